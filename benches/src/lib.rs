@@ -1,0 +1,3 @@
+//! Workloads and baselines, shared by the `compare` binary and the criterion benchmarks.
+
+pub mod report;

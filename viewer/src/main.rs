@@ -1,0 +1,3 @@
+//! The reference host and command line.
+
+fn main() {}
