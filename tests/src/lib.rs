@@ -1,1 +1,3 @@
-//! What the tests across crates share.
+//! What the tests across Framewright's crates share.
+
+pub mod allocations;
