@@ -1,0 +1,126 @@
+//! Where jobs are posted for other threads to help with.
+//!
+//! A job lives on the stack of the thread that started it. Helpers reach it only as counted
+//! visitors of its slot, and the owner does not return until the slot is closed and empty. That is
+//! what lets tasks borrow.
+
+use crate::bell::Bell;
+use crate::context::Lineage;
+use crate::sync::{AcqRel, Acquire, AtomicUsize, Relaxed, Release, SeqCst, fence};
+use crossbeam_utils::CachePadded;
+use std::cell::UnsafeCell;
+use std::ptr::NonNull;
+
+/// Which of a job's work a helper is willing to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Appetite {
+    /// All high and normal work.
+    Foreground,
+    /// One piece of any work, after which the helper looks for foreground work again.
+    Background,
+    /// Everything: the helper is waiting for this job anyway.
+    Everything,
+}
+
+/// A run or a loop, as its helpers see it.
+pub(crate) trait Job: Sync {
+    fn lineage(&self) -> &Lineage;
+    /// Whether `help` would find anything to do. Runs no user code.
+    fn has_work(&self, appetite: Appetite) -> bool;
+    /// Works until nothing is left to take, and returns how many tasks that was. Never unwinds.
+    fn help(&self, appetite: Appetite) -> usize;
+}
+
+const CLAIMED: usize = 1;
+const OPEN: usize = 2;
+const VISITOR: usize = 4;
+
+#[derive(Default)]
+struct Slot {
+    /// `CLAIMED`, `OPEN` and a count of `VISITOR`s.
+    state: AtomicUsize,
+    job: UnsafeCell<Option<NonNull<dyn Job>>>,
+    /// Here and not in the job, because the last visitor rings it after leaving.
+    emptied: Bell,
+}
+
+// SAFETY: `job` is written only by the thread that has claimed the slot, while it is closed and
+// empty, and read only by visitors. It points to a `Sync` value.
+unsafe impl Sync for Slot {}
+// SAFETY: as above.
+unsafe impl Send for Slot {}
+
+impl Slot {
+    fn visit<R>(&self, visitor: impl FnOnce(&dyn Job) -> R) -> Option<R> {
+        let enter = |state| (state & OPEN != 0).then_some(state + VISITOR);
+        self.state.fetch_update(Acquire, Relaxed, enter).ok()?;
+        // SAFETY: the `Acquire` above pairs with the `Release` that opened the slot, so `job` is
+        // written. Its `Posting` cannot end before the `Release` below.
+        let result = unsafe { (*self.job.get()).map(|job| visitor(job.as_ref())) };
+        if self.state.fetch_sub(VISITOR, Release) == CLAIMED + VISITOR {
+            fence(SeqCst);
+            self.emptied.ring_all();
+        }
+        result
+    }
+}
+
+pub(crate) struct Board {
+    slots: Box<[CachePadded<Slot>]>,
+}
+
+impl Board {
+    pub(crate) fn new(threads: usize) -> Self {
+        let slots = if cfg!(loom) { 2 } else { 8 + 4 * threads };
+        Self { slots: (0..slots).map(|_| CachePadded::default()).collect() }
+    }
+
+    /// Offers `job` to helpers. On a full board there is work for every thread already, so the
+    /// answer is `None` and the owner does the job alone.
+    ///
+    /// # Safety
+    ///
+    /// The posting must be dropped before `job` is moved or dropped.
+    pub(crate) unsafe fn post<'a>(&self, job: &(dyn Job + 'a)) -> Option<Posting<'_>> {
+        let slot = self.slots.iter().find(|slot| {
+            slot.state.load(Relaxed) == 0
+                && slot.state.compare_exchange(0, CLAIMED, Acquire, Relaxed).is_ok()
+        })?;
+        // SAFETY: the slot is ours, closed and empty. The caller vouches for the erased lifetime.
+        unsafe {
+            let job = std::mem::transmute::<NonNull<dyn Job + 'a>, NonNull<dyn Job>>(job.into());
+            *slot.job.get() = Some(job);
+        }
+        slot.state.store(CLAIMED | OPEN, Release);
+        Some(Posting(slot))
+    }
+
+    /// Whether any job that is `wanted` has work.
+    pub(crate) fn has_work(&self, appetite: Appetite, wanted: impl Fn(&Lineage) -> bool) -> bool {
+        let has_work = |job: &dyn Job| wanted(job.lineage()) && job.has_work(appetite);
+        self.slots.iter().any(|slot| slot.visit(has_work) == Some(true))
+    }
+
+    /// Helps the first job that is `wanted` and has work, and returns how many tasks it ran.
+    pub(crate) fn help(&self, appetite: Appetite, wanted: impl Fn(&Lineage) -> bool) -> usize {
+        let help = |job: &dyn Job| {
+            if wanted(job.lineage()) && job.has_work(appetite) { job.help(appetite) } else { 0 }
+        };
+        self.slots.iter().filter_map(|slot| slot.visit(help)).find(|&ran| ran > 0).unwrap_or(0)
+    }
+}
+
+/// A job's place on the board. Dropping it waits until the last helper has left the job.
+pub(crate) struct Posting<'a>(&'a Slot);
+
+impl Drop for Posting<'_> {
+    fn drop(&mut self) {
+        let Slot { state, emptied, .. } = self.0;
+        state.fetch_and(!OPEN, AcqRel);
+        let is_empty = || state.load(Acquire) == CLAIMED;
+        while !is_empty() {
+            emptied.idle(is_empty);
+        }
+        state.store(0, Release);
+    }
+}

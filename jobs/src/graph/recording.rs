@@ -1,0 +1,193 @@
+//! A graph that is declared anew for each run, into memory that is kept.
+//!
+//! Closures and loans are used only inside `run` and `drop`. Leaking a recording therefore leaks
+//! its closures and nothing worse: the next one overwrites them unread.
+
+use super::TaskId;
+use super::access::{Access, Running, SendAccess, View};
+use super::slot::{Loan, Slot};
+use super::tasks::Tasks;
+use crate::error::RunError;
+use crate::event::Event;
+use crate::node::NodeRef;
+use crate::run::Runner;
+use crate::scheduler::Scheduler;
+use crate::task::{TaskDesc, TaskKind};
+use std::fmt;
+use std::marker::PhantomData;
+
+/// The memory for one [`Recording`] at a time. Keep it from frame to frame.
+#[derive(Default)]
+pub struct Recorder {
+    tasks: Tasks,
+}
+
+// SAFETY: what could not cross threads, the closures and loans, is dead outside a recording, which
+// borrows the recorder and is not `Send`.
+unsafe impl Send for Recorder {}
+
+impl Recorder {
+    /// A recorder that has no memory yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Starts an empty graph.
+    pub fn record<'env>(&mut self) -> Recording<'_, 'env> {
+        self.tasks.reset();
+        Recording { tasks: &mut self.tasks, holds_closures: true, borrows: PhantomData }
+    }
+}
+
+/// Tasks for one run, which can borrow anything that lives for `'env`.
+///
+/// Data that several tasks change is [lent](Self::lend) to the graph. Tasks whose access to it
+/// conflicts run in the order of their declaration, so the result is that of running all tasks in
+/// that order. Dropping a recording runs nothing.
+///
+/// ```
+/// # use framewright_jobs::{Recorder, Scheduler};
+/// # let scheduler = Scheduler::new(1)?;
+/// let mut recorder = Recorder::new();
+/// let (mut score, bonus) = (1, 10);
+///
+/// let mut graph = recorder.record();
+/// let mut lent = graph.lend(&mut score);
+/// graph.worker("add", lent.write(), |score| *score += bonus);
+/// graph.worker("double", lent.write(), |score| *score *= 2);
+/// graph.run(&scheduler)?;
+/// assert_eq!(score, 22);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[must_use = "a recording does nothing until it is run"]
+pub struct Recording<'r, 'env> {
+    tasks: &'r mut Tasks,
+    holds_closures: bool,
+    /// Invariant, so that a shorter borrow cannot be slipped in.
+    borrows: PhantomData<*mut &'env ()>,
+}
+
+impl<'env> Recording<'_, 'env> {
+    /// Lends `data` for the run, for tasks to [read](Slot::read) and [write](Slot::write).
+    pub fn lend<T: ?Sized>(&mut self, data: &'env mut T) -> Slot<T> {
+        Slot::new(self.tasks.add_slot(Loan::new(data)))
+    }
+
+    /// Adds a task for any thread. It is given a view of what `access` declares.
+    #[inline]
+    pub fn worker<'a, A, F>(
+        &mut self,
+        desc: impl Into<TaskDesc<'a, TaskId>>,
+        access: A,
+        work: F,
+    ) -> TaskId
+    where
+        A: SendAccess,
+        F: for<'x> FnOnce(<A as View<'x>>::View) + Send + 'env,
+    {
+        self.tasks.add(desc.into(), TaskKind::Worker, access, (call::<A, F>, work))
+    }
+
+    /// Adds a task for the game thread. Neither it nor its data need be `Send`.
+    #[inline]
+    pub fn game<'a, A, F>(
+        &mut self,
+        desc: impl Into<TaskDesc<'a, TaskId>>,
+        access: A,
+        work: F,
+    ) -> TaskId
+    where
+        A: Access,
+        F: for<'x> FnOnce(<A as View<'x>>::View) + 'env,
+    {
+        self.tasks.add(desc.into(), TaskKind::Game, access, (call::<A, F>, work))
+    }
+
+    /// Adds a game-thread task that publishes workers' results. Finalize tasks run in the order
+    /// of their declaration, as far as prerequisites allow, whatever the timing.
+    #[inline]
+    pub fn finalize<'a, A, F>(
+        &mut self,
+        desc: impl Into<TaskDesc<'a, TaskId>>,
+        access: A,
+        work: F,
+    ) -> TaskId
+    where
+        A: Access,
+        F: for<'x> FnOnce(<A as View<'x>>::View) + 'env,
+    {
+        self.tasks.add(desc.into(), TaskKind::Finalize, access, (call::<A, F>, work))
+    }
+
+    /// Adds a task that is complete once `event` has fired.
+    pub fn event(&mut self, name: &str, event: &Event) -> TaskId {
+        self.tasks.add_event(name, event)
+    }
+
+    /// Makes `task` wait for `prerequisite`, which may have been added after it.
+    pub fn add_prerequisite(&mut self, task: TaskId, prerequisite: TaskId) -> Result<(), RunError> {
+        self.tasks.add_prerequisite(task, prerequisite)
+    }
+
+    /// Cancels a run if `event` fires or has fired. Tasks that have not started are skipped.
+    pub fn cancel_on(&mut self, event: &Event) {
+        self.tasks.cancel_on(event);
+    }
+
+    /// Says that the next run is too small to be worth waking a worker for. Later runs go by what
+    /// was measured. If it proves slow, that is noticed within 64 tasks and the rest are shared.
+    pub fn hint_trivial(&mut self) {
+        self.tasks.history.expects_trivial = true;
+    }
+
+    /// The graph in Graphviz's DOT language. Dashed edges are the order of the finalize tasks.
+    pub fn dot(&mut self) -> String {
+        self.tasks.dot()
+    }
+
+    /// Runs every task, with this thread as the game thread.
+    pub fn run(mut self, scheduler: &Scheduler) -> Result<(), RunError> {
+        // SAFETY: the loans and closures live for `'env`, and this is their only run.
+        unsafe { self.tasks.run(scheduler, false, || self.holds_closures = false) }
+    }
+}
+
+/// # Safety
+///
+/// That of [`Call`](crate::node::Call), for a node that `Tasks::add` made from an `A` and an `F`.
+unsafe fn call<A, F>(node: NodeRef, runner: Option<&Runner<'_>>)
+where
+    A: Access,
+    F: for<'x> FnOnce(<A as View<'x>>::View),
+{
+    // SAFETY: the closure is there, and is taken this once.
+    let (work, keys) = unsafe { node.closure::<(F, A::Keys)>().read() };
+    if let Some(runner) = runner {
+        // SAFETY: the keys are this task's own.
+        work(unsafe { A::view(keys, Running(runner, node)) });
+    }
+}
+
+impl Drop for Recording<'_, '_> {
+    fn drop(&mut self) {
+        if self.holds_closures {
+            // SAFETY: no run has taken them, and `'env` outlives this.
+            unsafe { self.tasks.drop_closures() };
+        }
+    }
+}
+
+impl fmt::Debug for Recorder {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Recorder").finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Recording<'_, '_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Recording")
+            .field("tasks", &self.tasks.nodes.len())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,204 @@
+//! A graph that is built once and run every frame.
+
+use super::TaskId;
+use super::access::{Access, Running, SendAccess, View};
+use super::slot::{Binding, Loan, Slot, Value};
+use super::tasks::Tasks;
+use crate::error::RunError;
+use crate::event::Event;
+use crate::node::NodeRef;
+use crate::run::Runner;
+use crate::scheduler::Scheduler;
+use crate::task::{TaskDesc, TaskKind};
+use std::fmt;
+
+/// Tasks that are declared once and run any number of times.
+///
+/// Between runs it borrows nothing. Tasks name typed slots, and each run binds data to them. Tasks
+/// whose access to a slot conflicts run in the order of their declaration, so the result is that of
+/// running all tasks in that order.
+///
+/// ```
+/// # use framewright_jobs::{Graph, Scheduler};
+/// # let scheduler = Scheduler::new(1)?;
+/// let mut graph = Graph::new();
+/// let mut heights = graph.slot::<[f32]>("heights");
+/// let step = graph.value::<f32>("step");
+/// graph.worker("fall", (heights.write(), step.read()), |(heights, step)| {
+///     heights.iter_mut().for_each(|height| *height -= step);
+/// });
+///
+/// let mut bodies = vec![10.0];
+/// for _ in 0..3 {
+///     graph.run(&scheduler, [heights.bind(&mut bodies), step.bind(&0.5)])?;
+///     bodies.push(10.0);
+/// }
+/// assert_eq!(bodies, [8.5, 9.0, 9.5, 10.0]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// A graph can hold closures that are not `Send`, so it stays on the thread that built it.
+pub struct Graph {
+    tasks: Tasks,
+    /// Each slot's name, and how often the current run has bound it.
+    slots: Vec<(String, usize)>,
+}
+
+impl Default for Graph {
+    fn default() -> Self {
+        let mut tasks = Tasks::default();
+        tasks.reset();
+        Self { tasks, slots: Vec::new() }
+    }
+}
+
+impl Graph {
+    /// An empty graph.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Declares data that tasks read and write. Each run binds it with [`Slot::bind`].
+    pub fn slot<T: ?Sized>(&mut self, name: &str) -> Slot<T> {
+        self.slots.push((name.to_owned(), 0));
+        Slot::new(self.tasks.add_slot(Loan::NONE))
+    }
+
+    /// Declares data that tasks only read. Each run binds it with [`Value::bind`].
+    pub fn value<T: ?Sized>(&mut self, name: &str) -> Value<T> {
+        self.slots.push((name.to_owned(), 0));
+        Value::new(self.tasks.add_slot(Loan::NONE))
+    }
+
+    /// Adds a task for any thread. It is given a view of what `access` declares.
+    #[inline]
+    pub fn worker<'a, A, F>(
+        &mut self,
+        desc: impl Into<TaskDesc<'a, TaskId>>,
+        access: A,
+        work: F,
+    ) -> TaskId
+    where
+        A: SendAccess,
+        F: for<'x> FnMut(<A as View<'x>>::View) + Send + 'static,
+    {
+        self.tasks.add(desc.into(), TaskKind::Worker, access, (call::<A, F>, work))
+    }
+
+    /// Adds a task for the game thread. Neither it nor its data need be `Send`.
+    #[inline]
+    pub fn game<'a, A, F>(
+        &mut self,
+        desc: impl Into<TaskDesc<'a, TaskId>>,
+        access: A,
+        work: F,
+    ) -> TaskId
+    where
+        A: Access,
+        F: for<'x> FnMut(<A as View<'x>>::View) + 'static,
+    {
+        self.tasks.add(desc.into(), TaskKind::Game, access, (call::<A, F>, work))
+    }
+
+    /// Adds a game-thread task that publishes workers' results. Finalize tasks run in the order
+    /// of their declaration, as far as prerequisites allow, whatever the timing.
+    #[inline]
+    pub fn finalize<'a, A, F>(
+        &mut self,
+        desc: impl Into<TaskDesc<'a, TaskId>>,
+        access: A,
+        work: F,
+    ) -> TaskId
+    where
+        A: Access,
+        F: for<'x> FnMut(<A as View<'x>>::View) + 'static,
+    {
+        self.tasks.add(desc.into(), TaskKind::Finalize, access, (call::<A, F>, work))
+    }
+
+    /// Adds a task that is complete once `event` has fired. [Rearm](Event::rearm) it between runs.
+    pub fn event(&mut self, name: &str, event: &Event) -> TaskId {
+        self.tasks.add_event(name, event)
+    }
+
+    /// Makes `task` wait for `prerequisite`, which may have been added after it.
+    pub fn add_prerequisite(&mut self, task: TaskId, prerequisite: TaskId) -> Result<(), RunError> {
+        self.tasks.add_prerequisite(task, prerequisite)
+    }
+
+    /// Cancels a run if `event` fires or has fired. Tasks that have not started are skipped.
+    pub fn cancel_on(&mut self, event: &Event) {
+        self.tasks.cancel_on(event);
+    }
+
+    /// Says that the next run is too small to be worth waking a worker for. Later runs go by what
+    /// was measured. If it proves slow, that is noticed within 64 tasks and the rest are shared.
+    pub fn hint_trivial(&mut self) {
+        self.tasks.history.expects_trivial = true;
+    }
+
+    /// The graph in Graphviz's DOT language. Dashed edges are the order of the finalize tasks.
+    pub fn dot(&mut self) -> String {
+        self.tasks.dot()
+    }
+
+    /// Finds a cycle or a foreign id now, where [`run`](Self::run) would find it later.
+    pub fn check(&mut self) -> Result<(), RunError> {
+        self.tasks.check()
+    }
+
+    /// Runs every task, with this thread as the game thread. Each slot must be bound once.
+    pub fn run<'a>(
+        &mut self,
+        scheduler: &Scheduler,
+        bindings: impl IntoIterator<Item = Binding<'a>>,
+    ) -> Result<(), RunError> {
+        self.slots.iter_mut().for_each(|(_, times)| *times = 0);
+        for Binding(slot, loan, ..) in bindings {
+            if slot.graph != self.tasks.id {
+                return Err(RunError::Foreign { user: "run".to_owned() });
+            }
+            self.tasks.loans[slot.index as usize] = loan;
+            self.slots[slot.index as usize].1 += 1;
+        }
+        if let Some((slot, times)) = self.slots.iter().find(|(_, times)| *times != 1).cloned() {
+            return Err(RunError::Binding { slot, times });
+        }
+        // SAFETY: every loan was just made from a borrow for `'a`, and `call` keeps its closure.
+        unsafe { self.tasks.run(scheduler, true, || {}) }
+    }
+}
+
+/// # Safety
+///
+/// That of [`Call`](crate::node::Call), for a node that `Tasks::add` made from an `A` and an `F`.
+unsafe fn call<A, F>(node: NodeRef, runner: Option<&Runner<'_>>)
+where
+    A: Access,
+    F: for<'x> FnMut(<A as View<'x>>::View),
+{
+    // SAFETY: the closure is there, this thread alone is using it, and the keys are its own.
+    unsafe {
+        let stored = node.closure::<(F, A::Keys)>();
+        match runner {
+            Some(runner) => ((*stored).0)(A::view((*stored).1, Running(runner, node))),
+            None => stored.drop_in_place(),
+        }
+    }
+}
+
+impl Drop for Graph {
+    fn drop(&mut self) {
+        // SAFETY: runs leave the closures in place, and they borrow nothing.
+        unsafe { self.tasks.drop_closures() };
+    }
+}
+
+impl fmt::Debug for Graph {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Graph")
+            .field("tasks", &self.tasks.nodes.len())
+            .finish_non_exhaustive()
+    }
+}

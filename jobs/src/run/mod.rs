@@ -1,0 +1,300 @@
+//! The executor: one run of tasks, from a graph, a scope or both.
+//!
+//! Each thread that works on a run holds one of its lanes, with the lane's queues, memory and
+//! counts. So starting and finishing a task touches only that lane and the task's own dependents.
+//!
+//! Every task is visited exactly once, even after a failure: a skipped task still drops its closure
+//! and releases its dependents. A run is therefore over exactly when as many tasks have completed
+//! as were added, and that is the only way for it to end.
+
+mod queue;
+mod runner;
+mod serial;
+mod spawn;
+mod storage;
+mod take;
+mod wait;
+
+pub(crate) use runner::Runner;
+pub(crate) use storage::StoragePool;
+
+use crate::board::{Appetite, Job, Posting};
+use crate::context::{self, Lineage};
+use crate::error::{self, RunError};
+use crate::event::Event;
+use crate::graph::Loan;
+use crate::node::{Link, LinkStack, NodeRef};
+use crate::scheduler::{Scheduler, Shared};
+use crate::sync::{Acquire, AtomicBool, AtomicU32, AtomicUsize, Mutex, Relaxed, SeqCst, fence};
+use crate::task::Priority;
+use crate::trace::RunLog;
+use crossbeam_utils::CachePadded;
+use std::ptr::NonNull;
+use storage::Storage;
+
+/// The graph that a run starts from. A scope's is empty.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct RunGraph<'a> {
+    pub(crate) id: u64,
+    pub(crate) nodes: &'a [NodeRef],
+    pub(crate) loans: &'a [Loan],
+    /// The closures stay for the next run, so a skipped task does not drop its own.
+    pub(crate) keeps_closures: bool,
+    /// No task can spawn, wait or extend. Then nobody claims a task out of turn or asks whether it
+    /// is complete, and each task is spared the two atomic operations that would allow it.
+    pub(crate) sealed: bool,
+}
+
+pub(crate) struct Run<'a> {
+    pub(crate) scheduler: &'a Scheduler,
+    pub(crate) graph: RunGraph<'a>,
+    shared: &'a Shared,
+    storage: &'a Storage,
+    lineage: Lineage,
+    log: Option<Box<RunLog>>,
+    /// Other threads can find the run, so new work is worth a wake-up.
+    posted: AtomicBool,
+    /// Some task's priority is not normal, so a thread has more than one queue to choose from.
+    mixed_priorities: AtomicBool,
+    cancelled: AtomicBool,
+    /// The run has failed, and somebody should give up on its unfired events.
+    abandon_events: AtomicBool,
+    /// Ready game-thread tasks from other threads.
+    game_inbox: CachePadded<LinkStack>,
+    /// Event nodes that have been settled, by threads that may hold no lane.
+    settled_events: LinkStack,
+    rarely_used: CachePadded<Tallies>,
+}
+
+struct Tallies {
+    /// Completed tasks. A thread adds its own only when it runs out of work.
+    completed: AtomicUsize,
+    /// The first task index that no lane has reserved.
+    next_index: AtomicU32,
+    /// Threads that have run a task.
+    helpers: AtomicUsize,
+    error: Mutex<Option<RunError>>,
+}
+
+impl<'a> Run<'a> {
+    /// Calls `start` on the calling thread, which becomes the game thread, and then works until
+    /// every task is complete. `finished` sees the run after that.
+    ///
+    /// If `start` panics, the run is cancelled and drained before the panic goes on.
+    pub(crate) fn execute<R>(
+        scheduler: &Scheduler,
+        graph: RunGraph<'_>,
+        start: impl FnOnce(&Runner<'_>) -> R,
+        finished: impl FnOnce(&Runner<'_>),
+    ) -> Result<R, RunError> {
+        let shared = scheduler.shared();
+        if context::depth() >= shared.max_wait_depth {
+            return Err(RunError::TooDeep { limit: shared.max_wait_depth });
+        }
+        let storage = shared.storage.take(shared.workers.count() + 1, graph.nodes.len());
+        let run = Run::new(scheduler, &storage, graph);
+        let started = {
+            let runner = Runner::for_game_thread(&run);
+            runner.enter(|| {
+                let started = error::catch(|| start(&runner));
+                if started.is_err() {
+                    run.cancel(RunError::Cancelled);
+                }
+                runner.finish_run();
+                finished(&runner);
+                started
+            })
+            // Dropping the runner takes the run off the board, and waits for its helpers to leave.
+        };
+        storage.events.lock().drain(..).for_each(|event| event.unsubscribe(&run));
+        let error = run.end();
+        shared.storage.give_back(storage);
+        let value = started.unwrap_or_else(|payload| std::panic::resume_unwind(payload));
+        error.map_or(Ok(value), Err)
+    }
+
+    fn new(scheduler: &'a Scheduler, storage: &'a Storage, graph: RunGraph<'a>) -> Self {
+        let shared = scheduler.shared();
+        Self {
+            scheduler,
+            graph,
+            shared,
+            storage,
+            lineage: Lineage::of_new_job(),
+            log: shared.tracer.log_for_new_run(),
+            posted: AtomicBool::new(false),
+            mixed_priorities: AtomicBool::new(false),
+            cancelled: AtomicBool::new(false),
+            abandon_events: AtomicBool::new(false),
+            game_inbox: CachePadded::default(),
+            settled_events: LinkStack::default(),
+            rarely_used: CachePadded::new(Tallies {
+                completed: AtomicUsize::new(0),
+                next_index: AtomicU32::new(graph.nodes.len() as u32),
+                helpers: AtomicUsize::new(0),
+                error: Mutex::new(None),
+            }),
+        }
+    }
+
+    fn end(self) -> Option<RunError> {
+        if let Some(log) = self.log {
+            log.finish();
+        }
+        self.rarely_used.into_inner().error.into_inner()
+    }
+
+    /// # Safety
+    ///
+    /// The posting must be dropped before the run is.
+    unsafe fn post(&self) -> Option<Posting<'a>> {
+        // SAFETY: the caller's promise is the board's.
+        let posting = unsafe { self.shared.board.post(self) };
+        self.posted.store(posting.is_some(), Relaxed);
+        posting
+    }
+
+    /// Wakes whoever could take the `tasks` that were just published.
+    #[inline]
+    fn announce(&self, tasks: usize) {
+        fence(SeqCst);
+        if tasks > 0 && self.posted.load(Relaxed) {
+            self.shared.workers.wake(tasks);
+        }
+        self.lineage.ring_waiters();
+    }
+
+    /// Wakes the threads that wait in this run, to look again.
+    fn ring_own_waiters(&self) {
+        fence(SeqCst);
+        self.lineage.bell.ring_all();
+    }
+
+    /// A lane counts a task as added before anything can complete it, and only an incomplete task
+    /// or the game thread can add one. So if the completions, read first, match the additions, read
+    /// after, there is nothing left that could add another.
+    fn is_over(&self) -> bool {
+        let completed = self.rarely_used.completed.load(Acquire);
+        let spawned = self.storage.lanes.iter().map(|lane| lane.spawned.load(Relaxed));
+        completed >= self.graph.nodes.len() && completed - self.graph.nodes.len() == spawned.sum()
+    }
+
+    pub(crate) fn is_traced(&self) -> bool {
+        self.log.is_some()
+    }
+
+    /// How many threads have run a task, the game thread included.
+    pub(crate) fn threads_used(&self) -> usize {
+        1 + self.rarely_used.helpers.load(Relaxed)
+    }
+
+    #[inline]
+    pub(crate) fn note_priority(&self, priority: Priority) {
+        if priority != Priority::Normal && !self.mixed_priorities.load(Relaxed) {
+            self.mixed_priorities.store(true, Relaxed);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Relaxed)
+    }
+
+    /// Fails the run, and skips every task that has not started.
+    #[cold]
+    pub(crate) fn cancel(&self, error: RunError) {
+        self.record(error);
+        self.cancelled.store(true, Relaxed);
+        self.give_up_on_events();
+    }
+
+    /// Fails the run, and lets its other tasks go on.
+    #[cold]
+    fn fail(&self, error: RunError) {
+        self.record(error);
+        self.give_up_on_events();
+    }
+
+    /// Keeps the first error, except that a cause replaces what may be only its consequence: an
+    /// unwinding task drops its signals before its panic is caught.
+    fn record(&self, error: RunError) {
+        let is_cause =
+            |error: &_| !matches!(error, RunError::Cancelled | RunError::EventDropped { .. });
+        let mut kept = self.rarely_used.error.lock();
+        let unwanted = match &*kept {
+            Some(first) if is_cause(first) || !is_cause(&error) => Some(error),
+            _ => kept.replace(error),
+        };
+        drop(kept);
+        error::discard(unwanted);
+    }
+
+    /// The task that would have fired an event may be among those that a failure skips, so a failed
+    /// run waits for none. The caller may hold an event's lock, so a waiter does the work.
+    fn give_up_on_events(&self) {
+        self.abandon_events.store(true, crate::sync::Release);
+        self.ring_own_waiters();
+    }
+
+    fn has_events_to_abandon(&self) -> bool {
+        self.abandon_events.load(Relaxed)
+    }
+
+    fn abandon_events_if_asked(&self) {
+        if self.has_events_to_abandon() && self.abandon_events.swap(false, Acquire) {
+            self.storage.events.lock().iter().for_each(|event| event.abandon(self));
+        }
+    }
+
+    /// Has `event` complete the node of `link`, or with none cancel the run.
+    fn subscribe(&self, event: &Event, link: Option<NonNull<Link>>) {
+        let mut events = self.storage.events.lock();
+        events.push(event.clone());
+        // SAFETY: `execute` unsubscribes from everything in `events` before the run is dropped.
+        unsafe { event.subscribe(self, link) };
+        drop(events);
+        if self.rarely_used.error.lock().is_some() {
+            self.give_up_on_events();
+        }
+    }
+
+    /// Called once for each subscription, from any thread, when the signal is fired or dropped.
+    pub(crate) fn settle_event(&self, link: Option<NonNull<Link>>, fired: bool) {
+        let Some(link) = link else {
+            return if fired {
+                self.cancel(RunError::Cancelled)
+            };
+        };
+        // SAFETY: links last as long as the run.
+        if let (false, Some(node)) = (fired, unsafe { link.as_ref() }.node) {
+            self.fail(RunError::EventDropped { event: node.name().to_owned() });
+        }
+        self.release_event_node(link, fired);
+    }
+
+    pub(crate) fn release_event_node(&self, link: NonNull<Link>, fired: bool) {
+        // SAFETY: links last as long as the run.
+        if let Some(node) = unsafe { link.as_ref() }.node {
+            node.failed.store(!fired, Relaxed);
+            node.mark_ready();
+        }
+        // SAFETY: the link was made for this subscription, which ends here.
+        unsafe { self.settled_events.push(link) };
+        self.announce(1);
+    }
+}
+
+impl Job for Run<'_> {
+    fn lineage(&self) -> &Lineage {
+        &self.lineage
+    }
+
+    fn has_work(&self, appetite: Appetite) -> bool {
+        self.has_worker_tasks(appetite) && self.storage.has_free_lane()
+    }
+
+    fn help(&self, appetite: Appetite) -> usize {
+        let Some(runner) = Runner::for_helper(self) else { return 0 };
+        runner.enter(|| runner.work(appetite))
+    }
+}

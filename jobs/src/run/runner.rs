@@ -1,0 +1,355 @@
+//! One thread at work on a run: it runs a task, completes it, and releases its dependents.
+
+use super::Run;
+use super::queue::Filler;
+use super::storage::Lane;
+use super::wait::Cone;
+use crate::board::{Appetite, Posting};
+use crate::context::Context;
+use crate::error::{self, Payload, RunError, TaskPanic};
+use crate::node::{Link, Links, NodeRef};
+use crate::pace::Stopwatch;
+use crate::sync::{self, AcqRel, Acquire, Relaxed, Release};
+use crate::task::Priority;
+use crate::trace::Outcome;
+use std::cell::{Cell, OnceCell, RefCell};
+
+pub(crate) struct Runner<'r> {
+    pub(crate) run: &'r Run<'r>,
+    pub(super) lane: &'r Lane,
+    pub(super) lane_index: usize,
+    pub(super) context: Context,
+    /// Completions that the run has not been told of.
+    pub(super) completed: Cell<usize>,
+    /// How many tasks `game_ready` holds.
+    pub(super) game_tasks: Cell<usize>,
+    /// The game thread's, while it keeps trivial work to itself.
+    pub(super) stopwatch: Cell<Option<Stopwatch>>,
+    /// The game thread's, once it has decided to share the run.
+    posting: OnceCell<Option<Posting<'r>>>,
+    /// The ready tasks in the serial debugging mode.
+    pub(super) shuffled: RefCell<Vec<NodeRef>>,
+}
+
+/// What a completion makes ready.
+#[derive(Default)]
+pub(super) struct Released<'c> {
+    /// The one task that this thread runs next, without a trip through a queue.
+    pub(super) next: Option<NodeRef>,
+    may_continue: bool,
+    /// In a wait, the only tasks that this thread may run.
+    pub(super) cone: Option<&'c mut Cone>,
+    worker_tasks: usize,
+    ring_waiters: bool,
+    /// Links to tasks whose last extension has completed.
+    unblocked: Links,
+}
+
+impl<'r> Runner<'r> {
+    pub(super) fn for_game_thread(run: &'r Run<'r>) -> Self {
+        Self::new(run, 0)
+    }
+
+    pub(super) fn for_helper(run: &'r Run<'r>) -> Option<Self> {
+        let take = |lane: &Lane| !lane.held.load(Relaxed) && !lane.held.swap(true, Acquire);
+        Some(Self::new(run, 1 + run.storage.lanes[1..].iter().position(take)?))
+    }
+
+    fn new(run: &'r Run<'r>, lane_index: usize) -> Self {
+        Self {
+            run,
+            lane: &run.storage.lanes[lane_index],
+            lane_index,
+            context: Context::new(Some(&run.lineage)),
+            completed: Cell::new(0),
+            game_tasks: Cell::new(0),
+            stopwatch: Cell::new(None),
+            posting: OnceCell::new(),
+            shuffled: RefCell::default(),
+        }
+    }
+
+    pub(super) fn enter<R>(&self, work: impl FnOnce() -> R) -> R {
+        self.context.enter(work)
+    }
+
+    #[inline(always)]
+    pub(super) fn is_game_thread(&self) -> bool {
+        self.lane_index == 0
+    }
+
+    #[inline(always)]
+    pub(super) fn filler(&self) -> Filler<'r> {
+        Filler { cursor: &self.lane.private.cursor, arena: &self.run.storage.arena }
+    }
+
+    #[inline(always)]
+    pub(super) fn link(&self, node: Option<NodeRef>) -> std::ptr::NonNull<Link> {
+        self.lane.private.cursor.store(&self.run.storage.arena, Link::new(node))
+    }
+
+    /// Works until every task is complete. The game thread depends on all of them, and so on the
+    /// jobs that they start.
+    pub(super) fn finish_run(&self) {
+        let run = self.run;
+        let nested = |job: &crate::context::Lineage| job.blocked_task_of(&run.lineage).is_some();
+        loop {
+            run.abandon_events_if_asked();
+            self.work(Appetite::Everything);
+            self.report_completions();
+            if run.is_over() {
+                return;
+            }
+            if run.shared.board.help(Appetite::Everything, nested) == 0 {
+                run.lineage.bell.idle(|| {
+                    run.is_over()
+                        || !run.game_inbox.is_empty()
+                        || run.has_worker_tasks(Appetite::Everything)
+                        || run.has_events_to_abandon()
+                        || run.shared.board.has_work(Appetite::Everything, nested)
+                });
+            }
+        }
+    }
+
+    /// Runs tasks until there is none to take, and returns how many it ran.
+    pub(super) fn work(&self, appetite: Appetite) -> usize {
+        let mut ran = 0;
+        let mut next = None;
+        while let Some(node) = next.or_else(|| self.take(appetite)) {
+            let mut released = Released::default();
+            self.execute(node, &mut released);
+            next = released.next;
+            ran += 1;
+            if appetite == Appetite::Background && next.is_none() {
+                break;
+            }
+        }
+        ran
+    }
+
+    /// Runs a task that this thread has claimed, and completes it unless it is extended.
+    #[inline(always)]
+    pub(super) fn execute(&self, node: NodeRef, released: &mut Released<'_>) {
+        let sealed = self.run.graph.sealed;
+        if !sealed {
+            node.pending.store(1, Relaxed);
+        }
+        // Their counters are on other cores, and can travel while the closure runs.
+        for successor in node.successors().iter().take(8) {
+            sync::prefetch_for_write(successor.0.as_ptr());
+        }
+        self.call(node);
+        if self.stopwatch.get().is_some() {
+            self.share_if_slow();
+        }
+        if !sealed && !node.awaited.is_empty() && node.pending.fetch_sub(1, AcqRel) != 1 {
+            return;
+        }
+        released.may_continue = self.may_continue();
+        self.complete(node, released);
+        // A worklist, where recursion would let a chain of extensions overflow the stack.
+        while let Some(link) = released.unblocked.next() {
+            // SAFETY: links last as long as the run.
+            if let Some(node) = unsafe { link.as_ref() }.node {
+                self.complete(node, released);
+            }
+        }
+        self.announce(released);
+    }
+
+    /// Whether the thread may go straight on to a dependent, with nothing more urgent to look for.
+    #[inline(always)]
+    fn may_continue(&self) -> bool {
+        !self.run.mixed_priorities.load(Relaxed)
+            && self.run.shared.shuffle.is_none()
+            && !(self.is_game_thread() && self.has_game_tasks())
+    }
+
+    #[inline(always)]
+    fn call(&self, node: NodeRef) {
+        let run = self.run;
+        let skipped = node.failed.load(Relaxed) || run.is_cancelled();
+        self.context.task.set(node.index);
+        self.context
+            .background
+            .set(run.lineage.background || node.priority == Priority::Background);
+        let start = run.log.as_ref().map(|log| log.now());
+        let outcome = if skipped { self.skip(node) } else { self.run_closure(node) };
+        if let (Some(log), Some(start)) = (&run.log, start) {
+            log.ran(node, start, outcome);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn run_closure(&self, node: NodeRef) -> Outcome {
+        let result = error::catch(|| {
+            profiling::scope!("task", node.name());
+            // SAFETY: a task is visited once a run, by the thread that claimed it, and only the
+            // game thread is ever offered game-thread tasks.
+            unsafe { (node.call)(node, Some(self)) }
+        });
+        result.map_or_else(|payload| self.panicked(node, payload), |()| Outcome::Ran)
+    }
+
+    #[cold]
+    fn skip(&self, node: NodeRef) -> Outcome {
+        node.failed.store(true, Relaxed);
+        let graph = &self.run.graph;
+        if !(graph.keeps_closures && (node.index as usize) < graph.nodes.len()) {
+            // SAFETY: as in `run_closure`.
+            if let Err(payload) = error::catch(|| unsafe { (node.call)(node, None) }) {
+                return self.panicked(node, payload);
+            }
+        }
+        Outcome::Skipped
+    }
+
+    #[cold]
+    fn panicked(&self, node: NodeRef, payload: Payload) -> Outcome {
+        node.failed.store(true, Relaxed);
+        self.run.fail(RunError::Panicked(TaskPanic::new(node.name(), payload)));
+        Outcome::Panicked
+    }
+
+    #[inline(always)]
+    fn complete(&self, node: NodeRef, released: &mut Released<'_>) {
+        if let Some(log) = &self.run.log {
+            log.completed(node);
+        }
+        let failed = node.failed.load(Relaxed);
+        if failed {
+            self.pass_failure_to_successors(node);
+        }
+        for &successor in node.successors() {
+            if successor.satisfy(1) {
+                self.release(successor, released);
+            }
+        }
+        if !self.run.graph.sealed {
+            for link in node.dependents.close() {
+                self.notify_dependent(link, failed, released);
+            }
+        }
+        self.completed.set(self.completed.get() + 1);
+    }
+
+    #[cold]
+    pub(super) fn pass_failure_to_successors(&self, node: NodeRef) {
+        let successors = node.successors();
+        let dependents = successors.len() - usize::from(node.orders_last_successor.get());
+        successors[..dependents].iter().for_each(|successor| successor.failed.store(true, Relaxed));
+    }
+
+    #[inline(always)]
+    fn notify_dependent(
+        &self,
+        link: std::ptr::NonNull<Link>,
+        failed: bool,
+        released: &mut Released<'_>,
+    ) {
+        // SAFETY: links last as long as the run.
+        let Some(dependent) = unsafe { link.as_ref() }.node else {
+            released.ring_waiters = true;
+            return;
+        };
+        if failed {
+            dependent.failed.store(true, Relaxed);
+        }
+        // A dependent cannot start before this link is counted, so one that has started is
+        // extended by the link and not held back by it.
+        if !dependent.is_claimed() {
+            if dependent.satisfy(1) {
+                self.release(dependent, released);
+            }
+        } else if dependent.pending.fetch_sub(1, AcqRel) == 1 {
+            // SAFETY: this thread took the link's chain, and has moved past it.
+            unsafe { released.unblocked.push(link) };
+        }
+    }
+
+    /// Sends a task whose prerequisites are complete to where it will be run.
+    #[inline(always)]
+    pub(super) fn release(&self, node: NodeRef, released: &mut Released<'_>) {
+        let sealed = self.run.graph.sealed;
+        let is_game_task = node.kind.needs_game_thread();
+        let runs_here = (!is_game_task || self.is_game_thread())
+            && released.cone.as_ref().is_none_or(|cone| cone.contains(node.index));
+        if runs_here && released.may_continue && released.next.is_none() {
+            if !sealed {
+                node.mark_claimed();
+            }
+            released.next = Some(node);
+            return;
+        }
+        if !sealed {
+            node.mark_ready();
+        }
+        if let (true, Some(cone)) = (runs_here, &mut released.cone) {
+            cone.ready.push(node);
+        }
+        if !is_game_task {
+            // SAFETY: this thread holds the lane.
+            unsafe { self.lane.ready[node.priority].push(node, self.filler()) };
+            released.worker_tasks += 1;
+        } else if self.is_game_thread() {
+            self.push_game_task(node);
+        } else {
+            // SAFETY: the link is fresh.
+            unsafe { self.run.game_inbox.push(self.link(Some(node))) };
+            released.ring_waiters = true;
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn announce(&self, released: &Released<'_>) {
+        if released.worker_tasks > 0 {
+            self.announce_worker_tasks(released.worker_tasks);
+        } else if released.ring_waiters {
+            self.run.ring_own_waiters();
+        }
+    }
+
+    /// Posts the run with its first shared task, so one that shares nothing costs others nothing.
+    #[inline(always)]
+    pub(super) fn announce_worker_tasks(&self, tasks: usize) {
+        if self.is_game_thread() {
+            if self.stopwatch.get().is_some() {
+                return;
+            }
+            self.post();
+        }
+        self.run.announce(tasks);
+    }
+
+    #[inline(always)]
+    pub(super) fn post(&self) {
+        let run = self.run;
+        // SAFETY: the runner holds the posting, and borrows the run.
+        let post = || if run.storage.lanes.len() > 1 { unsafe { run.post() } } else { None };
+        self.posting.get_or_init(post);
+    }
+
+    pub(super) fn is_posted(&self) -> bool {
+        self.posting.get().is_some()
+    }
+
+    fn report_completions(&self) {
+        self.run.rarely_used.completed.fetch_add(self.completed.take(), Release);
+    }
+}
+
+impl Drop for Runner<'_> {
+    fn drop(&mut self) {
+        if self.is_game_thread() {
+            return;
+        }
+        if !self.lane.private.has_helped.replace(true) {
+            self.run.rarely_used.helpers.fetch_add(1, Relaxed);
+        }
+        self.lane.held.store(false, Release);
+        self.report_completions();
+        // The helper is still a visitor on the board, so the run is still there to be rung.
+        self.run.ring_own_waiters();
+    }
+}

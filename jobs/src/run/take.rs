@@ -1,0 +1,114 @@
+//! Which ready task a thread takes next.
+//!
+//! The game thread's own tasks come first, since nobody else can run them. Then, priority by
+//! priority, a thread looks in its own lane and steals from the others.
+
+use super::{Run, Runner};
+use crate::board::Appetite;
+use crate::node::NodeRef;
+use crate::sync::Relaxed;
+use crate::task::Priority::{self, Background, High, Normal};
+
+impl Appetite {
+    fn priorities(self) -> &'static [Priority] {
+        if self == Self::Foreground { &[High, Normal] } else { &[High, Normal, Background] }
+    }
+}
+
+impl Run<'_> {
+    pub(super) fn has_worker_tasks(&self, appetite: Appetite) -> bool {
+        let priorities = appetite.priorities();
+        let mut lanes = self.storage.lanes.iter();
+        !self.settled_events.is_empty()
+            || lanes.any(|lane| priorities.iter().any(|&priority| !lane.ready[priority].is_empty()))
+    }
+}
+
+impl Runner<'_> {
+    /// Claims the next task.
+    #[inline(always)]
+    pub(super) fn take(&self, appetite: Appetite) -> Option<NodeRef> {
+        loop {
+            let node = match self.run.shared.shuffle {
+                None => self.find(appetite)?,
+                Some(_) => self.find_at_random()?,
+            };
+            if self.run.graph.sealed || node.claim() {
+                return Some(node);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn find(&self, appetite: Appetite) -> Option<NodeRef> {
+        if self.is_game_thread() && self.has_game_tasks() {
+            return self.pop_game_task();
+        }
+        if !self.run.settled_events.is_empty() {
+            self.adopt_settled_events();
+        }
+        if self.run.mixed_priorities.load(Relaxed) {
+            return appetite.priorities().iter().find_map(|&priority| self.pop_or_steal(priority));
+        }
+        self.lane.ready[Normal].pop().or_else(|| self.pop_or_steal(Normal))
+    }
+
+    #[cold]
+    fn find_at_random(&self) -> Option<NodeRef> {
+        let mut ready = self.shuffled.borrow_mut();
+        ready.extend(std::iter::from_fn(|| self.find(Appetite::Everything)));
+        self.run.shared.shuffle.as_ref()?.remove_any(&mut ready)
+    }
+
+    #[inline(never)]
+    fn pop_or_steal(&self, priority: Priority) -> Option<NodeRef> {
+        let own = &self.lane.ready[priority];
+        let (before, after) = self.run.storage.lanes.split_at(self.lane_index);
+        let steal = |victim: &super::storage::Lane| {
+            // SAFETY: this thread holds the lane.
+            let stolen = unsafe { own.steal_from(&victim.ready[priority], self.filler()) };
+            let node = own.pop();
+            // A thread that looked while the tasks were between two queues saw them in neither.
+            if stolen > 1 {
+                self.run.announce(stolen - 1);
+            }
+            node
+        };
+        own.pop().or_else(|| after[1..].iter().chain(before).find_map(steal))
+    }
+
+    #[cold]
+    fn adopt_settled_events(&self) {
+        let mut adopted = 0;
+        for node in self.run.settled_events.take().oldest_first() {
+            // SAFETY: this thread holds the lane.
+            unsafe { self.lane.ready[Normal].push(node, self.filler()) };
+            adopted += 1;
+        }
+        if adopted > 1 {
+            self.announce_worker_tasks(adopted - 1);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn has_game_tasks(&self) -> bool {
+        self.game_tasks.get() > 0 || !self.run.game_inbox.is_empty()
+    }
+
+    #[inline]
+    pub(super) fn push_game_task(&self, node: NodeRef) {
+        debug_assert!(self.is_game_thread());
+        // SAFETY: these queues are the game thread's.
+        unsafe { self.run.storage.game_ready[node.priority].push(node, self.filler()) };
+        self.game_tasks.set(self.game_tasks.get() + 1);
+    }
+
+    fn pop_game_task(&self) -> Option<NodeRef> {
+        if !self.run.game_inbox.is_empty() {
+            self.run.game_inbox.take().oldest_first().for_each(|node| self.push_game_task(node));
+        }
+        self.game_tasks.set(self.game_tasks.get() - 1);
+        let queues = &self.run.storage.game_ready;
+        [High, Normal, Background].into_iter().find_map(|priority| queues[priority].pop())
+    }
+}

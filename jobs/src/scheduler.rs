@@ -1,0 +1,239 @@
+//! The scheduler's handle and settings.
+
+use crate::board::Board;
+use crate::context;
+use crate::detached::Backlog;
+use crate::error::BuildError;
+use crate::run::StoragePool;
+use crate::shuffle::Shuffle;
+use crate::sync::{self, Mutex, thread::JoinHandle};
+use crate::trace::Tracer;
+use crate::workers::{HostThreads, Workers};
+use std::fmt;
+use std::sync::Arc;
+
+const MAX_WORKERS: usize = 1024;
+
+/// The threads that run tasks, and the memory that runs reuse.
+///
+/// Clones are cheap and share it all. Any thread can start a run, also from inside a task, and can
+/// always finish it alone. Dropping the last clone [shuts it down](Self::shutdown).
+#[derive(Clone)]
+pub struct Scheduler(Arc<Owner>);
+
+/// Apart from `Shared`, so that the workers' references do not keep the workers alive.
+struct Owner {
+    shared: Arc<Shared>,
+    threads: Mutex<Vec<JoinHandle<()>>>,
+}
+
+pub(crate) struct Shared {
+    pub(crate) board: Board,
+    pub(crate) workers: Workers,
+    pub(crate) backlog: Backlog,
+    pub(crate) storage: StoragePool,
+    pub(crate) tracer: Tracer,
+    pub(crate) shuffle: Option<Shuffle>,
+    pub(crate) max_wait_depth: u32,
+}
+
+impl Scheduler {
+    /// A scheduler with `workers` threads beside the calling one. With none, all work runs inline.
+    pub fn new(workers: usize) -> Result<Self, BuildError> {
+        Self::builder().workers(workers).build()
+    }
+
+    /// Settings for a scheduler, starting from a worker for each core but one.
+    pub fn builder() -> SchedulerBuilder {
+        SchedulerBuilder::default()
+    }
+
+    /// How many threads can help the calling one.
+    pub fn workers(&self) -> usize {
+        self.shared().workers.count()
+    }
+
+    /// Frees the memory that is kept for later runs, after a frame that needed far more than usual.
+    pub fn release_memory(&self) {
+        self.shared().storage.release_memory();
+    }
+
+    /// Asks running detached tasks to stop, drops those that have not started, and joins the
+    /// built-in workers. Runs still work afterwards, on the calling thread alone.
+    ///
+    /// From inside a task it joins nothing, since a worker may be waiting for that task.
+    pub fn shutdown(&self) {
+        self.0.shutdown();
+    }
+
+    #[inline(always)]
+    pub(crate) fn shared(&self) -> &Arc<Shared> {
+        &self.0.shared
+    }
+}
+
+impl Owner {
+    fn shutdown(&self) {
+        self.shared.workers.stop();
+        self.shared.backlog.close();
+        if context::depth() == 0 {
+            for thread in std::mem::take(&mut *self.threads.lock()) {
+                // A worker ends in a panic only through its start hook, which has been reported.
+                drop(thread.join());
+            }
+        }
+    }
+}
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        self.shutdown();
+    }
+}
+
+impl fmt::Debug for Scheduler {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Scheduler").field("workers", &self.workers()).finish()
+    }
+}
+
+/// The settings of a [`Scheduler`].
+///
+/// ```
+/// let scheduler = framewright_jobs::Scheduler::builder()
+///     .workers(3)
+///     .thread_name("game-jobs")
+///     .on_thread_start(|index| println!("pin worker {index} here"))
+///     .build()?;
+/// # Ok::<(), framewright_jobs::BuildError>(())
+/// ```
+#[must_use]
+pub struct SchedulerBuilder {
+    workers: Option<usize>,
+    thread_name: String,
+    stack_size: Option<usize>,
+    on_thread_start: Option<Arc<dyn Fn(usize) + Send + Sync>>,
+    host: Option<Box<dyn HostThreads>>,
+    serial_seed: Option<u64>,
+    max_wait_depth: u32,
+}
+
+impl Default for SchedulerBuilder {
+    fn default() -> Self {
+        Self {
+            workers: None,
+            thread_name: "framewright".to_owned(),
+            stack_size: None,
+            on_thread_start: None,
+            host: None,
+            serial_seed: None,
+            max_wait_depth: 64,
+        }
+    }
+}
+
+impl SchedulerBuilder {
+    /// How many threads help the calling one, from 0 to 1,024.
+    pub fn workers(self, workers: usize) -> Self {
+        Self { workers: Some(workers), ..self }
+    }
+
+    /// Built-in workers are called `{name}-0`, `{name}-1` and so on.
+    pub fn thread_name(self, name: &str) -> Self {
+        Self { thread_name: name.replace('\0', ""), ..self }
+    }
+
+    /// The stack size of each built-in worker, in bytes.
+    pub fn stack_size(self, bytes: usize) -> Self {
+        Self { stack_size: Some(bytes), ..self }
+    }
+
+    /// Called on each built-in worker with its index, before [`build`](Self::build) returns. This
+    /// is the place to set affinity.
+    pub fn on_thread_start(self, hook: impl Fn(usize) + Send + Sync + 'static) -> Self {
+        Self { on_thread_start: Some(Arc::new(hook)), ..self }
+    }
+
+    /// Starts no threads, and borrows up to [`workers`](Self::workers) of the host's at a time.
+    pub fn host_threads(self, host: impl HostThreads) -> Self {
+        Self { host: Some(Box::new(host)), ..self }
+    }
+
+    /// For debugging: runs everything on the calling thread, in a random order that the
+    /// prerequisites allow. A missing one then shows as a wrong result that `seed` reproduces.
+    pub fn serial(self, seed: u64) -> Self {
+        Self { serial_seed: Some(seed), ..self }
+    }
+
+    /// How many runs, loops and waits may nest on one thread's stack before a run or a wait is
+    /// refused, and a loop is no longer shared. The default is 64, and the least is 2.
+    pub fn max_wait_depth(self, depth: u32) -> Self {
+        Self { max_wait_depth: depth.max(2), ..self }
+    }
+
+    /// Makes the scheduler and starts its threads.
+    pub fn build(mut self) -> Result<Scheduler, BuildError> {
+        let spare_cores =
+            || std::thread::available_parallelism().map_or(0, |cores| cores.get() - 1);
+        let workers = match self.serial_seed {
+            Some(_) => 0,
+            None => self.workers.unwrap_or_else(|| spare_cores().min(MAX_WORKERS)),
+        };
+        if workers > MAX_WORKERS {
+            return Err(BuildError::TooManyWorkers { asked: workers, limit: MAX_WORKERS });
+        }
+        let own_threads = if self.host.is_some() { 0 } else { workers };
+        let shared = Arc::new_cyclic(|shared| Shared {
+            board: Board::new(workers + 1),
+            workers: Workers::new(workers, self.host.take(), shared),
+            backlog: Backlog::default(),
+            storage: StoragePool::default(),
+            tracer: Tracer::default(),
+            shuffle: self.serial_seed.map(Shuffle::new),
+            max_wait_depth: self.max_wait_depth,
+        });
+        // If a thread fails to start, dropping the owner stops those that did.
+        let owner = Owner { shared, threads: Mutex::default() };
+        self.start_threads(&owner, own_threads).map_err(BuildError::Thread)?;
+        sync::prepare_thread_for_blocking();
+        Ok(Scheduler(Arc::new(owner)))
+    }
+
+    fn start_threads(&self, owner: &Owner, count: usize) -> std::io::Result<()> {
+        let (starting, all_started) = std::sync::mpsc::channel::<()>();
+        for index in 0..count {
+            let mut thread =
+                sync::thread::Builder::new().name(format!("{}-{index}", self.thread_name));
+            if let Some(bytes) = self.stack_size {
+                thread = thread.stack_size(bytes);
+            }
+            let (shared, hook) = (owner.shared.clone(), self.on_thread_start.clone());
+            let starting = starting.clone();
+            let thread = thread.spawn(move || {
+                profiling::register_thread!();
+                sync::prepare_thread_for_blocking();
+                if let Some(hook) = hook {
+                    hook(index);
+                }
+                drop(starting);
+                shared.serve_until_stopped();
+            })?;
+            owner.threads.lock().push(thread);
+        }
+        drop(starting);
+        if !cfg!(loom) {
+            // Nothing is ever sent: this returns when the last sender is gone.
+            all_started.iter().for_each(drop);
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for SchedulerBuilder {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("SchedulerBuilder")
+            .field("workers", &self.workers)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,166 @@
+//! Holding a trace against the order that a user expects.
+
+use super::{Outcome, RunTrace, TaskSpan, Trace};
+
+/// Rules about the order of tasks, for a test to hold a [`Trace`] against.
+///
+/// A rule fails if the tasks ran in the wrong order, and also if they ran in the right one only by
+/// luck, with no chain of prerequisites between them.
+///
+/// ```
+/// # use framewright_jobs::{Graph, OrderCheck, Scheduler};
+/// # let scheduler = Scheduler::new(1)?;
+/// let mut graph = Graph::new();
+/// let mut pose = graph.slot::<f32>("pose");
+/// graph.worker("animate", pose.write(), |pose| *pose = 1.0);
+/// graph.worker("skin", pose.read(), |_| {});
+/// graph.finalize("draw", (), |()| {});
+///
+/// scheduler.start_trace();
+/// graph.run(&scheduler, [pose.bind(&mut 0.0)])?;
+/// let trace = scheduler.finish_trace();
+///
+/// OrderCheck::new().before("animate", "skin").once("draw").on_game_thread("draw").check(&trace)?;
+/// assert!(OrderCheck::new().before("skin", "draw").check(&trace).is_err());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct OrderCheck {
+    rules: Vec<Rule>,
+}
+
+#[derive(Clone, Debug)]
+enum Rule {
+    Before(String, String),
+    Once(String),
+    OnGameThread(String),
+}
+
+/// A broken rule of an [`OrderCheck`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum OrderError {
+    /// No run has the tasks that a rule names.
+    #[error("no run in the trace has {}", .0.join(" and "))]
+    Missing(Vec<String>),
+    /// The second task started before the first was complete.
+    #[error("`{1}` started before `{0}` was complete")]
+    StartedEarly(String, String),
+    /// The first task happened to come first, and nothing makes it.
+    #[error("`{0}` came before `{1}`, but no prerequisite makes it so")]
+    Unordered(String, String),
+    /// A task did not run exactly once in a run that has it.
+    #[error("`{0}` ran {1} times in one run")]
+    Count(String, usize),
+    /// A task ran on a worker.
+    #[error("`{0}` ran off the game thread")]
+    OffGameThread(String),
+}
+
+impl OrderCheck {
+    /// A check of what every run promises: tasks start after their prerequisites are complete, and
+    /// game and finalize tasks run on the game thread.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// In each run that has both, every task named `second` needs every task named `first`.
+    pub fn before(mut self, first: &str, second: &str) -> Self {
+        self.rules.push(Rule::Before(first.to_owned(), second.to_owned()));
+        self
+    }
+
+    /// In each run that has it, `task` runs to its end exactly once.
+    pub fn once(mut self, task: &str) -> Self {
+        self.rules.push(Rule::Once(task.to_owned()));
+        self
+    }
+
+    /// `task` only runs on the thread that started its run.
+    pub fn on_game_thread(mut self, task: &str) -> Self {
+        self.rules.push(Rule::OnGameThread(task.to_owned()));
+        self
+    }
+
+    /// Returns the first broken rule.
+    pub fn check(&self, trace: &Trace) -> Result<(), OrderError> {
+        trace.runs.iter().try_for_each(check_promises)?;
+        for rule in &self.rules {
+            let names = match rule {
+                Rule::Before(first, second) => vec![first.clone(), second.clone()],
+                Rule::Once(task) | Rule::OnGameThread(task) => vec![task.clone()],
+            };
+            let has_all =
+                |run: &&RunTrace| names.iter().all(|name| named(run, name).next().is_some());
+            if !trace.runs.iter().any(|run| has_all(&run)) {
+                return Err(OrderError::Missing(names));
+            }
+            trace.runs.iter().filter(has_all).try_for_each(|run| rule.check(run))?;
+        }
+        Ok(())
+    }
+}
+
+impl Rule {
+    fn check(&self, run: &RunTrace) -> Result<(), OrderError> {
+        match self {
+            Self::Before(first, second) => named(run, first).try_for_each(|(place, earlier)| {
+                let follows = starts_after(run, place);
+                named(run, second).try_for_each(|(place, later)| {
+                    check_order(earlier, later)?;
+                    let unordered = || OrderError::Unordered(first.clone(), second.clone());
+                    follows[place].then_some(()).ok_or_else(unordered)
+                })
+            }),
+            Self::Once(name) => {
+                match named(run, name).filter(|(_, task)| task.outcome == Outcome::Ran).count() {
+                    1 => Ok(()),
+                    times => Err(OrderError::Count(name.clone(), times)),
+                }
+            }
+            Self::OnGameThread(name) => {
+                named(run, name).try_for_each(|(_, task)| check_thread(run, task))
+            }
+        }
+    }
+}
+
+fn named<'a>(run: &'a RunTrace, name: &'a str) -> impl Iterator<Item = (usize, &'a TaskSpan)> {
+    run.tasks.iter().enumerate().filter(move |(_, task)| task.name == name)
+}
+
+/// For each task, whether the graph makes it start after `first` is complete.
+fn starts_after(run: &RunTrace, first: usize) -> Vec<bool> {
+    let mut completes_after = Vec::with_capacity(run.tasks.len());
+    let starts_after = |(place, task): (usize, &TaskSpan)| {
+        let any =
+            |tasks: &[usize]| tasks.iter().any(|&task| completes_after.get(task) == Some(&true));
+        let (starts, awaits) = (any(&task.prerequisites), any(&task.awaited));
+        completes_after.push(place == first || starts || awaits);
+        starts
+    };
+    run.tasks.iter().enumerate().map(starts_after).collect()
+}
+
+fn check_promises(run: &RunTrace) -> Result<(), OrderError> {
+    for task in &run.tasks {
+        let mut prerequisites = task.prerequisites.iter().filter_map(|&place| run.tasks.get(place));
+        prerequisites.try_for_each(|prerequisite| check_order(prerequisite, task))?;
+        if task.kind.needs_game_thread() {
+            check_thread(run, task)?;
+        }
+    }
+    Ok(())
+}
+
+fn check_order(first: &TaskSpan, second: &TaskSpan) -> Result<(), OrderError> {
+    let early = || OrderError::StartedEarly(first.name.clone(), second.name.clone());
+    (first.completed <= second.start).then_some(()).ok_or_else(early)
+}
+
+fn check_thread(run: &RunTrace, task: &TaskSpan) -> Result<(), OrderError> {
+    (task.thread == run.game_thread)
+        .then_some(())
+        .ok_or_else(|| OrderError::OffGameThread(task.name.clone()))
+}
