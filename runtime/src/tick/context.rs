@@ -1,0 +1,67 @@
+//! What a callback is handed.
+
+use framewright_jobs::Scheduler;
+
+use super::{FrameKind, TickId, Ticks};
+
+/// What a callback on the game thread gets beside the game. For a timer or a tickable, `Id` is its
+/// kind of id.
+#[non_exhaustive]
+pub struct Tick<'a, G: 'static, Id = TickId, W: Lender = ()> {
+    /// The seconds that this call covers, dilated.
+    pub dt: f32,
+    /// The tick, timer or tickable that is being called.
+    pub id: Id,
+    /// The kind of this frame.
+    pub kind: FrameKind,
+    /// All ticks, timers and tickables. The callback may change any of them, itself included.
+    pub ticks: &'a mut Ticks<G, W>,
+    /// The frame's scheduler, for parallel loops.
+    pub scheduler: &'a Scheduler,
+}
+
+/// What the `run` phase of a concurrent tick gets beside its own state.
+#[non_exhaustive]
+pub struct WorkerTick<'a> {
+    /// The same step that `prepare` and `finalize` get.
+    pub dt: f32,
+    /// The frame's scheduler, for parallel loops.
+    pub scheduler: &'a Scheduler,
+}
+
+/// Picks what callbacks are handed: `()` gives them a [`Tick`], and a world adds its own parts.
+///
+/// The parts are real fields of the callback's argument, not reached through `Deref`, so that they
+/// borrow apart from each other. The trait is sealed: a host's own data goes into the game state.
+pub trait Lender: sealed::Sealed + Sized + 'static {
+    /// The second argument of every callback on the game thread.
+    type Tick<'a, G: 'static, Id>;
+
+    #[doc(hidden)]
+    type Loan<'a>;
+
+    #[doc(hidden)]
+    fn lend<'a, G: 'static, Id>(
+        loan: &'a mut Self::Loan<'_>,
+        tick: Tick<'a, G, Id, Self>,
+    ) -> Self::Tick<'a, G, Id>;
+}
+
+pub(crate) mod sealed {
+    pub trait Sealed {}
+}
+
+impl sealed::Sealed for () {}
+
+impl Lender for () {
+    type Tick<'a, G: 'static, Id> = Tick<'a, G, Id>;
+    type Loan<'a> = ();
+
+    #[inline]
+    fn lend<'a, G: 'static, Id>((): &'a mut (), tick: Tick<'a, G, Id>) -> Tick<'a, G, Id> {
+        tick
+    }
+}
+
+/// A stored callback for the game thread.
+pub(super) type Callback<G, W, Id> = Box<dyn FnMut(&mut G, &mut <W as Lender>::Tick<'_, G, Id>)>;

@@ -1,0 +1,275 @@
+//! Runs a frame. This is the only place that calls the host's closures on the game thread.
+
+mod batch;
+
+use std::mem;
+use std::panic::{self, AssertUnwindSafe};
+
+use framewright_jobs::Scheduler;
+
+use super::body::{BoxedBody, Panic};
+use super::clock::{Step, SubFrame};
+use super::schedule::Phase;
+use super::tickables::Station;
+use super::workers::Workers;
+use super::{FrameError, FrameKind, Lender, Tick, TickGroup, TickId, Ticks, When};
+
+/// What a frame did, and which of its limits it met.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct FrameReport {
+    /// The step in seconds, after the cap and the dilation.
+    pub dt: f32,
+    /// Whether the host's step was cut down to the cap.
+    pub step_was_capped: bool,
+    /// How many ticks started.
+    pub ticks: usize,
+    /// How many calls timers made.
+    pub timer_calls: usize,
+    /// Calls that looping timers were owed beyond their limits for catching up.
+    pub timer_calls_skipped: u64,
+    /// How many sub-frames ran.
+    pub sub_frames: u32,
+    /// Sub-frames' worth of time beyond the limit for catching up.
+    pub sub_frames_dropped: u64,
+    /// How many rounds of newly spawned ticks ran.
+    pub spawn_rounds: u32,
+    /// Newly spawned ticks that wait for the next frame, because spawning ran past its limit.
+    pub postponed: Vec<TickId>,
+}
+
+/// Bounds on ticks that spawn ticks.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct SpawnLimit {
+    pub(super) rounds: u32,
+    pub(super) ticks: usize,
+}
+
+/// The frame cannot go on. Its `error` says why, or else the scheduler will.
+struct Halt;
+
+type Flow = Result<(), Halt>;
+
+struct Frame<'a, 'loan, G: 'static, W: Lender> {
+    ticks: &'a mut Ticks<G, W>,
+    bodies: &'a mut Vec<Option<BoxedBody<G, W>>>,
+    game: &'a mut G,
+    loan: &'a mut W::Loan<'loan>,
+    scheduler: &'a Scheduler,
+    workers: &'a mut dyn Workers,
+    step: Step,
+    phase: Phase,
+    spawned: usize,
+    report: FrameReport,
+    error: Option<FrameError>,
+}
+
+impl<G: 'static, W: Lender> Ticks<G, W> {
+    /// Runs a frame, and lends `loan` to its callbacks.
+    pub(crate) fn run_frame_with(
+        &mut self,
+        scheduler: &Scheduler,
+        game: &mut G,
+        loan: &mut W::Loan<'_>,
+        seconds: f64,
+    ) -> Result<FrameReport, FrameError> {
+        profiling::scope!("ticks");
+        if self.bodies.is_lent() {
+            return Err(FrameError::Reentered);
+        }
+        let step = self.clock.advance(seconds)?;
+        let report = FrameReport {
+            dt: step.dt,
+            step_was_capped: step.was_capped,
+            sub_frames: step.sub_frames,
+            sub_frames_dropped: step.sub_frames_dropped,
+            ..FrameReport::default()
+        };
+        let (mut bodies, mut task_lists) = (self.bodies.lend(), mem::take(&mut self.task_lists));
+        let result = task_lists.with_workers(scheduler, |workers| {
+            let (ticks, bodies, phase) = (&mut *self, &mut bodies, Phase::default());
+            let (spawned, error) = (0, None);
+            Frame {
+                ticks,
+                bodies,
+                game,
+                loan,
+                scheduler,
+                workers,
+                step,
+                phase,
+                spawned,
+                report,
+                error,
+            }
+            .run()
+        });
+        if self.bodies.is_lent() {
+            self.task_lists = task_lists;
+            self.bodies.restore(bodies);
+            self.schedule.end_frame(self.clock.times, result.is_err());
+            self.timers.abandon_pass();
+        }
+        result
+    }
+}
+
+impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
+    fn run(mut self) -> Result<FrameReport, FrameError> {
+        _ = self.contain(Self::run_passes);
+        // Whatever has gone wrong, each tick that was prepared is finalized.
+        while self.ticks.flights.select_ending_by(TickGroup::LastDemotable) {
+            _ = self.contain(Self::land_selected);
+        }
+        while !self.ticks.bodies.is_up_to_date() {
+            _ = self.contain(|frame| {
+                frame.ticks.bodies.update(frame.bodies);
+                Ok(())
+            });
+        }
+        self.error.map_or(Ok(self.report), Err)
+    }
+
+    /// Callbacks catch their own panics. This catches the rest: those of closures being dropped.
+    fn contain(&mut self, work: impl FnOnce(&mut Self) -> Flow) -> Flow {
+        panic::catch_unwind(AssertUnwindSafe(|| work(self))).unwrap_or_else(|panic| {
+            Err(self.fail(FrameError::panicked("a closure being dropped", &*panic)))
+        })
+    }
+
+    /// Each sub-frame that has to be caught up on gets a pass of its own. The last one shares the
+    /// frame's main pass.
+    fn run_passes(&mut self) -> Flow {
+        for _ in 1..self.step.sub_frames {
+            let sub_frame = self.ticks.clock.begin_sub_frame(&self.step);
+            self.run_pass(false, Some(sub_frame))?;
+        }
+        let has_sub_frame = self.step.sub_frames > 0;
+        let sub_frame = has_sub_frame.then(|| self.ticks.clock.begin_sub_frame(&self.step));
+        self.run_pass(true, sub_frame)
+    }
+
+    fn run_pass(&mut self, is_main: bool, sub_frame: Option<SubFrame>) -> Flow {
+        self.ticks.schedule.begin_pass(&self.step, is_main, sub_frame);
+        let mut next = Some(0);
+        while let Some(collection) = next {
+            for group in TickGroup::ALL {
+                self.phase = Phase { collection, group };
+                self.run_group()?;
+                if is_main && collection == 0 && group == TickGroup::PostPhysics {
+                    self.run_timers()?;
+                    self.run_tickables(Station::AfterTimers)?;
+                }
+            }
+            next = self.ticks.schedule.collection_after(collection);
+        }
+        if sub_frame.is_some() {
+            self.run_tickables(Station::AfterSubFrame)?;
+        }
+        Ok(())
+    }
+
+    fn run_group(&mut self) -> Flow {
+        self.ticks.schedule.begin_batch(self.phase);
+        self.run_batch()?;
+        self.run_spawned_rounds()
+    }
+
+    fn run_spawned_rounds(&mut self) -> Flow {
+        let mut rounds = 0;
+        while let size @ 1.. = self.ticks.schedule.begin_batch(self.phase) {
+            let limit = self.ticks.spawn_limit;
+            if rounds >= limit.rounds || self.spawned >= limit.ticks {
+                log::warn!(
+                    "{size} ticks spawned in {:?} wait for the next frame",
+                    self.phase.group
+                );
+                self.report.postponed.extend(self.ticks.schedule.postpone_round());
+                break;
+            }
+            rounds += 1;
+            self.spawned += size;
+            self.report.spawn_rounds += 1;
+            self.run_batch()?;
+        }
+        Ok(())
+    }
+
+    fn run_timers(&mut self) -> Flow {
+        if self.step.kind != FrameKind::Normal {
+            return Ok(());
+        }
+        self.ticks.timers.begin_pass(self.step.now[0]);
+        while let Some((id, dt, mut callback)) = self.ticks.timers.next() {
+            self.report.timer_calls += 1;
+            let outcome = self.call(id, dt, &mut callback)?;
+            self.ticks.timers.give_back(id, callback);
+            outcome.map_err(|panic| self.fail(FrameError::panicked(format!("{id:?}"), &*panic)))?;
+        }
+        self.report.timer_calls_skipped = self.ticks.timers.skipped_calls;
+        self.run_spawned_rounds()
+    }
+
+    fn run_tickables(&mut self, station: Station) -> Flow {
+        for index in 0..self.ticks.tickables.arrive_at(station) {
+            self.run_tickable((station, index))?;
+        }
+        self.run_spawned_rounds()
+    }
+
+    fn run_tickable(&mut self, place: (Station, usize)) -> Flow {
+        let Ticks { tickables, schedule, .. } = &mut *self.ticks;
+        let Some((id, dt, tickable)) = tickables.visit(place, &schedule.pass, schedule.role())
+        else {
+            return Ok(());
+        };
+        let is_wanted = match &tickable.when {
+            When::Always => Ok(true),
+            When::If(condition) => panic::catch_unwind(AssertUnwindSafe(|| condition(self.game))),
+            When::Never => Ok(false),
+        };
+        let outcome = match tickable.callback.take_if(|_| matches!(is_wanted, Ok(true))) {
+            None => is_wanted.map(drop),
+            Some(mut callback) => {
+                let outcome = self.call(id, dt, &mut callback)?;
+                if let Some(tickable) = self.ticks.tickables.pool.get_mut(id.0) {
+                    tickable.callback = Some(callback);
+                }
+                outcome
+            }
+        };
+        outcome.map_err(|panic| {
+            let name = self.ticks.tickables.pool.get(id.0).map(|tickable| tickable.name().into());
+            self.fail(FrameError::panicked(name.unwrap_or_else(|| format!("{id:?}")), &*panic))
+        })
+    }
+
+    /// Calls the host, and catches its panic.
+    #[inline(always)]
+    fn call<Id, R>(
+        &mut self,
+        id: Id,
+        dt: f32,
+        callback: impl FnOnce(&mut G, &mut W::Tick<'_, G, Id>) -> R,
+    ) -> Result<Result<R, Panic>, Halt> {
+        let (kind, scheduler) = (self.step.kind, self.scheduler);
+        let outcome = {
+            let mut tick = W::lend(self.loan, Tick { dt, id, kind, ticks: self.ticks, scheduler });
+            panic::catch_unwind(AssertUnwindSafe(|| callback(self.game, &mut tick)))
+        };
+        self.check_ticks_are_ours().map(|()| outcome)
+    }
+
+    /// A callback holds `&mut Ticks`, so it can put other ticks in the place of those that run.
+    #[inline(always)]
+    fn check_ticks_are_ours(&mut self) -> Flow {
+        if self.ticks.bodies.is_lent() { Ok(()) } else { Err(self.fail(FrameError::Reentered)) }
+    }
+
+    /// Keeps the frame's first error.
+    #[cold]
+    fn fail(&mut self, error: FrameError) -> Halt {
+        self.error.get_or_insert(error);
+        Halt
+    }
+}

@@ -1,0 +1,89 @@
+//! A sorted list that takes its changes in bulk, so that a frame can walk it while it changes.
+
+use super::pool::push_lean;
+
+/// A slot, with the key that sorts it. Whoever reads one checks that the slot still has that key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(C, packed(4))]
+pub(super) struct Entry {
+    pub(super) key: u64,
+    pub(super) slot: u32,
+}
+
+/// Entries in order of key, as of the last [`tidy`](Self::tidy).
+#[derive(Debug, Default)]
+pub(super) struct Roster {
+    /// The sorted entries, then those added since.
+    entries: Vec<Entry>,
+    sorted: usize,
+    removed: Vec<u64>,
+    merging: Vec<Entry>,
+}
+
+impl Roster {
+    #[inline]
+    pub(super) fn entries(&self) -> &[Entry] {
+        &self.entries[..self.sorted]
+    }
+
+    /// The list behind [`entries`](Self::entries), to borrow while nothing is added or tidied.
+    pub(super) fn storage(&mut self) -> &mut Vec<Entry> {
+        &mut self.entries
+    }
+
+    pub(super) fn add(&mut self, entry: Entry) {
+        push_lean(&mut self.entries, entry);
+    }
+
+    /// Cancels one earlier `add` with this key.
+    pub(super) fn remove(&mut self, key: u64) {
+        self.removed.push(key);
+    }
+
+    /// Applies the changes. With none, it costs nothing.
+    pub(super) fn tidy(&mut self) {
+        if self.sorted < self.entries.len() {
+            self.merge_added();
+        }
+        if !self.removed.is_empty() {
+            self.drop_removed();
+        }
+        self.sorted = self.entries.len();
+    }
+
+    fn merge_added(&mut self) {
+        let (old, added) = self.entries.split_at_mut(self.sorted);
+        added.sort_unstable_by_key(|entry| entry.key);
+        // Those that sort after every old entry are in place already.
+        let in_between = old.last().map_or(0, |&last| count_below(added, last.key));
+        self.merging.extend_from_slice(&added[..in_between]);
+        let mut unmoved = self.sorted;
+        while let Some(entry) = self.merging.pop() {
+            let place = count_below(&self.entries[..unmoved], entry.key);
+            let shift = self.merging.len();
+            self.entries.copy_within(place..unmoved, place + shift + 1);
+            self.entries[place + shift] = entry;
+            unmoved = place;
+        }
+    }
+
+    fn drop_removed(&mut self) {
+        self.removed.sort_unstable();
+        let (mut kept, mut read) = (0, 0);
+        for key in self.removed.drain(..) {
+            let run = count_below(&self.entries[read..], key);
+            debug_assert_eq!({ self.entries[read + run].key }, key);
+            if kept != read {
+                self.entries.copy_within(read..read + run, kept);
+            }
+            kept += run;
+            read += run + 1;
+        }
+        self.entries.drain(kept..read);
+    }
+}
+
+/// How many of the sorted `entries` have keys below `key`.
+pub(super) fn count_below(entries: &[Entry], key: u64) -> usize {
+    entries.partition_point(|entry| entry.key < key)
+}
