@@ -1,0 +1,130 @@
+//! Ticks with a phase on workers.
+
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+
+use framewright::jobs::Scheduler;
+use framewright::tick::TickGroup::*;
+use framewright::tick::*;
+
+use crate::{DT, Log, Logging, schedulers};
+
+/// Runs a concurrent tick that cannot end until a plain tick of group `other` has met it, and says
+/// whether they met. Each side gives up after `patience`.
+fn overlaps(desc: TickDesc, other: TickGroup, patience: Duration) -> bool {
+    let (to_worker, from_game) = mpsc::channel();
+    let (to_game, from_worker) = mpsc::channel();
+    let mut ticks = Ticks::<[bool; 2]>::new();
+    let added = ticks.add_concurrent_tick(
+        desc,
+        false,
+        |_, _, _| Prepared::Run,
+        move |met, _| *met = to_game.send(()).is_ok() && from_game.recv_timeout(patience).is_ok(),
+        |met, both, _| both[0] = *met,
+    );
+    added.unwrap();
+    let added = ticks.add_tick(TickDesc::new("other").group(other), move |both, _| {
+        both[1] = from_worker.recv_timeout(patience).is_ok() && to_worker.send(()).is_ok();
+    });
+    added.unwrap();
+    let mut both = [false; 2];
+    ticks.run_frame(&Scheduler::new(1).unwrap(), &mut both, DT).unwrap();
+    both == [true; 2]
+}
+
+const LONG: Duration = Duration::from_secs(20);
+const SHORT: Duration = Duration::from_millis(30);
+
+#[test]
+fn during_physics_work_overlaps_end_physics_and_no_further() {
+    let desc = TickDesc::new("work").group(DuringPhysics);
+    assert!(overlaps(desc.clone(), EndPhysics, LONG));
+    assert!(!overlaps(desc, PostPhysics, SHORT));
+}
+
+#[test]
+fn work_overlaps_its_own_group_and_later_ones_only_up_to_its_end_group() {
+    let desc = TickDesc::new("work");
+    assert!(overlaps(desc.clone(), PrePhysics, LONG));
+    assert!(!overlaps(desc.clone(), StartPhysics, SHORT));
+    assert!(overlaps(desc.end_group(PostUpdateWork), PostUpdateWork, LONG));
+}
+
+#[test]
+fn finalize_runs_just_before_the_first_dependent_or_else_in_registration_order() {
+    let mut ticks = Ticks::new();
+    ticks.concurrent("a", |desc| desc);
+    let b = ticks.concurrent("b", |desc| desc);
+    ticks.concurrent("c", |desc| desc.high_priority(true));
+    ticks.in_group("free", PrePhysics);
+    ticks.plain("dependent", |desc| desc.after(b));
+    ticks.in_group("next", StartPhysics);
+    assert_eq!(ticks.frame(), "c( a( b( free )b dependent )a )c next");
+}
+
+#[test]
+fn finalize_order_does_not_follow_which_run_ends_first() {
+    for (_, scheduler) in schedulers() {
+        let mut ticks = Ticks::<Vec<u64>>::new();
+        for number in 0..6 {
+            let added = ticks.add_concurrent_tick(
+                TickDesc::new("sleep"),
+                (),
+                |(), _, _| Prepared::Run,
+                move |(), _| thread::sleep(Duration::from_millis(6 - number)),
+                move |(), order, _| order.push(number),
+            );
+            added.unwrap();
+        }
+        let mut order = Vec::new();
+        ticks.run_frame(scheduler, &mut order, DT).unwrap();
+        assert_eq!(order, [0, 1, 2, 3, 4, 5]);
+    }
+}
+
+#[test]
+fn prepare_can_skip_the_other_phases() {
+    let mut ticks = Ticks::<Log>::new();
+    let idle = ticks.add_concurrent_tick(
+        TickDesc::new("idle"),
+        (),
+        |(), _, _| Prepared::Skip,
+        |(), _| panic!("ran"),
+        |(), log, _| log.push("finalized", 0.0),
+    );
+    let idle = idle.unwrap();
+    ticks.plain("dependent", |desc| desc.after(idle));
+    assert_eq!(ticks.frame(), "dependent");
+}
+
+#[test]
+fn run_can_nest_a_parallel_loop() {
+    for (_, scheduler) in schedulers() {
+        let mut ticks = Ticks::<u64>::new();
+        let added = ticks.add_concurrent_tick(
+            TickDesc::new("loop"),
+            vec![1u64; 100_000],
+            |_, _, _| Prepared::Run,
+            |values, tick| tick.scheduler.for_each(&mut values[..], |value| *value += 1),
+            |values, sum, _| *sum = values.iter().sum(),
+        );
+        added.unwrap();
+        let mut sum = 0;
+        ticks.run_frame(scheduler, &mut sum, DT).unwrap();
+        assert_eq!(sum, 200_000);
+    }
+}
+
+#[test]
+fn tick_removed_in_flight_is_still_finalized_once() {
+    let mut ticks = Ticks::new();
+    let work = ticks.concurrent("work", |desc| desc.end_group(PostPhysics));
+    let added = ticks.add_tick(TickDesc::new("remove"), move |_, tick| {
+        tick.ticks.remove_tick(work).unwrap();
+        tick.ticks.remove_tick(tick.id).unwrap();
+        tick.ticks.in_group("heir", PrePhysics);
+    });
+    added.unwrap();
+    assert_eq!([ticks.frame(), ticks.frame()], ["work( heir )work", "heir"]);
+}
