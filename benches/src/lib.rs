@@ -1,3 +1,4 @@
 //! Workloads and baselines, shared by the `compare` binary and the criterion benchmarks.
 
 pub mod report;
+pub mod ticks;

@@ -23,6 +23,7 @@ type Suite = (&'static str, fn(&Report));
 
 const SUITES: &[Suite] = &[
     // One line a suite.
+    ("ticks", framewright_benches::ticks::run),
 ];
 
 fn main() -> std::process::ExitCode {
