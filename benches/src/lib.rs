@@ -1,4 +1,5 @@
 //! Workloads and baselines, shared by the `compare` binary and the criterion benchmarks.
 
+pub mod jobs;
 pub mod report;
 pub mod ticks;

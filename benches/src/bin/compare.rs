@@ -22,8 +22,9 @@ struct Arguments {
 type Suite = (&'static str, fn(&Report));
 
 const SUITES: &[Suite] = &[
-    // One line a suite.
     ("ticks", framewright_benches::ticks::run),
+    #[cfg(feature = "jobs-peers")]
+    ("jobs", framewright_benches::jobs::run),
 ];
 
 fn main() -> std::process::ExitCode {

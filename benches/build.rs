@@ -1,0 +1,16 @@
+//! Compiles the Taskflow baseline, when the `jobs` suite's peers are wanted.
+
+fn main() {
+    println!("cargo::rerun-if-changed=src/jobs/taskflow.cpp");
+    println!("cargo::rerun-if-env-changed=TASKFLOW_INCLUDE");
+    #[cfg(feature = "jobs-peers")]
+    cc::Build::new()
+        .cpp(true)
+        .std("c++20")
+        .opt_level(3)
+        .define("NDEBUG", None)
+        .flags(std::env::var("TASKFLOW_INCLUDE").map(|path| format!("-isystem{path}")))
+        .warnings_into_errors(true)
+        .file("src/jobs/taskflow.cpp")
+        .compile("taskflow_baseline");
+}
