@@ -1,0 +1,121 @@
+//! Sorted, merged ranges of records, at no more than four bytes a record.
+//!
+//! A lone record is one word, its index. A longer range is two: its start with [`LONG`] set, then
+//! its length. Laid end to end, the records of all the ranges are the *packed* records. Those are
+//! cut into parts of equal length, which threads can gather side by side.
+
+use std::ops::Range;
+
+use crate::scratch::Scratch;
+
+const LONG: u32 = 1 << 31;
+
+#[derive(Clone, Debug, Default)]
+#[doc(hidden)]
+pub struct Ranges {
+    words: Scratch<u32>,
+    /// Where each part begins: its first range's word, and how much of that range lies before it.
+    parts: Scratch<(u32, u32)>,
+    last: Range<u32>,
+    count: usize,
+    records: usize,
+}
+
+#[doc(hidden)]
+impl Ranges {
+    /// Packed records in a part.
+    pub const PART: usize = 2048;
+    /// No range may end past this.
+    pub const MAX_END: usize = LONG as usize - 1;
+
+    pub fn reset(&mut self) {
+        self.words.reset();
+        self.parts.reset();
+        (self.last, self.count, self.records) = (0..0, 0, 0);
+    }
+
+    /// How many ranges there are.
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// How many records they hold.
+    pub fn records(&self) -> usize {
+        self.records
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.words[..])
+    }
+
+    /// Adds a range that starts at or after the end of the last one.
+    #[inline]
+    pub fn push(&mut self, range: Range<u32>) {
+        debug_assert!(self.last.end <= range.start && range.end < LONG);
+        if range.is_empty() {
+            return;
+        }
+        self.records += range.len();
+        if range.start == self.last.end && self.count > 0 {
+            let word = self.words.len() - self.last.len().min(2);
+            self.words.truncate(word);
+            self.last.end = range.end;
+        } else {
+            self.count += 1;
+            self.last = range;
+        }
+
+        let (start, len) = (self.last.start, self.last.len());
+        while self.parts.len() * Self::PART < self.records {
+            let before = self.parts.len() * Self::PART - (self.records - len);
+            self.parts.push((self.words.len() as u32, before as u32));
+        }
+        if len == 1 {
+            self.words.push(start);
+        } else {
+            self.words.extend([start | LONG, len as u32]);
+        }
+    }
+
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = Range<u32>> + Clone {
+        decode(&self.words)
+    }
+
+    /// Fills `packed`, which is part number `part` of the packed records, from `source`.
+    #[inline]
+    pub fn gather<T, U>(
+        &self,
+        part: usize,
+        source: &[T],
+        mut packed: &mut [U],
+        convert: impl Fn(&[T], &mut [U]),
+    ) {
+        let (word, mut before) = self.parts[part];
+        for range in decode(&self.words[word as usize..]) {
+            let start = (range.start + std::mem::take(&mut before)) as usize;
+            let len = packed.len().min(range.end as usize - start);
+            let (now, later) = packed.split_at_mut(len);
+            // Spelled out, so that a lone record is copied with a constant length and no call.
+            if len == 1 {
+                convert(&source[start..=start], &mut now[..1]);
+            } else {
+                convert(&source[start..start + len], now);
+            }
+            packed = later;
+            if packed.is_empty() {
+                break;
+            }
+        }
+    }
+}
+
+#[inline]
+fn decode(words: &[u32]) -> impl Iterator<Item = Range<u32>> + Clone {
+    let mut words = words.iter().copied();
+    std::iter::from_fn(move || {
+        let first = words.next()?;
+        let len = if first & LONG == 0 { 1 } else { words.next()? };
+        Some(first & !LONG..(first & !LONG) + len)
+    })
+}

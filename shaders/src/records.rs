@@ -1,0 +1,296 @@
+//! The scene's structures as the GPU holds them.
+//!
+//! Their layouts may change in any release. Treat them as bytes, and read them through their
+//! methods here and through the [includes](crate::include) in shaders.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{DVec3, Mat3, Mat4, Vec3};
+
+/// The edge of the cubes into which space is cut. A position is a tile and an offset from its
+/// centre, which keeps it to within four millionths of a unit anywhere.
+const TILE: f64 = 256.0;
+
+/// No coordinate may be larger than this, so that the difference of two tiles fits 32 bits.
+pub const MAX_COORDINATE: f64 = 1e11;
+
+/// The most point lights that shade one view.
+pub const MAX_LIGHTS: usize = 256;
+
+/// A position's nearest tile, and its offset from there.
+#[inline]
+fn split(position: DVec3) -> ([i32; 3], [f32; 3]) {
+    // Adding this rounds to a whole number and leaves it in the low bits, with no call to `round`,
+    // which baseline x86-64 lacks an instruction for.
+    const ROUNDER: f64 = (3u64 << 51) as f64;
+    let shifted = position * (1.0 / TILE) + ROUNDER;
+    let offset = position - (shifted - ROUNDER) * TILE;
+    (shifted.to_array().map(|tile| tile.to_bits() as i32), offset.as_vec3().to_array())
+}
+
+/// When a transform last changed, and whether it moved there or jumped.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Stamp(u32);
+
+impl Stamp {
+    /// A move that goes out with packet number `packet`.
+    pub fn moved(packet: u64) -> Self {
+        Self((packet as u32) << 1)
+    }
+
+    pub fn as_jump(self) -> Self {
+        Self(self.0 | 1)
+    }
+
+    pub fn is_jump(self) -> bool {
+        self.0 & 1 == 1
+    }
+}
+
+/// The stamps of the packets that make up one rendered frame.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct StampWindow {
+    first: u32,
+    count: u32,
+}
+
+impl StampWindow {
+    /// A complete packet has an empty window, since its receiver has no earlier transforms.
+    pub fn of(sequence: crate::Sequence) -> Self {
+        let packets =
+            if sequence.is_complete() { 0 } else { sequence.last() + 1 - sequence.first() };
+        Self { first: Stamp::moved(sequence.first()).0, count: Stamp::moved(packets).0 }
+    }
+
+    pub fn contains(self, stamp: Stamp) -> bool {
+        stamp.0.wrapping_sub(self.first) < self.count
+    }
+}
+
+/// Where a primitive is.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct TransformRecord {
+    x_axis: [f32; 3],
+    tile_x: i32,
+    y_axis: [f32; 3],
+    tile_y: i32,
+    z_axis: [f32; 3],
+    tile_z: i32,
+    offset: [f32; 3],
+    #[doc(hidden)]
+    pub stamp: Stamp,
+}
+
+impl TransformRecord {
+    #[doc(hidden)]
+    #[inline]
+    pub fn new(linear: &Mat3, translation: DVec3, stamp: Stamp) -> Self {
+        let ([tile_x, tile_y, tile_z], offset) = split(translation);
+        let [x_axis, y_axis, z_axis] = linear.to_cols_array_2d();
+        Self { x_axis, tile_x, y_axis, tile_y, z_axis, tile_z, offset, stamp }
+    }
+
+    /// The rotation, scale and shear.
+    pub fn linear(&self) -> Mat3 {
+        Mat3::from_cols_array_2d(&[self.x_axis, self.y_axis, self.z_axis])
+    }
+
+    /// The position in the world.
+    pub fn translation(&self) -> DVec3 {
+        let tile = DVec3::from([self.tile_x, self.tile_y, self.tile_z].map(f64::from));
+        tile * TILE + Vec3::from(self.offset).as_dvec3()
+    }
+
+    /// Whether it moved, without a jump, in the packet that has this sequence. Only then does its
+    /// previous transform differ from this one.
+    pub fn moved_in(&self, packet: crate::Sequence) -> bool {
+        !self.stamp.is_jump() && StampWindow::of(packet).contains(self.stamp)
+    }
+}
+
+/// All of a primitive but its transform. A free slot's is zero.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct StateRecord {
+    #[doc(hidden)]
+    pub center: Vec3,
+    #[doc(hidden)]
+    pub draw_distance: f32,
+    #[doc(hidden)]
+    pub half_extent: Vec3,
+    #[doc(hidden)]
+    pub layers: u32,
+    #[doc(hidden)]
+    pub batch: u32,
+    #[doc(hidden)]
+    pub flags: u16,
+    #[doc(hidden)]
+    pub lightmap_index: u16,
+    #[doc(hidden)]
+    pub mesh: u32,
+    #[doc(hidden)]
+    pub material: u32,
+    #[doc(hidden)]
+    pub lightmap_scale_bias: [f32; 4],
+    #[doc(hidden)]
+    pub custom: [f32; 8],
+}
+
+#[doc(hidden)]
+impl StateRecord {
+    /// In `batch`, `mesh` or `material`.
+    pub const NONE: u32 = u32::MAX;
+    pub const LIVE: u16 = 1;
+    pub const VISIBLE: u16 = 2;
+    pub const OWN_BOUNDS: u16 = 4;
+    /// The host's eight flags lie above Framewright's.
+    pub const HOST_FLAGS_SHIFT: u32 = 8;
+}
+
+impl StateRecord {
+    /// Whether the slot holds a primitive.
+    pub fn is_live(&self) -> bool {
+        self.flags & Self::LIVE != 0
+    }
+
+    /// Whether it holds one that is not hidden.
+    pub fn is_visible(&self) -> bool {
+        self.flags & Self::VISIBLE != 0
+    }
+
+    /// The index of its mesh.
+    pub fn mesh(&self) -> Option<u32> {
+        (self.is_live() && self.mesh != Self::NONE).then_some(self.mesh)
+    }
+
+    /// The index of its material.
+    pub fn material(&self) -> Option<u32> {
+        (self.is_live() && self.material != Self::NONE).then_some(self.material)
+    }
+
+    /// The layers that it is in.
+    pub fn layers(&self) -> u32 {
+        self.layers
+    }
+
+    /// The centre and half extent of its bounds, in its own space.
+    pub fn bounds(&self) -> (Vec3, Vec3) {
+        (self.center, self.half_extent)
+    }
+
+    /// The host's flags.
+    pub fn flags(&self) -> u8 {
+        (self.flags >> Self::HOST_FLAGS_SHIFT) as u8
+    }
+
+    /// The host's data.
+    pub fn custom(&self) -> &[f32] {
+        &self.custom
+    }
+}
+
+/// The constants of one view. Its matrices take positions relative to the camera.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct ViewRecord {
+    #[doc(hidden)]
+    pub clip_from_relative: Mat4,
+    #[doc(hidden)]
+    pub view_from_relative: Mat4,
+    #[doc(hidden)]
+    pub planes: [[f32; 4]; 6],
+    tile: [i32; 3],
+    #[doc(hidden)]
+    pub layers: u32,
+    offset: [f32; 3],
+    #[doc(hidden)]
+    pub draw_distance: f32,
+    #[doc(hidden)]
+    pub to_sun: Vec3,
+    #[doc(hidden)]
+    pub light_count: u32,
+    #[doc(hidden)]
+    pub sun_color: Vec3,
+    #[doc(hidden)]
+    pub persistent_count: u32,
+    #[doc(hidden)]
+    pub ambient: Vec3,
+    padding: u32,
+    #[doc(hidden)]
+    pub motion: StampWindow,
+    #[doc(hidden)]
+    pub first_dynamic: u32,
+    #[doc(hidden)]
+    pub dynamic_count: u32,
+}
+
+impl ViewRecord {
+    /// A record that is zero but for the camera's position.
+    #[doc(hidden)]
+    pub fn at(camera: DVec3) -> Self {
+        let (tile, offset) = split(camera);
+        Self { tile, offset, ..Self::zeroed() }
+    }
+}
+
+/// A point light, relative to a view's camera.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct LightRecord {
+    #[doc(hidden)]
+    pub position: Vec3,
+    #[doc(hidden)]
+    pub range: f32,
+    #[doc(hidden)]
+    pub color: Vec3,
+    #[doc(hidden)]
+    pub padding: u32,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::mem::offset_of;
+
+    /// Holds the size of a Rust struct, and its fields' offsets, against a WGSL one.
+    macro_rules! assert_layout {
+        ($module:expr, $wgsl:literal, $rust:ty, [$($field:ident),*]) => {
+            let (_, wgsl) =
+                $module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some($wgsl)).unwrap();
+            let naga::TypeInner::Struct { members, span } = &wgsl.inner else { panic!($wgsl) };
+            assert_eq!(*span as usize, size_of::<$rust>(), $wgsl);
+            let theirs: Vec<_> =
+                members.iter().map(|it| (it.name.as_deref().unwrap(), it.offset as usize)).collect();
+            assert_eq!(theirs, [$((stringify!($field), offset_of!($rust, $field))),*]);
+        };
+    }
+
+    #[test]
+    #[rustfmt::skip]
+    fn records_are_laid_out_as_the_shaders_expect() {
+        let module = naga::front::wgsl::parse_str(&crate::include::scene_wgsl(0)).unwrap();
+        assert_layout!(module, "FwTransformRecord", TransformRecord,
+            [x_axis, tile_x, y_axis, tile_y, z_axis, tile_z, offset, stamp]);
+        assert_layout!(module, "FwStateRecord", StateRecord,
+            [center, draw_distance, half_extent, layers, batch, flags, mesh, material,
+             lightmap_scale_bias, custom]);
+        assert_layout!(module, "FwViewRecord", ViewRecord,
+            [clip_from_relative, view_from_relative, planes, tile, layers, offset, draw_distance,
+             to_sun, light_count, sun_color, persistent_count, ambient, padding, motion,
+             first_dynamic, dynamic_count]);
+        assert_layout!(module, "FwLight", LightRecord, [position, range, color]);
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn far_position_keeps_its_precision(x in -MAX_COORDINATE..MAX_COORDINATE, y in -1e3..1e3) {
+            let position = DVec3::new(x, y, -x / 1e4);
+            let record = TransformRecord::new(&Mat3::IDENTITY, position, Stamp::default());
+            assert!((record.translation() - position).abs().max_element() <= 4e-6);
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! A vector that is refilled every frame: it keeps its memory, but not a spike's for ever.
+
+use std::ops::{Deref, DerefMut};
+
+/// How many uses in a row must fit in a quarter of the memory before it is given back.
+const PATIENCE: u32 = 32;
+/// Less than this is not worth giving back.
+const KEPT_BYTES: usize = 16 << 10;
+
+#[derive(Clone, Debug)]
+#[doc(hidden)]
+pub struct Scratch<T> {
+    items: Vec<T>,
+    small_uses: u32,
+    /// The longest of those small uses.
+    peak: usize,
+}
+
+impl<T> Default for Scratch<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), small_uses: 0, peak: 0 }
+    }
+}
+
+#[doc(hidden)]
+impl<T> Scratch<T> {
+    /// Empties the vector for its next use.
+    pub fn reset(&mut self) {
+        self.note_use(self.items.len());
+        self.items.clear();
+    }
+
+    /// The first `len` items, to be overwritten. Old items stay, so that nothing is written twice.
+    pub fn reuse(&mut self, len: usize, filler: T) -> &mut [T]
+    where
+        T: Clone,
+    {
+        self.note_use(len);
+        if self.items.len() < len {
+            self.items.resize(len, filler);
+        }
+        &mut self.items[..len]
+    }
+
+    fn note_use(&mut self, len: usize) {
+        let capacity = self.items.capacity();
+        if len > capacity / 4 || capacity * size_of::<T>() <= KEPT_BYTES {
+            (self.small_uses, self.peak) = (0, 0);
+            return;
+        }
+        self.small_uses += 1;
+        self.peak = self.peak.max(len);
+        if self.small_uses == PATIENCE {
+            self.items.truncate(self.peak);
+            self.items.shrink_to(2 * self.peak);
+            (self.small_uses, self.peak) = (0, 0);
+        }
+    }
+}
+
+impl<T> Deref for Scratch<T> {
+    type Target = Vec<T>;
+
+    fn deref(&self) -> &Vec<T> {
+        &self.items
+    }
+}
+
+impl<T> DerefMut for Scratch<T> {
+    fn deref_mut(&mut self) -> &mut Vec<T> {
+        &mut self.items
+    }
+}

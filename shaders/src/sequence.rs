@@ -1,0 +1,96 @@
+//! Numbers deltas and packets, so that a lost, repeated or foreign one is noticed.
+
+use std::hash::{BuildHasher, RandomState};
+
+/// Where a delta or a packet stands among those of its source.
+///
+/// A receiver keeps the sequence of the last one that it applied, and asks
+/// [`follows`](Self::follows) before it applies the next.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Sequence {
+    /// Zero until written.
+    source: u64,
+    first: u64,
+    last: u64,
+    complete: bool,
+}
+
+/// Why a delta or a packet cannot be applied.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SequenceError {
+    /// Earlier changes never arrived.
+    #[error("update {got} came where {expected} was due; apply the lost ones first, or resend")]
+    Lost {
+        /// The number that was due.
+        expected: u64,
+        /// The number that came.
+        got: u64,
+    },
+    /// These changes, or later ones, have been applied already.
+    #[error("update {got} is out of order: {expected} was due")]
+    OutOfOrder {
+        /// The number that was due.
+        expected: u64,
+        /// The number that came.
+        got: u64,
+    },
+    /// The changes are to another scene or stream.
+    #[error("the update is from another scene or stream, which must resend to take this one over")]
+    OtherSource,
+    /// Nothing has been written into it.
+    #[error("the update has not been written")]
+    Unwritten,
+}
+
+impl Sequence {
+    /// The first of a new source.
+    pub(crate) fn start() -> Self {
+        Self { source: RandomState::new().hash_one(0u8) | 1, first: 1, last: 1, complete: true }
+    }
+
+    pub(crate) fn next(self) -> Self {
+        Self { first: self.last + 1, last: self.last + 1, complete: false, ..self }
+    }
+
+    pub(crate) fn completed(self) -> Self {
+        Self { complete: true, ..self }
+    }
+
+    /// Both together, given that `later` follows this one and is not complete.
+    pub(crate) fn through(self, later: Self) -> Self {
+        Self { last: later.last, ..self }
+    }
+
+    /// The number of the earliest update that was merged into this one. Sources count from 1.
+    pub fn first(self) -> u64 {
+        self.first
+    }
+
+    /// The number of the latest.
+    pub fn last(self) -> u64 {
+        self.last
+    }
+
+    /// Whether it carries everything, and replaces whatever the receiver holds.
+    pub fn is_complete(self) -> bool {
+        self.complete
+    }
+
+    /// Checks that this may be applied after `held`, which is the default for a new receiver.
+    pub fn follows(self, held: Self) -> Result<(), SequenceError> {
+        let same_source = self.source == held.source;
+        let (expected, got) = (held.last + 1, self.first);
+        if self.source == 0 {
+            Err(SequenceError::Unwritten)
+        } else if same_source && got < expected {
+            Err(SequenceError::OutOfOrder { expected, got })
+        } else if self.complete || (same_source && got == expected) {
+            Ok(())
+        } else if same_source || held.source == 0 {
+            Err(SequenceError::Lost { expected, got })
+        } else {
+            Err(SequenceError::OtherSource)
+        }
+    }
+}

@@ -1,0 +1,82 @@
+// The built-in mesh pass. It goes after the mesh pass's includes.
+//
+// Defined before this: `ENCODE_SRGB`, true where the target does not do that itself.
+
+struct Varyings {
+    @builtin(position) @invariant clip: vec4f,
+    @location(0) relative: vec3f,
+    @location(1) normal: vec3f,
+    @location(2) uv: vec2f,
+    @location(3) color: vec4f,
+}
+
+@vertex
+fn vertex(
+    @builtin(instance_index) instance: u32,
+    @location(0) position: vec3f,
+    @location(1) normal: vec3f,
+    @location(2) uv: vec2f,
+    @location(3) color: vec4f,
+) -> Varyings {
+    let transform = fw_transform(fw_instance_id(instance));
+    let relative = fw_position(transform, position);
+    return Varyings(fw_clip_position(relative), relative, fw_normal(transform, normal), uv, color);
+}
+
+const TEXTURED = 2u;
+const UPSIDE_DOWN = 4u;
+
+fn base_color(in: Varyings) -> vec4f {
+    if (fw_draw.flags & TEXTURED) != 0u {
+        return in.color * fw_base_color(in.uv);
+    }
+    return in.color * fw_draw.base_color;
+}
+
+fn shade(in: Varyings, front: bool, base: vec3f) -> vec3f {
+    // A mesh without normals is shaded flat, by the side of the triangle that faces the camera.
+    let facet = cross(normalize(dpdy(in.relative)), normalize(dpdx(in.relative)));
+    let toward_camera = select(facet, -facet, (fw_draw.flags & UPSIDE_DOWN) != 0u);
+    let given = select(-in.normal, in.normal, front);
+    let normal = normalize(select(toward_camera, given, dot(given, given) > 1e-8));
+
+    var color = base;
+    if !fw_is_unlit() {
+        color *= fw_diffuse_light(in.relative, normal);
+    }
+    color += fw_emissive();
+    if ENCODE_SRGB {
+        let curve = 1.055 * pow(max(color, vec3f(1e-6)), vec3f(1.0 / 2.4)) - 0.055;
+        color = select(curve, color * 12.92, color <= vec3f(0.0031308));
+    }
+    return color;
+}
+
+@fragment
+fn opaque(in: Varyings, @builtin(front_facing) front: bool) -> @location(0) vec4f {
+    return vec4f(shade(in, front, base_color(in).rgb), 1.0);
+}
+
+@fragment
+fn masked(in: Varyings, @builtin(front_facing) front: bool) -> @location(0) vec4f {
+    let base = base_color(in);
+    // Shaded first: derivatives are undefined once a neighbour has been discarded.
+    let color = shade(in, front, base.rgb);
+    if base.a < fw_alpha_cutoff() {
+        discard;
+    }
+    return vec4f(color, 1.0);
+}
+
+@fragment
+fn blended(in: Varyings, @builtin(front_facing) front: bool) -> @location(0) vec4f {
+    let base = base_color(in);
+    return vec4f(shade(in, front, base.rgb), base.a);
+}
+
+@fragment
+fn masked_depth(in: Varyings) {
+    if base_color(in).a < fw_alpha_cutoff() {
+        discard;
+    }
+}
