@@ -1,1 +1,230 @@
-//! The frame packet.
+//! The frame packet: the only thing that crosses from the runtime to a renderer.
+//!
+//! A packet holds *changes* since the packet before (primitives, batches, assets), each of which a
+//! renderer must apply once and in order, and *this frame's* views, dynamic primitives and lights.
+
+mod changes;
+mod channel;
+pub(crate) mod error;
+pub(crate) mod light;
+pub(crate) mod material;
+pub(crate) mod mesh;
+pub(crate) mod view;
+
+use std::any::Any;
+use std::mem::swap;
+use std::ops::Range;
+
+use bytemuck::Pod;
+use framewright_shaders::internal::Scratch;
+use framewright_shaders::records::{LightRecord, MAX_LIGHTS, StampWindow, ViewRecord};
+pub use framewright_shaders::records::{StateRecord, TransformRecord};
+pub use framewright_shaders::{Delta, Sequence, SequenceError};
+use glam::DVec3;
+
+pub(crate) use changes::HostDelta;
+use changes::merge_assets;
+pub use changes::{AssetChange, Batch, BlendedPrimitive, StreamId};
+pub use channel::{PacketReceiver, PacketSender, SendError, channel};
+use light::{Lighting, PointLight};
+use material::{Material, Texture, ViewId};
+use mesh::Mesh;
+pub use view::ClipSpace;
+use view::View;
+
+use crate::math::WorldBounds;
+
+/// One view of a frame.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PacketView {
+    /// Its id in the scene.
+    pub id: ViewId,
+    /// The camera.
+    pub view: View,
+    /// Which of the packet's dynamic primitives are this view's.
+    pub dynamic: Range<usize>,
+    /// Its part of the [blend order](FramePacket::blend_order).
+    pub blended: Range<usize>,
+}
+
+/// What a packet says of its own frame alone.
+#[derive(Debug, Default)]
+pub(crate) struct Snapshot {
+    pub(crate) views: Vec<PacketView>,
+    pub(crate) dynamic_transforms: Scratch<TransformRecord>,
+    pub(crate) dynamic_states: Scratch<StateRecord>,
+    pub(crate) lighting: Lighting,
+    pub(crate) lights: Scratch<PointLight>,
+}
+
+/// All that a renderer needs for one frame, as plain data. Keep it and write it again: it reuses
+/// its memory.
+///
+/// Every packet that is written must reach the renderer, by itself or [merged](Self::merge).
+#[derive(Debug, Default)]
+pub struct FramePacket {
+    pub(crate) transforms: Delta<TransformRecord>,
+    pub(crate) states: Delta<StateRecord>,
+    pub(crate) batches: Delta<Batch>,
+    pub(crate) blend_order: Delta<BlendedPrimitive>,
+    pub(crate) streams: Vec<Box<dyn HostDelta>>,
+    pub(crate) meshes: Vec<AssetChange<Mesh>>,
+    pub(crate) textures: Vec<AssetChange<Texture>>,
+    pub(crate) materials: Vec<AssetChange<Material>>,
+    pub(crate) snapshot: Snapshot,
+}
+
+impl FramePacket {
+    /// Its place among its scene's packets. If that [is complete](Sequence::is_complete), a
+    /// renderer first drops every mesh, texture and material that it holds.
+    pub fn sequence(&self) -> Sequence {
+        self.states.sequence()
+    }
+
+    /// Takes in the packet that followed this one, so that the two can be drawn as one frame.
+    /// `later` is left with memory to reuse, and is of no use until it is written again.
+    pub fn merge(&mut self, later: &mut Self) -> Result<(), SequenceError> {
+        later.sequence().follows(self.sequence())?;
+        if later.sequence().is_complete() {
+            swap(self, later);
+            return Ok(());
+        }
+
+        // What jumped in a frame that was never drawn has no previous transform to move from.
+        let undrawn = StampWindow::of(self.sequence());
+        self.transforms.merge_with(&later.transforms, |earlier, later| {
+            let mut merged = *later;
+            if earlier.stamp.is_jump() && undrawn.contains(earlier.stamp) {
+                merged.stamp = later.stamp.as_jump();
+            }
+            merged
+        });
+        self.states.merge_with(&later.states, |_, later| *later);
+        self.batches.merge_with(&later.batches, |_, later| *later);
+        self.blend_order.merge_with(&later.blend_order, |_, later| *later);
+        for (stream, later) in self.streams.iter_mut().zip(&later.streams) {
+            stream.merge(later.as_ref());
+        }
+        self.streams.extend(later.streams.drain(self.streams.len()..));
+        merge_assets(&mut self.meshes, &mut later.meshes);
+        merge_assets(&mut self.textures, &mut later.textures);
+        merge_assets(&mut self.materials, &mut later.materials);
+        swap(&mut self.snapshot, &mut later.snapshot);
+        Ok(())
+    }
+
+    /// The transforms that changed, by primitive index. Those of free slots mean nothing.
+    pub fn transforms(&self) -> &Delta<TransformRecord> {
+        &self.transforms
+    }
+
+    /// The states that changed, by primitive index.
+    pub fn states(&self) -> &Delta<StateRecord> {
+        &self.states
+    }
+
+    /// The batches that changed.
+    pub fn batches(&self) -> &Delta<Batch> {
+        &self.batches
+    }
+
+    /// The changes to a list that has, for each view, its blended primitives from back to front.
+    pub fn blend_order(&self) -> &Delta<BlendedPrimitive> {
+        &self.blend_order
+    }
+
+    /// The changes to one of the host's own streams, if the scene had it when it wrote the packet.
+    pub fn stream<T: Pod>(&self, id: StreamId<T>) -> Option<&Delta<T>> {
+        (self.streams.get(id.0)?.as_ref() as &dyn Any).downcast_ref()
+    }
+
+    /// The meshes that came or went.
+    pub fn meshes(&self) -> &[AssetChange<Mesh>] {
+        &self.meshes
+    }
+
+    /// The textures that came or went.
+    pub fn textures(&self) -> &[AssetChange<Texture>] {
+        &self.textures
+    }
+
+    /// The materials that came, changed or went.
+    pub fn materials(&self) -> &[AssetChange<Material>] {
+        &self.materials
+    }
+
+    /// The frame's views.
+    pub fn views(&self) -> &[PacketView] {
+        &self.snapshot.views
+    }
+
+    /// The dynamic primitives that their views see. Their indices follow the persistent ones:
+    /// the first has the index `states().stream_len()`.
+    pub fn dynamic_primitives(&self) -> (&[TransformRecord], &[StateRecord]) {
+        (&self.snapshot.dynamic_transforms, &self.snapshot.dynamic_states)
+    }
+
+    /// The sun and the ambient light.
+    pub fn lighting(&self) -> &Lighting {
+        &self.snapshot.lighting
+    }
+
+    /// All the frame's point lights.
+    pub fn lights(&self) -> &[PointLight] {
+        &self.snapshot.lights
+    }
+
+    /// The size of the primitives' records in it, with their indices: transforms, states, dynamic
+    /// primitives and the host's streams.
+    pub fn primitive_bytes(&self) -> usize {
+        let (transforms, states) = self.dynamic_primitives();
+        let streams: usize = self.streams.iter().map(|stream| stream.bytes()).sum();
+        self.transforms.bytes()
+            + self.states.bytes()
+            + size_of_val(transforms)
+            + size_of_val(states)
+            + streams
+    }
+
+    /// The constants that the shader includes read for `view`. `lights` is overwritten with the
+    /// nearest point lights that reach the view: at most `max_lights`, and never over [`MAX_LIGHTS`].
+    pub fn view_records(
+        &self,
+        view: &PacketView,
+        clip: ClipSpace,
+        max_lights: usize,
+        lights: &mut Vec<LightRecord>,
+    ) -> ViewRecord {
+        let (camera, frustum) = (&view.view, view.view.frustum());
+        lights.clear();
+        lights.extend(self.lights().iter().filter_map(|&PointLight { position, color, range }| {
+            let reach = WorldBounds { center: position, half_extent: DVec3::splat(range.into()) };
+            let position = (position - camera.position).as_vec3();
+            let record = LightRecord { position, range, color, padding: 0 };
+            frustum.sees(&reach, f32::INFINITY).then_some(record)
+        }));
+        let most = max_lights.min(MAX_LIGHTS);
+        if lights.len() > most {
+            let gap = |light: &LightRecord| light.position.length() - light.range;
+            lights.select_nth_unstable_by(most, |a, b| gap(a).total_cmp(&gap(b)));
+            lights.truncate(most);
+        }
+
+        let mut record = ViewRecord::at(camera.position);
+        record.clip_from_relative = camera.clip_from_relative(clip).as_mat4();
+        record.view_from_relative = camera.view_from_relative().as_mat4();
+        record.planes = frustum.planes.map(|plane| plane.as_vec4().to_array());
+        record.layers = camera.layers;
+        record.draw_distance = camera.draw_distance.min(f32::MAX);
+        record.to_sun = self.lighting().to_sun.normalize();
+        record.sun_color = self.lighting().sun_color;
+        record.ambient = self.lighting().ambient;
+        record.light_count = lights.len() as u32;
+        record.motion = StampWindow::of(self.sequence());
+        record.persistent_count = self.states.stream_len() as u32;
+        record.first_dynamic = record.persistent_count + view.dynamic.start as u32;
+        record.dynamic_count = view.dynamic.len() as u32;
+        record
+    }
+}

@@ -1,1 +1,200 @@
-//! The scene.
+//! The scene: primitives, their meshes and materials, views and lights.
+//!
+//! A change only marks what it touched. [`Scene::write_packet`] gathers what is marked, so that a
+//! frame costs what changed in it and not what the scene holds.
+//!
+//! ```
+//! use framewright::jobs::Scheduler;
+//! use framewright::math::Transform;
+//! use framewright::packet::FramePacket;
+//! use framewright::scene::{Material, Mesh, Primitive, Scene};
+//!
+//! let (mut scene, mut packet) = (Scene::default(), FramePacket::default());
+//! let scheduler = Scheduler::new(0)?;
+//! let cube = Primitive::new(scene.add_mesh(Mesh::cube())?, scene.add_material(Material::default())?);
+//! let still = scene.add(cube, Transform::IDENTITY)?;
+//! let moving = scene.add(cube, Transform::IDENTITY)?;
+//! scene.write_packet(&scheduler, &mut packet);
+//!
+//! scene.set_transform(moving, Transform::from_xyz(0.0, 1.0, 0.0))?;
+//! scene.write_packet(&scheduler, &mut packet);
+//! assert_eq!(packet.primitive_bytes(), 68);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod assets;
+mod batches;
+mod blending;
+mod primitive;
+mod slots;
+mod streams;
+mod transforms;
+mod views;
+
+use std::hash::Hasher;
+
+use framewright_jobs::Scheduler;
+use framewright_shaders::Stream;
+use framewright_shaders::internal::Marks;
+
+use crate::StateHasher;
+pub use crate::packet::error::SceneError;
+pub use crate::packet::light::{Lighting, PointLight};
+pub use crate::packet::material::{
+    Alpha, Filter, Material, MaterialId, MeshId, Texture, TextureId, ViewId, Wrap,
+};
+pub use crate::packet::mesh::{Mesh, Vertex};
+pub use crate::packet::view::View;
+use crate::packet::{FramePacket, StateRecord};
+use assets::Assets;
+use batches::Batches;
+use blending::Blending;
+pub use primitive::{Lightmap, Primitive, PrimitiveId};
+use slots::{Pool, Slots};
+use streams::HostStream;
+use transforms::{Buckets, Placement, pack};
+pub use views::LightId;
+use views::{Dynamics, ViewEntry};
+
+/// Everything that can be drawn, and what of it has changed since the last packet.
+pub struct Scene {
+    slots: Slots,
+    placements: Stream<Placement>,
+    states: Stream<StateRecord>,
+    streams: Vec<Box<dyn HostStream>>,
+    /// Occupied slots that the renderer believes to be free.
+    unsent: Marks,
+    buckets: Buckets,
+    batches: Batches,
+    blending: Blending,
+    meshes: Assets<Mesh>,
+    textures: Assets<Texture>,
+    materials: Assets<Material>,
+    views: Pool<ViewEntry>,
+    dynamics: Dynamics,
+    lighting: Lighting,
+    lights: Pool<PointLight>,
+}
+
+impl Default for Scene {
+    fn default() -> Self {
+        Self {
+            slots: Slots::default(),
+            placements: Stream::new(),
+            states: Stream::new(),
+            streams: Vec::new(),
+            unsent: Marks::default(),
+            buckets: Buckets::default(),
+            batches: Batches::default(),
+            blending: Blending::default(),
+            meshes: Assets::default(),
+            textures: Assets::default(),
+            materials: Assets::default(),
+            views: Pool::new("view"),
+            dynamics: Dynamics::default(),
+            lighting: Lighting::default(),
+            lights: Pool::new("light"),
+        }
+    }
+}
+
+impl std::fmt::Debug for Scene {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Scene").field("primitives", &self.len()).finish_non_exhaustive()
+    }
+}
+
+impl Scene {
+    /// How many primitives it has, dynamic ones aside.
+    pub fn len(&self) -> usize {
+        self.slots.occupied()
+    }
+
+    /// Whether it has no primitives.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// All the primitives, in order of index.
+    pub fn primitives(&self) -> impl Iterator<Item = PrimitiveId> {
+        self.slots.ids().map(PrimitiveId)
+    }
+
+    /// The primitives that have been added or moved since the last packet, in order of index.
+    pub fn moved(&self) -> impl Iterator<Item = PrimitiveId> {
+        self.placements.changed().filter_map(|slot| self.slots.id(slot)).map(PrimitiveId)
+    }
+
+    /// The primitives that have been added or edited since the last packet, in order of index.
+    pub fn edited(&self) -> impl Iterator<Item = PrimitiveId> {
+        self.states.changed().filter_map(|slot| self.slots.id(slot)).map(PrimitiveId)
+    }
+
+    /// Overwrites `packet` with the changes since the last one, and this frame's views and lights.
+    pub fn write_packet(&mut self, scheduler: &Scheduler, packet: &mut FramePacket) {
+        profiling::scope!("write scene packet");
+        self.write_snapshot(&mut packet.snapshot);
+        pack(scheduler, &mut self.placements, &mut packet.transforms, Placement::record);
+        pack(scheduler, &mut self.states, &mut packet.states, |state| *state);
+        packet.streams.truncate(self.streams.len());
+        for (index, stream) in self.streams.iter_mut().enumerate() {
+            stream.write(scheduler, &mut packet.streams, index);
+        }
+        self.batches.take_changes(&mut packet.batches);
+        self.blending.take_changes(&mut packet.blend_order);
+        self.meshes.take_changes(&mut packet.meshes);
+        self.textures.take_changes(&mut packet.textures);
+        self.materials.take_changes(&mut packet.materials);
+
+        self.unsent.clear();
+        self.buckets.rest();
+        self.drop_dynamics();
+    }
+
+    /// Makes the next packet carry everything: for a new renderer, or after a lost packet or device.
+    pub fn resend(&mut self) {
+        self.placements.resend();
+        self.states.resend();
+        self.streams.iter_mut().for_each(|stream| stream.resend());
+        self.batches.resend();
+        self.blending.resend();
+        self.meshes.resend();
+        self.textures.resend();
+        self.materials.resend();
+    }
+
+    /// Sets the share of the transforms, or of the states, that must have changed for a packet to
+    /// carry them all. See [`Stream::set_whole_share`].
+    pub fn set_whole_share(&mut self, share: f32) {
+        self.placements.set_whole_share(share);
+        self.states.set_whole_share(share);
+    }
+
+    /// Hashes everything that the host has put into the scene. When packets were written, and
+    /// whether any were, makes no difference.
+    pub fn hash_into(&self, hasher: &mut StateHasher) {
+        hasher.write_usize(self.len());
+        for id in self.slots.ids() {
+            hasher.write_pod(&[id.index, id.generation]);
+            hasher.write(self.placements[id.slot()].simulated_bytes());
+            // Batch numbers depend on when dynamic primitives were dropped.
+            hasher.write_pod(&[StateRecord { batch: 0, ..self.states[id.slot()] }]);
+        }
+        self.streams.iter().for_each(|stream| hasher.write(stream.bytes()));
+        self.meshes.hash_into(hasher);
+        self.textures.hash_into(hasher);
+        self.materials.hash_into(hasher);
+        self.views.hash_into(hasher, |ViewEntry { view, .. }, hasher| {
+            hasher.write_pod(&[view.position]);
+            hasher.write_pod(&[view.rotation]);
+            hasher.write_pod(&[view.projection]);
+            hasher.write_pod(&[view.layers, view.draw_distance.to_bits()]);
+        });
+        let Lighting { to_sun, sun_color, ambient } = self.lighting;
+        hasher.write_pod(&[to_sun, sun_color, ambient]);
+        self.lights.hash_into(hasher, |light, hasher| {
+            hasher.write_pod(&[light.position]);
+            hasher.write_pod(&[light.color.extend(light.range)]);
+        });
+    }
+}

@@ -1,0 +1,132 @@
+//! What a packet says about assets, batches, the order of blending and the host's own streams.
+
+use std::any::Any;
+use std::fmt::Debug;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use bytemuck::{Pod, Zeroable};
+use framewright_shaders::Delta;
+
+/// A slot of meshes, textures or materials that has new contents.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct AssetChange<T> {
+    /// The slot.
+    pub index: u32,
+    /// What it holds now, if anything.
+    pub asset: Option<Arc<T>>,
+}
+
+/// Moves `later`'s changes into `changes`, which stay sorted with one to a slot.
+pub(super) fn merge_assets<T>(changes: &mut Vec<AssetChange<T>>, later: &mut Vec<AssetChange<T>>) {
+    if !later.is_empty() {
+        // The sort is stable, and `dedup` keeps the first of equals.
+        changes.splice(0..0, later.drain(..));
+        changes.sort_by_key(|change| change.index);
+        changes.dedup_by_key(|change| change.index);
+    }
+}
+
+/// The primitives that share a mesh and a material, and so can share a draw.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Batch {
+    pub(crate) mesh: u32,
+    pub(crate) material: u32,
+    pub(crate) primitives: u32,
+    pub(crate) may_mirror: u32,
+}
+
+impl Batch {
+    /// The index of the mesh.
+    pub fn mesh(&self) -> u32 {
+        self.mesh
+    }
+
+    /// The index of the material.
+    pub fn material(&self) -> u32 {
+        self.material
+    }
+
+    /// How many primitives it has, hidden and dynamic ones included. A batch with none is unused.
+    pub fn primitives(&self) -> u32 {
+        self.primitives
+    }
+
+    /// False if none of them has a mirroring transform, which turns triangles' winding round.
+    pub fn may_mirror(&self) -> bool {
+        self.may_mirror != 0
+    }
+}
+
+/// A blended primitive that a view sees. As two `u32`s, the first is the primitive's index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct BlendedPrimitive {
+    index: u32,
+    batch_and_mirrored: u32,
+}
+
+impl BlendedPrimitive {
+    pub(crate) fn new(index: u32, batch: u32, mirrored: bool) -> Self {
+        Self { index, batch_and_mirrored: batch << 1 | u32::from(mirrored) }
+    }
+
+    /// The index of the primitive.
+    pub fn index(&self) -> u32 {
+        self.index
+    }
+
+    /// The index of its batch.
+    pub fn batch(&self) -> u32 {
+        self.batch_and_mirrored >> 1
+    }
+
+    /// Whether its transform mirrors it.
+    pub fn is_mirrored(&self) -> bool {
+        self.batch_and_mirrored & 1 == 1
+    }
+}
+
+/// Names a stream of the host's own records, which has one `T` for each primitive.
+pub struct StreamId<T>(pub(crate) usize, pub(crate) PhantomData<fn() -> T>);
+
+impl<T> Clone for StreamId<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for StreamId<T> {}
+
+impl<T> Debug for StreamId<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "StreamId({})", self.0)
+    }
+}
+
+/// A [`Delta`] of the host's record type.
+pub(crate) trait HostDelta: Any + Send + Sync {
+    /// `later` is the next delta of the same stream.
+    fn merge(&mut self, later: &dyn HostDelta);
+    fn bytes(&self) -> usize;
+}
+
+impl<T: Pod + Send + Sync> HostDelta for Delta<T> {
+    fn merge(&mut self, later: &dyn HostDelta) {
+        if let Some(later) = (later as &dyn Any).downcast_ref::<Self>() {
+            self.merge_with(later, |_, later| *later);
+        }
+    }
+
+    fn bytes(&self) -> usize {
+        Delta::bytes(self)
+    }
+}
+
+impl Debug for dyn HostDelta {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "HostDelta({} bytes)", self.bytes())
+    }
+}

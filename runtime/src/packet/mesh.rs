@@ -1,0 +1,122 @@
+//! Triangle meshes, checked as they are built so that no renderer has to.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Vec2, Vec3, Vec4};
+
+use super::error::{SceneError, require, require_length};
+use crate::math::Bounds;
+
+/// One corner of a [`Mesh`], laid out as renderers read it.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Vertex {
+    /// In the mesh's own space.
+    pub position: [f32; 3],
+    /// Zero where the mesh is shaded flat.
+    pub normal: [f32; 3],
+    /// (0, 0) is the texture's top left corner.
+    pub uv: [f32; 2],
+    /// Linear red, green, blue and alpha.
+    pub color: [f32; 4],
+}
+
+/// Indexed triangles, whose fronts wind counter-clockwise.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mesh {
+    vertices: Vec<Vertex>,
+    indices: Vec<u32>,
+    bounds: Bounds,
+}
+
+impl Mesh {
+    /// A white mesh that is shaded flat, with three indices to a triangle.
+    pub fn new(positions: &[Vec3], indices: impl Into<Vec<u32>>) -> Result<Self, SceneError> {
+        let indices = indices.into();
+        let whole = !indices.is_empty() && indices.len() % 3 == 0;
+        let countable = u32::try_from(indices.len()).is_ok();
+        require(whole && countable, "a mesh's index count", "a positive 32-bit multiple of three")?;
+        if let Some(&index) = indices.iter().find(|&&index| index as usize >= positions.len()) {
+            return Err(SceneError::IndexOutOfRange { index, vertices: positions.len() });
+        }
+        require(positions.iter().all(|it| it.is_finite()), "a mesh's positions", "finite")?;
+
+        let min = positions.iter().copied().fold(Vec3::MAX, Vec3::min);
+        let max = positions.iter().copied().fold(Vec3::MIN, Vec3::max);
+        let white = Vertex { color: [1.0; 4], ..Vertex::zeroed() };
+        let vertices = positions.iter().map(|it| Vertex { position: it.to_array(), ..white });
+        Ok(Self { vertices: vertices.collect(), indices, bounds: Bounds::from_min_max(min, max) })
+    }
+
+    /// A square of side 1 about the origin that faces +Z, with the whole texture on it.
+    pub fn quad() -> Self {
+        Self::of_squares(&[(Vec3::X, Vec3::Y)], 0.0)
+    }
+
+    /// A cube of side 1 about the origin, with the whole texture on each face.
+    pub fn cube() -> Self {
+        let (x, y, z) = (Vec3::X, Vec3::Y, Vec3::Z);
+        Self::of_squares(&[(x, y), (-x, y), (-z, y), (z, y), (x, -z), (x, z)], 0.5)
+    }
+
+    /// Unit squares, each with its right and up, at `distance` from the origin.
+    fn of_squares(faces: &[(Vec3, Vec3)], distance: f32) -> Self {
+        let (mut vertices, mut indices) = (Vec::new(), Vec::new());
+        for &(right, up) in faces {
+            let normal = right.cross(up);
+            indices.extend([0, 1, 2, 0, 2, 3].map(|corner| vertices.len() as u32 + corner));
+            vertices.extend([[0.0, 1.0], [1.0, 1.0], [1.0, 0.0], [0.0, 0.0]].map(|[u, v]| {
+                Vertex {
+                    position: (right * (u - 0.5) + up * (0.5 - v) + normal * distance).to_array(),
+                    normal: normal.to_array(),
+                    uv: [u, v],
+                    color: [1.0; 4],
+                }
+            }));
+        }
+        let bounds = Bounds { center: Vec3::ZERO, half_extent: Vec3::new(0.5, 0.5, distance) };
+        Self { vertices, indices, bounds }
+    }
+
+    /// Gives each vertex a normal.
+    pub fn with_normals(self, normals: &[Vec3]) -> Result<Self, SceneError> {
+        self.with("normals", normals, |vertex, normal| vertex.normal = normal.to_array())
+    }
+
+    /// Gives each vertex texture coordinates.
+    pub fn with_uvs(self, uvs: &[Vec2]) -> Result<Self, SceneError> {
+        self.with("texture coordinates", uvs, |vertex, uv| vertex.uv = uv.to_array())
+    }
+
+    /// Gives each vertex a linear colour, which multiplies the material's.
+    pub fn with_colors(self, colors: &[Vec4]) -> Result<Self, SceneError> {
+        self.with("vertex colours", colors, |vertex, color| vertex.color = color.to_array())
+    }
+
+    fn with<T: Pod>(
+        mut self,
+        what: &'static str,
+        values: &[T],
+        set: impl Fn(&mut Vertex, &T),
+    ) -> Result<Self, SceneError> {
+        require_length(what, self.vertices.len(), values.len())?;
+        let floats: &[f32] = bytemuck::cast_slice(values);
+        require(floats.iter().all(|it| it.is_finite()), what, "finite")?;
+        self.vertices.iter_mut().zip(values).for_each(|(vertex, value)| set(vertex, value));
+        Ok(self)
+    }
+
+    /// The vertices.
+    pub fn vertices(&self) -> &[Vertex] {
+        &self.vertices
+    }
+
+    /// Three to a triangle.
+    pub fn indices(&self) -> &[u32] {
+        &self.indices
+    }
+
+    /// The box around the vertices.
+    pub fn bounds(&self) -> Bounds {
+        self.bounds
+    }
+}

@@ -1,0 +1,211 @@
+//! Meshes, textures and materials. Each counts its users, so that none is removed from under one.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use framewright_shaders::internal::Marks;
+
+use super::slots::Pool;
+use super::{Alpha, Material, MaterialId, Mesh, MeshId, Scene, SceneError, Texture, TextureId};
+use crate::StateHasher;
+use crate::id::RawId;
+use crate::packet::AssetChange;
+
+#[derive(Debug)]
+struct Entry<T> {
+    asset: Arc<T>,
+    /// Of the contents, taken once so that hashing the scene does not read them again.
+    digest: u64,
+    users: u32,
+}
+
+pub(super) trait Asset {
+    const KIND: &'static str;
+    fn hash_into(&self, hasher: &mut StateHasher);
+
+    fn digest(&self) -> u64 {
+        let mut hasher = StateHasher::new();
+        self.hash_into(&mut hasher);
+        hasher.finish()
+    }
+}
+
+impl Asset for Mesh {
+    const KIND: &'static str = "mesh";
+
+    fn hash_into(&self, hasher: &mut StateHasher) {
+        hasher.write_pod(self.vertices());
+        hasher.write_pod(self.indices());
+    }
+}
+
+impl Asset for Texture {
+    const KIND: &'static str = "texture";
+
+    fn hash_into(&self, hasher: &mut StateHasher) {
+        self.hash(hasher);
+    }
+}
+
+impl Asset for Material {
+    const KIND: &'static str = "material";
+
+    fn hash_into(&self, hasher: &mut StateHasher) {
+        hasher.write_pod(&[self.base_color, self.emissive.extend(self.alpha_cutoff())]);
+        let alpha = std::mem::discriminant(&self.alpha);
+        (self.texture, alpha, self.double_sided, self.unlit).hash(hasher);
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Assets<T> {
+    pool: Pool<Entry<T>>,
+    changed: Marks,
+}
+
+impl<T: Asset> Default for Assets<T> {
+    fn default() -> Self {
+        Self { pool: Pool::new(T::KIND), changed: Marks::default() }
+    }
+}
+
+impl<T: Asset> Assets<T> {
+    fn add(&mut self, asset: Arc<T>) -> Result<RawId, SceneError> {
+        let id = self.pool.insert(Entry { digest: asset.digest(), asset, users: 0 })?;
+        self.changed.insert(id.slot());
+        Ok(id)
+    }
+
+    fn remove(&mut self, id: RawId) -> Result<Arc<T>, SceneError> {
+        if self.pool.get(id)?.users > 0 {
+            return Err(SceneError::InUse(self.pool.kind()));
+        }
+        self.changed.insert(id.slot());
+        Ok(self.pool.remove(id)?.asset)
+    }
+
+    pub(super) fn get(&self, id: RawId) -> Result<&T, SceneError> {
+        Ok(&self.pool.get(id)?.asset)
+    }
+
+    pub(super) fn at(&self, index: u32) -> Option<&T> {
+        Some(&self.pool.at(index as usize)?.asset)
+    }
+
+    pub(super) fn id(&self, index: u32) -> Option<RawId> {
+        self.pool.id(index as usize)
+    }
+
+    /// Counts users in or out of a slot. An empty one has none.
+    pub(super) fn count_users(&mut self, index: u32, change: i32) {
+        if let Some(entry) = self.pool.at_mut(index as usize) {
+            entry.users = entry.users.wrapping_add_signed(change);
+        }
+    }
+
+    pub(super) fn resend(&mut self) {
+        self.changed.extend(self.pool.iter().map(|(id, _)| id.slot()));
+    }
+
+    pub(super) fn take_changes(&mut self, changes: &mut Vec<AssetChange<T>>) {
+        changes.clear();
+        changes.extend(self.changed.iter().map(|slot| AssetChange {
+            index: slot as u32,
+            asset: self.pool.at(slot).map(|entry| entry.asset.clone()),
+        }));
+        self.changed.clear();
+    }
+
+    pub(super) fn hash_into(&self, hasher: &mut StateHasher) {
+        self.pool.hash_into(hasher, |entry, hasher| hasher.write_u64(entry.digest));
+    }
+}
+
+/// Meshes, textures and materials. The scene keeps their data, so that it can send it again.
+impl Scene {
+    /// Adds a mesh.
+    pub fn add_mesh(&mut self, mesh: impl Into<Arc<Mesh>>) -> Result<MeshId, SceneError> {
+        self.meshes.add(mesh.into()).map(MeshId)
+    }
+
+    /// Removes a mesh that no primitive uses.
+    pub fn remove_mesh(&mut self, id: MeshId) -> Result<(), SceneError> {
+        self.meshes.remove(id.0).map(drop)
+    }
+
+    /// A mesh, unless it has been removed.
+    pub fn mesh(&self, id: MeshId) -> Option<&Mesh> {
+        self.meshes.get(id.0).ok()
+    }
+
+    /// Adds a texture.
+    pub fn add_texture(
+        &mut self,
+        texture: impl Into<Arc<Texture>>,
+    ) -> Result<TextureId, SceneError> {
+        self.textures.add(texture.into()).map(TextureId)
+    }
+
+    /// Removes a texture that no material uses.
+    pub fn remove_texture(&mut self, id: TextureId) -> Result<(), SceneError> {
+        self.textures.remove(id.0).map(drop)
+    }
+
+    /// A texture, unless it has been removed.
+    pub fn texture(&self, id: TextureId) -> Option<&Texture> {
+        self.textures.get(id.0).ok()
+    }
+
+    /// Adds a material.
+    pub fn add_material(&mut self, material: Material) -> Result<MaterialId, SceneError> {
+        self.check_material(&material)?;
+        let id = self.materials.add(Arc::new(material))?;
+        self.count_texture_users(&material, 1);
+        Ok(MaterialId(id))
+    }
+
+    /// Changes a material, for all the primitives that use it. To start or stop blending takes a
+    /// pass over all the primitives; any other change touches none.
+    pub fn set_material(&mut self, id: MaterialId, material: Material) -> Result<(), SceneError> {
+        self.check_material(&material)?;
+        let entry = self.materials.pool.get_mut(id.0)?;
+        let old = std::mem::replace(Arc::make_mut(&mut entry.asset), material);
+        entry.digest = material.digest();
+        self.materials.changed.insert(id.0.slot());
+        self.count_texture_users(&old, -1);
+        self.count_texture_users(&material, 1);
+
+        let blended = material.alpha == Alpha::Blended;
+        if blended != (old.alpha == Alpha::Blended) {
+            for (slot, state) in self.states.iter().enumerate() {
+                if state.material() == Some(id.index()) && state.mesh().is_some() {
+                    self.blending.set_blended(slot, blended);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes a material that no primitive uses.
+    pub fn remove_material(&mut self, id: MaterialId) -> Result<(), SceneError> {
+        let material = self.materials.remove(id.0)?;
+        self.count_texture_users(&material, -1);
+        Ok(())
+    }
+
+    /// A material, unless it has been removed.
+    pub fn material(&self, id: MaterialId) -> Option<&Material> {
+        self.materials.get(id.0).ok()
+    }
+
+    fn check_material(&self, material: &Material) -> Result<(), SceneError> {
+        material.texture.map(|texture| self.textures.get(texture.0)).transpose()?;
+        material.check()
+    }
+
+    fn count_texture_users(&mut self, material: &Material, change: i32) {
+        if let Some(texture) = material.texture {
+            self.textures.count_users(texture.index(), change);
+        }
+    }
+}
