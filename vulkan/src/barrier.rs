@@ -1,0 +1,166 @@
+//! The one place that records barriers. A pass declares how it uses each buffer and image, and
+//! the barrier follows from what was declared before, in this frame or an earlier one.
+
+use std::cell::Cell;
+
+use ash::vk::{self, AccessFlags as Access, ImageLayout as Layout, PipelineStageFlags as Stage};
+
+/// One way of using a resource.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Use {
+    stage: Stage,
+    access: Access,
+    writes: bool,
+    /// Images only.
+    layout: Layout,
+}
+
+impl Use {
+    pub(crate) const COPY_FROM: Self =
+        Self::read(Stage::TRANSFER, Access::TRANSFER_READ).in_layout(Layout::TRANSFER_SRC_OPTIMAL);
+    pub(crate) const COPY_TO: Self = Self::write(Stage::TRANSFER, Access::TRANSFER_WRITE)
+        .in_layout(Layout::TRANSFER_DST_OPTIMAL);
+    pub(crate) const COMPUTE_READ: Self = Self::read(Stage::COMPUTE_SHADER, Access::SHADER_READ);
+    /// Reading too.
+    pub(crate) const COMPUTE_WRITE: Self =
+        Self::write(Stage::COMPUTE_SHADER, or(Access::SHADER_READ, Access::SHADER_WRITE));
+    pub(crate) const INDIRECT: Self =
+        Self::read(Stage::DRAW_INDIRECT, Access::INDIRECT_COMMAND_READ);
+    pub(crate) const GEOMETRY: Self =
+        Self::read(Stage::VERTEX_INPUT, or(Access::VERTEX_ATTRIBUTE_READ, Access::INDEX_READ));
+    pub(crate) const SAMPLED: Self = Self::read(
+        Stage::from_raw(Stage::VERTEX_SHADER.as_raw() | Stage::FRAGMENT_SHADER.as_raw()),
+        Access::SHADER_READ,
+    )
+    .in_layout(Layout::SHADER_READ_ONLY_OPTIMAL);
+    pub(crate) const COLOR_TARGET: Self = Self::write(
+        Stage::COLOR_ATTACHMENT_OUTPUT,
+        or(Access::COLOR_ATTACHMENT_READ, Access::COLOR_ATTACHMENT_WRITE),
+    )
+    .in_layout(Layout::COLOR_ATTACHMENT_OPTIMAL);
+    pub(crate) const DEPTH_TARGET: Self = Self::write(
+        Stage::from_raw(Stage::EARLY_FRAGMENT_TESTS.as_raw() | Stage::LATE_FRAGMENT_TESTS.as_raw()),
+        or(Access::DEPTH_STENCIL_ATTACHMENT_READ, Access::DEPTH_STENCIL_ATTACHMENT_WRITE),
+    )
+    .in_layout(Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL);
+    pub(crate) const HOST_READ: Self = Self::read(Stage::HOST, Access::HOST_READ);
+
+    /// Any reading in these stages, for what is handed to the host's own commands.
+    pub(crate) const fn any_read(stages: Stage) -> Self {
+        Self::read(stages, Access::MEMORY_READ)
+    }
+
+    const fn read(stage: Stage, access: Access) -> Self {
+        Self { stage, access, writes: false, layout: Layout::UNDEFINED }
+    }
+
+    const fn write(stage: Stage, access: Access) -> Self {
+        Self { writes: true, ..Self::read(stage, access) }
+    }
+
+    const fn in_layout(self, layout: Layout) -> Self {
+        Self { layout, ..self }
+    }
+}
+
+const fn or(a: Access, b: Access) -> Access {
+    Access::from_raw(a.as_raw() | b.as_raw())
+}
+
+/// Stages, with their kinds of access.
+#[derive(Clone, Copy, Debug, Default)]
+struct Scope(Stage, Access);
+
+impl Scope {
+    fn add(&mut self, other: Self) {
+        *self = Self(self.0 | other.0, self.1 | other.1);
+    }
+
+    fn covers_read(self, read: Use) -> bool {
+        let every_stage = self.0.contains(Stage::ALL_COMMANDS) && read.stage != Stage::HOST;
+        (every_stage || self.0.contains(read.stage))
+            && (self.1.contains(Access::MEMORY_READ) || self.1.contains(read.access))
+    }
+}
+
+/// What was last done to a buffer, or to one level of an image.
+#[derive(Debug, Default)]
+pub(crate) struct History {
+    write: Cell<Scope>,
+    /// The reads since then, to all of which the write has been made visible.
+    reads: Cell<Scope>,
+    layout: Cell<Layout>,
+}
+
+impl History {
+    /// Notes a use, and gives the two sides of the dependency that it needs, if any.
+    fn advance(&self, next: Use, changes_layout: bool) -> Option<(Scope, Scope)> {
+        let (write, mut reads) = (self.write.get(), self.reads.get());
+        let scope = Scope(next.stage, next.access);
+        if next.writes || changes_layout {
+            // A change of layout is a write, which the barrier itself makes visible to `next`.
+            self.write.set(if next.writes { scope } else { Scope(next.stage, Access::empty()) });
+            self.reads.set(if next.writes { Scope::default() } else { scope });
+            let before = Scope(write.0 | reads.0, write.1);
+            return (changes_layout || !before.0.is_empty()).then_some((before, scope));
+        }
+        let covered = reads.covers_read(next);
+        reads.add(scope);
+        self.reads.set(reads);
+        (!covered && !write.0.is_empty()).then_some((write, reads))
+    }
+}
+
+/// Records what must come between earlier commands and a pass with these uses of buffers.
+///
+/// # Safety
+///
+/// `commands` is being recorded, and is outside a render pass.
+pub(crate) unsafe fn before_buffers<'a>(
+    device: &ash::Device,
+    commands: vk::CommandBuffer,
+    uses: impl IntoIterator<Item = (&'a History, Use)>,
+) {
+    let (mut from, mut to) = (Scope::default(), Scope::default());
+    for (before, after) in
+        uses.into_iter().filter_map(|(history, next)| history.advance(next, false))
+    {
+        from.add(before);
+        to.add(after);
+    }
+    if !to.0.is_empty() {
+        // One global barrier: drivers do no less for a barrier on a single buffer.
+        let barrier = [vk::MemoryBarrier::default().src_access_mask(from.1).dst_access_mask(to.1)];
+        let flags = vk::DependencyFlags::empty();
+        // SAFETY: the caller's contract.
+        unsafe { device.cmd_pipeline_barrier(commands, from.0, to.0, flags, &barrier, &[], &[]) };
+    }
+}
+
+/// Records what must come before a use of the part of an image that `history` is of.
+///
+/// # Safety
+///
+/// As for [`before_buffers`], and `image` is alive.
+pub(crate) unsafe fn before_image(
+    device: &ash::Device,
+    commands: vk::CommandBuffer,
+    (image, part): (vk::Image, vk::ImageSubresourceRange),
+    history: &History,
+    next: Use,
+) {
+    let layout = history.layout.replace(next.layout);
+    let Some((from, to)) = history.advance(next, layout != next.layout) else { return };
+    let barrier = [vk::ImageMemoryBarrier::default()
+        .image(image)
+        .subresource_range(part)
+        .src_access_mask(from.1)
+        .dst_access_mask(to.1)
+        .old_layout(layout)
+        .new_layout(next.layout)
+        .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
+        .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)];
+    let (source, flags) = (from.0 | Stage::TOP_OF_PIPE, vk::DependencyFlags::empty());
+    // SAFETY: the caller's contract.
+    unsafe { device.cmd_pipeline_barrier(commands, source, to.0, flags, &[], &[], &barrier) };
+}

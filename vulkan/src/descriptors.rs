@@ -1,0 +1,136 @@
+//! Descriptor sets, recycled once the frames that could use them have finished.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use ash::vk;
+use parking_lot::Mutex;
+
+use crate::device::Device;
+use crate::error::{During, Error};
+use crate::retire::Owned;
+
+pub(crate) const STORAGE: vk::DescriptorType = vk::DescriptorType::STORAGE_BUFFER;
+pub(crate) const UNIFORM: vk::DescriptorType = vk::DescriptorType::UNIFORM_BUFFER;
+
+const SETS_IN_A_POOL: usize = 64;
+const MAX_BINDINGS: usize = 16;
+
+/// What goes into one binding.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Binding {
+    Buffer(vk::DescriptorBufferInfo),
+    Image(vk::DescriptorImageInfo),
+}
+
+/// A set layout, with one descriptor to a binding, and the pools that its sets come from.
+#[derive(Debug)]
+pub(crate) struct SetLayout {
+    pub(crate) raw: Owned<vk::DescriptorSetLayout>,
+    kinds: Vec<vk::DescriptorType>,
+    stock: Mutex<Stock>,
+}
+
+#[derive(Debug, Default)]
+struct Stock {
+    pools: Vec<Owned<vk::DescriptorPool>>,
+    /// Sets that nobody owns, in order of the last frame that may use them.
+    free: VecDeque<(u64, vk::DescriptorSet)>,
+}
+
+impl SetLayout {
+    pub(crate) fn new(
+        device: &Arc<Device>,
+        name: &str,
+        stages: vk::ShaderStageFlags,
+        kinds: &[vk::DescriptorType],
+    ) -> Result<Arc<Self>, Error> {
+        assert!(kinds.len() <= MAX_BINDINGS);
+        let binding = |(binding, &kind)| {
+            vk::DescriptorSetLayoutBinding::default()
+                .binding(binding)
+                .descriptor_type(kind)
+                .descriptor_count(1)
+                .stage_flags(stages)
+        };
+        let bindings: Vec<_> = (0..).zip(kinds).map(binding).collect();
+        let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+        // SAFETY: the bindings are distinct, and of core types.
+        let created = unsafe { device.raw.create_descriptor_set_layout(&info, None) };
+        let raw = Owned::new(device, name, created)?;
+        Ok(Arc::new(Self { raw, kinds: kinds.to_vec(), stock: Mutex::default() }))
+    }
+
+    /// A set that no unfinished frame uses, and that lasts until it is dropped.
+    pub(crate) fn allocate(self: &Arc<Self>) -> Result<DescriptorSet, Error> {
+        let (device, mut stock) = (&self.raw.device, self.stock.lock());
+        loop {
+            if let Some((_, raw)) =
+                stock.free.pop_front_if(|(frame, _)| device.has_finished(*frame))
+            {
+                return Ok(DescriptorSet { raw, layout: self.clone() });
+            }
+            self.restock(&mut stock)?;
+        }
+    }
+
+    fn restock(&self, stock: &mut Stock) -> Result<(), Error> {
+        let device = &self.raw.device;
+        let size = |&ty| vk::DescriptorPoolSize { ty, descriptor_count: SETS_IN_A_POOL as u32 };
+        let sizes: Vec<_> = self.kinds.iter().map(size).collect();
+        let info = vk::DescriptorPoolCreateInfo::default()
+            .max_sets(SETS_IN_A_POOL as u32)
+            .pool_sizes(&sizes);
+        let layouts = [*self.raw; SETS_IN_A_POOL];
+        // SAFETY: the pool is new, and sized for exactly these sets.
+        let sets = unsafe {
+            let created = device.raw.create_descriptor_pool(&info, None);
+            let pool = Owned::new(device, "descriptor pool", created)?;
+            let info = vk::DescriptorSetAllocateInfo::default()
+                .descriptor_pool(*pool)
+                .set_layouts(&layouts);
+            let sets =
+                device.raw.allocate_descriptor_sets(&info).during("vkAllocateDescriptorSets")?;
+            stock.pools.push(pool);
+            sets
+        };
+        sets.into_iter().for_each(|set| stock.free.push_front((0, set)));
+        Ok(())
+    }
+}
+
+/// A descriptor set. One that is dropped stays valid for the frames that have been begun.
+#[derive(Debug)]
+pub(crate) struct DescriptorSet {
+    pub(crate) raw: vk::DescriptorSet,
+    layout: Arc<SetLayout>,
+}
+
+impl DescriptorSet {
+    /// Fills the bindings, from the first on.
+    ///
+    /// # Safety
+    ///
+    /// The set has not been bound since it was allocated, and the resources suit its layout.
+    pub(crate) unsafe fn write(&self, bindings: &[Binding]) {
+        let mut writes = [vk::WriteDescriptorSet::default(); MAX_BINDINGS];
+        for (n, (binding, &kind)) in bindings.iter().zip(&self.layout.kinds).enumerate() {
+            let write = writes[n].dst_set(self.raw).dst_binding(n as u32).descriptor_type(kind);
+            writes[n] = match binding {
+                Binding::Buffer(buffer) => write.buffer_info(std::slice::from_ref(buffer)),
+                Binding::Image(image) => write.image_info(std::slice::from_ref(image)),
+            };
+        }
+        // SAFETY: the caller's contract, and `allocate` gives only sets that no frame uses.
+        unsafe {
+            self.layout.raw.device.raw.update_descriptor_sets(&writes[..bindings.len()], &[])
+        };
+    }
+}
+
+impl Drop for DescriptorSet {
+    fn drop(&mut self) {
+        let mut stock = self.layout.stock.lock();
+        stock.free.push_back((self.layout.raw.device.frame(), self.raw));
+    }
+}

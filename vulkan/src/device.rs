@@ -1,0 +1,64 @@
+//! What every object of one [`Gpu`](crate::Gpu) shares: the host's device, its limits, the
+//! allocator, and what is waiting to be destroyed.
+
+use std::ffi::CString;
+use std::sync::Arc;
+
+use ash::vk;
+use parking_lot::Mutex;
+
+use crate::error::Error;
+use crate::memory::{Allocator, Memory, MemoryRequest};
+use crate::retire::Retirement;
+
+pub(crate) struct Device {
+    pub(crate) raw: ash::Device,
+    pub(crate) limits: vk::PhysicalDeviceLimits,
+    pub(crate) features: vk::PhysicalDeviceFeatures,
+    pub(crate) debug: Option<ash::ext::debug_utils::Device>,
+    pub(crate) pipeline_cache: vk::PipelineCache,
+    pub(crate) retirement: Retirement,
+    pub(crate) allocator: Mutex<Box<dyn Allocator>>,
+    /// Keeps a device that Framewright made itself alive. It is the last field, and so dropped last.
+    pub(crate) _owner: Option<Arc<dyn Send + Sync>>,
+}
+
+impl Device {
+    pub(crate) fn allocate(&self, request: &MemoryRequest<'_>) -> Result<Memory, Error> {
+        self.allocator.lock().allocate(request).map_err(|result| Error::Allocation {
+            name: request.name.into(),
+            bytes: request.requirements.size,
+            result,
+        })
+    }
+
+    /// Names an object for debuggers and the validation layer.
+    pub(crate) fn name(&self, handle: impl vk::Handle, name: &str) {
+        let Some(debug) = &self.debug else { return };
+        let name = CString::new(format!("framewright {name}")).unwrap_or_default();
+        let info =
+            vk::DebugUtilsObjectNameInfoEXT::default().object_handle(handle).object_name(&name);
+        // SAFETY: callers name objects that they have just made on this device.
+        if let Err(result) = unsafe { debug.set_debug_utils_object_name(&info) } {
+            log::debug!("could not name {name:?}: {result}");
+        }
+    }
+
+    /// Refuses to mix objects of different devices.
+    pub(crate) fn check_is(&self, other: &Self) -> Result<(), Error> {
+        if std::ptr::eq(self, other) { Ok(()) } else { Err(Error::OtherGpu) }
+    }
+}
+
+impl Drop for Device {
+    fn drop(&mut self) {
+        // SAFETY: by the contract of `Gpu::new`, every frame has finished when its last object goes.
+        unsafe { self.frames_finished(u64::MAX) };
+    }
+}
+
+impl std::fmt::Debug for Device {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.raw.handle().fmt(f)
+    }
+}

@@ -1,0 +1,166 @@
+//! One frame's command buffer, with staging memory, barriers and labelled passes.
+//!
+//! Work is added to a frame in two steps. *Staging* allocates and fills all that will be needed,
+//! may fail, and records nothing. *Recording* cannot fail. So an error leaves no half a frame.
+
+use std::ffi::CStr;
+use std::sync::Arc;
+
+use ash::vk;
+use bytemuck::{Pod, Zeroable};
+use framewright_jobs::chunks_mut;
+use framewright_shaders::internal::Ranges;
+
+use crate::barrier::{self, Use};
+use crate::buffer::Buffer;
+use crate::device::Device;
+use crate::error::Error;
+use crate::gpu::Gpu;
+use crate::staging::Staged;
+
+/// Less than this is copied sooner than a sleeping worker can help.
+const PARALLEL_BYTES: usize = 512 << 10;
+
+/// A record in staging memory, which promises no alignment.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+struct Unaligned<T>(T);
+
+/// A frame that is being recorded into the host's command buffer.
+#[derive(Debug)]
+pub struct Frame<'a> {
+    pub(crate) gpu: &'a mut Gpu,
+    pub(crate) commands: vk::CommandBuffer,
+}
+
+impl Frame<'_> {
+    /// The number to give [`Gpu::frame_finished`]. Frames count from 1.
+    pub fn number(&self) -> u64 {
+        self.device().frame()
+    }
+
+    /// The device and the command buffer, for the host's own commands.
+    ///
+    /// Framewright binds its own pipelines, descriptor sets and buffers, and restores none.
+    pub fn raw(&self) -> (&ash::Device, vk::CommandBuffer) {
+        (&self.device().raw, self.commands)
+    }
+
+    pub(crate) fn device(&self) -> &Arc<Device> {
+        &self.gpu.device
+    }
+
+    /// Staging memory, to be filled in order and never read.
+    pub(crate) fn stage_with(&mut self, bytes: usize) -> Result<(Staged, &mut [u8]), Error> {
+        self.gpu.ring.take(&self.gpu.device, bytes)
+    }
+
+    /// Stages slices of bytes, end to end.
+    pub(crate) fn stage(&mut self, parts: &[&[u8]]) -> Result<Staged, Error> {
+        let (staged, mut memory) = self.stage_with(parts.iter().map(|part| part.len()).sum())?;
+        for part in parts {
+            let (now, later) = memory.split_at_mut(part.len());
+            now.copy_from_slice(part);
+            memory = later;
+        }
+        Ok(staged)
+    }
+
+    /// Stages some ranges of `records`, end to end, in parallel if they are large.
+    pub(crate) fn stage_ranges<T: Pod + Send + Sync>(
+        &mut self,
+        records: &[T],
+        ranges: &Ranges,
+    ) -> Result<Staged, Error> {
+        let (staged, memory) =
+            self.gpu.ring.take(&self.gpu.device, ranges.records() * size_of::<T>())?;
+        let parallel = memory.len() >= PARALLEL_BYTES;
+        let packed: &mut [Unaligned<T>] = bytemuck::cast_slice_mut(memory);
+        let parts = 0..packed.len().div_ceil(Ranges::PART);
+        let fill = |(packed, part): (&mut [Unaligned<T>], usize)| {
+            ranges.gather(part, records, packed, |from, to| {
+                to.copy_from_slice(bytemuck::cast_slice(from))
+            });
+        };
+        match &self.gpu.scheduler {
+            Some(scheduler) if parallel => {
+                scheduler.for_each((chunks_mut(packed, Ranges::PART), parts), fill)
+            }
+            _ => packed.chunks_mut(Ranges::PART).zip(parts).for_each(fill),
+        }
+        Ok(staged)
+    }
+
+    /// Records a pass under a label, between timestamps.
+    pub(crate) fn pass<R>(
+        &mut self,
+        name: &'static CStr,
+        record: impl FnOnce(&mut Self) -> R,
+    ) -> R {
+        let queries = self.gpu.timer.as_mut().and_then(|timer| timer.add_pass(name));
+        let timestamp = |frame: &Self, stage, nth| {
+            let Some((pool, first)) = queries else { return };
+            // SAFETY: the frame's contract, and the query was reset when the frame began.
+            unsafe { frame.raw().0.cmd_write_timestamp(frame.commands, stage, pool, first + nth) };
+        };
+        if let Some(debug) = &self.device().debug {
+            let label = vk::DebugUtilsLabelEXT::default().label_name(name);
+            // SAFETY: the frame's contract, and the host said that it has the extension.
+            unsafe { debug.cmd_begin_debug_utils_label(self.commands, &label) };
+        }
+        timestamp(self, vk::PipelineStageFlags::TOP_OF_PIPE, 0);
+        let result = record(self);
+        timestamp(self, vk::PipelineStageFlags::BOTTOM_OF_PIPE, 1);
+        if let Some(debug) = &self.device().debug {
+            // SAFETY: it closes the label above.
+            unsafe { debug.cmd_end_debug_utils_label(self.commands) };
+        }
+        result
+    }
+
+    /// Says how the next commands use these buffers, and records the barrier that this needs.
+    /// What draws will use is declared before the host begins its render pass.
+    pub(crate) fn declare<'b>(&self, uses: impl IntoIterator<Item = (&'b Buffer, Use)>) {
+        let (device, commands) = self.raw();
+        let uses = uses.into_iter().map(|(buffer, next)| (&buffer.history, next));
+        // SAFETY: the frame's contract; no draw declares anything.
+        unsafe { barrier::before_buffers(device, commands, uses) };
+    }
+
+    /// The same for some levels of an image.
+    #[cfg(feature = "renderer")]
+    pub(crate) fn declare_image(
+        &self,
+        image: &crate::image::Image,
+        levels: std::ops::Range<u32>,
+        next: Use,
+    ) {
+        let (device, commands) = self.raw();
+        for level in levels {
+            let (part, history) =
+                ((*image.raw, image.range(level)), &image.histories[level as usize]);
+            // SAFETY: the frame's contract, and the image is retired only after this frame.
+            unsafe { barrier::before_image(device, commands, part, history, next) };
+        }
+    }
+
+    /// Records a copy of staged bytes into a buffer that has been declared [`Use::COPY_TO`].
+    pub(crate) fn copy(&self, from: Staged, to: &Buffer, offset: u64) {
+        assert!(offset + from.range <= to.size());
+        if from.range > 0 {
+            let region =
+                vk::BufferCopy { src_offset: from.offset, dst_offset: offset, size: from.range };
+            // SAFETY: the frame's contract. Both ends are in range, and outlive the frame.
+            unsafe {
+                self.raw().0.cmd_copy_buffer(self.commands, from.buffer, to.raw(), &[region])
+            };
+        }
+    }
+
+    /// Declares and records a copy of a buffer's first bytes to the start of another.
+    pub(crate) fn copy_start(&self, from: &Buffer, to: &Buffer, bytes: u64) {
+        assert!(bytes <= from.size());
+        self.declare([(from, Use::COPY_FROM), (to, Use::COPY_TO)]);
+        self.copy(Staged { range: bytes, ..from.whole() }, to, 0);
+    }
+}

@@ -1,0 +1,232 @@
+//! The host's device, as Framewright uses it.
+
+use std::ffi::CStr;
+use std::sync::Arc;
+
+use ash::vk;
+use framewright_jobs::Scheduler;
+use parking_lot::Mutex;
+
+use crate::device::Device;
+use crate::error::{Error, within};
+use crate::frame::Frame;
+use crate::memory::{Allocator, GpuAllocator};
+use crate::setters;
+use crate::staging::Ring;
+use crate::timing::{PassTiming, Timer};
+
+/// What Framewright needs of the host's device.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Requirements {
+    /// The least version of Vulkan, for the instance and the device.
+    pub api_version: u32,
+    /// The core features to enable. Today there are none.
+    pub features: vk::PhysicalDeviceFeatures,
+    /// The device extensions to enable. Today there are none.
+    pub extensions: &'static [&'static CStr],
+    /// What the queue must be able to do.
+    pub queue_flags: vk::QueueFlags,
+    /// The least `maxPerStageDescriptorStorageBuffers`.
+    pub storage_buffers: u32,
+}
+
+impl Default for Requirements {
+    fn default() -> Self {
+        Self {
+            api_version: vk::API_VERSION_1_1,
+            features: vk::PhysicalDeviceFeatures::default(),
+            extensions: &[],
+            queue_flags: vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE,
+            storage_buffers: 8,
+        }
+    }
+}
+
+impl Requirements {
+    /// Says what a device with these properties lacks, if anything.
+    pub fn check(&self, properties: &vk::PhysicalDeviceProperties) -> Result<(), Error> {
+        if properties.api_version < self.api_version {
+            let minor = vk::api_version_minor(self.api_version);
+            return Err(Error::Unsupported(format!("the device has less than Vulkan 1.{minor}")));
+        }
+        let allowed = properties.limits.max_per_stage_descriptor_storage_buffers;
+        let limit = "maxPerStageDescriptorStorageBuffers";
+        within("Framewright", self.storage_buffers.into(), limit, allowed)
+    }
+}
+
+/// The host's device, and how Framewright is to use it.
+#[non_exhaustive]
+pub struct GpuDesc<'a> {
+    /// The instance, with the functions that the host loaded for it.
+    pub instance: &'a ash::Instance,
+    /// The physical device.
+    pub physical_device: vk::PhysicalDevice,
+    /// The device, with the functions that the host loaded for it.
+    pub device: &'a ash::Device,
+    /// The features that the host enabled. Textures use `sampler_anisotropy` if it is among them.
+    pub features: vk::PhysicalDeviceFeatures,
+    /// Where memory comes from. By default that is a gpu-allocator of Framewright's own.
+    pub allocator: Option<Box<dyn Allocator>>,
+    /// The cache for all pipelines, or null.
+    pub pipeline_cache: vk::PipelineCache,
+    /// Names objects and labels passes. The instance must have `VK_EXT_debug_utils`.
+    pub debug_names: bool,
+    /// Times every pass, for [`Gpu::timings`].
+    pub timestamps: bool,
+    /// Fills staging memory for large uploads in parallel.
+    pub scheduler: Option<Scheduler>,
+}
+
+impl<'a> GpuDesc<'a> {
+    /// The device, with every option off.
+    pub fn new(
+        instance: &'a ash::Instance,
+        physical_device: vk::PhysicalDevice,
+        device: &'a ash::Device,
+    ) -> Self {
+        Self {
+            instance,
+            physical_device,
+            device,
+            features: vk::PhysicalDeviceFeatures::default(),
+            allocator: None,
+            pipeline_cache: vk::PipelineCache::null(),
+            debug_names: false,
+            timestamps: false,
+            scheduler: None,
+        }
+    }
+
+    /// Sets [`allocator`](Self#structfield.allocator).
+    #[must_use]
+    pub fn allocator(self, allocator: impl Allocator + 'static) -> Self {
+        Self { allocator: Some(Box::new(allocator)), ..self }
+    }
+
+    setters! {
+        features: vk::PhysicalDeviceFeatures,
+        pipeline_cache: vk::PipelineCache,
+        debug_names: bool,
+        timestamps: bool,
+        scheduler: Scheduler,
+    }
+}
+
+/// Framewright's hold on the host's device: its staging memory, and its count of frames.
+///
+/// For each frame the host calls [`begin_frame`](Self::begin_frame), records, and submits. Later it
+/// calls [`frame_finished`](Self::frame_finished). Any number of frames may be in flight.
+pub struct Gpu {
+    pub(crate) ring: Ring,
+    pub(crate) timer: Option<Timer>,
+    pub(crate) scheduler: Option<Scheduler>,
+    pub(crate) device: Arc<Device>,
+}
+
+impl Gpu {
+    /// Takes up the host's device, which must meet the [`Requirements`].
+    ///
+    /// # Safety
+    ///
+    /// The handles are valid and belong together, and what the settings claim of them is true. They
+    /// outlive the `Gpu` and everything made from it, and when the last of those is dropped, the
+    /// device has finished every frame.
+    pub unsafe fn new(desc: GpuDesc<'_>) -> Result<Self, Error> {
+        // SAFETY: the caller's contract.
+        unsafe { Self::with_owner(desc, None) }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`new`](Self::new), where `owner` may be what keeps the handles alive.
+    pub(crate) unsafe fn with_owner(
+        desc: GpuDesc<'_>,
+        owner: Option<Arc<dyn Send + Sync>>,
+    ) -> Result<Self, Error> {
+        let GpuDesc { instance, physical_device, device, .. } = desc;
+        // SAFETY: the caller's contract.
+        let properties = unsafe { instance.get_physical_device_properties(physical_device) };
+        Requirements::default().check(&properties)?;
+        if desc.timestamps && properties.limits.timestamp_compute_and_graphics == vk::FALSE {
+            return Err(Error::Unsupported(
+                "timestamps, without timestampComputeAndGraphics".into(),
+            ));
+        }
+        let allocator = match desc.allocator {
+            Some(allocator) => allocator,
+            // SAFETY: the caller's contract.
+            None => Box::new(unsafe { GpuAllocator::new(instance, physical_device, device) }?),
+        };
+        let device = Arc::new(Device {
+            raw: device.clone(),
+            limits: properties.limits,
+            features: desc.features,
+            debug: desc.debug_names.then(|| ash::ext::debug_utils::Device::new(instance, device)),
+            pipeline_cache: desc.pipeline_cache,
+            retirement: Default::default(),
+            allocator: Mutex::new(allocator),
+            _owner: owner,
+        });
+        let timer = desc.timestamps.then(Timer::default);
+        Ok(Self { ring: Ring::default(), timer, scheduler: desc.scheduler, device })
+    }
+
+    /// Begins the next frame, whose commands go into `commands`.
+    ///
+    /// # Safety
+    ///
+    /// `commands` is being recorded for as long as the `Frame` lives, and no other thread uses it.
+    /// It is outside a render pass now and at every call that takes the frame, but for draws. It is
+    /// then submitted, once. All frames go to one queue, in order.
+    pub unsafe fn begin_frame(&mut self, commands: vk::CommandBuffer) -> Result<Frame<'_>, Error> {
+        if let Some(timer) = &mut self.timer {
+            // SAFETY: the caller's contract.
+            unsafe { timer.begin_frame(&self.device, commands) }?;
+        }
+        self.ring.begin_frame();
+        self.device.begin_frame();
+        Ok(Frame { gpu: self, commands })
+    }
+
+    /// Goes on with the latest frame, in the same command buffer or in one that runs after it.
+    ///
+    /// # Safety
+    ///
+    /// As for [`begin_frame`](Self::begin_frame), except that `commands` may now be inside a render
+    /// pass. A frame has been begun, and has not been reported finished.
+    pub unsafe fn continue_frame(&mut self, commands: vk::CommandBuffer) -> Frame<'_> {
+        Frame { gpu: self, commands }
+    }
+
+    /// Reports a frame finished, and all before it, so that their memory can be used again.
+    ///
+    /// # Safety
+    ///
+    /// The host has seen them finish, through a fence or a semaphore, or the device is lost.
+    pub unsafe fn frame_finished(&mut self, number: u64) {
+        // SAFETY: the caller's contract.
+        unsafe { self.device.frames_finished(number) };
+        self.ring.reclaim(&self.device);
+        if let Some(timer) = &mut self.timer {
+            timer.collect(&self.device);
+        }
+    }
+
+    /// The passes of the last finished frame, if [timestamps](GpuDesc#structfield.timestamps) are on.
+    pub fn timings(&self) -> &[PassTiming] {
+        self.timer.as_ref().map_or(&[], |timer| &timer.latest)
+    }
+
+    /// The size of the staging ring.
+    pub fn staging_bytes(&self) -> u64 {
+        self.ring.capacity()
+    }
+}
+
+impl std::fmt::Debug for Gpu {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Gpu").field("frame", &self.device.frame()).finish_non_exhaustive()
+    }
+}

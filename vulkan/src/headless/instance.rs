@@ -1,0 +1,194 @@
+//! Loads Vulkan, and makes an instance and a device with no surface.
+
+use std::ffi::CStr;
+
+use ash::ext::{debug_utils, layer_settings, validation_features};
+use ash::khr::{portability_enumeration, portability_subset};
+use ash::vk;
+
+use super::{HeadlessDesc, ValidationLog};
+use crate::error::{During, Error};
+use crate::gpu::Requirements;
+
+const LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
+
+pub(super) struct Instance {
+    pub(super) raw: ash::Instance,
+    pub(super) has_debug_utils: bool,
+    messenger: vk::DebugUtilsMessengerEXT,
+    pub(super) log: ValidationLog,
+    entry: ash::Entry,
+}
+
+fn has(extensions: &[vk::ExtensionProperties], name: &CStr) -> bool {
+    extensions.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name))
+}
+
+impl Instance {
+    fn new(desc: &HeadlessDesc) -> Result<Self, Error> {
+        // SAFETY: this runs the system's Vulkan loader, which any Vulkan program must trust.
+        let entry =
+            unsafe { ash::Entry::load() }.map_err(|error| Error::NoDevice(error.to_string()))?;
+        // SAFETY: the call has no preconditions.
+        let extensions_of = |layer| unsafe { entry.enumerate_instance_extension_properties(layer) };
+        let mut offered = extensions_of(None).during("vkEnumerateInstanceExtensionProperties")?;
+        let mut wanted = vec![portability_enumeration::NAME];
+        if desc.validate {
+            offered.extend(extensions_of(Some(LAYER)).map_err(|_| Error::NoValidationLayer)?);
+            let recent = has(&offered, layer_settings::NAME);
+            wanted.extend([
+                debug_utils::NAME,
+                if recent { layer_settings::NAME } else { validation_features::NAME },
+            ]);
+        }
+        wanted.retain(|name| has(&offered, name));
+        let extensions: Vec<_> = wanted.iter().map(|name| name.as_ptr()).collect();
+
+        let application = vk::ApplicationInfo::default()
+            .engine_name(c"Framewright")
+            .api_version(desc.api_version());
+        let layers = [LAYER.as_ptr()];
+        let settings = [c"validate_sync", c"syncval_shader_accesses_heuristic"].map(turned_on);
+        let mut settings = vk::LayerSettingsCreateInfoEXT::default().settings(&settings);
+        let mut features = vk::ValidationFeaturesEXT::default().enabled_validation_features(&[
+            vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION,
+        ]);
+        let mut info = vk::InstanceCreateInfo::default()
+            .application_info(&application)
+            .enabled_extension_names(&extensions)
+            .enabled_layer_names(&layers[..usize::from(desc.validate)]);
+        if wanted.contains(&portability_enumeration::NAME) {
+            info = info.flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
+        }
+        if wanted.contains(&layer_settings::NAME) {
+            info = info.push_next(&mut settings);
+        } else if wanted.contains(&validation_features::NAME) {
+            info = info.push_next(&mut features);
+        }
+
+        // SAFETY: every extension and layer that is named is on offer.
+        let raw = unsafe { entry.create_instance(&info, None) }.map_err(|result| match result {
+            vk::Result::ERROR_LAYER_NOT_PRESENT => Error::NoValidationLayer,
+            _ => Error::NoDevice(format!("vkCreateInstance: {result}")),
+        })?;
+        let (has_debug_utils, messenger) =
+            (wanted.contains(&debug_utils::NAME), Default::default());
+        let mut instance =
+            Self { raw, has_debug_utils, messenger, log: ValidationLog::default(), entry };
+        if desc.validate {
+            let info = instance.log.messenger();
+            // SAFETY: the layer offers the extension, and the log outlives the messenger.
+            let created =
+                unsafe { instance.debug_utils().create_debug_utils_messenger(&info, None) };
+            instance.messenger = created.during("vkCreateDebugUtilsMessengerEXT")?;
+        }
+        Ok(instance)
+    }
+
+    fn debug_utils(&self) -> debug_utils::Instance {
+        debug_utils::Instance::new(&self.entry, &self.raw)
+    }
+
+    /// The fastest kind of device that will do, and its queue family.
+    fn choose(&self, requirements: &Requirements) -> Result<(vk::PhysicalDevice, u32), Error> {
+        use vk::PhysicalDeviceType as Kind;
+        // SAFETY: the instance is alive.
+        let devices = unsafe { self.raw.enumerate_physical_devices() }
+            .map_err(|result| Error::NoDevice(format!("vkEnumeratePhysicalDevices: {result}")))?;
+        let mut objection = String::from("none was found");
+        let candidates = devices.into_iter().filter_map(|device| {
+            // SAFETY: the device is the instance's.
+            let (properties, families) = unsafe {
+                let families = self.raw.get_physical_device_queue_family_properties(device);
+                (self.raw.get_physical_device_properties(device), families)
+            };
+            requirements.check(&properties).map_err(|error| objection = error.to_string()).ok()?;
+            let family =
+                families.iter().position(|it| it.queue_flags.contains(requirements.queue_flags))?;
+            let kinds = [Kind::VIRTUAL_GPU, Kind::INTEGRATED_GPU, Kind::DISCRETE_GPU];
+            let speed = kinds.iter().position(|&kind| kind == properties.device_type);
+            Some((speed, device, family as u32))
+        });
+        let best = candidates.min_by_key(|(speed, ..)| std::cmp::Reverse(*speed));
+        best.map(|(_, device, family)| (device, family)).ok_or(Error::NoDevice(objection))
+    }
+}
+
+fn turned_on(name: &'static CStr) -> vk::LayerSettingEXT<'static> {
+    let setting = vk::LayerSettingEXT::default().layer_name(LAYER).setting_name(name);
+    let on: &'static vk::Bool32 = &vk::TRUE;
+    let p_values = std::ptr::from_ref(on).cast();
+    vk::LayerSettingEXT { ty: vk::LayerSettingTypeEXT::BOOL32, value_count: 1, p_values, ..setting }
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        // SAFETY: the device, which holds the instance, has been destroyed.
+        unsafe {
+            if self.messenger != vk::DebugUtilsMessengerEXT::null() {
+                self.debug_utils().destroy_debug_utils_messenger(self.messenger, None);
+            }
+            self.raw.destroy_instance(None);
+        }
+    }
+}
+
+/// A device with one queue, and its instance.
+pub(super) struct OwnDevice {
+    pub(super) raw: ash::Device,
+    pub(super) physical: vk::PhysicalDevice,
+    pub(super) family: u32,
+    pub(super) queue: vk::Queue,
+    pub(super) name: String,
+    pub(super) instance: Instance,
+}
+
+impl OwnDevice {
+    pub(super) fn new(desc: &HeadlessDesc) -> Result<Self, Error> {
+        let instance = Instance::new(desc)?;
+        let requirements =
+            Requirements { api_version: desc.api_version(), ..Requirements::default() };
+        let (physical, family) = instance.choose(&requirements)?;
+        // SAFETY: the physical device is the instance's.
+        let (properties, offered) = unsafe {
+            let offered = instance.raw.enumerate_device_extension_properties(physical);
+            (instance.raw.get_physical_device_properties(physical), offered)
+        };
+        let portability =
+            has(&offered.during("vkEnumerateDeviceExtensionProperties")?, portability_subset::NAME);
+        let extensions = requirements
+            .extensions
+            .iter()
+            .copied()
+            .chain(portability.then_some(portability_subset::NAME));
+        let extensions: Vec<_> = extensions.map(CStr::as_ptr).collect();
+
+        let queues = [vk::DeviceQueueCreateInfo::default()
+            .queue_family_index(family)
+            .queue_priorities(&[1.0])];
+        let mut of_1_2 = vk::PhysicalDeviceVulkan12Features::default().timeline_semaphore(true);
+        let mut of_1_3 = vk::PhysicalDeviceVulkan13Features::default().dynamic_rendering(true);
+        let mut info = vk::DeviceCreateInfo::default()
+            .queue_create_infos(&queues)
+            .enabled_extension_names(&extensions)
+            .enabled_features(&requirements.features);
+        if desc.vulkan_1_3 {
+            info = info.push_next(&mut of_1_2).push_next(&mut of_1_3);
+        }
+        // SAFETY: the family and the extensions are the device's, and 1.3 requires both features.
+        let (raw, queue) = unsafe {
+            let raw = instance.raw.create_device(physical, &info, None).during("vkCreateDevice")?;
+            let queue = raw.get_device_queue(family, 0);
+            (raw, queue)
+        };
+        let name = properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into();
+        Ok(Self { raw, physical, family, queue, name, instance })
+    }
+}
+
+impl Drop for OwnDevice {
+    fn drop(&mut self) {
+        // SAFETY: every object of the device holds on to this, so none is left.
+        unsafe { self.raw.destroy_device(None) };
+    }
+}

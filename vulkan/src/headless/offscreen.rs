@@ -1,0 +1,251 @@
+//! A picture to draw into and read back.
+
+use ash::vk::{self, Format};
+use framewright::scene::ViewId;
+
+use super::Headless;
+use super::pass::Pass;
+use crate::barrier::Use;
+use crate::error::{Error, within};
+use crate::frame::Frame;
+use crate::image::aspect_of;
+use crate::readback::Readback;
+use crate::renderer::{DrawDesc, MeshPass, Renderer, TargetDesc};
+use crate::setters;
+
+/// How an [`Offscreen`] target is made.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct OffscreenDesc {
+    /// Its width and height.
+    pub size: [u32; 2],
+    /// 8-bit RGBA or BGRA, as sRGB or not; 16-bit or 32-bit float RGBA; or `UNDEFINED` for depth alone.
+    pub color_format: Format,
+    /// Any depth format, or `UNDEFINED` for none.
+    pub depth_format: Format,
+    /// Samples for each pixel.
+    pub samples: vk::SampleCountFlags,
+    /// As in [`TargetDesc`].
+    pub encode_srgb: bool,
+    /// Uses dynamic rendering and not a render pass. The host must have Vulkan 1.3.
+    pub dynamic_rendering: bool,
+    /// The linear colour that it is cleared to.
+    pub background: [f32; 4],
+}
+
+impl OffscreenDesc {
+    /// A black sRGB picture with 32-bit depth and one sample.
+    pub fn new(width: u32, height: u32) -> Self {
+        Self {
+            size: [width, height],
+            color_format: Format::R8G8B8A8_SRGB,
+            depth_format: Format::D32_SFLOAT,
+            samples: vk::SampleCountFlags::TYPE_1,
+            encode_srgb: false,
+            dynamic_rendering: false,
+            background: [0.0, 0.0, 0.0, 1.0],
+        }
+    }
+
+    setters! {
+        color_format: Format,
+        depth_format: Format,
+        samples: vk::SampleCountFlags,
+        encode_srgb: bool,
+        dynamic_rendering: bool,
+        background: [f32; 4],
+    }
+
+    fn check(&self, host: &Headless) -> Result<(), Error> {
+        use vk::ImageUsageFlags as Usage;
+        let refuse = |what: String| Err(Error::Unsupported(what));
+        let Self {
+            size: [width, height], color_format: color, depth_format: depth, samples, ..
+        } = *self;
+        if width == 0 || height == 0 || (color, depth) == (Format::UNDEFINED, Format::UNDEFINED) {
+            return refuse("a picture with no pixels".into());
+        }
+        if self.dynamic_rendering && !host.desc.vulkan_1_3 {
+            return refuse("dynamic rendering on a host that was not made with Vulkan 1.3".into());
+        }
+        let limits = &host.gpu.device.limits;
+        within("the picture", width.into(), "maxFramebufferWidth", limits.max_framebuffer_width)?;
+        within(
+            "the picture",
+            height.into(),
+            "maxFramebufferHeight",
+            limits.max_framebuffer_height,
+        )?;
+
+        let is_depth = |format| aspect_of(format) != vk::ImageAspectFlags::COLOR;
+        let color =
+            (color, Usage::COLOR_ATTACHMENT, texel_bytes(color).is_some() && !is_depth(color));
+        for (format, usage, known) in
+            [color, (depth, Usage::DEPTH_STENCIL_ATTACHMENT, is_depth(depth))]
+        {
+            let counts = || {
+                // SAFETY: the physical device is the instance's, and the format is a core one.
+                let properties = unsafe {
+                    host.own.instance.raw.get_physical_device_image_format_properties(
+                        host.own.physical,
+                        format,
+                        vk::ImageType::TYPE_2D,
+                        vk::ImageTiling::OPTIMAL,
+                        usage | Usage::TRANSFER_SRC,
+                        vk::ImageCreateFlags::empty(),
+                    )
+                };
+                properties.unwrap_or_default().sample_counts
+            };
+            let supported =
+                known && samples.as_raw().is_power_of_two() && counts().contains(samples);
+            if format != Format::UNDEFINED && !supported {
+                return refuse(format!("{format:?} as a target with {} samples", samples.as_raw()));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The size of a pixel, for the formats that can be read back.
+fn texel_bytes(format: Format) -> Option<u64> {
+    match format {
+        Format::D16_UNORM => Some(2),
+        Format::R8G8B8A8_SRGB | Format::R8G8B8A8_UNORM => Some(4),
+        Format::B8G8R8A8_SRGB | Format::B8G8R8A8_UNORM | Format::D32_SFLOAT => Some(4),
+        Format::R16G16B16A16_SFLOAT => Some(8),
+        Format::R32G32B32A32_SFLOAT => Some(16),
+        _ => None,
+    }
+}
+
+/// Images to draw into, with the built-in mesh pass for them.
+///
+/// ```
+/// use framewright::{jobs::Scheduler, math::Transform, packet::FramePacket};
+/// use framewright::scene::{Material, Mesh, Primitive, Scene, View};
+/// use framewright_vulkan::headless::{Headless, HeadlessDesc, Offscreen, OffscreenDesc};
+/// use framewright_vulkan::{Renderer, RendererDesc};
+///
+/// let (mut scene, mut packet) = (Scene::default(), FramePacket::default());
+/// let red = scene.add_material(Material::new([1.0, 0.0, 0.0, 1.0]).unlit(true))?;
+/// let cube = scene.add_mesh(Mesh::cube())?;
+/// scene.add(Primitive::new(cube, red), Transform::from_xyz(0.0, 0.0, -1.0))?;
+/// let view = scene.add_view(View::perspective(1.0, 1.0, 0.1, 100.0))?;
+/// scene.write_packet(&Scheduler::new(0)?, &mut packet);
+///
+/// let mut host = Headless::new(HeadlessDesc::default())?;
+/// let mut renderer = Renderer::new(host.gpu(), RendererDesc::default())?;
+/// let screen = Offscreen::new(&host, &renderer, OffscreenDesc::new(64, 64))?;
+/// let picture = host.frame(|frame| {
+///     renderer.prepare(frame, &packet)?;
+///     screen.draw(frame, &renderer, view)?;
+///     screen.read(frame)
+/// })?;
+/// host.wait()?;
+/// assert_eq!(picture.bytes().unwrap()[..4], [255, 0, 0, 255]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug)]
+pub struct Offscreen {
+    desc: OffscreenDesc,
+    target: TargetDesc,
+    mesh_pass: MeshPass,
+    pass: Pass,
+    far_depth: f32,
+}
+
+impl Offscreen {
+    /// Makes the images, and pipelines with `renderer`'s conventions.
+    pub fn new(host: &Headless, renderer: &Renderer, desc: OffscreenDesc) -> Result<Self, Error> {
+        renderer.device().check_is(&host.gpu.device)?;
+        desc.check(host)?;
+        let mut target = TargetDesc::new(desc.color_format, desc.depth_format)
+            .samples(desc.samples)
+            .encode_srgb(desc.encode_srgb);
+        // SAFETY: the device has just been found to support all this.
+        let (pass, mesh_pass) = unsafe {
+            let pass =
+                Pass::new(renderer.device(), desc.size, &mut target, desc.dynamic_rendering)?;
+            (pass, MeshPass::new(renderer, &target)?)
+        };
+        let far_depth = if renderer.clip_space().reversed_depth { 0.0 } else { 1.0 };
+        Ok(Self { desc, target, mesh_pass, pass, far_depth })
+    }
+
+    /// Clears the picture and draws a view that was prepared in this frame. It returns the number
+    /// of draw calls.
+    pub fn draw(
+        &self,
+        frame: &mut Frame<'_>,
+        renderer: &Renderer,
+        view: ViewId,
+    ) -> Result<u32, Error> {
+        renderer.check_prepared(frame, view)?;
+        let desc = DrawDesc::new(view, self.extent());
+        // SAFETY: the pipelines were made for this pass, and the area is its own.
+        unsafe { self.in_pass(frame, |frame| renderer.draw(frame, &self.mesh_pass, &desc)) }
+    }
+
+    /// Clears the picture, and lets `draw` record inside the pass.
+    ///
+    /// # Safety
+    ///
+    /// `draw` records only what is allowed inside a pass, and does not panic.
+    pub unsafe fn in_pass<R>(
+        &self,
+        frame: &mut Frame<'_>,
+        draw: impl FnOnce(&mut Frame<'_>) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        frame.device().check_is(self.mesh_pass.device())?;
+        // SAFETY: the caller's contract.
+        unsafe {
+            self.pass.begin(frame, self.desc.background, self.far_depth);
+            let result = draw(frame);
+            self.pass.end(frame);
+            result
+        }
+    }
+
+    /// Records a copy of the picture, or of the depth if there is no colour. Its rows run from the
+    /// top down, with no padding.
+    pub fn read(&self, frame: &mut Frame<'_>) -> Result<Readback, Error> {
+        frame.device().check_is(self.mesh_pass.device())?;
+        let Pass { color, depth, resolved, .. } = &self.pass;
+        let single = self.desc.samples == vk::SampleCountFlags::TYPE_1;
+        let image = resolved.as_ref().or(color.as_ref()).or(depth.as_ref().filter(|_| single));
+        let format = self.target.color_formats.first().unwrap_or(&self.desc.depth_format);
+        let Some((image, texel)) = image.zip(texel_bytes(*format)) else {
+            return Err(Error::Unsupported("reading depth with stencil or several samples".into()));
+        };
+
+        let readback =
+            Readback::new(frame, self.desc.size.map(u64::from).iter().product::<u64>() * texel)?;
+        readback.record(frame, |buffer| {
+            frame.declare_image(image, 0..1, Use::COPY_FROM);
+            frame.declare([(buffer, Use::COPY_TO)]);
+            let ((device, commands), layout) = (frame.raw(), vk::ImageLayout::TRANSFER_SRC_OPTIMAL);
+            let copy = [image.buffer_copy(0)];
+            // SAFETY: the frame's contract, and the buffer has room for every pixel.
+            unsafe {
+                device.cmd_copy_image_to_buffer(commands, *image.raw, layout, buffer.raw(), &copy)
+            };
+        });
+        Ok(readback)
+    }
+
+    /// What to make other pipelines for this picture with.
+    pub fn target(&self) -> &TargetDesc {
+        &self.target
+    }
+
+    /// The built-in pass for this picture.
+    pub fn mesh_pass(&self) -> &MeshPass {
+        &self.mesh_pass
+    }
+
+    /// Its width and height.
+    pub fn extent(&self) -> vk::Extent2D {
+        self.pass.extent
+    }
+}

@@ -1,0 +1,185 @@
+//! Begins and ends a pass over some images, with a render pass or with dynamic rendering.
+
+use std::sync::Arc;
+
+use ash::vk;
+
+use crate::barrier::Use;
+use crate::device::Device;
+use crate::error::Error;
+use crate::frame::Frame;
+use crate::image::{Image, ImageDesc};
+use crate::renderer::TargetDesc;
+use crate::retire::Owned;
+
+const COLOR_LAYOUT: vk::ImageLayout = vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL;
+const DEPTH_LAYOUT: vk::ImageLayout = vk::ImageLayout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL;
+
+#[derive(Debug)]
+pub(super) struct Pass {
+    pub(super) color: Option<Image>,
+    pub(super) depth: Option<Image>,
+    /// Where `color` is resolved to, if it has several samples.
+    pub(super) resolved: Option<Image>,
+    objects: Option<(Owned<vk::Framebuffer>, Owned<vk::RenderPass>)>,
+    pub(super) extent: vk::Extent2D,
+}
+
+impl Pass {
+    /// Makes the images. Unless rendering is `dynamic`, it also gives `target` its render pass.
+    ///
+    /// # Safety
+    ///
+    /// The device supports the target at this size, which is not zero.
+    pub(super) unsafe fn new(
+        device: &Arc<Device>,
+        size: [u32; 2],
+        target: &mut TargetDesc,
+        dynamic: bool,
+    ) -> Result<Self, Error> {
+        use vk::ImageUsageFlags as Usage;
+        let image = |name, format: Option<vk::Format>, usage, samples| {
+            let usage = usage | Usage::TRANSFER_SRC;
+            let desc =
+                format.map(|format| ImageDesc { name, size, format, usage, samples, levels: 1 });
+            // SAFETY: the caller's contract.
+            desc.map(|desc| unsafe { Image::new(device, desc) }).transpose()
+        };
+        let (samples, single) = (target.samples, vk::SampleCountFlags::TYPE_1);
+        let color = target.color_formats.first().copied();
+        let depth = Some(target.depth_format).filter(|&format| format != vk::Format::UNDEFINED);
+        let resolved = color.filter(|_| samples != single);
+        let mut pass = Self {
+            color: image("colour target", color, Usage::COLOR_ATTACHMENT, samples)?,
+            depth: image("depth target", depth, Usage::DEPTH_STENCIL_ATTACHMENT, samples)?,
+            resolved: image("resolved target", resolved, Usage::COLOR_ATTACHMENT, single)?,
+            objects: None,
+            extent: vk::Extent2D { width: size[0], height: size[1] },
+        };
+        if !dynamic {
+            let attachments = [
+                (color, samples, COLOR_LAYOUT),
+                (depth, samples, DEPTH_LAYOUT),
+                (resolved, single, COLOR_LAYOUT),
+            ];
+            let render_pass = render_pass(device, attachments)?;
+            let views: Vec<_> = pass.images().map(|(image, _)| *image.view).collect();
+            let info = vk::FramebufferCreateInfo::default()
+                .render_pass(*render_pass)
+                .attachments(&views)
+                .width(size[0])
+                .height(size[1])
+                .layers(1);
+            // SAFETY: the views are in the order of the render pass's attachments.
+            let created = unsafe { device.raw.create_framebuffer(&info, None) };
+            target.render_pass = *render_pass;
+            pass.objects = Some((Owned::new(device, "offscreen", created)?, render_pass));
+        }
+        Ok(pass)
+    }
+
+    fn images(&self) -> impl Iterator<Item = (&Image, Use)> {
+        let uses = [Use::COLOR_TARGET, Use::DEPTH_TARGET, Use::COLOR_TARGET];
+        let images = [&self.color, &self.depth, &self.resolved].into_iter().zip(uses);
+        images.filter_map(|(image, next)| Some((image.as_ref()?, next)))
+    }
+
+    /// # Safety
+    ///
+    /// The frame is of the images' device, and is used only for draws until [`end`](Self::end).
+    pub(super) unsafe fn begin(&self, frame: &Frame<'_>, color: [f32; 4], depth: f32) {
+        self.images().for_each(|(image, next)| frame.declare_image(image, 0..1, next));
+        let (device, commands) = frame.raw();
+        let color = vk::ClearValue { color: vk::ClearColorValue { float32: color } };
+        let depth =
+            vk::ClearValue { depth_stencil: vk::ClearDepthStencilValue { depth, stencil: 0 } };
+
+        if let Some((framebuffer, render_pass)) = &self.objects {
+            let clears = [color, depth, color];
+            let info = vk::RenderPassBeginInfo::default()
+                .render_pass(**render_pass)
+                .framebuffer(**framebuffer)
+                .render_area(self.extent.into())
+                .clear_values(match (&self.color, &self.depth) {
+                    (None, _) => &clears[1..],
+                    _ => &clears,
+                });
+            // SAFETY: the caller's contract, and the images have just been declared.
+            return unsafe {
+                device.cmd_begin_render_pass(commands, &info, vk::SubpassContents::INLINE)
+            };
+        }
+
+        let attachment = |image: &Image, layout, clear| {
+            vk::RenderingAttachmentInfo::default()
+                .image_view(*image.view)
+                .image_layout(layout)
+                .load_op(vk::AttachmentLoadOp::CLEAR)
+                .store_op(vk::AttachmentStoreOp::STORE)
+                .clear_value(clear)
+        };
+        let mut color = self.color.as_ref().map(|image| attachment(image, COLOR_LAYOUT, color));
+        if let Some((color, resolved)) = color.as_mut().zip(self.resolved.as_ref()) {
+            color.resolve_mode = vk::ResolveModeFlags::AVERAGE;
+            (color.resolve_image_view, color.resolve_image_layout) = (*resolved.view, COLOR_LAYOUT);
+        }
+        let depth = self.depth.as_ref().map(|image| attachment(image, DEPTH_LAYOUT, depth));
+        let mut info = vk::RenderingInfo::default()
+            .render_area(self.extent.into())
+            .layer_count(1)
+            .color_attachments(color.as_slice());
+        if let Some(depth) = &depth {
+            info = info.depth_attachment(depth);
+        }
+        // SAFETY: as above, and a pass without a render pass is made only with dynamic rendering on.
+        unsafe { device.cmd_begin_rendering(commands, &info) };
+    }
+
+    /// # Safety
+    ///
+    /// It has been begun in this frame.
+    pub(super) unsafe fn end(&self, frame: &Frame<'_>) {
+        let (device, commands) = frame.raw();
+        // SAFETY: the caller's contract.
+        unsafe {
+            match self.objects {
+                Some(_) => device.cmd_end_render_pass(commands),
+                None => device.cmd_end_rendering(commands),
+            }
+        }
+    }
+}
+
+/// One subpass over the colour, depth and resolve attachments that have a format. They keep their
+/// layouts, so that the barriers on both sides are the ones that follow from declared uses.
+fn render_pass(
+    device: &Arc<Device>,
+    attachments: [(Option<vk::Format>, vk::SampleCountFlags, vk::ImageLayout); 3],
+) -> Result<Owned<vk::RenderPass>, Error> {
+    let mut descriptions = Vec::new();
+    let [color, depth, resolved] = attachments.map(|(format, samples, layout)| {
+        descriptions.push(
+            vk::AttachmentDescription::default()
+                .format(format?)
+                .samples(samples)
+                .load_op(vk::AttachmentLoadOp::CLEAR)
+                .store_op(vk::AttachmentStoreOp::STORE)
+                .stencil_load_op(vk::AttachmentLoadOp::DONT_CARE)
+                .stencil_store_op(vk::AttachmentStoreOp::DONT_CARE)
+                .initial_layout(layout)
+                .final_layout(layout),
+        );
+        Some(vk::AttachmentReference { attachment: descriptions.len() as u32 - 1, layout })
+    });
+    let mut subpass = vk::SubpassDescription::default().color_attachments(color.as_slice());
+    if resolved.is_some() {
+        subpass = subpass.resolve_attachments(resolved.as_slice());
+    }
+    if let Some(depth) = &depth {
+        subpass = subpass.depth_stencil_attachment(depth);
+    }
+    let subpasses = [subpass];
+    let info = vk::RenderPassCreateInfo::default().attachments(&descriptions).subpasses(&subpasses);
+    // SAFETY: every reference is to one of the descriptions.
+    Owned::new(device, "offscreen", unsafe { device.raw.create_render_pass(&info, None) })
+}

@@ -1,0 +1,164 @@
+//! Where buffers and images get their memory: gpu-allocator, or the host's own allocator.
+
+use std::collections::HashMap;
+use std::ptr::NonNull;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use ash::vk;
+use gpu_allocator::vulkan as gpu;
+use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
+
+use crate::error::{During, Error};
+
+/// Who touches a piece of memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum MemoryUse {
+    /// The GPU alone. It should be device-local.
+    Device,
+    /// The CPU writes it, in order, and never reads it. It must be mapped and host-coherent.
+    Upload,
+    /// The CPU reads it. It must be mapped and host-coherent, and should be cached.
+    Readback,
+}
+
+/// What an [`Allocator`] is asked for.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct MemoryRequest<'a> {
+    /// What it is for.
+    pub name: &'a str,
+    /// Its size, alignment and permitted memory types.
+    pub requirements: vk::MemoryRequirements,
+    /// Who touches it.
+    pub usage: MemoryUse,
+    /// True for a buffer, and false for an image with optimal tiling.
+    pub linear: bool,
+}
+
+/// A piece of device memory.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Memory {
+    /// The block that it is in.
+    pub block: vk::DeviceMemory,
+    /// Where in the block it starts.
+    pub offset: u64,
+    /// Its first byte, if it is mapped.
+    pub mapped: Option<NonNull<u8>>,
+    /// Anything by which the allocator will know it again.
+    pub key: u64,
+}
+
+// SAFETY: a mapping belongs to the process and not to a thread, and `Memory` never reads through it.
+unsafe impl Send for Memory {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Memory {}
+
+impl Memory {
+    /// Describes a piece of memory.
+    pub fn new(
+        block: vk::DeviceMemory,
+        offset: u64,
+        mapped: Option<NonNull<u8>>,
+        key: u64,
+    ) -> Self {
+        Self { block, offset, mapped, key }
+    }
+}
+
+/// The host's source of device memory.
+///
+/// # Safety
+///
+/// What `allocate` returns must meet the request, be of the [`Gpu`](crate::Gpu)'s device, and stay
+/// valid, mapped and otherwise unused until it is passed to `free`.
+pub unsafe trait Allocator: Send {
+    /// Finds memory, or gives an error such as `ERROR_OUT_OF_DEVICE_MEMORY`.
+    fn allocate(&mut self, request: &MemoryRequest<'_>) -> Result<Memory, vk::Result>;
+
+    /// Takes back memory that the GPU has finished with.
+    fn free(&mut self, memory: Memory);
+}
+
+/// An [`Allocator`] on gpu-allocator, which the host may go on using for itself.
+#[derive(Debug)]
+pub struct GpuAllocator {
+    allocations: HashMap<u64, gpu::Allocation>,
+    next_key: u64,
+    shared: Arc<Mutex<gpu::Allocator>>,
+}
+
+impl GpuAllocator {
+    /// Shares the host's allocator.
+    pub fn shared(allocator: Arc<Mutex<gpu::Allocator>>) -> Self {
+        Self { allocations: HashMap::new(), next_key: 0, shared: allocator }
+    }
+
+    /// Makes an allocator of its own.
+    ///
+    /// # Safety
+    ///
+    /// `device` must be of `physical_device` and `instance`, and outlive the allocator.
+    pub unsafe fn new(
+        instance: &ash::Instance,
+        physical_device: vk::PhysicalDevice,
+        device: &ash::Device,
+    ) -> Result<Self, Error> {
+        let desc = gpu::AllocatorCreateDesc {
+            instance: instance.clone(),
+            device: device.clone(),
+            physical_device,
+            debug_settings: Default::default(),
+            buffer_device_address: false,
+            // Small blocks, so that a large buffer has its own, which goes back to the driver with it.
+            allocation_sizes: AllocationSizes::new(32 << 20, 8 << 20),
+        };
+        let allocator = gpu::Allocator::new(&desc).map_err(as_vulkan).during("Allocator::new")?;
+        Ok(Self::shared(Arc::new(Mutex::new(allocator))))
+    }
+}
+
+fn as_vulkan(error: AllocationError) -> vk::Result {
+    log::debug!("gpu-allocator: {error}");
+    match error {
+        AllocationError::OutOfMemory => vk::Result::ERROR_OUT_OF_DEVICE_MEMORY,
+        AllocationError::FailedToMap(_) => vk::Result::ERROR_MEMORY_MAP_FAILED,
+        _ => vk::Result::ERROR_INITIALIZATION_FAILED,
+    }
+}
+
+// SAFETY: gpu-allocator meets the requirements, and maps host-coherent memory for both host
+// locations. Each allocation is kept in `allocations` until `free`.
+unsafe impl Allocator for GpuAllocator {
+    fn allocate(&mut self, request: &MemoryRequest<'_>) -> Result<Memory, vk::Result> {
+        let desc = gpu::AllocationCreateDesc {
+            name: request.name,
+            requirements: request.requirements,
+            location: match request.usage {
+                MemoryUse::Device => MemoryLocation::GpuOnly,
+                MemoryUse::Upload => MemoryLocation::CpuToGpu,
+                MemoryUse::Readback => MemoryLocation::GpuToCpu,
+            },
+            linear: request.linear,
+            allocation_scheme: gpu::AllocationScheme::GpuAllocatorManaged,
+        };
+        let mut shared = self.shared.lock().unwrap_or_else(PoisonError::into_inner);
+        let allocation = shared.allocate(&desc).map_err(as_vulkan)?;
+        // SAFETY: the block is only bound to, within this allocation, and never freed or mapped.
+        let block = unsafe { allocation.memory() };
+        let mapped = allocation.mapped_ptr().map(NonNull::cast);
+        self.next_key += 1;
+        let memory = Memory::new(block, allocation.offset(), mapped, self.next_key);
+        self.allocations.insert(memory.key, allocation);
+        Ok(memory)
+    }
+
+    fn free(&mut self, memory: Memory) {
+        let Some(allocation) = self.allocations.remove(&memory.key) else { return };
+        let mut shared = self.shared.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Err(error) = shared.free(allocation) {
+            log::warn!("gpu-allocator could not free memory: {error}");
+        }
+    }
+}

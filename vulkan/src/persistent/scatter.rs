@@ -1,0 +1,75 @@
+//! The compute shader that writes packed records to their places.
+
+use std::sync::Arc;
+
+use ash::vk;
+use framewright_shaders::internal::SCATTER_WGSL;
+
+use super::Storage;
+use crate::barrier::Use;
+use crate::descriptors::{Binding, DescriptorSet, STORAGE, SetLayout};
+use crate::device::Device;
+use crate::error::Error;
+use crate::frame::Frame;
+use crate::pipeline::ComputePipeline;
+use crate::staging::Staged;
+
+#[derive(Debug)]
+pub(super) struct Scatter {
+    pipeline: ComputePipeline,
+    pub(super) layout: Arc<SetLayout>,
+    /// How many bytes one invocation moves.
+    unit: u64,
+}
+
+/// The records of one dispatch.
+#[derive(Debug)]
+pub(super) struct Scattered {
+    pub(super) indices: Staged,
+    pub(super) records: Staged,
+    pub(super) set: DescriptorSet,
+}
+
+impl Scatter {
+    /// `record_size` is a multiple of four.
+    pub(super) fn new(
+        device: &Arc<Device>,
+        record_size: usize,
+        keeps_previous: bool,
+    ) -> Result<Self, Error> {
+        let (unit, unit_type) = match record_size.trailing_zeros() {
+            ..=2 => (4, "u32"),
+            3 => (8, "vec2u"),
+            _ => (16, "vec4u"),
+        };
+        let units = record_size as u64 / unit;
+        let source = format!("alias Unit = {unit_type};\nconst UNITS = {units}u;\n{SCATTER_WGSL}");
+        let (entry, bindings) =
+            if keeps_previous { ("scatter_keeping_previous", 4) } else { ("scatter", 3) };
+        let layout = SetLayout::new(
+            device,
+            entry,
+            vk::ShaderStageFlags::COMPUTE,
+            &[STORAGE; 4][..bindings],
+        )?;
+        // SAFETY: the layout has the bindings of this entry point.
+        let pipeline = unsafe { ComputePipeline::new(device, &[*layout.raw], &source, entry) }?;
+        Ok(Self { pipeline, layout, unit })
+    }
+
+    /// # Safety
+    ///
+    /// Every staged index is of a record within `storage`, and has its staged record.
+    pub(super) unsafe fn record(&self, frame: &Frame<'_>, work: Scattered, storage: &Storage) {
+        frame.declare(storage.buffers().map(|buffer| (buffer, Use::COMPUTE_WRITE)));
+        let previous = storage.previous.as_ref().unwrap_or(&storage.current);
+        let bindings = [work.indices, work.records, storage.current.whole(), previous.whole()];
+        let used = if storage.previous.is_some() { 4 } else { 3 };
+        // SAFETY: the caller's contract, and the set is new. No staged range is longer than the
+        // storage buffer, which is within the device's limit.
+        unsafe {
+            work.set.write(&bindings.map(Binding::Buffer)[..used]);
+            self.pipeline.dispatch(frame, &[work.set.raw], (work.records.range / self.unit) as u32);
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Shader modules, pipeline layouts and compute pipelines.
+
+use std::sync::Arc;
+
+use ash::vk;
+use framewright_shaders::compile_wgsl;
+
+use crate::device::Device;
+use crate::error::Error;
+use crate::frame::Frame;
+use crate::retire::Owned;
+
+/// The `@workgroup_size` of every shader that [`ComputePipeline::dispatch`] runs. Every device
+/// allows this many.
+const GROUP_SIZE: u32 = 128;
+
+/// A shader whose entry point is `main`.
+#[derive(Debug)]
+pub(crate) struct Shader(Owned<vk::ShaderModule>);
+
+impl Shader {
+    pub(crate) fn from_wgsl(
+        device: &Arc<Device>,
+        source: &str,
+        entry: &str,
+    ) -> Result<Self, Error> {
+        // SAFETY: naga has validated it.
+        unsafe { Self::from_spirv(device, entry, &compile_wgsl(source, entry)?) }
+    }
+
+    /// # Safety
+    ///
+    /// `code` is valid SPIR-V for the device.
+    pub(crate) unsafe fn from_spirv(
+        device: &Arc<Device>,
+        name: &str,
+        code: &[u32],
+    ) -> Result<Self, Error> {
+        let info = vk::ShaderModuleCreateInfo::default().code(code);
+        // SAFETY: the caller's contract.
+        Owned::new(device, name, unsafe { device.raw.create_shader_module(&info, None) }).map(Self)
+    }
+
+    pub(crate) fn stage(
+        &self,
+        stage: vk::ShaderStageFlags,
+    ) -> vk::PipelineShaderStageCreateInfo<'_> {
+        vk::PipelineShaderStageCreateInfo::default().stage(stage).module(*self.0).name(c"main")
+    }
+}
+
+/// A layout with `push_bytes` of push constants for `stages`.
+///
+/// # Safety
+///
+/// The set layouts are alive, of this device, and within its limits.
+pub(crate) unsafe fn pipeline_layout(
+    device: &Arc<Device>,
+    name: &str,
+    sets: &[vk::DescriptorSetLayout],
+    stages: vk::ShaderStageFlags,
+    push_bytes: usize,
+) -> Result<Owned<vk::PipelineLayout>, Error> {
+    let push = [vk::PushConstantRange { stage_flags: stages, offset: 0, size: push_bytes as u32 }];
+    let info =
+        vk::PipelineLayoutCreateInfo::default().set_layouts(sets).push_constant_ranges(&push);
+    // SAFETY: the caller's contract.
+    Owned::new(device, name, unsafe { device.raw.create_pipeline_layout(&info, None) })
+}
+
+/// Takes over the result of creating a single pipeline.
+pub(crate) fn single_pipeline(
+    device: &Arc<Device>,
+    name: &str,
+    created: Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>,
+) -> Result<Owned<vk::Pipeline>, Error> {
+    Owned::new(device, name, created.map(|pipelines| pipelines[0]).map_err(|(_, result)| result))
+}
+
+/// A compute shader that runs once for each of a number of items.
+///
+/// Its push constants are two `u32`s, `first` and `end`. An invocation's item is `first` plus its
+/// global id, and it does nothing unless that is below `end`.
+#[derive(Debug)]
+pub(crate) struct ComputePipeline {
+    raw: Owned<vk::Pipeline>,
+    layout: Owned<vk::PipelineLayout>,
+}
+
+impl ComputePipeline {
+    /// # Safety
+    ///
+    /// The set layouts are of this device, and have the bindings that the shader uses.
+    pub(crate) unsafe fn new(
+        device: &Arc<Device>,
+        sets: &[vk::DescriptorSetLayout],
+        source: &str,
+        entry: &str,
+    ) -> Result<Self, Error> {
+        let (shader, stage) =
+            (Shader::from_wgsl(device, source, entry)?, vk::ShaderStageFlags::COMPUTE);
+        // SAFETY: the caller's contract.
+        unsafe {
+            let layout = pipeline_layout(device, entry, sets, stage, size_of::<[u32; 2]>())?;
+            let info =
+                vk::ComputePipelineCreateInfo::default().stage(shader.stage(stage)).layout(*layout);
+            let created = device.raw.create_compute_pipelines(device.pipeline_cache, &[info], None);
+            Ok(Self { raw: single_pipeline(device, entry, created)?, layout })
+        }
+    }
+
+    /// Runs the shader for `items`, in as many dispatches as the device's limit needs.
+    ///
+    /// # Safety
+    ///
+    /// The sets have been written, the buffers declared, and the shader stays within them.
+    pub(crate) unsafe fn dispatch(
+        &self,
+        frame: &Frame<'_>,
+        sets: &[vk::DescriptorSet],
+        items: u32,
+    ) {
+        let (device, commands) = frame.raw();
+        let most = frame.device().limits.max_compute_work_group_count[0].saturating_mul(GROUP_SIZE);
+        let (point, stage) = (vk::PipelineBindPoint::COMPUTE, vk::ShaderStageFlags::COMPUTE);
+        // SAFETY: the caller's contract, and the frame's.
+        unsafe {
+            device.cmd_bind_pipeline(commands, point, *self.raw);
+            device.cmd_bind_descriptor_sets(commands, point, *self.layout, 0, sets, &[]);
+            for first in (0..items).step_by(most as usize) {
+                let count = most.min(items - first);
+                let work = [first, first + count];
+                device.cmd_push_constants(
+                    commands,
+                    *self.layout,
+                    stage,
+                    0,
+                    bytemuck::bytes_of(&work),
+                );
+                device.cmd_dispatch(commands, count.div_ceil(GROUP_SIZE), 1, 1);
+            }
+        }
+    }
+}

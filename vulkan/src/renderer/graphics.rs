@@ -1,0 +1,170 @@
+//! Graphics pipelines for the host's attachments.
+
+use std::sync::Arc;
+
+use ash::vk;
+
+use crate::device::Device;
+use crate::error::Error;
+use crate::image::aspect_of;
+use crate::pipeline::{Shader, single_pipeline};
+use crate::retire::Owned;
+use crate::setters;
+
+/// The attachments of the host's pass.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TargetDesc {
+    /// The colour attachments: none for a depth-only pass. The built-in shaders write to the first.
+    pub color_formats: Vec<vk::Format>,
+    /// The depth attachment, or `UNDEFINED` for none.
+    pub depth_format: vk::Format,
+    /// The sample count.
+    pub samples: vk::SampleCountFlags,
+    /// The host's render pass, or null for dynamic rendering.
+    pub render_pass: vk::RenderPass,
+    /// The subpass of `render_pass`.
+    pub subpass: u32,
+    /// With dynamic rendering, the stencil attachment, or `UNDEFINED` for none. It is left alone.
+    pub stencil_format: vk::Format,
+    /// Shaders encode sRGB themselves, for a `UNORM` target that is shown as it is.
+    pub encode_srgb: bool,
+}
+
+impl TargetDesc {
+    /// One sample, dynamic rendering and linear output. Either format may be `UNDEFINED`.
+    pub fn new(color_format: vk::Format, depth_format: vk::Format) -> Self {
+        Self {
+            color_formats: [color_format]
+                .into_iter()
+                .filter(|&it| it != vk::Format::UNDEFINED)
+                .collect(),
+            depth_format,
+            samples: vk::SampleCountFlags::TYPE_1,
+            render_pass: vk::RenderPass::null(),
+            subpass: 0,
+            stencil_format: vk::Format::UNDEFINED,
+            encode_srgb: false,
+        }
+    }
+
+    setters! {
+        color_formats: &[vk::Format],
+        samples: vk::SampleCountFlags,
+        render_pass: vk::RenderPass,
+        subpass: u32,
+        stencil_format: vk::Format,
+        encode_srgb: bool,
+    }
+}
+
+/// Source over destination, for colours that have not been multiplied by their alpha.
+pub(crate) const ALPHA_BLEND: vk::PipelineColorBlendAttachmentState =
+    vk::PipelineColorBlendAttachmentState {
+        blend_enable: vk::TRUE,
+        src_color_blend_factor: vk::BlendFactor::SRC_ALPHA,
+        dst_color_blend_factor: vk::BlendFactor::ONE_MINUS_SRC_ALPHA,
+        color_blend_op: vk::BlendOp::ADD,
+        src_alpha_blend_factor: vk::BlendFactor::ONE,
+        dst_alpha_blend_factor: vk::BlendFactor::ONE_MINUS_SRC_ALPHA,
+        alpha_blend_op: vk::BlendOp::ADD,
+        color_write_mask: vk::ColorComponentFlags::RGBA,
+    };
+
+/// A pipeline that draws triangles, with a dynamic viewport and scissor.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct GraphicsDesc<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) target: &'a TargetDesc,
+    pub(crate) reversed_depth: bool,
+    pub(crate) layout: vk::PipelineLayout,
+    pub(crate) vertex: &'a Shader,
+    pub(crate) fragment: Option<&'a Shader>,
+    pub(crate) vertex_input: &'a vk::PipelineVertexInputStateCreateInfo<'a>,
+    /// How many of the colour attachments the fragment shader writes.
+    pub(crate) outputs: usize,
+    /// What is blended does not write depth.
+    pub(crate) blend: Option<vk::PipelineColorBlendAttachmentState>,
+    pub(crate) cull_mode: vk::CullModeFlags,
+    pub(crate) front_face: vk::FrontFace,
+}
+
+impl GraphicsDesc<'_> {
+    /// # Safety
+    ///
+    /// The device supports the target, and the shaders suit the layout and the vertex input.
+    pub(crate) unsafe fn create(&self, device: &Arc<Device>) -> Result<Owned<vk::Pipeline>, Error> {
+        let target = self.target;
+        let fragment = self.fragment.map(|shader| shader.stage(vk::ShaderStageFlags::FRAGMENT));
+        let stages: Vec<_> =
+            [self.vertex.stage(vk::ShaderStageFlags::VERTEX)].into_iter().chain(fragment).collect();
+        let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
+            .topology(vk::PrimitiveTopology::TRIANGLE_LIST);
+        let viewport =
+            vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
+        let dynamic = vk::PipelineDynamicStateCreateInfo::default()
+            .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
+        let raster = vk::PipelineRasterizationStateCreateInfo::default()
+            .cull_mode(self.cull_mode)
+            .front_face(self.front_face)
+            .line_width(1.0);
+        let samples =
+            vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(target.samples);
+
+        // Equal depths pass, so that a pass may follow a depth-only one of the same primitives.
+        let nearer = if self.reversed_depth {
+            vk::CompareOp::GREATER_OR_EQUAL
+        } else {
+            vk::CompareOp::LESS_OR_EQUAL
+        };
+        let has_depth = aspect_of(target.depth_format).contains(vk::ImageAspectFlags::DEPTH);
+        let depth = vk::PipelineDepthStencilStateCreateInfo::default()
+            .depth_test_enable(has_depth)
+            .depth_write_enable(has_depth && self.blend.is_none())
+            .depth_compare_op(nearer);
+
+        let attachments = self.attachments(device.features.independent_blend == vk::TRUE)?;
+        let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&attachments);
+        let mut rendering = vk::PipelineRenderingCreateInfo::default()
+            .color_attachment_formats(&target.color_formats)
+            .depth_attachment_format(target.depth_format)
+            .stencil_attachment_format(target.stencil_format);
+        let mut info = vk::GraphicsPipelineCreateInfo::default()
+            .stages(&stages)
+            .vertex_input_state(self.vertex_input)
+            .input_assembly_state(&assembly)
+            .viewport_state(&viewport)
+            .dynamic_state(&dynamic)
+            .rasterization_state(&raster)
+            .multisample_state(&samples)
+            .depth_stencil_state(&depth)
+            .color_blend_state(&blend)
+            .layout(self.layout)
+            .render_pass(target.render_pass)
+            .subpass(target.subpass);
+        if target.render_pass == vk::RenderPass::null() {
+            info = info.push_next(&mut rendering);
+        }
+        // SAFETY: the caller's contract.
+        let created =
+            unsafe { device.raw.create_graphics_pipelines(device.pipeline_cache, &[info], None) };
+        single_pipeline(device, self.name, created)
+    }
+
+    fn attachments(
+        &self,
+        independent: bool,
+    ) -> Result<Vec<vk::PipelineColorBlendAttachmentState>, Error> {
+        let count = self.target.color_formats.len();
+        let replace =
+            vk::PipelineColorBlendAttachmentState { blend_enable: vk::FALSE, ..ALPHA_BLEND };
+        let mut attachments = vec![self.blend.unwrap_or(replace); self.outputs.min(count)];
+        if !independent && !attachments.is_empty() && attachments.len() < count {
+            let cause =
+                "to leave some colour attachments alone, the host must enable independentBlend";
+            return Err(Error::Unsupported(cause.into()));
+        }
+        attachments.resize(count, Default::default());
+        Ok(attachments)
+    }
+}

@@ -1,0 +1,223 @@
+//! The pipelines that draw primitives into one kind of target.
+//!
+//! Culling and winding are baked into pipelines, so that no dynamic state beyond Vulkan 1.0 is needed.
+
+use std::mem::offset_of;
+use std::sync::Arc;
+
+use ash::vk;
+use framewright::scene::{Alpha, Material, Vertex};
+use framewright_shaders::include::mesh_pass_wgsl;
+use framewright_shaders::internal::MESH_WGSL;
+
+use super::Renderer;
+use super::draw::DrawConstants;
+use super::graphics::{ALPHA_BLEND, GraphicsDesc, TargetDesc};
+use crate::device::Device;
+use crate::error::Error;
+use crate::pipeline::{Shader, pipeline_layout};
+use crate::retire::Owned;
+use crate::setters;
+
+/// A host's own shaders for the mesh pass, as SPIR-V with entry points named `main`. They read the
+/// scene through the [includes](framewright_shaders::include), and write every colour attachment.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct HostShaders<'a> {
+    /// The vertex shader.
+    pub vertex: &'a [u32],
+    /// The fragment shader, for materials of every kind.
+    pub fragment: &'a [u32],
+    /// The host's own descriptor sets, numbered from 2. It binds them with [`MeshPass::layout`].
+    pub set_layouts: &'a [vk::DescriptorSetLayout],
+}
+
+impl<'a> HostShaders<'a> {
+    /// Shaders with no descriptor sets of their own.
+    pub fn new(vertex: &'a [u32], fragment: &'a [u32]) -> Self {
+        Self { vertex, fragment, set_layouts: &[] }
+    }
+
+    setters! { set_layouts: &'a [vk::DescriptorSetLayout] }
+}
+
+/// The pipelines with which [`Renderer::draw`] draws into one kind of target.
+#[derive(Debug)]
+pub struct MeshPass {
+    /// By kind of alpha, then sidedness, then winding. A depth-only pass has no blended ones.
+    pipelines: Vec<Owned<vk::Pipeline>>,
+    layout: Owned<vk::PipelineLayout>,
+}
+
+/// What differs between the built-in pass and a host's.
+struct Program<'a> {
+    vertex: &'a Shader,
+    /// For opaque, masked and blended materials, as far as the pass draws them.
+    fragments: &'a [Option<&'a Shader>],
+    /// A bit for each vertex location that the shader reads.
+    inputs: u32,
+    outputs: usize,
+    set_layouts: &'a [vk::DescriptorSetLayout],
+}
+
+impl MeshPass {
+    /// The built-in pass: base colour, textures, vertex colours, alpha, a sun and point lights.
+    ///
+    /// # Safety
+    ///
+    /// The device supports `target`. Its render pass is valid, or else dynamic rendering is enabled.
+    pub unsafe fn new(renderer: &Renderer, target: &TargetDesc) -> Result<Self, Error> {
+        let source =
+            format!("const ENCODE_SRGB = {};\n{}{MESH_WGSL}", target.encode_srgb, mesh_pass_wgsl());
+        let shader = |entry| Shader::from_wgsl(renderer.device(), &source, entry);
+        let fragments = if target.color_formats.is_empty() {
+            vec![None, Some(shader("masked_depth")?)]
+        } else {
+            vec![Some(shader("opaque")?), Some(shader("masked")?), Some(shader("blended")?)]
+        };
+        let fragments: Vec<_> = fragments.iter().map(Option::as_ref).collect();
+        let vertex = &shader("vertex")?;
+        let program =
+            Program { vertex, fragments: &fragments, inputs: !0, outputs: 1, set_layouts: &[] };
+        // SAFETY: the caller's contract, and the shaders are written for this pass.
+        unsafe { Self::create(renderer, target, &program) }
+    }
+
+    /// A pass that draws the same culled primitives with the host's shaders.
+    ///
+    /// # Safety
+    ///
+    /// As for [`new`](Self::new). The shaders and set layouts are valid, and suit each other.
+    pub unsafe fn with_shaders(
+        renderer: &Renderer,
+        target: &TargetDesc,
+        shaders: &HostShaders<'_>,
+    ) -> Result<Self, Error> {
+        // SAFETY: the caller's contract.
+        unsafe {
+            let vertex = Shader::from_spirv(renderer.device(), "host's vertex", shaders.vertex)?;
+            let fragment =
+                Shader::from_spirv(renderer.device(), "host's fragment", shaders.fragment)?;
+            let kinds = if target.color_formats.is_empty() { 2 } else { 3 };
+            let program = Program {
+                vertex: &vertex,
+                fragments: &[Some(&fragment); 3][..kinds],
+                inputs: input_locations(shaders.vertex),
+                outputs: usize::MAX,
+                set_layouts: shaders.set_layouts,
+            };
+            Self::create(renderer, target, &program)
+        }
+    }
+
+    /// The pipeline layout, for the host to bind its own descriptor sets before it draws.
+    pub fn layout(&self) -> vk::PipelineLayout {
+        *self.layout
+    }
+
+    pub(crate) fn device(&self) -> &Arc<Device> {
+        &self.layout.device
+    }
+
+    pub(super) fn pipeline(&self, material: &Material, clockwise: bool) -> Option<vk::Pipeline> {
+        let kind = match material.alpha {
+            Alpha::Opaque => 0,
+            Alpha::Blended => 2,
+            _ => 1,
+        };
+        let index = 4 * kind + 2 * usize::from(material.double_sided) + usize::from(clockwise);
+        self.pipelines.get(index).map(|pipeline| **pipeline)
+    }
+
+    /// # Safety
+    ///
+    /// As for [`with_shaders`](Self::with_shaders).
+    unsafe fn create(
+        renderer: &Renderer,
+        target: &TargetDesc,
+        program: &Program<'_>,
+    ) -> Result<Self, Error> {
+        let device = renderer.device();
+        let sets =
+            [&[renderer.set_layout(), renderer.assets.texture_layout()], program.set_layouts]
+                .concat();
+        let (stages, push_bytes) = (DrawConstants::STAGES, size_of::<DrawConstants>());
+        // SAFETY: the caller's contract.
+        let layout = unsafe { pipeline_layout(device, "mesh pass", &sets, stages, push_bytes) }?;
+
+        let binding =
+            [vk::VertexInputBindingDescription::default().stride(size_of::<Vertex>() as u32)];
+        let attributes: Vec<_> =
+            vertex_attributes().filter(|it| program.inputs >> it.location & 1 == 1).collect();
+        let vertex_input = vk::PipelineVertexInputStateCreateInfo::default()
+            .vertex_binding_descriptions(&binding)
+            .vertex_attribute_descriptions(&attributes);
+
+        let mut pipelines = Vec::new();
+        for (&fragment, blend) in program.fragments.iter().zip([None, None, Some(ALPHA_BLEND)]) {
+            for cull_mode in [vk::CullModeFlags::BACK, vk::CullModeFlags::NONE] {
+                for front_face in [vk::FrontFace::COUNTER_CLOCKWISE, vk::FrontFace::CLOCKWISE] {
+                    let desc = GraphicsDesc {
+                        name: "mesh pass",
+                        target,
+                        reversed_depth: renderer.clip_space().reversed_depth,
+                        layout: *layout,
+                        vertex: program.vertex,
+                        fragment,
+                        vertex_input: &vertex_input,
+                        outputs: program.outputs,
+                        blend,
+                        cull_mode,
+                        front_face,
+                    };
+                    // SAFETY: the caller's contract.
+                    pipelines.push(unsafe { desc.create(device) }?);
+                }
+            }
+        }
+        Ok(Self { pipelines, layout })
+    }
+}
+
+/// A [`Vertex`] at binding 0.
+pub(crate) fn vertex_attributes() -> impl Iterator<Item = vk::VertexInputAttributeDescription> {
+    let fields = [
+        (vk::Format::R32G32B32_SFLOAT, offset_of!(Vertex, position)),
+        (vk::Format::R32G32B32_SFLOAT, offset_of!(Vertex, normal)),
+        (vk::Format::R32G32_SFLOAT, offset_of!(Vertex, uv)),
+        (vk::Format::R32G32B32A32_SFLOAT, offset_of!(Vertex, color)),
+    ];
+    (0..).zip(fields).map(|(location, (format, offset))| vk::VertexInputAttributeDescription {
+        location,
+        binding: 0,
+        format,
+        offset: offset as u32,
+    })
+}
+
+/// A bit for each location at which a SPIR-V module has an input. To feed one that it does not read
+/// would cost bandwidth, and a warning from the validation layer.
+fn input_locations(spirv: &[u32]) -> u32 {
+    const HEADER_WORDS: usize = 5;
+    const OP_VARIABLE: u32 = 59;
+    const OP_DECORATE: u32 = 71;
+    const LOCATION: u32 = 30;
+    const INPUT: u32 = 1;
+
+    // Decorations come before variables.
+    let (mut located, mut inputs) = (Vec::new(), 0);
+    let mut rest = spirv.get(HEADER_WORDS..).unwrap_or_default();
+    while let Some((instruction, later)) =
+        rest.first().and_then(|first| rest.split_at_checked((first >> 16).max(1) as usize))
+    {
+        match (instruction[0] & 0xffff, &instruction[1..]) {
+            (OP_DECORATE, &[id, LOCATION, location @ ..32]) => located.push((id, 1 << location)),
+            (OP_VARIABLE, &[_, id, INPUT, ..]) => {
+                inputs |= located.iter().find(|it| it.0 == id).map_or(0, |it| it.1);
+            }
+            _ => {}
+        }
+        rest = later;
+    }
+    inputs
+}

@@ -1,0 +1,282 @@
+//! Turns frame packets into uploads, culling and draws.
+
+mod assets;
+mod draw;
+mod draws;
+mod graphics;
+mod mesh_pass;
+mod views;
+mod visible;
+
+use std::sync::Arc;
+
+use ash::vk;
+use framewright::packet::{
+    BlendedPrimitive, ClipSpace, FramePacket, Sequence, StateRecord, TransformRecord,
+};
+use framewright::scene::ViewId;
+
+use crate::barrier::Use;
+use crate::buffer::BufferRef;
+use crate::device::Device;
+use crate::error::Error;
+use crate::frame::Frame;
+use crate::gpu::Gpu;
+use crate::persistent::{
+    BufferDesc, HOST_USE, PersistentBuffer, Upload, UploadPolicy, UploadStats,
+};
+use crate::setters;
+use crate::staging::Staged;
+use assets::{AssetUpload, Assets};
+pub use draw::{DrawDesc, Phase};
+use draws::{Draws, Span};
+pub use graphics::TargetDesc;
+pub use mesh_pass::{HostShaders, MeshPass};
+use views::{PreparedView, Shared, ViewBuffers, Views};
+pub use visible::VisibleReadback;
+
+/// How a [`Renderer`] works.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct RendererDesc {
+    /// The host's conventions for depth and Y.
+    pub clip_space: ClipSpace,
+    /// How transforms and states are uploaded.
+    pub policy: UploadPolicy,
+    /// How many of the nearest point lights shade a view, up to 256. Every pixel pays for each.
+    pub max_lights: usize,
+}
+
+impl Default for RendererDesc {
+    fn default() -> Self {
+        Self { clip_space: ClipSpace::default(), policy: UploadPolicy::default(), max_lights: 32 }
+    }
+}
+
+impl RendererDesc {
+    setters! { clip_space: ClipSpace, policy: UploadPolicy, max_lights: usize }
+}
+
+/// What preparing one frame uploaded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RenderStats {
+    /// The persistent primitives' transforms.
+    pub transforms: UploadStats,
+    /// Their states.
+    pub states: UploadStats,
+    /// All that belongs to the scene: primitives, dynamic ones too, batches, meshes and textures.
+    pub scene_bytes: u64,
+    /// All that belongs to the views: constants, lights and the order of blending.
+    pub view_bytes: u64,
+}
+
+/// The primitives' buffers, for a host that makes its own descriptor sets. Dynamic primitives
+/// follow the persistent ones.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct SceneBuffers<'a> {
+    /// Binding 1 of the includes.
+    pub transforms: BufferRef<'a>,
+    /// Binding 2. A record means something only if its primitive moved in this frame.
+    pub previous_transforms: BufferRef<'a>,
+    /// Binding 3.
+    pub states: BufferRef<'a>,
+}
+
+/// Everything that a frame has staged.
+struct StagedFrame {
+    assets: AssetUpload,
+    transforms: Upload,
+    states: Upload,
+    spans: Upload,
+    blend_order: Upload,
+    /// Transforms, and states.
+    dynamic: Option<[Staged; 2]>,
+    stats: RenderStats,
+}
+
+/// The GPU's copy of one scene.
+///
+/// In each frame, [`prepare`](Self::prepare) takes a packet outside the host's pass, and
+/// [`draw`](Self::draw) draws any of its views inside one.
+#[derive(Debug)]
+pub struct Renderer {
+    desc: RendererDesc,
+    transforms: PersistentBuffer<TransformRecord>,
+    states: PersistentBuffer<StateRecord>,
+    spans: PersistentBuffer<Span>,
+    blend_order: PersistentBuffer<BlendedPrimitive>,
+    dynamic_primitives: usize,
+    assets: Assets,
+    draws: Draws,
+    views: Views,
+    sequence: Sequence,
+    /// The frame whose `prepare` succeeded, unless one has failed since.
+    prepared_in: Option<u64>,
+}
+
+impl Renderer {
+    /// A renderer that holds nothing. Its first packet is a scene's first, or follows a resend.
+    pub fn new(gpu: &Gpu, desc: RendererDesc) -> Result<Self, Error> {
+        let device = &gpu.device;
+        let named = |name: &str| BufferDesc::new(name).policy(desc.policy);
+        Ok(Self {
+            desc,
+            transforms: PersistentBuffer::create(device, named("primitive transforms"), true)?,
+            states: PersistentBuffer::new(gpu, named("primitive states"))?,
+            spans: PersistentBuffer::new(gpu, BufferDesc::new("batches"))?,
+            blend_order: PersistentBuffer::new(gpu, BufferDesc::new("blend order"))?,
+            dynamic_primitives: 0,
+            assets: Assets::new(device)?,
+            draws: Draws::default(),
+            views: Views::new(device)?,
+            sequence: Sequence::default(),
+            prepared_in: None,
+        })
+    }
+
+    /// Records a packet's uploads, and the culling of each of its views.
+    ///
+    /// After an error nothing has been recorded, and nothing can be drawn. To lose no change, prepare
+    /// the same packet again, or [merge](FramePacket::merge) the next one into it.
+    pub fn prepare(
+        &mut self,
+        frame: &mut Frame<'_>,
+        packet: &FramePacket,
+    ) -> Result<RenderStats, Error> {
+        profiling::scope!("prepare frame");
+        self.device().check_is(frame.device())?;
+        packet.sequence().follows(self.sequence)?;
+        self.prepared_in = None;
+        let staged = self.stage(frame, packet)?;
+        let stats = staged.stats;
+
+        frame.pass(c"upload scene", |frame| self.record_uploads(frame, staged));
+        if !packet.views().is_empty() {
+            frame.pass(c"cull", |frame| self.views.record(frame, &self.shared(), &self.draws));
+        }
+        self.dynamic_primitives = packet.dynamic_primitives().0.len();
+        (self.sequence, self.prepared_in) = (packet.sequence(), Some(frame.number()));
+        Ok(stats)
+    }
+
+    fn stage(&mut self, frame: &mut Frame<'_>, packet: &FramePacket) -> Result<StagedFrame, Error> {
+        let (dynamic_transforms, dynamic_states) = packet.dynamic_primitives();
+        let extra = dynamic_states.len();
+        let transforms = self.transforms.stage_delta(frame, packet.transforms(), extra)?;
+        let states = self.states.stage_delta(frame, packet.states(), extra)?;
+        let mut dynamic = None;
+        if extra > 0 {
+            let transforms = frame.stage(&[bytemuck::cast_slice(dynamic_transforms)])?;
+            dynamic = Some([transforms, frame.stage(&[bytemuck::cast_slice(dynamic_states)])?]);
+        }
+
+        let assets = self.assets.stage(frame, packet)?;
+        self.draws.update(packet, &self.assets);
+        let spans = self.spans.stage_stream(frame, &self.draws.spans)?;
+        let blend_order = self.blend_order.stage_delta(frame, packet.blend_order(), 0)?;
+        let settings = (self.desc.clip_space, self.desc.max_lights);
+        let constant_bytes = self.views.stage(frame, packet, &self.draws, settings)?;
+
+        let stats = RenderStats {
+            transforms: transforms.stats,
+            states: states.stats,
+            scene_bytes: [&transforms, &states, &spans]
+                .iter()
+                .map(|it| it.stats.bytes)
+                .sum::<u64>()
+                + dynamic.iter().flatten().map(|staged| staged.range).sum::<u64>()
+                + assets.bytes(),
+            view_bytes: constant_bytes + blend_order.stats.bytes,
+        };
+        Ok(StagedFrame { assets, transforms, states, spans, blend_order, dynamic, stats })
+    }
+
+    fn record_uploads(&mut self, frame: &Frame<'_>, staged: StagedFrame) {
+        self.assets.record(frame, staged.assets);
+        self.transforms.record(frame, staged.transforms);
+        self.states.record(frame, staged.states);
+        self.blend_order.record(frame, staged.blend_order);
+        self.spans.record(frame, staged.spans);
+        self.draws.spans.mark_sent();
+
+        let Shared { transforms, previous, states, blend_order, .. } = self.shared();
+        if let Some([dynamic_transforms, dynamic_states]) = staged.dynamic {
+            frame.declare([(transforms, Use::COPY_TO), (states, Use::COPY_TO)]);
+            frame.copy(dynamic_transforms, transforms, self.transforms.buffer().bytes());
+            frame.copy(dynamic_states, states, self.states.buffer().bytes());
+        }
+        frame.declare([transforms, previous, states, blend_order].map(|buffer| (buffer, HOST_USE)));
+    }
+
+    /// Changes how transforms and states are uploaded.
+    pub fn set_policy(&mut self, policy: UploadPolicy) {
+        self.transforms.set_policy(policy);
+        self.states.set_policy(policy);
+    }
+
+    /// The primitives' buffers, as the last packet left them.
+    pub fn buffers(&self) -> SceneBuffers<'_> {
+        let count = self.states.len() + self.dynamic_primitives;
+        let transform_bytes = PersistentBuffer::<TransformRecord>::bytes(count);
+        SceneBuffers {
+            transforms: self.transforms.current().first(transform_bytes),
+            previous_transforms: self.transforms.previous().first(transform_bytes),
+            states: self.states.current().first(PersistentBuffer::<StateRecord>::bytes(count)),
+        }
+    }
+
+    /// The layout of the set that the shader includes read, for the host's own pipelines.
+    pub fn set_layout(&self) -> vk::DescriptorSetLayout {
+        *self.views.layout.raw
+    }
+
+    /// A view's set of that layout. It is for this frame alone, and for any shader stage.
+    pub fn descriptor_set(
+        &self,
+        frame: &Frame<'_>,
+        view: ViewId,
+    ) -> Result<vk::DescriptorSet, Error> {
+        Ok(self.prepared(frame, view)?.0.set.raw)
+    }
+
+    /// The views of the last packet.
+    pub fn views(&self) -> impl Iterator<Item = ViewId> {
+        self.views.prepared.iter().map(|view| view.id)
+    }
+
+    /// The conventions that it was made with.
+    pub fn clip_space(&self) -> ClipSpace {
+        self.desc.clip_space
+    }
+
+    pub(crate) fn device(&self) -> &Arc<Device> {
+        self.states.current().device()
+    }
+
+    pub(crate) fn check_prepared(&self, frame: &Frame<'_>, view: ViewId) -> Result<(), Error> {
+        self.prepared(frame, view).map(drop)
+    }
+
+    fn prepared(
+        &self,
+        frame: &Frame<'_>,
+        id: ViewId,
+    ) -> Result<(&PreparedView, &ViewBuffers), Error> {
+        self.device().check_is(frame.device())?;
+        let mut views = self.views.prepared.iter().zip(&self.views.buffers);
+        let view = views.find(|(view, _)| view.id == id);
+        view.filter(|_| self.prepared_in == Some(frame.number())).ok_or(Error::NotPrepared)
+    }
+
+    fn shared(&self) -> Shared<'_> {
+        Shared {
+            transforms: self.transforms.current(),
+            previous: self.transforms.previous(),
+            states: self.states.current(),
+            spans: self.spans.current(),
+            blend_order: self.blend_order.current(),
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Times passes on the GPU, and reads the results only once their frame has finished.
+
+use std::collections::VecDeque;
+use std::ffi::CStr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use ash::vk;
+
+use crate::device::Device;
+use crate::error::Error;
+use crate::retire::Owned;
+
+/// Passes past this many in one frame are not timed.
+const MAX_PASSES: usize = 256;
+
+/// How long one pass took on the GPU.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PassTiming {
+    /// The pass's label.
+    pub name: &'static str,
+    /// The number of its frame.
+    pub frame: u64,
+    /// When it began, counted from the frame's first pass.
+    pub start: Duration,
+    /// How long it took.
+    pub duration: Duration,
+}
+
+#[derive(Debug)]
+struct Queries {
+    pool: Owned<vk::QueryPool>,
+    frame: u64,
+    names: Vec<&'static CStr>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Timer {
+    /// The unfinished frames' queries. The last are the current frame's.
+    pending: VecDeque<Queries>,
+    spare: Vec<Queries>,
+    pub(crate) latest: Vec<PassTiming>,
+}
+
+impl Timer {
+    /// # Safety
+    ///
+    /// `commands` is being recorded for the frame that is about to begin, outside a render pass.
+    pub(crate) unsafe fn begin_frame(
+        &mut self,
+        device: &Arc<Device>,
+        commands: vk::CommandBuffer,
+    ) -> Result<(), Error> {
+        let count = 2 * MAX_PASSES as u32;
+        let info = vk::QueryPoolCreateInfo::default()
+            .query_type(vk::QueryType::TIMESTAMP)
+            .query_count(count);
+        let (pool, mut names) = match self.spare.pop() {
+            Some(Queries { pool, names, .. }) => (pool, names),
+            None => {
+                // SAFETY: timestamp pools need no feature.
+                let created = unsafe { device.raw.create_query_pool(&info, None) };
+                (Owned::new(device, "pass timestamps", created)?, Vec::new())
+            }
+        };
+        names.clear();
+        // SAFETY: the caller's contract, and the pool is new or its frame has finished.
+        unsafe { device.raw.cmd_reset_query_pool(commands, *pool, 0, count) };
+        self.pending.push_back(Queries { pool, frame: device.frame() + 1, names });
+        Ok(())
+    }
+
+    /// The pool and the first of the two queries for a pass of the current frame.
+    pub(crate) fn add_pass(&mut self, name: &'static CStr) -> Option<(vk::QueryPool, u32)> {
+        let queries = self.pending.back_mut().filter(|queries| queries.names.len() < MAX_PASSES)?;
+        queries.names.push(name);
+        Some((*queries.pool, 2 * (queries.names.len() as u32 - 1)))
+    }
+
+    pub(crate) fn collect(&mut self, device: &Device) {
+        while let Some(queries) = self.pending.pop_front_if(|it| device.has_finished(it.frame)) {
+            self.latest.clear();
+            let ticks = &mut [0u64; 2 * MAX_PASSES][..2 * queries.names.len()];
+            let flags = vk::QueryResultFlags::TYPE_64;
+            let ready = !ticks.is_empty()
+                // SAFETY: these queries were written by a frame that has finished. Nothing waits.
+                && unsafe { device.raw.get_query_pool_results(*queries.pool, 0, ticks, flags) }.is_ok();
+            if ready {
+                let period = f64::from(device.limits.timestamp_period);
+                let between = |from: u64, to: u64| {
+                    Duration::from_nanos((to.saturating_sub(from) as f64 * period) as u64)
+                };
+                let timing = |(name, pair): (&&'static CStr, &[u64])| PassTiming {
+                    name: name.to_str().unwrap_or_default(),
+                    frame: queries.frame,
+                    start: between(ticks[0], pair[0]),
+                    duration: between(pair[0], pair[1]),
+                };
+                self.latest.extend(queries.names.iter().zip(ticks.chunks(2)).map(timing));
+            }
+            self.spare.push(queries);
+        }
+    }
+}
