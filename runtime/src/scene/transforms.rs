@@ -181,7 +181,7 @@ impl Scene {
         let survey = if parallel {
             let source = (chunks(ids, Ranges::PART), chunks(transforms, Ranges::PART));
             let of = |(ids, transforms)| Survey::of(&self.slots, ids, transforms);
-            let mut survey = scheduler.map_reduce(source, Survey::EMPTY, of, Survey::and);
+            let mut survey = scheduler.map_reduce(source, || Survey::EMPTY, of, Survey::and);
             let mut seams = (Ranges::PART..ids.len()).step_by(Ranges::PART);
             survey.sorted &= seams.all(|seam| ids[seam - 1].index() <= ids[seam].index());
             survey
