@@ -9,6 +9,8 @@ mod error;
 mod event;
 mod graph;
 mod loops;
+#[cfg(doctest)]
+mod misuse;
 mod node;
 mod pace;
 mod run;

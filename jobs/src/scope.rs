@@ -137,7 +137,7 @@ impl<'s, 'env> Scope<'s, 'env> {
     }
 
     /// From inside a graph's task: a task that is complete once the graph's task `id` is. The
-    /// running graph task is not complete before then.
+    /// running graph task is not complete before then, and fails if that one does.
     pub fn graph_task(&self, id: TaskId) -> Task<'s> {
         let runner = self.runner();
         let Some(target) = id.node_in(&runner.run.graph) else {
