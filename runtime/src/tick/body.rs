@@ -23,8 +23,14 @@ pub(super) type BoxedBody<G, W> = Box<dyn Body<G, W>>;
 
 /// The phases of a tick that run on the game thread.
 pub(super) trait Body<G: 'static, W: Lender> {
+    /// Runs a plain tick.
+    fn run(&mut self, _game: &mut G, _tick: &mut W::Tick<'_, G, TickId>) {}
+
     /// Runs a plain tick, or prepares a concurrent one and returns what a worker has to do.
-    fn start(&mut self, game: &mut G, tick: &mut W::Tick<'_, G, TickId>) -> Option<Arc<dyn Work>>;
+    fn start(&mut self, game: &mut G, tick: &mut W::Tick<'_, G, TickId>) -> Option<Arc<dyn Work>> {
+        self.run(game, tick);
+        None
+    }
 
     /// Does the work that `start` returned, unless a worker has, when the scheduler has given up.
     fn run_here(&mut self, _tick: &WorkerTick<'_>) {}
@@ -44,9 +50,8 @@ impl<G: 'static, W: Lender, F> Body<G, W> for Plain<F>
 where
     F: FnMut(&mut G, &mut W::Tick<'_, G, TickId>),
 {
-    fn start(&mut self, game: &mut G, tick: &mut W::Tick<'_, G, TickId>) -> Option<Arc<dyn Work>> {
+    fn run(&mut self, game: &mut G, tick: &mut W::Tick<'_, G, TickId>) {
         (self.0)(game, tick);
-        None
     }
 }
 

@@ -22,7 +22,8 @@ pub(super) fn from_seconds(seconds: f64) -> Flicks {
 
 #[inline]
 pub(super) fn to_seconds(flicks: Flicks) -> f64 {
-    flicks as f64 / PER_SECOND
+    // Signed conversion is one instruction, and every time is below 2^63.
+    flicks as i64 as f64 / PER_SECOND
 }
 
 /// A length of time from the host.

@@ -116,8 +116,14 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
         self.spawn_limit = frame::SpawnLimit { rounds, ticks };
     }
 
+    /// The group that is running, during a frame. Newly spawned ticks, timers and tickables count
+    /// as part of the group that they follow.
+    pub fn current_group(&self) -> Option<TickGroup> {
+        self.schedule.pass.group
+    }
+
     /// The sub-frame that is running, if one is.
-    pub fn sub_frame(&self) -> Option<u8> {
+    pub fn current_sub_frame(&self) -> Option<u8> {
         self.schedule.pass.sub_frame.map(|sub_frame| sub_frame.index)
     }
 
@@ -136,3 +142,7 @@ impl<G: 'static, W: Lender> fmt::Debug for Ticks<G, W> {
             .finish_non_exhaustive()
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/ticks.md")]
+struct Manual;

@@ -3,7 +3,7 @@
 use super::pool::push_lean;
 
 /// A slot, with the key that sorts it. Whoever reads one checks that the slot still has that key.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(C, packed(4))]
 pub(super) struct Entry {
     pub(super) key: u64,

@@ -88,7 +88,7 @@ struct Call {
 
 pub(super) struct Timers<C> {
     pool: Pool<Timer<C>>,
-    wheel: Wheel,
+    wheel: Wheel<u32>,
     next_serial: u64,
     /// The time of the pass that is running.
     now: Flicks,

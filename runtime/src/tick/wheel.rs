@@ -12,13 +12,13 @@ use super::prefetch;
 /// A bucket spans about 12 ms, a little under a frame.
 const BUCKET_SHIFT: u32 = 23;
 const BUCKETS: usize = 4096;
-const CHUNK: usize = 20;
+const CHUNK: usize = 16;
 
 /// Buckets are lists of chunks from one pool, so a full bucket reuses the memory of an emptied one.
 #[derive(Clone, Debug, Default)]
-struct Chunk {
+struct Chunk<T> {
     due: [Flicks; CHUNK],
-    slot: [u32; CHUNK],
+    items: [T; CHUNK],
     next: u32,
 }
 
@@ -35,9 +35,9 @@ impl Bucket {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Wheel {
+pub(super) struct Wheel<T> {
     buckets: Vec<Bucket>,
-    chunks: Vec<Chunk>,
+    chunks: Vec<Chunk<T>>,
     free: Vec<u32>,
     len: usize,
     /// The most entries that fit, however they fall into buckets.
@@ -46,9 +46,9 @@ pub(super) struct Wheel {
     now: Flicks,
 }
 
-impl Wheel {
+impl<T: Copy + Default> Wheel<T> {
     #[inline(always)]
-    pub(super) fn push(&mut self, due: Flicks, slot: u32) {
+    pub(super) fn push(&mut self, due: Flicks, item: T) {
         if self.len == self.room {
             self.grow();
         }
@@ -59,7 +59,7 @@ impl Wheel {
         }
         let bucket = &mut self.buckets[index];
         let (chunk, place) = (&mut self.chunks[bucket.last as usize], bucket.in_last as usize);
-        (chunk.due[place], chunk.slot[place]) = (due, slot);
+        (chunk.due[place], chunk.items[place]) = (due, item);
         bucket.in_last += 1;
     }
 
@@ -77,7 +77,7 @@ impl Wheel {
 
     /// Takes out every entry that is due by `now`, bucket by bucket.
     #[inline]
-    pub(super) fn drain(&mut self, now: Flicks, mut take: impl FnMut(Flicks, u32)) {
+    pub(super) fn drain(&mut self, now: Flicks, mut take: impl FnMut(Flicks, T)) {
         let turning = (self.now >> BUCKET_SHIFT)..=(now >> BUCKET_SHIFT);
         self.now = now;
         for position in turning.take(self.buckets.len()) {
@@ -88,8 +88,8 @@ impl Wheel {
                 let count = if chunk.next == NONE { in_last as usize } else { CHUNK };
                 self.free.push(first);
                 self.len -= count;
-                for (&due, &slot) in chunk.due.iter().zip(&chunk.slot).take(count) {
-                    if due <= now { take(due, slot) } else { self.push(due, slot) }
+                for (&due, &item) in chunk.due.iter().zip(&chunk.items).take(count) {
+                    if due <= now { take(due, item) } else { self.push(due, item) }
                 }
                 first = chunk.next;
             }
@@ -101,12 +101,12 @@ impl Wheel {
         self.len > 2 * slots + CHUNK
     }
 
-    pub(super) fn refill(&mut self, entries: impl Iterator<Item = (Flicks, u32)>) {
+    pub(super) fn refill(&mut self, entries: impl Iterator<Item = (Flicks, T)>) {
         self.buckets.fill(Bucket::EMPTY);
         self.chunks.clear();
         self.free.clear();
         self.len = 0;
-        entries.for_each(|(due, slot)| self.push(due, slot));
+        entries.for_each(|(due, item)| self.push(due, item));
     }
 
     /// Reserves for the worst spread over buckets, so that a steady population never allocates.

@@ -79,6 +79,30 @@ fn tick_waits_for_a_prerequisite_that_was_spawned_in_the_same_frame() {
     assert_eq!(ticks.frame(), "controller pawn during");
 }
 
+#[test]
+fn waiting_tick_that_a_finalize_frees_runs_in_the_next_round() {
+    let mut ticks = Ticks::new();
+    let pawn = ticks.in_group("pawn", PrePhysics);
+    ticks.in_group("during", DuringPhysics);
+    let added = ticks.add_concurrent_tick(
+        TickDesc::new("possess").high_priority(true),
+        None,
+        move |controller, _, tick| {
+            let id = *controller.insert(tick.ticks.in_group("controller", PrePhysics));
+            tick.ticks.add_prerequisite(pawn, id).unwrap();
+            Prepared::Run
+        },
+        |_, _| {},
+        |controller, _, tick| tick.ticks.remove_tick(controller.unwrap()).unwrap(),
+    );
+    added.unwrap();
+    ticks.set_spawn_limit(0, 0);
+    let (log, report) = ticks.step(DT);
+    assert_eq!((log.order().as_str(), report.postponed), ("during", vec![pawn]));
+    ticks.set_spawn_limit(1, 1);
+    assert_eq!(ticks.frame(), "pawn during");
+}
+
 fn breed(ticks: &mut Ticks<Log>, children: usize) {
     once(ticks, PrePhysics, move |ticks| (0..children).for_each(|_| breed(ticks, children)));
 }

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use framewright::jobs::Scheduler;
 use framewright::tick::TickGroup::*;
 use framewright::tick::*;
 
@@ -188,4 +189,24 @@ fn replacing_the_ticks_from_inside_ends_the_frame_and_the_new_ones_run() {
     added.unwrap();
     assert_eq!(ticks.run_frame(inline(), &mut Log::default(), DT), Err(FrameError::Reentered));
     assert_eq!(ticks.frame(), "fresh");
+}
+
+#[test]
+fn scheduler_that_refuses_to_wait_gives_an_error_and_no_phase_is_lost() {
+    let scheduler = Scheduler::builder().workers(0).max_wait_depth(1).build().unwrap();
+    let mut ticks = Ticks::<u32>::new();
+    let added = ticks.add_concurrent_tick(
+        TickDesc::new("work"),
+        0,
+        |_, _, _| Prepared::Run,
+        |runs, _| *runs += 1,
+        |runs, published, _| *published = *runs,
+    );
+    added.unwrap();
+    let mut published = 0;
+    let error = ticks.run_frame(&scheduler, &mut published, DT).unwrap_err();
+    assert!(error.to_string().contains("max_wait_depth"), "{error}");
+    assert_eq!(published, 1);
+    ticks.run_frame(inline(), &mut published, DT).unwrap();
+    assert_eq!(published, 2);
 }

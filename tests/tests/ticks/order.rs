@@ -53,6 +53,20 @@ fn demotion_is_transitive_and_skips_the_physics_groups() {
 }
 
 #[test]
+fn demoted_tick_can_ask_which_group_is_running() {
+    let mut ticks = Ticks::new();
+    let late = ticks.in_group("late", PostUpdateWork);
+    let added = ticks.add_tick(TickDesc::new("asks").after(late), |log, tick| {
+        log.push(&format!("{:?}", tick.ticks.current_group()), tick.dt);
+    });
+    added.unwrap();
+    assert_eq!(
+        (ticks.frame().as_str(), ticks.current_group()),
+        ("late Some(PostUpdateWork)", None)
+    );
+}
+
+#[test]
 fn later_end_group_demotes_dependents_to_it() {
     let mut ticks = Ticks::new();
     let long = ticks.concurrent("long", |desc| desc.end_group(PostUpdateWork));

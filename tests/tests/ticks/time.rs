@@ -159,3 +159,14 @@ fn fixed_steps_catch_up_only_to_their_cap() {
     assert_eq!(log.order(), "sense think move( )move fx sense think move( draw )move fx");
     assert_eq!(ticks.frame(), "draw sense");
 }
+
+#[test]
+fn sleeper_that_was_removed_does_not_wake_the_next_owner_of_its_slot() {
+    let mut ticks = Ticks::new();
+    let sleeper = ticks.plain("sleeper", |desc| desc.interval(0.3).first_delay(0.3));
+    ticks.in_group("older", PrePhysics);
+    ticks.step(0.1);
+    ticks.remove_tick(sleeper).unwrap();
+    ticks.in_group("heir", PrePhysics);
+    assert_eq!([0.1; 3].map(|dt| ticks.step(dt).0.order()), ["older heir"; 3]);
+}

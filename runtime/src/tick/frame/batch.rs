@@ -1,8 +1,8 @@
 //! Runs the ticks of one batch: a group, or a round of newly spawned ticks.
 
+use std::mem;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
-use std::{iter, mem};
 
 use super::{Flow, Frame, Halt};
 use crate::tick::body::{Panic, Work};
@@ -16,6 +16,19 @@ use crate::tick::{FrameError, Lender, OnServer, Role, Tick, TickId, Ticks, Worke
 
 /// What the first phase of a tick has led to: nothing more, work for a worker, or a panic.
 type Started = Result<Option<Arc<dyn Work>>, Panic>;
+
+/// The length of a block of ticks that lie together, and of one of ticks that do not.
+const ROW: usize = 128;
+const SHORT_BLOCK: usize = 4;
+
+/// Whether the first `ROW` ticks seem to lie together, as those of a freshly loaded level do. The
+/// processor fetches such memory by itself.
+#[inline]
+fn lie_in_a_row(entries: &[Entry]) -> bool {
+    entries
+        .get(ROW)
+        .is_some_and(|last| (last.slot.wrapping_sub(entries[0].slot) as usize) < 2 * ROW)
+}
 
 impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
     /// Runs the batch, and then joins the concurrent ticks that end with it.
@@ -35,53 +48,82 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
         Ok(())
     }
 
-    fn run_entries(&mut self, entries: &[Entry]) -> Flow {
-        let blocks = || entries.chunks(AHEAD);
-        let ahead = |count| blocks().skip(count).chain(iter::repeat(&[][..]));
-        for ((block, near), far) in blocks().zip(ahead(1)).zip(ahead(2)) {
-            self.prefetch(near, far);
+    /// Runs a block at a time. Scattered ticks go in short blocks, so that fetching those to come
+    /// overlaps with running those that have arrived.
+    #[inline(never)]
+    fn run_entries(&mut self, mut entries: &[Entry]) -> Flow {
+        while !entries.is_empty() {
+            let length = if lie_in_a_row(entries) { ROW } else { self.prefetch(entries) };
+            let (block, rest) = entries.split_at(length.min(entries.len()));
             self.run_block(block)?;
+            entries = rest;
         }
         Ok(())
     }
 
-    /// Asks for the records of the `far` ticks, and for the closures of the `near` ones, whose
-    /// records have arrived. Ticks that lie in a row are left to the processor.
-    #[inline]
-    fn prefetch(&self, near: &[Entry], far: &[Entry]) {
-        let scattered = |block: &[Entry]| match block {
-            [first, .., last] => last.slot.wrapping_sub(first.slot) as usize >= 2 * AHEAD,
-            _ => false,
-        };
-        if scattered(far) {
-            for entry in far {
-                self.ticks.schedule.prefetch(entry.slot);
-                prefetch::start_of(&self.bodies[entry.slot as usize]);
-            }
+    /// Asks for the records of a block far ahead, and for the closures of a nearer one, whose
+    /// records have arrived. Returns the length of a block.
+    #[inline(always)]
+    fn prefetch(&self, entries: &[Entry]) -> usize {
+        let block = |start| entries.get(start..start + SHORT_BLOCK).unwrap_or_default();
+        for &entry in block(AHEAD) {
+            self.ticks.schedule.prefetch(entry);
+            prefetch::record(self.bodies, entry.slot);
         }
-        if scattered(near) {
-            let bodies = near.iter().filter_map(|entry| self.bodies[entry.slot as usize].as_ref());
-            bodies.for_each(|body| prefetch::start_of(&**body));
-        }
+        let near = block(AHEAD / 2).iter();
+        let bodies = near.filter_map(|entry| self.bodies[entry.slot as usize].as_ref());
+        bodies.for_each(|body| prefetch::start_of(&**body));
+        SHORT_BLOCK
     }
 
-    /// The hot loop. Whatever needs more than a call leaves it for `run_entry` or `follow_up`.
-    #[inline(never)]
-    fn run_block(&mut self, entries: &[Entry]) -> Flow {
-        for entry in entries {
-            if let Some(turn) = self.ticks.schedule.simple_turn(entry.slot) {
-                match self.start(turn) {
-                    Ok(None) if self.ticks.schedule.is_calm() => continue,
-                    started => self.follow_up(*entry, turn, started)?,
-                }
-            } else {
-                self.run_entry(*entry)?;
+    #[inline(always)]
+    fn run_block(&mut self, mut entries: &[Entry]) -> Flow {
+        while let [first, ..] = entries {
+            let mut started = None;
+            if !Key(first.key).is_special() {
+                let count = self.run_simple_ticks(entries, &mut started);
+                self.report.ticks += count + usize::from(started.is_some());
+                entries = &entries[count..];
+            }
+            let [entry, rest @ ..] = entries else { break };
+            match started {
+                Some((turn, started)) => self.follow_up(*entry, turn, started)?,
+                None => self.run_entry(*entry)?,
             }
             while let Some(woken) = self.ticks.schedule.next_woken() {
                 self.run_entry(woken)?;
             }
+            entries = rest;
         }
         Ok(())
+    }
+
+    /// The hot loop: runs ticks for as long as they need nothing but a call, and returns how many.
+    /// If the next showed itself to need more only once it was called, it is left in `unfinished`.
+    #[inline(never)]
+    fn run_simple_ticks(
+        &mut self,
+        entries: &[Entry],
+        unfinished: &mut Option<(Turn, Started)>,
+    ) -> usize {
+        let (ticks, bodies, game) = (&mut *self.ticks, &mut self.bodies[..], &mut *self.game);
+        let (kind, scheduler) = (self.step.kind, self.scheduler);
+        let stop = entries.iter().position(|&entry| {
+            let Some(Some(body)) = bodies.get_mut(entry.slot as usize) else { return true };
+            let Some(turn @ Turn { id, dt }) = ticks.schedule.simple_turn(entry) else {
+                return true;
+            };
+            let outcome = {
+                let mut tick = W::lend(self.loan, Tick { dt, id, kind, ticks, scheduler });
+                panic::catch_unwind(AssertUnwindSafe(|| body.run(game, &mut tick)))
+            };
+            if branches::likely(outcome.is_ok() && ticks.schedule.is_calm()) {
+                return false;
+            }
+            *unfinished = Some((turn, outcome.map(|()| None)));
+            true
+        });
+        stop.unwrap_or(entries.len())
     }
 
     #[inline(never)]

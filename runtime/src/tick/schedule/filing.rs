@@ -5,13 +5,12 @@ use std::collections::BinaryHeap;
 
 use super::Schedule;
 use super::record::{Flags, Hot, Timing};
-use crate::tick::FrameKind;
 use crate::tick::clock::{Step, SubFrame, Times};
 use crate::tick::pool::push_lean;
-use crate::tick::prefetch;
 use crate::tick::roster::{Entry, Roster};
 use crate::tick::runs::RunSorter;
 use crate::tick::wheel::Wheel;
+use crate::tick::{FrameKind, TickGroup};
 
 /// One walk through the groups. A frame makes one, after one more for each sub-frame that it has
 /// to catch up on. Between frames no tick is due.
@@ -22,6 +21,7 @@ pub(in crate::tick) struct Pass {
     /// The frame's kind in its main pass, which alone runs the ticks with no sub-frame.
     pub(in crate::tick) kind: Option<FrameKind>,
     pub(in crate::tick) sub_frame: Option<SubFrame>,
+    pub(in crate::tick) group: Option<TickGroup>,
     pub(super) began: Times,
     pub(super) now: Times,
     pub(in crate::tick) dt: f32,
@@ -29,7 +29,15 @@ pub(in crate::tick) struct Pass {
 
 impl Default for Pass {
     fn default() -> Self {
-        Self { stamp: 1, kind: None, sub_frame: None, began: [0; 2], now: [0; 2], dt: 0.0 }
+        Self {
+            stamp: 1,
+            kind: None,
+            sub_frame: None,
+            group: None,
+            began: [0; 2],
+            now: [0; 2],
+            dt: 0.0,
+        }
     }
 }
 
@@ -60,7 +68,7 @@ pub(super) struct Files {
     tireless: Roster,
     by_sub_frame: Vec<Roster>,
     /// The ticks with intervals, by the time that they count in.
-    pub(super) sleeping: [Wheel; 2],
+    pub(super) sleeping: [Wheel<Entry>; 2],
     /// What this pass runs beside the steady ticks, sorted.
     pub(super) agenda: Vec<Entry>,
     sorter: RunSorter<Entry>,
@@ -116,6 +124,10 @@ impl Schedule {
             self.file(self.to_file[index]);
         }
         self.to_file.clear();
+        // Loading a level makes these lists as long as the level, and nothing after it does.
+        if self.to_file.capacity() > (self.hot.len() / 2).max(4096) {
+            (self.to_file, self.to_place) = (Vec::new(), Vec::new());
+        }
         if self.files.sleeping.iter().any(|wheel| wheel.is_cluttered(self.hot.len())) {
             self.refill_wheels();
         }
@@ -125,6 +137,9 @@ impl Schedule {
         let cold = &self.cold[slot as usize];
         let key = cold.phase().key(cold.high_priority, self.serial(slot));
         let tick = &mut self.hot[slot as usize];
+        let is_special =
+            tick.flags.intersects(Flags::INTERVAL | Flags::SUB_FRAME | Flags::CONCURRENT);
+        let key = key | u64::from(is_special);
         tick.flags -= Flags::TO_FILE;
         if !tick.is(Flags::ACTIVE) || tick.is(Flags::FILED) && self.timing[slot as usize].key == key
         {
@@ -136,7 +151,7 @@ impl Schedule {
         tick.flags |= Flags::FILED | Flags::CAUTIOUS;
         match self.files.roster_of(tick) {
             Some(roster) => roster.add(Entry { key, slot }),
-            None => self.files.sleeping[tick.clock()].push(timing.due, slot),
+            None => self.files.sleeping[tick.clock()].push(timing.due, Entry { key, slot }),
         }
         if self.pass.owes(tick, timing) {
             self.files.arrivals.push(Reverse(Entry { key, slot }));
@@ -148,7 +163,10 @@ impl Schedule {
             let sleepers = self.hot.iter().zip(0..).filter(|(tick, _)| {
                 tick.is(Flags::FILED | Flags::INTERVAL) && tick.clock() == clock
             });
-            wheel.refill(sleepers.map(|(_, slot)| (self.timing[slot as usize].due, slot)));
+            wheel.refill(sleepers.map(|(_, slot)| {
+                let Timing { due, key, .. } = self.timing[slot as usize];
+                (due, Entry { key, slot })
+            }));
         }
     }
 
@@ -166,10 +184,12 @@ impl Schedule {
             1
         });
         let Step { kind, began, now, dt, .. } = *step;
-        self.pass = Pass { stamp, kind: is_main.then_some(kind), sub_frame, began, now, dt };
+        self.pass =
+            Pass { stamp, kind: is_main.then_some(kind), sub_frame, group: None, began, now, dt };
         self.batch.rewind();
 
-        let Files { steady, tireless, by_sub_frame, agenda, arrivals, .. } = &mut self.files;
+        let Files { steady, tireless, by_sub_frame, sleeping, agenda, arrivals, sorter } =
+            &mut self.files;
         arrivals.clear();
         agenda.clear();
         by_sub_frame.iter_mut().chain([steady, &mut *tireless]).for_each(Roster::tidy);
@@ -179,40 +199,19 @@ impl Schedule {
         }
         if is_main && kind != FrameKind::TimeOnly {
             agenda.extend_from_slice(tireless.entries());
-            (usize::from(kind == FrameKind::Paused)..2).for_each(|clock| self.wake_sleepers(clock));
-        }
-        self.files.sorter.sort(&mut self.files.agenda, |entry| entry.key);
-        self.files.agenda.dedup();
-    }
-
-    /// Moves the ticks whose intervals have ended to the agenda.
-    fn wake_sleepers(&mut self, clock: usize) {
-        let Files { sleeping, agenda, .. } = &mut self.files;
-        let first = agenda.len();
-        sleeping[clock].drain(self.pass.now[clock], |due, slot| {
-            push_lean(agenda, Entry { key: due, slot });
-        });
-        let mut kept = first;
-        for index in first..agenda.len() {
-            if let Some(far) = agenda.get(index + prefetch::AHEAD) {
-                prefetch::record(&self.hot, far.slot);
-                prefetch::record(&self.timing, far.slot);
-            }
-            let Entry { key: due, slot } = agenda[index];
-            let (tick, timing) = (&self.hot[slot as usize], &self.timing[slot as usize]);
-            if tick.is(Flags::FILED | Flags::INTERVAL) && tick.clock() == clock && timing.due == due
-            {
-                agenda[kept] = Entry { key: timing.key, slot };
-                kept += 1;
+            // Stale entries are left for `turn` to skip, which has to fetch each record anyway.
+            for clock in usize::from(kind == FrameKind::Paused)..2 {
+                sleeping[clock].drain(now[clock], |_, entry| _ = push_lean(agenda, entry));
             }
         }
-        agenda.truncate(kept);
+        sorter.sort(agenda, |entry| entry.key);
+        agenda.dedup();
     }
 
     /// Leaves the frame. After one that was cut short, the ticks that it woke go back to sleep, to
     /// wake again in the next.
     pub(in crate::tick) fn end_frame(&mut self, now: Times, was_cut_short: bool) {
-        self.pass = Pass { kind: None, sub_frame: None, began: now, now, ..self.pass };
+        self.pass = Pass { kind: None, sub_frame: None, group: None, began: now, now, ..self.pass };
         if was_cut_short {
             self.carry_over_waiting();
             self.refill_wheels();

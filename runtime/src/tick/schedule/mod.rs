@@ -146,7 +146,15 @@ impl Schedule {
             flags,
             sub_frame: desc.sub_frame.unwrap_or(0),
         };
-        Ok((hot, Timing { key: self.next_serial, interval, due: first_delay, covered: 0 }))
+        Ok((
+            hot,
+            Timing {
+                key: Phase::default().key(false, self.next_serial),
+                interval,
+                due: first_delay,
+                covered: 0,
+            },
+        ))
     }
 
     fn occupy(&mut self, hot: Hot, timing: Timing, cold: Cold) -> u32 {

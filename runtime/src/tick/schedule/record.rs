@@ -14,7 +14,8 @@ pub(in crate::tick) struct Phase {
     pub(in crate::tick) group: TickGroup,
 }
 
-/// Sorts ticks by phase, then priority, then registration, which has the low bits.
+/// Sorts ticks by phase, then priority, then registration, which has all the low bits but one. That
+/// one marks the ticks that are never simple, so that a frame can tell without their records.
 #[derive(Clone, Copy, Debug)]
 pub(in crate::tick) struct Key(pub(in crate::tick) u64);
 
@@ -23,7 +24,13 @@ const SERIAL_BITS: u32 = 52;
 impl Key {
     /// The tick's place in the order of registration.
     pub(in crate::tick) fn serial(self) -> u64 {
-        self.0 & ((1 << SERIAL_BITS) - 1)
+        (self.0 & ((1 << SERIAL_BITS) - 1)) >> 1
+    }
+
+    /// Whether the tick has an interval or a sub-frame, or is concurrent.
+    #[inline(always)]
+    pub(in crate::tick) fn is_special(self) -> bool {
+        self.0 & 1 == 1
     }
 
     pub(in crate::tick) fn is_high_priority(self) -> bool {
@@ -34,7 +41,7 @@ impl Key {
 impl Phase {
     pub(super) fn key(self, high_priority: bool, serial: u64) -> u64 {
         let rank = u64::from(self.collection) << 4 | (self.group as u64) << 1;
-        (rank | u64::from(!high_priority)) << SERIAL_BITS | serial
+        (rank | u64::from(!high_priority)) << SERIAL_BITS | serial << 1
     }
 
     /// A key above all of this phase, and above none of a later one.

@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use super::Schedule;
 use super::edges::Toward::{Dependents, Prerequisites};
-use super::record::{Flags, Hot, Phase};
+use super::record::{Flags, Hot, Key, Phase};
 use crate::tick::pool::push_lean;
 use crate::tick::roster::{Entry, count_below};
 use crate::tick::runs::merge_back;
@@ -76,6 +76,7 @@ impl Schedule {
     /// Starts a batch of all that is due up to the end of `phase`. Returns at least its size, and
     /// zero if it is a round with nothing to run.
     pub(in crate::tick) fn begin_batch(&mut self, phase: Phase) -> usize {
+        self.pass.group = Some(phase.group);
         self.carry_over_waiting();
         self.file_changes();
         let (files, batch, end) = (&mut self.files, &mut self.batch, phase.end_key());
@@ -125,21 +126,24 @@ impl Schedule {
     }
 
     #[inline(always)]
-    pub(in crate::tick) fn prefetch(&self, slot: u32) {
+    pub(in crate::tick) fn prefetch(&self, Entry { key, slot }: Entry) {
         prefetch::record(&self.hot, slot);
-        if self.batch.source == Source::Agenda {
+        if Key(key).is_special() {
             prefetch::record(&self.timing, slot);
         }
     }
 
     /// The turn of a tick that needs nothing but a call. Any other goes through `turn`.
     ///
-    /// The entry's key needs no check: a tick that was filed anew is cautious until it has run.
+    /// The entry's key needs no check. Only the wheels keep stale entries from one pass to the next,
+    /// and theirs are special; a tick that is filed during a pass is cautious until it has run.
     #[inline(always)]
-    pub(in crate::tick) fn simple_turn(&mut self, slot: u32) -> Option<Turn> {
-        const TELLING: Flags = Flags::FILED
-            .union(Flags::INTERVAL.union(Flags::SUB_FRAME).union(Flags::CONCURRENT))
-            .union(Flags::CAUTIOUS.union(Flags::AWAITED).union(Flags::SCRIPT));
+    pub(in crate::tick) fn simple_turn(&mut self, Entry { key, slot }: Entry) -> Option<Turn> {
+        const TELLING: Flags =
+            Flags::FILED.union(Flags::CAUTIOUS).union(Flags::AWAITED).union(Flags::SCRIPT);
+        if Key(key).is_special() {
+            return None;
+        }
         let tick = self.hot.get_mut(slot as usize)?;
         let is_simple = tick.flags & TELLING == Flags::FILED && tick.done != self.pass.stamp;
         is_simple.then(|| Turn::take(tick, slot, self.pass.stamp, self.pass.dt))
@@ -186,7 +190,7 @@ impl Schedule {
         if tick.is(Flags::INTERVAL) {
             let (timing, now) = (&mut self.timing[slot as usize], self.pass.now[tick.clock()]);
             timing.due = flicks::next_beat(timing.due, timing.interval, now);
-            self.files.sleeping[tick.clock()].push(timing.due, slot);
+            self.files.sleeping[tick.clock()].push(timing.due, Entry { key: timing.key, slot });
             return flicks::to_seconds(now - std::mem::replace(&mut timing.covered, now)) as f32;
         }
         let sub_frame = self.pass.sub_frame.filter(|_| tick.is(Flags::SUB_FRAME));
@@ -278,11 +282,11 @@ impl Schedule {
     /// Gives up the round that was just begun, and leaves its ticks for their next pass.
     pub(in crate::tick) fn postpone_round(&mut self) -> impl Iterator<Item = TickId> {
         std::iter::from_fn(|| {
-            let slot = self.batch.merged[self.batch.range.next()?].slot;
+            let entry @ Entry { slot, .. } = self.batch.merged[self.batch.range.next()?];
             let tick = &mut self.hot[slot as usize];
             tick.done = self.pass.stamp;
             if tick.is(Flags::INTERVAL) {
-                self.files.sleeping[tick.clock()].push(self.timing[slot as usize].due, slot);
+                self.files.sleeping[tick.clock()].push(self.timing[slot as usize].due, entry);
             }
             Some(self.id(slot))
         })

@@ -35,7 +35,7 @@ fn check(program: &Program) -> Result<(), TestCaseError> {
 }
 
 proptest! {
-    #![proptest_config(config(600))]
+    #![proptest_config(config(1500))]
 
     #[test]
     fn order_under_changing_prerequisites_matches_the_model(game in program::any(Mix::Order)) {

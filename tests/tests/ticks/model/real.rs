@@ -68,7 +68,8 @@ impl Host {
     }
 
     fn called<Id>(&mut self, callback: Callback, number: usize, tick: &mut Tick<'_, Self, Id>) {
-        let event = Event::Called(callback, number, tick.dt, tick.kind, tick.ticks.sub_frame());
+        let event =
+            Event::Called(callback, number, tick.dt, tick.kind, tick.ticks.current_sub_frame());
         for op in self.game.react(event, number) {
             if let Op::Panic = op {
                 std::panic::resume_unwind(Box::new("on purpose"));
