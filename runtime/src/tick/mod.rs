@@ -1,6 +1,7 @@
 //! Orders a game's frame: tick groups, prerequisites, timers and tickables.
 //!
-//! [`Ticks`] works alone, over any game state.
+//! [`Ticks`] works alone, over any game state. A [`World`](crate::World) holds one, and lends its
+//! scene to the callbacks.
 
 mod bodies;
 mod body;
@@ -30,6 +31,7 @@ use framewright_jobs::Scheduler;
 
 pub use self::body::Prepared;
 pub use self::clock::{FixedRate, FrameKind};
+pub(crate) use self::context::sealed::Sealed;
 pub use self::context::{Lender, Tick, WorkerTick};
 pub use self::desc::TickDesc;
 pub use self::error::{FrameError, TickError};

@@ -6,11 +6,11 @@ use crate::id::{Generation, RawId};
 /// The end of a list that is linked by index.
 pub(super) const NONE: u32 = u32::MAX;
 
-/// Appends `item` and returns its index. It grows by an eighth, where `Vec` would double, because
+/// Appends `item` and returns its index. It grows by a sixteenth, where `Vec` would double, because
 /// there may be a million ticks and the slack would cost as much as they do.
 pub(super) fn push_lean<T>(list: &mut Vec<T>, item: T) -> u32 {
     if list.len() == list.capacity() {
-        list.reserve_exact(list.len() / 8 + 8);
+        list.reserve_exact(list.len() / 16 + 8);
     }
     assert!(list.len() < NONE as usize, "more than 2^32 ticks, timers or prerequisites");
     list.push(item);

@@ -113,7 +113,7 @@ impl<T: Copy + Default> Wheel<T> {
     #[cold]
     fn grow(&mut self) {
         self.buckets.resize(BUCKETS, Bucket::EMPTY);
-        self.room += self.room / 8 + 8;
+        self.room += self.room / 16 + 8;
         let chunks = self.room / CHUNK + self.room.min(BUCKETS) + 1;
         self.chunks.reserve_exact(chunks - self.chunks.len());
         self.free.reserve_exact(chunks - self.free.len());

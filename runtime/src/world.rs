@@ -1,0 +1,123 @@
+//! Joins the ticks and the scene into one frame.
+
+use std::fmt;
+use std::hash::Hasher;
+
+use framewright_jobs::Scheduler;
+
+use crate::StateHasher;
+use crate::packet::FramePacket;
+use crate::scene::Scene;
+use crate::tick::{
+    FrameError, FrameKind, FrameReport, Lender, Sealed, Tick, TickDesc, TickError, TickId, Ticks,
+};
+
+/// A scene, and the ticks that move it. The host's own state is a `G`, which it keeps and lends for
+/// each frame.
+#[non_exhaustive]
+pub struct World<G: 'static = ()> {
+    /// What there is to draw.
+    pub scene: Scene,
+    /// The ticks, timers and tickables, and the clock. Their callbacks get a [`WorldTick`].
+    pub ticks: Ticks<G, InWorld>,
+}
+
+/// What a callback in a [`World`] gets beside the game: the fields of a [`Tick`], and the scene.
+#[non_exhaustive]
+pub struct WorldTick<'a, G: 'static, Id = TickId> {
+    /// The world's scene.
+    pub scene: &'a mut Scene,
+    /// The seconds that this call covers, dilated.
+    pub dt: f32,
+    /// The tick, timer or tickable that is being called.
+    pub id: Id,
+    /// The kind of this frame.
+    pub kind: FrameKind,
+    /// All ticks, timers and tickables. The callback may change any of them, itself included.
+    pub ticks: &'a mut Ticks<G, InWorld>,
+    /// The frame's scheduler, for parallel loops.
+    pub scheduler: &'a Scheduler,
+}
+
+/// Marks the [`Ticks`] of a [`World`].
+#[derive(Debug)]
+pub enum InWorld {}
+
+/// The parts of a world that its callbacks can reach. The type cannot be named from outside.
+pub struct Loan<'a> {
+    scene: &'a mut Scene,
+}
+
+impl Sealed for InWorld {}
+
+impl Lender for InWorld {
+    type Tick<'a, G: 'static, Id> = WorldTick<'a, G, Id>;
+    type Loan<'a> = Loan<'a>;
+
+    #[inline]
+    fn lend<'a, G: 'static, Id>(
+        Loan { scene }: &'a mut Loan<'_>,
+        Tick { dt, id, kind, ticks, scheduler }: Tick<'a, G, Id, Self>,
+    ) -> WorldTick<'a, G, Id> {
+        WorldTick { scene, dt, id, kind, ticks, scheduler }
+    }
+}
+
+impl<G: 'static> Default for World<G> {
+    fn default() -> Self {
+        Self { scene: Scene::default(), ticks: Ticks::default() }
+    }
+}
+
+impl<G: 'static> World<G> {
+    /// An empty world at time zero.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Short for [`Ticks::add_tick`] on [`ticks`](Self::ticks).
+    pub fn add_tick(
+        &mut self,
+        desc: TickDesc,
+        tick: impl FnMut(&mut G, &mut WorldTick<'_, G>) + 'static,
+    ) -> Result<TickId, TickError> {
+        self.ticks.add_tick(desc, tick)
+    }
+
+    /// Runs one frame of `dt` seconds (an `f32` or an `f64`), with the calling thread as the game
+    /// thread. When it returns, no worker is still busy with the frame.
+    pub fn run_frame(
+        &mut self,
+        scheduler: &Scheduler,
+        game: &mut G,
+        dt: impl Into<f64>,
+    ) -> Result<FrameReport, FrameError> {
+        self.ticks.run_frame_with(scheduler, game, &mut Loan { scene: &mut self.scene }, dt.into())
+    }
+
+    /// Writes all that a renderer needs to catch up with the world since the last packet.
+    pub fn write_packet(&mut self, scheduler: &Scheduler, packet: &mut FramePacket) {
+        self.scene.write_packet(scheduler, packet);
+    }
+
+    /// A hash of every simulated bit of the world. The same inputs give the same hash with any
+    /// number of workers.
+    pub fn state_hash(&self) -> u64 {
+        self.state_hash_with(|_| {})
+    }
+
+    /// The [`state_hash`](Self::state_hash), over whatever `add` writes of the host's state too.
+    pub fn state_hash_with(&self, add: impl FnOnce(&mut StateHasher)) -> u64 {
+        let mut hasher = StateHasher::new();
+        self.ticks.hash_into(&mut hasher);
+        self.scene.hash_into(&mut hasher);
+        add(&mut hasher);
+        hasher.finish()
+    }
+}
+
+impl<G: 'static> fmt::Debug for World<G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("World").field("ticks", &self.ticks).finish_non_exhaustive()
+    }
+}
