@@ -69,8 +69,8 @@ fn bytes_each(count: usize, add: fn(&mut Ticks<u64>, TickDesc) -> TickId, desc: 
 
 #[test]
 fn plain_tick_costs_at_most_200_bytes_beside_its_closure() {
-    // Storage grows in steps of an eighth, so these sizes fall all over one step.
-    for count in (131_073..150_000).step_by(3000) {
+    // Storage grows in steps of a sixteenth, so these sizes fall all over one step.
+    for count in (131_073..140_000).step_by(2000) {
         let sizes =
             [bytes_each(count, counter, desc()), bytes_each(count, counter, desc().interval(1.0))];
         assert!(sizes.iter().all(|&bytes| bytes <= 200), "{sizes:?} bytes each of {count}");

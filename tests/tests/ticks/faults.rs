@@ -193,7 +193,7 @@ fn replacing_the_ticks_from_inside_ends_the_frame_and_the_new_ones_run() {
 
 #[test]
 fn scheduler_that_refuses_to_wait_gives_an_error_and_no_phase_is_lost() {
-    let scheduler = Scheduler::builder().workers(0).max_wait_depth(1).build().unwrap();
+    let scheduler = Scheduler::builder().workers(0).max_wait_depth(2).build().unwrap();
     let mut ticks = Ticks::<u32>::new();
     let added = ticks.add_concurrent_tick(
         TickDesc::new("work"),
@@ -204,7 +204,8 @@ fn scheduler_that_refuses_to_wait_gives_an_error_and_no_phase_is_lost() {
     );
     added.unwrap();
     let mut published = 0;
-    let error = ticks.run_frame(&scheduler, &mut published, DT).unwrap_err();
+    let nested = scheduler.scope(|_| ticks.run_frame(&scheduler, &mut published, DT));
+    let error = nested.unwrap().unwrap_err();
     assert!(error.to_string().contains("max_wait_depth"), "{error}");
     assert_eq!(published, 1);
     ticks.run_frame(inline(), &mut published, DT).unwrap();
