@@ -218,3 +218,23 @@ impl Schedule {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use framewright_jobs::Scheduler;
+
+    use crate::tick::{TickDesc, Ticks};
+
+    #[test]
+    fn tick_that_last_ran_a_whole_turn_of_stamps_ago_is_not_taken_for_done() {
+        let (scheduler, mut ticks, mut runs) = (Scheduler::new(0).unwrap(), Ticks::new(), 0);
+        let id = ticks.add_tick(TickDesc::new("rare"), |runs, _| *runs += 1).unwrap();
+        ticks.run_frame(&scheduler, &mut runs, 0.1).unwrap();
+        ticks.set_enabled(id, false).unwrap();
+        ticks.schedule.pass.stamp = u32::MAX;
+        ticks.run_frame(&scheduler, &mut runs, 0.1).unwrap();
+        ticks.set_enabled(id, true).unwrap();
+        ticks.run_frame(&scheduler, &mut runs, 0.1).unwrap();
+        assert_eq!((runs, ticks.schedule.pass.stamp), (2, 2));
+    }
+}
