@@ -82,25 +82,24 @@ impl Arena {
 }
 
 /// One thread's piece of an arena.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Cursor {
     next: Cell<*mut u8>,
     end: Cell<usize>,
 }
 
 impl Cursor {
-    /// Uninitialised memory that lasts until `arena` is reset or dropped. `layout` is not empty.
+    /// Uninitialised memory that lasts until `arena` is reset or dropped. `size` is not zero.
     #[inline(always)]
-    pub(crate) fn allocate(&self, arena: &Arena, layout: Layout) -> NonNull<u8> {
+    pub(crate) fn allocate(&self, arena: &Arena, size: usize, align: usize) -> NonNull<u8> {
         loop {
-            let align = layout.align();
             let start = self.next.get().map_addr(|next| (next + align - 1) & !(align - 1));
-            if start.addr() + layout.size() <= self.end.get() {
-                self.next.set(start.wrapping_add(layout.size()));
+            if start.addr() + size <= self.end.get() {
+                self.next.set(start.wrapping_add(size));
                 // SAFETY: it lies in a piece, since with none `end` is zero and nothing fits.
                 return unsafe { NonNull::new_unchecked(start) };
             }
-            self.refill(arena, layout);
+            self.refill(arena, size + align);
         }
     }
 
@@ -109,7 +108,7 @@ impl Cursor {
     pub(crate) fn allocate_array<T>(&self, arena: &Arena, len: usize) -> NonNull<T> {
         match Layout::array::<T>(len).expect("arrays here mirror ones that are in memory") {
             layout if layout.size() == 0 => NonNull::dangling(),
-            layout => self.allocate(arena, layout).cast(),
+            layout => self.allocate(arena, layout.size(), layout.align()).cast(),
         }
     }
 
@@ -122,15 +121,9 @@ impl Cursor {
         place
     }
 
-    /// Where the next allocation is likely to go.
-    #[inline(always)]
-    pub(crate) fn position(&self) -> *const u8 {
-        self.next.get()
-    }
-
     #[cold]
-    fn refill(&self, arena: &Arena, layout: Layout) {
-        let bytes = (layout.size() + layout.align()).next_multiple_of(PIECE);
+    fn refill(&self, arena: &Arena, at_least: usize) {
+        let bytes = at_least.next_multiple_of(PIECE);
         let piece = arena.take(bytes);
         self.next.set(piece.as_ptr());
         self.end.set(piece.addr().get() + bytes);

@@ -4,8 +4,9 @@
 //! visitors of its slot, and the owner does not return until the slot is closed and empty. That is
 //! what lets tasks borrow.
 
-use crate::bell::Bell;
+use crate::bell::{self, Bell};
 use crate::context::Lineage;
+use crate::pace;
 use crate::sync::{AcqRel, Acquire, AtomicUsize, Relaxed, Release, SeqCst, fence};
 use crossbeam_utils::CachePadded;
 use std::cell::UnsafeCell;
@@ -22,13 +23,22 @@ pub(crate) enum Appetite {
     Everything,
 }
 
+/// What came of helping a job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Help {
+    NothingToDo,
+    Given,
+    /// The tasks were so small that the job is better off without help for a while.
+    NotWorthIt,
+}
+
 /// A run or a loop, as its helpers see it.
 pub(crate) trait Job: Sync {
     fn lineage(&self) -> &Lineage;
     /// Whether `help` would find anything to do. Runs no user code.
     fn has_work(&self, appetite: Appetite) -> bool;
-    /// Works until nothing is left to take, and returns how many tasks that was. Never unwinds.
-    fn help(&self, appetite: Appetite) -> usize;
+    /// Works until nothing is left that is worth taking. Never unwinds.
+    fn help(&self, appetite: Appetite) -> Help;
 }
 
 const CLAIMED: usize = 1;
@@ -71,7 +81,7 @@ pub(crate) struct Board {
 
 impl Board {
     pub(crate) fn new(threads: usize) -> Self {
-        let slots = if cfg!(loom) { 2 } else { 8 + 4 * threads };
+        let slots = if cfg!(loom) { 1 } else { 8 + 4 * threads };
         Self { slots: (0..slots).map(|_| CachePadded::default()).collect() }
     }
 
@@ -101,12 +111,18 @@ impl Board {
         self.slots.iter().any(|slot| slot.visit(has_work) == Some(true))
     }
 
-    /// Helps the first job that is `wanted` and has work, and returns how many tasks it ran.
-    pub(crate) fn help(&self, appetite: Appetite, wanted: impl Fn(&Lineage) -> bool) -> usize {
+    /// Helps the first job that is `wanted` and has work, and says whether there was one.
+    pub(crate) fn help(&self, appetite: Appetite, wanted: impl Fn(&Lineage) -> bool) -> bool {
         let help = |job: &dyn Job| {
-            if wanted(job.lineage()) && job.has_work(appetite) { job.help(appetite) } else { 0 }
+            (wanted(job.lineage()) && job.has_work(appetite)).then(|| job.help(appetite))
         };
-        self.slots.iter().filter_map(|slot| slot.visit(help)).find(|&ran| ran > 0).unwrap_or(0)
+        let mut visits = self.slots.iter().filter_map(|slot| slot.visit(help)?);
+        let help = visits.find(|&help| help != Help::NothingToDo);
+        if help == Some(Help::NotWorthIt) {
+            // Outside the slot, so that the job can end meanwhile.
+            bell::stand_back(pace::PAUSE_AFTER_TRIFLES);
+        }
+        help.is_some()
     }
 }
 

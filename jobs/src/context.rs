@@ -35,7 +35,7 @@ impl Lineage {
     /// The lineage of a job that the calling thread starts, and finishes before it returns.
     pub(crate) fn of_new_job() -> Self {
         let (parent, parent_task, background) = with_current(|context| match context {
-            Some(context) => (context.job, context.task.get(), context.background.get()),
+            Some(context) => (context.job, context.task.get(), context.is_background()),
             None => (ptr::null(), NO_TASK, false),
         });
         Self { parent, parent_task, background, bell: Bell::default() }
@@ -63,6 +63,7 @@ impl Lineage {
 pub(crate) struct Context {
     job: *const Lineage,
     pub(crate) task: Cell<u32>,
+    /// The task is background work, whatever its job is.
     pub(crate) background: Cell<bool>,
     /// How many blocking calls are on this thread's stack.
     pub(crate) depth: Cell<u32>,
@@ -74,7 +75,7 @@ impl Context {
         Self {
             job: job.map_or(ptr::null(), ptr::from_ref),
             task: Cell::new(NO_TASK),
-            background: Cell::new(job.is_some_and(|job| job.background)),
+            background: Cell::new(false),
             depth: Cell::new(depth() + 1),
         }
     }
@@ -90,6 +91,11 @@ impl Context {
         }
         let _restore = Restore(CURRENT.with(|current| current.replace(self)));
         work()
+    }
+
+    fn is_background(&self) -> bool {
+        // SAFETY: a context is entered only while its job is alive.
+        self.background.get() || unsafe { self.job.as_ref() }.is_some_and(|job| job.background)
     }
 
     pub(crate) fn is_innermost(&self) -> bool {

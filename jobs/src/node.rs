@@ -26,7 +26,9 @@ const CLAIMED: u8 = 2;
 /// thread is using it. A closure that is not `Send` needs the game thread.
 pub(crate) type Call = unsafe fn(NodeRef, Option<&Runner<'_>>);
 
-/// The `Cell`s are written only before other threads can reach the node.
+/// The `Cell`s are written only before other threads can reach the node. What other tasks touch
+/// comes first, to share a cache line.
+#[repr(C)]
 pub(crate) struct Node {
     /// Before the start, prerequisites outstanding. After it, extensions outstanding, plus one
     /// while the closure runs.
@@ -36,18 +38,18 @@ pub(crate) struct Node {
     pub(crate) failed: AtomicBool,
     pub(crate) kind: TaskKind,
     pub(crate) priority: Priority,
+    /// Dependents added during the run. Closed on completion.
+    pub(crate) dependents: LinkStack,
+    pub(crate) prerequisite_count: Cell<u32>,
+    /// Dense and unique within a run.
+    pub(crate) index: u32,
     pub(crate) call: Call,
     /// Dependents that were known when the run began.
     successors: Cell<NonNull<NodeRef>>,
     successor_count: Cell<u32>,
-    pub(crate) prerequisite_count: Cell<u32>,
-    /// Dense and unique within a run.
-    pub(crate) index: u32,
     name_len: u16,
     /// The last successor is only the next in the finalize order, and does not share a failure.
     pub(crate) orders_last_successor: Cell<bool>,
-    /// Dependents added during the run. Closed on completion.
-    pub(crate) dependents: LinkStack,
     /// What the task waits for or is extended by, beside its prerequisites.
     pub(crate) awaited: LinkStack,
     prerequisites: Cell<Option<NonNull<NodeRef>>>,
@@ -95,13 +97,26 @@ impl Deref for NodeRef {
 }
 
 impl NodeRef {
+    /// Makes a node with `room` free bytes just before it. Those, the node, the closure and the name
+    /// are one allocation, and so share as few cache lines as they can.
     #[inline(always)]
-    pub(crate) fn new<F>(cursor: &Cursor, arena: &Arena, header: Header<'_>, closure: F) -> Self {
+    pub(crate) fn new<F>(
+        cursor: &Cursor,
+        arena: &Arena,
+        header: Header<'_>,
+        room: usize,
+        closure: F,
+    ) -> Self {
         let Header { name, kind, priority, index, call } = header;
-        let name = &name[..name.floor_char_boundary(u16::MAX.into())];
-        let place = cursor.allocate_array::<WithClosure<F>>(arena, 1);
-        // The name is copied because a trace or an error may need it after its owner is gone.
-        let name_copy = cursor.allocate_array::<u8>(arena, name.len());
+        let name = &name.as_bytes()[..name.floor_char_boundary(u16::MAX.into())];
+        let room = room.next_multiple_of(align_of::<WithClosure<F>>());
+        let size = room + size_of::<WithClosure<F>>() + name.len();
+        let start = cursor.allocate(arena, size, align_of::<WithClosure<F>>());
+        // SAFETY: both lie in the allocation.
+        let (place, name_copy) = unsafe {
+            let place = start.add(room).cast::<WithClosure<F>>();
+            (place, place.add(1).cast::<u8>())
+        };
         let node = Node {
             pending: AtomicU32::new(0),
             state: AtomicU8::new(WAITING),
@@ -120,9 +135,10 @@ impl NodeRef {
             prerequisites: Cell::new(None),
             name: name_copy,
         };
-        // SAFETY: both places are fresh, and have the layouts of what is written.
+        // SAFETY: both places are fresh, and have the layouts of what is written. The name is copied
+        // because a trace or an error may need it after its owner is gone.
         unsafe {
-            ptr::copy_nonoverlapping(name.as_ptr(), name_copy.as_ptr(), name.len());
+            copy_short(name, name_copy.as_ptr());
             place.write(WithClosure { node, closure });
         }
         Self(place.cast())
@@ -135,6 +151,26 @@ impl NodeRef {
     pub(crate) unsafe fn closure<F>(self) -> *mut F {
         // SAFETY: the node is the first field of a `WithClosure<F>`.
         unsafe { &raw mut (*self.0.cast::<WithClosure<F>>().as_ptr()).closure }
+    }
+}
+
+/// Copies a name of the usual length as two overlapping halves, since a call to `memcpy` would be a
+/// tenth of a spawn.
+///
+/// # Safety
+///
+/// `to` has room for `bytes`, and does not overlap them.
+#[inline(always)]
+unsafe fn copy_short(bytes: &[u8], to: *mut u8) {
+    // SAFETY: each arm copies parts of `bytes` to the same offsets of `to`.
+    let copy = |start: usize, len| unsafe {
+        to.add(start).copy_from_nonoverlapping(bytes.as_ptr().add(start), len)
+    };
+    let ends = |half| [0, bytes.len() - half].into_iter().for_each(|start| copy(start, half));
+    match bytes.len() {
+        4..8 => ends(4),
+        8..=16 => ends(8),
+        len => copy(0, len),
     }
 }
 

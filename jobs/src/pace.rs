@@ -13,6 +13,26 @@ const TRIVIAL_RUN: Duration = Duration::from_micros(30);
 /// The most tasks between two readings of the clock.
 const LONGEST_STRIDE: u32 = 64;
 
+/// Stolen tasks that took less than this each, cache misses included, were not worth the theft.
+const TRIFLE: Duration = Duration::from_nanos(200);
+/// How long a worker keeps away after such a theft. Coming straight back would fight the thread
+/// that is spawning for each task's cache lines, and slow it more than the help is worth.
+pub(crate) const PAUSE_AFTER_TRIFLES: Duration = Duration::from_micros(16);
+
+/// What a helper has run since it last stole.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Loot {
+    pub(crate) stolen_at: Instant,
+    pub(crate) completed_before: usize,
+}
+
+impl Loot {
+    pub(crate) fn was_trifling(self, completed: usize) -> bool {
+        let tasks = completed.saturating_sub(self.completed_before).min(u32::MAX as usize) as u32;
+        !cfg!(loom) && tasks > 0 && self.stolen_at.elapsed() < TRIFLE * tasks.saturating_add(2)
+    }
+}
+
 /// Watches a run that is kept on one thread.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Stopwatch {
@@ -81,7 +101,7 @@ impl History {
 
     /// A shared run's time includes the price of sharing, so it can only suggest a try.
     pub(crate) fn after_shared_run(&mut self, time: Duration, threads: usize, tasks: usize) {
-        let plausible = time * threads as u32 <= 4 * (TRIVIAL_RUN + TRIVIAL_TASK * tasks as u32);
+        let plausible = time * threads as u32 <= 4 * TRIVIAL_RUN + TRIFLE * tasks as u32;
         self.expects_trivial = plausible && self.patience == 0;
         self.patience = self.patience.saturating_sub(1);
     }

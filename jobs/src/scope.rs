@@ -19,7 +19,7 @@ use std::ptr::NonNull;
 
 type Invariant<'a> = PhantomData<fn(&'a ()) -> &'a ()>;
 
-/// A task of a [`Scope`], to wait for or to name as a prerequisite.
+/// A task that was spawned in a [`Scope`], to wait for or to name as a prerequisite.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[repr(transparent)]
 pub struct Task<'s>(NodeRef, Invariant<'s>);
@@ -131,7 +131,9 @@ impl<'s, 'env> Scope<'s, 'env> {
 
     /// A task that is complete once `event` has fired.
     pub fn event(&self, name: &str, event: &Event) -> Task<'s> {
-        let node = self.create_empty(name, TaskKind::Event);
+        let (about, closure) =
+            ((name, TaskKind::Event, Priority::Normal), (node::do_nothing as Call, ()));
+        let node = self.runner().spawn(about, &[], self.parent, closure);
         self.runner().await_event(event, Some(node));
         Task(node, PhantomData)
     }
@@ -147,7 +149,7 @@ impl<'s, 'env> Scope<'s, 'env> {
         };
         // A stand-in, so that a task of the graph is only ever needed through an extension, which
         // is checked for cycles.
-        self.worker(target.name(), move |scope| scope.extend_until(Task(target, PhantomData)))
+        self.worker(target.name(), move |scope| scope.extend_until_node(target))
     }
 
     /// Blocks until `task` is complete, and meanwhile runs only what `task` needs.
@@ -168,8 +170,12 @@ impl<'s, 'env> Scope<'s, 'env> {
     /// Makes the running task complete only once `task` is, without blocking. If `task` fails, so
     /// does this one. In the scope's body it does nothing, as a scope outlasts all its tasks anyway.
     pub fn extend_until(&self, task: Task<'s>) {
+        self.extend_until_node(task.0);
+    }
+
+    fn extend_until_node(&self, node: NodeRef) {
         if let Some(running) = self.task {
-            self.runner().extend(running, task.0);
+            self.runner().extend(running, node);
         }
     }
 
@@ -191,11 +197,6 @@ impl<'s, 'env> Scope<'s, 'env> {
     /// The scheduler, for parallel loops inside a task.
     pub fn scheduler(&self) -> &Scheduler {
         self.runner().run.scheduler
-    }
-
-    fn create_empty(&self, name: &str, kind: TaskKind) -> NodeRef {
-        let closure: (Call, ()) = (node::do_nothing, ());
-        self.runner().create((name, kind, Priority::Normal), &[], self.parent, closure)
     }
 
     #[inline(always)]
@@ -220,11 +221,8 @@ impl<'s, 'env> Scope<'s, 'env> {
         let TaskDesc { name, after, priority } = desc;
         // SAFETY: `Task` is a transparent wrapper of `NodeRef`.
         let after = unsafe { std::slice::from_raw_parts(after.as_ptr().cast(), after.len()) };
-        let runner = self.runner();
         let closure: (Call, _) = (Self::call::<F>, (work, self.parent));
-        let node = runner.create((name, kind, priority), after, self.parent, closure);
-        runner.submit(node, after);
-        Task(node, PhantomData)
+        Task(self.runner().spawn((name, kind, priority), after, self.parent, closure), PhantomData)
     }
 
     /// # Safety

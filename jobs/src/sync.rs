@@ -55,6 +55,17 @@ pub(crate) fn prepare_thread_for_blocking() {
     Condvar::new().wait_for(&mut Mutex::new(()).lock(), std::time::Duration::ZERO);
 }
 
+/// Asks for the cache line at `address`, to read it soon.
+#[inline(always)]
+pub(crate) fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch changes nothing that a program can observe, whatever the address.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(address.cast(), std::arch::x86_64::_MM_HINT_T0);
+    }
+    let _ = address;
+}
+
 /// Asks for the cache line at `address`, to write to it soon.
 #[inline(always)]
 pub(crate) fn prefetch_for_write<T>(address: *const T) {

@@ -176,7 +176,7 @@ impl Shared {
 
     fn work_while_any(&self) {
         while !self.workers.is_stopping() {
-            if self.board.help(Appetite::Foreground, is_foreground) > 0 {
+            if self.board.help(Appetite::Foreground, is_foreground) {
                 continue;
             }
             if !(self.has_background_work() && take_one(&self.workers.background_permits)) {
@@ -184,7 +184,7 @@ impl Shared {
             }
             while !self.workers.is_stopping()
                 && !self.has_foreground_work()
-                && (self.board.help(Appetite::Background, |_| true) > 0
+                && (self.board.help(Appetite::Background, |_| true)
                     || self.backlog.run_one(self, None))
             {}
             self.workers.background_permits.fetch_add(1, Relaxed);

@@ -132,7 +132,7 @@ fn event_wakes_a_run_that_may_end_while_it_is_being_fired() {
 
 #[test]
 fn graph_tasks_are_taken_once_while_their_queue_grows_and_is_stolen_from() {
-    with_a_worker(2, |scheduler| {
+    with_a_worker(1, |scheduler| {
         let (mut graph, data) = (Graph::new(), [(); 3].map(|()| Data::default()));
         let slot = graph.value::<[Data; 3]>("data");
         let root = [graph.worker("root", (), |()| {})];

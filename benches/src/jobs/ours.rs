@@ -51,12 +51,15 @@ fn add_all<Id: Copy>(
     mut add: impl FnMut(TaskDesc<'_, Id>, u32) -> Id,
 ) {
     ids.clear();
-    ids.push(add("task".into(), 0));
-    for task in 1..TASKS {
-        let needs = shape.needs(task);
-        let mut after = [ids[0]; 3];
-        after.iter_mut().zip(needs).for_each(|(id, &need)| *id = ids[need as usize]);
-        ids.push(add(TaskDesc::new("task").after(&after[..needs.len()]), task as u32));
+    for task in 0..TASKS {
+        let id = |need: u32| ids[need as usize];
+        let after: &[Id] = match *shape.needs(task) {
+            [] => &[],
+            [a] => &[id(a)],
+            [a, b] => &[id(a), id(b)],
+            [a, b, c, ..] => &[id(a), id(b), id(c)],
+        };
+        ids.push(add(TaskDesc::new("task").after(after), task as u32));
     }
 }
 

@@ -12,6 +12,7 @@ use crate::pace::History;
 use crate::run::{Run, RunGraph, Runner};
 use crate::scheduler::Scheduler;
 use crate::task::{Priority, TaskDesc, TaskKind};
+use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
@@ -104,18 +105,21 @@ impl Tasks {
         (call, closure): (Call, F),
     ) -> TaskId {
         let index = self.nodes.len() as u32;
-        for prerequisite in after {
-            match prerequisite.index_in(self.id, self.nodes.len()) {
-                Some(before) => self.edges.push(Edge { before, after: index }),
-                None => self.note_misuse(name),
-            }
+        let id = self.id;
+        if after.iter().all(|prerequisite| prerequisite.index_in(id, index as usize).is_some()) {
+            self.edges
+                .extend(after.iter().map(|before| Edge { before: before.index, after: index }));
+        } else {
+            self.note_misuse(name);
         }
         let keys = access.declare(&mut Declaration(self, name)).0;
         let header = Header { name, kind, priority, index, call };
-        self.nodes.push(NodeRef::new(&self.cursor, &self.arena, header, (closure, keys)));
-        self.has_priorities |= priority != Priority::Normal;
+        self.nodes.push(NodeRef::new(&self.cursor, &self.arena, header, 0, (closure, keys)));
+        if priority != Priority::Normal {
+            self.has_priorities = true;
+        }
         self.plan.outdate();
-        TaskId { graph: self.id as u32, index }
+        TaskId { graph: id as u32, index }
     }
 
     pub(super) fn add_event(&mut self, name: &str, event: &Event) -> TaskId {
@@ -201,7 +205,7 @@ impl Tasks {
             && !self.has_priorities
             && events.iter().all(|(_, node)| node.is_none())
             && scheduler.shared().shuffle.is_none();
-        let start_time = Instant::now();
+        let start_time = Cell::new(Instant::now());
 
         let start = |runner: &Runner<'_>| {
             started();
@@ -220,8 +224,10 @@ impl Tasks {
                 runner.account_for(&plan.order(nodes)[..done]);
             } else {
                 plan.link(nodes, edges, !sealed || traced);
+                // Linking is a cost of sharing, and says nothing about the tasks.
+                start_time.set(Instant::now());
                 if self.has_priorities {
-                    runner.run.note_priority(Priority::High);
+                    runner.run.note_mixed_priorities();
                 }
                 subscribe();
                 runner.start_graph(&plan.plain_roots, &plan.other_roots);
@@ -230,7 +236,7 @@ impl Tasks {
         let finished = |runner: &Runner<'_>| match expects_trivial {
             true => history.after_kept_run(runner.stayed_trivial()),
             false => history.after_shared_run(
-                start_time.elapsed(),
+                start_time.get().elapsed(),
                 runner.run.threads_used(),
                 nodes.len(),
             ),

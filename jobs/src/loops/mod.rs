@@ -10,7 +10,7 @@ mod source;
 pub use scatter::{DistinctIndices, IndexError, Scatter, ScatterBlocks, scatter, scatter_blocks};
 pub use source::{Chunks, ChunksMut, Source, chunks, chunks_mut};
 
-use crate::board::{Appetite, Job};
+use crate::board::{Appetite, Help, Job};
 use crate::context::{self, Context, Lineage};
 use crate::error::{self, Payload};
 use crate::scheduler::{Scheduler, Shared};
@@ -174,7 +174,7 @@ impl Loop<'_> {
         let is_done = || self.done.load(Acquire) == self.len;
         let nested = |job: &Lineage| job.blocked_task_of(&self.lineage).is_some();
         while !is_done() {
-            if board.help(Appetite::Everything, nested) == 0 {
+            if !board.help(Appetite::Everything, nested) {
                 self.lineage
                     .bell
                     .idle(|| is_done() || board.has_work(Appetite::Everything, nested));
@@ -192,7 +192,7 @@ impl Job for Loop<'_> {
         self.next.load(Relaxed) < self.len
     }
 
-    fn help(&self, appetite: Appetite) -> usize {
+    fn help(&self, appetite: Appetite) -> Help {
         let mut taken = 0;
         let result = Context::new(Some(&self.lineage)).enter(|| {
             let _zone = self.shared.tracer.zone("parallel loop");
@@ -212,6 +212,6 @@ impl Job for Loop<'_> {
             fence(SeqCst);
             self.lineage.bell.ring_all();
         }
-        taken
+        if taken > 0 { Help::Given } else { Help::NothingToDo }
     }
 }

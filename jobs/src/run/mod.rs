@@ -18,7 +18,7 @@ mod wait;
 pub(crate) use runner::Runner;
 pub(crate) use storage::StoragePool;
 
-use crate::board::{Appetite, Job, Posting};
+use crate::board::{Appetite, Help, Job, Posting};
 use crate::context::{self, Lineage};
 use crate::error::{self, RunError};
 use crate::event::Event;
@@ -26,7 +26,6 @@ use crate::graph::Loan;
 use crate::node::{Link, LinkStack, NodeRef};
 use crate::scheduler::{Scheduler, Shared};
 use crate::sync::{Acquire, AtomicBool, AtomicU32, AtomicUsize, Mutex, Relaxed, SeqCst, fence};
-use crate::task::Priority;
 use crate::trace::RunLog;
 use crossbeam_utils::CachePadded;
 use std::ptr::NonNull;
@@ -189,8 +188,8 @@ impl<'a> Run<'a> {
     }
 
     #[inline]
-    pub(crate) fn note_priority(&self, priority: Priority) {
-        if priority != Priority::Normal && !self.mixed_priorities.load(Relaxed) {
+    pub(crate) fn note_mixed_priorities(&self) {
+        if !self.mixed_priorities.load(Relaxed) {
             self.mixed_priorities.store(true, Relaxed);
         }
     }
@@ -293,8 +292,9 @@ impl Job for Run<'_> {
         self.has_worker_tasks(appetite) && self.storage.has_free_lane()
     }
 
-    fn help(&self, appetite: Appetite) -> usize {
-        let Some(runner) = Runner::for_helper(self) else { return 0 };
-        runner.enter(|| runner.work(appetite))
+    fn help(&self, appetite: Appetite) -> Help {
+        let Some(runner) = Runner::for_helper(self) else { return Help::NothingToDo };
+        runner.enter(|| runner.work(appetite));
+        runner.help.get()
     }
 }

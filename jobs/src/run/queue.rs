@@ -10,7 +10,7 @@
 
 use crate::arena::{Arena, Cursor};
 use crate::node::{Node, NodeRef};
-use crate::sync::{AcqRel, Acquire, AtomicPtr, AtomicUsize, Relaxed, Release};
+use crate::sync::{self, AcqRel, Acquire, AtomicPtr, AtomicUsize, Relaxed, Release};
 use std::ptr::{self, NonNull};
 
 /// The most that one theft takes: enough to make its cache misses cheap for each task.
@@ -80,8 +80,11 @@ impl Queue {
             let (head, _, buffer) = self.contents()?;
             let node = buffer.entry(head).load(Relaxed);
             if self.head.compare_exchange(head, head + 1, AcqRel, Relaxed).is_ok() {
-                // The next task was probably last written by another core.
-                crate::sync::prefetch_for_write(buffer.entry(head + 1).load(Relaxed));
+                // The next task may have been written by another core, and can travel meanwhile.
+                let next = buffer.entry(head + 1).load(Relaxed);
+                for offset in [-16, 32, 80] {
+                    sync::prefetch(next.wrapping_byte_offset(offset));
+                }
                 return NonNull::new(node).map(NodeRef);
             }
         }

@@ -4,14 +4,15 @@ use super::Run;
 use super::queue::Filler;
 use super::storage::Lane;
 use super::wait::Cone;
-use crate::board::{Appetite, Posting};
+use crate::arena::{Arena, Cursor};
+use crate::board::{Appetite, Help, Posting};
 use crate::context::Context;
 use crate::error::{self, Payload, RunError, TaskPanic};
 use crate::node::{Link, Links, NodeRef};
-use crate::pace::Stopwatch;
-use crate::sync::{self, AcqRel, Acquire, Relaxed, Release};
+use crate::pace::{Loot, Stopwatch};
+use crate::sync::{AcqRel, Acquire, Relaxed, Release};
 use crate::task::Priority;
-use crate::trace::Outcome;
+use crate::trace::{Outcome, RunLog};
 use std::cell::{Cell, OnceCell, RefCell};
 
 pub(crate) struct Runner<'r> {
@@ -19,6 +20,15 @@ pub(crate) struct Runner<'r> {
     pub(super) lane: &'r Lane,
     pub(super) lane_index: usize,
     pub(super) context: Context,
+    // Copies of what every task needs, each one load away and not three.
+    pub(super) arena: &'r Arena,
+    pub(super) graph_tasks: usize,
+    pub(super) sealed: bool,
+    /// The run is traced or shuffled.
+    pub(super) is_debugged: bool,
+    // Borrowed from the lane, and given back on leaving.
+    pub(super) cursor: Cursor,
+    pub(super) indices: Cell<(u32, u32)>,
     /// Completions that the run has not been told of.
     pub(super) completed: Cell<usize>,
     /// How many tasks `game_ready` holds.
@@ -27,6 +37,9 @@ pub(crate) struct Runner<'r> {
     pub(super) stopwatch: Cell<Option<Stopwatch>>,
     /// The game thread's, once it has decided to share the run.
     posting: OnceCell<Option<Posting<'r>>>,
+    /// A helper's last theft, and what its help has come to.
+    pub(super) loot: Cell<Option<Loot>>,
+    pub(super) help: Cell<Help>,
     /// The ready tasks in the serial debugging mode.
     pub(super) shuffled: RefCell<Vec<NodeRef>>,
 }
@@ -56,15 +69,24 @@ impl<'r> Runner<'r> {
     }
 
     fn new(run: &'r Run<'r>, lane_index: usize) -> Self {
+        let lane = &run.storage.lanes[lane_index];
         Self {
             run,
-            lane: &run.storage.lanes[lane_index],
+            lane,
+            arena: &run.storage.arena,
+            graph_tasks: run.graph.nodes.len(),
+            sealed: run.graph.sealed,
+            is_debugged: run.log.is_some() || run.shared.shuffle.is_some(),
+            cursor: lane.private.cursor.take(),
+            indices: lane.private.indices.clone(),
             lane_index,
             context: Context::new(Some(&run.lineage)),
             completed: Cell::new(0),
             game_tasks: Cell::new(0),
             stopwatch: Cell::new(None),
             posting: OnceCell::new(),
+            loot: Cell::new(None),
+            help: Cell::new(Help::NothingToDo),
             shuffled: RefCell::default(),
         }
     }
@@ -79,13 +101,13 @@ impl<'r> Runner<'r> {
     }
 
     #[inline(always)]
-    pub(super) fn filler(&self) -> Filler<'r> {
-        Filler { cursor: &self.lane.private.cursor, arena: &self.run.storage.arena }
+    pub(super) fn filler(&self) -> Filler<'_> {
+        Filler { cursor: &self.cursor, arena: self.arena }
     }
 
     #[inline(always)]
     pub(super) fn link(&self, node: Option<NodeRef>) -> std::ptr::NonNull<Link> {
-        self.lane.private.cursor.store(&self.run.storage.arena, Link::new(node))
+        self.cursor.store(self.arena, Link::new(node))
     }
 
     /// Works until every task is complete. The game thread depends on all of them, and so on the
@@ -100,7 +122,7 @@ impl<'r> Runner<'r> {
             if run.is_over() {
                 return;
             }
-            if run.shared.board.help(Appetite::Everything, nested) == 0 {
+            if !run.shared.board.help(Appetite::Everything, nested) {
                 run.lineage.bell.idle(|| {
                     run.is_over()
                         || !run.game_inbox.is_empty()
@@ -112,33 +134,28 @@ impl<'r> Runner<'r> {
         }
     }
 
-    /// Runs tasks until there is none to take, and returns how many it ran.
-    pub(super) fn work(&self, appetite: Appetite) -> usize {
-        let mut ran = 0;
+    /// Runs tasks until there is none to take.
+    pub(super) fn work(&self, appetite: Appetite) {
         let mut next = None;
         while let Some(node) = next.or_else(|| self.take(appetite)) {
             let mut released = Released::default();
             self.execute(node, &mut released);
             next = released.next;
-            ran += 1;
+            self.help.set(Help::Given);
             if appetite == Appetite::Background && next.is_none() {
                 break;
             }
         }
-        ran
     }
 
     /// Runs a task that this thread has claimed, and completes it unless it is extended.
     #[inline(always)]
     pub(super) fn execute(&self, node: NodeRef, released: &mut Released<'_>) {
-        let sealed = self.run.graph.sealed;
+        let sealed = self.sealed;
         if !sealed {
             node.pending.store(1, Relaxed);
         }
-        // Their counters are on other cores, and can travel while the closure runs.
-        for successor in node.successors().iter().take(8) {
-            sync::prefetch_for_write(successor.0.as_ptr());
-        }
+        self.prefetch_dependents(node);
         self.call(node);
         if self.stopwatch.get().is_some() {
             self.share_if_slow();
@@ -162,23 +179,25 @@ impl<'r> Runner<'r> {
     #[inline(always)]
     fn may_continue(&self) -> bool {
         !self.run.mixed_priorities.load(Relaxed)
-            && self.run.shared.shuffle.is_none()
+            && !self.is_debugged
             && !(self.is_game_thread() && self.has_game_tasks())
     }
 
     #[inline(always)]
     fn call(&self, node: NodeRef) {
-        let run = self.run;
-        let skipped = node.failed.load(Relaxed) || run.is_cancelled();
+        let skipped = node.failed.load(Relaxed) || self.run.is_cancelled();
+        let call = || if skipped { self.skip(node) } else { self.run_closure(node) };
         self.context.task.set(node.index);
-        self.context
-            .background
-            .set(run.lineage.background || node.priority == Priority::Background);
-        let start = run.log.as_ref().map(|log| log.now());
-        let outcome = if skipped { self.skip(node) } else { self.run_closure(node) };
-        if let (Some(log), Some(start)) = (&run.log, start) {
-            log.ran(node, start, outcome);
+        self.context.background.set(node.priority == Priority::Background);
+        match self.log() {
+            None => _ = call(),
+            Some(log) => log.ran(node, log.now(), call()),
         }
+    }
+
+    #[inline(always)]
+    fn log(&self) -> Option<&RunLog> {
+        self.is_debugged.then(|| self.run.log.as_deref())?
     }
 
     #[inline(always)]
@@ -214,7 +233,7 @@ impl<'r> Runner<'r> {
 
     #[inline(always)]
     fn complete(&self, node: NodeRef, released: &mut Released<'_>) {
-        if let Some(log) = &self.run.log {
+        if let Some(log) = self.log() {
             log.completed(node);
         }
         let failed = node.failed.load(Relaxed);
@@ -226,7 +245,7 @@ impl<'r> Runner<'r> {
                 self.release(successor, released);
             }
         }
-        if !self.run.graph.sealed {
+        if !self.sealed {
             for link in node.dependents.close() {
                 self.notify_dependent(link, failed, released);
             }
@@ -271,7 +290,7 @@ impl<'r> Runner<'r> {
     /// Sends a task whose prerequisites are complete to where it will be run.
     #[inline(always)]
     pub(super) fn release(&self, node: NodeRef, released: &mut Released<'_>) {
-        let sealed = self.run.graph.sealed;
+        let sealed = self.sealed;
         let is_game_task = node.kind.needs_game_thread();
         let runs_here = (!is_game_task || self.is_game_thread())
             && released.cone.as_ref().is_none_or(|cone| cone.contains(node.index));
@@ -347,6 +366,8 @@ impl Drop for Runner<'_> {
         if !self.lane.private.has_helped.replace(true) {
             self.run.rarely_used.helpers.fetch_add(1, Relaxed);
         }
+        self.lane.private.cursor.set(self.cursor.clone());
+        self.lane.private.indices.set(self.indices.get());
         self.lane.held.store(false, Release);
         self.report_completions();
         // The helper is still a visitor on the board, so the run is still there to be rung.

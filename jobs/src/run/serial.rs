@@ -35,11 +35,11 @@ impl Runner<'_> {
     /// prove slow or one fails. Returns how many were run.
     pub(crate) fn run_in_order(&self, order: &[NodeRef]) -> usize {
         let mut stopwatch = self.stopwatch.take();
-        let mut done = 0;
+        let (run, mut done) = (self.run, 0);
         while done < order.len() {
             let stride = stopwatch.map_or(usize::MAX, Stopwatch::stride).min(order.len() - done);
             for &node in &order[done..done + stride] {
-                if self.run.is_cancelled() {
+                if run.is_cancelled() {
                     return done;
                 }
                 done += 1;
@@ -90,7 +90,7 @@ impl Runner<'_> {
         for &node in others.iter().filter(|node| node.kind != TaskKind::Event) {
             self.release(node, &mut released);
         }
-        if !self.run.graph.sealed {
+        if !self.sealed {
             plain.iter().for_each(|node| node.mark_ready());
         }
         if plain.is_empty() {

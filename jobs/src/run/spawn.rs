@@ -3,79 +3,143 @@
 use super::Runner;
 use super::runner::Released;
 use crate::event::Event;
-use crate::node::{Call, Header, NodeRef};
+use crate::node::{Call, Header, Link, NodeRef};
 use crate::sync::{self, Relaxed};
 use crate::task::{Priority, TaskKind};
+use std::ptr::NonNull;
+use std::sync::atomic::AtomicI32;
 
 /// How many task indices a lane reserves at a time, to keep the shared counter off a task's path.
 pub(super) const INDEX_BATCH: u32 = 256;
 
+/// Where a spawned task's first few dependents lie, relative to it. It stands just before the node.
+///
+/// Following the list of dependents is a chain of cache misses. This only lets them be fetched while
+/// the task runs, so races that lose an entry do no harm.
+#[derive(Default)]
+struct Hints([AtomicI32; 4]);
+
+impl Hints {
+    /// # Safety
+    ///
+    /// `node` was spawned.
+    #[inline(always)]
+    unsafe fn of<'a>(node: NodeRef) -> &'a Self {
+        // SAFETY: `Runner::spawn` put them there, and they last as long as the run.
+        unsafe { node.0.cast::<Self>().sub(1).as_ref() }
+    }
+}
+
+/// A spawned task's memory for one prerequisite: a link, and an entry of its list.
+const EDGE_SIZE: usize = size_of::<Link>() + size_of::<NodeRef>();
+
 impl Runner<'_> {
-    /// Makes a node that counts towards the run's end. `submit` or `await_event` must follow.
+    /// Adds a task that runs once `prerequisites`, which were all spawned, are complete. For an
+    /// event's node, `await_event` must follow.
     ///
     /// `parent`, a graph's task, is not complete until the new one is. It must be running on this
     /// thread, or be held incomplete by the task that is.
     #[inline(always)]
-    pub(crate) fn create<F>(
+    pub(crate) fn spawn<F>(
         &self,
         (name, kind, priority): (&str, TaskKind, Priority),
         prerequisites: &[NodeRef],
         parent: Option<NodeRef>,
         (call, closure): (Call, F),
     ) -> NodeRef {
-        let cursor = &self.lane.private.cursor;
-        // Another core read this memory in the last run, and would stall the next atomic operation.
-        sync::prefetch_for_write(cursor.position().wrapping_add(1024));
-        sync::prefetch_for_write(cursor.position().wrapping_add(1088));
-        sync::prefetch_for_write(cursor.position().wrapping_add(1152));
+        let count = prerequisites.len();
         let header = Header { name, kind, priority, index: self.next_index(), call };
-        let arena = &self.run.storage.arena;
-        let node = NodeRef::new(cursor, arena, header, closure);
-        let list = cursor.allocate_array::<NodeRef>(arena, prerequisites.len());
-        for (place, &prerequisite) in prerequisites.iter().enumerate() {
-            // SAFETY: inside the fresh array.
-            unsafe { list.add(place).write(prerequisite) };
+        let room = count * EDGE_SIZE + size_of::<Hints>();
+        let node = NodeRef::new(&self.cursor, self.arena, header, room, closure);
+        // SAFETY: the list, the links and the hints fill the room before the node, which is not
+        // shared yet. All are aligned no more strictly than it is.
+        let links = unsafe {
+            let hints = node.0.cast::<Hints>().sub(1);
+            let links = hints.cast::<Link>().sub(count);
+            let list = links.cast::<NodeRef>().sub(count);
+            hints.write(Hints::default());
+            for (place, &prerequisite) in prerequisites.iter().enumerate() {
+                list.add(place).write(prerequisite);
+                links.add(place).write(Link::new(Some(node)));
+            }
+            node.set_prerequisites(count as u32, Some(list));
+            links
+        };
+        // Another core read the memory ahead in the last run, and would stall an atomic operation.
+        for ahead in [1024, 1088, 1152] {
+            sync::prefetch_for_write(node.0.as_ptr().wrapping_byte_add(ahead));
         }
-        // SAFETY: the node is not shared yet, and the list lies in its arena.
-        unsafe { node.set_prerequisites(prerequisites.len() as u32, Some(list)) };
-        self.lane.spawned.store(self.lane.spawned.load(Relaxed) + 1, Relaxed);
-        self.run.note_priority(priority);
+        let spawned = &self.lane.spawned;
+        spawned.store(spawned.load(Relaxed) + 1, Relaxed);
+        if priority != Priority::Normal {
+            self.run.note_mixed_priorities();
+        }
         if let Some(parent) = parent {
             self.add_awaited(parent, node);
             self.hold_until(parent, node);
+        }
+        if kind != TaskKind::Event {
+            // SAFETY: the links were just made, one for each prerequisite.
+            unsafe { self.submit(node, prerequisites, links) };
         }
         node
     }
 
     #[inline(always)]
     fn next_index(&self) -> u32 {
-        let (mut next, mut end) = self.lane.private.indices.get();
+        let (mut next, mut end) = self.indices.get();
         if next == end {
             next = self.run.rarely_used.next_index.fetch_add(INDEX_BATCH, Relaxed);
             end = next.wrapping_add(INDEX_BATCH);
         }
-        self.lane.private.indices.set((next.wrapping_add(1), end));
+        self.indices.set((next.wrapping_add(1), end));
         next
     }
 
-    /// Lets a new node run once its `prerequisites` are complete.
+    /// # Safety
+    ///
+    /// `links` are unused, name `node`, and are as many as `prerequisites`, which were all spawned.
     #[inline]
-    pub(crate) fn submit(&self, node: NodeRef, prerequisites: &[NodeRef]) {
-        let count = prerequisites.len() as u32;
+    unsafe fn submit(&self, node: NodeRef, prerequisites: &[NodeRef], links: NonNull<Link>) {
         let mut complete = 0;
-        for &prerequisite in prerequisites {
-            // SAFETY: the link is fresh.
-            if !unsafe { prerequisite.dependents.push(self.link(Some(node))) } {
+        for (place, &prerequisite) in prerequisites.iter().enumerate() {
+            // SAFETY: the caller's promises.
+            let (hints, is_pending) = unsafe {
+                (Hints::of(prerequisite), prerequisite.dependents.push(links.add(place)))
+            };
+            if !is_pending {
                 complete += 1;
                 if prerequisite.failed.load(Relaxed) {
                     node.failed.store(true, Relaxed);
                 }
+            } else if let Some(hint) = hints.0.iter().find(|hint| hint.load(Relaxed) == 0) {
+                hint.store(
+                    node.0.addr().get().wrapping_sub(prerequisite.0.addr().get()) as i32,
+                    Relaxed,
+                );
             }
         }
-        if count == 0 || (complete > 0 && node.satisfy(complete)) {
+        if prerequisites.is_empty() || (complete > 0 && node.satisfy(complete)) {
             let mut released = Released::default();
             self.release(node, &mut released);
             self.announce(&released);
+        }
+    }
+
+    /// Fetches the counters of a task's dependents, which other cores hold, while its closure runs.
+    #[inline(always)]
+    pub(super) fn prefetch_dependents(&self, node: NodeRef) {
+        if (node.index as usize) < self.graph_tasks {
+            let successors = node.successors().iter().take(8);
+            return successors.for_each(|successor| sync::prefetch_for_write(successor.0.as_ptr()));
+        }
+        // SAFETY: an index past the graph's is a spawned task's.
+        let hints = unsafe { Hints::of(node) }.0.iter().map(|hint| hint.load(Relaxed));
+        for offset in hints.take_while(|&offset| offset != 0) {
+            let dependent = node.0.as_ptr().wrapping_byte_offset(offset as isize);
+            sync::prefetch_for_write(dependent);
+            // Its links.
+            sync::prefetch(dependent.wrapping_byte_sub(64));
         }
     }
 

@@ -35,7 +35,7 @@ pub(super) struct Lane {
 /// The part of a lane that only its holder touches.
 #[derive(Default)]
 pub(super) struct Private {
-    pub(super) cursor: Cursor,
+    pub(super) cursor: Cell<Cursor>,
     /// The task indices that are reserved for this lane: the next, and the end.
     pub(super) indices: Cell<(u32, u32)>,
     pub(super) has_helped: Cell<bool>,
@@ -81,7 +81,7 @@ impl Storage {
             *lane.ready = Queues::default();
             lane.spawned.store(0, Relaxed);
             let private = &mut lane.private;
-            private.cursor.reset();
+            private.cursor.take();
             private.indices.take();
             private.has_helped.take();
             private.has_waited.take();

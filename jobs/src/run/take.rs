@@ -4,10 +4,12 @@
 //! priority, a thread looks in its own lane and steals from the others.
 
 use super::{Run, Runner};
-use crate::board::Appetite;
+use crate::board::{Appetite, Help};
 use crate::node::NodeRef;
+use crate::pace::Loot;
 use crate::sync::Relaxed;
 use crate::task::Priority::{self, Background, High, Normal};
+use std::time::Instant;
 
 impl Appetite {
     fn priorities(self) -> &'static [Priority] {
@@ -29,11 +31,9 @@ impl Runner<'_> {
     #[inline(always)]
     pub(super) fn take(&self, appetite: Appetite) -> Option<NodeRef> {
         loop {
-            let node = match self.run.shared.shuffle {
-                None => self.find(appetite)?,
-                Some(_) => self.find_at_random()?,
-            };
-            if self.run.graph.sealed || node.claim() {
+            let is_shuffled = self.is_debugged && self.run.shared.shuffle.is_some();
+            let node = if is_shuffled { self.find_at_random() } else { self.find(appetite) }?;
+            if self.sealed || node.claim() {
                 return Some(node);
             }
         }
@@ -74,7 +74,19 @@ impl Runner<'_> {
             }
             node
         };
-        own.pop().or_else(|| after[1..].iter().chain(before).find_map(steal))
+        if let Some(node) = own.pop() {
+            return Some(node);
+        }
+        let completed = self.completed.get();
+        if self.loot.get().is_some_and(|loot| loot.was_trifling(completed)) {
+            self.help.set(Help::NotWorthIt);
+            return None;
+        }
+        let node = after[1..].iter().chain(before).find_map(steal)?;
+        if !self.is_game_thread() {
+            self.loot.set(Some(Loot { stolen_at: Instant::now(), completed_before: completed }));
+        }
+        Some(node)
     }
 
     #[cold]

@@ -149,7 +149,7 @@ impl Runner<'_> {
             if run.is_cancelled() {
                 return Err(WaitError::Cancelled);
             }
-            if run.shared.board.help(Appetite::Everything, |job| started_by(cone, job)) > 0 {
+            if run.shared.board.help(Appetite::Everything, |job| started_by(cone, job)) {
                 continue;
             }
             if !std::mem::replace(&mut asked_to_be_rung, true) {

@@ -180,7 +180,8 @@ impl Program {
             self.steps[other].parent == Some((task, Some(tie)))
                 || (is_family && other != task && ancestors.any(|ancestor| ancestor == task))
         };
-        let earlier = self.steps[task].tie.filter(|tied| tied.1 == tie || is_family).map(|tied| tied.0);
+        let earlier =
+            self.steps[task].tie.filter(|tied| tied.1 == tie || is_family).map(|tied| tied.0);
         (0..self.steps.len()).filter(is_tied).chain(earlier).collect()
     }
 
