@@ -178,9 +178,8 @@ impl<'r> Runner<'r> {
     /// Whether the thread may go straight on to a dependent, with nothing more urgent to look for.
     #[inline(always)]
     fn may_continue(&self) -> bool {
-        !self.run.mixed_priorities.load(Relaxed)
-            && !self.is_debugged
-            && !(self.is_game_thread() && self.has_game_tasks())
+        let has_choices = self.is_debugged || self.run.mixed_priorities.load(Relaxed);
+        !(has_choices || (self.is_game_thread() && self.has_game_tasks()))
     }
 
     #[inline(always)]
@@ -197,7 +196,7 @@ impl<'r> Runner<'r> {
 
     #[inline(always)]
     fn log(&self) -> Option<&RunLog> {
-        self.is_debugged.then(|| self.run.log.as_deref())?
+        if self.is_debugged { self.run.log.as_deref() } else { None }
     }
 
     #[inline(always)]
