@@ -46,10 +46,12 @@
 
 #![forbid(unsafe_code)]
 
+pub mod effect;
 mod hash;
 mod id;
 pub mod math;
 pub mod packet;
+pub mod particles;
 pub mod scene;
 pub mod tick;
 mod world;

@@ -9,6 +9,8 @@ pub(crate) mod error;
 pub(crate) mod light;
 pub(crate) mod material;
 pub(crate) mod mesh;
+mod particles;
+mod renderers;
 pub(crate) mod view;
 
 use std::any::Any;
@@ -29,6 +31,9 @@ pub use channel::{PacketReceiver, PacketSender, SendError, channel};
 use light::{Lighting, PointLight};
 use material::{Material, Texture, ViewId};
 use mesh::Mesh;
+pub(crate) use particles::Look;
+pub use particles::{ParticleFrame, ParticleGroup, ParticleRecord, ParticleSpan};
+pub use renderers::{Blend, Facing, Renderer, RendererKind, Sort, Surface};
 pub use view::ClipSpace;
 use view::View;
 
@@ -56,6 +61,7 @@ pub(crate) struct Snapshot {
     pub(crate) dynamic_states: Scratch<StateRecord>,
     pub(crate) lighting: Lighting,
     pub(crate) lights: Scratch<PointLight>,
+    pub(crate) particles: ParticleFrame,
 }
 
 /// All that a renderer needs for one frame, as plain data. Keep it and write it again: it reuses
@@ -173,6 +179,11 @@ impl FramePacket {
     /// All the frame's point lights.
     pub fn lights(&self) -> &[PointLight] {
         &self.snapshot.lights
+    }
+
+    /// The particles that were simulated on the CPU.
+    pub fn particles(&self) -> &ParticleFrame {
+        &self.snapshot.particles
     }
 
     /// The size of the primitives' records in it, with their indices: transforms, states, dynamic

@@ -74,6 +74,8 @@ pub struct Scene {
     dynamics: Dynamics,
     lighting: Lighting,
     lights: Pool<PointLight>,
+    /// The primitives teleported since a world last asked. None are kept until it first does.
+    teleported: Option<Vec<PrimitiveId>>,
 }
 
 impl Default for Scene {
@@ -94,6 +96,7 @@ impl Default for Scene {
             dynamics: Dynamics::default(),
             lighting: Lighting::default(),
             lights: Pool::new("light"),
+            teleported: None,
         }
     }
 }

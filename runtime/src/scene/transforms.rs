@@ -162,7 +162,18 @@ impl Scene {
     pub fn teleport(&mut self, id: PrimitiveId, transform: Transform) -> Result<(), SceneError> {
         self.set_transform(id, transform)?;
         self.placements[id.0.slot()].stamp = self.stamp().as_jump();
+        self.teleported.iter_mut().for_each(|teleported| teleported.push(id));
         Ok(())
+    }
+
+    /// Shows `read` the primitives teleported since the last call, in order of id, if there are any.
+    pub(crate) fn take_teleports(&mut self, read: impl FnOnce(&[PrimitiveId])) {
+        let teleported = self.teleported.get_or_insert_default();
+        if !teleported.is_empty() {
+            teleported.sort_unstable();
+            read(teleported);
+            teleported.clear();
+        }
     }
 
     /// Moves many primitives in parallel, with the result of calling

@@ -1,0 +1,241 @@
+//! Library functions, spelled out in the intermediate form so that every target computes them alike.
+
+use super::graph::{Graph, Operand};
+use super::ir::{Id, Op};
+use std::array::from_fn;
+use std::f32::consts::{FRAC_PI_2, LN_2, LOG2_E, PI, SQRT_2, TAU};
+
+const SIGN: u32 = 1 << 31;
+
+pub(super) type Vector = [Id; 3];
+
+impl Graph {
+    pub(super) fn mul_add(&mut self, a: impl Operand, b: impl Operand, c: impl Operand) -> Id {
+        let product = self.mul(a, b);
+        self.add(product, c)
+    }
+
+    pub(super) fn negate(&mut self, x: Id) -> Id {
+        self.sub(0.0, x)
+    }
+
+    pub(super) fn abs(&mut self, x: Id) -> Id {
+        self.and(x, !SIGN)
+    }
+
+    pub(super) fn not(&mut self, x: Id) -> Id {
+        self.xor(x, u32::MAX)
+    }
+
+    pub(super) fn saturate(&mut self, x: Id) -> Id {
+        self.ramp(x, 1.0, 0.0)
+    }
+
+    pub(super) fn mix(&mut self, from: Id, to: Id, share: Id) -> Id {
+        if self.number(share) == Some(1.0) {
+            return to;
+        }
+        let span = self.sub(to, from);
+        self.mul_add(span, share, from)
+    }
+
+    /// The remainder with the sign of the divisor.
+    pub(super) fn modulo(&mut self, x: Id, divisor: Id) -> Id {
+        let quotient = self.div(x, divisor);
+        let whole = self.floor(quotient);
+        let multiple = self.mul(whole, divisor);
+        self.sub(x, multiple)
+    }
+
+    /// `coefficients` run from the constant term up.
+    fn polynomial(&mut self, x: Id, coefficients: &[f32]) -> Id {
+        let zero = self.constant(0.0);
+        coefficients.iter().rev().fold(zero, |sum, &coefficient| self.mul_add(sum, x, coefficient))
+    }
+
+    /// The Taylor series of `sin(2πx)`, good to 1e-7 within a quarter turn of zero.
+    fn small_sine(&mut self, turns: Id) -> Id {
+        let square = self.mul(turns, turns);
+        let series = [TAU, -41.341_7, 81.605_25, -76.705_86, 42.058_693, -15.094_643];
+        let sum = self.polynomial(square, &series);
+        self.mul(sum, turns)
+    }
+
+    /// An angle in turns, within half a turn of zero.
+    fn reduce(&mut self, radians: Id) -> Id {
+        let turns = self.mul(radians, 1.0 / TAU);
+        let whole = self.round(turns);
+        self.sub(turns, whole)
+    }
+
+    pub(super) fn sin(&mut self, radians: Id) -> Id {
+        let turns = self.reduce(radians);
+        let (above, below) = (self.sub(0.5, turns), self.sub(-0.5, turns));
+        let folded = self.min(above, turns);
+        let folded = self.max(below, folded);
+        self.small_sine(folded)
+    }
+
+    pub(super) fn cos(&mut self, radians: Id) -> Id {
+        let turns = self.reduce(radians);
+        let distance = self.abs(turns);
+        let complement = self.sub(0.25, distance);
+        self.small_sine(complement)
+    }
+
+    pub(super) fn atan2(&mut self, y: Id, x: Id) -> Id {
+        let (across, up) = (self.abs(x), self.abs(y));
+        let (small, large) = (self.min(across, up), self.max(across, up));
+        let large = self.max(1e-30, large);
+        // Halving the angle brings the tangent under 0.42, where the series converges quickly.
+        let tangent = self.div(small, large);
+        let square = self.mul_add(tangent, tangent, 1.0);
+        let secant = self.sqrt(square);
+        let divisor = self.add(secant, 1.0);
+        let half = self.div(tangent, divisor);
+        let square = self.mul(half, half);
+        let series = [1.0, -3.0, 5.0, -7.0, 9.0, -11.0, 13.0].map(|n| 2.0 / n);
+        let sum = self.polynomial(square, &series);
+        let mut angle = self.mul(sum, half);
+        for (mirrored, about) in [(self.less(across, up), FRAC_PI_2), (self.less(x, 0.0), PI)] {
+            let image = self.sub(about, angle);
+            angle = self.select(mirrored, image, angle);
+        }
+        let (below, image) = (self.less(y, 0.0), self.negate(angle));
+        self.select(below, image, angle)
+    }
+
+    fn exp2(&mut self, x: Id) -> Id {
+        // At these limits the exponent field makes zero and infinity.
+        let x = self.max(-127.0, x);
+        let x = self.min(128.0, x);
+        let whole = self.round(x);
+        let rest = self.sub(x, whole);
+        let mut series = [1.0; 7];
+        for n in 1..series.len() {
+            series[n] = series[n - 1] * LN_2 / n as f32;
+        }
+        let fraction = self.polynomial(rest, &series);
+        let biased = self.add(whole, 127.0);
+        let biased = self.int_of(biased);
+        let power = self.op(Op::ToExponent, &[biased]);
+        self.mul(fraction, power)
+    }
+
+    pub(super) fn exp(&mut self, x: Id) -> Id {
+        let scaled = self.mul(x, LOG2_E);
+        self.exp2(scaled)
+    }
+
+    pub(super) fn log(&mut self, x: Id) -> Id {
+        // x = m·2ᵉ with m near 1, and ln m = 2·atanh((m − 1) / (m + 1)).
+        let field = self.op(Op::FromExponent, &[x]);
+        let biased = self.float_of(field);
+        let mantissa = self.and(x, 0x007f_ffff);
+        let mantissa = self.or(mantissa, 1.0);
+        let high = self.less(SQRT_2, mantissa);
+        let (pivot, bias) = (self.select(high, 2.0, 1.0), self.select(high, 126.0, 127.0));
+        let (above, below) = (self.sub(mantissa, pivot), self.add(mantissa, pivot));
+        let ratio = self.div(above, below);
+        let square = self.mul(ratio, ratio);
+        let sum = self.polynomial(square, &[1.0, 3.0, 5.0, 7.0].map(|n| 2.0 / n));
+        let exponent = self.sub(biased, bias);
+        let whole = self.mul(exponent, LN_2);
+        let logarithm = self.mul_add(sum, ratio, whole);
+        // The square root is NaN below zero, and x itself at infinity.
+        let (zero, root) = (self.equal(x, 0.0), self.sqrt(x));
+        let ordinary = self.op(Op::Finite, &[root, root, root]);
+        let logarithm = self.select(ordinary, logarithm, root);
+        self.select(zero, f32::NEG_INFINITY, logarithm)
+    }
+
+    pub(super) fn pow(&mut self, base: Id, exponent: Id) -> Id {
+        let one = self.constant(1.0);
+        match self.number(exponent) {
+            Some(n) if n.fract() == 0.0 && (0.0..=8.0).contains(&n) => {
+                (0..n as u32).fold(one, |power, _| self.mul(power, base))
+            }
+            _ => {
+                let logarithm = self.log(base);
+                let product = self.mul(logarithm, exponent);
+                let (trivial, power) = (self.equal(exponent, 0.0), self.exp(product));
+                self.select(trivial, one, power)
+            }
+        }
+    }
+
+    pub(super) fn dot(&mut self, a: &[Id], b: &[Id]) -> Id {
+        let zero = self.constant(0.0);
+        a.iter().zip(b).fold(zero, |sum, (&a, &b)| self.mul_add(a, b, sum))
+    }
+
+    pub(super) fn length(&mut self, vector: &[Id]) -> Id {
+        let square = self.dot(vector, vector);
+        self.sqrt(square)
+    }
+
+    /// The factor that makes `vector` one long, and leaves a zero vector as it is.
+    pub(super) fn normalizer(&mut self, vector: &[Id]) -> Id {
+        let length = self.length(vector);
+        let length = self.max(1e-20, length);
+        self.div(1.0, length)
+    }
+
+    pub(super) fn cross(&mut self, a: Vector, b: Vector) -> Vector {
+        from_fn(|axis| {
+            let (next, last) = ((axis + 1) % 3, (axis + 2) % 3);
+            let (plus, minus) = (self.mul(a[next], b[last]), self.mul(a[last], b[next]));
+            self.sub(plus, minus)
+        })
+    }
+
+    pub(super) fn rotate(&mut self, [x, y, z, w]: [Id; 4], vector: Vector) -> Vector {
+        let twice = [x, y, z].map(|part| self.add(part, part));
+        let across = self.cross(twice, vector);
+        let inward = self.cross([x, y, z], across);
+        from_fn(|axis| {
+            let swung = self.mul_add(across[axis], w, vector[axis]);
+            self.add(swung, inward[axis])
+        })
+    }
+
+    /// Smooth value noise in -1..1 with one cell to a unit, and its gradient.
+    pub(super) fn noise(&mut self, point: Vector, channel: u32) -> (Id, Vector) {
+        let zero = self.constant(0.0);
+        let cells = point.map(|x| self.floor(x));
+        let mut seeds = vec![self.constant(0x5bd1_e995_u32)];
+        for cell in cells {
+            let sides = [cell, self.add(cell, 1.0)].map(|side| self.int_of(side));
+            let pairs = seeds.iter().flat_map(|&seed| sides.map(|side| (seed, side)));
+            seeds = pairs.map(|(seed, side)| self.hash(seed, side)).collect();
+        }
+        let corner = |seed| {
+            let seed = self.hash(seed, channel);
+            let unit = self.unit(seed);
+            (self.mul_add(unit, 2.0, -1.0), [zero; 3])
+        };
+        let mut corners: Vec<(Id, Vector)> = seeds.into_iter().map(corner).collect();
+        for axis in (0..3).rev() {
+            let inside = self.sub(point[axis], cells[axis]);
+            let weight = self.polynomial(inside, &[0.0, 0.0, 0.0, 10.0, -15.0, 6.0]);
+            let slope = self.polynomial(inside, &[0.0, 0.0, 30.0, -60.0, 30.0]);
+            let blend = |&[low, high]: &[(Id, Vector); 2]| {
+                let mut gradient: Vector = from_fn(|n| self.mix(low.1[n], high.1[n], weight));
+                let rise = self.sub(high.0, low.0);
+                gradient[axis] = self.mul(rise, slope);
+                (self.mix(low.0, high.0, weight), gradient)
+            };
+            corners = corners.as_chunks().0.iter().map(blend).collect();
+        }
+        corners[0]
+    }
+
+    /// The curl of three noises: a flow with no sources or sinks.
+    pub(super) fn curl(&mut self, point: Vector) -> Vector {
+        let gradients = [1, 2, 3].map(|channel| self.noise(point, channel).1);
+        from_fn(|axis| {
+            let (next, last) = ((axis + 1) % 3, (axis + 2) % 3);
+            self.sub(gradients[last][next], gradients[next][last])
+        })
+    }
+}

@@ -1,0 +1,197 @@
+//! The intermediate form: straight-line code over 32-bit words, for one particle or instance.
+//!
+//! It has no branches, vectors or library functions. Sines and exponentials are spelled out in
+//! these few operations, each of which IEEE 754 defines exactly, so every SIMD width gives the same
+//! bits and a shader needs one line for each [`Op`]. A bool is a word of all ones or all zeros.
+
+/// A value: the index of the node that computes it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Id(pub(crate) u32);
+
+impl Id {
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// An operation on up to three words. [`Op::apply`] is its definition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Op {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Min,
+    Max,
+    /// `a * b + c`, rounded twice.
+    MulAdd,
+    /// `a * b + c`, clamped to 0..=1. NaN gives 0.
+    Ramp,
+    Sqrt,
+    Floor,
+    Round,
+    Less,
+    LessEqual,
+    Equal,
+    /// Whether all three are finite.
+    Finite,
+    IntEqual,
+    And,
+    Or,
+    Xor,
+    Select,
+    ToFloat,
+    ToInt,
+    /// Moves an integer into a float's exponent field.
+    ToExponent,
+    /// A float's sign and exponent fields, as an integer.
+    FromExponent,
+    /// Mixes a seed and a counter into a new seed.
+    Hash,
+    /// A seed as a float in 0..1.
+    Unit,
+}
+
+/// The odd multipliers of [`hash`]: 2³²/φ, and those of the public-domain `lowbias32` mixer.
+pub(crate) const HASH_FACTORS: [u32; 3] = [0x9e37_79b9, 0x7feb_352d, 0x846c_a68b];
+
+/// Every random number is this function of counters, so none depends on order or timing.
+pub(crate) fn hash(seed: u32, counter: u32) -> u32 {
+    let x = seed ^ counter.wrapping_mul(HASH_FACTORS[0]);
+    let x = (x ^ x >> 16).wrapping_mul(HASH_FACTORS[1]);
+    let x = (x ^ x >> 15).wrapping_mul(HASH_FACTORS[2]);
+    x ^ x >> 16
+}
+
+pub(crate) fn mask(value: bool) -> u32 {
+    if value { !0 } else { 0 }
+}
+
+impl Op {
+    pub(crate) fn arity(self) -> usize {
+        use Op::*;
+        match self {
+            Sqrt | Floor | Round | ToFloat | ToInt | ToExponent | FromExponent | Unit => 1,
+            MulAdd | Ramp | Finite | Select => 3,
+            _ => 2,
+        }
+    }
+
+    pub(crate) fn apply(self, [a, b, c]: [u32; 3]) -> u32 {
+        let [x, y, z] = [a, b, c].map(f32::from_bits);
+        // Unlike `f32::min` and `f32::max`, these leave no doubt about NaN or the sign of zero.
+        let min = |x: f32, y: f32| if x < y { x } else { y };
+        let max = |x: f32, y: f32| if x > y { x } else { y };
+        match self {
+            Self::Add => (x + y).to_bits(),
+            Self::Sub => (x - y).to_bits(),
+            Self::Mul => (x * y).to_bits(),
+            Self::Div => (x / y).to_bits(),
+            Self::Min => min(x, y).to_bits(),
+            Self::Max => max(x, y).to_bits(),
+            Self::MulAdd => (x * y + z).to_bits(),
+            Self::Ramp => min(max(x * y + z, 0.0), 1.0).to_bits(),
+            Self::Sqrt => x.sqrt().to_bits(),
+            Self::Floor => x.floor().to_bits(),
+            Self::Round => x.round_ties_even().to_bits(),
+            Self::Less => mask(x < y),
+            Self::LessEqual => mask(x <= y),
+            Self::Equal => mask(x == y),
+            Self::Finite => mask(x.is_finite() && y.is_finite() && z.is_finite()),
+            Self::IntEqual => mask(a == b),
+            Self::And => a & b,
+            Self::Or => a | b,
+            Self::Xor => a ^ b,
+            Self::Select => a & b | !a & c,
+            Self::ToFloat => (a as i32 as f32).to_bits(),
+            Self::ToInt => x as i32 as u32,
+            Self::ToExponent => a << 23,
+            Self::FromExponent => a >> 23,
+            Self::Hash => hash(a, b),
+            Self::Unit => ((a >> 8) as f32 / (1 << 24) as f32).to_bits(),
+        }
+    }
+}
+
+/// A word that a program is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Input {
+    /// A column of the instance's row. See [`column`](super::definition::column).
+    Instance(usize),
+    /// A column of the particle, as the last step left it.
+    Particle(usize),
+    /// A column of the particle whose event causes this birth.
+    Source(usize),
+    /// The newborn's number among all that its emitter was asked for.
+    BirthId,
+    /// When the newborn appears: 0 at the start of the step, 1 at its end.
+    BirthMoment,
+    /// The newborn's number among those of one event.
+    BirthOrdinal,
+    /// The row of the array or channel that the newborn belongs to.
+    BirthElement,
+    /// How far that row's position moved along a world axis in this step.
+    BirthTravel(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Node {
+    Constant(u32),
+    Input(Input),
+    /// Operands past the operation's arity mean nothing.
+    Op(Op, [Id; 3]),
+    /// A word of a table's row, or 0 past its end. The operands are the instance and the row.
+    Load {
+        table: usize,
+        word: usize,
+        operands: [Id; 2],
+    },
+    /// How many rows a table has. The operand is the instance.
+    Rows {
+        table: usize,
+        operands: [Id; 1],
+    },
+    /// The host's collision query: the fraction of a segment that is free, or 2 for no hit. The
+    /// operands are the instance and the segment's ends, as offsets from the instance's anchor.
+    Trace([Id; 7]),
+    /// An axis of the normal that a trace found.
+    Normal {
+        axis: usize,
+        operands: [Id; 1],
+    },
+}
+
+impl Node {
+    pub(crate) fn operands(&self) -> &[Id] {
+        match self {
+            Self::Constant(_) | Self::Input(_) => &[],
+            Self::Op(op, operands) => &operands[..op.arity()],
+            Self::Load { operands, .. } => operands,
+            Self::Rows { operands, .. } | Self::Normal { operands, .. } => operands,
+            Self::Trace(operands) => operands,
+        }
+    }
+
+    pub(super) fn map_operands(self, new: impl Fn(Id) -> Id) -> Self {
+        match self {
+            Self::Constant(_) | Self::Input(_) => self,
+            Self::Op(op, operands) => Self::Op(op, operands.map(new)),
+            Self::Load { table, word, operands } => {
+                Self::Load { table, word, operands: operands.map(new) }
+            }
+            Self::Rows { table, operands } => Self::Rows { table, operands: operands.map(new) },
+            Self::Normal { axis, operands } => Self::Normal { axis, operands: operands.map(new) },
+            Self::Trace(operands) => Self::Trace(operands.map(new)),
+        }
+    }
+}
+
+/// Nodes in an order of evaluation. Every read of a column sees it as it was before any store.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Program {
+    pub(crate) nodes: Vec<Node>,
+    /// The columns to write, of the particle or of the instance's row.
+    pub(crate) stores: Vec<(usize, Id)>,
+    /// For a particle: whether it lives on, and whether it collided.
+    pub(crate) flags: Vec<Id>,
+}

@@ -1,0 +1,119 @@
+//! The particles that were simulated on the CPU, ready to draw.
+
+use super::Renderer;
+use crate::math::{Transform, WorldBounds};
+use bytemuck::{Pod, Zeroable};
+use glam::{Vec3, Vec4};
+use std::ops::Range;
+use std::sync::Arc;
+
+/// What every renderer needs of a particle, in 32 bytes that can go into a vertex buffer as they are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct ParticleRecord {
+    /// Its centre, in the space of its span's [transform](ParticleSpan::transform).
+    pub position: Vec3,
+    /// Its width, in the same space.
+    pub size: f32,
+    /// Linear red, green, blue and alpha, as half-precision floats that are never negative.
+    pub color: [u16; 4],
+    /// Its rotation, in 65,536ths of a turn.
+    pub rotation: u16,
+    /// Its flipbook frame, in 64ths.
+    pub frame: u16,
+    /// It counts up with each birth in its emitter, and wraps. Records are in no particular order,
+    /// so this is what keeps ties in a sort from flickering.
+    pub id: u32,
+}
+
+impl ParticleRecord {
+    /// [`color`](Self::color) as `f32`.
+    pub fn unpack_color(&self) -> Vec4 {
+        let widen = |half: u16| if half == 0 { 0 } else { (u32::from(half) << 13) + (112 << 23) };
+        self.color.map(widen).map(f32::from_bits).into()
+    }
+}
+
+/// The particles of one emitter of one instance.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ParticleSpan {
+    /// The bits of the instance's id.
+    pub instance: u64,
+    /// From the particles' space to the world.
+    pub transform: Transform,
+    /// What to cull the particles by.
+    pub bounds: WorldBounds,
+    /// What to test for occlusion: the host's box if it has set one, or else the bounds.
+    pub occlusion_bounds: WorldBounds,
+    /// Which of the group's particles these are. It is never empty.
+    pub particles: Range<usize>,
+}
+
+/// The particles of one emitter, for some of its effect's instances.
+#[derive(Debug, Default)]
+pub struct ParticleGroup {
+    pub(crate) effect: u64,
+    pub(crate) emitter: usize,
+    /// Where the simulation keeps these particles.
+    pub(crate) shelf: usize,
+    pub(crate) look: Option<Arc<Look>>,
+    pub(crate) spans: Vec<ParticleSpan>,
+    /// It keeps its greatest length, so that it is never cleared only to be overwritten.
+    pub(crate) records: Vec<ParticleRecord>,
+    /// The exported attributes: a column for each word.
+    pub(crate) words: Vec<Vec<u32>>,
+}
+
+/// What a renderer needs to know of an emitter.
+#[derive(Debug)]
+pub(crate) struct Look {
+    pub(crate) renderers: Vec<Renderer>,
+    /// The attributes that renderers need beyond a record's, with their words in the group.
+    pub(crate) exports: Vec<(String, Range<usize>)>,
+}
+
+impl ParticleGroup {
+    /// The bits of the effect's id, and the emitter's place in the effect. Groups for which both are
+    /// the same can share a draw.
+    pub fn emitter(&self) -> (u64, usize) {
+        (self.effect, self.emitter)
+    }
+
+    /// The emitter's renderers, in draw order. There is at least one.
+    pub fn renderers(&self) -> &[Renderer] {
+        self.look.as_ref().map_or(&[], |look| &look.renderers)
+    }
+
+    /// The instances that have particles.
+    pub fn spans(&self) -> &[ParticleSpan] {
+        &self.spans
+    }
+
+    /// All the particles.
+    pub fn records(&self) -> &[ParticleRecord] {
+        &self.records[..self.spans.last().map_or(0, |span| span.particles.end)]
+    }
+
+    /// One part of an attribute that a renderer uses or lists in `attributes`: a word for each
+    /// record, which holds the bits of a float, an integer, or all ones for true.
+    pub fn attribute(&self, name: &str, part: usize) -> Option<&[u32]> {
+        let (_, words) = self.look.as_ref()?.exports.iter().find(|export| export.0 == name)?;
+        Some(&self.words[words.clone().nth(part)?])
+    }
+}
+
+/// A frame's particles. Keep it and write it again: it reuses its memory.
+#[derive(Debug, Default)]
+pub struct ParticleFrame {
+    pub(crate) groups: Vec<ParticleGroup>,
+    /// The groups past this many are only memory.
+    pub(crate) used: usize,
+}
+
+impl ParticleFrame {
+    /// A group for each batch of instances and each of its emitters.
+    pub fn groups(&self) -> &[ParticleGroup] {
+        &self.groups[..self.used]
+    }
+}

@@ -1,0 +1,333 @@
+//! Particles of one emitter, stored by column, and their update.
+//!
+//! A chunk holds segments, each a stretch of one instance's particles that starts on a whole vector.
+//! A tape runs across segments without a break, so many small instances cost what one large one
+//! does. A dead particle is replaced by its segment's last, so the order within a segment depends
+//! on its own instance alone.
+
+use super::events::Records;
+use super::grid::{Grid, LANES, Lanes, UNUSED};
+use super::machine::{Machine, RUN, real};
+use super::plan::EmitterPlan;
+use super::tables::Surroundings;
+use crate::effect::ParticleEvent;
+use crate::effect::definition::{Emitter, Word, column};
+use crate::effect::ir::Input;
+use fearless_simd::{dispatch, f32x16, mask32x16, prelude::*, u32x16};
+use glam::Vec3;
+use std::ops::Range;
+
+/// All that the update of one emitter in one batch can see.
+pub(super) struct Context<'a> {
+    pub(super) emitter: &'a Emitter,
+    pub(super) plan: &'a EmitterPlan,
+    pub(super) rows: &'a Grid,
+    pub(super) around: &'a Surroundings<'a>,
+}
+
+impl Context<'_> {
+    #[inline]
+    pub(super) fn steps(&self, row: usize) -> bool {
+        self.rows.get(column::STEP, row) != 0
+    }
+
+    #[inline]
+    pub(super) fn number(&self, word: Word, row: usize) -> f64 {
+        f32::from_bits(word.read(|column| self.rows.get(column, row))).into()
+    }
+}
+
+/// The box around some particles' centres, and the largest of their sizes.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Reach {
+    pub(super) min: Vec3,
+    pub(super) max: Vec3,
+    pub(super) size: f32,
+}
+
+impl Reach {
+    pub(super) const EMPTY: Self = Self { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY, size: 0.0 };
+
+    #[inline]
+    pub(super) fn union(self, other: Self) -> Self {
+        let size = if self.size > other.size { self.size } else { other.size };
+        Self { min: self.min.min(other.min), max: self.max.max(other.max), size }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Segment {
+    /// The instance's row in its batch.
+    pub(super) row: u32,
+    /// The first vector.
+    start: u32,
+    /// The vectors that are set aside for it.
+    room: u16,
+    len: u16,
+    pub(super) reach: Reach,
+}
+
+impl Segment {
+    pub(super) fn len(&self) -> usize {
+        self.len.into()
+    }
+
+    /// Its particles' indices in the columns.
+    pub(super) fn particles(&self) -> Range<usize> {
+        let first = self.start as usize * LANES;
+        first..first + self.len()
+    }
+
+    pub(super) fn vectors(&self) -> Range<usize> {
+        self.start as usize..self.start as usize + self.len().div_ceil(LANES)
+    }
+
+    fn end(&self) -> u32 {
+        self.start + u32::from(self.room)
+    }
+
+    /// A bit for each lane of `vector` that holds a particle.
+    fn used(&self, vector: usize) -> u16 {
+        let count = (self.particles().end - vector * LANES).min(LANES);
+        ((1u32 << count) - 1) as u16
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Chunk {
+    pub(super) grid: Grid,
+    /// In the order in which they lie.
+    pub(super) segments: Vec<Segment>,
+    /// For each vector, the particles that live on and those that collided in this step.
+    flags: Vec<[u16; 2]>,
+    pub(super) records: Records,
+}
+
+/// Running over this many unused vectors is cheaper than starting a new run.
+const BRIDGE: usize = 2;
+
+impl Chunk {
+    pub(super) fn new(columns: usize) -> Self {
+        Self {
+            grid: Grid::new(columns),
+            segments: Vec::new(),
+            flags: Vec::new(),
+            records: Records::default(),
+        }
+    }
+
+    pub(super) fn add_segment(&mut self, row: usize) {
+        let start = self.segments.last().map_or(0, Segment::end);
+        self.segments.push(Segment {
+            row: row as u32,
+            start,
+            room: 0,
+            len: 0,
+            reach: Reach::EMPTY,
+        });
+    }
+
+    pub(super) fn clear_segment(&mut self, index: usize) {
+        let segment = &mut self.segments[index];
+        self.grid.columns_mut().for_each(|column| column[segment.particles()].fill(UNUSED));
+        (segment.len, segment.reach) = (0, Reach::EMPTY);
+    }
+
+    pub(super) fn has_room(&self, index: usize, particles: usize) -> bool {
+        particles <= usize::from(self.segments[index].room) * LANES
+    }
+
+    /// Moves the segments so that each has room for `wanted` of it, and at most `most`, particles.
+    /// Room that is long unused goes back to the others.
+    pub(super) fn repack(&mut self, most: usize, wanted: impl Fn(&Segment) -> usize) {
+        let room = |segment: &Segment| {
+            let needed = wanted(segment).min(most).div_ceil(LANES);
+            usize::from(segment.room).clamp(needed, needed + needed.div_ceil(8))
+        };
+        let total: usize = self.segments.iter().map(room).sum();
+        if total > self.grid.stride {
+            let limit = self.segments.len() * most.div_ceil(LANES);
+            self.grid.grow((total + total.div_ceil(8)).min(limit));
+            self.flags.resize(self.grid.stride, [0; 2]);
+        }
+        // Segments that move down go first, from the bottom, and then the others, from the top.
+        let mut start = 0;
+        for index in 0..self.segments.len() {
+            let segment = &mut self.segments[index];
+            segment.room = room(segment) as u16;
+            let (old, room) = (segment.start, u32::from(segment.room));
+            if start < old {
+                self.shift(index, start);
+            }
+            start += room;
+        }
+        for index in (0..self.segments.len()).rev() {
+            start -= u32::from(self.segments[index].room);
+            if start > self.segments[index].start {
+                self.shift(index, start);
+            }
+        }
+    }
+
+    fn shift(&mut self, index: usize, start: u32) {
+        let segment = &mut self.segments[index];
+        let (from, to) = (segment.vectors(), start as usize);
+        let left = if to < from.start {
+            (to + from.len()).max(from.start)..from.end
+        } else {
+            from.start..from.end.min(to)
+        };
+        segment.start = start;
+        for column in self.grid.vectors.chunks_exact_mut(self.grid.stride.max(1)) {
+            column.copy_within(from.clone(), to);
+            column[left.clone()].fill(Lanes([UNUSED; LANES]));
+        }
+    }
+
+    /// Adds `count` particles to a segment that has room. `fill` writes each column of them.
+    #[inline]
+    pub(super) fn append(
+        &mut self,
+        index: usize,
+        count: usize,
+        size: Word,
+        fill: impl Fn(usize, &mut [u32]),
+    ) {
+        let segment = &mut self.segments[index];
+        let added = segment.particles().end..segment.particles().end + count;
+        segment.len += count as u16;
+        for (number, column) in self.grid.columns_mut().enumerate() {
+            fill(number, &mut column[added.clone()]);
+        }
+        for particle in added {
+            let center = Vec3::from([0, 1, 2].map(|axis| self.grid.float(axis, particle)));
+            let size = f32::from_bits(size.read(|column| self.grid.get(column, particle))).abs();
+            segment.reach = segment.reach.union(Reach { min: center, max: center, size });
+        }
+    }
+
+    /// Takes the particles of every instance that steps through the update program.
+    pub(super) fn update(&mut self, cx: &Context, registers: &mut [Lanes]) {
+        let mut loaded = None;
+        let mut next = 0;
+        while let Some(span) = self.next_span(cx, next) {
+            let end = self.segments[span.end - 1].vectors().end;
+            let (mut owner, mut swept) = (span.start, span.start);
+            for first in (self.segments[span.start].vectors().start..end).step_by(RUN) {
+                let run = first..end.min(first + RUN);
+                let owners: [u32; RUN] = std::array::from_fn(|offset| {
+                    while owner + 1 < span.end
+                        && self.segments[owner].end() as usize <= first + offset
+                    {
+                        owner += 1;
+                    }
+                    self.segments[owner].row
+                });
+                if loaded.is_none_or(|(old, length)| old != owners || length < run.len()) {
+                    dispatch!(cx.around.simd, _ => load_instances(cx, &owners[..run.len()], registers));
+                    loaded = Some((owners, run.len()));
+                }
+                let machine = Machine::new(registers, &mut self.grid, run.clone());
+                let machine = machine.followed_by(end - run.end);
+                machine.run(&cx.plan.update, cx.around, &mut self.flags[run.clone()]);
+                // Each segment is finished while it is still in the cache.
+                let is_done =
+                    |segment: &&Segment| run.end == end || segment.vectors().end <= run.end;
+                let done =
+                    swept + self.segments[swept..span.end].iter().take_while(is_done).count();
+                dispatch!(cx.around.simd, simd => self.sweep(simd, cx, swept..done));
+                swept = done;
+            }
+            next = span.end;
+        }
+    }
+
+    /// The next segments, from `first` on, that one tape can run across.
+    fn next_span(&self, cx: &Context, first: usize) -> Option<Range<usize>> {
+        let mut filled = self.segments.iter().enumerate().skip(first).filter(|(_, s)| s.len > 0);
+        let (start, mut last) = filled.find(|(_, segment)| cx.steps(segment.row as usize))?;
+        let mut end = start + 1;
+        for (index, segment) in filled {
+            if !cx.steps(segment.row as usize)
+                || segment.vectors().start > last.vectors().end + BRIDGE
+            {
+                break;
+            }
+            (end, last) = (index + 1, segment);
+        }
+        Some(start..end)
+    }
+
+    /// Records the events of these segments, removes their dead and measures the rest.
+    #[inline(always)]
+    fn sweep<S: Simd>(&mut self, simd: S, cx: &Context, segments: Range<usize>) {
+        let Self { grid, flags, records, .. } = self;
+        for segment in self.segments[segments].iter_mut().filter(|segment| segment.len > 0) {
+            let old = *segment;
+            for vector in old.vectors().rev() {
+                let ([alive, collided], used) = (flags[vector], old.used(vector));
+                let mut dead = used & !alive;
+                if !cx.emitter.recorded.is_empty() {
+                    let events =
+                        [(ParticleEvent::Collision, used & collided), (ParticleEvent::Death, dead)];
+                    records.add_flagged(cx.emitter, old.row, grid, vector, &events);
+                }
+                while dead != 0 {
+                    let lane = dead.ilog2();
+                    dead ^= 1 << lane;
+                    segment.len -= 1;
+                    let (hole, last) = (vector * LANES + lane as usize, segment.particles().end);
+                    for column in grid.columns_mut() {
+                        column[hole] = column[last];
+                        column[last] = UNUSED;
+                    }
+                }
+            }
+            segment.reach = measure(simd, grid, segment, cx.plan.size);
+        }
+    }
+}
+
+/// Spreads what the update reads from its instances' rows over their vectors.
+#[inline(always)]
+fn load_instances(cx: &Context, owners: &[u32], registers: &mut [Lanes]) {
+    for &(input, register) in &cx.plan.update.inputs {
+        let Input::Instance(column) = input else { continue };
+        let values = cx.rows.column(column);
+        for (lanes, &row) in registers[register * RUN..].iter_mut().zip(owners) {
+            *lanes = Lanes([values[row as usize]; LANES]);
+        }
+    }
+}
+
+#[inline(always)]
+fn measure<S: Simd>(simd: S, grid: &Grid, segment: &Segment, size: Word) -> Reach {
+    let Some(last) = segment.vectors().last() else { return Reach::EMPTY };
+    let used = mask32x16::from_bitmask(simd, segment.used(last).into());
+    let mut ranges = [(0.0, 0.0); 4];
+    for (range, word) in
+        ranges.iter_mut().zip([Word::Column(0), Word::Column(1), Word::Column(2), size])
+    {
+        *range = match word {
+            Word::Constant(bits) => (f32::from_bits(bits), f32::from_bits(bits)),
+            Word::Column(column) => {
+                let vectors = grid.lanes(column);
+                let tail = real(u32x16::load_array(simd, vectors[last].0));
+                let tail =
+                    used.select(tail, f32x16::splat(simd, f32::from_bits(vectors[last].0[0])));
+                let (mut low, mut high) = (tail, tail);
+                for lanes in &vectors[segment.start as usize..last] {
+                    let values = real(u32x16::load_array(simd, lanes.0));
+                    (low, high) = (low.min(values), high.max(values));
+                }
+                (low.reduce_min(), high.reduce_max())
+            }
+        };
+    }
+    let [x, y, z, size] = ranges;
+    Reach {
+        min: Vec3::new(x.0, y.0, z.0),
+        max: Vec3::new(x.1, y.1, z.1),
+        size: size.1.max(-size.0),
+    }
+}

@@ -1,0 +1,93 @@
+//! Columns of 32-bit words, in whole vectors: how particles and instances' rows are both stored.
+
+use bytemuck::{Pod, Zeroable};
+use std::ops::Range;
+
+/// Words in a vector. It is the same on every machine, so the layout is too.
+pub(super) const LANES: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(super) struct Lanes(pub(super) [u32; LANES]);
+
+/// What unused lanes hold: a NaN, on which arithmetic is quick and never decays into denormals.
+pub(super) const UNUSED: u32 = u32::MAX;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Grid {
+    pub(super) vectors: Vec<Lanes>,
+    pub(super) columns: usize,
+    /// Vectors in a column.
+    pub(super) stride: usize,
+}
+
+impl Grid {
+    pub(super) fn new(columns: usize) -> Self {
+        Self { vectors: Vec::new(), columns, stride: 0 }
+    }
+
+    /// Lengthens the columns to at least `stride` vectors.
+    pub(super) fn grow(&mut self, stride: usize) {
+        if stride <= self.stride {
+            return;
+        }
+        // With a stride of whole pages, every column would compete for the same cache sets.
+        let stride = stride + usize::from(stride.is_multiple_of(32));
+        let mut vectors = Vec::with_capacity(stride * self.columns);
+        for column in 0..self.columns {
+            vectors.extend_from_slice(self.lanes(column));
+            vectors.resize((column + 1) * stride, Lanes([UNUSED; LANES]));
+        }
+        (self.vectors, self.stride) = (vectors, stride);
+    }
+
+    #[inline]
+    pub(super) fn lanes(&self, column: usize) -> &[Lanes] {
+        &self.vectors[column * self.stride..][..self.stride]
+    }
+
+    #[inline]
+    pub(super) fn column(&self, column: usize) -> &[u32] {
+        bytemuck::cast_slice(self.lanes(column))
+    }
+
+    #[inline]
+    pub(super) fn column_mut(&mut self, column: usize) -> &mut [u32] {
+        bytemuck::cast_slice_mut(&mut self.vectors[column * self.stride..][..self.stride])
+    }
+
+    #[inline]
+    pub(super) fn columns_mut(&mut self) -> impl Iterator<Item = &mut [u32]> {
+        let length = (self.stride * LANES).max(1);
+        bytemuck::cast_slice_mut(&mut self.vectors).chunks_exact_mut(length)
+    }
+
+    #[inline]
+    pub(super) fn get(&self, column: usize, index: usize) -> u32 {
+        self.vectors[column * self.stride + index / LANES].0[index % LANES]
+    }
+
+    #[inline]
+    pub(super) fn float(&self, column: usize, index: usize) -> f32 {
+        f32::from_bits(self.get(column, index))
+    }
+
+    #[inline]
+    pub(super) fn set(&mut self, column: usize, index: usize, word: u32) {
+        self.vectors[column * self.stride + index / LANES].0[index % LANES] = word;
+    }
+
+    /// Writes the first of `words` across `columns`.
+    #[inline]
+    pub(super) fn set_all(&mut self, columns: Range<usize>, index: usize, words: &[u32]) {
+        columns.zip(words).for_each(|(column, &word)| self.set(column, index, word));
+    }
+
+    /// Copies across from `columns` to those that start at `to`.
+    #[inline]
+    pub(super) fn copy(&mut self, columns: Range<usize>, to: usize, index: usize) {
+        for (from, to) in columns.zip(to..) {
+            self.set(to, index, self.get(from, index));
+        }
+    }
+}

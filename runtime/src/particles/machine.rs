@@ -1,0 +1,300 @@
+//! Runs a tape: each operation over a whole run of particles, before the next operation.
+//!
+//! Decoding costs little beside a run, and a run's columns and registers stay in the first-level
+//! cache. Each kernel gives the bits of [`Op::apply`] on every instruction set.
+
+use super::grid::{Grid, LANES, Lanes};
+use super::prefetch::prefetch;
+use super::tables::Surroundings;
+use super::tape::{Code, Place, Step, Tape};
+use crate::effect::ir::{HASH_FACTORS, Op};
+use fearless_simd::{dispatch, f32x16, i32x16, mask32x16, prelude::*, u32x16};
+use std::cell::Cell;
+use std::ops::Range;
+
+/// The most vectors in a run, and so the length of a register.
+pub(super) const RUN: usize = 16;
+
+/// A run of a grid's columns, and registers of the same length. A step may read and write one place.
+pub(super) struct Machine<'a> {
+    registers: &'a [Cell<Lanes>],
+    columns: &'a [Cell<Lanes>],
+    stride: usize,
+    length: usize,
+    /// How many vectors after this run the next will take.
+    ahead: usize,
+}
+
+#[derive(Clone, Copy)]
+enum Operand<'a> {
+    Same(u32),
+    Each(&'a [Cell<Lanes>]),
+}
+
+impl Operand<'_> {
+    #[inline(always)]
+    fn at(self, vector: usize) -> Lanes {
+        match self {
+            Self::Same(word) => Lanes([word; LANES]),
+            Self::Each(vectors) => vectors[vector].get(),
+        }
+    }
+}
+
+/// Runs `$body` for each vector, in a loop of its own for each mix of constant and varying operands.
+macro_rules! kernel {
+    ($machine:ident, $simd:ident, $step:ident, |$($name:ident),*| $body:expr) => {{
+        let (to, [$($name,)* ..]) = ($machine.cells($step.to), $step.from);
+        kernel!(@bind $machine, $simd, to, [$($name)*], [$($name)*], $body)
+    }};
+    (@bind $machine:ident, $simd:ident, $to:ident, [$next:ident $($rest:ident)*], $all:tt, $body:expr) => {
+        match $machine.operand($next) {
+            Operand::Same(word) => {
+                let $next = u32x16::splat($simd, word);
+                kernel!(@bind $machine, $simd, $to, [$($rest)*], $all, $body)
+            }
+            Operand::Each(vectors) => {
+                let $next = &vectors[..$to.len()];
+                kernel!(@bind $machine, $simd, $to, [$($rest)*], $all, $body)
+            }
+        }
+    };
+    (@bind $machine:ident, $simd:ident, $to:ident, [], [$($name:ident)*], $body:expr) => {
+        for index in 0..$to.len() {
+            $(let $name = Fetch::fetch($name, $simd, index);)*
+            let result: u32x16<_> = $body;
+            $to[index].set(Lanes(result.to_array()));
+        }
+    };
+}
+
+trait Fetch<S: Simd>: Copy {
+    fn fetch(self, simd: S, index: usize) -> u32x16<S>;
+}
+
+impl<S: Simd> Fetch<S> for u32x16<S> {
+    #[inline(always)]
+    fn fetch(self, _: S, _: usize) -> Self {
+        self
+    }
+}
+
+impl<S: Simd> Fetch<S> for &[Cell<Lanes>] {
+    #[inline(always)]
+    fn fetch(self, simd: S, index: usize) -> u32x16<S> {
+        u32x16::load_array(simd, self[index].get().0)
+    }
+}
+
+#[inline(always)]
+pub(super) fn real<S: Simd>(words: u32x16<S>) -> f32x16<S> {
+    words.bitcast()
+}
+
+#[inline(always)]
+fn words<S: Simd>(mask: mask32x16<S>) -> u32x16<S> {
+    mask.to_vector().bitcast()
+}
+
+/// x86's own minimum and maximum are these comparisons. Other machines treat NaN in other ways.
+const NATIVE_ORDER: bool = cfg!(any(target_arch = "x86", target_arch = "x86_64"));
+
+#[inline(always)]
+fn min<S: Simd>(a: f32x16<S>, b: f32x16<S>) -> f32x16<S> {
+    if NATIVE_ORDER && !a.token().level().is_fallback() {
+        a.min(b)
+    } else {
+        a.simd_lt(b).select(a, b)
+    }
+}
+
+#[inline(always)]
+fn max<S: Simd>(a: f32x16<S>, b: f32x16<S>) -> f32x16<S> {
+    if NATIVE_ORDER && !a.token().level().is_fallback() {
+        a.max(b)
+    } else {
+        a.simd_gt(b).select(a, b)
+    }
+}
+
+#[inline(always)]
+fn saturate<S: Simd>(x: f32x16<S>) -> f32x16<S> {
+    min(max(x, f32x16::splat(x.token(), 0.0)), f32x16::splat(x.token(), 1.0))
+}
+
+#[inline(always)]
+fn finite<S: Simd>(a: u32x16<S>, b: u32x16<S>, c: u32x16<S>) -> u32x16<S> {
+    const EXPONENT: u32 = 0x7f80_0000;
+    let largest: i32x16<S> = (a & EXPONENT).max(b & EXPONENT).max(c & EXPONENT).bitcast();
+    words(largest.simd_lt(EXPONENT as i32))
+}
+
+#[inline(always)]
+fn hash<S: Simd>(seed: u32x16<S>, counter: u32x16<S>) -> u32x16<S> {
+    let x = seed ^ (counter * HASH_FACTORS[0]);
+    let x = (x ^ (x >> 16)) * HASH_FACTORS[1];
+    let x = (x ^ (x >> 15)) * HASH_FACTORS[2];
+    x ^ (x >> 16)
+}
+
+#[inline(always)]
+fn to_float<S: Simd>(integers: u32x16<S>) -> f32x16<S> {
+    integers.bitcast::<i32x16<S>>().to_float()
+}
+
+impl<'a> Machine<'a> {
+    /// A machine over `run`, which is at most [`RUN`] vectors of `grid`.
+    #[inline]
+    pub(super) fn new(registers: &'a mut [Lanes], grid: &'a mut Grid, run: Range<usize>) -> Self {
+        Self {
+            registers: Cell::from_mut(registers).as_slice_of_cells(),
+            columns: Cell::from_mut(&mut grid.vectors[run.start..]).as_slice_of_cells(),
+            stride: grid.stride,
+            length: run.len(),
+            ahead: 0,
+        }
+    }
+
+    /// Has the next `vectors` of every column fetched while this run computes.
+    #[inline]
+    pub(super) fn followed_by(self, vectors: usize) -> Self {
+        Self { ahead: vectors.min(RUN), ..self }
+    }
+
+    #[inline(always)]
+    fn operand(&self, place: Place) -> Operand<'a> {
+        let vectors = match place {
+            Place::Constant(word) => return Operand::Same(word),
+            Place::Register(register) => &self.registers[register as usize * RUN..],
+            Place::Column(column) => &self.columns[column as usize * self.stride..],
+        };
+        Operand::Each(&vectors[..self.length])
+    }
+
+    #[inline(always)]
+    fn cells(&self, place: Place) -> &'a [Cell<Lanes>] {
+        match self.operand(place) {
+            Operand::Each(vectors) => vectors,
+            Operand::Same(_) => &[],
+        }
+    }
+
+    /// Runs the tape, and packs its flags for each vector into `flags`, a bit to a lane.
+    pub(super) fn run(&self, tape: &Tape, around: &Surroundings, flags: &mut [[u16; 2]]) {
+        dispatch!(around.simd, simd => self.run_with(simd, tape, around, flags));
+    }
+
+    #[inline(always)]
+    fn run_with<S: Simd>(
+        &self,
+        simd: S,
+        tape: &Tape,
+        around: &Surroundings,
+        flags: &mut [[u16; 2]],
+    ) {
+        // Half a column before each step keeps the memory busy without filling its queues.
+        let columns = self.columns.chunks(self.stride.max(1)).filter(|_| self.ahead > 0);
+        let mut wanted =
+            columns.flat_map(|column| column[self.length..][..self.ahead].chunks(RUN / 2));
+        for step in &tape.steps {
+            for vector in wanted.next().unwrap_or_default() {
+                prefetch(simd, vector);
+            }
+            match step.code {
+                Code::Op(op) => self.operate(simd, op, step),
+                Code::Copy => kernel!(self, simd, step, |a| a),
+                Code::Load { table, word } => self.load(step, around, table, word),
+                Code::Rows { table } => self.count_rows(step, around, table),
+                Code::Trace { normal } => self.trace(step, around, &tape.trace, normal),
+            }
+        }
+        for (which, &place) in tape.flags.iter().enumerate().take(2) {
+            let flag = self.operand(place);
+            for (vector, bits) in flags.iter_mut().enumerate() {
+                let lanes = u32x16::load_array(simd, flag.at(vector).0);
+                bits[which] = mask32x16::from_vector(lanes.bitcast()).to_bitmask() as u16;
+            }
+        }
+    }
+
+    #[inline(always)]
+    #[expect(clippy::needless_range_loop, reason = "one index serves the result and every operand")]
+    fn operate<S: Simd>(&self, simd: S, op: Op, step: &Step) {
+        match op {
+            Op::Add => kernel!(self, simd, step, |a, b| (real(a) + real(b)).bitcast()),
+            Op::Sub => kernel!(self, simd, step, |a, b| (real(a) - real(b)).bitcast()),
+            Op::Mul => kernel!(self, simd, step, |a, b| (real(a) * real(b)).bitcast()),
+            Op::Div => kernel!(self, simd, step, |a, b| (real(a) / real(b)).bitcast()),
+            Op::Min => kernel!(self, simd, step, |a, b| min(real(a), real(b)).bitcast()),
+            Op::Max => kernel!(self, simd, step, |a, b| max(real(a), real(b)).bitcast()),
+            Op::MulAdd => {
+                kernel!(self, simd, step, |a, b, c| (real(a) * real(b) + real(c)).bitcast())
+            }
+            Op::Ramp => {
+                kernel!(self, simd, step, |a, b, c| saturate(real(a) * real(b) + real(c)).bitcast())
+            }
+            Op::Sqrt => kernel!(self, simd, step, |a| real(a).sqrt().bitcast()),
+            Op::Floor => kernel!(self, simd, step, |a| real(a).floor().bitcast()),
+            Op::Round => kernel!(self, simd, step, |a| real(a).round_ties_even().bitcast()),
+            Op::Less => kernel!(self, simd, step, |a, b| words(real(a).simd_lt(real(b)))),
+            Op::LessEqual => kernel!(self, simd, step, |a, b| words(real(a).simd_le(real(b)))),
+            Op::Equal => kernel!(self, simd, step, |a, b| words(real(a).simd_eq(real(b)))),
+            Op::Finite => kernel!(self, simd, step, |a, b, c| finite(a, b, c)),
+            Op::IntEqual => kernel!(self, simd, step, |a, b| words(a.simd_eq(b))),
+            Op::And => kernel!(self, simd, step, |a, b| a & b),
+            Op::Or => kernel!(self, simd, step, |a, b| a | b),
+            Op::Xor => kernel!(self, simd, step, |a, b| a ^ b),
+            Op::Select => kernel!(self, simd, step, |a, b, c| (a & b) | (!a & c)),
+            Op::ToFloat => kernel!(self, simd, step, |a| to_float(a).bitcast()),
+            Op::ToInt => {
+                kernel!(self, simd, step, |a| real(a).to_int_precise::<i32x16<S>>().bitcast())
+            }
+            Op::ToExponent => kernel!(self, simd, step, |a| a << 23),
+            Op::FromExponent => kernel!(self, simd, step, |a| a >> 23),
+            Op::Hash => kernel!(self, simd, step, |a, b| hash(a, b)),
+            Op::Unit => kernel!(self, simd, step, |a| (to_float(a >> 8)
+                * (1.0 / (1 << 24) as f32))
+                .bitcast()),
+        }
+    }
+
+    #[inline(never)]
+    fn load(&self, step: &Step, around: &Surroundings, table: usize, word: usize) {
+        let (instances, rows) = (self.operand(step.from[0]), self.operand(step.from[1]));
+        let mut current = (0, around.words(table, word, 0));
+        for (vector, to) in self.cells(step.to).iter().enumerate() {
+            let (instances, rows) = (instances.at(vector).0, rows.at(vector).0);
+            to.set(Lanes(std::array::from_fn(|lane| {
+                if instances[lane] != current.0 {
+                    current =
+                        (instances[lane], around.words(table, word, instances[lane] as usize));
+                }
+                current.1.get(rows[lane] as usize).copied().unwrap_or(0)
+            })));
+        }
+    }
+
+    #[inline(never)]
+    fn count_rows(&self, step: &Step, around: &Surroundings, table: usize) {
+        for (vector, to) in self.cells(step.to).iter().enumerate() {
+            let instances = self.operand(step.from[0]).at(vector).0;
+            to.set(Lanes(instances.map(|instance| around.rows(table, instance as usize) as u32)));
+        }
+    }
+
+    #[inline(never)]
+    fn trace(&self, step: &Step, around: &Surroundings, operands: &[Place], normal: u32) {
+        let normal = [0, 1, 2].map(|axis| Place::Register(normal + axis));
+        for vector in 0..self.length {
+            let given: [Lanes; 7] = std::array::from_fn(|n| self.operand(operands[n]).at(vector));
+            let hits: [[f32; 4]; LANES] = std::array::from_fn(|lane| {
+                let end =
+                    |first: usize| [0, 1, 2].map(|n| f32::from_bits(given[first + n].0[lane]));
+                around.trace(given[0].0[lane] as usize, end(1).into(), end(4).into())
+            });
+            for (part, place) in normal.into_iter().chain([step.to]).enumerate() {
+                self.cells(place)[vector].set(Lanes(hits.map(|hit| hit[part].to_bits())));
+            }
+        }
+    }
+}

@@ -1,0 +1,316 @@
+//! The particles of one emitter, for all the instances of a batch.
+//!
+//! Each instance's first particles lie in a chunk that the batch shares. The rest go into pages of
+//! its own, which update in parallel. Where a particle lies depends only on its own instance's
+//! history, so results are the same in any batch and on any number of threads.
+
+use super::chunk::{Chunk, Context, Reach, Segment};
+use super::events::Records;
+use super::grid::{Grid, LANES};
+use super::machine::{Machine, RUN};
+use super::plan::{Scratch, Scratches};
+use super::spawner::{Spawn, Spawner};
+use super::tables::Table;
+use crate::effect::ParticleEvent;
+use crate::effect::definition::{Emitter, ID_COLUMN, Word};
+use crate::effect::ir::Input;
+use framewright_jobs::Scheduler;
+use glam::Vec3;
+use std::ops::Range;
+
+/// The most particles of one instance in the shared chunk.
+const SHARED: usize = 512;
+/// The most particles in a page. It is finished while it is still in the second-level cache.
+const PAGE: usize = 4096;
+
+pub(super) struct Pool {
+    /// It has a segment for each row.
+    shared: Chunk,
+    /// Each has one segment. They are sorted by row.
+    pages: Vec<Chunk>,
+    spare: Vec<Chunk>,
+    pub(super) spawner: Spawner,
+    /// The last step's events, by row, kind and id.
+    pub(super) records: Records,
+    /// For each row, the particles that are admitted and not yet placed.
+    incoming: Vec<u32>,
+    /// The pages before this one have no room for the row that is being filled.
+    filling: usize,
+    /// The runs of newborns that share the scratch grid, and the first lane of each.
+    pieces: Vec<(Spawn, Range<u32>, usize)>,
+}
+
+impl Pool {
+    pub(super) fn new(emitter: &Emitter) -> Self {
+        Self {
+            shared: Chunk::new(emitter.columns),
+            pages: Vec::new(),
+            spare: Vec::new(),
+            spawner: Spawner::new(emitter),
+            records: Records::default(),
+            incoming: Vec::new(),
+            filling: 0,
+            pieces: Vec::new(),
+        }
+    }
+
+    pub(super) fn add_row(&mut self) {
+        self.shared.add_segment(self.incoming.len());
+        self.incoming.push(0);
+        self.spawner.add_row();
+    }
+
+    #[inline]
+    fn pages_of(&self, row: usize) -> Range<usize> {
+        let before = |row| self.pages.partition_point(|page| (page.segments[0].row as usize) < row);
+        before(row)..before(row + 1)
+    }
+
+    /// A row's particles, in the order in which they are stored.
+    #[inline]
+    pub(super) fn segments(&self, row: usize) -> impl Iterator<Item = (&Grid, &Segment)> + Clone {
+        let (shared, pages) = self.storage(row);
+        std::iter::once(shared).chain(pages.iter().map(|page| (&page.grid, &page.segments[0])))
+    }
+
+    /// A row's segment of the shared chunk, and its pages.
+    #[inline]
+    pub(super) fn storage(&self, row: usize) -> ((&Grid, &Segment), &[Chunk]) {
+        let pages = if self.pages.is_empty() { &[] } else { &self.pages[self.pages_of(row)] };
+        ((&self.shared.grid, &self.shared.segments[row]), pages)
+    }
+
+    #[inline]
+    pub(super) fn len(&self, row: usize) -> usize {
+        let ((_, shared), pages) = self.storage(row);
+        pages.iter().fold(shared.len(), |len, page| len + page.segments[0].len())
+    }
+
+    #[inline]
+    pub(super) fn reach(&self, row: usize) -> Reach {
+        let ((_, shared), pages) = self.storage(row);
+        pages.iter().fold(shared.reach, |reach, page| reach.union(page.segments[0].reach))
+    }
+
+    pub(super) fn clear(&mut self, row: usize) {
+        self.shared.clear_segment(row);
+        for mut page in self.pages.drain(self.pages_of(row)) {
+            page.clear_segment(0);
+            self.spare.push(page);
+        }
+    }
+
+    /// Adds an offset to each of some columns of a row.
+    pub(super) fn translate(
+        &mut self,
+        row: usize,
+        points: impl Iterator<Item = (usize, f32)> + Clone,
+    ) {
+        let pages = self.pages_of(row);
+        let pages = self.pages[pages].iter_mut().map(|page| (page, 0));
+        for (chunk, index) in pages.chain([(&mut self.shared, row)]) {
+            for (column, offset) in points.clone() {
+                let words = &mut chunk.grid.column_mut(column)[chunk.segments[index].particles()];
+                bytemuck::cast_slice_mut::<_, f32>(words).iter_mut().for_each(|x| *x += offset);
+            }
+        }
+    }
+
+    fn new_page(&mut self, row: usize) -> usize {
+        let mut page = self.spare.pop().unwrap_or_else(|| {
+            let mut page = Chunk::new(self.shared.grid.columns);
+            page.segments.reserve_exact(1);
+            page.add_segment(row);
+            page
+        });
+        page.segments[0].row = row as u32;
+        let index = self.pages_of(row).end;
+        self.pages.insert(index, page);
+        index
+    }
+
+    /// Gives the empty `row` the particles of a row of `other`, laid out alike. `words` says what
+    /// each column is in `other`.
+    pub(super) fn adopt(
+        &mut self,
+        row: usize,
+        other: &Self,
+        from: usize,
+        words: &[Word],
+        size: Word,
+    ) {
+        for (number, (grid, segment)) in other.segments(from).enumerate() {
+            let (chunk, index, most) = if number == 0 {
+                (&mut self.shared, row, SHARED)
+            } else {
+                let page = self.new_page(row);
+                (&mut self.pages[page], 0, PAGE)
+            };
+            if !chunk.has_room(index, segment.len()) {
+                chunk.repack(most, |s| if s.row as usize == row { segment.len() } else { s.len() });
+            }
+            chunk.append(index, segment.len(), size, |column, to| match words[column] {
+                Word::Column(old) => to.copy_from_slice(&grid.column(old)[segment.particles()]),
+                Word::Constant(bits) => to.fill(bits),
+            });
+        }
+    }
+
+    pub(super) fn update(
+        &mut self,
+        cx: &Context,
+        scheduler: &Scheduler,
+        scratches: &Scratches,
+        scratch: &mut Scratch,
+    ) {
+        self.shared.update(cx, &mut scratch.registers);
+        match &mut self.pages[..] {
+            [] => {}
+            [page] => page.update(cx, &mut scratch.registers),
+            pages => scheduler.for_each(pages, |page| {
+                scratches.with(|scratch| page.update(cx, &mut scratch.registers));
+            }),
+        }
+        self.records.clear();
+        if !cx.emitter.recorded.is_empty() {
+            for chunk in self.pages.iter_mut().chain([&mut self.shared]) {
+                self.records.take_from(&mut chunk.records);
+            }
+        }
+    }
+
+    /// Makes the particles that the spawner asks for, as far as the capacity allows. `source` holds
+    /// the particles whose events they are born from.
+    pub(super) fn spawn(&mut self, cx: &Context, source: &[u32], scratch: &mut Scratch) {
+        let mut spawns = std::mem::take(&mut self.spawner.spawns);
+        let mut is_cramped = false;
+        for of_row in spawns.chunk_by_mut(|a, b| a.row == b.row) {
+            let row = of_row[0].row as usize;
+            let mut room = cx.emitter.capacity.saturating_sub(self.len(row) as u32);
+            self.incoming[row] = 0;
+            for spawn in of_row {
+                let admitted = spawn.count.min(room);
+                self.spawner.states[row].dropped += u64::from(spawn.count - admitted);
+                (spawn.count, room) = (admitted, room - admitted);
+                self.incoming[row] += admitted;
+            }
+            let wanted = self.shared.segments[row].len() + self.incoming[row] as usize;
+            is_cramped |= !self.shared.has_room(row, wanted.min(SHARED));
+        }
+        if is_cramped {
+            self.shared.repack(SHARED, |s| s.len() + self.incoming[s.row as usize] as usize);
+        }
+
+        self.filling = 0;
+        let mut lanes = 0;
+        for spawn in &spawns {
+            let mut done = 0;
+            while done < spawn.count {
+                let count = (spawn.count - done).min((RUN * LANES - lanes) as u32);
+                self.pieces.push((*spawn, done..done + count, lanes));
+                (done, lanes) = (done + count, lanes + count as usize);
+                if lanes == RUN * LANES {
+                    self.deliver(cx, source, std::mem::take(&mut lanes), scratch);
+                }
+            }
+        }
+        if lanes > 0 {
+            self.deliver(cx, source, lanes, scratch);
+        }
+        self.spawner.spawns = spawns;
+        self.records.list.sort_unstable();
+    }
+
+    /// Runs the birth program for the pieces, and keeps the newborns that outlive it.
+    fn deliver(&mut self, cx: &Context, source: &[u32], lanes: usize, scratch: &mut Scratch) {
+        let vectors = lanes.div_ceil(LANES);
+        for &(input, register) in &cx.plan.birth.inputs {
+            let words: &mut [u32] =
+                bytemuck::cast_slice_mut(&mut scratch.registers[register * RUN..][..vectors]);
+            for (spawn, births, first) in &self.pieces {
+                let words = words[*first..].iter_mut().zip(births.clone());
+                self.spawner.fill(input, spawn, words, cx.rows, source);
+            }
+            // Idle lanes name no instance, so that nothing asks the host about them.
+            words[lanes..].fill(if matches!(input, Input::Instance(_)) { u32::MAX } else { 0 });
+        }
+        let mut flags = [[0; 2]; RUN];
+        let machine = Machine::new(&mut scratch.registers, &mut scratch.newborn, 0..vectors);
+        machine.run(&cx.plan.birth, cx.around, &mut flags[..vectors]);
+
+        let is_alive = |lane: &usize| flags[lane / LANES][0] >> (lane % LANES) & 1 == 1;
+        for index in 0..self.pieces.len() {
+            let (Spawn { row, .. }, ref births, first) = self.pieces[index];
+            let mut lanes = first..first + births.len();
+            for lane in lanes.clone().filter(|_| !cx.emitter.recorded.is_empty()) {
+                let (bit, [alive, collided]) = (1 << (lane % LANES), flags[lane / LANES]);
+                let events = [
+                    (ParticleEvent::Birth, bit),
+                    (ParticleEvent::Collision, bit & collided),
+                    (ParticleEvent::Death, bit & !alive),
+                ];
+                self.records.add_flagged(cx.emitter, row, &scratch.newborn, lane / LANES, &events);
+            }
+            let count = lanes.len() as u32;
+            while let Some(start) = lanes.find(is_alive) {
+                lanes.start = lanes.clone().find(|lane| !is_alive(lane)).unwrap_or(lanes.end);
+                self.place(row as usize, &scratch.newborn, start..lanes.start, cx.plan.size);
+            }
+            self.incoming[row as usize] -= count;
+        }
+        self.pieces.clear();
+    }
+
+    /// Puts newborns into the first of their row's segments that are not full.
+    fn place(&mut self, row: usize, newborn: &Grid, mut lanes: Range<usize>, size: Word) {
+        while !lanes.is_empty() {
+            let (chunk, index, most) = if self.shared.segments[row].len() < SHARED {
+                (&mut self.shared, row, SHARED)
+            } else {
+                let pages = self.pages_of(row);
+                let mut open = self.filling.max(pages.start)..pages.end;
+                let open = open.find(|&page| self.pages[page].segments[0].len() < PAGE);
+                self.filling = open.unwrap_or_else(|| self.new_page(row));
+                (&mut self.pages[self.filling], 0, PAGE)
+            };
+            let len = chunk.segments[index].len();
+            let (first, count) = (lanes.start, lanes.len().min(most - len));
+            if !chunk.has_room(index, len + count) {
+                chunk.repack(most, |s| s.len() + self.incoming[s.row as usize] as usize);
+            }
+            chunk.append(index, count, size, |column, to| match to {
+                [only] => *only = newborn.get(column, first),
+                _ => to.copy_from_slice(&newborn.column(column)[first..first + count]),
+            });
+            lanes.start += count;
+        }
+    }
+
+    /// Copies a row's particles into `table`, oldest first. `order` is working memory.
+    pub(super) fn snapshot(&self, row: usize, table: &mut Table, order: &mut Vec<(u32, u32)>) {
+        let next_id = self.spawner.states[row].next_id;
+        let ids = self.words(row, ID_COLUMN).map(|id| id.wrapping_sub(next_id));
+        order.clear();
+        order.extend(ids.zip(0..));
+        order.sort_unstable();
+        // Each particle's rank takes the place of its id, and they go back into stored order.
+        order.iter_mut().zip(0..).for_each(|(entry, rank)| *entry = (entry.1, rank));
+        order.sort_unstable();
+        for (column, words) in table.columns_mut(0..self.shared.grid.columns).iter_mut().enumerate()
+        {
+            words.resize(order.len(), 0);
+            for (word, &(_, rank)) in self.words(row, column).zip(&*order) {
+                words[rank as usize] = word;
+            }
+        }
+    }
+
+    fn words(&self, row: usize, column: usize) -> impl Iterator<Item = u32> {
+        self.segments(row).flat_map(move |(grid, s)| &grid.column(column)[s.particles()]).copied()
+    }
+}
+
+/// The three words of a vector attribute, from a particle's columns.
+pub(super) fn vector(words: &[Word], column: impl Fn(usize) -> u32) -> Vec3 {
+    Vec3::from([0, 1, 2].map(|axis| f32::from_bits(words[axis].read(&column))))
+}

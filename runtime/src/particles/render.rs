@@ -1,0 +1,230 @@
+//! Packs particles for a renderer, batch by batch and page by page in parallel.
+
+use super::batch::Batch;
+use super::chunk::{Chunk, Segment};
+use super::grid::{Grid, LANES, Lanes};
+use super::machine::real;
+use super::{Effects, InstanceId};
+use crate::effect::definition::{Emitter, Space, Word};
+use crate::math::Bounds;
+use crate::packet::{ParticleFrame, ParticleGroup, ParticleRecord, ParticleSpan};
+use fearless_simd::{Level, dispatch, f32x16, i32x16, prelude::*, u32x4, u32x16};
+use framewright_jobs::Scheduler;
+use std::collections::HashMap;
+use std::f32::consts::TAU;
+
+impl Effects {
+    /// Writes the particles of every emitter that has a renderer. Instances in flight are left out.
+    pub fn write_particles(&self, scheduler: &Scheduler, frame: &mut ParticleFrame) {
+        profiling::scope!("pack particles");
+        frame.used = 0;
+        for (index, shelf) in self.shelves.iter().enumerate().filter(|(_, s)| s.occupied() > 0) {
+            let emitters = shelf
+                .batch
+                .iter()
+                .flat_map(|batch| batch.plan.definition.emitters.iter().enumerate());
+            for (emitter, Emitter { look, .. }) in
+                emitters.filter(|(_, e)| !e.look.renderers.is_empty())
+            {
+                if frame.used == frame.groups.len() {
+                    frame.groups.push(ParticleGroup::default());
+                }
+                let group = &mut frame.groups[frame.used];
+                (group.effect, group.emitter, group.shelf) =
+                    (shelf.effect.to_bits(), emitter, index);
+                group.look = Some(look.clone());
+                frame.used += 1;
+            }
+        }
+        let (shelves, occlusion, simd) = (&self.shelves, &self.occlusion, self.simd);
+        scheduler.for_each(&mut frame.groups[..frame.used], |group| {
+            if let Some(batch) = &shelves[group.shelf].batch {
+                batch.pack(group, occlusion, simd, scheduler);
+            }
+        });
+    }
+}
+
+/// The words that a record is made from: position, size, colour, rotation, frame and id.
+pub(super) type Layout = [Word; 11];
+
+pub(super) fn layout(emitter: &Emitter) -> Layout {
+    let words =
+        ["position", "size", "color", "rotation", "frame", "id"].map(|name| emitter.words(name));
+    let words = words.concat();
+    std::array::from_fn(|index| words[index])
+}
+
+#[derive(Clone, Copy)]
+struct Packer<'a> {
+    layout: &'a Layout,
+    scale: f32,
+    simd: Level,
+}
+
+impl Batch {
+    fn pack(
+        &self,
+        group: &mut ParticleGroup,
+        occlusion: &HashMap<InstanceId, Bounds>,
+        simd: Level,
+        scheduler: &Scheduler,
+    ) {
+        let index = group.emitter;
+        let (pool, emitter) = (&self.pools[index], &self.plan.definition.emitters[index]);
+        let total = (0..self.instances.len()).map(|row| pool.len(row)).sum();
+        if group.records.len() < total {
+            group.records.resize(total + total / 8, ParticleRecord::default());
+        }
+        group.spans.clear();
+        group.spans.reserve(self.instances.len());
+        let mut end = 0;
+        for (row, instance) in self.instances.iter().enumerate() {
+            let particles = end..end + pool.len(row);
+            if particles.is_empty() {
+                continue;
+            }
+            end = particles.end;
+            let scale = if emitter.space == Space::World { instance.pose.scale } else { 1.0 };
+            let packer = Packer { layout: &self.plan.emitters[index].record, scale, simd };
+            let ((grid, shared), pages) = pool.storage(row);
+            let (first, rest) = group.records[particles.clone()].split_at_mut(shared.len());
+            packer.pack(grid, shared, first);
+            packer.pack_pages(pages, rest, scheduler);
+
+            let bounds = self.bounds(row, index);
+            let hosts =
+                occlusion.get(&instance.id).map(|own| own.transformed(&instance.pose.transform()));
+            group.spans.push(ParticleSpan {
+                instance: instance.id.to_bits(),
+                transform: self.frame(row, index),
+                bounds,
+                occlusion_bounds: hosts.unwrap_or(bounds),
+                particles,
+            });
+        }
+        self.export(group);
+    }
+
+    fn export(&self, group: &mut ParticleGroup) {
+        let (pool, emitter) =
+            (&self.pools[group.emitter], &self.plan.definition.emitters[group.emitter]);
+        let words = emitter.look.exports.iter().flat_map(|(name, _)| emitter.words(name));
+        for (index, word) in words.enumerate() {
+            if index == group.words.len() {
+                group.words.push(Vec::new());
+            }
+            let to = &mut group.words[index];
+            to.clear();
+            for (grid, segment) in (0..self.instances.len()).flat_map(|row| pool.segments(row)) {
+                match *word {
+                    Word::Column(column) => {
+                        to.extend_from_slice(&grid.column(column)[segment.particles()])
+                    }
+                    Word::Constant(bits) => to.resize(to.len() + segment.len(), bits),
+                }
+            }
+        }
+    }
+}
+
+impl Packer<'_> {
+    fn pack_pages(self, pages: &[Chunk], records: &mut [ParticleRecord], scheduler: &Scheduler) {
+        match pages {
+            [] => {}
+            [page] => self.pack(&page.grid, &page.segments[0], records),
+            _ => {
+                let (low, high) = pages.split_at(pages.len() / 2);
+                let (first, second) =
+                    records.split_at_mut(low.iter().map(|page| page.segments[0].len()).sum());
+                scheduler.for_each(&mut [(low, first), (high, second)][..], |(pages, records)| {
+                    self.pack_pages(pages, records, scheduler);
+                });
+            }
+        }
+    }
+
+    fn pack(self, grid: &Grid, segment: &Segment, records: &mut [ParticleRecord]) {
+        dispatch!(self.simd, simd => self.pack_with(simd, grid, segment, records));
+    }
+
+    #[inline(always)]
+    fn pack_with<S: Simd>(
+        self,
+        simd: S,
+        grid: &Grid,
+        segment: &Segment,
+        records: &mut [ParticleRecord],
+    ) {
+        for (vector, records) in segment.vectors().zip(records.chunks_mut(LANES)) {
+            let mut words = [u32x16::splat(simd, 0); 11];
+            for (word, source) in words.iter_mut().zip(self.layout) {
+                *word = match *source {
+                    Word::Column(column) => {
+                        u32x16::load_array(simd, grid.vectors[column * grid.stride + vector].0)
+                    }
+                    Word::Constant(bits) => u32x16::splat(simd, bits),
+                };
+            }
+            let [x, y, z, size, red, green, blue, alpha, rotation, frame, id] = words;
+            let turns = real(rotation) * (1.0 / TAU);
+            let rotation = whole((turns - turns.floor()) * 65536.0) & 0xffff;
+            let frame = whole((real(frame) * 64.0).max(0.0).min(65535.0));
+            let halves = [
+                [x, y, z, (real(size) * self.scale).bitcast()],
+                [
+                    half(red) | (half(green) << 16),
+                    half(blue) | (half(alpha) << 16),
+                    rotation | (frame << 16),
+                    id,
+                ],
+            ];
+            let words: &mut [[[u32; 4]; 2]] = bytemuck::cast_slice_mut(records);
+            match words.first_chunk_mut() {
+                Some(all) => transpose(simd, halves, all),
+                None => {
+                    let mut all = [[[0; 4]; 2]; LANES];
+                    transpose(simd, halves, &mut all);
+                    words.iter_mut().zip(all).for_each(|(to, record)| *to = record);
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn whole<S: Simd>(numbers: f32x16<S>) -> u32x16<S> {
+    numbers.to_int::<i32x16<S>>().bitcast()
+}
+
+/// Rounds floats to half precision. What is negative or under 2⁻¹⁵ becomes zero, and nothing overflows.
+#[inline(always)]
+fn half<S: Simd>(floats: u32x16<S>) -> u32x16<S> {
+    const BIAS: i32 = 112 << 23;
+    let clamped = floats.bitcast::<i32x16<S>>().max(BIAS).min(65504f32.to_bits() as i32);
+    ((clamped + ((1 << 12) - BIAS)) >> 13).bitcast()
+}
+
+/// Turns eight vectors of words into a record for each lane.
+#[inline(always)]
+fn transpose<S: Simd>(simd: S, halves: [[u32x16<S>; 4]; 2], records: &mut [[[u32; 4]; 2]; LANES]) {
+    for (half, [a, b, c, d]) in halves.into_iter().enumerate() {
+        let columns = [Lanes(*a), Lanes(*b), Lanes(*c), Lanes(*d)];
+        for first in [0, 4, 8, 12] {
+            let [a, b, c, d] = &columns;
+            let (a, b) = (
+                u32x4::from_slice(simd, &a.0[first..][..4]),
+                u32x4::from_slice(simd, &b.0[first..][..4]),
+            );
+            let (c, d) = (
+                u32x4::from_slice(simd, &c.0[first..][..4]),
+                u32x4::from_slice(simd, &d.0[first..][..4]),
+            );
+            let (even, odd) = (a.interleave(c), b.interleave(d));
+            let (low, high) = (even.0.interleave(odd.0), even.1.interleave(odd.1));
+            for (lane, words) in [low.0, low.1, high.0, high.1].into_iter().enumerate() {
+                records[first + lane][half] = *words;
+            }
+        }
+    }
+}
