@@ -1,0 +1,157 @@
+//! Effects and particles, through the public API.
+
+mod budgets;
+mod data;
+mod determinism;
+mod events;
+mod expressions;
+mod files;
+mod life_cycle;
+mod memory;
+mod motion;
+mod reloading;
+mod rendering;
+mod shapes;
+mod spawning;
+mod time;
+
+use framewright::StateHasher;
+use framewright::effect::{Effect, Value};
+use framewright::glam::{DVec3, Vec3};
+use framewright::jobs::Scheduler;
+use framewright::math::Transform;
+use framewright::particles::{EffectId, Effects, InstanceDesc, InstanceId};
+use proptest::test_runner::{Config, RngSeed};
+use std::hash::Hasher;
+
+const DT: f32 = 1.0 / 60.0;
+
+fn cases(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Config::default() }
+}
+
+/// The name and text of every shipped effect.
+fn shipped() -> Vec<(String, String)> {
+    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../runtime/effects"));
+    let read = |path: std::path::PathBuf| {
+        (path.file_stem().unwrap().to_string_lossy().into(), std::fs::read_to_string(path).unwrap())
+    };
+    let mut files: Vec<_> = folder.unwrap().map(|entry| read(entry.unwrap().path())).collect();
+    files.sort();
+    files
+}
+
+fn compile(text: &str) -> Effect {
+    Effect::from_ron(text).unwrap_or_else(|error| panic!("{error} in {text}"))
+}
+
+/// An effect with these `settings`, and one emitter, `e`, with these `fields`.
+fn effect_text(settings: &str, fields: &str) -> String {
+    format!(r#"Effect(version: 1, {settings} emitters: [Emitter(name: "e", {fields})])"#)
+}
+
+fn hash(effects: &Effects) -> u64 {
+    let mut hasher = StateHasher::new();
+    effects.hash_into(&mut hasher);
+    hasher.finish()
+}
+
+fn at(x: f64) -> Transform {
+    Transform::from_xyz(x, 0.0, 0.0)
+}
+
+#[track_caller]
+fn assert_near(found: impl Into<DVec3>, expected: impl Into<DVec3>, tolerance: f64) {
+    let (found, expected) = (found.into(), expected.into());
+    assert!(
+        found.distance(expected) <= tolerance,
+        "{found} is not within {tolerance} of {expected}"
+    );
+}
+
+/// One effect and its first instance.
+struct Rig {
+    effects: Effects,
+    scheduler: Scheduler,
+    effect: EffectId,
+    id: InstanceId,
+}
+
+impl Rig {
+    fn of(text: &str) -> Self {
+        let mut effects = Effects::new();
+        let effect = effects.add(&compile(text)).unwrap();
+        let id = effects.spawn(effect, InstanceDesc::default()).unwrap();
+        Self { effects, scheduler: Scheduler::new(0).unwrap(), effect, id }
+    }
+
+    fn with(settings: &str, fields: &str) -> Self {
+        Self::of(&effect_text(settings, fields))
+    }
+
+    fn new(fields: &str) -> Self {
+        Self::with("", fields)
+    }
+
+    fn spawn(&mut self, desc: InstanceDesc) -> InstanceId {
+        self.effects.spawn(self.effect, desc).unwrap()
+    }
+
+    fn step(&mut self, seconds: f32) -> &mut Self {
+        self.effects.step(&self.scheduler, seconds).unwrap();
+        self
+    }
+
+    fn run(&mut self, frames: usize, seconds: f32) -> &mut Self {
+        (0..frames).fold(self, |rig, _| rig.step(seconds))
+    }
+
+    fn place(&mut self, transform: Transform) -> &mut Self {
+        self.effects.set_transform(self.id, transform).unwrap();
+        self
+    }
+
+    fn count(&self) -> usize {
+        self.effects.particle_count(self.id).unwrap()
+    }
+
+    /// Something of each particle of an emitter, oldest first.
+    fn by_id<T>(&self, emitter: &str, values: impl Iterator<Item = T>) -> Vec<T> {
+        let ids = self.effects.particles(self.id, emitter).unwrap().values("id").unwrap();
+        let mut pairs: Vec<_> =
+            ids.map(|id| if let Value::Int(id) = id { id } else { panic!() }).zip(values).collect();
+        pairs.sort_by_key(|pair| pair.0);
+        pairs.into_iter().map(|pair| pair.1).collect()
+    }
+
+    fn positions_of(&self, emitter: &str) -> Vec<DVec3> {
+        self.by_id(emitter, self.effects.particles(self.id, emitter).unwrap().positions())
+    }
+
+    fn positions(&self) -> Vec<DVec3> {
+        self.positions_of("e")
+    }
+
+    fn values_of(&self, emitter: &str, attribute: &str) -> Vec<Value> {
+        self.by_id(
+            emitter,
+            self.effects.particles(self.id, emitter).unwrap().values(attribute).unwrap(),
+        )
+    }
+
+    fn values(&self, attribute: &str) -> Vec<Value> {
+        self.values_of("e", attribute)
+    }
+
+    fn floats(&self, attribute: &str) -> Vec<f32> {
+        let float =
+            |value| if let Value::Float(float) = value { float } else { panic!("{value:?}") };
+        self.values(attribute).into_iter().map(float).collect()
+    }
+
+    fn vectors(&self, attribute: &str) -> Vec<Vec3> {
+        let vector =
+            |value| if let Value::Vec3(vector) = value { vector } else { panic!("{value:?}") };
+        self.values(attribute).into_iter().map(vector).collect()
+    }
+}
