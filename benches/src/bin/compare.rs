@@ -25,6 +25,7 @@ const SUITES: &[Suite] = &[
     ("ticks", framewright_benches::ticks::run),
     #[cfg(feature = "jobs-peers")]
     ("jobs", framewright_benches::jobs::run),
+    ("particles", framewright_benches::particles::run),
 ];
 
 fn main() -> std::process::ExitCode {

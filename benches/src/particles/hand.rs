@@ -1,0 +1,287 @@
+//! The baseline: the fountain as one fused, hand-written loop over a structure of arrays.
+//!
+//! It uses the widest vectors that the machine has, and fused multiply-add, which the effect
+//! runtime gives up for the sake of the same bits everywhere. It walks its arrays backward, so
+//! that a dead particle and the last one, which replaces it, are both in the cache.
+
+use super::{DRAG, GRAVITY, LIFETIME, Sample, Workload};
+use fearless_simd::{Level, dispatch, prelude::*, u32x4};
+use framewright::glam::Vec3;
+use std::f32::consts::TAU;
+
+const POSITION: usize = 0;
+const SIZE: usize = 3;
+const COLOR: usize = 4;
+const ID: usize = 8;
+const VELOCITY: usize = 9;
+const AGE: usize = 12;
+const LIFE: usize = 13;
+const COLUMNS: usize = 14;
+
+/// The gradient's first key, and its rise over each of its two parts.
+const COLORS: [[f32; 4]; 3] =
+    [[0.8, 0.9, 1.0, 0.9], [-0.5, -0.4, -0.05, -0.3], [-0.1, -0.1, -0.05, -0.6]];
+
+#[derive(Clone, Copy, Default)]
+struct Instance {
+    origin: Vec3,
+    len: usize,
+    carry: f32,
+    next_id: u32,
+    min: [f32; 4],
+    max: [f32; 4],
+}
+
+pub(super) struct Fountains {
+    workload: Workload,
+    memory: Vec<f32>,
+    /// Slots for one instance, and for all of them.
+    capacity: usize,
+    stride: usize,
+    instances: Vec<Instance>,
+    sprites: Vec<[[u32; 4]; 2]>,
+    /// For each instance, the end of its sprites and its bounds.
+    spans: Vec<(usize, [Vec3; 2])>,
+}
+
+type Columns<'a> = [&'a mut [f32]; COLUMNS];
+
+impl Fountains {
+    pub(super) fn new(workload: Workload) -> Self {
+        let capacity = workload.capacity().next_multiple_of(16);
+        // An odd number of cache lines keeps the columns out of each other's cache sets.
+        let stride = (capacity * workload.instances) | 16;
+        let instance = |index| Instance { origin: Workload::origin(index), ..Instance::default() };
+        Self {
+            workload,
+            memory: vec![f32::NAN; stride * COLUMNS + 16],
+            capacity,
+            stride,
+            instances: (0..workload.instances).map(instance).collect(),
+            sprites: vec![[[0; 4]; 2]; if workload.packs { stride } else { 0 }],
+            spans: Vec::new(),
+        }
+    }
+
+    fn aligned(&self) -> usize {
+        self.memory.as_ptr().align_offset(64)
+    }
+
+    pub(super) fn step(&mut self, dt: f32) {
+        if self.workload.has_expression {
+            dispatch!(Level::new(), simd => self.step_with::<_, true>(simd, dt));
+        } else {
+            dispatch!(Level::new(), simd => self.step_with::<_, false>(simd, dt));
+        }
+    }
+
+    #[inline(always)]
+    fn step_with<S: Simd, const EXPRESSION: bool>(&mut self, simd: S, dt: f32) {
+        let (aligned, drag, owed) = (self.aligned(), (-DRAG * dt).exp(), self.workload.rate() * dt);
+        let mut whole = self.memory[aligned..].chunks_exact_mut(self.stride);
+        let mut columns: Columns = std::array::from_fn(|_| whole.next().unwrap());
+        let mut packed = 0;
+        self.spans.clear();
+        for (index, instance) in self.instances.iter_mut().enumerate().rev() {
+            let first = index * self.capacity;
+            update::<S, EXPRESSION>(simd, &mut columns, first, instance, dt, drag);
+            instance.carry += owed;
+            let count = instance.carry as usize;
+            instance.carry -= count as f32;
+            for before in (0..count.min(self.capacity - instance.len)).rev() {
+                let age = (instance.carry + before as f32) / owed * dt;
+                spawn(&mut columns, first, index as u32, instance, age);
+            }
+            if self.workload.packs {
+                pack(simd, &columns, first..first + instance.len, &mut self.sprites[packed..]);
+                packed += instance.len;
+                let radius = instance.max[3] * 0.71;
+                let corners = [
+                    Vec3::from_slice(&instance.min) - radius,
+                    Vec3::from_slice(&instance.max) + radius,
+                ];
+                self.spans.push((packed, corners.map(|corner| corner + instance.origin)));
+            }
+        }
+    }
+
+    pub(super) fn sample(&self) -> Sample {
+        let mut sample = Sample::default();
+        for (index, instance) in self.instances.iter().enumerate() {
+            for slot in index * self.capacity..index * self.capacity + instance.len {
+                let at = |column: usize| self.memory[self.aligned() + column * self.stride + slot];
+                sample.add(Vec3::new(at(0), at(1), at(2)), at(SIZE), at(COLOR + 3));
+            }
+            sample.tops += f64::from(instance.max[1] + instance.max[3] * 0.71);
+        }
+        let packed = self.spans.last().map_or(0, |span| span.0);
+        sample.packed_heights =
+            self.sprites[..packed].iter().map(|s| f64::from(f32::from_bits(s[0][1]))).sum();
+        sample
+    }
+}
+
+#[inline(always)]
+fn load<S: Simd>(simd: S, column: &[f32], at: usize) -> S::f32s {
+    S::f32s::from_slice(simd, &column[at..at + S::f32s::LEN])
+}
+
+#[inline(always)]
+fn store<S: Simd>(column: &mut [f32], at: usize, values: S::f32s) {
+    values.store_slice(&mut column[at..at + S::f32s::LEN]);
+}
+
+#[inline(always)]
+fn sine<S: Simd>(simd: S, radians: S::f32s) -> S::f32s {
+    let turns = radians * (1.0 / TAU);
+    let turns = turns - turns.round_ties_even();
+    let half = S::f32s::splat(simd, 0.5);
+    let x = turns.min(half - turns).max(-half - turns);
+    let square = x * x;
+    let sum = square.mul_add(-15.094_643, 42.058_693).mul_add(square, -76.705_86);
+    sum.mul_add(square, 81.605_25).mul_add(square, -41.341_7).mul_add(square, TAU) * x
+}
+
+#[inline(always)]
+fn update<S: Simd, const EXPRESSION: bool>(
+    simd: S,
+    columns: &mut Columns,
+    first: usize,
+    instance: &mut Instance,
+    dt: f32,
+    drag: f32,
+) {
+    let lanes = S::f32s::LEN;
+    let numbers = S::f32s::from_fn(simd, |lane| lane as f32);
+    let mut low = [S::f32s::splat(simd, f32::INFINITY); 3];
+    let mut high = [S::f32s::splat(simd, f32::NEG_INFINITY); 4];
+    for offset in (0..instance.len.div_ceil(lanes)).rev().map(|vector| vector * lanes) {
+        let at = first + offset;
+        let (age, lifetime) = (load(simd, columns[AGE], at) + dt, load(simd, columns[LIFE], at));
+        store::<S>(columns[AGE], at, age);
+        let used = numbers.simd_lt((instance.len - offset) as f32);
+        let alive = age.simd_lt(lifetime) & used;
+
+        let mut push =
+            [S::f32s::splat(simd, 0.0), S::f32s::splat(simd, GRAVITY), S::f32s::splat(simd, 0.0)];
+        if EXPRESSION {
+            push[0] = sine(simd, load(simd, columns[POSITION + 1], at).mul_add(2.0, age)) * 3.0;
+            push[2] = sine(simd, load(simd, columns[POSITION], at).mul_add(2.0, TAU / 4.0)) * 3.0;
+        }
+        for axis in 0..3 {
+            let before = load(simd, columns[VELOCITY + axis], at);
+            let after = match EXPRESSION {
+                true => before.mul_add(-DRAG, push[axis]).mul_add(dt, before),
+                false if axis == 1 => (before + GRAVITY * dt) * drag,
+                false => before * drag,
+            };
+            let position =
+                (before + after).mul_add(dt / 2.0, load(simd, columns[POSITION + axis], at));
+
+            store::<S>(columns[VELOCITY + axis], at, after);
+            store::<S>(columns[POSITION + axis], at, position);
+            low[axis] = alive.select(low[axis].min(position), low[axis]);
+            high[axis] = alive.select(high[axis].max(position), high[axis]);
+        }
+        let life = (age / lifetime).min(1.0);
+        let (early, late) =
+            ((life * (1.0 / 0.7)).min(1.0), life.mul_add(1.0 / 0.3, -0.7 / 0.3).max(0.0));
+        for channel in 0..4 {
+            let color = late
+                .mul_add(COLORS[2][channel], early.mul_add(COLORS[1][channel], COLORS[0][channel]));
+            store::<S>(columns[COLOR + channel], at, color);
+        }
+        let size = life.mul_add(0.07, 0.05);
+        store::<S>(columns[SIZE], at, size);
+        high[3] = alive.select(high[3].max(size), high[3]);
+
+        let mut dead = (used & !alive).to_bitmask();
+        while dead != 0 {
+            let lane = dead.ilog2() as usize;
+            dead ^= 1 << lane;
+            instance.len -= 1;
+            for column in &mut *columns {
+                column[at + lane] = column[first + instance.len];
+                // An idle lane must not decay into denormals.
+                column[first + instance.len] = f32::NAN;
+            }
+        }
+    }
+    instance.min = [low[0].reduce_min(), low[1].reduce_min(), low[2].reduce_min(), 0.0];
+    instance.max =
+        [high[0].reduce_max(), high[1].reduce_max(), high[2].reduce_max(), high[3].reduce_max()];
+}
+
+#[inline(always)]
+fn spawn(columns: &mut Columns, first: usize, seed: u32, instance: &mut Instance, age: f32) {
+    let key =
+        (u64::from(seed) << 32 | u64::from(instance.next_id)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let bits = (key ^ key >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93);
+    let bits = bits ^ bits >> 32;
+    let [life, turn, share] =
+        [0, 21, 42].map(|shift| (bits >> shift & 0x1f_ffff) as f32 / 2_097_152.0);
+    // One less the cosine of the cone's 9 degrees.
+    let drop = share * 0.012_311_66;
+    let (sin, cos) = (turn * TAU).sin_cos();
+    let velocity = Vec3::new(cos, 0.0, sin) * (drop * (2.0 - drop)).sqrt() + Vec3::Y * (1.0 - drop);
+    let (before, lifetime) = (velocity * 8.0, LIFETIME[0] + (LIFETIME[1] - LIFETIME[0]) * life);
+    let after = (before + Vec3::Y * (GRAVITY * age)) * (1.0 - DRAG * age);
+    let (position, life) = ((before + after) * (age / 2.0), age / lifetime);
+    let [r, g, b, a] =
+        [0, 1, 2, 3].map(|channel| COLORS[0][channel] + COLORS[1][channel] * (life / 0.7));
+    let ([x, y, z], size) = (position.to_array(), 0.05 + 0.07 * life);
+    let particle = [
+        x,
+        y,
+        z,
+        size,
+        r,
+        g,
+        b,
+        a,
+        f32::from_bits(instance.next_id),
+        after.x,
+        after.y,
+        after.z,
+        age,
+        lifetime,
+    ];
+    columns
+        .iter_mut()
+        .zip(particle)
+        .for_each(|(column, value)| column[first + instance.len] = value);
+    for (axis, &value) in particle[..4].iter().enumerate() {
+        (instance.min[axis], instance.max[axis]) =
+            (instance.min[axis].min(value), instance.max[axis].max(value));
+    }
+    (instance.len, instance.next_id) = (instance.len + 1, instance.next_id + 1);
+}
+
+/// Writes the same 32-byte records as the packet's, while the instance is still in the cache.
+#[inline(always)]
+fn pack<S: Simd>(
+    simd: S,
+    columns: &Columns,
+    slots: std::ops::Range<usize>,
+    sprites: &mut [[[u32; 4]; 2]],
+) {
+    for (at, sprites) in slots.step_by(4).zip(sprites.as_chunks_mut::<4>().0) {
+        let mut words = [u32x4::splat(simd, 0); ID + 1];
+        for (word, column) in words.iter_mut().zip(columns) {
+            *word = u32x4::from_slice(simd, bytemuck::cast_slice(&column[at..at + 4]));
+        }
+        for channel in &mut words[COLOR..COLOR + 4] {
+            let clamped = channel.cast_signed().max(112 << 23).min(65504f32.to_bits() as i32);
+            *channel = ((clamped + ((1 << 12) - (112 << 23))) >> 13).cast_unsigned();
+        }
+        let [x, y, z, size, r, g, b, a, id] = words;
+        let halves = [[x, y, z, size], [r | (g << 16), b | (a << 16), u32x4::splat(simd, 0), id]];
+        for (half, [a, b, c, d]) in halves.into_iter().enumerate() {
+            let (even, odd) = (a.interleave(c), b.interleave(d));
+            let ((first, second), (third, fourth)) =
+                (even.0.interleave(odd.0), even.1.interleave(odd.1));
+            (sprites[0][half], sprites[1][half]) = (*first, *second);
+            (sprites[2][half], sprites[3][half]) = (*third, *fourth);
+        }
+    }
+}

@@ -1,0 +1,252 @@
+//! The `particles` suite: a fountain in a steady state, as an effect and as a hand-written loop.
+
+mod hand;
+
+use crate::report::{Report, time};
+use framewright::effect::{Effect, Value};
+use framewright::glam::Vec3;
+use framewright::jobs::Scheduler;
+use framewright::math::Transform;
+use framewright::packet::ParticleFrame;
+use framewright::particles::{Effects, InstanceDesc, Ticking};
+
+const DT: f32 = 1.0 / 60.0;
+const GRAVITY: f32 = -9.81;
+const DRAG: f32 = 0.2;
+const LIFETIME: [f32; 2] = [1.4, 1.7];
+/// Longer than any particle lives.
+const WARM_UP_FRAMES: usize = 120;
+
+/// So many fountains of so many particles.
+#[derive(Clone, Copy, Debug)]
+pub struct Workload {
+    instances: usize,
+    particles: usize,
+    has_expression: bool,
+    packs: bool,
+    ticking: Ticking,
+    threads: usize,
+}
+
+impl Workload {
+    /// Batched fountains on one thread.
+    pub fn new(instances: usize, particles: usize) -> Self {
+        Self {
+            instances,
+            particles,
+            has_expression: false,
+            packs: false,
+            ticking: Ticking::Batched,
+            threads: 1,
+        }
+    }
+
+    fn rate(&self) -> f32 {
+        self.particles as f32 * 2.0 / (LIFETIME[0] + LIFETIME[1])
+    }
+
+    fn capacity(&self) -> usize {
+        (self.rate() * LIFETIME[1]) as usize + 2
+    }
+
+    fn origin(index: usize) -> Vec3 {
+        Vec3::new((index % 100) as f32, 0.0, (index / 100) as f32) * 4.0
+    }
+
+    fn effect(&self) -> Effect {
+        let forces = match self.has_expression {
+            false => format!("Gravity((0, {GRAVITY}, 0)), Drag({DRAG})"),
+            true => format!(
+                r#"Set("velocity", "velocity + dt * (
+                    (sin(position.y * 2 + age) * 3, {GRAVITY}, cos(position.x * 2) * 3) - velocity * {DRAG})")"#
+            ),
+        };
+        let (capacity, rate, [shortest, longest]) = (self.capacity(), self.rate(), LIFETIME);
+        let text = format!(
+            r#"Effect(version: 1, emitters: [Emitter(
+                name: "water",
+                capacity: {capacity},
+                spawn: [Rate({rate}), Lifetime(Range({shortest}, {longest})), Cone(angle: 9, speed: 8)],
+                update: [
+                    {forces},
+                    ColorOverLife(Gradient([
+                        (0, (0.8, 0.9, 1, 0.9)), (0.7, (0.3, 0.5, 0.95, 0.6)), (1, (0.2, 0.4, 0.9, 0)),
+                    ])),
+                    SizeOverLife(Curve([(0, 0.05), (1, 0.12)])),
+                ],
+                renderers: [Sprite],
+            )])"#
+        );
+        Effect::from_ron(&text).expect("the fountain compiles")
+    }
+}
+
+/// Sums over all particles. The sides draw different random numbers, so these agree only nearly.
+#[derive(Debug, Default)]
+struct Sample {
+    count: f64,
+    heights: f64,
+    spreads: f64,
+    sizes: f64,
+    alphas: f64,
+    /// Over the instances: the tops of their bounds.
+    tops: f64,
+    packed_heights: f64,
+}
+
+impl Sample {
+    fn add(&mut self, position: Vec3, size: f32, alpha: f32) {
+        self.count += 1.0;
+        self.heights += f64::from(position.y);
+        self.spreads += f64::from(position.x.hypot(position.z));
+        self.sizes += f64::from(size);
+        self.alphas += f64::from(alpha);
+    }
+
+    fn sums(&self) -> [f64; 7] {
+        [
+            self.count,
+            self.heights,
+            self.spreads,
+            self.sizes,
+            self.alphas,
+            self.tops,
+            self.packed_heights,
+        ]
+    }
+
+    fn assert_near(&self, other: &Self) {
+        let is_near = |(a, b): (f64, f64)| (a - b).abs() <= 0.02 * a.abs();
+        assert!(
+            self.sums().into_iter().zip(other.sums()).all(is_near),
+            "{self:?} is not {other:?}"
+        );
+    }
+}
+
+/// A workload on the effect runtime, in its steady state.
+#[derive(Debug)]
+pub struct Fountains {
+    workload: Workload,
+    effects: Effects,
+    scheduler: Scheduler,
+    frame: ParticleFrame,
+}
+
+impl Fountains {
+    /// Spawns the instances and runs them until births and deaths balance.
+    pub fn new(workload: Workload) -> Self {
+        let mut effects = Effects::new();
+        let effect = effects.add(&workload.effect()).expect("it has no channels");
+        for index in 0..workload.instances {
+            let transform = Transform::from_translation(Workload::origin(index).into());
+            effects
+                .spawn(effect, InstanceDesc::at(transform).ticking(workload.ticking))
+                .expect("the effect is there");
+        }
+        let scheduler = Scheduler::new(workload.threads - 1).expect("threads start");
+        let mut fountains = Self { workload, effects, scheduler, frame: ParticleFrame::default() };
+        (0..WARM_UP_FRAMES).for_each(|_| fountains.step());
+        fountains
+    }
+
+    /// Runs one frame.
+    pub fn step(&mut self) {
+        self.effects.step(&self.scheduler, DT).expect("the step is sound");
+        if self.workload.packs {
+            self.effects.write_particles(&self.scheduler, &mut self.frame);
+        }
+    }
+
+    fn sample(&self) -> Sample {
+        let mut sample = Sample::default();
+        for id in self.effects.instances() {
+            let particles = self.effects.particles(id, "water").expect("the emitter is there");
+            let [positions, sizes, colors] = ["position", "size", "color"]
+                .map(|name| particles.values(name).expect("it is built in"));
+            for particle in positions.zip(sizes).zip(colors) {
+                let ((Value::Vec3(position), Value::Float(size)), Value::Vec4(color)) = particle
+                else {
+                    panic!("unexpected types in {particle:?}");
+                };
+                sample.add(position, size, color.w);
+            }
+            sample.tops += self.effects.bounds(id).map_or(0.0, |bounds| bounds.max().y);
+        }
+        let records = self.frame.groups().iter().flat_map(|group| group.records());
+        sample.packed_heights = records.map(|record| f64::from(record.position.y)).sum();
+        sample
+    }
+}
+
+/// A round takes in a whole cycle of the smallest fountain's births.
+const FRAMES: usize = 10;
+const ROUNDS: usize = 15;
+
+fn round(workload: Workload, mut step: impl FnMut()) -> f64 {
+    let time = time(|| (0..FRAMES).for_each(|_| step()));
+    time.as_secs_f64() * 1e9 / (FRAMES * workload.instances * workload.particles) as f64
+}
+
+fn against_hand(report: &Report, case: &str, workload: Workload) {
+    let (mut ours, mut hand) = (Fountains::new(workload), hand::Fountains::new(workload));
+    (0..WARM_UP_FRAMES).for_each(|_| hand.step(DT));
+    let theirs = &mut || round(workload, || hand.step(DT));
+    report.compare(
+        case,
+        "ns/particle",
+        ROUNDS,
+        &mut || round(workload, || ours.step()),
+        vec![("hand-soa", theirs)],
+    );
+    ours.sample().assert_near(&hand.sample());
+}
+
+fn against_ourselves(
+    report: &Report,
+    case: &str,
+    workload: Workload,
+    baseline: &str,
+    other: Workload,
+) {
+    let (mut ours, mut theirs) = (Fountains::new(workload), Fountains::new(other));
+    let side = &mut || round(other, || theirs.step());
+    report.compare(
+        case,
+        "ns/particle",
+        ROUNDS,
+        &mut || round(workload, || ours.step()),
+        vec![(baseline, side)],
+    );
+    let mean =
+        |fountains: &Fountains| fountains.sample().heights / fountains.workload.instances as f64;
+    assert!((mean(&ours) / mean(&theirs) - 1.0).abs() < 0.02, "the sides of {case} differ");
+}
+
+/// Runs the suite.
+pub fn run(report: &Report) {
+    let (large, medium, small) =
+        (Workload::new(1, 1_000_000), Workload::new(10_000, 100), Workload::new(10_000, 10));
+    let by_hand = [
+        ("update/1x1M", large),
+        ("update/10000x100", medium),
+        ("update/10000x10", small),
+        ("render-ready/10000x100", Workload { packs: true, ..medium }),
+        ("expression/1x1M", Workload { has_expression: true, ..large }),
+    ];
+    for (case, workload) in by_hand.into_iter().filter(|(case, _)| report.wants(case)) {
+        against_hand(report, case, workload);
+    }
+    let threads = report.threads;
+    let by_ourselves = [
+        ("threads/10000x100", Workload { threads, ..medium }, "one-thread", medium),
+        ("threads/1x1M", Workload { threads, ..large }, "one-thread", large),
+        ("batched/10000x10", small, "solo", Workload { ticking: Ticking::Solo, ..small }),
+        ("scale/100000x10", Workload::new(100_000, 10), "10000x10", small),
+    ];
+    for (case, workload, baseline, other) in
+        by_ourselves.into_iter().filter(|row| report.wants(row.0))
+    {
+        against_ourselves(report, case, workload, baseline, other);
+    }
+}
