@@ -135,6 +135,12 @@ impl<T: Pod> Delta<T> {
         self.outline.ranges.iter().flatten().zip(self.records())
     }
 
+    /// Makes receivers refuse it until it is written again.
+    #[doc(hidden)]
+    pub fn spend(&mut self) {
+        self.outline.sequence = Sequence::default();
+    }
+
     #[doc(hidden)]
     pub fn outline(&self) -> &Outline {
         &self.outline

@@ -31,6 +31,10 @@ impl<T: Pod> Stream<T> {
     /// The most records that a stream can hold. Growing past it panics.
     pub const MAX_LEN: usize = Ranges::MAX_END;
 
+    /// The [whole share](Self::set_whole_share) of a new stream. Here the indices of 64-byte records
+    /// can outweigh the records that did not change.
+    pub const DEFAULT_WHOLE_SHARE: f32 = 0.95;
+
     /// A stream with no records.
     pub fn new() -> Self {
         Self::from(Vec::new())
@@ -74,8 +78,6 @@ impl<T: Pod> Stream<T> {
     }
 
     /// Sends the whole stream once this share of it is marked: 0 on any change, above 1 never.
-    ///
-    /// The default is 0.95, where the indices of 64-byte records can outweigh the unchanged ones.
     pub fn set_whole_share(&mut self, share: f32) {
         self.whole_share = share;
     }
@@ -153,7 +155,7 @@ impl<T: Pod> Default for Stream<T> {
 impl<T: Pod> From<Vec<T>> for Stream<T> {
     fn from(records: Vec<T>) -> Self {
         let (marks, sequence) = (Marks::default(), Sequence::start());
-        let mut stream = Self { records, marks, kept: 0, sequence, whole_share: 0.95 };
+        let mut stream = Self { records, marks, kept: 0, sequence, whole_share: Self::DEFAULT_WHOLE_SHARE };
         stream.reserve(stream.len());
         stream.resend();
         stream

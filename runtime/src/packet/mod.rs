@@ -89,11 +89,12 @@ impl FramePacket {
     }
 
     /// Takes in the packet that followed this one, so that the two can be drawn as one frame.
-    /// `later` is left with memory to reuse, and is of no use until it is written again.
+    /// `later` is left with memory to reuse, and is refused until it is written again.
     pub fn merge(&mut self, later: &mut Self) -> Result<(), SequenceError> {
         later.sequence().follows(self.sequence())?;
         if later.sequence().is_complete() {
             swap(self, later);
+            later.states.spend();
             return Ok(());
         }
 
@@ -117,6 +118,7 @@ impl FramePacket {
         merge_assets(&mut self.textures, &mut later.textures);
         merge_assets(&mut self.materials, &mut later.materials);
         swap(&mut self.snapshot, &mut later.snapshot);
+        later.states.spend();
         Ok(())
     }
 

@@ -35,11 +35,12 @@ impl Instance {
         let mut wanted = vec![portability_enumeration::NAME];
         if desc.validate {
             offered.extend(extensions_of(Some(LAYER)).map_err(|_| Error::NoValidationLayer)?);
-            let recent = has(&offered, layer_settings::NAME);
-            wanted.extend([
-                debug_utils::NAME,
-                if recent { layer_settings::NAME } else { validation_features::NAME },
-            ]);
+            wanted.push(debug_utils::NAME);
+        }
+        // A recent layer reads its settings unasked, and an old loader refuses their extension's name.
+        let takes_settings = desc.validate && has(&offered, layer_settings::NAME);
+        if desc.validate && !takes_settings {
+            wanted.push(validation_features::NAME);
         }
         wanted.retain(|name| has(&offered, name));
         let extensions: Vec<_> = wanted.iter().map(|name| name.as_ptr()).collect();
@@ -60,7 +61,7 @@ impl Instance {
         if wanted.contains(&portability_enumeration::NAME) {
             info = info.flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
         }
-        if wanted.contains(&layer_settings::NAME) {
+        if takes_settings {
             info = info.push_next(&mut settings);
         } else if wanted.contains(&validation_features::NAME) {
             info = info.push_next(&mut features);

@@ -21,11 +21,12 @@ use crate::memory::MemoryUse;
 use crate::retire::Owned;
 use crate::staging::Staged;
 
-/// The vertices, and after them the indices.
+/// The indices, and after them the vertices. In the other order, lavapipe 22 would draw nothing: it
+/// ignores an index buffer's offset in indirect draws.
 #[derive(Debug)]
 pub(crate) struct GpuMesh {
     buffer: Buffer,
-    index_offset: u64,
+    vertex_offset: u64,
     pub(crate) index_count: u32,
 }
 
@@ -33,12 +34,12 @@ impl GpuMesh {
     fn stage(frame: &mut Frame<'_>, mesh: &Mesh) -> Result<(Self, Staged), Error> {
         let limit = frame.device().limits.max_draw_indexed_index_value;
         within("a mesh", mesh.vertices().len() as u64 - 1, "maxDrawIndexedIndexValue", limit)?;
-        let vertices: &[u8] = bytemuck::cast_slice(mesh.vertices());
-        let staged = frame.stage(&[vertices, bytemuck::cast_slice(mesh.indices())])?;
+        let indices: &[u8] = bytemuck::cast_slice(mesh.indices());
+        let staged = frame.stage(&[indices, bytemuck::cast_slice(mesh.vertices())])?;
         let usage = vk::BufferUsageFlags::VERTEX_BUFFER | vk::BufferUsageFlags::INDEX_BUFFER;
         let buffer = Buffer::new(frame.device(), "mesh", staged.range, usage, MemoryUse::Device)?;
         let index_count = mesh.indices().len() as u32;
-        Ok((Self { buffer, index_offset: vertices.len() as u64, index_count }, staged))
+        Ok((Self { buffer, vertex_offset: indices.len() as u64, index_count }, staged))
     }
 
     /// Binds the indices, and the vertices to binding 0.
@@ -46,13 +47,8 @@ impl GpuMesh {
         let ((device, commands), buffer) = (frame.raw(), self.buffer.raw());
         // SAFETY: the frame's contract. The buffer has both usages, and outlives the frame.
         unsafe {
-            device.cmd_bind_vertex_buffers(commands, 0, &[buffer], &[0]);
-            device.cmd_bind_index_buffer(
-                commands,
-                buffer,
-                self.index_offset,
-                vk::IndexType::UINT32,
-            );
+            device.cmd_bind_vertex_buffers(commands, 0, &[buffer], &[self.vertex_offset]);
+            device.cmd_bind_index_buffer(commands, buffer, 0, vk::IndexType::UINT32);
         }
     }
 }

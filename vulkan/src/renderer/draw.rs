@@ -229,9 +229,16 @@ impl Renderer {
                     && binder.bind(batch, mirrored, first, stride).is_some()
                 {
                     let offset = (2 * u64::from(index) + u64::from(mirrored)) * COMMAND_BYTES;
+                    let stride = COMMAND_BYTES as u32;
                     // SAFETY: the caller's contract, and culling has written this command.
                     unsafe {
-                        device.cmd_draw_indexed_indirect(commands, indirect.raw(), offset, 1, 0)
+                        device.cmd_draw_indexed_indirect(
+                            commands,
+                            indirect.raw(),
+                            offset,
+                            1,
+                            stride,
+                        )
                     };
                 }
             }

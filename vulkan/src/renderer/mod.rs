@@ -149,6 +149,10 @@ impl Renderer {
         self.device().check_is(frame.device())?;
         packet.sequence().follows(self.sequence)?;
         self.prepared_in = None;
+        if packet.sequence().is_complete() {
+            // Staging drops the assets, so if it fails only another complete packet can follow.
+            self.sequence = Sequence::default();
+        }
         let staged = self.stage(frame, packet)?;
         let stats = staged.stats;
 
