@@ -1,3 +1,11 @@
 //! What the tests across Framewright's crates share.
 
 pub mod allocations;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/scene.md")]
+struct SceneManual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/vulkan.md")]
+struct VulkanManual;

@@ -1,0 +1,201 @@
+//! Frames in flight, growth, and the device's limits.
+
+use framewright::scene::Texture;
+use framewright_vulkan::ash::{self, vk};
+use framewright_vulkan::headless::HeadlessDesc;
+use framewright_vulkan::{BufferDesc, Error, PersistentBuffer, Stream};
+
+use crate::model::{Capture, Model, Step};
+use crate::support::{BLACK, Host, RED, SIDE, Stage, Studio, at, paint};
+
+/// Keeps a queue from starting anything that is submitted while this lives.
+struct Hold {
+    device: ash::Device,
+    queue: vk::Queue,
+    semaphore: vk::Semaphore,
+}
+
+impl Hold {
+    fn new(host: &Host) -> Self {
+        let (device, queue) = host.raw();
+        let mut kind =
+            vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+        let mut values = vk::TimelineSemaphoreSubmitInfo::default().wait_semaphore_values(&[1]);
+        // SAFETY: the host has Vulkan 1.3, and is not using its queue.
+        unsafe {
+            let waits = [device
+                .create_semaphore(&vk::SemaphoreCreateInfo::default().push_next(&mut kind), None)
+                .unwrap()];
+            let stages = [vk::PipelineStageFlags::ALL_COMMANDS];
+            let wait = vk::SubmitInfo::default()
+                .wait_semaphores(&waits)
+                .wait_dst_stage_mask(&stages)
+                .push_next(&mut values);
+            device.queue_submit(queue, &[wait], vk::Fence::null()).unwrap();
+            Self { device: device.clone(), queue, semaphore: waits[0] }
+        }
+    }
+}
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        // SAFETY: the host is still alive, and the semaphore is unused once its queue is idle.
+        unsafe {
+            self.device
+                .signal_semaphore(
+                    &vk::SemaphoreSignalInfo::default().semaphore(self.semaphore).value(1),
+                )
+                .unwrap();
+            self.device.queue_wait_idle(self.queue).unwrap();
+            self.device.destroy_semaphore(self.semaphore, None);
+        }
+    }
+}
+
+#[test]
+fn frames_that_wait_in_the_queue_each_see_their_own_data() {
+    let mut host = Host::with(HeadlessDesc::default().vulkan_1_3(true).frames_in_flight(64));
+    let (mut renderer, mut model) = (host.renderer(), Model::new());
+    // The first round outgrows the buffers and the ring again and again. The second stays within them.
+    for added in [700, 0] {
+        let hold = Hold::new(&host);
+        let mut frame = |_| {
+            [Step::Add(added), Step::MoveAll, Step::Frame]
+                .into_iter()
+                .for_each(|step| model.apply(step));
+            host.frame(|frame| model.render(frame, &mut renderer)).unwrap()
+        };
+        let captures: Vec<_> = (0..if added > 0 { 12 } else { 4 }).map(&mut frame).collect();
+        assert!(!captures.iter().any(Capture::is_ready));
+        drop(hold);
+        host.wait().unwrap();
+        captures.iter().for_each(Capture::check);
+    }
+}
+
+#[test]
+fn assets_and_renderer_that_are_dropped_outlive_the_frames_that_draw_them() {
+    let host = Host::with(HeadlessDesc::default().vulkan_1_3(true).frames_in_flight(8));
+    let Studio { mut host, mut renderer, screen, .. } =
+        Studio::with(host, Default::default(), |it| it);
+    let mut stage = Stage::new();
+    let view = stage.flat_view();
+    let hold = Hold::new(&host);
+    let pictures = [[255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 255]].map(|texel| {
+        let texture = stage.add_texture(Texture::new(1, 1, texel).unwrap()).unwrap();
+        let id = stage.square(paint([255; 3]).texture(texture), at(-3.0, 3.0, -1.0));
+        let picture = host.frame(|frame| {
+            renderer.prepare(frame, &stage.packet())?;
+            screen.draw(frame, &renderer, view)?;
+            screen.read(frame)
+        });
+        let material = stage.primitive(id).unwrap().material.unwrap();
+        stage
+            .remove(id)
+            .and(stage.remove_material(material))
+            .and(stage.remove_texture(texture))
+            .unwrap();
+        (picture.unwrap(), texel)
+    });
+    drop((renderer, screen, hold));
+    host.wait().unwrap();
+    pictures.iter().for_each(|(picture, texel)| assert_eq!(picture.bytes().unwrap()[..4], *texel));
+}
+
+#[test]
+fn ring_wraps_without_overwriting_what_pending_frames_need() {
+    let mut host = Host::with(HeadlessDesc::default().vulkan_1_3(true).frames_in_flight(4));
+    let mut buffer = PersistentBuffer::new(host.gpu(), BufferDesc::new("numbers")).unwrap();
+    let (mut stream, mut copies, mut sizes) =
+        (Stream::from(vec![0u32; 14_000]), Vec::new(), Vec::new());
+    // Some frames are always unreported, so the ring goes round. Each is held until all have staged.
+    for round in 0..8 {
+        let hold = Hold::new(&host);
+        for n in 3 * round..3 * round + 3 {
+            stream[0..14_000].fill(n);
+            copies.push(
+                host.frame(|frame| {
+                    buffer.upload(frame, &mut stream).and_then(|_| frame.read(buffer.buffer()))
+                })
+                .unwrap(),
+            );
+        }
+        drop(hold);
+        sizes.push(host.gpu().staging_bytes());
+    }
+    host.wait().unwrap();
+    assert!(copies.iter().zip(0u32..).all(|(copy, n)| copy.to_vec() == Some(vec![n; 14_000])));
+    assert!(sizes[7] == sizes[2] && sizes[7] < 24 * 56_000 / 2, "{sizes:?}");
+}
+
+#[test]
+fn free_slots_never_draw_as_the_population_grows_and_shrinks() {
+    let (mut studio, mut stage) = (Studio::new(), Stage::new());
+    let (view, square) = (stage.flat_view(), stage.square_of(paint(RED)));
+    let mut live = Vec::new();
+    for (added, keep_every) in
+        [(0, 1), (1, 1), (0, 0), (64, 1), (0, 5), (40, 3), (0, 0), (64, 7), (0, 0)]
+    {
+        for _ in 0..added {
+            let cell = (0..64).find(|cell| live.iter().all(|(_, taken)| taken != cell)).unwrap();
+            let place = at(f64::from(cell % 8) - 3.5, f64::from(cell / 8) - 3.5, -1.0);
+            live.push((stage.add(square, place).unwrap(), cell));
+        }
+        live.retain(|&(id, _)| {
+            id.index().checked_rem(keep_every) == Some(0) || stage.remove(id).is_err()
+        });
+        let picture = studio.shoot(&mut stage, view);
+        assert_eq!(
+            (picture.count(RED), picture.count(BLACK)),
+            (64 * live.len(), (SIDE * SIDE) as usize - 64 * live.len())
+        );
+    }
+}
+
+#[test]
+fn buffer_fills_the_binding_limit_and_past_it_the_error_names_the_limit() {
+    let mut host = Host::new();
+    let mut buffer =
+        PersistentBuffer::<[u32; 1024]>::new(host.gpu(), BufferDesc::new("pages")).unwrap();
+    let mut stream = Stream::new();
+    let mut resize = |pages: u64| {
+        stream.resize(pages as usize);
+        stream[pages as usize - 1] = [1; 1024];
+        host.frame(|frame| buffer.upload(frame, &mut stream))
+            .map(|_| buffer.buffer().descriptor().range)
+    };
+    // This is the least limit that a device may have, and lavapipe's.
+    let pages = (128 << 20) / 4096;
+    let size = resize(pages).unwrap();
+    match resize(pages + 1) {
+        Err(error @ Error::Limit { allowed, .. }) => {
+            assert!(
+                size == allowed
+                    && error
+                        .to_string()
+                        .contains("pages needs 134221824, but the device's maxStorageBufferRange")
+            );
+        }
+        outcome => assert!(outcome.unwrap() > 128 << 20),
+    }
+    assert!(resize(10).unwrap() < 1 << 20);
+}
+
+#[test]
+fn texture_past_the_limit_is_named_and_the_frame_goes_on_without_it() {
+    let (mut host, mut stage) = (Host::new(), Stage::new());
+    let mut renderer = host.renderer();
+    let texture = stage.add_texture(Texture::new(1 << 17, 1, vec![0; 4 << 17]).unwrap()).unwrap();
+    let (view, mut packet) = (stage.flat_view(), stage.packet());
+    let failed = host.finish(|frame| {
+        Ok([renderer.prepare(frame, &packet).err(), renderer.read_visible(frame, view).err()])
+    });
+    assert!(matches!(
+        failed,
+        [Some(Error::Limit { limit: "maxImageDimension2D", .. }), Some(Error::NotPrepared)]
+    ));
+
+    stage.remove_texture(texture).unwrap();
+    packet.merge(&mut stage.packet()).unwrap();
+    host.finish(|frame| renderer.prepare(frame, &packet));
+}

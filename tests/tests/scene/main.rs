@@ -1,0 +1,15 @@
+//! The scene, its packets and the Vulkan backend. Every test that makes a device runs under
+//! synchronization validation, and fails on any message.
+
+mod buffers;
+mod culling;
+mod frames;
+mod includes;
+mod memory;
+mod model;
+mod packets;
+mod pictures;
+mod primitives;
+mod settings;
+mod streams;
+mod support;
