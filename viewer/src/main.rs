@@ -1,3 +1,49 @@
-//! The reference host and command line.
+//! Framewright's reference host: it plays scenes off screen, and checks files.
 
-fn main() {}
+mod arguments;
+mod camera;
+mod demo;
+mod gltf;
+mod play;
+mod render_thread;
+mod stage;
+mod summary;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::ensure;
+use clap::Parser;
+
+use arguments::Command;
+use stage::Stage;
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Run(options) => play::run(&options),
+        Command::Check { files } => check(&files),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Loads each file by itself, and goes on after a bad one.
+fn check(files: &[PathBuf]) -> anyhow::Result<()> {
+    let mut failures = 0;
+    for file in files {
+        match Stage::from_files(std::slice::from_ref(file), 1.0) {
+            Ok(stage) => summary::print(&format!("{}: ok, {}", file.display(), stage.contents()))?,
+            Err(error) => {
+                eprintln!("error: {error:#}");
+                failures += 1;
+            }
+        }
+    }
+    ensure!(failures == 0, "{failures} of {} files failed", files.len());
+    Ok(())
+}

@@ -1,0 +1,71 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, value_parser};
+
+#[derive(Debug, Parser)]
+#[command(name = "framewright", version, about = "Plays and checks scenes with Framewright")]
+pub(crate) enum Command {
+    /// Play files together, or the built-in demo, and save the last frame
+    Run(RunOptions),
+    /// Load files without a GPU, and report what is wrong with them
+    Check {
+        /// glTF scenes (.gltf, .glb)
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+    },
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct RunOptions {
+    /// glTF scenes (.gltf, .glb); with none, the built-in demo plays
+    #[arg(value_name = "FILE")]
+    pub(crate) files: Vec<PathBuf>,
+    /// How many frames to play
+    #[arg(long, value_name = "N", default_value_t = 120, value_parser = value_parser!(u64).range(1..))]
+    pub(crate) frames: u64,
+    /// The length of a frame [default: 1/60]
+    #[arg(long, value_name = "SECONDS", default_value = "1/60", hide_default_value = true, value_parser = seconds)]
+    pub(crate) dt: f64,
+    /// Worker threads beside the game thread [default: one for each other core]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(..=256))]
+    pub(crate) workers: Option<u16>,
+    /// The picture's size
+    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size)]
+    pub(crate) size: [u32; 2],
+    /// Where to save the last frame
+    #[arg(long, value_name = "PATH", default_value = "frame.png")]
+    pub(crate) png: PathBuf,
+    /// Multiplies the demo's population
+    #[arg(long, value_name = "K", default_value_t = 1.0, value_parser = scale)]
+    pub(crate) scale: f64,
+    /// Only simulate, as a server would: load no Vulkan and save no picture
+    #[arg(long)]
+    pub(crate) no_gpu: bool,
+    /// Turn the validation layer on, and fail on any warning or error
+    #[arg(long)]
+    pub(crate) validate: bool,
+    /// Print the summary as one JSON object
+    #[arg(long)]
+    pub(crate) json: bool,
+}
+
+fn seconds(text: &str) -> Result<f64, &'static str> {
+    let (above, below) = text.split_once('/').unwrap_or((text, "1"));
+    let seconds = above.parse::<f64>().and_then(|above| Ok(above / below.parse::<f64>()?));
+    let seconds = seconds.ok().filter(|seconds| (0.0..=f64::from(f32::MAX)).contains(seconds));
+    seconds.ok_or("expected zero or more seconds, such as 0.02 or 1/60")
+}
+
+fn size(text: &str) -> Result<[u32; 2], &'static str> {
+    let side = |text: &str| text.parse().ok().filter(|&pixels| pixels > 0);
+    let sides =
+        text.split_once(['x', 'X']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    sides.ok_or("expected a width and a height above zero, such as 1280x720")
+}
+
+fn scale(text: &str) -> Result<f64, &'static str> {
+    let scale = text.parse().ok().filter(|&scale| 0.0 < scale && scale <= 1000.0);
+    scale.ok_or("expected a number above 0, and at most 1000")
+}

@@ -1,0 +1,93 @@
+//! Turns a glTF primitive into a mesh of triangles.
+
+use anyhow::{Context, Result};
+use framewright::glam::{Affine2, Vec2, Vec3, Vec4};
+use framewright::scene::Mesh;
+use gltf::json;
+use gltf::json::mesh::{Mode, Semantic};
+use gltf::json::validation::Checked;
+
+use super::Warnings;
+use super::document::{Document, known};
+
+/// Which texture coordinates a material reads, and what it does to them.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct UvMapping {
+    pub(super) set: u32,
+    pub(super) transform: Affine2,
+}
+
+/// There is no mesh, but a warning, for a primitive that has no triangles.
+pub(super) fn load(
+    document: &Document,
+    primitive: &json::mesh::Primitive,
+    mapping: UvMapping,
+    warnings: &mut Warnings,
+) -> Result<Option<Mesh>> {
+    let mut leave_out = |what: &str| {
+        warnings.insert(format!("{what} are left out"));
+    };
+    if primitive.targets.as_ref().is_some_and(|targets| !targets.is_empty()) {
+        leave_out("morph targets");
+    }
+    let attribute = |semantic| primitive.attributes.get(&Checked::Valid(semantic)).copied();
+    let Some(positions) = attribute(Semantic::Positions) else {
+        leave_out("primitives with no positions");
+        return Ok(None);
+    };
+    let positions: Vec<_> =
+        document.floats(positions).context("POSITION")?.into_iter().map(Vec3::from_array).collect();
+    let corners = match primitive.indices {
+        Some(indices) => document.indices(indices).context("indices")?,
+        None => (0..u32::try_from(positions.len())?).collect(),
+    };
+    let indices = match triangles(known(&primitive.mode, "mode")?, corners) {
+        Ok(indices) => indices,
+        Err(what) => {
+            leave_out(what);
+            return Ok(None);
+        }
+    };
+
+    let mut mesh = Mesh::new(&positions, indices)?;
+    if let Some(normals) = attribute(Semantic::Normals) {
+        let normals = document.floats(normals).context("NORMAL")?;
+        // Exporters give degenerate triangles NaN normals. A zero one is shaded flat.
+        let normals: Vec<_> =
+            normals.into_iter().map(|it| Vec3::from_array(it).normalize_or_zero()).collect();
+        mesh = mesh.with_normals(&normals)?;
+    }
+    if let Some(uvs) = attribute(Semantic::TexCoords(mapping.set)) {
+        let uvs = document.floats(uvs).context("TEXCOORD")?;
+        let uvs: Vec<_> = uvs
+            .into_iter()
+            .map(|it| mapping.transform.transform_point2(Vec2::from_array(it)))
+            .collect();
+        mesh = mesh.with_uvs(&uvs)?;
+    }
+    if let Some(colors) = attribute(Semantic::Colors(0)) {
+        let colors: Vec<_> =
+            document.floats(colors).context("COLOR_0")?.into_iter().map(Vec4::from_array).collect();
+        mesh = mesh.with_colors(&colors)?;
+    }
+    Ok(Some(mesh))
+}
+
+/// Three indices to a triangle, or else what such primitives are called.
+fn triangles(mode: Mode, mut corners: Vec<u32>) -> Result<Vec<u32>, &'static str> {
+    let each = 0..corners.len().saturating_sub(2);
+    match mode {
+        Mode::Points => Err("points"),
+        Mode::Lines | Mode::LineLoop | Mode::LineStrip => Err("lines"),
+        _ if each.is_empty() => Err("primitives with no triangles"),
+        Mode::Triangles => {
+            corners.truncate(corners.len() / 3 * 3);
+            Ok(corners)
+        }
+        // Every other triangle of a strip is turned round, to keep the winding.
+        Mode::TriangleStrip => {
+            Ok(each.flat_map(|n| [n, n + 1 + n % 2, n + 2 - n % 2]).map(|n| corners[n]).collect())
+        }
+        Mode::TriangleFan => Ok(each.flat_map(|n| [n + 1, n + 2, 0]).map(|n| corners[n]).collect()),
+    }
+}

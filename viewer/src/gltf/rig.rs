@@ -1,0 +1,293 @@
+//! A file's tree of nodes, which places its primitives and its camera, and plays its animations.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use framewright::World;
+use framewright::glam::{DAffine3, DMat4, DVec3, Mat3, Quat, Vec3};
+use framewright::math::{Transform, WorldBounds};
+use framewright::scene::{Primitive, PrimitiveId, Scene, View, ViewId};
+use framewright::tick::{Prepared, TickDesc};
+use gltf::json;
+use gltf::json::animation::Property;
+
+use super::Warnings;
+use super::animation::{self, Track, rotation};
+use super::document::{Document, item};
+use crate::stage::Game;
+
+/// At how many moments of its animations a model is measured, to frame it.
+const REACH_SAMPLES: u32 = 32;
+
+#[derive(Debug)]
+struct Node {
+    /// Its place in the rig, which is before this node's.
+    parent: Option<usize>,
+    /// It stands in for the next three, unless the node is animated.
+    matrix: Option<Transform>,
+    translation: DVec3,
+    rotation: Quat,
+    scale: Vec3,
+    tracks: Vec<Track>,
+    primitives: Vec<PrimitiveId>,
+    world: Transform,
+}
+
+impl Node {
+    fn new(source: &json::Node, parent: Option<usize>, tracks: Vec<Track>) -> Self {
+        let matrix = |columns: [f32; 16]| {
+            DAffine3::from_mat4(DMat4::from_cols_array(&columns.map(f64::from)))
+        };
+        let matrix = source.matrix.map(matrix);
+        let mut node = Self {
+            parent,
+            matrix: matrix.filter(|_| tracks.is_empty()).map(Transform::from),
+            translation: Vec3::from(source.translation.unwrap_or_default()).as_dvec3(),
+            rotation: rotation(source.rotation.unwrap_or_default().0.into()),
+            scale: source.scale.map_or(Vec3::ONE, Vec3::from),
+            tracks,
+            primitives: Vec::new(),
+            world: Transform::IDENTITY,
+        };
+        if let Some(matrix) = matrix.filter(|it| it.matrix3.determinant() != 0.0) {
+            let (scale, rotation, translation) = matrix.to_scale_rotation_translation();
+            (node.scale, node.rotation, node.translation) =
+                (scale.as_vec3(), rotation.as_quat(), translation);
+        }
+        node
+    }
+
+    fn local(&mut self, time: f64) -> Transform {
+        for track in &self.tracks {
+            let value = track.sample(time);
+            match track.property {
+                Property::Translation => self.translation = value.truncate().as_dvec3(),
+                Property::Rotation => self.rotation = rotation(value),
+                _ => self.scale = value.truncate(),
+            }
+        }
+        self.matrix.unwrap_or_else(|| Transform::new(self.translation, self.rotation, self.scale))
+    }
+}
+
+#[derive(Debug)]
+struct Camera {
+    node: usize,
+    lens: View,
+    /// The view that it drives, if it is the one that the picture is taken with.
+    view: Option<ViewId>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Rig {
+    nodes: Vec<Node>,
+    /// The nodes that are animated or lie under one that is, parents first.
+    moving: Vec<usize>,
+    camera: Option<Camera>,
+    time: f64,
+}
+
+impl Rig {
+    /// Adds the primitives of the file's default scene, as they stand at time zero.
+    pub(super) fn new(
+        document: &Document,
+        meshes: &[Vec<Primitive>],
+        scene: &mut Scene,
+        aspect: f32,
+        warnings: &mut Warnings,
+    ) -> Result<Self> {
+        let root = &document.root;
+        let mut tracks: Vec<Vec<Track>> = root.nodes.iter().map(|_| Vec::new()).collect();
+        animation::load(document, warnings)?
+            .into_iter()
+            .for_each(|track| tracks[track.node].push(track));
+
+        // A stack and not recursion, so that no depth of nodes overflows.
+        let mut pending: Vec<_> =
+            roots(root)?.into_iter().rev().map(|index| (index, None)).collect();
+        let mut rig = Self::default();
+        while let Some((index, parent)) = pending.pop() {
+            let (source, place) = (&root.nodes[index], rig.nodes.len());
+            let mut node = Node::new(source, parent, std::mem::take(&mut tracks[index]));
+            node.world = rig.parent_of(&node) * node.local(0.0);
+            if !node.tracks.is_empty()
+                || parent.is_some_and(|it| rig.moving.binary_search(&it).is_ok())
+            {
+                rig.moving.push(place);
+            }
+            if source.skin.is_some() {
+                warnings
+                    .insert("skins are left out, so their meshes stand in the bind pose".into());
+            }
+
+            let mut attach = || {
+                for &primitive in source
+                    .mesh
+                    .map(|it| item(meshes, it, "mesh"))
+                    .transpose()?
+                    .into_iter()
+                    .flatten()
+                {
+                    node.primitives.push(scene.add(primitive, node.world)?);
+                }
+                source.camera.map(|it| lens(item(&root.cameras, it, "camera")?, aspect)).transpose()
+            };
+            let lens = attach().with_context(|| format!("node {index}"))?;
+            rig.camera = rig.camera.or(lens.map(|lens| Camera { node: place, lens, view: None }));
+            rig.nodes.push(node);
+            pending.extend(
+                source.children.iter().flatten().rev().map(|child| (child.value(), Some(place))),
+            );
+        }
+        Ok(rig)
+    }
+
+    /// The box that the model stays in, as far as a sample of its poses shows.
+    pub(crate) fn reach(&mut self, scene: &Scene) -> Option<WorldBounds> {
+        let of = |node: &Node| {
+            let meshes =
+                node.primitives.iter().filter_map(|&id| scene.mesh(scene.primitive(id)?.mesh?));
+            meshes.map(|mesh| mesh.bounds().transformed(&node.world)).reduce(|a, b| a.union(&b))
+        };
+        let tracks = self.nodes.iter().flat_map(|node| &node.tracks);
+        let period = tracks.map(|track| track.period).fold(0.0, f64::max);
+        let mut reach = self.nodes.iter().filter_map(of).reduce(|a, b| a.union(&b))?;
+        // Backwards, so that it ends as it began.
+        for sample in (0..=REACH_SAMPLES).rev() {
+            self.pose(period * f64::from(sample) / f64::from(REACH_SAMPLES));
+            reach = self
+                .moving
+                .iter()
+                .filter_map(|&n| of(&self.nodes[n]))
+                .fold(reach, |a, b| a.union(&b));
+        }
+        Some(reach)
+    }
+
+    /// Lets the file's first camera drive `view`, and says whether there is one.
+    pub(crate) fn take_over(&mut self, view: ViewId, scene: &mut Scene) -> Result<bool> {
+        self.camera.iter_mut().for_each(|camera| camera.view = Some(view));
+        self.publish(scene)?;
+        Ok(self.camera.is_some())
+    }
+
+    /// Adds a tick that poses the nodes on a worker, and then moves what has changed.
+    pub(crate) fn play(self, world: &mut World<Game>, file: &Path) -> Result<()> {
+        if !self.moving.is_empty() {
+            let name = file.display().to_string();
+            world.ticks.add_concurrent_tick(
+                TickDesc::new(format!("animate {name}")),
+                self,
+                |_, _, _| Prepared::Run,
+                |rig, tick| rig.pose(rig.time + f64::from(tick.dt)),
+                move |rig, game, tick| {
+                    game.report(rig.publish(tick.scene).with_context(|| name.clone()))
+                },
+            )?;
+        }
+        Ok(())
+    }
+
+    fn parent_of(&self, node: &Node) -> Transform {
+        node.parent.map_or(Transform::IDENTITY, |parent| self.nodes[parent].world)
+    }
+
+    fn pose(&mut self, time: f64) {
+        self.time = time;
+        for &n in &self.moving {
+            self.nodes[n].world = self.parent_of(&self.nodes[n]) * self.nodes[n].local(time);
+        }
+    }
+
+    fn publish(&self, scene: &mut Scene) -> Result<()> {
+        for node in self.moving.iter().map(|&n| &self.nodes[n]) {
+            for &id in &node.primitives {
+                if scene.transform(id) != Some(node.world) {
+                    scene.set_transform(id, node.world).context("animation")?;
+                }
+            }
+        }
+        if let Some(Camera { node, lens, view: Some(view) }) = self.camera {
+            let Transform { translation, linear } = self.nodes[node].world;
+            let back = linear.z_axis.normalize_or(Vec3::Z);
+            let right = linear.y_axis.cross(back).normalize_or(back.any_orthonormal_vector());
+            let rotation = Quat::from_mat3(&Mat3::from_cols(right, back.cross(right), back));
+            scene.set_view(view, lens.placed(translation, rotation)).context("camera")?;
+        }
+        Ok(())
+    }
+}
+
+/// The top nodes of the default scene, or of the whole file if it has no scenes. It also checks
+/// that the nodes form trees.
+fn roots(root: &json::Root) -> Result<Vec<usize>> {
+    let mut parents = vec![None; root.nodes.len()];
+    let mut shared = None;
+    for (n, node) in root.nodes.iter().enumerate() {
+        for &child in node.children.iter().flatten() {
+            item(&root.nodes, child, "node").with_context(|| format!("node {n}"))?;
+            shared = shared.or(parents[child.value()].replace(n).map(|_| child));
+        }
+    }
+    if let Some(node) = node_on_a_cycle(root) {
+        bail!("node {node} is its own ancestor: the nodes form a cycle");
+    }
+    if let Some(child) = shared {
+        bail!("node {child} has more than one parent");
+    }
+
+    let Some(scene) = root.scene.or((!root.scenes.is_empty()).then(|| json::Index::new(0))) else {
+        return Ok((0..parents.len()).filter(|&n| parents[n].is_none()).collect());
+    };
+    let mut listed = vec![false; parents.len()];
+    let top = |&node: &json::Index<json::Node>| {
+        ensure!(
+            item(&parents, node, "node")?.is_none(),
+            "it lists node {node}, which has a parent"
+        );
+        ensure!(!std::mem::replace(&mut listed[node.value()], true), "it lists node {node} twice");
+        Ok(node.value())
+    };
+    let nodes = &item(&root.scenes, scene, "scene")?.nodes;
+    nodes.iter().map(top).collect::<Result<_>>().with_context(|| format!("scene {scene}"))
+}
+
+/// Searches depth first for a child that is also an ancestor. The indices have been checked.
+fn node_on_a_cycle(root: &json::Root) -> Option<usize> {
+    let children = |n: usize| root.nodes[n].children.iter().flatten().map(|child| child.value());
+    let (mut seen, mut open) = (vec![false; root.nodes.len()], vec![false; root.nodes.len()]);
+    let mut path = Vec::new();
+    for start in 0..root.nodes.len() {
+        let mut next = Some(start);
+        loop {
+            match next {
+                Some(n) if open[n] => return Some(n),
+                Some(n) if !seen[n] => {
+                    (seen[n], open[n]) = (true, true);
+                    path.push((n, children(n)));
+                }
+                Some(_) => {}
+                None => open[path.pop()?.0] = false,
+            }
+            let Some((_, rest)) = path.last_mut() else { break };
+            next = rest.next();
+        }
+    }
+    None
+}
+
+/// The camera keeps its height, and takes the picture's shape.
+fn lens(camera: &json::Camera, aspect: f32) -> Result<View> {
+    match (&camera.perspective, &camera.orthographic) {
+        (Some(it), _) => {
+            Ok(View::perspective(it.yfov, aspect, it.znear, it.zfar.unwrap_or(f32::INFINITY)))
+        }
+        (_, Some(it)) => Ok(View::orthographic(
+            2.0 * it.ymag.abs() * aspect,
+            2.0 * it.ymag.abs(),
+            it.znear,
+            it.zfar,
+        )),
+        (None, None) => bail!("its camera is neither perspective nor orthographic"),
+    }
+}

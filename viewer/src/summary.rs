@@ -1,0 +1,65 @@
+//! What a run prints at its end.
+
+use std::fmt;
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::Context;
+use serde::Serialize;
+
+/// Populations, draws and bytes are the last frame's.
+#[derive(Debug, Serialize)]
+pub(crate) struct Summary {
+    pub(crate) frames: u64,
+    pub(crate) workers: usize,
+    pub(crate) primitives: usize,
+    #[serde(flatten)]
+    pub(crate) rendered: Rendered,
+    /// In hexadecimal, since many readers of JSON would round a 64-bit number.
+    pub(crate) state_hash: String,
+    /// The mean, from the first tick until the GPU has finished.
+    pub(crate) frame_ms: f64,
+    /// The game thread's share of that.
+    pub(crate) simulation_ms: f64,
+    #[serde(skip)]
+    pub(crate) png: Option<PathBuf>,
+}
+
+/// The render thread's part, which is empty without a GPU.
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct Rendered {
+    pub(crate) device: Option<String>,
+    pub(crate) visible_primitives: usize,
+    pub(crate) draw_calls: u32,
+    pub(crate) scene_upload_bytes: u64,
+    pub(crate) validation_messages: usize,
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { frames, workers, primitives, rendered, frame_ms, simulation_ms, .. } = self;
+        let Rendered { visible_primitives, draw_calls, scene_upload_bytes, .. } = rendered;
+        writeln!(
+            f,
+            "frames      {frames} at {frame_ms:.2} ms, of which {simulation_ms:.2} ms simulation"
+        )?;
+        writeln!(f, "workers     {workers}")?;
+        if let Some((device, png)) = rendered.device.as_ref().zip(self.png.as_ref()) {
+            writeln!(f, "device      {device}")?;
+            writeln!(
+                f,
+                "primitives  {primitives}, with {visible_primitives} visible in {draw_calls} draws"
+            )?;
+            writeln!(f, "uploaded    {scene_upload_bytes} bytes in the last frame")?;
+            writeln!(f, "picture     {}", png.display())?;
+        } else {
+            writeln!(f, "primitives  {primitives}")?;
+        }
+        write!(f, "state hash  {}", self.state_hash)
+    }
+}
+
+/// Prints a line. Unlike `println!`, it does not panic when the output is closed.
+pub(crate) fn print(text: &str) -> anyhow::Result<()> {
+    writeln!(std::io::stdout(), "{text}").context("cannot write to standard output")
+}

@@ -1,0 +1,73 @@
+//! The demo, the options and the exit codes.
+
+use crate::file::Folder;
+
+/// With these, the loader finds no driver.
+const NO_DRIVER: [(&str, &str); 2] =
+    [("VK_DRIVER_FILES", "none.json"), ("VK_ICD_FILENAMES", "none.json")];
+
+#[test]
+fn demo_is_mostly_still_and_the_same_with_any_workers_or_no_gpu() {
+    let (folder, demo) = (Folder::new(), "--frames 3 --scale 0.8");
+    let (summary, picture) = folder.render(&format!("{demo} --workers 2"));
+    let number = |key: &str| summary[key].as_u64().unwrap();
+    assert!(
+        (100..number("primitives") / 2).contains(&number("visible_primitives"))
+            && number("draw_calls") < 100
+    );
+    assert!((64..number("primitives") * 64 / 3).contains(&number("scene_upload_bytes")));
+    assert!(picture.0.pixels().collect::<std::collections::HashSet<_>>().len() > 500);
+
+    let hash = |options: &str| {
+        folder
+            .run_with(&format!("run --no-gpu --json --size 64x64 {options}"), &NO_DRIVER)
+            .summary()["state_hash"]
+            .clone()
+    };
+    for workers in [0, 1, 4] {
+        assert_eq!(hash(&format!("{demo} --workers {workers}")), summary["state_hash"]);
+    }
+    assert_ne!(hash(&format!("{demo} --dt 0.02")), summary["state_hash"]);
+}
+
+#[test]
+fn scale_multiplies_the_demos_population_and_no_gpu_writes_no_picture() {
+    let folder = Folder::new();
+    let population = |scale| {
+        let summary =
+            folder.run(&format!("run --no-gpu --json --frames 1 --scale {scale}")).summary();
+        summary["primitives"].as_f64().unwrap()
+    };
+    assert!((3.8..4.2).contains(&(population(4) / population(1))));
+    assert!(!folder.path("frame.png").exists());
+}
+
+#[test]
+fn without_a_driver_it_says_what_to_install() {
+    Folder::new()
+        .run_with("run --scale 0.01", &NO_DRIVER)
+        .assert_fails_with(1, &["mesa-vulkan-drivers"]);
+}
+
+#[test]
+fn bad_usage_exits_with_two() {
+    for arguments in [
+        "",
+        "fly",
+        "check",
+        "run --frames 0",
+        "run --dt nan",
+        "run --dt=-1",
+        "run --size 0x9",
+        "run --scale 0",
+    ] {
+        Folder::new().run(arguments).assert_fails_with(2, &["--help"]);
+    }
+}
+
+#[test]
+fn picture_that_cannot_be_made_or_written_is_a_failure() {
+    let run = |options: &str| Folder::new().run(&format!("run --frames 1 --scale 0.01 {options}"));
+    run("--size 8x8 --png gone/a.png").assert_fails_with(1, &["cannot write gone/a.png"]);
+    run("--size 999999x8").assert_fails_with(1, &["maxFramebufferWidth"]);
+}

@@ -1,0 +1,6 @@
+//! The `framewright` command, run on small files that the tests write.
+
+mod bad_files;
+mod commands;
+mod file;
+mod scenes;
