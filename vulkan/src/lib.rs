@@ -20,6 +20,8 @@ pub mod headless;
 #[cfg(feature = "renderer")]
 mod image;
 mod memory;
+#[cfg(feature = "renderer")]
+mod particles;
 mod persistent;
 mod pipeline;
 mod readback;

@@ -1,0 +1,51 @@
+//! What the particle renderers draw from, wherever the particles were simulated.
+
+use std::ops::Range;
+
+use framewright::math::{Transform, WorldBounds};
+use framewright::packet::Renderer;
+
+use crate::buffer::Buffer;
+
+/// How many words come before the first column of [`Source::words`]. The first is the count.
+pub(crate) const HEADER_WORDS: u32 = 4;
+
+/// One instance's share of a [`Source`].
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Span {
+    /// The bits of the instance's id.
+    pub(crate) instance: u64,
+    /// From the particles' space to the world.
+    pub(crate) transform: Transform,
+    /// What to cull the particles by. Without bounds they are never culled.
+    pub(crate) bounds: Option<WorldBounds>,
+}
+
+/// The particles of one emitter, for all its effect's instances, in two storage buffers.
+///
+/// The buffers are chosen when the frame is staged, and written before the renderers are recorded.
+/// The renderers declare their own uses of them.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Source<'a> {
+    /// The bits of the effect's id, and the emitter's place in the effect.
+    pub(crate) emitter: (u64, usize),
+    pub(crate) renderers: &'a [Renderer],
+    /// The attributes in `words`, each with its range of exported columns.
+    pub(crate) exports: &'a [(String, Range<usize>)],
+    pub(crate) spans: &'a [Span],
+    /// The length of a column, which the count never exceeds.
+    pub(crate) capacity: u32,
+    /// As many `ParticleRecord`s as the count says, with no gaps and in any order.
+    pub(crate) records: &'a Buffer,
+    /// The header, then a column with each record's index in `spans`, then the exported columns.
+    /// A record whose index is beyond `spans` is not drawn.
+    pub(crate) words: &'a Buffer,
+}
+
+impl Source<'_> {
+    /// Where in `words` the first column of an attribute begins.
+    pub(super) fn column(&self, name: &str) -> Option<u32> {
+        let (_, columns) = self.exports.iter().find(|export| export.0 == name)?;
+        Some(HEADER_WORDS + (1 + columns.start as u32) * self.capacity)
+    }
+}
