@@ -136,15 +136,14 @@ impl<'r> Runner<'r> {
 
     /// Runs tasks until there is none to take.
     pub(super) fn work(&self, appetite: Appetite) {
-        let mut next = None;
-        while let Some(node) = next.or_else(|| self.take(appetite)) {
+        let Some(mut node) = self.take(appetite) else { return };
+        self.help.set(Help::Given);
+        loop {
             let mut released = Released::default();
             self.execute(node, &mut released);
-            next = released.next;
-            self.help.set(Help::Given);
-            if appetite == Appetite::Background && next.is_none() {
-                break;
-            }
+            let take = || (appetite != Appetite::Background).then(|| self.take(appetite))?;
+            let Some(next) = released.next.or_else(take) else { return };
+            node = next;
         }
     }
 
@@ -162,6 +161,9 @@ impl<'r> Runner<'r> {
         }
         if !sealed && !node.awaited.is_empty() && node.pending.fetch_sub(1, AcqRel) != 1 {
             return;
+        }
+        if sealed && node.successors().is_empty() && !self.is_debugged {
+            return self.completed.set(self.completed.get() + 1);
         }
         released.may_continue = self.may_continue();
         self.complete(node, released);
