@@ -2,9 +2,6 @@
 
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Arc;
-
-use parking_lot::Mutex;
 
 use super::{Lender, TickId, WorkerTick};
 
@@ -27,21 +24,42 @@ pub(super) trait Body<G: 'static, W: Lender> {
     fn run(&mut self, _game: &mut G, _tick: &mut W::Tick<'_, G, TickId>) {}
 
     /// Runs a plain tick, or prepares a concurrent one and returns what a worker has to do.
-    fn start(&mut self, game: &mut G, tick: &mut W::Tick<'_, G, TickId>) -> Option<Arc<dyn Work>> {
+    fn start(&mut self, game: &mut G, tick: &mut W::Tick<'_, G, TickId>) -> Option<Box<dyn Work>> {
         self.run(game, tick);
         None
     }
 
-    /// Does the work that `start` returned, unless a worker has, when the scheduler has given up.
-    fn run_here(&mut self, _tick: &WorkerTick<'_>) {}
-
-    /// Finalizes a concurrent tick whose work is over. If that panicked, so does this.
-    fn finalize(&mut self, _game: &mut G, _tick: &mut W::Tick<'_, G, TickId>) {}
+    /// Finalizes a concurrent tick, given back the work that `start` returned. If that panicked, so
+    /// does this.
+    fn finalize(&mut self, _: Box<dyn Work>, _game: &mut G, _tick: &mut W::Tick<'_, G, TickId>) {}
 }
 
-/// The phase of a concurrent tick that runs on any thread.
-pub(super) trait Work: Send + Sync {
-    fn run(&self, tick: &WorkerTick<'_>);
+/// The phase of a concurrent tick that runs on any thread, with the state that it owns meanwhile.
+pub(super) trait Work: Send {
+    fn run(&mut self, _tick: &WorkerTick<'_>) {}
+
+    /// What `start` returned, and its panic if it had one.
+    fn unpack(self: Box<Self>) -> (Box<dyn Any>, Option<Panic>);
+}
+
+/// Runs `work`. A panic is kept for `finalize`, so that a frame fails at the same point whatever
+/// the timing.
+pub(super) fn run_caught(mut work: Box<dyn Work>, tick: &WorkerTick<'_>) -> Box<dyn Work> {
+    match panic::catch_unwind(AssertUnwindSafe(|| work.run(tick))) {
+        Ok(()) => work,
+        Err(panic) => Box::new(Failed { work, panic }),
+    }
+}
+
+struct Failed {
+    work: Box<dyn Work>,
+    panic: Panic,
+}
+
+impl Work for Failed {
+    fn unpack(self: Box<Self>) -> (Box<dyn Any>, Option<Panic>) {
+        (self.work.unpack().0, Some(self.panic))
+    }
 }
 
 pub(super) struct Plain<F>(pub(super) F);
@@ -56,28 +74,20 @@ where
 }
 
 pub(super) struct Concurrent<S, P, R, F> {
-    /// The phases take turns, so the lock is never contended. It is what lets the state pass to a
-    /// worker while the schedule, which owns it, stays free to change.
-    shared: Arc<Mutex<Shared<S, R>>>,
+    /// Away while the tick is in flight.
+    run: Option<Box<Run<S, R>>>,
     prepare: P,
     finalize: F,
 }
 
-struct Shared<S, R> {
+struct Run<S, R> {
     state: S,
     run: R,
-    is_pending: bool,
-    /// Kept for `finalize`, so that a frame fails at the same point whatever the timing.
-    panic: Option<Box<Panic>>,
 }
 
 impl<S, P, R, F> Concurrent<S, P, R, F> {
     pub(super) fn new(state: S, prepare: P, run: R, finalize: F) -> Self {
-        Self {
-            shared: Arc::new(Mutex::new(Shared { state, run, is_pending: false, panic: None })),
-            prepare,
-            finalize,
-        }
+        Self { run: Some(Box::new(Run { state, run })), prepare, finalize }
     }
 }
 
@@ -88,30 +98,28 @@ where
     R: FnMut(&mut S, &WorkerTick<'_>) + Send + 'static,
     F: FnMut(&mut S, &mut G, &mut W::Tick<'_, G, TickId>),
 {
-    fn start(&mut self, game: &mut G, tick: &mut W::Tick<'_, G, TickId>) -> Option<Arc<dyn Work>> {
-        let mut shared = self.shared.lock();
-        shared.is_pending = (self.prepare)(&mut shared.state, game, tick) == Prepared::Run;
-        shared.is_pending.then(|| self.shared.clone() as Arc<dyn Work>)
+    fn start(&mut self, game: &mut G, tick: &mut W::Tick<'_, G, TickId>) -> Option<Box<dyn Work>> {
+        let run =
+            self.run.take_if(|run| (self.prepare)(&mut run.state, game, tick) == Prepared::Run);
+        Some(run?)
     }
 
-    fn run_here(&mut self, tick: &WorkerTick<'_>) {
-        self.shared.run(tick);
-    }
-
-    fn finalize(&mut self, game: &mut G, tick: &mut W::Tick<'_, G, TickId>) {
-        let mut shared = self.shared.lock();
-        match shared.panic.take() {
-            Some(panic) => panic::resume_unwind(*panic),
-            None => (self.finalize)(&mut shared.state, game, tick),
+    fn finalize(&mut self, work: Box<dyn Work>, game: &mut G, tick: &mut W::Tick<'_, G, TickId>) {
+        let (run, panic) = work.unpack();
+        let run = self.run.insert(run.downcast().expect("a tick gets its own work back"));
+        match panic {
+            Some(panic) => panic::resume_unwind(panic),
+            None => (self.finalize)(&mut run.state, game, tick),
         }
     }
 }
 
-impl<S: Send, R: FnMut(&mut S, &WorkerTick<'_>) + Send> Work for Mutex<Shared<S, R>> {
-    fn run(&self, tick: &WorkerTick<'_>) {
-        let Shared { state, run, is_pending, panic } = &mut *self.lock();
-        if std::mem::take(is_pending) {
-            *panic = panic::catch_unwind(AssertUnwindSafe(|| run(state, tick))).err().map(Box::new);
-        }
+impl<S: Send + 'static, R: FnMut(&mut S, &WorkerTick<'_>) + Send + 'static> Work for Run<S, R> {
+    fn run(&mut self, tick: &WorkerTick<'_>) {
+        (self.run)(&mut self.state, tick);
+    }
+
+    fn unpack(self: Box<Self>) -> (Box<dyn Any>, Option<Panic>) {
+        (self, None)
     }
 }

@@ -1,7 +1,7 @@
 //! Turns the host's step into game time and sub-frames.
 
 use super::error::not_negative;
-use super::flicks::{self, Flicks};
+use super::time::{self, Flicks};
 use super::{FrameError, Lender, TickError, Ticks};
 
 /// What a frame does.
@@ -113,9 +113,9 @@ impl Default for Clock {
 
 impl Clock {
     pub(super) fn advance(&mut self, seconds: f64) -> Result<Step, FrameError> {
-        let length = flicks::from_seconds(seconds.min(self.max_step) * self.dilation);
+        let length = time::from_seconds(seconds.min(self.max_step) * self.dilation);
         let began @ [game, with_pauses] = self.times;
-        if !seconds.is_finite() || seconds < 0.0 || with_pauses + length >= flicks::LONGEST {
+        if !seconds.is_finite() || seconds < 0.0 || with_pauses + length >= time::LONGEST {
             return Err(FrameError::BadStep(seconds));
         }
         let game_length = if self.kind == FrameKind::Paused { 0 } else { length };
@@ -130,7 +130,7 @@ impl Clock {
             kind: self.kind,
             began,
             now: self.times,
-            dt: flicks::to_seconds(length) as f32,
+            dt: time::to_seconds(length) as f32,
             was_capped: seconds > self.max_step,
             sub_frames,
             sub_frames_dropped,
@@ -144,7 +144,7 @@ impl Clock {
             Some(fixed) => {
                 let index = fixed.next;
                 fixed.next = (index + 1) % fixed.sub_frames;
-                let dt = flicks::to_seconds(fixed.step) as f32;
+                let dt = time::to_seconds(fixed.step) as f32;
                 SubFrame { index, is_last: fixed.next == 0, dt }
             }
         };
@@ -174,7 +174,7 @@ impl Fixed {
 impl<G: 'static, W: Lender> Ticks<G, W> {
     /// Game time in seconds, this frame's step included.
     pub fn time(&self) -> f64 {
-        flicks::to_seconds(self.clock.times[0])
+        time::to_seconds(self.clock.times[0])
     }
 
     /// How many frames have started, of any kind.
@@ -207,7 +207,7 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
     /// 0.25 s, and infinity lifts the cap.
     pub fn set_max_step(&mut self, seconds: f64) -> Result<(), TickError> {
         if seconds != f64::INFINITY {
-            flicks::period("the longest step", seconds)?;
+            time::period("the longest step", seconds)?;
         }
         self.clock.max_step = seconds;
         Ok(())
@@ -221,8 +221,10 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
             return Ok(());
         };
         let bad = |what, expected, value| TickError::BadValue { what, expected, value };
-        let step = flicks::period("", hertz.recip())
-            .map_err(|_| bad("the fixed rate", "above zero and below 1 GHz", hertz))?;
+        if !(hertz > 0.0 && hertz < 1e9) {
+            return Err(bad("the fixed rate", "above zero and below 1 GHz", hertz));
+        }
+        let step = time::from_seconds(hertz.recip());
         if sub_frames == 0 {
             return Err(bad("the number of sub-frames", "at least 1", 0.0));
         }

@@ -68,6 +68,9 @@ pub enum FrameError {
         name: String,
         /// The panic's message.
         message: String,
+        /// Whose callback it was, so that the host can remove it. `None` if the panic came from
+        /// dropping a closure.
+        culprit: Option<Culprit>,
     },
     /// A callback tried to run a frame of the ticks that called it, or replaced them.
     #[error("ticks cannot be run or replaced from inside their own frame")]
@@ -77,11 +80,31 @@ pub enum FrameError {
     Scheduler(String),
 }
 
+/// The owner of a callback that panicked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Culprit {
+    /// A tick, in any phase or in its script.
+    Tick(TickId),
+    /// A timer.
+    Timer(TimerId),
+    /// A tickable, or its condition.
+    Tickable(TickableId),
+}
+
 impl FrameError {
-    pub(super) fn panicked(name: impl Into<String>, payload: &(dyn Any + Send)) -> Self {
+    pub(super) fn panicked(
+        culprit: Option<Culprit>,
+        name: impl Into<String>,
+        payload: &(dyn Any + Send),
+    ) -> Self {
         let text = payload.downcast_ref::<String>().map(String::as_str);
         let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
-        Self::Panicked { name: name.into(), message: text.unwrap_or("(not text)").to_owned() }
+        Self::Panicked {
+            name: name.into(),
+            message: text.unwrap_or("(not text)").to_owned(),
+            culprit,
+        }
     }
 }
 

@@ -3,23 +3,23 @@
 //! [`Ticks`] works alone, over any game state. A [`World`](crate::World) holds one, and lends its
 //! scene to the callbacks.
 
-mod bodies;
 mod body;
+mod body_list;
 mod clock;
 mod context;
 mod desc;
 mod error;
-mod flicks;
-mod flights;
 mod frame;
 mod group;
+mod in_flight;
 mod pool;
 mod prefetch;
 mod registry;
 mod roster;
-mod runs;
 mod schedule;
+mod sorter;
 mod tickables;
+mod time;
 mod timers;
 mod wheel;
 mod workers;
@@ -34,7 +34,7 @@ pub use self::clock::{FixedRate, FrameKind};
 pub(crate) use self::context::sealed::Sealed;
 pub use self::context::{Lender, Tick, WorkerTick};
 pub use self::desc::TickDesc;
-pub use self::error::{FrameError, TickError};
+pub use self::error::{Culprit, FrameError, TickError};
 pub use self::frame::FrameReport;
 pub use self::group::{Role, TickGroup};
 pub use self::registry::OnServer;
@@ -66,10 +66,10 @@ define_id! {
 /// It stays on the game thread, so closures for that thread need not be `Send`.
 pub struct Ticks<G: 'static, W: Lender = ()> {
     schedule: schedule::Schedule,
-    bodies: bodies::Bodies<body::BoxedBody<G, W>>,
+    bodies: body_list::Bodies<body::BoxedBody<G, W>>,
     scripts: HashMap<u32, registry::Script<G, W>>,
-    flights: flights::Flights<body::BoxedBody<G, W>>,
-    task_lists: workers::TaskLists,
+    flights: in_flight::Flights,
+    worker_memory: workers::WorkerMemory,
     timers: timers::Timers<context::Callback<G, W, TimerId>>,
     tickables: tickables::Tickables<G, W>,
     clock: clock::Clock,
@@ -83,7 +83,7 @@ impl<G: 'static, W: Lender> Default for Ticks<G, W> {
             bodies: Default::default(),
             scripts: Default::default(),
             flights: Default::default(),
-            task_lists: Default::default(),
+            worker_memory: Default::default(),
             timers: Default::default(),
             tickables: Default::default(),
             clock: Default::default(),

@@ -5,7 +5,7 @@ use super::context::Callback;
 use super::error::not_negative;
 use super::{
     Lender, LevelId, Placement, Prepared, Role, TickDesc, TickError, TickGroup, TickId, Ticks,
-    WorkerTick, flicks,
+    WorkerTick, time,
 };
 
 /// Whether a tick's script runs on a dedicated server.
@@ -79,9 +79,12 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
     }
 
     fn remove_slot(&mut self, slot: u32) {
+        let is_in_flight = self.schedule.is_in_flight(slot);
         self.schedule.remove(slot);
         let _script = if self.scripts.is_empty() { None } else { self.scripts.remove(&slot) };
-        self.bodies.set(slot, None);
+        if !is_in_flight {
+            self.bodies.set(slot, None);
+        }
     }
 
     /// How many ticks there are, enabled or not.
@@ -147,7 +150,7 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
 
     /// Changes [`TickDesc::interval`]. The new one counts from the tick's last run.
     pub fn set_interval(&mut self, id: TickId, seconds: f64) -> Result<(), TickError> {
-        let interval = flicks::length("a tick's interval", seconds)?;
+        let interval = time::length("a tick's interval", seconds)?;
         self.schedule.set_interval(self.schedule.slot(id)?, interval)
     }
 

@@ -40,6 +40,12 @@ impl Roster {
         self.removed.push(key);
     }
 
+    /// Removes every entry that had this key at the last `tidy`.
+    pub(super) fn remove_all(&mut self, key: u64) {
+        let rest = &self.entries[count_below(self.entries(), key)..self.sorted];
+        self.removed.extend(rest.iter().map(|entry| entry.key).take_while(|&other| other == key));
+    }
+
     /// Applies the changes. With none, it costs nothing.
     pub(super) fn tidy(&mut self) {
         if self.sorted < self.entries.len() {
@@ -53,7 +59,10 @@ impl Roster {
 
     fn merge_added(&mut self) {
         let (old, added) = self.entries.split_at_mut(self.sorted);
-        added.sort_unstable_by_key(|entry| entry.key);
+        // Entries that are added in order of key keep their order, even where keys are equal.
+        if !added.is_sorted_by_key(|entry| entry.key) {
+            added.sort_unstable_by_key(|entry| entry.key);
+        }
         // Those that sort after every old entry are in place already.
         let in_between = old.last().map_or(0, |&last| count_below(added, last.key));
         self.merging.extend_from_slice(&added[..in_between]);

@@ -5,9 +5,9 @@ use std::collections::BinaryHeap;
 use std::ops::Deref;
 
 use super::context::Callback;
-use super::flicks::{self, Flicks};
 use super::pool::{Pool, push_lean};
-use super::runs::RunSorter;
+use super::sorter::RunSorter;
+use super::time::{self, Flicks};
 use super::wheel::Wheel;
 use super::{Lender, TickError, Ticks, TimerId, prefetch};
 
@@ -186,7 +186,7 @@ impl<C: Deref> Timers<C> {
                 timer.due = due;
                 self.repeats.push(Reverse(Call { due, earlier_calls: calls, ..call }));
             } else {
-                timer.due = flicks::next_beat(timer.due, timer.period, self.now);
+                timer.due = time::next_beat(timer.due, timer.period, self.now);
                 timer.state = State::Counting;
                 self.wheel.push(timer.due, call.slot);
                 if timer.due != due && timer.max_catch_up > 1 {
@@ -195,7 +195,7 @@ impl<C: Deref> Timers<C> {
                 }
             }
             if let Some(callback) = timer.callback.take() {
-                return Some((TimerId(id), flicks::to_seconds(dt) as f32, callback));
+                return Some((TimerId(id), time::to_seconds(dt) as f32, callback));
             }
         }
     }
@@ -230,8 +230,8 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
         desc: TimerDesc,
         callback: impl FnMut(&mut G, &mut W::Tick<'_, G, TimerId>) + 'static,
     ) -> Result<TimerId, TickError> {
-        let period = desc.period.map_or(Ok(0), |s| flicks::period("a timer's period", s))?;
-        let first_delay = flicks::length("a timer's delay", desc.first_delay)?;
+        let period = desc.period.map_or(Ok(0), |s| time::period("a timer's period", s))?;
+        let first_delay = time::length("a timer's delay", desc.first_delay)?;
         if desc.max_catch_up == 0 {
             let what = "the most calls of a timer in a frame";
             return Err(TickError::BadValue { what, expected: "at least 1", value: 0.0 });
@@ -290,6 +290,6 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
     pub fn time_left(&self, id: TimerId) -> Option<f64> {
         let timer = self.timers.pool.get(id.0)?;
         let origin = if timer.state == State::Paused { 0 } else { self.clock.times[0] };
-        Some(flicks::to_seconds(timer.due.saturating_sub(origin)))
+        Some(time::to_seconds(timer.due.saturating_sub(origin)))
     }
 }

@@ -1,70 +1,208 @@
-//! The frame's use of the job graph: one scope for the frame, and a task for each concurrent run.
+//! The frame's use of the job graph: one scope for the frame, and tasks for the concurrent runs.
+//!
+//! A task costs more memory than a tick does. So only the first runs of a group get one each, and
+//! later ones are held until they fill a list, which one task runs as a parallel loop. Lists grow
+//! with the count of runs alone, never with timing, so a steady frame needs the same memory.
 
 use std::sync::Arc;
 
 use framewright_jobs::{GameScope, Priority, Scheduler, Task, TaskDesc};
+use parking_lot::Mutex;
 
-use super::body::Work;
+use super::body::{self, Work};
 use super::pool::push_lean;
 use super::{FrameError, WorkerTick};
 
+/// Of the runs that a group has started, at most one in this many is held.
+const RUNS_FOR_EACH_HELD: usize = 64;
+
 /// The run of a concurrent tick.
-pub(super) struct Job<'a> {
-    pub(super) name: &'a str,
-    pub(super) work: Arc<dyn Work>,
-    pub(super) dt: f32,
-    pub(super) high_priority: bool,
+pub(super) struct Job {
+    /// Gone once the frame has taken it back.
+    work: Option<Box<dyn Work>>,
+    dt: f32,
+    is_pending: bool,
+}
+
+impl Job {
+    pub(super) fn new(work: Box<dyn Work>, dt: f32) -> Self {
+        Self { work: Some(work), dt, is_pending: true }
+    }
+
+    fn run(&mut self, scheduler: &Scheduler) {
+        if std::mem::take(&mut self.is_pending) {
+            let tick = WorkerTick { dt: self.dt, scheduler };
+            self.work = self.work.take().map(|work| body::run_caught(work, &tick));
+        }
+    }
+}
+
+fn run_all(jobs: &mut [Job], scheduler: &Scheduler) {
+    match jobs {
+        [job] => job.run(scheduler),
+        _ => scheduler.for_each(jobs, |job| job.run(scheduler)),
+    }
 }
 
 /// Hides the lifetimes of the scope from the frame.
 pub(super) trait Workers {
-    /// Starts the job of flight `number`. Numbers count up, and may start over when all have landed.
-    fn start(&mut self, number: u32, job: Job<'_>);
+    /// Starts or holds the job of flight `number`. All lower numbers have been used, and any from
+    /// this one up have been taken back.
+    fn start(&mut self, number: u32, job: Job, name: &str, high_priority: bool);
+
+    /// Starts the jobs that are held, now that their group has no more.
+    fn end_group(&mut self);
 
     /// Waits for these flights' jobs, and helps with them. Returns false if the scheduler refused.
     fn join(&mut self, numbers: &[u32]) -> bool;
+
+    /// The work and the step of a joined flight. If the scheduler refused, it is run here first.
+    fn take_back(&mut self, number: u32) -> (Box<dyn Work>, f32);
 }
 
-/// Keeps the memory of the lists of tasks between frames, when they are empty.
+/// The jobs of one task, for flights with consecutive numbers.
 #[derive(Default)]
-pub(super) struct TaskLists([Vec<Task<'static>>; 2]);
+struct JobList {
+    first_number: u32,
+    /// The task and the frame take turns, so the lock is not contended.
+    jobs: Arc<Mutex<Vec<Job>>>,
+}
+
+/// Keeps the memory of jobs and tasks between frames.
+#[derive(Default)]
+pub(super) struct WorkerMemory {
+    /// One for each of the crew's tasks, and then spares.
+    lists: Vec<JobList>,
+    held: Vec<Job>,
+    tasks: [Vec<Task<'static>>; 2],
+}
 
 struct Crew<'a, 's, 'env> {
     scope: &'a GameScope<'s, 'env>,
+    lists: &'a mut Vec<JobList>,
     tasks: Vec<Task<'s>>,
     joining: Vec<Task<'s>>,
+    /// The jobs of the newest flights, which have no task yet.
+    held: &'a mut Vec<Job>,
+    first_held: u32,
+    held_priority: Priority,
+    started_in_group: usize,
+}
+
+impl Crew<'_, '_, '_> {
+    fn send_held(&mut self, name: Option<&str>) {
+        let first_number = self.first_held;
+        self.first_held += self.held.len() as u32;
+        if self.held.iter().all(|job| job.work.is_none()) {
+            return self.held.clear();
+        }
+        if self.lists.len() == self.tasks.len() {
+            self.lists.push(JobList::default());
+        }
+        let list = &mut self.lists[self.tasks.len()];
+        list.first_number = first_number;
+        let name = name.filter(|_| self.held.len() == 1).unwrap_or("concurrent ticks");
+        {
+            let mut jobs = list.jobs.lock();
+            jobs.clear();
+            jobs.reserve_exact(self.held.len());
+            jobs.append(self.held);
+        }
+        let (desc, jobs) = (TaskDesc::new(name).priority(self.held_priority), list.jobs.clone());
+        let task =
+            self.scope.worker(desc, move |scope| run_all(&mut jobs.lock(), scope.scheduler()));
+        self.tasks.push(task);
+    }
+
+    /// How many of the lists in use start below flight `number`.
+    fn lists_below(&self, number: u32) -> usize {
+        self.lists[..self.tasks.len()].partition_point(|list| list.first_number < number)
+    }
+
+    /// Runs the held jobs among `numbers` without a task if they lie together, or else sends them.
+    fn run_held(&mut self, numbers: &[u32]) {
+        let places = numbers.iter().filter_map(|number| number.checked_sub(self.first_held));
+        let Some((first, last)) = places.clone().min().zip(places.clone().max()) else { return };
+        let jobs = &mut self.held[first as usize..=last as usize];
+        if jobs.len() == places.count() {
+            run_all(jobs, self.scope.scheduler());
+        } else {
+            self.send_held(None);
+        }
+    }
 }
 
 impl Workers for Crew<'_, '_, '_> {
-    fn start(&mut self, number: u32, Job { name, work, dt, high_priority }: Job<'_>) {
+    fn start(&mut self, number: u32, job: Job, name: &str, high_priority: bool) {
+        if number < self.first_held {
+            self.tasks.truncate(self.lists_below(number));
+            self.first_held = number;
+        }
+        self.held.truncate((number - self.first_held) as usize);
         let priority = if high_priority { Priority::High } else { Priority::Normal };
-        let task = self.scope.worker(TaskDesc::new(name).priority(priority), move |scope| {
-            work.run(&WorkerTick { dt, scheduler: scope.scheduler() });
-        });
-        self.tasks.truncate(number as usize);
-        push_lean(&mut self.tasks, task);
+        if priority != self.held_priority {
+            self.send_held(None);
+            self.held_priority = priority;
+        }
+        push_lean(self.held, job);
+        if self.held.len() > self.started_in_group / RUNS_FOR_EACH_HELD {
+            self.send_held(Some(name));
+        }
+        self.started_in_group += 1;
+    }
+
+    fn end_group(&mut self) {
+        self.send_held(None);
+        self.started_in_group = 0;
     }
 
     fn join(&mut self, numbers: &[u32]) -> bool {
+        self.run_held(numbers);
         self.joining.clear();
-        self.joining.reserve_exact(self.tasks.capacity());
-        self.joining.extend(numbers.iter().map(|&number| self.tasks[number as usize]));
+        for &number in numbers.iter().filter(|&&number| number < self.first_held) {
+            let task = self.tasks[self.lists_below(number + 1) - 1];
+            if self.joining.last() != Some(&task) {
+                self.joining.push(task);
+            }
+        }
         self.scope.wait_all(&self.joining).is_ok()
+    }
+
+    fn take_back(&mut self, number: u32) -> (Box<dyn Work>, f32) {
+        let take = |job: &mut Job| {
+            job.run(self.scope.scheduler());
+            (job.work.take().expect("a flight lands once"), job.dt)
+        };
+        if let Some(place) = number.checked_sub(self.first_held) {
+            return take(&mut self.held[place as usize]);
+        }
+        let list = &self.lists[self.lists_below(number + 1) - 1];
+        take(&mut list.jobs.lock()[(number - list.first_number) as usize])
     }
 }
 
-impl TaskLists {
+impl WorkerMemory {
     /// Runs `frame` on this thread, with the scheduler's workers at its service.
     pub(super) fn with_workers<R>(
         &mut self,
         scheduler: &Scheduler,
         frame: impl FnOnce(&mut dyn Workers) -> Result<R, FrameError>,
     ) -> Result<R, FrameError> {
+        self.held.clear();
         let run = scheduler.scope(|scope| {
-            let [tasks, joining] = std::mem::take(&mut self.0).map(recycle);
-            let mut crew = Crew { scope, tasks, joining };
+            let [tasks, joining] = std::mem::take(&mut self.tasks).map(recycle);
+            let mut crew = Crew {
+                scope,
+                lists: &mut self.lists,
+                tasks,
+                joining,
+                held: &mut self.held,
+                first_held: 0,
+                held_priority: Priority::Normal,
+                started_in_group: 0,
+            };
             let result = frame(&mut crew);
-            self.0 = [crew.tasks, crew.joining].map(recycle);
+            self.tasks = [crew.tasks, crew.joining].map(recycle);
             result
         });
         run.unwrap_or_else(|error| Err(FrameError::Scheduler(error.to_string())))

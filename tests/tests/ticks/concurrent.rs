@@ -13,9 +13,18 @@ use crate::{DT, Log, Logging, schedulers};
 /// Runs a concurrent tick that cannot end until a plain tick of group `other` has met it, and says
 /// whether they met. Each side gives up after `patience`.
 fn overlaps(desc: TickDesc, other: TickGroup, patience: Duration) -> bool {
+    overlaps_after(0, desc, other, patience)
+}
+
+/// The same, for the last of a `crowd` of concurrent ticks.
+fn overlaps_after(crowd: usize, desc: TickDesc, other: TickGroup, patience: Duration) -> bool {
     let (to_worker, from_game) = mpsc::channel();
     let (to_game, from_worker) = mpsc::channel();
     let mut ticks = Ticks::<[bool; 2]>::new();
+    for _ in 0..crowd {
+        let prepare = |(): &mut (), _: &mut _, _: &mut Tick<'_, _>| Prepared::Run;
+        ticks.add_concurrent_tick(desc.clone(), (), prepare, |(), _| {}, |(), _, _| {}).unwrap();
+    }
     let added = ticks.add_concurrent_tick(
         desc,
         false,
@@ -41,6 +50,18 @@ fn during_physics_work_overlaps_end_physics_and_no_further() {
     let desc = TickDesc::new("work").group(DuringPhysics);
     assert!(overlaps(desc.clone(), EndPhysics, LONG));
     assert!(!overlaps(desc, PostPhysics, SHORT));
+}
+
+#[test]
+fn last_run_of_a_crowded_group_overlaps_the_next_group() {
+    for crowd in 500..504 {
+        assert!(overlaps_after(
+            crowd,
+            TickDesc::new("work").group(DuringPhysics),
+            EndPhysics,
+            LONG
+        ));
+    }
 }
 
 #[test]
@@ -127,4 +148,45 @@ fn tick_removed_in_flight_is_still_finalized_once() {
     });
     added.unwrap();
     assert_eq!([ticks.frame(), ticks.frame()], ["work( heir )work", "heir"]);
+}
+
+/// So many runs share tasks. They are joined singly, in pairs, far apart, and groups later.
+#[test]
+fn each_of_thousands_of_runs_is_done_once_between_its_prepare_and_its_dependents() {
+    const COUNT: usize = 3000;
+    for (_, scheduler) in schedulers() {
+        let (mut ticks, mut ids) = (Ticks::<Vec<u64>>::new(), Vec::new());
+        for n in 0..COUNT {
+            let end_group = if n % 5 == 4 { PostUpdateWork } else { PrePhysics };
+            let added = ticks.add_concurrent_tick(
+                TickDesc::new("work").end_group(end_group).high_priority(n % 13 == 0),
+                (0, 0),
+                |(frame, _), _, tick| {
+                    *frame = tick.ticks.frame_count();
+                    Prepared::Run
+                },
+                |(frame, sum), _| *sum += *frame,
+                move |(_, sum), sums, _| sums[n] = *sum,
+            );
+            ids.push(added.unwrap());
+            let needs = match n % 100 {
+                10 => vec![n],
+                41 => vec![n - 1, n],
+                72 => vec![n - 2, n],
+                98 => vec![n / 2 + 1, n],
+                _ => continue,
+            };
+            let desc = needs.iter().fold(TickDesc::new("user"), |desc, &n| desc.after(ids[n]));
+            let added = ticks.add_tick(desc, move |sums, tick| {
+                let expected: u64 = (1..=tick.ticks.frame_count()).sum();
+                assert!(needs.iter().all(|&n| sums[n] == expected));
+            });
+            added.unwrap();
+        }
+        let mut sums = vec![0; COUNT];
+        for expected in [1, 3, 6] {
+            ticks.run_frame(scheduler, &mut sums, DT).unwrap();
+            assert_eq!(sums, [expected; COUNT]);
+        }
+    }
 }

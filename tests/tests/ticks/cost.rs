@@ -43,6 +43,11 @@ fn steady_frame_allocates_nothing() {
             ticks.add_timer(TimerDesc::once(f64::from(n)), |count, _| *count += 1).unwrap();
             ticks.add_tickable(TickableDesc::new("t"), When::Always, |count, _| *count += 1);
         }
+        for _ in 0..300 {
+            concurrent_counter(&mut ticks, desc());
+            let [older, younger] = [(); 2].map(|()| counter(&mut ticks, desc()));
+            ticks.add_prerequisite(older, younger).unwrap();
+        }
         let mut count = 0;
         let mut run = |frames| {
             (0..frames).for_each(|_| drop(ticks.run_frame(&scheduler, &mut count, DT).unwrap()))
@@ -78,9 +83,14 @@ fn plain_tick_costs_at_most_200_bytes_beside_its_closure() {
 }
 
 #[test]
-fn concurrent_tick_costs_at_most_640_bytes_with_its_task_in_flight() {
-    let bytes = bytes_each(131_073, concurrent_counter, desc());
-    assert!(bytes <= 640, "{bytes} bytes each");
+fn concurrent_tick_costs_at_most_200_bytes_beside_its_closures() {
+    let unchained = |ticks: &mut Ticks<u64>, _| concurrent_counter(ticks, desc());
+    for count in (131_073..140_000).step_by(2000) {
+        // Those that are not chained are all in flight at once.
+        let sizes =
+            [bytes_each(count, concurrent_counter, desc()), bytes_each(count, unchained, desc())];
+        assert!(sizes.iter().all(|&bytes| bytes <= 200), "{sizes:?} bytes each of {count}");
+    }
 }
 
 #[test]

@@ -127,6 +127,40 @@ fn panic_names_its_tick_finalizes_the_others_and_lets_the_next_frame_run() {
 }
 
 #[test]
+fn panic_gives_the_id_of_its_culprit_so_that_the_host_can_remove_it() {
+    let mut ticks = Ticks::<Log>::new();
+    ticks.in_group("twin", LastDemotable);
+    ticks.add_tick(TickDesc::new("twin"), |_, _| panic!("always")).unwrap();
+    ticks.add_timer(TimerDesc::looping(0.001), |_, _| panic!("always")).unwrap();
+    ticks.add_tickable(TickableDesc::new("twin"), When::Always, |_, _| panic!("always"));
+    for _ in 0..3 {
+        let error = ticks.run_frame(inline(), &mut Log::default(), DT).unwrap_err();
+        let FrameError::Panicked { culprit, .. } = error else { panic!("{error}") };
+        match culprit {
+            Some(Culprit::Tick(id)) => ticks.remove_tick(id).unwrap(),
+            Some(Culprit::Timer(id)) => ticks.clear_timer(id).unwrap(),
+            Some(Culprit::Tickable(id)) => ticks.remove_tickable(id).unwrap(),
+            other => panic!("{other:?}"),
+        }
+    }
+    assert_eq!(ticks.frame(), "twin");
+}
+
+#[test]
+fn shortest_and_longest_times_are_accepted_and_keep_their_meaning() {
+    let mut ticks = Ticks::<Log>::new();
+    for (name, seconds) in [("short", f64::MIN_POSITIVE), ("long", f64::MAX)] {
+        ticks.plain(name, |desc| desc.interval(seconds).first_delay(seconds));
+        let timer = TimerDesc::looping(seconds).max_catch_up(2);
+        ticks.add_timer(timer, move |log, _| log.push(name, 0.0)).unwrap();
+    }
+    ticks.plain("fixed", |desc| desc.sub_frame(0));
+    ticks.set_fixed_rate(Some(FixedRate::hertz(f64::MIN_POSITIVE))).unwrap();
+    assert_eq!([ticks.frame(), ticks.frame()], ["short short short"; 2]);
+    assert!(ticks.set_fixed_rate(Some(FixedRate::hertz(1.2e9))).is_err());
+}
+
+#[test]
 fn every_closure_is_dropped_once_when_ticks_are_dropped_after_a_panic() {
     let token = Rc::new(());
     let [a, b, c] = [(); 3].map(|()| token.clone());

@@ -2,20 +2,19 @@
 
 use std::mem;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Arc;
 
 use super::{Flow, Frame, Halt};
 use crate::tick::body::{Panic, Work};
-use crate::tick::flights::Flight;
+use crate::tick::in_flight::Flight;
 use crate::tick::prefetch::{self, AHEAD};
 use crate::tick::registry::Script;
 use crate::tick::roster::Entry;
 use crate::tick::schedule::{Key, Obstacle, Turn};
 use crate::tick::workers::Job;
-use crate::tick::{FrameError, Lender, OnServer, Role, Tick, TickId, Ticks, WorkerTick};
+use crate::tick::{Culprit, Lender, OnServer, Role, Tick, TickId, Ticks};
 
 /// What the first phase of a tick has led to: nothing more, work for a worker, or a panic.
-type Started = Result<Option<Arc<dyn Work>>, Panic>;
+type Started = Result<Option<Box<dyn Work>>, Panic>;
 
 /// The length of a block of ticks that lie together, and of one of ticks that do not.
 const ROW: usize = 128;
@@ -40,9 +39,10 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
             let flow = self.contain(|frame| frame.run_entries(&entries[range]));
             self.check_ticks_are_ours()?;
             *self.ticks.schedule.batch_entries().0 = entries;
+            self.workers.end_group();
             flow?;
         }
-        if self.ticks.flights.select_ending_by(self.phase.group) {
+        if self.ticks.flights.select_ending_by(self.phase.group, &self.ticks.schedule) {
             self.land_selected()?;
         }
         Ok(())
@@ -57,6 +57,15 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
             let (block, rest) = entries.split_at(length.min(entries.len()));
             self.run_block(block)?;
             entries = rest;
+        }
+        self.run_woken(None)
+    }
+
+    /// Runs the woken ticks that go before `next`, or with none all of them.
+    #[inline(always)]
+    fn run_woken(&mut self, next: Option<Entry>) -> Flow {
+        while let Some(woken) = self.ticks.schedule.woken_before(next) {
+            self.run_entry(woken)?;
         }
         Ok(())
     }
@@ -79,6 +88,7 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
     #[inline(always)]
     fn run_block(&mut self, mut entries: &[Entry]) -> Flow {
         while let [first, ..] = entries {
+            self.run_woken(Some(*first))?;
             let mut started = None;
             if !Key(first.key).is_special() {
                 let count = self.run_simple_ticks(entries, &mut started);
@@ -89,9 +99,6 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
             match started {
                 Some((turn, started)) => self.follow_up(*entry, turn, started)?,
                 None => self.run_entry(*entry)?,
-            }
-            while let Some(woken) = self.ticks.schedule.next_woken() {
-                self.run_entry(woken)?;
             }
             entries = rest;
         }
@@ -130,12 +137,12 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
     fn run_entry(&mut self, entry: Entry) -> Flow {
         match self.ticks.schedule.turn(entry) {
             Ok(turn) => match self.start(turn) {
-                Ok(None) => self.check_ticks_are_ours().and_then(|()| self.complete(turn, Ok(()))),
+                Ok(None) => self.end_turn(turn, Ok(())),
                 started => self.follow_up(entry, turn, started),
             },
             Err(Obstacle::NotNow) => Ok(()),
             Err(Obstacle::InFlight) => {
-                self.ticks.flights.select(self.ticks.schedule.flights_before(entry.slot));
+                self.ticks.flights.select_before(entry.slot, &self.ticks.schedule);
                 self.land_selected()
             }
         }
@@ -154,34 +161,42 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
     /// Completes a tick that has started, or sends its work off.
     #[inline(never)]
     fn follow_up(&mut self, entry: Entry, turn: Turn, started: Started) -> Flow {
+        let Ok(Some(work)) = started else { return self.end_turn(turn, started.map(drop)) };
         self.check_ticks_are_ours()?;
-        let Ok(Some(work)) = started else { return self.complete(turn, started.map(drop)) };
         let Ticks { schedule, flights, .. } = &mut *self.ticks;
-        let key = Key(entry.key);
-        let (number, name) =
-            (flights.next_number(), schedule.name(turn.id).unwrap_or("removed tick"));
-        self.workers
-            .start(number, Job { name, work, dt: turn.dt, high_priority: key.is_high_priority() });
-        let ends = schedule.take_off(turn.id, number, self.phase);
-        let body = self.bodies[entry.slot as usize].take().expect("it has just been called");
-        flights.add(Flight { turn, serial: key.serial(), ends, body });
+        let (Turn { id, dt }, number) = (turn, flights.next_number());
+        let name = schedule.name(id).unwrap_or("removed tick");
+        self.workers.start(number, Job::new(work, dt), name, Key(entry.key).is_high_priority());
+        flights.add(Flight { id, ends: schedule.take_off(id, number, self.phase) });
         Ok(())
+    }
+
+    /// Completes a tick that has no work to send off.
+    #[inline(always)]
+    fn end_turn(&mut self, turn: Turn, outcome: Result<(), Panic>) -> Flow {
+        self.check_ticks_are_ours()?;
+        self.touch_down(turn.id);
+        self.complete(turn, outcome)
+    }
+
+    #[inline(always)]
+    fn touch_down(&mut self, TickId(id): TickId) {
+        if self.ticks.schedule.touch_down(id.index) {
+            self.ticks.bodies.set(id.index, None);
+        }
     }
 
     /// Joins the selected flights, and finalizes them in order of registration.
     pub(super) fn land_selected(&mut self) -> Flow {
         let joined = self.workers.join(self.ticks.flights.selected());
         let mut flow = Ok(());
-        while let Some(Flight { turn, mut body, .. }) = self.ticks.flights.next_selected() {
-            if !joined {
-                body.run_here(&WorkerTick { dt: turn.dt, scheduler: self.scheduler });
-            }
-            self.ticks.schedule.touch_down(turn.id);
-            let outcome = self.call(turn.id, turn.dt, |game, tick| body.finalize(game, tick))?;
-            if let Ok(slot) = self.ticks.schedule.slot(turn.id) {
-                self.bodies[slot as usize] = Some(body);
-            }
-            flow = flow.and(self.complete(turn, outcome));
+        while let Some((number, id)) = self.ticks.flights.next_selected() {
+            let (work, dt) = self.workers.take_back(number);
+            let mut body = self.bodies[id.0.slot()].take().expect("a flight keeps its closures");
+            self.touch_down(id);
+            let outcome = self.call(id, dt, |game, tick| body.finalize(work, game, tick))?;
+            self.bodies[id.0.slot()] = Some(body);
+            flow = flow.and(self.complete(Turn { id, dt }, outcome));
         }
         if joined { flow } else { Err(Halt) }
     }
@@ -192,7 +207,7 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
         match outcome {
             Ok(()) if self.ticks.schedule.has_script(id) => self.run_script(id, dt),
             Ok(()) => Ok(()),
-            Err(panic) => Err(self.blame_tick(id, &panic)),
+            Err(panic) => Err(self.blame(Culprit::Tick(id), &panic)),
         }
     }
 
@@ -209,12 +224,6 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
         if let Some(Script { callback: gap @ None, .. }) = self.ticks.scripts.get_mut(&id.0.index) {
             *gap = Some(callback);
         }
-        outcome.map_err(|panic| self.blame_tick(id, &panic))
-    }
-
-    #[cold]
-    fn blame_tick(&mut self, id: TickId, panic: &Panic) -> Halt {
-        let name = self.ticks.name(id).map_or_else(|| format!("{id:?}"), str::to_owned);
-        self.fail(FrameError::panicked(name, &**panic))
+        outcome.map_err(|panic| self.blame(Culprit::Tick(id), &panic))
     }
 }

@@ -2,17 +2,17 @@
 
 mod batch;
 
-use std::mem;
 use std::panic::{self, AssertUnwindSafe};
+use std::{fmt, mem};
 
 use framewright_jobs::Scheduler;
 
 use super::body::{BoxedBody, Panic};
 use super::clock::{Step, SubFrame};
 use super::schedule::Phase;
-use super::tickables::Station;
+use super::tickables::{Station, Tickable};
 use super::workers::Workers;
-use super::{FrameError, FrameKind, Lender, Tick, TickGroup, TickId, Ticks, When};
+use super::{Culprit, FrameError, FrameKind, Lender, Tick, TickGroup, TickId, Ticks, When};
 
 /// What a frame did, and which of its limits it met.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -85,8 +85,9 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
             sub_frames_dropped: step.sub_frames_dropped,
             ..FrameReport::default()
         };
-        let (mut bodies, mut task_lists) = (self.bodies.lend(), mem::take(&mut self.task_lists));
-        let result = task_lists.with_workers(scheduler, |workers| {
+        let (mut bodies, mut worker_memory) =
+            (self.bodies.lend(), mem::take(&mut self.worker_memory));
+        let result = worker_memory.with_workers(scheduler, |workers| {
             let (ticks, bodies, phase) = (&mut *self, &mut bodies, Phase::default());
             let (spawned, error) = (0, None);
             Frame {
@@ -105,7 +106,7 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
             .run()
         });
         if self.bodies.is_lent() {
-            self.task_lists = task_lists;
+            self.worker_memory = worker_memory;
             self.bodies.restore(bodies);
             self.schedule.end_frame(self.clock.times, result.is_err());
             self.timers.abandon_pass();
@@ -118,7 +119,7 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
     fn run(mut self) -> Result<FrameReport, FrameError> {
         _ = self.contain(Self::run_passes);
         // Whatever has gone wrong, each tick that was prepared is finalized.
-        while self.ticks.flights.select_ending_by(TickGroup::LastDemotable) {
+        while self.ticks.flights.select_ending_by(TickGroup::LastDemotable, &self.ticks.schedule) {
             _ = self.contain(Self::land_selected);
         }
         while !self.ticks.bodies.is_up_to_date() {
@@ -133,7 +134,7 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
     /// Callbacks catch their own panics. This catches the rest: those of closures being dropped.
     fn contain(&mut self, work: impl FnOnce(&mut Self) -> Flow) -> Flow {
         panic::catch_unwind(AssertUnwindSafe(|| work(self))).unwrap_or_else(|panic| {
-            Err(self.fail(FrameError::panicked("a closure being dropped", &*panic)))
+            Err(self.fail(FrameError::panicked(None, "a closure being dropped", &*panic)))
         })
     }
 
@@ -204,7 +205,7 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
             self.report.timer_calls += 1;
             let outcome = self.call(id, dt, &mut callback)?;
             self.ticks.timers.give_back(id, callback);
-            outcome.map_err(|panic| self.fail(FrameError::panicked(format!("{id:?}"), &*panic)))?;
+            outcome.map_err(|panic| self.blame(Culprit::Timer(id), &panic))?;
         }
         self.report.timer_calls_skipped = self.ticks.timers.skipped_calls;
         self.run_spawned_rounds()
@@ -238,10 +239,7 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
                 outcome
             }
         };
-        outcome.map_err(|panic| {
-            let name = self.ticks.tickables.pool.get(id.0).map(|tickable| tickable.name().into());
-            self.fail(FrameError::panicked(name.unwrap_or_else(|| format!("{id:?}")), &*panic))
-        })
+        outcome.map_err(|panic| self.blame(Culprit::Tickable(id), &panic))
     }
 
     /// Calls the host, and catches its panic.
@@ -264,6 +262,17 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
     #[inline(always)]
     fn check_ticks_are_ours(&mut self) -> Flow {
         if self.ticks.bodies.is_lent() { Ok(()) } else { Err(self.fail(FrameError::Reentered)) }
+    }
+
+    #[cold]
+    fn blame(&mut self, culprit: Culprit, panic: &Panic) -> Halt {
+        let (name, id): (_, &dyn fmt::Debug) = match &culprit {
+            Culprit::Tick(id) => (self.ticks.name(*id), id),
+            Culprit::Timer(id) => (None, id),
+            Culprit::Tickable(id) => (self.ticks.tickables.pool.get(id.0).map(Tickable::name), id),
+        };
+        let name = name.map_or_else(|| format!("{id:?}"), str::to_owned);
+        self.fail(FrameError::panicked(Some(culprit), name, &**panic))
     }
 
     /// Keeps the frame's first error.

@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use super::Schedule;
 use super::edges::Toward::Prerequisites;
 use super::record::{Flags, Phase};
-use crate::tick::{TickGroup, TickId, flicks};
+use crate::tick::{TickGroup, TickId, time};
 
 /// Where a tick runs, and why.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,7 +82,7 @@ impl Schedule {
             (cold.end_group() != cold.group).then(|| format!("ends in {:?}", cold.end_group())),
             note(cold.requested.high_priority, "high priority"),
             note(cold.high_priority && !cold.requested.high_priority, "pulled forward"),
-            (interval > 0).then(|| format!("every {} s", flicks::to_seconds(interval))),
+            (interval > 0).then(|| format!("every {} s", time::to_seconds(interval))),
             hot.is(Flags::SUB_FRAME).then(|| format!("sub-frame {}", hot.sub_frame)),
             note(hot.is(Flags::WHEN_PAUSED), "runs when paused"),
             note(!cold.enabled, "disabled"),

@@ -8,7 +8,7 @@ use super::record::{Flags, Hot, Timing};
 use crate::tick::clock::{Step, SubFrame, Times};
 use crate::tick::pool::push_lean;
 use crate::tick::roster::{Entry, Roster};
-use crate::tick::runs::RunSorter;
+use crate::tick::sorter::RunSorter;
 use crate::tick::wheel::Wheel;
 use crate::tick::{FrameKind, TickGroup};
 
@@ -107,11 +107,14 @@ impl Schedule {
     pub(super) fn unfile(&mut self, slot: u32) {
         let tick = &mut self.hot[slot as usize];
         if tick.is(Flags::FILED)
+            && !tick.is(Flags::UNLISTED)
             && let Some(roster) = self.files.roster_of(tick)
         {
             roster.remove(self.timing[slot as usize].key);
         }
-        tick.flags -= Flags::FILED;
+        tick.flags -= Flags::FILED | Flags::UNLISTED;
+        self.stop_following(slot);
+        self.detach_dependents(slot);
         self.stop_waiting(slot);
         self.release_dependents(slot);
         self.caution_dependents(slot);
@@ -156,6 +159,7 @@ impl Schedule {
         if self.pass.owes(tick, timing) {
             self.files.arrivals.push(Reverse(Entry { key, slot }));
         }
+        self.request_ordering(slot);
     }
 
     fn refill_wheels(&mut self) {
@@ -179,6 +183,7 @@ impl Schedule {
     ) {
         (self.pass.kind, self.pass.sub_frame) = (None, None);
         self.file_changes();
+        self.file_followers();
         let stamp = self.pass.stamp.checked_add(1).unwrap_or_else(|| {
             self.hot.iter_mut().for_each(|tick| tick.done = 0);
             1

@@ -2,12 +2,13 @@
 //!
 //! Nothing here is ever rebuilt as a whole. A change marks the ticks that it touches; `placement`
 //! works out their groups and priorities; `filing` puts each where the frame will find it, under a
-//! key that does not depend on the order of edges; and `turns` hands them out in order of key,
-//! holding back the few whose prerequisites come later.
+//! key that does not depend on the order of edges; `followers` moves those that are older than their
+//! prerequisites behind them; and `turns` hands them out, holding back the few that come too early.
 
 mod edges;
 mod explain;
 mod filing;
+mod followers;
 mod levels;
 mod placement;
 mod record;
@@ -20,12 +21,13 @@ pub(super) use turns::{Obstacle, Turn};
 
 use self::edges::{Edges, Toward};
 use self::filing::Files;
+use self::followers::Followers;
 use self::levels::Levels;
 use self::record::{Cold, Flags, Hot, Request, Timing};
 use self::turns::Batch;
 use super::error::not_negative;
-use super::flicks::{self, Flicks};
 use super::pool::{NONE, push_lean};
+use super::time::{self, Flicks};
 use super::{Role, TickDesc, TickError, TickId};
 use crate::id::Generation;
 
@@ -47,6 +49,7 @@ pub(super) struct Schedule {
     to_file: Vec<u32>,
     raised: Vec<u32>,
     files: Files,
+    followers: Followers,
     batch: Batch,
     pub(super) pass: Pass,
 }
@@ -76,7 +79,7 @@ impl Schedule {
         self.timing[slot as usize].key
     }
 
-    fn serial(&self, slot: u32) -> u64 {
+    pub(super) fn serial(&self, slot: u32) -> u64 {
         Key(self.key(slot)).serial()
     }
 
@@ -122,8 +125,8 @@ impl Schedule {
     }
 
     fn describe(&self, desc: &TickDesc, concurrent: bool) -> Result<(Hot, Timing), TickError> {
-        let interval = flicks::length("a tick's interval", desc.interval)?;
-        let first_delay = flicks::length("a tick's first delay", desc.first_delay)?;
+        let interval = time::length("a tick's interval", desc.interval)?;
+        let first_delay = time::length("a tick's first delay", desc.first_delay)?;
         not_negative("a tick's dilation", desc.dilation.into())?;
         if desc.sub_frame.is_some() && interval > 0 {
             return Err(SUB_FRAME_WITH_INTERVAL);
@@ -184,10 +187,17 @@ impl Schedule {
         self.cold[slot as usize].name = "".into();
         self.len -= 1;
         let hot = &mut self.hot[slot as usize];
-        hot.flags &= Flags::TO_PLACE | Flags::TO_FILE;
-        if hot.generation.vacate() {
+        hot.flags &= Flags::TO_PLACE | Flags::TO_FILE | Flags::TO_ORDER | Flags::IN_FLIGHT;
+        if !hot.generation.vacate() {
+            // The slot is retired, so nothing can overwrite a flight's closures or has to free it.
+            hot.flags -= Flags::IN_FLIGHT;
+        } else if !hot.is(Flags::IN_FLIGHT) {
             self.free.push(slot);
         }
+    }
+
+    pub(super) fn is_in_flight(&self, slot: u32) -> bool {
+        self.hot[slot as usize].is(Flags::IN_FLIGHT)
     }
 
     pub(super) fn is_enabled(&self, slot: u32) -> bool {
@@ -287,6 +297,8 @@ impl Schedule {
         }
         self.edges.link(prerequisite, dependent);
         self.hot[dependent as usize].flags |= Flags::CAUTIOUS;
+        self.detach(dependent);
+        self.request_ordering(dependent);
         self.mark(dependent);
         Ok(())
     }
@@ -294,6 +306,7 @@ impl Schedule {
     pub(super) fn unlink(&mut self, prerequisite: u32, dependent: u32) {
         let Some(edge) = self.edges.find(prerequisite, dependent) else { return };
         self.edges.unlink(edge);
+        self.detach(dependent);
         self.wake(dependent);
         self.mark(dependent);
         if self.cold[dependent as usize].high_priority {

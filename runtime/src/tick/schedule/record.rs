@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use crate::id::Generation;
 use crate::tick::TickGroup;
-use crate::tick::flicks::Flicks;
 use crate::tick::group::Roles;
+use crate::tick::time::Flicks;
 
 /// One group of one level collection. Phases run in ascending order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,8 +14,9 @@ pub(in crate::tick) struct Phase {
     pub(in crate::tick) group: TickGroup,
 }
 
-/// Sorts ticks by phase, then priority, then registration, which has all the low bits but one. That
-/// one marks the ticks that are never simple, so that a frame can tell without their records.
+/// Sorts ticks by phase, then priority, then registration, which has all the low bits but two. One
+/// marks the ticks that are never simple, so that a frame can tell without their records. The other
+/// marks the roster's entries for followers, which carry their leader's key.
 #[derive(Clone, Copy, Debug)]
 pub(in crate::tick) struct Key(pub(in crate::tick) u64);
 
@@ -24,7 +25,12 @@ const SERIAL_BITS: u32 = 52;
 impl Key {
     /// The tick's place in the order of registration.
     pub(in crate::tick) fn serial(self) -> u64 {
-        (self.0 & ((1 << SERIAL_BITS) - 1)) >> 1
+        (self.0 & ((1 << SERIAL_BITS) - 1)) >> 2
+    }
+
+    /// The key under which this tick's followers are listed.
+    pub(super) fn of_followers(self) -> u64 {
+        self.0 | 2
     }
 
     /// Whether the tick has an interval or a sub-frame, or is concurrent.
@@ -41,7 +47,7 @@ impl Key {
 impl Phase {
     pub(super) fn key(self, high_priority: bool, serial: u64) -> u64 {
         let rank = u64::from(self.collection) << 4 | (self.group as u64) << 1;
-        (rank | u64::from(!high_priority)) << SERIAL_BITS | serial << 1
+        (rank | u64::from(!high_priority)) << SERIAL_BITS | serial << 2
     }
 
     /// A key above all of this phase, and above none of a later one.
@@ -68,12 +74,19 @@ bitflags::bitflags! {
         const WAITING = 1 << 8;
         /// A dependent waits for it.
         const AWAITED = 1 << 9;
-        /// Prepared and not yet finalized.
+        /// From the start of `prepare` until `finalize`. The slot stays taken even if it is removed.
         const IN_FLIGHT = 1 << 10;
         /// The slot is on the list of those to place. This outlives the tick, as the entry does.
         const TO_PLACE = 1 << 11;
         /// The slot is on the list of those to file. This outlives the tick too.
         const TO_FILE = 1 << 12;
+        /// The slot is on the list of those to order, which outlives the tick too. While followers
+        /// are being listed: it is counting its prerequisites.
+        const TO_ORDER = 1 << 13;
+        /// It is listed after a leader.
+        const FOLLOWS = 1 << 14;
+        /// It is filed but has no entry under its own key, because it follows or was just detached.
+        const UNLISTED = 1 << 15;
     }
 }
 
@@ -90,6 +103,13 @@ pub(super) struct Hot {
 impl Hot {
     pub(super) fn is(&self, flags: Flags) -> bool {
         self.flags.contains(flags)
+    }
+
+    /// Whether it is filed to run in every normal frame and no other, on the game thread.
+    #[inline]
+    pub(super) fn is_regular(&self) -> bool {
+        let irregular = Flags::INTERVAL | Flags::SUB_FRAME | Flags::WHEN_PAUSED | Flags::CONCURRENT;
+        self.flags & (irregular | Flags::FILED) == Flags::FILED
     }
 
     /// Which of the two times its interval counts in.
@@ -117,7 +137,7 @@ pub(super) struct Cold {
     pub(super) level: u32,
     pub(super) previous_in_level: u32,
     pub(super) next_in_level: u32,
-    /// While waiting, at most the number of prerequisites to go. In flight, the flight's number.
+    /// While waiting or being listed, at most the prerequisites to go. In flight, its number.
     pub(super) progress: u32,
     pub(super) collection: u8,
     pub(super) enabled: bool,

@@ -1,8 +1,8 @@
 //! Hands out the ticks of one batch (a group, or a round of newly spawned ticks) one at a time.
 //!
 //! The next is always the one with the least key among those with no prerequisite still to run. A
-//! cursor walks the batch in order of key. A tick that it reaches too early waits, and goes ahead
-//! of the cursor as soon as its prerequisites have run.
+//! cursor walks the batch as it is filed. A tick that it reaches too early waits. Once its
+//! prerequisites have run it is woken, and goes before the next tick at the cursor with a greater key.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -13,9 +13,9 @@ use super::edges::Toward::{Dependents, Prerequisites};
 use super::record::{Flags, Hot, Key, Phase};
 use crate::tick::pool::push_lean;
 use crate::tick::roster::{Entry, count_below};
-use crate::tick::runs::merge_back;
+use crate::tick::sorter::merge_back;
 use crate::tick::{FrameKind, TickGroup, TickId};
-use crate::tick::{flicks, prefetch};
+use crate::tick::{prefetch, time};
 
 /// Where the entries of a batch lie. One with a single source is walked in place.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -31,15 +31,17 @@ pub(super) struct Batch {
     source: Source,
     range: Range<usize>,
     merged: Vec<Entry>,
+    /// The ticks of later batches have this key or a greater one.
+    end_key: u64,
     /// How much of the steady roster and of the agenda earlier batches of this pass took.
     steady_taken: usize,
     agenda_taken: usize,
-    /// Ticks behind the cursor that may be free to run now.
+    /// Ticks that the cursor will not bring up, and that may be free to run.
     woken: BinaryHeap<Reverse<Entry>>,
     /// Every tick that has waited in this batch, and how many still do.
     waited: Vec<u32>,
     waiting: usize,
-    /// No tick was woken or given a script since the frame last looked for woken ticks.
+    /// No tick is woken, and none was given a script since the frame last looked for woken ones.
     pub(super) is_calm: bool,
 }
 
@@ -78,7 +80,9 @@ impl Schedule {
     pub(in crate::tick) fn begin_batch(&mut self, phase: Phase) -> usize {
         self.pass.group = Some(phase.group);
         self.carry_over_waiting();
+        self.batch.end_key = 0;
         self.file_changes();
+        self.batch.end_key = phase.end_key();
         let (files, batch, end) = (&mut self.files, &mut self.batch, phase.end_key());
         let take = |entries: &[Entry], taken: &mut usize| {
             let first = *taken;
@@ -158,7 +162,7 @@ impl Schedule {
     #[inline(always)]
     pub(in crate::tick) fn turn(&mut self, entry: Entry) -> Result<Turn, Obstacle> {
         let (slot, tick) = (entry.slot, &self.hot[entry.slot as usize]);
-        if self.key(slot) != entry.key || !tick.is(Flags::FILED) || !self.is_owed(slot) {
+        if !self.is_current(entry) || !tick.is(Flags::FILED) || !self.is_owed(slot) {
             return Err(Obstacle::NotNow);
         }
         if tick.is(Flags::CAUTIOUS) {
@@ -168,7 +172,16 @@ impl Schedule {
             self.release_dependents(slot);
         }
         let dt = self.take_step(slot);
-        Ok(Turn::take(&mut self.hot[slot as usize], slot, self.pass.stamp, dt))
+        let tick = &mut self.hot[slot as usize];
+        tick.flags.set(Flags::IN_FLIGHT, tick.is(Flags::CONCURRENT));
+        Ok(Turn::take(tick, slot, self.pass.stamp, dt))
+    }
+
+    /// Whether the entry still stands for the tick in its slot. A follower's does until it is
+    /// detached, since ticks only start to follow between passes.
+    #[inline(always)]
+    fn is_current(&self, Entry { key, slot }: Entry) -> bool {
+        self.key(slot) == key || self.hot[slot as usize].is(Flags::FOLLOWS)
     }
 
     #[inline(always)]
@@ -176,11 +189,30 @@ impl Schedule {
         self.pass.owes(&self.hot[slot as usize], &self.timing[slot as usize])
     }
 
-    /// The next tick that goes ahead of the cursor.
+    /// The next woken tick, if it goes before the cursor's `next` entry.
     #[inline(always)]
-    pub(in crate::tick) fn next_woken(&mut self) -> Option<Entry> {
+    pub(in crate::tick) fn woken_before(&mut self, next: Option<Entry>) -> Option<Entry> {
         self.batch.is_calm = self.batch.woken.is_empty();
-        if self.batch.is_calm { None } else { self.batch.woken.pop().map(|Reverse(entry)| entry) }
+        let &Reverse(woken) = self.batch.woken.peek()?;
+        if next.is_some_and(|next| !self.is_current(next) || self.key(next.slot) < woken.key) {
+            return None;
+        }
+        self.batch.woken.pop();
+        Some(woken)
+    }
+
+    /// Gives a tick that has lost its entry the turn that this pass may still owe it.
+    pub(super) fn bring_up_by_own_key(&mut self, slot: u32) {
+        let entry = Entry { key: self.key(slot), slot };
+        if !self.is_owed(slot) || self.hot[slot as usize].is(Flags::WAITING) {
+            return;
+        }
+        if entry.key < self.batch.end_key {
+            self.batch.is_calm = false;
+            self.batch.woken.push(Reverse(entry));
+        } else {
+            self.files.arrivals.push(Reverse(entry));
+        }
     }
 
     /// The tick's step before its own dilation. One with an interval goes back to sleep.
@@ -189,16 +221,16 @@ impl Schedule {
         let tick = &self.hot[slot as usize];
         if tick.is(Flags::INTERVAL) {
             let (timing, now) = (&mut self.timing[slot as usize], self.pass.now[tick.clock()]);
-            timing.due = flicks::next_beat(timing.due, timing.interval, now);
+            timing.due = time::next_beat(timing.due, timing.interval, now);
             self.files.sleeping[tick.clock()].push(timing.due, Entry { key: timing.key, slot });
-            return flicks::to_seconds(now - std::mem::replace(&mut timing.covered, now)) as f32;
+            return time::to_seconds(now - std::mem::replace(&mut timing.covered, now)) as f32;
         }
         let sub_frame = self.pass.sub_frame.filter(|_| tick.is(Flags::SUB_FRAME));
         sub_frame.map_or(self.pass.dt, |sub_frame| sub_frame.dt)
     }
 
     fn look_at_prerequisites(&mut self, slot: u32) -> Result<(), Obstacle> {
-        let key = self.key(slot);
+        let (key, is_regular) = (self.key(slot), self.hot[slot as usize].is_regular());
         let (mut to_go, mut in_flight, mut stays_cautious) = (0, false, false);
         for prerequisite in self.edges.of(slot, Prerequisites) {
             let timing = &self.timing[prerequisite as usize];
@@ -208,7 +240,10 @@ impl Schedule {
                 to_go += 1;
             }
             in_flight |= prerequisite.is(Flags::ACTIVE | Flags::IN_FLIGHT);
-            stays_cautious |= timing.key > key || prerequisite.is(Flags::CONCURRENT);
+            // Regular ticks are in order among themselves by the time that the next pass begins.
+            let may_come_late = timing.key > key
+                || prerequisite.flags.intersects(Flags::CONCURRENT | Flags::FOLLOWS);
+            stays_cautious |= may_come_late && !(is_regular && prerequisite.is_regular());
         }
         let flags = &mut self.hot[slot as usize].flags;
         if to_go > 0 {
@@ -222,6 +257,7 @@ impl Schedule {
             Err(Obstacle::NotNow)
         } else if in_flight {
             self.batch.woken.push(Reverse(Entry { key, slot }));
+            self.caution_dependents(slot);
             Err(Obstacle::InFlight)
         } else {
             flags.set(Flags::CAUTIOUS, stays_cautious);
@@ -302,7 +338,6 @@ impl Schedule {
     pub(in crate::tick) fn take_off(&mut self, id: TickId, number: u32, phase: Phase) -> TickGroup {
         let mut end = phase.group;
         if let Ok(slot) = self.slot(id) {
-            self.hot[slot as usize].flags |= Flags::IN_FLIGHT;
             let cold = &mut self.cold[slot as usize];
             cold.progress = number;
             if cold.collection == phase.collection {
@@ -312,10 +347,17 @@ impl Schedule {
         end.joined_in()
     }
 
-    pub(in crate::tick) fn touch_down(&mut self, id: TickId) {
-        if let Ok(slot) = self.slot(id) {
-            self.hot[slot as usize].flags -= Flags::IN_FLIGHT;
+    /// Ends the flight in `slot`, if there is one. Returns true if the tick was removed meanwhile,
+    /// and its slot is now free.
+    #[inline(always)]
+    pub(in crate::tick) fn touch_down(&mut self, slot: u32) -> bool {
+        let tick = &mut self.hot[slot as usize];
+        let was_removed = tick.is(Flags::IN_FLIGHT) && !tick.generation.is_occupied();
+        tick.flags -= Flags::IN_FLIGHT;
+        if was_removed {
+            self.free.push(slot);
         }
+        was_removed
     }
 
     /// The numbers of the flights that `slot` waits for.

@@ -26,9 +26,9 @@ pub(super) fn to_seconds(flicks: Flicks) -> f64 {
     flicks as i64 as f64 / PER_SECOND
 }
 
-/// A length of time from the host.
+/// A length of time from the host. One that is above zero stays so, however short.
 pub(super) fn length(what: &'static str, seconds: f64) -> Result<Flicks, TickError> {
-    not_negative(what, seconds).map(from_seconds)
+    not_negative(what, seconds).map(|seconds| from_seconds(seconds).max(u64::from(seconds > 0.0)))
 }
 
 /// A length of time from the host that cannot be zero.
