@@ -85,8 +85,8 @@ impl Board {
         Self { slots: (0..slots).map(|_| CachePadded::default()).collect() }
     }
 
-    /// Offers `job` to helpers. On a full board there is work for every thread already, so the
-    /// answer is `None` and the owner does the job alone.
+    /// Offers `job` to helpers. A board has room for four jobs a thread. When it is full the answer
+    /// is `None`, and the owner does the job alone.
     ///
     /// # Safety
     ///

@@ -16,17 +16,23 @@ pub struct Detached<T> {
     shared: Arc<Shared>,
 }
 
-/// Tells a detached task when it should return early.
-pub struct StopRequest<'a> {
-    shared: &'a Shared,
+/// What a detached task can ask while it runs.
+pub struct DetachedContext<'a> {
+    scheduler: Scheduler,
     cancelled: &'a AtomicBool,
     deadline: Option<Instant>,
 }
 
-impl StopRequest<'_> {
+impl DetachedContext<'_> {
     /// Whether the task was cancelled or the scheduler is shutting down.
-    pub fn is_requested(&self) -> bool {
-        self.cancelled.load(Relaxed) || self.shared.workers.is_stopping()
+    pub fn should_stop(&self) -> bool {
+        self.cancelled.load(Relaxed) || self.scheduler.shared().workers.is_stopping()
+    }
+
+    /// The scheduler, for loops and runs inside the task. Prefer it to a captured clone, which
+    /// would keep the scheduler from shutting down when its owner drops it.
+    pub fn scheduler(&self) -> &Scheduler {
+        &self.scheduler
     }
 
     /// Whether the task is being [pumped](Scheduler::pump) and the time is up. A long task can then
@@ -42,8 +48,8 @@ impl Scheduler {
     ///
     /// ```
     /// # let scheduler = framewright_jobs::Scheduler::new(1)?;
-    /// let baking = scheduler.detach("bake navigation", |stop| {
-    ///     (0..1000).take_while(|_| !stop.is_requested()).count()
+    /// let baking = scheduler.detach("bake navigation", |task| {
+    ///     (0..1000).take_while(|_| !task.should_stop()).count()
     /// });
     /// assert_eq!(baking.join()?, 1000);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -51,7 +57,7 @@ impl Scheduler {
     pub fn detach<T: Send + 'static>(
         &self,
         name: &str,
-        work: impl FnOnce(&StopRequest<'_>) -> T + Send + 'static,
+        work: impl FnOnce(&DetachedContext<'_>) -> T + Send + 'static,
     ) -> Detached<T> {
         let task = Arc::new(Task {
             name: name.to_owned(),
@@ -87,6 +93,7 @@ impl<T: Send> Detached<T> {
     /// Drops the task if it has not started, and otherwise asks it to stop.
     pub fn cancel(&self) {
         self.task.cancel();
+        self.shared.backlog.forget(Arc::as_ptr(&self.task).cast());
     }
 
     /// The task's result. If it has not started, it runs here; otherwise this blocks.
@@ -103,7 +110,7 @@ impl<T: Send> Detached<T> {
     }
 }
 
-type Work<T> = Box<dyn FnOnce(&StopRequest<'_>) -> T + Send>;
+type Work<T> = Box<dyn FnOnce(&DetachedContext<'_>) -> T + Send>;
 
 struct Task<T> {
     name: String,
@@ -115,7 +122,7 @@ struct Task<T> {
 }
 
 trait AnyTask: Send + Sync {
-    fn run(&self, shared: &Shared, deadline: Option<Instant>);
+    fn run(&self, shared: &Arc<Shared>, deadline: Option<Instant>);
     fn cancel(&self);
 }
 
@@ -127,16 +134,20 @@ impl<T> Task<T> {
 }
 
 impl<T: Send> AnyTask for Task<T> {
-    fn run(&self, shared: &Shared, deadline: Option<Instant>) {
+    fn run(&self, shared: &Arc<Shared>, deadline: Option<Instant>) {
         let Some(work) = self.work.lock().take() else { return };
-        let stop = StopRequest { shared, cancelled: &self.cancelled, deadline };
+        let task = DetachedContext {
+            scheduler: Scheduler::lent(shared),
+            cancelled: &self.cancelled,
+            deadline,
+        };
         let context = Context::new(None);
         context.background.set(true);
         let result = context.enter(|| {
             let _zone = shared.tracer.zone(&self.name);
             error::catch(|| {
                 profiling::scope!("task", &self.name);
-                work(&stop)
+                work(&task)
             })
         });
         self.finish(
@@ -189,7 +200,7 @@ impl Backlog {
         }
     }
 
-    /// Unlists a task that was joined, which with no workers nothing else might ever do.
+    /// Unlists a task that was joined or cancelled, which with no workers nothing else might ever do.
     fn forget(&self, task: *const ()) {
         let is_it = |listed: &Arc<dyn AnyTask>| Arc::as_ptr(listed).cast() == task;
         self.change(|queue| {
@@ -198,7 +209,7 @@ impl Backlog {
     }
 
     /// Runs the oldest task, and says whether there was one.
-    pub(crate) fn run_one(&self, shared: &Shared, deadline: Option<Instant>) -> bool {
+    pub(crate) fn run_one(&self, shared: &Arc<Shared>, deadline: Option<Instant>) -> bool {
         let Some(task) = self.change(|queue| queue.tasks.pop_front()) else { return false };
         task.run(shared, deadline);
         // An unwanted result is dropped here. It may hold the last `Scheduler`, which must not then
@@ -220,8 +231,8 @@ impl<T> fmt::Debug for Detached<T> {
     }
 }
 
-impl fmt::Debug for StopRequest<'_> {
+impl fmt::Debug for DetachedContext<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_tuple("StopRequest").field(&self.is_requested()).finish()
+        formatter.debug_struct("DetachedContext").field("should_stop", &self.should_stop()).finish()
     }
 }

@@ -23,13 +23,17 @@ pub enum BuildError {
     /// The operating system refused to start a thread.
     #[error("could not start a worker thread: {0}")]
     Thread(#[source] std::io::Error),
+    /// The start hook panicked on a worker.
+    #[error("the start hook of a worker thread panicked")]
+    StartHookPanicked,
 }
 
-/// Why a run did not complete all its tasks. The scheduler and the graph stay usable.
+/// Why a run did not complete all its tasks. The scheduler stays usable, and so does a graph
+/// unless it was declared with a cycle or a foreign id.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum RunError {
-    /// A task panicked. Its dependents were skipped, and the other tasks ran.
+    /// A task panicked. Its dependents were skipped, as were those of events that had not fired.
     #[error(transparent)]
     Panicked(TaskPanic),
     /// Tasks need each other. A declared cycle is refused before anything runs; one closed by a
@@ -63,6 +67,13 @@ pub enum RunError {
     Foreign {
         /// The name of the task that used it, or of the call.
         user: String,
+    },
+    /// An event was given a prerequisite. Only its signal completes an event.
+    #[error("event `{event}` cannot have a prerequisite; give it to the event's dependents")]
+    #[non_exhaustive]
+    EventWithPrerequisite {
+        /// The event's name.
+        event: String,
     },
     /// A slot was given no value, or more than one. Nothing ran.
     #[error("slot `{slot}` must be bound once for each run, and was bound {times} times")]

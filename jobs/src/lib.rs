@@ -22,12 +22,12 @@ mod task;
 mod trace;
 mod workers;
 
-pub use detached::{Detached, StopRequest};
+pub use detached::{Detached, DetachedContext};
 pub use error::{BuildError, RunError, TaskPanic, WaitError};
 pub use event::{Event, Signal};
 pub use graph::{
     Access, Binding, Graph, Live, Read, Recorder, Recording, SendAccess, Slot, TaskId, Value, View,
-    Write,
+    Write, live,
 };
 pub use loops::{
     Chunks, ChunksMut, DistinctIndices, IndexError, Scatter, ScatterBlocks, Source, chunks,

@@ -101,9 +101,16 @@ refused! {
         "});"
     }
     lending_a_live_tasks_local_to_its_child {
-        "recorder.record().worker(\"\", Live, |scope| { let mut local = vec![0];"
+        "recorder.record().worker(\"\", live(), |scope| { let mut local = vec![0];"
         right: "scope.worker(\"\", move |_| local.push(1));"
         wrong: "scope.worker(\"\", |_| local.push(1));"
+        "});"
+    }
+    lending_a_live_tasks_own_capture_to_its_child {
+        "let borrowed = &data; let owned = vec![0];"
+        "recorder.record().worker(\"\", live(), move |scope| {"
+        right: "scope.worker(\"\", move |_| drop(borrowed.len()));"
+        wrong: "scope.worker(\"\", |_| drop(owned.len()));"
         "});"
     }
     writing_from_two_spawned_tasks {

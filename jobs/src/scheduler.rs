@@ -19,7 +19,11 @@ const MAX_WORKERS: usize = 1024;
 /// Clones are cheap and share it all. Any thread can start a run, also from inside a task, and can
 /// always finish it alone. Dropping the last clone [shuts it down](Self::shutdown).
 #[derive(Clone)]
-pub struct Scheduler(Arc<Owner>);
+pub struct Scheduler {
+    shared: Arc<Shared>,
+    /// None in the handle that a detached task is lent.
+    owner: Option<Arc<Owner>>,
+}
 
 /// Apart from `Shared`, so that the workers' references do not keep the workers alive.
 struct Owner {
@@ -63,19 +67,33 @@ impl Scheduler {
     ///
     /// From inside a task it joins nothing, since a worker may be waiting for that task.
     pub fn shutdown(&self) {
-        self.0.shutdown();
+        match &self.owner {
+            Some(owner) => owner.shutdown(),
+            None => self.shared.stop(),
+        }
+    }
+
+    /// A handle that does not keep the workers running.
+    pub(crate) fn lent(shared: &Arc<Shared>) -> Self {
+        Self { shared: shared.clone(), owner: None }
     }
 
     #[inline(always)]
     pub(crate) fn shared(&self) -> &Arc<Shared> {
-        &self.0.shared
+        &self.shared
+    }
+}
+
+impl Shared {
+    fn stop(&self) {
+        self.workers.stop();
+        self.backlog.close();
     }
 }
 
 impl Owner {
     fn shutdown(&self) {
-        self.shared.workers.stop();
-        self.shared.backlog.close();
+        self.shared.stop();
         if context::depth() == 0 {
             for thread in std::mem::take(&mut *self.threads.lock()) {
                 // A worker ends in a panic only through its start hook, which has been reported.
@@ -194,12 +212,12 @@ impl SchedulerBuilder {
         });
         // If a thread fails to start, dropping the owner stops those that did.
         let owner = Owner { shared, threads: Mutex::default() };
-        self.start_threads(&owner, own_threads).map_err(BuildError::Thread)?;
+        self.start_threads(&owner, own_threads)?;
         sync::prepare_thread_for_blocking();
-        Ok(Scheduler(Arc::new(owner)))
+        Ok(Scheduler { shared: owner.shared.clone(), owner: Some(Arc::new(owner)) })
     }
 
-    fn start_threads(&self, owner: &Owner, count: usize) -> std::io::Result<()> {
+    fn start_threads(&self, owner: &Owner, count: usize) -> Result<(), BuildError> {
         let (starting, all_started) = std::sync::mpsc::channel::<()>();
         for index in 0..count {
             let mut thread =
@@ -215,15 +233,15 @@ impl SchedulerBuilder {
                 if let Some(hook) = hook {
                     hook(index);
                 }
+                _ = starting.send(());
                 drop(starting);
                 shared.serve_until_stopped();
-            })?;
-            owner.threads.lock().push(thread);
+            });
+            owner.threads.lock().push(thread.map_err(BuildError::Thread)?);
         }
         drop(starting);
-        if !cfg!(loom) {
-            // Nothing is ever sent: this returns when the last sender is gone.
-            all_started.iter().for_each(drop);
+        if !cfg!(loom) && all_started.iter().count() < count {
+            return Err(BuildError::StartHookPanicked);
         }
         Ok(())
     }

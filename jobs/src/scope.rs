@@ -149,7 +149,7 @@ impl<'s, 'env> Scope<'s, 'env> {
         };
         // A stand-in, so that a task of the graph is only ever needed through an extension, which
         // is checked for cycles.
-        self.worker(target.name(), move |scope| scope.extend_until_node(target))
+        self.worker("graph_task", move |scope| scope.extend_until_node(target))
     }
 
     /// Blocks until `task` is complete, and meanwhile runs only what `task` needs.
@@ -169,6 +169,8 @@ impl<'s, 'env> Scope<'s, 'env> {
 
     /// Makes the running task complete only once `task` is, without blocking. If `task` fails, so
     /// does this one. In the scope's body it does nothing, as a scope outlasts all its tasks anyway.
+    ///
+    /// Like a wait, it looks for a cycle through every incomplete task that `task` needs.
     pub fn extend_until(&self, task: Task<'s>) {
         self.extend_until_node(task.0);
     }
@@ -219,6 +221,7 @@ impl<'s, 'env> Scope<'s, 'env> {
         F: FnOnce(&Scope<'s, 'env>) + 's,
     {
         let TaskDesc { name, after, priority } = desc;
+        let priority = priority.or(self.task.map(|spawner| spawner.priority)).unwrap_or_default();
         // SAFETY: `Task` is a transparent wrapper of `NodeRef`.
         let after = unsafe { std::slice::from_raw_parts(after.as_ptr().cast(), after.len()) };
         let closure: (Call, _) = (Self::call::<F>, (work, self.parent));

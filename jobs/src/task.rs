@@ -52,14 +52,14 @@ pub enum Priority {
 pub struct TaskDesc<'a, Id> {
     pub(crate) name: &'a str,
     pub(crate) after: &'a [Id],
-    pub(crate) priority: Priority,
+    pub(crate) priority: Option<Priority>,
 }
 
 impl<'a, Id> TaskDesc<'a, Id> {
-    /// A task of normal priority with no prerequisites. Errors, traces and profilers show `name`.
+    /// A task with no prerequisites. Errors, traces and profilers show `name`.
     #[inline]
     pub fn new(name: &'a str) -> Self {
-        Self { name, after: &[], priority: Priority::Normal }
+        Self { name, after: &[], priority: None }
     }
 
     /// Sets the tasks that must be complete before this one starts.
@@ -68,10 +68,10 @@ impl<'a, Id> TaskDesc<'a, Id> {
         Self { after: prerequisites, ..self }
     }
 
-    /// Sets the priority.
+    /// Sets the priority. Without one, a task has that of the task that spawns it, or else normal.
     #[inline]
     pub fn priority(self, priority: Priority) -> Self {
-        Self { priority, ..self }
+        Self { priority: Some(priority), ..self }
     }
 }
 

@@ -10,7 +10,7 @@ use crate::error;
 use crate::scheduler::Shared;
 use crate::sync::{AtomicBool, AtomicUsize, Relaxed, SeqCst, fence};
 use crossbeam_utils::CachePadded;
-use std::sync::Weak;
+use std::sync::{Arc, Weak};
 
 /// One publisher wakes no more than this, as each costs it a system call. Those that it wakes pass
 /// the news on when they find more work than they can take.
@@ -154,7 +154,7 @@ fn is_foreground(job: &Lineage) -> bool {
 }
 
 impl Shared {
-    pub(crate) fn serve_until_stopped(&self) {
+    pub(crate) fn serve_until_stopped(self: &Arc<Self>) {
         while !self.workers.is_stopping() {
             self.work_while_any();
             self.workers.bell.idle(|| self.workers.is_stopping() || self.has_work());
@@ -174,7 +174,7 @@ impl Shared {
         !self.backlog.is_empty() || self.board.has_work(Appetite::Background, |_| true)
     }
 
-    fn work_while_any(&self) {
+    fn work_while_any(self: &Arc<Self>) {
         while !self.workers.is_stopping() {
             if self.board.help(Appetite::Foreground, is_foreground) {
                 continue;

@@ -88,6 +88,19 @@ fn live_spawns_waits_extensions_and_loops_allocate_nothing_in_a_steady_frame() {
 }
 
 #[test]
+fn recursive_fork_and_join_allocates_nothing_in_a_steady_frame() {
+    fn fork(scope: &Scope<'_, '_>, depth: u32) {
+        work();
+        if depth > 0 {
+            let halves =
+                [(); 2].map(|()| scope.worker("half", move |scope| fork(scope, depth - 1)));
+            scope.wait_all(&halves).unwrap();
+        }
+    }
+    assert_steady(|scheduler| scheduler.scope(|scope| fork(scope, 6)).unwrap());
+}
+
+#[test]
 fn stored_task_takes_at_most_128_bytes() {
     const TASKS: isize = 10_000;
     let meter = Meter::new();

@@ -12,6 +12,7 @@ use super::tasks::Tasks;
 use crate::node::NodeRef;
 use crate::run::Runner;
 use crate::scope::Scope;
+use std::marker::PhantomData;
 
 /// What a task is given for an [`Access`], when the data is lent for `'x`.
 ///
@@ -23,7 +24,7 @@ pub trait View<'x, Bound = &'x Self> {
 }
 
 /// What a graph's task uses: `()`, [`slot.read()`](crate::Slot::read),
-/// [`slot.write()`](crate::Slot::write), [`Live`], or a tuple of up to eight of these.
+/// [`slot.write()`](crate::Slot::write), [`live()`], or a tuple of up to eight of these.
 pub trait Access: for<'x> View<'x> + Sized {
     #[doc(hidden)]
     type Keys: Copy;
@@ -45,28 +46,34 @@ pub trait Access: for<'x> View<'x> + Sized {
 )]
 pub trait SendAccess: Access {}
 
+/// The access that [`live`] makes.
+#[derive(Clone, Copy, Debug)]
+pub struct Live<'env>(PhantomData<&'env ()>);
+
 /// Gives a graph's task a [`Scope`], with which it can spawn, wait and extend its completion.
 ///
-/// What it spawns can borrow its other views, and it is complete only once those tasks are. A graph
-/// that has such a task pays a little more for each of its tasks.
+/// What it spawns must be `Send`, and can borrow its other views and whatever it borrows itself. It
+/// is complete only once those tasks are. A graph that has such a task pays a little more for each of
+/// its tasks.
 ///
 /// ```
-/// # use framewright_jobs::{Live, Recorder, Scheduler};
-/// let mut heights = [1.0; 64];
+/// # use framewright_jobs::{Recorder, Scheduler, live};
+/// let (mut heights, sea_level) = ([1.0; 64], 0.5);
 /// let mut recorder = Recorder::new();
 /// let mut graph = recorder.record();
 /// let mut terrain = graph.lend(&mut heights[..]);
-/// graph.worker("erode", (Live, terrain.write()), |(scope, terrain)| {
+/// graph.worker("erode", (live(), terrain.write()), |(scope, terrain)| {
 ///     for patch in terrain.chunks_mut(16) {
-///         scope.worker("patch", |_| patch.fill(0.5));
+///         scope.worker("patch", |_| patch.fill(sea_level));
 ///     }
 /// });
 /// graph.finalize("upload", terrain.read(), |terrain| assert_eq!(terrain, [0.5; 64]));
 /// graph.run(&Scheduler::new(1)?)?;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Copy, Debug)]
-pub struct Live;
+pub fn live<'env>() -> Live<'env> {
+    Live(PhantomData)
+}
 
 /// The task that is being added.
 pub struct Declaration<'a>(pub(super) &'a mut Tasks, pub(super) &'a str);
@@ -123,11 +130,13 @@ impl<T: ?Sized> Access for Write<'_, T> {
 
 impl<T: ?Sized + Send> SendAccess for Write<'_, T> {}
 
-impl<'x> View<'x> for Live {
-    type View = Scope<'x, 'x>;
+// `'env` can be anything: the closure can only pass on borrows that it has captured, and those outlast
+// the run.
+impl<'x, 'env> View<'x> for Live<'env> {
+    type View = Scope<'x, 'env>;
 }
 
-impl Access for Live {
+impl Access for Live<'_> {
     type Keys = ();
 
     fn declare(self, Declaration(tasks, _): &mut Declaration<'_>) -> Declared<()> {
@@ -142,7 +151,7 @@ impl Access for Live {
     }
 }
 
-impl SendAccess for Live {}
+impl SendAccess for Live<'_> {}
 
 macro_rules! tuple {
     ($($access:ident $field:tt),*) => {

@@ -11,7 +11,7 @@ mod slot;
 mod stored;
 mod tasks;
 
-pub use access::{Access, Live, SendAccess, View};
+pub use access::{Access, Live, SendAccess, View, live};
 pub use recording::{Recorder, Recording};
 pub(crate) use slot::Loan;
 pub use slot::{Binding, Read, Slot, Value, Write};

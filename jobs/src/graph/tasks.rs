@@ -105,7 +105,7 @@ impl Tasks {
         (call, closure): (Call, F),
     ) -> TaskId {
         let index = self.nodes.len() as u32;
-        let id = self.id;
+        let (id, priority) = (self.id, priority.unwrap_or_default());
         if after.iter().all(|prerequisite| prerequisite.index_in(id, index as usize).is_some()) {
             self.edges
                 .extend(after.iter().map(|before| Edge { before: before.index, after: index }));
@@ -142,6 +142,10 @@ impl Tasks {
             id.index_in(self.id, self.nodes.len()).ok_or_else(foreign)
         };
         let edge = Edge { before: index(prerequisite)?, after: index(task)? };
+        let node = self.nodes[edge.after as usize];
+        if node.kind == TaskKind::Event {
+            return Err(RunError::EventWithPrerequisite { event: node.name().to_owned() });
+        }
         self.edges.push(edge);
         self.plan.outdate();
         self.plan.has_forward_edges |= edge.before >= edge.after;

@@ -275,7 +275,10 @@ impl<'a> Run<'a> {
         // SAFETY: links last as long as the run.
         if let Some(node) = unsafe { link.as_ref() }.node {
             node.failed.store(!fired, Relaxed);
-            node.mark_ready();
+            // A sealed run claims nothing, so nothing would take the mark off again.
+            if !self.graph.sealed {
+                node.mark_ready();
+            }
         }
         // SAFETY: the link was made for this subscription, which ends here.
         unsafe { self.settled_events.push(link) };

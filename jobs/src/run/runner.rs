@@ -197,7 +197,7 @@ impl<'r> Runner<'r> {
     }
 
     #[inline(always)]
-    fn log(&self) -> Option<&RunLog> {
+    pub(super) fn log(&self) -> Option<&RunLog> {
         if self.is_debugged { self.run.log.as_deref() } else { None }
     }
 

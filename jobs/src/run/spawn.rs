@@ -74,6 +74,9 @@ impl Runner<'_> {
         if priority != Priority::Normal {
             self.run.note_mixed_priorities();
         }
+        if let Some(log) = self.log() {
+            log.spawned(node, self.context.task.get());
+        }
         if let Some(parent) = parent {
             self.add_awaited(parent, node);
             self.hold_until(parent, node);

@@ -39,7 +39,9 @@ pub(super) struct Private {
     /// The task indices that are reserved for this lane: the next, and the end.
     pub(super) indices: Cell<(u32, u32)>,
     pub(super) has_helped: Cell<bool>,
-    pub(super) has_waited: Cell<bool>,
+    /// How many cones are in use, and the most that have been in this run.
+    pub(super) cones_in_use: Cell<usize>,
+    pub(super) most_cones: Cell<usize>,
     pub(super) spare_cones: RefCell<Vec<Cone>>,
 }
 
@@ -74,7 +76,8 @@ impl Storage {
     fn clear(&mut self, graph_tasks: usize) {
         let spawned: usize = self.lanes.iter().map(|lane| lane.spawned.load(Relaxed)).sum();
         // Which lane waits, and for how much, depends on timing. Once one has, all get ready.
-        let waited = self.lanes.iter().any(|lane| lane.private.has_waited.get());
+        let most_cones =
+            self.lanes.iter().map(|lane| lane.private.most_cones.get()).fold(0, usize::max);
         let index_limit =
             graph_tasks + spawned + self.lanes.len() * super::spawn::INDEX_BATCH as usize;
         for lane in &mut self.lanes {
@@ -84,9 +87,9 @@ impl Storage {
             private.cursor.take();
             private.indices.take();
             private.has_helped.take();
-            private.has_waited.take();
-            if waited {
-                Cone::prepare_spares(private.spare_cones.get_mut(), index_limit);
+            private.most_cones.take();
+            if most_cones > 0 {
+                Cone::prepare_spares(private.spare_cones.get_mut(), most_cones, index_limit);
             }
         }
         *self.game_ready = Queues::default();

@@ -68,9 +68,10 @@ impl Runner<'_> {
             // SAFETY: this thread holds the lane.
             let stolen = unsafe { own.steal_from(&victim.ready[priority], self.filler()) };
             let node = own.pop();
-            // A thread that looked while the tasks were between two queues saw them in neither.
-            if stolen > 1 {
-                self.run.announce(stolen - 1);
+            // A publisher wakes only a few threads, and counts on them to pass the news on. Besides,
+            // one that looked while the tasks were between two queues saw them in neither.
+            if stolen > 1 || (stolen == 1 && self.run.has_worker_tasks(Appetite::Everything)) {
+                self.run.announce(usize::MAX);
             }
             node
         };

@@ -11,6 +11,7 @@
 
 use super::Runner;
 use super::runner::Released;
+use super::storage::Private;
 use crate::bell;
 use crate::board::Appetite;
 use crate::context::{Lineage, NO_TASK};
@@ -31,13 +32,15 @@ pub(super) struct Cone {
 }
 
 impl Cone {
-    /// Sizes a lane's cones for a run whose task indices stay below `index_limit`.
-    pub(super) fn prepare_spares(spares: &mut Vec<Self>, index_limit: usize) {
-        // One for a wait, and one for a wait or an extension inside it.
-        spares.resize_with(spares.len().max(2), Self::default);
-        for cone in spares.iter_mut().rev().take(2) {
-            cone.members.reserve(index_limit);
-            cone.ready.reserve(index_limit);
+    /// Sizes a lane's cones for runs like one in which waits nested `depth` deep, and task indices
+    /// stayed below `index_limit`. With other timing they may nest deeper.
+    pub(super) fn prepare_spares(spares: &mut Vec<Self>, depth: usize, index_limit: usize) {
+        spares.resize_with(spares.len().max(2 * depth + 2), Self::default);
+        for (level, cone) in spares.iter_mut().rev().enumerate() {
+            // Inner waits need less than outer ones, and room for all tasks at each level is a lot.
+            let room = if level < 2 { index_limit } else { index_limit.min(4096) };
+            cone.members.reserve(room);
+            cone.ready.reserve(room);
             cone.marks.resize(cone.marks.len().max(index_limit.div_ceil(64)), 0);
         }
     }
@@ -93,7 +96,8 @@ impl Runner<'_> {
             return Err(WaitError::FromNestedRun);
         }
         let limit = self.run.shared.max_wait_depth;
-        self.lane.private.has_waited.set(true);
+        // Next time the target may be incomplete.
+        self.lane.private.most_cones.update(|most| most.max(1));
         if !target.is_complete() {
             if context.depth.get() >= limit {
                 self.run.cancel(RunError::TooDeep { limit });
@@ -199,7 +203,6 @@ impl Runner<'_> {
     /// Whether `task`, which has just published that it needs `target`, is needed by it in turn.
     /// If so, the run is cancelled.
     pub(super) fn closes_cycle(&self, task: NodeRef, target: NodeRef) -> bool {
-        self.lane.private.has_waited.set(true);
         let closes = self.with_cone(|cone| {
             cone.grow([target], false);
             cone.contains(task.index)
@@ -211,11 +214,14 @@ impl Runner<'_> {
     }
 
     fn with_cone<R>(&self, work: impl FnOnce(&mut Cone) -> R) -> R {
-        let spares = &self.lane.private.spare_cones;
+        let Private { spare_cones: spares, cones_in_use, most_cones, .. } = &self.lane.private;
+        cones_in_use.update(|count| count + 1);
+        most_cones.update(|most| most.max(cones_in_use.get()));
         let mut cone = spares.borrow_mut().pop().unwrap_or_default();
         let result = work(&mut cone);
         cone.clear();
         spares.borrow_mut().push(cone);
+        cones_in_use.update(|count| count - 1);
         result
     }
 

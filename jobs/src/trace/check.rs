@@ -1,6 +1,7 @@
 //! Holding a trace against the order that a user expects.
 
-use super::{Outcome, RunTrace, TaskSpan, Trace};
+use super::{Moment, Outcome, RunTrace, TaskSpan, Trace};
+use std::collections::HashSet;
 
 /// Rules about the order of tasks, for a test to hold a [`Trace`] against.
 ///
@@ -106,11 +107,11 @@ impl Rule {
     fn check(&self, run: &RunTrace) -> Result<(), OrderError> {
         match self {
             Self::Before(first, second) => named(run, first).try_for_each(|(place, earlier)| {
-                let follows = starts_after(run, place);
+                let follows = forced_after(run, place);
                 named(run, second).try_for_each(|(place, later)| {
                     check_order(earlier, later)?;
                     let unordered = || OrderError::Unordered(first.clone(), second.clone());
-                    follows[place].then_some(()).ok_or_else(unordered)
+                    follows.contains(&Moment::start(place)).then_some(()).ok_or_else(unordered)
                 })
             }),
             Self::Once(name) => {
@@ -130,17 +131,15 @@ fn named<'a>(run: &'a RunTrace, name: &'a str) -> impl Iterator<Item = (usize, &
     run.tasks.iter().enumerate().filter(move |(_, task)| task.name == name)
 }
 
-/// For each task, whether the graph makes it start after `first` is complete.
-fn starts_after(run: &RunTrace, first: usize) -> Vec<bool> {
-    let mut completes_after = Vec::with_capacity(run.tasks.len());
-    let starts_after = |(place, task): (usize, &TaskSpan)| {
-        let any =
-            |tasks: &[usize]| tasks.iter().any(|&task| completes_after.get(task) == Some(&true));
-        let (starts, awaits) = (any(&task.prerequisites), any(&task.awaited));
-        completes_after.push(place == first || starts || awaits);
-        starts
-    };
-    run.tasks.iter().enumerate().map(starts_after).collect()
+/// The moments that cannot come before `first` is complete.
+fn forced_after(run: &RunTrace, first: usize) -> HashSet<Moment> {
+    let mut forced = HashSet::from([Moment::completion(first)]);
+    for moment in run.moments() {
+        if run.causes(moment).any(|(cause, _)| forced.contains(&cause)) {
+            forced.insert(moment);
+        }
+    }
+    forced
 }
 
 fn check_promises(run: &RunTrace) -> Result<(), OrderError> {

@@ -8,6 +8,7 @@ pub use tracer::ZoneGuard;
 pub(crate) use tracer::{RunLog, Tracer};
 
 use crate::task::TaskKind;
+use std::collections::HashMap;
 use std::time::Duration;
 
 /// Everything that a scheduler ran between [`start_trace`](crate::Scheduler::start_trace) and
@@ -70,6 +71,8 @@ pub struct TaskSpan {
     pub prerequisites: Vec<usize>,
     /// The tasks that it waited for or was extended by, likewise.
     pub awaited: Vec<usize>,
+    /// The task that spawned it, if one did, and when.
+    pub spawned: Option<(usize, Duration)>,
 }
 
 /// What became of a task's closure.
@@ -98,28 +101,59 @@ pub struct Zone {
     pub end: Duration,
 }
 
+/// A task's start or completion.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Moment {
+    task: usize,
+    is_completion: bool,
+}
+
+impl Moment {
+    fn start(task: usize) -> Self {
+        Self { task, is_completion: false }
+    }
+
+    fn completion(task: usize) -> Self {
+        Self { task, is_completion: true }
+    }
+}
+
 impl RunTrace {
-    /// The chain of tasks, each needed by the next, that takes the longest: what the run would cost
-    /// on unlimited threads.
+    /// The chain of tasks, each of which holds up the next, that takes the longest: what the run
+    /// would cost on unlimited threads.
     pub fn critical_path(&self) -> Vec<&TaskSpan> {
-        // For each task, the longest chain that ends in it, and the task before it on that chain.
-        let mut chains: Vec<(Duration, Option<usize>)> = Vec::with_capacity(self.tasks.len());
-        for task in &self.tasks {
-            let longest = |tasks: &[usize]| {
-                let known =
-                    tasks.iter().filter_map(|&task| Some((chains.get(task)?.0, Some(task))));
-                known.max().unwrap_or_default()
-            };
-            let (before, prerequisite) = longest(&task.prerequisites);
-            // What it awaited overlaps its own time, and so counts only if that is longer.
-            let own = (before + task.end.saturating_sub(task.start), prerequisite);
-            chains.push(own.max(longest(&task.awaited)));
+        // For each moment, the longest chain that ends in it, and the moment before on that chain.
+        let mut chains: HashMap<Moment, (Duration, Option<Moment>)> = HashMap::new();
+        for moment in self.moments() {
+            let chain = |(cause, delay)| Some((chains.get(&cause)?.0 + delay, Some(cause)));
+            chains.insert(moment, self.causes(moment).filter_map(chain).max().unwrap_or_default());
         }
-        let last = (0..chains.len()).max_by_key(|&task| chains[task].0);
-        let mut path: Vec<_> = std::iter::successors(last, |&task| chains[task].1)
-            .map(|task| &self.tasks[task])
-            .collect();
-        path.reverse();
-        path
+        let last = chains.iter().map(|(&moment, chain)| (chain.0, moment)).max().map(|last| last.1);
+        let path: Vec<Moment> = std::iter::successors(last, |moment| chains[moment].1).collect();
+        let starts = path.into_iter().rev().filter(|moment| !moment.is_completion);
+        starts.map(|moment| &self.tasks[moment.task]).collect()
+    }
+
+    /// Every moment, each after its causes.
+    fn moments(&self) -> impl Iterator<Item = Moment> {
+        let both = |(task, span): (usize, &TaskSpan)| {
+            [(span.start, Moment::start(task)), (span.completed, Moment::completion(task))]
+        };
+        let mut moments: Vec<_> = self.tasks.iter().enumerate().flat_map(both).collect();
+        moments.sort_unstable();
+        moments.into_iter().map(|(_, moment)| moment)
+    }
+
+    /// The moments that `moment` has to follow, each with the work that lies between.
+    fn causes(&self, moment: Moment) -> impl Iterator<Item = (Moment, Duration)> {
+        let span = &self.tasks[moment.task];
+        let (needed, worked_until) = match moment.is_completion {
+            true => (&span.awaited, Some((moment.task, span.end))),
+            false => (&span.prerequisites, span.spawned),
+        };
+        let work = worked_until.and_then(|(task, time)| {
+            Some((Moment::start(task), time.saturating_sub(self.tasks.get(task)?.start)))
+        });
+        needed.iter().map(|&task| (Moment::completion(task), Duration::ZERO)).chain(work)
     }
 }

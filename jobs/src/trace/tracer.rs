@@ -113,11 +113,18 @@ struct Logged {
     complete: Vec<TaskSpan>,
     /// From a task's index to its place in `complete`.
     places: HashMap<u32, usize>,
+    /// A task's index, that of the task that spawned it, and when.
+    spawns: Vec<(u32, u32, Duration)>,
 }
 
 impl RunLog {
     pub(crate) fn now(&self) -> Duration {
         self.collector.start.elapsed()
+    }
+
+    #[cold]
+    pub(crate) fn spawned(&self, node: NodeRef, spawner: u32) {
+        self.tasks.lock().spawns.push((node.index, spawner, self.now()));
     }
 
     #[cold]
@@ -133,6 +140,7 @@ impl RunLog {
             completed: end,
             prerequisites: Vec::new(),
             awaited: Vec::new(),
+            spawned: None,
         };
         self.tasks.lock().incomplete.insert(node.index, span);
     }
@@ -140,7 +148,7 @@ impl RunLog {
     /// Called before the node's dependents are released, so they come after it in the log.
     #[cold]
     pub(crate) fn completed(&self, node: NodeRef) {
-        let Logged { incomplete, complete, places } = &mut *self.tasks.lock();
+        let Logged { incomplete, complete, places, .. } = &mut *self.tasks.lock();
         let Some(mut span) = incomplete.remove(&node.index) else { return };
         let place = |node: NodeRef| places.get(&node.index).copied();
         span.completed = self.now();
@@ -152,10 +160,13 @@ impl RunLog {
 
     /// Called on the game thread, once the run is over.
     pub(crate) fn finish(self) {
-        let run = RunTrace {
-            game_thread: self.collector.this_thread(),
-            tasks: self.tasks.into_inner().complete,
-        };
+        let Logged { complete: mut tasks, places, spawns, .. } = self.tasks.into_inner();
+        for (task, spawner, time) in spawns {
+            if let (Some(&task), Some(&spawner)) = (places.get(&task), places.get(&spawner)) {
+                tasks[task].spawned = Some((spawner, time));
+            }
+        }
+        let run = RunTrace { game_thread: self.collector.this_thread(), tasks };
         self.collector.collected.lock().0.runs.push(run);
     }
 }

@@ -80,12 +80,12 @@ fn trace_has_threads_times_and_a_critical_path_through_extensions() {
     let trace = traced();
     let ([run], [zone]) = (&trace.runs[..], &trace.zones[..]) else { panic!("{trace:?}") };
     let path = run.critical_path();
-    assert_eq!(path.iter().map(|task| &task.name).collect::<Vec<_>>(), ["slow", "parent", "last"]);
-    assert_eq!(trace.threads[path[0].thread], "framewright-0");
-    assert!(path[0].end - path[0].start >= Duration::from_millis(200));
-    assert!(path[1].end <= path[0].start && path[0].end <= path[1].completed);
+    assert_eq!(path.iter().map(|task| &task.name).collect::<Vec<_>>(), ["parent", "slow", "last"]);
+    assert_eq!(trace.threads[path[1].thread], "framewright-0");
+    assert!(path[1].end - path[1].start >= Duration::from_millis(200));
+    assert!(path[0].end <= path[1].start && path[1].end <= path[0].completed);
     assert!(
-        zone.thread == run.game_thread && zone.start <= path[1].start && path[2].end <= zone.end
+        zone.thread == run.game_thread && zone.start <= path[0].start && path[2].end <= zone.end
     );
 }
 
@@ -119,4 +119,20 @@ fn order_check_reports_each_kind_of_broken_rule() {
     let last = trace.runs[0].tasks.last_mut().unwrap();
     (last.prerequisites, last.start) = (prerequisites, Duration::ZERO);
     assert!(matches!(rules().check(&trace), Err(OrderError::StartedEarly(..))));
+}
+
+#[test]
+fn spawned_task_follows_the_prerequisites_of_its_spawner() {
+    let (scheduler, nap) = (pool(0), || std::thread::sleep(Duration::from_millis(1)));
+    scheduler.start_trace();
+    let spawned = scheduler.scope(|scope| {
+        let first = scope.worker("first", |_| nap());
+        scope.worker(TaskDesc::new("spawner").after(&[first]), |scope| {
+            scope.worker("child", |_| std::thread::sleep(Duration::from_millis(200)));
+        });
+    });
+    let trace = scheduler.finish_trace();
+    assert!(spawned.is_ok() && OrderCheck::new().before("first", "child").check(&trace).is_ok());
+    let path: Vec<_> = trace.runs[0].critical_path().iter().map(|task| task.name.clone()).collect();
+    assert_eq!(path, ["first", "spawner", "child"]);
 }

@@ -162,3 +162,27 @@ fn rearmed_event_ignores_its_earlier_signal() {
     new.fire();
     assert!(event.has_fired());
 }
+
+#[test]
+fn only_its_signal_completes_a_graphs_event() {
+    finishes(|| {
+        let (scheduler, mut graph, (event, signal)) = (pool(0), Graph::new(), Event::new());
+        let (submit, fence) = (graph.worker("submit", (), |()| {}), graph.event("fence", &event));
+        assert!(matches!(
+            graph.add_prerequisite(fence, submit),
+            Err(RunError::EventWithPrerequisite { .. })
+        ));
+        signal.fire();
+        graph.run(&scheduler, []).unwrap();
+
+        let (signal, waited_for) = (event.rearm(), event.clone());
+        graph.game("waiter", live(), move |scope| {
+            assert!(scope.wait(scope.graph_task(fence)).is_ok() && waited_for.has_fired());
+        });
+        thread::spawn(|| {
+            thread::sleep(std::time::Duration::from_millis(20));
+            signal.fire();
+        });
+        graph.run(&scheduler, []).unwrap();
+    });
+}

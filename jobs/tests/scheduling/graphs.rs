@@ -109,7 +109,7 @@ fn slots_and_ids_of_an_earlier_recording_are_refused() {
     let mut graph = recorder.record();
     let new = graph.worker("new", (), |()| {});
     assert!(graph.add_prerequisite(new, stale_id).is_err());
-    graph.worker("asks", Live, |scope| _ = scope.graph_task(stale_id));
+    graph.worker("asks", live(), |scope| _ = scope.graph_task(stale_id));
     assert!(matches!(graph.run(&scheduler), Err(RunError::Foreign { user, .. }) if user == "asks"));
 }
 

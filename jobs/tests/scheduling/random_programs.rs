@@ -137,7 +137,7 @@ macro_rules! declare {
             macro_rules! add {
                 ($access:expr, |$views:pat_param| $slots:expr) => {
                     if $stage.program.live {
-                        with_kind!((Live, $access), move |(scope, $views)| stage.act(
+                        with_kind!((live(), $access), move |(scope, $views)| stage.act(
                             task,
                             $slots,
                             Some((&scope, None))

@@ -21,6 +21,12 @@ fn workers_are_named_and_hooked_before_the_scheduler_is_built() {
 
 #[test]
 fn impossible_settings_are_errors() {
+    let broken_hook = Scheduler::builder().workers(2).on_thread_start(|index| {
+        if index == 1 {
+            fail_quietly(())
+        }
+    });
+    assert!(matches!(broken_hook.build(), Err(BuildError::StartHookPanicked)));
     assert!(matches!(Scheduler::new(1025), Err(BuildError::TooManyWorkers { limit: 1024, .. })));
     assert!(matches!(
         Scheduler::builder().workers(1).stack_size(1 << 60).build(),
@@ -30,27 +36,28 @@ fn impossible_settings_are_errors() {
 
 #[test]
 fn game_thread_always_wakes_for_a_game_task() {
-    finishes(|| {
-        let (scheduler, woken) = (pool(1), &AtomicUsize::new(0));
-        for round in 0..1000 {
-            let spawned = scheduler.scope(|scope| {
-                (0..1000).fold(scope.game("first", |_| {}), |last, step| {
+    let (scheduler, woken, game_thread) = (pool(1), &AtomicUsize::new(0), thread::current().id());
+    for round in 0..1000 {
+        let started = Flag::default();
+        let spawned = scheduler.scope(|scope| {
+            scope.worker("worker", |scope| {
+                assert_ne!(thread::current().id(), game_thread);
+                started.raise();
+                for step in 0..1000 {
                     // Some outlast the game thread's spin by a little more or less.
-                    let busy =
-                        Duration::from_micros(if step % 100 == 0 { 50 + round % 30 } else { 0 });
-                    let work = scope.worker(TaskDesc::new("work").after(&[last]), move |_| {
-                        let start = Instant::now();
-                        while start.elapsed() < busy {}
-                    });
-                    scope.game(TaskDesc::new("wake").after(&[work]), |_| {
-                        _ = woken.fetch_add(1, Relaxed)
-                    })
-                });
+                    let pause =
+                        Duration::from_micros(if step % 50 == 0 { 55 + round % 15 } else { 0 });
+                    let start = Instant::now();
+                    while start.elapsed() < pause {}
+                    let task = scope.game("wake", |_| _ = woken.fetch_add(1, Relaxed));
+                    eventually(|| task.is_complete());
+                }
             });
-            spawned.unwrap();
-        }
-        assert_eq!(woken.load(Relaxed), 1_000_000);
-    });
+            started.wait();
+        });
+        spawned.unwrap();
+    }
+    assert_eq!(woken.load(Relaxed), 1_000_000);
 }
 
 #[test]
@@ -158,9 +165,9 @@ fn shutdown_reaches_a_looping_task_and_drops_those_that_are_queued() {
     finishes(|| {
         let (scheduler, started) = (pool(1), Arc::new(Flag::default()));
         let running = started.clone();
-        let looping = scheduler.detach("looping", move |stop| {
+        let looping = scheduler.detach("looping", move |task| {
             running.raise();
-            eventually(|| stop.is_requested());
+            eventually(|| task.should_stop());
             "stopped"
         });
         let queued = scheduler.detach("queued", |_| ());
@@ -195,11 +202,11 @@ fn detached_task_can_drop_the_last_scheduler() {
 fn with_no_workers_detached_tasks_run_when_pumped_or_joined() {
     let scheduler = pool(0);
     let tasks = [0, 1, 2]
-        .map(|number| scheduler.detach("task", move |stop| (number, stop.is_out_of_time())));
+        .map(|number| scheduler.detach("task", move |task| (number, task.is_out_of_time())));
     let (cancelled, broken) =
         (scheduler.detach("cancelled", |_| ()), scheduler.detach("broken", |_| fail_quietly("no")));
     cancelled.cancel();
-    assert_eq!(scheduler.pump(Duration::ZERO), 4);
+    assert_eq!(scheduler.pump(Duration::ZERO), 3);
     assert_eq!(tasks.each_ref().map(Detached::is_finished), [true, false, false]);
     let [first, second, third] = tasks;
     assert_eq!(third.join().unwrap(), (2, false));
@@ -229,4 +236,47 @@ fn frame_with_far_more_tasks_than_any_before_grows_the_storage() {
             assert!(spawned.is_ok() && ran.load(Relaxed) == fan_out * fan_out);
         }
     });
+}
+
+#[test]
+fn dropping_the_scheduler_stops_a_detached_task_that_runs_loops() {
+    finishes(|| {
+        let (scheduler, started) = (pool(1), Arc::new(Flag::default()));
+        let running = started.clone();
+        let looping = scheduler.detach("looping", move |task| {
+            task.scheduler().for_each(0..2, |_| running.raise());
+            eventually(|| task.should_stop());
+        });
+        started.wait();
+        drop(scheduler);
+        assert!(looping.is_finished() && looping.join().is_ok());
+    });
+}
+
+#[test]
+fn spawned_task_inherits_its_spawners_priority() {
+    let log = Log::default();
+    let spawned = pool(0).scope(|scope| {
+        scope.worker(TaskDesc::new("parent").priority(Priority::Background), |scope| {
+            scope.worker("inherited", |_| log.push("inherited"));
+            scope
+                .worker(TaskDesc::new("normal").priority(Priority::Normal), |_| log.push("normal"));
+        });
+    });
+    assert!(spawned.is_ok() && log.take() == ["normal", "inherited"]);
+}
+
+#[test]
+fn sleeping_workers_wake_for_every_ready_task() {
+    let scheduler = pool(8);
+    thread::sleep(Duration::from_millis(20));
+    let (mut recorder, arrived) = (Recorder::new(), AtomicUsize::new(0));
+    let mut graph = recorder.record();
+    for priority in [Priority::High, Priority::Normal].repeat(2) {
+        graph.worker(TaskDesc::new("long").priority(priority), (), |()| {
+            arrived.fetch_add(1, Relaxed);
+            eventually(|| arrived.load(Relaxed) == 4);
+        });
+    }
+    graph.run(&scheduler).unwrap();
 }

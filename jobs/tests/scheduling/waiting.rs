@@ -9,7 +9,6 @@ use std::thread;
 fn cycle_in(result: Result<(), RunError>) -> Vec<String> {
     let Err(RunError::Cycle { mut tasks, .. }) = result else { panic!("no cycle in {result:?}") };
     tasks.sort();
-    tasks.dedup();
     tasks
 }
 
@@ -197,11 +196,11 @@ fn finalize_task_that_waits_for_a_later_one_is_a_cycle() {
         for scheduler in pools() {
             let (mut recorder, later) = (Recorder::new(), OnceLock::new());
             let mut graph = recorder.record();
-            graph.finalize("first", Live, |scope| {
+            graph.finalize("first", live(), |scope| {
                 assert!(scope.wait(scope.graph_task(*later.get().unwrap())).is_err());
             });
             later.set(graph.finalize("second", (), |()| panic!("skipped"))).unwrap();
-            assert_eq!(cycle_in(graph.run(&scheduler)), ["first", "second"]);
+            assert_eq!(cycle_in(graph.run(&scheduler)), ["first", "graph_task", "second"]);
         }
     });
 }
