@@ -4,3 +4,4 @@ pub mod jobs;
 pub mod particles;
 pub mod report;
 pub mod ticks;
+pub mod upload;

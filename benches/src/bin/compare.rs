@@ -23,6 +23,7 @@ type Suite = (&'static str, fn(&Report));
 
 const SUITES: &[Suite] = &[
     ("ticks", framewright_benches::ticks::run),
+    ("upload", framewright_benches::upload::run),
     #[cfg(feature = "jobs-peers")]
     ("jobs", framewright_benches::jobs::run),
     ("particles", framewright_benches::particles::run),
