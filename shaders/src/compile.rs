@@ -21,9 +21,12 @@ pub fn compile_wgsl(source: &str, entry_point: &str) -> Result<Vec<u32>, Compile
     entry.name = "main".into();
     let pipeline = spv::PipelineOptions { shader_stage: entry.stage, entry_point: "main".into() };
 
-    let info = Validator::new(ValidationFlags::all(), Capabilities::IMMEDIATES)
-        .validate(&module)
-        .map_err(|error| CompileError(error.emit_to_string(source)))?;
+    let info = Validator::new(
+        ValidationFlags::all(),
+        Capabilities::IMMEDIATES | Capabilities::SHADER_INT64,
+    )
+    .validate(&module)
+    .map_err(|error| CompileError(error.emit_to_string(source)))?;
     let options = spv::Options {
         lang_version: (1, 3),
         flags: spv::WriterFlags::empty(),

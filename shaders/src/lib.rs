@@ -44,7 +44,7 @@ pub use stream::Stream;
 pub mod internal {
     pub use crate::delta::Outline;
     pub use crate::marks::Marks;
-    pub use crate::ranges::Ranges;
+    pub use crate::ranges::{Ranges, touch};
     pub use crate::scratch::Scratch;
 
     pub const SCATTER_WGSL: &str = include_str!("../wgsl/scatter.wgsl");

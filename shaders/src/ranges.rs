@@ -6,6 +6,8 @@
 
 use std::ops::Range;
 
+use bytemuck::Pod;
+
 use crate::scratch::Scratch;
 
 const LONG: u32 = 1 << 31;
@@ -84,7 +86,7 @@ impl Ranges {
 
     /// Fills `packed`, which is part number `part` of the packed records, from `source`.
     #[inline]
-    pub fn gather<T, U>(
+    pub fn gather<T: Pod, U>(
         &self,
         part: usize,
         source: &[T],
@@ -92,6 +94,10 @@ impl Ranges {
         convert: impl Fn(&[T], &mut [U]),
     ) {
         let (word, mut before) = self.parts[part];
+        let last = self.parts.get(part + 1).map_or(self.words.len(), |next| next.0 as usize);
+        // A length is taken for an index here, which costs less than telling them apart.
+        let starts = self.words[word as usize..last].iter().map(|word| (word & !LONG) as usize);
+        touch(source, starts);
         for range in decode(&self.words[word as usize..]) {
             let start = (range.start + std::mem::take(&mut before)) as usize;
             let len = packed.len().min(range.end as usize - start);
@@ -108,6 +114,15 @@ impl Ranges {
             }
         }
     }
+}
+
+/// Brings scattered records into the cache. A loop this short has many misses in flight at once,
+/// where the loop that does the work has only a few.
+#[doc(hidden)]
+#[inline]
+pub fn touch<T: Pod>(records: &[T], indices: impl Iterator<Item = usize>) {
+    let first_byte = |index| records.get(index).and_then(|it| bytemuck::bytes_of(it).first());
+    std::hint::black_box(indices.filter_map(first_byte).fold(0, |all, byte| all ^ byte));
 }
 
 #[inline]

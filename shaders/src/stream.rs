@@ -155,7 +155,8 @@ impl<T: Pod> Default for Stream<T> {
 impl<T: Pod> From<Vec<T>> for Stream<T> {
     fn from(records: Vec<T>) -> Self {
         let (marks, sequence) = (Marks::default(), Sequence::start());
-        let mut stream = Self { records, marks, kept: 0, sequence, whole_share: Self::DEFAULT_WHOLE_SHARE };
+        let mut stream =
+            Self { records, marks, kept: 0, sequence, whole_share: Self::DEFAULT_WHOLE_SHARE };
         stream.reserve(stream.len());
         stream.resend();
         stream

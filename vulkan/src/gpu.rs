@@ -65,7 +65,8 @@ pub struct GpuDesc<'a> {
     pub physical_device: vk::PhysicalDevice,
     /// The device, with the functions that the host loaded for it.
     pub device: &'a ash::Device,
-    /// The features that the host enabled. Textures use `sampler_anisotropy` if it is among them.
+    /// The features that the host enabled. Framewright needs none, and makes use of
+    /// `sampler_anisotropy`, `independent_blend` and `shader_int64`.
     pub features: vk::PhysicalDeviceFeatures,
     /// Where memory comes from. By default that is a gpu-allocator of Framewright's own.
     pub allocator: Option<Box<dyn Allocator>>,

@@ -6,7 +6,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use framewright_jobs::{Scheduler, chunks, chunks_mut};
-use framewright_shaders::internal::{Ranges, Scratch};
+use framewright_shaders::internal::{Ranges, Scratch, touch};
 use framewright_shaders::records::Stamp;
 use framewright_shaders::{Delta, Stream};
 use glam::{DVec3, Mat3};
@@ -206,11 +206,8 @@ impl Scene {
         let now = self.stamp();
         let (placements, marks) = self.placements.parts_mut();
         marks.extend(ids.iter().map(|id| id.0.slot()));
-        let write = |placements: &mut [Placement], first: usize, entry: usize| {
-            placements[ids[entry].0.slot() - first].move_to(&transforms[entry], now);
-        };
         if !parallel {
-            (0..ids.len()).for_each(|entry| write(placements, 0, entry));
+            write(placements, 0, ids.iter().zip(transforms), now);
             return Ok(());
         }
 
@@ -223,10 +220,16 @@ impl Scene {
             let first = block * BLOCK;
             if survey.sorted {
                 let entry_of = |slot| ids.partition_point(|id| id.0.slot() < slot);
-                (entry_of(first)..entry_of(first + BLOCK))
-                    .for_each(|it| write(placements, first, it));
+                let entries = entry_of(first)..entry_of(first + BLOCK);
+                write(
+                    placements,
+                    first,
+                    ids[entries.clone()].iter().zip(&transforms[entries]),
+                    now,
+                );
             } else {
-                buckets.of(block).iter().for_each(|&entry| write(placements, first, entry));
+                let moves = buckets.of(block).iter().map(|&it| (&ids[it], &transforms[it]));
+                write(placements, first, moves, now);
             }
         });
         Ok(())
@@ -257,6 +260,17 @@ impl Scene {
     pub(super) fn stamp(&self) -> Stamp {
         Stamp::moved(self.states.next_sequence().last())
     }
+}
+
+/// Moves primitives, given the placements from slot `first` on.
+fn write<'a>(
+    placements: &mut [Placement],
+    first: usize,
+    moves: impl Iterator<Item = (&'a PrimitiveId, &'a Transform)> + Clone,
+    now: Stamp,
+) {
+    touch(placements, moves.clone().map(|(id, _)| id.0.slot() - first));
+    moves.for_each(|(id, transform)| placements[id.0.slot() - first].move_to(transform, now));
 }
 
 /// Moves a stream's changes into `delta`, converting each record, in parallel if there are many.

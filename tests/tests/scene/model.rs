@@ -318,9 +318,8 @@ proptest! {
 
 fn gpu_follows_the_model(policy: UploadPolicy, whole_share: f32) {
     for frames_in_flight in 1..=4 {
-        let host = std::cell::RefCell::new(Host::with(
-            HeadlessDesc::default().frames_in_flight(frames_in_flight),
-        ));
+        let desc = HeadlessDesc::default().optional_features(frames_in_flight % 2 == 0);
+        let host = std::cell::RefCell::new(Host::with(desc.frames_in_flight(frames_in_flight)));
         let mut config = cases(4);
         config.rng_seed = proptest::test_runner::RngSeed::Fixed(frames_in_flight as u64);
         let outcome = TestRunner::new(config).run(&steps(80), |steps| {

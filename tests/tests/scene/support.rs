@@ -118,8 +118,9 @@ pub(crate) struct Host {
 }
 
 impl Host {
+    /// A device with no more than Framewright requires.
     pub(crate) fn new() -> Self {
-        Self::with(HeadlessDesc::default())
+        Self::with(HeadlessDesc::default().optional_features(false))
     }
 
     pub(crate) fn with(desc: HeadlessDesc) -> Self {

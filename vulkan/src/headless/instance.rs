@@ -138,6 +138,7 @@ impl Drop for Instance {
 pub(super) struct OwnDevice {
     pub(super) raw: ash::Device,
     pub(super) physical: vk::PhysicalDevice,
+    pub(super) features: vk::PhysicalDeviceFeatures,
     pub(super) family: u32,
     pub(super) queue: vk::Queue,
     pub(super) name: String,
@@ -167,12 +168,18 @@ impl OwnDevice {
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(family)
             .queue_priorities(&[1.0])];
+        let mut features = requirements.features;
+        if desc.optional_features {
+            // SAFETY: the physical device is the instance's.
+            let offered = unsafe { instance.raw.get_physical_device_features(physical) };
+            features.shader_int64 = offered.shader_int64;
+        }
         let mut of_1_2 = vk::PhysicalDeviceVulkan12Features::default().timeline_semaphore(true);
         let mut of_1_3 = vk::PhysicalDeviceVulkan13Features::default().dynamic_rendering(true);
         let mut info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
             .enabled_extension_names(&extensions)
-            .enabled_features(&requirements.features);
+            .enabled_features(&features);
         if desc.vulkan_1_3 {
             info = info.push_next(&mut of_1_2).push_next(&mut of_1_3);
         }
@@ -183,7 +190,7 @@ impl OwnDevice {
             (raw, queue)
         };
         let name = properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into();
-        Ok(Self { raw, physical, family, queue, name, instance })
+        Ok(Self { raw, physical, features, family, queue, name, instance })
     }
 }
 

@@ -31,8 +31,10 @@ pub struct HeadlessDesc {
     pub validate: bool,
     /// How many frames may be unfinished before another has to wait: 2 by default, and at least 1.
     pub frames_in_flight: usize,
-    /// Asks for Vulkan 1.3, with dynamic rendering and timeline semaphores, in place of a bare 1.1.
+    /// Asks for Vulkan 1.3, with dynamic rendering and timeline semaphores, in place of 1.1.
     pub vulkan_1_3: bool,
+    /// Enables features that make Framewright faster, where the device has them. It is on by default.
+    pub optional_features: bool,
     /// As in [`GpuDesc`].
     pub timestamps: bool,
     /// As in [`GpuDesc`].
@@ -45,6 +47,7 @@ impl Default for HeadlessDesc {
             validate: false,
             frames_in_flight: 2,
             vulkan_1_3: false,
+            optional_features: true,
             timestamps: false,
             scheduler: None,
         }
@@ -56,6 +59,7 @@ impl HeadlessDesc {
         validate: bool,
         frames_in_flight: usize,
         vulkan_1_3: bool,
+        optional_features: bool,
         timestamps: bool,
         scheduler: Scheduler,
     }
@@ -103,6 +107,7 @@ impl Headless {
     ) -> Result<Self, Error> {
         let own = Arc::new(OwnDevice::new(&desc)?);
         let mut gpu = GpuDesc::new(&own.instance.raw, own.physical, &own.raw)
+            .features(own.features)
             .debug_names(own.instance.has_debug_utils)
             .timestamps(desc.timestamps);
         gpu.scheduler = desc.scheduler.clone();

@@ -40,6 +40,8 @@ impl Scatter {
         let (unit, unit_type) = match record_size.trailing_zeros() {
             ..=2 => (4, "u32"),
             3 => (8, "vec2u"),
+            // A driver that loads one component at a time then has half as many to load.
+            5.. if device.features.shader_int64 == vk::TRUE => (32, "vec4<u64>"),
             _ => (16, "vec4u"),
         };
         let units = record_size as u64 / unit;
