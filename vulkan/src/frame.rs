@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use ash::vk;
 use bytemuck::{Pod, Zeroable};
-use framewright_jobs::chunks_mut;
+use framewright_jobs::{chunks, chunks_mut};
 use framewright_shaders::internal::Ranges;
 
 use crate::barrier::{self, Use};
@@ -20,6 +20,8 @@ use crate::staging::Staged;
 
 /// Less than this is copied sooner than a sleeping worker can help.
 const PARALLEL_BYTES: usize = 512 << 10;
+/// `memcpy` writes a piece this large past the cache, without first reading what it replaces.
+const STREAMING_BYTES: usize = 8 << 20;
 
 /// A record in staging memory, which promises no alignment.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -74,6 +76,15 @@ impl Frame<'_> {
     ) -> Result<Staged, Error> {
         let (staged, memory) =
             self.gpu.ring.take(&self.gpu.device, ranges.records() * size_of::<T>())?;
+        if let Some(scheduler) = &self.gpu.scheduler
+            && let Some(run) = ranges.iter().next().filter(|run| run.len() == ranges.records())
+            && memory.len() >= 2 * STREAMING_BYTES
+        {
+            let run: &[u8] = bytemuck::cast_slice(&records[run.start as usize..run.end as usize]);
+            let pieces = (chunks_mut(memory, STREAMING_BYTES), chunks(run, STREAMING_BYTES));
+            scheduler.for_each(pieces, |(to, from)| to.copy_from_slice(from));
+            return Ok(staged);
+        }
         let parallel = memory.len() >= PARALLEL_BYTES;
         let packed: &mut [Unaligned<T>] = bytemuck::cast_slice_mut(memory);
         let parts = 0..packed.len().div_ceil(Ranges::PART);

@@ -10,18 +10,19 @@ pub mod workload;
 
 use std::cell::RefCell;
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytemuck::Zeroable;
 use framewright_vulkan::UploadMethod;
 
-use crate::report::{Report, Round, alternate, time};
+use crate::report::{Report, Round, alternate, median, time};
 use ours::Ours;
 use plain::{Array, Full, Record};
 use raw::Rig;
 use workload::{Cycle, Moves, Pattern};
 
 const PRIMITIVES: usize = 1_000_000;
+const ROUNDS: usize = 9;
 
 const CASES: [(&str, Pattern, f64); 6] = [
     ("random/0.1%", Pattern::Random, 0.001),
@@ -80,10 +81,16 @@ fn milliseconds(time: Duration) -> f64 {
     time.as_secs_f64() * 1e3
 }
 
-/// Times the second of two frames, so that no side pays for what the side before left behind.
+/// Runs frames for a while and gives their median, without the first, so that no side pays for
+/// what the side before left behind.
 fn steady(mut frame: impl FnMut() -> Duration) -> f64 {
+    let start = Instant::now();
     frame();
-    milliseconds(frame())
+    let mut times = vec![milliseconds(frame())];
+    while start.elapsed() < Duration::from_millis(60) {
+        times.push(milliseconds(frame()));
+    }
+    median(&mut times)
 }
 
 fn to_the_fence(report: &Report, case: &str, rig: &Rc<Rig>, ours: &mut Ours, frames: &[Moves]) {
@@ -129,7 +136,7 @@ fn to_the_fence(report: &Report, case: &str, rig: &Rc<Rig>, ours: &mut Ours, fra
         sides.extend(wgpu_sides.iter_mut().map(|side| side as Round<'_>));
     }
 
-    let medians = alternate(if frames[0].indices.len() > 50_000 { 11 } else { 21 }, &mut sides);
+    let medians = alternate(ROUNDS, &mut sides);
     full.check(cycle.latest());
     let (forced, baselines) = medians[1..].split_at(SETTINGS.len() - 1);
     report.row(
@@ -162,7 +169,7 @@ fn to_the_submit(report: &Report, case: &str, rig: &Rig, ours: &mut Ours, frames
         })
     };
     let mut memcpy = || steady(|| time(|| array.write(their_cycle.advance().1, &mut packed)));
-    report.compare(case, "ms", 21, &mut our_side, vec![("memcpy", &mut memcpy)]);
+    report.compare(case, "ms", ROUNDS, &mut our_side, vec![("memcpy", &mut memcpy)]);
 
     ours.check(our_cycle.latest());
     array.check(their_cycle.latest());

@@ -105,7 +105,7 @@ impl Full {
     }
 
     pub(super) fn frame(&mut self, moves: &Moves) {
-        const PIECE: usize = 4 << 20;
+        const PIECE: usize = 8 << 20;
         self.array.write(moves, &mut []);
         let pieces = (chunks_mut(self.staging.bytes(), PIECE), chunks(self.array.bytes(), PIECE));
         self.rig.scheduler.for_each(pieces, |(to, from)| to.copy_from_slice(from));

@@ -269,7 +269,11 @@ fn write<'a>(
     moves: impl Iterator<Item = (&'a PrimitiveId, &'a Transform)> + Clone,
     now: Stamp,
 ) {
-    touch(placements, moves.clone().map(|(id, _)| id.0.slot() - first));
+    let slots = moves.clone().map(|(id, _)| id.0.slot() - first);
+    // The processor fetches runs ahead by itself.
+    if !slots.clone().take(4).is_sorted_by(|a, b| a + 1 == *b) {
+        touch(placements, slots);
+    }
     moves.for_each(|(id, transform)| placements[id.0.slot() - first].move_to(transform, now));
 }
 
