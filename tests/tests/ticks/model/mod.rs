@@ -43,6 +43,11 @@ proptest! {
     }
 
     #[test]
+    fn order_of_ticks_older_than_their_prerequisites_matches_the_model(game in program::any(Mix::Tangles)) {
+        check(&game)?;
+    }
+
+    #[test]
     fn intervals_timers_and_fixed_steps_match_the_model(game in program::any(Mix::Time)) {
         check(&game)?;
     }

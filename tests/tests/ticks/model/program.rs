@@ -163,6 +163,8 @@ pub(super) fn mix(state: u64, value: u64) -> u64 {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Mix {
     Order,
+    /// Mostly plain ticks in one group, many of them older than their prerequisites.
+    Tangles,
     Time,
     Everything,
 }
@@ -176,7 +178,11 @@ fn pick() -> impl Strategy<Value = Pick> {
 }
 
 fn group(mix: Mix) -> impl Strategy<Value = TickGroup> {
-    let crowding = if mix == Mix::Order { 6 } else { 1 };
+    let crowding = match mix {
+        Mix::Tangles => 40,
+        Mix::Order => 6,
+        _ => 1,
+    };
     prop_oneof![crowding => Just(TickGroup::PrePhysics), 2 => select(&TickGroup::ALL[..])]
 }
 
@@ -190,9 +196,11 @@ fn millis() -> impl Strategy<Value = u64> {
 }
 
 fn tick_spec(mix: Mix) -> impl Strategy<Value = TickSpec> {
-    let timed = if mix == Mix::Order { 0.05 } else { 0.4 };
+    let timed = if matches!(mix, Mix::Order | Mix::Tangles) { 0.05 } else { 0.4 };
     let rare = if mix == Mix::Everything { 0.25 } else { 0.001 };
-    let order = (group(mix), maybe(0.15, group(mix)), vec(pick(), 0..3), chance(0.3), chance(0.12));
+    let (concurrent, high) = if mix == Mix::Tangles { (0.08, 0.02) } else { (0.3, 0.12) };
+    let after = vec(pick(), if mix == Mix::Tangles { 0..2 } else { 0..3 });
+    let order = (group(mix), maybe(0.15, group(mix)), after, chance(concurrent), chance(high));
     let time = (maybe(timed, (millis(), maybe(0.3, millis()))), maybe(timed / 2.0, 0..5u8));
     let rest = (chance(0.9), chance(timed / 2.0), maybe(rare * 2.0, pick()), maybe(rare, role()));
     (order, time, rest).prop_map(|(order, (interval, sub_frame), rest)| {
@@ -218,7 +226,7 @@ fn tick_spec(mix: Mix) -> impl Strategy<Value = TickSpec> {
 
 fn op(mix: Mix) -> BoxedStrategy<Op> {
     let (order, time, rest) = match mix {
-        Mix::Order => (12, 0, 0),
+        Mix::Order | Mix::Tangles => (12, 0, 0),
         Mix::Time => (1, 8, 0),
         Mix::Everything => (5, 2, 2),
     };
@@ -226,7 +234,7 @@ fn op(mix: Mix) -> BoxedStrategy<Op> {
     let order_op = prop_oneof![
         2 => Just(TickOp::Remove),
         4 => chance(0.6).prop_map(TickOp::Enable),
-        9 => pick().prop_map(TickOp::After),
+        if mix == Mix::Tangles { 25 } else { 9 } => pick().prop_map(TickOp::After),
         4 => pick().prop_map(TickOp::NotAfter),
         2 => group(mix).prop_map(TickOp::Group),
         1 => group(mix).prop_map(TickOp::EndGroup),
@@ -278,7 +286,8 @@ fn op(mix: Mix) -> BoxedStrategy<Op> {
 
 pub(super) fn any(mix: Mix) -> impl Strategy<Value = Program> {
     let fixed = maybe(0.7, (select(&[20u64, 50, 80][..]), 1..5u8));
-    let ticks = vec(tick_spec(mix).prop_map(Op::AddTick), 0..10);
+    let ticks =
+        vec(tick_spec(mix).prop_map(Op::AddTick), if mix == Mix::Tangles { 6..16 } else { 0..10 });
     let frames = vec((millis(), vec(op(mix), 0..3)), 1..25);
     let reactions = vec(prop_oneof![2 => Just(Vec::new()), 1 => vec(op(mix), 1..4)], 0..200);
     (fixed, select(&[0, 1, 2, 100, 100][..]), ticks, vec(op(mix), 0..25), frames, reactions)
