@@ -1,6 +1,6 @@
 //! WGSL to SPIR-V, so that nobody has to install a shader compiler.
 
-use naga::back::spv;
+use naga::back::spv::{self, ZeroInitializeWorkgroupMemoryMode as Zeroing};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
 /// Why a shader did not compile, with the line at fault.
@@ -12,6 +12,16 @@ pub struct CompileError(String);
 ///
 /// Clip space is left as the shader writes it, and no bounds checks are added.
 pub fn compile_wgsl(source: &str, entry_point: &str) -> Result<Vec<u32>, CompileError> {
+    compile(source, entry_point, Zeroing::Polyfill)
+}
+
+/// The same for a shader that writes its workgroup memory before it reads it. Zeroing that memory is
+/// the work of a single thread.
+pub fn compile_wgsl_unzeroed(source: &str, entry_point: &str) -> Result<Vec<u32>, CompileError> {
+    compile(source, entry_point, Zeroing::None)
+}
+
+fn compile(source: &str, entry_point: &str, zeroing: Zeroing) -> Result<Vec<u32>, CompileError> {
     let mut module = naga::front::wgsl::parse_str(source)
         .map_err(|error| CompileError(error.emit_to_string(source)))?;
     module.entry_points.retain(|entry| entry.name == entry_point);
@@ -31,8 +41,44 @@ pub fn compile_wgsl(source: &str, entry_point: &str) -> Result<Vec<u32>, Compile
         lang_version: (1, 3),
         flags: spv::WriterFlags::empty(),
         force_loop_bounding: false,
+        zero_initialize_workgroup_memory: zeroing,
         ..Default::default()
     };
     spv::write_vec(&module, &info, &options, Some(&pipeline))
+        .map(without_workgroup_strides)
         .map_err(|error| CompileError(error.to_string()))
+}
+
+/// naga gives every array type a stride, which Vulkan forbids in workgroup memory. This takes it off
+/// the types of workgroup variables, unless a buffer or another array has the same type.
+fn without_workgroup_strides(spirv: Vec<u32>) -> Vec<u32> {
+    const HEADER_WORDS: usize = 5;
+    const OP_TYPE_ARRAY: u32 = 28;
+    const OP_TYPE_RUNTIME_ARRAY: u32 = 29;
+    const OP_TYPE_STRUCT: u32 = 30;
+    const OP_TYPE_POINTER: u32 = 32;
+    const OP_DECORATE: u32 = 71;
+    const WORKGROUP: u32 = 4;
+    const ARRAY_STRIDE: u32 = 6;
+
+    let (header, mut rest) = spirv.split_at(HEADER_WORDS);
+    let mut instructions = Vec::new();
+    let (mut in_workgroup, mut nested) = (Vec::new(), Vec::new());
+    while let Some(&first) = rest.first() {
+        let (instruction, later) = rest.split_at((first >> 16) as usize);
+        match (first & 0xffff, &instruction[1..]) {
+            (OP_TYPE_POINTER, &[_, WORKGROUP, pointee]) => in_workgroup.push(pointee),
+            (OP_TYPE_ARRAY | OP_TYPE_RUNTIME_ARRAY | OP_TYPE_STRUCT, [_, parts @ ..]) => {
+                nested.extend_from_slice(parts);
+            }
+            _ => {}
+        }
+        instructions.push(instruction);
+        rest = later;
+    }
+    instructions.retain(|instruction| match (instruction[0] & 0xffff, &instruction[1..]) {
+        (OP_DECORATE, [ty, ARRAY_STRIDE, _]) => !in_workgroup.contains(ty) || nested.contains(ty),
+        _ => true,
+    });
+    [header, &instructions.concat()].concat()
 }

@@ -42,6 +42,8 @@ pub use stream::Stream;
 /// What Framewright's own crates share. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    #[cfg(feature = "compile")]
+    pub use crate::compile::compile_wgsl_unzeroed;
     pub use crate::delta::Outline;
     pub use crate::marks::Marks;
     pub use crate::ranges::{Ranges, touch};
@@ -49,5 +51,15 @@ pub mod internal {
 
     pub const SCATTER_WGSL: &str = include_str!("../wgsl/scatter.wgsl");
     pub const CULL_WGSL: &str = include_str!("../wgsl/cull.wgsl");
-    pub const MESH_WGSL: &str = include_str!("../wgsl/mesh.wgsl");
+    pub const MESH_WGSL: &str =
+        concat!(include_str!("../wgsl/shading.wgsl"), include_str!("../wgsl/mesh.wgsl"));
+    pub const PARTICLE_ORDER_WGSL: &str = concat!(
+        include_str!("../wgsl/particles.wgsl"),
+        include_str!("../wgsl/particle_order.wgsl")
+    );
+    pub const PARTICLE_DRAW_WGSL: &str = concat!(
+        include_str!("../wgsl/shading.wgsl"),
+        include_str!("../wgsl/particles.wgsl"),
+        include_str!("../wgsl/particle_draw.wgsl")
+    );
 }

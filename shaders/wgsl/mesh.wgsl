@@ -34,20 +34,14 @@ fn base_color(in: Varyings) -> vec4f {
 }
 
 fn shade(in: Varyings, front: bool, base: vec3f) -> vec3f {
-    // A mesh without normals is shaded flat, by the side of the triangle that faces the camera.
-    let facet = cross(normalize(dpdy(in.relative)), normalize(dpdx(in.relative)));
-    let toward_camera = select(facet, -facet, (fw_draw.flags & UPSIDE_DOWN) != 0u);
-    let given = select(-in.normal, in.normal, front);
-    let normal = normalize(select(toward_camera, given, dot(given, given) > 1e-8));
-
+    let normal = shading_normal(in.relative, in.normal, front, (fw_draw.flags & UPSIDE_DOWN) != 0u);
     var color = base;
     if !fw_is_unlit() {
         color *= fw_diffuse_light(in.relative, normal);
     }
     color += fw_emissive();
     if ENCODE_SRGB {
-        let curve = 1.055 * pow(max(color, vec3f(1e-6)), vec3f(1.0 / 2.4)) - 0.055;
-        color = select(curve, color * 12.92, color <= vec3f(0.0031308));
+        color = encode_srgb(color);
     }
     return color;
 }

@@ -39,6 +39,8 @@ pub use framewright_shaders::{self as shaders, Delta, Stream};
 pub use gpu::{Gpu, GpuDesc, Requirements};
 pub use gpu_allocator;
 pub use memory::{Allocator, GpuAllocator, Memory, MemoryRequest, MemoryUse};
+#[cfg(feature = "renderer")]
+pub use particles::ParticlePass;
 pub use persistent::{BufferDesc, PersistentBuffer, UploadMethod, UploadPolicy, UploadStats};
 pub use readback::Readback;
 #[cfg(feature = "renderer")]

@@ -45,12 +45,20 @@ pub struct PointLight {
     pub color: Vec3,
     /// How far it reaches.
     pub range: f32,
+    /// It shines in the views whose layer mask shares a bit with this.
+    pub layers: u32,
 }
 
 impl PointLight {
-    /// A point light.
+    /// A point light in all layers.
     pub fn new(position: DVec3, color: Vec3, range: f32) -> Self {
-        Self { position, color, range }
+        Self { position, color, range, layers: u32::MAX }
+    }
+
+    /// Sets [`layers`](Self#structfield.layers).
+    #[must_use]
+    pub fn layers(self, layers: u32) -> Self {
+        Self { layers, ..self }
     }
 
     pub(crate) fn check(&self) -> Result<(), SceneError> {

@@ -9,6 +9,7 @@ pub(crate) mod error;
 pub(crate) mod light;
 pub(crate) mod material;
 pub(crate) mod mesh;
+mod names;
 mod particles;
 mod renderers;
 pub(crate) mod view;
@@ -16,6 +17,7 @@ pub(crate) mod view;
 use std::any::Any;
 use std::mem::swap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use bytemuck::Pod;
 use framewright_shaders::internal::Scratch;
@@ -31,11 +33,12 @@ pub use channel::{PacketReceiver, PacketSender, SendError, channel};
 use light::{Lighting, PointLight};
 use material::{Material, Texture, ViewId};
 use mesh::Mesh;
+pub use names::AssetNames;
 pub(crate) use particles::Look;
 pub use particles::{ParticleFrame, ParticleGroup, ParticleRecord, ParticleSpan};
 pub use renderers::{Blend, Facing, Renderer, RendererKind, Sort, Surface};
-pub use view::ClipSpace;
 use view::View;
+pub use view::{ClipSpace, Frustum};
 
 use crate::math::WorldBounds;
 
@@ -61,6 +64,7 @@ pub(crate) struct Snapshot {
     pub(crate) dynamic_states: Scratch<StateRecord>,
     pub(crate) lighting: Lighting,
     pub(crate) lights: Scratch<PointLight>,
+    pub(crate) names: Arc<AssetNames>,
     pub(crate) particles: ParticleFrame,
 }
 
@@ -178,9 +182,14 @@ impl FramePacket {
         &self.snapshot.lighting
     }
 
-    /// All the frame's point lights.
+    /// All the frame's point lights: the scene's, and then those of particles.
     pub fn lights(&self) -> &[PointLight] {
         &self.snapshot.lights
+    }
+
+    /// The assets that the particles' renderers ask for by name.
+    pub fn names(&self) -> &AssetNames {
+        &self.snapshot.names
     }
 
     /// The particles that were simulated on the CPU.
@@ -211,12 +220,17 @@ impl FramePacket {
     ) -> ViewRecord {
         let (camera, frustum) = (&view.view, view.view.frustum());
         lights.clear();
-        lights.extend(self.lights().iter().filter_map(|&PointLight { position, color, range }| {
-            let reach = WorldBounds { center: position, half_extent: DVec3::splat(range.into()) };
-            let position = (position - camera.position).as_vec3();
-            let record = LightRecord { position, range, color, padding: 0 };
-            frustum.sees(&reach, f32::INFINITY).then_some(record)
-        }));
+        lights.extend(
+            self.lights().iter().filter(|light| light.layers & camera.layers != 0).filter_map(
+                |&PointLight { position, color, range, .. }| {
+                    let reach =
+                        WorldBounds { center: position, half_extent: DVec3::splat(range.into()) };
+                    let position = (position - camera.position).as_vec3();
+                    let record = LightRecord { position, range, color, padding: 0 };
+                    frustum.sees(&reach, f32::INFINITY).then_some(record)
+                },
+            ),
+        );
         let most = max_lights.min(MAX_LIGHTS);
         if lights.len() > most {
             let gap = |light: &LightRecord| light.position.length() - light.range;

@@ -132,7 +132,8 @@ impl View {
         self.rotation.as_dquat().normalize()
     }
 
-    pub(crate) fn frustum(&self) -> Frustum {
+    /// What it can see, for culling on the CPU.
+    pub fn frustum(&self) -> Frustum {
         let clip = self.clip_from_relative(ClipSpace::default());
         let [x, y, z, w] = [0, 1, 2, 3].map(|row| clip.row(row));
         // An infinite far plane has no normal, and a positive distance that everything passes.
@@ -152,7 +153,8 @@ impl View {
 }
 
 /// The CPU's side of culling, for what is too little to be worth a dispatch.
-pub(crate) struct Frustum {
+#[derive(Clone, Debug)]
+pub struct Frustum {
     origin: DVec3,
     /// Relative to `origin`, with normals that point inwards.
     pub(crate) planes: [DVec4; 6],
@@ -161,7 +163,7 @@ pub(crate) struct Frustum {
 
 impl Frustum {
     /// Whether something with these bounds and its own draw distance can be seen.
-    pub(crate) fn sees(&self, bounds: &WorldBounds, draw_distance: f32) -> bool {
+    pub fn sees(&self, bounds: &WorldBounds, draw_distance: f32) -> bool {
         let center = (bounds.center - self.origin).extend(1.0);
         let reaches = |plane: &DVec4| {
             plane.dot(center) + plane.truncate().abs().dot(bounds.half_extent) >= 0.0

@@ -155,7 +155,7 @@ impl Effects {
         &self.finished
     }
 
-    fn at_home(&self, id: InstanceId) -> Result<(&Batch, usize), EffectError> {
+    pub(super) fn at_home(&self, id: InstanceId) -> Result<(&Batch, usize), EffectError> {
         let slot = self.slot(id)?;
         let batch = self.shelves[slot.shelf as usize].batch.as_deref();
         Ok((batch.ok_or(EffectError::InFlight)?, slot.row as usize))

@@ -25,13 +25,16 @@ mod batch;
 mod budget;
 mod chunk;
 mod command;
+mod components;
 mod control;
+mod debug;
 mod error;
 mod events;
 mod flight;
 mod grid;
 mod inspect;
 mod instance;
+mod lights;
 mod links;
 mod machine;
 mod plan;
@@ -47,6 +50,7 @@ mod tape;
 #[cfg(test)]
 mod tests;
 
+pub use components::{ComponentHost, ComponentParticle, Components};
 pub use error::EffectError;
 pub use events::Event;
 pub use inspect::{Particles, Stats};

@@ -130,7 +130,9 @@ impl Scene {
 
     /// Removes a mesh that no primitive uses.
     pub fn remove_mesh(&mut self, id: MeshId) -> Result<(), SceneError> {
-        self.meshes.remove(id.0).map(drop)
+        self.meshes.remove(id.0)?;
+        self.names_mut().meshes.retain(|_, named| *named != id);
+        Ok(())
     }
 
     /// A mesh, unless it has been removed.
@@ -148,7 +150,9 @@ impl Scene {
 
     /// Removes a texture that no material uses.
     pub fn remove_texture(&mut self, id: TextureId) -> Result<(), SceneError> {
-        self.textures.remove(id.0).map(drop)
+        self.textures.remove(id.0)?;
+        self.names_mut().textures.retain(|_, named| *named != id);
+        Ok(())
     }
 
     /// A texture, unless it has been removed.
@@ -190,6 +194,7 @@ impl Scene {
     pub fn remove_material(&mut self, id: MaterialId) -> Result<(), SceneError> {
         let material = self.materials.remove(id.0)?;
         self.count_texture_users(&material, -1);
+        self.names_mut().materials.retain(|_, named| *named != id);
         Ok(())
     }
 

@@ -25,6 +25,7 @@
 mod assets;
 mod batches;
 mod blending;
+mod names;
 mod primitive;
 mod slots;
 mod streams;
@@ -32,6 +33,7 @@ mod transforms;
 mod views;
 
 use std::hash::Hasher;
+use std::sync::Arc;
 
 use framewright_jobs::Scheduler;
 use framewright_shaders::Stream;
@@ -45,7 +47,7 @@ pub use crate::packet::material::{
 };
 pub use crate::packet::mesh::{Mesh, Vertex};
 pub use crate::packet::view::View;
-use crate::packet::{FramePacket, StateRecord};
+use crate::packet::{AssetNames, FramePacket, StateRecord};
 use assets::Assets;
 use batches::Batches;
 use blending::Blending;
@@ -70,6 +72,7 @@ pub struct Scene {
     meshes: Assets<Mesh>,
     textures: Assets<Texture>,
     materials: Assets<Material>,
+    names: Arc<AssetNames>,
     views: Pool<ViewEntry>,
     dynamics: Dynamics,
     lighting: Lighting,
@@ -92,6 +95,7 @@ impl Default for Scene {
             meshes: Assets::default(),
             textures: Assets::default(),
             materials: Assets::default(),
+            names: Arc::default(),
             views: Pool::new("view"),
             dynamics: Dynamics::default(),
             lighting: Lighting::default(),

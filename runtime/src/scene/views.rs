@@ -156,6 +156,7 @@ impl Scene {
 
     /// Writes the views, with what they see of dynamic and blended primitives, and the lights.
     pub(super) fn write_snapshot(&mut self, snapshot: &mut Snapshot) {
+        snapshot.names = self.names.clone();
         snapshot.lighting = self.lighting;
         snapshot.lights.reset();
         snapshot.lights.extend(self.lights.iter().map(|(_, light)| *light));

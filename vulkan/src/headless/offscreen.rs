@@ -1,5 +1,7 @@
 //! A picture to draw into and read back.
 
+use std::sync::OnceLock;
+
 use ash::vk::{self, Format};
 use framewright::scene::ViewId;
 
@@ -9,8 +11,9 @@ use crate::barrier::Use;
 use crate::error::{Error, within};
 use crate::frame::Frame;
 use crate::image::aspect_of;
+use crate::particles::ParticlePass;
 use crate::readback::Readback;
-use crate::renderer::{DrawDesc, MeshPass, Renderer, TargetDesc};
+use crate::renderer::{DrawDesc, MeshPass, Phase, Renderer, TargetDesc};
 use crate::setters;
 
 /// How an [`Offscreen`] target is made.
@@ -119,7 +122,7 @@ fn texel_bytes(format: Format) -> Option<u64> {
     }
 }
 
-/// Images to draw into, with the built-in mesh pass for them.
+/// Images to draw into, with the built-in passes for them.
 ///
 /// ```
 /// use framewright::{jobs::Scheduler, math::Transform, packet::FramePacket};
@@ -151,6 +154,8 @@ pub struct Offscreen {
     desc: OffscreenDesc,
     target: TargetDesc,
     mesh_pass: MeshPass,
+    /// Made for the first picture that has particles.
+    particle_pass: OnceLock<ParticlePass>,
     pass: Pass,
     far_depth: f32,
 }
@@ -170,11 +175,11 @@ impl Offscreen {
             (pass, MeshPass::new(renderer, &target)?)
         };
         let far_depth = if renderer.clip_space().reversed_depth { 0.0 } else { 1.0 };
-        Ok(Self { desc, target, mesh_pass, pass, far_depth })
+        Ok(Self { desc, target, mesh_pass, particle_pass: OnceLock::new(), pass, far_depth })
     }
 
     /// Clears the picture and draws a view that was prepared in this frame. It returns the number
-    /// of draw calls.
+    /// of draw calls. Particles have soft edges if the depth has one sample and no stencil.
     pub fn draw(
         &self,
         frame: &mut Frame<'_>,
@@ -183,8 +188,44 @@ impl Offscreen {
     ) -> Result<u32, Error> {
         renderer.check_prepared(frame, view)?;
         let desc = DrawDesc::new(view, self.extent());
-        // SAFETY: the pipelines were made for this pass, and the area is its own.
-        unsafe { self.in_pass(frame, |frame| renderer.draw(frame, &self.mesh_pass, &desc)) }
+        if !renderer.particles.are_seen_by(view) {
+            // SAFETY: the pipelines were made for this pass, and the area is its own.
+            return unsafe {
+                self.in_pass(frame, |frame| renderer.draw(frame, &self.mesh_pass, &desc))
+            };
+        }
+        let particle_pass = self.particle_pass(renderer)?;
+        let soft = renderer.particles.has_soft_edges(view);
+        let copy = self.pass.depth_copy.as_ref().filter(|_| soft);
+        // SAFETY: as above, and the depth is copied between the two passes.
+        unsafe {
+            let draw = |frame: &mut Frame<'_>, desc| {
+                let meshes = renderer.draw(frame, &self.mesh_pass, &desc)?;
+                Ok(meshes + renderer.draw_particles(frame, particle_pass, &desc)?)
+            };
+            let (opaque, blended) = (desc.phase(Phase::Opaque), desc.phase(Phase::Blended));
+            let Some(copy) = copy else {
+                return self
+                    .in_pass(frame, |frame| Ok(draw(frame, opaque)? + draw(frame, blended)?));
+            };
+            let opaque = self.in_pass(frame, |frame| draw(frame, opaque))?;
+            self.pass.copy_depth(frame);
+            self.pass.begin(frame, None);
+            let depth = (*copy.view, vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL);
+            let blended = draw(frame, blended.scene_depth(depth));
+            self.pass.end(frame);
+            Ok(opaque + blended?)
+        }
+    }
+
+    fn particle_pass(&self, renderer: &Renderer) -> Result<&ParticlePass, Error> {
+        renderer.device().check_is(self.mesh_pass.device())?;
+        if let Some(pass) = self.particle_pass.get() {
+            return Ok(pass);
+        }
+        // SAFETY: `new` found that this device supports the target.
+        let pass = unsafe { ParticlePass::new(renderer, &self.target) }?;
+        Ok(self.particle_pass.get_or_init(|| pass))
     }
 
     /// Clears the picture, and lets `draw` record inside the pass.
@@ -200,7 +241,7 @@ impl Offscreen {
         frame.device().check_is(self.mesh_pass.device())?;
         // SAFETY: the caller's contract.
         unsafe {
-            self.pass.begin(frame, self.desc.background, self.far_depth);
+            self.pass.begin(frame, Some((self.desc.background, self.far_depth)));
             let result = draw(frame);
             self.pass.end(frame);
             result

@@ -21,7 +21,10 @@ pub(super) struct Pass {
     pub(super) depth: Option<Image>,
     /// Where `color` is resolved to, if it has several samples.
     pub(super) resolved: Option<Image>,
-    objects: Option<(Owned<vk::Framebuffer>, Owned<vk::RenderPass>)>,
+    /// What shaders read the depth from, if it is of a kind that every device can sample.
+    pub(super) depth_copy: Option<Image>,
+    /// With a render pass that clears, and one that keeps what is there.
+    objects: Option<(Owned<vk::Framebuffer>, [Owned<vk::RenderPass>; 2])>,
     pub(super) extent: vk::Extent2D,
 }
 
@@ -49,10 +52,13 @@ impl Pass {
         let color = target.color_formats.first().copied();
         let depth = Some(target.depth_format).filter(|&format| format != vk::Format::UNDEFINED);
         let resolved = color.filter(|_| samples != single);
+        let plain = [vk::Format::D16_UNORM, vk::Format::D32_SFLOAT];
+        let copy = depth.filter(|it| color.is_some() && samples == single && plain.contains(it));
         let mut pass = Self {
             color: image("colour target", color, Usage::COLOR_ATTACHMENT, samples)?,
             depth: image("depth target", depth, Usage::DEPTH_STENCIL_ATTACHMENT, samples)?,
             resolved: image("resolved target", resolved, Usage::COLOR_ATTACHMENT, single)?,
+            depth_copy: image("depth copy", copy, Usage::SAMPLED | Usage::TRANSFER_DST, single)?,
             objects: None,
             extent: vk::Extent2D { width: size[0], height: size[1] },
         };
@@ -62,7 +68,8 @@ impl Pass {
                 (depth, samples, DEPTH_LAYOUT),
                 (resolved, single, COLOR_LAYOUT),
             ];
-            let render_pass = render_pass(device, attachments)?;
+            let resuming = render_pass(device, attachments, vk::AttachmentLoadOp::LOAD)?;
+            let render_pass = render_pass(device, attachments, vk::AttachmentLoadOp::CLEAR)?;
             let views: Vec<_> = pass.images().map(|(image, _)| *image.view).collect();
             let info = vk::FramebufferCreateInfo::default()
                 .render_pass(*render_pass)
@@ -73,7 +80,8 @@ impl Pass {
             // SAFETY: the views are in the order of the render pass's attachments.
             let created = unsafe { device.raw.create_framebuffer(&info, None) };
             target.render_pass = *render_pass;
-            pass.objects = Some((Owned::new(device, "offscreen", created)?, render_pass));
+            pass.objects =
+                Some((Owned::new(device, "offscreen", created)?, [render_pass, resuming]));
         }
         Ok(pass)
     }
@@ -84,20 +92,39 @@ impl Pass {
         images.filter_map(|(image, next)| Some((image.as_ref()?, next)))
     }
 
+    /// Fills the copy of the depth, outside the pass, and makes it ready to be sampled.
+    pub(super) fn copy_depth(&self, frame: &Frame<'_>) {
+        let (Some(depth), Some(copy)) = (&self.depth, &self.depth_copy) else { return };
+        frame.declare_image(depth, 0..1, Use::COPY_FROM);
+        frame.declare_image(copy, 0..1, Use::COPY_TO);
+        let region = vk::ImageCopy::default().src_subresource(depth.layer(0));
+        let region = [region.dst_subresource(copy.layer(0)).extent(depth.extent(0))];
+        let (device, commands) = frame.raw();
+        let (from, to) =
+            (vk::ImageLayout::TRANSFER_SRC_OPTIMAL, vk::ImageLayout::TRANSFER_DST_OPTIMAL);
+        // SAFETY: the frame's contract. The two have one format and size, and have been declared.
+        unsafe { device.cmd_copy_image(commands, *depth.raw, from, *copy.raw, to, &region) };
+        frame.declare_image(copy, 0..1, Use::SAMPLED);
+    }
+
+    /// Without a colour and a depth to `clear` to, it keeps what has been drawn.
+    ///
     /// # Safety
     ///
     /// The frame is of the images' device, and is used only for draws until [`end`](Self::end).
-    pub(super) unsafe fn begin(&self, frame: &Frame<'_>, color: [f32; 4], depth: f32) {
+    pub(super) unsafe fn begin(&self, frame: &Frame<'_>, clear: Option<([f32; 4], f32)>) {
+        let load = clear.map_or(vk::AttachmentLoadOp::LOAD, |_| vk::AttachmentLoadOp::CLEAR);
+        let (color, depth) = clear.unwrap_or_default();
         self.images().for_each(|(image, next)| frame.declare_image(image, 0..1, next));
         let (device, commands) = frame.raw();
         let color = vk::ClearValue { color: vk::ClearColorValue { float32: color } };
         let depth =
             vk::ClearValue { depth_stencil: vk::ClearDepthStencilValue { depth, stencil: 0 } };
 
-        if let Some((framebuffer, render_pass)) = &self.objects {
+        if let Some((framebuffer, render_passes)) = &self.objects {
             let clears = [color, depth, color];
             let info = vk::RenderPassBeginInfo::default()
-                .render_pass(**render_pass)
+                .render_pass(*render_passes[usize::from(clear.is_none())])
                 .framebuffer(**framebuffer)
                 .render_area(self.extent.into())
                 .clear_values(match (&self.color, &self.depth) {
@@ -114,7 +141,7 @@ impl Pass {
             vk::RenderingAttachmentInfo::default()
                 .image_view(*image.view)
                 .image_layout(layout)
-                .load_op(vk::AttachmentLoadOp::CLEAR)
+                .load_op(load)
                 .store_op(vk::AttachmentStoreOp::STORE)
                 .clear_value(clear)
         };
@@ -155,6 +182,7 @@ impl Pass {
 fn render_pass(
     device: &Arc<Device>,
     attachments: [(Option<vk::Format>, vk::SampleCountFlags, vk::ImageLayout); 3],
+    load: vk::AttachmentLoadOp,
 ) -> Result<Owned<vk::RenderPass>, Error> {
     let mut descriptions = Vec::new();
     let [color, depth, resolved] = attachments.map(|(format, samples, layout)| {
@@ -162,7 +190,7 @@ fn render_pass(
             vk::AttachmentDescription::default()
                 .format(format?)
                 .samples(samples)
-                .load_op(vk::AttachmentLoadOp::CLEAR)
+                .load_op(load)
                 .store_op(vk::AttachmentStoreOp::STORE)
                 .stencil_load_op(vk::AttachmentLoadOp::DONT_CARE)
                 .stencil_store_op(vk::AttachmentStoreOp::DONT_CARE)

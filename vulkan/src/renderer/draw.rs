@@ -42,18 +42,28 @@ pub struct DrawDesc<'a> {
     pub phase: Phase,
     /// Picks materials by index, for a host that has a pass for each kind.
     pub materials: Option<&'a dyn Fn(u32) -> bool>,
+    /// The depth that particles with soft edges fade against, and its layout. It has one sample and
+    /// the target's size, and is ready for fragment shaders to read: a copy, or a read-only attachment.
+    pub scene_depth: Option<(vk::ImageView, vk::ImageLayout)>,
 }
 
 impl<'a> DrawDesc<'a> {
     /// Draws everything that the view sees into `area`, which may be a `vk::Extent2D`.
     pub fn new(view: ViewId, area: impl Into<vk::Rect2D>) -> Self {
-        Self { view, area: area.into(), viewport: None, phase: Phase::All, materials: None }
+        Self {
+            view,
+            area: area.into(),
+            viewport: None,
+            phase: Phase::All,
+            materials: None,
+            scene_depth: None,
+        }
     }
 
-    setters! { viewport: vk::Viewport, phase: Phase, materials: &'a dyn Fn(u32) -> bool }
+    setters! { viewport: vk::Viewport, phase: Phase, materials: &'a dyn Fn(u32) -> bool, scene_depth: (vk::ImageView, vk::ImageLayout) }
 
     /// Sets the viewport and scissor, and says whether they turn the picture over.
-    fn set_area(&self, frame: &Frame<'_>, y_up: bool) -> bool {
+    pub(crate) fn set_area(&self, frame: &Frame<'_>, y_up: bool) -> bool {
         let vk::Rect2D { offset, extent } = self.area;
         let (x, y) = (offset.x as f32, offset.y as f32);
         let (width, height) = (extent.width as f32, extent.height as f32);

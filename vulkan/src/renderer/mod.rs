@@ -3,7 +3,7 @@
 mod assets;
 mod draw;
 mod draws;
-mod graphics;
+pub(crate) mod graphics;
 mod mesh_pass;
 mod views;
 mod visible;
@@ -22,15 +22,18 @@ use crate::device::Device;
 use crate::error::Error;
 use crate::frame::Frame;
 use crate::gpu::Gpu;
+use crate::particles::Particles;
 use crate::persistent::{
     BufferDesc, HOST_USE, PersistentBuffer, Upload, UploadPolicy, UploadStats,
 };
 use crate::setters;
 use crate::staging::Staged;
-use assets::{AssetUpload, Assets};
+use assets::AssetUpload;
+pub(crate) use assets::Assets;
 pub use draw::{DrawDesc, Phase};
 use draws::{Draws, Span};
 pub use graphics::TargetDesc;
+pub(crate) use mesh_pass::vertex_attributes;
 pub use mesh_pass::{HostShaders, MeshPass};
 use views::{PreparedView, Shared, ViewBuffers, Views};
 pub use visible::VisibleReadback;
@@ -69,6 +72,8 @@ pub struct RenderStats {
     pub scene_bytes: u64,
     /// All that belongs to the views: constants, lights and the order of blending.
     pub view_bytes: u64,
+    /// The particles that any view sees, and their instances' transforms for each view.
+    pub particle_bytes: u64,
 }
 
 /// The primitives' buffers, for a host that makes its own descriptor sets. Dynamic primitives
@@ -108,7 +113,8 @@ pub struct Renderer {
     spans: PersistentBuffer<Span>,
     blend_order: PersistentBuffer<BlendedPrimitive>,
     dynamic_primitives: usize,
-    assets: Assets,
+    pub(crate) assets: Assets,
+    pub(crate) particles: Particles,
     draws: Draws,
     views: Views,
     sequence: Sequence,
@@ -129,6 +135,7 @@ impl Renderer {
             blend_order: PersistentBuffer::new(gpu, BufferDesc::new("blend order"))?,
             dynamic_primitives: 0,
             assets: Assets::new(device)?,
+            particles: Particles::new(device)?,
             draws: Draws::default(),
             views: Views::new(device)?,
             sequence: Sequence::default(),
@@ -160,6 +167,7 @@ impl Renderer {
         if !packet.views().is_empty() {
             frame.pass(c"cull", |frame| self.views.record(frame, &self.shared(), &self.draws));
         }
+        self.particles.record(frame, std::iter::empty());
         self.dynamic_primitives = packet.dynamic_primitives().0.len();
         (self.sequence, self.prepared_in) = (packet.sequence(), Some(frame.number()));
         Ok(stats)
@@ -193,6 +201,12 @@ impl Renderer {
                 + dynamic.iter().flatten().map(|staged| staged.range).sum::<u64>()
                 + assets.bytes(),
             view_bytes: constant_bytes + blend_order.stats.bytes,
+            particle_bytes: self.particles.stage(
+                frame,
+                packet,
+                &self.assets,
+                std::iter::empty(),
+            )?,
         };
         Ok(StagedFrame { assets, transforms, states, spans, blend_order, dynamic, stats })
     }

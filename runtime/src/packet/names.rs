@@ -1,0 +1,30 @@
+//! The names by which effect files know a scene's assets.
+
+use std::collections::HashMap;
+
+use super::material::{MaterialId, MeshId, TextureId};
+
+/// The assets that the host has named for its effects' renderers. Each is in the scene.
+#[derive(Clone, Debug, Default)]
+pub struct AssetNames {
+    pub(crate) textures: HashMap<String, TextureId>,
+    pub(crate) meshes: HashMap<String, MeshId>,
+    pub(crate) materials: HashMap<String, MaterialId>,
+}
+
+impl AssetNames {
+    /// The texture that has this name.
+    pub fn texture(&self, name: &str) -> Option<TextureId> {
+        self.textures.get(name).copied()
+    }
+
+    /// The mesh that has this name.
+    pub fn mesh(&self, name: &str) -> Option<MeshId> {
+        self.meshes.get(name).copied()
+    }
+
+    /// The material that has this name.
+    pub fn material(&self, name: &str) -> Option<MaterialId> {
+        self.materials.get(name).copied()
+    }
+}

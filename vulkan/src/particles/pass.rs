@@ -1,0 +1,196 @@
+//! The pipelines that draw particles into one kind of target, and the recording of their draws.
+
+use std::sync::Arc;
+
+use ash::vk;
+use framewright::scene::Vertex;
+use framewright_shaders::include::scene_wgsl;
+use framewright_shaders::internal::PARTICLE_DRAW_WGSL;
+
+use super::draws::Draw;
+use super::order::DRAW_OFFSET;
+use super::settings::{Settings, Shape};
+use crate::descriptors::{Binding, DescriptorSet, SetLayout};
+use crate::error::Error;
+use crate::frame::Frame;
+use crate::pipeline::{Shader, pipeline_layout};
+use crate::renderer::graphics::{ALPHA_BLEND, GraphicsDesc};
+use crate::renderer::{DrawDesc, Phase, Renderer, TargetDesc, vertex_attributes};
+use crate::retire::Owned;
+
+const STAGES: vk::ShaderStageFlags = vk::ShaderStageFlags::from_raw(
+    vk::ShaderStageFlags::VERTEX.as_raw() | vk::ShaderStageFlags::FRAGMENT.as_raw(),
+);
+
+/// The shaders premultiply, so that this one state serves all three blends.
+const PREMULTIPLIED: vk::PipelineColorBlendAttachmentState =
+    vk::PipelineColorBlendAttachmentState {
+        src_color_blend_factor: vk::BlendFactor::ONE,
+        ..ALPHA_BLEND
+    };
+
+/// The pipelines with which [`Renderer::draw_particles`] draws into one kind of target.
+#[derive(Debug)]
+pub struct ParticlePass {
+    /// Opaque, blended and soft ones; a depth-only pass has the first kind alone. Of each kind there
+    /// is one for sprites, one for ribbons, and four for meshes, by sidedness and then winding.
+    pipelines: Vec<Owned<vk::Pipeline>>,
+    layout: Owned<vk::PipelineLayout>,
+    depth_layout: Arc<SetLayout>,
+}
+
+impl ParticlePass {
+    /// The built-in pass for sprites, ribbons and meshes.
+    ///
+    /// # Safety
+    ///
+    /// The device supports `target`. Its render pass is valid, or else dynamic rendering is enabled.
+    pub unsafe fn new(renderer: &Renderer, target: &TargetDesc) -> Result<Self, Error> {
+        use vk::{CullModeFlags as Cull, FrontFace};
+        let (device, image) = (renderer.device(), [vk::DescriptorType::SAMPLED_IMAGE]);
+        let depth_layout =
+            SetLayout::new(device, "scene depth", vk::ShaderStageFlags::FRAGMENT, &image)?;
+        let sets = [
+            renderer.set_layout(),
+            renderer.assets.texture_layout(),
+            *renderer.particles.draws.ordering.draw_layout.raw,
+            *depth_layout.raw,
+        ];
+        // SAFETY: every device allows four sets, and the requirements eight storage buffers.
+        let layout =
+            unsafe { pipeline_layout(device, "particles", &sets, STAGES, size_of::<Settings>()) }?;
+
+        let (encode, scene) = (target.encode_srgb, scene_wgsl(0));
+        let source = format!("const ENCODE_SRGB = {encode};\n{scene}{PARTICLE_DRAW_WGSL}");
+        let shader = |entry| Shader::from_wgsl(device, &source, entry);
+        let [sprite, ribbon, mesh] = [shader("sprite")?, shader("ribbon")?, shader("mesh")?];
+        let hard = [shader("hard_flat")?, shader("hard_solid")?];
+        let soft = [shader("soft_flat")?, shader("soft_solid")?];
+        let kinds = [(&hard, None), (&hard, Some(PREMULTIPLIED)), (&soft, Some(PREMULTIPLIED))];
+        let has_color = !target.color_formats.is_empty();
+
+        let attributes: Vec<_> = vertex_attributes().collect();
+        let binding =
+            [vk::VertexInputBindingDescription::default().stride(size_of::<Vertex>() as u32)];
+        let no_vertices = vk::PipelineVertexInputStateCreateInfo::default();
+        let vertices = no_vertices.vertex_binding_descriptions(&binding);
+        let inputs = [no_vertices, vertices.vertex_attribute_descriptions(&attributes)];
+        let shapes = [
+            (&sprite, 0, Cull::NONE, FrontFace::COUNTER_CLOCKWISE),
+            (&ribbon, 0, Cull::NONE, FrontFace::COUNTER_CLOCKWISE),
+            (&mesh, 1, Cull::BACK, FrontFace::COUNTER_CLOCKWISE),
+            (&mesh, 1, Cull::BACK, FrontFace::CLOCKWISE),
+            (&mesh, 1, Cull::NONE, FrontFace::COUNTER_CLOCKWISE),
+            (&mesh, 1, Cull::NONE, FrontFace::CLOCKWISE),
+        ];
+
+        let mut pipelines = Vec::new();
+        for &(fragments, blend) in &kinds[..if has_color { 3 } else { 1 }] {
+            for (vertex, solid, cull_mode, front_face) in shapes {
+                let desc = GraphicsDesc {
+                    name: "particles",
+                    target,
+                    reversed_depth: renderer.clip_space().reversed_depth,
+                    layout: *layout,
+                    vertex,
+                    fragment: has_color.then_some(&fragments[solid]),
+                    vertex_input: &inputs[solid],
+                    outputs: 1,
+                    blend,
+                    cull_mode,
+                    front_face,
+                };
+                // SAFETY: the caller's contract, and the shaders are written for this layout.
+                pipelines.push(unsafe { desc.create(device) }?);
+            }
+        }
+        Ok(Self { pipelines, layout, depth_layout })
+    }
+
+    fn pipeline(&self, draw: &Draw, has_depth: bool, upside_down: bool) -> Option<vk::Pipeline> {
+        let settings = &draw.style.settings;
+        let blended = !settings.has(Settings::OPAQUE);
+        let kind = usize::from(blended) + usize::from(has_depth && settings.soft > 0.0);
+        let shape = match draw.style.shape {
+            Shape::Sprite => 0,
+            Shape::Ribbon => 1,
+            Shape::Mesh { double_sided, .. } => {
+                2 + 2 * usize::from(double_sided) + usize::from(upside_down)
+            }
+        };
+        self.pipelines.get(6 * kind + shape).map(|pipeline| **pipeline)
+    }
+
+    fn depth_set(&self, depth: (vk::ImageView, vk::ImageLayout)) -> Result<DescriptorSet, Error> {
+        let info = vk::DescriptorImageInfo::default().image_view(depth.0).image_layout(depth.1);
+        let set = self.depth_layout.allocate()?;
+        // SAFETY: the set is new, and the contract of `draw_particles` covers the image.
+        unsafe { set.write(&[Binding::Image(info)]) };
+        Ok(set)
+    }
+}
+
+impl Renderer {
+    /// Records the particles of a view that was prepared in this frame, and returns the number of
+    /// draws. Call it after [`draw`](Self::draw), for the same phase or for all.
+    ///
+    /// # Safety
+    ///
+    /// The command buffer is inside a pass of the kind that `pass` was made for, and the area and
+    /// viewport are valid for it. Any [`scene_depth`](DrawDesc#structfield.scene_depth) is as that
+    /// field says, and lasts until the frame has finished.
+    pub unsafe fn draw_particles(
+        &self,
+        frame: &mut Frame<'_>,
+        pass: &ParticlePass,
+        desc: &DrawDesc<'_>,
+    ) -> Result<u32, Error> {
+        self.device().check_is(&pass.layout.device)?;
+        let view_set = self.descriptor_set(frame, desc.view)?;
+        let draws = self.particles.draws_of(desc.view).filter(|draw| {
+            let opaque = draw.style.settings.has(Settings::OPAQUE);
+            desc.phase != if opaque { Phase::Blended } else { Phase::Opaque }
+        });
+        if draws.clone().next().is_none() {
+            return Ok(0);
+        }
+        let depth = desc.scene_depth.map(|depth| pass.depth_set(depth)).transpose()?;
+
+        Ok(frame.pass(c"draw particles", |frame| {
+            let upside_down = desc.set_area(frame, self.clip_space().y_up);
+            let ((device, commands), point) = (frame.raw(), vk::PipelineBindPoint::GRAPHICS);
+            let (layout, controls) = (*pass.layout, self.particles.draws.controls());
+            let record = |draw: &Draw| {
+                let pipeline = pass.pipeline(draw, depth.is_some(), upside_down)?;
+                let sets = [view_set, self.assets.texture_set(draw.style.texture)?, draw.set.raw];
+                let mut settings = draw.style.settings;
+                settings.flags |= Settings::UPSIDE_DOWN * u32::from(upside_down);
+                let (bytes, offset) = (bytemuck::bytes_of(&settings), draw.control + DRAW_OFFSET);
+                // SAFETY: the caller's contract. Preparing wrote the sets and the command.
+                unsafe {
+                    device.cmd_bind_pipeline(commands, point, pipeline);
+                    device.cmd_bind_descriptor_sets(commands, point, layout, 0, &sets, &[]);
+                    if let Some(set) = &depth {
+                        device.cmd_bind_descriptor_sets(
+                            commands,
+                            point,
+                            layout,
+                            3,
+                            &[set.raw],
+                            &[],
+                        );
+                    }
+                    device.cmd_push_constants(commands, layout, STAGES, 0, bytes);
+                    if let Shape::Mesh { index, .. } = draw.style.shape {
+                        self.assets.mesh(index)?.bind(frame);
+                        device.cmd_draw_indexed_indirect(commands, controls, offset, 1, 0);
+                    } else {
+                        device.cmd_draw_indirect(commands, controls, offset, 1, 0);
+                    }
+                }
+                Some(())
+            };
+            draws.filter_map(record).count() as u32
+        }))
+    }
+}
