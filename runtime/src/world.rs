@@ -1,32 +1,41 @@
-//! Joins the ticks and the scene into one frame.
+//! Joins the ticks, the scene and the effects into one frame.
 
 use std::fmt;
 use std::hash::Hasher;
+use std::panic::{self, AssertUnwindSafe};
 
 use framewright_jobs::Scheduler;
 
 use crate::StateHasher;
 use crate::packet::FramePacket;
+use crate::particles::{Effects, Flight};
 use crate::scene::Scene;
 use crate::tick::{
-    FrameError, FrameKind, FrameReport, Lender, Sealed, Tick, TickDesc, TickError, TickId, Ticks,
+    FrameError, FrameKind, FrameReport, Lender, Prepared, Sealed, Tick, TickDesc, TickError,
+    TickGroup, TickId, Ticks,
 };
 
 /// A scene, and the ticks that move it. The host's own state is a `G`, which it keeps and lends for
 /// each frame.
-#[non_exhaustive]
 pub struct World<G: 'static = ()> {
     /// What there is to draw.
     pub scene: Scene,
+    /// The effects and their instances, which are simulated in their tick groups.
+    pub effects: Effects,
     /// The ticks, timers and tickables, and the clock. Their callbacks get a [`WorldTick`].
     pub ticks: Ticks<G, InWorld>,
+    /// A tick for each group's effects, once there are any.
+    effect_ticks: Vec<TickId>,
 }
 
-/// What a callback in a [`World`] gets beside the game: the fields of a [`Tick`], and the scene.
+/// What a callback in a [`World`] gets beside the game: the fields of a [`Tick`], the scene and
+/// the effects.
 #[non_exhaustive]
 pub struct WorldTick<'a, G: 'static, Id = TickId> {
     /// The world's scene.
     pub scene: &'a mut Scene,
+    /// The world's effects.
+    pub effects: &'a mut Effects,
     /// The seconds that this call covers, dilated.
     pub dt: f32,
     /// The tick, timer or tickable that is being called.
@@ -46,6 +55,7 @@ pub enum InWorld {}
 /// The parts of a world that its callbacks can reach. The type cannot be named from outside.
 pub struct Loan<'a> {
     scene: &'a mut Scene,
+    effects: &'a mut Effects,
 }
 
 impl Sealed for InWorld {}
@@ -56,16 +66,21 @@ impl Lender for InWorld {
 
     #[inline]
     fn lend<'a, G: 'static, Id>(
-        Loan { scene }: &'a mut Loan<'_>,
+        Loan { scene, effects }: &'a mut Loan<'_>,
         Tick { dt, id, kind, ticks, scheduler }: Tick<'a, G, Id, Self>,
     ) -> WorldTick<'a, G, Id> {
-        WorldTick { scene, dt, id, kind, ticks, scheduler }
+        WorldTick { scene, effects, dt, id, kind, ticks, scheduler }
     }
 }
 
 impl<G: 'static> Default for World<G> {
     fn default() -> Self {
-        Self { scene: Scene::default(), ticks: Ticks::default() }
+        Self {
+            scene: Scene::default(),
+            effects: Effects::new(),
+            ticks: Ticks::default(),
+            effect_ticks: Vec::new(),
+        }
     }
 }
 
@@ -92,12 +107,44 @@ impl<G: 'static> World<G> {
         game: &mut G,
         dt: impl Into<f64>,
     ) -> Result<FrameReport, FrameError> {
-        self.ticks.run_frame_with(scheduler, game, &mut Loan { scene: &mut self.scene }, dt.into())
+        let dt = dt.into();
+        // The ticks refuse a bad step, and then nothing may have changed.
+        if self.effects.is_in_use() && dt >= 0.0 && dt.is_finite() {
+            self.add_effect_ticks();
+            self.effects.place_followers(&mut self.ticks, &self.effect_ticks);
+            self.effects.begin_frame();
+        }
+        let loan = &mut Loan { scene: &mut self.scene, effects: &mut self.effects };
+        let frame = || self.ticks.run_frame_with(scheduler, game, loan, dt);
+        let outcome = panic::catch_unwind(AssertUnwindSafe(frame));
+        self.effects.end_frame();
+        outcome.unwrap_or_else(|panic| panic::resume_unwind(panic))
+    }
+
+    fn add_effect_ticks(&mut self) {
+        for &group in &TickGroup::ALL[self.effect_ticks.len()..] {
+            let added = self.ticks.add_concurrent_tick(
+                TickDesc::new("effects").group(group),
+                self.effects.flight(group),
+                move |_, _, tick| {
+                    tick.effects.carry_attached(tick.scene, group);
+                    if tick.effects.prepare(group, tick.dt) {
+                        Prepared::Run
+                    } else {
+                        Prepared::Skip
+                    }
+                },
+                |flight: &mut Flight, tick| flight.run(tick.scheduler),
+                move |_, _, tick| tick.effects.finalize(group),
+            );
+            self.effect_ticks.push(added.expect("a tick with default settings is always accepted"));
+        }
     }
 
     /// Writes all that a renderer needs to catch up with the world since the last packet.
     pub fn write_packet(&mut self, scheduler: &Scheduler, packet: &mut FramePacket) {
         self.scene.write_packet(scheduler, packet);
+        self.effects.write_particles(scheduler, &mut packet.snapshot.particles);
     }
 
     /// A hash of every simulated bit of the world. The same inputs give the same hash with any
@@ -111,6 +158,7 @@ impl<G: 'static> World<G> {
         let mut hasher = StateHasher::new();
         self.ticks.hash_into(&mut hasher);
         self.scene.hash_into(&mut hasher);
+        self.effects.hash_into(&mut hasher);
         add(&mut hasher);
         hasher.finish()
     }

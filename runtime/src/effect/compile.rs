@@ -93,6 +93,9 @@ pub(super) fn compile(root: &Node, target: Option<Target>) -> Result<Definition>
     let order = emitters::compile(&drafts, &mut graph, &mut effect, &mut row)?;
     let emitters: Vec<Emitter> = effect.emitters.into_iter().flatten().collect();
 
+    if row.columns > limits::ROW_WORDS {
+        return Err(Fault::limit(root.at, limits::ROW_WORDS, "values for each instance"));
+    }
     let fixed_step = fields.optional("fixed_step", |node| {
         if emitters.iter().any(|emitter| matches!(emitter.schedule.origin, Origin::Channel { .. }))
         {

@@ -64,6 +64,7 @@ mod limits {
     pub(super) const ENTRIES: usize = 256;
     pub(super) const NAME: usize = 256;
     pub(super) const WORK: usize = 1 << 21;
+    pub(super) const ROW_WORDS: usize = 1 << 14;
     pub(super) const CAPACITY: i64 = 1 << 24;
     pub(super) const WARM_UP: f32 = 600.0;
 }

@@ -159,7 +159,10 @@ impl Reader<'_> {
         let attribute = find_attribute(self.attributes, name);
         let ty = attribute.ok_or_else(|| Fault::unknown(node.at, "attribute", name, known))?.ty;
         if let Some(wanted) = types.first().filter(|_| !types.contains(&ty)) {
-            return Err(Fault::mistyped(node.at, format!("`{name}` is a {ty}, not a {wanted}")));
+            return Err(Fault::mistyped(
+                node.at,
+                format!("`{name}` has the type {ty}, not {wanted}"),
+            ));
         }
         self.need(name);
         Ok(name.into())

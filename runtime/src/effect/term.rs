@@ -97,7 +97,7 @@ impl Term {
                 let [red, green, blue] = self.vector();
                 Ok(Self::real(&[red, green, blue, graph.constant(1.0)]))
             }
-            _ => Err(Fault::mistyped(at, format!("expected a {ty}, found a {}", self.ty))),
+            _ => Err(Fault::mistyped(at, format!("expected {ty}, found {}", self.ty))),
         }
     }
 

@@ -8,7 +8,7 @@
 use super::events::Records;
 use super::grid::{Grid, LANES, Lanes, UNUSED};
 use super::machine::{Machine, RUN, real};
-use super::plan::EmitterPlan;
+use super::plan::{EmitterPlan, Scratch};
 use super::tables::Surroundings;
 use crate::effect::ParticleEvent;
 use crate::effect::definition::{Emitter, Word, column};
@@ -207,28 +207,27 @@ impl Chunk {
     }
 
     /// Takes the particles of every instance that steps through the update program.
-    pub(super) fn update(&mut self, cx: &Context, registers: &mut [Lanes]) {
-        let mut loaded = None;
+    pub(super) fn update(&mut self, cx: &Context, scratch: &mut Scratch) {
+        let Scratch { registers, uniform, .. } = scratch;
+        let instances_differ = self.find_uniform(cx, uniform);
         let mut next = 0;
         while let Some(span) = self.next_span(cx, next) {
             let end = self.segments[span.end - 1].vectors().end;
             let (mut owner, mut swept) = (span.start, span.start);
             for first in (self.segments[span.start].vectors().start..end).step_by(RUN) {
                 let run = first..end.min(first + RUN);
-                let owners: [u32; RUN] = std::array::from_fn(|offset| {
-                    while owner + 1 < span.end
-                        && self.segments[owner].end() as usize <= first + offset
-                    {
-                        owner += 1;
+                if instances_differ {
+                    let mut owners = [0; RUN];
+                    for (row, vector) in owners.iter_mut().zip(run.clone()) {
+                        while self.segments[owner].end() as usize <= vector {
+                            owner += 1;
+                        }
+                        *row = self.segments[owner].row;
                     }
-                    self.segments[owner].row
-                });
-                if loaded.is_none_or(|(old, length)| old != owners || length < run.len()) {
-                    dispatch!(cx.around.simd, _ => load_instances(cx, &owners[..run.len()], registers));
-                    loaded = Some((owners, run.len()));
+                    dispatch!(cx.around.simd, _ => load_instances(cx, &owners[..run.len()], uniform, registers));
                 }
                 let machine = Machine::new(registers, &mut self.grid, run.clone());
-                let machine = machine.followed_by(end - run.end);
+                let machine = machine.with_uniform(uniform).followed_by(end - run.end);
                 machine.run(&cx.plan.update, cx.around, &mut self.flags[run.clone()]);
                 // Each segment is finished while it is still in the cache.
                 let is_done =
@@ -240,6 +239,24 @@ impl Chunk {
             }
             next = span.end;
         }
+    }
+
+    /// Finds the inputs on which all the chunk's instances agree, as most do on the step and all
+    /// that follows from it. Says whether any other is left.
+    fn find_uniform(&self, cx: &Context, uniform: &mut [Option<u32>]) -> bool {
+        uniform[..cx.plan.update.registers].fill(None);
+        let (Some(first), Some(last)) = (self.segments.first(), self.segments.last()) else {
+            return false;
+        };
+        let mut differ = false;
+        for &(input, register) in &cx.plan.update.inputs {
+            let Input::Instance(column) = input else { continue };
+            let values = &cx.rows.column(column)[first.row as usize..=last.row as usize];
+            let agree = values.iter().fold(0, |bits, value| bits | (value ^ values[0])) == 0;
+            uniform[register] = agree.then_some(values[0]);
+            differ |= !agree;
+        }
+        differ
     }
 
     /// The next segments, from `first` on, that one tape can run across.
@@ -290,9 +307,9 @@ impl Chunk {
 
 /// Spreads what the update reads from its instances' rows over their vectors.
 #[inline(always)]
-fn load_instances(cx: &Context, owners: &[u32], registers: &mut [Lanes]) {
+fn load_instances(cx: &Context, owners: &[u32], uniform: &[Option<u32>], registers: &mut [Lanes]) {
     for &(input, register) in &cx.plan.update.inputs {
-        let Input::Instance(column) = input else { continue };
+        let (Input::Instance(column), None) = (input, uniform[register]) else { continue };
         let values = cx.rows.column(column);
         for (lanes, &row) in registers[register * RUN..].iter_mut().zip(owners) {
             *lanes = Lanes([values[row as usize]; LANES]);

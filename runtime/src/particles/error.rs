@@ -16,7 +16,7 @@ pub enum EffectError {
     #[error("{0}")]
     UnknownName(String),
     /// A value is not of the declared type.
-    #[error("`{name}` is a {expected}, not a {found}")]
+    #[error("`{name}` has the type {expected}, not {found}")]
     #[non_exhaustive]
     WrongType {
         /// The parameter or column.

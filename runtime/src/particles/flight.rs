@@ -107,6 +107,7 @@ impl Effects {
     }
 
     /// Simulates `seconds` of an instance whose ticking is [`Ticking::Manual`], and finalizes it.
+    /// This is no frame: its events join the current frame's, and channels keep their rows.
     pub fn advance(
         &mut self,
         scheduler: &Scheduler,

@@ -13,7 +13,7 @@ use std::cell::Cell;
 use std::ops::Range;
 
 /// The most vectors in a run, and so the length of a register.
-pub(super) const RUN: usize = 16;
+pub(super) const RUN: usize = 32;
 
 /// A run of a grid's columns, and registers of the same length. A step may read and write one place.
 pub(super) struct Machine<'a> {
@@ -23,6 +23,8 @@ pub(super) struct Machine<'a> {
     length: usize,
     /// How many vectors after this run the next will take.
     ahead: usize,
+    /// For each register, the word that all its lanes would hold, if it has not been filled.
+    uniform: &'a [Option<u32>],
 }
 
 #[derive(Clone, Copy)]
@@ -60,10 +62,10 @@ macro_rules! kernel {
         }
     };
     (@bind $machine:ident, $simd:ident, $to:ident, [], [$($name:ident)*], $body:expr) => {
-        for index in 0..$to.len() {
+        for (index, to) in $to.iter().enumerate() {
             $(let $name = Fetch::fetch($name, $simd, index);)*
             let result: u32x16<_> = $body;
-            $to[index].set(Lanes(result.to_array()));
+            to.set(Lanes(result.to_array()));
         }
     };
 }
@@ -138,6 +140,15 @@ fn hash<S: Simd>(seed: u32x16<S>, counter: u32x16<S>) -> u32x16<S> {
 }
 
 #[inline(always)]
+fn horner<S: Simd>(x: f32x16<S>, coefficients: &[f32]) -> u32x16<S> {
+    let mut sum = f32x16::splat(x.token(), coefficients[coefficients.len() - 1]);
+    for &coefficient in coefficients.iter().rev().skip(1) {
+        sum = sum * x + coefficient;
+    }
+    sum.bitcast()
+}
+
+#[inline(always)]
 fn to_float<S: Simd>(integers: u32x16<S>) -> f32x16<S> {
     integers.bitcast::<i32x16<S>>().to_float()
 }
@@ -152,7 +163,14 @@ impl<'a> Machine<'a> {
             stride: grid.stride,
             length: run.len(),
             ahead: 0,
+            uniform: &[],
         }
+    }
+
+    /// Takes some registers as constants.
+    #[inline]
+    pub(super) fn with_uniform(self, uniform: &'a [Option<u32>]) -> Self {
+        Self { uniform, ..self }
     }
 
     /// Has the next `vectors` of every column fetched while this run computes.
@@ -165,7 +183,10 @@ impl<'a> Machine<'a> {
     fn operand(&self, place: Place) -> Operand<'a> {
         let vectors = match place {
             Place::Constant(word) => return Operand::Same(word),
-            Place::Register(register) => &self.registers[register as usize * RUN..],
+            Place::Register(register) => match self.uniform.get(register as usize) {
+                Some(&Some(word)) => return Operand::Same(word),
+                _ => &self.registers[register as usize * RUN..],
+            },
             Place::Column(column) => &self.columns[column as usize * self.stride..],
         };
         Operand::Each(&vectors[..self.length])
@@ -192,16 +213,33 @@ impl<'a> Machine<'a> {
         around: &Surroundings,
         flags: &mut [[u16; 2]],
     ) {
-        // Half a column before each step keeps the memory busy without filling its queues.
-        let columns = self.columns.chunks(self.stride.max(1)).filter(|_| self.ahead > 0);
-        let mut wanted =
-            columns.flat_map(|column| column[self.length..][..self.ahead].chunks(RUN / 2));
+        // A few lines before each step keep the memory busy without filling its queues.
+        let lines = (self.columns.len().div_ceil(self.stride.max(1)) * self.ahead)
+            .div_ceil(tape.steps.len().max(1));
+        let (mut column, mut fetched) = (self.length, 0);
         for step in &tape.steps {
-            for vector in wanted.next().unwrap_or_default() {
-                prefetch(simd, vector);
+            let mut left = lines;
+            while left > 0 && column < self.columns.len() {
+                let count = left.min(self.ahead - fetched);
+                self.columns[column + fetched..][..count]
+                    .iter()
+                    .for_each(|line| prefetch(simd, line));
+                (left, fetched) = (left - count, fetched + count);
+                if fetched == self.ahead {
+                    (column, fetched) = (column + self.stride, 0);
+                }
             }
             match step.code {
                 Code::Op(op) => self.operate(simd, op, step),
+                Code::Linear([base, first, second]) => kernel!(self, simd, step, |a, b| {
+                    (real(b) * second + (real(a) * first + base)).bitcast()
+                }),
+                Code::Polynomial { ref coefficients, degree } => match degree {
+                    2 => kernel!(self, simd, step, |x| horner(real(x), &coefficients[..3])),
+                    3 => kernel!(self, simd, step, |x| horner(real(x), &coefficients[..4])),
+                    4 => kernel!(self, simd, step, |x| horner(real(x), &coefficients[..5])),
+                    _ => kernel!(self, simd, step, |x| horner(real(x), coefficients)),
+                },
                 Code::Copy => kernel!(self, simd, step, |a| a),
                 Code::Load { table, word } => self.load(step, around, table, word),
                 Code::Rows { table } => self.count_rows(step, around, table),
@@ -218,7 +256,7 @@ impl<'a> Machine<'a> {
     }
 
     #[inline(always)]
-    #[expect(clippy::needless_range_loop, reason = "one index serves the result and every operand")]
+
     fn operate<S: Simd>(&self, simd: S, op: Op, step: &Step) {
         match op {
             Op::Add => kernel!(self, simd, step, |a, b| (real(a) + real(b)).bitcast()),

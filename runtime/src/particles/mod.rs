@@ -31,6 +31,7 @@ mod debug;
 mod error;
 mod events;
 mod flight;
+mod fusion;
 mod grid;
 mod inspect;
 mod instance;
@@ -53,6 +54,7 @@ mod tests;
 pub use components::{ComponentHost, ComponentParticle, Components};
 pub use error::EffectError;
 pub use events::Event;
+pub(crate) use flight::Flight;
 pub use inspect::{Particles, Stats};
 pub use instance::Status;
 pub use tables::Hit;
@@ -288,6 +290,10 @@ impl Effects {
         self.channels.append(name, column, values)
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/effects.md")]
+struct Manual;
 
 impl std::fmt::Debug for Effects {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

@@ -5,9 +5,9 @@ use super::machine::RUN;
 use super::render;
 use super::tables::Binding;
 use super::tape::Tape;
-use crate::effect::Effect;
 use crate::effect::definition::{Definition, Emitter, Word};
-use crate::effect::ir::Input;
+use crate::effect::ir::{Input, Program};
+use crate::effect::{Effect, ParticleEvent};
 use parking_lot::Mutex;
 use std::sync::Arc;
 
@@ -33,9 +33,16 @@ impl Plan {
             |input| if let Input::Instance(column) = input { Some(column) } else { None };
         let of_particle =
             |input| if let Input::Particle(column) = input { Some(column) } else { None };
+        let tape = |emitter: &Emitter, program: &Program| {
+            let mut tape = Tape::new(program, of_particle);
+            // The second flag serves only collision events.
+            tape.flags
+                .truncate(1 + usize::from(emitter.recorded.contains(&ParticleEvent::Collision)));
+            tape
+        };
         let emitter = |emitter: &Emitter| EmitterPlan {
-            birth: Tape::new(&emitter.birth, of_particle),
-            update: Tape::new(&emitter.update, of_particle),
+            birth: tape(emitter, &emitter.birth),
+            update: tape(emitter, &emitter.update),
             size: emitter.words("size")[0],
             record: render::layout(emitter),
         };
@@ -52,6 +59,8 @@ impl Plan {
 #[derive(Default)]
 pub(super) struct Scratch {
     pub(super) registers: Vec<Lanes>,
+    /// For each register, the one word that stands for it in the chunk at hand, if any does.
+    pub(super) uniform: Vec<Option<u32>>,
     /// One run of particles that have just been born.
     pub(super) newborn: Grid,
 }
@@ -73,6 +82,7 @@ impl Stock {
     fn fit(scratch: &mut Scratch, registers: usize, columns: usize) {
         if scratch.registers.len() < registers * RUN {
             scratch.registers.resize(registers * RUN, Lanes([0; LANES]));
+            scratch.uniform.resize(registers, None);
         }
         if scratch.newborn.columns < columns {
             scratch.newborn = Grid::new(columns);

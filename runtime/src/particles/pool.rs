@@ -163,12 +163,12 @@ impl Pool {
         scratches: &Scratches,
         scratch: &mut Scratch,
     ) {
-        self.shared.update(cx, &mut scratch.registers);
+        self.shared.update(cx, scratch);
         match &mut self.pages[..] {
             [] => {}
-            [page] => page.update(cx, &mut scratch.registers),
+            [page] => page.update(cx, scratch),
             pages => scheduler.for_each(pages, |page| {
-                scratches.with(|scratch| page.update(cx, &mut scratch.registers));
+                scratches.with(|scratch| page.update(cx, scratch));
             }),
         }
         self.records.clear();

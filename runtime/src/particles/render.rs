@@ -4,6 +4,7 @@ use super::batch::Batch;
 use super::chunk::{Chunk, Segment};
 use super::grid::{Grid, LANES, Lanes};
 use super::machine::real;
+use super::prefetch::prefetch;
 use super::{Effects, InstanceId};
 use crate::effect::definition::{Emitter, Space, Word};
 use crate::math::Bounds;
@@ -54,6 +55,9 @@ pub(super) fn layout(emitter: &Emitter) -> Layout {
     let words = words.concat();
     std::array::from_fn(|index| words[index])
 }
+
+/// How many vectors ahead of its use a column is fetched.
+const AHEAD: usize = 4;
 
 #[derive(Clone, Copy)]
 struct Packer<'a> {
@@ -161,7 +165,12 @@ impl Packer<'_> {
             for (word, source) in words.iter_mut().zip(self.layout) {
                 *word = match *source {
                     Word::Column(column) => {
-                        u32x16::load_array(simd, grid.vectors[column * grid.stride + vector].0)
+                        let at = column * grid.stride + vector;
+                        grid.vectors
+                            .get(at + AHEAD)
+                            .into_iter()
+                            .for_each(|later| prefetch(simd, later));
+                        u32x16::load_array(simd, grid.vectors[at].0)
                     }
                     Word::Constant(bits) => u32x16::splat(simd, bits),
                 };

@@ -214,7 +214,10 @@ impl Spawner {
         if !(total > carry && total.is_finite()) {
             return carry;
         }
-        let count = (total + SLACK) as u64 as f64;
+        if total + SLACK < 1.0 {
+            return total;
+        }
+        let count = (total + SLACK) as i64 as f64;
         self.push(
             window.row,
             count,

@@ -3,6 +3,7 @@
 //! A value goes straight into its column once nothing needs the column's old contents, and a
 //! register is reused as soon as its value is dead, so that a run stays in the first-level cache.
 
+use super::fusion::{self, DEGREE, Form};
 use crate::effect::ir::{Id, Input, Node, Op, Program};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +16,13 @@ pub(super) enum Place {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Code {
     Op(Op),
+    /// `b * k[2] + (a * k[1] + k[0])`: a curve with three keys.
+    Linear([f32; 3]),
+    /// Horner's rule, with the constant term first.
+    Polynomial {
+        coefficients: [f32; DEGREE],
+        degree: u8,
+    },
     Copy,
     Load {
         table: usize,
@@ -51,7 +59,8 @@ const FOREVER: usize = usize::MAX;
 impl Tape {
     /// `column_of` says which inputs are columns of the grid that the program stores into.
     pub(super) fn new(program: &Program, column_of: impl Fn(Input) -> Option<usize>) -> Self {
-        let last_use = last_uses(program);
+        let forms = fusion::forms(program);
+        let last_use = last_uses(program, &forms);
         let column =
             |node: &Node| if let Node::Input(input) = node { column_of(*input) } else { None };
         let mut busy_until = std::collections::HashMap::new();
@@ -69,7 +78,7 @@ impl Tape {
         let (mut places, mut spare) = (Vec::<Place>::new(), Vec::new());
         let mut normal = 0;
         for (index, node) in program.nodes.iter().enumerate() {
-            let operands = node.operands();
+            let operands = forms[index].operands(node);
             let mut from = [0, 1, 2]
                 .map(|n| operands.get(n).map_or(Place::Constant(0), |id| places[id.index()]));
             let code = match (*node, column(node)) {
@@ -85,7 +94,11 @@ impl Tape {
                     Err(Place::Register(tape.claim(1)))
                 }
                 (Node::Normal { axis, .. }, _) => Err(Place::Register(normal + axis as u32)),
-                (Node::Op(op, _), _) => Ok(Code::Op(op)),
+                (Node::Op(op, _), _) => match forms[index] {
+                    Form::Plain => Ok(Code::Op(op)),
+                    Form::Joined(code, _) => Ok(code),
+                    Form::Absorbed => Err(Place::Constant(0)),
+                },
                 (Node::Load { table, word, .. }, _) => Ok(Code::Load { table, word }),
                 (Node::Rows { table, .. }, _) => Ok(Code::Rows { table }),
                 (Node::Trace(ends), _) => {
@@ -131,10 +144,10 @@ impl Tape {
 }
 
 /// For each node, the last node that reads it.
-fn last_uses(program: &Program) -> Vec<usize> {
+fn last_uses(program: &Program, forms: &[Form]) -> Vec<usize> {
     let mut last_use: Vec<usize> = (0..program.nodes.len()).collect();
     for (index, node) in program.nodes.iter().enumerate() {
-        node.operands().iter().for_each(|id| last_use[id.index()] = index);
+        forms[index].operands(node).iter().for_each(|id| last_use[id.index()] = index);
     }
     for id in program.stores.iter().map(|store| store.1).chain(program.flags.iter().copied()) {
         last_use[id.index()] = FOREVER;

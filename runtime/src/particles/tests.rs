@@ -224,6 +224,7 @@ fn effect() -> impl Strategy<Value = String> {
         "KillSphere(radius: 1.5, outside: true)",
         r#"Kill("$ > 3")"#,
         "SizeOverLife(Curve([(0, 1), (0.5, 2), (1, 0)]))",
+        "ColorOverLife(Gradient([(0, 1), (0.2, (1, 2, 3, 4)), (0.5, 0.3), (1, 0)]))",
     ]);
     (spawn, update, select(vec!["World", "Local"]), select(vec![30, 400, 20_000])).prop_map(|(spawn, update, space, rate)| {
         format!(

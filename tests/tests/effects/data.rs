@@ -99,7 +99,7 @@ fn effects_share_a_channel_by_the_names_of_its_columns() {
         ))
     };
     let refusal = rig.effects.add(&reader(r#""power": Int"#)).unwrap_err();
-    assert_eq!(refusal.to_string(), "`hits.power` is a Float, not a Int");
+    assert_eq!(refusal.to_string(), "`hits.power` has the type Float, not Int");
     rig.effect = rig.effects.add(&reader(r#""new": Bool, "power": Float"#)).unwrap();
     rig.id = rig.spawn(InstanceDesc::default());
     rig.effects.write_channel("hits", "power", &[4.0, 6.0]).unwrap();

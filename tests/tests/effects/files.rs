@@ -97,7 +97,7 @@ fn an_error_gives_line_column_and_cause() {
         ("update: [Drag(0,▸5)]", Kind::Invalid, "too many values"),
         ("update: [Wind(1, ▸rate: 2)]", Kind::Syntax, "every field"),
         ("update: [▸Lifetime(1)]", Kind::Invalid, "belongs in `spawn`"),
-        ("update: [Drag(▸(1, 2))]", Kind::Type, "expected a Float, found a Vec2"),
+        ("update: [Drag(▸(1, 2))]", Kind::Type, "expected Float, found Vec2"),
         ("update: [Drag(▸Rnage(1, 2))]", Kind::UnknownName, "`Range`"),
         ("update: [Drag(Curve([(1, 0), (▸0, 1)]))]", Kind::Invalid, "comes before"),
         ("update: [/* é */ Drag(\"1 +\n  ▸agee\")]", Kind::UnknownName, "did you mean `age`?"),
@@ -113,7 +113,7 @@ fn an_error_gives_line_column_and_cause() {
         (r#"attributes: {▸"size": 1}"#, Kind::Invalid, "is taken"),
         ("update: [Drag(▸“1”)]", Kind::Syntax, "U+201C"),
         ("update: [Drag(▸1e99)]", Kind::Invalid, "too large"),
-        (r#"renderers: [Sprite(sort: Key(▸"color"))]"#, Kind::Type, "not a Float"),
+        (r#"renderers: [Sprite(sort: Key(▸"color"))]"#, Kind::Type, "not Float"),
         ("target: Gpu, update: [▸CollideHost]", Kind::Invalid, "cannot use `CollideHost`"),
         (r#"target: Gpu, renderers: [▸Component("a")]"#, Kind::Invalid, "`Component` renderer"),
         ("target: Gpu, report: [▸Death]", Kind::Invalid, "to the host"),
@@ -207,6 +207,11 @@ fn each_limit_admits_its_last_and_refuses_the_next() {
 fn hostile_files_are_refused_on_a_small_stack() {
     let size = |input: String| effect_text("", &format!("spawn: [Rate(1), Size(\"{input}\")]"));
     let costly = format!("Size(\"{}1\"),", "curl(position + random()).x + ".repeat(500));
+    let wide = |module| {
+        let terms: String =
+            (0..500).map(|n| format!("+ id * (system.age + {module}.{n:03})")).collect();
+        format!("Size(\"size {terms}\"),")
+    };
     let texts = [
         "[".repeat(4 << 20),
         "Some(".repeat(800_000),
@@ -215,11 +220,12 @@ fn hostile_files_are_refused_on_a_small_stack() {
         size("1||1&&1<1+1*(".repeat(300_000)),
         size("1+".repeat(2_000_000)),
         effect_text("", &format!("spawn: [Rate(1), {}]", costly.repeat(200))),
+        effect_text("", &format!("spawn: [Rate(1), {}]", (0..40).map(wide).collect::<String>())),
     ];
     let refuse = move || texts.map(|text| Effect::from_ron(&text).unwrap_err().kind);
     assert_eq!(
         std::thread::Builder::new().stack_size(512 << 10).spawn(refuse).unwrap().join().unwrap(),
-        [Kind::Limit; 7]
+        [Kind::Limit; 8]
     );
 }
 

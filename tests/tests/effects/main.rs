@@ -14,6 +14,7 @@ mod rendering;
 mod shapes;
 mod spawning;
 mod time;
+mod world;
 
 use framewright::StateHasher;
 use framewright::effect::{Effect, Value};

@@ -113,7 +113,10 @@ fn bad_times_and_values_are_refused_and_change_nothing() {
     let refusals = [
         (rig.effects.set_transform(id, at(f64::NAN)), "`transform` must be finite"),
         (rig.effects.set_parameter(id, "strength", f32::NAN), "`strength` must be finite"),
-        (rig.effects.set_parameter(id, "strength", Vec3::ONE), "`strength` is a Float, not a Vec3"),
+        (
+            rig.effects.set_parameter(id, "strength", Vec3::ONE),
+            "`strength` has the type Float, not Vec3",
+        ),
         (
             rig.effects.set_parameter(id, "strenght", 1.0),
             "unknown parameter `strenght`; did you mean `strength`?",
