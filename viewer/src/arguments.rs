@@ -11,7 +11,7 @@ pub(crate) enum Command {
     Run(RunOptions),
     /// Load files without a GPU, and report what is wrong with them
     Check {
-        /// glTF scenes (.gltf, .glb)
+        /// glTF scenes (.gltf, .glb) and effects (.ron)
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
     },
@@ -19,7 +19,7 @@ pub(crate) enum Command {
 
 #[derive(Debug, Args)]
 pub(crate) struct RunOptions {
-    /// glTF scenes (.gltf, .glb); with none, the built-in demo plays
+    /// glTF scenes (.gltf, .glb) and effects (.ron); with none, the built-in demo plays
     #[arg(value_name = "FILE")]
     pub(crate) files: Vec<PathBuf>,
     /// How many frames to play

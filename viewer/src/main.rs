@@ -1,8 +1,9 @@
-//! Framewright's reference host: it plays scenes off screen, and checks files.
+//! Framewright's reference host: it plays scenes and effects off screen, and checks files.
 
 mod arguments;
 mod camera;
 mod demo;
+mod effects;
 mod gltf;
 mod play;
 mod render_thread;
@@ -36,8 +37,13 @@ fn main() -> ExitCode {
 fn check(files: &[PathBuf]) -> anyhow::Result<()> {
     let mut failures = 0;
     for file in files {
-        match Stage::from_files(std::slice::from_ref(file), 1.0) {
-            Ok(stage) => summary::print(&format!("{}: ok, {}", file.display(), stage.contents()))?,
+        let contents = if effects::is_effect(file) {
+            effects::check(file)
+        } else {
+            Stage::from_files(std::slice::from_ref(file), 1.0).map(|stage| stage.contents())
+        };
+        match contents {
+            Ok(contents) => summary::print(&format!("{}: ok, {contents}", file.display()))?,
             Err(error) => {
                 eprintln!("error: {error:#}");
                 failures += 1;

@@ -48,6 +48,8 @@ pub(crate) fn run(options: &RunOptions) -> Result<()> {
         frames: options.frames,
         workers: scheduler.workers(),
         primitives: stage.world.scene.len(),
+        effect_instances: stage.world.effects.instances().count(),
+        particles: stage.world.effects.stats().particles,
         rendered: rendered.unwrap_or_default(),
         state_hash: format!("{:016x}", stage.world.state_hash()),
         frame_ms: mean_ms(elapsed),

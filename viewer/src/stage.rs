@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use framewright::World;
+use framewright::effect::Effect;
 use framewright::glam::Vec3;
 use framewright::jobs::Scheduler;
 use framewright::math::WorldBounds;
 use framewright::scene::{View, ViewId};
 
-use crate::{camera, gltf};
+use crate::{camera, effects, gltf};
 
 /// The viewer's game state. Each tick owns what it needs, so this is only a way to stop the run.
 #[derive(Debug, Default)]
@@ -44,6 +45,14 @@ impl Stage {
         let view = world.scene.add_view(View::perspective(1.0, aspect, 1.0, 2.0))?;
         let (mut bounds, mut has_camera) = (None::<WorldBounds>, false);
         for file in files {
+            if effects::is_effect(file) {
+                let effect = Effect::load(file)?;
+                effects::start(&effect, &mut world.effects)
+                    .with_context(|| file.display().to_string())?;
+                bounds =
+                    bounds.into_iter().chain(effects::reach(&effect)?).reduce(|a, b| a.union(&b));
+                continue;
+            }
             let mut load = || {
                 let mut model = gltf::load(file, &mut world.scene, aspect)?;
                 model.warnings.iter().for_each(|it| eprintln!("warning: {}: {it}", file.display()));

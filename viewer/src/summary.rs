@@ -13,6 +13,8 @@ pub(crate) struct Summary {
     pub(crate) frames: u64,
     pub(crate) workers: usize,
     pub(crate) primitives: usize,
+    pub(crate) effect_instances: usize,
+    pub(crate) particles: usize,
     #[serde(flatten)]
     pub(crate) rendered: Rendered,
     /// In hexadecimal, since many readers of JSON would round a 64-bit number.
@@ -54,6 +56,13 @@ impl fmt::Display for Summary {
             writeln!(f, "picture     {}", png.display())?;
         } else {
             writeln!(f, "primitives  {primitives}")?;
+        }
+        if self.effect_instances > 0 {
+            writeln!(
+                f,
+                "effects     {}, with {} particles",
+                self.effect_instances, self.particles
+            )?;
         }
         write!(f, "state hash  {}", self.state_hash)
     }

@@ -2,5 +2,6 @@
 
 mod bad_files;
 mod commands;
+mod effects;
 mod file;
 mod scenes;
