@@ -256,7 +256,6 @@ impl<'a> Machine<'a> {
     }
 
     #[inline(always)]
-
     fn operate<S: Simd>(&self, simd: S, op: Op, step: &Step) {
         match op {
             Op::Add => kernel!(self, simd, step, |a, b| (real(a) + real(b)).bitcast()),

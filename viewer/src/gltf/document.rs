@@ -99,8 +99,10 @@ fn read(path: &Path) -> Result<Vec<u8>> {
     Ok(std::fs::read(path)?)
 }
 
+type JsonAndBinary<'a> = (Cow<'a, [u8]>, Option<Vec<u8>>);
+
 /// A GLB file's JSON and its binary chunk.
-fn split_glb(bytes: &[u8]) -> Result<(Cow<'_, [u8]>, Option<Vec<u8>>)> {
+fn split_glb(bytes: &[u8]) -> Result<JsonAndBinary<'_>> {
     const HEADER_BYTES: usize = 12;
     let header = bytes.first_chunk::<HEADER_BYTES>().context("the GLB header is truncated")?;
     let length = u32::from_le_bytes([header[8], header[9], header[10], header[11]]) as usize;
