@@ -8,7 +8,7 @@ use framewright_jobs::Scheduler;
 
 use crate::StateHasher;
 use crate::packet::FramePacket;
-use crate::particles::{Effects, Flight};
+use crate::particles::{Effects, Flight, GpuEmitters};
 use crate::scene::Scene;
 use crate::tick::{
     FrameError, FrameKind, FrameReport, Lender, Prepared, Sealed, Tick, TickDesc, TickError,
@@ -75,9 +75,11 @@ impl Lender for InWorld {
 
 impl<G: 'static> Default for World<G> {
     fn default() -> Self {
+        let mut effects = Effects::new();
+        effects.set_gpu_emitters(GpuEmitters::OnGpu);
         Self {
             scene: Scene::default(),
-            effects: Effects::new(),
+            effects,
             ticks: Ticks::default(),
             effect_ticks: Vec::new(),
         }
@@ -144,6 +146,7 @@ impl<G: 'static> World<G> {
     /// Writes all that a renderer needs to catch up with the world since the last packet.
     pub fn write_packet(&mut self, scheduler: &Scheduler, packet: &mut FramePacket) {
         self.scene.write_packet(scheduler, packet);
+        self.effects.write_gpu_ticks(&mut packet.gpu_effects);
         self.effects.write_particles(scheduler, &mut packet.snapshot.particles);
     }
 

@@ -62,4 +62,7 @@ pub mod internal {
         include_str!("../wgsl/particles.wgsl"),
         include_str!("../wgsl/particle_draw.wgsl")
     );
+    pub const PARTICLE_LAYOUT_WGSL: &str = include_str!("../wgsl/particle_layout.wgsl");
+    pub const PARTICLE_SCANS_WGSL: &str = include_str!("../wgsl/particle_scans.wgsl");
+    pub const EMITTER_WGSL: &str = include_str!("../wgsl/emitter.wgsl");
 }

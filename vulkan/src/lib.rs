@@ -28,6 +28,8 @@ mod readback;
 #[cfg(feature = "renderer")]
 mod renderer;
 mod retire;
+#[cfg(feature = "renderer")]
+mod simulation;
 mod staging;
 mod timing;
 
@@ -48,6 +50,8 @@ pub use renderer::{
     DrawDesc, HostShaders, MeshPass, Phase, RenderStats, Renderer, RendererDesc, SceneBuffers,
     TargetDesc, VisibleReadback,
 };
+#[cfg(feature = "renderer")]
+pub use simulation::{GpuEmitterReport, GpuParticleReadback, SimulationStats};
 pub use timing::PassTiming;
 
 /// Gives a descriptor a builder method for each of the named fields.

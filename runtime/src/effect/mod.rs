@@ -32,6 +32,7 @@ mod graph;
 mod inputs;
 pub(crate) mod ir;
 mod library;
+pub(crate) mod longest_life;
 mod modules;
 mod particle;
 mod renderers;
@@ -44,6 +45,7 @@ mod term;
 mod tests;
 mod text;
 mod value;
+pub(crate) mod wgsl;
 
 pub use builder::{EffectBuilder, Input, Module, Stacks};
 pub(crate) use error::describe_unknown;

@@ -6,6 +6,9 @@
 mod changes;
 mod channel;
 pub(crate) mod error;
+/// What the runtime and Framewright's own backend share. It may change in any release.
+#[doc(hidden)]
+pub mod gpu;
 pub(crate) mod light;
 pub(crate) mod material;
 pub(crate) mod mesh;
@@ -82,6 +85,7 @@ pub struct FramePacket {
     pub(crate) meshes: Vec<AssetChange<Mesh>>,
     pub(crate) textures: Vec<AssetChange<Texture>>,
     pub(crate) materials: Vec<AssetChange<Material>>,
+    pub(crate) gpu_effects: Vec<gpu::GpuEffect>,
     pub(crate) snapshot: Snapshot,
 }
 
@@ -96,6 +100,7 @@ impl FramePacket {
     /// `later` is left with memory to reuse, and is refused until it is written again.
     pub fn merge(&mut self, later: &mut Self) -> Result<(), SequenceError> {
         later.sequence().follows(self.sequence())?;
+        gpu::merge(&self.gpu_effects, &mut later.gpu_effects);
         if later.sequence().is_complete() {
             swap(self, later);
             later.states.spend();
@@ -121,6 +126,7 @@ impl FramePacket {
         merge_assets(&mut self.meshes, &mut later.meshes);
         merge_assets(&mut self.textures, &mut later.textures);
         merge_assets(&mut self.materials, &mut later.materials);
+        swap(&mut self.gpu_effects, &mut later.gpu_effects);
         swap(&mut self.snapshot, &mut later.snapshot);
         later.states.spend();
         Ok(())
@@ -195,6 +201,12 @@ impl FramePacket {
     /// The particles that were simulated on the CPU.
     pub fn particles(&self) -> &ParticleFrame {
         &self.snapshot.particles
+    }
+
+    /// Every effect that has GPU emitters, with the steps that they have yet to take.
+    #[doc(hidden)]
+    pub fn gpu_effects(&self) -> &[gpu::GpuEffect] {
+        &self.gpu_effects
     }
 
     /// The size of the primitives' records in it, with their indices: transforms, states, dynamic

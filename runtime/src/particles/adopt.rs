@@ -13,6 +13,7 @@ impl Batch {
         self.reach_row(row);
         self.occupy(row, instance.id, instance.pose, 0);
         self.instances[row] = instance;
+        self.adopt_account(row, old, from);
         self.has_finishes |= instance.finishes > 0;
         let (effect, previous) = (&self.plan.definition, &old.plan.definition);
 
@@ -67,7 +68,9 @@ impl Batch {
                 .map(|pair| pair.1)
                 .collect();
             let pool = &mut self.pools[index];
-            pool.adopt(row, &old.pools[same], from, &words, self.plan.emitters[index].size);
+            if !self.plan.gpu.is_remote(index) {
+                pool.adopt(row, &old.pools[same], from, &words, self.plan.emitters[index].size);
+            }
             pool.spawner.adopt(row, &old.pools[same].spawner, from);
             if emitter.enabled != previous.emitters[same].enabled {
                 pool.spawner.states[row].enabled = emitter.enabled;

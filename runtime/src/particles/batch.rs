@@ -3,6 +3,7 @@
 use super::chunk::Context;
 use super::events::{Event, Records};
 use super::flight::Shared;
+use super::gpu::Accounts;
 use super::grid::{Grid, LANES};
 use super::instance::{Instance, Status};
 use super::machine::{Machine, RUN};
@@ -26,6 +27,7 @@ pub(super) struct Batch {
     /// Each instance's row: what programs read of it, and what its system stage keeps.
     pub(super) rows: Grid,
     pub(super) pools: Vec<Pool>,
+    pub(super) accounts: Accounts,
     /// For each of the effect's tables, each instance's own. It is empty if there is no such thing.
     pub(super) tables: Vec<Vec<Table>>,
     /// What finalize will publish. It is empty if no instance took a step.
@@ -42,6 +44,7 @@ impl Batch {
             instances: Vec::new(),
             rows: Grid::new(effect.columns),
             pools: effect.emitters.iter().map(Pool::new).collect(),
+            accounts: Accounts::default(),
             tables: vec![Vec::new(); effect.tables.len()],
             summaries: Vec::new(),
             events: Vec::new(),
@@ -61,6 +64,7 @@ impl Batch {
             self.rows.set(column::ROW, row, row as u32);
             self.rows.set(column::STEP, row, 0);
             self.pools.iter_mut().for_each(Pool::add_row);
+            self.accounts.add_row(&self.plan.gpu);
             for (tables, declared) in self.tables.iter_mut().zip(&effect.tables) {
                 match declared.kind {
                     TableKind::Emitter(emitter) if !effect.emitters[emitter].is_read => {}
@@ -94,6 +98,7 @@ impl Batch {
                         scratch,
                     );
                 }
+                self.settle_gpu_step(shared);
                 has_work = self.end_step();
             }
         });
@@ -249,12 +254,18 @@ impl Batch {
         };
         pool.update(&cx, scheduler, &shared.scratches, scratch);
         pool.spawner.plan(&cx, effect, events);
-        pool.spawn(&cx, &events.words, scratch);
+        let is_remote = self.plan.gpu.is_remote(index);
+        if !is_remote {
+            pool.spawn(&cx, &events.words, scratch);
+        }
 
         if emitter.is_read {
             let tables = &mut self.tables[effect.tables.len() - effect.emitters.len() + index];
             for (row, table) in tables.iter_mut().enumerate() {
-                if self.rows.get(column::STEP, row) != 0 {
+                if is_remote {
+                    // Its followers plan the births of one particle, and the GPU multiplies them.
+                    table.columns_mut(0..1)[0].resize(1, 0);
+                } else if self.rows.get(column::STEP, row) != 0 {
                     pool.snapshot(row, table, &mut self.order);
                 }
             }
@@ -302,10 +313,12 @@ impl Batch {
                 continue;
             }
             let is_active = instance.status == Status::Active;
-            if self
-                .pools
-                .iter()
-                .all(|pool| !(is_active && pool.spawner.states[row].has_more) && pool.len(row) == 0)
+            let is_done = |(index, pool): (usize, &Pool)| {
+                !(is_active && pool.spawner.states[row].has_more)
+                    && (pool.len(row) == 0 || self.plan.gpu.covers(index))
+            };
+            if self.pools.iter().enumerate().all(is_done)
+                && self.accounts.are_settled(row, instance.age)
             {
                 instance.complete();
                 self.has_finishes = true;

@@ -117,6 +117,7 @@ impl Batch {
 
     fn clear(&mut self, row: usize) {
         self.pools.iter_mut().for_each(|pool| pool.clear(row));
+        self.accounts.clear(row);
     }
 
     fn restart(&mut self, row: usize) {

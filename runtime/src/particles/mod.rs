@@ -32,6 +32,7 @@ mod error;
 mod events;
 mod flight;
 mod fusion;
+mod gpu;
 mod grid;
 mod inspect;
 mod instance;
@@ -55,6 +56,7 @@ pub use components::{ComponentHost, ComponentParticle, Components};
 pub use error::EffectError;
 pub use events::Event;
 pub(crate) use flight::Flight;
+pub use gpu::GpuEmitters;
 pub use inspect::{Particles, Stats};
 pub use instance::Status;
 pub use tables::Hit;
@@ -163,6 +165,7 @@ pub struct Effects {
     handler: Option<Handler>,
     batch_size: usize,
     simd: Level,
+    gpu: gpu::Settings,
     /// Counts of spawns and of life-cycle calls, for seeds and for ranking by newness.
     spawned: u32,
     calls: u32,
@@ -211,6 +214,7 @@ impl Effects {
             handler: None,
             batch_size: 64,
             simd: Level::new(),
+            gpu: gpu::Settings::default(),
             spawned: 0,
             calls: 0,
             migrants: Vec::new(),

@@ -1,5 +1,6 @@
 //! An effect made ready for the CPU, and the working memory in which its tapes run.
 
+use super::gpu::{GpuPlan, Settings};
 use super::grid::{Grid, LANES, Lanes};
 use super::machine::RUN;
 use super::render;
@@ -15,6 +16,7 @@ pub(super) struct Plan {
     pub(super) definition: Arc<Definition>,
     pub(super) instance: Tape,
     pub(super) emitters: Vec<EmitterPlan>,
+    pub(super) gpu: GpuPlan,
     /// For each of the effect's tables that is a channel, where its data is.
     pub(super) channels: Vec<Option<Binding>>,
 }
@@ -27,7 +29,7 @@ pub(super) struct EmitterPlan {
 }
 
 impl Plan {
-    pub(super) fn new(effect: &Effect, channels: Vec<Option<Binding>>) -> Self {
+    pub(super) fn new(effect: &Effect, channels: Vec<Option<Binding>>, gpu: Settings) -> Self {
         let definition = effect.definition.clone();
         let of_instance =
             |input| if let Input::Instance(column) = input { Some(column) } else { None };
@@ -49,6 +51,7 @@ impl Plan {
         Self {
             instance: Tape::new(&definition.instance, of_instance),
             emitters: definition.emitters.iter().map(emitter).collect(),
+            gpu: GpuPlan::new(&definition, gpu),
             channels,
             definition,
         }

@@ -19,12 +19,12 @@ use std::ops::Range;
 pub(super) struct Spawn {
     pub(super) row: u32,
     pub(super) count: u32,
-    first_id: u32,
-    moment: f32,
-    spacing: f32,
+    pub(super) first_id: u32,
+    pub(super) moment: f32,
+    pub(super) spacing: f32,
     /// For an event: where its particle's words start.
-    element: usize,
-    elements: u32,
+    pub(super) element: usize,
+    pub(super) elements: u32,
 }
 
 /// What an emitter remembers of one instance.
@@ -113,6 +113,12 @@ impl Spawner {
 
     pub(super) fn carries(&self, row: usize) -> &[f64] {
         &self.carries[row * self.sources..][..self.sources]
+    }
+
+    /// This step's births in one row.
+    pub(super) fn spawns_of(&self, row: usize) -> &[Spawn] {
+        let before = |row| self.spawns.partition_point(|spawn| (spawn.row as usize) < row);
+        &self.spawns[before(row)..before(row + 1)]
     }
 
     pub(super) fn restart(&mut self, row: usize) {

@@ -27,6 +27,7 @@ use crate::persistent::{
     BufferDesc, HOST_USE, PersistentBuffer, Upload, UploadPolicy, UploadStats,
 };
 use crate::setters;
+use crate::simulation::{GpuEmitterReport, GpuParticleReadback, Simulation, SimulationStats};
 use crate::staging::Staged;
 use assets::AssetUpload;
 pub(crate) use assets::Assets;
@@ -48,16 +49,24 @@ pub struct RendererDesc {
     pub policy: UploadPolicy,
     /// How many of the nearest point lights shade a view, up to 256. Every pixel pays for each.
     pub max_lights: usize,
+    /// Whether a frame waits for the pipelines of new GPU emitters, as an offline render should.
+    /// Otherwise their steps wait, while a worker of the [`Gpu`]'s scheduler builds them.
+    pub wait_for_pipelines: bool,
 }
 
 impl Default for RendererDesc {
     fn default() -> Self {
-        Self { clip_space: ClipSpace::default(), policy: UploadPolicy::default(), max_lights: 32 }
+        Self {
+            clip_space: ClipSpace::default(),
+            policy: UploadPolicy::default(),
+            max_lights: 32,
+            wait_for_pipelines: false,
+        }
     }
 }
 
 impl RendererDesc {
-    setters! { clip_space: ClipSpace, policy: UploadPolicy, max_lights: usize }
+    setters! { clip_space: ClipSpace, policy: UploadPolicy, max_lights: usize, wait_for_pipelines: bool }
 }
 
 /// What preparing one frame uploaded.
@@ -68,6 +77,8 @@ pub struct RenderStats {
     pub transforms: UploadStats,
     /// Their states.
     pub states: UploadStats,
+    /// The GPU emitters.
+    pub simulation: SimulationStats,
     /// All that belongs to the scene: primitives, dynamic ones too, batches, meshes and textures.
     pub scene_bytes: u64,
     /// All that belongs to the views: constants, lights and the order of blending.
@@ -117,6 +128,7 @@ pub struct Renderer {
     pub(crate) particles: Particles,
     draws: Draws,
     views: Views,
+    simulation: Simulation,
     sequence: Sequence,
     /// The frame whose `prepare` succeeded, unless one has failed since.
     prepared_in: Option<u64>,
@@ -138,6 +150,7 @@ impl Renderer {
             particles: Particles::new(device)?,
             draws: Draws::default(),
             views: Views::new(device)?,
+            simulation: Simulation::new(device)?,
             sequence: Sequence::default(),
             prepared_in: None,
         })
@@ -164,10 +177,11 @@ impl Renderer {
         let stats = staged.stats;
 
         frame.pass(c"upload scene", |frame| self.record_uploads(frame, staged));
+        self.simulation.record(frame);
         if !packet.views().is_empty() {
             frame.pass(c"cull", |frame| self.views.record(frame, &self.shared(), &self.draws));
         }
-        self.particles.record(frame, std::iter::empty());
+        self.particles.record(frame, self.simulation.sources());
         self.dynamic_primitives = packet.dynamic_primitives().0.len();
         (self.sequence, self.prepared_in) = (packet.sequence(), Some(frame.number()));
         Ok(stats)
@@ -194,6 +208,7 @@ impl Renderer {
         let stats = RenderStats {
             transforms: transforms.stats,
             states: states.stats,
+            simulation: self.simulation.stage(frame, packet, self.desc.wait_for_pipelines)?,
             scene_bytes: [&transforms, &states, &spans]
                 .iter()
                 .map(|it| it.stats.bytes)
@@ -205,7 +220,7 @@ impl Renderer {
                 frame,
                 packet,
                 &self.assets,
-                std::iter::empty(),
+                self.simulation.sources(),
             )?,
         };
         Ok(StagedFrame { assets, transforms, states, spans, blend_order, dynamic, stats })
@@ -243,6 +258,21 @@ impl Renderer {
             previous_transforms: self.transforms.previous().first(transform_bytes),
             states: self.states.current().first(PersistentBuffer::<StateRecord>::bytes(count)),
         }
+    }
+
+    /// The counts and bounds of each running instance's GPU emitters. Nothing waits for them: they
+    /// are those of the last frame that has been [reported finished](Gpu::frame_finished).
+    pub fn gpu_emitters(&self) -> impl Iterator<Item = GpuEmitterReport> {
+        self.simulation.reports()
+    }
+
+    /// Records a copy of the particles of all GPU emitters, as this frame's packet left them.
+    pub fn read_gpu_particles(&self, frame: &mut Frame<'_>) -> Result<GpuParticleReadback, Error> {
+        self.device().check_is(frame.device())?;
+        if self.prepared_in != Some(frame.number()) {
+            return Err(Error::NotPrepared);
+        }
+        self.simulation.read(frame)
     }
 
     /// The layout of the set that the shader includes read, for the host's own pipelines.

@@ -1,0 +1,213 @@
+//! The steps that GPU emitters have yet to take, and the shaders that take them.
+//!
+//! A *tick* is one step of one instance, in words that refer to nothing outside themselves: its
+//! length, how far the anchor moved, the instance's row, an entry for each GPU emitter and for each
+//! table that they read, and then what the entries point to.
+
+use super::{Look, Renderer};
+use crate::math::{Transform, WorldBounds};
+use std::ops::Range;
+use std::sync::Arc;
+
+/// Where in a tick the offset to add to the particles' positions is.
+pub(crate) const SHIFT: usize = 1;
+/// Where the instance's row is.
+pub(crate) const ROW: usize = 4;
+/// An emitter's entry: where its spawns are, how many, where their data is, and how long.
+pub(crate) const ENTRY_WORDS: usize = 4;
+/// A spawn: the births up to its end, the first id, moment, spacing, element and elements.
+pub(crate) const SPAWN_WORDS: usize = 6;
+
+/// What decides how many particles an emitter gets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Feed {
+    /// The tick says.
+    Tick,
+    /// The tick says how many for each particle of this GPU emitter.
+    Particles(usize),
+    /// The tick says how many for each of its events of one kind: 1 is a birth, 2 a collision and
+    /// 3 a death.
+    Events(usize, u32),
+}
+
+/// An emitter as compute shaders.
+#[derive(Debug)]
+pub struct GpuEmitter {
+    /// Its place in its effect.
+    pub index: usize,
+    /// The most particles of one instance.
+    pub capacity: u32,
+    /// The words of a particle, with its tag.
+    pub width: u32,
+    /// Where its entry is in a tick.
+    pub entry: usize,
+    /// Where its births come from.
+    pub feed: Feed,
+    /// Whether its particles move with the instance.
+    pub is_local: bool,
+    /// WGSL with the entry points `update`, `birth` and `compact`.
+    pub source: String,
+    pub(crate) look: Arc<Look>,
+}
+
+impl GpuEmitter {
+    /// Its renderers, in draw order.
+    pub fn renderers(&self) -> &[Renderer] {
+        &self.look.renderers
+    }
+
+    /// The attributes that they need beyond a record's, each with its columns.
+    pub fn exports(&self) -> &[(String, Range<usize>)] {
+        &self.look.exports
+    }
+
+    /// How many births a tick asks for, before the [feed](Self::feed) multiplies them.
+    pub fn births(&self, tick: &[u32]) -> u32 {
+        self.spawns(tick).last().map_or(0, |spawn| spawn[0])
+    }
+
+    pub(crate) fn spawns<'t>(&self, tick: &'t [u32]) -> &'t [[u32; SPAWN_WORDS]] {
+        &tick[tick[self.entry] as usize..].as_chunks().0[..tick[self.entry + 1] as usize]
+    }
+}
+
+type Join = dyn Fn(&[GpuEmitter], [&[u32]; 2], &mut Vec<u32>) + Send + Sync;
+
+/// The GPU emitters of one version of an effect.
+pub struct GpuProgram {
+    /// Each comes after those that it reads.
+    pub emitters: Vec<GpuEmitter>,
+    /// What the effect adds to measured bounds.
+    pub margin: f32,
+    /// The most ticks that one instance may have waiting.
+    pub(crate) backlog: u32,
+    /// Appends the one tick that stands for two.
+    pub(crate) join: Box<Join>,
+}
+
+impl std::fmt::Debug for GpuProgram {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("GpuProgram").field("emitters", &self.emitters.len()).finish_non_exhaustive()
+    }
+}
+
+impl GpuProgram {
+    /// Joins the `steps` ticks from `first` to the end of `words` in pairs, until they fit the
+    /// backlog. It returns how many are left.
+    pub(crate) fn shorten(&self, words: &mut Vec<u32>, first: usize, mut steps: u32) -> u32 {
+        while steps > self.backlog {
+            let old = words.split_off(first);
+            let mut ticks = split(&old).map(|tick| &old[tick]);
+            while let Some(earlier) = ticks.next() {
+                match ticks.next() {
+                    Some(later) => (self.join)(&self.emitters, [earlier, later], words),
+                    None => words.extend_from_slice(earlier),
+                }
+            }
+            steps = steps.div_ceil(2);
+        }
+        steps
+    }
+}
+
+/// Where each of the ticks in `words` lies.
+fn split(words: &[u32]) -> impl Iterator<Item = Range<usize>> {
+    let at = |start: usize| Some(start..start + *words.get(start)? as usize);
+    std::iter::successors(at(0), move |tick| at(tick.end))
+}
+
+/// An instance, from one clearing of its particles to the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Run {
+    /// The bits of the instance's id. No two live instances share the lower half.
+    pub instance: u64,
+    pub(crate) clearings: u32,
+}
+
+/// A running instance.
+#[derive(Clone, Debug)]
+pub struct GpuInstance {
+    /// Whose particles these are.
+    pub run: Run,
+    /// From the space of its local emitters to the world.
+    pub pose: Transform,
+    /// The origin of its other emitters.
+    pub anchor: glam::DVec3,
+    /// The scale of its pose.
+    pub scale: f32,
+    /// Its bounds, if the effect fixes them.
+    pub bounds: Option<WorldBounds>,
+    /// How many ticks it has.
+    pub steps: u32,
+    pub(crate) ticks: Range<usize>,
+}
+
+/// Every running instance of an effect. The particles of any other run are to be removed.
+#[derive(Clone, Debug)]
+pub struct GpuEffect {
+    /// The bits of the effect's id.
+    pub effect: u64,
+    /// A reload replaces it.
+    pub program: Arc<GpuProgram>,
+    /// The instances.
+    pub instances: Vec<GpuInstance>,
+    /// Their ticks.
+    pub words: Vec<u32>,
+    /// How many steps were lost by joining them to others.
+    pub joined: u64,
+    /// For each instance and emitter, the most particles that it can hold during its ticks.
+    pub(crate) held: Vec<u32>,
+}
+
+impl GpuEffect {
+    pub(crate) fn new(effect: u64, program: Arc<GpuProgram>) -> Self {
+        let (instances, words, held) = Default::default();
+        Self { effect, program, instances, words, joined: 0, held }
+    }
+
+    /// Where in the [words](Self::words) each tick of an instance lies, in order.
+    pub fn ticks(&self, instance: &GpuInstance) -> impl Iterator<Item = Range<usize>> {
+        let first = instance.ticks.start;
+        split(&self.words[instance.ticks.clone()]).map(move |it| first + it.start..first + it.end)
+    }
+
+    /// The most particles that an emitter can hold for each instance.
+    pub fn held(&self, emitter: usize) -> impl Iterator<Item = u32> {
+        self.held.iter().skip(emitter).step_by(self.program.emitters.len()).copied()
+    }
+
+    /// Puts ticks that have not been simulated before its own.
+    pub fn prepend(&mut self, earlier: &Self) {
+        if !Arc::ptr_eq(&self.program, &earlier.program) {
+            return;
+        }
+        let mut runs: Vec<_> = earlier.instances.iter().map(|it| it.run).zip(0..).collect();
+        runs.sort_unstable();
+        let (own, emitters) = (std::mem::take(&mut self.words), self.program.emitters.len());
+        self.joined += earlier.joined;
+        for (instance, held) in self.instances.iter_mut().zip(self.held.chunks_mut(emitters)) {
+            let first = self.words.len();
+            if let Ok(found) = runs.binary_search_by_key(&instance.run, |(run, _)| *run) {
+                let index: usize = runs[found].1;
+                self.words.extend(&earlier.words[earlier.instances[index].ticks.clone()]);
+                instance.steps += earlier.instances[index].steps;
+                for (held, &before) in held.iter_mut().zip(&earlier.held[index * emitters..]) {
+                    *held = before.max(*held);
+                }
+            }
+            self.words.extend(&own[instance.ticks.clone()]);
+            let steps = self.program.shorten(&mut self.words, first, instance.steps);
+            self.joined += u64::from(instance.steps - steps);
+            (instance.ticks, instance.steps) = (first..self.words.len(), steps);
+        }
+    }
+}
+
+/// Gives the effects of a later packet the ticks of an earlier one.
+pub(super) fn merge(earlier: &[GpuEffect], later: &mut [GpuEffect]) {
+    for later in later {
+        if let Some(earlier) = earlier.iter().find(|earlier| earlier.effect == later.effect) {
+            later.prepend(earlier);
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! The CPU's part in GPU emitters: it decides what they spawn, knows when they are done, and writes
+//! their ticks. It never sees their particles.
+
+mod join;
+mod ledger;
+mod plan;
+mod shader;
+mod tick;
+
+pub(super) use plan::{GpuPlan, Settings};
+
+use super::Effects;
+use super::batch::Batch;
+use super::instance::Status;
+use crate::effect::definition::{Extent, column};
+use crate::effect::longest_life::Known;
+use crate::packet::gpu::{GpuEffect, GpuInstance, Run};
+use glam::DVec3;
+use ledger::Ledger;
+use std::num::NonZeroU32;
+use std::sync::Arc;
+
+/// What becomes of emitters whose target is the GPU. Instances complete at the same step, and the
+/// state hash is the same, in each case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum GpuEmitters {
+    /// Their steps go into a [`World`](crate::World)'s packets, for the renderer to simulate.
+    OnGpu,
+    /// They are simulated like any other, for a renderer that has no compute shaders for them.
+    OnCpu,
+    /// They have no particles, as suits a server.
+    Skipped,
+}
+
+/// What a batch keeps of one instance.
+#[derive(Clone, Debug, Default)]
+struct Account {
+    clearings: u32,
+    /// The anchor that the GPU's particles are measured from.
+    anchor: DVec3,
+    /// One for each GPU emitter.
+    ledgers: Vec<Ledger>,
+    /// The ticks since the last packet.
+    ticks: Vec<u32>,
+    steps: u32,
+    joined: u32,
+}
+
+/// A batch's accounts, by row. There are none if its effect has no GPU emitter.
+#[derive(Debug, Default)]
+pub(super) struct Accounts {
+    rows: Vec<Account>,
+    intervals: Vec<Known>,
+}
+
+impl Accounts {
+    pub(super) fn add_row(&mut self, plan: &GpuPlan) {
+        if !plan.emitters.is_empty() {
+            let ledgers = vec![Ledger::default(); plan.emitters.len()];
+            self.rows.push(Account { ledgers, ..Account::default() });
+        }
+    }
+
+    pub(super) fn clear(&mut self, row: usize) {
+        if let Some(account) = self.rows.get_mut(row) {
+            account.clearings = account.clearings.wrapping_add(1);
+            account.ledgers.fill(Ledger::default());
+            account.ticks.clear();
+            account.steps = 0;
+        }
+    }
+
+    /// Whether no GPU emitter of an instance can have a particle left at this age.
+    #[inline]
+    pub(super) fn are_settled(&self, row: usize, age: f64) -> bool {
+        self.rows.get(row).is_none_or(|it| it.ledgers.iter().all(|ledger| !ledger.is_open(age)))
+    }
+}
+
+impl Batch {
+    /// Takes over an instance's account. After a reload its particles on the GPU are gone, but those
+    /// that were simulated on the CPU live on, so the instance waits for them in either case.
+    pub(super) fn adopt_account(&mut self, row: usize, old: &Self, from: usize) {
+        let (Some(new), Some(account)) =
+            (self.accounts.rows.get_mut(row), old.accounts.rows.get(from))
+        else {
+            return;
+        };
+        if Arc::ptr_eq(&self.plan, &old.plan) {
+            new.clone_from(account);
+        } else {
+            let until = account.ledgers.iter().map(Ledger::until).fold(0.0, f64::max);
+            new.ledgers.iter_mut().for_each(|ledger| ledger.keep_open(until));
+        }
+    }
+
+    /// Enters a step in the ledgers, and writes the ticks of the instances that may have particles.
+    pub(super) fn settle_gpu_step(&mut self, shared: &super::flight::Shared) {
+        let (plan, effect) = (&self.plan.gpu, &self.plan.definition);
+        let around = shared.surroundings(&self.plan, &self.instances, &self.tables);
+        for (row, account) in self.accounts.rows.iter_mut().enumerate() {
+            let (instance, step) = (&self.instances[row], self.rows.float(column::STEP, row));
+            if step == 0.0 {
+                continue;
+            }
+            let ages = instance.age - f64::from(step)..instance.age;
+            for (place, emitter) in plan.emitters.iter().enumerate() {
+                let spawner = &self.pools[emitter.index].spawner;
+                let capacity = effect.emitters[emitter.index].capacity;
+                let births = match emitter.source() {
+                    Some(source) => (account.ledgers[source].is_open(ages.start)
+                        && spawner.states[row].enabled)
+                        .then_some(capacity),
+                    None => {
+                        spawner.spawns_of(row).iter().map(|s| s.count).reduce(u32::saturating_add)
+                    }
+                };
+                if let Some(births) = births {
+                    let read = |column| self.rows.get(column, row);
+                    let life = emitter.life.seconds(read, &mut self.accounts.intervals);
+                    account.ledgers[place].enter(births, life, &ages, capacity);
+                }
+            }
+            let shift = std::mem::replace(&mut account.anchor, instance.anchor) - instance.anchor;
+            let Some(program) = &plan.program else { continue };
+            if account.ledgers.iter().any(|ledger| ledger.is_open(ages.start)) {
+                let step = tick::Step { effect, plan, rows: &self.rows, pools: &self.pools, row };
+                step.write(&around, shift.as_vec3(), &mut account.ticks);
+                let steps = program.shorten(&mut account.ticks, 0, account.steps + 1);
+                account.joined = account.joined.saturating_add(account.steps + 1 - steps);
+                account.steps = steps;
+            }
+        }
+    }
+
+    /// Moves the running instances' ticks into a packet.
+    fn hand_over_ticks(&mut self, to: &mut GpuEffect) {
+        for row in 0..self.accounts.rows.len() {
+            let instance = &self.instances[row];
+            if instance.status == Status::Complete {
+                continue;
+            }
+            let is_fixed = matches!(self.plan.definition.extent, Extent::Fixed { .. });
+            let bounds = is_fixed.then(|| self.bounds(row, 0));
+            let (account, first) = (&mut self.accounts.rows[row], to.words.len());
+            to.words.append(&mut account.ticks);
+            to.joined += u64::from(std::mem::take(&mut account.joined));
+            to.held.extend(account.ledgers.iter_mut().map(|it| it.take_peak(instance.age)));
+            to.instances.push(GpuInstance {
+                run: Run { instance: instance.id.to_bits(), clearings: account.clearings },
+                pose: instance.pose.transform(),
+                anchor: instance.anchor,
+                scale: instance.pose.scale,
+                bounds,
+                ticks: first..to.words.len(),
+                steps: std::mem::take(&mut account.steps),
+            });
+        }
+    }
+}
+
+impl Effects {
+    /// Sets what becomes of GPU emitters, in the effects that are added or reloaded from now on. In
+    /// a [`World`](crate::World) they run on the GPU by default, and outside one on the CPU.
+    pub fn set_gpu_emitters(&mut self, emitters: GpuEmitters) {
+        self.gpu.emitters = emitters;
+    }
+
+    /// Sets how many steps of an instance may wait for the GPU, in the effects that are added or
+    /// reloaded from now on: 256 by default. Past that, neighbouring steps are joined.
+    pub fn set_gpu_backlog(&mut self, steps: NonZeroU32) {
+        self.gpu.backlog = steps.get();
+    }
+
+    /// Moves the ticks since the last call into `effects`, whose memory is reused.
+    pub(crate) fn write_gpu_ticks(&mut self, effects: &mut Vec<GpuEffect>) {
+        profiling::scope!("gather GPU ticks");
+        let mut used = 0;
+        for (index, (generation, entry)) in self.entries.iter().enumerate() {
+            let Some(program) = entry.as_ref().and_then(|it| it.plan.gpu.program.as_ref()) else {
+                continue;
+            };
+            let id = super::EffectId(generation.id(index as u32)).to_bits();
+            if used == effects.len() {
+                effects.push(GpuEffect::new(id, program.clone()));
+            }
+            let effect = &mut effects[used];
+            (effect.effect, effect.program, effect.joined) = (id, program.clone(), 0);
+            effect.instances.clear();
+            effect.words.clear();
+            effect.held.clear();
+            used += 1;
+        }
+        effects.truncate(used);
+        for shelf in &mut self.shelves {
+            let Some(batch) = shelf.batch.as_mut().filter(|it| it.plan.gpu.program.is_some())
+            else {
+                continue;
+            };
+            if let Some(effect) = effects.iter_mut().find(|it| it.effect == shelf.effect.to_bits())
+            {
+                batch.hand_over_ticks(effect);
+            }
+        }
+    }
+}

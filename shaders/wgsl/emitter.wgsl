@@ -1,0 +1,211 @@
+// The steps of a round that depend on the emitter. What it computes is appended to this text:
+// `WIDTH`, `find_birth`, `size_factor`, `run_update`, `run_birth`, `keep` and `look`.
+
+@group(0) @binding(1) var<storage, read_write> state: array<u32>;
+@group(0) @binding(2) var<storage, read_write> work: array<u32>;
+@group(0) @binding(5) var<storage, read_write> records: array<vec4u>;
+
+struct Birth {
+    id: u32,
+    moment: u32,
+    ordinal: u32,
+    // A table's row. For an event on the GPU, the place of its particle in `work`.
+    element: u32,
+}
+
+struct Look {
+    x: u32,
+    y: u32,
+    z: u32,
+    size: u32,
+    red: u32,
+    green: u32,
+    blue: u32,
+    alpha: u32,
+    rotation: u32,
+    frame: u32,
+    id: u32,
+}
+
+// A word of a section of a tick, or zero past its end.
+fn table_word(tick: u32, entry: u32, column: u32, row: u32) -> u32 {
+    let rows = ticks[tick + entry + 1u];
+    if row >= rows {
+        return 0u;
+    }
+    return ticks[tick + ticks[tick + entry] + column * rows + row];
+}
+
+fn cargo(tick: u32, word: u32) -> u32 {
+    return table_word(tick, job.entry + 2u, 0u, word);
+}
+
+// The first particle and the count of another emitter, which has finished this round.
+fn particles_of(emitter: u32, seat: u32) -> vec2u {
+    return control[ticks[3u * emitter + 1u] + 1u + seat * SEAT_VECTORS + LASTING].xy;
+}
+
+fn particle_word(emitter: u32, seat: u32, column: u32, row: u32) -> u32 {
+    let particles = particles_of(emitter, seat);
+    if row >= particles.y {
+        return 0u;
+    }
+    let at = place(ticks[3u * emitter], ticks[3u * emitter + 2u], particles.x + row);
+    return state[at + (column + 1u) * BLOCK];
+}
+
+// The flags of a tag. What has no place causes no event.
+fn fate(alive: u32, collided: u32, position: vec3u) -> u32 {
+    let has_place = is_finite(position.x) & is_finite(position.y) & is_finite(position.z);
+    return (alive & ALIVE) | (mask(has_place) & (BORN | (collided & COLLIDED) | (~alive & DIED)));
+}
+
+// Finds the spawn that the `nth` of a tick's births belongs to.
+fn listed_birth(tick: u32, seat: u32, nth: u32) -> Birth {
+    let first = tick + ticks[tick + job.entry];
+    var low = 0u;
+    var high = ticks[tick + job.entry + 1u] - 1u;
+    var before = 0u;
+    while low < high {
+        let middle = (low + high) / 2u;
+        let end = ticks[first + middle * SPAWN_WORDS];
+        if end <= nth {
+            low = middle + 1u;
+            before = end;
+        } else {
+            high = middle;
+        }
+    }
+    let spawn = first + low * SPAWN_WORDS;
+    let own = nth - before;
+    let ordinal = own / ticks[spawn + 5u];
+    let moment = saturate(real(ticks[spawn + 2u]) + f32(ordinal) * real(ticks[spawn + 3u]));
+    let element = ticks[spawn + 4u] + own % ticks[spawn + 5u];
+    return Birth(ticks[spawn + 1u] + own, bits(moment), ordinal, element);
+}
+
+// The tick lists the births of one particle of the source, and each of them has as many.
+fn following_birth(tick: u32, seat: u32, nth: u32) -> Birth {
+    let births = control[seat_at(job.own, seat) + BIRTHS];
+    let listed = listed_birth(tick, seat, nth / births.w);
+    return Birth(births.z + nth, listed.moment, listed.ordinal, nth % births.w);
+}
+
+// Finds the particle whose event causes a birth. Events count from the oldest particle on.
+fn event_birth(tick: u32, seat: u32, nth: u32) -> Birth {
+    let each = ticks[tick + ticks[tick + job.entry]];
+    let ranges = control[seat_at(job.source, seat) + RANGES];
+    let of_old = marks_between(job.source, ranges.xy)[job.feed];
+    let is_old = nth / each < of_old;
+    var range = select(ranges.zw, ranges.xy, is_old);
+    let wanted = marks_before(job.source, range.x)[job.feed] + nth / each - select(of_old, 0u, is_old);
+    while range.x + 1u < range.y {
+        let middle = (range.x + range.y) / 2u;
+        let is_later = marks_before(job.source, middle)[job.feed] <= wanted;
+        range = select(vec2u(range.x, middle), vec2u(middle, range.y), is_later);
+    }
+    let id = control[seat_at(job.own, seat) + BIRTHS].z + nth;
+    return Birth(id, bits(1.0), nth % each, place(job.source.work, job.source.width, range.x));
+}
+
+@compute @workgroup_size(GROUP)
+fn update(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let index = group_of(id) * GROUP + lane;
+    if index >= control[job.own.control].z {
+        return;
+    }
+    let at = place(job.own.state, WIDTH, index);
+    let to = place(job.own.work, WIDTH, index);
+    let seat = state[at];
+    let tick = ticks[job.round + seat];
+    if tick < IDLE {
+        work[to] = (seat << SEAT_SHIFT) | (run_update(tick, seat, at, to) & ~BORN);
+        return;
+    }
+    work[to] = (seat << SEAT_SHIFT) | select(0u, ALIVE, tick == IDLE);
+    for (var column = 1u; column < WIDTH && tick == IDLE; column++) {
+        work[to + column * BLOCK] = state[at + column * BLOCK];
+    }
+}
+
+@compute @workgroup_size(GROUP)
+fn birth(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let index = group_of(id) * GROUP + lane;
+    if index >= totals(job.own).w {
+        return;
+    }
+    var seats = vec2u(0u, job.seats);
+    while seats.x + 1u < seats.y {
+        let middle = (seats.x + seats.y) / 2u;
+        seats = select(vec2u(seats.x, middle), vec2u(middle, seats.y), births_before(middle) <= index);
+    }
+    let seat = seats.x;
+    let tick = ticks[job.round + seat];
+    let to = place(job.own.work, WIDTH, totals(job.own).z + index);
+    let born = find_birth(tick, seat, index - births_before(seat));
+    work[to] = (seat << SEAT_SHIFT) | run_birth(tick, seat, born, to);
+}
+
+fn put_column(column: u32, index: u32, word: u32) {
+    drawn[DRAWN_HEADER + column * job.own.room + index] = word;
+}
+
+// Rounds to half precision as the CPU does: nothing is negative, and nothing overflows.
+fn halves(floats: vec4u) -> vec2u {
+    const BIAS = 112i << 23u;
+    let clamped = clamp(bitcast<vec4i>(floats), vec4i(BIAS), vec4i(0x477fe000));
+    let rounded = vec4u(clamped + ((1i << 12u) - BIAS)) >> vec4u(13u);
+    return rounded.xz | (rounded.yw << vec2u(16u));
+}
+
+// Raises a word of the report to a float, coded so that integers compare as the floats do. Few
+// particles set a record, so most only read.
+fn raise(at: u32, value: u32) {
+    let coded = value ^ select(0x80000000u, 0xffffffffu, value >= 0x80000000u);
+    if coded > atomicLoad(&report[at]) {
+        atomicMax(&report[at], coded);
+    }
+}
+
+fn write_record(at: u32, to: u32, seat: u32) {
+    let it = look(at, to);
+    let size = real(it.size) * size_factor(real(ticks[job.scales + seat]));
+    let rotation = u32(fract(real(it.rotation) * 0.15915494) * 65536.0) & 0xffffu;
+    let frame = u32(clamp(real(it.frame) * 64.0, 0.0, 65535.0));
+    let color = halves(vec4u(it.red, it.green, it.blue, it.alpha));
+    records[2u * to] = vec4u(it.x, it.y, it.z, bits(size));
+    records[2u * to + 1u] = vec4u(color, rotation | (frame << 16u), it.id);
+    put_column(0u, to, seat);
+
+    let first = job.report + seat * REPORT_WORDS;
+    raise(first + 2u, it.size & 0x7fffffffu);
+    raise(first + 3u, it.x);
+    raise(first + 4u, it.y);
+    raise(first + 5u, it.z);
+    raise(first + 6u, it.x ^ 0x80000000u);
+    raise(first + 7u, it.y ^ 0x80000000u);
+    raise(first + 8u, it.z ^ 0x80000000u);
+}
+
+@compute @workgroup_size(GROUP)
+fn compact(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let index = group_of(id) * GROUP + lane;
+    let all = totals(job.own);
+    if index >= all.z + all.w {
+        return;
+    }
+    let at = place(job.own.work, WIDTH, index);
+    let tag = work[at];
+    let seat = tag >> SEAT_SHIFT;
+    let moves = control[seat_at(job.own, seat) + MOVES];
+    let index_to = marks_before(job.own, index).x + select(moves.y, moves.x, index < all.z);
+    if (tag & ALIVE) == 0u || index_to >= job.own.room {
+        return;
+    }
+    let to = place(job.own.state, WIDTH, index_to);
+    state[to] = seat;
+    keep(at, to);
+    if job.is_last != 0u {
+        write_record(at, index_to, seat);
+    }
+}

@@ -1,0 +1,131 @@
+//! Many instances share an emitter's buffers, and come and go without touching each other.
+
+use framewright::particles::Ticking;
+use framewright::tick::TickGroup;
+
+use crate::*;
+
+const DRIZZLE: &str = "spawn: [Burst(3), Rate(30), Lifetime(Range(0.05, 0.2)), Sphere(radius: 1)]";
+
+#[test]
+fn ten_thousand_instances_take_as_many_dispatches_as_one_and_survive_growth() {
+    let (mut twins, effect) = (Twins::new(), effect("", &[DRIZZLE]));
+    let id = twins.add(&effect);
+    let mut instances = vec![twins.spawn(id, 0.0)];
+    let one = twins.run(1);
+    instances.extend((1..10_000).map(|x| twins.spawn(id, x.into())));
+    let many = twins.run(2);
+    assert_eq!((one.steps, many.steps, many.dispatches), (1, 10_000, one.dispatches));
+
+    for &instance in instances.iter().step_by(3) {
+        twins.both(|effects| effects.release(instance).unwrap());
+    }
+    for _ in 0..2 {
+        (0..4000).for_each(|x| _ = twins.spawn(id, x.into()));
+        assert!(twins.run(2).memory_bytes > many.memory_bytes);
+    }
+    assert!(twins.assert_agreement(&effect)[0] > 40_000);
+}
+
+#[test]
+fn events_stay_within_their_instances() {
+    let effect =
+        effect("", &[DRIZZLE, r#"capacity: 12, spawn: [OnDeath(emitter: "a", count: 2)]"#]);
+    let mut twins = Twins::new();
+    let id = twins.add(&effect);
+    for _ in 0..15 {
+        (0..20).for_each(|x| _ = twins.spawn(id, x.into()));
+        twins.run(1);
+    }
+    assert!(twins.assert_agreement(&effect)[1] > 1000);
+}
+
+#[test]
+fn a_retriggered_burst_adds_and_a_restarted_one_replaces() {
+    let mut twins = Twins::new();
+    let instance = twins.play(&effect("", &["spawn: [Burst(20)]"]));
+    twins.run(2);
+    twins.both(|effects| effects.retrigger(instance).unwrap());
+    twins.run(1);
+    assert_eq!(twins.count(instance), 40);
+    twins.both(|effects| effects.restart(instance).unwrap());
+    twins.run(1);
+    assert_eq!(twins.count(instance), 20);
+    twins.both(|effects| effects.clear(instance).unwrap());
+    assert_eq!(twins.count(instance), 0);
+}
+
+#[test]
+fn a_pooled_trail_leaves_nothing_between_its_uses() {
+    let (mut twins, effect) = (Twins::new(), effect("", &["spawn: [Distance(0.1), Rate(60)]"]));
+    let id = twins.add(&effect);
+    let first = twins.spawn(id, 0.0);
+    twins.run(5);
+    twins.both(|effects| effects.release(first).unwrap());
+    twins.spawn(id, 1000.0);
+    twins.run(3);
+    assert_eq!(twins.assert_agreement(&effect), [3]);
+}
+
+#[test]
+fn paused_moved_and_regrouped_instances_keep_their_particles() {
+    let effect = effect("fixed_step: 0.01,", &["spawn: [Rate(100), Sphere(radius: 1, speed: 2)]"]);
+    let mut twins = Twins::new();
+    let id = twins.add(&effect);
+    let [paused, far, regrouped, fast] = [0.0; 4].map(|x| twins.spawn(id, x));
+    twins.run(5);
+    twins.simulate(DT);
+    twins.both(|effects| {
+        effects.set_paused(paused, true).unwrap();
+        effects.teleport(far, at(3000.0)).unwrap();
+        effects.set_group(regrouped, TickGroup::PrePhysics).unwrap();
+        effects.set_ticking(regrouped, Ticking::Solo).unwrap();
+        effects.set_time_scale(fast, 3.0).unwrap();
+    });
+    twins.run(5);
+    assert!(twins.assert_agreement(&effect)[0] > 70);
+}
+
+#[test]
+fn counts_drops_and_bounds_come_back_once_their_frame_has_finished() {
+    let mut twins = Twins::new();
+    let id =
+        twins.add(&effect("", &["capacity: 100, spawn: [Burst(150), Box((2, 4, 6)), Size(0.5)]"]));
+    let instances = [twins.spawn(id, -20.0), twins.spawn(id, 1e6)];
+    twins.run(1);
+    assert_eq!(twins.renderer.gpu_emitters().count(), 0);
+    twins.host.wait().unwrap();
+    let reports: Vec<_> = twins.renderer.gpu_emitters().collect();
+    assert_eq!(reports.len(), 2);
+    for (report, instance) in reports.iter().zip(instances) {
+        assert_eq!((report.instance, report.particles, report.dropped), (instance, 100, 50));
+        let (found, wanted) = (report.bounds.unwrap(), twins.cpu.effects.bounds(instance).unwrap());
+        assert!(found.min().abs_diff_eq(wanted.min(), 1e-4), "{found:?}, not {wanted:?}");
+        assert!(found.max().abs_diff_eq(wanted.max(), 1e-4), "{found:?}, not {wanted:?}");
+    }
+}
+
+#[test]
+fn a_reload_starts_empty_and_a_removal_frees_the_buffers() {
+    let mut twins = Twins::new();
+    let id = twins.add(&effect("", &["spawn: [Rate(60)]"]));
+    let instance = twins.spawn(id, 0.0);
+    assert!(twins.run(10).memory_bytes > 0);
+    let faster = effect("", &["spawn: [Rate(120), Sphere(radius: 1, speed: 1)]"]);
+    twins.both(|effects| effects.reload(id, &faster).unwrap());
+    twins.run(2);
+    assert_eq!(twins.count(instance), 4);
+    twins.both(|effects| effects.remove(id).unwrap());
+    assert_eq!(twins.run(1).memory_bytes, 0);
+}
+
+#[test]
+fn more_particles_than_a_buffer_can_hold_are_refused_by_the_limit_s_name() {
+    let mut twins = Twins::new();
+    let id = twins.add(&effect("", &["capacity: 16000000, spawn: [Burst(16000000)]"]));
+    (0..100).for_each(|_| _ = twins.gpu.effects.spawn(id, InstanceDesc::default()).unwrap());
+    twins.simulate(DT);
+    twins.write();
+    let error = twins.host.frame(|frame| twins.renderer.prepare(frame, &twins.packet)).unwrap_err();
+    assert!(error.to_string().contains("maxStorageBufferRange"), "{error}");
+}
