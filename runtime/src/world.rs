@@ -148,6 +148,7 @@ impl<G: 'static> World<G> {
         self.scene.write_packet(scheduler, packet);
         self.effects.write_gpu_ticks(&mut packet.gpu_effects);
         self.effects.write_particles(scheduler, &mut packet.snapshot.particles);
+        packet.snapshot.lights.extend(packet.snapshot.particles.lights());
     }
 
     /// A hash of every simulated bit of the world. The same inputs give the same hash with any

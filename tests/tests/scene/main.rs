@@ -8,6 +8,7 @@ mod includes;
 mod memory;
 mod model;
 mod packets;
+mod particles;
 mod pictures;
 mod primitives;
 mod settings;

@@ -1,0 +1,112 @@
+//! Pictures of particles. The camera is the flat view, so each pixel can be worked out by hand.
+
+mod hosts;
+mod meshes;
+mod order;
+mod ribbons;
+mod sprites;
+mod views;
+
+use framewright::World;
+use framewright::effect::Effect;
+use framewright::jobs::Scheduler;
+use framewright::math::Transform;
+use framewright::packet::FramePacket;
+use framewright::particles::{EffectId, InstanceDesc, InstanceId};
+use framewright::scene::{Filter, Material, Mesh, Primitive, Texture, View, ViewId};
+use framewright_vulkan::RendererDesc;
+use framewright_vulkan::ash::vk::Format;
+use framewright_vulkan::headless::OffscreenDesc;
+
+use crate::support::{BLUE, GREEN, Host, Picture, RED, Studio, WHITE, at};
+
+/// A world and a studio whose pictures are linear. The view is five units in front of the origin.
+struct Set {
+    world: World,
+    packet: FramePacket,
+    view: ViewId,
+    studio: Studio,
+}
+
+impl Set {
+    fn new() -> Self {
+        Self::with(Host::new(), RendererDesc::default(), |desc| desc)
+    }
+
+    fn with(
+        host: Host,
+        desc: RendererDesc,
+        screen: impl FnOnce(OffscreenDesc) -> OffscreenDesc,
+    ) -> Self {
+        let mut world = World::new();
+        let scene = &mut world.scene;
+        let view = scene.add_view(flat_view([0.0, 0.0, 5.0])).unwrap();
+        // The rows of "quarters" are red, green and then blue, white.
+        let quarters = [RED, GREEN, BLUE, WHITE].map(|[r, g, b]| [r, g, b, 255]).concat();
+        for (name, side, texels) in [("white", 1, vec![255; 4]), ("quarters", 2, quarters)] {
+            let texture = Texture::new(side, side, texels).unwrap().with_filter(Filter::Nearest);
+            let texture = scene.add_texture(texture).unwrap();
+            scene.name_texture(name, texture).unwrap();
+        }
+        let studio = Studio::with(host, desc, |it| screen(it.color_format(Format::R8G8B8A8_UNORM)));
+        Self { world, packet: FramePacket::default(), view, studio }
+    }
+
+    fn effect(&mut self, emitters: &[String]) -> EffectId {
+        let text =
+            format!("Effect(version: 1, bounds: Margin(1), emitters: [{}])", emitters.join(","));
+        let effect = Effect::from_ron(&text).unwrap_or_else(|error| panic!("{error}\n{text}"));
+        self.world.effects.add(&effect).unwrap()
+    }
+
+    fn spawn(&mut self, effect: EffectId, transform: Transform) -> InstanceId {
+        self.world.effects.spawn(effect, InstanceDesc::at(transform)).unwrap()
+    }
+
+    /// Plays a burst at a point of the plane through the origin.
+    fn burst(&mut self, [x, y]: [f64; 2], count: u32, spawn: &str, renderer: &str) -> InstanceId {
+        let effect = self.effect(&[emitter("only", count, spawn, renderer)]);
+        self.spawn(effect, at(x, y, 0.0))
+    }
+
+    /// Adds a square that faces the view.
+    fn wall(&mut self, material: Material, side: f32, place: Transform) {
+        let scene = &mut self.world.scene;
+        let wall = Primitive::new(
+            scene.add_mesh(Mesh::quad()).unwrap(),
+            scene.add_material(material).unwrap(),
+        );
+        scene.add(wall, place.scaled([side; 3].into())).unwrap();
+    }
+
+    /// Runs a frame so short that nothing moves, and takes a picture of it.
+    fn shoot(&mut self) -> Picture {
+        self.shoot_after(1e-4, self.view)
+    }
+
+    fn shoot_after(&mut self, dt: f32, view: ViewId) -> Picture {
+        let scheduler = Scheduler::new(0).unwrap();
+        self.world.run_frame(&scheduler, &mut (), dt).unwrap();
+        self.world.write_packet(&scheduler, &mut self.packet);
+        let Studio { screen, renderer, stats, draw_calls, host } = &mut self.studio;
+        let readback = host.finish(|frame| {
+            *stats = renderer.prepare(frame, &self.packet)?;
+            *draw_calls = screen.draw(frame, renderer, view)?;
+            screen.read(frame)
+        });
+        Picture(readback.bytes().unwrap().into())
+    }
+}
+
+fn flat_view(position: [f64; 3]) -> View {
+    View::orthographic(8.0, 8.0, 0.0, 10.0).placed(position.into(), Default::default())
+}
+
+/// An emitter with one burst of particles that last. Its attributes `key` and `turn` are spare.
+fn emitter(name: &str, count: u32, spawn: &str, renderers: &str) -> String {
+    format!(
+        r#"Emitter(name: "{name}", capacity: {count}, space: Local,
+            attributes: {{"key": 0, "turn": (0, 0, 0, 1)}},
+            spawn: [Burst({count}), Lifetime(100), {spawn}], renderers: [{renderers}])"#
+    )
+}
