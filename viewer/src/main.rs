@@ -5,6 +5,7 @@ mod camera;
 mod demo;
 mod effects;
 mod gltf;
+mod looks;
 mod play;
 mod render_thread;
 mod stage;

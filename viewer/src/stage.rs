@@ -10,7 +10,7 @@ use framewright::jobs::Scheduler;
 use framewright::math::WorldBounds;
 use framewright::scene::{View, ViewId};
 
-use crate::{camera, effects, gltf};
+use crate::{camera, effects, gltf, looks};
 
 /// The viewer's game state. Each tick owns what it needs, so this is only a way to stop the run.
 #[derive(Debug, Default)]
@@ -70,7 +70,12 @@ impl Stage {
                 world.scene.set_view(view, camera::framing(bounds.unwrap_or_default(), aspect));
             framed.context("no camera can frame the scene")?;
         }
-        Self::new(world, view, Vec3::new(0.10, 0.12, 0.16))
+        if world.effects.instances().next().is_none() {
+            return Self::new(world, view, Vec3::new(0.10, 0.12, 0.16));
+        }
+        looks::name_assets(&mut world.scene)?;
+        // What glows shows best at night.
+        Self::new(world, view, Vec3::new(0.006, 0.008, 0.016))
     }
 
     pub(crate) fn run_frame(&mut self, scheduler: &Scheduler, dt: f64) -> Result<()> {

@@ -1,6 +1,7 @@
-//! The built-in demo: a large city that stands still, and traffic that does not.
+//! The built-in demo: a large city that stands still, traffic that does not, and a few effects.
 
 mod city;
+mod fair;
 mod shapes;
 mod traffic;
 
@@ -57,6 +58,7 @@ pub(crate) fn stage(scale: f64, aspect: f32) -> Result<Stage> {
     let mut dice = Dice(1);
     city::build(&mut world.scene, grid, &mut dice)?;
     traffic::add(&mut world, grid, &mut dice)?;
+    fair::add(&mut world)?;
     let (sun, sky) = (Vec3::new(1.0, 0.82, 0.6), Vec3::new(0.27, 0.33, 0.46));
     world.scene.set_lighting(Lighting::new(Vec3::new(-0.55, 0.6, 0.58), sun, sky))?;
 
