@@ -1,14 +1,28 @@
 //! Carries packets to a render thread and back, merging those that it has no time for.
 
+use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use super::{FramePacket, SequenceError};
 
+/// More than a sender can use that writes one packet while one waits and one is drawn.
+const MAX_SPARES: usize = 4;
+
 #[derive(Debug, Default)]
 struct Mailbox {
     waiting: Option<FramePacket>,
-    spare: Vec<FramePacket>,
+    /// Oldest first. A packet gives back a spike's memory, and lets go of removed assets, only by
+    /// being written again, so each must have its turn.
+    spare: VecDeque<FramePacket>,
     closed: bool,
+}
+
+impl Mailbox {
+    fn recycle(&mut self, packet: FramePacket) {
+        if self.spare.len() < MAX_SPARES {
+            self.spare.push_back(packet);
+        }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -81,7 +95,7 @@ pub struct PacketSender(Arc<Shared>);
 impl PacketSender {
     /// A packet to write into: a recycled one, if there is any.
     pub fn spare(&self) -> FramePacket {
-        self.0.lock().spare.pop().unwrap_or_default()
+        self.0.lock().spare.pop_front().unwrap_or_default()
     }
 
     /// Sends a packet. If the one before has not been taken yet, the two are merged.
@@ -91,7 +105,7 @@ impl PacketSender {
             _ if mailbox.closed => return Err(SendError::Closed),
             Some(waiting) => {
                 waiting.merge(&mut packet)?;
-                mailbox.spare.push(packet);
+                mailbox.recycle(packet);
             }
             None => mailbox.waiting = Some(packet),
         }
@@ -128,7 +142,7 @@ impl PacketReceiver {
 
     /// Hands a packet's memory back to the sender.
     pub fn recycle(&self, packet: FramePacket) {
-        self.0.lock().spare.push(packet);
+        self.0.lock().recycle(packet);
     }
 
     fn take(&self, mut mailbox: MutexGuard<'_, Mailbox>) -> Option<FramePacket> {

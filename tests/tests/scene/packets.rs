@@ -1,8 +1,11 @@
 //! What packets cost, and how they reach a renderer.
 
+use std::sync::Arc;
+
 use framewright::glam::{DVec3, Quat};
 use framewright::packet::{self, FramePacket, SendError, SequenceError};
 use framewright::scene::{Alpha, Material, Mesh, View};
+use framewright_tests::allocations::Meter;
 use framewright_vulkan::Error;
 
 use crate::support::{BLACK, Host, RED, Stage, Studio, at, paint};
@@ -163,4 +166,34 @@ fn sender_does_not_hang_when_the_render_thread_stops() {
     std::thread::spawn(move || drop(receiver));
     sender.wait_until_taken();
     assert_eq!(sender.send(stage.packet()), Err(SendError::Closed));
+}
+
+#[test]
+fn channel_does_not_sit_on_a_spent_packet_and_the_assets_in_it() {
+    let ((sender, receiver), mut stage) = (packet::channel(), Stage::new());
+    let mesh = Arc::new(Mesh::cube());
+    let id = stage.add_mesh(mesh.clone()).unwrap();
+    // Two come back at once after a hitch, and from then on one is enough.
+    [stage.packet(), stage.packet()].into_iter().for_each(|packet| receiver.recycle(packet));
+    stage.remove_mesh(id).unwrap();
+    for _ in 0..2 {
+        let mut packet = sender.spare();
+        stage.write(&mut packet);
+        sender.send(packet).unwrap();
+        receiver.recycle(receiver.recv().unwrap());
+    }
+    assert_eq!(Arc::strong_count(&mesh), 1);
+}
+
+#[test]
+fn channel_keeps_few_spares_for_a_sender_that_takes_none() {
+    let ((sender, _receiver), mut stage) = (packet::channel(), Stage::new());
+    let mut send = |_| {
+        stage.resend();
+        sender.send(stage.packet()).unwrap();
+    };
+    (0..10).for_each(&mut send);
+    let meter = Meter::new();
+    (0..100).for_each(&mut send);
+    assert_eq!(meter.live_bytes(), 0);
 }
