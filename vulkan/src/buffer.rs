@@ -69,6 +69,19 @@ impl Buffer {
         needed <= self.size && (self.size <= 1 << 20 || needed >= self.size / 4)
     }
 
+    /// What `make` gives, unless this buffer [suits](Self::suits). One that is only too large stays
+    /// if that fails: to remove things must be a way out of a lack of memory.
+    pub(crate) fn replacement<T>(
+        &self,
+        needed: u64,
+        make: impl FnOnce() -> Result<T, Error>,
+    ) -> Result<Option<T>, Error> {
+        match (!self.suits(needed)).then(make).transpose() {
+            Err(_) if needed <= self.size => Ok(None),
+            outcome => outcome,
+        }
+    }
+
     pub(crate) fn raw(&self) -> vk::Buffer {
         *self.raw
     }

@@ -12,7 +12,7 @@ use framewright_vulkan::{
     Allocator, Error, GpuAllocator, Memory, MemoryRequest, MemoryUse, Renderer, RendererDesc,
 };
 
-use crate::model::{Model, Step};
+use crate::model::{Model, Span, Step};
 use crate::support::{Host, RED, Stage, Studio, at, paint};
 
 #[derive(Default)]
@@ -21,6 +21,8 @@ struct Ledger {
     requests: usize,
     /// The request that is to fail.
     failing: Option<usize>,
+    /// Every request for the GPU's own memory is to fail.
+    device_is_full: bool,
 }
 
 type SharedLedger = Arc<Mutex<Ledger>>;
@@ -32,7 +34,8 @@ unsafe impl Allocator for Bookkeeper {
     fn allocate(&mut self, request: &MemoryRequest<'_>) -> Result<Memory, vk::Result> {
         let mut ledger = self.1.lock().unwrap();
         ledger.requests += 1;
-        if ledger.failing == Some(ledger.requests) {
+        let full = ledger.device_is_full && request.usage == MemoryUse::Device;
+        if full || ledger.failing == Some(ledger.requests) {
             return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
         }
         let memory = self.0.allocate(request)?;
@@ -127,6 +130,21 @@ fn failure_at_each_allocation_gives_an_error_leaks_nothing_and_loses_no_update()
     }
     drop(studio);
     assert!(ledger.lock().unwrap().live.is_empty());
+}
+
+#[test]
+fn scene_that_shrinks_needs_no_memory_and_gives_some_back_once_it_can() {
+    let (mut host, ledger) = host_with_ledger();
+    let (mut renderer, mut model) = (host.renderer(), Model::new());
+    let mut frame = |step, device_is_full| {
+        ledger.lock().unwrap().device_is_full = device_is_full;
+        [step, Step::Frame].into_iter().for_each(|step| model.apply(step));
+        host.finish(|frame| model.render(frame, &mut renderer)).check();
+        bytes(&ledger, MemoryUse::Device)
+    };
+    let large = frame(Step::Add(10_000), false);
+    assert_eq!(frame(Step::Remove(Span { first: 0.01, count: 10_000, step: 1 }), true), large);
+    assert!(frame(Step::MoveAll, false) < large / 4);
 }
 
 #[test]

@@ -16,9 +16,9 @@ use crate::support::{Host, Stage, cases};
 /// `first` is a share of the slots, and an edit goes on for `count` of them in steps of `step`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Span {
-    first: f64,
-    count: usize,
-    step: usize,
+    pub(crate) first: f64,
+    pub(crate) count: usize,
+    pub(crate) step: usize,
 }
 
 #[derive(Clone, Copy, Debug)]

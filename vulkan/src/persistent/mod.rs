@@ -242,7 +242,7 @@ impl<T: Pod + Send + Sync> PersistentBuffer<T> {
         sequence.follows(self.sequence)?;
         let needed = Self::bytes(len + extra);
         let replace = || Storage::new(device, &self.desc, needed, self.storage.previous.is_some());
-        let replacement = (!self.storage.current.suits(needed)).then(replace).transpose()?;
+        let replacement = self.storage.current.replacement(needed, replace)?;
 
         let plan = &mut self.plan;
         plan.make(&self.desc.policy, ranges, layout, size_of::<T>());

@@ -144,11 +144,11 @@ impl Views {
             });
             return Ok(());
         };
-        if !buffers.commands.suits(command_bytes) {
-            buffers.commands = commands()?;
+        if let Some(commands) = buffers.commands.replacement(command_bytes, commands)? {
+            buffers.commands = commands;
         }
-        if !buffers.instances.suits(instance_bytes) {
-            buffers.instances = instances()?;
+        if let Some(instances) = buffers.instances.replacement(instance_bytes, instances)? {
+            buffers.instances = instances;
         }
         Ok(())
     }
