@@ -15,6 +15,8 @@ pub(crate) struct Device {
     pub(crate) raw: ash::Device,
     pub(crate) limits: vk::PhysicalDeviceLimits,
     pub(crate) features: vk::PhysicalDeviceFeatures,
+    /// The memory types that suit staging, as bits.
+    pub(crate) upload_types: u32,
     pub(crate) debug: Option<ash::ext::debug_utils::Device>,
     pub(crate) pipeline_cache: vk::PipelineCache,
     pub(crate) retirement: Retirement,
@@ -25,7 +27,8 @@ pub(crate) struct Device {
 
 impl Device {
     pub(crate) fn allocate(&self, request: &MemoryRequest<'_>) -> Result<Memory, Error> {
-        self.allocator.lock().allocate(request).map_err(|result| Error::Allocation {
+        let request = request.narrowed(self.upload_types);
+        self.allocator.lock().allocate(&request).map_err(|result| Error::Allocation {
             name: request.name.into(),
             bytes: request.requirements.size,
             result,

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use crate::device::Device;
 use crate::error::{Error, within};
 use crate::frame::Frame;
-use crate::memory::{Allocator, GpuAllocator};
+use crate::memory::{Allocator, GpuAllocator, upload_types};
 use crate::setters;
 use crate::staging::Ring;
 use crate::timing::{PassTiming, Timer};
@@ -160,10 +160,13 @@ impl Gpu {
             // SAFETY: the caller's contract.
             None => Box::new(unsafe { GpuAllocator::new(instance, physical_device, device) }?),
         };
+        // SAFETY: the caller's contract.
+        let memory = unsafe { instance.get_physical_device_memory_properties(physical_device) };
         let device = Arc::new(Device {
             raw: device.clone(),
             limits: properties.limits,
             features: desc.features,
+            upload_types: upload_types(&memory),
             debug: desc.debug_names.then(|| ash::ext::debug_utils::Device::new(instance, device)),
             pipeline_cache: desc.pipeline_cache,
             retirement: Default::default(),

@@ -22,6 +22,21 @@ pub enum MemoryUse {
     Readback,
 }
 
+/// A bit for each memory type that suits [`MemoryUse::Upload`].
+///
+/// Allocators prefer the GPU's own memory where the CPU can write it. Without resizable BAR that is
+/// a window of 256 MiB, which one spike of staging would take from the host and the driver.
+pub(crate) fn upload_types(properties: &vk::PhysicalDeviceMemoryProperties) -> u32 {
+    use vk::MemoryPropertyFlags as Flags;
+    let suits = |kind: &vk::MemoryType| {
+        let is_window = kind.property_flags.contains(Flags::DEVICE_LOCAL)
+            && properties.memory_heaps[kind.heap_index as usize].size <= 256 << 20;
+        kind.property_flags.contains(Flags::HOST_VISIBLE | Flags::HOST_COHERENT) && !is_window
+    };
+    let types = properties.memory_types_as_slice().iter().enumerate();
+    types.fold(0, |bits, (n, kind)| bits | u32::from(suits(kind)) << n)
+}
+
 /// What an [`Allocator`] is asked for.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -34,6 +49,17 @@ pub struct MemoryRequest<'a> {
     pub usage: MemoryUse,
     /// True for a buffer, and false for an image with optimal tiling.
     pub linear: bool,
+}
+
+impl MemoryRequest<'_> {
+    /// Keeps staging memory to the [`upload_types`], if it may be of any of them.
+    pub(crate) fn narrowed(mut self, upload_types: u32) -> Self {
+        let types = self.requirements.memory_type_bits & upload_types;
+        if self.usage == MemoryUse::Upload && types != 0 {
+            self.requirements.memory_type_bits = types;
+        }
+        self
+    }
 }
 
 /// A piece of device memory.
@@ -160,5 +186,39 @@ unsafe impl Allocator for GpuAllocator {
         if let Err(error) = shared.free(allocation) {
             log::warn!("gpu-allocator could not free memory: {error}");
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use vk::MemoryPropertyFlags as Flags;
+
+    /// The types that are left to a request on a discrete GPU: its own memory, the system's, and
+    /// the part of its own that the CPU can map.
+    fn types_left(usage: MemoryUse, memory_type_bits: u32, mappable_bytes: u64) -> u32 {
+        let mapped = Flags::HOST_VISIBLE | Flags::HOST_COHERENT;
+        let mut properties = vk::PhysicalDeviceMemoryProperties::default();
+        let heaps = [
+            (Flags::DEVICE_LOCAL, 8 << 30),
+            (mapped, 16 << 30),
+            (Flags::DEVICE_LOCAL | mapped, mappable_bytes),
+        ];
+        for (n, (property_flags, size)) in heaps.into_iter().enumerate() {
+            properties.memory_types[n] = vk::MemoryType { property_flags, heap_index: n as u32 };
+            properties.memory_heaps[n].size = size;
+        }
+        (properties.memory_type_count, properties.memory_heap_count) = (3, 3);
+        let requirements = vk::MemoryRequirements { memory_type_bits, ..Default::default() };
+        let request = MemoryRequest { name: "", requirements, usage, linear: true };
+        request.narrowed(upload_types(&properties)).requirements.memory_type_bits
+    }
+
+    #[test]
+    fn staging_stays_out_of_a_small_window_on_the_gpus_memory_unless_it_must_go_there() {
+        assert_eq!(types_left(MemoryUse::Upload, 0b111, 256 << 20), 0b010);
+        assert_eq!(types_left(MemoryUse::Upload, 0b111, 8 << 30), 0b110);
+        assert_eq!(types_left(MemoryUse::Upload, 0b101, 256 << 20), 0b101);
+        assert_eq!(types_left(MemoryUse::Device, 0b111, 256 << 20), 0b111);
     }
 }
