@@ -2,8 +2,8 @@
 
 use framewright::scene::Texture;
 use framewright_vulkan::ash::{self, vk};
-use framewright_vulkan::headless::HeadlessDesc;
-use framewright_vulkan::{BufferDesc, Error, PersistentBuffer, Stream};
+use framewright_vulkan::headless::{Headless, HeadlessDesc};
+use framewright_vulkan::{BufferDesc, Error, Gpu, GpuDesc, PersistentBuffer, Requirements, Stream};
 
 use crate::model::{Capture, Model, Step};
 use crate::support::{BLACK, Host, RED, SIDE, Stage, Studio, at, paint};
@@ -198,4 +198,50 @@ fn texture_past_the_limit_is_named_and_the_frame_goes_on_without_it() {
     stage.remove_texture(texture).unwrap();
     packet.merge(&mut stage.packet()).unwrap();
     host.finish(|frame| renderer.prepare(frame, &packet));
+}
+
+#[test]
+fn host_with_its_own_loop_spreads_a_frame_over_two_command_buffers() {
+    let mut made = None;
+    // SAFETY: the description is only read, and `gpu` is dropped before the device, once idle.
+    let headless = unsafe {
+        Headless::with_gpu(HeadlessDesc::default().validate(true), |it| {
+            let desc = GpuDesc::new(it.instance, it.physical_device, it.device).timestamps(true);
+            let families =
+                it.instance.get_physical_device_queue_family_properties(it.physical_device);
+            let needed = Requirements::default().queue_flags;
+            let family = families.iter().position(|it| it.queue_flags.contains(needed));
+            made = Gpu::new(desc).ok().zip(family);
+        })
+    };
+    let host = Host::around(headless.unwrap());
+    let ((mut gpu, family), (device, queue)) = (made.unwrap(), host.raw());
+    let mut buffer = PersistentBuffer::new(&gpu, BufferDesc::new("numbers")).unwrap();
+    // SAFETY: both command buffers are begun, recorded and submitted in order, and waited for.
+    unsafe {
+        let info = vk::CommandPoolCreateInfo::default().queue_family_index(family as u32);
+        let pool = device.create_command_pool(&info, None).unwrap();
+        let info =
+            vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(2);
+        let commands = device.allocate_command_buffers(&info).unwrap();
+        commands
+            .iter()
+            .for_each(|&it| device.begin_command_buffer(it, &Default::default()).unwrap());
+
+        let mut stream = Stream::from(vec![1u32; 3]);
+        buffer.upload(&mut gpu.begin_frame(commands[0]).unwrap(), &mut stream).unwrap();
+        stream[1] = 2;
+        let mut frame = gpu.continue_frame(commands[1]);
+        buffer.upload(&mut frame, &mut stream).unwrap();
+        let (copy, number) = (frame.read(buffer.buffer()).unwrap(), frame.number());
+
+        commands.iter().for_each(|&it| device.end_command_buffer(it).unwrap());
+        let submit = vk::SubmitInfo::default().command_buffers(&commands);
+        device.queue_submit(queue, &[submit], vk::Fence::null()).unwrap();
+        device.queue_wait_idle(queue).unwrap();
+        device.destroy_command_pool(pool, None);
+        assert_eq!((number, copy.bytes()), (1, None));
+        gpu.frame_finished(number);
+        assert_eq!((copy.to_vec(), gpu.timings().len()), (Some(vec![1u32, 2, 1]), 2));
+    }
 }
