@@ -24,9 +24,14 @@ pub(crate) fn run(options: &RunOptions) -> Result<()> {
 
     let (start, mut simulation) = (Instant::now(), Duration::ZERO);
     let mut progress = Progress::new(options.frames);
+    let mut played = Ok(());
     for _ in 0..options.frames {
         let frame_start = Instant::now();
-        stage.run_frame(&scheduler, options.dt)?;
+        played = stage.run_frame(&scheduler, options.dt);
+        if played.is_err() {
+            // To exit while the render thread is in the driver can crash, so it is joined first.
+            break;
+        }
         simulation += frame_start.elapsed();
         // The render thread stops early only on an error, which `finish` gives.
         if renderer.as_ref().is_some_and(|renderer| !renderer.send(&mut stage, &scheduler)) {
@@ -38,6 +43,7 @@ pub(crate) fn run(options: &RunOptions) -> Result<()> {
     let elapsed = start.elapsed();
     progress.bar.finish_and_clear();
 
+    played?;
     let (rendered, picture) = outcome?.unzip();
     if let Some(picture) = &picture {
         let saved = picture.save_with_format(&options.png, image::ImageFormat::Png);

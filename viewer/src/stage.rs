@@ -68,7 +68,8 @@ impl Stage {
         if !has_camera {
             let framed =
                 world.scene.set_view(view, camera::framing(bounds.unwrap_or_default(), aspect));
-            framed.context("no camera can frame the scene")?;
+            let names: Vec<_> = files.iter().map(|file| file.to_string_lossy()).collect();
+            framed.with_context(|| format!("{}: no camera can frame it", names.join(", ")))?;
         }
         if world.effects.instances().next().is_none() {
             return Self::new(world, view, Vec3::new(0.10, 0.12, 0.16));

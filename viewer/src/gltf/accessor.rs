@@ -7,18 +7,29 @@ use gltf::json::{self, Index};
 
 use super::document::{Document, item, known};
 
-/// An accessor with no buffer view takes no room in the file, so its size needs a limit of its own.
-const MAX_UNBACKED_COUNT: usize = 1 << 24;
+/// Accessors with no buffer view take no room in the file, so their elements need a limit of their own.
+const MAX_UNBACKED: usize = 1 << 20;
 
 type Accessor = Index<json::Accessor>;
 
 impl Document {
     /// Elements of `N` floats. With `N` of 4, three are accepted too, and the fourth is then 1.
     pub(super) fn floats<const N: usize>(&self, index: Accessor) -> Result<Vec<[f32; N]>> {
+        self.floats_at(index, None)
+    }
+
+    /// The same, or only the elements at the `wanted` places, which are distinct and in order.
+    pub(super) fn floats_at<const N: usize>(
+        &self,
+        index: Accessor,
+        wanted: Option<&[u32]>,
+    ) -> Result<Vec<[f32; N]>> {
         let accessor = item(&self.root.accessors, index, "accessor")?;
         let read = || {
             let component = known(&accessor.component_type, "componentType")?.0;
-            self.elements(accessor, 1.0, |bytes| float(component, accessor.normalized, bytes))
+            self.elements(accessor, wanted, 1.0, |bytes| {
+                float(component, accessor.normalized, bytes)
+            })
         };
         read().with_context(|| format!("accessor {index}"))
     }
@@ -29,7 +40,7 @@ impl Document {
             let component = known(&accessor.component_type, "componentType")?.0;
             use ComponentType::{U8, U16, U32};
             ensure!(matches!(component, U8 | U16 | U32), "indices must be unsigned integers");
-            Ok(self.elements::<_, 1>(accessor, 0, unsigned)?.into_flattened())
+            Ok(self.elements::<_, 1>(accessor, None, 0, unsigned)?.into_flattened())
         };
         read().with_context(|| format!("accessor {index}"))
     }
@@ -37,6 +48,7 @@ impl Document {
     fn elements<T: Copy, const N: usize>(
         &self,
         accessor: &json::Accessor,
+        wanted: Option<&[u32]>,
         missing: T,
         decode: impl Fn(&[u8]) -> T,
     ) -> Result<Vec<[T; N]>> {
@@ -54,45 +66,55 @@ impl Document {
         };
 
         let count = usize::try_from(accessor.count.0)?;
+        if let Some(&last) = wanted.and_then(<[u32]>::last) {
+            ensure!(
+                (last as usize) < count,
+                "index {last} is out of range for a mesh of {count} vertices"
+            );
+        }
+        let len = wanted.map_or(count, <[u32]>::len);
         let mut elements = match accessor.buffer_view {
             Some(view) => {
                 let offset = accessor.byte_offset.unwrap_or_default();
-                self.strided(view, offset, count, width * size)?.map(element).collect()
+                let bytes = self.strided(view, offset, count, width * size)?;
+                (0..len).map(|n| element(bytes(wanted.map_or(n, |it| it[n] as usize)))).collect()
             }
             None => {
-                ensure!(count <= MAX_UNBACKED_COUNT, "it has {count} elements and no buffer view");
-                vec![element(&[0; 16]); count]
+                let total = self.unbacked.get().saturating_add(len);
+                ensure!(total <= MAX_UNBACKED, "over {MAX_UNBACKED} elements have no buffer view");
+                self.unbacked.set(total);
+                vec![element(&[0; 16]); len]
             }
         };
 
-        if let Some(json::accessor::sparse::Sparse { count, indices, values, .. }) =
+        if let Some(sparse @ json::accessor::sparse::Sparse { indices, values, .. }) =
             &accessor.sparse
         {
-            let (count, index_size) = (
-                usize::try_from(count.0)?,
-                known(&indices.component_type, "componentType")?.0.size(),
-            );
+            let changes = usize::try_from(sparse.count.0)?;
+            let index_size = known(&indices.component_type, "componentType")?.0.size();
             let places =
-                self.strided(indices.buffer_view, indices.byte_offset, count, index_size)?;
+                self.strided(indices.buffer_view, indices.byte_offset, changes, index_size)?;
             let values =
-                self.strided(values.buffer_view, values.byte_offset, count, width * size)?;
-            for (place, value) in places.map(unsigned).zip(values) {
-                let slot = elements.get_mut(place as usize);
-                *slot.with_context(|| format!("sparse index {place} is out of range"))? =
-                    element(value);
+                self.strided(values.buffer_view, values.byte_offset, changes, width * size)?;
+            for n in 0..changes {
+                let place = unsigned(places(n));
+                ensure!((place as usize) < count, "sparse index {place} is out of range");
+                if let Ok(slot) = wanted.map_or(Ok(place as usize), |it| it.binary_search(&place)) {
+                    elements[slot] = element(values(n));
+                }
             }
         }
         Ok(elements)
     }
 
-    /// The bytes of `count` elements of `size` bytes each.
-    fn strided(
-        &self,
+    /// What gives the bytes of any of `count` elements of `size` bytes each.
+    fn strided<'a>(
+        &'a self,
         view: Index<json::buffer::View>,
         offset: USize64,
         count: usize,
         size: usize,
-    ) -> Result<impl Iterator<Item = &[u8]>> {
+    ) -> Result<impl Fn(usize) -> &'a [u8]> {
         let (bytes, stride) = self.view(view)?;
         let (offset, stride) = (usize::try_from(offset.0)?, stride.unwrap_or(size));
         ensure!(stride >= size, "the stride of buffer view {view} is less than an element");
@@ -102,7 +124,7 @@ impl Document {
             offset.saturating_add(end) <= bytes.len(),
             "it runs past the end of buffer view {view}"
         );
-        Ok((0..count).map(move |n| &bytes[offset + n * stride..][..size]))
+        Ok(move |n: usize| &bytes[offset + n * stride..][..size])
     }
 }
 

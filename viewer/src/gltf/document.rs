@@ -1,12 +1,14 @@
 //! A parsed file with its buffers, and checked ways to follow its indices.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use base64::Engine;
 use gltf::json::validation::Checked;
 use gltf::json::{self, Index};
+use serde_json::{Map, Value};
 
 use super::Warnings;
 
@@ -17,6 +19,8 @@ pub(super) struct Document {
     pub(super) root: json::Root,
     folder: PathBuf,
     buffers: Vec<Vec<u8>>,
+    /// How many elements have been read from accessors that have no buffer view.
+    pub(super) unbacked: Cell<usize>,
 }
 
 /// The item that an index names. `kind` is what such items are called.
@@ -43,7 +47,7 @@ impl Document {
         let root = parse(&decode_text(&text)?, warnings)?;
 
         let folder = path.parent().unwrap_or(Path::new("")).into();
-        let mut document = Self { root, folder, buffers: Vec::new() };
+        let mut document = Self { root, folder, buffers: Vec::new(), unbacked: Cell::new(0) };
         for (n, buffer) in document.root.buffers.iter().enumerate() {
             let data = match &buffer.uri {
                 Some(uri) => document.fetch(uri),
@@ -133,11 +137,10 @@ fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>> {
 
 fn parse(text: &str, warnings: &mut Warnings) -> Result<json::Root> {
     let text = text.trim_end_matches(['\0', '\x1a']);
-    let mut value: serde_json::Value =
-        serde_json::from_str(text).map_err(|error| match error.is_eof() {
-            true => anyhow!("the file is truncated: {error}"),
-            false => anyhow!("not valid glTF JSON: {error}"),
-        })?;
+    let mut value: Value = serde_json::from_str(text).map_err(|error| match error.is_eof() {
+        true => anyhow!("the file is truncated: {error}"),
+        false => anyhow!("not valid glTF JSON: {error}"),
+    })?;
 
     // These come first, since another version or an extension can change the shape of the rest.
     let version =
@@ -158,10 +161,28 @@ fn parse(text: &str, warnings: &mut Warnings) -> Result<json::Root> {
             .map(|name| format!("the extension {name} is left out")),
     );
 
-    // The crate insists on a list that glTF lets a scene leave out.
-    let scenes = value.get_mut("scenes").and_then(|scenes| scenes.as_array_mut());
-    for scene in scenes.into_iter().flatten().filter_map(|scene| scene.as_object_mut()) {
+    // The crate insists on what glTF lets a file leave out: a scene's nodes, and the node of a
+    // channel whose target an extension gives.
+    for scene in objects(&mut value, "scenes") {
         scene.entry("nodes").or_insert(serde_json::json!([]));
     }
+    for animation in objects(&mut value, "animations") {
+        if let Some(Value::Array(channels)) = animation.get_mut("channels") {
+            let no_node =
+                |it: &mut Value| it.get("target").is_some_and(|it| it.get("node").is_none());
+            if channels.extract_if(.., no_node).count() > 0 {
+                warnings.insert("animations of anything but nodes are left out".into());
+            }
+        }
+    }
     serde_path_to_error::deserialize(value).map_err(|error| anyhow!("not valid glTF: {error}"))
+}
+
+/// The objects in one of a file's lists.
+fn objects<'a>(
+    file: &'a mut Value,
+    list: &str,
+) -> impl Iterator<Item = &'a mut Map<String, Value>> {
+    let items = file.get_mut(list).and_then(Value::as_array_mut);
+    items.into_iter().flatten().filter_map(Value::as_object_mut)
 }

@@ -35,10 +35,14 @@ pub(super) fn load(
         leave_out("primitives with no positions");
         return Ok(None);
     };
-    let positions: Vec<_> =
-        document.floats(positions).context("POSITION")?.into_iter().map(Vec3::from_array).collect();
-    let corners = match primitive.indices {
-        Some(indices) => document.indices(indices).context("indices")?,
+    let mut corners =
+        primitive.indices.map(|it| document.indices(it)).transpose().context("indices")?;
+    let used = corners.as_deref_mut().map(renumber);
+    let used = used.as_deref();
+    let positions = document.floats_at(positions, used).context("POSITION")?;
+    let positions: Vec<_> = positions.into_iter().map(Vec3::from_array).collect();
+    let corners = match corners {
+        Some(corners) => corners,
         None => (0..u32::try_from(positions.len())?).collect(),
     };
     let indices = match triangles(known(&primitive.mode, "mode")?, corners) {
@@ -51,14 +55,14 @@ pub(super) fn load(
 
     let mut mesh = Mesh::new(&positions, indices)?;
     if let Some(normals) = attribute(Semantic::Normals) {
-        let normals = document.floats(normals).context("NORMAL")?;
+        let normals = document.floats_at(normals, used).context("NORMAL")?;
         // Exporters give degenerate triangles NaN normals. A zero one is shaded flat.
         let normals: Vec<_> =
             normals.into_iter().map(|it| Vec3::from_array(it).normalize_or_zero()).collect();
         mesh = mesh.with_normals(&normals)?;
     }
     if let Some(uvs) = attribute(Semantic::TexCoords(mapping.set)) {
-        let uvs = document.floats(uvs).context("TEXCOORD")?;
+        let uvs = document.floats_at(uvs, used).context("TEXCOORD")?;
         let uvs: Vec<_> = uvs
             .into_iter()
             .map(|it| mapping.transform.transform_point2(Vec2::from_array(it)))
@@ -66,11 +70,25 @@ pub(super) fn load(
         mesh = mesh.with_uvs(&uvs)?;
     }
     if let Some(colors) = attribute(Semantic::Colors(0)) {
-        let colors: Vec<_> =
-            document.floats(colors).context("COLOR_0")?.into_iter().map(Vec4::from_array).collect();
+        let colors = document.floats_at(colors, used).context("COLOR_0")?;
+        let colors: Vec<_> = colors.into_iter().map(Vec4::from_array).collect();
         mesh = mesh.with_colors(&colors)?;
     }
     Ok(Some(mesh))
+}
+
+/// Gives the vertices that `corners` use, in order, and makes them indices into those.
+///
+/// Primitives often share one array of vertices. With all of it, each would take the whole model's
+/// memory, and be culled and sorted by the whole model's bounds.
+fn renumber(corners: &mut [u32]) -> Vec<u32> {
+    let mut used = corners.to_vec();
+    used.sort_unstable();
+    used.dedup();
+    if used.last().is_some_and(|&last| last as usize >= used.len()) {
+        corners.iter_mut().for_each(|it| *it = used.partition_point(|&used| used < *it) as u32);
+    }
+    used
 }
 
 /// Three indices to a triangle, or else what such primitives are called.

@@ -91,6 +91,29 @@ fn missing_or_truncated_file_is_named() {
     }
 }
 
+#[test]
+fn small_file_cannot_ask_for_endless_vertices() {
+    let mut file = Gltf::new();
+    let zeros =
+        file.push("accessors", json!({"componentType": 5126, "count": 600_000, "type": "VEC3"}));
+    (0..2).for_each(|_| _ = file.mesh(json!({"attributes": {"POSITION": zeros}})));
+    let outcome = Folder::new().write("a.gltf", file.embedded()).run("check a.gltf");
+    outcome.assert_fails_with(1, &["a.gltf", "mesh 2", "have no buffer view"]);
+}
+
+#[test]
+fn animation_that_leaves_the_world_is_named_with_or_without_a_camera() {
+    let (folder, mut file) = (Folder::new(), Gltf::new());
+    let node = file.top(json!({"mesh": 0}));
+    file.animate(node, "translation", "LINEAR", &[[0.0; 3], [1e12, 0.0, 0.0]]);
+    let outcome = folder.write("a.gltf", file.embedded()).run("run a.gltf --dt 0.08 --size 64x64");
+    outcome.assert_fails_with(1, &["a.gltf", "animation", "a position must be"]);
+
+    file.json["nodes"][0] = json!({});
+    let outcome = folder.write("a.gltf", file.embedded()).run("check a.gltf");
+    outcome.assert_fails_with(1, &["a.gltf", "no camera can frame it"]);
+}
+
 /// The JSON pointer of every value.
 fn pointers(value: &Value, prefix: &str) -> Vec<String> {
     let children: Vec<(String, &Value)> = match value {

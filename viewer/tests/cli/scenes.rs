@@ -56,6 +56,36 @@ fn every_way_of_storing_triangles_gives_the_same_square() {
 }
 
 #[test]
+fn primitives_that_share_their_vertices_are_each_culled_by_their_own() {
+    let mut file = Gltf::new();
+    let square = |x: f32| CORNERS.map(|[right, up, _]| [x + right, up, 0.0]);
+    let positions = file.floats([square(100.0), square(-2.0), square(200.0)].as_flattened());
+    let colors = file.floats([[[0.0; 3]; 4], [[0.0, 1.0, 0.0]; 4], [[0.0; 3]; 4]].as_flattened());
+    // One corner of the second square is right only in its sparse form.
+    file.json["accessors"][positions]["sparse"] = json!({
+        "count": 2,
+        "indices": {"bufferView": file.view(&[0, 6]), "componentType": 5121},
+        "values": {"bufferView": file.view(bytemuck::cast_slice(&[square(100.0)[0], square(-2.0)[2]]))},
+    });
+    let view = file.json["accessors"][positions]["bufferView"].as_u64().unwrap() as usize;
+    let start = file.json["bufferViews"][view]["byteOffset"].as_u64().unwrap() as usize;
+    file.buffer[start + 6 * 12..][..12].fill(0);
+
+    let white = file.material(json!({}));
+    for first in [0u8, 4, 8] {
+        let indices = file.accessor(&[0, 1, 2, 0, 2, 3].map(|n| first + n), 5121, "SCALAR");
+        let attributes = json!({"POSITION": positions, "COLOR_0": colors});
+        let mesh =
+            file.mesh(json!({"attributes": attributes, "indices": indices, "material": white}));
+        file.top(json!({"mesh": mesh}));
+    }
+    let (summary, picture) =
+        Folder::new().write("a.gltf", file.embedded()).render("a.gltf --frames 1");
+    assert!(picture.has_square(-2.0, 0.0, GREEN) && picture.pixels(GREEN).count() == 64);
+    assert_eq!(summary["visible_primitives"], 1);
+}
+
+#[test]
 fn children_follow_their_parents_and_only_the_default_scene_is_drawn() {
     let mut file = Gltf::new();
     let child =
@@ -196,6 +226,8 @@ fn what_is_left_out_is_named_in_a_warning() {
     file.push("skins", json!({"joints": [0]}));
     let node = file.top(json!({"mesh": 0, "skin": 0}));
     (0..2).for_each(|_| file.animate(node, "scale", "STEP", &[[1.0; 3]; 2]));
+    let channels = file.json["animations"][0]["channels"].as_array_mut().unwrap();
+    channels.push(json!({"sampler": 0, "target": {"path": "pointer"}}));
     file.json["extensionsUsed"] = json!(["KHR_materials_sheen"]);
 
     let outcome = Folder::new().write("a.gltf", file.embedded()).run("run a.gltf --no-gpu --json");
@@ -206,6 +238,7 @@ fn what_is_left_out_is_named_in_a_warning() {
         "morph targets",
         "skins",
         "animation 1",
+        "animations of anything but nodes",
         "the extension KHR_materials_sheen",
     ] {
         assert_eq!(
