@@ -114,6 +114,7 @@ impl<G: 'static> World<G> {
         if self.effects.is_in_use() && dt >= 0.0 && dt.is_finite() {
             self.add_effect_ticks();
             self.effects.place_followers(&mut self.ticks, &self.effect_ticks);
+            self.effects.place_attached(&mut self.scene);
             self.effects.begin_frame();
         }
         let loan = &mut Loan { scene: &mut self.scene, effects: &mut self.effects };

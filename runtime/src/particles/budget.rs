@@ -4,6 +4,7 @@ use super::command::Call;
 use super::instance::{Instance, Status};
 use super::{EffectError, EffectId, Effects, InstanceId};
 use crate::effect::{Budget, Cull, Significance};
+use crate::tick::TickGroup;
 use glam::DVec3;
 
 /// An instance that runs, or that would if its budget let it.
@@ -42,7 +43,27 @@ impl Effects {
             .map_or(Budget::default(), |entry| entry.budget.unwrap_or(entry.plan.definition.budget))
     }
 
+    /// Culls and resumes instances, at the start of a frame.
     pub(super) fn enforce_budgets(&mut self) {
+        self.has_starts.fill(false);
+        self.judge(|_, _| true);
+        for entry in self.entries.iter_mut().filter_map(|(_, entry)| entry.as_mut()) {
+            entry.was_limited = entry.budget.unwrap_or(entry.plan.definition.budget).is_limited();
+        }
+    }
+
+    /// Culls those of a group's instances that have started within the frame, before they can
+    /// burst. The others wait for the next frame, when no batch is in flight and all can be counted.
+    pub(super) fn admit_starts(&mut self, group: TickGroup) {
+        if std::mem::take(&mut self.has_starts[group as usize]) {
+            self.judge(|of, instance| {
+                of == group && instance.status == Status::Pending && instance.culled.is_none()
+            });
+        }
+    }
+
+    /// Ranks all instances, and changes those that are `concerned`.
+    fn judge(&mut self, concerned: impl Fn(TickGroup, &Instance) -> bool) {
         let mut candidates = std::mem::take(&mut self.candidates);
         self.gather_candidates(&mut candidates);
         candidates.sort_unstable_by(|a, b| {
@@ -59,6 +80,9 @@ impl Effects {
                     && budget.instances.is_none_or(|most| place < most as usize);
                 let (shelf, row) = (&mut self.shelves[candidate.shelf], candidate.row);
                 let Some(batch) = &mut shelf.batch else { continue };
+                if !concerned(shelf.group, &batch.instances[row]) {
+                    continue;
+                }
                 match (is_kept, batch.instances[row].culled) {
                     (false, None) => batch.cull(row, budget.cull, budget.resume),
                     (true, Some(cull)) => {
@@ -72,7 +96,7 @@ impl Effects {
                 shelf.summaries[row] = batch.summarize(row);
             }
             if let Ok(entry) = self.entry_mut(of_effect[0].effect) {
-                entry.was_limited = budget.is_limited();
+                entry.was_limited |= budget.is_limited();
             }
         }
         candidates.clear();

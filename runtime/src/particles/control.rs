@@ -233,7 +233,9 @@ impl Effects {
     }
 
     fn call(&mut self, id: InstanceId, call: Call) -> Outcome {
-        self.slot(id)?;
+        let group = self.shelves[self.slot(id)?.shelf as usize].group;
+        self.has_starts[group as usize] |=
+            !matches!(call, Call::Deactivate | Call::Clear | Call::Kill);
         self.calls = self.calls.wrapping_add(1);
         self.send(id, Command::Life(call, self.calls))
     }

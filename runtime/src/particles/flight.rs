@@ -158,6 +158,7 @@ impl Effects {
         if self.populations[group as usize] == 0 {
             return false;
         }
+        self.admit_starts(group);
         let mut due = std::mem::take(&mut self.due);
         let shelves = self.shelves.iter().enumerate().filter(|(_, shelf)| {
             shelf.group == group && shelf.ticking != Ticking::Manual && shelf.occupied() > 0

@@ -15,6 +15,13 @@ pub(super) struct Attachment {
     jumps: bool,
 }
 
+impl Attachment {
+    /// Should the product overflow, there is no pose, and the instance stays where it was.
+    fn pose(&self, parent: Transform) -> Option<Pose> {
+        Pose::new(&(parent * self.offset)).ok()
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Links {
     pub(super) attachments: BTreeMap<InstanceId, Attachment>,
@@ -104,14 +111,32 @@ impl Effects {
         self.links.edges[1].clear();
     }
 
-    /// Moves a group's attached instances to their primitives.
-    pub(crate) fn carry_attached(&mut self, scene: &mut Scene, group: TickGroup) {
-        let mut attachments = std::mem::take(&mut self.links.attachments);
+    fn note_teleports(&mut self, scene: &mut Scene) {
         scene.take_teleports(|teleported| {
-            for attachment in attachments.values_mut() {
+            for attachment in self.links.attachments.values_mut() {
                 attachment.jumps |= teleported.binary_search(&attachment.primitive).is_ok();
             }
         });
+    }
+
+    /// Moves the instances that are about to jump, so that no budget judges them by a place that
+    /// they have left.
+    pub(crate) fn place_attached(&mut self, scene: &mut Scene) {
+        self.note_teleports(scene);
+        let attachments = std::mem::take(&mut self.links.attachments);
+        for (&id, attachment) in attachments.iter().filter(|(_, attachment)| attachment.jumps) {
+            let parent = scene.transform(attachment.primitive);
+            if let Some(pose) = parent.and_then(|parent| attachment.pose(parent)) {
+                self.send(id, Command::Move { pose, jumps: true }).ok();
+            }
+        }
+        self.links.attachments = attachments;
+    }
+
+    /// Moves a group's attached instances to their primitives.
+    pub(crate) fn carry_attached(&mut self, scene: &mut Scene, group: TickGroup) {
+        self.note_teleports(scene);
+        let mut attachments = std::mem::take(&mut self.links.attachments);
         if self.populations[group as usize] > 0 {
             attachments.retain(|&id, attachment| {
                 self.group(id) != Some(group) || self.carry(id, attachment, scene)
@@ -126,8 +151,7 @@ impl Effects {
             self.deactivate(id).ok();
             return false;
         };
-        // Should the product overflow, the instance stays where it was.
-        if let Ok(pose) = Pose::new(&(parent * attachment.offset)) {
+        if let Some(pose) = attachment.pose(parent) {
             self.send(id, Command::Move { pose, jumps: std::mem::take(&mut attachment.jumps) })
                 .ok();
         }

@@ -180,6 +180,8 @@ pub struct Effects {
     /// Whether the frame takes any time, and so uses up the channels' rows.
     has_time: bool,
     is_in_handler: bool,
+    /// The tick groups in which an instance may have started since the budgets last looked.
+    has_starts: [bool; TickGroup::ALL.len()],
     flights: [flight::Flight; flight::FLIGHTS],
     scratches: Arc<plan::Scratches>,
     due: Vec<usize>,
@@ -223,6 +225,7 @@ impl Effects {
             is_in_frame: false,
             has_time: false,
             is_in_handler: false,
+            has_starts: Default::default(),
             flights: std::array::from_fn(|_| flight::Flight::new(scratches.clone())),
             scratches,
             due: Vec::new(),

@@ -2,6 +2,7 @@
 
 use crate::*;
 use framewright::World;
+use framewright::effect::{Budget, Cull, Significance};
 use framewright::packet::FramePacket;
 use framewright::particles::{EffectError, Status};
 use framewright::scene::{Material, Mesh, Primitive, PrimitiveId};
@@ -175,4 +176,33 @@ fn the_world_hashes_and_packs_its_particles_without_allocating() {
     play();
     assert_eq!(Meter::new().allocations_in(play), 0);
     assert_eq!(packet.particles().groups()[0].records().len(), 36);
+}
+
+#[test]
+fn a_budget_holds_for_bursts_that_a_tick_spawns() {
+    let mut stage = Stage::new(0, TickGroup::PostUpdateWork);
+    stage.world.effects.release(stage.id).unwrap();
+    let text = effect_text("budget: (instances: 3),", "spawn: [Burst(10)]");
+    let impact = stage.world.effects.add(&compile(&text)).unwrap();
+    let gun = move |_: &mut Vec<f32>, tick: &mut framewright::WorldTick<'_, Vec<f32>>| {
+        (0..50).for_each(|_| _ = tick.effects.spawn(impact, InstanceDesc::default()).unwrap());
+    };
+    stage.world.add_tick(TickDesc::new("gun"), gun).unwrap();
+    stage.frame();
+    assert_eq!(stage.world.effects.stats().particles, 30);
+    assert_eq!(stage.world.effects.finished().len(), 47);
+}
+
+#[test]
+fn a_budget_measures_to_where_an_attached_instance_has_jumped() {
+    let mut stage = Stage::new(0, TickGroup::PostUpdateWork);
+    let near = Budget::default().with_distance(5.0).with_instances(1, Significance::Nearest);
+    stage.world.effects.set_budget(stage.effect, near.with_cull(Cull::Kill, false)).unwrap();
+    stage.world.effects.attach(stage.id, stage.carrier, at(100.0)).unwrap();
+    for x in [0.0, 500.0] {
+        stage.world.scene.teleport(stage.carrier, at(x)).unwrap();
+        stage.world.effects.set_viewers(&[DVec3::X * (x + 100.0)]).unwrap();
+        stage.frame();
+    }
+    assert_eq!(stage.xs(), [100.0, 600.0]);
 }
