@@ -212,11 +212,12 @@ impl Effects {
 
     fn land(&mut self, flight: usize) {
         let first = self.finished.len();
-        let panic = self.bring_home(flight);
+        let mut panic = self.bring_home(flight);
         for index in first..self.finished.len() {
             let id = self.finished[index];
             if self.slot(id).is_ok() {
-                self.call_handler(id);
+                // The others are still to be told of, and released.
+                panic = panic.or(self.call_handler(id).err());
             }
             // It may have been restarted or released since, by a handler or by a waiting command.
             let is_last = self.finished.get(index + 1) != Some(&id);
@@ -232,12 +233,12 @@ impl Effects {
         }
     }
 
-    fn call_handler(&mut self, id: InstanceId) {
-        let Some(mut handler) = self.handler.take() else { return };
+    fn call_handler(&mut self, id: InstanceId) -> std::thread::Result<()> {
+        let Some(mut handler) = self.handler.take() else { return Ok(()) };
         self.is_in_handler = true;
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| handler(self, id)));
         self.is_in_handler = false;
         self.handler.get_or_insert(handler);
-        outcome.unwrap_or_else(|panic| panic::resume_unwind(panic));
+        outcome
     }
 }

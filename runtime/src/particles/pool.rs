@@ -201,6 +201,8 @@ impl Pool {
             self.shared.repack(SHARED, |s| s.len() + self.incoming[s.row as usize] as usize);
         }
 
+        // A panic of the host's collision query leaves pieces behind.
+        self.pieces.clear();
         self.filling = 0;
         let mut lanes = 0;
         for spawn in &spawns {

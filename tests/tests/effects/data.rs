@@ -156,3 +156,13 @@ fn a_panic_in_the_collision_query_reaches_the_host_and_loses_no_instance() {
     rig.effects.set_collision_query(|_, _| None);
     assert_eq!(rig.step(DT).count(), 4);
 }
+
+#[test]
+fn a_panic_in_the_collision_query_during_a_birth_leaves_nothing_behind() {
+    let mut rig =
+        Rig::new("spawn: [Rate(8), Lifetime(9), Velocity((1, 0, 0))], update: [CollideHost]");
+    rig.effects.set_collision_query(|_, _| std::panic::resume_unwind(Box::new("query")));
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| rig.step(0.5).count())).unwrap_err();
+    rig.effects.set_collision_query(|_, _| None);
+    assert_eq!(rig.step(0.5).values("id"), [4, 5, 6, 7].map(Value::Int));
+}

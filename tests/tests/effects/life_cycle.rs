@@ -226,3 +226,20 @@ fn instances_of_one_effect_and_group_share_batches() {
     assert_eq!(batches_after(InstanceDesc::default().group(TickGroup::PrePhysics), 5), 3);
     assert_eq!(batches_after(InstanceDesc::default().ticking(Ticking::Solo), 5), 8);
 }
+
+#[test]
+fn a_panic_in_the_handler_loses_no_other_finish() {
+    let mut rig = Rig::new("spawn: [Burst(0)]");
+    (0..3).for_each(|_| _ = rig.spawn(InstanceDesc::default().auto_release(true)));
+    let (heard, first) = (Rc::new(RefCell::new(0)), rig.id);
+    let count = heard.clone();
+    rig.effects.on_finished(move |_, id| {
+        *count.borrow_mut() += 1;
+        if id == first {
+            std::panic::resume_unwind(Box::new("handler"));
+        }
+    });
+    let panic = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| rig.step(DT).count()));
+    assert_eq!(panic.unwrap_err().downcast_ref(), Some(&"handler"));
+    assert_eq!((*heard.borrow(), rig.effects.instances().count()), (4, 1));
+}
