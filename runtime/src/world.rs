@@ -111,7 +111,8 @@ impl<G: 'static> World<G> {
     ) -> Result<FrameReport, FrameError> {
         let dt = dt.into();
         // The ticks refuse a bad step, and then nothing may have changed.
-        if self.effects.is_in_use() && dt >= 0.0 && dt.is_finite() {
+        let has_effects = self.effects.is_in_use() || !self.effect_ticks.is_empty();
+        if has_effects && dt >= 0.0 && dt.is_finite() {
             self.add_effect_ticks();
             self.effects.place_followers(&mut self.ticks, &self.effect_ticks);
             self.effects.place_attached(&mut self.scene);
@@ -124,12 +125,24 @@ impl<G: 'static> World<G> {
         outcome.unwrap_or_else(|panic| panic::resume_unwind(panic))
     }
 
+    /// The host can remove one of these ticks, as the culprit of a panic, or replace all ticks.
     fn add_effect_ticks(&mut self) {
+        const NAME: &str = "effects";
+        if !self.effect_ticks.iter().all(|&id| self.ticks.name(id) == Some(NAME)) {
+            for id in self.effect_ticks.drain(..) {
+                if self.ticks.name(id) == Some(NAME) {
+                    self.ticks.remove_tick(id).ok();
+                }
+            }
+            self.effects.forget_prerequisites();
+        }
         for &group in &TickGroup::ALL[self.effect_ticks.len()..] {
             let added = self.ticks.add_concurrent_tick(
-                TickDesc::new("effects").group(group),
+                TickDesc::new(NAME).group(group),
                 self.effects.flight(group),
-                move |_, _, tick| {
+                move |flight, _, tick| {
+                    // The host may have put other effects in the place of the first.
+                    *flight = tick.effects.flight(group);
                     tick.effects.carry_attached(tick.scene, group);
                     if tick.effects.prepare(group, tick.dt) {
                         Prepared::Run

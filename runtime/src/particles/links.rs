@@ -77,6 +77,11 @@ impl Effects {
         !(self.entries.is_empty() && self.channels.frames.is_empty())
     }
 
+    /// The ticks that waited for those that instances follow are gone.
+    pub(crate) fn forget_prerequisites(&mut self) {
+        self.links.edges[0].clear();
+    }
+
     /// Sends each follower to the group that its ticks call for, and has that group's tick, which
     /// is one of `own`, wait for them.
     pub(crate) fn place_followers<G, W: Lender>(

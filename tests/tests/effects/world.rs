@@ -6,7 +6,7 @@ use framewright::effect::{Budget, Cull, Significance};
 use framewright::packet::FramePacket;
 use framewright::particles::{EffectError, Status};
 use framewright::scene::{Material, Mesh, Primitive, PrimitiveId};
-use framewright::tick::{TickDesc, TickGroup};
+use framewright::tick::{Culprit, FrameError, TickDesc, TickGroup};
 use framewright_tests::allocations::Meter;
 
 const TRAIL: &str = "spawn: [Distance(1), Rate(4), Lifetime(9)], renderers: [Sprite]";
@@ -205,4 +205,43 @@ fn a_budget_measures_to_where_an_attached_instance_has_jumped() {
         stage.frame();
     }
     assert_eq!(stage.xs(), [100.0, 600.0]);
+}
+
+#[test]
+fn effects_run_on_after_the_host_replaces_them_or_its_ticks() {
+    let mut stage = Stage::new(0, TickGroup::PostUpdateWork);
+    stage.frame();
+    stage.world.effects = Effects::new();
+    let effect = stage.world.effects.add(&compile(&effect_text("", TRAIL))).unwrap();
+    stage.id = stage.world.effects.spawn(effect, InstanceDesc::default()).unwrap();
+    stage.frame();
+    stage.world.ticks = Default::default();
+    stage.frame();
+    assert_eq!(stage.world.effects.age(stage.id), Some(0.5));
+}
+
+#[test]
+fn effects_run_on_after_the_host_removes_the_culprit_of_a_panic() {
+    let mut stage = Stage::new(0, TickGroup::PostUpdateWork);
+    stage.world.effects.on_finished(|_, _| std::panic::resume_unwind(Box::new("handler")));
+    stage.world.effects.kill(stage.id).unwrap();
+    let outcome = stage.world.run_frame(&stage.scheduler, &mut Vec::new(), 0.25);
+    let Err(FrameError::Panicked { culprit: Some(Culprit::Tick(tick)), .. }) = outcome else {
+        panic!("{outcome:?}");
+    };
+    stage.world.ticks.remove_tick(tick).unwrap();
+    stage.world.effects.restart(stage.id).unwrap();
+    stage.frame();
+    assert_eq!(stage.world.effects.age(stage.id), Some(0.25));
+}
+
+#[test]
+fn a_finish_is_listed_for_one_frame_also_when_the_last_effect_is_removed() {
+    let mut stage = Stage::new(0, TickGroup::PostUpdateWork);
+    stage.world.effects.kill(stage.id).unwrap();
+    stage.frame();
+    assert_eq!(stage.world.effects.finished(), [stage.id]);
+    stage.world.effects.remove(stage.effect).unwrap();
+    stage.frame();
+    assert_eq!(stage.world.effects.finished(), []);
 }
