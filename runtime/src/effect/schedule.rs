@@ -176,11 +176,14 @@ impl Scope<'_> {
             }
             "Burst" => {
                 let fields = node.fields(name, &["count", "at"])?;
-                let at = fields.optional("at", |at| self.word(at, 0.0, row))?;
-                let current = self.emitter_value(timing, "loop", node.at)?.id();
+                let at = fields.optional("at", |at| self.amount(at, 0.0))?;
+                let at = at.unwrap_or_else(|| self.graph.constant(0.0));
+                // The loop in which it last fired. The step may end in the next.
+                let delay = self.graph.add(timing.delay, at);
+                let current = self.emitter_value(Timing { delay, ..timing }, "loop", node.at)?.id();
                 self.seed = self.graph.hash(seed, current);
                 let count = self.word(fields.require("count")?, 0.0, row)?;
-                Source::Burst { count, at: at.unwrap_or(Word::Constant(0)) }
+                Source::Burst { count, at: row.word(self.graph, at) }
             }
             "Distance" => {
                 let table = self.origin.table().map(|table| &self.effect.tables[table]);

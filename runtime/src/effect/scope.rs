@@ -264,7 +264,11 @@ impl<'a> Scope<'a> {
         let mut values = [elapsed, graph.constant(0.0), graph.constant(0.0)];
         if let Some(duration) = timing.duration {
             let loops = graph.div(elapsed, duration);
-            let done = graph.floor(loops);
+            // A birth at the very start of a loop must not be rounded into the end of the last.
+            let end = graph.instance(column::CLOCK);
+            let generous = graph.mul_add(end, 1e-6, elapsed);
+            let done = graph.div(generous, duration);
+            let done = graph.floor(done);
             let current = graph.min(done, timing.loops - 1.0);
             let progress = graph.sub(loops, current);
             let progress = graph.saturate(progress);

@@ -171,6 +171,9 @@ impl Batch {
             rows.copy(columns, column::POSE_BEFORE, row);
         }
 
+        // The bursts of a retrigger open the step, and are to see what the host set for them.
+        let jumps = jumps || instance.clock_before == 0.0;
+        let share = if jumps { 1.0 } else { share };
         for parameter in &self.plan.definition.parameters {
             let (wanted, now) = (parameter.wanted(), parameter.now());
             rows.copy(

@@ -163,7 +163,7 @@ impl Instance {
     }
 
     fn is_held(&self) -> bool {
-        self.paused || self.culled == Some(Cull::Pause)
+        self.paused || self.time_scale == 0.0 || self.culled == Some(Cull::Pause)
     }
 
     /// Gives the instance a frame's time.

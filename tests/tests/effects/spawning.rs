@@ -169,3 +169,33 @@ fn a_disabled_emitter_spawns_nothing_and_keeps_its_particles() {
         assert_eq!(rig.step(1.0).count(), count);
     }
 }
+
+#[test]
+fn a_burst_that_opens_a_loop_belongs_to_that_loop() {
+    let mut rig = Rig::new(
+        r#"spawn: [Timing(0.13, 100, 0.07), Burst(1), Lifetime(99), Size("emitter.loop + emitter.progress / 2")]"#,
+    );
+    let sizes = rig.run(800, DT).floats("size");
+    assert_eq!(sizes.len(), 100);
+    assert!(sizes.iter().zip(0..).all(|(size, n)| (size - n as f32).abs() < 1e-3), "{sizes:?}");
+}
+
+#[test]
+fn a_burst_late_in_its_loop_draws_the_same_count_at_any_frame_rate() {
+    let [slow, fast] = [5, 64].map(|rate| {
+        let fields =
+            "capacity: 9000, spawn: [Timing(1, 6), Burst(Range(1, 900), 0.9), Lifetime(99)]";
+        Rig::new(fields).run(7 * rate, 1.0 / rate as f32).count()
+    });
+    assert_eq!(slow, fast);
+}
+
+#[test]
+fn a_retriggered_burst_sees_the_parameters_that_were_set_for_it() {
+    let mut rig =
+        Rig::with(r#"parameters: {"k": 1},"#, r#"spawn: [Burst(1), Lifetime(9), Size("user.k")]"#);
+    rig.step(DT);
+    rig.effects.set_parameter(rig.id, "k", 5.0).unwrap();
+    rig.effects.retrigger(rig.id).unwrap();
+    assert_eq!(rig.step(DT).floats("size"), [1.0, 5.0]);
+}

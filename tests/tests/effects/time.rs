@@ -131,3 +131,13 @@ fn bad_times_and_values_are_refused_and_change_nothing() {
         .for_each(|(outcome, message)| assert_eq!(outcome.unwrap_err().to_string(), message));
     assert_eq!(hash(&rig.effects), before);
 }
+
+#[test]
+fn an_instance_that_is_carried_at_a_time_scale_of_zero_spawns_nothing_on_the_way() {
+    let mut rig = Rig::new("spawn: [Distance(1), Lifetime(9)]");
+    rig.step(DT);
+    rig.effects.set_time_scale(rig.id, 0.0).unwrap();
+    rig.place(at(100.0)).step(DT);
+    rig.effects.set_time_scale(rig.id, 1.0).unwrap();
+    assert_eq!(rig.step(DT).count(), 0);
+}
