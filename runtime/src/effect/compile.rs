@@ -105,6 +105,11 @@ pub(super) fn compile(root: &Node, target: Option<Target>) -> Result<Definition>
         }
         node.number(0.001..=1.0)
     })?;
+    let warm_up = fields.number("warm_up", 0.0..=limits::WARM_UP, 0.0)?;
+    if fixed_step.is_some_and(|step| (warm_up / step).round() as usize > limits::WARM_UP_STEPS) {
+        let at = fields.require("warm_up")?.at;
+        return Err(Fault::limit(at, limits::WARM_UP_STEPS, "fixed steps in a warm-up"));
+    }
     Ok(Definition {
         parameters: effect.parameters,
         system_attributes,
@@ -113,7 +118,7 @@ pub(super) fn compile(root: &Node, target: Option<Target>) -> Result<Definition>
         order,
         instance: graph.extract(&row.stores, &[], |_, _, _| None),
         columns: row.columns,
-        warm_up: fields.number("warm_up", 0.0..=limits::WARM_UP, 0.0)?,
+        warm_up,
         fixed_step,
         extent: fields.optional("bounds", extent)?.unwrap_or(Extent::Measured { margin: 0.0 }),
         budget: fields.optional("budget", budget)?.unwrap_or_default(),

@@ -17,6 +17,7 @@ type Outcome = Result<(), EffectError>;
 
 /// A seek is simulated step by step, so its length is limited.
 const LONGEST_SEEK: f32 = 3600.0;
+const MOST_SEEK_STEPS: f32 = 216_000.0;
 
 impl Effects {
     /// Makes an instance, in the memory of a released one if there is any.
@@ -97,11 +98,21 @@ impl Effects {
         self.call(id, Call::Kill)
     }
 
-    /// Has an instance's next frame take it to `age`, of at most an hour, in place of that frame's
-    /// time. It restarts if it is older. This works while it is paused, and in a frame of no time.
+    /// Has an instance's next frame take it to `age`, in place of that frame's time. It restarts if
+    /// it is older. This works while it is paused, and in a frame of no time. That frame simulates
+    /// every step on the way, so `age` is at most an hour, and at most 216,000 fixed steps.
     pub fn seek(&mut self, id: InstanceId, age: f32) -> Outcome {
         if !(0.0..=LONGEST_SEEK).contains(&age) {
             return Err(EffectError::OutOfRange("an age to seek must be from 0 to 3,600 seconds"));
+        }
+        if self
+            .definition(id)?
+            .fixed_step
+            .is_some_and(|step| (age / step).round() > MOST_SEEK_STEPS)
+        {
+            return Err(EffectError::OutOfRange(
+                "an age to seek must be within 216,000 fixed steps",
+            ));
         }
         self.call(id, Call::Seek(age))
     }

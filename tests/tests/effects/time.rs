@@ -141,3 +141,15 @@ fn an_instance_that_is_carried_at_a_time_scale_of_zero_spawns_nothing_on_the_way
     rig.effects.set_time_scale(rig.id, 1.0).unwrap();
     assert_eq!(rig.step(DT).count(), 0);
 }
+
+#[test]
+fn a_warm_up_or_a_seek_of_too_many_fixed_steps_is_refused() {
+    let warming = |seconds| {
+        Effect::from_ron(&effect_text(&format!("fixed_step: 0.001, warm_up: {seconds},"), JET))
+    };
+    assert!(warming(36).is_ok());
+    assert_eq!(warming(37).unwrap_err().message, "more than 36000 fixed steps in a warm-up");
+    let mut rig = Rig::with("fixed_step: 0.001,", JET);
+    assert_eq!(rig.effects.seek(rig.id, 216.0), Ok(()));
+    assert!(matches!(rig.effects.seek(rig.id, 217.0), Err(EffectError::OutOfRange(_))));
+}
