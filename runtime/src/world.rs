@@ -77,12 +77,7 @@ impl<G: 'static> Default for World<G> {
     fn default() -> Self {
         let mut effects = Effects::new();
         effects.set_gpu_emitters(GpuEmitters::OnGpu);
-        Self {
-            scene: Scene::default(),
-            effects,
-            ticks: Ticks::default(),
-            effect_ticks: Vec::new(),
-        }
+        Self { scene: Scene::default(), effects, ticks: Ticks::default(), effect_ticks: Vec::new() }
     }
 }
 
