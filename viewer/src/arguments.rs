@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, value_parser};
+use framewright::effect::Target;
 
 #[derive(Debug, Parser)]
 #[command(name = "framewright", version, about = "Plays and checks scenes with Framewright")]
@@ -40,6 +41,9 @@ pub(crate) struct RunOptions {
     /// Multiplies the demo's population
     #[arg(long, value_name = "K", default_value_t = 1.0, value_parser = scale)]
     pub(crate) scale: f64,
+    /// Where emitters simulate, whatever their files say
+    #[arg(long, value_name = "cpu|gpu", value_parser = target)]
+    pub(crate) sim: Option<Target>,
     /// Only simulate, as a server would: load no Vulkan and save no picture
     #[arg(long)]
     pub(crate) no_gpu: bool,
@@ -56,6 +60,14 @@ fn seconds(text: &str) -> Result<f64, &'static str> {
     let seconds = above.parse::<f64>().and_then(|above| Ok(above / below.parse::<f64>()?));
     let seconds = seconds.ok().filter(|seconds| (0.0..=f64::from(f32::MAX)).contains(seconds));
     seconds.ok_or("expected zero or more seconds, such as 0.02 or 1/60")
+}
+
+fn target(text: &str) -> Result<Target, &'static str> {
+    match text {
+        "cpu" => Ok(Target::Cpu),
+        "gpu" => Ok(Target::Gpu),
+        _ => Err("expected cpu or gpu"),
+    }
 }
 
 fn size(text: &str) -> Result<[u32; 2], &'static str> {

@@ -41,7 +41,8 @@ fn check(files: &[PathBuf]) -> anyhow::Result<()> {
         let contents = if effects::is_effect(file) {
             effects::check(file)
         } else {
-            Stage::from_files(std::slice::from_ref(file), 1.0).map(|stage| stage.contents())
+            Stage::from_files(std::slice::from_ref(file), 1.0, Default::default())
+                .map(|stage| stage.contents())
         };
         match contents {
             Ok(contents) => summary::print(&format!("{}: ok, {contents}", file.display()))?,

@@ -7,15 +7,17 @@ use framewright::jobs::Scheduler;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::arguments::RunOptions;
+use crate::effects::Placement;
 use crate::render_thread::RenderThread;
 use crate::stage::Stage;
 use crate::summary::{self, Summary};
 
 pub(crate) fn run(options: &RunOptions) -> Result<()> {
     let aspect = options.size[0] as f32 / options.size[1] as f32;
+    let placement = Placement { target: options.sim, has_gpu: !options.no_gpu };
     let mut stage = match options.files.as_slice() {
         [] => crate::demo::stage(options.scale, aspect)?,
-        files => Stage::from_files(files, aspect)?,
+        files => Stage::from_files(files, aspect, placement)?,
     };
     let other_cores = || std::thread::available_parallelism().map_or(0, |cores| cores.get() - 1);
     let scheduler = Scheduler::new(options.workers.map_or_else(other_cores, usize::from))?;
@@ -50,13 +52,14 @@ pub(crate) fn run(options: &RunOptions) -> Result<()> {
         saved.with_context(|| format!("cannot write {}", options.png.display()))?;
     }
     let mean_ms = |total: Duration| total.as_secs_f64() * 1e3 / options.frames as f64;
+    let rendered = rendered.unwrap_or_default();
     let summary = Summary {
         frames: options.frames,
         workers: scheduler.workers(),
         primitives: stage.world.scene.len(),
         effect_instances: stage.world.effects.instances().count(),
-        particles: stage.world.effects.stats().particles,
-        rendered: rendered.unwrap_or_default(),
+        particles: stage.world.effects.stats().particles + rendered.gpu_particles,
+        rendered,
         state_hash: format!("{:016x}", stage.world.state_hash()),
         frame_ms: mean_ms(elapsed),
         simulation_ms: mean_ms(simulation),

@@ -29,7 +29,8 @@ impl RenderThread {
             HeadlessDesc::default().validate(options.validate).scheduler(scheduler.clone()),
         )?;
         let clip_space = ClipSpace::default().reversed_depth(true);
-        let renderer = Renderer::new(host.gpu(), RendererDesc::default().clip_space(clip_space))?;
+        let desc = RendererDesc::default().clip_space(clip_space).wait_for_pipelines(true);
+        let renderer = Renderer::new(host.gpu(), desc)?;
         let [width, height] = options.size;
         let desc =
             OffscreenDesc::new(width, height).background(stage.background.extend(1.0).into());
@@ -91,6 +92,7 @@ impl Painter {
         }
 
         host.wait()?;
+        rendered.gpu_particles = renderer.gpu_emitters().map(|it| it.particles as usize).sum();
         let read = last.and_then(|(picture, visible)| {
             rendered.visible_primitives = visible.indices()?.len();
             RgbaImage::from_raw(

@@ -40,14 +40,18 @@ impl Stage {
     }
 
     /// Loads files into one world. The first camera among them looks at it, or else one that frames it all.
-    pub(crate) fn from_files(files: &[PathBuf], aspect: f32) -> Result<Self> {
+    pub(crate) fn from_files(
+        files: &[PathBuf],
+        aspect: f32,
+        placement: effects::Placement,
+    ) -> Result<Self> {
         let mut world = World::new();
         let view = world.scene.add_view(View::perspective(1.0, aspect, 1.0, 2.0))?;
         let (mut bounds, mut has_camera) = (None::<WorldBounds>, false);
         for file in files {
             if effects::is_effect(file) {
                 let effect = Effect::load(file)?;
-                effects::start(&effect, &mut world.effects)
+                effects::start(&effect, &mut world.effects, placement)
                     .with_context(|| file.display().to_string())?;
                 bounds =
                     bounds.into_iter().chain(effects::reach(&effect)?).reduce(|a, b| a.union(&b));

@@ -32,6 +32,7 @@ pub(crate) struct Summary {
 pub(crate) struct Rendered {
     pub(crate) device: Option<String>,
     pub(crate) visible_primitives: usize,
+    pub(crate) gpu_particles: usize,
     pub(crate) draw_calls: u32,
     pub(crate) scene_upload_bytes: u64,
     pub(crate) validation_messages: usize,

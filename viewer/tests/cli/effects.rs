@@ -28,3 +28,17 @@ fn check_and_run_point_at_the_line_and_column_of_a_fault() {
             .assert_fails_with(1, &["error: bad.ron:2:84:", "did you mean `Gravity`?"]);
     }
 }
+
+#[test]
+fn fireworks_look_the_same_on_the_cpu_and_the_gpu() {
+    let folder = Folder::new();
+    folder.write("a.ron", include_str!("../../../runtime/effects/fireworks.ron"));
+    let [(on_cpu, wanted), (on_gpu, found)] =
+        ["cpu", "gpu"].map(|target| folder.render(&format!("a.ron --frames 10 --sim {target}")));
+    assert_eq!(on_cpu["gpu_particles"], 0);
+    assert_eq!([&on_gpu["particles"], &on_gpu["gpu_particles"]], [&on_cpu["particles"]; 2]);
+    let background = wanted.0.get_pixel(0, 0);
+    assert!(wanted.0.pixels().filter(|&pixel| pixel != background).count() > 20);
+    let differing = wanted.0.iter().zip(found.0.iter()).filter(|(a, b)| a.abs_diff(**b) > 8);
+    assert!(differing.count() < 10);
+}
