@@ -2,6 +2,7 @@
 
 mod agreement;
 mod completion;
+mod drawing;
 mod instances;
 mod ticks;
 
@@ -46,6 +47,9 @@ fn shipped(name: &str) -> Effect {
 fn at(x: f64) -> Transform {
     Transform::from_xyz(x, 0.0, 0.0)
 }
+
+/// A particle, with the X of its velocity if that is exported.
+type Expected = (ParticleRecord, Option<u32>);
 
 /// Two worlds that are told the same. One simulates on the CPU, and the other on the GPU.
 struct Twins {
@@ -128,8 +132,8 @@ impl Twins {
         self.read().records(instance, 0).map_or(0, |records| records.len())
     }
 
-    /// The CPU's particles by instance and emitter, oldest first, with the X of any velocity.
-    fn expected(&mut self) -> BTreeMap<(u64, usize), Vec<(ParticleRecord, Option<u32>)>> {
+    /// The CPU's particles by instance and emitter, oldest first.
+    fn expected(&mut self) -> BTreeMap<(u64, usize), Vec<Expected>> {
         let (mut packet, mut all) = (FramePacket::default(), BTreeMap::new());
         self.cpu.write_packet(&self.scheduler, &mut packet);
         for group in packet.particles().groups() {

@@ -1,5 +1,6 @@
 //! What comes back from the GPU, some frames late: counts, bounds and, on request, the particles.
 
+use std::collections::HashMap;
 use std::f32::consts::FRAC_1_SQRT_2;
 use std::sync::Arc;
 
@@ -113,7 +114,8 @@ pub struct GpuParticleReadback(Vec<EffectCopy>);
 #[derive(Debug)]
 struct EffectCopy {
     program: Arc<GpuProgram>,
-    seats: Vec<Option<u64>>,
+    /// By the bits of the instance's id.
+    seats: HashMap<u64, u32>,
     /// Each emitter's room, records and words.
     emitters: Vec<(usize, [Readback; 2])>,
 }
@@ -127,9 +129,8 @@ struct Share<'a> {
 
 impl GpuParticleReadback {
     fn find(&self, instance: InstanceId, emitter: usize) -> Option<Share<'_>> {
-        let (copy, seat) = self.0.iter().find_map(|copy| {
-            Some((copy, copy.seats.iter().position(|&it| it == Some(instance.to_bits()))? as u32))
-        })?;
+        let (copy, &seat) =
+            self.0.iter().find_map(|copy| Some((copy, copy.seats.get(&instance.to_bits())?)))?;
         let emitter = copy.program.emitters.iter().position(|it| it.index == emitter)?;
         let words = copy.emitters[emitter].1[1].bytes()?.as_chunks().0;
         let owners = &words[HEADER_WORDS as usize..][..u32::from_ne_bytes(words[0]) as usize];
@@ -142,9 +143,9 @@ impl GpuParticleReadback {
     /// running, and if the emitter is not on the GPU.
     pub fn records(&self, instance: InstanceId, emitter: usize) -> Option<Vec<ParticleRecord>> {
         let Share { copy, emitter, particles } = self.find(instance, emitter)?;
-        let records = copy.emitters[emitter].1[0].bytes()?.chunks(size_of::<ParticleRecord>());
-        let records = records.skip(particles.start).take(particles.len());
-        Some(records.map(bytemuck::pod_read_unaligned).collect())
+        let records =
+            copy.emitters[emitter].1[0].bytes()?.as_chunks::<{ size_of::<ParticleRecord>() }>().0;
+        Some(records[particles].iter().copied().map(bytemuck::cast).collect())
     }
 
     /// For each of those records, one part of an attribute that a renderer uses or lists.
@@ -186,7 +187,9 @@ impl Simulation {
                     [&output.records, &output.words].map(|it| Readback::new(frame, it.size()));
                 emitters.push((parts.room as usize, [records?, words?]));
             }
-            let seats = effect.seats.iter().map(|it| Some(it.as_ref()?.run.instance)).collect();
+            let seats = effect.seats.iter().zip(0..);
+            let seats =
+                seats.filter_map(|(it, seat)| Some((it.as_ref()?.run.instance, seat))).collect();
             copies.push(EffectCopy { program: effect.program.clone(), seats, emitters });
         }
         let outputs = running.flat_map(|(_, storage)| &storage.outputs);
