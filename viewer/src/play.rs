@@ -16,7 +16,7 @@ pub(crate) fn run(options: &RunOptions) -> Result<()> {
     let aspect = options.size[0] as f32 / options.size[1] as f32;
     let placement = Placement { target: options.sim, has_gpu: !options.no_gpu };
     let mut stage = match options.files.as_slice() {
-        [] => crate::demo::stage(options.scale, aspect)?,
+        [] => crate::demo::stage(options.scale, aspect, placement)?,
         files => Stage::from_files(files, aspect, placement)?,
     };
     let other_cores = || std::thread::available_parallelism().map_or(0, |cores| cores.get() - 1);

@@ -8,6 +8,7 @@ use framewright::math::Transform;
 use framewright::particles::InstanceDesc;
 
 use super::BLOCK;
+use crate::effects::Placement;
 use crate::stage::Game;
 
 /// Compiles one of the shipped effects, which is built into the program.
@@ -17,7 +18,7 @@ macro_rules! shipped {
     };
 }
 
-pub(super) fn add(world: &mut World<Game>) -> Result<()> {
+pub(super) fn add(world: &mut World<Game>, placement: Placement) -> Result<()> {
     crate::looks::name_assets(&mut world.scene)?;
     let effects = &mut world.effects;
     let place = |x: f64, height, z: f64, scale| {
@@ -25,7 +26,7 @@ pub(super) fn add(world: &mut World<Game>) -> Result<()> {
         InstanceDesc::at(middle.scaled(Vec3::splat(scale)))
     };
 
-    let fountain = effects.add(&shipped!("fountain"))?;
+    let fountain = placement.add(&shipped!("fountain"), effects)?;
     for side in [-1.0, 1.0] {
         let jet = effects.spawn(fountain, place(side, 0.0, side, 9.0))?;
         effects.set_parameter(jet, "strength", 0.22)?;
@@ -36,7 +37,7 @@ pub(super) fn add(world: &mut World<Game>) -> Result<()> {
         (shipped!("fireworks"), place(1.0, 0.0, -1.0, 2.0)),
     ];
     for (effect, desc) in others {
-        let effect = effects.add(&effect)?;
+        let effect = placement.add(&effect, effects)?;
         effects.spawn(effect, desc)?;
     }
     Ok(())

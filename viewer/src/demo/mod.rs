@@ -11,6 +11,7 @@ use framewright::glam::{DVec3, Vec3};
 use framewright::scene::{Lighting, View};
 use framewright::tick::{TickDesc, TickGroup};
 
+use crate::effects::Placement;
 use crate::stage::Stage;
 
 /// From the middle of one street to the middle of the next, in metres.
@@ -52,13 +53,13 @@ impl Dice {
 }
 
 /// `scale` multiplies the city's area, and so the number of everything in it.
-pub(crate) fn stage(scale: f64, aspect: f32) -> Result<Stage> {
+pub(crate) fn stage(scale: f64, aspect: f32, placement: Placement) -> Result<Stage> {
     let mut world = World::new();
     let grid = Grid { reach: (25.0 * scale.sqrt()).round().max(1.0) as i32 };
     let mut dice = Dice(1);
     city::build(&mut world.scene, grid, &mut dice)?;
     traffic::add(&mut world, grid, &mut dice)?;
-    fair::add(&mut world)?;
+    fair::add(&mut world, placement)?;
     let (sun, sky) = (Vec3::new(1.0, 0.82, 0.6), Vec3::new(0.27, 0.33, 0.46));
     world.scene.set_lighting(Lighting::new(Vec3::new(-0.55, 0.6, 0.58), sun, sky))?;
 
