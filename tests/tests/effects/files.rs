@@ -220,7 +220,10 @@ fn hostile_files_are_refused_on_a_small_stack() {
         size("1||1&&1<1+1*(".repeat(300_000)),
         size("1+".repeat(2_000_000)),
         effect_text("", &format!("spawn: [Rate(1), {}]", costly.repeat(200))),
-        effect_text("", &format!("spawn: [Rate(1), {}]", (0..40).map(wide).collect::<String>())),
+        effect_text(
+            "",
+            &format!("spawn: [Rate(1)], update: [{}]", (0..40).map(wide).collect::<String>()),
+        ),
     ];
     let refuse = move || texts.map(|text| Effect::from_ron(&text).unwrap_err().kind);
     assert_eq!(
