@@ -179,7 +179,8 @@ fn each_limit_admits_its_last_and_refuses_the_next() {
         format!(r#"Effect(version: 1, emitters: [{chain} (name: "{count}", spawn: [Rate(1)])])"#)
     };
     let padded = |bytes: usize| drag("1".into()) + &" ".repeat(bytes - drag("1".into()).len());
-    let limits: [(&dyn Fn(usize) -> String, usize, &str); 5] = [
+    type TextOfSize<'a> = &'a dyn Fn(usize) -> String;
+    let limits: [(TextOfSize, usize, &str); 5] = [
         (&padded, 4 << 20, "4 MiB"),
         (&|depth| drag(nest("(", depth - 5)), 64, "64 levels"),
         (&|depth| drag(format!("\"{}\"", nest("abs(", depth))), 64, "64 levels"),
