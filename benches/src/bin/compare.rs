@@ -6,7 +6,7 @@ use framewright_benches::report::Report;
 #[derive(Parser)]
 #[command(about = "Measures one part of Framewright against its baselines")]
 struct Arguments {
-    /// jobs, ticks, upload or particles
+    /// jobs, ticks, upload, particles or gpu-particles
     suite: String,
     /// Print one JSON object a line
     #[arg(long)]
@@ -27,6 +27,7 @@ const SUITES: &[Suite] = &[
     #[cfg(feature = "jobs-peers")]
     ("jobs", framewright_benches::jobs::run),
     ("particles", framewright_benches::particles::run),
+    ("gpu-particles", framewright_benches::gpu_particles::run),
 ];
 
 fn main() -> std::process::ExitCode {

@@ -10,10 +10,10 @@ use framewright::math::Transform;
 use framewright::packet::ParticleFrame;
 use framewright::particles::{Effects, InstanceDesc, Ticking};
 
-const DT: f32 = 1.0 / 60.0;
-const GRAVITY: f32 = -9.81;
-const DRAG: f32 = 0.2;
-const LIFETIME: [f32; 2] = [1.4, 1.7];
+pub(crate) const DT: f32 = 1.0 / 60.0;
+pub(crate) const GRAVITY: f32 = -9.81;
+pub(crate) const DRAG: f32 = 0.2;
+pub(crate) const LIFETIME: [f32; 2] = [1.4, 1.7];
 /// Longer than any particle lives.
 const WARM_UP_FRAMES: usize = 120;
 
@@ -41,19 +41,19 @@ impl Workload {
         }
     }
 
-    fn rate(&self) -> f32 {
+    pub(crate) fn rate(&self) -> f32 {
         self.particles as f32 * 2.0 / (LIFETIME[0] + LIFETIME[1])
     }
 
-    fn capacity(&self) -> usize {
+    pub(crate) fn capacity(&self) -> usize {
         (self.rate() * LIFETIME[1]) as usize + 2
     }
 
-    fn origin(index: usize) -> Vec3 {
+    pub(crate) fn origin(index: usize) -> Vec3 {
         Vec3::new((index % 100) as f32, 0.0, (index / 100) as f32) * 4.0
     }
 
-    fn effect(&self) -> Effect {
+    pub(crate) fn effect(&self) -> Effect {
         let forces = match self.has_expression {
             false => format!("Gravity((0, {GRAVITY}, 0)), Drag({DRAG})"),
             true => format!(

@@ -4,7 +4,7 @@ mod ours;
 #[cfg(feature = "upload-peers")]
 mod peers;
 mod plain;
-mod raw;
+pub(crate) mod raw;
 mod record;
 pub mod workload;
 

@@ -13,17 +13,17 @@ use framewright_vulkan::headless::{Headless, HeadlessDesc};
 use framewright_vulkan::{Error, Frame};
 
 /// What every side but wgpu runs on.
-pub(super) struct Rig {
+pub(crate) struct Rig {
     /// It comes first, so that it is dropped before the device.
     allocator: RefCell<Allocator>,
-    pub(super) uniform_alignment: u64,
-    pub(super) device: ash::Device,
-    pub(super) scheduler: Scheduler,
-    pub(super) host: RefCell<Headless>,
+    pub(crate) uniform_alignment: u64,
+    pub(crate) device: ash::Device,
+    pub(crate) scheduler: Scheduler,
+    pub(crate) host: RefCell<Headless>,
 }
 
 impl Rig {
-    pub(super) fn new(threads: usize) -> Rc<Self> {
+    pub(crate) fn new(threads: usize) -> Rc<Self> {
         let scheduler = Scheduler::new(threads - 1).unwrap();
         let mut made = None;
         // SAFETY: the description is only read.
@@ -54,7 +54,7 @@ impl Rig {
     }
 
     /// Records and submits a frame, and waits for its fence.
-    pub(super) fn frame<R>(&self, record: impl FnOnce(&mut Frame<'_>) -> Result<R, Error>) -> R {
+    pub(crate) fn frame<R>(&self, record: impl FnOnce(&mut Frame<'_>) -> Result<R, Error>) -> R {
         let mut host = self.host.borrow_mut();
         let result = host.frame(record).unwrap();
         host.wait().unwrap();
@@ -62,15 +62,15 @@ impl Rig {
     }
 }
 
-pub(super) struct RawBuffer {
-    pub(super) raw: vk::Buffer,
+pub(crate) struct RawBuffer {
+    pub(crate) raw: vk::Buffer,
     size: usize,
     allocation: Allocation,
     rig: Rc<Rig>,
 }
 
 impl RawBuffer {
-    pub(super) fn new(
+    pub(crate) fn new(
         rig: &Rc<Rig>,
         size: usize,
         usage: vk::BufferUsageFlags,
@@ -94,12 +94,12 @@ impl RawBuffer {
         }
     }
 
-    pub(super) fn bytes(&mut self) -> &mut [u8] {
+    pub(crate) fn bytes(&mut self) -> &mut [u8] {
         &mut self.allocation.mapped_slice_mut().unwrap()[..self.size]
     }
 
     /// Copies all of it into a buffer of the same size, for any later command or the host to read.
-    pub(super) fn copy_to(&self, frame: &Frame<'_>, to: &Self) {
+    pub(crate) fn copy_to(&self, frame: &Frame<'_>, to: &Self) {
         use vk::{AccessFlags as Access, PipelineStageFlags as Stage};
         let ((device, commands), region) =
             (frame.raw(), vk::BufferCopy::default().size(self.size as u64));
