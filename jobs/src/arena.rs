@@ -46,12 +46,19 @@ pub(crate) struct Arena {
     block: Block,
     /// Bytes asked for since the last reset, also those that did not fit.
     used: AtomicUsize,
+    /// The most that was used between two resets.
+    peak: usize,
     overflow: Mutex<Vec<Block>>,
 }
 
 impl Default for Arena {
     fn default() -> Self {
-        Self { block: Block::new(0), used: AtomicUsize::new(0), overflow: Mutex::default() }
+        Self {
+            block: Block::new(0),
+            used: AtomicUsize::new(0),
+            peak: 0,
+            overflow: Mutex::default(),
+        }
     }
 }
 
@@ -68,15 +75,20 @@ impl Arena {
         start
     }
 
-    /// Frees everything, without dropping it, and makes room for `at_least` bytes. Every cursor
-    /// must be reset too.
-    pub(crate) fn reset(&mut self, at_least: usize) {
+    /// Frees everything, without dropping it, and makes room for the same again. `margin` is how
+    /// many bytes more a run may take only because of its timing. Every cursor must be reset too.
+    pub(crate) fn reset(&mut self, margin: usize) {
         let used = std::mem::take(self.used.get_mut());
-        if used.max(at_least) > self.block.bytes() {
+        let wanted = 2 * used + margin;
+        // A new workload gets its room at once, even if it fitted. One that only just did would
+        // otherwise overflow many frames later, on the first unlucky timing.
+        let is_new_workload = self.peak == 0 || used > self.peak + self.peak / 2 + margin;
+        let needed = if is_new_workload { wanted } else { used.max(margin) };
+        self.peak = self.peak.max(used);
+        if needed > self.block.bytes() {
             *self.overflow.get_mut() = Vec::new();
             self.block = Block::new(0);
-            // Twice, because how much a run needs depends a little on its timing.
-            self.block = Block::new(2 * used + at_least);
+            self.block = Block::new(wanted);
         }
     }
 }
@@ -132,5 +144,20 @@ impl Cursor {
     pub(crate) fn reset(&self) {
         self.next.set(ptr::null_mut());
         self.end.set(0);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn run_that_only_just_fitted_has_room_to_take_more_next_time() {
+        let (mut arena, margin) = (Arena::default(), 4 * PIECE);
+        arena.reset(margin);
+        arena.take(margin);
+        arena.reset(margin);
+        arena.take(2 * margin);
+        assert!(arena.overflow.lock().is_empty());
     }
 }

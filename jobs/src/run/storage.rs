@@ -93,7 +93,13 @@ impl Storage {
             }
         }
         *self.game_ready = Queues::default();
-        self.arena.reset(0);
+        self.reset_arena(graph_tasks);
+    }
+
+    /// How long the queues get depends on timing, so this reserves for the worst: a buffer twice as
+    /// long as the graph, those it outgrew, and a link for each task. Untouched pages are free.
+    fn reset_arena(&mut self, graph_tasks: usize) {
+        self.arena.reset(2 * PIECE * self.lanes.len() + 48 * graph_tasks);
     }
 }
 
@@ -119,9 +125,7 @@ impl std::ops::Deref for Rented {
 impl StoragePool {
     pub(super) fn take(&self, lanes: usize, graph_tasks: usize) -> Rented {
         let mut storage = self.0.lock().pop().unwrap_or_else(|| Box::new(Storage::new(lanes)));
-        // How long the queues get depends on timing, so reserve for the worst: a buffer twice as
-        // long as the graph, those it outgrew, and a link for each task. Untouched pages are free.
-        storage.arena.reset(2 * PIECE * lanes + 48 * graph_tasks);
+        storage.reset_arena(graph_tasks);
         Rented { storage, graph_tasks }
     }
 

@@ -33,15 +33,19 @@ pub(super) struct Cone {
 
 impl Cone {
     /// Sizes a lane's cones for runs like one in which waits nested `depth` deep, and task indices
-    /// stayed below `index_limit`. With other timing they may nest deeper.
+    /// stayed below `index_limit`. Other timing may need more, so what grows is doubled.
     pub(super) fn prepare_spares(spares: &mut Vec<Self>, depth: usize, index_limit: usize) {
-        spares.resize_with(spares.len().max(2 * depth + 2), Self::default);
+        if spares.len() <= depth {
+            spares.resize_with(2 * depth + 4, Self::default);
+        }
         for (level, cone) in spares.iter_mut().rev().enumerate() {
             // Inner waits need less than outer ones, and room for all tasks at each level is a lot.
             let room = if level < 2 { index_limit } else { index_limit.min(4096) };
-            cone.members.reserve(room);
-            cone.ready.reserve(room);
-            cone.marks.resize(cone.marks.len().max(index_limit.div_ceil(64)), 0);
+            if cone.ready.capacity() < room || cone.marks.len() * 64 < index_limit {
+                cone.members.reserve(2 * room);
+                cone.ready.reserve(2 * room);
+                cone.marks.resize(cone.marks.len().max(index_limit.div_ceil(32)), 0);
+            }
         }
     }
 
