@@ -235,6 +235,16 @@ impl Node {
         last
     }
 
+    /// Counts the caller's prerequisite as complete only if it is the last, and says whether it was.
+    #[inline(always)]
+    pub(crate) fn satisfy_if_last(&self) -> bool {
+        let last = self.pending.load(Acquire) == 1;
+        if last {
+            self.pending.store(self.prerequisite_count.get(), Relaxed);
+        }
+        last
+    }
+
     #[inline(always)]
     pub(crate) fn mark_ready(&self) {
         self.state.store(READY, Release);

@@ -10,6 +10,8 @@ use std::time::{Duration, Instant};
 const TRIVIAL_TASK: Duration = Duration::from_nanos(40);
 /// Work that is over within this time is over before a sleeping worker could join it.
 const TRIVIAL_RUN: Duration = Duration::from_micros(30);
+/// The most that a trivial task costs when it is shared, with its counters crossing between cores.
+const SHARED_TRIVIAL_TASK: Duration = Duration::from_nanos(400);
 /// The most tasks between two readings of the clock.
 const LONGEST_STRIDE: u32 = 64;
 
@@ -60,11 +62,6 @@ impl Stopwatch {
         self.stride as usize
     }
 
-    /// Counts one task, and says whether the run has proved slow.
-    pub(crate) fn count_task(&mut self) -> bool {
-        self.count_tasks(1)
-    }
-
     /// Counts up to a stride of tasks, and says whether the run has proved slow.
     pub(crate) fn count_tasks(&mut self, tasks: usize) -> bool {
         self.tasks_since_reading += tasks as u32;
@@ -101,7 +98,8 @@ impl History {
 
     /// A shared run's time includes the price of sharing, so it can only suggest a try.
     pub(crate) fn after_shared_run(&mut self, time: Duration, threads: usize, tasks: usize) {
-        let plausible = time * threads as u32 <= 4 * TRIVIAL_RUN + TRIFLE * tasks as u32;
+        let plausible =
+            time * threads as u32 <= 4 * TRIVIAL_RUN + SHARED_TRIVIAL_TASK * tasks as u32;
         self.expects_trivial = plausible && self.patience == 0;
         self.patience = self.patience.saturating_sub(1);
     }

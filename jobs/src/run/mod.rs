@@ -7,6 +7,7 @@
 //! and releases its dependents. A run is therefore over exactly when as many tasks have completed
 //! as were added, and that is the only way for it to end.
 
+mod finalize;
 mod queue;
 mod runner;
 mod serial;

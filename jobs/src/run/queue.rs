@@ -5,8 +5,8 @@
 //! run ends.
 //!
 //! A taker copies entries first and then claims them by moving `head`. The owner overwrites an
-//! entry only after seeing `head` pass it, in which case the taker's exchange fails. Indices only
-//! rise, so an exchange cannot succeed by coincidence.
+//! entry only after seeing `head` pass it, and a taker keeps only the entries that its own exchange
+//! moved `head` past. Indices only rise, so an exchange cannot succeed by coincidence.
 
 use crate::arena::{Arena, Cursor};
 use crate::node::{Node, NodeRef};
@@ -14,7 +14,7 @@ use crate::sync::{self, AcqRel, Acquire, AtomicPtr, AtomicUsize, Relaxed, Releas
 use std::ptr::{self, NonNull};
 
 /// The most that one theft takes: enough to make its cache misses cheap for each task.
-const LARGEST_THEFT: usize = 128;
+const LARGEST_THEFT: usize = 256;
 const FIRST_CAPACITY: usize = if cfg!(loom) { 2 } else { 64 };
 
 #[derive(Clone, Copy)]
@@ -103,10 +103,16 @@ impl Queue {
             for offset in 0..count {
                 ours.entry(tail + offset).store(theirs.entry(head + offset).load(Relaxed), Relaxed);
             }
-            if victim.head.compare_exchange(head, head + count, AcqRel, Relaxed).is_ok() {
-                self.tail.store(tail + count, Release);
-                return count;
+            // Copying takes longer than a small task, so the owner has often taken a few meanwhile.
+            // Starting again could lose that race for ever; the rest of the copy is still good.
+            let claim_rest = |now| (now < head + count).then_some(head + count);
+            let Ok(first) = victim.head.fetch_update(AcqRel, Relaxed, claim_rest) else { continue };
+            let (lost, won) = (first - head, head + count - first);
+            for index in (tail..tail + won).take_while(|_| lost > 0) {
+                ours.entry(index).store(ours.entry(index + lost).load(Relaxed), Relaxed);
             }
+            self.tail.store(tail + won, Release);
+            return won;
         }
         0
     }

@@ -33,6 +33,8 @@ pub(crate) struct Runner<'r> {
     pub(super) completed: Cell<usize>,
     /// How many tasks `game_ready` holds.
     pub(super) game_tasks: Cell<usize>,
+    /// The next in the finalize order, while the game thread withholds its count.
+    pub(super) held_finalize: Cell<Option<NodeRef>>,
     /// The game thread's, while it keeps trivial work to itself.
     pub(super) stopwatch: Cell<Option<Stopwatch>>,
     /// The game thread's, once it has decided to share the run.
@@ -83,6 +85,7 @@ impl<'r> Runner<'r> {
             context: Context::new(Some(&run.lineage)),
             completed: Cell::new(0),
             game_tasks: Cell::new(0),
+            held_finalize: Cell::new(None),
             stopwatch: Cell::new(None),
             posting: OnceCell::new(),
             loot: Cell::new(None),
@@ -118,6 +121,9 @@ impl<'r> Runner<'r> {
         loop {
             run.abandon_events_if_asked();
             self.work(Appetite::Everything);
+            if self.let_go_of_finalize() {
+                continue;
+            }
             self.report_completions();
             if run.is_over() {
                 return;
@@ -241,10 +247,17 @@ impl<'r> Runner<'r> {
         if failed {
             self.pass_failure_to_successors(node);
         }
-        for &successor in node.successors() {
+        let is_in_order = self.sealed && node.orders_last_successor.get();
+        let successors = node.successors();
+        let (counted, next_finalize) =
+            successors.split_at(successors.len() - usize::from(is_in_order));
+        for &successor in counted {
             if successor.satisfy(1) {
                 self.release(successor, released);
             }
+        }
+        if let [next] = *next_finalize {
+            self.reach_finalize(next, released);
         }
         if !self.sealed {
             for link in node.dependents.close() {

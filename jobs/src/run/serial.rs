@@ -4,7 +4,7 @@ use super::Runner;
 use super::runner::Released;
 use crate::node::NodeRef;
 use crate::pace::Stopwatch;
-use crate::sync::Relaxed;
+use crate::sync::{self, Relaxed};
 use crate::task::{Priority, TaskKind};
 use crate::trace::Outcome;
 
@@ -24,7 +24,7 @@ impl Runner<'_> {
     #[inline(never)]
     pub(super) fn share_if_slow(&self) {
         let Some(mut stopwatch) = self.stopwatch.take() else { return };
-        if stopwatch.count_task() {
+        if stopwatch.count_tasks(1) {
             self.announce_worker_tasks(usize::MAX);
         } else {
             self.stopwatch.set(Some(stopwatch));
@@ -39,6 +39,10 @@ impl Runner<'_> {
         while done < order.len() {
             let stride = stopwatch.map_or(usize::MAX, Stopwatch::stride).min(order.len() - done);
             for &node in &order[done..done + stride] {
+                // Tasks mostly lie in the order in which they run.
+                for ahead in [2048, 2112] {
+                    sync::prefetch(node.0.as_ptr().wrapping_byte_add(ahead));
+                }
                 if run.is_cancelled() {
                     return done;
                 }

@@ -84,7 +84,8 @@ impl Runner<'_> {
             return None;
         }
         let node = after[1..].iter().chain(before).find_map(steal)?;
-        if !self.is_game_thread() {
+        // Keeping away spares a thread that is spawning, and a sealed run has none.
+        if !self.is_game_thread() && !self.sealed {
             self.loot.set(Some(Loot { stolen_at: Instant::now(), completed_before: completed }));
         }
         Some(node)
@@ -105,6 +106,7 @@ impl Runner<'_> {
 
     #[inline(always)]
     pub(super) fn has_game_tasks(&self) -> bool {
+        self.glance_at_finalize();
         self.game_tasks.get() > 0 || !self.run.game_inbox.is_empty()
     }
 
