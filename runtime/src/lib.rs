@@ -52,6 +52,7 @@ mod id;
 pub mod math;
 pub mod packet;
 pub mod particles;
+mod prefetch;
 pub mod scene;
 pub mod tick;
 mod world;

@@ -7,13 +7,15 @@
 
 use super::events::Records;
 use super::grid::{Grid, LANES, Lanes, UNUSED};
-use super::machine::{Machine, RUN, real};
+use super::lookahead::Lookahead;
+use super::machine::{Machine, RUN};
 use super::plan::{EmitterPlan, Scratch};
+use super::reach::{LaneReach, Reach};
 use super::tables::Surroundings;
 use crate::effect::ParticleEvent;
 use crate::effect::definition::{Emitter, Word, column};
 use crate::effect::ir::Input;
-use fearless_simd::{dispatch, f32x16, mask32x16, prelude::*, u32x16};
+use fearless_simd::{dispatch, f32x16, prelude::*};
 use glam::Vec3;
 use std::ops::Range;
 
@@ -34,24 +36,6 @@ impl Context<'_> {
     #[inline]
     pub(super) fn number(&self, word: Word, row: usize) -> f64 {
         f32::from_bits(word.read(|column| self.rows.get(column, row))).into()
-    }
-}
-
-/// The box around some particles' centres, and the largest of their sizes.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Reach {
-    pub(super) min: Vec3,
-    pub(super) max: Vec3,
-    pub(super) size: f32,
-}
-
-impl Reach {
-    pub(super) const EMPTY: Self = Self { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY, size: 0.0 };
-
-    #[inline]
-    pub(super) fn union(self, other: Self) -> Self {
-        let size = if self.size > other.size { self.size } else { other.size };
-        Self { min: self.min.min(other.min), max: self.max.max(other.max), size }
     }
 }
 
@@ -199,11 +183,17 @@ impl Chunk {
         for (number, column) in self.grid.columns_mut().enumerate() {
             fill(number, &mut column[added.clone()]);
         }
-        for particle in added {
-            let center = Vec3::from([0, 1, 2].map(|axis| self.grid.float(axis, particle)));
-            let size = f32::from_bits(size.read(|column| self.grid.get(column, particle))).abs();
-            segment.reach = segment.reach.union(Reach { min: center, max: center, size });
-        }
+        let reaches = added.map(|particle| reach_of(&self.grid, particle, size));
+        segment.reach = reaches.fold(segment.reach, Reach::union);
+    }
+
+    /// Adds one particle of `source` to a segment that has room.
+    #[inline]
+    pub(super) fn push(&mut self, index: usize, size: Word, source: &Grid, particle: usize) {
+        let segment = &mut self.segments[index];
+        self.grid.copy_across(segment.particles().end, source, particle);
+        segment.len += 1;
+        segment.reach = segment.reach.union(reach_of(source, particle, size));
     }
 
     /// Takes the particles of every instance that steps through the update program.
@@ -214,8 +204,11 @@ impl Chunk {
         while let Some(span) = self.next_span(cx, next) {
             let end = self.segments[span.end - 1].vectors().end;
             let (mut owner, mut swept) = (span.start, span.start);
-            for first in (self.segments[span.start].vectors().start..end).step_by(RUN) {
+            let vectors = self.segments[span.start].vectors().start..end;
+            let mut ahead = Lookahead::new(&self.grid, vectors.clone());
+            for first in vectors.step_by(RUN) {
                 let run = first..end.min(first + RUN);
+                ahead.arrive_at(&run);
                 if instances_differ {
                     let mut owners = [0; RUN];
                     for (row, vector) in owners.iter_mut().zip(run.clone()) {
@@ -227,14 +220,15 @@ impl Chunk {
                     dispatch!(cx.around.simd, _ => load_instances(cx, &owners[..run.len()], uniform, registers));
                 }
                 let machine = Machine::new(registers, &mut self.grid, run.clone());
-                let machine = machine.with_uniform(uniform).followed_by(end - run.end);
-                machine.run(&cx.plan.update, cx.around, &mut self.flags[run.clone()]);
+                let (machine, flags) =
+                    (machine.with_uniform(uniform), &mut self.flags[run.clone()]);
+                machine.run_fetching(&cx.plan.update, cx.around, flags, &mut ahead);
                 // Each segment is finished while it is still in the cache.
                 let is_done =
                     |segment: &&Segment| run.end == end || segment.vectors().end <= run.end;
                 let done =
                     swept + self.segments[swept..span.end].iter().take_while(is_done).count();
-                dispatch!(cx.around.simd, simd => self.sweep(simd, cx, swept..done));
+                dispatch!(cx.around.simd, simd => self.sweep(simd, cx, swept..done, &mut ahead));
                 swept = done;
             }
             next = span.end;
@@ -277,12 +271,26 @@ impl Chunk {
 
     /// Records the events of these segments, removes their dead and measures the rest.
     #[inline(always)]
-    fn sweep<S: Simd>(&mut self, simd: S, cx: &Context, segments: Range<usize>) {
+    fn sweep<S: Simd>(
+        &mut self,
+        simd: S,
+        cx: &Context,
+        segments: Range<usize>,
+        ahead: &mut Lookahead,
+    ) {
         let Self { grid, flags, records, .. } = self;
         for segment in self.segments[segments].iter_mut().filter(|segment| segment.len > 0) {
-            let old = *segment;
+            ahead.fetch(2);
+            let (old, mut reach) = (*segment, LaneReach::empty(simd));
+            // Backward, so that a hole is filled with a particle that has been seen to live.
             for vector in old.vectors().rev() {
                 let ([alive, collided], used) = (flags[vector], old.used(vector));
+                let size = match cx.plan.size {
+                    Word::Column(column) => grid.load(simd, column, vector),
+                    Word::Constant(bits) => f32x16::splat(simd, f32::from_bits(bits)),
+                };
+                let (x, y) = (grid.load(simd, 0, vector), grid.load(simd, 1, vector));
+                reach.add(used & alive, [x, y, grid.load(simd, 2, vector), size]);
                 let mut dead = used & !alive;
                 if !cx.emitter.recorded.is_empty() {
                     let events =
@@ -293,16 +301,20 @@ impl Chunk {
                     let lane = dead.ilog2();
                     dead ^= 1 << lane;
                     segment.len -= 1;
-                    let (hole, last) = (vector * LANES + lane as usize, segment.particles().end);
-                    for column in grid.columns_mut() {
-                        column[hole] = column[last];
-                        column[last] = UNUSED;
-                    }
+                    grid.move_across(segment.particles().end, vector * LANES + lane as usize);
                 }
             }
-            segment.reach = measure(simd, grid, segment, cx.plan.size);
+            segment.reach = reach.total();
         }
     }
+}
+
+#[inline(always)]
+fn reach_of(grid: &Grid, particle: usize, size: Word) -> Reach {
+    let center =
+        Vec3::new(grid.float(0, particle), grid.float(1, particle), grid.float(2, particle));
+    let size = f32::from_bits(size.read(|column| grid.get(column, particle))).abs();
+    Reach { min: center, max: center, size }
 }
 
 /// Spreads what the update reads from its instances' rows over their vectors.
@@ -314,37 +326,5 @@ fn load_instances(cx: &Context, owners: &[u32], uniform: &[Option<u32>], registe
         for (lanes, &row) in registers[register * RUN..].iter_mut().zip(owners) {
             *lanes = Lanes([values[row as usize]; LANES]);
         }
-    }
-}
-
-#[inline(always)]
-fn measure<S: Simd>(simd: S, grid: &Grid, segment: &Segment, size: Word) -> Reach {
-    let Some(last) = segment.vectors().last() else { return Reach::EMPTY };
-    let used = mask32x16::from_bitmask(simd, segment.used(last).into());
-    let mut ranges = [(0.0, 0.0); 4];
-    for (range, word) in
-        ranges.iter_mut().zip([Word::Column(0), Word::Column(1), Word::Column(2), size])
-    {
-        *range = match word {
-            Word::Constant(bits) => (f32::from_bits(bits), f32::from_bits(bits)),
-            Word::Column(column) => {
-                let vectors = grid.lanes(column);
-                let tail = real(u32x16::load_array(simd, vectors[last].0));
-                let tail =
-                    used.select(tail, f32x16::splat(simd, f32::from_bits(vectors[last].0[0])));
-                let (mut low, mut high) = (tail, tail);
-                for lanes in &vectors[segment.start as usize..last] {
-                    let values = real(u32x16::load_array(simd, lanes.0));
-                    (low, high) = (low.min(values), high.max(values));
-                }
-                (low.reduce_min(), high.reduce_max())
-            }
-        };
-    }
-    let [x, y, z, size] = ranges;
-    Reach {
-        min: Vec3::new(x.0, y.0, z.0),
-        max: Vec3::new(x.1, y.1, z.1),
-        size: size.1.max(-size.0),
     }
 }

@@ -1,6 +1,7 @@
 //! Columns of 32-bit words, in whole vectors: how particles and instances' rows are both stored.
 
 use bytemuck::{Pod, Zeroable};
+use fearless_simd::{f32x16, prelude::*, u32x16};
 use std::ops::Range;
 
 /// Words in a vector. It is the same on every machine, so the layout is too.
@@ -70,6 +71,33 @@ impl Grid {
     #[inline]
     pub(super) fn float(&self, column: usize, index: usize) -> f32 {
         f32::from_bits(self.get(column, index))
+    }
+
+    #[inline(always)]
+    pub(super) fn load<S: Simd>(&self, simd: S, column: usize, vector: usize) -> f32x16<S> {
+        u32x16::load_array(simd, self.vectors[column * self.stride + vector].0).bitcast()
+    }
+
+    /// Moves an entry of every column, and leaves its old place unused.
+    #[inline(always)]
+    pub(super) fn move_across(&mut self, mut from: usize, mut to: usize) {
+        let words: &mut [u32] = bytemuck::cast_slice_mut(&mut self.vectors);
+        while from < words.len() {
+            words[to] = words[from];
+            words[from] = UNUSED;
+            (from, to) = (from + self.stride * LANES, to + self.stride * LANES);
+        }
+    }
+
+    /// Writes an entry of every column, from an entry of `source`.
+    #[inline(always)]
+    pub(super) fn copy_across(&mut self, mut to: usize, source: &Self, mut from: usize) {
+        let words: &mut [u32] = bytemuck::cast_slice_mut(&mut self.vectors);
+        let given: &[u32] = bytemuck::cast_slice(&source.vectors);
+        while let Some(word) = words.get_mut(to) {
+            *word = given[from];
+            (from, to) = (from + source.stride * LANES, to + self.stride * LANES);
+        }
     }
 
     #[inline]

@@ -4,7 +4,7 @@
 //! cache. Each kernel gives the bits of [`Op::apply`] on every instruction set.
 
 use super::grid::{Grid, LANES, Lanes};
-use super::prefetch::prefetch;
+use super::lookahead::Lookahead;
 use super::tables::Surroundings;
 use super::tape::{Code, Place, Step, Tape};
 use crate::effect::ir::{HASH_FACTORS, Op};
@@ -21,8 +21,6 @@ pub(super) struct Machine<'a> {
     columns: &'a [Cell<Lanes>],
     stride: usize,
     length: usize,
-    /// How many vectors after this run the next will take.
-    ahead: usize,
     /// For each register, the word that all its lanes would hold, if it has not been filled.
     uniform: &'a [Option<u32>],
 }
@@ -162,7 +160,6 @@ impl<'a> Machine<'a> {
             columns: Cell::from_mut(&mut grid.vectors[run.start..]).as_slice_of_cells(),
             stride: grid.stride,
             length: run.len(),
-            ahead: 0,
             uniform: &[],
         }
     }
@@ -171,12 +168,6 @@ impl<'a> Machine<'a> {
     #[inline]
     pub(super) fn with_uniform(self, uniform: &'a [Option<u32>]) -> Self {
         Self { uniform, ..self }
-    }
-
-    /// Has the next `vectors` of every column fetched while this run computes.
-    #[inline]
-    pub(super) fn followed_by(self, vectors: usize) -> Self {
-        Self { ahead: vectors.min(RUN), ..self }
     }
 
     #[inline(always)]
@@ -202,7 +193,18 @@ impl<'a> Machine<'a> {
 
     /// Runs the tape, and packs its flags for each vector into `flags`, a bit to a lane.
     pub(super) fn run(&self, tape: &Tape, around: &Surroundings, flags: &mut [[u16; 2]]) {
-        dispatch!(around.simd, simd => self.run_with(simd, tape, around, flags));
+        self.run_fetching(tape, around, flags, &mut { Lookahead::IDLE });
+    }
+
+    /// Runs the tape, and asks for most of the next run along the way.
+    pub(super) fn run_fetching(
+        &self,
+        tape: &Tape,
+        around: &Surroundings,
+        flags: &mut [[u16; 2]],
+        ahead: &mut Lookahead,
+    ) {
+        dispatch!(around.simd, simd => self.run_with(simd, tape, around, flags, ahead));
     }
 
     #[inline(always)]
@@ -212,23 +214,12 @@ impl<'a> Machine<'a> {
         tape: &Tape,
         around: &Surroundings,
         flags: &mut [[u16; 2]],
+        ahead: &mut Lookahead,
     ) {
         // A few lines before each step keep the memory busy without filling its queues.
-        let lines = (self.columns.len().div_ceil(self.stride.max(1)) * self.ahead)
-            .div_ceil(tape.steps.len().max(1));
-        let (mut column, mut fetched) = (self.length, 0);
+        let share = (RUN * 3 / 4).div_ceil(tape.steps.len().max(1));
         for step in &tape.steps {
-            let mut left = lines;
-            while left > 0 && column < self.columns.len() {
-                let count = left.min(self.ahead - fetched);
-                self.columns[column + fetched..][..count]
-                    .iter()
-                    .for_each(|line| prefetch(simd, line));
-                (left, fetched) = (left - count, fetched + count);
-                if fetched == self.ahead {
-                    (column, fetched) = (column + self.stride, 0);
-                }
-            }
+            ahead.fetch(share);
             match step.code {
                 Code::Op(op) => self.operate(simd, op, step),
                 Code::Linear([base, first, second]) => kernel!(self, simd, step, |a, b| {

@@ -4,11 +4,12 @@
 //! its own, which update in parallel. Where a particle lies depends only on its own instance's
 //! history, so results are the same in any batch and on any number of threads.
 
-use super::chunk::{Chunk, Context, Reach, Segment};
+use super::chunk::{Chunk, Context, Segment};
 use super::events::Records;
 use super::grid::{Grid, LANES};
 use super::machine::{Machine, RUN};
 use super::plan::{Scratch, Scratches};
+use super::reach::Reach;
 use super::spawner::{Spawn, Spawner};
 use super::tables::Table;
 use crate::effect::ParticleEvent;
@@ -22,6 +23,8 @@ use std::ops::Range;
 const SHARED: usize = 512;
 /// The most particles in a page. It is finished while it is still in the second-level cache.
 const PAGE: usize = 4096;
+/// So many newborns are quicker to copy one by one than column by column.
+const FEW: usize = 4;
 
 pub(super) struct Pool {
     /// It has a segment for each row.
@@ -226,12 +229,26 @@ impl Pool {
     /// Runs the birth program for the pieces, and keeps the newborns that outlive it.
     fn deliver(&mut self, cx: &Context, source: &[u32], lanes: usize, scratch: &mut Scratch) {
         let vectors = lanes.div_ceil(LANES);
+        let mut owners = [0; RUN * LANES];
+        for (spawn, births, first) in &self.pieces {
+            (0..births.len()).for_each(|birth| owners[first + birth] = spawn.row);
+        }
         for &(input, register) in &cx.plan.birth.inputs {
             let words: &mut [u32] =
                 bytemuck::cast_slice_mut(&mut scratch.registers[register * RUN..][..vectors]);
-            for (spawn, births, first) in &self.pieces {
-                let words = words[*first..].iter_mut().zip(births.clone());
-                self.spawner.fill(input, spawn, words, cx.rows, source);
+            if let Input::Instance(column) = input {
+                let values = cx.rows.column(column);
+                match owners[..lanes] {
+                    [first, .., last] if first == last => words.fill(values[first as usize]),
+                    _ => words.iter_mut().zip(&owners[..lanes]).for_each(|(word, &row)| {
+                        *word = values[row as usize];
+                    }),
+                }
+            } else {
+                for (spawn, births, first) in &self.pieces {
+                    let words = words[*first..].iter_mut().zip(births.clone());
+                    self.spawner.fill(input, spawn, words, cx.rows, source);
+                }
             }
             // Idle lanes name no instance, so that nothing asks the host about them.
             words[lanes..].fill(if matches!(input, Input::Instance(_)) { u32::MAX } else { 0 });
@@ -280,10 +297,14 @@ impl Pool {
             if !chunk.has_room(index, len + count) {
                 chunk.repack(most, |s| s.len() + self.incoming[s.row as usize] as usize);
             }
-            chunk.append(index, count, size, |column, to| match to {
-                [only] => *only = newborn.get(column, first),
-                _ => to.copy_from_slice(&newborn.column(column)[first..first + count]),
-            });
+            let born = first..first + count;
+            if count <= FEW {
+                born.for_each(|lane| chunk.push(index, size, newborn, lane));
+            } else {
+                chunk.append(index, count, size, |column, to| {
+                    to.copy_from_slice(&newborn.column(column)[born.clone()]);
+                });
+            }
             lanes.start += count;
         }
     }

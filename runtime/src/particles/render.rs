@@ -2,14 +2,14 @@
 
 use super::batch::Batch;
 use super::chunk::{Chunk, Segment};
-use super::grid::{Grid, LANES, Lanes};
+use super::grid::{Grid, LANES};
 use super::machine::real;
-use super::prefetch::prefetch;
 use super::{Effects, InstanceId};
 use crate::effect::definition::{Emitter, Space, Word};
 use crate::math::Bounds;
 use crate::packet::{ParticleFrame, ParticleGroup, ParticleRecord, ParticleSpan};
-use fearless_simd::{Level, dispatch, f32x16, i32x16, prelude::*, u32x4, u32x16};
+use crate::prefetch;
+use fearless_simd::{Level, dispatch, f32x16, i32x16, prelude::*, u32x16};
 use framewright_jobs::Scheduler;
 use std::collections::HashMap;
 use std::f32::consts::TAU;
@@ -57,7 +57,7 @@ pub(super) fn layout(emitter: &Emitter) -> Layout {
 }
 
 /// How many vectors ahead of its use a column is fetched.
-const AHEAD: usize = 4;
+const AHEAD: usize = 8;
 
 #[derive(Clone, Copy)]
 struct Packer<'a> {
@@ -161,15 +161,15 @@ impl Packer<'_> {
         records: &mut [ParticleRecord],
     ) {
         for (vector, records) in segment.vectors().zip(records.chunks_mut(LANES)) {
+            for later in (AHEAD * LANES..).take(LANES).step_by(2) {
+                prefetch::line(records.as_ptr().wrapping_add(later));
+            }
             let mut words = [u32x16::splat(simd, 0); 11];
             for (word, source) in words.iter_mut().zip(self.layout) {
                 *word = match *source {
                     Word::Column(column) => {
                         let at = column * grid.stride + vector;
-                        grid.vectors
-                            .get(at + AHEAD)
-                            .into_iter()
-                            .for_each(|later| prefetch(simd, later));
+                        prefetch::line(grid.vectors.as_ptr().wrapping_add(at + AHEAD));
                         u32x16::load_array(simd, grid.vectors[at].0)
                     }
                     Word::Constant(bits) => u32x16::splat(simd, bits),
@@ -179,24 +179,21 @@ impl Packer<'_> {
             let turns = real(rotation) * (1.0 / TAU);
             let rotation = whole((turns - turns.floor()) * 65536.0) & 0xffff;
             let frame = whole((real(frame) * 64.0).max(0.0).min(65535.0));
-            let halves = [
-                [x, y, z, (real(size) * self.scale).bitcast()],
-                [
-                    half(red) | (half(green) << 16),
-                    half(blue) | (half(alpha) << 16),
-                    rotation | (frame << 16),
-                    id,
-                ],
-            ];
-            let words: &mut [[[u32; 4]; 2]] = bytemuck::cast_slice_mut(records);
-            match words.first_chunk_mut() {
-                Some(all) => transpose(simd, halves, all),
-                None => {
-                    let mut all = [[[0; 4]; 2]; LANES];
-                    transpose(simd, halves, &mut all);
-                    words.iter_mut().zip(all).for_each(|(to, record)| *to = record);
-                }
+            let packed = transpose([
+                x,
+                y,
+                z,
+                (real(size) * self.scale).bitcast(),
+                half(red) | (half(green) << 16),
+                half(blue) | (half(alpha) << 16),
+                rotation | (frame << 16),
+                id,
+            ]);
+            let (pairs, odd) = bytemuck::cast_slice_mut::<_, u32>(records).as_chunks_mut::<LANES>();
+            if let Some(last) = packed.get(pairs.len()).filter(|_| !odd.is_empty()) {
+                odd.copy_from_slice(&last.to_array()[..LANES / 2]);
             }
+            pairs.iter_mut().zip(packed).for_each(|(to, pair)| *to = pair.to_array());
         }
     }
 }
@@ -214,26 +211,14 @@ fn half<S: Simd>(floats: u32x16<S>) -> u32x16<S> {
     ((clamped + ((1 << 12) - BIAS)) >> 13).bitcast()
 }
 
-/// Turns eight vectors of words into a record for each lane.
+/// Turns eight vectors of words into a record for each lane, two to a vector.
 #[inline(always)]
-fn transpose<S: Simd>(simd: S, halves: [[u32x16<S>; 4]; 2], records: &mut [[[u32; 4]; 2]; LANES]) {
-    for (half, [a, b, c, d]) in halves.into_iter().enumerate() {
-        let columns = [Lanes(*a), Lanes(*b), Lanes(*c), Lanes(*d)];
-        for first in [0, 4, 8, 12] {
-            let [a, b, c, d] = &columns;
-            let (a, b) = (
-                u32x4::from_slice(simd, &a.0[first..][..4]),
-                u32x4::from_slice(simd, &b.0[first..][..4]),
-            );
-            let (c, d) = (
-                u32x4::from_slice(simd, &c.0[first..][..4]),
-                u32x4::from_slice(simd, &d.0[first..][..4]),
-            );
-            let (even, odd) = (a.interleave(c), b.interleave(d));
-            let (low, high) = (even.0.interleave(odd.0), even.1.interleave(odd.1));
-            for (lane, words) in [low.0, low.1, high.0, high.1].into_iter().enumerate() {
-                records[first + lane][half] = *words;
-            }
+fn transpose<S: Simd>(mut vectors: [u32x16<S>; 8]) -> [u32x16<S>; 8] {
+    for _ in 0..3 {
+        let before = vectors;
+        for pair in 0..4 {
+            (vectors[2 * pair], vectors[2 * pair + 1]) = before[pair].interleave(before[pair + 4]);
         }
     }
+    vectors
 }

@@ -13,7 +13,6 @@ mod frame;
 mod group;
 mod in_flight;
 mod pool;
-mod prefetch;
 mod registry;
 mod roster;
 mod schedule;

@@ -1,7 +1,7 @@
 //! Storage behind generational ids.
 
-use super::prefetch;
 use crate::id::{Generation, RawId};
+use crate::prefetch;
 
 /// The end of a list that is linked by index.
 pub(super) const NONE: u32 = u32::MAX;

@@ -9,7 +9,8 @@ use super::pool::{Pool, push_lean};
 use super::sorter::RunSorter;
 use super::time::{self, Flicks};
 use super::wheel::Wheel;
-use super::{Lender, TickError, Ticks, TimerId, prefetch};
+use super::{Lender, TickError, Ticks, TimerId};
+use crate::prefetch;
 
 /// When a timer fires. Times are seconds of game time, counted from [`Ticks::time`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -149,7 +150,7 @@ impl<C: Deref> Timers<C> {
             let Some((_, timer)) = self.pool.at(call.slot) else { continue };
             if timer.state == State::Counting && timer.due == call.due {
                 timer.state = State::Expired;
-                timer.callback.iter().for_each(|callback| prefetch::start_of(&**callback));
+                timer.callback.iter().for_each(|callback| prefetch::line(&**callback));
                 self.expired[kept] = Call { serial: timer.serial, ..call };
                 kept += 1;
             }

@@ -6,8 +6,8 @@
 //! comes due against its own record, and refills the wheel when too many are stale.
 
 use super::pool::{NONE, push_lean};
-use super::prefetch;
 use super::time::Flicks;
+use crate::prefetch;
 
 /// A bucket spans about 12 ms, a little under a frame.
 const BUCKET_SHIFT: u32 = 23;

@@ -4,9 +4,9 @@ use std::mem;
 use std::panic::{self, AssertUnwindSafe};
 
 use super::{Flow, Frame, Halt};
+use crate::prefetch::{self, AHEAD};
 use crate::tick::body::{Panic, Work};
 use crate::tick::in_flight::Flight;
-use crate::tick::prefetch::{self, AHEAD};
 use crate::tick::registry::Script;
 use crate::tick::roster::Entry;
 use crate::tick::schedule::{Key, Obstacle, Turn};
@@ -81,7 +81,7 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
         }
         let near = block(AHEAD / 2).iter();
         let bodies = near.filter_map(|entry| self.bodies[entry.slot as usize].as_ref());
-        bodies.for_each(|body| prefetch::start_of(&**body));
+        bodies.for_each(|body| prefetch::line(&**body));
         SHORT_BLOCK
     }
 

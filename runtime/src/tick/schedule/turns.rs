@@ -15,7 +15,7 @@ use crate::tick::pool::push_lean;
 use crate::tick::roster::{Entry, count_below};
 use crate::tick::sorter::merge_back;
 use crate::tick::{FrameKind, TickGroup, TickId};
-use crate::tick::{prefetch, time};
+use crate::{prefetch, tick::time};
 
 /// Where the entries of a batch lie. One with a single source is walked in place.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
