@@ -1,19 +1,19 @@
 // The steps of a round that depend on the emitter. What it computes is appended to this text:
-// `WIDTH`, `find_birth`, `size_factor`, `run_update`, `run_birth`, `keep` and `look`.
+// `find_birth`, `size_factor`, `run_update` and `run_birth`.
 
-@group(0) @binding(1) var<storage, read_write> state: array<u32>;
-@group(0) @binding(2) var<storage, read_write> work: array<u32>;
-@group(0) @binding(5) var<storage, read_write> records: array<vec4u>;
+@group(0) @binding(4) var<storage, read_write> records: array<vec4u>;
 
 struct Birth {
     id: u32,
     moment: u32,
     ordinal: u32,
-    // A table's row. For an event on the GPU, the place of its particle in `work`.
+    // A table's row. For an event on the GPU, the slot of its particle.
     element: u32,
 }
 
-struct Look {
+// What a program returns: the flags of the tag, and what goes into the record.
+struct Outcome {
+    flags: u32,
     x: u32,
     y: u32,
     z: u32,
@@ -42,7 +42,7 @@ fn cargo(tick: u32, word: u32) -> u32 {
 
 // The first particle and the count of another emitter, which has finished this round.
 fn particles_of(emitter: u32, seat: u32) -> vec2u {
-    return control[ticks[3u * emitter + 1u] + 1u + seat * SEAT_VECTORS + LASTING].xy;
+    return control[ticks[4u * emitter + 2u] + FIRST_SEAT + seat * SEAT_VECTORS + LASTING].xy;
 }
 
 fn particle_word(emitter: u32, seat: u32, column: u32, row: u32) -> u32 {
@@ -50,8 +50,9 @@ fn particle_word(emitter: u32, seat: u32, column: u32, row: u32) -> u32 {
     if row >= particles.y {
         return 0u;
     }
-    let at = place(ticks[3u * emitter], ticks[3u * emitter + 2u], particles.x + row);
-    return state[at + (column + 1u) * BLOCK];
+    let room = ticks[4u * emitter + 3u];
+    let slot = state[ticks[4u * emitter + 1u] + (1u - job.side) * room + particles.x + row];
+    return state[ticks[4u * emitter] + column * room + slot];
 }
 
 // The flags of a tag. What has no place causes no event.
@@ -105,49 +106,7 @@ fn event_birth(tick: u32, seat: u32, nth: u32) -> Birth {
         range = select(vec2u(range.x, middle), vec2u(middle, range.y), is_later);
     }
     let id = control[seat_at(job.own, seat) + BIRTHS].z + nth;
-    return Birth(id, bits(1.0), nth % each, place(job.source.work, job.source.width, range.x));
-}
-
-@compute @workgroup_size(GROUP)
-fn update(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let index = group_of(id) * GROUP + lane;
-    if index >= control[job.own.control].z {
-        return;
-    }
-    let at = place(job.own.state, WIDTH, index);
-    let to = place(job.own.work, WIDTH, index);
-    let seat = state[at];
-    let tick = ticks[job.round + seat];
-    if tick < IDLE {
-        work[to] = (seat << SEAT_SHIFT) | (run_update(tick, seat, at, to) & ~BORN);
-        return;
-    }
-    work[to] = (seat << SEAT_SHIFT) | select(0u, ALIVE, tick == IDLE);
-    for (var column = 1u; column < WIDTH && tick == IDLE; column++) {
-        work[to + column * BLOCK] = state[at + column * BLOCK];
-    }
-}
-
-@compute @workgroup_size(GROUP)
-fn birth(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let index = group_of(id) * GROUP + lane;
-    if index >= totals(job.own).w {
-        return;
-    }
-    var seats = vec2u(0u, job.seats);
-    while seats.x + 1u < seats.y {
-        let middle = (seats.x + seats.y) / 2u;
-        seats = select(vec2u(seats.x, middle), vec2u(middle, seats.y), births_before(middle) <= index);
-    }
-    let seat = seats.x;
-    let tick = ticks[job.round + seat];
-    let to = place(job.own.work, WIDTH, totals(job.own).z + index);
-    let born = find_birth(tick, seat, index - births_before(seat));
-    work[to] = (seat << SEAT_SHIFT) | run_birth(tick, seat, born, to);
-}
-
-fn put_column(column: u32, index: u32, word: u32) {
-    drawn[DRAWN_HEADER + column * job.own.room + index] = word;
+    return Birth(id, bits(1.0), nth % each, state[list_of(job.source) + range.x]);
 }
 
 // Rounds to half precision as the CPU does: nothing is negative, and nothing overflows.
@@ -167,45 +126,80 @@ fn raise(at: u32, value: u32) {
     }
 }
 
-fn write_record(at: u32, to: u32, seat: u32) {
-    let it = look(at, to);
+// Makes a seat's bounds hold the first half of a record.
+fn enclose(seat: u32, place: vec4u) {
+    let first = job.report + seat * REPORT_WORDS;
+    raise(first + 2u, place.w & 0x7fffffffu);
+    raise(first + 3u, place.x);
+    raise(first + 4u, place.y);
+    raise(first + 5u, place.z);
+    raise(first + 6u, place.x ^ 0x80000000u);
+    raise(first + 7u, place.y ^ 0x80000000u);
+    raise(first + 8u, place.z ^ 0x80000000u);
+}
+
+// It returns the first half.
+fn write_record(slot: u32, seat: u32, it: Outcome) -> vec4u {
     let size = real(it.size) * size_factor(real(ticks[job.scales + seat]));
     let rotation = u32(fract(real(it.rotation) * 0.15915494) * 65536.0) & 0xffffu;
     let frame = u32(clamp(real(it.frame) * 64.0, 0.0, 65535.0));
     let color = halves(vec4u(it.red, it.green, it.blue, it.alpha));
-    records[2u * to] = vec4u(it.x, it.y, it.z, bits(size));
-    records[2u * to + 1u] = vec4u(color, rotation | (frame << 16u), it.id);
-    put_column(0u, to, seat);
+    let place = vec4u(it.x, it.y, it.z, bits(size));
+    records[2u * slot] = place;
+    records[2u * slot + 1u] = vec4u(color, rotation | (frame << 16u), it.id);
+    return place;
+}
 
-    let first = job.report + seat * REPORT_WORDS;
-    raise(first + 2u, it.size & 0x7fffffffu);
-    raise(first + 3u, it.x);
-    raise(first + 4u, it.y);
-    raise(first + 5u, it.z);
-    raise(first + 6u, it.x ^ 0x80000000u);
-    raise(first + 7u, it.y ^ 0x80000000u);
-    raise(first + 8u, it.z ^ 0x80000000u);
+// It goes by slots and not by the list, so that neighbouring threads touch neighbouring memory.
+@compute @workgroup_size(GROUP)
+fn update(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let slot = group_of(id) * GROUP + lane;
+    if slot >= control[job.own.control + TAKEN].x {
+        return;
+    }
+    let tag = state[job.own.tags + slot];
+    if ((tag >> FLAGS_SHIFT) & ALIVE) == 0u {
+        return;
+    }
+    let seat = tag & SEAT_MASK;
+    let tick = ticks[job.round + seat];
+    var place = records[2u * slot];
+    var flags = select(0u, ALIVE, tick == IDLE);
+    if tick < IDLE {
+        let outcome = run_update(tick, seat, slot, vec4u(place.xyz, records[2u * slot + 1u].w));
+        place = write_record(slot, seat, outcome);
+        flags = outcome.flags & ~BORN;
+    }
+    if flags != tag >> FLAGS_SHIFT {
+        state[job.own.tags + slot] = (flags << FLAGS_SHIFT) | seat;
+    }
+    if job.is_last != 0u && (flags & ALIVE) != 0u {
+        enclose(seat, place);
+    }
 }
 
 @compute @workgroup_size(GROUP)
-fn compact(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let index = group_of(id) * GROUP + lane;
-    let all = totals(job.own);
-    if index >= all.z + all.w {
+fn birth(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let nth = group_of(id) * GROUP + lane;
+    if nth >= totals(job.own).w {
         return;
     }
-    let at = place(job.own.work, WIDTH, index);
-    let tag = work[at];
-    let seat = tag >> SEAT_SHIFT;
-    let moves = control[seat_at(job.own, seat) + MOVES];
-    let index_to = marks_before(job.own, index).x + select(moves.y, moves.x, index < all.z);
-    if (tag & ALIVE) == 0u || index_to >= job.own.room {
-        return;
+    var seats = vec2u(0u, job.seats);
+    while seats.x + 1u < seats.y {
+        let middle = (seats.x + seats.y) / 2u;
+        seats = select(vec2u(seats.x, middle), vec2u(middle, seats.y), births_before(middle) <= nth);
     }
-    let to = place(job.own.state, WIDTH, index_to);
-    state[to] = seat;
-    keep(at, to);
-    if job.is_last != 0u {
-        write_record(at, index_to, seat);
+    let seat = seats.x;
+    let index = totals(job.own).z + nth;
+    let entry = list_of(job.own) + index;
+    let slot = select(index, state[entry], index < control[job.own.control + TAKEN].x);
+    state[entry] = slot;
+
+    let tick = ticks[job.round + seat];
+    let outcome = run_birth(tick, seat, slot, find_birth(tick, seat, nth - births_before(seat)));
+    state[job.own.tags + slot] = (outcome.flags << FLAGS_SHIFT) | seat;
+    let place = write_record(slot, seat, outcome);
+    if job.is_last != 0u && (outcome.flags & ALIVE) != 0u {
+        enclose(seat, place);
     }
 }

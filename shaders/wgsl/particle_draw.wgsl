@@ -30,7 +30,7 @@ fn nth(n: u32) -> u32 {
     if has(SORTED) {
         return lists[ORDER + n].w;
     }
-    return n;
+    return select(living(n), n, has(RIBBON));
 }
 
 fn unit_or(vector: vec3f, fallback: vec3f) -> vec3f {

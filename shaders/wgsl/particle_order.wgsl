@@ -36,7 +36,8 @@ fn order_entry(record: u32, relative: vec3f, item: u32) -> vec4u {
 @compute @workgroup_size(THREADS)
 fn gather(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
     let count = min(words[0], settings.capacity);
-    for (var record = id.x; record < count; record += groups.x * THREADS) {
+    for (var n = id.x; n < count; n += groups.x * THREADS) {
+        let record = living(n);
         if is_seen(record) {
             let at = atomicAdd(&control.listed, 1u);
             if has(RIBBON) {

@@ -1,10 +1,9 @@
 // The steps of a round that are the same for every emitter. They run in this order:
 // launch_update, (update), mark_old, sum_marks, admit, launch_births, (birth), mark_newborn,
-// sum_marks, settle, (compact).
+// sum_marks, settle, compact.
 
-@group(0) @binding(2) var<storage, read> work: array<vec4u>;
 // The sizes of the indirect dispatches.
-@group(0) @binding(7) var<storage, read_write> launches: array<vec4u>;
+@group(0) @binding(5) var<storage, read_write> launches: array<vec4u>;
 
 const UPDATE = 0u;
 const MARK_OLD = 1u;
@@ -77,7 +76,9 @@ fn mark_group(index: u32) -> u32 {
 fn launch_update() {
     let last = totals(job.own);
     control[job.own.control] = vec4u(last.xy, last.x, 0u);
-    launch(UPDATE, groups_for(last.x));
+    let taken = select(control[job.own.control + TAKEN].y, 0u, last.x == 0u);
+    control[job.own.control + TAKEN] = vec4u(taken);
+    launch(UPDATE, groups_for(taken));
     launch(MARK_OLD, mark_group(last.x) + 1u);
 }
 
@@ -86,18 +87,11 @@ fn mark(group: u32, lane: u32) {
     let count = totals(job.own).z + totals(job.own).w;
     let block = group * GROUP + lane;
     var marks = vec4u();
-    if block * BLOCK < count {
-        let first = place(job.own.work, job.own.width, block * BLOCK) / 4u;
-        for (var n = 0u; n < BLOCK / 4u; n++) {
-            let tags = work[first + n];
-            let kinds = vec4u(0u, 1u, 2u, 3u);
-            let four = ((vec4u(tags.x) >> kinds) & vec4u(1u))
-                | (((vec4u(tags.y) >> kinds) & vec4u(1u)) << vec4u(1u))
-                | (((vec4u(tags.z) >> kinds) & vec4u(1u)) << vec4u(2u))
-                | (((vec4u(tags.w) >> kinds) & vec4u(1u)) << vec4u(3u));
-            marks |= four << vec4u(4u * n);
-        }
-        marks &= vec4u(0xffffffffu >> (BLOCK - min(count - block * BLOCK, BLOCK)));
+    let first = list_of(job.own) + block * BLOCK;
+    let length = min(count - min(block * BLOCK, count), BLOCK);
+    for (var n = 0u; n < length; n++) {
+        let flags = vec4u(state[job.own.tags + state[first + n]]) >> (FLAGS_SHIFT + vec4u(0u, 1u, 2u, 3u));
+        marks |= (flags & vec4u(1u)) << vec4u(n);
     }
     let sum = sum_group(lane, countOneBits(marks));
     if block * BLOCK <= count {
@@ -180,11 +174,13 @@ fn launch_births(@builtin(local_invocation_index) lane: u32) {
     let admitted = sum_groups(lane, job.own.seat_groups, groups_for(job.seats)).x;
     if lane == 0u {
         let old = totals(job.own).z;
-        let newborn = min(admitted, job.own.work_room - old);
+        let newborn = min(admitted, job.own.room - old);
+        let taken = max(control[job.own.control + TAKEN].x, old + newborn);
+        control[job.own.control + TAKEN].y = taken;
         control[job.own.control].w = newborn;
         launch(BIRTH, groups_for(newborn));
         launch(MARK_NEWBORN, mark_group(old + newborn) - mark_group(old) + 1u);
-        launch(COMPACT, groups_for(old + newborn));
+        launch(COMPACT, groups_for(taken));
     }
 }
 
@@ -205,7 +201,7 @@ fn settle(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lan
     let old_before = vec2u(marks_before(job.own, old.x).x, marks_before(job.own, old.y).x);
     let newborn_before =
         vec2u(marks_before(job.own, newborn.x).x, marks_before(job.own, newborn.y).x) - survivors;
-    let kept = min(old_before + newborn_before, vec2u(job.own.room));
+    let kept = old_before + newborn_before;
 
     let lasting = vec4u(kept.x, kept.y - kept.x, control[at + LASTING].zw);
     control[at + LASTING] = lasting;
@@ -215,13 +211,30 @@ fn settle(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lan
         let to = job.report + seat * REPORT_WORDS;
         atomicStore(&report[to], lasting.y);
         atomicStore(&report[to + 1u], lasting.w);
-        for (var n = 2u; n < REPORT_WORDS; n++) {
-            atomicStore(&report[to + n], 0u);
-        }
     }
     if seat == job.seats - 1u {
         control[job.own.control].x = kept.y;
         control[job.own.control].y = job.seats;
-        drawn[0] = kept.y;
+        state[job.own.tags - HEADER_WORDS] = kept.y;
     }
+}
+
+// Writes the other copy of the list: the living, then this step's dead, then the other free slots.
+@compute @workgroup_size(GROUP)
+fn compact(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let index = group_of(id) * GROUP + lane;
+    if index >= control[job.own.control + TAKEN].y {
+        return;
+    }
+    let all = totals(job.own);
+    let slot = state[list_of(job.own) + index];
+    var to = index;
+    if index < all.z + all.w {
+        let tag = state[job.own.tags + slot];
+        let living_before = marks_before(job.own, index).x;
+        let moved = control[seat_at(job.own, tag & SEAT_MASK) + MOVES][u32(index >= all.z)];
+        let is_alive = ((tag >> FLAGS_SHIFT) & ALIVE) != 0u;
+        to = select(all.x + index - living_before, living_before + moved, is_alive);
+    }
+    state[job.own.lists + (1u - job.side) * job.own.room + to] = slot;
 }

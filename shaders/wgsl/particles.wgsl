@@ -20,6 +20,8 @@ struct Settings {
     flipbook: u32, capacity: u32, index_count: u32,
     // Where attributes begin in `words`, or zero. `direction` is a velocity or a quaternion.
     direction: u32, key: u32, age: u32, row: u32, identity: u32, split: u32,
+    // Where the list of the living records begins in `words`, or zero if they come first.
+    living: u32,
     // The step of a sort: where its list begins, how long the runs that it merges will be, and how
     // far apart the entries that it compares are.
     list: u32, run: u32, gap: u32,
@@ -63,7 +65,11 @@ fn word(column: u32, record: u32) -> u32 {
 
 fn real(column: u32, record: u32) -> f32 { return bitcast<f32>(word(column, record)); }
 
-fn owner(record: u32) -> u32 { return words[4u + record]; }
+// The record of the nth particle.
+fn living(n: u32) -> u32 { return select(words[settings.living + n], n, settings.living == 0u); }
+
+// The simulation keeps flags in the upper bits.
+fn owner(record: u32) -> u32 { return words[4u + record] & 0x0fffffffu; }
 
 fn place_of(record: u32) -> Place { return places[min(owner(record), arrayLength(&places) - 1u)]; }
 

@@ -25,6 +25,15 @@ impl Readback {
         Ok(Self { buffer, bytes: bytes as usize, frame: frame.number() })
     }
 
+    /// The same, in the memory of a finished copy if that suits.
+    #[cfg(feature = "renderer")]
+    pub(crate) fn reusing(old: Option<Self>, frame: &Frame<'_>, bytes: u64) -> Result<Self, Error> {
+        match old.filter(|old| old.bytes().is_some() && old.buffer.suits(bytes)) {
+            Some(old) => Ok(Self { bytes: bytes as usize, frame: frame.number(), ..old }),
+            None => Ok(Self { bytes: bytes as usize, ..Self::new(frame, bytes + bytes / 4)? }),
+        }
+    }
+
     /// Lets `copy` fill the buffer, and makes that visible to the host.
     pub(crate) fn record(&self, frame: &Frame<'_>, copy: impl FnOnce(&Buffer)) {
         copy(&self.buffer);

@@ -2,7 +2,7 @@
 //! program. That is how the CPU knows when particles that it never sees are gone.
 
 use super::definition::{Emitter, Word};
-use super::ir::{Id, Input, Node, Op};
+use super::ir::{Id, Input, Node, Op, Program};
 
 /// What is known of a value.
 #[derive(Clone, Copy, Debug)]
@@ -14,10 +14,17 @@ pub(crate) enum Known {
 
 use Known::{Between, Exactly};
 
-const ANYTHING: Known = Between(f32::NEG_INFINITY, f32::INFINITY);
+pub(crate) const ANYTHING: Known = Between(f32::NEG_INFINITY, f32::INFINITY);
 const SIGN: u32 = 1 << 31;
 
 impl Known {
+    /// The range of some floats, and of zero.
+    pub(crate) fn among(words: impl Iterator<Item = u32>) -> Self {
+        let widen = |(low, high): (f32, f32), it: f32| (low.min(it), high.max(it));
+        let (low, high) = words.map(f32::from_bits).fold((0.0, 0.0), widen);
+        Between(low, high)
+    }
+
     fn ends(self) -> (f32, f32) {
         match self {
             Exactly(bits) => (f32::from_bits(bits), f32::from_bits(bits)),
@@ -57,47 +64,75 @@ fn apply(op: Op, [a, b, c]: [Known; 3]) -> Known {
     }
 }
 
-/// The part of a birth program that computes `lifetime`, which is its last node.
+/// The nodes that the value which a program stores in a column is made from. It is the last.
+fn nodes_of(program: &Program, column: usize) -> Option<Vec<Node>> {
+    let nodes = &program.nodes;
+    let last = program.stores.iter().find(|store| store.0 == column)?.1.index();
+    let mut is_needed = vec![false; last + 1];
+    is_needed[last] = true;
+    for index in (0..=last).rev() {
+        if is_needed[index] {
+            nodes[index].operands().iter().for_each(|id| is_needed[id.index()] = true);
+        }
+    }
+    let kept: Vec<usize> = (0..=last).filter(|&index| is_needed[index]).collect();
+    let new = |id: Id| Id(kept.partition_point(|&index| index < id.index()) as u32);
+    Some(kept.iter().map(|&index| nodes[index].map_operands(new)).collect())
+}
+
+/// The most that the last node can be, and at least zero.
+fn most(nodes: &[Node], given: impl Fn(Node) -> Known, values: &mut Vec<Known>) -> f32 {
+    values.clear();
+    for &node in nodes {
+        values.push(match node {
+            Node::Constant(bits) => Exactly(bits),
+            Node::Input(Input::BirthMoment) => Between(0.0, 1.0),
+            Node::Op(op, operands) => apply(op, operands.map(|id| values[id.index()])),
+            _ => given(node),
+        });
+    }
+    values.last().map_or(0.0, |life| life.ends().1.max(0.0))
+}
+
+/// What an emitter's `lifetime` is made from.
 #[derive(Debug)]
-pub(crate) struct LongestLife(Vec<Node>);
+pub(crate) struct LongestLife {
+    birth: Vec<Node>,
+    /// The most that the update can set it to, whatever it is given.
+    later: f32,
+}
 
 impl LongestLife {
-    /// There is none if the update changes `lifetime`, or nothing limits what it is made from.
-    pub(crate) fn of(emitter: &Emitter) -> Option<Self> {
-        let column = match emitter.words("lifetime")[0] {
-            Word::Constant(bits) => return Some(Self(vec![Node::Constant(bits)])),
-            Word::Column(column) => column,
+    pub(crate) fn of(emitter: &Emitter) -> Self {
+        let [birth, update] = match emitter.words("lifetime")[0] {
+            Word::Constant(bits) => [vec![Node::Constant(bits)], Vec::new()],
+            Word::Column(column) => [&emitter.birth, &emitter.update]
+                .map(|program| nodes_of(program, column).unwrap_or_default()),
         };
-        if emitter.update.stores.iter().any(|store| store.0 == column) {
-            return None;
-        }
-        let (nodes, stores) = (&emitter.birth.nodes, &emitter.birth.stores);
-        let last = stores.iter().find(|store| store.0 == column)?.1.index();
-        let mut is_needed = vec![false; last + 1];
-        is_needed[last] = true;
-        for index in (0..=last).rev() {
-            if is_needed[index] {
-                nodes[index].operands().iter().for_each(|id| is_needed[id.index()] = true);
-            }
-        }
-        let kept: Vec<usize> = (0..=last).filter(|&index| is_needed[index]).collect();
-        let new = |id: Id| Id(kept.partition_point(|&index| index < id.index()) as u32);
-        let life = Self(kept.iter().map(|&index| nodes[index].map_operands(new)).collect());
-        life.seconds(|_| 1f32.to_bits(), &mut Vec::new()).is_finite().then_some(life)
+        Self { birth, later: most(&update, |_| ANYTHING, &mut Vec::new()) }
     }
 
-    /// The bound for an instance with this row. `values` is working memory.
-    pub(crate) fn seconds(&self, row: impl Fn(usize) -> u32, values: &mut Vec<Known>) -> f32 {
-        values.clear();
-        for node in &self.0 {
-            values.push(match *node {
-                Node::Constant(bits) => Exactly(bits),
-                Node::Input(Input::Instance(column)) => Exactly(row(column)),
-                Node::Input(Input::BirthMoment) => Between(0.0, 1.0),
-                Node::Op(op, operands) => apply(op, operands.map(|id| values[id.index()])),
-                _ => ANYTHING,
-            });
+    /// Whether there is a bound when the instance, tables and source have one.
+    pub(crate) fn may_be_finite(&self) -> bool {
+        let given = |node| match node {
+            Node::Input(Input::Instance(_) | Input::Source(_)) | Node::Load { .. } => {
+                Exactly(1f32.to_bits())
+            }
+            _ => ANYTHING,
+        };
+        self.seconds(given, &mut Vec::new()).is_finite()
+    }
+
+    /// The most that a reload can make the lifetime of particles that were born before it.
+    pub(crate) fn of_survivors(&self) -> f32 {
+        match self.birth[..] {
+            [Node::Constant(bits)] => f32::from_bits(bits).max(self.later),
+            _ => self.later,
         }
-        values.last().map_or(0.0, |life| life.ends().1.max(0.0))
+    }
+
+    /// The bound, from what is known of the birth program's inputs. `values` is working memory.
+    pub(crate) fn seconds(&self, given: impl Fn(Node) -> Known, values: &mut Vec<Known>) -> f32 {
+        most(&self.birth, given, values).max(self.later)
     }
 }

@@ -30,6 +30,22 @@ pub enum Feed {
     Events(usize, u32),
 }
 
+/// One word of an attribute.
+#[derive(Debug)]
+pub(crate) struct Named {
+    pub(crate) name: String,
+    pub(crate) bits: u32,
+}
+
+/// What a column starts with when particles move to another version of their emitter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Heritage {
+    /// This column of the old version.
+    Column(usize),
+    /// This word.
+    Constant(u32),
+}
+
 /// An emitter as compute shaders.
 #[derive(Debug)]
 pub struct GpuEmitter {
@@ -37,20 +53,51 @@ pub struct GpuEmitter {
     pub index: usize,
     /// The most particles of one instance.
     pub capacity: u32,
-    /// The words of a particle, with its tag.
-    pub width: u32,
     /// Where its entry is in a tick.
     pub entry: usize,
     /// Where its births come from.
     pub feed: Feed,
     /// Whether its particles move with the instance.
     pub is_local: bool,
-    /// WGSL with the entry points `update`, `birth` and `compact`.
+    /// WGSL with the entry points `update` and `birth`.
     pub source: String,
+    pub(crate) name: String,
+    /// The columns after the tags, with their defaults, and the words that need no column.
+    pub(crate) columns: Vec<Named>,
+    pub(crate) constants: Vec<Named>,
     pub(crate) look: Arc<Look>,
 }
 
 impl GpuEmitter {
+    /// How many columns its particles have, with the tags.
+    pub fn width(&self) -> usize {
+        1 + self.columns.len()
+    }
+
+    /// Whether it takes over the particles of an emitter in an earlier version of its effect.
+    pub fn succeeds(&self, old: &Self) -> bool {
+        (&self.name, self.is_local) == (&old.name, old.is_local)
+    }
+
+    /// What each of its columns starts with then. An attribute and its initial value stand in for
+    /// each other.
+    pub fn heritage(&self, old: &Self) -> impl Iterator<Item = Heritage> {
+        let find = |name: &str| {
+            let column = old.columns.iter().position(|it| it.name == name && !name.is_empty());
+            let constant = || old.constants.iter().find(|it| it.name == name);
+            let column = column.map(|index| Heritage::Column(1 + index));
+            column.or_else(|| constant().map(|it| Heritage::Constant(it.bits)))
+        };
+        let columns = self.columns.iter().map(move |Named { name, bits }| {
+            let twin = || match name.strip_prefix("initial.") {
+                Some(current) => find(current),
+                None => find(&format!("initial.{name}")),
+            };
+            find(name).or_else(twin).unwrap_or(Heritage::Constant(*bits))
+        });
+        [Heritage::Column(0)].into_iter().chain(columns)
+    }
+
     /// Its renderers, in draw order.
     pub fn renderers(&self) -> &[Renderer] {
         &self.look.renderers
@@ -79,6 +126,8 @@ pub struct GpuProgram {
     pub emitters: Vec<GpuEmitter>,
     /// What the effect adds to measured bounds.
     pub margin: f32,
+    /// The same for all programs of one set of effects.
+    pub(crate) owner: Arc<()>,
     /// The most ticks that one instance may have waiting.
     pub(crate) backlog: u32,
     /// Appends the one tick that stands for two.
@@ -92,6 +141,11 @@ impl std::fmt::Debug for GpuProgram {
 }
 
 impl GpuProgram {
+    /// Whether an effect's id means the same for both.
+    pub fn shares_ids_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.owner, &other.owner)
+    }
+
     /// Joins the `steps` ticks from `first` to the end of `words` in pairs, until they fit the
     /// backlog. It returns how many are left.
     pub(crate) fn shorten(&self, words: &mut Vec<u32>, first: usize, mut steps: u32) -> u32 {

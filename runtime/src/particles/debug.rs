@@ -54,7 +54,15 @@ impl Effects {
         for name in effect.system_attributes.iter().map(|attribute| &attribute.name) {
             line(1, format_args!("system.{name}: {:?}", self.system_value(id, name)?));
         }
-        for emitter in &effect.emitters {
+        for (index, emitter) in effect.emitters.iter().enumerate() {
+            if batch.plan.gpu.is_remote(index) {
+                let report = self.gpu_reports(Some(id)).find(|report| report.emitter == index);
+                let counts = report.map_or("not reported".into(), |it| {
+                    format!("{} alive, {} dropped", it.particles, it.dropped)
+                });
+                line(1, format_args!("emitter {}, on the GPU: {counts}", emitter.name));
+                continue;
+            }
             let live = self.particles(id, &emitter.name)?;
             let (name, alive, dropped) = (&emitter.name, live.len(), live.dropped());
             line(1, format_args!("emitter {name}: {alive} alive, {dropped} dropped"));

@@ -193,6 +193,7 @@ impl Effects {
     /// does not depend on how instances are batched.
     fn bring_home(&mut self, flight: usize) -> Option<Box<dyn Any + Send>> {
         let cargo = &mut *self.flights[flight].0.lock();
+        cargo.batches.iter_mut().for_each(|(_, batch)| batch.write_due_ticks(&cargo.shared));
         cargo.shared.channels.clear();
         let (events, finished) = (self.events.len(), self.finished.len());
         for (shelf, mut batch) in cargo.batches.drain(..) {

@@ -121,20 +121,24 @@ impl Effects {
         Some(self.summary(id)?.age)
     }
 
-    /// The live particles in all of an instance's emitters.
+    /// The live particles in all of an instance's emitters. Here, and in bounds and totals, those on
+    /// the GPU count as far as they have been [reported](Self::set_gpu_reports).
     pub fn particle_count(&self, id: InstanceId) -> Option<usize> {
-        Some(self.summary(id)?.particles as usize)
+        let on_gpu = self.gpu_reports(Some(id)).map(|report| report.particles as usize);
+        Some(self.summary(id)?.particles as usize + on_gpu.sum::<usize>())
     }
 
     /// An instance's bounds after its last step. There are none if it is released, complete, or
     /// has neither particles nor fixed bounds.
     pub fn bounds(&self, id: InstanceId) -> Option<WorldBounds> {
-        self.summary(id)?.bounds()
+        let on_gpu = self.gpu_reports(Some(id)).filter_map(|report| report.bounds);
+        self.summary(id)?.bounds().into_iter().chain(on_gpu).reduce(|a, b| a.union(&b))
     }
 
     /// Totals over all instances.
     pub fn stats(&self) -> Stats {
-        let mut stats = Stats::default();
+        let particles = self.gpu_reports(None).map(|report| report.particles as usize).sum();
+        let mut stats = Stats { particles, ..Stats::default() };
         for shelf in &self.shelves {
             stats.batches += usize::from(shelf.occupied() > 0);
             stats.running +=

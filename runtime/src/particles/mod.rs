@@ -57,7 +57,7 @@ pub use components::{ComponentHost, ComponentParticle, Components};
 pub use error::EffectError;
 pub use events::Event;
 pub(crate) use flight::Flight;
-pub use gpu::GpuEmitters;
+pub use gpu::{GpuEmitterReport, GpuEmitters, GpuTicks};
 pub use inspect::{Particles, Stats};
 pub use instance::Status;
 pub use tables::Hit;
@@ -167,6 +167,7 @@ pub struct Effects {
     batch_size: usize,
     simd: Level,
     gpu: gpu::Settings,
+    gpu_reports: gpu::Reports,
     /// Counts of spawns and of life-cycle calls, for seeds and for ranking by newness.
     spawned: u32,
     calls: u32,
@@ -218,6 +219,7 @@ impl Effects {
             batch_size: 64,
             simd: Level::new(),
             gpu: gpu::Settings::default(),
+            gpu_reports: gpu::Reports::default(),
             spawned: 0,
             calls: 0,
             migrants: Vec::new(),

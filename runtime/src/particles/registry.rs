@@ -98,7 +98,7 @@ impl Effects {
     }
 
     fn plan(&mut self, effect: &Effect) -> Result<Arc<Plan>, EffectError> {
-        let plan = Plan::new(effect, self.channels.bind(&effect.definition)?, self.gpu);
+        let plan = Plan::new(effect, self.channels.bind(&effect.definition)?, self.gpu.clone());
         self.scratches.admit(&plan);
         Ok(Arc::new(plan))
     }

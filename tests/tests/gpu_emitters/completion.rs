@@ -42,15 +42,49 @@ fn an_instance_completes_after_the_longest_life_through_its_chain_of_events() {
 }
 
 #[test]
-fn an_emitter_whose_lifetime_has_no_limit_stays_on_the_cpu_with_its_sources() {
+fn lifetimes_from_a_source_or_from_the_update_are_bounded_too() {
+    let first = r#"spawn: [Burst(50), Lifetime("user.life * random()")]"#;
+    for (second, ends) in [
+        (r#"spawn: [OnDeath("a"), Lifetime("source.lifetime * 2")]"#, 90..=95),
+        (r#"spawn: [ForEach("emitters.a"), Rate(60), Lifetime("element.lifetime")]"#, 60..=65),
+        (
+            r#"spawn: [Burst(1), Lifetime(0.1)], update: [Set("lifetime", "min(lifetime + dt, 2)")]"#,
+            119..=123,
+        ),
+    ] {
+        let effect = effect(PARAMETER, &[first, second]);
+        let (end, last_particle) = play(&effect, GpuEmitters::OnCpu);
+        assert!(ends.contains(&end) && last_particle.unwrap() < end, "{end} for {second}");
+        assert_eq!(play(&effect, GpuEmitters::OnGpu), (end, None));
+    }
+}
+
+#[test]
+fn a_lifetime_from_a_channel_is_bounded_by_its_rows() {
+    let mut twins = Twins::new();
     let effect = effect(
-        PARAMETER,
-        &[
-            "spawn: [Burst(5), Lifetime(0.1)]",
-            r#"spawn: [OnDeath("a"), Lifetime(0.1)], update: [Set("lifetime", "lifetime + dt / 2")]"#,
-        ],
+        r#"channels: {"hits": {"life": Float}},"#,
+        &[r#"spawn: [FromChannel("hits"), Lifetime("element.life")]"#],
     );
-    let (end, last_particle) = play(&effect, GpuEmitters::OnGpu);
-    assert_eq!(last_particle, Some(end - 1));
-    assert!((16..=20).contains(&end), "{end}");
+    let instance = twins.play(&effect);
+    twins.both(|effects| effects.write_channel("hits", "life", &[0.1, 0.5, 0.2]).unwrap());
+    twins.run(1);
+    twins.both(|effects| effects.deactivate(instance).unwrap());
+    twins.run(25);
+    assert_eq!(twins.assert_agreement(&effect), [1]);
+    twins.run(10);
+    assert_eq!(twins.both(|effects| effects.status(instance)), Some(Status::Complete));
+}
+
+#[test]
+fn an_emitter_whose_lifetime_has_no_limit_runs_on_the_gpu_until_the_host_ends_it() {
+    let growing =
+        r#"spawn: [Burst(5), Lifetime(0.1)], update: [Set("lifetime", "lifetime + dt / 2")]"#;
+    let (mut twins, effect) = (Twins::new(), effect("", &[growing]));
+    let instance = twins.play(&effect);
+    assert_eq!(twins.run(9).steps, 1);
+    assert_eq!(twins.assert_agreement(&effect), [5]);
+    twins.run(9);
+    assert_eq!(twins.assert_agreement(&effect), [0]);
+    assert_ne!(twins.both(|effects| effects.status(instance)), Some(Status::Complete));
 }

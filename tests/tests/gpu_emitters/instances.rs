@@ -106,17 +106,27 @@ fn counts_drops_and_bounds_come_back_once_their_frame_has_finished() {
 }
 
 #[test]
-fn a_reload_starts_empty_and_a_removal_frees_the_buffers() {
+fn reports_reach_counts_bounds_and_dumps_but_not_the_hash() {
     let mut twins = Twins::new();
-    let id = twins.add(&effect("", &["spawn: [Rate(60)]"]));
-    let instance = twins.spawn(id, 0.0);
-    assert!(twins.run(10).memory_bytes > 0);
-    let faster = effect("", &["spawn: [Rate(120), Sphere(radius: 1, speed: 1)]"]);
-    twins.both(|effects| effects.reload(id, &faster).unwrap());
-    twins.run(2);
-    assert_eq!(twins.count(instance), 4);
-    twins.both(|effects| effects.remove(id).unwrap());
-    assert_eq!(twins.run(1).memory_bytes, 0);
+    let id = twins.add(&effect("", &["capacity: 100, spawn: [Burst(150), Box((2, 4, 6))]"]));
+    let [first, second] = [twins.spawn(id, 0.0), twins.spawn(id, 50.0)];
+    twins.run(1);
+    twins.both(|effects| effects.set_paused(second, true).unwrap());
+    twins.run(1);
+    twins.host.wait().unwrap();
+    assert_eq!((twins.gpu.effects.stats().particles, twins.gpu.effects.bounds(first)), (0, None));
+
+    twins.gpu.effects.set_gpu_reports(twins.renderer.gpu_emitters());
+    assert_eq!(twins.both(|effects| effects.stats().particles), 200);
+    assert_eq!(twins.both(|effects| effects.particle_count(second)), Some(100));
+    let [wanted, found] = [&twins.cpu, &twins.gpu].map(|it| it.effects.bounds(second).unwrap());
+    assert!(found.max().abs_diff_eq(wanted.max(), 1e-4), "{found:?}, not {wanted:?}");
+    let dump = twins.gpu.effects.dump(first, 0).unwrap();
+    assert!(dump.contains("emitter a, on the GPU: 100 alive, 50 dropped"), "{dump}");
+    assert_eq!(twins.cpu.state_hash(), twins.gpu.state_hash());
+
+    twins.both(|effects| effects.kill(first).unwrap());
+    assert_eq!(twins.both(|effects| effects.stats().particles), 100);
 }
 
 #[test]

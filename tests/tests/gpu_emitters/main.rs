@@ -4,6 +4,8 @@ mod agreement;
 mod completion;
 mod drawing;
 mod instances;
+mod memory;
+mod reloading;
 mod ticks;
 
 use std::collections::BTreeMap;

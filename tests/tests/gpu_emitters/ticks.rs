@@ -4,6 +4,7 @@ use std::num::NonZeroU32;
 use std::sync::mpsc;
 
 use framewright::glam::DVec3;
+use framewright::particles::{GpuTicks, Ticking};
 
 use crate::*;
 
@@ -82,6 +83,34 @@ fn steps_past_the_backlog_are_joined_and_counted() {
     let stats = twins.submit();
     assert!(stats.steps <= 4 && stats.steps + stats.joined_steps == 30, "{stats:?}");
     assert_eq!(twins.assert_agreement(&effect), [170, 30, 0, 50]);
+}
+
+#[test]
+fn ticks_are_the_same_from_workers_or_from_finalize_and_singly_or_batched() {
+    let effect = effect(
+        r#"fixed_step: 0.01, channels: {"hits": {"position": Position}},"#,
+        &[SPRAY, r#"spawn: [Rate(100), Point("hits.position[0]")]"#],
+    );
+    let words = |place, ticking| {
+        let (mut world, scheduler) = (World::new(), Scheduler::new(1).unwrap());
+        world.effects.set_gpu_ticks(place);
+        let id = world.effects.add(&effect).unwrap();
+        for x in [0.0, 1e4] {
+            world.effects.spawn(id, InstanceDesc::at(at(x)).ticking(ticking)).unwrap();
+        }
+        for _ in 0..3 {
+            world.effects.write_channel("hits", "position", &[DVec3::Y]).unwrap();
+            world.run_frame(&scheduler, &mut (), 0.021).unwrap();
+        }
+        let mut packet = FramePacket::default();
+        world.write_packet(&scheduler, &mut packet);
+        let sent = &packet.gpu_effects()[0];
+        assert!(sent.instances.iter().map(|it| it.steps).eq([6, 6]));
+        sent.words.clone()
+    };
+    for ticking in [Ticking::Batched, Ticking::Solo] {
+        assert_eq!(words(GpuTicks::AtFinalize, ticking), words(GpuTicks::OnWorkers, ticking));
+    }
 }
 
 #[test]

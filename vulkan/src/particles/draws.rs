@@ -155,7 +155,7 @@ impl Draws {
                 set: self.ordering.draw_layout.allocate()?,
                 control_set: self.ordering.control_layout.allocate()?,
                 control: self.draws.len() as u64 * ALIGNMENT,
-                source: [source.records.whole(), source.words.whole()],
+                source: source.descriptors(),
                 places: places[0]..places[1],
                 lists: lists..lists + list_bytes(&style.settings),
             });

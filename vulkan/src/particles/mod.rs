@@ -102,15 +102,18 @@ impl Particles {
 }
 
 /// Replaces a storage buffer unless it suits `bytes`. Its contents are not kept.
-fn fit(
+pub(crate) fn fit(
     buffer: &mut Option<Buffer>,
     frame: &Frame<'_>,
     name: &str,
     bytes: u64,
     usage: vk::BufferUsageFlags,
 ) -> Result<(), Error> {
-    if !buffer.as_ref().is_some_and(|buffer| buffer.suits(bytes)) {
-        *buffer = Some(Buffer::storage(frame.device(), name, bytes, usage)?);
-    }
+    let make = || Buffer::storage(frame.device(), name, bytes, usage);
+    let new = match buffer {
+        Some(old) => old.replacement(bytes, make)?,
+        None => Some(make()?),
+    };
+    *buffer = new.or(buffer.take());
     Ok(())
 }

@@ -28,6 +28,7 @@ pub(super) struct Settings {
     row: u32,
     identity: u32,
     split: u32,
+    living: u32,
     pub(super) step: [u32; 3],
 }
 
@@ -83,6 +84,7 @@ impl Settings {
             flags: facing | sort | blend,
             flipbook: 1 << 16 | 1,
             capacity: source.capacity,
+            living: source.living,
             direction,
             key,
             ..Self::zeroed()

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use ash::vk;
 use framewright::math::{Transform, WorldBounds};
 use framewright::packet::Renderer;
 
@@ -9,6 +10,9 @@ use crate::buffer::Buffer;
 
 /// How many words come before the first column of [`Source::words`]. The first is the count.
 pub(crate) const HEADER_WORDS: u32 = 4;
+
+/// The bits of a record's first word that are the index of its span.
+pub(crate) const SPAN_MASK: u32 = (1 << 28) - 1;
 
 /// One instance's share of a [`Source`].
 #[derive(Clone, Copy, Debug)]
@@ -35,14 +39,23 @@ pub(crate) struct Source<'a> {
     pub(crate) spans: &'a [Span],
     /// The length of a column, which the count never exceeds.
     pub(crate) capacity: u32,
-    /// As many `ParticleRecord`s as the count says, with no gaps and in any order.
+    /// Where in the words a list of the living records begins, or zero if those come first.
+    pub(crate) living: u32,
+    /// `ParticleRecord`s, in any order.
     pub(crate) records: &'a Buffer,
     /// The header, then a column with each record's index in `spans`, then the exported columns.
     /// A record whose index is beyond `spans` is not drawn.
     pub(crate) words: &'a Buffer,
+    /// Where in that buffer the header is, in bytes. It suits a descriptor.
+    pub(crate) offset: u64,
 }
 
 impl Source<'_> {
+    pub(super) fn descriptors(&self) -> [vk::DescriptorBufferInfo; 2] {
+        let words = self.words.whole().offset(self.offset).range(self.words.size() - self.offset);
+        [self.records.whole(), words]
+    }
+
     /// Where in `words` the first column of an attribute begins.
     pub(super) fn column(&self, name: &str) -> Option<u32> {
         let (_, columns) = self.exports.iter().find(|export| export.0 == name)?;

@@ -154,7 +154,18 @@ impl Uploads {
         self.feeds.iter().filter_map(|(&emitter, feed)| {
             let ([records, words], capacity) = (feed.buffers()?, feed.count as u32);
             let Feed { renderers, exports, spans, .. } = feed;
-            Some(Source { emitter, renderers, exports, spans, capacity, records, words })
+            let (living, offset) = (0, 0);
+            Some(Source {
+                emitter,
+                renderers,
+                exports,
+                spans,
+                capacity,
+                living,
+                records,
+                words,
+                offset,
+            })
         })
     }
 }

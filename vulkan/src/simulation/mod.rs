@@ -6,6 +6,7 @@
 mod effect;
 mod pipelines;
 mod reports;
+mod rounds;
 mod storage;
 
 use std::sync::Arc;
@@ -18,8 +19,9 @@ use crate::error::Error;
 use crate::frame::Frame;
 use crate::particles::source::Source;
 use effect::Running;
-use pipelines::{Common, KERNELS};
-pub use reports::{GpuEmitterReport, GpuParticleReadback};
+pub use framewright::particles::GpuEmitterReport;
+use pipelines::{Building, Common, KERNELS};
+pub use reports::GpuParticleReadback;
 
 /// What simulating GPU emitters took in one frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -44,6 +46,8 @@ pub(crate) struct Simulation {
     common: Arc<Common>,
     /// In the order of the last packet.
     effects: Vec<Running>,
+    /// Pipelines that nobody wants any more. They stay until their tasks end, so that no frame waits.
+    abandoned: Vec<Building>,
     /// Working memory: for each slot of an instance id, a seat that may be that instance's.
     seat_hints: Vec<u32>,
 }
@@ -53,6 +57,7 @@ impl Simulation {
         Ok(Self {
             common: Common::new(device)?.into(),
             effects: Vec::new(),
+            abandoned: Vec::new(),
             seat_hints: Vec::new(),
         })
     }
@@ -75,18 +80,26 @@ impl Simulation {
         Ok(stats)
     }
 
-    /// Starts the effects that are new or reloaded, and drops those that are gone.
+    /// Starts the effects that are new, reloads those that have changed, and drops those that are gone.
     fn follow(&mut self, frame: &Frame<'_>, sent: &[GpuEffect]) {
         for (index, sent) in sent.iter().enumerate() {
-            let is_same = |effect: &Running| Arc::ptr_eq(&effect.program, &sent.program);
-            let found = self.effects[index..].iter().position(is_same).map(|later| index + later);
-            let found = found.unwrap_or_else(|| {
-                self.effects.push(Running::new(sent, &self.common, frame.gpu.scheduler.as_ref()));
+            let build =
+                || Building::start(&self.common, &sent.program, frame.gpu.scheduler.as_ref());
+            let is_same =
+                |it: &Running| it.id == sent.effect && it.program.shares_ids_with(&sent.program);
+            let later = self.effects[index..].iter().position(is_same);
+            let found = later.map(|later| index + later).unwrap_or_else(|| {
+                self.effects.push(Running::new(sent, build()));
                 self.effects.len() - 1
             });
             self.effects.swap(index, found);
+            let effect = &mut self.effects[index];
+            if !Arc::ptr_eq(&effect.program, &sent.program) {
+                self.abandoned.push(effect.reload(sent, build()));
+            }
         }
-        self.effects.truncate(sent.len());
+        self.abandoned.extend(self.effects.drain(sent.len()..).map(|effect| effect.pipelines));
+        self.abandoned.retain(Building::is_busy);
     }
 
     /// Records what was staged. Effects go through each kernel together, and so share its barrier.

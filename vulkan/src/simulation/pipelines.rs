@@ -17,9 +17,17 @@ use crate::error::Error;
 use crate::pipeline::{Shader, pipeline_layout, single_pipeline};
 use crate::retire::Owned;
 
-const SCANS: [&str; 7] =
-    ["launch_update", "mark_old", "sum_marks", "admit", "launch_births", "mark_newborn", "settle"];
-const PROGRAMS: [&str; 3] = ["update", "birth", "compact"];
+const SCANS: [&str; 8] = [
+    "launch_update",
+    "mark_old",
+    "sum_marks",
+    "admit",
+    "launch_births",
+    "mark_newborn",
+    "settle",
+    "compact",
+];
+const PROGRAMS: [&str; 2] = ["update", "birth"];
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Code {
@@ -58,7 +66,7 @@ pub(super) const KERNELS: [Kernel; 11] = [
     Kernel(Code::Scan(5), Size::Launched(3)),
     Kernel(Code::Scan(2), Size::OneGroup),
     Kernel(Code::Scan(6), Size::Seats),
-    Kernel(Code::Program(2), Size::Launched(4)),
+    Kernel(Code::Scan(7), Size::Launched(4)),
 ];
 
 type Pipelines = Vec<Owned<vk::Pipeline>>;
@@ -75,8 +83,8 @@ pub(super) struct Common {
 impl Common {
     pub(super) fn new(device: &Arc<Device>) -> Result<Self, Error> {
         let (name, stage) = ("particle simulation", vk::ShaderStageFlags::COMPUTE);
-        let sets = SetLayout::new(device, name, stage, &[STORAGE; 8])?;
-        // SAFETY: the layout is new, and the requirements allow eight storage buffers.
+        let sets = SetLayout::new(device, name, stage, &[STORAGE; 6])?;
+        // SAFETY: the layout is new, and the requirements allow six storage buffers.
         let layout =
             unsafe { pipeline_layout(device, name, &[*sets.raw], stage, size_of::<Job>()) }?;
         Ok(Self { sets, layout, scans: Mutex::default() })
@@ -152,11 +160,15 @@ impl Building {
         Self { common: common.clone(), program: program.clone(), task, built: None }
     }
 
+    /// Whether dropping it would wait for its task.
+    pub(super) fn is_busy(&self) -> bool {
+        self.task.as_ref().is_some_and(|task| !task.is_finished())
+    }
+
     /// Takes the task's result if it is there, or if it is to be waited for. After an error, the
     /// next call tries again by itself.
     pub(super) fn poll(&mut self, waits: bool) -> Result<(), Error> {
-        if self.built.is_some() || self.task.as_ref().is_some_and(|it| !waits && !it.is_finished())
-        {
+        if self.built.is_some() || (self.is_busy() && !waits) {
             return Ok(());
         }
         // A scheduler that shuts down drops its tasks.

@@ -1,6 +1,6 @@
 //! What comes back from the GPU, some frames late: counts, bounds and, on request, the particles.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::f32::consts::FRAC_1_SQRT_2;
 use std::sync::Arc;
 
@@ -8,52 +8,66 @@ use framewright::glam::{DVec3, Vec3};
 use framewright::math::{Bounds, Transform, WorldBounds};
 use framewright::packet::ParticleRecord;
 use framewright::packet::gpu::{GpuInstance, GpuProgram, Run};
-use framewright::particles::InstanceId;
+use framewright::particles::{GpuEmitterReport, InstanceId};
 
 use super::Simulation;
 use super::effect::Running;
-use super::storage::REPORT_WORDS;
+use super::storage::{Parts, REPORT_WORDS};
 use crate::error::Error;
 use crate::frame::Frame;
-use crate::particles::source::{HEADER_WORDS, Span};
+use crate::particles::source::{HEADER_WORDS, SPAN_MASK, Span};
 use crate::readback::Readback;
 
 /// Bounds are some frames old when they cull, so they are made this much larger.
 const STALENESS: f64 = 1.5;
 
-/// One GPU emitter of one instance, as of the last frame that has been reported finished.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct GpuEmitterReport {
-    /// The instance.
-    pub instance: InstanceId,
-    /// The emitter's place in its effect.
-    pub emitter: usize,
-    /// How many particles were alive.
-    pub particles: u32,
-    /// How many were refused for want of capacity, since the instance last started.
-    pub dropped: u32,
-    /// The bounds of the particles, if there were any.
-    pub bounds: Option<WorldBounds>,
-}
-
 /// A frame's report, for each emitter and seat.
 #[derive(Debug)]
-pub(super) struct Report {
-    pub(super) words: Readback,
-    pub(super) runs: Vec<Option<Run>>,
+struct Report {
+    words: Readback,
+    runs: Vec<Option<Run>>,
 }
 
-impl Report {
-    pub(super) fn is_finished(&self) -> bool {
-        self.words.bytes().is_some()
+/// One effect's reports, from the newest that is finished on.
+#[derive(Debug, Default)]
+pub(super) struct Reports {
+    queue: VecDeque<Report>,
+    spare_words: Vec<Readback>,
+    spare_runs: Vec<Vec<Option<Run>>>,
+}
+
+impl Reports {
+    /// Sets aside those that a later one has outdated.
+    pub(super) fn retire(&mut self) {
+        while self.queue.get(1).is_some_and(|report| report.words.bytes().is_some())
+            && let Some(Report { words, runs }) = self.queue.pop_front()
+        {
+            self.spare_words.push(words);
+            self.spare_runs.push(runs);
+        }
     }
 
-    fn of(&self, run: Run, emitter: usize, seat: usize) -> Option<[u32; REPORT_WORDS]> {
-        self.runs.get(seat).filter(|&&then| then == Some(run))?;
-        let mut entries = self.words.bytes()?.chunks_exact(4 * REPORT_WORDS);
-        Some(bytemuck::pod_read_unaligned(entries.nth(emitter * self.runs.len() + seat)?))
+    pub(super) fn room(&mut self, frame: &Frame<'_>, bytes: u64) -> Result<Readback, Error> {
+        Readback::reusing(self.spare_words.pop(), frame, bytes)
     }
+
+    pub(super) fn push(&mut self, words: Readback, seated: &[Option<Run>]) {
+        let mut runs = self.spare_runs.pop().unwrap_or_default();
+        seated.clone_into(&mut runs);
+        self.queue.push_back(Report { words, runs });
+    }
+
+    fn latest(&self) -> Option<Finished<'_>> {
+        self.queue.iter().rev().find_map(|Report { words, runs }| {
+            Some(Finished { entries: words.bytes()?.as_chunks().0, runs })
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Finished<'a> {
+    entries: &'a [[u8; 4 * REPORT_WORDS]],
+    runs: &'a [Option<Run>],
 }
 
 /// The inverse of the coding in the shader's `raise`.
@@ -61,49 +75,70 @@ fn decode(word: u32) -> f32 {
     f32::from_bits(if word >> 31 == 1 { word ^ 1 << 31 } else { !word })
 }
 
-impl Running {
-    fn frame_of(&self, instance: &GpuInstance, emitter: usize) -> Transform {
-        let is_local = self.program.emitters[emitter].is_local;
-        if is_local { instance.pose } else { Transform::from_translation(instance.anchor) }
-    }
+fn frame_of(instance: &GpuInstance, is_local: bool) -> Transform {
+    if is_local { instance.pose } else { Transform::from_translation(instance.anchor) }
+}
 
-    fn report(&self, emitter: usize, seat: usize) -> Option<GpuEmitterReport> {
-        let instance = self.seats[seat].as_ref()?;
-        let report = self.reports.iter().rfind(|report| report.is_finished())?;
-        let [particles, dropped, reach @ ..] = report.of(instance.run, emitter, seat)?;
+impl Finished<'_> {
+    fn of(
+        self,
+        (program, emitter): (&GpuProgram, usize),
+        (instance, seat): (&GpuInstance, usize),
+    ) -> Option<GpuEmitterReport> {
+        self.runs.get(seat).filter(|&&then| then == Some(instance.run))?;
+        let [particles, dropped, reach @ ..]: [u32; REPORT_WORDS] =
+            bytemuck::pod_read_unaligned(self.entries.get(emitter * self.runs.len() + seat)?);
+        let emitter = &program.emitters[emitter];
         let measured = || {
             let reach = reach.map(decode);
             let (max, min) = (Vec3::from_slice(&reach[1..]), -Vec3::from_slice(&reach[4..]));
             let mut bounds =
-                Bounds::from_min_max(min, max).transformed(&self.frame_of(instance, emitter));
-            let radius = reach[0] * FRAC_1_SQRT_2 + self.program.margin;
-            bounds.half_extent += f64::from(radius * instance.scale);
+                Bounds::from_min_max(min, max).transformed(&frame_of(instance, emitter.is_local));
+            let size = reach[0] * if emitter.is_local { instance.scale } else { 1.0 };
+            bounds.half_extent += f64::from(size * FRAC_1_SQRT_2 + program.margin * instance.scale);
             bounds
         };
-        Some(GpuEmitterReport {
-            instance: InstanceId::from_bits(instance.run.instance),
-            emitter: self.program.emitters[emitter].index,
-            particles,
-            dropped,
-            bounds: (particles > 0).then(|| instance.bounds.unwrap_or_else(measured)),
-        })
+        let id = InstanceId::from_bits(instance.run.instance);
+        let mut report = GpuEmitterReport::new(id, emitter.index);
+        (report.particles, report.dropped) = (particles, dropped);
+        report.bounds = (particles > 0).then(|| instance.bounds.unwrap_or_else(measured));
+        Some(report)
+    }
+}
+
+impl Running {
+    /// Appends a span for each emitter and seat. Particles that have been born since the last report
+    /// are likely to be near the instance.
+    pub(super) fn write_spans(&self, spans: &mut Vec<Span>) {
+        let report = self.reports.latest();
+        for (index, emitter) in self.program.emitters.iter().enumerate() {
+            spans.extend(self.seats.iter().enumerate().map(|(seat, instance)| {
+                let Some(instance) = instance else {
+                    return Span { instance: 0, transform: Transform::IDENTITY, bounds: None };
+                };
+                let likely = || {
+                    let center = instance.pose.translation;
+                    let bounds = report?.of((&self.program, index), (instance, seat))?.bounds?;
+                    let bounds = bounds.union(&WorldBounds { center, half_extent: DVec3::ZERO });
+                    Some(WorldBounds { half_extent: bounds.half_extent * STALENESS, ..bounds })
+                };
+                Span {
+                    instance: instance.run.instance,
+                    transform: frame_of(instance, emitter.is_local),
+                    bounds: instance.bounds.or_else(likely),
+                }
+            }));
+        }
     }
 
-    /// Particles that have been born since the last report are likely to be near the instance.
-    pub(super) fn span(&self, emitter: usize, seat: usize) -> Span {
-        let Some(instance) = &self.seats[seat] else {
-            return Span { instance: 0, transform: Transform::IDENTITY, bounds: None };
-        };
-        let likely = || {
-            let here = WorldBounds { center: instance.pose.translation, half_extent: DVec3::ZERO };
-            let bounds = self.report(emitter, seat)?.bounds?.union(&here);
-            Some(WorldBounds { half_extent: bounds.half_extent * STALENESS, ..bounds })
-        };
-        Span {
-            instance: instance.run.instance,
-            transform: self.frame_of(instance, emitter),
-            bounds: instance.bounds.or_else(likely),
-        }
+    fn reported(&self) -> impl Iterator<Item = GpuEmitterReport> {
+        let known = self.reports.latest().zip(self.storage.as_ref().map(|it| &*it.program));
+        known.into_iter().flat_map(|(report, program)| {
+            let seated = self.seats.iter().zip(0..).filter_map(|(it, n)| Some((it.as_ref()?, n)));
+            seated.flat_map(move |seated| {
+                (0..program.emitters.len()).filter_map(move |it| report.of((program, it), seated))
+            })
+        })
     }
 }
 
@@ -116,15 +151,25 @@ struct EffectCopy {
     program: Arc<GpuProgram>,
     /// By the bits of the instance's id.
     seats: HashMap<u64, u32>,
-    /// Each emitter's room, records and words.
-    emitters: Vec<(usize, [Readback; 2])>,
+    parts: Vec<Parts>,
+    side: u32,
+    state: Readback,
+    records: Vec<Readback>,
 }
 
 /// One instance's share of an emitter's copy.
 struct Share<'a> {
     copy: &'a EffectCopy,
     emitter: usize,
-    particles: std::ops::Range<usize>,
+    /// The emitter's words, from its tags on.
+    columns: &'a [[u8; 4]],
+    slots: &'a [[u8; 4]],
+}
+
+impl Share<'_> {
+    fn slots(&self) -> impl Iterator<Item = usize> {
+        self.slots.iter().map(|&slot| u32::from_ne_bytes(slot) as usize)
+    }
 }
 
 impl GpuParticleReadback {
@@ -132,20 +177,23 @@ impl GpuParticleReadback {
         let (copy, &seat) =
             self.0.iter().find_map(|copy| Some((copy, copy.seats.get(&instance.to_bits())?)))?;
         let emitter = copy.program.emitters.iter().position(|it| it.index == emitter)?;
-        let words = copy.emitters[emitter].1[1].bytes()?.as_chunks().0;
-        let owners = &words[HEADER_WORDS as usize..][..u32::from_ne_bytes(words[0]) as usize];
-        let before = |seat| owners.partition_point(|&owner| u32::from_ne_bytes(owner) < seat);
-        Some(Share { copy, emitter, particles: before(seat)..before(seat + 1) })
+        let (parts, state) = (copy.parts[emitter], copy.state.bytes()?.as_chunks().0);
+        let words = &state[parts.header() as usize..];
+        let (count, columns) = (u32::from_ne_bytes(words[0]), &words[HEADER_WORDS as usize..]);
+        let living = &state[parts.list(copy.side) as usize..][..count as usize];
+        let owner = |slot| u32::from_ne_bytes(columns[u32::from_ne_bytes(slot) as usize]);
+        let before = |seat| living.partition_point(|&slot| owner(slot) & SPAN_MASK < seat);
+        Some(Share { copy, emitter, columns, slots: &living[before(seat)..before(seat + 1)] })
     }
 
     /// The particles of the emitter at this place in an instance's effect, oldest first, as a packet
     /// would carry them. It is `None` while the frame is unfinished, if the instance was not
     /// running, and if the emitter is not on the GPU.
     pub fn records(&self, instance: InstanceId, emitter: usize) -> Option<Vec<ParticleRecord>> {
-        let Share { copy, emitter, particles } = self.find(instance, emitter)?;
-        let records =
-            copy.emitters[emitter].1[0].bytes()?.as_chunks::<{ size_of::<ParticleRecord>() }>().0;
-        Some(records[particles].iter().copied().map(bytemuck::cast).collect())
+        let share = self.find(instance, emitter)?;
+        let records = share.copy.records[share.emitter].bytes()?;
+        let records = records.as_chunks::<{ size_of::<ParticleRecord>() }>().0;
+        Some(share.slots().map(|slot| bytemuck::cast(records[slot])).collect())
     }
 
     /// For each of those records, one part of an attribute that a renderer uses or lists.
@@ -156,24 +204,17 @@ impl GpuParticleReadback {
         name: &str,
         part: usize,
     ) -> Option<Vec<u32>> {
-        let Share { copy, emitter, particles } = self.find(instance, emitter)?;
-        let (_, columns) =
+        let share @ Share { copy, emitter, columns, .. } = self.find(instance, emitter)?;
+        let (_, exported) =
             copy.program.emitters[emitter].exports().iter().find(|it| it.0 == name)?;
-        let (room, [_, words]) = &copy.emitters[emitter];
-        let first = HEADER_WORDS as usize + (1 + columns.clone().nth(part)?) * room;
-        let words = &words.bytes()?.as_chunks().0[first..][particles];
-        Some(words.iter().copied().map(u32::from_ne_bytes).collect())
+        let first = (1 + exported.clone().nth(part)?) * copy.parts[emitter].room as usize;
+        Some(share.slots().map(|slot| u32::from_ne_bytes(columns[first + slot])).collect())
     }
 }
 
 impl Simulation {
     pub(crate) fn reports(&self) -> impl Iterator<Item = GpuEmitterReport> {
-        self.effects.iter().flat_map(|effect| {
-            let of_seat = move |seat| {
-                (0..effect.program.emitters.len()).filter_map(move |it| effect.report(it, seat))
-            };
-            (0..effect.seats.len()).flat_map(of_seat)
-        })
+        self.effects.iter().flat_map(Running::reported)
     }
 
     /// Copies what the frame's rounds have left.
@@ -181,23 +222,22 @@ impl Simulation {
         let running = self.effects.iter().filter_map(|it| Some((it, it.storage.as_ref()?)));
         let mut copies = Vec::new();
         for (effect, storage) in running.clone() {
-            let mut emitters = Vec::new();
-            for (output, parts) in storage.outputs.iter().zip(&storage.parts) {
-                let [records, words] =
-                    [&output.records, &output.words].map(|it| Readback::new(frame, it.size()));
-                emitters.push((parts.room as usize, [records?, words?]));
-            }
             let seats = effect.seats.iter().zip(0..);
-            let seats =
-                seats.filter_map(|(it, seat)| Some((it.as_ref()?.run.instance, seat))).collect();
-            copies.push(EffectCopy { program: effect.program.clone(), seats, emitters });
+            let records = storage.records.iter().map(|it| Readback::new(frame, it.size()));
+            copies.push(EffectCopy {
+                program: storage.program.clone(),
+                seats: seats.filter_map(|(it, n)| Some((it.as_ref()?.run.instance, n))).collect(),
+                parts: storage.parts.clone(),
+                side: storage.side,
+                state: Readback::new(frame, storage.state.size())?,
+                records: records.collect::<Result<_, _>>()?,
+            });
         }
-        let outputs = running.flat_map(|(_, storage)| &storage.outputs);
-        for ((_, [records, words]), output) in
-            copies.iter().flat_map(|it| &it.emitters).zip(outputs)
-        {
-            records.record_from(frame, &output.records);
-            words.record_from(frame, &output.words);
+        for (copy, (_, storage)) in copies.iter().zip(running) {
+            copy.state.record_from(frame, &storage.state);
+            for (copy, records) in copy.records.iter().zip(&storage.records) {
+                copy.record_from(frame, records);
+            }
         }
         Ok(GpuParticleReadback(copies))
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ash::vk;
 use bytemuck::{Pod, Zeroable};
 use framewright::packet::ParticleRecord;
-use framewright::packet::gpu::{GpuEmitter, GpuProgram};
+use framewright::packet::gpu::{GpuEmitter, GpuProgram, Heritage};
 
 use super::pipelines::LAUNCHES;
 use crate::barrier::Use;
@@ -26,21 +26,33 @@ pub(super) const CLEAR: u32 = u32::MAX;
 pub(super) const FROM_TICK: u32 = 0;
 pub(super) const FROM_PARTICLES: u32 = 4;
 const BLOCK: u64 = 32;
+const FIRST_SEAT: u64 = 2;
 const SEAT_VECTORS: u64 = 4;
 pub(super) const VECTOR_BYTES: u64 = 16;
+/// Renderers bind an emitter's part of the state, so it starts where every device allows that.
+const ALIGNMENT_WORDS: u64 = 64;
 
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Parts {
-    pub(super) state: u32,
-    work: u32,
+    pub(super) tags: u32,
+    pub(super) lists: u32,
     pub(super) control: u32,
+    pub(super) room: u32,
     marks: u32,
     mark_groups: u32,
     seat_groups: u32,
-    pub(super) room: u32,
-    work_room: u32,
-    pub(super) width: u32,
+}
+
+impl Parts {
+    /// Where the words that renderers read begin.
+    pub(super) fn header(&self) -> u32 {
+        self.tags - HEADER_WORDS
+    }
+
+    pub(super) fn list(&self, side: u32) -> u32 {
+        self.lists + side * self.room
+    }
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -56,39 +68,48 @@ pub(super) struct Job {
     pub(super) feed: u32,
     pub(super) launches: u32,
     pub(super) report: u32,
+    pub(super) side: u32,
     pub(super) is_last: u32,
 }
 
-/// The most particles that an emitter can have in a frame, and the most births in one round.
+/// What one emitter needs in a frame.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Need {
+    /// The most particles that any of its steps can leave.
     pub(super) particles: u64,
+    /// The most births in one round.
     pub(super) births: u64,
+    pub(super) rounds: u32,
 }
 
-/// What the renderers draw an emitter from.
-#[derive(Debug)]
-pub(super) struct Output {
-    pub(super) records: Buffer,
-    pub(super) words: Buffer,
+impl Need {
+    /// Those that die in a round keep their slots through it, for their events to be read.
+    fn slots(&self, survivors: u64) -> u64 {
+        survivors.max(if self.rounds > 1 { self.particles } else { 0 }) + self.births
+    }
 }
 
 #[derive(Debug)]
 pub(super) struct Storage {
+    /// The version of the effect that it is laid out for.
+    pub(super) program: Arc<GpuProgram>,
     /// How many seats it has room for.
-    pub(super) seats: usize,
+    seats: usize,
     pub(super) parts: Vec<Parts>,
-    pub(super) outputs: Vec<Output>,
+    /// For each emitter, the most particles that the recorded rounds can have left.
+    survivors: Vec<u64>,
+    /// The copy of the lists that they have left them in.
+    pub(super) side: u32,
+    pub(super) records: Vec<Buffer>,
     pub(super) state: Buffer,
-    pub(super) work: Buffer,
-    pub(super) control: Buffer,
+    control: Buffer,
     pub(super) report: Buffer,
     pub(super) launches: Buffer,
 }
 
 /// Room for `needed`, with some to grow into unless it can never exceed `most`.
 fn grown(old: u64, needed: u64, most: u64) -> u64 {
-    let room = if needed <= old { old } else { (needed + needed / 4).min(most.max(needed)) };
+    let room = if needed <= old { old } else { (needed + needed / 8).min(most.max(needed)) };
     room.max(1).next_multiple_of(GROUP.into())
 }
 
@@ -98,71 +119,69 @@ fn buffer(device: &Arc<Device>, name: &str, bytes: u64) -> Result<Buffer, Error>
     Buffer::new(device, name, bytes, usage, MemoryUse::Device)
 }
 
-impl Output {
-    fn new(device: &Arc<Device>, emitter: &GpuEmitter, room: u64) -> Result<Self, Error> {
-        let columns = 1 + emitter.exports().last().map_or(0, |export| export.1.end) as u64;
-        let words = u64::from(HEADER_WORDS) + columns * room;
-        let record_bytes = room * size_of::<ParticleRecord>() as u64;
-        Ok(Self {
-            records: buffer(device, "GPU particle records", record_bytes)?,
-            words: buffer(device, "GPU particle attributes", 4 * words)?,
-        })
-    }
-}
-
-impl Parts {
-    fn need(&self) -> Need {
-        Need { particles: self.room.into(), births: (self.work_room - self.room).into() }
-    }
+/// Records the filling of some words of a buffer that has been declared [`Use::COPY_TO`].
+fn fill(frame: &Frame<'_>, buffer: &Buffer, first: u32, words: u64, word: u32) {
+    let ((device, commands), offset) = (frame.raw(), 4 * u64::from(first));
+    assert!(offset + 4 * words <= buffer.size());
+    // SAFETY: the frame's contract, and the words are in range.
+    unsafe { device.cmd_fill_buffer(commands, buffer.raw(), offset, 4 * words, word) };
 }
 
 impl Storage {
-    pub(super) fn suits(&self, seats: usize, needs: &[Need]) -> bool {
-        let fits = |(parts, need): (&Parts, &Need)| {
-            need.particles <= parts.need().particles && need.births <= parts.need().births
-        };
-        seats <= self.seats && self.parts.iter().zip(needs).all(fits)
+    pub(super) fn suits(&self, program: &Arc<GpuProgram>, seats: usize, needs: &[Need]) -> bool {
+        let fits = |n: usize| needs[n].slots(self.survivors[n]) <= self.parts[n].room.into();
+        Arc::ptr_eq(&self.program, program) && seats <= self.seats && (0..needs.len()).all(fits)
     }
 
-    /// No part of it is smaller than in `old`.
+    /// Its emitter whose particles `heir` takes over.
+    fn predecessor(&self, heir: &GpuEmitter) -> Option<usize> {
+        self.program.emitters.iter().position(|emitter| heir.succeeds(emitter))
+    }
+
+    /// No emitter has less room than its predecessor in `old`.
     pub(super) fn new(
         device: &Arc<Device>,
-        program: &GpuProgram,
+        program: &Arc<GpuProgram>,
         (seats, needs): (usize, &[Need]),
         old: Option<&Self>,
     ) -> Result<Self, Error> {
         let seat_room = grown(old.map_or(0, |old| old.seats as u64), seats as u64, u64::MAX);
-        let (mut parts, mut outputs) = (Vec::new(), Vec::new());
-        let [mut state, mut work, mut control] = [0u64; 3];
+        let (mut parts, mut survivors, mut records) = (Vec::new(), Vec::new(), Vec::new());
+        let [mut state, mut control] = [0u64; 2];
         // An offset that does not fit in a word is in a buffer that is refused below.
         let take = |next: &mut u64, size: u64| std::mem::replace(next, *next + size) as u32;
-        for (index, (emitter, need)) in program.emitters.iter().zip(needs).enumerate() {
-            let had = old.map(|old| old.parts[index].need()).unwrap_or_default();
-            let most = u64::from(emitter.capacity) * seats as u64;
-            let room = grown(had.particles, need.particles, most);
-            let work_room = room + grown(had.births, need.births, most);
-            let (width, blocks) = (u64::from(emitter.width), work_room / BLOCK + 1);
+        for (emitter, need) in program.emitters.iter().zip(needs) {
+            let had = old.and_then(|old| {
+                old.predecessor(emitter).map(|n| (old.parts[n].room.into(), old.survivors[n]))
+            });
+            let (old_room, alive) = had.unwrap_or_default();
+            let most = u64::from(emitter.capacity) * seats as u64 + need.births + need.births / 8;
+            let room = grown(old_room, need.slots(alive), most);
+            let blocks = room / BLOCK + 1;
+            state = state.next_multiple_of(ALIGNMENT_WORDS) + u64::from(HEADER_WORDS);
             parts.push(Parts {
-                state: take(&mut state, room * width),
-                work: take(&mut work, work_room * width),
-                control: take(&mut control, 1 + seat_room * SEAT_VECTORS),
+                tags: take(&mut state, emitter.width() as u64 * room),
+                lists: take(&mut state, 2 * room),
+                control: take(&mut control, FIRST_SEAT + seat_room * SEAT_VECTORS),
+                room: room as u32,
                 marks: take(&mut control, 2 * blocks),
                 mark_groups: take(&mut control, 2 * blocks.div_ceil(GROUP.into())),
                 seat_groups: take(&mut control, 2 * seat_room.div_ceil(GROUP.into())),
-                room: room as u32,
-                work_room: work_room as u32,
-                width: emitter.width,
             });
-            outputs.push(Output::new(device, emitter, room)?);
+            survivors.push(alive);
+            let bytes = room * size_of::<ParticleRecord>() as u64;
+            records.push(buffer(device, "GPU particle records", bytes)?);
         }
         let emitters = parts.len() as u64;
         let report = emitters * seat_room * REPORT_WORDS as u64;
         let launches = emitters * u64::from(LAUNCHES) * VECTOR_BYTES;
         Ok(Self {
+            program: program.clone(),
             seats: seat_room as usize,
             parts,
-            outputs,
-            work: buffer(device, "GPU particles in a step", 4 * work)?,
+            survivors,
+            side: 0,
+            records,
             state: buffer(device, "GPU particles", 4 * state)?,
             control: buffer(device, "GPU particle sums", VECTOR_BYTES * control)?,
             report: buffer(device, "GPU emitter report", 4 * report)?,
@@ -171,36 +190,55 @@ impl Storage {
     }
 
     /// What the kernels of an emitter write, in the order of their bindings from 1 on.
-    pub(super) fn written(&self, emitter: usize) -> [&Buffer; 6] {
-        let Output { records, words } = &self.outputs[emitter];
-        [&self.state, &self.work, &self.control, &self.report, records, words]
+    pub(super) fn written(&self, emitter: usize) -> [&Buffer; 4] {
+        [&self.state, &self.control, &self.report, &self.records[emitter]]
     }
 
     pub(super) fn bytes(&self) -> u64 {
-        let outputs = self.outputs.iter().flat_map(|output| [&output.records, &output.words]);
-        let own = [&self.state, &self.work, &self.control, &self.report, &self.launches];
-        outputs.chain(own).map(Buffer::size).sum()
+        let own = [&self.state, &self.control, &self.report, &self.launches];
+        self.records.iter().chain(own).map(Buffer::size).sum()
+    }
+
+    pub(super) fn record_empty_report(&self, frame: &Frame<'_>) {
+        frame.declare([(&self.report, Use::COPY_TO)]);
+        fill(frame, &self.report, 0, self.report.size() / 4, 0);
     }
 
     /// Gives a new storage the particles and seats of the one that it replaces, or none.
     pub(super) fn record_start(&self, frame: &Frame<'_>, old: Option<&Self>) {
+        frame.declare([(&self.control, Use::COPY_TO)]);
+        fill(frame, &self.control, 0, self.control.size() / 4, 0);
+        let Some(old) = old else { return };
         frame.declare([&self.state, &self.control].map(|buffer| (buffer, Use::COPY_TO)));
-        let Some(old) = old else {
-            let (device, commands) = frame.raw();
-            // SAFETY: the frame's contract, and the buffer has been declared.
-            unsafe { device.cmd_fill_buffer(commands, self.control.raw(), 0, vk::WHOLE_SIZE, 0) };
-            return;
-        };
         frame.declare([&old.state, &old.control].map(|buffer| (buffer, Use::COPY_FROM)));
         let copy = |from: &Buffer, to: &Buffer, [offset, range, start]: [u64; 3]| {
             frame.copy(Staged { offset, range, ..from.whole() }, to, start);
         };
-        let seats = 1 + old.seats as u64 * SEAT_VECTORS;
-        for (from, to) in old.parts.iter().zip(&self.parts) {
-            let words = [from.state, from.room * from.width, to.state];
-            copy(&old.state, &self.state, words.map(|words| 4 * u64::from(words)));
+        for (index, emitter) in self.program.emitters.iter().enumerate() {
+            let Some(earlier) = old.predecessor(emitter) else { continue };
+            let (from, to) = (old.parts[earlier], self.parts[index]);
+            let copy_column = |first: u32, start: u32| {
+                copy(&old.state, &self.state, [first, from.room, start].map(|n| 4 * u64::from(n)));
+            };
+            copy_column(from.list(old.side), to.list(self.side));
+            for (heritage, column) in emitter.heritage(&old.program.emitters[earlier]).zip(0..) {
+                let start = to.tags + column * to.room;
+                match heritage {
+                    Heritage::Column(n) => copy_column(from.tags + n as u32 * from.room, start),
+                    Heritage::Constant(it) => fill(frame, &self.state, start, from.room.into(), it),
+                }
+            }
+            let seats = FIRST_SEAT + old.seats as u64 * SEAT_VECTORS;
             let vectors = [from.control.into(), seats, to.control.into()];
             copy(&old.control, &self.control, vectors.map(|vectors| VECTOR_BYTES * vectors));
+            let records = &old.records[earlier];
+            frame.copy_start(records, &self.records[index], records.size());
         }
+    }
+
+    /// Notes that a frame's rounds have been recorded.
+    pub(super) fn advance(&mut self, rounds: u32, needs: &[Need]) {
+        self.side = (self.side + rounds) % 2;
+        self.survivors.iter_mut().zip(needs).for_each(|(most, need)| *most = need.particles);
     }
 }

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-/// With more, the bound on a steady stream would exceed its count by less than a quarter.
-const COHORTS: usize = 5;
+/// The bound on a steady stream exceeds the births of one longest life by an eighth.
+const COHORTS: usize = 9;
 /// A particle adds up its age in `f32`, and so may outlive its lifetime by this factor.
 const SLACK: f64 = 1.001;
 
@@ -22,14 +22,16 @@ pub(super) struct Ledger {
     /// When the newest cohort took its first births.
     opened: f64,
     until: f64,
+    /// The longest life since it was last empty.
+    longest: f32,
     capacity: u32,
     /// The most that it may have held since the last packet.
     peak: u32,
 }
 
 impl Ledger {
-    pub(super) fn until(&self) -> f64 {
-        self.until
+    pub(super) fn longest(&self) -> f32 {
+        self.longest
     }
 
     #[inline]
@@ -37,12 +39,17 @@ impl Ledger {
         self.until > age
     }
 
-    pub(super) fn keep_open(&mut self, until: f64) {
-        self.until = self.until.max(until);
+    /// Allows for a reload that gives the particles which are alive at this age a new lifetime.
+    pub(super) fn prolong(&mut self, age: f64, life: f32) {
+        for cohort in self.cohorts.iter_mut().filter(|cohort| cohort.until > age) {
+            cohort.until = cohort.until.max(age + f64::from(life) * SLACK);
+            (self.until, self.longest) = (self.until.max(cohort.until), self.longest.max(life));
+        }
     }
 
     /// Notes the births of a step, none of which lives longer than `life`.
     pub(super) fn enter(&mut self, births: u32, life: f32, step: &Range<f64>, capacity: u32) {
+        self.longest = if self.is_open(step.start) { self.longest.max(life) } else { life };
         let life = f64::from(life) * SLACK;
         let is_gone = |cohort: &Cohort| cohort.until <= step.start;
         let is_due = step.end - self.opened >= life / (COHORTS - 1) as f64;
@@ -54,7 +61,7 @@ impl Ledger {
         let cohort = &mut self.cohorts[self.newest];
         cohort.count = cohort.count.saturating_add(births);
         cohort.until = cohort.until.max(step.end + life);
-        self.keep_open(step.end + life);
+        self.until = self.until.max(cohort.until);
         self.capacity = capacity;
         self.peak = self.peak.max(self.held(step.start));
     }

@@ -1,23 +1,32 @@
 //! The CPU's part in GPU emitters: it decides what they spawn, knows when they are done, and writes
 //! their ticks. It never sees their particles.
 
+mod columns;
 mod join;
 mod ledger;
 mod plan;
+mod reports;
 mod shader;
 mod tick;
 
 pub(super) use plan::{GpuPlan, Settings};
+pub use reports::GpuEmitterReport;
+pub(super) use reports::Reports;
 
 use super::Effects;
 use super::batch::Batch;
+use super::flight::Shared;
 use super::instance::Status;
-use crate::effect::definition::{Extent, column};
-use crate::effect::longest_life::Known;
+use super::tables::Surroundings;
+use crate::effect::definition::{Extent, Word, column};
+use crate::effect::ir::{Input, Node};
+use crate::effect::longest_life::{ANYTHING, Known};
 use crate::packet::gpu::{GpuEffect, GpuInstance, Run};
 use glam::DVec3;
 use ledger::Ledger;
+use plan::{Cargo, Remote};
 use std::num::NonZeroU32;
+use std::ops::Range;
 use std::sync::Arc;
 
 /// What becomes of emitters whose target is the GPU. Instances complete at the same step, and the
@@ -31,6 +40,17 @@ pub enum GpuEmitters {
     OnCpu,
     /// They have no particles, as suits a server.
     Skipped,
+}
+
+/// Where the ticks of GPU emitters are built. They are the same in each case.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum GpuTicks {
+    /// By the worker that simulates the batch.
+    #[default]
+    OnWorkers,
+    /// On the game thread, at finalize. If a frame has several steps, that is only the last.
+    AtFinalize,
 }
 
 /// What a batch keeps of one instance.
@@ -52,6 +72,8 @@ struct Account {
 pub(super) struct Accounts {
     rows: Vec<Account>,
     intervals: Vec<Known>,
+    /// Whether the ticks of the last step wait for finalize.
+    are_ticks_due: bool,
 }
 
 impl Accounts {
@@ -79,8 +101,8 @@ impl Accounts {
 }
 
 impl Batch {
-    /// Takes over an instance's account. After a reload its particles on the GPU are gone, but those
-    /// that were simulated on the CPU live on, so the instance waits for them in either case.
+    /// Takes over an instance's account. Emitters are matched as their particles are. Ticks that
+    /// have not been sent yet mean nothing to another version of the effect.
     pub(super) fn adopt_account(&mut self, row: usize, old: &Self, from: usize) {
         let (Some(new), Some(account)) =
             (self.accounts.rows.get_mut(row), old.accounts.rows.get(from))
@@ -88,28 +110,33 @@ impl Batch {
             return;
         };
         if Arc::ptr_eq(&self.plan, &old.plan) {
-            new.clone_from(account);
-        } else {
-            let until = account.ledgers.iter().map(Ledger::until).fold(0.0, f64::max);
-            new.ledgers.iter_mut().for_each(|ledger| ledger.keep_open(until));
+            return new.clone_from(account);
+        }
+        (new.clearings, new.anchor) = (account.clearings, account.anchor);
+        for (ledger, remote) in new.ledgers.iter_mut().zip(&self.plan.gpu.emitters) {
+            let emitter = &self.plan.definition.emitters[remote.index];
+            let mut earlier = old.plan.definition.emitters.iter();
+            let same =
+                earlier.position(|it| (&it.name, it.space) == (&emitter.name, emitter.space));
+            if let Some(place) = same.and_then(|same| old.plan.gpu.places[same]) {
+                *ledger = account.ledgers[place];
+                ledger.prolong(old.instances[from].age, remote.life.of_survivors());
+            }
         }
     }
 
-    /// Enters a step in the ledgers, and writes the ticks of the instances that may have particles.
-    pub(super) fn settle_gpu_step(&mut self, shared: &super::flight::Shared) {
+    /// Enters a step in the ledgers, and writes its ticks unless they are left to finalize.
+    pub(super) fn settle_gpu_step(&mut self, shared: &Shared) {
         let (plan, effect) = (&self.plan.gpu, &self.plan.definition);
         let around = shared.surroundings(&self.plan, &self.instances, &self.tables);
-        for (row, account) in self.accounts.rows.iter_mut().enumerate() {
-            let (instance, step) = (&self.instances[row], self.rows.float(column::STEP, row));
-            if step == 0.0 {
-                continue;
-            }
-            let ages = instance.age - f64::from(step)..instance.age;
+        let mut intervals = std::mem::take(&mut self.accounts.intervals);
+        for row in 0..self.accounts.rows.len() {
+            let Some(ages) = self.step_of(row) else { continue };
             for (place, emitter) in plan.emitters.iter().enumerate() {
                 let spawner = &self.pools[emitter.index].spawner;
                 let capacity = effect.emitters[emitter.index].capacity;
                 let births = match emitter.source() {
-                    Some(source) => (account.ledgers[source].is_open(ages.start)
+                    Some(source) => (self.accounts.rows[row].ledgers[source].is_open(ages.start)
                         && spawner.states[row].enabled)
                         .then_some(capacity),
                     None => {
@@ -117,13 +144,63 @@ impl Batch {
                     }
                 };
                 if let Some(births) = births {
-                    let read = |column| self.rows.get(column, row);
-                    let life = emitter.life.seconds(read, &mut self.accounts.intervals);
-                    account.ledgers[place].enter(births, life, &ages, capacity);
+                    let given = |node| self.known(node, emitter, &around, row);
+                    let life = emitter.life.seconds(given, &mut intervals);
+                    self.accounts.rows[row].ledgers[place].enter(births, life, &ages, capacity);
                 }
             }
-            let shift = std::mem::replace(&mut account.anchor, instance.anchor) - instance.anchor;
-            let Some(program) = &plan.program else { continue };
+        }
+        self.accounts.intervals = intervals;
+        self.accounts.are_ticks_due = plan.program.is_some();
+        if plan.ticks == GpuTicks::OnWorkers
+            || self.instances.iter().any(|instance| instance.has_stride(effect.fixed_step))
+        {
+            self.write_due_ticks(shared);
+        }
+    }
+
+    /// An instance's ages at the ends of this step, unless it sits the step out.
+    fn step_of(&self, row: usize) -> Option<Range<f64>> {
+        let (age, step) = (self.instances[row].age, self.rows.float(column::STEP, row));
+        (step != 0.0).then(|| age - f64::from(step)..age)
+    }
+
+    /// What the CPU knows of an input of an emitter's births in this step. Of particles on the GPU,
+    /// it knows only how long they can live.
+    fn known(&self, node: Node, emitter: &Remote, around: &Surroundings, row: usize) -> Known {
+        let (plan, effect) = (&self.plan.gpu, &self.plan.definition);
+        let unseen = |place: usize, column| {
+            let lifetime = effect.emitters[plan.emitters[place].index].words("lifetime")[0];
+            let longest = self.accounts.rows[row].ledgers[place].longest();
+            if lifetime == Word::Column(column) { Known::Between(0.0, longest) } else { ANYTHING }
+        };
+        match (node, emitter.cargo) {
+            (Node::Input(Input::Instance(column)), _) => Known::Exactly(self.rows.get(column, row)),
+            (Node::Input(Input::Source(column)), Cargo::Particles(source)) => {
+                let spawns = self.pools[emitter.index].spawner.spawns_of(row).iter();
+                Known::among(spawns.map(|it| self.pools[source].records.words[it.element + column]))
+            }
+            (Node::Input(Input::Source(column)), _) => {
+                emitter.source().map_or(ANYTHING, |source| unseen(source, column))
+            }
+            (Node::Load { table, word, .. }, _) => match plan.holder(effect, table) {
+                Some(holder) => unseen(holder, word),
+                None => Known::among(around.words(table, word, row).iter().copied()),
+            },
+            _ => ANYTHING,
+        }
+    }
+
+    /// Writes the last step's ticks, for the instances that may have particles.
+    pub(super) fn write_due_ticks(&mut self, shared: &Shared) {
+        let (plan, effect) = (&self.plan.gpu, &self.plan.definition);
+        let is_due = std::mem::take(&mut self.accounts.are_ticks_due);
+        let Some(program) = plan.program.as_ref().filter(|_| is_due) else { return };
+        let around = shared.surroundings(&self.plan, &self.instances, &self.tables);
+        for row in 0..self.accounts.rows.len() {
+            let Some(ages) = self.step_of(row) else { continue };
+            let (account, anchor) = (&mut self.accounts.rows[row], self.instances[row].anchor);
+            let shift = std::mem::replace(&mut account.anchor, anchor) - anchor;
             if account.ledgers.iter().any(|ledger| ledger.is_open(ages.start)) {
                 let step = tick::Step { effect, plan, rows: &self.rows, pools: &self.pools, row };
                 step.write(&around, shift.as_vec3(), &mut account.ticks);
@@ -165,6 +242,12 @@ impl Effects {
     /// a [`World`](crate::World) they run on the GPU by default, and outside one on the CPU.
     pub fn set_gpu_emitters(&mut self, emitters: GpuEmitters) {
         self.gpu.emitters = emitters;
+    }
+
+    /// Sets where ticks are built, in the effects that are added or reloaded from now on. They are
+    /// built a batch at a time, or singly for instances whose [`Ticking`](super::Ticking) is not batched.
+    pub fn set_gpu_ticks(&mut self, ticks: GpuTicks) {
+        self.gpu.ticks = ticks;
     }
 
     /// Sets how many steps of an instance may wait for the GPU, in the effects that are added or

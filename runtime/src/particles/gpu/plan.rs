@@ -1,7 +1,7 @@
 //! Decides which emitters of an effect leave the CPU, and lays out their ticks.
 
-use super::GpuEmitters;
-use super::{join, shader};
+use super::columns::Columns;
+use super::{GpuEmitters, GpuTicks, join, shader};
 use crate::effect::definition::{Definition, Emitter, Extent, Origin, Space, TableKind};
 use crate::effect::ir::{Input, Node};
 use crate::effect::longest_life::LongestLife;
@@ -9,15 +9,23 @@ use crate::effect::{ParticleEvent, Target};
 use crate::packet::gpu::{ENTRY_WORDS, Feed, GpuEmitter, GpuProgram, ROW};
 use std::sync::Arc;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(in crate::particles) struct Settings {
+    /// Ids repeat from one `Effects` to another, so this tells them apart.
+    owner: Arc<()>,
     pub(super) emitters: GpuEmitters,
+    pub(super) ticks: GpuTicks,
     pub(super) backlog: u32,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { emitters: GpuEmitters::OnCpu, backlog: 256 }
+        Self {
+            owner: Arc::default(),
+            emitters: GpuEmitters::OnCpu,
+            ticks: GpuTicks::OnWorkers,
+            backlog: 256,
+        }
     }
 }
 
@@ -66,6 +74,7 @@ pub(in crate::particles) struct GpuPlan {
     /// For each of the effect's emitters, its place in `emitters`.
     pub(super) places: Vec<Option<usize>>,
     is_on_cpu: bool,
+    pub(super) ticks: GpuTicks,
     /// There is one if ticks are sent.
     pub(super) program: Option<Arc<GpuProgram>>,
 }
@@ -87,47 +96,30 @@ pub(super) fn emitter_of(effect: &Definition, table: usize) -> Option<usize> {
     }
 }
 
-/// The longest life of each emitter that can leave the CPU. Without one nobody could tell when it
-/// is done, so it stays, and with it all that it reads.
-fn lives(effect: &Definition) -> Vec<Option<LongestLife>> {
-    let wanted = |emitter: &Emitter| {
-        let life = LongestLife::of((emitter.target == Target::Gpu).then_some(emitter)?);
-        if life.is_none() {
-            log::warn!("`{}` runs on the CPU, since its lifetime has no known limit", emitter.name);
-        }
-        life
-    };
-    let mut lives: Vec<_> = effect.emitters.iter().map(wanted).collect();
-    for &index in effect.order.iter().rev() {
-        let emitter = &effect.emitters[index];
-        if lives[index].is_none() {
-            let tables = reads(emitter).map(|read| read.0).chain(emitter.schedule.origin.table());
-            tables.filter_map(|table| emitter_of(effect, table)).for_each(|it| lives[it] = None);
-            if let Origin::Event { emitter, .. } = emitter.schedule.origin {
-                lives[emitter] = None;
-            }
-        }
-    }
-    lives
-}
-
 impl GpuPlan {
     pub(in crate::particles) fn new(effect: &Arc<Definition>, settings: Settings) -> Self {
         let mut plan = Self {
             places: vec![None; effect.emitters.len()],
             is_on_cpu: settings.emitters == GpuEmitters::OnCpu,
+            ticks: settings.ticks,
             ..Self::default()
         };
-        let mut lives = lives(effect);
-        for &index in &effect.order {
-            let Some(life) = lives[index].take() else { continue };
-            let (feed, cargo) = plan.supply(effect, &effect.emitters[index]);
+        for &index in effect.order.iter().filter(|&&it| effect.emitters[it].target == Target::Gpu) {
+            let emitter = &effect.emitters[index];
+            let (life, (feed, cargo)) = (LongestLife::of(emitter), plan.supply(effect, emitter));
+            if !life.may_be_finite() {
+                log::warn!(
+                    "the lifetime in the GPU emitter `{}` has no known limit, so its instances \
+                     never complete by themselves: put `min(…, limit)` around it",
+                    emitter.name
+                );
+            }
             plan.places[index] = Some(plan.emitters.len());
             plan.emitters.push(Remote { index, feed, cargo, life });
         }
         if settings.emitters == GpuEmitters::OnGpu && !plan.emitters.is_empty() {
             plan.tables = plan.sent_tables(effect);
-            plan.program = Some(Arc::new(plan.compile(effect, settings.backlog)));
+            plan.program = Some(Arc::new(plan.compile(effect, settings)));
         }
         plan
     }
@@ -190,17 +182,21 @@ impl GpuPlan {
         all.chunk_by(|a, b| a.0 == b.0).zip(entries).map(table).collect()
     }
 
-    fn compile(&self, effect: &Arc<Definition>, backlog: u32) -> GpuProgram {
+    fn compile(&self, effect: &Arc<Definition>, settings: Settings) -> GpuProgram {
+        let all: Vec<_> = self.emitters.iter().map(|it| Columns::of(effect, it.index)).collect();
         let emitter = |(place, remote): (usize, &Remote)| {
             let emitter = &effect.emitters[remote.index];
+            let [columns, constants] = all[place].names(emitter);
             GpuEmitter {
                 index: remote.index,
                 capacity: emitter.capacity,
-                width: emitter.columns as u32 + 1,
+                name: emitter.name.clone(),
+                columns,
+                constants,
                 entry: Self::entry(effect, place),
                 feed: remote.feed,
                 is_local: emitter.space == Space::Local,
-                source: shader::source(effect, self, place),
+                source: shader::source(effect, self, &all, place),
                 look: emitter.look.clone(),
             }
         };
@@ -212,7 +208,8 @@ impl GpuPlan {
         GpuProgram {
             emitters: self.emitters.iter().enumerate().map(emitter).collect(),
             margin: if let Extent::Measured { margin } = effect.extent { margin } else { 0.0 },
-            backlog,
+            owner: settings.owner,
+            backlog: settings.backlog,
             join: Box::new(move |emitters, ticks, to| joiner.join(emitters, ticks, to)),
         }
     }

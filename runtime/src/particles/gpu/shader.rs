@@ -1,97 +1,100 @@
 //! Writes the WGSL of one emitter: its programs, between the parts that all emitters share.
 
+use super::columns::Columns;
 use super::plan::{Cargo, GpuPlan};
 use crate::effect::Type;
-use crate::effect::definition::{Definition, Emitter, Space, Word};
+use crate::effect::definition::{Definition, Emitter, ID_COLUMN, Space, Word};
 use crate::effect::ir::{Input, Program};
 use crate::effect::wgsl::{self, Operands};
 use crate::packet::gpu::{Feed, ROW, SHIFT};
 use crate::particles::render;
 use framewright_shaders::internal::{EMITTER_WGSL, PARTICLE_LAYOUT_WGSL};
 
-/// Particles lie in blocks of this many, column by column, after a column of tags.
-const BLOCK: usize = 32;
-
-/// A column of the particle whose tag is at `at` in `buffer`.
-fn cell(buffer: &str, at: &str, column: usize) -> String {
-    format!("{buffer}[{at} + {}u]", (column + 1) * BLOCK)
-}
-
 struct Shader<'a> {
     effect: &'a Definition,
     plan: &'a GpuPlan,
     emitter: &'a Emitter,
     cargo: Cargo,
+    /// Its place among the GPU emitters, and that of the one that feeds it.
+    place: usize,
+    source: Option<usize>,
+    /// Of each GPU emitter.
+    columns: &'a [Columns],
 }
 
-pub(super) fn source(effect: &Definition, plan: &GpuPlan, place: usize) -> String {
+pub(super) fn source(
+    effect: &Definition,
+    plan: &GpuPlan,
+    columns: &[Columns],
+    place: usize,
+) -> String {
     let remote = &plan.emitters[place];
-    let emitter = &effect.emitters[remote.index];
-    let shader = Shader { effect, plan, emitter, cargo: remote.cargo };
+    let (emitter, cargo, source) = (&effect.emitters[remote.index], remote.cargo, remote.source());
+    let shader = Shader { effect, plan, emitter, cargo, place, source, columns };
     let find = match remote.feed {
         Feed::Tick => "listed_birth",
         Feed::Particles(_) => "following_birth",
         Feed::Events(..) => "event_birth",
     };
-    let (prelude, width) = (wgsl::prelude(), emitter.columns + 1);
-    let (update, birth) = (shader.program(&emitter.update), shader.program(&emitter.birth));
-    let (keep, pack) = (shader.keep(), shader.pack());
+    let prelude = wgsl::prelude();
+    let update = shader.program(&emitter.update, false);
+    let birth = shader.program(&emitter.birth, true);
     let scale = if emitter.space == Space::World { "scale" } else { "1.0" };
     format!(
         "{PARTICLE_LAYOUT_WGSL}{EMITTER_WGSL}{prelude}
-const WIDTH = {width}u;
 fn find_birth(tick: u32, seat: u32, nth: u32) -> Birth {{ return {find}(tick, seat, nth); }}
 fn size_factor(scale: f32) -> f32 {{ return {scale}; }}
-fn run_update(tick: u32, seat: u32, at: u32, to: u32) -> u32 {{\n{update}}}
-fn run_birth(tick: u32, seat: u32, born: Birth, to: u32) -> u32 {{\n{birth}}}
-fn keep(at: u32, to: u32) {{\n{keep}}}
-fn look(at: u32, index: u32) -> Look {{\n{pack}}}
+fn run_update(tick: u32, seat: u32, slot: u32, recorded: vec4u) -> Outcome {{\n{update}}}
+fn run_birth(tick: u32, seat: u32, slot: u32, born: Birth) -> Outcome {{\n{birth}}}
 "
     )
 }
 
 impl Shader<'_> {
-    /// Runs a program, writes every column of the particle, and returns its fate.
-    fn program(&self, program: &Program) -> String {
+    /// Runs a program, writes the columns that may have changed, and returns the outcome.
+    fn program(&self, program: &Program, is_birth: bool) -> String {
         let mut text = wgsl::statements(program, self);
+        let store = |column| program.stores.iter().find(|store| store.0 == column);
         for column in 0..self.emitter.columns {
-            let store = program.stores.iter().find(|store| store.0 == column);
-            let value = store.map_or_else(|| self.stored(column), |store| wgsl::name(store.1));
-            let to = cell("work", "to", column);
-            text += &format!("    let c{column} = {value};\n    {to} = c{column};\n");
+            let value = store(column).map_or_else(|| self.stored(column), |it| wgsl::name(it.1));
+            text += &format!("    let c{column} = {value};\n");
+        }
+        let value = |word: Word| match word {
+            Word::Column(column) => format!("c{column}"),
+            Word::Constant(bits) => format!("{bits}u"),
+        };
+        // A column that copies the record is written each time, since a reload may have added it.
+        let changes = |n| n <= ID_COLUMN || store(n).is_some() || self.anchored_axis(n).is_some();
+        for (&word, home) in self.columns[self.place].0.iter().zip(1..) {
+            if is_birth || word.column().is_some_and(changes) {
+                text += &format!("    state[cell(job.own, {home}u, slot)] = {};\n", value(word));
+            }
         }
         let [alive, collided] = [0, 1].map(|flag| wgsl::name(program.flags[flag]));
-        text + &format!("    return fate({alive}, {collided}, vec3u(c0, c1, c2));\n")
+        let look = render::layout(self.emitter).map(value).join(", ");
+        text + &format!(
+            "    return Outcome(fate({alive}, {collided}, vec3u(c0, c1, c2)), {look});\n"
+        )
+    }
+
+    /// The axis of a column that is measured from the instance's anchor.
+    fn anchored_axis(&self, column: usize) -> Option<usize> {
+        let points = self.emitter.attributes.iter().filter(|it| it.ty == Type::Position);
+        points
+            .filter(|_| self.emitter.space == Space::World)
+            .find_map(|point| point.words.iter().position(|&word| word == Word::Column(column)))
     }
 
     /// A column as the last step left it. Points follow the anchor.
     fn stored(&self, column: usize) -> String {
-        let points = self.emitter.attributes.iter().filter(|it| it.ty == Type::Position);
-        let axis = points
-            .filter(|_| self.emitter.space == Space::World)
-            .find_map(|point| point.words.iter().position(|&word| word == Word::Column(column)));
-        let value = cell("state", "at", column);
-        match axis {
+        let value = match column {
+            0..=ID_COLUMN => format!("recorded[{column}]"),
+            _ => format!("state[cell(job.own, {}u, slot)]", self.columns[self.place].home(column)),
+        };
+        match self.anchored_axis(column) {
             Some(axis) => format!("bits(real({value}) + real(ticks[tick + {}u]))", SHIFT + axis),
             None => value,
         }
-    }
-
-    fn keep(&self) -> String {
-        let copy = |n| format!("    {} = {};\n", cell("state", "to", n), cell("work", "at", n));
-        (0..self.emitter.columns).map(copy).collect()
-    }
-
-    /// Writes the exported columns, and returns what goes into the record.
-    fn pack(&self) -> String {
-        let read = |word: Word| match word {
-            Word::Column(column) => cell("work", "at", column),
-            Word::Constant(bits) => format!("{bits}u"),
-        };
-        let exports = self.emitter.look.exports.iter().flat_map(|it| self.emitter.words(&it.0));
-        let export = |(&word, n)| format!("    put_column({n}u, index, {});\n", read(word));
-        let text: String = exports.zip(1..).map(export).collect();
-        text + &format!("    return Look({});\n", render::layout(self.emitter).map(read).join(", "))
     }
 
     /// The entry of a table that is sent with each tick, and the place of a word among its columns.
@@ -111,7 +114,10 @@ impl Operands for Shader<'_> {
                 let columns = self.effect.emitters[source].columns;
                 format!("cargo(tick, born.element * {columns}u + {column}u)")
             }
-            (Input::Source(column), _) => cell("work", "born.element", column),
+            (Input::Source(column), _) => {
+                let source = &self.columns[self.source.expect("an event comes from an emitter")];
+                format!("state[cell(job.source, {}u, born.element)]", source.home(column))
+            }
             (Input::BirthId, _) => "born.id".into(),
             (Input::BirthMoment, _) => "born.moment".into(),
             (Input::BirthOrdinal, _) => "born.ordinal".into(),
@@ -125,7 +131,8 @@ impl Operands for Shader<'_> {
 
     fn load(&self, table: usize, word: usize, row: &str) -> String {
         if let Some(holder) = self.plan.holder(self.effect, table) {
-            return format!("particle_word({holder}u, seat, {word}u, {row})");
+            let column = self.columns[holder].home(word);
+            return format!("particle_word({holder}u, seat, {column}u, {row})");
         }
         let (entry, column) = self.sent(table, word);
         format!("table_word(tick, {entry}u, {column}u, {row})")

@@ -1,0 +1,57 @@
+//! Decides which words of a particle the GPU keeps beside its record.
+
+use crate::effect::definition::{Definition, Emitter, ID_COLUMN, Origin, Word};
+use crate::effect::ir::{Input, Node};
+use crate::packet::gpu::Named;
+
+/// The words of one emitter's columns, after its tags: the exported attributes, and then whatever
+/// else a later step or another emitter reads. What each step computes afresh is only in the record.
+pub(super) struct Columns(pub(super) Vec<Word>);
+
+impl Columns {
+    pub(super) fn of(effect: &Definition, index: usize) -> Self {
+        let emitter = &effect.emitters[index];
+        let follows = |other: &Emitter| matches!(other.schedule.origin, Origin::Event { emitter, .. } if emitter == index);
+        let is_shared = emitter.is_read || effect.emitters.iter().any(follows);
+        let mut lasts = vec![true; emitter.columns];
+        emitter.update.stores.iter().for_each(|store| lasts[store.0] = false);
+        for node in &emitter.update.nodes {
+            if let Node::Input(Input::Particle(column)) = *node {
+                lasts[column] = true;
+            }
+        }
+        lasts[..=ID_COLUMN].fill(false);
+
+        let exports = emitter.look.exports.iter().flat_map(|it| emitter.words(&it.0));
+        let exports: Vec<_> = exports.copied().collect();
+        let kept = (0..emitter.columns).filter(|&n| is_shared || lasts[n]).map(Word::Column);
+        Self(exports.iter().copied().chain(kept.filter(|it| !exports.contains(it))).collect())
+    }
+
+    /// The GPU's column for one of the compiler's.
+    pub(super) fn home(&self, column: usize) -> usize {
+        let found = self.0.iter().position(|&word| word == Word::Column(column));
+        1 + found.expect("every column that is read is kept")
+    }
+
+    /// The names by which a reload matches the columns, each with its default, and those of the
+    /// words that never vary, each with its value.
+    pub(super) fn names(&self, emitter: &Emitter) -> [Vec<Named>; 2] {
+        let nameless = |word: &Word| Named { name: String::new(), bits: word.read(|_| 0) };
+        let (mut columns, mut constants): (Vec<_>, _) =
+            (self.0.iter().map(nameless).collect(), Vec::new());
+        for attribute in &emitter.attributes {
+            for (part, &word) in attribute.words.iter().enumerate() {
+                let name = format!("{}: {:?} {part}", attribute.name, attribute.ty);
+                if let Word::Constant(bits) = word {
+                    constants.push(Named { name, bits });
+                    continue;
+                }
+                for (named, _) in columns.iter_mut().zip(&self.0).filter(|it| *it.1 == word) {
+                    *named = Named { name: name.clone(), bits: attribute.default[part] };
+                }
+            }
+        }
+        [columns, constants]
+    }
+}
