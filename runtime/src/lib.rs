@@ -42,11 +42,14 @@
 //! | [`jobs`] | The scheduler: task graphs, scopes and parallel loops |
 //! | [`tick`] | Tick groups, prerequisites, timers and fixed steps, over any game state |
 //! | [`scene`] | Primitives, meshes, materials, views and lights, with their changes marked |
+//! | [`effect`], [`particles`] | Effect files, and the simulation of their instances |
+//! | [`fx`] | Effects for a whole crowd, through a handful of instances |
 //! | [`packet`] | What crosses to a renderer, on this thread or another |
 
 #![forbid(unsafe_code)]
 
 pub mod effect;
+pub mod fx;
 mod hash;
 mod id;
 pub mod math;

@@ -1,18 +1,20 @@
-//! Joins the ticks, the scene and the effects into one frame.
+//! Joins the ticks, the scene, the effects and the FX into one frame.
 
 use std::fmt;
 use std::hash::Hasher;
 use std::panic::{self, AssertUnwindSafe};
+use std::rc::{Rc, Weak};
 
 use framewright_jobs::Scheduler;
 
 use crate::StateHasher;
+use crate::fx::{Fx, FxError, FxSchedule, FxStep};
 use crate::packet::FramePacket;
 use crate::particles::{Effects, Flight, GpuEmitters};
 use crate::scene::Scene;
 use crate::tick::{
     FrameError, FrameKind, FrameReport, Lender, Prepared, Sealed, Tick, TickDesc, TickError,
-    TickGroup, TickId, Ticks,
+    TickGroup, TickId, TickableDesc, TickableId, Ticks, When,
 };
 
 /// A scene, and the ticks that move it. The host's own state is a `G`, which it keeps and lends for
@@ -22,20 +24,33 @@ pub struct World<G: 'static = ()> {
     pub scene: Scene,
     /// The effects and their instances, which are simulated in their tick groups.
     pub effects: Effects,
+    /// The effects of a crowd, which a handful of those instances play.
+    pub fx: Fx,
     /// The ticks, timers and tickables, and the clock. Their callbacks get a [`WorldTick`].
     pub ticks: Ticks<G, InWorld>,
     /// A tick for each group's effects, once there are any.
     effect_ticks: Vec<TickId>,
+    fx_processor: Option<Processor>,
 }
 
-/// What a callback in a [`World`] gets beside the game: the fields of a [`Tick`], the scene and
-/// the effects.
+/// The tickable that runs the FX processor.
+struct Processor {
+    id: TickableId,
+    schedule: FxSchedule,
+    /// Its closure owns the other end. The host can remove it, or replace all ticks.
+    presence: Weak<()>,
+}
+
+/// What a callback in a [`World`] gets beside the game: the fields of a [`Tick`], the scene, the
+/// effects and the FX.
 #[non_exhaustive]
 pub struct WorldTick<'a, G: 'static, Id = TickId> {
     /// The world's scene.
     pub scene: &'a mut Scene,
     /// The world's effects.
     pub effects: &'a mut Effects,
+    /// The world's FX.
+    pub fx: &'a mut Fx,
     /// The seconds that this call covers, dilated.
     pub dt: f32,
     /// The tick, timer or tickable that is being called.
@@ -48,6 +63,19 @@ pub struct WorldTick<'a, G: 'static, Id = TickId> {
     pub scheduler: &'a Scheduler,
 }
 
+impl<G: 'static, Id> WorldTick<'_, G, Id> {
+    /// Runs the FX processor now, for the fixed step that started last.
+    pub fn process_fx(&mut self) -> Result<(), FxError> {
+        self.fx.process(self.scheduler, self.effects, fx_step(self.ticks, self.fx))
+    }
+}
+
+fn fx_step<G: 'static>(ticks: &Ticks<G, InWorld>, fx: &Fx) -> FxStep {
+    let now = fx.effects_time.unwrap_or(ticks.time());
+    let (seconds, end) = ticks.last_fixed_step().unwrap_or((1.0 / 60.0, now));
+    FxStep::new(ticks.fixed_step_count(), seconds).age((now - end) as f32)
+}
+
 /// Marks the [`Ticks`] of a [`World`].
 #[derive(Debug)]
 pub enum InWorld {}
@@ -56,6 +84,7 @@ pub enum InWorld {}
 pub struct Loan<'a> {
     scene: &'a mut Scene,
     effects: &'a mut Effects,
+    fx: &'a mut Fx,
 }
 
 impl Sealed for InWorld {}
@@ -66,10 +95,10 @@ impl Lender for InWorld {
 
     #[inline]
     fn lend<'a, G: 'static, Id>(
-        Loan { scene, effects }: &'a mut Loan<'_>,
+        Loan { scene, effects, fx }: &'a mut Loan<'_>,
         Tick { dt, id, kind, ticks, scheduler }: Tick<'a, G, Id, Self>,
     ) -> WorldTick<'a, G, Id> {
-        WorldTick { scene, effects, dt, id, kind, ticks, scheduler }
+        WorldTick { scene, effects, fx, dt, id, kind, ticks, scheduler }
     }
 }
 
@@ -77,7 +106,14 @@ impl<G: 'static> Default for World<G> {
     fn default() -> Self {
         let mut effects = Effects::new();
         effects.set_gpu_emitters(GpuEmitters::OnGpu);
-        Self { scene: Scene::default(), effects, ticks: Ticks::default(), effect_ticks: Vec::new() }
+        Self {
+            scene: Scene::default(),
+            effects,
+            fx: Fx::new(),
+            ticks: Ticks::default(),
+            effect_ticks: Vec::new(),
+            fx_processor: None,
+        }
     }
 }
 
@@ -109,15 +145,46 @@ impl<G: 'static> World<G> {
         let has_effects = self.effects.is_in_use() || !self.effect_ticks.is_empty();
         if has_effects && dt >= 0.0 && dt.is_finite() {
             self.add_effect_ticks();
+            self.schedule_fx();
+            self.fx.effects_time = Some(self.ticks.time());
             self.effects.place_followers(&mut self.ticks, &self.effect_ticks);
             self.effects.place_attached(&mut self.scene);
             self.effects.begin_frame();
         }
-        let loan = &mut Loan { scene: &mut self.scene, effects: &mut self.effects };
+        let loan =
+            &mut Loan { scene: &mut self.scene, effects: &mut self.effects, fx: &mut self.fx };
         let frame = || self.ticks.run_frame_with(scheduler, game, loan, dt);
         let outcome = panic::catch_unwind(AssertUnwindSafe(frame));
         self.effects.end_frame();
+        self.fx.effects_time = None;
         outcome.unwrap_or_else(|panic| panic::resume_unwind(panic))
+    }
+
+    /// Runs the FX processor now, for the fixed step that started last.
+    pub fn process_fx(&mut self, scheduler: &Scheduler) -> Result<(), FxError> {
+        let step = fx_step(&self.ticks, &self.fx);
+        self.fx.process(scheduler, &mut self.effects, step)
+    }
+
+    fn schedule_fx(&mut self) {
+        let schedule = if self.fx.is_in_use() { self.fx.schedule() } else { FxSchedule::Manual };
+        if let Some(old) = self.fx_processor.as_ref().filter(|it| it.presence.strong_count() > 0) {
+            if old.schedule == schedule {
+                return;
+            }
+            self.ticks.remove_tickable(old.id).ok();
+        }
+        self.fx_processor = None;
+        let FxSchedule::AfterSubFrame(index) = schedule else { return };
+        let token = Rc::new(());
+        let presence = Rc::downgrade(&token);
+        let desc = TickableDesc::new("FX processor").after_sub_frame(index);
+        let id = self.ticks.add_tickable(desc, When::Always, move |_, tick| {
+            let _kept = &token;
+            // At the end of a sub-frame no effect is in flight, and the clock's steps are sound.
+            tick.process_fx().ok();
+        });
+        self.fx_processor = Some(Processor { id, schedule, presence });
     }
 
     /// The host can remove one of these ticks, as the culprit of a panic, or replace all ticks.
@@ -139,6 +206,9 @@ impl<G: 'static> World<G> {
                     // The host may have put other effects in the place of the first.
                     *flight = tick.effects.flight(group);
                     tick.effects.carry_attached(tick.scene, group);
+                    if group == TickGroup::PostUpdateWork {
+                        tick.fx.effects_time = None;
+                    }
                     if tick.effects.prepare(group, tick.dt) {
                         Prepared::Run
                     } else {
@@ -172,6 +242,7 @@ impl<G: 'static> World<G> {
         self.ticks.hash_into(&mut hasher);
         self.scene.hash_into(&mut hasher);
         self.effects.hash_into(&mut hasher);
+        self.fx.hash_into(&mut hasher);
         add(&mut hasher);
         hasher.finish()
     }

@@ -221,6 +221,16 @@ impl EffectBuilder {
         self.table("channels", name, columns)
     }
 
+    /// Declares the array that holds an instance's attached [FX](crate::fx).
+    pub fn fx_array(self, name: &str) -> Self {
+        Self(self.0.declaring("arrays", name, Input::word("Fx")))
+    }
+
+    /// Declares the channel that holds an instance's burst [FX](crate::fx).
+    pub fn fx_channel(self, name: &str) -> Self {
+        Self(self.0.declaring("channels", name, Input::word("Bursts")))
+    }
+
     fn table(self, field: &str, name: &str, columns: &[(&str, Type)]) -> Self {
         let columns = join(columns.iter().map(|(name, ty)| format!("{name:?}: {ty}")));
         Self(self.0.declaring(field, name, Input(format!("{{{columns}}}"))))

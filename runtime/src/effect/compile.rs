@@ -2,14 +2,14 @@
 
 use super::definition::*;
 use super::error::{Fault, LoadErrorKind, Result};
-use super::fields::Fields;
+use super::fields::{Entry, Fields};
 use super::graph::{Graph, Rate};
 use super::ir::{self, Id, Input, Program};
 use super::scope::{self, Declarations, Scope, Stage, Variable};
 use super::syntax::{Kind, Node, leading_word};
 use super::term::Term;
 use super::value::Type;
-use super::{Budget, Cull, Significance, Target, emitters, limits};
+use super::{Budget, Cull, Significance, Target, emitters, fx, limits};
 use std::collections::HashMap;
 
 const VERSION: f64 = 1.0;
@@ -86,10 +86,10 @@ pub(super) fn compile(root: &Node, target: Option<Target>) -> Result<Definition>
     declare_tables(&fields, &mut effect.tables)?;
     let drafts = emitters::declare(fields.require("emitters")?, target, &mut effect)?;
 
-    let mut system_attributes = Vec::new();
-    if let Some(system) = fields.get("system") {
-        (effect.system, system_attributes) = system_stage(system, &mut graph, &effect, &mut row)?;
-    }
+    let empty = Node { kind: Kind::Group("System", Vec::new()), at: root.at };
+    let system = fields.get("system").unwrap_or(&empty);
+    let (system, system_attributes) = system_stage(system, &mut graph, &effect, &mut row)?;
+    effect.system = system;
     let order = emitters::compile(&drafts, &mut graph, &mut effect, &mut row)?;
     let emitters: Vec<Emitter> = effect.emitters.into_iter().flatten().collect();
 
@@ -160,26 +160,38 @@ fn declare_tables(fields: &Fields, tables: &mut Vec<Table>) -> Result<()> {
         for entry in fields.map(field)? {
             let taken = tables.iter().any(|table| table.name == entry.name);
             check_name(entry.name, entry.at, taken || super::particle::is_built_in(entry.name))?;
-            let mut columns: Vec<TableColumn> = Vec::new();
+            if matches!(entry.value.kind, Kind::Group(..)) {
+                tables.push(fx_table(&entry, kind, tables)?);
+                continue;
+            }
+            let mut table = Table::new(entry.name.into(), kind);
             for column in entry.value.map()? {
                 if column.name == "count" {
                     return Err(Fault::invalid(column.at, "`count` is the number of rows"));
                 }
-                let word = columns.last().map_or(0, |last| last.words().end);
-                columns.push(TableColumn {
-                    name: column.name.into(),
-                    ty: column.value.type_name()?,
-                    word,
-                });
+                table.add_column(column.name, column.value.type_name()?);
             }
-            tables.push(Table { name: entry.name.into(), kind, columns: columns.clone() });
+            tables.push(table.clone());
             if kind != TableKind::Array {
                 let kind = TableKind::Channel { last_frame: true };
-                tables.push(Table { name: format!("last.{}", entry.name), kind, columns });
+                tables.push(Table { name: format!("last.{}", entry.name), kind, ..table });
             }
         }
     }
     Ok(())
+}
+
+/// A table that has a word in place of its columns.
+fn fx_table(entry: &Entry, kind: TableKind, earlier: &[Table]) -> Result<Table> {
+    if kind != TableKind::Array {
+        entry.value.choice("kind of channel", &[("Bursts", ())])?;
+        return Ok(Table::of_bursts(entry.name));
+    }
+    entry.value.choice("kind of array", &[("Fx", ())])?;
+    if earlier.iter().any(Table::holds_slots) {
+        return Err(Fault::invalid(entry.at, "an effect can have only one array of `Fx`"));
+    }
+    Ok(Table::of_slots(entry.name))
 }
 
 pub(super) fn declare_attributes(scope: &mut Scope, fields: &Fields) -> Result<()> {
@@ -207,6 +219,7 @@ fn system_stage(
     let fields = node.fields("System", &["attributes", "spawn", "update"])?;
     let mut scope = Scope::new(graph, effect, Stage::SystemSpawn);
     declare_attributes(&mut scope, &fields)?;
+    scope.declare_fx_clock();
     let (mut attributes, mut next) = (Vec::new(), row.columns);
     for Variable { name, value, .. } in &scope.variables {
         let words = (next..next + value.ty.width()).map(Word::Column).collect();
@@ -224,13 +237,16 @@ fn system_stage(
     let (is_new, steps) = (scope.graph.int_equal(tick, 0u32), scope.graph.less(0.0, scope.dt));
     let mut columns = row.columns..;
     for variable in &mut scope.variables {
+        // The FX processor sets its clock before the first step.
+        let is_set = variable.name == fx::CLOCK;
         variable.first = variable.value.map(|spawned| {
             let stored = scope.graph.instance(columns.next().unwrap_or_default());
-            scope.graph.select(is_new, spawned, stored)
+            if is_set { stored } else { scope.graph.select(is_new, spawned, stored) }
         });
         variable.value = variable.first;
     }
     scope.stage = Stage::SystemUpdate;
+    scope.advance_fx_clock();
     fields.list("update")?.iter().try_for_each(|module| scope.apply(module, &[]))?;
 
     for variable in &scope.variables {

@@ -106,6 +106,8 @@ pub(crate) struct Table {
     pub(crate) name: String,
     pub(crate) kind: TableKind,
     pub(crate) columns: Vec<TableColumn>,
+    /// Whether the FX processor fills it: an array with slots, or a channel with bursts.
+    pub(crate) is_fx: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -133,6 +135,19 @@ impl TableColumn {
 }
 
 impl Table {
+    pub(crate) fn new(name: String, kind: TableKind) -> Self {
+        Self { name, kind, columns: Vec::new(), is_fx: false }
+    }
+
+    pub(crate) fn add_column(&mut self, name: &str, ty: Type) {
+        let word = self.columns.last().map_or(0, |last| last.words().end);
+        self.columns.push(TableColumn { name: name.into(), ty, word });
+    }
+
+    pub(crate) fn holds_slots(&self) -> bool {
+        self.is_fx && self.kind == TableKind::Array
+    }
+
     pub(crate) fn column(&self, name: &str, ty: Type) -> Option<&TableColumn> {
         self.columns.iter().find(|column| column.name == name && column.ty == ty)
     }
@@ -160,6 +175,8 @@ pub(crate) enum Origin {
     Instance,
     /// The sources spawn at each row of a table.
     Each { table: usize },
+    /// The sources spawn at each visible slot of an array of FX.
+    Slots { table: usize },
     /// Each row of a channel spawns once.
     Channel { table: usize },
     /// Each event of another emitter spawns.
@@ -169,7 +186,7 @@ pub(crate) enum Origin {
 impl Origin {
     pub(crate) fn table(self) -> Option<usize> {
         match self {
-            Self::Each { table } | Self::Channel { table } => Some(table),
+            Self::Each { table } | Self::Slots { table } | Self::Channel { table } => Some(table),
             Self::Instance | Self::Event { .. } => None,
         }
     }
@@ -243,4 +260,16 @@ pub(crate) struct Definition {
     pub(crate) fixed_step: Option<f32>,
     pub(crate) extent: Extent,
     pub(crate) budget: Budget,
+}
+
+impl Definition {
+    /// Its array of FX.
+    pub(crate) fn slots(&self) -> Option<usize> {
+        self.tables.iter().position(Table::holds_slots)
+    }
+
+    /// Where in an instance's row the [`Clock`](super::prediction::Clock) of those FX starts.
+    pub(crate) fn fx_clock(&self) -> Option<usize> {
+        find_attribute(&self.system_attributes, super::fx::CLOCK)?.words[0].column()
+    }
 }

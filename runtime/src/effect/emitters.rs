@@ -60,8 +60,7 @@ pub(super) fn declare<'t>(
         let written = fields.choice("target", &[("Cpu", Target::Cpu), ("Gpu", Target::Gpu)])?;
         let (target, forced) = (forced.unwrap_or(written), forced.is_some());
         drafts.push(Draft { at: node.at, name, fields, target, forced, uses: Vec::new() });
-        let kind = TableKind::Emitter(index);
-        effect.tables.push(Table { name: format!("emitters.{name}"), kind, columns: Vec::new() });
+        effect.tables.push(Table::new(format!("emitters.{name}"), TableKind::Emitter(index)));
         effect.emitters.push(None);
     }
     let names: Vec<&str> = drafts.iter().map(|draft| draft.name).collect();

@@ -167,6 +167,10 @@ pub(super) const MODULES: &[Module] = &[
         &["alive = alive && (distance(position, center) < radius * unit) == outside;"]),
     module("KillPlane", Moved, Some(Local), &[point("point"), NORMAL],
         &["alive = alive && dot(position - point, from_frame(normal)) >= 0;"]),
+    module("Follow", Moved, Some(Local), &[offset("at", "0")], &["
+        position = element.position + at;
+        velocity = element.velocity;
+        alive = alive && element.visible && element.identity == identity;"]),
     module("Kill", Both, None, &[field("when", Bool, "")], &["alive = alive && !when;"]),
 
     module("ColorOverLife", Update, None, &[field("factor", Vec4, "")],

@@ -1,6 +1,6 @@
 //! Compiles a stack of modules.
 
-use super::definition::Space;
+use super::definition::{Origin, Space};
 use super::error::{Fault, Result};
 use super::library::{Field, FieldKind, MODULES, Module, Phase};
 use super::schedule;
@@ -69,6 +69,13 @@ impl Scope<'_> {
         let fields = node.fields(module.name, &names)?;
         let chosen = fields.optional("space", |node| node.choice("space", &SPACES))?;
         let frame = chosen.or(module.frame).unwrap_or(self.space);
+        if frame == Space::Local && self.has_outlived_fx() {
+            let message = "a burst has no frame after `spawn`; add `space: World`";
+            return Err(Fault::invalid(node.at, message));
+        }
+        if module.name == "Follow" && !matches!(self.origin, Origin::Slots { .. }) {
+            return Err(Fault::invalid(node.at, "`Follow` needs `ForEach` over an array of `Fx`"));
+        }
 
         let mut locals: Vec<_> = known.iter().map(|&(name, term)| (name.into(), term)).collect();
         locals.push(("unit".into(), Term::float(self.unit_length(frame, self.space))));

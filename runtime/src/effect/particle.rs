@@ -77,6 +77,10 @@ impl Scope<'_> {
         for module in fields.list("spawn")? {
             self.apply(module, &[("inherited", Term::real(&inherited))])?;
         }
+        if let Some(fx) = self.fx_pose() {
+            let size = self.built_in("size").id();
+            *self.built_in("size") = Term::float(self.graph.mul(size, fx.scale));
+        }
         for variable in &mut self.variables {
             (variable.first, variable.assigned) = (variable.value, false);
         }
@@ -100,7 +104,9 @@ impl Scope<'_> {
         self.moment = self.graph.input(Input::BirthMoment);
         let (position, velocity) = match self.origin {
             Origin::Instance => self.at_instance()?,
-            Origin::Each { table } | Origin::Channel { table } => self.at_element(table)?,
+            Origin::Each { table } | Origin::Slots { table } | Origin::Channel { table } => {
+                self.at_element(table)?
+            }
             Origin::Event { emitter, event } => self.at_event(emitter, event, seed)?,
         };
         *self.built_in("position") = Term::new(Type::Position, &position);
@@ -132,7 +138,8 @@ impl Scope<'_> {
         *self.built_in("index") = Term::int(element);
         let declared = &self.effect.tables[table];
         let is_emitter = matches!(declared.kind, TableKind::Emitter(_));
-        let has = |name, ty| is_emitter || declared.column(name, ty).is_some();
+        let has_all = is_emitter || declared.holds_slots();
+        let has = |name, ty| has_all || declared.column(name, ty).is_some();
         *self.built_in("identity") = match has("identity", Type::Int) {
             true => self.cell(table, if is_emitter { "id" } else { "identity" }, element, 0)?,
             false => Term::int(element),
@@ -141,6 +148,9 @@ impl Scope<'_> {
             return self.at_instance();
         }
         let position = self.cell(table, "position", element, 0)?.vector();
+        if declared.is_fx {
+            return Ok((position, self.cell(table, "velocity", element, 0)?.vector()));
+        }
         let velocity = if is_emitter {
             self.cell(table, "velocity", element, 0)?.vector()
         } else {

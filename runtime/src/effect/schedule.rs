@@ -2,7 +2,7 @@
 
 use super::ParticleEvent;
 use super::compile::Row;
-use super::definition::{Origin, Schedule, Source, TableKind, Word};
+use super::definition::{Origin, Schedule, Source, Space, TableKind, Word};
 use super::error::{Fault, Result};
 use super::fields::Fields;
 use super::ir::Id;
@@ -75,13 +75,23 @@ impl Scope<'_> {
             }
         }
         self.origin = schedule.origin;
+        if self.fx_origin().is_some() {
+            if self.space == Space::Local {
+                let message =
+                    "the particles of FX are in `World` space; `Follow` keeps them with theirs";
+                return Err(Fault::invalid(at, message));
+            }
+            if let Some((_, node)) = only_one(&["Timing"])? {
+                return Err(Fault::invalid(node.at, "FX have no clocks of their own for `Timing`"));
+            }
+        }
         for (name, node) in named {
             schedule.sources.extend(self.read_source(name, node, timing, row)?);
         }
         // A burst's ids, and so its random numbers, must not depend on how much a rate spawns first.
         schedule.sources.sort_by_key(|source| !matches!(source, Source::Burst { .. }));
         if schedule.sources.is_empty()
-            && matches!(self.origin, Origin::Instance | Origin::Each { .. })
+            && matches!(self.origin, Origin::Instance | Origin::Each { .. } | Origin::Slots { .. })
         {
             let message = "this emitter never spawns; add `Rate`, `Burst` or `Distance` to `spawn`";
             return Err(Fault::invalid(at, message));
@@ -143,7 +153,14 @@ impl Scope<'_> {
         } else if name == "ForEach" {
             fields = node.fields(name, &["of"])?;
             let of = fields.require("of")?;
-            schedule.origin = Origin::Each { table: self.table(of.text()?, of.at)? };
+            let table = self.table(of.text()?, of.at)?;
+            schedule.origin = match &self.effect.tables[table] {
+                declared if declared.holds_slots() => Origin::Slots { table },
+                declared if declared.is_fx => {
+                    return Err(Fault::invalid(of.at, "a burst happens once; use `FromChannel`"));
+                }
+                _ => Origin::Each { table },
+            };
         } else {
             fields = node.fields(name, &["channel", "count"])?;
             let channel = fields.require("channel")?;
@@ -176,6 +193,9 @@ impl Scope<'_> {
             }
             "Burst" => {
                 let fields = node.fields(name, &["count", "at"])?;
+                if let (Some(at), Some(_)) = (fields.get("at"), self.fx_origin()) {
+                    return Err(Fault::invalid(at.at, "an FX bursts as it appears, with no delay"));
+                }
                 let at = fields.optional("at", |at| self.amount(at, 0.0))?;
                 let at = at.unwrap_or_else(|| self.graph.constant(0.0));
                 // The loop in which it last fired. The step may end in the next.
@@ -187,7 +207,9 @@ impl Scope<'_> {
             }
             "Distance" => {
                 let table = self.origin.table().map(|table| &self.effect.tables[table]);
-                if table.is_some_and(|table| table.column("position", Type::Position).is_none()) {
+                if table
+                    .is_some_and(|it| !it.is_fx && it.column("position", Type::Position).is_none())
+                {
                     let message = "`Distance` needs the array to have `\"position\": Position`";
                     return Err(Fault::invalid(node.at, message));
                 }

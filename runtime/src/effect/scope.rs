@@ -106,7 +106,7 @@ impl<'a> Scope<'a> {
         }
     }
 
-    fn has_particles(&self) -> bool {
+    pub(super) fn has_particles(&self) -> bool {
         matches!(self.stage, Stage::Spawn | Stage::Update)
     }
 
@@ -220,7 +220,10 @@ impl<'a> Scope<'a> {
         if !now.ty.is_real() {
             return now;
         }
-        Term::from_fn(now.ty, |n| self.graph.mix(before.ids[n], now.ids[n], self.moment))
+        Term::from_fn(now.ty, |n| match (before.ids[n], now.ids[n]) {
+            (before, now) if before == now => now,
+            (before, now) => self.graph.mix(before, now, self.moment),
+        })
     }
 
     /// A time at this moment, from its value at the end of the step.
@@ -238,6 +241,7 @@ impl<'a> Scope<'a> {
                 let zero = [self.graph.constant(0.0); 3];
                 Term::new(Type::Position, &self.move_point(zero, Space::Local, self.space))
             }
+            "velocity" if self.fx_pose().is_some() => self.member("element", name, at)?,
             "velocity" => {
                 let travel = self.instance_travel();
                 Term::real(&self.velocity_of(travel))
@@ -297,11 +301,11 @@ impl<'a> Scope<'a> {
             Word::Constant(bits) => self.graph.constant(bits),
         });
         let (from, to) = (emitter.space, self.space);
-        Ok(match name {
-            "position" => Term::new(term.ty, &self.move_point(term.vector(), from, to)),
-            "velocity" => Term::real(&self.move_vector(term.vector(), from, to)),
+        Ok(self.without_fx(|scope| match name {
+            "position" => Term::new(term.ty, &scope.move_point(term.vector(), from, to)),
+            "velocity" => Term::real(&scope.move_vector(term.vector(), from, to)),
             _ => term,
-        })
+        }))
     }
 
     fn compiled(&self, emitter: usize, at: usize) -> Result<&'a Emitter> {
@@ -334,6 +338,9 @@ impl<'a> Scope<'a> {
 
     /// Column `name` of a table at `row`.
     pub(super) fn cell(&mut self, table: usize, name: &str, row: Id, at: usize) -> Result<Term> {
+        if self.effect.tables[table].holds_slots() {
+            return self.slot_cell(table, name, row, at);
+        }
         let operands = [self.graph.instance(column::ROW), row];
         let load =
             |graph: &mut Graph, word, rate| graph.node(Node::Load { table, word, operands }, rate);

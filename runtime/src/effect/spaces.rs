@@ -34,8 +34,11 @@ impl Graph {
 }
 
 impl Scope<'_> {
-    /// The instance's pose at this moment of the step.
+    /// The pose of the instance, or of the particle's FX, at this moment of the step.
     pub(super) fn pose(&mut self) -> Pose {
+        if let Some(pose) = self.fx_pose() {
+            return pose;
+        }
         let graph = &mut *self.graph;
         let [x, y, z, mut rotation @ .., scale]: [Id; column::POSE_WORDS] = from_fn(|word| {
             let before = graph.instance(column::POSE_BEFORE + word);
@@ -65,12 +68,11 @@ impl Scope<'_> {
 
     /// How long a unit of `from` is in `to`.
     pub(super) fn unit_length(&mut self, from: Space, to: Space) -> Id {
-        let scale = self.pose().scale;
-        match (from, to) {
-            (Space::Local, Space::World) => scale,
-            (Space::World, Space::Local) => self.graph.div(1.0, scale),
-            _ => self.graph.constant(1.0),
+        if from == to {
+            return self.graph.constant(1.0);
         }
+        let scale = self.pose().scale;
+        if to == Space::World { scale } else { self.graph.div(1.0, scale) }
     }
 
     pub(super) fn move_vector(&mut self, vector: Vector, from: Space, to: Space) -> Vector {

@@ -30,7 +30,7 @@ fn the_reference_lists_every_module_field_and_function() {
 
 #[test]
 fn the_shipped_effects_use_every_module() {
-    let names = ["fountain", "fire", "smoke", "sparks", "fireworks", "trail", "impacts"];
+    let names = ["fountain", "fire", "smoke", "sparks", "fireworks", "trail", "impacts", "exhaust"];
     let all = names.map(|name| read(&format!("effects/{name}.ron"))).concat();
     for name in modules::names() {
         assert!(

@@ -3,7 +3,6 @@
 use super::InstanceId;
 use super::batch::Batch;
 use super::instance::{Instance, Pose, Status};
-use super::tables::Table;
 use crate::effect::Cull;
 use crate::effect::definition::column;
 use std::ops::Range;
@@ -33,13 +32,18 @@ pub(super) enum Command {
         emitter: usize,
         enabled: bool,
     },
-    Rows {
-        table: usize,
-        words: Range<usize>,
-        first: usize,
-        values: Table,
-        is_whole: bool,
-    },
+    /// Its values are among the words that its shelf has set aside.
+    Write(Cells, Range<usize>),
+}
+
+/// Where in an array some values go.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Cells {
+    pub(super) table: usize,
+    pub(super) word: usize,
+    pub(super) first: usize,
+    /// Whether the column ends with them.
+    pub(super) is_whole: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -54,7 +58,7 @@ pub(super) enum Call {
 }
 
 impl Batch {
-    pub(super) fn apply(&mut self, row: usize, command: Command) {
+    pub(super) fn apply(&mut self, row: usize, command: Command, set_aside: &[u32]) {
         self.reach_row(row);
         let instance = &mut self.instances[row];
         match command {
@@ -81,12 +85,17 @@ impl Batch {
             Command::Enable { emitter, enabled } => {
                 self.pools[emitter].spawner.states[row].enabled = enabled;
             }
-            Command::Rows { table, words, first, values, is_whole } => {
-                for (word, values) in words.zip(&values.words) {
-                    self.tables[table][row].write(word..word + 1, first, values, is_whole);
-                }
-            }
+            Command::Write(to, values) => self.write(row, to, set_aside[values].iter().copied()),
         }
+    }
+
+    pub(super) fn write(
+        &mut self,
+        row: usize,
+        to: Cells,
+        values: impl ExactSizeIterator<Item = u32>,
+    ) {
+        self.tables[to.table][row].write(to.word, to.first, values, to.is_whole);
     }
 
     /// Gives a vacant row to a new instance, with nothing of the last one's.
@@ -111,7 +120,7 @@ impl Batch {
             pool.spawner.restart(row);
         }
         for table in self.tables.iter_mut().filter_map(|tables| tables.get_mut(row)) {
-            table.words.iter_mut().for_each(Vec::clear);
+            table.clear();
         }
     }
 

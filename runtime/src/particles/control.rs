@@ -1,11 +1,11 @@
 //! The host's calls on instances. Each is checked at once, and takes effect at once unless its
 //! instance is in flight.
 
-use super::command::{Call, Command};
+use super::command::{Call, Cells, Command};
 use super::instance::{Pose, Status};
 use super::registry::Slot;
 use super::summary::Summary;
-use super::tables::{Table, check_column};
+use super::tables::check_column;
 use super::{EffectError, EffectId, Effects, InstanceDesc, InstanceId, Ticking};
 use crate::effect::definition::{Definition, TableKind};
 use crate::effect::{Value, ir};
@@ -200,15 +200,18 @@ impl Effects {
         let (Slot { shelf, row, .. }, tables) = (self.slot(id)?, &self.definition(id)?.tables);
         let arrays = tables.iter().take_while(|table| table.kind == TableKind::Array);
         let table = EffectError::find("array", array, arrays.map(|table| &*table.name))?;
-        let (is_whole, first) = (first.is_none(), first.unwrap_or(0));
-        let words = check_column(&tables[table].columns, column, |_| first, values)?.words();
-        if let Some(batch) = &mut self.shelves[shelf as usize].batch {
-            batch.tables[table][row as usize].write(words, first, values, is_whole);
-            return Ok(());
+        if tables[table].is_fx {
+            return Err(EffectError::OutOfRange("only the FX processor writes an array of `Fx`"));
         }
-        let mut copy = Table::default();
-        copy.write(0..words.len(), 0, values, true);
-        self.send(id, Command::Rows { table, words, first, values: copy, is_whole })
+        let (is_whole, first) = (first.is_none(), first.unwrap_or(0));
+        let values = values.iter().map(|&value| value.into());
+        let words = check_column(&tables[table].columns, column, first, values.clone())?.words();
+        let shelf = &mut self.shelves[shelf as usize];
+        for (part, word) in words.enumerate() {
+            let to = Cells { table, word, first, is_whole };
+            shelf.write(row as usize, to, values.clone().map(|value| value.words()[part]));
+        }
+        Ok(())
     }
 
     /// Moves an instance to another tick group, from the next frame on.

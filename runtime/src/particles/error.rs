@@ -26,6 +26,20 @@ pub enum EffectError {
         /// The type that was offered.
         found: Type,
     },
+    /// The columns of some rows differ in length.
+    #[error("`{name}` has {found} values, and the first column {expected}")]
+    #[non_exhaustive]
+    WrongLength {
+        /// The column.
+        name: String,
+        /// The length of the first.
+        expected: usize,
+        /// Its own.
+        found: usize,
+    },
+    /// Some rows have two columns of one name.
+    #[error("the column `{0}` is given twice")]
+    RepeatedColumn(String),
     /// A value holds an infinity or a NaN.
     #[error("`{0}` must be finite")]
     NotFinite(String),

@@ -5,7 +5,7 @@ use super::instance::Status;
 use super::summary::Summary;
 use super::{EffectError, EffectId, Effects, Event, InstanceId};
 use crate::StateHasher;
-use crate::effect::definition::{Attribute, Emitter, column};
+use crate::effect::definition::{Attribute, Emitter, TableKind, column};
 use crate::effect::{Target, Type, Value};
 use crate::math::WorldBounds;
 use crate::tick::TickGroup;
@@ -178,8 +178,15 @@ impl Effects {
         Ok(read(attribute, |column| batch.rows.get(column, row)))
     }
 
-    /// Adds every simulated bit of the instances that are not in flight, less their GPU emitters.
+    /// Adds the channels' rows, and every simulated bit of the instances that are not in flight,
+    /// less their GPU emitters.
     pub fn hash_into(&self, hasher: &mut StateHasher) {
+        for (index, table) in self.channels.frames.iter().flatten().enumerate() {
+            if table.rows() > 0 {
+                index.hash(hasher);
+                table.hash_into(hasher);
+            }
+        }
         for id in self.instances() {
             if let Ok((batch, row)) = self.at_home(id) {
                 hasher.write_pod(&[id.to_bits()]);
@@ -217,11 +224,17 @@ impl Batch {
                 hasher.write_pod(&[if is_nan { u32::MAX } else { bits }]);
             }
         }
+        for (tables, _) in
+            self.tables.iter().zip(&effect.tables).filter(|it| it.1.kind == TableKind::Array)
+        {
+            tables[row].hash_into(hasher);
+        }
         let on_cpu = |(_, emitter): &(_, &Emitter)| emitter.target == Target::Cpu;
         for (pool, emitter) in self.pools.iter().zip(&effect.emitters).filter(on_cpu) {
             let state = pool.spawner.states[row];
             (state.next_id, state.dropped, state.enabled, pool.len(row)).hash(hasher);
             hasher.write_pod(pool.spawner.carries(row));
+            pool.spawner.earnings(row).iter().for_each(|earned| hasher.write_pod(earned));
             for track in pool.spawner.tracks.iter().flat_map(|tracks| &tracks[row]) {
                 hasher.write_pod(&[track.position.extend(track.odometer)]);
             }

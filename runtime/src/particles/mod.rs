@@ -23,6 +23,7 @@
 mod adopt;
 mod batch;
 mod budget;
+mod channels;
 mod chunk;
 mod command;
 mod components;
@@ -32,6 +33,7 @@ mod error;
 mod events;
 mod flight;
 mod fusion;
+mod fx;
 mod gpu;
 mod grid;
 mod inspect;
@@ -53,16 +55,20 @@ mod tape;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use channels::BurstRow;
+pub use channels::{Column, ColumnValue};
 pub use components::{ComponentHost, ComponentParticle, Components};
 pub use error::EffectError;
 pub use events::Event;
 pub(crate) use flight::Flight;
+pub(crate) use fx::Progress;
 pub use gpu::{GpuEmitterReport, GpuEmitters, GpuTicks};
 pub use inspect::{Particles, Stats};
 pub use instance::Status;
 pub use tables::Hit;
+pub(crate) use tables::{MOST_ROWS, Table};
 
-use crate::effect::{Type, Value};
+use crate::effect::Type;
 use crate::id::{Generation, define_id};
 use crate::math::{Bounds, Transform};
 use crate::tick::TickGroup;
@@ -160,7 +166,7 @@ pub struct Effects {
     populations: [usize; TickGroup::ALL.len()],
     occlusion: HashMap<InstanceId, Bounds>,
     links: links::Links,
-    channels: tables::Channels,
+    channels: channels::Channels,
     viewers: Vec<DVec3>,
     query: Option<Arc<tables::Query>>,
     handler: Option<Handler>,
@@ -289,15 +295,11 @@ impl Effects {
         self.channels.declare(name, columns).map(drop)
     }
 
-    /// Appends to a column of a channel. The rows are this frame's until the frame ends, and then
-    /// the last frame's. A `Position` column takes `Vec3` and `DVec3` alike.
-    pub fn write_channel<T: Copy + Into<Value>>(
-        &mut self,
-        name: &str,
-        column: &str,
-        values: &[T],
-    ) -> Result<(), EffectError> {
-        self.channels.append(name, column, values)
+    /// Appends rows to a channel, given as columns of one length. A column that is left out reads as
+    /// zeros in these rows, and a `Position` column takes `Vec3` and `DVec3` alike. The rows are this
+    /// frame's until the frame ends, and then the last frame's.
+    pub fn write_channel(&mut self, name: &str, columns: &[Column]) -> Result<(), EffectError> {
+        self.channels.append(name, columns)
     }
 }
 

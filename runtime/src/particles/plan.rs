@@ -1,10 +1,10 @@
 //! An effect made ready for the CPU, and the working memory in which its tapes run.
 
+use super::channels::Binding;
 use super::gpu::{GpuPlan, Settings};
 use super::grid::{Grid, LANES, Lanes};
 use super::machine::RUN;
 use super::render;
-use super::tables::Binding;
 use super::tape::Tape;
 use crate::effect::definition::{Definition, Emitter, Word};
 use crate::effect::ir::{Input, Program};

@@ -2,7 +2,7 @@
 //! commands that wait while the batch is in flight.
 
 use super::batch::Batch;
-use super::command::Command;
+use super::command::{Cells, Command};
 use super::instance::Status;
 use super::plan::Plan;
 use super::summary::Summary;
@@ -21,6 +21,8 @@ pub(super) struct Shelf {
     pub(super) summaries: Vec<Summary>,
     free_rows: Vec<u32>,
     queue: Vec<(usize, Command)>,
+    /// The values that the queue has for arrays.
+    set_aside: Vec<u32>,
 }
 
 impl Shelf {
@@ -40,6 +42,7 @@ impl Shelf {
             summaries: Vec::new(),
             free_rows: Vec::new(),
             queue: Vec::new(),
+            set_aside: Vec::new(),
         }
     }
 
@@ -70,10 +73,24 @@ impl Shelf {
         let Some(batch) = &mut self.batch else { return self.queue.push((row, command)) };
         let changes_life =
             matches!(command, Command::Life(..) | Command::Occupy { .. } | Command::Vacate);
-        batch.apply(row, command);
+        batch.apply(row, command, &self.set_aside);
         if changes_life {
             self.summaries[row] = batch.summarize(row);
         }
+    }
+
+    pub(super) fn write(
+        &mut self,
+        row: usize,
+        to: Cells,
+        values: impl ExactSizeIterator<Item = u32>,
+    ) {
+        if let Some(batch) = &mut self.batch {
+            return batch.write(row, to, values);
+        }
+        let first = self.set_aside.len();
+        self.set_aside.extend(values);
+        self.queue.push((row, Command::Write(to, first..self.set_aside.len())));
     }
 
     /// Takes the batch back, publishes its results, and carries out the commands that waited.
@@ -88,5 +105,6 @@ impl Shelf {
         let mut queue = std::mem::take(&mut self.queue);
         queue.drain(..).for_each(|(row, command)| self.send(row, command));
         self.queue = queue;
+        self.set_aside.clear();
     }
 }

@@ -1,18 +1,27 @@
 //! The data that effects read from outside: arrays, channels and the host's collision query.
 
+use super::InstanceId;
+use super::channels::Binding;
 use super::error::EffectError;
 use super::instance::Instance;
-use crate::effect::definition::{Definition, TableColumn, TableKind};
-use crate::effect::{Type, Value};
+use crate::StateHasher;
+use crate::effect::Value;
+use crate::effect::definition::TableColumn;
+use crate::effect::fx::slot::BLOCK;
 use fearless_simd::Level;
 use glam::{DVec3, Vec3};
+use std::hash::Hash;
 use std::ops::Range;
 use std::sync::Arc;
 
 /// Rows of words, stored by column. A column that is shorter than the others reads as zeros.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Table {
-    pub(super) words: Vec<Vec<u32>>,
+pub(crate) struct Table {
+    pub(crate) words: Vec<Vec<u32>>,
+    /// In an array: for each column, a bit for each block of rows that the GPU has yet to be sent.
+    pub(crate) changed: Vec<Vec<u64>>,
+    /// In the channel of bursts: the rows that each instance is to play.
+    pub(super) shares: Vec<(InstanceId, Range<usize>)>,
 }
 
 impl Table {
@@ -24,146 +33,84 @@ impl Table {
         self.words.get(word).map_or(&[], Vec::as_slice)
     }
 
-    pub(super) fn columns_mut(&mut self, words: Range<usize>) -> &mut [Vec<u32>] {
+    pub(crate) fn columns_mut(&mut self, words: Range<usize>) -> &mut [Vec<u32>] {
         if self.words.len() < words.end {
             self.words.resize_with(words.end, Vec::new);
         }
         &mut self.words[words]
     }
 
-    /// Writes `values` from row `first` on. With `is_whole`, the column then ends with them.
-    pub(super) fn write<T: Copy + Into<Value>>(
+    pub(super) fn clear(&mut self) {
+        self.words.iter_mut().for_each(Vec::clear);
+        self.changed.iter_mut().for_each(Vec::clear);
+        self.shares.clear();
+    }
+
+    pub(super) fn hash_into(&self, hasher: &mut StateHasher) {
+        for (word, column) in self.words.iter().enumerate().filter(|it| !it.1.is_empty()) {
+            (word, column.len()).hash(hasher);
+            hasher.write_pod(column);
+        }
+        self.shares.iter().for_each(|share| share.hash(hasher));
+    }
+
+    /// Makes room to mark so many rows of some columns.
+    pub(crate) fn reserve_marks(&mut self, words: Range<usize>, rows: usize) {
+        self.changed.resize_with(self.changed.len().max(words.end), Vec::new);
+        for marks in &mut self.changed[words] {
+            marks.resize(marks.len().max(rows.div_ceil(BLOCK * 64)), 0);
+        }
+    }
+
+    /// Writes a column of an array from row `first` on, and marks the blocks that change. With
+    /// `is_whole`, the column then ends with these values.
+    pub(super) fn write(
         &mut self,
-        words: Range<usize>,
+        word: usize,
         first: usize,
-        values: &[T],
+        mut values: impl ExactSizeIterator<Item = u32>,
         is_whole: bool,
     ) {
         let end = first + values.len();
-        for (part, column) in self.columns_mut(words).iter_mut().enumerate() {
-            column.resize(if is_whole { end } else { end.max(column.len()) }, 0);
-            for (word, &value) in column[first..].iter_mut().zip(values) {
-                *word = value.into().words()[part];
+        let length = end.max(self.columns_mut(word..word + 1)[0].len());
+        self.reserve_marks(word..word + 1, length);
+        let (column, marks) = (&mut self.words[word], &mut self.changed[word]);
+        column.resize(length, 0);
+        let last = if is_whole { length } else { end };
+        for block in first / BLOCK..last.div_ceil(BLOCK) {
+            let mut difference = 0;
+            for old in &mut column[first.max(block * BLOCK)..last.min((block + 1) * BLOCK)] {
+                let new = values.next().unwrap_or(0);
+                difference |= std::mem::replace(old, new) ^ new;
             }
+            marks[block / 64] |= u64::from(difference != 0) << (block % 64);
         }
+        column.truncate(if is_whole { end } else { length });
+    }
+
+    /// The rows of the channel of bursts that an instance is to play.
+    fn share(&self, instance: Option<&Instance>) -> Range<usize> {
+        let is_own = |share: &&(InstanceId, _)| instance.is_some_and(|it| it.id == share.0);
+        self.shares.iter().find(is_own).map_or(0..0, |share| share.1.clone())
     }
 }
 
 /// The most rows in an array or a channel. An index up to here is exact as a float.
-const MOST_ROWS: usize = 1 << 24;
+pub(crate) const MOST_ROWS: usize = 1 << 24;
 
 /// Finds the column called `name`, and checks that `values` can go into it from row `first` on.
-pub(super) fn check_column<'a, T: Copy + Into<Value>>(
+pub(super) fn check_column<'a>(
     columns: &'a [TableColumn],
     name: &str,
-    first: impl FnOnce(&TableColumn) -> usize,
-    values: &[T],
+    first: usize,
+    mut values: impl ExactSizeIterator<Item = Value>,
 ) -> Result<&'a TableColumn, EffectError> {
     let column = &columns[EffectError::find("column", name, columns.iter().map(|c| &*c.name))?];
-    if first(column).saturating_add(values.len()) > MOST_ROWS {
+    if first.saturating_add(values.len()) > MOST_ROWS {
         return Err(EffectError::OutOfRange("a table holds at most 16,777,216 rows"));
     }
-    values.iter().try_for_each(|&value| EffectError::check(name, value.into(), column.ty))?;
+    values.try_for_each(|value| EffectError::check(name, value, column.ty))?;
     Ok(column)
-}
-
-/// Where one of an effect's tables finds a channel's data.
-pub(super) struct Binding {
-    channel: usize,
-    frame: usize,
-    /// The channel's word for each of the table's.
-    words: Vec<usize>,
-}
-
-/// The channels of a world. Their columns are only ever added to, so bindings stay true.
-#[derive(Default)]
-pub(super) struct Channels {
-    declared: Vec<(String, Vec<TableColumn>)>,
-    /// This frame's rows and the last's. A simulation in flight keeps them as they were at its start.
-    pub(super) frames: Vec<[Arc<Table>; 2]>,
-}
-
-impl Channels {
-    fn check(&self, name: &str, columns: &[(&str, Type)]) -> Result<(), EffectError> {
-        let known = self.declared.iter().filter(|channel| channel.0 == name).flat_map(|c| &c.1);
-        let all = known.map(|column| (&*column.name, column.ty)).chain(columns.iter().copied());
-        for &(column, found) in columns {
-            if let Some((_, expected)) =
-                all.clone().find(|other| other.0 == column && other.1 != found)
-            {
-                return Err(EffectError::WrongType {
-                    name: format!("{name}.{column}"),
-                    expected,
-                    found,
-                });
-            }
-        }
-        Ok(())
-    }
-
-    /// Adds a channel or those of its columns that are new, and returns its index and their words.
-    pub(super) fn declare(
-        &mut self,
-        name: &str,
-        columns: &[(&str, Type)],
-    ) -> Result<(usize, Vec<usize>), EffectError> {
-        self.check(name, columns)?;
-        let channel =
-            self.declared.iter().position(|channel| channel.0 == name).unwrap_or_else(|| {
-                self.declared.push((name.into(), Vec::new()));
-                self.frames.push(Default::default());
-                self.declared.len() - 1
-            });
-        let (known, mut words) = (&mut self.declared[channel].1, Vec::new());
-        for &(name, ty) in columns {
-            let index = known.iter().position(|column| column.name == name).unwrap_or_else(|| {
-                let word = known.last().map_or(0, |last| last.words().end);
-                known.push(TableColumn { name: name.into(), ty, word });
-                known.len() - 1
-            });
-            words.extend(known[index].words());
-        }
-        Ok((channel, words))
-    }
-
-    /// Declares all of an effect's channels, or none.
-    pub(super) fn bind(
-        &mut self,
-        effect: &Definition,
-    ) -> Result<Vec<Option<Binding>>, EffectError> {
-        let wanted = effect.tables.iter().map(|table| {
-            let TableKind::Channel { last_frame } = table.kind else { return None };
-            let columns: Vec<_> = table.columns.iter().map(|c| (&*c.name, c.ty)).collect();
-            Some((table.name.trim_start_matches("last."), columns, usize::from(last_frame)))
-        });
-        wanted.clone().flatten().try_for_each(|(name, columns, _)| self.check(name, &columns))?;
-        let mut bind = |(name, columns, frame): (_, Vec<_>, _)| {
-            self.declare(name, &columns).map(|(channel, words)| Binding { channel, frame, words })
-        };
-        wanted.map(|wanted| wanted.map(&mut bind).transpose()).collect()
-    }
-
-    pub(super) fn append<T: Copy + Into<Value>>(
-        &mut self,
-        name: &str,
-        column: &str,
-        values: &[T],
-    ) -> Result<(), EffectError> {
-        let channel = EffectError::find("channel", name, self.declared.iter().map(|c| &*c.0))?;
-        let table = &mut self.frames[channel][0];
-        let end = |column: &TableColumn| table.word(column.word).len();
-        let column = check_column(&self.declared[channel].1, column, end, values)?;
-        let first = end(column);
-        Arc::make_mut(table).write(column.words(), first, values, true);
-        Ok(())
-    }
-
-    pub(super) fn end_frame(&mut self) {
-        for frames in &mut self.frames {
-            frames.swap(0, 1);
-            Arc::make_mut(&mut frames[0]).words.iter_mut().for_each(Vec::clear);
-        }
-    }
 }
 
 /// Where a segment first meets the host's world.
@@ -200,7 +147,13 @@ impl Surroundings<'_> {
     pub(super) fn words(&self, table: usize, word: usize, instance: usize) -> &[u32] {
         match &self.bindings[table] {
             Some(binding) => {
-                self.channels[binding.channel][binding.frame].word(binding.words[word])
+                let channel = &self.channels[binding.channel][binding.frame];
+                let words = channel.word(binding.words[word]);
+                if binding.is_shared_out {
+                    &words[channel.share(self.instances.get(instance))]
+                } else {
+                    words
+                }
             }
             None => self.tables[table].get(instance).map_or(&[], |table| table.word(word)),
         }
@@ -208,6 +161,7 @@ impl Surroundings<'_> {
 
     pub(super) fn rows(&self, table: usize, instance: usize) -> usize {
         match &self.bindings[table] {
+            Some(binding) if binding.is_shared_out => self.words(table, 0, instance).len(),
             Some(binding) => self.channels[binding.channel][binding.frame].rows(),
             None => self.tables[table].get(instance).map_or(0, Table::rows),
         }

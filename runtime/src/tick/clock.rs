@@ -94,6 +94,10 @@ pub(super) struct Clock {
     max_step: f64,
     fixed: Option<Fixed>,
     fixed_steps: u64,
+    /// The sub-frames that this frame has yet to begin.
+    owed: u32,
+    /// The length of the step that started last, and the game time at which it ends, in seconds.
+    last_step: Option<(f32, f64)>,
     frames: u64,
 }
 
@@ -106,6 +110,8 @@ impl Default for Clock {
             max_step: 0.25,
             fixed: None,
             fixed_steps: 0,
+            owed: 0,
+            last_step: None,
             frames: 0,
         }
     }
@@ -126,6 +132,7 @@ impl Clock {
             (FrameKind::Normal, None) => (u32::from(length > 0), 0),
             _ => (0, 0),
         };
+        self.owed = sub_frames;
         Ok(Step {
             kind: self.kind,
             began,
@@ -149,6 +156,12 @@ impl Clock {
             }
         };
         self.fixed_steps += u64::from(sub_frame.index == 0);
+        self.owed = self.owed.saturating_sub(1);
+        let ahead = self.fixed.map_or(0.0, |Fixed { step, sub_frames, banked, .. }| {
+            let whole = f64::from(sub_frames - 1 - sub_frame.index) - f64::from(self.owed);
+            (whole * time::to_seconds(step) - time::to_seconds(banked)) / f64::from(sub_frames)
+        });
+        self.last_step = Some((sub_frame.dt, time::to_seconds(self.times[0]) + ahead));
         sub_frame
     }
 
@@ -238,6 +251,11 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
     /// How many fixed steps have started.
     pub fn fixed_step_count(&self) -> u64 {
         self.clock.fixed_steps
+    }
+
+    /// The length of the step that started last, and the game time at which it ends.
+    pub(crate) fn last_fixed_step(&self) -> Option<(f32, f64)> {
+        self.clock.last_step
     }
 
     /// How far game time has gone from the end of the last whole fixed step towards the end of the

@@ -79,13 +79,37 @@ fn one_instance_bursts_at_every_row_of_a_channel_once() {
             HITS,
             &format!(r#"spawn: [FromChannel("{channel}", 2), Size("element.power")]"#),
         );
-        rig.effects.write_channel("hits", "position", &[Vec3::X * 3.0]).unwrap();
-        rig.effects.write_channel("hits", "position", &line([-8.0])).unwrap();
-        rig.effects.write_channel("hits", "power", &[1.0, 2.0]).unwrap();
+        let first = [
+            Column::new("position", &[const { Vec3::new(3.0, 0.0, 0.0) }]),
+            Column::new("power", &[1.0]),
+        ];
+        rig.effects.write_channel("hits", &first).unwrap();
+        let second = line([-8.0]);
+        let second = [Column::new("power", &[2.0]), Column::new("position", &second)];
+        rig.effects.write_channel("hits", &second).unwrap();
         assert_eq!(rig.step(0.0).run(lag, DT).count(), 0);
         assert_eq!(rig.step(DT).positions(), line([3.0, -8.0, 3.0, -8.0]));
         assert_eq!(rig.run(3, DT).floats("size"), [1.0, 2.0, 1.0, 2.0]);
     }
+}
+
+#[test]
+fn a_channel_takes_whole_rows_or_nothing() {
+    let mut rig = Rig::with(HITS, r#"spawn: [FromChannel("hits"), Size("element.power")]"#);
+    let places = line([1.0, 2.0]);
+    let (places, power) = (Column::new("position", &places), Column::new("power", &[5.0]));
+    let mut refusal =
+        |columns: &[Column]| rig.effects.write_channel("hits", columns).unwrap_err().to_string();
+    assert_eq!(refusal(&[places, power]), "`power` has 1 values, and the first column 2");
+    assert_eq!(refusal(&[power, power]), "the column `power` is given twice");
+    assert_eq!(
+        refusal(&[places, Column::new("power", &[1.0, f32::NAN])]),
+        "`power` must be finite"
+    );
+    rig.effects.write_channel("hits", &[places]).unwrap();
+    rig.effects.write_channel("hits", &[power]).unwrap();
+    assert_eq!(rig.step(DT).positions(), line([1.0, 2.0, 0.0]));
+    assert_eq!(rig.floats("size"), [0.0, 0.0, 5.0]);
 }
 
 #[test]
@@ -102,17 +126,17 @@ fn effects_share_a_channel_by_the_names_of_its_columns() {
     assert_eq!(refusal.to_string(), "`hits.power` has the type Float, not Int");
     rig.effect = rig.effects.add(&reader(r#""new": Bool, "power": Float"#)).unwrap();
     rig.id = rig.spawn(InstanceDesc::default());
-    rig.effects.write_channel("hits", "power", &[4.0, 6.0]).unwrap();
+    rig.effects.write_channel("hits", &[Column::new("power", &[4.0, 6.0])]).unwrap();
     assert!(matches!(
-        rig.effects.write_channel("hits", "power", &[1.0, f32::NAN]),
+        rig.effects.write_channel("hits", &[Column::new("power", &[1.0, f32::NAN])]),
         Err(EffectError::NotFinite(_))
     ));
     assert!(matches!(
-        rig.effects.write_channel("hits", "power", &[true]),
+        rig.effects.write_channel("hits", &[Column::new("power", &[true])]),
         Err(EffectError::WrongType { .. })
     ));
     assert!(matches!(
-        rig.effects.write_channel("hit", "power", &[1.0]),
+        rig.effects.write_channel("hit", &[Column::new("power", &[1.0])]),
         Err(EffectError::UnknownName(_))
     ));
     assert_eq!(rig.step(DT).floats("size"), [6.0]);

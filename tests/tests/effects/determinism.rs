@@ -50,9 +50,13 @@ fn play(setting: Setting) -> (u64, Vec<(InstanceId, u32, DVec3)>) {
             effects.release(ids[pick(4)]).unwrap();
             ids[pick(4)] = spawn(&mut effects, frame);
         }
-        effects.write_channel("hits", "position", &[DVec3::new(frame as f64, 0.1, 0.0)]).unwrap();
-        effects.write_channel("hits", "normal", &[Vec3::NEG_Y]).unwrap();
-        effects.write_channel("hits", "power", &[4.0]).unwrap();
+        let place = [DVec3::new(frame as f64, 0.1, 0.0)];
+        let hit = [
+            Column::new("position", &place),
+            Column::new("normal", &[Vec3::NEG_Y]),
+            Column::new("power", &[4.0]),
+        ];
+        effects.write_channel("hits", &hit).unwrap();
         effects.step(&scheduler, 0.03).unwrap();
         heard.extend(
             effects

@@ -6,6 +6,7 @@ mod determinism;
 mod events;
 mod expressions;
 mod files;
+mod fx;
 mod life_cycle;
 mod memory;
 mod motion;
@@ -21,7 +22,7 @@ use framewright::effect::{Effect, Value};
 use framewright::glam::{DVec3, Vec3};
 use framewright::jobs::Scheduler;
 use framewright::math::Transform;
-use framewright::particles::{EffectId, Effects, InstanceDesc, InstanceId};
+use framewright::particles::{Column, EffectId, Effects, InstanceDesc, InstanceId};
 use proptest::test_runner::{Config, RngSeed};
 use std::hash::Hasher;
 

@@ -35,7 +35,7 @@ fn a_steady_frame_allocates_nothing() {
             ids.iter()
                 .for_each(|&id| effects.set_transform(id, at(f64::from(frame) * 0.1)).unwrap());
             effects.spawn(shot, InstanceDesc::default().auto_release(true)).unwrap();
-            effects.write_channel("hits", "position", &[Vec3::ONE; 3]).unwrap();
+            effects.write_channel("hits", &[Column::new("position", &[Vec3::ONE; 3])]).unwrap();
             effects.step(&scheduler, DT).unwrap();
             effects.write_particles(&scheduler, &mut packet);
         }

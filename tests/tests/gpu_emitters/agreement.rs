@@ -86,8 +86,9 @@ fn arrays_channels_and_parameters_reach_the_gpu() {
                 effects.set_array(instance, "guns", "heat", &[0.5, x as f32]).unwrap();
                 effects.set_parameter(instance, "lift", x as f32).unwrap();
             }
-            effects.write_channel("hits", "position", &[DVec3::X * x, DVec3::NEG_Z]).unwrap();
-            effects.write_channel("hits", "power", &[1.0, 2.0]).unwrap();
+            let places = [DVec3::X * x, DVec3::NEG_Z];
+            let hits = [Column::new("position", &places), Column::new("power", &[1.0, 2.0])];
+            effects.write_channel("hits", &hits).unwrap();
         });
         twins.run(1);
     }

@@ -67,7 +67,9 @@ fn a_lifetime_from_a_channel_is_bounded_by_its_rows() {
         &[r#"spawn: [FromChannel("hits"), Lifetime("element.life")]"#],
     );
     let instance = twins.play(&effect);
-    twins.both(|effects| effects.write_channel("hits", "life", &[0.1, 0.5, 0.2]).unwrap());
+    twins.both(|effects| {
+        effects.write_channel("hits", &[Column::new("life", &[0.1, 0.5, 0.2])]).unwrap()
+    });
     twins.run(1);
     twins.both(|effects| effects.deactivate(instance).unwrap());
     twins.run(25);

@@ -16,7 +16,7 @@ use framewright::glam::Vec3;
 use framewright::jobs::Scheduler;
 use framewright::math::Transform;
 use framewright::packet::{FramePacket, ParticleRecord};
-use framewright::particles::{EffectId, Effects, GpuEmitters, InstanceDesc, InstanceId};
+use framewright::particles::{Column, EffectId, Effects, GpuEmitters, InstanceDesc, InstanceId};
 use framewright_vulkan::headless::{Headless, HeadlessDesc};
 use framewright_vulkan::{GpuParticleReadback, Renderer, RendererDesc, SimulationStats};
 

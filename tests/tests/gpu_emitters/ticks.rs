@@ -76,7 +76,10 @@ fn steps_past_the_backlog_are_joined_and_counted() {
     twins.both(|effects| effects.set_gpu_backlog(NonZeroU32::new(4).unwrap()));
     twins.play(&effect);
     for x in 0..30 {
-        twins.both(|it| it.write_channel("hits", "position", &[DVec3::Y * f64::from(x)]).unwrap());
+        twins.both(|it| {
+            it.write_channel("hits", &[Column::new("position", &[DVec3::Y * f64::from(x)])])
+                .unwrap()
+        });
         twins.simulate(DT);
     }
     twins.write();
@@ -99,7 +102,7 @@ fn ticks_are_the_same_from_workers_or_from_finalize_and_singly_or_batched() {
             world.effects.spawn(id, InstanceDesc::at(at(x)).ticking(ticking)).unwrap();
         }
         for _ in 0..3 {
-            world.effects.write_channel("hits", "position", &[DVec3::Y]).unwrap();
+            world.effects.write_channel("hits", &[Column::new("position", &[DVec3::Y])]).unwrap();
             world.run_frame(&scheduler, &mut (), 0.021).unwrap();
         }
         let mut packet = FramePacket::default();

@@ -164,7 +164,9 @@ impl GpuPlan {
                 None if emitter.birth.nodes.iter().any(is_travel) => (Feed::Tick, Cargo::Travels),
                 None => (Feed::Tick, Cargo::Nothing),
             },
-            Origin::Instance | Origin::Channel { .. } => (Feed::Tick, Cargo::Nothing),
+            Origin::Instance | Origin::Slots { .. } | Origin::Channel { .. } => {
+                (Feed::Tick, Cargo::Nothing)
+            }
         }
     }
 

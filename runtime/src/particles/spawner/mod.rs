@@ -3,12 +3,15 @@
 //! It looks only at clocks and at the instance's row, never at the emitter's own particles, and its
 //! [`Spawn`]s describe any number of births in a few words. So it serves either target.
 
+mod slots;
+
 use super::chunk::Context;
 use super::events::Records;
 use super::grid::Grid;
 use super::instance::Status;
 use crate::effect::Type;
 use crate::effect::definition::{Definition, Emitter, Origin, Source, TableKind, column};
+use crate::effect::fx::slot::BLOCK;
 use crate::effect::ir::Input;
 use glam::{DVec3, Vec3};
 use std::ops::Range;
@@ -42,7 +45,8 @@ pub(super) struct State {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Track {
     pub(super) position: DVec3,
-    pub(super) identity: u32,
+    /// The columns `epoch` and `identity`.
+    identity: [u32; 2],
     pub(super) travel: Vec3,
     /// How far it had come at the start of this step.
     pub(super) odometer: f64,
@@ -55,6 +59,9 @@ pub(super) struct Spawner {
     sources: usize,
     /// For each row, if the emitter spawns for each element.
     pub(super) tracks: Option<Vec<Vec<Track>>>,
+    /// The same as `carries`, for each slot of an array of FX. Other emitters have none.
+    earnings: Vec<Vec<[f32; BLOCK]>>,
+    has_slots: bool,
     /// This step's births, by row.
     pub(super) spawns: Vec<Spawn>,
 }
@@ -101,6 +108,8 @@ impl Spawner {
             carries: Vec::new(),
             sources: emitter.schedule.sources.len(),
             tracks: matches!(emitter.schedule.origin, Origin::Each { .. }).then(Vec::new),
+            earnings: Vec::new(),
+            has_slots: matches!(emitter.schedule.origin, Origin::Slots { .. }),
             spawns: Vec::new(),
         }
     }
@@ -109,6 +118,17 @@ impl Spawner {
         self.states.push(State::default());
         self.carries.resize(self.states.len() * self.sources, 0.0);
         self.tracks.iter_mut().for_each(|tracks| tracks.push(Vec::new()));
+        if self.has_slots {
+            self.earnings.resize_with(self.carries.len(), Vec::new);
+        }
+    }
+
+    pub(super) fn earnings(&self, row: usize) -> &[Vec<[f32; BLOCK]>] {
+        self.earnings.get(row * self.sources..(row + 1) * self.sources).unwrap_or_default()
+    }
+
+    fn earnings_mut(&mut self, row: usize) -> impl Iterator<Item = &mut Vec<[f32; BLOCK]>> {
+        self.earnings.iter_mut().skip(row * self.sources).take(self.sources)
     }
 
     pub(super) fn carries(&self, row: usize) -> &[f64] {
@@ -125,12 +145,14 @@ impl Spawner {
         self.states[row] = State { enabled: self.states[row].enabled, ..State::default() };
         self.carries[row * self.sources..][..self.sources].fill(0.0);
         self.tracks.iter_mut().for_each(|tracks| tracks[row].clear());
+        self.earnings_mut(row).for_each(Vec::clear);
     }
 
     pub(super) fn adopt(&mut self, row: usize, other: &Self, from: usize) {
         self.states[row] = other.states[from];
         let carries = self.carries[row * self.sources..].iter_mut().take(self.sources);
         carries.zip(other.carries(from)).for_each(|(new, old)| *new = *old);
+        self.earnings_mut(row).zip(other.earnings(from)).for_each(|(new, old)| new.clone_from(old));
         if let (Some(new), Some(old)) = (&mut self.tracks, &other.tracks) {
             new[row].clone_from(&old[from]);
         }
@@ -162,6 +184,11 @@ impl Spawner {
             let has_more = if let Origin::Channel { .. } = schedule.origin {
                 if spawns && !instance.is_catching_up {
                     self.push(row, each(row), 0.0, 0.0, elements);
+                }
+                true
+            } else if let Origin::Slots { table } = schedule.origin {
+                if spawns {
+                    self.plan_slots(cx, effect, table, row);
                 }
                 true
             } else {
@@ -290,14 +317,15 @@ impl Spawner {
             })
         };
         let places = words(place.word, 6);
-        let names = declared.column("identity", Type::Int).map_or(&[][..], |c| words(c.word, 1)[0]);
+        let names = ["epoch", "identity"]
+            .map(|name| declared.column(name, Type::Int).map_or(&[][..], |c| words(c.word, 1)[0]));
         tracks.truncate(rows);
         for element in 0..rows {
             let read = |words: &[u32]| words.get(element).copied().unwrap_or(0);
             let part = |first: usize| {
                 Vec3::from([0, 1, 2].map(|n| f32::from_bits(read(places[first + n]))))
             };
-            let (position, identity) = (part(0).as_dvec3() + part(3).as_dvec3(), read(names));
+            let (position, identity) = (part(0).as_dvec3() + part(3).as_dvec3(), names.map(read));
             let fresh = Track { position, identity, travel: Vec3::ZERO, odometer: 0.0 };
             match tracks.get_mut(element) {
                 Some(old) if old.identity == identity => {

@@ -1,0 +1,255 @@
+//! The processor: it takes the FX from their rows to the effect instances that play them.
+
+use super::batch::Batch;
+use super::entities::{Place, Stage};
+use super::{Defined, Fx, FxError, FxState, FxStats, write};
+use crate::effect::prediction::Clock;
+use crate::math::Transform;
+use crate::particles::{EffectError, Effects, InstanceDesc, Ticking};
+use framewright_jobs::Scheduler;
+use glam::DVec3;
+
+/// Instances stand on a grid of this spacing, so that they seldom move, and in a small world never.
+const ORIGIN_SPACING: f64 = 4096.0;
+
+/// The fixed step that the FX's states belong to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub struct FxStep {
+    number: u64,
+    seconds: f32,
+    age: f32,
+}
+
+impl FxStep {
+    /// The step with this number, which is so many seconds long. A run with another number than
+    /// the last is a simulation tick.
+    pub fn new(number: u64, seconds: f32) -> Self {
+        Self { number, seconds, age: 0.0 }
+    }
+
+    /// How many seconds the effects have been simulated past the end of the step: 0 by default, and
+    /// negative if the logic runs ahead of them.
+    pub fn age(self, seconds: f32) -> Self {
+        Self { age: seconds, ..self }
+    }
+
+    fn clock(self) -> Clock<f32> {
+        Clock { elapsed: 0.0, age: self.age, period: self.seconds }
+    }
+}
+
+fn origin_near(state: &FxState) -> DVec3 {
+    (state.carrier().0.position / ORIGIN_SPACING).round() * ORIGIN_SPACING
+}
+
+impl Fx {
+    /// Runs the processor. A [`World`](crate::World) does this itself, as [scheduled](Self::set_schedule).
+    ///
+    /// Every run writes the FX that have a slot. Only a simulation tick registers new ones, delivers
+    /// bursts and counts down. It is refused while the instances are in flight.
+    pub fn process(
+        &mut self,
+        scheduler: &Scheduler,
+        effects: &mut Effects,
+        step: FxStep,
+    ) -> Result<(), FxError> {
+        profiling::scope!("process FX");
+        if !(step.seconds >= 1e-9 && step.seconds.is_finite() && step.age.is_finite()) {
+            return Err(FxError::OutOfRange(
+                "a step must be finite and at least a nanosecond long",
+            ));
+        }
+        if self.batches.iter().flatten().any(|batch| effects.is_away(batch.instance)) {
+            return Err(EffectError::InFlight.into());
+        }
+        self.last_run = FxStats::default();
+        let last = self.last_step.replace(step.number);
+        if last != Some(step.number) {
+            let steps = last.and_then(|last| step.number.checked_sub(last)).unwrap_or(1);
+            let seconds = (steps as f32 * step.seconds).min(f32::MAX);
+            self.drop_lost_batches(effects);
+            self.cool_slots(scheduler, seconds);
+            self.register(effects, step);
+            self.collect_idle_batches(effects, seconds);
+            self.move_origins(effects);
+        }
+        self.write_slots(scheduler, effects, step);
+        self.deliver_bursts(effects);
+        Ok(())
+    }
+
+    fn defined(&self, subtype: u16) -> Defined {
+        self.subtypes[usize::from(subtype)].expect("a subtype stays defined")
+    }
+
+    /// Queues the FX whose instance the host has released, or whose subtype has a new effect.
+    fn drop_lost_batches(&mut self, effects: &mut Effects) {
+        for index in 0..self.batches.len() {
+            let Some(batch) = &self.batches[index] else { continue };
+            let wanted = self.defined(batch.subtype).settings.effect;
+            if effects.effect_of(batch.instance) == Some(wanted) {
+                continue;
+            }
+            effects.release(batch.instance).ok();
+            for row in batch.holders() {
+                self.entities.heads[row].stage = Stage::Waiting;
+                self.entities.queued.insert(row);
+            }
+            self.batches[index] = None;
+        }
+    }
+
+    fn cool_slots(&mut self, scheduler: &Scheduler, seconds: f32) {
+        self.subtypes.iter_mut().flatten().for_each(|defined| defined.cursors = [0; 2]);
+        let subtypes = &self.subtypes;
+        scheduler.for_each(&mut self.batches, |batch| {
+            if let Some(batch) = batch
+                && let Some(defined) = &subtypes[usize::from(batch.subtype)]
+            {
+                batch.cool(seconds, defined.settings.cooldown);
+            }
+        });
+    }
+
+    /// Finds each queued FX a batch. This is serial, since its order decides slots and identities.
+    fn register(&mut self, effects: &mut Effects, step: FxStep) {
+        let mut queue = std::mem::take(&mut self.queue);
+        queue.extend(self.entities.queued.iter().map(|row| row as u32));
+        self.entities.queued.clear();
+        if self.is_deterministic {
+            queue.sort_unstable_by_key(|&row| self.entities.heads[row as usize].unique_id);
+        }
+        for row in queue.drain(..) {
+            let is_played = match self.entities.heads[row as usize].stage {
+                Stage::Burst => self.register_burst(effects, row, step),
+                Stage::Waiting => self.register_attached(effects, row),
+                Stage::Bound(place) => {
+                    self.renew(place);
+                    true
+                }
+                Stage::Dormant => unreachable!("a row leaves the queue when it is released"),
+            };
+            self.last_run.unplayed += usize::from(!is_played);
+        }
+        self.queue = queue;
+    }
+
+    fn register_attached(&mut self, effects: &mut Effects, row: u32) -> bool {
+        let found = self.find_room(effects, row, |batch, slots| batch.acquire(row, slots));
+        let Some((batch, slot)) = found else {
+            self.entities.queued.insert(row as usize);
+            return false;
+        };
+        self.entities.heads[row as usize].stage = Stage::Bound(Place { batch, slot });
+        self.renew(Place { batch, slot });
+        true
+    }
+
+    fn renew(&mut self, place: Place) {
+        let identity = self.next_identity.take();
+        self.batch_of(place).renew(place.slot, identity);
+    }
+
+    fn register_burst(&mut self, effects: &mut Effects, row: u32, step: FxStep) -> bool {
+        let (state, head) =
+            (&self.entities.rows[row as usize].0, &self.entities.heads[row as usize]);
+        let (is_hidden, burst) = (state.hidden, write::burst(state, head.subtype, step.clock()));
+        let add = |batch: &mut Batch, most| {
+            (batch.bursts.len() < most as usize).then(|| batch.bursts.push(burst))
+        };
+        let is_played = is_hidden || self.find_room(effects, row, add).is_some();
+        self.entities.remove(row as usize);
+        is_played
+    }
+
+    /// Offers a row to the batches of its subtype, from the cursor on, and then to a new one. There
+    /// is none if the effect has been removed.
+    fn find_room<T>(
+        &mut self,
+        effects: &mut Effects,
+        row: u32,
+        mut offer: impl FnMut(&mut Batch, u32) -> Option<T>,
+    ) -> Option<(u32, T)> {
+        let head = &self.entities.heads[row as usize];
+        let Defined { settings, cursors, .. } =
+            self.subtypes[usize::from(head.subtype)].as_mut()?;
+        loop {
+            let cursor = &mut cursors[usize::from(head.stage == Stage::Burst)];
+            match self.batches.get_mut(*cursor) {
+                Some(Some(batch)) if batch.subtype == head.subtype => {
+                    if let Some(taken) = offer(batch, settings.slots) {
+                        batch.idle = 0.0;
+                        return Some((*cursor as u32, taken));
+                    }
+                    *cursor += 1;
+                }
+                Some(_) => *cursor += 1,
+                None => {
+                    let origin = origin_near(&self.entities.rows[row as usize].0);
+                    // An instance of its own lets each batch spawn on another thread.
+                    let desc = InstanceDesc::at(Transform::from_translation(origin));
+                    let instance =
+                        effects.spawn(settings.effect, desc.ticking(Ticking::Solo)).ok()?;
+                    let index = self.batches.iter().position(Option::is_none).unwrap_or(*cursor);
+                    self.batches.resize_with(self.batches.len().max(index + 1), || None);
+                    self.batches[index] = Some(Batch::new(head.subtype, instance, origin));
+                    cursors.iter_mut().for_each(|cursor| *cursor = index.min(*cursor));
+                }
+            }
+        }
+    }
+
+    fn collect_idle_batches(&mut self, effects: &mut Effects, seconds: f32) {
+        for index in 0..self.batches.len() {
+            let Some(batch) = &self.batches[index] else { continue };
+            let linger = self.defined(batch.subtype).settings.linger;
+            // Several ticks can pass before the frame in which a burst plays.
+            if batch.has_expired(linger, seconds) && !effects.has_bursts(batch.instance) {
+                effects.release(batch.instance).ok();
+                self.batches[index] = None;
+            }
+        }
+    }
+
+    /// Brings each instance after its FX, once they have all gone far from it.
+    fn move_origins(&mut self, effects: &mut Effects) {
+        for batch in self.batches.iter_mut().flatten() {
+            let attached =
+                batch.holders().map(|row| self.entities.rows[row].0.carrier().0.position);
+            let mut places = attached.chain(batch.bursts.iter().map(write::place_of)).peekable();
+            let is_far = |place: DVec3| (place - batch.origin).abs().max_element() > ORIGIN_SPACING;
+            let first = places.peek().copied().filter(|_| places.all(is_far));
+            drop(places);
+            if let Some(first) = first {
+                batch.origin = origin_near(&FxState::at(first));
+                effects.teleport(batch.instance, Transform::from_translation(batch.origin)).ok();
+            }
+        }
+    }
+
+    /// Borrows each instance's array, and writes the FX straight into it.
+    fn write_slots(&mut self, scheduler: &Scheduler, effects: &mut Effects, step: FxStep) {
+        let (clock, simd) = (step.clock(), effects.simd());
+        for batch in self.batches.iter_mut().flatten() {
+            batch.progress = effects.swap_slots(batch.instance, &mut batch.array, clock);
+        }
+        let rows = &self.entities.rows;
+        scheduler.for_each(&mut self.batches, |batch| {
+            batch.iter_mut().for_each(|batch| batch.write(simd, rows, clock));
+        });
+        for batch in self.batches.iter_mut().flatten() {
+            effects.swap_slots(batch.instance, &mut batch.array, clock);
+            self.last_run.changed_bytes += std::mem::take(&mut batch.changed_bytes);
+        }
+    }
+
+    fn deliver_bursts(&mut self, effects: &mut Effects) {
+        for batch in self.batches.iter_mut().flatten().filter(|batch| !batch.bursts.is_empty()) {
+            let FxStats { bursts, unplayed, .. } = &mut self.last_run;
+            let has_room = effects.add_bursts(batch.instance, &batch.bursts);
+            *(if has_room { bursts } else { unplayed }) += batch.bursts.len();
+            batch.bursts.clear();
+        }
+    }
+}

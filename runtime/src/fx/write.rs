@@ -1,0 +1,303 @@
+//! Writes the states of a batch's FX into its instance's array, a block of slots at a time.
+//!
+//! The array holds the last truth, so what the effect is showing can be worked out from it. The
+//! difference to the new truth goes in beside that, and the effect fades it out. So neither target
+//! has to remember anything of a slot.
+
+use super::FxState;
+use super::batch::{Batch, Block, lanes};
+use super::entities::Row;
+use crate::effect::Value;
+use crate::effect::fx::slot::{self, BLOCK};
+use crate::effect::prediction::{Clock, Moment, Real, Rotation, Shown, Triple, Truth};
+use crate::particles::{BurstRow, Progress, Table};
+use fearless_simd::{Level, dispatch, f32x8, mask32x8, prelude::*};
+use glam::DVec3;
+
+/// Slots in a vector.
+const WIDTH: usize = 8;
+/// The words of a state: a position, high and low, then a truth without its error, as yet in the
+/// parent's frame, and the parent's rotation.
+const GIVEN: usize = 24;
+/// The columns up to here hold floats.
+const REAL: usize = slot::STYLE;
+const ERROR: usize = slot::PACE - 8;
+
+type Cells<T> = [T; BLOCK];
+
+#[inline(always)]
+fn words(state: &FxState) -> [f32; GIVEN] {
+    let (parent, offset) = state.carrier();
+    let high = parent.position.as_vec3();
+    let low = (parent.position - high.as_dvec3()).as_vec3();
+    let (velocity, spin) = (parent.velocity, parent.angular_velocity);
+    let ([i, j, k, w], [p, q, r, s]) = (state.rotation.to_array(), parent.rotation.to_array());
+    #[rustfmt::skip]
+    let words = [
+        high.x, high.y, high.z, low.x, low.y, low.z,
+        velocity.x, velocity.y, velocity.z, spin.x, spin.y, spin.z,
+        offset.x, offset.y, offset.z, i, j, k, w, state.scale,
+        p, q, r, s,
+    ];
+    words
+}
+
+/// The truth in a state's [`words`]. Its error means nothing yet.
+#[inline(always)]
+fn truth<N: Real>(w: &[N; GIVEN]) -> Truth<N> {
+    let parent = Rotation(Triple(w[20], w[21], w[22]), w[23]);
+    let own = Shown::from_words([w[12], w[13], w[14], w[15], w[16], w[17], w[18], w[19]]);
+    let pose =
+        Shown { offset: parent.apply(own.offset), rotation: parent.after(own.rotation), ..own };
+    Truth {
+        velocity: Triple(w[6], w[7], w[8]),
+        spin: Triple(w[9], w[10], w[11]),
+        pose,
+        error: pose,
+    }
+}
+
+/// A burst, where it is at the time that the effects have reached.
+pub(super) fn burst(state: &FxState, subtype: u16, clock: Clock<f32>) -> BurstRow {
+    let (truth, ahead) = (truth(&words(state)), clock.moment(f32::min).ahead);
+    let pose = truth.extrapolate(ahead);
+    let [x, y, z, i, j, k, w, scale] = pose.words();
+    let place = state.carrier().0.position + DVec3::new(x.into(), y.into(), z.into());
+    let length = pose.rotation.dot(pose.rotation).sqrt();
+    let Triple(east, up, south) = truth.velocity_at(ahead, 0.0);
+    let floats = [i / length, j / length, k / length, w / length, scale, east, up, south];
+    let mut row = BurstRow::default();
+    row[..6].copy_from_slice(&Value::Position(place).words());
+    row[6..14].copy_from_slice(&floats.map(f32::to_bits));
+    row[14..].copy_from_slice(&[subtype.into(), state.style.into()]);
+    row
+}
+
+/// Roughly where a burst is.
+pub(super) fn place_of(burst: &BurstRow) -> DVec3 {
+    DVec3::from_array([0, 1, 2].map(|axis| f32::from_bits(burst[axis]).into()))
+}
+
+/// What all the blocks of a batch share.
+struct Times {
+    /// The last truth's moment, and the new one's, at the time that the instance has reached.
+    old: Moment<f32>,
+    new: Moment<f32>,
+    period: f32,
+    has_stepped: bool,
+}
+
+/// A block's columns, while they are put together.
+struct Draft {
+    given: [Cells<f32>; GIVEN],
+    real: [Cells<f32>; REAL],
+}
+
+impl Batch {
+    pub(super) fn write(&mut self, simd: Level, rows: &[Row], clock: Clock<f32>) {
+        let Some(Progress { clock: old, is_running }) = self.progress else { return };
+        let times = Times {
+            old: old.moment(f32::min),
+            new: clock.moment(f32::min),
+            period: clock.period,
+            has_stepped: old.elapsed > 0.0,
+        };
+        // The array has fewer blocks if the batch has grown, and none if a reload has emptied it.
+        let known = self.array.columns_mut(0..slot::WORDS)[slot::SHOWN].len();
+        for (word, column) in self.array.words.iter_mut().enumerate() {
+            column.resize(self.blocks.len() * if word < slot::SHOWN { BLOCK } else { 1 }, 0);
+        }
+        self.array.reserve_marks(0..slot::SHOWN, self.blocks.len() * BLOCK);
+        self.blocks[known..].iter_mut().for_each(|block| block.renewed = block.live);
+        let jumps = if is_running { 0 } else { u32::MAX };
+        let (blocks, array) = (&mut self.blocks[..], &mut self.array);
+        let changed =
+            dispatch!(simd, simd => write_blocks(simd, blocks, rows, array, &times, jumps));
+        self.changed_bytes = changed * size_of::<Cells<u32>>();
+    }
+}
+
+/// Returns how many blocks of columns it has changed.
+#[inline(always)]
+fn write_blocks<S: Simd>(
+    simd: S,
+    blocks: &mut [Block],
+    rows: &[Row],
+    array: &mut Table,
+    times: &Times,
+    jumps: u32,
+) -> usize {
+    let mut draft = Draft { given: [[0.0; BLOCK]; GIVEN], real: [[0.0; BLOCK]; REAL] };
+    let mut changed = 0;
+    for index in 0..blocks.len() {
+        let (done, later) = blocks.split_at_mut(index + 1);
+        let (block, mut shown) = (&mut done[index], 0);
+        if times.has_stepped {
+            block.seen = array.words[slot::SHOWN][index];
+        }
+        let (stopped, renewed) =
+            (std::mem::take(&mut block.stopped), std::mem::take(&mut block.renewed));
+        if block.live | stopped != 0 {
+            let mut styles = *cells(array, slot::STYLE, index);
+            for lane in 0..BLOCK {
+                // Rows lie in any order, and waiting for each would cost more than all the rest.
+                if let Some(next) = later.first() {
+                    prefetch_row(rows, next.rows[lane]);
+                    prefetch_cells(array, lane, index + 1);
+                }
+                if block.live >> lane & 1 == 1 {
+                    let state = &rows[block.rows[lane] as usize].0;
+                    for (column, word) in draft.given.iter_mut().zip(words(state)) {
+                        column[lane] = word;
+                    }
+                    styles[lane] = state.style.into();
+                    shown |= u32::from(!state.hidden) << lane;
+                }
+            }
+            for first in (0..BLOCK).step_by(WIDTH) {
+                let masks = [block.live >> first, (renewed | jumps) >> first];
+                blend(simd, &mut draft, array, index * BLOCK + first, masks, times);
+            }
+            for (word, new) in draft.real.iter().enumerate() {
+                changed += store(array, word, index, bytemuck::cast_ref(new));
+            }
+            changed += store(array, slot::STYLE, index, &styles);
+            changed += write_flags(array, index, block, [shown, renewed]);
+        }
+        block.seen &= !renewed;
+        array.words[slot::SHOWN][index] = shown;
+        array.words[slot::FRESH][index] = shown & !block.seen;
+    }
+    changed
+}
+
+/// Writes the columns that seldom change.
+#[inline(always)]
+fn write_flags(
+    array: &mut Table,
+    index: usize,
+    block: &Block,
+    [shown, renewed]: [u32; 2],
+) -> usize {
+    let mut changed = 0;
+    if shown != array.words[slot::SHOWN][index] {
+        let visible = std::array::from_fn(|lane| (shown >> lane & 1).wrapping_neg());
+        changed += store(array, slot::VISIBLE, index, &visible);
+    }
+    if renewed != 0 {
+        let [mut counters, mut epochs] =
+            [slot::IDENTITY, slot::EPOCH].map(|it| *cells(array, it, index));
+        for lane in lanes(renewed) {
+            (counters[lane], epochs[lane]) =
+                (block.identities[lane].counter, block.identities[lane].epoch);
+        }
+        changed += store(array, slot::IDENTITY, index, &counters);
+        changed += store(array, slot::EPOCH, index, &epochs);
+    }
+    changed
+}
+
+/// Works out the float columns of a vector of slots from `first` on. Those that are not live stay
+/// where they are shown, and those that jump get no error.
+#[inline(always)]
+fn blend<S: Simd>(
+    simd: S,
+    draft: &mut Draft,
+    array: &Table,
+    first: usize,
+    [live, jumps]: [u32; 2],
+    times: &Times,
+) {
+    let (zero, lane) = (f32x8::splat(simd, 0.0), first % BLOCK);
+    let (mut given, mut old) = ([zero; GIVEN], [zero; slot::PACE]);
+    for (vector, column) in given.iter_mut().zip(&draft.given) {
+        *vector = f32x8::from_slice(simd, &column[lane..][..WIDTH]);
+    }
+    for (vector, column) in old.iter_mut().zip(&array.words) {
+        *vector = f32x8::from_slice(simd, bytemuck::cast_slice(&column[first..][..WIDTH]));
+    }
+    let [_, _, _, _, _, _, last @ ..] = old;
+    let moment = Moment { ahead: zero + times.old.ahead, fade: zero + times.old.fade };
+    let (was, mut truth, ahead) =
+        (Truth::from_words(last).show(moment), truth(&given), zero + times.new.ahead);
+    let is = truth.extrapolate(ahead);
+
+    // Of the two quaternions for the old rotation, the nearer one blends the short way round.
+    let sign = was.rotation.dot(is.rotation).simd_lt(zero).select(zero - 1.0, zero + 1.0);
+    let (was, is, mut error) = (was.words(), is.words(), [zero; 8]);
+    for axis in 0..3 {
+        let moved = (old[axis] - given[axis]) + (old[axis + 3] - given[axis + 3]);
+        error[axis] = moved + (was[axis] - is[axis]);
+    }
+    for part in 3..7 {
+        error[part] = was[part] * sign - is[part];
+    }
+    error[7] = was[7] - is[7];
+
+    // An error that has overflowed would feed itself for ever, so that slot jumps too.
+    let mut poison = zero;
+    for part in error {
+        poison += part * 0.0;
+    }
+    let is_live = mask32x8::from_bitmask(simd, (live & 0xff).into());
+    let blends = poison.simd_eq(zero) & mask32x8::from_bitmask(simd, (live & !jumps & 0xff).into());
+    for part in &mut error {
+        *part = blends.select(*part, zero);
+    }
+    truth.error = Shown::from_words(error);
+    let velocity = truth.velocity_at(ahead, zero + 1.0 / times.period);
+    let pace = velocity.dot(velocity).sqrt();
+
+    let (mut new, mut still) = ([zero; REAL], [zero; REAL]);
+    new[..12].copy_from_slice(&given[..12]);
+    new[12..ERROR].copy_from_slice(&truth.pose.words());
+    new[ERROR..slot::PACE].copy_from_slice(&error);
+    new[slot::PACE] = pace.simd_lt(zero + f32::INFINITY).select(pace, zero);
+    for axis in 0..3 {
+        (still[axis], still[axis + 3]) = (old[axis], old[axis + 3] + was[axis]);
+    }
+    still[15..ERROR].copy_from_slice(&was[3..]);
+    for word in 0..REAL {
+        let vector = is_live.select(new[word], still[word]);
+        draft.real[word][lane..][..WIDTH].copy_from_slice(&vector.to_array());
+    }
+}
+
+#[inline(always)]
+fn cells(array: &Table, word: usize, block: usize) -> &Cells<u32> {
+    &array.words[word].as_chunks().0[block]
+}
+
+/// Overwrites a block of a column, and marks it if that changes it. It returns 1 if so, and else 0.
+#[inline(always)]
+fn store(array: &mut Table, word: usize, block: usize, new: &Cells<u32>) -> usize {
+    let old: &mut Cells<u32> = &mut array.words[word].as_chunks_mut().0[block];
+    let mut difference = 0;
+    for lane in 0..BLOCK {
+        difference |= old[lane] ^ new[lane];
+    }
+    if difference == 0 {
+        return 0;
+    }
+    *old = *new;
+    array.changed[word][block / 64] |= 1 << (block % 64);
+    1
+}
+
+#[inline(always)]
+fn prefetch_lines(start: *const u8) {
+    branches::prefetch_read_data::<u8, 0>(start);
+    branches::prefetch_read_data::<u8, 0>(start.wrapping_add(64));
+}
+
+#[inline(always)]
+fn prefetch_row(rows: &[Row], row: u32) {
+    prefetch_lines(rows.as_ptr().wrapping_add(row as usize).cast());
+}
+
+#[inline(always)]
+fn prefetch_cells(array: &Table, word: usize, block: usize) {
+    if word <= slot::STYLE {
+        prefetch_lines(array.words[word].as_ptr().wrapping_add(block * BLOCK + BLOCK / 2).cast());
+    }
+}
