@@ -235,6 +235,7 @@ impl<'s, 'env> Scope<'s, 'env> {
         // SAFETY: the closure is there, and is taken this once.
         let (work, parent) = unsafe { node.closure::<(F, Option<NodeRef>)>().read() };
         if let Some(runner) = runner {
+            profiling::scope!("task", node.name());
             // SAFETY: lent to `work` alone, with the `'s` and parent of the scope that spawned it.
             work(&unsafe { Self::new(runner, Some(node), parent) });
         }

@@ -148,6 +148,20 @@ fn graph_tasks_are_taken_once_while_their_queue_grows_and_is_stolen_from() {
 }
 
 #[test]
+fn finalize_task_runs_once_whether_it_is_still_held_or_was_let_go() {
+    with_a_worker(2, |scheduler| {
+        let (mut graph, data) = (Graph::new(), Data::default());
+        let slot = graph.value::<Data>("data");
+        let work = [graph.worker("work", slot.read(), |data| _ = data.bump())];
+        graph.finalize("first", (), |()| {});
+        let second = TaskDesc::new("second").after(&work);
+        graph.finalize(second, slot.read(), |data| assert_eq!(data.bump(), 1));
+        graph.run(scheduler, [slot.bind(&data)]).unwrap();
+        assert_eq!(data.bump(), 2);
+    });
+}
+
+#[test]
 fn loop_returns_only_after_its_helper_is_done() {
     with_a_worker(3, |scheduler| {
         let data = [Data::default(), Data::default()];

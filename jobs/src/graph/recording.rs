@@ -160,12 +160,14 @@ where
     A: Access,
     F: for<'x> FnOnce(<A as View<'x>>::View),
 {
-    // SAFETY: the closure is there, and is taken this once.
-    let (work, keys) = unsafe { node.closure::<(F, A::Keys)>().read() };
-    if let Some(runner) = runner {
+    // SAFETY: each node is one for this function, and its closure is there and is taken this once.
+    let take = |node: NodeRef| unsafe { node.closure::<(F, A::Keys)>().read() };
+    let Some(runner) = runner else { return drop(take(node)) };
+    runner.run_alike(node, |node| {
+        let (work, keys) = take(node);
         // SAFETY: the keys are this task's own.
         work(unsafe { A::view(keys, Running(runner, node)) });
-    }
+    });
 }
 
 impl Drop for Recording<'_, '_> {

@@ -177,12 +177,15 @@ where
     A: Access,
     F: for<'x> FnMut(<A as View<'x>>::View),
 {
-    // SAFETY: the closure is there, this thread alone is using it, and the keys are its own.
+    // SAFETY: each node is one for this function, its closure is there, this thread alone is using
+    // it, and the keys are its own.
     unsafe {
-        let stored = node.closure::<(F, A::Keys)>();
         match runner {
-            Some(runner) => ((*stored).0)(A::view((*stored).1, Running(runner, node))),
-            None => stored.drop_in_place(),
+            Some(runner) => runner.run_alike(node, |node| {
+                let (work, keys) = &mut *node.closure::<(F, A::Keys)>();
+                work(A::view(*keys, Running(runner, node)));
+            }),
+            None => node.closure::<(F, A::Keys)>().drop_in_place(),
         }
     }
 }

@@ -37,6 +37,8 @@ pub(crate) struct Runner<'r> {
     pub(super) held_finalize: Cell<Option<NodeRef>>,
     /// The game thread's, while it keeps trivial work to itself.
     pub(super) stopwatch: Cell<Option<Stopwatch>>,
+    /// What `run_in_order` has left of its stride. It is empty at any other time.
+    pub(super) in_order: Cell<*const [NodeRef]>,
     /// The game thread's, once it has decided to share the run.
     posting: OnceCell<Option<Posting<'r>>>,
     /// A helper's last theft, and what its help has come to.
@@ -87,6 +89,7 @@ impl<'r> Runner<'r> {
             game_tasks: Cell::new(0),
             held_finalize: Cell::new(None),
             stopwatch: Cell::new(None),
+            in_order: Cell::new(&[]),
             posting: OnceCell::new(),
             loot: Cell::new(None),
             help: Cell::new(Help::NothingToDo),
@@ -208,13 +211,10 @@ impl<'r> Runner<'r> {
     }
 
     #[inline(always)]
-    pub(super) fn run_closure(&self, node: NodeRef) -> Outcome {
-        let result = error::catch(|| {
-            profiling::scope!("task", node.name());
-            // SAFETY: a task is visited once a run, by the thread that claimed it, and only the
-            // game thread is ever offered game-thread tasks.
-            unsafe { (node.call)(node, Some(self)) }
-        });
+    fn run_closure(&self, node: NodeRef) -> Outcome {
+        // SAFETY: a task is visited once a run, by the thread that claimed it, and only the game
+        // thread is ever offered game-thread tasks.
+        let result = error::catch(|| unsafe { (node.call)(node, Some(self)) });
         result.map_or_else(|payload| self.panicked(node, payload), |()| Outcome::Ran)
     }
 
@@ -232,7 +232,7 @@ impl<'r> Runner<'r> {
     }
 
     #[cold]
-    fn panicked(&self, node: NodeRef, payload: Payload) -> Outcome {
+    pub(super) fn panicked(&self, node: NodeRef, payload: Payload) -> Outcome {
         node.failed.store(true, Relaxed);
         self.run.fail(RunError::Panicked(TaskPanic::new(node.name(), payload)));
         Outcome::Panicked

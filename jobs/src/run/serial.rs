@@ -2,11 +2,12 @@
 
 use super::Runner;
 use super::runner::Released;
+use crate::error;
 use crate::node::NodeRef;
 use crate::pace::Stopwatch;
 use crate::sync::{self, Relaxed};
 use crate::task::{Priority, TaskKind};
-use crate::trace::Outcome;
+use std::ptr;
 
 impl Runner<'_> {
     /// Wakes nobody for this run's tasks, until they turn out to be worth it.
@@ -35,21 +36,27 @@ impl Runner<'_> {
     /// prove slow or one fails. Returns how many were run.
     pub(crate) fn run_in_order(&self, order: &[NodeRef]) -> usize {
         let mut stopwatch = self.stopwatch.take();
-        let (run, mut done) = (self.run, 0);
+        let mut done = 0;
         while done < order.len() {
             let stride = stopwatch.map_or(usize::MAX, Stopwatch::stride).min(order.len() - done);
-            for &node in &order[done..done + stride] {
-                // Tasks mostly lie in the order in which they run.
-                for ahead in [2048, 2112] {
-                    sync::prefetch(node.0.as_ptr().wrapping_byte_add(ahead));
+            self.in_order.set(&order[done..done + stride]);
+            let result = error::catch(|| {
+                while let [node, rest @ ..] = self.left_in_order()
+                    && !self.run.is_cancelled()
+                {
+                    self.in_order.set(rest);
+                    // SAFETY: each task is taken once, and this is the game thread.
+                    unsafe { (node.call)(*node, Some(self)) };
                 }
-                if run.is_cancelled() {
-                    return done;
-                }
-                done += 1;
-                if self.run_closure(node) == Outcome::Panicked {
-                    return done;
-                }
+            });
+            let left = self.in_order.replace(&[]).len();
+            done += stride - left;
+            if let Err(payload) = result {
+                self.panicked(order[done - 1], payload);
+                return done;
+            }
+            if left > 0 {
+                return done;
             }
             if stopwatch.as_mut().is_some_and(|stopwatch| stopwatch.count_tasks(stride)) {
                 return done;
@@ -57,6 +64,33 @@ impl Runner<'_> {
         }
         self.stopwatch.set(stopwatch);
         done
+    }
+
+    #[inline(always)]
+    fn left_in_order(&self) -> &[NodeRef] {
+        // SAFETY: `run_in_order` borrows these, and takes them back once all their users are done.
+        unsafe { &*self.in_order.get() }
+    }
+
+    /// The body of a graph task's [`Call`](crate::node::Call). In a run in order, it goes on to the
+    /// tasks that follow for as long as they have the same `Call`. Large graphs are built in loops,
+    /// so most do, and an indirect call would cost more than all else that a trivial task needs.
+    #[inline(always)]
+    pub(crate) fn run_alike(&self, first: NodeRef, work: impl Fn(NodeRef)) {
+        let (run, call, mut left, mut node) = (self.run, first.call, self.left_in_order(), first);
+        loop {
+            profiling::scope!("task", node.name());
+            work(node);
+            match left {
+                [next, rest @ ..] if ptr::fn_addr_eq(next.call, call) && !run.is_cancelled() => {
+                    // Tasks mostly lie in the order in which they run.
+                    sync::prefetch(next.0.as_ptr().wrapping_byte_add(2048));
+                    (node, left) = (*next, rest);
+                    self.in_order.set(rest);
+                }
+                _ => return,
+            }
+        }
     }
 
     /// Counts the tasks that `run_in_order` ran as complete. If they were not all, the graph's

@@ -2,6 +2,7 @@
 
 use crate::harness::*;
 use framewright_jobs::*;
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 use std::thread;
@@ -38,6 +39,35 @@ fn panic_reaches_the_caller_once_with_its_name_and_skips_only_dependents() {
             Ok(())
         );
     }
+}
+
+#[test]
+fn panic_or_cancellation_among_tasks_of_one_closure_takes_effect_at_that_task() {
+    let (scheduler, mut recorder) = (Scheduler::new(0).unwrap(), Recorder::new());
+    let (log, (stop, signal)) = (Log::default(), Event::new());
+    let signal = Cell::new(Some(signal));
+    let mut graph = recorder.record();
+    for n in 0..6 {
+        let log = &log;
+        graph.worker(&format!("task {n}")[..], (), move |()| match n {
+            2 => fail_quietly("broken"),
+            _ => log.push(n),
+        });
+    }
+    assert_eq!(graph.run(&scheduler).unwrap_err().to_string(), "task `task 2` panicked: broken");
+    assert_eq!(log.take(), [0, 1, 3, 4, 5]);
+
+    let mut graph = recorder.record();
+    graph.cancel_on(&stop);
+    for n in 0..6 {
+        let (log, signal) = (&log, &signal);
+        graph.game("task", (), move |()| match n {
+            2 => signal.take().unwrap().fire(),
+            _ => log.push(n),
+        });
+    }
+    assert!(matches!(graph.run(&scheduler), Err(RunError::Cancelled)));
+    assert_eq!(log.take(), [0, 1]);
 }
 
 #[test]
