@@ -30,7 +30,7 @@ struct Job {
     own: Parts,
     // The emitter that feeds this one.
     source: Parts,
-    // Where this round's list is in `ticks`: for each seat its tick, `IDLE` or `CLEAR`.
+    // Where this round's list is in `ticks`: for each seat its tick, or what stands for one.
     round: u32,
     // Where the seats' scales are in `ticks`.
     scales: u32,
@@ -67,7 +67,9 @@ const REPORT_WORDS = 9u;
 const HEADER_WORDS = 4u;
 const SPAWN_WORDS = 6u;
 
-const IDLE = 0xfffffffeu;
+// In place of a tick: the seat's particles stay; they go; they go and its counters start afresh.
+const IDLE = 0xfffffffdu;
+const EXPIRE = 0xfffffffeu;
 const CLEAR = 0xffffffffu;
 const FROM_TICK = 0u;
 const FROM_PARTICLES = 4u;
@@ -91,7 +93,8 @@ const LASTING = 0u;
 const RANGES = 1u;
 // The births before the seat in its group, its own, their first id, and what multiplied them.
 const BIRTHS = 2u;
-// What to add to the number of the living before an old particle, and before a newborn.
+// For the old particles and then for the newborn: what to add to the number of the living before
+// one, and where they end.
 const MOVES = 3u;
 
 // The living, the seats that they belong to, and this step's old and newborn particles.

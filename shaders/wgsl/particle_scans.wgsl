@@ -11,6 +11,8 @@ const BIRTH = 2u;
 const MARK_NEWBORN = 3u;
 const COMPACT = 4u;
 
+// How many entries a thread of `compact` takes. It divides `BLOCK`.
+const RUN = 8u;
 const RAKE = 8u;
 var<workgroup> shares: array<vec4u, GROUP>;
 var<workgroup> rakes: array<vec4u, GROUP / RAKE>;
@@ -180,7 +182,7 @@ fn launch_births(@builtin(local_invocation_index) lane: u32) {
         control[job.own.control].w = newborn;
         launch(BIRTH, groups_for(newborn));
         launch(MARK_NEWBORN, mark_group(old + newborn) - mark_group(old) + 1u);
-        launch(COMPACT, groups_for(taken));
+        launch(COMPACT, groups_for((taken + RUN - 1u) / RUN));
     }
 }
 
@@ -206,7 +208,7 @@ fn settle(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lan
     let lasting = vec4u(kept.x, kept.y - kept.x, control[at + LASTING].zw);
     control[at + LASTING] = lasting;
     control[at + RANGES] = vec4u(old, newborn);
-    control[at + MOVES] = vec4u(newborn_before.x, old_before.y - survivors, 0u, 0u);
+    control[at + MOVES] = vec4u(newborn_before.x, old.y, old_before.y - survivors, newborn.y);
     if job.is_last != 0u {
         let to = job.report + seat * REPORT_WORDS;
         atomicStore(&report[to], lasting.y);
@@ -220,21 +222,30 @@ fn settle(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lan
 }
 
 // Writes the other copy of the list: the living, then this step's dead, then the other free slots.
+// A thread takes a run of entries, which share their block's marks and mostly their seat.
 @compute @workgroup_size(GROUP)
 fn compact(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let index = group_of(id) * GROUP + lane;
-    if index >= control[job.own.control + TAKEN].y {
-        return;
-    }
+    let first = (group_of(id) * GROUP + lane) * RUN;
+    let end = min(first + RUN, control[job.own.control + TAKEN].y);
     let all = totals(job.own);
-    let slot = state[list_of(job.own) + index];
-    var to = index;
-    if index < all.z + all.w {
-        let tag = state[job.own.tags + slot];
-        let living_before = marks_before(job.own, index).x;
-        let moved = control[seat_at(job.own, tag & SEAT_MASK) + MOVES][u32(index >= all.z)];
-        let is_alive = ((tag >> FLAGS_SHIFT) & ALIVE) != 0u;
-        to = select(all.x + index - living_before, living_before + moved, is_alive);
+    let marked = min(first, all.z + all.w);
+    let alive = control[job.own.marks + 2u * (marked / BLOCK)].x;
+    var living_before = marks_before(job.own, marked).x;
+    var moved = 0u;
+    var seat_end = 0u;
+    for (var index = first; index < end; index++) {
+        let slot = state[list_of(job.own) + index];
+        var to = index;
+        if index < all.z + all.w {
+            let is_alive = ((alive >> (index % BLOCK)) & 1u) != 0u;
+            if is_alive && index >= seat_end {
+                let moves = control[seat_at(job.own, state[job.own.tags + slot] & SEAT_MASK) + MOVES];
+                moved = select(moves.x, moves.z, index >= all.z);
+                seat_end = select(moves.y, moves.w, index >= all.z);
+            }
+            to = select(all.x + index - living_before, living_before + moved, is_alive);
+            living_before += u32(is_alive);
+        }
+        state[job.own.lists + (1u - job.side) * job.own.room + to] = slot;
     }
-    state[job.own.lists + (1u - job.side) * job.own.room + to] = slot;
 }
