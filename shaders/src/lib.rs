@@ -55,7 +55,8 @@ pub mod internal {
         concat!(include_str!("../wgsl/shading.wgsl"), include_str!("../wgsl/mesh.wgsl"));
     pub const PARTICLE_ORDER_WGSL: &str = concat!(
         include_str!("../wgsl/particles.wgsl"),
-        include_str!("../wgsl/particle_order.wgsl")
+        include_str!("../wgsl/particle_order.wgsl"),
+        include_str!("../wgsl/particle_lights.wgsl")
     );
     pub const PARTICLE_DRAW_WGSL: &str = concat!(
         include_str!("../wgsl/shading.wgsl"),

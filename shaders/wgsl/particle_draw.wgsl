@@ -28,7 +28,7 @@ struct Solid {
 
 fn nth(n: u32) -> u32 {
     if has(SORTED) {
-        return lists[ORDER + n].w;
+        return lists[ORDER + lists[settings.list].y + n].w & ((1u << BAND_SHIFT) - 1u);
     }
     return select(living(n), n, has(RIBBON));
 }
@@ -43,11 +43,6 @@ fn camera_axis(axis: u32) -> vec3f { return transpose(fw_view_record.view_from_r
 fn to_eye(relative: vec3f) -> vec3f {
     let w = transpose(fw_view_record.clip_from_relative)[3].xyz;
     return select(unit_or(-relative, camera_axis(2u)), camera_axis(2u), all(w == vec3f()));
-}
-
-fn color_of(record: u32) -> vec4f {
-    let color = records[record].color;
-    return vec4f(unpack2x16float(color.x), unpack2x16float(color.y));
 }
 
 fn size_of(record: u32) -> f32 { return abs(records[record].size) * place_of(record).scale; }

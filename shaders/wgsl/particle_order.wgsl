@@ -4,7 +4,12 @@
 // no padding. No two entries are equal, so the order in which they were listed leaves no trace.
 // Work groups meet only between dispatches.
 
-struct Control { listed: atomic<u32>, groups: array<u32, 3>, draw: array<u32, 5> }
+struct Control {
+    listed: atomic<u32>,
+    groups: array<u32, 3>,
+    draws: array<array<u32, 5>, BANDS>,
+    in_band: array<atomic<u32>, BANDS>,
+}
 
 @group(0) @binding(0) var<storage, read_write> control: Control;
 @group(2) @binding(3) var<storage, read_write> lists: array<vec4u>;
@@ -16,6 +21,10 @@ const BLOCK = 512u;
 var<workgroup> block: array<vec4u, BLOCK>;
 
 fn listed() -> u32 { return lists[0].x; }
+
+fn particle_count() -> u32 { return min(words[0], settings.capacity); }
+
+fn band_of(record: u32) -> u32 { return select(0u, place_of(record).seen - 1u, has(BANDED)); }
 
 // A number that orders as the float does.
 fn ordered(value: f32) -> u32 {
@@ -30,16 +39,18 @@ fn order_entry(record: u32, relative: vec3f, item: u32) -> vec4u {
     } else if has(BY_DISTANCE) {
         key = -dot(relative, relative);
     }
-    return vec4u(ordered(key), place_of(record).tie, records[record].id, item);
+    return vec4u(ordered(key), place_of(record).tie, records[record].id, item | (band_of(record) << BAND_SHIFT));
 }
 
 @compute @workgroup_size(THREADS)
 fn gather(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
-    let count = min(words[0], settings.capacity);
-    for (var n = id.x; n < count; n += groups.x * THREADS) {
+    for (var n = id.x; n < particle_count(); n += groups.x * THREADS) {
         let record = living(n);
         if is_seen(record) {
             let at = atomicAdd(&control.listed, 1u);
+            if has(BANDED) {
+                atomicAdd(&control.in_band[band_of(record)], 1u);
+            }
             if has(RIBBON) {
                 let row = vec2u(word(settings.row, record), word(settings.identity, record));
                 lists[strips() + at] = vec4u(place_of(record).tie, row, record);
@@ -50,17 +61,23 @@ fn gather(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) gro
     }
 }
 
-// Writes the commands that depend on the count.
-@compute @workgroup_size(1)
-fn plan() {
-    let gathered = has(SORTED | RIBBON);
-    let count = select(min(words[0], settings.capacity), atomicLoad(&control.listed), gathered);
-    lists[0] = vec4u(count);
-    control.groups = array((count + BLOCK - 1u) / BLOCK, 1u, 1u);
+// Writes the commands that depend on the counts.
+@compute @workgroup_size(BANDS)
+fn plan(@builtin(local_invocation_index) band: u32) {
+    let total = select(particle_count(), atomicLoad(&control.listed), has(SORTED | RIBBON));
+    let count = select(total, atomicLoad(&control.in_band[band]), has(BANDED));
+    var before = 0u;
+    for (var other = 0u; other < band; other++) {
+        before += atomicLoad(&control.in_band[other]);
+    }
+    lists[band] = vec4u(total, before, 0u, 0u);
+    if band == 0u {
+        control.groups = array((total + BLOCK - 1u) / BLOCK, 1u, 1u);
+    }
     if settings.index_count == 0u {
-        control.draw = array(6u * count, 1u, 0u, 0u, 0u);
+        control.draws[band] = array(6u * count, 1u, 0u, 0u, 0u);
     } else {
-        control.draw = array(settings.index_count, count, 0u, 0u, 0u);
+        control.draws[band] = array(settings.index_count, count, 0u, 0u, 0u);
     }
 }
 
@@ -68,6 +85,7 @@ fn plan() {
 fn is_older(a: u32, b: u32) -> bool { return bitcast<i32>(a - b) < 0; }
 
 fn precedes(a: vec4u, b: vec4u) -> bool {
+    if (a.w ^ b.w) >> BAND_SHIFT != 0u { return a.w < b.w; }
     if a.x != b.x { return a.x < b.x; }
     if a.y != b.y { return a.y < b.y; }
     if settings.list == ORDER {

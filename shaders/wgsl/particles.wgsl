@@ -2,7 +2,8 @@
 
 struct Record { position: vec3f, size: f32, color: vec2u, rotation_frame: u32, id: u32 }
 
-// From one span's space to relative space. `tie` is the same for an instance in every frame.
+// From one span's space to relative space. `tie` is the same for an instance in every frame, and
+// `seen` is zero or one more than its band.
 struct Place {
     x_axis: vec3f, tie: u32,
     y_axis: vec3f, seen: u32,
@@ -13,7 +14,7 @@ struct Place {
 struct Settings {
     base_color: vec4f,
     emissive: vec3f, soft: f32,
-    // `reach` is a sprite's stretch, or the length of a ribbon's tile.
+    // `reach` is a sprite's stretch, the length of a ribbon's tile, or a light's radius.
     axis: vec3f, reach: f32,
     forward: vec3f, flags: u32,
     // The columns, and above them the rows.
@@ -22,8 +23,9 @@ struct Settings {
     direction: u32, key: u32, age: u32, row: u32, identity: u32, split: u32,
     // Where the list of the living records begins in `words`, or zero if they come first.
     living: u32,
+    most_lights: u32,
     // The step of a sort: where its list begins, how long the runs that it merges will be, and how
-    // far apart the entries that it compares are.
+    // far apart the entries that it compares are. In a draw, `list` is the band.
     list: u32, run: u32, gap: u32,
 }
 
@@ -43,17 +45,23 @@ const TEXTURED = 2048u;
 const BLEND_FRAMES = 4096u;
 const UNLIT = 8192u;
 const UPSIDE_DOWN = 16384u;
+// It is drawn band by band. That implies `SORTED`.
+const BANDED = 32768u;
 
 var<immediate> settings: Settings;
 @group(2) @binding(0) var<storage> records: array<Record>;
 @group(2) @binding(1) var<storage> words: array<u32>;
 @group(2) @binding(2) var<storage> places: array<Place>;
 
-// Binding 3 is `lists`. Its first entry has the number of particles to draw, and then come:
-// - the draw order, of (key, tie, id, record), or for a ribbon (key, tie, id, link);
+// Binding 3 is `lists`. It has:
+// - for each band, the number of particles in all bands and the number before it;
+// - the draw order, of (key, tie, id, record), or for a ribbon (key, tie, id, link), with the band
+//   in the upper bits of the last;
 // - a ribbon's strips, of (span, row, identity, record);
 // - its links in that order, of (record, the strip's first link, its last, the length so far).
-const ORDER = 1u;
+const BANDS = 16u;
+const BAND_SHIFT = 28u;
+const ORDER = BANDS;
 fn strips() -> u32 { return ORDER + settings.capacity; }
 fn links() -> u32 { return ORDER + 2u * settings.capacity; }
 
@@ -75,6 +83,11 @@ fn place_of(record: u32) -> Place { return places[min(owner(record), arrayLength
 
 fn is_seen(record: u32) -> bool {
     return owner(record) < arrayLength(&places) && place_of(record).seen != 0u;
+}
+
+fn color_of(record: u32) -> vec4f {
+    let color = records[record].color;
+    return vec4f(unpack2x16float(color.x), unpack2x16float(color.y));
 }
 
 fn basis(place: Place) -> mat3x3f { return mat3x3f(place.x_axis, place.y_axis, place.z_axis); }

@@ -59,6 +59,8 @@ pub struct GpuEmitter {
     pub feed: Feed,
     /// Whether its particles move with the instance.
     pub is_local: bool,
+    /// Whether it spawns at the rows of a table or at the CPU's events, and so in any place.
+    pub roams: bool,
     /// WGSL with the entry points `update` and `birth`.
     pub source: String,
     pub(crate) name: String,
@@ -228,6 +230,12 @@ impl GpuEffect {
     /// The most particles that an emitter can hold for each instance.
     pub fn held(&self, emitter: usize) -> impl Iterator<Item = u32> {
         self.held.iter().skip(emitter).step_by(self.program.emitters.len()).copied()
+    }
+
+    /// Whether the instance at this place can have a particle during its ticks.
+    pub fn may_hold(&self, instance: usize) -> bool {
+        let emitters = self.program.emitters.len();
+        self.held[instance * emitters..][..emitters].iter().any(|&held| held > 0)
     }
 
     /// Puts ticks that have not been simulated before its own.

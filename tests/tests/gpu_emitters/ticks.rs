@@ -139,3 +139,19 @@ fn emitters_restart_empty_on_a_new_device() {
     let ids: Vec<_> = fresh.read().records(instance, 0).unwrap().iter().map(|it| it.id).collect();
     assert_eq!(ids, (70..80).collect::<Vec<_>>());
 }
+
+#[test]
+fn particles_that_have_missed_steps_do_not_outlast_the_ticks() {
+    let mut twins = Twins::new();
+    let bursts = "spawn: [Burst(20), Lifetime(0.1), Timing(duration: 1, loops: Forever)]";
+    let effect = effect("", &[bursts, r#"spawn: [OnBirth("a"), Lifetime(0.1)]"#]);
+    let instance = twins.play(&effect);
+    twins.run(1);
+    (0..3).for_each(|_| twins.simulate(0.06));
+    twins.write();
+    twins.gpu.scene.resend();
+    twins.run(10);
+    assert_eq!(twins.count(instance), 0);
+    twins.run(42);
+    assert_eq!(twins.assert_agreement(&effect), [20, 20]);
+}

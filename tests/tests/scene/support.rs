@@ -203,6 +203,13 @@ impl Picture {
         assert!(near, "({x}, {y}) is {found:?} and not {expected:?}");
     }
 
+    /// Checks that two 8-bit pictures differ by no more than rounding.
+    #[track_caller]
+    pub(crate) fn assert_like(&self, other: &Self) {
+        let differ = self.0.iter().zip(&other.0).filter(|(a, b)| a.abs_diff(**b) > 2);
+        assert_eq!(differ.count(), 0, "the bytes in which the pictures differ");
+    }
+
     pub(crate) fn count(&self, color: [u8; 3]) -> usize {
         self.0.chunks(4).filter(|pixel| pixel[..3] == color).count()
     }

@@ -3,6 +3,7 @@
 //! Everything works from [`Source`]s, whose counts only the GPU needs to know. The CPU's work and
 //! the number of commands follow the instances and the renderers, never the particles.
 
+mod bands;
 mod draws;
 mod order;
 mod pass;
@@ -13,15 +14,15 @@ mod upload;
 use std::sync::Arc;
 
 use ash::vk;
-use framewright::glam::{DVec3, Vec3};
-use framewright::packet::{FramePacket, Frustum, PacketView};
+use framewright::glam::{DMat4, DVec3, Vec3};
+use framewright::packet::{ClipSpace, FramePacket, Frustum, PacketView};
 use framewright::scene::ViewId;
 
 use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::Error;
 use crate::frame::Frame;
-use crate::renderer::Assets;
+use crate::renderer::{Assets, RendererDesc};
 use draws::Draws;
 pub use pass::ParticlePass;
 use source::Source;
@@ -35,6 +36,13 @@ struct Eye {
     forward: Vec3,
     layers: u32,
     frustum: Frustum,
+    clip_from_relative: DMat4,
+}
+
+impl Eye {
+    fn depth_of(&self, point: DVec3) -> f64 {
+        (point - self.position).dot(self.forward.as_dvec3())
+    }
 }
 
 /// A renderer's particles, in the frame that it last prepared.
@@ -46,8 +54,8 @@ pub(crate) struct Particles {
 }
 
 impl Particles {
-    pub(crate) fn new(device: &Arc<Device>) -> Result<Self, Error> {
-        Ok(Self { eyes: Vec::new(), uploads: Uploads::default(), draws: Draws::new(device)? })
+    pub(crate) fn new(device: &Arc<Device>, desc: &RendererDesc) -> Result<Self, Error> {
+        Ok(Self { eyes: Vec::new(), uploads: Uploads::default(), draws: Draws::new(device, desc)? })
     }
 
     /// Stages the packet's particles, and the draws of them and of the sources that are `simulated`
@@ -57,7 +65,7 @@ impl Particles {
         frame: &mut Frame<'_>,
         packet: &FramePacket,
         assets: &Assets,
-        simulated: impl Iterator<Item = Source<'a>>,
+        simulated: impl Iterator<Item = Source<'a>> + Clone,
     ) -> Result<u64, Error> {
         profiling::scope!("stage particles");
         self.eyes.clear();
@@ -67,6 +75,7 @@ impl Particles {
             forward: (view.rotation.as_dquat().normalize() * DVec3::NEG_Z).as_vec3(),
             layers: view.layers,
             frustum: view.frustum(),
+            clip_from_relative: view.clip_from_relative(ClipSpace::default()),
         }));
         let uploaded = self.uploads.stage(frame, packet.particles().groups(), &self.eyes)?;
         let sources = self.uploads.sources().chain(simulated);
@@ -74,20 +83,22 @@ impl Particles {
     }
 
     /// Records what was staged. The same sources are `simulated`, and their commands are recorded.
-    pub(crate) fn record<'a>(
+    /// So are the constants of the `views`, which the lights of those sources are added to.
+    pub(crate) fn record<'a, 'v>(
         &'a self,
         frame: &mut Frame<'_>,
         simulated: impl Iterator<Item = Source<'a>>,
+        views: impl Fn(usize) -> &'v Buffer,
     ) {
         if !self.draws.is_empty() {
             frame.pass(c"order particles", |frame| {
                 self.uploads.record(frame);
-                self.draws.record(frame, self.uploads.sources().chain(simulated));
+                self.draws.record(frame, self.uploads.sources().chain(simulated), views);
             });
         }
     }
 
-    fn draws_of(&self, view: ViewId) -> impl Iterator<Item = &draws::Draw> + Clone {
+    fn draws_of(&self, view: ViewId) -> impl Iterator<Item = (&draws::Draw, u32)> + Clone {
         self.draws.of_view(self.eyes.iter().position(|eye| eye.id == view).unwrap_or(usize::MAX))
     }
 
@@ -97,7 +108,7 @@ impl Particles {
 
     /// Whether anything that the view sees would fade against the scene's depth.
     pub(crate) fn has_soft_edges(&self, view: ViewId) -> bool {
-        self.draws_of(view).any(|draw| draw.style.settings.soft > 0.0)
+        self.draws_of(view).any(|(draw, _)| draw.style.settings.soft > 0.0)
     }
 }
 

@@ -3,16 +3,19 @@
 use std::sync::Arc;
 
 use ash::vk;
+use framewright_shaders::include::scene_wgsl;
 use framewright_shaders::internal::{PARTICLE_ORDER_WGSL, compile_wgsl_unzeroed};
 
+use super::bands::MOST_BANDS;
 use super::draws::Draw;
-use super::settings::Settings;
+use super::settings::{Settings, Shape};
 use crate::barrier::Use;
 use crate::buffer::Buffer;
 use crate::descriptors::{STORAGE, SetLayout};
 use crate::device::Device;
 use crate::error::Error;
 use crate::frame::Frame;
+use crate::persistent::HOST_USE;
 use crate::pipeline::{Shader, pipeline_layout, single_pipeline};
 use crate::retire::Owned;
 
@@ -20,21 +23,27 @@ use crate::retire::Owned;
 pub(super) const BLOCK: u32 = 512;
 /// Where the commands are in a draw's `Control`, and its size.
 const GROUPS_OFFSET: u64 = 4;
-pub(super) const DRAW_OFFSET: u64 = 16;
-pub(super) const CONTROL_BYTES: u64 = 36;
+pub(super) const CONTROL_BYTES: u64 = command_offset(MOST_BANDS) + 4 * MOST_BANDS as u64;
+
+pub(super) const fn command_offset(band: u32) -> u64 {
+    16 + 20 * band as u64
+}
 
 /// The shader's entry points.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Kernel {
     Gather,
+    GatherLights,
     Plan,
     SortNear,
     SortFar,
     Join,
     Measure,
+    MergeLights,
 }
 
-const ENTRIES: [&str; 6] = ["gather", "plan", "sort_near", "sort_far", "join", "measure"];
+const ENTRIES: [&str; 8] =
+    ["gather", "gather_lights", "plan", "sort_near", "sort_far", "join", "measure", "merge_lights"];
 
 /// One dispatch. Those of one round are for different draws, and so need no barrier between them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,13 +58,13 @@ struct Step {
 pub(super) fn list_bytes(settings: &Settings) -> u64 {
     let lists =
         if settings.has(Settings::RIBBON) { 3 } else { u64::from(settings.has(Settings::SORTED)) };
-    16 * (1 + lists * u64::from(settings.capacity))
+    16 * (u64::from(MOST_BANDS) + lists * u64::from(settings.capacity))
 }
 
 /// Names a draw's dispatches from `Plan` on, in order.
 fn schedule(settings: &Settings, mut add: impl FnMut(Kernel, [u32; 3])) {
     let capacity = settings.capacity;
-    let [order, strips, links] = [0, 1, 2].map(|list| 1 + list * capacity);
+    let [order, strips, links] = [0, 1, 2].map(|list| MOST_BANDS + list * capacity);
     let doubling = |first: u32| {
         std::iter::successors(Some(first), |gap| gap.checked_mul(2))
             .take_while(move |&gap| gap < capacity)
@@ -88,6 +97,7 @@ fn schedule(settings: &Settings, mut add: impl FnMut(Kernel, [u32; 3])) {
 pub(super) struct Ordering {
     /// Of a draw's records, words, places and lists. The graphics pipelines use it too.
     pub(super) draw_layout: Arc<SetLayout>,
+    /// Of one buffer: a draw's control, or its view's constants.
     pub(super) control_layout: Arc<SetLayout>,
     layout: Owned<vk::PipelineLayout>,
     pipelines: Vec<Owned<vk::Pipeline>>,
@@ -100,13 +110,14 @@ impl Ordering {
         let stages = compute | vk::ShaderStageFlags::VERTEX;
         let draw_layout = SetLayout::new(device, "particles", stages, &[STORAGE; 4])?;
         let control_layout = SetLayout::new(device, "particle control", compute, &[STORAGE])?;
-        // Set 1 is not used. It is there so that both kinds of shader have the draw's set at 2.
         let sets = [*control_layout.raw, *control_layout.raw, *draw_layout.raw];
         // SAFETY: the set layouts are new, and have six storage buffers in all.
         let layout =
             unsafe { pipeline_layout(device, "particles", &sets, compute, size_of::<Settings>()) }?;
+        // Of the scene's includes, only the types are used.
+        let source = scene_wgsl(3) + PARTICLE_ORDER_WGSL;
         let pipeline = |entry| {
-            let code = compile_wgsl_unzeroed(PARTICLE_ORDER_WGSL, entry)?;
+            let code = compile_wgsl_unzeroed(&source, entry)?;
             // SAFETY: naga has validated the shader, and it is written for this layout.
             let created = unsafe {
                 let shader = Shader::from_spirv(device, entry, &code)?;
@@ -124,7 +135,9 @@ impl Ordering {
         self.steps.clear();
         for (draw, Draw { style, .. }) in draws.iter().enumerate() {
             if style.settings.has(Settings::SORTED | Settings::RIBBON) {
-                self.steps.push(Step { round: 0, kernel: Kernel::Gather, draw, constants: [0; 3] });
+                let is_light = style.shape == Shape::Light;
+                let kernel = if is_light { Kernel::GatherLights } else { Kernel::Gather };
+                self.steps.push(Step { round: 0, kernel, draw, constants: [0; 3] });
             }
             let mut round = 0;
             schedule(&style.settings, |kernel, constants| {
@@ -135,19 +148,24 @@ impl Ordering {
         self.steps.sort_unstable();
     }
 
+    /// `views` has each view's constants, which lights are added to.
+    ///
     /// # Safety
     ///
-    /// The draws are those that were planned. Their sets are written, with parts of these two
-    /// buffers, and the others in them have been declared.
-    pub(super) unsafe fn record(
+    /// The draws are those that were planned. Their sets are written, with parts of these buffers,
+    /// and the others in them have been declared.
+    pub(super) unsafe fn record<'a>(
         &self,
         frame: &Frame<'_>,
         draws: &[Draw],
-        controls: &Buffer,
-        lists: &Buffer,
+        [controls, lists]: [&Buffer; 2],
+        views: impl Fn(usize) -> &'a Buffer,
     ) {
-        let ((device, commands), point) = (frame.raw(), vk::PipelineBindPoint::COMPUTE);
+        let (device, commands) = frame.raw();
+        let lights = draws.iter().filter(|draw| draw.style.shape == Shape::Light);
+        let lit = lights.clone().map(|draw| views(draw.view));
         frame.declare([(controls, Use::COPY_TO)]);
+        frame.declare(lit.clone().map(|view| (view, Use::COMPUTE_READ)));
         // SAFETY: the frame's contract.
         unsafe { device.cmd_fill_buffer(commands, controls.raw(), 0, vk::WHOLE_SIZE, 0) };
 
@@ -155,34 +173,52 @@ impl Ordering {
             let is_planned = round[0].kernel > Kernel::Plan;
             let control_use = if is_planned { Use::INDIRECT } else { Use::COMPUTE_WRITE };
             frame.declare([(controls, control_use), (lists, Use::COMPUTE_WRITE)]);
-            for step in round {
-                let (draw, layout) = (&draws[step.draw], *self.layout);
-                let mut settings = draw.style.settings;
-                settings.step = step.constants;
-                let (stage, bytes) = (vk::ShaderStageFlags::COMPUTE, bytemuck::bytes_of(&settings));
-                let sets = [draw.control_set.raw, draw.control_set.raw, draw.set.raw];
-                // SAFETY: the caller's contract. The capacity's groups are within the device's limit.
-                unsafe {
-                    device.cmd_bind_pipeline(
-                        commands,
-                        point,
-                        *self.pipelines[step.kernel as usize],
-                    );
-                    device.cmd_bind_descriptor_sets(commands, point, layout, 0, &sets, &[]);
-                    device.cmd_push_constants(commands, layout, stage, 0, bytes);
-                    match step.kernel {
-                        Kernel::Gather => {
-                            device.cmd_dispatch(commands, settings.capacity.div_ceil(BLOCK), 1, 1);
-                        }
-                        Kernel::Plan => device.cmd_dispatch(commands, 1, 1, 1),
-                        _ => {
-                            let offset = draw.control + GROUPS_OFFSET;
-                            device.cmd_dispatch_indirect(commands, controls.raw(), offset);
-                        }
-                    }
+            for &Step { kernel, draw, constants, .. } in round {
+                // SAFETY: the caller's contract, and the rest has just been declared.
+                unsafe { self.dispatch(frame, &draws[draw], kernel, constants, controls) };
+            }
+        }
+        for draw in lights {
+            frame.declare([(lists, Use::COMPUTE_READ), (views(draw.view), Use::COMPUTE_WRITE)]);
+            // SAFETY: as above.
+            unsafe { self.dispatch(frame, draw, Kernel::MergeLights, [0; 3], controls) };
+        }
+        frame.declare(lit.map(|view| (view, HOST_USE)));
+        frame.declare([(controls, Use::INDIRECT), (lists, Use::SAMPLED)]);
+    }
+
+    /// # Safety
+    ///
+    /// The draw's sets are written, and what the kernel uses has been declared.
+    unsafe fn dispatch(
+        &self,
+        frame: &Frame<'_>,
+        draw: &Draw,
+        kernel: Kernel,
+        step: [u32; 3],
+        controls: &Buffer,
+    ) {
+        let ((device, commands), point) = (frame.raw(), vk::PipelineBindPoint::COMPUTE);
+        let (layout, mut settings) = (*self.layout, draw.style.settings);
+        settings.step = step;
+        let (stage, bytes) = (vk::ShaderStageFlags::COMPUTE, bytemuck::bytes_of(&settings));
+        let view_set = draw.view_set.as_ref().unwrap_or(&draw.control_set);
+        let sets = [draw.control_set.raw, view_set.raw, draw.set.raw];
+        // SAFETY: the caller's contract. The capacity's groups are within the device's limit.
+        unsafe {
+            device.cmd_bind_pipeline(commands, point, *self.pipelines[kernel as usize]);
+            device.cmd_bind_descriptor_sets(commands, point, layout, 0, &sets, &[]);
+            device.cmd_push_constants(commands, layout, stage, 0, bytes);
+            match kernel {
+                Kernel::Gather | Kernel::GatherLights => {
+                    device.cmd_dispatch(commands, settings.capacity.div_ceil(BLOCK), 1, 1);
+                }
+                Kernel::Plan | Kernel::MergeLights => device.cmd_dispatch(commands, 1, 1, 1),
+                _ => {
+                    let offset = draw.control + GROUPS_OFFSET;
+                    device.cmd_dispatch_indirect(commands, controls.raw(), offset);
                 }
             }
         }
-        frame.declare([(controls, Use::INDIRECT), (lists, Use::SAMPLED)]);
     }
 }

@@ -8,7 +8,7 @@ use framewright_shaders::include::scene_wgsl;
 use framewright_shaders::internal::PARTICLE_DRAW_WGSL;
 
 use super::draws::Draw;
-use super::order::DRAW_OFFSET;
+use super::order::command_offset;
 use super::settings::{Settings, Shape};
 use crate::descriptors::{Binding, DescriptorSet, SetLayout};
 use crate::error::Error;
@@ -114,6 +114,7 @@ impl ParticlePass {
         let shape = match draw.style.shape {
             Shape::Sprite => 0,
             Shape::Ribbon => 1,
+            Shape::Light => return None,
             Shape::Mesh { double_sided, .. } => {
                 2 + 2 * usize::from(double_sided) + usize::from(upside_down)
             }
@@ -147,9 +148,8 @@ impl Renderer {
     ) -> Result<u32, Error> {
         self.device().check_is(&pass.layout.device)?;
         let view_set = self.descriptor_set(frame, desc.view)?;
-        let draws = self.particles.draws_of(desc.view).filter(|draw| {
-            let opaque = draw.style.settings.has(Settings::OPAQUE);
-            desc.phase != if opaque { Phase::Blended } else { Phase::Opaque }
+        let draws = self.particles.draws_of(desc.view).filter(|(draw, _)| {
+            desc.phase != if draw.style.is_blended() { Phase::Opaque } else { Phase::Blended }
         });
         if draws.clone().next().is_none() {
             return Ok(0);
@@ -160,12 +160,14 @@ impl Renderer {
             let upside_down = desc.set_area(frame, self.clip_space().y_up);
             let ((device, commands), point) = (frame.raw(), vk::PipelineBindPoint::GRAPHICS);
             let (layout, controls) = (*pass.layout, self.particles.draws.controls());
-            let record = |draw: &Draw| {
+            let record = |(draw, band): (&Draw, u32)| {
                 let pipeline = pass.pipeline(draw, depth.is_some(), upside_down)?;
                 let sets = [view_set, self.assets.texture_set(draw.style.texture)?, draw.set.raw];
                 let mut settings = draw.style.settings;
                 settings.flags |= Settings::UPSIDE_DOWN * u32::from(upside_down);
-                let (bytes, offset) = (bytemuck::bytes_of(&settings), draw.control + DRAW_OFFSET);
+                settings.step[0] = band;
+                let offset = draw.control + command_offset(band);
+                let bytes = bytemuck::bytes_of(&settings);
                 // SAFETY: the caller's contract. Preparing wrote the sets and the command.
                 unsafe {
                     device.cmd_bind_pipeline(commands, point, pipeline);

@@ -29,6 +29,7 @@ pub(super) struct Settings {
     identity: u32,
     split: u32,
     living: u32,
+    most_lights: u32,
     pub(super) step: [u32; 3],
 }
 
@@ -42,13 +43,20 @@ impl Settings {
     const BY_KEY: u32 = 64;
     pub(super) const SORTED: u32 = Self::BY_DEPTH | Self::BY_DISTANCE | Self::BY_KEY;
     pub(super) const RIBBON: u32 = 128;
-    const ADDITIVE: u32 = 256;
+    pub(super) const ADDITIVE: u32 = 256;
     const PREMULTIPLIED: u32 = 512;
     pub(super) const OPAQUE: u32 = 1024;
     const TEXTURED: u32 = 2048;
     const BLEND_FRAMES: u32 = 4096;
     const UNLIT: u32 = 8192;
     pub(super) const UPSIDE_DOWN: u32 = 16384;
+    pub(super) const BANDED: u32 = 32768;
+
+    /// Has the particles listed by band. With no key of their own, they go by instance and age.
+    pub(super) fn split_into_bands(&mut self) {
+        self.set(Self::BY_KEY, !self.has(Self::SORTED));
+        self.flags |= Self::BANDED;
+    }
 
     pub(super) fn has(&self, flags: u32) -> bool {
         self.flags & flags != 0
@@ -97,7 +105,12 @@ impl Settings {
 pub(super) enum Shape {
     Sprite,
     Ribbon,
-    Mesh { index: u32, double_sided: bool },
+    Mesh {
+        index: u32,
+        double_sided: bool,
+    },
+    /// Nothing: it joins the view's lights.
+    Light,
 }
 
 /// How one renderer draws one source, in any view.
@@ -109,6 +122,26 @@ pub(super) struct Style {
 }
 
 impl Style {
+    /// There is one for a light renderer, if its lights are not in the packet and any are wanted.
+    pub(super) fn of_light(source: &Source<'_>, kind: &RendererKind, most: u32) -> Option<Self> {
+        let &RendererKind::Light { radius, intensity, .. } = kind else { return None };
+        let settings = Settings {
+            emissive: [intensity; 3],
+            reach: radius,
+            flags: Settings::BY_KEY,
+            capacity: source.capacity,
+            living: source.living,
+            most_lights: most,
+            ..Settings::zeroed()
+        };
+        let style = Self { shape: Shape::Light, texture: None, settings };
+        (source.is_simulated() && most > 0).then_some(style)
+    }
+
+    pub(super) fn is_blended(&self) -> bool {
+        self.shape != Shape::Light && !self.settings.has(Settings::OPAQUE)
+    }
+
     /// There is none for a renderer that draws nothing, or whose mesh the host has not named.
     pub(super) fn new(
         source: &Source<'_>,

@@ -21,8 +21,20 @@ pub(crate) struct Span {
     pub(crate) instance: u64,
     /// From the particles' space to the world.
     pub(crate) transform: Transform,
-    /// What to cull the particles by. Without bounds they are never culled.
-    pub(crate) bounds: Option<WorldBounds>,
+    pub(crate) reach: Reach,
+}
+
+impl Span {
+    pub(crate) const VACANT: Self =
+        Self { instance: 0, transform: Transform::IDENTITY, reach: Reach::Nowhere };
+}
+
+/// Where a span's particles can be.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Reach {
+    Nowhere,
+    Within(WorldBounds),
+    Anywhere,
 }
 
 /// The particles of one emitter, for all its effect's instances, in two storage buffers.
@@ -51,6 +63,11 @@ pub(crate) struct Source<'a> {
 }
 
 impl Source<'_> {
+    /// Whether the particles live on the GPU, and are not a packet's.
+    pub(super) fn is_simulated(&self) -> bool {
+        self.living != 0
+    }
+
     pub(super) fn descriptors(&self) -> [vk::DescriptorBufferInfo; 2] {
         let words = self.words.whole().offset(self.offset).range(self.words.size() - self.offset);
         [self.records.whole(), words]

@@ -7,7 +7,7 @@ use ash::vk;
 use framewright::packet::{ParticleGroup, ParticleRecord, Renderer};
 
 use super::settings::{attributes_of, surface_of};
-use super::source::{HEADER_WORDS, Source, Span};
+use super::source::{HEADER_WORDS, Reach, Source, Span};
 use super::{Eye, fit};
 use crate::barrier::Use;
 use crate::buffer::Buffer;
@@ -56,7 +56,7 @@ impl Feed {
         for span in group.spans() {
             if frusta.clone().any(|frustum| frustum.sees(&span.bounds, f32::INFINITY)) {
                 let (instance, transform) = (span.instance, span.transform);
-                self.spans.push(Span { instance, transform, bounds: Some(span.bounds) });
+                self.spans.push(Span { instance, transform, reach: Reach::Within(span.bounds) });
                 self.runs.push((index, span.particles.clone()));
                 self.count += span.particles.len();
             }

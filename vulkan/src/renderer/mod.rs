@@ -49,6 +49,9 @@ pub struct RendererDesc {
     pub policy: UploadPolicy,
     /// How many of the nearest point lights shade a view, up to 256. Every pixel pays for each.
     pub max_lights: usize,
+    /// Into how many draws a particle renderer may be split, from 1 to 16, so that its instances lie
+    /// both before and behind other blended ones. One that is split is sorted, even if it is additive.
+    pub max_particle_bands: usize,
     /// Whether a frame waits for the pipelines of new GPU emitters, as an offline render should.
     /// Otherwise their steps wait, while a worker of the [`Gpu`]'s scheduler builds them.
     pub wait_for_pipelines: bool,
@@ -60,13 +63,20 @@ impl Default for RendererDesc {
             clip_space: ClipSpace::default(),
             policy: UploadPolicy::default(),
             max_lights: 32,
+            max_particle_bands: 16,
             wait_for_pipelines: false,
         }
     }
 }
 
 impl RendererDesc {
-    setters! { clip_space: ClipSpace, policy: UploadPolicy, max_lights: usize, wait_for_pipelines: bool }
+    setters! {
+        clip_space: ClipSpace,
+        policy: UploadPolicy,
+        max_lights: usize,
+        max_particle_bands: usize,
+        wait_for_pipelines: bool,
+    }
 }
 
 /// What preparing one frame uploaded.
@@ -147,7 +157,7 @@ impl Renderer {
             blend_order: PersistentBuffer::new(gpu, BufferDesc::new("blend order"))?,
             dynamic_primitives: 0,
             assets: Assets::new(device)?,
-            particles: Particles::new(device)?,
+            particles: Particles::new(device, &desc)?,
             draws: Draws::default(),
             views: Views::new(device)?,
             simulation: Simulation::new(device)?,
@@ -181,7 +191,8 @@ impl Renderer {
         if !packet.views().is_empty() {
             frame.pass(c"cull", |frame| self.views.record(frame, &self.shared(), &self.draws));
         }
-        self.particles.record(frame, self.simulation.sources());
+        let constants = |view: usize| &self.views.buffers[view].constants;
+        self.particles.record(frame, self.simulation.sources(), constants);
         self.dynamic_primitives = packet.dynamic_primitives().0.len();
         (self.sequence, self.prepared_in) = (packet.sequence(), Some(frame.number()));
         Ok(stats)

@@ -38,7 +38,7 @@ pub(super) struct Shared<'a> {
 /// The buffers that one view keeps from frame to frame.
 #[derive(Debug)]
 pub(super) struct ViewBuffers {
-    constants: Buffer,
+    pub(super) constants: Buffer,
     pub(super) commands: Buffer,
     pub(super) instances: Buffer,
 }
@@ -135,8 +135,8 @@ impl Views {
         let instances = || Buffer::storage(device, "instances", instance_bytes, Usage::empty());
         let Some(buffers) = self.buffers.get_mut(view) else {
             let size = (LIGHTS_OFFSET + LIGHTS_BYTES) as u64;
-            let constants =
-                Buffer::new(device, "view", size, Usage::UNIFORM_BUFFER, MemoryUse::Device)?;
+            let usage = Usage::UNIFORM_BUFFER | Usage::STORAGE_BUFFER;
+            let constants = Buffer::new(device, "view", size, usage, MemoryUse::Device)?;
             self.buffers.push(ViewBuffers {
                 constants,
                 commands: commands()?,

@@ -30,6 +30,9 @@ pub(super) struct Running {
     runs: Vec<Option<Run>>,
     /// Who has each seat in the staged frame.
     pub(super) seats: Vec<Option<GpuInstance>>,
+    /// Whether each seat can have particles, in the staged frame and in the commands so far.
+    pub(super) occupied: Vec<bool>,
+    was_occupied: Vec<bool>,
     pub(super) storage: Option<Storage>,
     /// If no frame has used the storage yet, it is to start as this one ended, or empty.
     pub(super) replaced: Option<Option<Storage>>,
@@ -63,6 +66,8 @@ impl Running {
             waiting: None,
             runs: Vec::new(),
             seats: Vec::new(),
+            occupied: Vec::new(),
+            was_occupied: Vec::new(),
             storage: None,
             replaced: None,
             ticks: None,
@@ -112,7 +117,7 @@ impl Running {
         stats.joined_steps += sent.joined;
         self.reports.retire();
         self.spans.clear();
-        let has_leavers = self.seat(sent, seat_hints);
+        let empties = self.seat(sent, seat_hints);
         self.staged = Some(Work::Rest);
         if self.seats.is_empty() {
             self.idle_frames = self.idle_frames.saturating_add(1);
@@ -123,7 +128,7 @@ impl Running {
             self.idle_frames = 0;
             let rounds = self.measure(sent, stats);
             self.reserve(frame)?;
-            let rounds = rounds.max((has_leavers || self.replaced.is_some()).into());
+            let rounds = rounds.max((empties || self.replaced.is_some()).into());
             if rounds > 0 {
                 let rounds = self.stage_rounds(frame, sent, common, rounds)?;
                 stats.upload_bytes += rounds.upload.range;
@@ -139,8 +144,11 @@ impl Running {
         Ok(())
     }
 
-    /// Gives each instance its old seat or an empty one, and says whether any has left. A seat that
-    /// is left now is emptied in this frame, and can be taken from the next on.
+    /// Gives each instance its old seat or an empty one, and says whether any seat is to be emptied.
+    /// One that is left now is emptied in this frame, and can be taken from the next on.
+    ///
+    /// Ticks stop once all particles should be dead. Those that have missed a step, in a reload or a
+    /// lost packet, would then stand still for ever, so their seat is emptied too.
     fn seat(&mut self, sent: &GpuEffect, hints: &mut Vec<u32>) -> bool {
         let slot = |run: Run| run.instance as u32 as usize;
         for (run, seat) in self.runs.iter().zip(0..) {
@@ -151,17 +159,22 @@ impl Running {
         }
         self.seats.clear();
         self.seats.resize(self.runs.len(), None);
+        self.occupied.clear();
+        self.occupied.resize(self.runs.len(), false);
         let mut empty = (0..).filter(|&seat| self.runs.get(seat).is_none_or(Option::is_none));
         let mut stayers = 0;
-        for instance in &sent.instances {
+        for (index, instance) in sent.instances.iter().enumerate() {
             let hint = hints.get(slot(instance.run)).map(|&seat| seat as usize);
             let old = hint.filter(|&seat| self.runs.get(seat) == Some(&Some(instance.run)));
             stayers += usize::from(old.is_some());
             let seat = old.or_else(|| empty.next()).expect("seats never run out");
             self.seats.resize(self.seats.len().max(seat + 1), None);
             self.seats[seat] = Some(instance.clone());
+            self.occupied.resize(self.seats.len(), false);
+            self.occupied[seat] = sent.may_hold(index);
         }
-        stayers < self.runs.iter().flatten().count()
+        let mut changes = self.was_occupied.iter().zip(&self.occupied);
+        stayers < self.runs.iter().flatten().count() || changes.any(|(&was, &is)| was && !is)
     }
 
     /// Works out the room that each emitter needs, and returns the number of rounds.
@@ -214,10 +227,11 @@ impl Running {
         self.waiting = None;
         self.runs.clear();
         self.runs.extend(self.seats.iter().map(|seat| Some(seat.as_ref()?.run)));
+        self.was_occupied.clone_from(&self.occupied);
         if let Some((rounds, storage)) = rounds.zip(self.storage.as_mut()) {
             self.replaced = None;
             storage.advance(rounds.count, &self.needs);
-            self.reports.push(rounds.report, &self.runs);
+            self.reports.push(rounds.report, &self.seats);
         }
         while self.runs.pop_if(|run| run.is_none()).is_some() {}
     }

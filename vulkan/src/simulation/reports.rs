@@ -7,7 +7,7 @@ use std::sync::Arc;
 use framewright::glam::{DVec3, Vec3};
 use framewright::math::{Bounds, Transform, WorldBounds};
 use framewright::packet::ParticleRecord;
-use framewright::packet::gpu::{GpuInstance, GpuProgram, Run};
+use framewright::packet::gpu::{Feed, GpuInstance, GpuProgram, Run};
 use framewright::particles::{GpuEmitterReport, InstanceId};
 
 use super::Simulation;
@@ -15,17 +15,20 @@ use super::effect::Running;
 use super::storage::{Parts, REPORT_WORDS};
 use crate::error::Error;
 use crate::frame::Frame;
-use crate::particles::source::{HEADER_WORDS, SPAN_MASK, Span};
+use crate::particles::source::{HEADER_WORDS, Reach, SPAN_MASK, Span};
 use crate::readback::Readback;
 
 /// Bounds are some frames old when they cull, so they are made this much larger.
 const STALENESS: f64 = 1.5;
 
+/// Who had a seat, and the anchor that their particles were then measured from.
+type Seated = Option<(Run, DVec3)>;
+
 /// A frame's report, for each emitter and seat.
 #[derive(Debug)]
 struct Report {
     words: Readback,
-    runs: Vec<Option<Run>>,
+    runs: Vec<Seated>,
 }
 
 /// One effect's reports, from the newest that is finished on.
@@ -33,7 +36,7 @@ struct Report {
 pub(super) struct Reports {
     queue: VecDeque<Report>,
     spare_words: Vec<Readback>,
-    spare_runs: Vec<Vec<Option<Run>>>,
+    spare_runs: Vec<Vec<Seated>>,
 }
 
 impl Reports {
@@ -51,9 +54,10 @@ impl Reports {
         Readback::reusing(self.spare_words.pop(), frame, bytes)
     }
 
-    pub(super) fn push(&mut self, words: Readback, seated: &[Option<Run>]) {
+    pub(super) fn push(&mut self, words: Readback, seats: &[Option<GpuInstance>]) {
         let mut runs = self.spare_runs.pop().unwrap_or_default();
-        seated.clone_into(&mut runs);
+        runs.clear();
+        runs.extend(seats.iter().map(|seat| seat.as_ref().map(|it| (it.run, it.anchor))));
         self.queue.push_back(Report { words, runs });
     }
 
@@ -67,7 +71,7 @@ impl Reports {
 #[derive(Clone, Copy)]
 struct Finished<'a> {
     entries: &'a [[u8; 4 * REPORT_WORDS]],
-    runs: &'a [Option<Run>],
+    runs: &'a [Seated],
 }
 
 /// The inverse of the coding in the shader's `raise`.
@@ -75,8 +79,8 @@ fn decode(word: u32) -> f32 {
     f32::from_bits(if word >> 31 == 1 { word ^ 1 << 31 } else { !word })
 }
 
-fn frame_of(instance: &GpuInstance, is_local: bool) -> Transform {
-    if is_local { instance.pose } else { Transform::from_translation(instance.anchor) }
+fn frame_of(instance: &GpuInstance, anchor: DVec3, is_local: bool) -> Transform {
+    if is_local { instance.pose } else { Transform::from_translation(anchor) }
 }
 
 impl Finished<'_> {
@@ -85,15 +89,15 @@ impl Finished<'_> {
         (program, emitter): (&GpuProgram, usize),
         (instance, seat): (&GpuInstance, usize),
     ) -> Option<GpuEmitterReport> {
-        self.runs.get(seat).filter(|&&then| then == Some(instance.run))?;
+        let (_, anchor) = self.runs.get(seat)?.filter(|then| then.0 == instance.run)?;
         let [particles, dropped, reach @ ..]: [u32; REPORT_WORDS] =
             bytemuck::pod_read_unaligned(self.entries.get(emitter * self.runs.len() + seat)?);
         let emitter = &program.emitters[emitter];
         let measured = || {
             let reach = reach.map(decode);
             let (max, min) = (Vec3::from_slice(&reach[1..]), -Vec3::from_slice(&reach[4..]));
-            let mut bounds =
-                Bounds::from_min_max(min, max).transformed(&frame_of(instance, emitter.is_local));
+            let frame = frame_of(instance, anchor, emitter.is_local);
+            let mut bounds = Bounds::from_min_max(min, max).transformed(&frame);
             let size = reach[0] * if emitter.is_local { instance.scale } else { 1.0 };
             bounds.half_extent += f64::from(size * FRAC_1_SQRT_2 + program.margin * instance.scale);
             bounds
@@ -108,26 +112,37 @@ impl Finished<'_> {
 
 impl Running {
     /// Appends a span for each emitter and seat. Particles that have been born since the last report
-    /// are likely to be near the instance.
+    /// are likely to be near the instance or the emitter that feeds them, unless they roam.
     pub(super) fn write_spans(&self, spans: &mut Vec<Span>) {
         let report = self.reports.latest();
         for (index, emitter) in self.program.emitters.iter().enumerate() {
-            spans.extend(self.seats.iter().enumerate().map(|(seat, instance)| {
-                let Some(instance) = instance else {
-                    return Span { instance: 0, transform: Transform::IDENTITY, bounds: None };
+            for (seat, instance) in self.seats.iter().enumerate() {
+                let Some(instance) = instance.as_ref().filter(|_| self.occupied[seat]) else {
+                    spans.push(Span::VACANT);
+                    continue;
                 };
                 let likely = || {
                     let center = instance.pose.translation;
+                    let cradle = match emitter.feed {
+                        Feed::Tick if emitter.roams => return None,
+                        Feed::Tick => WorldBounds { center, half_extent: DVec3::ZERO },
+                        Feed::Particles(source) | Feed::Events(source, _) => {
+                            match spans[source * self.seats.len() + seat].reach {
+                                Reach::Within(bounds) => bounds,
+                                _ => return None,
+                            }
+                        }
+                    };
                     let bounds = report?.of((&self.program, index), (instance, seat))?.bounds?;
-                    let bounds = bounds.union(&WorldBounds { center, half_extent: DVec3::ZERO });
+                    let bounds = bounds.union(&cradle);
                     Some(WorldBounds { half_extent: bounds.half_extent * STALENESS, ..bounds })
                 };
-                Span {
+                spans.push(Span {
                     instance: instance.run.instance,
-                    transform: frame_of(instance, emitter.is_local),
-                    bounds: instance.bounds.or_else(likely),
-                }
-            }));
+                    transform: frame_of(instance, instance.anchor, emitter.is_local),
+                    reach: instance.bounds.or_else(likely).map_or(Reach::Anywhere, Reach::Within),
+                });
+            }
         }
     }
 

@@ -52,6 +52,9 @@ impl Running {
                 lists[first_round + seat] = CLEAR;
                 continue;
             };
+            if !self.occupied[seat] {
+                lists[first_round + seat] = EXPIRE;
+            }
             for (round, tick) in sent.ticks(instance).enumerate() {
                 lists[first_round + round * seats + seat] = (first_tick + tick.start) as u32;
             }

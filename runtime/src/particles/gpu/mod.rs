@@ -227,7 +227,7 @@ impl Batch {
             to.instances.push(GpuInstance {
                 run: Run { instance: instance.id.to_bits(), clearings: account.clearings },
                 pose: instance.pose.transform(),
-                anchor: instance.anchor,
+                anchor: account.anchor,
                 scale: instance.pose.scale,
                 bounds,
                 ticks: first..to.words.len(),

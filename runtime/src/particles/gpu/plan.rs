@@ -198,6 +198,7 @@ impl GpuPlan {
                 entry: Self::entry(effect, place),
                 feed: remote.feed,
                 is_local: emitter.space == Space::Local,
+                roams: remote.feed == Feed::Tick && emitter.schedule.origin != Origin::Instance,
                 source: shader::source(effect, self, &all, place),
                 look: emitter.look.clone(),
             }

@@ -1,7 +1,7 @@
 //! The mesh and light renderers.
 
 use framewright::glam::Vec3;
-use framewright::scene::{Lighting, Material, Mesh};
+use framewright::scene::{Lighting, Material};
 use framewright_vulkan::RendererDesc;
 use framewright_vulkan::ash::vk::Format;
 
@@ -9,11 +9,8 @@ use super::{Set, flat_view};
 use crate::support::{BLACK, BLUE, GREEN, Host, RED, WHITE, at, paint};
 
 fn name_assets(set: &mut Set) {
+    set.name_shapes();
     let scene = &mut set.world.scene;
-    for (name, mesh) in [("cube", Mesh::cube()), ("quad", Mesh::quad())] {
-        let mesh = scene.add_mesh(mesh).unwrap();
-        scene.name_mesh(name, mesh).unwrap();
-    }
     for (name, material) in
         [("one side", paint(WHITE)), ("two sides", paint(WHITE).double_sided(true))]
     {

@@ -5,10 +5,11 @@ mod meshes;
 mod order;
 mod ribbons;
 mod sprites;
+pub(crate) mod targets;
 mod views;
 
 use framewright::World;
-use framewright::effect::Effect;
+use framewright::effect::{Effect, Target};
 use framewright::jobs::Scheduler;
 use framewright::math::Transform;
 use framewright::packet::FramePacket;
@@ -21,19 +22,21 @@ use framewright_vulkan::headless::OffscreenDesc;
 use crate::support::{BLUE, GREEN, Host, Picture, RED, Studio, WHITE, at};
 
 /// A world and a studio whose pictures are linear. The view is five units in front of the origin.
-struct Set {
-    world: World,
-    packet: FramePacket,
-    view: ViewId,
-    studio: Studio,
+pub(crate) struct Set {
+    pub(crate) world: World,
+    /// Where the effects that are added from now on are simulated.
+    pub(crate) target: Target,
+    pub(crate) packet: FramePacket,
+    pub(crate) view: ViewId,
+    pub(crate) studio: Studio,
 }
 
 impl Set {
-    fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self::with(Host::new(), RendererDesc::default(), |desc| desc)
     }
 
-    fn with(
+    pub(crate) fn with(
         host: Host,
         desc: RendererDesc,
         screen: impl FnOnce(OffscreenDesc) -> OffscreenDesc,
@@ -49,14 +52,22 @@ impl Set {
             scene.name_texture(name, texture).unwrap();
         }
         let studio = Studio::with(host, desc, |it| screen(it.color_format(Format::R8G8B8A8_UNORM)));
-        Self { world, packet: FramePacket::default(), view, studio }
+        Self { world, target: Target::Cpu, packet: FramePacket::default(), view, studio }
+    }
+
+    fn name_shapes(&mut self) {
+        let scene = &mut self.world.scene;
+        for (name, mesh) in [("cube", Mesh::cube()), ("quad", Mesh::quad())] {
+            let mesh = scene.add_mesh(mesh).unwrap();
+            scene.name_mesh(name, mesh).unwrap();
+        }
     }
 
     fn effect(&mut self, emitters: &[String]) -> EffectId {
         let text =
             format!("Effect(version: 1, bounds: Margin(1), emitters: [{}])", emitters.join(","));
         let effect = Effect::from_ron(&text).unwrap_or_else(|error| panic!("{error}\n{text}"));
-        self.world.effects.add(&effect).unwrap()
+        self.world.effects.add(&effect.with_target(self.target).unwrap()).unwrap()
     }
 
     fn spawn(&mut self, effect: EffectId, transform: Transform) -> InstanceId {
@@ -80,7 +91,7 @@ impl Set {
     }
 
     /// Runs a frame so short that nothing moves, and takes a picture of it.
-    fn shoot(&mut self) -> Picture {
+    pub(crate) fn shoot(&mut self) -> Picture {
         self.shoot_after(1e-4, self.view)
     }
 

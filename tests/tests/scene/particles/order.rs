@@ -1,8 +1,10 @@
+use framewright::effect::Target;
 use framewright::glam::{DVec3, Vec3};
 use framewright::packet::ParticleRecord;
+use framewright_vulkan::RendererDesc;
 
 use super::{Set, emitter};
-use crate::support::{BLUE, GREEN, Picture, RED, at};
+use crate::support::{BLUE, GREEN, Host, Picture, RED, at};
 
 /// Squares of 4 pixels on a grid of pixels, at a few depths and with a few keys, so that many tie.
 const CROWD: &str = r#"
@@ -83,4 +85,62 @@ fn renderers_go_by_their_order_and_effects_from_far_to_near() {
     set.world.scene.set_view(set.view, behind).unwrap();
     let picture = set.shoot();
     assert_eq!([2.0, -2.0].map(|x| picture.color(x, 0.0)), [RED, GREEN]);
+}
+
+/// Eight squares of this colour, of which the last alone can be seen.
+fn stack(set: &mut Set, color: &str, renderer: &str) -> framewright::particles::EffectId {
+    set.effect(&[emitter(
+        "only",
+        8,
+        &format!(r#"Size(1), Color("({color}, if(id == 7, 1, 0))")"#),
+        renderer,
+    )])
+}
+
+#[test]
+fn instances_of_one_effect_lie_before_and_behind_those_of_another() {
+    let renderers = [
+        (Target::Cpu, r#"Sprite(texture: "white")"#),
+        (Target::Gpu, r#"Sprite(texture: "white", sort: Unsorted)"#),
+        (Target::Cpu, r#"Mesh(mesh: "quad", material: "glow", blend: Alpha)"#),
+    ];
+    for (target, renderer) in renderers {
+        let mut set = Set { target, ..Set::new() };
+        set.name_shapes();
+        let glow = set.world.scene.add_material(crate::support::paint([255; 3])).unwrap();
+        set.world.scene.name_material("glow", glow).unwrap();
+        let red = stack(&mut set, "1, 0, 0", renderer);
+        set.target = Target::Cpu;
+        let green = stack(&mut set, "0, 1, 0", r#"Sprite(texture: "white", blend: Additive)"#);
+        for (x, z) in [(-3.0, -1.0), (3.0, 1.0)] {
+            set.spawn(red, at(x, 0.0, z));
+            set.spawn(green, at(x, 0.0, -z));
+        }
+        // The GPU's bounds are known from the second frame on.
+        for picture in [set.shoot(), set.shoot()] {
+            assert_eq!([-3.0, 3.0].map(|x| picture.color(x, 0.0)), [[255, 255, 0], RED]);
+            assert_eq!(picture.count(crate::support::BLACK), 64 * 64 - 2 * 64);
+        }
+    }
+}
+
+#[test]
+fn instances_share_draws_unless_one_hides_another_and_never_take_more_than_the_bands() {
+    let play = |bands, places: &[[f64; 2]]| {
+        let desc = RendererDesc::default().max_particle_bands(bands);
+        let mut set = Set::with(Host::new(), desc, |it| it);
+        // Red is drawn first, and green covers its right half.
+        let square = |name, x: f32, color: &str| {
+            let spawn = format!("Size(1), Point(({x}, 0, 0)), Color(({color}))");
+            emitter(name, 1, &spawn, r#"Sprite(texture: "white")"#)
+        };
+        let effect = set.effect(&[square("under", 0.0, "1, 0, 0"), square("top", 0.5, "0, 1, 0")]);
+        places.iter().for_each(|&[x, z]| _ = set.spawn(effect, at(x, 0.0, z)));
+        (set.shoot().color(0.25, 0.0), set.studio.draw_calls)
+    };
+    assert_eq!(play(16, &[[-3.5, 0.0], [0.5, 1.0]]), (RED, 2));
+    assert_eq!(play(16, &[[0.5, 1.0], [0.0, 0.0]]), (RED, 4));
+    assert_eq!(play(1, &[[0.5, 1.0], [0.0, 0.0]]), (GREEN, 2));
+    let row: Vec<_> = (0..100).map(|n| [0.0, f64::from(n) / 50.0]).collect();
+    assert_eq!(play(16, &row), (GREEN, 32));
 }
