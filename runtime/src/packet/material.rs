@@ -68,6 +68,7 @@ pub struct Texture {
     rgba: Vec<u8>,
     filter: Filter,
     wrap: [Wrap; 2],
+    name: String,
 }
 
 impl Texture {
@@ -77,7 +78,13 @@ impl Texture {
         require(width > 0 && height > 0, "a texture's width and height", "positive")?;
         let bytes = (width as usize).saturating_mul(height as usize).saturating_mul(4);
         require_length("bytes of texels", bytes, rgba.len())?;
-        Ok(Self { size: [width, height], rgba, filter: Filter::Linear, wrap: [Wrap::Repeat; 2] })
+        Ok(Self {
+            size: [width, height],
+            rgba,
+            filter: Filter::Linear,
+            wrap: [Wrap::Repeat; 2],
+            name: "a texture".into(),
+        })
     }
 
     /// Sets how it is read between texels.
@@ -90,6 +97,17 @@ impl Texture {
     #[must_use]
     pub fn with_wrap(self, u: Wrap, v: Wrap) -> Self {
         Self { wrap: [u, v], ..self }
+    }
+
+    /// Sets what errors and debuggers call it.
+    #[must_use]
+    pub fn with_name(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    /// What errors and debuggers call it.
+    pub fn name(&self) -> &str {
+        &self.name
     }
 
     /// The width and height.

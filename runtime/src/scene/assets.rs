@@ -43,7 +43,7 @@ impl Asset for Texture {
     const KIND: &'static str = "texture";
 
     fn hash_into(&self, hasher: &mut StateHasher) {
-        self.hash(hasher);
+        (self.size(), self.rgba(), self.filter(), self.wrap()).hash(hasher);
     }
 }
 

@@ -112,7 +112,9 @@ impl Loader<'_> {
         }
 
         let image = item(&root.images, source, "image")?;
-        let mut texture = self.decode(image).with_context(|| format!("image {source}"))?;
+        let texture = self.decode(image).with_context(|| format!("image {source}"))?;
+        let mut texture =
+            texture.with_name(format!("{}: image {source}", self.document.path.display()));
         if let Some(sampler) = sampler {
             let sampler = item(&root.samplers, sampler, "sampler")?;
             let wrap = |mode| match mode {

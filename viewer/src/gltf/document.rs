@@ -17,7 +17,7 @@ const EXTENSIONS: [&str; 3] =
 
 pub(super) struct Document {
     pub(super) root: json::Root,
-    folder: PathBuf,
+    pub(super) path: PathBuf,
     buffers: Vec<Vec<u8>>,
     /// How many elements have been read from accessors that have no buffer view.
     pub(super) unbacked: Cell<usize>,
@@ -46,8 +46,8 @@ impl Document {
             if bytes.starts_with(b"glTF") { split_glb(&bytes)? } else { (bytes[..].into(), None) };
         let root = parse(&decode_text(&text)?, warnings)?;
 
-        let folder = path.parent().unwrap_or(Path::new("")).into();
-        let mut document = Self { root, folder, buffers: Vec::new(), unbacked: Cell::new(0) };
+        let mut document =
+            Self { root, path: path.into(), buffers: Vec::new(), unbacked: Cell::new(0) };
         for (n, buffer) in document.root.buffers.iter().enumerate() {
             let data = match &buffer.uri {
                 Some(uri) => document.fetch(uri),
@@ -78,8 +78,8 @@ impl Document {
         }
         ensure!(!uri.contains("://"), "{uri} is neither a relative path nor a data URI");
         // Some exporters write Windows' separators, or do not escape a percent sign.
-        let [path, literal] =
-            [&*unescaped, uri].map(|name| self.folder.join(name.replace('\\', "/")));
+        let folder = self.path.parent().unwrap_or(Path::new(""));
+        let [path, literal] = [&*unescaped, uri].map(|name| folder.join(name.replace('\\', "/")));
         let bytes = read(&path).or_else(|error| read(&literal).map_err(|_| error));
         bytes.with_context(|| format!("cannot read {}", path.display()))
     }

@@ -18,6 +18,8 @@ use crate::stage::Game;
 
 /// At how many moments of its animations a model is measured, to frame it.
 const REACH_SAMPLES: u32 = 32;
+/// Nodes share meshes, so a small file can ask for any number of primitives.
+const MOST_PRIMITIVES: usize = 1 << 20;
 
 #[derive(Debug)]
 struct Node {
@@ -97,14 +99,19 @@ impl Rig {
         warnings: &mut Warnings,
     ) -> Result<Self> {
         let root = &document.root;
+        let tops = roots(root)?;
+        let count = count_primitives(root, &tops, meshes);
+        ensure!(
+            count <= MOST_PRIMITIVES,
+            "its nodes have {count} primitives in all, and the limit is {MOST_PRIMITIVES}"
+        );
         let mut tracks: Vec<Vec<Track>> = root.nodes.iter().map(|_| Vec::new()).collect();
         animation::load(document, warnings)?
             .into_iter()
             .for_each(|track| tracks[track.node].push(track));
 
         // A stack and not recursion, so that no depth of nodes overflows.
-        let mut pending: Vec<_> =
-            roots(root)?.into_iter().rev().map(|index| (index, None)).collect();
+        let mut pending: Vec<_> = tops.into_iter().rev().map(|index| (index, None)).collect();
         let mut rig = Self::default();
         while let Some((index, parent)) = pending.pop() {
             let (source, place) = (&root.nodes[index], rig.nodes.len());
@@ -250,6 +257,17 @@ fn roots(root: &json::Root) -> Result<Vec<usize>> {
     };
     let nodes = &item(&root.scenes, scene, "scene")?.nodes;
     nodes.iter().map(top).collect::<Result<_>>().with_context(|| format!("scene {scene}"))
+}
+
+/// How many primitives there are in the trees under some nodes.
+fn count_primitives(root: &json::Root, tops: &[usize], meshes: &[Vec<Primitive>]) -> usize {
+    let (mut pending, mut count) = (tops.to_vec(), 0usize);
+    while let Some(node) = pending.pop().map(|index| &root.nodes[index]) {
+        let mesh = node.mesh.and_then(|mesh| meshes.get(mesh.value()));
+        count = count.saturating_add(mesh.map_or(0, Vec::len));
+        pending.extend(node.children.iter().flatten().map(|child| child.value()));
+    }
+    count
 }
 
 /// Searches depth first for a child that is also an ancestor. The indices have been checked.

@@ -102,6 +102,25 @@ fn small_file_cannot_ask_for_endless_vertices() {
 }
 
 #[test]
+fn small_file_cannot_ask_for_endless_primitives() {
+    let mut file = Gltf::new();
+    let primitives = &mut file.json["meshes"][0]["primitives"];
+    *primitives = vec![primitives[0].clone(); 1100].into();
+    (0..1000).for_each(|_| _ = file.top(json!({"mesh": 0})));
+    let outcome = Folder::new().write("a.gltf", file.embedded()).run("check a.gltf");
+    outcome.assert_fails_with(1, &["a.gltf", "1100000 primitives", "limit is 1048576"]);
+}
+
+#[test]
+fn image_that_is_too_large_for_the_device_is_named() {
+    let (mut file, mut png) = (sound_file(), std::io::Cursor::new(Vec::new()));
+    image::RgbImage::new(1 << 17, 1).write_to(&mut png, image::ImageFormat::Png).unwrap();
+    file.json["images"][0]["uri"] = data_uri(png.get_ref()).into();
+    let outcome = Folder::new().write("a.gltf", file.embedded()).run("run a.gltf --size 8x8");
+    outcome.assert_fails_with(1, &["a.gltf: image 0", "maxImageDimension2D"]);
+}
+
+#[test]
 fn animation_that_leaves_the_world_is_named_with_or_without_a_camera() {
     let (folder, mut file) = (Folder::new(), Gltf::new());
     let node = file.top(json!({"mesh": 0}));

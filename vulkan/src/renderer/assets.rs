@@ -105,7 +105,7 @@ impl TextureMaker {
         use vk::ImageUsageFlags as Usage;
         let size = texture.size();
         let desc = ImageDesc {
-            name: "texture",
+            name: texture.name(),
             size,
             format: vk::Format::R8G8B8A8_SRGB,
             usage: Usage::SAMPLED | Usage::TRANSFER_SRC | Usage::TRANSFER_DST,
