@@ -143,7 +143,11 @@ impl<G: 'static> World<G> {
         let dt = dt.into();
         // The ticks refuse a bad step, and then nothing may have changed.
         let has_effects = self.effects.is_in_use() || !self.effect_ticks.is_empty();
-        if has_effects && dt >= 0.0 && dt.is_finite() {
+        let is_sound = dt >= 0.0 && dt.is_finite();
+        if is_sound {
+            self.scene.begin_frame();
+        }
+        if has_effects && is_sound {
             self.add_effect_ticks();
             self.schedule_fx();
             self.fx.effects_time = Some(self.ticks.time());
@@ -157,6 +161,9 @@ impl<G: 'static> World<G> {
         let outcome = panic::catch_unwind(AssertUnwindSafe(frame));
         self.effects.end_frame();
         self.fx.effects_time = None;
+        if is_sound {
+            self.scene.end_frame();
+        }
         outcome.unwrap_or_else(|panic| panic::resume_unwind(panic))
     }
 

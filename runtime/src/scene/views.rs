@@ -32,6 +32,8 @@ pub(super) struct Dynamic {
     placement: Placement,
     state: StateRecord,
     blended: bool,
+    /// Whether a world's frame has ended since it was added.
+    is_due: bool,
 }
 
 pub(super) type Dynamics = Scratch<Dynamic>;
@@ -103,7 +105,8 @@ impl Scene {
     }
 
     /// Gives one view a primitive that lasts for the next packet alone, such as a gizmo. It is sent
-    /// only if that view sees it, has no motion, and is no part of the state hash.
+    /// only if that view sees it, has no motion, and is no part of the state hash. In a
+    /// [`World`](crate::World), it is dropped if its frame writes no packet.
     pub fn add_dynamic(
         &mut self,
         view: ViewId,
@@ -115,7 +118,7 @@ impl Scene {
         let mut state = self.encode(&primitive)?;
         self.enlist(&mut state, &transform);
         let placement = Placement::new(&transform, self.stamp().as_jump());
-        self.dynamics.push(Dynamic { view, placement, state, blended: false });
+        self.dynamics.push(Dynamic { view, placement, state, blended: false, is_due: false });
         Ok(())
     }
 
@@ -200,11 +203,26 @@ impl Scene {
         }
     }
 
+    /// Drops the dynamic primitives of a world's last frame, if that has written no packet.
+    pub(crate) fn begin_frame(&mut self) {
+        let due = self.dynamics.partition_point(|dynamic| dynamic.is_due);
+        self.discharge_dynamics(due);
+        self.dynamics.drain(..due);
+    }
+
+    pub(crate) fn end_frame(&mut self) {
+        self.dynamics.iter_mut().for_each(|dynamic| dynamic.is_due = true);
+    }
+
     pub(super) fn drop_dynamics(&mut self) {
-        for n in 0..self.dynamics.len() {
+        self.discharge_dynamics(self.dynamics.len());
+        self.dynamics.reset();
+    }
+
+    fn discharge_dynamics(&mut self, count: usize) {
+        for n in 0..count {
             let state = self.dynamics[n].state;
             self.discharge(&state);
         }
-        self.dynamics.reset();
     }
 }

@@ -171,3 +171,26 @@ fn dynamic_primitives_last_one_frame_and_go_only_to_the_views_that_see_them() {
     stage.remove(hole).unwrap();
     assert_eq!(side_by_side(&mut stage), ([[BLACK, BLUE]; 2], vec![vec![0]; 2], 3));
 }
+
+#[test]
+fn world_that_writes_no_packet_keeps_dynamic_primitives_for_one_frame_only() {
+    let (mut world, stage) = (framewright::World::<()>::new(), &mut Stage::new());
+    let view = stage.flat_view();
+    let gizmo = stage.square_of(paint(RED));
+    std::mem::swap(&mut world.scene, stage);
+    let add = move |scene: &mut framewright::scene::Scene| {
+        scene.add_dynamic(view, gizmo, at(0.0, 0.0, -1.0)).unwrap();
+    };
+    world
+        .add_tick(framewright::tick::TickDesc::new("gizmo"), move |_, tick| add(tick.scene))
+        .unwrap();
+    for _ in 0..5 {
+        add(&mut world.scene);
+        world.run_frame(&stage.scheduler, &mut (), 0.1).unwrap();
+    }
+    assert!(world.run_frame(&stage.scheduler, &mut (), -1.0).is_err());
+    let mut packet = framewright::packet::FramePacket::default();
+    world.write_packet(&stage.scheduler, &mut packet);
+    assert_eq!(packet.dynamic_primitives().0.len(), 2);
+    world.scene.remove_material(gizmo.material.unwrap()).unwrap();
+}
