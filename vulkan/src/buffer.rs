@@ -31,6 +31,7 @@ impl Buffer {
         memory_use: MemoryUse,
     ) -> Result<Self, Error> {
         let size = size.max(MIN_BYTES).next_multiple_of(4);
+        device.check_size(name, size)?;
         let copies = vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST;
         let info = vk::BufferCreateInfo::default().size(size).usage(usage | copies);
         // SAFETY: the size is not zero, and the memory is allocated to this buffer's requirements.
@@ -60,6 +61,7 @@ impl Buffer {
         within(name, needed, "maxStorageBufferRange", limit)?;
         // Copies on the GPU are cheap and its memory is not, so it grows by a tenth at a time.
         let size = (needed + (needed / 10).max(needed.min(1 << 20))).min(limit.into());
+        let size = size.min(device.largest_allocation & !0xffff).max(needed);
         let usage = usage | vk::BufferUsageFlags::STORAGE_BUFFER;
         Self::new(device, name, size, usage, MemoryUse::Device)
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use ash::vk;
 use parking_lot::Mutex;
 
-use crate::error::Error;
+use crate::error::{Error, within};
 use crate::memory::{Allocator, Memory, MemoryRequest};
 use crate::retire::Retirement;
 
@@ -15,6 +15,8 @@ pub(crate) struct Device {
     pub(crate) raw: ash::Device,
     pub(crate) limits: vk::PhysicalDeviceLimits,
     pub(crate) features: vk::PhysicalDeviceFeatures,
+    /// `maxMemoryAllocationSize`.
+    pub(crate) largest_allocation: u64,
     /// The memory types that suit staging, as bits.
     pub(crate) upload_types: u32,
     pub(crate) debug: Option<ash::ext::debug_utils::Device>,
@@ -26,7 +28,12 @@ pub(crate) struct Device {
 }
 
 impl Device {
+    pub(crate) fn check_size(&self, name: &str, bytes: u64) -> Result<(), Error> {
+        within(name, bytes, "maxMemoryAllocationSize", self.largest_allocation)
+    }
+
     pub(crate) fn allocate(&self, request: &MemoryRequest<'_>) -> Result<Memory, Error> {
+        self.check_size(request.name, request.requirements.size)?;
         let request = request.narrowed(self.upload_types);
         self.allocator.lock().allocate(&request).map_err(|result| Error::Allocation {
             name: request.name.into(),

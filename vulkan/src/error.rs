@@ -30,7 +30,7 @@ pub enum Error {
     Limit {
         /// What is too large.
         what: String,
-        /// The limit's name in `VkPhysicalDeviceLimits`.
+        /// The limit's name in Vulkan.
         limit: &'static str,
         /// What it would have to be.
         needed: u64,
@@ -82,7 +82,7 @@ pub(crate) fn within(
     what: &str,
     needed: u64,
     limit: &'static str,
-    allowed: u32,
+    allowed: impl Into<u64>,
 ) -> Result<(), Error> {
     let allowed = allowed.into();
     if needed <= allowed {

@@ -162,10 +162,15 @@ impl Gpu {
         };
         // SAFETY: the caller's contract.
         let memory = unsafe { instance.get_physical_device_memory_properties(physical_device) };
+        let mut sizes = vk::PhysicalDeviceMaintenance3Properties::default();
+        let mut chain = vk::PhysicalDeviceProperties2::default().push_next(&mut sizes);
+        // SAFETY: the caller's contract, and the instance and the device have Vulkan 1.1.
+        unsafe { instance.get_physical_device_properties2(physical_device, &mut chain) };
         let device = Arc::new(Device {
             raw: device.clone(),
             limits: properties.limits,
             features: desc.features,
+            largest_allocation: sizes.max_memory_allocation_size,
             upload_types: upload_types(&memory),
             debug: desc.debug_names.then(|| ash::ext::debug_utils::Device::new(instance, device)),
             pipeline_cache: desc.pipeline_cache,

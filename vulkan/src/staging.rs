@@ -77,7 +77,9 @@ impl Ring {
     fn grow(&mut self, device: &Arc<Device>, size: u64) -> Result<(), Error> {
         let in_use = self.head - self.tail + size;
         let capacity = (in_use + in_use / 4).max(self.capacity() * 3 / 2).max(self.wanted);
-        let capacity = capacity.next_multiple_of(MIN_BYTES);
+        // What is in use stays in the old buffer, so the new one need hold no more than this piece.
+        let largest = (device.largest_allocation / MIN_BYTES * MIN_BYTES).max(size);
+        let capacity = capacity.next_multiple_of(MIN_BYTES).min(largest);
         let usage = vk::BufferUsageFlags::STORAGE_BUFFER;
         let buffer = Buffer::new(device, "staging ring", capacity, usage, MemoryUse::Upload)?;
         *self = Self { buffer: Some(buffer), ..Self::default() };

@@ -1,10 +1,12 @@
 //! The scene, its packets and the Vulkan backend. Every test that makes a device runs under
 //! synchronization validation, and fails on any message.
 
+mod attachments;
 mod buffers;
 mod culling;
 mod frames;
 mod includes;
+mod least_device;
 mod memory;
 mod model;
 mod packets;

@@ -8,7 +8,9 @@ use framewright::scene::{Alpha, Lighting, Material, Mesh, Primitive, Texture, Vi
 use framewright_vulkan::ash::vk::{self, Format};
 use framewright_vulkan::gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 use framewright_vulkan::headless::{Headless, HeadlessDesc, Offscreen, OffscreenDesc};
-use framewright_vulkan::{DrawDesc, Error, GpuAllocator, Phase, RendererDesc, Requirements};
+use framewright_vulkan::{
+    DrawDesc, Error, GpuAllocator, ParticlePass, Phase, Renderer, RendererDesc, Requirements,
+};
 
 use crate::support::{
     BLACK, BLUE, GREEN, Host, Picture, RED, SIDE, Stage, Studio, WHITE, at, paint, srgb,
@@ -274,4 +276,58 @@ fn requirements_say_what_a_device_lacks() {
     assert!(lack(&device).contains("Vulkan 1.1"));
     device.api_version = vk::API_VERSION_1_1;
     assert!(lack(&device).contains("maxPerStageDescriptorStorageBuffers"));
+}
+
+#[test]
+fn pass_that_was_made_for_the_other_direction_of_depth_is_refused() {
+    let ((mut stage, view), mut studio) = (sample(), Studio::new());
+    let mut reversed = Renderer::new(studio.host.gpu(), clip(true, false)).unwrap();
+    let (screen, desc) = (&studio.screen, DrawDesc::new(view, studio.screen.extent()));
+    let outcomes = studio.host.finish(|frame| {
+        reversed.prepare(frame, &stage.packet())?;
+        // SAFETY: the pipelines and the area are the screen's own.
+        unsafe {
+            let particles = ParticlePass::new(&studio.renderer, screen.target())?;
+            Ok([
+                screen.draw(frame, &reversed, view),
+                screen.in_pass(frame, |frame| reversed.draw(frame, screen.mesh_pass(), &desc)),
+                screen.in_pass(frame, |frame| reversed.draw_particles(frame, &particles, &desc)),
+            ])
+        }
+    });
+    for outcome in outcomes {
+        assert!(outcome.unwrap_err().to_string().contains("reversed_depth"));
+    }
+}
+
+#[test]
+fn background_is_linear_whoever_encodes_the_picture() {
+    for (format, encode) in [(Format::R8G8B8A8_SRGB, false), (Format::R8G8B8A8_UNORM, true)] {
+        let picture = shoot(clip(false, false), |it| {
+            it.color_format(format).encode_srgb(encode).background([0.002, 0.2, 0.6, 0.2])
+        });
+        picture.assert_near(-2.0, -2.0, srgb([0.002, 0.2, 0.6]));
+        assert_eq!(picture.texel(-2.0, -2.0)[3], 51);
+    }
+}
+
+/// Upright stripes, 4 texels and 4 pixels wide, on a square that is squeezed to an eighth of its height.
+#[test]
+fn anisotropy_keeps_the_stripes_of_a_squeezed_texture() {
+    let [blurred, sharp] = [false, true].map(|on| {
+        let features = vk::PhysicalDeviceFeatures::default().sampler_anisotropy(on);
+        let host = Host::with(HeadlessDesc::default().features(features));
+        let mut studio =
+            Studio::with(host, Default::default(), |it| it.color_format(Format::R8G8B8A8_UNORM));
+        let mut stage = Stage::new();
+        let texels = (0..64 * 64).flat_map(|n| [if n % 8 < 4 { 255 } else { 0 }; 4]);
+        let texture =
+            stage.add_texture(Texture::new(64, 64, Vec::from_iter(texels)).unwrap()).unwrap();
+        let (view, square) = (stage.flat_view(), stage.square_of(paint(WHITE).texture(texture)));
+        stage.add(square, at(0.0, 0.0, -1.0).scaled(Vec3::new(8.0, 1.0, 1.0))).unwrap();
+        let picture = studio.shoot(&mut stage, view);
+        [0.125, 0.625].map(|x| picture.color(x, 0.0)[0])
+    });
+    assert!(blurred.iter().all(|it| it.abs_diff(128) < 8), "{blurred:?}");
+    assert!(sharp[0] > 200 && sharp[1] < 55, "{sharp:?}");
 }

@@ -168,11 +168,11 @@ impl OwnDevice {
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(family)
             .queue_priorities(&[1.0])];
-        let mut features = requirements.features;
+        let mut features = desc.features;
         if desc.optional_features {
             // SAFETY: the physical device is the instance's.
             let offered = unsafe { instance.raw.get_physical_device_features(physical) };
-            features.shader_int64 = offered.shader_int64;
+            features.shader_int64 |= offered.shader_int64;
         }
         let mut of_1_2 = vk::PhysicalDeviceVulkan12Features::default().timeline_semaphore(true);
         let mut of_1_3 = vk::PhysicalDeviceVulkan13Features::default().dynamic_rendering(true);

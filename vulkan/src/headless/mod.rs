@@ -15,7 +15,7 @@ use framewright_jobs::Scheduler;
 
 use crate::error::{During, Error};
 use crate::frame::Frame;
-use crate::gpu::{Gpu, GpuDesc};
+use crate::gpu::{Gpu, GpuDesc, Requirements};
 use crate::retire::Owned;
 use crate::setters;
 use instance::OwnDevice;
@@ -35,6 +35,8 @@ pub struct HeadlessDesc {
     pub vulkan_1_3: bool,
     /// Enables features that make Framewright faster, where the device has them. It is on by default.
     pub optional_features: bool,
+    /// More features to enable, such as `sampler_anisotropy`. A device that lacks one is an error.
+    pub features: vk::PhysicalDeviceFeatures,
     /// As in [`GpuDesc`].
     pub timestamps: bool,
     /// As in [`GpuDesc`].
@@ -48,6 +50,7 @@ impl Default for HeadlessDesc {
             frames_in_flight: 2,
             vulkan_1_3: false,
             optional_features: true,
+            features: Requirements::default().features,
             timestamps: false,
             scheduler: None,
         }
@@ -60,6 +63,7 @@ impl HeadlessDesc {
         frames_in_flight: usize,
         vulkan_1_3: bool,
         optional_features: bool,
+        features: vk::PhysicalDeviceFeatures,
         timestamps: bool,
         scheduler: Scheduler,
     }

@@ -59,6 +59,17 @@ impl OffscreenDesc {
         background: [f32; 4],
     }
 
+    /// The background, as the shaders would write it.
+    fn clear_color(&self) -> [f32; 4] {
+        let encode = |it: f32| match it {
+            _ if !self.encode_srgb => it,
+            ..=0.003_130_8 => 12.92 * it,
+            _ => 1.055 * it.powf(1.0 / 2.4) - 0.055,
+        };
+        let [red, green, blue, alpha] = self.background;
+        [encode(red), encode(green), encode(blue), alpha]
+    }
+
     fn check(&self, host: &Headless) -> Result<(), Error> {
         use vk::ImageUsageFlags as Usage;
         let refuse = |what: String| Err(Error::Unsupported(what));
@@ -105,6 +116,18 @@ impl OffscreenDesc {
             if format != Format::UNDEFINED && !supported {
                 return refuse(format!("{format:?} as a target with {} samples", samples.as_raw()));
             }
+        }
+
+        // Many mobile GPUs cannot blend 32-bit floats.
+        let (instance, format) = (&host.own.instance.raw, self.color_format);
+        // SAFETY: as above.
+        let features =
+            unsafe { instance.get_physical_device_format_properties(host.own.physical, format) };
+        let blends = features
+            .optimal_tiling_features
+            .contains(vk::FormatFeatureFlags::COLOR_ATTACHMENT_BLEND);
+        if format != Format::UNDEFINED && !blends {
+            return refuse(format!("blending into {format:?}"));
         }
         Ok(())
     }
@@ -186,6 +209,7 @@ impl Offscreen {
         renderer: &Renderer,
         view: ViewId,
     ) -> Result<u32, Error> {
+        renderer.check_suits(self.mesh_pass.device(), self.mesh_pass.reversed_depth)?;
         renderer.check_prepared(frame, view)?;
         let desc = DrawDesc::new(view, self.extent());
         if !renderer.particles.are_seen_by(view) {
@@ -219,7 +243,6 @@ impl Offscreen {
     }
 
     fn particle_pass(&self, renderer: &Renderer) -> Result<&ParticlePass, Error> {
-        renderer.device().check_is(self.mesh_pass.device())?;
         if let Some(pass) = self.particle_pass.get() {
             return Ok(pass);
         }
@@ -241,7 +264,7 @@ impl Offscreen {
         frame.device().check_is(self.mesh_pass.device())?;
         // SAFETY: the caller's contract.
         unsafe {
-            self.pass.begin(frame, Some((self.desc.background, self.far_depth)));
+            self.pass.begin(frame, Some((self.desc.clear_color(), self.far_depth)));
             let result = draw(frame);
             self.pass.end(frame);
             result

@@ -37,6 +37,7 @@ pub struct ParticlePass {
     pipelines: Vec<Owned<vk::Pipeline>>,
     layout: Owned<vk::PipelineLayout>,
     depth_layout: Arc<SetLayout>,
+    reversed_depth: bool,
 }
 
 impl ParticlePass {
@@ -84,13 +85,13 @@ impl ParticlePass {
             (&mesh, 1, Cull::NONE, FrontFace::CLOCKWISE),
         ];
 
-        let mut pipelines = Vec::new();
+        let (mut pipelines, reversed_depth) = (Vec::new(), renderer.clip_space().reversed_depth);
         for &(fragments, blend) in &kinds[..if has_color { 3 } else { 1 }] {
             for (vertex, solid, cull_mode, front_face) in shapes {
                 let desc = GraphicsDesc {
                     name: "particles",
                     target,
-                    reversed_depth: renderer.clip_space().reversed_depth,
+                    reversed_depth,
                     layout: *layout,
                     vertex,
                     fragment: has_color.then_some(&fragments[solid]),
@@ -104,7 +105,7 @@ impl ParticlePass {
                 pipelines.push(unsafe { desc.create(device) }?);
             }
         }
-        Ok(Self { pipelines, layout, depth_layout })
+        Ok(Self { pipelines, layout, depth_layout, reversed_depth })
     }
 
     fn pipeline(&self, draw: &Draw, has_depth: bool, upside_down: bool) -> Option<vk::Pipeline> {
@@ -146,7 +147,7 @@ impl Renderer {
         pass: &ParticlePass,
         desc: &DrawDesc<'_>,
     ) -> Result<u32, Error> {
-        self.device().check_is(&pass.layout.device)?;
+        self.check_suits(&pass.layout.device, pass.reversed_depth)?;
         let view_set = self.descriptor_set(frame, desc.view)?;
         let draws = self.particles.draws_of(desc.view).filter(|(draw, _)| {
             desc.phase != if draw.style.is_blended() { Phase::Opaque } else { Phase::Blended }

@@ -196,7 +196,7 @@ impl Renderer {
         desc: &DrawDesc<'_>,
     ) -> Result<u32, Error> {
         profiling::scope!("record draws");
-        self.device().check_is(pass.device())?;
+        self.check_suits(pass.device(), pass.reversed_depth)?;
         let (view, buffers) = self.prepared(frame, desc.view)?;
         Ok(frame.pass(c"draw meshes", |frame| {
             let mut binder = Binder {

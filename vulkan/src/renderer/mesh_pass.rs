@@ -47,6 +47,7 @@ pub struct MeshPass {
     /// By kind of alpha, then sidedness, then winding. A depth-only pass has no blended ones.
     pipelines: Vec<Owned<vk::Pipeline>>,
     layout: Owned<vk::PipelineLayout>,
+    pub(crate) reversed_depth: bool,
 }
 
 /// What differs between the built-in pass and a host's.
@@ -153,14 +154,14 @@ impl MeshPass {
             .vertex_binding_descriptions(&binding)
             .vertex_attribute_descriptions(&attributes);
 
-        let mut pipelines = Vec::new();
+        let (mut pipelines, reversed_depth) = (Vec::new(), renderer.clip_space().reversed_depth);
         for (&fragment, blend) in program.fragments.iter().zip([None, None, Some(ALPHA_BLEND)]) {
             for cull_mode in [vk::CullModeFlags::BACK, vk::CullModeFlags::NONE] {
                 for front_face in [vk::FrontFace::COUNTER_CLOCKWISE, vk::FrontFace::CLOCKWISE] {
                     let desc = GraphicsDesc {
                         name: "mesh pass",
                         target,
-                        reversed_depth: renderer.clip_space().reversed_depth,
+                        reversed_depth,
                         layout: *layout,
                         vertex: program.vertex,
                         fragment,
@@ -175,7 +176,7 @@ impl MeshPass {
                 }
             }
         }
-        Ok(Self { pipelines, layout })
+        Ok(Self { pipelines, layout, reversed_depth })
     }
 }
 

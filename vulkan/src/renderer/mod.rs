@@ -314,6 +314,17 @@ impl Renderer {
         self.states.current().device()
     }
 
+    /// Refuses pipelines that were made for another device, or whose depth test is the wrong way round.
+    pub(crate) fn check_suits(&self, device: &Device, reversed_depth: bool) -> Result<(), Error> {
+        self.device().check_is(device)?;
+        if reversed_depth == self.clip_space().reversed_depth {
+            return Ok(());
+        }
+        Err(Error::Unsupported(
+            "a pass that was made with the other setting of `reversed_depth`".into(),
+        ))
+    }
+
     pub(crate) fn check_prepared(&self, frame: &Frame<'_>, view: ViewId) -> Result<(), Error> {
         self.prepared(frame, view).map(drop)
     }

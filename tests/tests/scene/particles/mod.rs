@@ -75,13 +75,19 @@ impl Set {
     }
 
     /// Plays a burst at a point of the plane through the origin.
-    fn burst(&mut self, [x, y]: [f64; 2], count: u32, spawn: &str, renderer: &str) -> InstanceId {
+    pub(crate) fn burst(
+        &mut self,
+        [x, y]: [f64; 2],
+        count: u32,
+        spawn: &str,
+        renderer: &str,
+    ) -> InstanceId {
         let effect = self.effect(&[emitter("only", count, spawn, renderer)]);
         self.spawn(effect, at(x, y, 0.0))
     }
 
     /// Adds a square that faces the view.
-    fn wall(&mut self, material: Material, side: f32, place: Transform) {
+    pub(crate) fn wall(&mut self, material: Material, side: f32, place: Transform) {
         let scene = &mut self.world.scene;
         let wall = Primitive::new(
             scene.add_mesh(Mesh::quad()).unwrap(),
@@ -95,10 +101,15 @@ impl Set {
         self.shoot_after(1e-4, self.view)
     }
 
-    fn shoot_after(&mut self, dt: f32, view: ViewId) -> Picture {
+    /// Runs a frame, and writes its packet.
+    pub(crate) fn advance(&mut self, dt: f32) {
         let scheduler = Scheduler::new(0).unwrap();
         self.world.run_frame(&scheduler, &mut (), dt).unwrap();
         self.world.write_packet(&scheduler, &mut self.packet);
+    }
+
+    fn shoot_after(&mut self, dt: f32, view: ViewId) -> Picture {
+        self.advance(dt);
         let Studio { screen, renderer, stats, draw_calls, host } = &mut self.studio;
         let readback = host.finish(|frame| {
             *stats = renderer.prepare(frame, &self.packet)?;

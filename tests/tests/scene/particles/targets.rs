@@ -9,7 +9,7 @@ use super::{Set, emitter};
 use crate::support::{BLACK, Host, at};
 
 /// Plays an effect with each renderer that a GPU emitter can have, and all that they read.
-pub(crate) fn add_every_renderer(set: &mut Set) {
+pub(crate) fn add_every_renderer(set: &mut Set, z: f64) {
     set.name_shapes();
     set.wall(Material::default(), 8.0, at(0.0, 0.0, -2.0));
     let spawn = |y: f32| {
@@ -28,14 +28,14 @@ pub(crate) fn add_every_renderer(set: &mut Set) {
     let rows = ["a", "b", "c", "d"].into_iter().zip([3.0, 1.0, -1.0, -3.0]).zip(renderers);
     let emitters: Vec<_> = rows.map(|((name, y), it)| emitter(name, 9, &spawn(y), it)).collect();
     let effect = set.effect(&emitters);
-    set.spawn(effect, at(0.0, 0.0, 0.0));
+    set.spawn(effect, at(0.0, 0.0, z));
 }
 
 #[test]
 fn every_renderer_gives_the_same_picture_from_either_target() {
     let [cpu, gpu] = [Target::Cpu, Target::Gpu].map(|target| {
         let mut set = Set { target, ..Set::new() };
-        add_every_renderer(&mut set);
+        add_every_renderer(&mut set, 0.0);
         // A particle dies in between, so that slots and order differ.
         let pictures = [set.shoot(), set.shoot()];
         assert_eq!((set.studio.draw_calls, set.studio.stats.simulation.steps), (5, target as u64));
