@@ -63,7 +63,9 @@ fn a_birth_in_view_is_drawn_at_once_though_the_older_particles_and_the_instance_
     twins.spawn(id, 100.0);
     for (x, is_seen) in [(101.0, false), (0.0, true)] {
         let hit = [DVec3::new(x, 0.0, -5.0)];
-        twins.both(|effects| effects.write_channel("hits", "position", &hit).unwrap());
+        twins.both(|effects| {
+            effects.write_channel("hits", &[Column::new("position", &hit)]).unwrap()
+        });
         twins.simulate(DT);
         assert_eq!(picture(&mut twins, view).1[32 * 64 + 32] > 200, is_seen);
     }
