@@ -36,5 +36,8 @@ pub use loops::{
 pub use scheduler::{Scheduler, SchedulerBuilder};
 pub use scope::{GameScope, Scope, Task};
 pub use task::{Priority, TaskDesc, TaskKind};
-pub use trace::{OrderCheck, OrderError, Outcome, RunTrace, TaskSpan, Trace, Zone, ZoneGuard};
+pub use trace::{
+    OrderCheck, OrderError, Outcome, RunTrace, Sample, TaskSpan, Trace, TraceWriter, Zone,
+    ZoneGuard, ZoneId,
+};
 pub use workers::{Helper, HostThreads};

@@ -231,6 +231,7 @@ impl<G: 'static> World<G> {
 
     /// Writes all that a renderer needs to catch up with the world since the last packet.
     pub fn write_packet(&mut self, scheduler: &Scheduler, packet: &mut FramePacket) {
+        let _zone = scheduler.zone("write packet");
         self.scene.write_packet(scheduler, packet);
         self.effects.write_gpu_ticks(&mut packet.gpu_effects);
         self.effects.write_particles(scheduler, &mut packet.snapshot.particles);

@@ -76,7 +76,8 @@ pub struct GpuDesc<'a> {
     pub debug_names: bool,
     /// Times every pass, for [`Gpu::timings`].
     pub timestamps: bool,
-    /// Fills staging memory for large uploads in parallel.
+    /// Fills staging memory for large uploads in parallel. Its trace gets the bytes uploaded, and
+    /// the passes if they are timed.
     pub scheduler: Option<Scheduler>,
 }
 
@@ -219,7 +220,7 @@ impl Gpu {
         unsafe { self.device.frames_finished(number) };
         self.ring.reclaim(&self.device);
         if let Some(timer) = &mut self.timer {
-            timer.collect(&self.device);
+            timer.collect(&self.device, self.scheduler.as_ref().and_then(Scheduler::trace_writer));
         }
     }
 

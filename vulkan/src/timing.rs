@@ -3,9 +3,10 @@
 use std::collections::VecDeque;
 use std::ffi::CStr;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ash::vk;
+use framewright_jobs::TraceWriter;
 
 use crate::device::Device;
 use crate::error::Error;
@@ -33,6 +34,8 @@ struct Queries {
     pool: Owned<vk::QueryPool>,
     frame: u64,
     names: Vec<&'static CStr>,
+    /// When the last pass was recorded.
+    recorded: Instant,
 }
 
 #[derive(Debug, Default)]
@@ -41,6 +44,8 @@ pub(crate) struct Timer {
     pending: VecDeque<Queries>,
     spare: Vec<Queries>,
     pub(crate) latest: Vec<PassTiming>,
+    /// Where the last pass in a trace ends.
+    traced_until: Option<Instant>,
 }
 
 impl Timer {
@@ -67,7 +72,12 @@ impl Timer {
         names.clear();
         // SAFETY: the caller's contract, and the pool is new or its frame has finished.
         unsafe { device.raw.cmd_reset_query_pool(commands, *pool, 0, count) };
-        self.pending.push_back(Queries { pool, frame: device.frame() + 1, names });
+        self.pending.push_back(Queries {
+            pool,
+            frame: device.frame() + 1,
+            names,
+            recorded: Instant::now(),
+        });
         Ok(())
     }
 
@@ -75,10 +85,11 @@ impl Timer {
     pub(crate) fn add_pass(&mut self, name: &'static CStr) -> Option<(vk::QueryPool, u32)> {
         let queries = self.pending.back_mut().filter(|queries| queries.names.len() < MAX_PASSES)?;
         queries.names.push(name);
+        queries.recorded = Instant::now();
         Some((*queries.pool, 2 * (queries.names.len() as u32 - 1)))
     }
 
-    pub(crate) fn collect(&mut self, device: &Device) {
+    pub(crate) fn collect(&mut self, device: &Device, trace: Option<TraceWriter>) {
         while let Some(queries) = self.pending.pop_front_if(|it| device.has_finished(it.frame)) {
             self.latest.clear();
             let ticks = &mut [0u64; 2 * MAX_PASSES][..2 * queries.names.len()];
@@ -99,7 +110,24 @@ impl Timer {
                 };
                 self.latest.extend(queries.names.iter().zip(ticks.chunks(2)).map(timing));
             }
+            if let Some(trace) = &trace {
+                self.trace_latest(trace, queries.recorded);
+            }
             self.spare.push(queries);
+        }
+    }
+
+    /// The GPU's clock is not the CPU's, so a frame is shown at the earliest time that it can have
+    /// run: once it was recorded, and the one before was done.
+    fn trace_latest(&mut self, trace: &TraceWriter, recorded: Instant) {
+        let origin = self.traced_until.map_or(recorded, |it| it.max(recorded));
+        for pass in &self.latest {
+            // Passes can overlap on the GPU, but not on one track.
+            let start =
+                self.traced_until.map_or(origin, |it| it.max(origin)).max(origin + pass.start);
+            let end = start.max(origin + pass.start + pass.duration);
+            trace.zone_on("GPU", pass.name, start..end);
+            self.traced_until = Some(end);
         }
     }
 }

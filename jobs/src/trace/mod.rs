@@ -1,11 +1,14 @@
 //! What ran where and when.
 
 mod check;
+mod json;
 mod tracer;
+mod writer;
 
 pub use check::{OrderCheck, OrderError};
 pub use tracer::ZoneGuard;
 pub(crate) use tracer::{RunLog, Tracer};
+pub use writer::{TraceWriter, ZoneId};
 
 use crate::task::TaskKind;
 use std::collections::HashMap;
@@ -30,12 +33,28 @@ use std::time::Duration;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Trace {
-    /// The threads' names. A `thread` elsewhere is an index into this.
+    /// The names of threads and of other timelines. A `thread` elsewhere is an index into this.
     pub threads: Vec<String>,
     /// Runs of graphs and scopes, in the order in which they ended.
     pub runs: Vec<RunTrace>,
     /// Parallel loops, detached tasks and the host's own [zones](crate::Scheduler::zone).
     pub zones: Vec<Zone>,
+    /// Pairs of indices into `zones`, of which the second had to wait for the first.
+    pub arrows: Vec<(usize, usize)>,
+    /// The values of all [counters](TraceWriter::counter).
+    pub samples: Vec<Sample>,
+}
+
+/// A counter's new value.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Sample {
+    /// The counter's name.
+    pub name: String,
+    /// When it took the value.
+    pub time: Duration,
+    /// The value.
+    pub value: f64,
 }
 
 /// One run of a graph or a scope.

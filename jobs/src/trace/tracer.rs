@@ -1,6 +1,6 @@
 //! Collecting a trace. While none is wanted, this costs a run one load and a task one branch.
 
-use super::{Outcome, RunTrace, TaskSpan, Trace, Zone};
+use super::{Outcome, RunTrace, TaskSpan, Trace, TraceWriter, Zone};
 use crate::node::NodeRef;
 use crate::scheduler::Scheduler;
 use parking_lot::Mutex;
@@ -29,6 +29,12 @@ impl Scheduler {
     /// Puts the time until the guard is dropped into the trace, if one has been started.
     pub fn zone<'a>(&self, name: &'a str) -> ZoneGuard<'a> {
         self.shared().tracer.zone(name)
+    }
+
+    /// A way to add to the trace, if one has been started.
+    #[inline]
+    pub fn trace_writer(&self) -> Option<TraceWriter> {
+        self.shared().tracer.collector().map(TraceWriter)
     }
 }
 
@@ -64,19 +70,24 @@ impl Tracer {
 }
 
 #[derive(Debug)]
-struct Collector {
-    start: Instant,
-    /// The trace, and the ids of its threads.
-    collected: Mutex<(Trace, Vec<ThreadId>)>,
+pub(super) struct Collector {
+    pub(super) start: Instant,
+    /// The trace, and the ids of its threads. A timeline that is no thread's has none.
+    pub(super) collected: Mutex<(Trace, Vec<Option<ThreadId>>)>,
 }
 
 impl Collector {
-    fn this_thread(&self) -> usize {
+    pub(super) fn this_thread(&self) -> usize {
         let thread = std::thread::current();
+        self.track(Some(thread.id()), thread.name().unwrap_or("unnamed"))
+    }
+
+    pub(super) fn track(&self, thread: Option<ThreadId>, name: &str) -> usize {
         let (trace, ids) = &mut *self.collected.lock();
-        ids.iter().position(|&id| id == thread.id()).unwrap_or_else(|| {
-            trace.threads.push(thread.name().unwrap_or("unnamed").to_owned());
-            ids.push(thread.id());
+        let is_it = |(id, known): (&_, &String)| *id == thread && known == name;
+        ids.iter().zip(&trace.threads).position(is_it).unwrap_or_else(|| {
+            trace.threads.push(name.to_owned());
+            ids.push(thread);
             ids.len() - 1
         })
     }

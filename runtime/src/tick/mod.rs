@@ -34,7 +34,7 @@ pub(crate) use self::context::sealed::Sealed;
 pub use self::context::{Lender, Tick, WorkerTick};
 pub use self::desc::TickDesc;
 pub use self::error::{Culprit, FrameError, TickError};
-pub use self::frame::FrameReport;
+pub use self::frame::{FrameReport, PathStep};
 pub use self::group::{Role, TickGroup};
 pub use self::registry::OnServer;
 pub use self::schedule::Placement;

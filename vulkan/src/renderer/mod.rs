@@ -9,6 +9,7 @@ mod views;
 mod visible;
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use ash::vk;
 use framewright::packet::{
@@ -176,6 +177,8 @@ impl Renderer {
         packet: &FramePacket,
     ) -> Result<RenderStats, Error> {
         profiling::scope!("prepare frame");
+        let trace =
+            frame.gpu.scheduler.as_ref().and_then(|it| Some((it.trace_writer()?, Instant::now())));
         self.device().check_is(frame.device())?;
         packet.sequence().follows(self.sequence)?;
         self.prepared_in = None;
@@ -195,6 +198,12 @@ impl Renderer {
         self.particles.record(frame, self.simulation.sources(), constants);
         self.dynamic_primitives = packet.dynamic_primitives().0.len();
         (self.sequence, self.prepared_in) = (packet.sequence(), Some(frame.number()));
+        if let Some((trace, start)) = trace {
+            trace.zone("prepare frame", start..Instant::now());
+            trace.counter("scene bytes uploaded", stats.scene_bytes as f64);
+            trace.counter("view bytes uploaded", stats.view_bytes as f64);
+            trace.counter("particle bytes uploaded", stats.particle_bytes as f64);
+        }
         Ok(stats)
     }
 

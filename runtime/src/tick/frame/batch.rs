@@ -90,7 +90,7 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
         while let [first, ..] = entries {
             self.run_woken(Some(*first))?;
             let mut started = None;
-            if !Key(first.key).is_special() {
+            if !Key(first.key).is_special() && self.log.is_none() {
                 let count = self.run_simple_ticks(entries, &mut started);
                 self.report.ticks += count + usize::from(started.is_some());
                 entries = &entries[count..];
@@ -149,7 +149,15 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
     }
 
     #[inline(always)]
-    fn start(&mut self, Turn { id, dt }: Turn) -> Started {
+    fn start(&mut self, turn: Turn) -> Started {
+        self.trace(|log, _| log.begin_step());
+        let mut work = self.call_body(turn)?;
+        self.trace(|log, ticks| log.started(turn.id, &ticks.schedule, &mut work));
+        Ok(work)
+    }
+
+    #[inline(always)]
+    fn call_body(&mut self, Turn { id, dt }: Turn) -> Started {
         let Some(Some(body)) = self.bodies.get_mut(id.0.slot()) else { return Ok(None) };
         self.report.ticks += 1;
         let tick =
@@ -194,7 +202,9 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
             let (work, dt) = self.workers.take_back(number);
             let mut body = self.bodies[id.0.slot()].take().expect("a flight keeps its closures");
             self.touch_down(id);
+            self.trace(|log, _| log.begin_step());
             let outcome = self.call(id, dt, |game, tick| body.finalize(work, game, tick))?;
+            self.trace(|log, ticks| log.continued(id, &ticks.schedule, "finalize"));
             self.bodies[id.0.slot()] = Some(body);
             flow = flow.and(self.complete(Turn { id, dt }, outcome));
         }
@@ -219,7 +229,9 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
         let Some(mut callback) = script.and_then(|script| script.callback.take()) else {
             return Ok(());
         };
+        self.trace(|log, _| log.begin_step());
         let outcome = self.call(id, dt, &mut callback)?;
+        self.trace(|log, ticks| log.continued(id, &ticks.schedule, "script"));
         // A script that was replaced meanwhile has left no gap to fill.
         if let Some(Script { callback: gap @ None, .. }) = self.ticks.scripts.get_mut(&id.0.index) {
             *gap = Some(callback);

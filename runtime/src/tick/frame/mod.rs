@@ -1,12 +1,15 @@
 //! Runs a frame. This is the only place that calls the host's closures on the game thread.
 
 mod batch;
+mod trace;
 
 use std::panic::{self, AssertUnwindSafe};
 use std::{fmt, mem};
 
 use framewright_jobs::Scheduler;
 
+use self::trace::FrameLog;
+pub use self::trace::PathStep;
 use super::body::{BoxedBody, Panic};
 use super::clock::{Step, SubFrame};
 use super::schedule::Phase;
@@ -36,6 +39,9 @@ pub struct FrameReport {
     pub spawn_rounds: u32,
     /// Newly spawned ticks that wait for the next frame, because spawning ran past its limit.
     pub postponed: Vec<TickId>,
+    /// While the scheduler is [tracing](Scheduler::start_trace), the longest chain of steps that
+    /// had to follow one another: what the frame would cost if a worker were free for every run.
+    pub critical_path: Vec<PathStep>,
 }
 
 /// Bounds on ticks that spawn ticks.
@@ -62,6 +68,7 @@ struct Frame<'a, 'loan, G: 'static, W: Lender> {
     spawned: usize,
     report: FrameReport,
     error: Option<FrameError>,
+    log: Option<Box<FrameLog>>,
 }
 
 impl<G: 'static, W: Lender> Ticks<G, W> {
@@ -102,6 +109,7 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
                 spawned,
                 report,
                 error,
+                log: FrameLog::if_tracing(scheduler),
             }
             .run()
         });
@@ -128,7 +136,18 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
                 Ok(())
             });
         }
+        if let Some(log) = self.log {
+            self.report.critical_path = log.finish();
+        }
         self.error.map_or(Ok(self.report), Err)
+    }
+
+    #[inline(always)]
+    fn trace(&mut self, note: impl FnOnce(&mut FrameLog, &Ticks<G, W>)) {
+        if let Some(log) = &mut self.log {
+            std::hint::cold_path();
+            note(log, self.ticks);
+        }
     }
 
     /// Callbacks catch their own panics. This catches the rest: those of closures being dropped.
@@ -171,9 +190,13 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
     }
 
     fn run_group(&mut self) -> Flow {
+        let group = self.phase.group;
+        self.trace(|log, _| log.begin_group());
         self.ticks.schedule.begin_batch(self.phase);
         self.run_batch()?;
-        self.run_spawned_rounds()
+        self.run_spawned_rounds()?;
+        self.trace(|log, _| log.end_group(group));
+        Ok(())
     }
 
     fn run_spawned_rounds(&mut self) -> Flow {
@@ -200,12 +223,16 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
         if self.step.kind != FrameKind::Normal {
             return Ok(());
         }
+        self.trace(|log, _| log.begin_step());
         self.ticks.timers.begin_pass(self.step.now[0]);
         while let Some((id, dt, mut callback)) = self.ticks.timers.next() {
             self.report.timer_calls += 1;
             let outcome = self.call(id, dt, &mut callback)?;
             self.ticks.timers.give_back(id, callback);
             outcome.map_err(|panic| self.blame(Culprit::Timer(id), &panic))?;
+        }
+        if self.report.timer_calls > 0 {
+            self.trace(|log, _| _ = log.end_step("timers".into()));
         }
         self.report.timer_calls_skipped = self.ticks.timers.skipped_calls;
         self.run_spawned_rounds()
@@ -232,7 +259,12 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
         let outcome = match tickable.callback.take_if(|_| matches!(is_wanted, Ok(true))) {
             None => is_wanted.map(drop),
             Some(mut callback) => {
+                self.trace(|log, _| log.begin_step());
                 let outcome = self.call(id, dt, &mut callback)?;
+                self.trace(|log, ticks| {
+                    let name = ticks.tickables.pool.get(id.0).map(Tickable::name);
+                    log.end_step(name.unwrap_or("removed tickable").into());
+                });
                 if let Some(tickable) = self.ticks.tickables.pool.get_mut(id.0) {
                     tickable.callback = Some(callback);
                 }

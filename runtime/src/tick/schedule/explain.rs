@@ -45,6 +45,11 @@ impl Schedule {
         }
     }
 
+    pub(in crate::tick) fn prerequisites(&self, id: TickId) -> impl Iterator<Item = TickId> {
+        let slots = self.slot(id).into_iter().flat_map(|slot| self.edges.of(slot, Prerequisites));
+        slots.map(|slot| self.id(slot))
+    }
+
     pub(in crate::tick) fn explain(&mut self, out: &mut impl Write) -> fmt::Result {
         self.place_marked();
         let mut slots: Vec<u32> = self.slots().collect();
