@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 
 use ash::ext::{debug_utils, layer_settings, validation_features};
-use ash::khr::{portability_enumeration, portability_subset};
+use ash::khr::{self, portability_enumeration, portability_subset};
 use ash::vk;
 
 use super::{HeadlessDesc, ValidationLog};
@@ -11,13 +11,21 @@ use crate::error::{During, Error};
 use crate::gpu::Requirements;
 
 const LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
+const SURFACES: [&CStr; 6] = [
+    khr::surface::NAME,
+    khr::wayland_surface::NAME,
+    khr::win32_surface::NAME,
+    khr::xcb_surface::NAME,
+    khr::xlib_surface::NAME,
+    ash::ext::metal_surface::NAME,
+];
 
 pub(super) struct Instance {
     pub(super) raw: ash::Instance,
     pub(super) has_debug_utils: bool,
     messenger: vk::DebugUtilsMessengerEXT,
     pub(super) log: ValidationLog,
-    entry: ash::Entry,
+    pub(super) entry: ash::Entry,
 }
 
 fn has(extensions: &[vk::ExtensionProperties], name: &CStr) -> bool {
@@ -33,6 +41,7 @@ impl Instance {
         let extensions_of = |layer| unsafe { entry.enumerate_instance_extension_properties(layer) };
         let mut offered = extensions_of(None).during("vkEnumerateInstanceExtensionProperties")?;
         let mut wanted = vec![portability_enumeration::NAME];
+        wanted.extend(SURFACES.iter().filter(|_| desc.presentation));
         if desc.validate {
             offered.extend(extensions_of(Some(LAYER)).map_err(|_| Error::NoValidationLayer)?);
             wanted.push(debug_utils::NAME);
@@ -162,6 +171,7 @@ impl OwnDevice {
             .extensions
             .iter()
             .copied()
+            .chain(desc.presentation.then_some(khr::swapchain::NAME))
             .chain(portability.then_some(portability_subset::NAME));
         let extensions: Vec<_> = extensions.map(CStr::as_ptr).collect();
 

@@ -37,6 +37,8 @@ pub struct HeadlessDesc {
     pub optional_features: bool,
     /// More features to enable, such as `sampler_anisotropy`. A device that lacks one is an error.
     pub features: vk::PhysicalDeviceFeatures,
+    /// Enables swapchains, and each kind of surface on offer, for a tool that shows its pictures.
+    pub presentation: bool,
     /// As in [`GpuDesc`].
     pub timestamps: bool,
     /// As in [`GpuDesc`].
@@ -51,6 +53,7 @@ impl Default for HeadlessDesc {
             vulkan_1_3: false,
             optional_features: true,
             features: Requirements::default().features,
+            presentation: false,
             timestamps: false,
             scheduler: None,
         }
@@ -64,6 +67,7 @@ impl HeadlessDesc {
         vulkan_1_3: bool,
         optional_features: bool,
         features: vk::PhysicalDeviceFeatures,
+        presentation: bool,
         timestamps: bool,
         scheduler: Scheduler,
     }
@@ -142,6 +146,16 @@ impl Headless {
     /// The device and its queue, for the caller's own Vulkan work.
     pub fn raw(&self) -> (&ash::Device, vk::Queue) {
         (&self.own.raw, self.own.queue)
+    }
+
+    /// The loader and the instance, likewise.
+    pub fn instance(&self) -> (&ash::Entry, &ash::Instance) {
+        (&self.own.instance.entry, &self.own.instance.raw)
+    }
+
+    /// The physical device, and the family of the queue.
+    pub fn physical_device(&self) -> (vk::PhysicalDevice, u32) {
+        (self.own.physical, self.own.family)
     }
 
     /// What the validation layer says, if it is on.

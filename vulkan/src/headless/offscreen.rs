@@ -298,6 +298,17 @@ impl Offscreen {
         Ok(readback)
     }
 
+    /// The colour picture, made ready for the caller's own copies from it until the next draw. It is
+    /// in `TRANSFER_SRC_OPTIMAL`, and must be left so.
+    pub fn image(&self, frame: &mut Frame<'_>) -> Result<vk::Image, Error> {
+        frame.device().check_is(self.mesh_pass.device())?;
+        let image = self.pass.resolved.as_ref().or(self.pass.color.as_ref());
+        let image =
+            image.ok_or_else(|| Error::Unsupported("copying a picture with no colour".into()))?;
+        frame.declare_image(image, 0..1, Use::COPY_FROM);
+        Ok(*image.raw)
+    }
+
     /// What to make other pipelines for this picture with.
     pub fn target(&self) -> &TargetDesc {
         &self.target
