@@ -3,8 +3,9 @@
 //! A generation is odd while its slot is occupied and even while it is free. Ids carry only odd
 //! ones, so one comparison tells a live id from a stale or made-up one.
 
-/// The untyped inside of every public id.
+/// The untyped inside of every public id. The C interface passes arrays of ids as they are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(C)]
 pub(crate) struct RawId {
     pub(crate) index: u32,
     pub(crate) generation: u32,
@@ -57,6 +58,7 @@ macro_rules! define_id {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
         #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[repr(transparent)]
         pub struct $name(pub(crate) $crate::id::RawId);
 
         impl $name {

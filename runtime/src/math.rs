@@ -7,6 +7,7 @@ use glam::{Affine3A, DAffine3, DVec3, Mat3, Quat, Vec3};
 /// From an object's own space to the world: any mix of scale, mirror, shear and rotation, and then
 /// a translation.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C)]
 pub struct Transform {
     /// Where the object's origin is.
     pub translation: DVec3,

@@ -1,6 +1,11 @@
 //! What the tests across Framewright's crates share.
 
 pub mod allocations;
+pub mod hosts;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/integration.md")]
+struct IntegrationGuide;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/scene.md")]

@@ -1,6 +1,6 @@
 //! The command line.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, value_parser};
 use framewright::effect::Target;
@@ -23,21 +23,21 @@ pub(crate) struct RunOptions {
     /// glTF scenes (.gltf, .glb) and effects (.ron); with none, the built-in demo plays
     #[arg(value_name = "FILE")]
     pub(crate) files: Vec<PathBuf>,
-    /// How many frames to play
-    #[arg(long, value_name = "N", default_value_t = 120, value_parser = value_parser!(u64).range(1..))]
-    pub(crate) frames: u64,
-    /// The length of a frame [default: 1/60]
-    #[arg(long, value_name = "SECONDS", default_value = "1/60", hide_default_value = true, value_parser = seconds)]
-    pub(crate) dt: f64,
+    /// How many frames to play [default: 120, or in a window until it is closed]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    pub(crate) frames: Option<u64>,
+    /// The length of a frame [default: 1/60, or in a window the time that has passed]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub(crate) dt: Option<f64>,
     /// Worker threads beside the game thread [default: one for each other core]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(..=256))]
     pub(crate) workers: Option<u16>,
     /// The picture's size
     #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size)]
     pub(crate) size: [u32; 2],
-    /// Where to save the last frame
-    #[arg(long, value_name = "PATH", default_value = "frame.png")]
-    pub(crate) png: PathBuf,
+    /// Where to save the last frame [default: frame.png, or from a window nowhere]
+    #[arg(long, value_name = "PATH")]
+    png: Option<PathBuf>,
     /// Multiplies the demo's population
     #[arg(long, value_name = "K", default_value_t = 1.0, value_parser = scale)]
     pub(crate) scale: f64,
@@ -50,9 +50,26 @@ pub(crate) struct RunOptions {
     /// Turn the validation layer on, and fail on any warning or error
     #[arg(long)]
     pub(crate) validate: bool,
+    /// Write a timeline that ui.perfetto.dev opens
+    #[arg(long, value_name = "PATH")]
+    pub(crate) trace: Option<PathBuf>,
+    /// Show a live window, in which effect files reload when they are saved
+    #[arg(long, conflicts_with = "no_gpu")]
+    pub(crate) window: bool,
     /// Print the summary as one JSON object
     #[arg(long)]
     pub(crate) json: bool,
+}
+
+impl RunOptions {
+    /// The length of a frame that does not follow the clock.
+    pub(crate) fn step(&self) -> f64 {
+        self.dt.unwrap_or(1.0 / 60.0)
+    }
+
+    pub(crate) fn png(&self) -> Option<&Path> {
+        self.png.as_deref().or((!self.window).then_some(Path::new("frame.png")))
+    }
 }
 
 fn seconds(text: &str) -> Result<f64, &'static str> {

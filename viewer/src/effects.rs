@@ -1,12 +1,13 @@
 //! Plays effect files.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use framewright::effect::{Effect, Target};
 use framewright::jobs::Scheduler;
 use framewright::math::WorldBounds;
-use framewright::particles::{EffectId, Effects, GpuEmitters, InstanceDesc};
+use framewright::particles::{EffectId, Effects, GpuEmitters, InstanceDesc, InstanceId, Status};
 
 /// Where emitters simulate.
 #[derive(Clone, Copy, Debug, Default)]
@@ -40,10 +41,82 @@ pub(crate) fn check(file: &Path) -> Result<String> {
 }
 
 /// Starts an instance at the origin.
-pub(crate) fn start(effect: &Effect, effects: &mut Effects, placement: Placement) -> Result<()> {
+fn start(
+    effect: &Effect,
+    effects: &mut Effects,
+    placement: Placement,
+) -> Result<(EffectId, InstanceId)> {
     let effect = placement.add(effect, effects)?;
-    effects.spawn(effect, InstanceDesc::default())?;
-    Ok(())
+    Ok((effect, effects.spawn(effect, InstanceDesc::default())?))
+}
+
+/// A file that is being played.
+pub(crate) struct EffectFile {
+    path: PathBuf,
+    /// Taken before each reading, so that no later change is missed.
+    stamp: Option<(SystemTime, u64)>,
+    target: Option<Target>,
+    effect: EffectId,
+    instance: InstanceId,
+    /// What is wrong with the file as it was last saved.
+    pub(crate) fault: Option<String>,
+}
+
+impl EffectFile {
+    pub(crate) fn play(
+        path: &Path,
+        effects: &mut Effects,
+        placement: Placement,
+    ) -> Result<(Self, Effect)> {
+        let (stamp, loaded) = (stamp_of(path), Effect::load(path)?);
+        let (effect, instance) =
+            start(&loaded, effects, placement).with_context(|| path.display().to_string())?;
+        Ok((
+            Self {
+                path: path.into(),
+                stamp,
+                target: placement.target,
+                effect,
+                instance,
+                fault: None,
+            },
+            loaded,
+        ))
+    }
+
+    /// It goes by the path, so it also sees an editor that saves by renaming.
+    pub(crate) fn reload_if_saved(&mut self, effects: &mut Effects) {
+        let stamp = stamp_of(&self.path);
+        if std::mem::replace(&mut self.stamp, stamp) != stamp {
+            self.fault = self.reload(effects).err().map(|error| format!("error: {error:#}"));
+            eprintln!(
+                "{}",
+                self.fault.as_ref().unwrap_or(&format!("reloaded {}", self.path.display()))
+            );
+        }
+    }
+
+    fn reload(&self, effects: &mut Effects) -> Result<()> {
+        let effect = Effect::load(&self.path)?;
+        let mut replace = || {
+            let moved = self.target.map(|target| effect.with_target(target)).transpose()?;
+            effects.reload(self.effect, moved.as_ref().unwrap_or(&effect))?;
+            if effects.status(self.instance) == Some(Status::Complete) {
+                effects.restart(self.instance)?;
+            }
+            anyhow::Ok(())
+        };
+        replace().with_context(|| self.path.display().to_string())
+    }
+
+    pub(crate) fn restart(&self, effects: &mut Effects) -> Result<()> {
+        Ok(effects.restart(self.instance)?)
+    }
+}
+
+fn stamp_of(path: &Path) -> Option<(SystemTime, u64)> {
+    let metadata = path.metadata().ok()?;
+    Some((metadata.modified().ok()?, metadata.len()))
 }
 
 /// Where the effect's particles get to in its first seconds, found by a rehearsal in long steps.

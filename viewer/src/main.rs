@@ -1,7 +1,8 @@
-//! Framewright's reference host: it plays scenes and effects off screen, and checks files.
+//! Framewright's reference host: it plays scenes and effects, off screen or in a window, and checks files.
 
 mod arguments;
 mod camera;
+mod critical_path;
 mod demo;
 mod effects;
 mod gltf;
@@ -10,6 +11,7 @@ mod play;
 mod render_thread;
 mod stage;
 mod summary;
+mod window;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -1,21 +1,47 @@
 //! The render thread, which draws a frame while the game thread simulates the next.
 
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 
 use anyhow::{Context, Result, anyhow};
 use framewright::jobs::Scheduler;
-use framewright::packet::{self, ClipSpace, PacketReceiver, PacketSender};
+use framewright::packet::{self, ClipSpace, FramePacket, PacketReceiver, PacketSender};
 use framewright::scene::ViewId;
 use framewright_vulkan::headless::{Headless, HeadlessDesc, Offscreen, OffscreenDesc};
-use framewright_vulkan::{Error, Renderer, RendererDesc};
+use framewright_vulkan::{Error, Readback, Renderer, RendererDesc, VisibleReadback};
 use image::RgbaImage;
+use winit::window::Window;
 
 use crate::arguments::RunOptions;
 use crate::stage::Stage;
 use crate::summary::Rendered;
+use crate::window::Presenter;
+
+/// What the two threads tell each other beside the packets.
+#[derive(Debug, Default)]
+pub(crate) struct Notes {
+    /// The picture's size, which follows the window's.
+    pub(crate) size: [u32; 2],
+    /// New text for the window.
+    pub(crate) figures: Option<String>,
+    /// What the latest frame drew.
+    pub(crate) rendered: Rendered,
+    /// The packet whose picture is kept.
+    last_packet: Option<u64>,
+}
+
+#[derive(Clone)]
+struct SharedNotes(Arc<Mutex<Notes>>);
+
+impl SharedNotes {
+    fn lock(&self) -> MutexGuard<'_, Notes> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
 
 pub(crate) struct RenderThread {
     packets: PacketSender,
+    notes: SharedNotes,
     thread: JoinHandle<Result<(Rendered, RgbaImage)>>,
 }
 
@@ -24,18 +50,29 @@ impl RenderThread {
         options: &RunOptions,
         stage: &Stage,
         scheduler: &Scheduler,
+        window: Option<Arc<Window>>,
     ) -> Result<Self> {
-        let host = Headless::new(
-            HeadlessDesc::default().validate(options.validate).scheduler(scheduler.clone()),
-        )?;
-        let clip_space = ClipSpace::default().reversed_depth(true);
-        let desc = RendererDesc::default().clip_space(clip_space).wait_for_pipelines(true);
-        let renderer = Renderer::new(host.gpu(), desc)?;
+        let desc = HeadlessDesc::default().validate(options.validate).scheduler(scheduler.clone());
+        let host =
+            Headless::new(desc.timestamps(options.trace.is_some()).presentation(window.is_some()))?;
+        let desc = RendererDesc::default().clip_space(ClipSpace::default().reversed_depth(true));
+        let renderer = Renderer::new(host.gpu(), desc.wait_for_pipelines(true))?;
         let [width, height] = options.size;
-        let desc =
+        let target =
             OffscreenDesc::new(width, height).background(stage.background.extend(1.0).into());
-        let screen = Offscreen::new(&host, &renderer, desc)?;
-        let painter = Painter { host, renderer, screen, view: stage.view, frames: options.frames };
+        let screen = Offscreen::new(&host, &renderer, target)?;
+        let presenter = window.map(|window| Presenter::new(&host, window)).transpose()?;
+        let notes =
+            SharedNotes(Arc::new(Mutex::new(Notes { size: options.size, ..Notes::default() })));
+        let painter = Painter {
+            presenter,
+            host,
+            renderer,
+            target,
+            screen,
+            view: stage.view,
+            notes: notes.clone(),
+        };
 
         let (packets, receiver) = packet::channel();
         let thread = std::thread::Builder::new().name("render".into()).spawn(move || {
@@ -47,13 +84,19 @@ impl RenderThread {
             let (rendered, picture) = outcome?;
             Ok((Rendered { validation_messages: messages.len(), ..rendered }, picture))
         })?;
-        Ok(Self { packets, thread })
+        Ok(Self { packets, notes, thread })
+    }
+
+    pub(crate) fn notes(&self) -> MutexGuard<'_, Notes> {
+        self.notes.lock()
     }
 
     /// Hands over the frame that was just simulated, and says whether the thread is still running.
-    pub(crate) fn send(&self, stage: &mut Stage, scheduler: &Scheduler) -> bool {
+    pub(crate) fn send(&self, stage: &mut Stage, scheduler: &Scheduler, is_last: bool) -> bool {
         let mut packet = self.packets.spare();
         stage.world.write_packet(scheduler, &mut packet);
+        self.notes().last_packet = is_last.then(|| packet.sequence().last());
+        let _zone = scheduler.zone("wait for the render thread");
         self.packets.wait_until_taken();
         self.packets.send(packet).is_ok()
     }
@@ -66,41 +109,74 @@ impl RenderThread {
 }
 
 struct Painter {
+    presenter: Option<Presenter>,
     host: Headless,
     renderer: Renderer,
+    target: OffscreenDesc,
     screen: Offscreen,
     view: ViewId,
-    frames: u64,
+    notes: SharedNotes,
 }
 
 impl Painter {
-    fn draw_all(self, packets: &PacketReceiver) -> Result<(Rendered, RgbaImage)> {
-        let Self { mut host, mut renderer, screen, view, frames } = self;
-        let mut rendered =
-            Rendered { device: Some(host.device_name().into()), ..Rendered::default() };
+    fn draw_all(mut self, packets: &PacketReceiver) -> Result<(Rendered, RgbaImage)> {
         let mut last = None;
         while let Some(packet) = packets.recv() {
-            host.frame(|frame| {
-                rendered.scene_upload_bytes = renderer.prepare(frame, &packet)?.scene_bytes;
-                rendered.draw_calls = screen.draw(frame, &renderer, view)?;
-                if packet.sequence().last() == frames {
-                    last = Some((screen.read(frame)?, renderer.read_visible(frame, view)?));
-                }
-                Ok::<_, Error>(())
-            })?;
+            self.follow_window()?;
+            last = self.draw(&packet)?;
             packets.recycle(packet);
         }
 
-        host.wait()?;
-        rendered.gpu_particles = renderer.gpu_emitters().map(|it| it.particles as usize).sum();
+        self.host.wait()?;
+        let [width, height] = self.target.size;
         let read = last.and_then(|(picture, visible)| {
-            rendered.visible_primitives = visible.indices()?.len();
-            RgbaImage::from_raw(
-                screen.extent().width,
-                screen.extent().height,
-                picture.bytes()?.into(),
-            )
+            let rendered = Rendered {
+                device: Some(self.host.device_name().into()),
+                visible_primitives: visible.indices()?.len(),
+                gpu_particles: self.gpu_particles(),
+                ..self.notes.lock().rendered.clone()
+            };
+            Some((rendered, RgbaImage::from_raw(width, height, picture.bytes()?.into())?))
         });
-        Ok((rendered, read.context("the run ended before its last frame")?))
+        read.context("the run ended before its last frame")
+    }
+
+    fn follow_window(&mut self) -> Result<()> {
+        let Some(presenter) = &mut self.presenter else { return Ok(()) };
+        let (size, figures) = {
+            let mut notes = self.notes.lock();
+            (notes.size, notes.figures.take())
+        };
+        if let Some(text) = figures {
+            presenter.write(&text);
+        }
+        if size != self.target.size {
+            presenter.wait()?;
+            self.target.size = size;
+            self.screen = Offscreen::new(&self.host, &self.renderer, self.target)?;
+        }
+        Ok(())
+    }
+
+    /// For the last packet, it also reads back the picture and what is visible in it.
+    fn draw(&mut self, packet: &FramePacket) -> Result<Option<(Readback, VisibleReadback)>> {
+        let mut rendered = Rendered { gpu_particles: self.gpu_particles(), ..Rendered::default() };
+        let Self { presenter, host, renderer, screen, view, notes, .. } = self;
+        let is_last = notes.lock().last_packet == Some(packet.sequence().last());
+        let read = host.frame(|frame| {
+            rendered.scene_upload_bytes = renderer.prepare(frame, packet)?.scene_bytes;
+            rendered.draw_calls = screen.draw(frame, renderer, *view)?;
+            presenter.as_mut().map(|it| it.prepare(frame, screen)).transpose()?;
+            let read =
+                || Ok::<_, Error>((screen.read(frame)?, renderer.read_visible(frame, *view)?));
+            is_last.then(read).transpose()
+        })?;
+        presenter.as_mut().map(|it| it.show(host)).transpose()?;
+        notes.lock().rendered = rendered;
+        Ok(read)
+    }
+
+    fn gpu_particles(&self) -> usize {
+        self.renderer.gpu_emitters().map(|it| it.particles as usize).sum()
     }
 }

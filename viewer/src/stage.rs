@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use framewright::World;
-use framewright::effect::Effect;
-use framewright::glam::Vec3;
+use framewright::glam::{DVec3, Vec3};
 use framewright::jobs::Scheduler;
 use framewright::math::WorldBounds;
 use framewright::scene::{View, ViewId};
+use framewright::tick::FrameReport;
 
+use crate::effects::EffectFile;
 use crate::{camera, effects, gltf, looks};
 
 /// The viewer's game state. Each tick owns what it needs, so this is only a way to stop the run.
@@ -30,13 +31,16 @@ pub(crate) struct Stage {
     pub(crate) view: ViewId,
     /// A linear colour.
     pub(crate) background: Vec3,
+    /// The middle of what there is to see.
+    pub(crate) focus: DVec3,
+    effect_files: Vec<EffectFile>,
 }
 
 impl Stage {
     pub(crate) fn new(mut world: World<Game>, view: ViewId, background: Vec3) -> Result<Self> {
         // `--dt` is meant as it is given, however long.
         world.ticks.set_max_step(f64::from(f32::MAX))?;
-        Ok(Self { world, view, background })
+        Ok(Self { world, view, background, focus: DVec3::ZERO, effect_files: Vec::new() })
     }
 
     /// Loads files into one world. The first camera among them looks at it, or else one that frames it all.
@@ -48,11 +52,11 @@ impl Stage {
         let mut world = World::new();
         let view = world.scene.add_view(View::perspective(1.0, aspect, 1.0, 2.0))?;
         let (mut bounds, mut has_camera) = (None::<WorldBounds>, false);
+        let mut effect_files = Vec::new();
         for file in files {
             if effects::is_effect(file) {
-                let effect = Effect::load(file)?;
-                effects::start(&effect, &mut world.effects, placement)
-                    .with_context(|| file.display().to_string())?;
+                let (playing, effect) = EffectFile::play(file, &mut world.effects, placement)?;
+                effect_files.push(playing);
                 bounds =
                     bounds.into_iter().chain(effects::reach(&effect)?).reduce(|a, b| a.union(&b));
                 continue;
@@ -75,18 +79,41 @@ impl Stage {
             let names: Vec<_> = files.iter().map(|file| file.to_string_lossy()).collect();
             framed.with_context(|| format!("{}: no camera can frame it", names.join(", ")))?;
         }
-        if world.effects.instances().next().is_none() {
-            return Self::new(world, view, Vec3::new(0.10, 0.12, 0.16));
+        let mut background = Vec3::new(0.10, 0.12, 0.16);
+        if !effect_files.is_empty() {
+            looks::name_assets(&mut world.scene)?;
+            // What glows shows best at night.
+            background = Vec3::new(0.006, 0.008, 0.016);
         }
-        looks::name_assets(&mut world.scene)?;
-        // What glows shows best at night.
-        Self::new(world, view, Vec3::new(0.006, 0.008, 0.016))
+        let focus = bounds.unwrap_or_default().center;
+        Ok(Self { focus, effect_files, ..Self::new(world, view, background)? })
     }
 
-    pub(crate) fn run_frame(&mut self, scheduler: &Scheduler, dt: f64) -> Result<()> {
+    pub(crate) fn run_frame(&mut self, scheduler: &Scheduler, dt: f64) -> Result<FrameReport> {
         let mut game = Game::default();
-        self.world.run_frame(scheduler, &mut game, dt)?;
-        game.failure.map_or(Ok(()), Err)
+        let report = self.world.run_frame(scheduler, &mut game, dt)?;
+        game.failure.map_or(Ok(report), Err)
+    }
+
+    pub(crate) fn camera(&self) -> View {
+        *self.world.scene.view(self.view).expect("the view is never removed")
+    }
+
+    pub(crate) fn set_camera(&mut self, view: View) -> Result<()> {
+        Ok(self.world.scene.set_view(self.view, view)?)
+    }
+
+    /// A file that is broken leaves its old effect running.
+    pub(crate) fn reload_effects(&mut self) {
+        self.effect_files.iter_mut().for_each(|file| file.reload_if_saved(&mut self.world.effects));
+    }
+
+    pub(crate) fn restart_effects(&mut self) -> Result<()> {
+        self.effect_files.iter().try_for_each(|file| file.restart(&mut self.world.effects))
+    }
+
+    pub(crate) fn effect_faults(&self) -> impl Iterator<Item = &str> {
+        self.effect_files.iter().filter_map(|file| file.fault.as_deref())
     }
 
     /// A few words on what it holds.

@@ -7,6 +7,8 @@ use std::path::PathBuf;
 use anyhow::Context;
 use serde::Serialize;
 
+use crate::critical_path::CriticalPath;
+
 /// Populations, draws and bytes are the last frame's.
 #[derive(Debug, Serialize)]
 pub(crate) struct Summary {
@@ -23,12 +25,13 @@ pub(crate) struct Summary {
     pub(crate) frame_ms: f64,
     /// The game thread's share of that.
     pub(crate) simulation_ms: f64,
+    pub(crate) critical_path: CriticalPath,
     #[serde(skip)]
     pub(crate) png: Option<PathBuf>,
 }
 
 /// The render thread's part, which is empty without a GPU.
-#[derive(Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct Rendered {
     pub(crate) device: Option<String>,
     pub(crate) visible_primitives: usize,
@@ -46,15 +49,18 @@ impl fmt::Display for Summary {
             f,
             "frames      {frames} at {frame_ms:.2} ms, of which {simulation_ms:.2} ms simulation"
         )?;
+        writeln!(f, "critical    {}", self.critical_path)?;
         writeln!(f, "workers     {workers}")?;
-        if let Some((device, png)) = rendered.device.as_ref().zip(self.png.as_ref()) {
+        if let Some(device) = &rendered.device {
             writeln!(f, "device      {device}")?;
             writeln!(
                 f,
                 "primitives  {primitives}, with {visible_primitives} visible in {draw_calls} draws"
             )?;
             writeln!(f, "uploaded    {scene_upload_bytes} bytes in the last frame")?;
-            writeln!(f, "picture     {}", png.display())?;
+            if let Some(png) = &self.png {
+                writeln!(f, "picture     {}", png.display())?;
+            }
         } else {
             writeln!(f, "primitives  {primitives}")?;
         }

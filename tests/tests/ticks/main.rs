@@ -8,6 +8,7 @@ mod model;
 mod order;
 mod time;
 mod timers;
+mod trace;
 mod world;
 
 use std::sync::LazyLock;

@@ -60,6 +60,7 @@ fn bad_usage_exits_with_two() {
         "run --dt=-1",
         "run --size 0x9",
         "run --scale 0",
+        "run --window --no-gpu",
     ] {
         Folder::new().run(arguments).assert_fails_with(2, &["--help"]);
     }

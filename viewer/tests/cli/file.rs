@@ -191,13 +191,17 @@ impl Folder {
         self.run_with(arguments, &[])
     }
 
-    pub(crate) fn run_with(&self, arguments: &str, variables: &[(&str, &str)]) -> Outcome {
+    pub(crate) fn command(&self, arguments: &str, variables: &[(&str, &str)]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_framewright"));
         command
             .args(arguments.split_whitespace())
             .envs(variables.iter().copied())
             .current_dir(self.0.path());
-        let output = command.output().unwrap();
+        command
+    }
+
+    pub(crate) fn run_with(&self, arguments: &str, variables: &[(&str, &str)]) -> Outcome {
+        let output = self.command(arguments, variables).output().unwrap();
         let [stdout, stderr] =
             [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Outcome { code: output.status.code().unwrap(), stdout, stderr }

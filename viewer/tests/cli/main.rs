@@ -5,3 +5,6 @@ mod commands;
 mod effects;
 mod file;
 mod scenes;
+mod trace;
+#[cfg(target_os = "linux")]
+mod window;

@@ -1,0 +1,58 @@
+# Builds the C interface with Cargo. Install it and use find_package(Framewright), or take it in with
+# add_subdirectory. Either way, link to Framewright::static or Framewright::shared.
+cmake_minimum_required(VERSION 3.21)
+project(Framewright VERSION 0.1.0 LANGUAGES C)
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+option(FRAMEWRIGHT_VULKAN "Build the Vulkan backend, which a server does without" ON)
+set(FRAMEWRIGHT_PROFILE release CACHE STRING "The Cargo profile")
+set(FRAMEWRIGHT_TARGET_DIR "${PROJECT_BINARY_DIR}/cargo" CACHE PATH "Where Cargo builds")
+set(FRAMEWRIGHT_PREBUILT "" CACHE PATH "A folder with both libraries, to use in place of running Cargo")
+
+set(Framewright_INCLUDE_DIR "${PROJECT_SOURCE_DIR}/include")
+set(Framewright_SHADER_DIR "${PROJECT_SOURCE_DIR}/../shaders/include" CACHE INTERNAL "")
+if(FRAMEWRIGHT_PREBUILT)
+    set(Framewright_LIBRARY_DIR "${FRAMEWRIGHT_PREBUILT}")
+else()
+    string(REGEX REPLACE "^dev$" debug folder "${FRAMEWRIGHT_PROFILE}")
+    set(Framewright_LIBRARY_DIR "${FRAMEWRIGHT_TARGET_DIR}/${folder}")
+endif()
+set(Framewright_DLL_DIR "${Framewright_LIBRARY_DIR}")
+include(cmake/FramewrightTargets.cmake)
+
+if(NOT FRAMEWRIGHT_PREBUILT)
+    find_program(CARGO cargo HINTS "$ENV{HOME}/.cargo/bin" REQUIRED)
+    if(NOT FRAMEWRIGHT_VULKAN)
+        set(features --no-default-features)
+    endif()
+    # Cargo knows what is out of date, so this always runs.
+    add_custom_target(framewright_cargo ALL
+        COMMAND "${CARGO}" build --profile ${FRAMEWRIGHT_PROFILE} --target-dir "${FRAMEWRIGHT_TARGET_DIR}" ${features}
+        WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+        BYPRODUCTS "${Framewright_STATIC}" "${Framewright_SHARED}" ${Framewright_IMPORT}
+        USES_TERMINAL VERBATIM)
+    add_dependencies(Framewright::static framewright_cargo)
+    add_dependencies(Framewright::shared framewright_cargo)
+endif()
+
+# What is installed finds the rest by relative paths, so the folder can be moved.
+set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/Framewright")
+set(shader_dir "${CMAKE_INSTALL_DATADIR}/framewright/shaders")
+configure_package_config_file(cmake/FramewrightConfig.cmake.in FramewrightConfig.cmake
+    INSTALL_DESTINATION "${package_dir}"
+    PATH_VARS CMAKE_INSTALL_INCLUDEDIR CMAKE_INSTALL_LIBDIR CMAKE_INSTALL_BINDIR shader_dir)
+write_basic_package_version_file(FramewrightConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+file(RELATIVE_PATH to_headers "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
+list(TRANSFORM Framewright_SYSTEM_LIBRARIES PREPEND -l OUTPUT_VARIABLE system_flags)
+list(JOIN system_flags " " system_flags)
+configure_file(cmake/framewright.pc.in framewright.pc @ONLY)
+
+install(FILES include/framewright.h TYPE INCLUDE)
+install(FILES "${Framewright_STATIC}" ${Framewright_IMPORT} TYPE LIB)
+install(PROGRAMS "${Framewright_SHARED}" DESTINATION "$<IF:$<BOOL:${WIN32}>,${CMAKE_INSTALL_BINDIR},${CMAKE_INSTALL_LIBDIR}>")
+install(DIRECTORY "${Framewright_SHADER_DIR}/" DESTINATION "${shader_dir}" OPTIONAL)
+install(FILES "${PROJECT_BINARY_DIR}/framewright.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+install(FILES cmake/FramewrightTargets.cmake
+    "${PROJECT_BINARY_DIR}/FramewrightConfig.cmake" "${PROJECT_BINARY_DIR}/FramewrightConfigVersion.cmake"
+    DESTINATION "${package_dir}")

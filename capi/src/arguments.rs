@@ -1,0 +1,195 @@
+//! Reads what the host passes: pointers, strings, arrays, choices and structs that carry their size.
+
+use std::ffi::{CStr, c_char};
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+
+use crate::status::{FwStatus, Result};
+
+/// Refuses a null pointer or callback.
+#[inline]
+pub(crate) fn needed<T>(pointer: Option<T>, what: &str) -> Result<T> {
+    pointer.ok_or_else(|| FwStatus::Null.because(format_args!("`{what}` is null")))
+}
+
+/// # Safety
+///
+/// `pointer` is null, or ends in a zero and lasts for `'a`.
+pub(crate) unsafe fn optional_text<'a>(
+    pointer: *const c_char,
+    what: &str,
+) -> Result<Option<&'a str>> {
+    // SAFETY: the caller's contract.
+    let text = (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) }.to_str());
+    text.transpose().map_err(|_| FwStatus::Invalid.because(format_args!("`{what}` is not UTF-8")))
+}
+
+/// # Safety
+///
+/// As for [`optional_text`].
+pub(crate) unsafe fn text<'a>(pointer: *const c_char, what: &str) -> Result<&'a str> {
+    // SAFETY: the caller's contract.
+    needed(unsafe { optional_text(pointer, what) }?, what)
+}
+
+/// An array, which may be null if it is empty.
+///
+/// # Safety
+///
+/// `first` is null, or points at `count` values that stay as they are for `'a`.
+#[inline]
+pub(crate) unsafe fn array<'a, T>(first: *const T, count: usize, what: &str) -> Result<&'a [T]> {
+    if count == 0 {
+        return Ok(&[]);
+    }
+    needed((!first.is_null()).then_some(()), what)?;
+    if !first.is_aligned() || count > isize::MAX as usize / size_of::<T>() {
+        return Err(FwStatus::Invalid.because(format_args!("`{what}` is misaligned or too long")));
+    }
+    // SAFETY: the caller's contract, and the checks above.
+    Ok(unsafe { std::slice::from_raw_parts(first, count) })
+}
+
+/// What a value of one of the header's enums stands for. `choices` are in the enum's order.
+pub(crate) fn choose<T: Copy>(value: u32, choices: &[T], name: &str) -> Result<T> {
+    let choice = choices.get(value as usize).copied();
+    choice.ok_or_else(|| FwStatus::Invalid.because(format_args!("{value} is not an {name}")))
+}
+
+/// A struct that can grow. Later releases add fields at its end, and never in its last padding.
+///
+/// # Safety
+///
+/// It is `repr(C)`, and its first field is a `u32` for its size.
+pub(crate) unsafe trait Growing: Copy + Default {
+    /// The host's struct, with defaults for the fields that its header lacks.
+    ///
+    /// # Safety
+    ///
+    /// `source` is null, or points at a struct of the size that it states.
+    unsafe fn read(source: *const Self) -> Result<Self> {
+        let mut value = Self::default();
+        // SAFETY: the caller's contract. The size is at most that of `value`, and splits no number.
+        unsafe { copy(source, &mut value, Self::stated_size(source)?) };
+        Ok(value)
+    }
+
+    /// Gives the host as much of `make`'s result as it has room for, unless `target` is null.
+    ///
+    /// # Safety
+    ///
+    /// As for [`read`](Self::read).
+    unsafe fn fill(target: *mut Self, make: impl FnOnce() -> Result<Self>) -> Result {
+        // SAFETY: the caller's contract.
+        unsafe {
+            let size = (!target.is_null()).then(|| Self::stated_size(target)).transpose()?;
+            make()?.write(target, size.unwrap_or(0) as u32);
+        }
+        Ok(())
+    }
+
+    /// The same where the result is the point of the call.
+    ///
+    /// # Safety
+    ///
+    /// As for [`read`](Self::read).
+    unsafe fn answer(target: *mut Self, make: impl FnOnce() -> Result<Self>) -> Result {
+        // SAFETY: the caller's contract.
+        unsafe { Self::stated_size(target).and_then(|_| Self::fill(target, make)) }
+    }
+
+    /// # Safety
+    ///
+    /// `target` is null, or has room for `size` bytes.
+    unsafe fn write(self, target: *mut Self, size: u32) {
+        if !target.is_null() && size as usize >= size_of::<u32>() {
+            // SAFETY: the caller's contract, and that of the trait.
+            unsafe {
+                copy(&self, target, size_of::<Self>().min(size as usize));
+                target.cast::<u32>().write(size);
+            }
+        }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`read`](Self::read).
+    unsafe fn stated_size(pointer: *const Self) -> Result<usize> {
+        let name = || std::any::type_name::<Self>().rsplit("::").next().unwrap_or_default();
+        // SAFETY: the caller's contract, and that of the trait.
+        let (status, fault) = match unsafe { pointer.cast::<u32>().as_ref() }.map(|&it| it as usize)
+        {
+            None => (FwStatus::Null, "is null"),
+            Some(size) if size == 0 || size % align_of::<Self>() != 0 => {
+                (FwStatus::Invalid, "has no valid size; start from its fw_default_ function")
+            }
+            Some(size) if size > size_of::<Self>() => {
+                (FwStatus::Version, "is larger than this library knows it")
+            }
+            Some(size) => return Ok(size),
+        };
+        Err(status.because(format_args!("the {} {fault}", name())))
+    }
+}
+
+/// An array of structs that can grow, each as large as the first says.
+pub(crate) struct Strided<'a, T> {
+    bytes: &'a [MaybeUninit<u8>],
+    stride: usize,
+    item: PhantomData<T>,
+}
+
+impl<T: Growing> Strided<'_, T> {
+    /// # Safety
+    ///
+    /// `first` is null, or points at `count` structs of the size that it states.
+    pub(crate) unsafe fn new(first: *const T, count: usize) -> Result<Self> {
+        // SAFETY: the caller's contract.
+        unsafe {
+            let stride = if count == 0 { 0 } else { T::stated_size(first)? };
+            let bytes = array(first.cast(), count.saturating_mul(stride), "the array")?;
+            Ok(Self { bytes, stride, item: PhantomData })
+        }
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, index: usize) -> T {
+        let source = self.bytes[index * self.stride..][..self.stride].as_ptr().cast::<T>();
+        // SAFETY: the contract of `new`. The stride is at most a `T`, and splits no number.
+        unsafe {
+            if self.stride == size_of::<T>() {
+                return source.read_unaligned();
+            }
+            let mut value = T::default();
+            copy(source, &mut value, self.stride);
+            value
+        }
+    }
+}
+
+/// # Safety
+///
+/// Both have `bytes` bytes, and they do not overlap.
+unsafe fn copy<T>(from: *const T, to: *mut T, bytes: usize) {
+    // SAFETY: the caller's contract.
+    unsafe { from.cast::<u8>().copy_to_nonoverlapping(to.cast(), bytes) };
+}
+
+/// Makes structs [`Growing`], and exports for each the function that writes its defaults. The header's
+/// generator reads these lines, and wraps each function in an `fw_default_` one that passes the size.
+macro_rules! growing {
+    ($name:ident, $init:ident) => {
+        const _: () = assert!(std::mem::offset_of!($name, size) == 0);
+
+        // SAFETY: cbindgen shows only the fields of what is `repr(C)`, and `size` comes first.
+        unsafe impl $crate::arguments::Growing for $name {}
+
+        #[unsafe(no_mangle)]
+        pub unsafe extern "C" fn $init(target: *mut $name, size: u32) {
+            let _: fn($name) -> u32 = |it| it.size;
+            // SAFETY: the header's contract.
+            unsafe { $crate::arguments::Growing::write($name::default(), target, size) };
+        }
+    };
+}
+pub(crate) use growing;

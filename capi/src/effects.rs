@@ -1,0 +1,293 @@
+//! Effects, and what all their instances share: channels, collisions, viewers and events.
+
+use std::ffi::{c_char, c_void};
+use std::mem::MaybeUninit;
+
+use framewright::effect::{Effect, ParticleEvent};
+use framewright::glam::{DVec3, Vec2, Vec3, Vec4};
+use framewright::particles::{Column, Hit};
+
+use crate::arguments::{array, choose, needed, text};
+use crate::callback::User;
+use crate::ids::{FwEffectId, FwInstanceId};
+use crate::math::{FwPosition, FwVec3};
+use crate::status::{FwStatus, Result, give};
+use crate::world::{FwWorld, Parts, add, change};
+
+/// The type of a parameter or a column, and so of the values that a `const void *` points at.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub enum FwType {
+    /// float
+    Float,
+    /// FwVec2
+    Vec2,
+    /// FwVec3, which also serves as a position
+    Vec3,
+    /// FwVec4
+    Vec4,
+    /// bool
+    Bool,
+    /// uint32_t
+    Int,
+    /// FwPosition
+    Position,
+}
+
+/// Evaluates `$body` with `$values` as a slice of the [`FwType`] `$type`. It is unsafe, as [`array`] is.
+macro_rules! with_values {
+    ($type:expr, $first:expr, $count:expr, |$values:ident| $body:expr) => {
+        with_values!(@ $type, $first, $count, $values, $body; Float: f32, Vec2: $crate::math::FwVec2,
+            Vec3: $crate::math::FwVec3, Vec4: $crate::math::FwVec4, Bool: bool, Int: u32,
+            Position: $crate::math::FwPosition)
+    };
+    (@ $type:expr, $first:expr, $count:expr, $values:ident, $body:expr; $($name:ident: $item:ty),*) => {
+        match $crate::arguments::choose($type, &[$($crate::effects::FwType::$name),*], "FwType")? {$(
+            $crate::effects::FwType::$name => {
+                let $values = $crate::arguments::array($first.cast::<$item>(), $count, "values")?;
+                $body
+            }
+        )*}
+    };
+}
+pub(crate) use with_values;
+
+/// Compiles an effect file. The message of a fault starts with its file, line and column.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_effect_load(
+    world: Option<&FwWorld>,
+    path: *const c_char,
+    effect: Option<&mut MaybeUninit<FwEffectId>>,
+) -> FwStatus {
+    // SAFETY: the header's contract.
+    add(world, effect, |it| Ok(it.effects.load(unsafe { text(path, "path") }?)?))
+}
+
+/// # Safety
+///
+/// `contents` is null, or has `bytes` bytes.
+unsafe fn compile(contents: *const c_void, bytes: usize) -> Result<Effect> {
+    // SAFETY: the caller's contract.
+    Ok(Effect::from_bytes(unsafe { array(contents.cast(), bytes, "contents") }?)?)
+}
+
+/// Compiles the contents of an effect file.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_effect_add(
+    world: Option<&FwWorld>,
+    contents: *const c_void,
+    bytes: usize,
+    effect: Option<&mut MaybeUninit<FwEffectId>>,
+) -> FwStatus {
+    // SAFETY: the header's contract.
+    add(world, effect, |it| Ok(it.effects.add(&unsafe { compile(contents, bytes) }?)?))
+}
+
+/// Replaces an effect under its live instances. Broken contents leave the old one running.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_effect_reload(
+    world: Option<&FwWorld>,
+    effect: FwEffectId,
+    contents: *const c_void,
+    bytes: usize,
+) -> FwStatus {
+    change(world, |it| {
+        // SAFETY: the header's contract.
+        Ok(it.effects.reload(effect.into(), &unsafe { compile(contents, bytes) }?)?)
+    })
+}
+
+/// Removes an effect and releases its instances.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_effect_remove(world: Option<&FwWorld>, effect: FwEffectId) -> FwStatus {
+    change(world, |it| Ok(it.effects.remove(effect.into())?))
+}
+
+/// One column of the rows that go into a data channel.
+#[repr(C)]
+pub struct FwColumn {
+    pub name: *const c_char,
+    /// An FwType.
+    pub value_type: u32,
+    /// One for each row.
+    pub values: *const c_void,
+}
+
+impl FwColumn {
+    /// The runtime's `Vec4` is aligned more strictly than the host's, so those are copied to `spare`.
+    ///
+    /// # Safety
+    ///
+    /// Its pointers are as the header says, and last for `'a`.
+    unsafe fn lend<'a>(&self, rows: usize, spare: &'a mut Vec<Vec4>) -> Result<Column<'a>> {
+        use FwType::{Bool, Float, Int, Position};
+        let types = [Float, FwType::Vec2, FwType::Vec3, FwType::Vec4, Bool, Int, Position];
+        // SAFETY: the caller's contract, and each type that is cast to has the layout of the header's.
+        unsafe {
+            let (name, first) = (text(self.name, "name")?, self.values);
+            Ok(match choose(self.value_type, &types, "FwType")? {
+                Float => Column::new::<f32>(name, array(first.cast(), rows, name)?),
+                FwType::Vec2 => Column::new::<Vec2>(name, array(first.cast(), rows, name)?),
+                FwType::Vec3 => Column::new::<Vec3>(name, array(first.cast(), rows, name)?),
+                Bool => Column::new::<bool>(name, array(first.cast(), rows, name)?),
+                Int => Column::new::<u32>(name, array(first.cast(), rows, name)?),
+                Position => Column::new::<DVec3>(name, array(first.cast(), rows, name)?),
+                FwType::Vec4 => {
+                    spare.extend(
+                        array(first.cast(), rows, name)?.iter().copied().map(Vec4::from_array),
+                    );
+                    Column::new(name, spare)
+                }
+            })
+        }
+    }
+}
+
+/// Appends rows to a data channel, for this frame. A column that is left out reads as zeros in them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_effects_write_channel(
+    world: Option<&FwWorld>,
+    channel: *const c_char,
+    columns: *const FwColumn,
+    column_count: usize,
+    rows: usize,
+) -> FwStatus {
+    // SAFETY: the header's contract.
+    change(world, |it| unsafe {
+        let columns = array(columns, column_count, "columns")?;
+        let mut spares = vec![Vec::new(); columns.len()];
+        let columns =
+            columns.iter().zip(&mut spares).map(|(column, spare)| column.lend(rows, spare));
+        Ok(it
+            .effects
+            .write_channel(text(channel, "channel")?, &columns.collect::<Result<Vec<_>>>()?)?)
+    })
+}
+
+/// Says where budgets measure distances from.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_effects_set_viewers(
+    world: Option<&FwWorld>,
+    viewers: *const FwPosition,
+    count: usize,
+) -> FwStatus {
+    change(world, |it| {
+        // SAFETY: the header's contract, and both types are three `f64` in the layout of C.
+        Ok(it.effects.set_viewers(unsafe { array(viewers.cast::<DVec3>(), count, "viewers") }?)?)
+    })
+}
+
+/// Where a segment first meets your world.
+#[derive(Default)]
+#[repr(C)]
+pub struct FwHit {
+    /// How far along the segment, from 0 to 1.
+    pub fraction: f32,
+    pub normal: FwVec3,
+}
+
+/// Sets what the CollideHost module asks. Any thread may call it. If the segment hits, it fills `hit` and gives true.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_effects_set_collision_query(
+    world: Option<&FwWorld>,
+    query: Option<
+        unsafe extern "C" fn(
+            from: FwPosition,
+            to: FwPosition,
+            hit: *mut FwHit,
+            user: *mut c_void,
+        ) -> bool,
+    >,
+    user: *mut c_void,
+) -> FwStatus {
+    change(world, |it| {
+        let (query, user) = (needed(query, "query")?, User::borrowed(user));
+        it.effects.set_collision_query(move |from, to| {
+            let mut hit = FwHit::default();
+            // SAFETY: the header's contract.
+            let hits = unsafe { query(from.into(), to.into(), &mut hit, user.get()) };
+            hits.then(|| Hit::new(hit.fraction, hit.normal.into()))
+        });
+        Ok(())
+    })
+}
+
+/// What can happen to a particle.
+#[repr(C)]
+pub enum FwParticleEventKind {
+    Birth,
+    Collision,
+    Death,
+}
+
+/// Something that happened to a particle of an emitter that reports it.
+#[repr(C)]
+pub struct FwParticleEvent {
+    pub instance: FwInstanceId,
+    /// The emitter's place in its effect.
+    pub emitter: u32,
+    pub kind: FwParticleEventKind,
+    pub position: FwPosition,
+    pub velocity: FwVec3,
+    /// The particle's id.
+    pub particle: u32,
+}
+
+/// Copies as many of `items` as there is room for, and returns how many there are.
+///
+/// # Safety
+///
+/// `first` is null, or has room for `capacity` values.
+pub(crate) unsafe fn list<T>(
+    items: impl ExactSizeIterator<Item = T>,
+    first: *mut T,
+    capacity: usize,
+) -> Result<usize> {
+    needed((capacity == 0 || !first.is_null()).then_some(()), "the list")?;
+    let count = items.len();
+    // SAFETY: the caller's contract.
+    (0..capacity).zip(items).for_each(|(n, item)| unsafe { first.add(n).write(item) });
+    Ok(count)
+}
+
+/// Copies up to `capacity` of the events since the last frame began, in a fixed order, and says how many there are.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_effects_events(
+    world: Option<&FwWorld>,
+    events: *mut FwParticleEvent,
+    capacity: usize,
+    count: Option<&mut MaybeUninit<usize>>,
+) -> FwStatus {
+    let copy = |it: &mut Parts<'_>| {
+        let items = it.effects.events().iter().map(|event| FwParticleEvent {
+            instance: event.instance.into(),
+            emitter: event.emitter as u32,
+            kind: match event.kind {
+                ParticleEvent::Birth => FwParticleEventKind::Birth,
+                ParticleEvent::Collision => FwParticleEventKind::Collision,
+                _ => FwParticleEventKind::Death,
+            },
+            position: event.position.into(),
+            velocity: event.velocity.into(),
+            particle: event.particle,
+        });
+        // SAFETY: the header's contract.
+        unsafe { list(items, events, capacity) }
+    };
+    give(count, || FwWorld::parts(world, copy))
+}
+
+/// The same for the instances that have finished.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_effects_finished(
+    world: Option<&FwWorld>,
+    instances: *mut FwInstanceId,
+    capacity: usize,
+    count: Option<&mut MaybeUninit<usize>>,
+) -> FwStatus {
+    let copy = |it: &mut Parts<'_>| {
+        // SAFETY: the header's contract.
+        unsafe { list(it.effects.finished().iter().map(|&id| id.into()), instances, capacity) }
+    };
+    give(count, || FwWorld::parts(world, copy))
+}

@@ -1,0 +1,290 @@
+//! Instances of effects.
+
+use std::ffi::{c_char, c_void};
+use std::mem::MaybeUninit;
+
+use framewright::particles::{EffectError, Effects, InstanceDesc, Status};
+
+use crate::arguments::{Growing, choose, growing, text};
+use crate::effects::with_values;
+use crate::ids::{FwEffectId, FwInstanceId, FwPrimitiveId, FwTickId};
+use crate::math::{FwPosition, FwTransform};
+use crate::scene::primitives::placed;
+use crate::status::{FwStatus, call};
+use crate::ticks::{FwTickGroup, group};
+use crate::world::{FwWorld, Parts, add, change};
+
+/// An instance. By default it starts at once, at the origin, and stays until you release it.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct FwInstanceDesc {
+    pub size: u32,
+    /// The FwTickGroup that it is simulated in: POST_UPDATE_WORK by default.
+    pub group: u32,
+    /// Instances with the same seed draw the same random numbers. With 0 it gets one of its own.
+    pub seed: u32,
+    /// Whether it waits to be activated.
+    pub inactive: bool,
+    /// Whether it is released when it finishes.
+    pub auto_release: bool,
+    pub transform: FwTransform,
+}
+growing!(FwInstanceDesc, fw_init_instance_desc);
+
+impl Default for FwInstanceDesc {
+    fn default() -> Self {
+        let (group, transform) = (FwTickGroup::PostUpdateWork as u32, FwTransform::default());
+        Self { size: 0, group, seed: 0, inactive: false, auto_release: false, transform }
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_instance_spawn(
+    world: Option<&FwWorld>,
+    effect: FwEffectId,
+    desc: *const FwInstanceDesc,
+    instance: Option<&mut MaybeUninit<FwInstanceId>>,
+) -> FwStatus {
+    add(world, instance, |it| {
+        // SAFETY: the header's contract.
+        let desc = unsafe { FwInstanceDesc::read(desc) }?;
+        let settings = InstanceDesc::at(desc.transform.into()).group(group(desc.group)?);
+        let settings = settings.active(!desc.inactive).auto_release(desc.auto_release);
+        Ok(it.effects.spawn(
+            effect.into(),
+            if desc.seed == 0 { settings } else { settings.seed(desc.seed) },
+        )?)
+    })
+}
+
+/// A step in an instance's life.
+#[repr(C)]
+#[allow(dead_code, reason = "it names numbers for the header")]
+pub enum FwInstanceCommand {
+    /// Resumes an inactive instance, or starts a complete one afresh.
+    Activate,
+    /// Activates it, and turns its emitters' clocks back to zero. Particles live on.
+    Retrigger,
+    /// Removes its particles and starts it afresh.
+    Restart,
+    /// Stops it from spawning. It completes when its last particle has died.
+    Deactivate,
+    /// Deactivates it and removes its particles.
+    Clear,
+    /// Removes its particles and completes it at once.
+    Kill,
+    Pause,
+    Resume,
+    /// Leaves an attached instance where it is.
+    Detach,
+    /// Destroys it.
+    Release,
+}
+
+/// Gives an instance an FwInstanceCommand.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_instance_command(
+    world: Option<&FwWorld>,
+    instance: FwInstanceId,
+    command: u32,
+) -> FwStatus {
+    let commands: [fn(&mut Effects, _) -> _; _] = [
+        Effects::activate,
+        Effects::retrigger,
+        Effects::restart,
+        Effects::deactivate,
+        Effects::clear,
+        Effects::kill,
+        |effects, id| effects.set_paused(id, true),
+        |effects, id| effects.set_paused(id, false),
+        Effects::detach,
+        Effects::release,
+    ];
+    change(world, |it| {
+        Ok(choose(command, &commands, "FwInstanceCommand")?(it.effects, instance.into())?)
+    })
+}
+
+/// Moves an instance over its next step, spawning along the way.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_instance_set_transform(
+    world: Option<&FwWorld>,
+    instance: FwInstanceId,
+    transform: Option<&FwTransform>,
+) -> FwStatus {
+    change(world, |it| Ok(it.effects.set_transform(instance.into(), placed(transform)?)?))
+}
+
+/// Moves an instance at once, with nothing spawned on the way.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_instance_teleport(
+    world: Option<&FwWorld>,
+    instance: FwInstanceId,
+    transform: Option<&FwTransform>,
+) -> FwStatus {
+    change(world, |it| Ok(it.effects.teleport(instance.into(), placed(transform)?)?))
+}
+
+/// Keeps an instance at `transform` relative to a primitive.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_instance_attach(
+    world: Option<&FwWorld>,
+    instance: FwInstanceId,
+    primitive: FwPrimitiveId,
+    transform: Option<&FwTransform>,
+) -> FwStatus {
+    change(world, |it| {
+        Ok(it.effects.attach(instance.into(), primitive.into(), placed(transform)?)?)
+    })
+}
+
+/// Has an instance run after a tick, from the next frame on.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_instance_follow(
+    world: Option<&FwWorld>,
+    instance: FwInstanceId,
+    tick: FwTickId,
+) -> FwStatus {
+    change(world, |it| Ok(it.effects.follow(instance.into(), tick.into())?))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_instance_set_time_scale(
+    world: Option<&FwWorld>,
+    instance: FwInstanceId,
+    scale: f32,
+) -> FwStatus {
+    change(world, |it| Ok(it.effects.set_time_scale(instance.into(), scale)?))
+}
+
+/// A budget keeps instances of higher priority first.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_instance_set_priority(
+    world: Option<&FwWorld>,
+    instance: FwInstanceId,
+    priority: f32,
+) -> FwStatus {
+    change(world, |it| Ok(it.effects.set_priority(instance.into(), priority)?))
+}
+
+/// Has the next frame take an instance to an age in seconds.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_instance_seek(
+    world: Option<&FwWorld>,
+    instance: FwInstanceId,
+    age: f32,
+) -> FwStatus {
+    change(world, |it| Ok(it.effects.seek(instance.into(), age)?))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_instance_set_emitter_enabled(
+    world: Option<&FwWorld>,
+    instance: FwInstanceId,
+    emitter: *const c_char,
+    enabled: bool,
+) -> FwStatus {
+    change(world, |it| {
+        // SAFETY: the header's contract.
+        Ok(it.effects.set_emitter_enabled(
+            instance.into(),
+            unsafe { text(emitter, "emitter") }?,
+            enabled,
+        )?)
+    })
+}
+
+/// Changes a parameter, over the instance's next step, to a value of an FwType.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_instance_set_parameter(
+    world: Option<&FwWorld>,
+    instance: FwInstanceId,
+    name: *const c_char,
+    value_type: u32,
+    value: *const c_void,
+) -> FwStatus {
+    // SAFETY: the header's contract.
+    change(world, |it| unsafe {
+        let (id, name) = (instance.into(), text(name, "name")?);
+        Ok(with_values!(value_type, value, 1, |value| it
+            .effects
+            .set_parameter(id, name, value[0]))?)
+    })
+}
+
+/// Replaces a column of one of an instance's arrays with `count` values of an FwType.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_instance_set_array(
+    world: Option<&FwWorld>,
+    instance: FwInstanceId,
+    array: *const c_char,
+    column: *const c_char,
+    value_type: u32,
+    values: *const c_void,
+    count: usize,
+) -> FwStatus {
+    // SAFETY: the header's contract.
+    change(world, |it| unsafe {
+        let (id, array, column) = (instance.into(), text(array, "array")?, text(column, "column")?);
+        Ok(with_values!(value_type, values, count, |values| it
+            .effects
+            .set_array(id, array, column, values))?)
+    })
+}
+
+/// Where an instance is in its life.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub enum FwInstanceStatus {
+    /// Started, and waiting for its first step.
+    #[default]
+    Pending,
+    Active,
+    /// It no longer spawns, and its particles live on.
+    Inactive,
+    /// Inactive, with no particles.
+    Cleared,
+    Complete,
+}
+
+/// An instance after its last step. Particles and bounds are those on the CPU.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct FwInstanceInfo {
+    pub size: u32,
+    pub status: FwInstanceStatus,
+    pub age: f32,
+    pub has_bounds: bool,
+    pub bounds_min: FwPosition,
+    pub bounds_max: FwPosition,
+    pub particles: usize,
+}
+growing!(FwInstanceInfo, fw_init_instance_info);
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_instance_info(
+    world: Option<&FwWorld>,
+    instance: FwInstanceId,
+    info: *mut FwInstanceInfo,
+) -> FwStatus {
+    let look = |Parts { effects, .. }: &mut Parts<'_>| {
+        let (id, bounds) = (instance.into(), effects.bounds(instance.into()));
+        Ok(FwInstanceInfo {
+            size: 0,
+            status: match effects.status(id).ok_or(EffectError::StaleInstance)? {
+                Status::Pending => FwInstanceStatus::Pending,
+                Status::Active => FwInstanceStatus::Active,
+                Status::Inactive => FwInstanceStatus::Inactive,
+                Status::Cleared => FwInstanceStatus::Cleared,
+                _ => FwInstanceStatus::Complete,
+            },
+            age: effects.age(id).unwrap_or_default(),
+            has_bounds: bounds.is_some(),
+            bounds_min: bounds.unwrap_or_default().min().into(),
+            bounds_max: bounds.unwrap_or_default().max().into(),
+            particles: effects.particle_count(id).unwrap_or_default(),
+        })
+    };
+    // SAFETY: the header's contract.
+    call(|| unsafe { FwInstanceInfo::answer(info, || FwWorld::parts(world, look)) })
+}

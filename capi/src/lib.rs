@@ -1,0 +1,28 @@
+//! Framewright's C interface. `include/framewright.h` is generated from these sources, and opens
+//! with the contract that every function here relies on.
+//!
+//! A pointer that needs only a null check arrives as an `Option` of a reference. Whatever can fail
+//! runs inside [`status::call`], so no panic reaches the host.
+
+#![allow(unreachable_pub, reason = "cbindgen exports only what is `pub`")]
+
+mod arguments;
+mod callback;
+mod effects;
+mod fx;
+mod graph;
+mod handle;
+mod hooks;
+mod ids;
+mod instances;
+mod math;
+mod packet;
+mod scene;
+mod scheduler;
+mod status;
+mod ticks;
+mod timers;
+mod trace;
+#[cfg(feature = "vulkan")]
+mod vulkan;
+mod world;

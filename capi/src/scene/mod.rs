@@ -1,0 +1,5 @@
+//! What there is to draw.
+
+mod assets;
+pub(crate) mod primitives;
+mod views;

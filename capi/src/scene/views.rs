@@ -1,0 +1,168 @@
+//! Cameras and lights.
+
+use std::mem::MaybeUninit;
+
+use framewright::glam::{DMat4, Quat, Vec3, Vec4};
+use framewright::scene::{Lighting, PointLight, View};
+
+use crate::arguments::{Growing, growing};
+use crate::ids::{FwLightId, FwViewId};
+use crate::math::{FwPosition, FwVec3, FwVec4};
+use crate::status::FwStatus;
+use crate::world::{FwWorld, add, change};
+
+/// A camera. Unrotated, it looks along -Z with +Y up.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct FwViewDesc {
+    pub size: u32,
+    /// It sees the primitives that are in any of these layers: all by default.
+    pub layers: u32,
+    pub position: FwPosition,
+    /// A quaternion, such as fw_look_rotation gives.
+    pub rotation: FwVec4,
+    /// In radians: 1 by default.
+    pub fov_y: f32,
+    /// Width over height: 1 by default.
+    pub aspect: f32,
+    /// 0.1 by default.
+    pub near_plane: f32,
+    /// Infinity by default, as is the next.
+    pub far_plane: f32,
+    pub draw_distance: f32,
+    /// If not null, it replaces the perspective above: 16 numbers in columns, to a clip space with +Y up and depth
+    /// from 0 (near) to 1. The renderer turns that into its own.
+    pub projection: *const f64,
+}
+growing!(FwViewDesc, fw_init_view_desc);
+
+impl Default for FwViewDesc {
+    fn default() -> Self {
+        Self {
+            size: 0,
+            layers: u32::MAX,
+            position: FwPosition::default(),
+            rotation: Vec4::from(Quat::IDENTITY).into(),
+            fov_y: 1.0,
+            aspect: 1.0,
+            near_plane: 0.1,
+            far_plane: f32::INFINITY,
+            draw_distance: f32::INFINITY,
+            projection: std::ptr::null(),
+        }
+    }
+}
+
+/// # Safety
+///
+/// The pointers are as the header says.
+unsafe fn view_of(desc: *const FwViewDesc) -> crate::status::Result<View> {
+    // SAFETY: the caller's contract.
+    let (desc, projection) = unsafe {
+        let desc = FwViewDesc::read(desc)?;
+        (desc, desc.projection.cast::<[f64; 16]>().as_ref())
+    };
+    let lens = match projection {
+        Some(columns) => View::new(DMat4::from_cols_array(columns)),
+        None => View::perspective(desc.fov_y, desc.aspect, desc.near_plane, desc.far_plane),
+    };
+    let view = lens.placed(desc.position.into(), desc.rotation.into());
+    Ok(view.layers(desc.layers).draw_distance(desc.draw_distance))
+}
+
+/// The rotation of a camera at `eye` that faces `target`, with +Y up.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_look_rotation(eye: FwPosition, target: FwPosition) -> FwVec4 {
+    Vec4::from(View::new(DMat4::IDENTITY).looking(eye.into(), target.into()).rotation).into()
+}
+
+/// Adds a view, which every packet has until it is removed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_view_add(
+    world: Option<&FwWorld>,
+    desc: *const FwViewDesc,
+    view: Option<&mut MaybeUninit<FwViewId>>,
+) -> FwStatus {
+    // SAFETY: the header's contract.
+    add(world, view, |it| Ok(it.scene.add_view(unsafe { view_of(desc) }?)?))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_view_set(
+    world: Option<&FwWorld>,
+    view: FwViewId,
+    desc: *const FwViewDesc,
+) -> FwStatus {
+    // SAFETY: the header's contract.
+    change(world, |it| Ok(it.scene.set_view(view.into(), unsafe { view_of(desc) }?)?))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_view_remove(world: Option<&FwWorld>, view: FwViewId) -> FwStatus {
+    change(world, |it| Ok(it.scene.remove_view(view.into())?))
+}
+
+/// Sets the sun and the ambient light. Colours are linear.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_world_set_lighting(
+    world: Option<&FwWorld>,
+    to_sun: FwVec3,
+    sun_color: FwVec3,
+    ambient: FwVec3,
+) -> FwStatus {
+    let lighting = Lighting::new(to_sun.into(), sun_color.into(), ambient.into());
+    change(world, |it| Ok(it.scene.set_lighting(lighting)?))
+}
+
+/// A point light. By default it is white, reaches 10 and shines in all layers.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct FwLightDesc {
+    pub size: u32,
+    pub layers: u32,
+    pub position: FwPosition,
+    /// Its colour on a surface that faces it from a distance of 1.
+    pub color: FwVec3,
+    pub range: f32,
+}
+growing!(FwLightDesc, fw_init_light_desc);
+
+impl Default for FwLightDesc {
+    fn default() -> Self {
+        let (position, color) = (FwPosition::default(), Vec3::ONE.into());
+        Self { size: 0, layers: u32::MAX, position, color, range: 10.0 }
+    }
+}
+
+impl From<FwLightDesc> for PointLight {
+    fn from(desc: FwLightDesc) -> Self {
+        Self::new(desc.position.into(), desc.color.into(), desc.range).layers(desc.layers)
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_light_add(
+    world: Option<&FwWorld>,
+    desc: *const FwLightDesc,
+    light: Option<&mut MaybeUninit<FwLightId>>,
+) -> FwStatus {
+    // SAFETY: the header's contract.
+    add(world, light, |it| Ok(it.scene.add_light(unsafe { FwLightDesc::read(desc) }?.into())?))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_light_set(
+    world: Option<&FwWorld>,
+    light: FwLightId,
+    desc: *const FwLightDesc,
+) -> FwStatus {
+    change(world, |it| {
+        // SAFETY: the header's contract.
+        Ok(it.scene.set_light(light.into(), unsafe { FwLightDesc::read(desc) }?.into())?)
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_light_remove(world: Option<&FwWorld>, light: FwLightId) -> FwStatus {
+    change(world, |it| Ok(it.scene.remove_light(light.into())?))
+}

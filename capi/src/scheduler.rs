@@ -1,0 +1,164 @@
+//! The scheduler, the host's threads and parallel loops.
+
+use std::ffi::{c_char, c_void};
+use std::mem::MaybeUninit;
+use std::sync::Arc;
+
+use framewright::jobs::{Helper, HostThreads, Scheduler};
+use parking_lot::{Mutex, RwLock};
+
+use crate::arguments::{Growing, growing, needed, optional_text};
+use crate::callback::User;
+use crate::handle::{Handle, handle};
+use crate::status::{FwStatus, call, give};
+
+/// The threads that run tasks. Any number of threads and tasks may use it at once.
+pub struct FwScheduler(RwLock<Scheduler>);
+handle!(FwScheduler, Scheduler, "scheduler");
+
+/// A request for one of your threads. It stays valid after its scheduler is destroyed.
+pub struct FwHelper(Mutex<Vec<Helper>>);
+
+/// How a scheduler gets its threads.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct FwSchedulerDesc {
+    pub size: u32,
+    /// How many threads help the calling one. The default, -1, means one for each other core.
+    pub workers: i32,
+    /// What built-in workers are called, or null.
+    pub thread_name: *const c_char,
+    /// The stack of each built-in worker in bytes, or 0 for the default.
+    pub stack_size: usize,
+    /// If set, each built-in worker calls it first. This is the place to set affinity.
+    pub on_thread_start: Option<unsafe extern "C" fn(index: u32, user: *mut c_void)>,
+    /// If set, no threads are started. Any thread calls this when there is work to share, and you have another
+    /// one call fw_helper_run, soon or late. It must neither block nor call Framewright.
+    pub request_thread: Option<unsafe extern "C" fn(helper: *mut FwHelper, user: *mut c_void)>,
+    pub user: *mut c_void,
+    /// For debugging: unless it is 0, all runs on the calling thread, in a random order with this seed.
+    pub serial_seed: u64,
+}
+growing!(FwSchedulerDesc, fw_init_scheduler_desc);
+
+impl Default for FwSchedulerDesc {
+    fn default() -> Self {
+        Self {
+            size: 0,
+            workers: -1,
+            thread_name: std::ptr::null(),
+            stack_size: 0,
+            on_thread_start: None,
+            request_thread: None,
+            user: std::ptr::null_mut(),
+            serial_seed: 0,
+        }
+    }
+}
+
+/// Each request is a counted pointer to one list of helpers, so that it allocates nothing.
+struct Borrowed {
+    request: unsafe extern "C" fn(*mut FwHelper, *mut c_void),
+    user: User,
+    waiting: Arc<FwHelper>,
+}
+
+impl HostThreads for Borrowed {
+    fn request(&self, helper: Helper) {
+        self.waiting.0.lock().push(helper);
+        // SAFETY: the header's contract.
+        unsafe { (self.request)(Arc::into_raw(self.waiting.clone()).cast_mut(), self.user.get()) };
+    }
+}
+
+/// # Safety
+///
+/// `request` is null, or was given to the host and is used this once.
+unsafe fn answer(request: *mut FwHelper, then: fn(Helper)) -> FwStatus {
+    call(|| {
+        needed((!request.is_null()).then_some(()), "helper")?;
+        // SAFETY: the caller's contract.
+        let helper = unsafe { Arc::from_raw(request) }.0.lock().pop();
+        helper.map(then);
+        Ok(())
+    })
+}
+
+/// Runs tasks until there have been none for some tens of microseconds. Each request is run or declined once.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_helper_run(helper: *mut FwHelper) -> FwStatus {
+    // SAFETY: the header's contract.
+    unsafe { answer(helper, Helper::run) }
+}
+
+/// Gives a request back. Every run can finish without help.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_helper_decline(helper: *mut FwHelper) -> FwStatus {
+    // SAFETY: the header's contract.
+    unsafe { answer(helper, drop) }
+}
+
+/// Makes a scheduler, and starts its threads.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_scheduler_create(
+    desc: *const FwSchedulerDesc,
+    scheduler: Option<&mut MaybeUninit<*mut FwScheduler>>,
+) -> FwStatus {
+    give(scheduler, || {
+        // SAFETY: the header's contract.
+        let desc = unsafe { FwSchedulerDesc::read(desc) }?;
+        let mut builder = Scheduler::builder();
+        if let Ok(workers) = usize::try_from(desc.workers) {
+            builder = builder.workers(workers);
+        }
+        // SAFETY: the header's contract.
+        if let Some(name) = unsafe { optional_text(desc.thread_name, "thread_name") }? {
+            builder = builder.thread_name(name);
+        }
+        if desc.stack_size > 0 {
+            builder = builder.stack_size(desc.stack_size);
+        }
+        if let Some(hook) = desc.on_thread_start {
+            let user = User::borrowed(desc.user);
+            // SAFETY: the header's contract.
+            builder =
+                builder.on_thread_start(move |index| unsafe { hook(index as u32, user.get()) });
+        }
+        if let Some(request) = desc.request_thread {
+            let (user, waiting) = (User::borrowed(desc.user), Arc::new(FwHelper(Mutex::default())));
+            builder = builder.host_threads(Borrowed { request, user, waiting });
+        }
+        if desc.serial_seed != 0 {
+            builder = builder.serial(desc.serial_seed);
+        }
+        Ok(FwScheduler::create(builder.build()?))
+    })
+}
+
+/// Its threads end once the worlds and GPUs that use it are destroyed too.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_scheduler_destroy(scheduler: *mut FwScheduler) -> FwStatus {
+    // SAFETY: the header's contract.
+    unsafe { FwScheduler::destroy(scheduler) }
+}
+
+/// Calls `body` in parallel for ranges of at most `grain` indices that cover 0 up to `count`, and returns when all
+/// are done. Loops nest, in each other and in tasks and ticks.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_parallel_for(
+    scheduler: Option<&FwScheduler>,
+    count: usize,
+    grain: usize,
+    body: Option<unsafe extern "C" fn(begin: usize, end: usize, user: *mut c_void)>,
+    user: *mut c_void,
+) -> FwStatus {
+    call(|| {
+        let (body, user, grain) = (needed(body, "body")?, User::borrowed(user), grain.max(1));
+        FwScheduler::shared(scheduler)?.for_each(0..count.div_ceil(grain), |range| {
+            let begin = range * grain;
+            // SAFETY: the header's contract.
+            unsafe { body(begin, begin + grain.min(count - begin), user.get()) };
+        });
+        Ok(())
+    })
+}

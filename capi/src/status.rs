@@ -1,0 +1,216 @@
+//! How calls end: status codes, their messages, and the wall that panics stop at.
+
+use std::cell::Cell;
+use std::ffi::c_char;
+use std::fmt::Display;
+use std::mem::MaybeUninit;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use framewright::effect::LoadError;
+use framewright::fx::FxError;
+use framewright::jobs::{BuildError, RunError};
+use framewright::packet::SequenceError;
+use framewright::particles::EffectError;
+use framewright::scene::SceneError;
+use framewright::tick::{FrameError, TickError};
+
+/// The version of this header: a million times the major, plus a thousand times the minor, plus the patch.
+pub const FW_VERSION: u32 = 1000;
+
+/// How a call ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+#[cfg_attr(not(feature = "vulkan"), allow(dead_code))]
+pub enum FwStatus {
+    Ok = 0,
+    /// A pointer that is needed is null.
+    Null = 1,
+    /// A value is out of range, or a name is unknown.
+    Invalid = 2,
+    /// An id names something that has been removed, or never existed.
+    Stale = 3,
+    /// The object is in use, by another thread or by the call whose callback this is.
+    Busy = 4,
+    /// The header is not one that this library serves.
+    Version = 5,
+    /// Prerequisites would form a cycle.
+    Cycle = 6,
+    /// A run ended early. Some of its tasks may have run.
+    Cancelled = 7,
+    /// A file could not be read or written, or an effect does not compile.
+    File = 8,
+    /// A packet was lost, repeated or out of order. Call fw_world_resend.
+    Sequence = 9,
+    /// The allocator had no device memory.
+    OutOfMemory = 10,
+    /// The driver or the operating system refused, or the device lacks something.
+    System = 11,
+    /// A fault in Framewright. The call may have been carried out in part.
+    Panic = 12,
+}
+
+#[derive(Debug)]
+pub(crate) struct Failure(FwStatus, String);
+
+pub(crate) type Result<T = (), E = Failure> = std::result::Result<T, E>;
+
+impl FwStatus {
+    #[cold]
+    pub(crate) fn because(self, message: impl Display) -> Failure {
+        Failure(self, message.to_string())
+    }
+}
+
+const MESSAGE_BYTES: usize = 1024;
+
+thread_local! {
+    /// An array has no destructor, which could outlive a library that the host unloads.
+    static MESSAGE: Cell<[u8; MESSAGE_BYTES]> = const { Cell::new([0; MESSAGE_BYTES]) };
+}
+
+/// Why the last call that failed on this thread did so. It lasts until the next one fails.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_error_message() -> *const c_char {
+    MESSAGE.with(|message| message.as_ptr().cast_const().cast())
+}
+
+/// Checks that the library serves a program that was compiled with this header. Pass FW_VERSION.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_check_version(header: u32) -> FwStatus {
+    // As in Cargo, a minor version breaks compatibility while the major one is zero.
+    let series =
+        |version: u32| version - version % if version < 1_000_000 { 1000 } else { 1_000_000 };
+    call(|| match series(header) == series(FW_VERSION) && header <= FW_VERSION {
+        true => Ok(()),
+        false => Err(FwStatus::Version.because(format_args!(
+            "the header has version {header}, and the library {FW_VERSION}"
+        ))),
+    })
+}
+
+/// Runs the body of an exported function.
+#[inline]
+pub(crate) fn call(body: impl FnOnce() -> Result) -> FwStatus {
+    match catch_unwind(AssertUnwindSafe(body)) {
+        Ok(Ok(())) => FwStatus::Ok,
+        Ok(Err(failure)) => report(failure),
+        Err(panic) => {
+            let text = panic.downcast_ref::<String>().map(String::as_str);
+            let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+            report(FwStatus::Panic.because(format_args!("Framewright panicked: {text}")))
+        }
+    }
+}
+
+/// The same for a body whose result is the point of the call.
+#[inline]
+pub(crate) fn give<T>(
+    out: Option<&mut MaybeUninit<T>>,
+    body: impl FnOnce() -> Result<T>,
+) -> FwStatus {
+    match out {
+        Some(_) => offer(out, body),
+        None => call(|| Err(FwStatus::Null.because("the pointer for the result is null"))),
+    }
+}
+
+/// The same for a result that the host may decline.
+#[inline]
+pub(crate) fn offer<T>(
+    out: Option<&mut MaybeUninit<T>>,
+    body: impl FnOnce() -> Result<T>,
+) -> FwStatus {
+    call(|| body().map(|value| _ = out.map(|out| out.write(value))))
+}
+
+#[cold]
+fn report(Failure(status, text): Failure) -> FwStatus {
+    let (mut message, length) = ([0; MESSAGE_BYTES], text.floor_char_boundary(MESSAGE_BYTES - 1));
+    message[..length].copy_from_slice(&text.as_bytes()[..length]);
+    MESSAGE.set(message);
+    status
+}
+
+/// Says which status each of an error's variants has.
+macro_rules! statuses {
+    ($($error:ty { $($variant:pat => $status:ident),* $(,)? })*) => {$(
+        impl From<$error> for $crate::status::Failure {
+            fn from(error: $error) -> Self {
+                match error { $($variant => $crate::status::FwStatus::$status),* }.because(error)
+            }
+        }
+    )*};
+}
+#[cfg(feature = "vulkan")]
+pub(crate) use statuses;
+
+statuses! {
+    BuildError { BuildError::TooManyWorkers { .. } => Invalid, _ => System }
+    RunError {
+        RunError::Cycle { .. } => Cycle,
+        RunError::Panicked(_) => Panic,
+        RunError::Cancelled | RunError::EventDropped { .. } => Cancelled,
+        _ => Invalid,
+    }
+    TickError {
+        TickError::StaleTick(_) | TickError::StaleTimer(_) => Stale,
+        TickError::StaleTickable(_) | TickError::StaleLevel(_) => Stale,
+        TickError::Cycle { .. } => Cycle,
+        _ => Invalid,
+    }
+    FrameError { FrameError::BadStep(_) => Invalid, FrameError::Panicked { .. } => Panic, _ => Cancelled }
+    EffectError {
+        EffectError::StaleEffect | EffectError::StaleInstance => Stale,
+        EffectError::InFlight => Busy,
+        EffectError::Load(_) => File,
+        _ => Invalid,
+    }
+    LoadError { _ => File }
+    SequenceError { _ => Sequence }
+}
+
+impl From<SceneError> for Failure {
+    fn from(error: SceneError) -> Self {
+        let cause = if let SceneError::InBulk { cause, .. } = &error { &**cause } else { &error };
+        let is_stale = matches!(cause, SceneError::Stale(_));
+        if is_stale { FwStatus::Stale } else { FwStatus::Invalid }.because(error)
+    }
+}
+
+impl From<FxError> for Failure {
+    fn from(error: FxError) -> Self {
+        match error {
+            FxError::Effect(cause) => cause.into(),
+            FxError::Stale => FwStatus::Stale.because(error),
+            _ => FwStatus::Invalid.because(error),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn message() -> String {
+        // SAFETY: the buffer always ends in a zero, and nothing fails while it is read.
+        unsafe { std::ffi::CStr::from_ptr(fw_error_message()) }.to_str().unwrap().into()
+    }
+
+    #[test]
+    fn panic_becomes_a_status_with_its_message() {
+        assert_eq!(call(|| panic!("no {}", "luck")), FwStatus::Panic);
+        assert_eq!(message(), "Framewright panicked: no luck");
+    }
+
+    #[test]
+    fn long_message_is_cut_between_characters() {
+        call(|| Err(FwStatus::Invalid.because("é".repeat(MESSAGE_BYTES))));
+        assert_eq!(message(), "é".repeat(MESSAGE_BYTES / 2 - 1));
+    }
+
+    #[test]
+    fn version_is_the_packages() {
+        let parts = env!("CARGO_PKG_VERSION").split('.').map(|part| part.parse::<u32>().unwrap());
+        assert_eq!(parts.fold(0, |version, part| 1000 * version + part), FW_VERSION);
+    }
+}

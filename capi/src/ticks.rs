@@ -1,0 +1,282 @@
+//! Ticks and levels.
+
+use std::ffi::{c_char, c_void};
+use std::mem::MaybeUninit;
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use framewright::WorldTick;
+use framewright::tick::{Prepared, Role, TickDesc, TickGroup};
+
+use crate::arguments::{Growing, array, choose, growing, needed, optional_text};
+use crate::callback::{FwCallback, User};
+use crate::ids::{FwLevelId, FwTickId, optional};
+use crate::status::{FwStatus, Result, offer};
+use crate::world::{FwWorld, ROLES, add, change};
+
+/// A callback on the game thread, which may use the world. `dt` is the seconds that the call covers.
+pub type FwTickFn = Option<unsafe extern "C" fn(world: *mut FwWorld, dt: f32, user: *mut c_void)>;
+
+/// Calls an [`FwTickFn`] for the world that stores it.
+pub(crate) struct GameCallback {
+    world: NonNull<FwWorld>,
+    function: FwTickFn,
+    user: Arc<User>,
+}
+
+impl GameCallback {
+    /// # Safety
+    ///
+    /// `function` takes `user`, and only `world`'s frames will call this.
+    pub(crate) unsafe fn new(world: &FwWorld, function: FwTickFn, user: Arc<User>) -> Self {
+        Self { world: world.into(), function, user }
+    }
+
+    #[inline]
+    pub(crate) fn call<Id>(&self, tick: &mut WorldTick<'_, (), Id>) {
+        let (Some(function), dt) = (self.function, tick.dt) else { return };
+        // SAFETY: the contract of `new`. A world is not destroyed during its frame.
+        unsafe {
+            self.world.as_ref().lend(tick, || function(self.world.as_ptr(), dt, self.user.get()))
+        };
+    }
+}
+
+/// A stage of the frame. They run in this order, with timers and tickables after POST_PHYSICS.
+#[repr(C)]
+#[allow(dead_code, reason = "it names numbers for the header")]
+pub enum FwTickGroup {
+    PrePhysics,
+    StartPhysics,
+    /// Its workers run on until END_PHYSICS ends.
+    DuringPhysics,
+    EndPhysics,
+    PostPhysics,
+    PostUpdateWork,
+    LastDemotable,
+}
+
+pub(crate) fn group(value: u32) -> Result<TickGroup> {
+    choose(value, &TickGroup::ALL, "FwTickGroup")
+}
+
+/// The roles in a mask, or all of them for an empty one.
+pub(crate) fn roles(mask: u32) -> impl Iterator<Item = Role> {
+    (0..).zip(ROLES).filter(move |(bit, _)| mask == 0 || mask >> bit & 1 == 1).map(|(_, role)| role)
+}
+
+/// A tick. By default it runs in every normal frame, in PRE_PHYSICS.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct FwTickDesc {
+    pub size: u32,
+    /// What errors and traces call it, or null.
+    pub name: *const c_char,
+    /// The FwTickGroup to run in, unless a prerequisite demotes it to a later one.
+    pub group: u32,
+    /// The FwTickGroup until whose end `run` may go on, if that is later.
+    pub end_group: u32,
+    /// Its prerequisites.
+    pub after: *const FwTickId,
+    pub after_count: usize,
+    /// Seconds between runs, or 0 for every frame.
+    pub interval: f64,
+    /// Seconds before the first run, for a tick with an interval.
+    pub first_delay: f64,
+    /// Its level, or zero for the main one.
+    pub level: FwLevelId,
+    /// `1 << role` for each FwRole that it runs in, or 0 for all.
+    pub roles: u32,
+    /// Whether it runs once in each fixed step, in `sub_frame`, and not once a frame.
+    pub fixed_step: bool,
+    pub sub_frame: u8,
+    pub high_priority: bool,
+    pub when_paused: bool,
+    pub disabled: bool,
+    /// Called on the game thread at the tick's turn. It may be null if `run` is set.
+    pub tick: FwTickFn,
+    /// If set, it follows `tick` on any thread, while other ticks run. It cannot use the world.
+    pub run: Option<unsafe extern "C" fn(dt: f32, user: *mut c_void)>,
+    /// If set, it follows `run` on the game thread, before the tick's dependents and the end of its end group.
+    pub finalize: FwTickFn,
+    pub user: *mut c_void,
+    /// If set, it is called once when `user` is no longer needed, also if the tick is refused.
+    pub release: FwCallback,
+}
+growing!(FwTickDesc, fw_init_tick_desc);
+
+impl FwTickDesc {
+    /// # Safety
+    ///
+    /// Its pointers are as the header says.
+    unsafe fn settings(&self) -> Result<TickDesc> {
+        // SAFETY: the caller's contract.
+        let (name, after) = unsafe {
+            (optional_text(self.name, "name")?, array(self.after, self.after_count, "after")?)
+        };
+        let mut desc = TickDesc::new(name.unwrap_or("tick").to_owned())
+            .group(group(self.group)?)
+            .end_group(group(self.end_group)?)
+            .interval(self.interval)
+            .first_delay(self.first_delay)
+            .roles(roles(self.roles))
+            .high_priority(self.high_priority)
+            .when_paused(self.when_paused)
+            .enabled(!self.disabled);
+        if let Some(level) = optional(self.level) {
+            desc = desc.level(level);
+        }
+        if self.fixed_step {
+            desc = desc.sub_frame(self.sub_frame);
+        }
+        Ok(after.iter().fold(desc, |desc, &id| desc.after(id.into())))
+    }
+}
+
+/// Adds a tick. One that is added during a frame runs in that frame.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_tick_add(
+    world: Option<&FwWorld>,
+    desc: *const FwTickDesc,
+    tick: Option<&mut MaybeUninit<FwTickId>>,
+) -> FwStatus {
+    offer(tick, || {
+        // SAFETY: the header's contract, and the callbacks go into this world's ticks.
+        let (desc, settings, [first, last], user) = unsafe {
+            let desc = FwTickDesc::read(desc)?;
+            let user = Arc::new(User::owned(desc.user, desc.release));
+            let world = needed(world, "world")?;
+            let callbacks =
+                [desc.tick, desc.finalize].map(|it| GameCallback::new(world, it, user.clone()));
+            (desc, desc.settings()?, callbacks, user)
+        };
+        let added = FwWorld::parts(world, |it| match desc.run {
+            None if desc.finalize.is_some() => {
+                Err(FwStatus::Null.because("`finalize` needs `run`"))
+            }
+            None => {
+                needed(desc.tick, "tick")?;
+                Ok(it.ticks.add_tick(settings, move |_, tick| first.call(tick))?)
+            }
+            Some(run) => Ok(it.ticks.add_concurrent_tick(
+                settings,
+                user,
+                move |_, _, tick| {
+                    first.call(tick);
+                    Prepared::Run
+                },
+                // SAFETY: the header's contract.
+                move |user, tick| unsafe { run(tick.dt, user.get()) },
+                move |_, _, tick| last.call(tick),
+            )?),
+        });
+        added.map(Into::into)
+    })
+}
+
+/// Removes a tick, which may be the one that is running.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_tick_remove(world: Option<&FwWorld>, tick: FwTickId) -> FwStatus {
+    change(world, |it| Ok(it.ticks.remove_tick(tick.into())?))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_tick_set_enabled(
+    world: Option<&FwWorld>,
+    tick: FwTickId,
+    enabled: bool,
+) -> FwStatus {
+    change(world, |it| Ok(it.ticks.set_enabled(tick.into(), enabled)?))
+}
+
+/// Moves a tick to another FwTickGroup.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_tick_set_group(world: Option<&FwWorld>, tick: FwTickId, to: u32) -> FwStatus {
+    change(world, |it| Ok(it.ticks.set_group(tick.into(), group(to)?)?))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_tick_set_interval(
+    world: Option<&FwWorld>,
+    tick: FwTickId,
+    seconds: f64,
+) -> FwStatus {
+    change(world, |it| Ok(it.ticks.set_interval(tick.into(), seconds)?))
+}
+
+/// Scales the step that one tick gets.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_tick_set_dilation(
+    world: Option<&FwWorld>,
+    tick: FwTickId,
+    factor: f32,
+) -> FwStatus {
+    change(world, |it| Ok(it.ticks.set_dilation(tick.into(), factor)?))
+}
+
+/// Makes `tick` wait for `prerequisite`, and demotes it if that ends in a later group.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_tick_add_prerequisite(
+    world: Option<&FwWorld>,
+    tick: FwTickId,
+    prerequisite: FwTickId,
+) -> FwStatus {
+    change(world, |it| Ok(it.ticks.add_prerequisite(tick.into(), prerequisite.into())?))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_tick_remove_prerequisite(
+    world: Option<&FwWorld>,
+    tick: FwTickId,
+    prerequisite: FwTickId,
+) -> FwStatus {
+    change(world, |it| Ok(it.ticks.remove_prerequisite(tick.into(), prerequisite.into())?))
+}
+
+/// Writes text for people that lists each tick under its group, with what demoted it. As with snprintf, at most
+/// `capacity` bytes are written, the last a zero, and `length`, unless it is null, gets that of the whole text.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_ticks_explain(
+    world: Option<&FwWorld>,
+    buffer: *mut c_char,
+    capacity: usize,
+    length: Option<&mut MaybeUninit<usize>>,
+) -> FwStatus {
+    add(world, length, |it| {
+        let text = it.ticks.explain();
+        if let Some(room) = capacity.checked_sub(1) {
+            let buffer = needed(NonNull::new(buffer), "buffer")?.cast::<u8>().as_ptr();
+            let bytes = text.floor_char_boundary(room);
+            // SAFETY: the header's contract, and `bytes` is below the capacity.
+            unsafe {
+                buffer.copy_from_nonoverlapping(text.as_ptr(), bytes);
+                buffer.add(bytes).write(0);
+            }
+        }
+        Ok(text.len())
+    })
+}
+
+/// Adds a level, whose ticks are enabled and removed together. Collections run all their groups one after another.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_level_add(
+    world: Option<&FwWorld>,
+    collection: u8,
+    level: Option<&mut MaybeUninit<FwLevelId>>,
+) -> FwStatus {
+    add(world, level, |it| Ok(it.ticks.add_level(collection)))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_level_set_enabled(
+    world: Option<&FwWorld>,
+    level: FwLevelId,
+    enabled: bool,
+) -> FwStatus {
+    change(world, |it| Ok(it.ticks.set_level_enabled(level.into(), enabled)?))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_level_remove(world: Option<&FwWorld>, level: FwLevelId) -> FwStatus {
+    change(world, |it| Ok(it.ticks.remove_level(level.into())?))
+}

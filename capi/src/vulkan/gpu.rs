@@ -1,0 +1,191 @@
+//! The host's device, and its frames.
+
+use std::ffi::c_void;
+use std::mem::MaybeUninit;
+use std::sync::Arc;
+
+use framewright_vulkan::ash::{self, vk::Handle as _};
+use framewright_vulkan::{Frame, Gpu, GpuDesc};
+use parking_lot::{Mutex, MutexGuard, RwLock};
+
+use super::memory::{FwMemory, FwMemoryRequest, HostAllocator};
+use super::names::{
+    PFN_vkGetInstanceProcAddr, VkCommandBuffer, VkDevice, VkInstance, VkPhysicalDevice,
+    VkPhysicalDeviceFeatures, VkPipelineCache, VkResult,
+};
+use crate::arguments::{Growing, growing, needed};
+use crate::callback::User;
+use crate::handle::{Handle, busy, handle};
+use crate::scheduler::FwScheduler;
+use crate::status::{FwStatus, Result, call, give};
+
+/// Framewright's hold on your device. It counts as in use during any call on its renderers and passes.
+pub struct FwGpu(RwLock<SharedGpu>);
+handle!(FwGpu, SharedGpu, "GPU");
+
+/// Everything that can reach the device's allocator takes this lock first. A callback of the allocator
+/// that calls back in is so refused, where it would otherwise wait for itself.
+#[derive(Clone)]
+pub(crate) struct SharedGpu(Arc<Mutex<Frames>>);
+
+pub(super) struct Frames {
+    pub(super) gpu: Gpu,
+    begun: u64,
+    finished: u64,
+}
+
+impl SharedGpu {
+    pub(super) fn enter(&self) -> Result<MutexGuard<'_, Frames>> {
+        self.0.try_lock().ok_or_else(|| busy("GPU"))
+    }
+}
+
+impl Frames {
+    /// # Safety
+    ///
+    /// `commands` is null, or as [`Gpu::continue_frame`] requires.
+    pub(super) unsafe fn current(&mut self, commands: VkCommandBuffer) -> Result<Frame<'_>> {
+        needed((!commands.is_null()).then_some(()), "commands")?;
+        if self.finished >= self.begun {
+            return Err(FwStatus::Invalid.because("no frame is open; call fw_gpu_begin_frame"));
+        }
+        // SAFETY: the caller's contract, and a frame has been begun and is unfinished.
+        Ok(unsafe { self.gpu.continue_frame(commands) })
+    }
+}
+
+/// Destroys an object of a GPU, unless either is in use.
+///
+/// # Safety
+///
+/// As for [`Handle::destroy`].
+pub(super) unsafe fn destroy_on_gpu<H: Handle>(
+    object: *mut H,
+    gpu: fn(&H::Inner) -> &SharedGpu,
+) -> FwStatus {
+    call(|| {
+        // SAFETY: the caller's contract.
+        let Some(this) = (unsafe { object.as_ref() }) else { return Ok(()) };
+        let held = H::exclusive(Some(this))?;
+        let gpu = gpu(&held).clone();
+        let _entered = gpu.enter()?;
+        std::mem::forget(held);
+        // SAFETY: the caller's contract, and the lock shows that no other call is under way.
+        drop(unsafe { Box::from_raw(object) });
+        Ok(())
+    })
+}
+
+/// Your device. It needs Vulkan 1.1 and a queue with graphics and compute, and no feature or extension.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct FwGpuDesc {
+    pub size: u32,
+    /// Names objects and labels passes. The instance must have VK_EXT_debug_utils.
+    pub debug_names: bool,
+    /// Times every pass, for traces.
+    pub timestamps: bool,
+    /// Every Vulkan function is loaded through this.
+    pub get_instance_proc_addr: PFN_vkGetInstanceProcAddr,
+    pub instance: VkInstance,
+    pub physical_device: VkPhysicalDevice,
+    pub device: VkDevice,
+    /// What you enabled, or null. It makes use of samplerAnisotropy, independentBlend and shaderInt64.
+    pub features: *const VkPhysicalDeviceFeatures,
+    /// The cache for all pipelines, or null.
+    pub pipeline_cache: VkPipelineCache,
+    /// If set, it fills large uploads in parallel and builds effects' pipelines in the background.
+    pub scheduler: *mut FwScheduler,
+    /// If this and `free` are set, device memory comes from them. They are called one at a time.
+    pub allocate: Option<
+        unsafe extern "C" fn(
+            request: *const FwMemoryRequest,
+            memory: *mut FwMemory,
+            user: *mut c_void,
+        ) -> VkResult,
+    >,
+    pub free: Option<unsafe extern "C" fn(memory: *const FwMemory, user: *mut c_void)>,
+    pub user: *mut c_void,
+}
+growing!(FwGpuDesc, fw_init_gpu_desc);
+
+/// Takes up your device, which must outlive the GPU and its renderers and passes. Before you destroy the last of
+/// those, wait for the device to finish every frame.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_gpu_create(
+    desc: *const FwGpuDesc,
+    gpu: Option<&mut MaybeUninit<*mut FwGpu>>,
+) -> FwStatus {
+    // SAFETY: the header's contract, which has that of `Gpu::new`.
+    give(gpu, || unsafe {
+        let desc = FwGpuDesc::read(desc)?;
+        let get_instance_proc_addr = needed(desc.get_instance_proc_addr, "get_instance_proc_addr")?;
+        needed((!desc.instance.is_null()).then_some(()), "instance")?;
+        needed((!desc.physical_device.is_null()).then_some(()), "physical_device")?;
+        needed((!desc.device.is_null()).then_some(()), "device")?;
+        let instance =
+            ash::Instance::load(&ash::StaticFn { get_instance_proc_addr }, desc.instance);
+        let device = ash::Device::load(instance.fp_v1_0(), desc.device);
+
+        let mut settings = GpuDesc::new(&instance, desc.physical_device, &device)
+            .features(desc.features.as_ref().copied().unwrap_or_default())
+            .pipeline_cache(desc.pipeline_cache)
+            .debug_names(desc.debug_names)
+            .timestamps(desc.timestamps);
+        if let scheduler @ Some(_) = desc.scheduler.as_ref() {
+            settings = settings.scheduler(FwScheduler::shared(scheduler)?.clone());
+        }
+        if desc.allocate.is_some() || desc.free.is_some() {
+            let (allocate, free) = (needed(desc.allocate, "allocate")?, needed(desc.free, "free")?);
+            settings = settings.allocator(HostAllocator {
+                allocate,
+                free,
+                user: User::borrowed(desc.user),
+            });
+        }
+        let frames = Frames { gpu: Gpu::new(settings)?, begun: 0, finished: 0 };
+        Ok(FwGpu::create(SharedGpu(Arc::new(Mutex::new(frames)))))
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_gpu_destroy(gpu: *mut FwGpu) -> FwStatus {
+    // SAFETY: the header's contract.
+    unsafe { destroy_on_gpu(gpu, |gpu| gpu) }
+}
+
+/// Begins the next frame in a command buffer that you are recording, outside a pass, and gives its number. Submit
+/// every frame, in order, to one queue. Any number may be in flight, and one may span several command buffers.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_gpu_begin_frame(
+    gpu: Option<&FwGpu>,
+    commands: VkCommandBuffer,
+    number: Option<&mut MaybeUninit<u64>>,
+) -> FwStatus {
+    give(number, || {
+        needed((!commands.is_null()).then_some(()), "commands")?;
+        let gpu = FwGpu::shared(gpu)?;
+        let mut frames = gpu.enter()?;
+        // SAFETY: the header's contract.
+        frames.begun = unsafe { frames.gpu.begin_frame(commands) }?.number();
+        Ok(frames.begun)
+    })
+}
+
+/// Says that you have seen a frame finish, and all before it, so that their memory can be used again.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_gpu_frame_finished(gpu: Option<&FwGpu>, number: u64) -> FwStatus {
+    call(|| {
+        let gpu = FwGpu::shared(gpu)?;
+        let mut frames = gpu.enter()?;
+        if number > frames.begun {
+            return Err(
+                FwStatus::Invalid.because(format_args!("frame {number} has not been begun"))
+            );
+        }
+        frames.finished = frames.finished.max(number);
+        // SAFETY: the header's contract.
+        unsafe { frames.gpu.frame_finished(number) };
+        Ok(())
+    })
+}

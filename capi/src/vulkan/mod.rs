@@ -1,0 +1,37 @@
+//! The Vulkan backend.
+
+mod gpu;
+mod memory;
+mod pass;
+mod renderer;
+
+use framewright_vulkan::Error;
+
+crate::status::statuses! {
+    Error {
+        Error::Allocation { .. } => OutOfMemory,
+        Error::Sequence(_) => Sequence,
+        Error::OtherGpu | Error::NotPrepared => Invalid,
+        _ => System,
+    }
+}
+
+/// Vulkan's types, under the names that its own header gives them.
+///
+/// cbindgen:ignore
+mod names {
+    pub(super) use framewright_vulkan::ash::vk::{
+        CommandBuffer as VkCommandBuffer, DescriptorSet as VkDescriptorSet,
+        DescriptorSetLayout as VkDescriptorSetLayout, Device as VkDevice,
+        DeviceMemory as VkDeviceMemory, DeviceSize as VkDeviceSize, Format as VkFormat,
+        ImageLayout as VkImageLayout, ImageView as VkImageView, Instance as VkInstance,
+        MemoryRequirements as VkMemoryRequirements, PhysicalDevice as VkPhysicalDevice,
+        PhysicalDeviceFeatures as VkPhysicalDeviceFeatures, PipelineCache as VkPipelineCache,
+        PipelineLayout as VkPipelineLayout, Rect2D as VkRect2D, RenderPass as VkRenderPass,
+        Result as VkResult, SampleCountFlags as VkSampleCountFlagBits, Viewport as VkViewport,
+    };
+
+    #[allow(non_camel_case_types)]
+    pub(super) type PFN_vkGetInstanceProcAddr =
+        Option<framewright_vulkan::ash::vk::PFN_vkGetInstanceProcAddr>;
+}

@@ -1,0 +1,127 @@
+//! The GPU's copy of a scene.
+
+use std::mem::MaybeUninit;
+
+use framewright::packet::ClipSpace;
+use framewright_vulkan::{Renderer, RendererDesc};
+use parking_lot::RwLock;
+
+use super::gpu::{FwGpu, SharedGpu, destroy_on_gpu};
+use super::names::{VkCommandBuffer, VkDescriptorSet, VkDescriptorSetLayout};
+use crate::arguments::{Growing, growing};
+use crate::handle::{Handle, handle};
+use crate::ids::FwViewId;
+use crate::packet::FwPacket;
+use crate::status::{FwStatus, call, give};
+
+/// The GPU's copy of one world. It may be destroyed while frames that use it are in flight.
+pub struct FwRenderer(RwLock<(Renderer, SharedGpu)>);
+handle!(FwRenderer, (Renderer, SharedGpu), "renderer");
+
+/// Your conventions. By default depth runs from 0 (near) to 1, and Y points down.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct FwRendererDesc {
+    pub size: u32,
+    pub reversed_depth: bool,
+    /// Clip space has +Y at the top, under a viewport of negative height.
+    pub y_up: bool,
+    /// A frame waits for the pipelines of new GPU emitters, as an offline render should.
+    pub wait_for_pipelines: bool,
+    /// How many of the nearest point lights shade a view: 32 by default, and at most 256.
+    pub max_lights: u32,
+}
+growing!(FwRendererDesc, fw_init_renderer_desc);
+
+impl Default for FwRendererDesc {
+    fn default() -> Self {
+        let max_lights = RendererDesc::default().max_lights as u32;
+        Self { size: 0, reversed_depth: false, y_up: false, wait_for_pipelines: false, max_lights }
+    }
+}
+
+/// Makes a renderer, whose first packet is a world's first or follows fw_world_resend.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_renderer_create(
+    gpu: Option<&FwGpu>,
+    desc: *const FwRendererDesc,
+    renderer: Option<&mut MaybeUninit<*mut FwRenderer>>,
+) -> FwStatus {
+    give(renderer, || {
+        // SAFETY: the header's contract.
+        let desc = unsafe { FwRendererDesc::read(desc) }?;
+        let settings = RendererDesc::default()
+            .clip_space(ClipSpace::default().reversed_depth(desc.reversed_depth).y_up(desc.y_up))
+            .max_lights(desc.max_lights as usize)
+            .wait_for_pipelines(desc.wait_for_pipelines);
+        let gpu = FwGpu::shared(gpu)?.clone();
+        let renderer = Renderer::new(&gpu.enter()?.gpu, settings)?;
+        Ok(FwRenderer::create((renderer, gpu)))
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_renderer_destroy(renderer: *mut FwRenderer) -> FwStatus {
+    // SAFETY: the header's contract.
+    unsafe { destroy_on_gpu(renderer, |(_, gpu)| gpu) }
+}
+
+/// The bytes that a frame uploaded.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct FwRenderStats {
+    pub size: u32,
+    /// Primitives, meshes and textures.
+    pub scene_bytes: u64,
+    /// The views' constants, lights and orders of blending.
+    pub view_bytes: u64,
+    pub particle_bytes: u64,
+}
+growing!(FwRenderStats, fw_init_render_stats);
+
+/// Records a packet's uploads, simulation and culling into the open frame, outside a pass. `stats` may be null.
+/// After a failure, prepare the same packet again or merge the next one into it, and no change is lost.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_renderer_prepare(
+    renderer: Option<&FwRenderer>,
+    commands: VkCommandBuffer,
+    packet: Option<&FwPacket>,
+    stats: *mut FwRenderStats,
+) -> FwStatus {
+    let prepare = || {
+        let (renderer, gpu) = &mut *FwRenderer::exclusive(renderer)?;
+        let mut frames = gpu.enter()?;
+        // SAFETY: the header's contract.
+        let stats = renderer
+            .prepare(&mut unsafe { frames.current(commands) }?, &*FwPacket::shared(packet)?)?;
+        let (scene_bytes, view_bytes) = (stats.scene_bytes, stats.view_bytes);
+        Ok(FwRenderStats { size: 0, scene_bytes, view_bytes, particle_bytes: stats.particle_bytes })
+    };
+    // SAFETY: the header's contract.
+    call(|| unsafe { FwRenderStats::fill(stats, prepare) })
+}
+
+/// The layout of the set that framewright.glsl and framewright.hlsl read, for your own pipelines.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_renderer_set_layout(
+    renderer: Option<&FwRenderer>,
+    layout: Option<&mut MaybeUninit<VkDescriptorSetLayout>>,
+) -> FwStatus {
+    give(layout, || Ok(FwRenderer::shared(renderer)?.0.set_layout()))
+}
+
+/// A view's set of that layout, for the frame that was just prepared alone.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_renderer_descriptor_set(
+    renderer: Option<&FwRenderer>,
+    commands: VkCommandBuffer,
+    view: FwViewId,
+    set: Option<&mut MaybeUninit<VkDescriptorSet>>,
+) -> FwStatus {
+    give(set, || {
+        let (renderer, gpu) = &*FwRenderer::shared(renderer)?;
+        let mut frames = gpu.enter()?;
+        // SAFETY: the header's contract.
+        Ok(renderer.descriptor_set(&unsafe { frames.current(commands) }?, view.into())?)
+    })
+}

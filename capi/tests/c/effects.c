@@ -1,0 +1,104 @@
+#include "check.h"
+
+#include <math.h>
+
+static const char stream[] = "Effect(version: 1, parameters: {\"rate\": 40}, emitters: [Emitter(name: \"a\","
+                             "spawn: [Rate(\"user.rate\"), Lifetime(9), Sphere(1)])])";
+
+static const char debris[] =
+    "Effect(version: 1, channels: {\"hits\": {\"position\": Position, \"tint\": Vec4}}, emitters: ["
+    "Emitter(name: \"a\", spawn: [FromChannel(\"hits\"), Velocity((0, -8, 0))],"
+    "update: [CollideHost], report: [Collision])])";
+
+static FwInstanceId start(FwWorld *world, const char *text, FwEffectId *effect) {
+    OK(fw_effect_add(world, text, strlen(text), effect));
+    const FwInstanceDesc desc = fw_default_instance_desc();
+    FwInstanceId instance;
+    OK(fw_instance_spawn(world, *effect, &desc, &instance));
+    return instance;
+}
+
+static FwInstanceInfo after_a_frame(FwWorld *world, FwInstanceId instance) {
+    OK(fw_world_run_frame(world, 0.25, NULL));
+    FwInstanceInfo info = fw_default_instance_info();
+    OK(fw_instance_info(world, instance, &info));
+    return info;
+}
+
+static void instance_goes_through_its_life(FwScheduler *scheduler, FwWorld *world) {
+    FwEffectId effect;
+    const FwInstanceId instance = start(world, stream, &effect);
+    const FwTransform place = fw_translation(100, 0, 0);
+    OK(fw_instance_teleport(world, instance, &place));
+    FwInstanceInfo info = after_a_frame(world, instance);
+    CHECK(info.status == FW_INSTANCE_STATUS_ACTIVE && info.particles == 10 && info.age == 0.25F);
+    CHECK(info.has_bounds && info.bounds_min.x > 97 && info.bounds_max.x < 103);
+
+    const float rate = 80;
+    FAILS(fw_instance_set_parameter(world, instance, "rat", FW_TYPE_FLOAT, &rate), INVALID, "rat");
+    OK(fw_instance_set_parameter(world, instance, "rate", FW_TYPE_FLOAT, &rate));
+    OK(fw_instance_command(world, instance, FW_INSTANCE_COMMAND_RESTART));
+    FAILS(fw_effect_reload(world, effect, "Effect(verison: 1)", 18), FILE, "1:8");
+    CHECK(after_a_frame(world, instance).particles == 20);
+    OK(fw_instance_command(world, instance, FW_INSTANCE_COMMAND_DEACTIVATE));
+    info = after_a_frame(world, instance);
+    CHECK(info.status == FW_INSTANCE_STATUS_INACTIVE && info.particles == 20);
+
+    OK(fw_instance_command(world, instance, FW_INSTANCE_COMMAND_CLEAR));
+    CHECK(after_a_frame(world, instance).status == FW_INSTANCE_STATUS_COMPLETE);
+    FwInstanceId finished;
+    size_t total = 0;
+    OK(fw_effects_finished(world, &finished, 1, &total));
+    CHECK(total == 1 && finished.generation == instance.generation);
+    OK(fw_instance_command(world, instance, FW_INSTANCE_COMMAND_RELEASE));
+    FAILS(fw_instance_info(world, instance, &info), STALE, "instance");
+    FAILS(fw_effect_load(world, "missing.ron", NULL), FILE, "missing.ron");
+}
+
+static bool hit_the_ground(FwPosition from, FwPosition to, FwHit *hit, void *world) {
+    FAILS(fw_world_resend(world), BUSY, "world");
+    *hit = (FwHit){(float)(from.y / (from.y - to.y)), {0, 1, 0}};
+    return from.y >= 0 && to.y < 0;
+}
+
+static void channel_spawns_particles_that_hit_the_hosts_world(FwScheduler *scheduler, FwWorld *world) {
+    FwEffectId effect;
+    const FwInstanceId instance = start(world, debris, &effect);
+    OK(fw_effects_set_collision_query(world, hit_the_ground, world));
+    const FwPosition hits[] = {{4, 0.5, 0}, {9, 50, 0}, {7, 0.5, 0}};
+    const FwVec4 *tints = (const FwVec4 *)((const float[13]){0} + 1);
+    const FwColumn columns[] = {{"position", FW_TYPE_POSITION, hits}, {"tint", FW_TYPE_VEC4, tints}};
+    OK(fw_effects_write_channel(world, "hits", columns, 2, 3));
+    CHECK(after_a_frame(world, instance).particles == 3);
+    FwParticleEvent *first = malloc(sizeof *first);
+    size_t total = 0;
+    OK(fw_effects_events(world, first, 1, &total));
+    CHECK(total == 2 && first->kind == FW_PARTICLE_EVENT_KIND_COLLISION && fabs(first->position.x - 4) < 1e-4);
+    free(first);
+}
+
+static void state_hash_is_the_same_on_any_scheduler(FwScheduler *unused, FwWorld *world) {
+    FwSchedulerDesc threads = fw_default_scheduler_desc();
+    threads.serial_seed = 7;
+    const FwWorldDesc settings = fw_default_world_desc();
+    FwScheduler *serial = NULL;
+    FwWorld *worlds[2] = {world, NULL};
+    OK(fw_scheduler_create(&threads, &serial));
+    OK(fw_world_create(serial, &settings, &worlds[1]));
+    OK(fw_scheduler_destroy(serial));
+    uint64_t before = 0, hashes[2];
+    OK(fw_world_state_hash(world, &before));
+    for (int n = 0; n < 2; ++n) {
+        FwEffectId effect;
+        after_a_frame(worlds[n], start(worlds[n], stream, &effect));
+        OK(fw_world_state_hash(worlds[n], &hashes[n]));
+    }
+    CHECK(hashes[0] == hashes[1] && hashes[0] != before);
+    OK(fw_world_destroy(worlds[1]));
+}
+
+void test_effects(void) {
+    RUN(instance_goes_through_its_life);
+    RUN(channel_spawns_particles_that_hit_the_hosts_world);
+    RUN(state_hash_is_the_same_on_any_scheduler);
+}

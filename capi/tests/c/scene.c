@@ -1,0 +1,114 @@
+#include "check.h"
+
+#include <math.h>
+
+static size_t bytes_of_next_packet(FwWorld *world, FwPacket *packet) {
+    size_t bytes = 0;
+    OK(fw_world_write_packet(world, packet));
+    OK(fw_packet_primitive_bytes(packet, &bytes));
+    return bytes;
+}
+
+static void primitives_keep_what_they_are_given_and_send_only_changes(FwScheduler *scheduler, FwWorld *world) {
+    FwPrimitiveDesc desc = fw_default_primitive_desc(), found = desc;
+    desc.layers = 6;
+    desc.lightmap_index = 9;
+    desc.custom[7] = 1.5F;
+    FwPrimitiveId ids[100];
+    FwTransform places[100], place;
+    for (int n = 0; n < 100; ++n) {
+        places[n] = fw_translation(0, 0, 0);
+        OK(fw_primitive_add(world, &desc, &places[n], &ids[n]));
+    }
+    OK(fw_primitive_get(world, ids[99], &found));
+    CHECK(found.layers == 6 && found.lightmap_index == 9 && found.custom[7] == 1.5F && !found.hidden);
+    FwPacket *packet = NULL;
+    OK(fw_packet_create(&packet));
+    const size_t everything = bytes_of_next_packet(world, packet);
+    CHECK(bytes_of_next_packet(world, packet) == 0);
+
+    // A quarter turn about Z takes X to Y.
+    places[1] = fw_transform((FwPosition){1e7, 2, 3}, (FwVec4){0, 0, 0.7071068F, 0.7071068F}, (FwVec3){2, 1, 1});
+    OK(fw_primitive_set_transforms(world, ids, places, 2));
+    OK(fw_primitive_get_transform(world, ids[1], &place));
+    CHECK(place.translation.x == 1e7 && place.translation.z == 3 && fabsf(place.axes[0].y - 2) < 1e-5F);
+    const size_t two_moves = bytes_of_next_packet(world, packet);
+    CHECK(two_moves >= 128 && two_moves <= 136);
+    OK(fw_world_resend(world));
+    CHECK(bytes_of_next_packet(world, packet) == everything);
+
+    OK(fw_primitive_remove(world, ids[50]));
+    FAILS(fw_primitive_set_transforms(world, ids, places, 100), STALE, "primitive");
+    places[0].translation.y = NAN;
+    FAILS(fw_primitive_teleport(world, ids[0], &places[0]), INVALID, "finite");
+    OK(fw_packet_destroy(packet));
+}
+
+static void packets_merge_only_in_order(FwScheduler *scheduler, FwWorld *world) {
+    FwPacket *packets[3];
+    for (int n = 0; n < 3; ++n) {
+        OK(fw_packet_create(&packets[n]));
+        OK(fw_world_write_packet(world, packets[n]));
+    }
+    FAILS(fw_packet_merge(packets[0], packets[0]), BUSY, "packet");
+    FAILS(fw_packet_merge(packets[0], packets[2]), SEQUENCE, "");
+    OK(fw_packet_merge(packets[0], packets[1]));
+    OK(fw_packet_merge(packets[0], packets[2]));
+    for (int n = 0; n < 3; ++n) OK(fw_packet_destroy(packets[n]));
+}
+
+static void assets_are_checked_and_stay_while_they_are_used(FwScheduler *scheduler, FwWorld *world) {
+    FwPrimitiveDesc primitive = fw_default_primitive_desc();
+    const FwVec3 corners[] = {{0, 0, 0}, {1, 0, 0}, {0, 1, 0}};
+    uint32_t indices[] = {0, 1, 3};
+    FwMeshDesc mesh = fw_default_mesh_desc();
+    mesh.vertex_count = mesh.index_count = 3;
+    mesh.indices = indices;
+    FAILS(fw_mesh_add(world, &mesh, NULL), NULL, "positions");
+    mesh.positions = mesh.normals = corners;
+    FAILS(fw_mesh_add(world, &mesh, NULL), INVALID, "3");
+    indices[2] = 2;
+    OK(fw_mesh_add(world, &mesh, &primitive.mesh));
+
+    FwMaterialDesc material = fw_default_material_desc();
+    FwTextureDesc texture = fw_default_texture_desc();
+    texture.rgba = (const uint8_t[8]){0};
+    texture.width = texture.height = UINT32_MAX;
+    FAILS(fw_texture_add(world, &texture, NULL), INVALID, "too long");
+    texture.width = 2;
+    texture.height = 1;
+    OK(fw_texture_add(world, &texture, &material.texture));
+    OK(fw_material_add(world, &material, &primitive.material));
+    FwPrimitiveId id;
+    const FwTransform origin = fw_translation(0, 0, 0);
+    OK(fw_primitive_add(world, &primitive, &origin, &id));
+
+    FAILS(fw_texture_remove(world, material.texture), INVALID, "use");
+    FAILS(fw_mesh_remove(world, primitive.mesh), INVALID, "use");
+    OK(fw_primitive_remove(world, id));
+    OK(fw_material_remove(world, primitive.material));
+    OK(fw_texture_remove(world, material.texture));
+    FAILS(fw_primitive_add(world, &primitive, &origin, NULL), STALE, "material");
+}
+
+static void views_and_lights_refuse_nonsense(FwScheduler *scheduler, FwWorld *world) {
+    FwViewDesc camera = fw_default_view_desc();
+    FwViewId view;
+    OK(fw_view_add(world, &camera, &view));
+    camera.projection = (const double[16]){0};
+    FAILS(fw_view_set(world, view, &camera), INVALID, "projection");
+    OK(fw_view_remove(world, view));
+    FwLightDesc lamp = fw_default_light_desc();
+    FwLightId light;
+    OK(fw_light_add(world, &lamp, &light));
+    lamp.range = NAN;
+    FAILS(fw_light_set(world, light, &lamp), INVALID, "range");
+    OK(fw_light_remove(world, light));
+}
+
+void test_scene(void) {
+    RUN(primitives_keep_what_they_are_given_and_send_only_changes);
+    RUN(packets_merge_only_in_order);
+    RUN(assets_are_checked_and_stay_while_they_are_used);
+    RUN(views_and_lights_refuse_nonsense);
+}

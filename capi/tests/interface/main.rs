@@ -1,0 +1,113 @@
+//! Uses the C interface as a host would: installed, and found through pkg-config or CMake.
+
+mod header;
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use framewright_tests::hosts::{self, output_of};
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+const WARNINGS: [&str; 6] = [
+    "-Wall",
+    "-Wextra",
+    "-Wpedantic",
+    "-Werror",
+    "-Wno-unused-parameter",
+    "-Wno-missing-field-initializers",
+];
+
+/// The libraries that Cargo built for this test, installed by CMake and then moved.
+static PREFIX: LazyLock<PathBuf> = LazyLock::new(|| {
+    let (build, installed, moved) = (scratch("package"), scratch("installed"), scratch("moved"));
+    let libraries = std::env::current_exe().unwrap().with_file_name("");
+    let mut configure = cmake(ROOT.as_ref(), &build, "FRAMEWRIGHT_PREBUILT", &libraries);
+    output_of(configure.arg("-DCMAKE_INSTALL_LIBDIR=lib"));
+    output_of(Command::new("cmake").arg("--install").arg(build).arg("--prefix").arg(&installed));
+    fs::rename(installed, &moved).unwrap();
+    moved
+});
+
+/// A path at which there is nothing.
+fn scratch(name: &str) -> PathBuf {
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("capi").join(name);
+    _ = fs::remove_dir_all(&path);
+    path
+}
+
+fn cmake(source: &Path, build: &Path, setting: &str, value: &Path) -> Command {
+    let mut command = Command::new("cmake");
+    command.arg("-S").arg(source).arg("-B").arg(build);
+    command.arg(format!("-D{setting}={}", value.display()));
+    command
+}
+
+fn pkg_config(arguments: &[&str]) -> String {
+    let mut command = Command::new("pkg-config");
+    command.env("PKG_CONFIG_PATH", PREFIX.join("lib/pkgconfig"));
+    output_of(command.args(arguments).arg("framewright"))
+}
+
+/// Builds a program on the shared library.
+fn compile(compiler: &str, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> PathBuf {
+    let program = PREFIX.join(format!("test-{compiler}"));
+    let mut command = Command::new(compiler);
+    command.current_dir(ROOT).args(WARNINGS).args(arguments).args(["-g", "-pthread", "-o"]);
+    command.arg(&program).args(pkg_config(&["--cflags", "--libs"]).split_whitespace());
+    output_of(command.arg(format!("-Wl,-rpath,{}/lib", PREFIX.display())));
+    program
+}
+
+#[test]
+fn package_has_the_crates_version_and_the_shader_includes() {
+    assert_eq!(pkg_config(&["--modversion"]).trim(), env!("CARGO_PKG_VERSION"));
+    assert!(PREFIX.join("share/framewright/shaders/framewright.glsl").exists());
+}
+
+#[test]
+fn c_tests_pass_and_are_clean_under_valgrind() {
+    let files = fs::read_dir(Path::new(ROOT).join("tests/c")).unwrap().map(|it| it.unwrap().path());
+    let sources = files.filter(|file| file.extension() == Some("c".as_ref()));
+    let program = compile("cc", sources.chain(["-std=c11".into()]));
+    output_of(Command::new(&program).current_dir(&*PREFIX));
+    let mut valgrind = Command::new("valgrind");
+    valgrind.args(["-q", "--error-exitcode=9", "--leak-check=full", "--fair-sched=yes"]);
+    output_of(valgrind.arg(program).current_dir(&*PREFIX));
+}
+
+#[test]
+fn every_function_answers_nulls_and_the_backend_refuses_misuse() {
+    let header = fs::read_to_string(PREFIX.join("include/framewright.h")).unwrap();
+    let names = header.lines().filter_map(|line| line.strip_prefix("FwStatus ")?.split_once('('));
+    let calls: Vec<_> = names.map(|(name, _)| format!("CALL({name})")).collect();
+    let functions = format!("-DFUNCTIONS={}", calls.concat());
+    let sources = ["tests/misuse.cpp", "examples/cpp_host/engine.cpp"];
+    let program = compile("c++", sources.into_iter().chain(["-std=c++17", &functions, "-lvulkan"]));
+
+    let answers = hosts::validated(&mut Command::new(program));
+    assert!(calls.len() > 80 && answers.lines().count() == calls.len());
+    for line in answers.lines() {
+        let [name, nulls, zeros] = line.split(' ').collect::<Vec<_>>()[..] else {
+            panic!("{line}")
+        };
+        let (ok, null, version, panic) = ("0", "1", "5", "12");
+        let expected = match name {
+            "fw_check_version" => version,
+            _ if name == "fw_set_logger" || name.ends_with("_destroy") => ok,
+            _ => null,
+        };
+        assert!(nulls == expected && zeros != panic, "{line}");
+    }
+}
+
+#[test]
+fn cpp_host_built_by_cmake_draws_the_stage_under_validation() {
+    let (source, build) = (Path::new(ROOT).join("examples/cpp_host"), scratch("host"));
+    let mut configure = cmake(&source, &build, "CMAKE_PREFIX_PATH", &PREFIX);
+    output_of(configure.env("CXXFLAGS", WARNINGS.join(" ")));
+    output_of(Command::new("cmake").arg("--build").arg(&build));
+    hosts::check(&build.join("cpp_host"), &build.join("frame.ppm"));
+}

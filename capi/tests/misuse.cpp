@@ -1,0 +1,114 @@
+// Calls every function with nulls and zeros, and the Vulkan backend out of order.
+
+#include "../examples/cpp_host/engine.hpp"
+#include "c/check.h"
+
+#include <type_traits>
+
+// The test's runner defines it as a CALL for each function in the header that gives a status.
+#ifndef FUNCTIONS
+#define FUNCTIONS
+#endif
+#define CALL(function) call_with_zeros(#function, function);
+
+namespace {
+
+struct Host {
+    Engine engine;
+    FwScheduler *scheduler = nullptr;
+    FwWorld *world = nullptr;
+    FwPacket *packet = nullptr;
+    FwGpu *gpu = nullptr;
+    FwRenderer *renderer = nullptr;
+    bool is_full = false;
+
+    Host() {
+        const FwSchedulerDesc threads = fw_default_scheduler_desc();
+        const FwWorldDesc settings = fw_default_world_desc();
+        const FwRendererDesc conventions = fw_default_renderer_desc();
+        FwGpuDesc desc = fw_default_gpu_desc();
+        desc.get_instance_proc_addr = vkGetInstanceProcAddr;
+        desc.instance = engine.instance;
+        desc.physical_device = engine.physical_device;
+        FAILS(fw_gpu_create(&desc, &gpu), NULL, "device");
+        desc.device = engine.device;
+        desc.user = this;
+        desc.allocate = allocate;
+        FAILS(fw_gpu_create(&desc, &gpu), NULL, "free");
+        desc.free = [](const FwMemory *memory, void *user) { static_cast<Host *>(user)->engine.free(memory->block); };
+        OK(fw_gpu_create(&desc, &gpu));
+        OK(fw_renderer_create(gpu, &conventions, &renderer));
+        OK(fw_scheduler_create(&threads, &scheduler));
+        OK(fw_world_create(scheduler, &settings, &world));
+        OK(fw_packet_create(&packet));
+    }
+
+    static VkResult allocate(const FwMemoryRequest *request, FwMemory *memory, void *user) {
+        Host &host = *static_cast<Host *>(user);
+        FAILS(fw_gpu_frame_finished(host.gpu, 0), BUSY, "GPU");
+        FAILS(fw_gpu_destroy(host.gpu), BUSY, "GPU");
+        if (host.is_full) return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+        Allocation found;
+        CHECK(host.engine.allocate(request->requirements, true, found) == VK_SUCCESS);
+        *memory = {found.memory, 0, found.mapped, 0};
+        return VK_SUCCESS;
+    }
+
+    template <class T> T live_or_zero() {
+        if constexpr (std::is_same_v<T, FwScheduler *>) return scheduler;
+        if constexpr (std::is_same_v<T, FwWorld *>) return world;
+        if constexpr (std::is_same_v<T, FwGpu *>) return gpu;
+        if constexpr (std::is_same_v<T, FwRenderer *>) return renderer;
+        return T{};
+    }
+
+    template <class... Arguments> void call_with_zeros(const char *name, FwStatus (*function)(Arguments...)) {
+        const bool destroys = strstr(name, "_destroy") != nullptr;
+        const FwStatus nulls = function(Arguments{}...);
+        printf("%s %d %d\n", name, nulls, destroys ? nulls : function(live_or_zero<Arguments>()...));
+    }
+
+    void call_every_function() { FUNCTIONS }
+
+    void frames_out_of_order_are_refused_and_a_full_device_loses_nothing() {
+        const FwPrimitiveDesc primitive = fw_default_primitive_desc();
+        const FwTransform origin = fw_translation(0, 0, 0);
+        for (int n = 0; n < 10000; ++n) OK(fw_primitive_add(world, &primitive, &origin, nullptr));
+        OK(fw_world_write_packet(world, packet));
+        VkCommandBuffer commands = engine.begin_frame(0);
+        FAILS(fw_renderer_prepare(renderer, commands, packet, nullptr), INVALID, "fw_gpu_begin_frame");
+        uint64_t number = 0;
+        OK(fw_gpu_begin_frame(gpu, commands, &number));
+        FAILS(fw_gpu_frame_finished(gpu, number + 1), INVALID, "not been begun");
+        is_full = true;
+        FAILS(fw_renderer_prepare(renderer, commands, packet, nullptr), OUT_OF_MEMORY, "bytes");
+        is_full = false;
+        FwRenderStats stats = fw_default_render_stats();
+        OK(fw_renderer_prepare(renderer, commands, packet, &stats));
+        CHECK(stats.scene_bytes >= 640000);
+        FAILS(fw_renderer_prepare(renderer, commands, packet, nullptr), SEQUENCE, "");
+        VkDescriptorSet set = VK_NULL_HANDLE;
+        FAILS(fw_renderer_descriptor_set(renderer, commands, FwViewId{}, &set), INVALID, "prepared");
+        engine.submit(0);
+        vkDeviceWaitIdle(engine.device);
+    }
+
+    void objects_are_destroyed_in_any_order_and_give_all_memory_back() {
+        OK(fw_scheduler_destroy(scheduler));
+        OK(fw_gpu_destroy(gpu));
+        OK(fw_world_destroy(world));
+        OK(fw_renderer_destroy(renderer));
+        OK(fw_packet_destroy(packet));
+        // The engine's two attachments and its buffer remain.
+        CHECK(engine.live_allocations == 3);
+    }
+};
+
+} // namespace
+
+int main() {
+    Host host;
+    host.call_every_function();
+    host.frames_out_of_order_are_refused_and_a_full_device_loses_nothing();
+    host.objects_are_destroyed_in_any_order_and_give_all_memory_back();
+}
