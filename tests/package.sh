@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# Meets the last commit as a user would, from outside the checkout. `./dev package` runs this.
+set -euo pipefail
+
+root=$(cd "$(dirname "$0")/.." && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+# Everything is built several times over, so it shares one folder and is not optimised.
+export CARGO_TARGET_DIR=$root/target/outside CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_PROFILE_DEV_DEBUG=false
+export CARGO_INCREMENTAL=0
+crates=(framewright{,-jobs,-shaders,-vulkan,-capi,-viewer})
+git clone -q "$root" "$work/source"
+url=file://$work/source
+
+step() { echo "package: $*" >&2; }
+
+# Runs the integration guide's first program in a new project, whose dependencies on us come on standard input.
+first_frame() (
+    cargo new -q --vcs none "$work/$1"
+    cd "$work/$1"
+    cat >>Cargo.toml
+    cargo add -q image --no-default-features --features png
+    awk '/^```/ && inside { exit } inside; /^```rust/ { inside = 1 }' "$work/source/docs/integration.md" >src/main.rs
+    cargo run -q | grep -F 'the middle is [255, 0, 0, 255]'
+    test -s frame.png
+)
+
+step "each crate packages, with its README and licences"
+cd "$work/source"
+cargo package -q --locked "${crates[@]/#/--package=}"
+version=$(cargo pkgid framewright | sed 's/.*[@#]//')
+for crate in "${crates[@]}"; do
+    tar -xf "$CARGO_TARGET_DIR/package/$crate-$version.crate" -C "$work"
+    test -s "$work/$crate-$version/README.md"
+    for licence in LICENSE-*; do cmp "$licence" "$work/$crate-$version/$licence"; done
+done
+
+step "a new project draws a frame with the packaged crates"
+{
+    printf '%s = "%s"\n' framewright "$version" framewright-vulkan "$version"
+    echo '[patch.crates-io]'
+    for crate in "${crates[@]::4}"; do echo "$crate.path = '$work/$crate-$version'"; done
+} | first_frame by-package
+
+step "a new project draws a frame by git URL"
+printf '%s.git = "%s"\n' framewright "$url" framewright-vulkan "$url" | first_frame by-git
+
+step "the installed viewer plays the demo in an empty folder"
+mkdir "$work/empty" && cd "$work/empty"
+cargo install -q --debug --locked --git "$url" --root "$work/installed" framewright-viewer
+"$work/installed/bin/framewright" run --frames 2 --scale 0.1 --size 320x180
+test -s frame.png
+
+step "CMake builds the C interface for a server, as a subdirectory, and its tests pass"
+cat >CMakeLists.txt <<CMAKE
+cmake_minimum_required(VERSION 3.21)
+project(server C)
+add_subdirectory("$work/source/capi" framewright)
+file(GLOB sources "$work/source/capi/tests/c/*.c")
+add_executable(server \${sources})
+target_link_libraries(server PRIVATE Framewright::shared)
+CMAKE
+cmake -B build --log-level=WARNING -DFRAMEWRIGHT_VULKAN=OFF -DFRAMEWRIGHT_PROFILE=dev \
+    -DFRAMEWRIGHT_TARGET_DIR="$CARGO_TARGET_DIR"
+cmake --build build
+build/server
+step "all passed"
