@@ -14,7 +14,7 @@ use crate::stage::Game;
 /// Compiles one of the shipped effects, which is built into the program.
 macro_rules! shipped {
     ($name:literal) => {
-        Effect::from_ron(include_str!(concat!("../../../runtime/effects/", $name, ".ron")))?
+        Effect::from_ron(framewright::shipped_effect($name).expect(concat!($name, " is shipped")))?
     };
 }
 
