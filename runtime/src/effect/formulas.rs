@@ -3,7 +3,7 @@
 use super::graph::{Graph, Operand};
 use super::ir::{Id, Op};
 use std::array::from_fn;
-use std::f32::consts::{FRAC_PI_2, LN_2, LOG2_E, PI, SQRT_2, TAU};
+use std::f32::consts::{FRAC_PI_2, LN_2, LOG2_E, PI, SQRT_2};
 
 const SIGN: u32 = 1 << 31;
 
@@ -53,34 +53,12 @@ impl Graph {
         coefficients.iter().rev().fold(zero, |sum, &coefficient| self.mul_add(sum, x, coefficient))
     }
 
-    /// The Taylor series of `sin(2πx)`, good to 1e-7 within a quarter turn of zero.
-    fn small_sine(&mut self, turns: Id) -> Id {
-        let square = self.mul(turns, turns);
-        let series = [TAU, -41.341_7, 81.605_25, -76.705_86, 42.058_693, -15.094_643];
-        let sum = self.polynomial(square, &series);
-        self.mul(sum, turns)
-    }
-
-    /// An angle in turns, within half a turn of zero.
-    fn reduce(&mut self, radians: Id) -> Id {
-        let turns = self.mul(radians, 1.0 / TAU);
-        let whole = self.round(turns);
-        self.sub(turns, whole)
-    }
-
     pub(super) fn sin(&mut self, radians: Id) -> Id {
-        let turns = self.reduce(radians);
-        let (above, below) = (self.sub(0.5, turns), self.sub(-0.5, turns));
-        let folded = self.min(above, turns);
-        let folded = self.max(below, folded);
-        self.small_sine(folded)
+        self.sine(radians, 0.0)
     }
 
     pub(super) fn cos(&mut self, radians: Id) -> Id {
-        let turns = self.reduce(radians);
-        let distance = self.abs(turns);
-        let complement = self.sub(0.25, distance);
-        self.small_sine(complement)
+        self.sine(radians, 0.25)
     }
 
     pub(super) fn atan2(&mut self, y: Id, x: Id) -> Id {

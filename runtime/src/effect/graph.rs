@@ -73,6 +73,7 @@ impl Graph {
         sqrt = Sqrt(a);
         floor = Floor(a);
         round = Round(a);
+        sine = Sine(radians, turns);
         less = Less(a, b);
         less_equal = LessEqual(a, b);
         equal = Equal(a, b);

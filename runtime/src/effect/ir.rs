@@ -1,8 +1,10 @@
 //! The intermediate form: straight-line code over 32-bit words, for one particle or instance.
 //!
-//! It has no branches, vectors or library functions. Sines and exponentials are spelled out in
-//! these few operations, each of which IEEE 754 defines exactly, so every SIMD width gives the same
-//! bits and a shader needs one line for each [`Op`]. A bool is a word of all ones or all zeros.
+//! It has no branches, vectors or library functions. Those are spelled out in these few
+//! operations, whose every rounding IEEE 754 defines, so every SIMD width gives the same bits and a
+//! shader needs one line for each [`Op`]. A bool is a word of all ones or all zeros.
+
+use std::f32::consts::TAU;
 
 /// A value: the index of the node that computes it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -30,6 +32,8 @@ pub(crate) enum Op {
     Sqrt,
     Floor,
     Round,
+    /// The sine of `a` radians and `b` turns, where `b` is 0, or a quarter for the cosine.
+    Sine,
     Less,
     LessEqual,
     Equal,
@@ -54,6 +58,10 @@ pub(crate) enum Op {
 
 /// The odd multipliers of [`hash`]: 2³²/φ, and those of the public-domain `lowbias32` mixer.
 pub(crate) const HASH_FACTORS: [u32; 3] = [0x9e37_79b9, 0x7feb_352d, 0x846c_a68b];
+
+/// The Taylor series of `sin(2πx) / x` in `x²`, good to 1e-7 within a quarter turn of zero.
+pub(crate) const SINE_SERIES: [f32; 6] =
+    [TAU, -41.341_7, 81.605_25, -76.705_86, 42.058_693, -15.094_643];
 
 /// Every random number is this function of counters, so none depends on order or timing.
 pub(crate) fn hash(seed: u32, counter: u32) -> u32 {
@@ -94,6 +102,13 @@ impl Op {
             Self::Sqrt => x.sqrt().to_bits(),
             Self::Floor => x.floor().to_bits(),
             Self::Round => x.round_ties_even().to_bits(),
+            Self::Sine => {
+                let turns = x * (1.0 / TAU);
+                let turns = turns - turns.round_ties_even() + y;
+                let folded = max(-0.5 - turns, min(0.5 - turns, turns));
+                let horner = |sum: f32, term: f32| sum * (folded * folded) + term;
+                (SINE_SERIES.into_iter().rev().reduce(horner).unwrap_or(0.0) * folded).to_bits()
+            }
             Self::Less => mask(x < y),
             Self::LessEqual => mask(x <= y),
             Self::Equal => mask(x == y),

@@ -55,6 +55,7 @@ fn apply(op: Op, [a, b, c]: [Known; 3]) -> Known {
         (Op::Floor | Op::Round, ..) => a.corners(a, float(op)),
         (Op::Sqrt, ..) => Between(low.max(0.0).sqrt(), high.max(0.0).sqrt()),
         (Op::Ramp | Op::Unit, ..) => Between(0.0, 1.0),
+        (Op::Sine, ..) => Between(-1.001, 1.001),
         (Op::Select, Exactly(0), ..) => c,
         (Op::Select, Exactly(u32::MAX), ..) => b,
         (Op::Select, ..) => Between(other_low.min(c.ends().0), other_high.max(c.ends().1)),

@@ -3,7 +3,7 @@
 //! Only numbers reach the source, never a name from the effect's file. Every value is a `u32`, and
 //! `real` and `bits` convert, which costs nothing once a driver has inlined them.
 
-use super::ir::{HASH_FACTORS, Id, Input, Node, Op, Program};
+use super::ir::{HASH_FACTORS, Id, Input, Node, Op, Program, SINE_SERIES};
 
 /// Where a shader finds what a program is given. Each answer is an expression of type `u32`.
 pub(crate) trait Operands {
@@ -15,6 +15,9 @@ pub(crate) trait Operands {
 /// The functions that [`statements`] call.
 pub(crate) fn prelude() -> String {
     let [first, second, third] = HASH_FACTORS;
+    let per_radian = 1.0 / std::f32::consts::TAU;
+    let terms = SINE_SERIES.iter().rev().map(|term| format!("{term}f"));
+    let series = terms.reduce(|sum, term| format!("({sum} * square + {term})")).unwrap_or_default();
     format!(
         "fn real(a: u32) -> f32 {{ return bitcast<f32>(a); }}
 fn bits(x: f32) -> u32 {{ return bitcast<u32>(x); }}
@@ -25,6 +28,13 @@ fn is_finite(a: u32) -> bool {{ return (a & 0x7f800000u) != 0x7f800000u; }}
 fn to_int(a: u32) -> u32 {{
     let whole = select(bitcast<u32>(i32(real(a))), 0x7fffffffu, real(a) >= 2147483648.0);
     return select(whole, 0u, (a & 0x7fffffffu) > 0x7f800000u);
+}}
+fn sine(radians: f32, phase: f32) -> f32 {{
+    let whole = radians * {per_radian}f;
+    let turns = whole - round(whole) + phase;
+    let folded = greater(-0.5 - turns, lesser(0.5 - turns, turns));
+    let square = folded * folded;
+    return {series} * folded;
 }}
 fn hash(seed: u32, counter: u32) -> u32 {{
     var x = seed ^ (counter * {first}u);
@@ -73,6 +83,7 @@ fn operation(op: Op, [a, b, c]: [String; 3]) -> String {
         Op::Sqrt => format!("bits(sqrt({x}))"),
         Op::Floor => format!("bits(floor({x}))"),
         Op::Round => format!("bits(round({x}))"),
+        Op::Sine => format!("bits(sine({x}, {y}))"),
         Op::Less => format!("mask({x} < {y})"),
         Op::LessEqual => format!("mask({x} <= {y})"),
         Op::Equal => format!("mask({x} == {y})"),

@@ -32,8 +32,8 @@ impl Grid {
         if stride <= self.stride {
             return;
         }
-        // With a stride of whole pages, every column would compete for the same cache sets.
-        let stride = stride + usize::from(stride.is_multiple_of(32));
+        // Columns that lie about whole pages apart would compete for the same cache sets.
+        let stride = if stride < 32 { stride } else { (stride + 3).next_multiple_of(8) - 3 };
         let mut vectors = Vec::with_capacity(stride * self.columns);
         for column in 0..self.columns {
             vectors.extend_from_slice(self.lanes(column));

@@ -40,13 +40,14 @@ impl Lookahead {
     #[inline(always)]
     pub(super) fn fetch(&mut self, count: usize) {
         let end = self.horizon.min(self.vectors.start + count);
-        while self.vectors.start < end {
-            let mut line = self.start.wrapping_add(self.vectors.start);
-            for _ in 0..self.columns {
+        let Self { start, stride, columns, .. } = *self;
+        for vector in self.vectors.start..end {
+            let mut line = start.wrapping_add(vector);
+            for _ in 0..columns {
                 prefetch::line(line);
-                line = line.wrapping_add(self.stride);
+                line = line.wrapping_add(stride);
             }
-            self.vectors.start += 1;
         }
+        self.vectors.start = self.vectors.start.max(end);
     }
 }

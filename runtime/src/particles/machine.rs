@@ -7,9 +7,10 @@ use super::grid::{Grid, LANES, Lanes};
 use super::lookahead::Lookahead;
 use super::tables::Surroundings;
 use super::tape::{Code, Place, Step, Tape};
-use crate::effect::ir::{HASH_FACTORS, Op};
+use crate::effect::ir::{HASH_FACTORS, Op, SINE_SERIES};
 use fearless_simd::{dispatch, f32x16, i32x16, mask32x16, prelude::*, u32x16};
 use std::cell::Cell;
+use std::f32::consts::TAU;
 use std::ops::Range;
 
 /// The most vectors in a run, and so the length of a register.
@@ -60,10 +61,11 @@ macro_rules! kernel {
         }
     };
     (@bind $machine:ident, $simd:ident, $to:ident, [], [$($name:ident)*], $body:expr) => {
-        for (index, to) in $to.iter().enumerate() {
+        // One index for all the slices makes a shorter loop than an iterator beside it does.
+        for index in 0..$to.len() {
             $(let $name = Fetch::fetch($name, $simd, index);)*
             let result: u32x16<_> = $body;
-            to.set(Lanes(result.to_array()));
+            $to[index].set(Lanes(result.to_array()));
         }
     };
 }
@@ -147,6 +149,14 @@ fn horner<S: Simd>(x: f32x16<S>, coefficients: &[f32]) -> u32x16<S> {
 }
 
 #[inline(always)]
+fn sine<S: Simd>(radians: f32x16<S>, phase: f32x16<S>) -> u32x16<S> {
+    let (turns, half) = (radians * (1.0 / TAU), f32x16::splat(phase.token(), 0.5));
+    let turns = turns - turns.round_ties_even() + phase;
+    let folded = max(-half - turns, min(half - turns, turns));
+    (real(horner(folded * folded, &SINE_SERIES)) * folded).bitcast()
+}
+
+#[inline(always)]
 fn to_float<S: Simd>(integers: u32x16<S>) -> f32x16<S> {
     integers.bitcast::<i32x16<S>>().to_float()
 }
@@ -217,14 +227,25 @@ impl<'a> Machine<'a> {
         ahead: &mut Lookahead,
     ) {
         // A few lines before each step keep the memory busy without filling its queues.
-        let share = (RUN * 3 / 4).div_ceil(tape.steps.len().max(1));
+        let (share, mut owed) = (RUN * 7 / 8 * 256 / tape.steps.len().max(1), 255);
         for step in &tape.steps {
-            ahead.fetch(share);
+            owed += share;
+            ahead.fetch(owed / 256);
+            owed %= 256;
             match step.code {
                 Code::Op(op) => self.operate(simd, op, step),
                 Code::Linear([base, first, second]) => kernel!(self, simd, step, |a, b| {
                     (real(b) * second + (real(a) * first + base)).bitcast()
                 }),
+                Code::Slope([scale, offset, rise, base]) => kernel!(self, simd, step, |x| {
+                    (saturate(real(x) * scale + offset) * rise + base).bitcast()
+                }),
+                Code::SumTimes => {
+                    kernel!(self, simd, step, |a, b, c| ((real(a) + real(b)) * real(c)).bitcast())
+                }
+                Code::LessProduct => {
+                    kernel!(self, simd, step, |a, b, c| (real(a) - real(b) * real(c)).bitcast())
+                }
                 Code::Polynomial { ref coefficients, degree } => match degree {
                     2 => kernel!(self, simd, step, |x| horner(real(x), &coefficients[..3])),
                     3 => kernel!(self, simd, step, |x| horner(real(x), &coefficients[..4])),
@@ -264,6 +285,7 @@ impl<'a> Machine<'a> {
             Op::Sqrt => kernel!(self, simd, step, |a| real(a).sqrt().bitcast()),
             Op::Floor => kernel!(self, simd, step, |a| real(a).floor().bitcast()),
             Op::Round => kernel!(self, simd, step, |a| real(a).round_ties_even().bitcast()),
+            Op::Sine => kernel!(self, simd, step, |a, b| sine(real(a), real(b))),
             Op::Less => kernel!(self, simd, step, |a, b| words(real(a).simd_lt(real(b)))),
             Op::LessEqual => kernel!(self, simd, step, |a, b| words(real(a).simd_le(real(b)))),
             Op::Equal => kernel!(self, simd, step, |a, b| words(real(a).simd_eq(real(b)))),

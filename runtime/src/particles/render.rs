@@ -189,11 +189,17 @@ impl Packer<'_> {
                 rotation | (frame << 16),
                 id,
             ]);
-            let (pairs, odd) = bytemuck::cast_slice_mut::<_, u32>(records).as_chunks_mut::<LANES>();
-            if let Some(last) = packed.get(pairs.len()).filter(|_| !odd.is_empty()) {
-                odd.copy_from_slice(&last.to_array()[..LANES / 2]);
+            let words = bytemuck::cast_slice_mut::<_, u32>(records);
+            // With a length that is known, the records go straight from registers to the packet.
+            if words.len() == 8 * LANES {
+                words
+                    .chunks_exact_mut(LANES)
+                    .zip(packed)
+                    .for_each(|(to, pair)| pair.store_slice(to));
+            } else {
+                let packed = packed.map(|pair| pair.to_array());
+                words.copy_from_slice(&packed.as_flattened()[..words.len()]);
             }
-            pairs.iter_mut().zip(packed).for_each(|(to, pair)| *to = pair.to_array());
         }
     }
 }

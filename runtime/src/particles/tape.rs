@@ -18,6 +18,12 @@ pub(super) enum Code {
     Op(Op),
     /// `b * k[2] + (a * k[1] + k[0])`: a curve with three keys.
     Linear([f32; 3]),
+    /// `saturate(a * k[0] + k[1]) * k[2] + k[3]`: a curve with two keys.
+    Slope([f32; 4]),
+    /// `(a + b) * c`: a velocity under gravity and drag.
+    SumTimes,
+    /// `a - b * c`.
+    LessProduct,
     /// Horner's rule, with the constant term first.
     Polynomial {
         coefficients: [f32; DEGREE],

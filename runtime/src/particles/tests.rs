@@ -81,6 +81,7 @@ fn every_kernel_gives_the_bits_of_its_definition_at_every_width() {
         Sqrt,
         Floor,
         Round,
+        Sine,
         Less,
         LessEqual,
         Equal,
