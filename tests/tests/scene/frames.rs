@@ -13,6 +13,7 @@ struct Hold {
     device: ash::Device,
     queue: vk::Queue,
     semaphore: vk::Semaphore,
+    gates: u64,
 }
 
 impl Hold {
@@ -20,32 +21,39 @@ impl Hold {
         let (device, queue) = host.raw();
         let mut kind =
             vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
-        let mut values = vk::TimelineSemaphoreSubmitInfo::default().wait_semaphore_values(&[1]);
-        // SAFETY: the host has Vulkan 1.3, and is not using its queue.
-        unsafe {
-            let waits = [device
-                .create_semaphore(&vk::SemaphoreCreateInfo::default().push_next(&mut kind), None)
-                .unwrap()];
-            let stages = [vk::PipelineStageFlags::ALL_COMMANDS];
-            let wait = vk::SubmitInfo::default()
-                .wait_semaphores(&waits)
-                .wait_dst_stage_mask(&stages)
-                .push_next(&mut values);
-            device.queue_submit(queue, &[wait], vk::Fence::null()).unwrap();
-            Self { device: device.clone(), queue, semaphore: waits[0] }
-        }
+        let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
+        // SAFETY: the host has Vulkan 1.3.
+        let semaphore = unsafe { device.create_semaphore(&info, None) }.unwrap();
+        let mut hold = Self { device: device.clone(), queue, semaphore, gates: 0 };
+        hold.add_gate();
+        hold
+    }
+
+    /// Has what is submitted from now on wait for one more gate. They count from 1.
+    fn add_gate(&mut self) {
+        self.gates += 1;
+        let (waits, gate) = ([self.semaphore], [self.gates]);
+        let mut values = vk::TimelineSemaphoreSubmitInfo::default().wait_semaphore_values(&gate);
+        let wait = vk::SubmitInfo::default()
+            .wait_semaphores(&waits)
+            .wait_dst_stage_mask(&[vk::PipelineStageFlags::ALL_COMMANDS])
+            .push_next(&mut values);
+        // SAFETY: the host is not using its queue.
+        unsafe { self.device.queue_submit(self.queue, &[wait], vk::Fence::null()) }.unwrap();
+    }
+
+    fn open(&self, gate: u64) {
+        let signal = vk::SemaphoreSignalInfo::default().semaphore(self.semaphore).value(gate);
+        // SAFETY: the host is still alive, and gates are opened in order.
+        unsafe { self.device.signal_semaphore(&signal) }.unwrap();
     }
 }
 
 impl Drop for Hold {
     fn drop(&mut self) {
+        self.open(self.gates);
         // SAFETY: the host is still alive, and the semaphore is unused once its queue is idle.
         unsafe {
-            self.device
-                .signal_semaphore(
-                    &vk::SemaphoreSignalInfo::default().semaphore(self.semaphore).value(1),
-                )
-                .unwrap();
             self.device.queue_wait_idle(self.queue).unwrap();
             self.device.destroy_semaphore(self.semaphore, None);
         }
@@ -104,28 +112,28 @@ fn assets_and_renderer_that_are_dropped_outlive_the_frames_that_draw_them() {
 
 #[test]
 fn ring_wraps_without_overwriting_what_pending_frames_need() {
-    let mut host = Host::with(HeadlessDesc::default().vulkan_1_3(true).frames_in_flight(4));
+    let mut host = Host::with(HeadlessDesc::default().vulkan_1_3(true).frames_in_flight(3));
     let mut buffer = PersistentBuffer::new(host.gpu(), BufferDesc::new("numbers")).unwrap();
-    let (mut stream, mut copies, mut sizes) =
-        (Stream::from(vec![0u32; 14_000]), Vec::new(), Vec::new());
-    // Some frames are always unreported, so the ring goes round. Each is held until all have staged.
-    for round in 0..8 {
-        let hold = Hold::new(&host);
-        for n in 3 * round..3 * round + 3 {
-            stream[0..14_000].fill(n);
-            copies.push(
-                host.frame(|frame| {
-                    buffer.upload(frame, &mut stream).and_then(|_| frame.read(buffer.buffer()))
-                })
-                .unwrap(),
-            );
-        }
-        drop(hold);
+    let (mut stream, mut copies, mut sizes) = (Stream::new(), Vec::new(), Vec::new());
+    // The ring first goes round at one size, and then is only just too small, again and again.
+    let length = |n: u32| 14_000 + 1000 * n.saturating_sub(24) as usize;
+    let mut hold = Hold::new(&host);
+    for n in 0..64 {
+        // The two frames before this one have not started while it is staged.
+        (n >= 3).then(|| hold.open(u64::from(n) - 2));
+        stream.resize(length(n));
+        stream[0..length(n)].fill(n);
+        let copy = host.frame(|frame| {
+            buffer.upload(frame, &mut stream).and_then(|_| frame.read(buffer.buffer()))
+        });
+        copies.push(copy.unwrap());
         sizes.push(host.gpu().staging_bytes());
+        hold.add_gate();
     }
+    drop(hold);
     host.wait().unwrap();
-    assert!(copies.iter().zip(0u32..).all(|(copy, n)| copy.to_vec() == Some(vec![n; 14_000])));
-    assert!(sizes[7] == sizes[2] && sizes[7] < 24 * 56_000 / 2, "{sizes:?}");
+    assert!(copies.iter().zip(0..).all(|(copy, n)| copy.to_vec() == Some(vec![n; length(n)])));
+    assert!(sizes[24] == sizes[2] && sizes[24] < 24 * 56_000 / 2, "{sizes:?}");
 }
 
 #[test]
