@@ -153,16 +153,20 @@ impl GpuProgram {
     pub(crate) fn shorten(&self, words: &mut Vec<u32>, first: usize, mut steps: u32) -> u32 {
         while steps > self.backlog {
             let old = words.split_off(first);
-            let mut ticks = split(&old).map(|tick| &old[tick]);
-            while let Some(earlier) = ticks.next() {
-                match ticks.next() {
-                    Some(later) => (self.join)(&self.emitters, [earlier, later], words),
-                    None => words.extend_from_slice(earlier),
-                }
-            }
+            self.join_pairs(&old, words);
             steps = steps.div_ceil(2);
         }
         steps
+    }
+
+    fn join_pairs(&self, old: &[u32], to: &mut Vec<u32>) {
+        let mut ticks = split(old).map(|tick| &old[tick]);
+        while let Some(earlier) = ticks.next() {
+            match ticks.next() {
+                Some(later) => (self.join)(&self.emitters, [earlier, later], to),
+                None => to.extend_from_slice(earlier),
+            }
+        }
     }
 }
 
@@ -236,6 +240,21 @@ impl GpuEffect {
     pub fn may_hold(&self, instance: usize) -> bool {
         let emitters = self.program.emitters.len();
         self.held[instance * emitters..][..emitters].iter().any(|&held| held > 0)
+    }
+
+    /// The same with each instance's ticks joined in pairs, for a renderer that has no room for all.
+    pub fn halved(&self) -> Self {
+        let (instances, held) = (self.instances.clone(), self.held.clone());
+        let mut half = Self { instances, held, ..Self::new(self.effect, self.program.clone()) };
+        half.joined = self.joined;
+        for instance in &mut half.instances {
+            let first = half.words.len();
+            self.program.join_pairs(&self.words[instance.ticks.clone()], &mut half.words);
+            half.joined += u64::from(instance.steps / 2);
+            (instance.ticks, instance.steps) =
+                (first..half.words.len(), instance.steps.div_ceil(2));
+        }
+        half
     }
 
     /// Puts ticks that have not been simulated before its own.

@@ -155,3 +155,21 @@ fn particles_that_have_missed_steps_do_not_outlast_the_ticks() {
     twins.run(42);
     assert_eq!(twins.assert_agreement(&effect), [20, 20]);
 }
+
+/// They take 150 MiB, and a device may bind as little as 128.
+#[test]
+fn steps_that_outgrow_a_storage_buffer_are_joined_and_counted() {
+    let spawn = r#"spawn: [Rate(60), Velocity(("wind.speed[7]", 0, 0))]"#;
+    let effect = effect(r#"arrays: {"wind": {"speed": Float}},"#, &[spawn]);
+    let (mut twins, speeds) = (Twins::new(), vec![2.0f32; 1 << 16]);
+    let id = twins.add(&effect);
+    for _ in 0..20 {
+        let instance = twins.spawn(id, 0.0);
+        twins.both(|it| it.set_array(instance, "wind", "speed", &speeds).unwrap());
+    }
+    (0..30).for_each(|_| twins.simulate(DT));
+    twins.write();
+    let stats = twins.submit();
+    assert_eq!(stats.steps + stats.joined_steps, 600);
+    assert_eq!(twins.assert_agreement(&effect), [600]);
+}

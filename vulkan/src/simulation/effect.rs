@@ -1,5 +1,6 @@
 //! One effect on the GPU: it seats its instances, and keeps room for their particles.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use framewright::packet::gpu::{Feed, GpuEffect, GpuInstance, GpuProgram, Run};
@@ -55,6 +56,10 @@ pub(super) enum Work {
     /// The pipelines are ready, and there is nothing for them to do.
     Rest,
     Run(Rounds),
+}
+
+fn rounds_of(sent: &GpuEffect) -> u32 {
+    sent.instances.iter().map(|instance| instance.steps).max().unwrap_or(0)
 }
 
 impl Running {
@@ -113,11 +118,17 @@ impl Running {
             self.staged = Some(Work::Wait(backlog.unwrap_or_else(|| sent.clone())));
             return Ok(());
         }
-        let sent = backlog.as_ref().unwrap_or(sent);
-        stats.joined_steps += sent.joined;
+        let mut sent = backlog.map_or(Cow::Borrowed(sent), Cow::Owned);
         self.reports.retire();
         self.spans.clear();
-        let empties = self.seat(sent, seat_hints);
+        let empties = self.seat(&sent, seat_hints);
+        // An error would not help here: the steps that wait could only grow in number.
+        let limit = frame.device().limits.max_storage_buffer_range.into();
+        while rounds_of(&sent) > 1 && self.tick_bytes(&sent, rounds_of(&sent)) > limit {
+            sent = Cow::Owned(sent.halved());
+        }
+        let sent = &*sent;
+        stats.joined_steps += sent.joined;
         self.staged = Some(Work::Rest);
         if self.seats.is_empty() {
             self.idle_frames = self.idle_frames.saturating_add(1);
@@ -179,9 +190,8 @@ impl Running {
 
     /// Works out the room that each emitter needs, and returns the number of rounds.
     fn measure(&mut self, sent: &GpuEffect, stats: &mut SimulationStats) -> u32 {
-        let steps = sent.instances.iter().map(|instance| instance.steps);
-        stats.steps += steps.clone().map(u64::from).sum::<u64>();
-        let rounds = steps.max().unwrap_or(0);
+        stats.steps += sent.instances.iter().map(|it| u64::from(it.steps)).sum::<u64>();
+        let rounds = rounds_of(sent);
         self.needs.clear();
         for (index, emitter) in self.program.emitters.iter().enumerate() {
             let particles = sent.held(index).map(u64::from).sum();

@@ -29,7 +29,8 @@ pub use reports::GpuParticleReadback;
 pub struct SimulationStats {
     /// The steps that were taken, over all instances.
     pub steps: u64,
-    /// The steps that were saved by joining others, because more than the backlog were waiting.
+    /// The steps that were saved by joining others, because more were waiting than the backlog or a
+    /// storage buffer holds.
     pub joined_steps: u64,
     /// The effects whose pipelines are still being built. Their steps wait.
     pub waiting_effects: u32,

@@ -28,6 +28,11 @@ impl Running {
         4 * self.program.emitters.len()
     }
 
+    /// The size of all that is uploaded for some rounds.
+    pub(super) fn tick_bytes(&self, sent: &GpuEffect, rounds: u32) -> u64 {
+        4 * (self.scales() + (1 + rounds as usize) * self.seats.len() + sent.words.len()) as u64
+    }
+
     pub(super) fn stage_rounds(
         &mut self,
         frame: &mut Frame<'_>,
@@ -37,7 +42,7 @@ impl Running {
     ) -> Result<Rounds, Error> {
         let (seats, first_round) = (self.seats.len(), self.scales() + self.seats.len());
         let first_tick = first_round + count as usize * seats;
-        let bytes = 4 * (first_tick + sent.words.len()) as u64;
+        let bytes = self.tick_bytes(sent, count);
         fit(&mut self.ticks, frame, "GPU ticks", bytes, Default::default())?;
         let (ticks, storage) =
             self.ticks.as_ref().zip(self.storage.as_ref()).expect("room has been reserved");
