@@ -9,7 +9,7 @@ use framewright::glam::{DMat4, DVec2, DVec4, Vec4Swizzles};
 use framewright::math::WorldBounds;
 
 use super::Eye;
-use super::source::{Reach, Span};
+use super::source::Span;
 
 /// As in the shaders, which keep a band in four bits.
 pub(super) const MOST_BANDS: u32 = 16;
@@ -82,10 +82,7 @@ impl Bands {
         self.instances.clear();
         let mut first = 0;
         for parts in self.parts.chunk_by(|a, b| a.span.instance == b.span.instance) {
-            let boxes = parts.iter().map(|part| match part.span.reach {
-                Reach::Within(bounds) => Some(bounds),
-                _ => None,
-            });
+            let boxes = parts.iter().map(|part| part.span.reach.bounds());
             let known = boxes.clone().flatten().reduce(|a, b| a.union(&b));
             let middle = known.map_or(parts[0].span.transform.translation, |it| it.center);
             self.instances.push(Instance {

@@ -166,6 +166,7 @@ impl Draws {
             let middle = match span.reach {
                 Reach::Nowhere => None,
                 Reach::Within(it) => eye.frustum.sees(&it, f32::INFINITY).then_some(it.center),
+                Reach::Around(it) => Some(it.center),
                 Reach::Anywhere => Some(span.transform.translation),
             };
             self.places.push(Place::new(&span, eye, middle.is_some()));

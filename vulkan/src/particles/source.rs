@@ -34,7 +34,18 @@ impl Span {
 pub(crate) enum Reach {
     Nowhere,
     Within(WorldBounds),
+    /// A guess, which serves to order them but not to cull them.
+    Around(WorldBounds),
     Anywhere,
+}
+
+impl Reach {
+    pub(crate) fn bounds(self) -> Option<WorldBounds> {
+        match self {
+            Self::Within(bounds) | Self::Around(bounds) => Some(bounds),
+            Self::Nowhere | Self::Anywhere => None,
+        }
+    }
 }
 
 /// The particles of one emitter, for all its effect's instances, in two storage buffers.

@@ -110,9 +110,20 @@ impl Finished<'_> {
     }
 }
 
+/// Where particles are likely to be, from where they were `measured` and where new ones are born.
+fn likely(measured: Option<WorldBounds>, cradle: Reach) -> Reach {
+    let Some(both) = cradle.bounds().map(|it| measured.map_or(it, |old| old.union(&it))) else {
+        return cradle;
+    };
+    let both = WorldBounds { half_extent: both.half_extent * STALENESS, ..both };
+    match (measured, cradle) {
+        (Some(_), Reach::Within(_)) => Reach::Within(both),
+        _ => Reach::Around(both),
+    }
+}
+
 impl Running {
-    /// Appends a span for each emitter and seat. Particles that have been born since the last report
-    /// are likely to be near the instance or the emitter that feeds them, unless they roam.
+    /// Appends a span for each emitter and seat.
     pub(super) fn write_spans(&self, spans: &mut Vec<Span>) {
         let report = self.reports.latest();
         for (index, emitter) in self.program.emitters.iter().enumerate() {
@@ -121,26 +132,22 @@ impl Running {
                     spans.push(Span::VACANT);
                     continue;
                 };
-                let likely = || {
-                    let center = instance.pose.translation;
-                    let cradle = match emitter.feed {
-                        Feed::Tick if emitter.roams => return None,
-                        Feed::Tick => WorldBounds { center, half_extent: DVec3::ZERO },
-                        Feed::Particles(source) | Feed::Events(source, _) => {
-                            match spans[source * self.seats.len() + seat].reach {
-                                Reach::Within(bounds) => bounds,
-                                _ => return None,
-                            }
-                        }
-                    };
-                    let bounds = report?.of((&self.program, index), (instance, seat))?.bounds?;
-                    let bounds = bounds.union(&cradle);
-                    Some(WorldBounds { half_extent: bounds.half_extent * STALENESS, ..bounds })
+                let here =
+                    WorldBounds { center: instance.pose.translation, half_extent: DVec3::ZERO };
+                let cradle = match emitter.feed {
+                    Feed::Tick if emitter.roams => Reach::Anywhere,
+                    Feed::Tick => Reach::Within(here),
+                    Feed::Particles(source) | Feed::Events(source, _) => {
+                        spans[source * self.seats.len() + seat].reach
+                    }
                 };
+                let measured = || report?.of((&self.program, index), (instance, seat))?.bounds;
                 spans.push(Span {
                     instance: instance.run.instance,
                     transform: frame_of(instance, instance.anchor, emitter.is_local),
-                    reach: instance.bounds.or_else(likely).map_or(Reach::Anywhere, Reach::Within),
+                    reach: instance
+                        .bounds
+                        .map_or_else(|| likely(measured(), cradle), Reach::Within),
                 });
             }
         }
