@@ -233,6 +233,9 @@ impl<G: 'static> World<G> {
     pub fn write_packet(&mut self, scheduler: &Scheduler, packet: &mut FramePacket) {
         let _zone = scheduler.zone("write packet");
         self.scene.write_packet(scheduler, packet);
+        if packet.sequence().is_complete() {
+            self.effects.resend_arrays();
+        }
         self.effects.write_gpu_ticks(&mut packet.gpu_effects);
         self.effects.write_particles(scheduler, &mut packet.snapshot.particles);
         packet.snapshot.lights.extend(packet.snapshot.particles.lights());

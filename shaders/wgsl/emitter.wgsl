@@ -2,6 +2,10 @@
 // `find_birth`, `size_factor`, `run_update` and `run_birth`.
 
 @group(0) @binding(4) var<storage, read_write> records: array<vec4u>;
+// Each seat's image of its large arrays. In `ticks`, where they start follows the seats' scales.
+@group(0) @binding(6) var<storage, read> images: array<u32>;
+
+const IN_IMAGE = 0x80000000u;
 
 struct Birth {
     id: u32,
@@ -34,6 +38,17 @@ fn table_word(tick: u32, entry: u32, column: u32, row: u32) -> u32 {
         return 0u;
     }
     return ticks[tick + ticks[tick + entry] + column * rows + row];
+}
+
+// The same for an array, which may lie in the seat's image instead.
+fn array_word(tick: u32, seat: u32, entry: u32, column: u32, row: u32) -> u32 {
+    let first = ticks[tick + entry];
+    let rows = ticks[tick + entry + 1u];
+    let home = ticks[job.scales + job.seats + seat];
+    if first < IN_IMAGE || row >= rows {
+        return table_word(tick, entry, column, row);
+    }
+    return images[home + (first - IN_IMAGE) + column * rows + row];
 }
 
 fn cargo(tick: u32, word: u32) -> u32 {

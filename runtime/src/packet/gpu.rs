@@ -2,7 +2,8 @@
 //!
 //! A *tick* is one step of one instance, in words that refer to nothing outside themselves: its
 //! length, how far the anchor moved, the instance's row, an entry for each GPU emitter and for each
-//! table that they read, and then what the entries point to.
+//! table that they read, and then what the entries point to. Only large arrays lie outside, in an
+//! image that the GPU keeps, and that each tick has [`Patches`] for.
 
 use super::{Look, Renderer};
 use crate::math::{Transform, WorldBounds};
@@ -17,6 +18,28 @@ pub(crate) const ROW: usize = 4;
 pub(crate) const ENTRY_WORDS: usize = 4;
 /// A spawn: the births up to its end, the first id, moment, spacing, element and elements.
 pub(crate) const SPAWN_WORDS: usize = 6;
+/// Set in a table's entry if that points into the instance's image, and not into the tick.
+pub(crate) const IN_IMAGE: u32 = 1 << 31;
+
+/// What to write into an instance's image of its arrays before a tick runs.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Patches<'a> {
+    /// The words in the image. If that has changed, the patches cover all of them.
+    pub size: u32,
+    /// The start and end of each, in order.
+    pub ranges: &'a [[u32; 2]],
+    /// What goes there, end to end.
+    pub words: &'a [u32],
+}
+
+impl<'a> Patches<'a> {
+    /// Splits a tick into what shaders read, and the patches that `entry` points to.
+    pub(crate) fn split(tick: &'a [u32], entry: usize) -> (&'a [u32], Self) {
+        let (head, tail) = tick.split_at(tick[entry] as usize);
+        let (ranges, words) = tail[1..].split_at(2 * tick[entry + 1] as usize);
+        (head, Self { size: tail[0], ranges: ranges.as_chunks().0, words })
+    }
+}
 
 /// What decides how many particles an emitter gets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -128,6 +151,8 @@ pub struct GpuProgram {
     pub emitters: Vec<GpuEmitter>,
     /// What the effect adds to measured bounds.
     pub margin: f32,
+    /// Where the entry of a tick's patches is, if the emitters read an array.
+    pub patches: Option<usize>,
     /// The same for all programs of one set of effects.
     pub(crate) owner: Arc<()>,
     /// The most ticks that one instance may have waiting.
@@ -146,6 +171,11 @@ impl GpuProgram {
     /// Whether an effect's id means the same for both.
     pub fn shares_ids_with(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.owner, &other.owner)
+    }
+
+    /// Splits a tick into what shaders read, and its patches.
+    pub fn split_patches<'t>(&self, tick: &'t [u32]) -> (&'t [u32], Patches<'t>) {
+        self.patches.map_or((tick, Patches::default()), |entry| Patches::split(tick, entry))
     }
 
     /// Joins the `steps` ticks from `first` to the end of `words` in pairs, until they fit the

@@ -1,8 +1,10 @@
 //! GPU emitters on a validated device, held against the same effects on the CPU.
 
 mod agreement;
+mod arrays;
 mod completion;
 mod drawing;
+mod fx;
 mod instances;
 mod memory;
 mod reloading;

@@ -159,15 +159,15 @@ fn particles_that_have_missed_steps_do_not_outlast_the_ticks() {
 /// They take 150 MiB, and a device may bind as little as 128.
 #[test]
 fn steps_that_outgrow_a_storage_buffer_are_joined_and_counted() {
-    let spawn = r#"spawn: [Rate(60), Velocity(("wind.speed[7]", 0, 0))]"#;
-    let effect = effect(r#"arrays: {"wind": {"speed": Float}},"#, &[spawn]);
+    let spawn = r#"spawn: [Rate(60), Velocity(("wind.speed[id]", 0, 0))]"#;
+    let effect = effect(r#"channels: {"wind": {"speed": Float}},"#, &[spawn]);
     let (mut twins, speeds) = (Twins::new(), vec![2.0f32; 1 << 16]);
     let id = twins.add(&effect);
-    for _ in 0..20 {
-        let instance = twins.spawn(id, 0.0);
-        twins.both(|it| it.set_array(instance, "wind", "speed", &speeds).unwrap());
+    (0..20).for_each(|_| _ = twins.spawn(id, 0.0));
+    for _ in 0..30 {
+        twins.both(|it| it.write_channel("wind", &[Column::new("speed", &speeds)]).unwrap());
+        twins.simulate(DT);
     }
-    (0..30).for_each(|_| twins.simulate(DT));
     twins.write();
     let stats = twins.submit();
     assert_eq!(stats.steps + stats.joined_steps, 600);

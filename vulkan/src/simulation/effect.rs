@@ -6,6 +6,7 @@ use std::sync::Arc;
 use framewright::packet::gpu::{Feed, GpuEffect, GpuInstance, GpuProgram, Run};
 
 use super::SimulationStats;
+use super::images::Images;
 use super::pipelines::{Building, Common, KERNELS};
 use super::reports::Reports;
 use super::rounds::Rounds;
@@ -38,13 +39,15 @@ pub(super) struct Running {
     /// If no frame has used the storage yet, it is to start as this one ended, or empty.
     pub(super) replaced: Option<Option<Storage>>,
     pub(super) ticks: Option<Buffer>,
+    pub(super) images: Images,
     /// One for each emitter, in the staged frame.
     pub(super) sets: Vec<DescriptorSet>,
     pub(super) reports: Reports,
     /// For each emitter, a span for each seat.
     spans: Vec<Span>,
     idle_frames: u32,
-    /// What is uploaded before the ticks: the emitters' parts, the scales, and each round's list.
+    /// What is uploaded before the ticks: the emitters' parts, the scales, the images' starts, and
+    /// each round's list.
     pub(super) lists: Vec<u32>,
     needs: Vec<Need>,
     pub(super) staged: Option<Work>,
@@ -76,6 +79,7 @@ impl Running {
             storage: None,
             replaced: None,
             ticks: None,
+            images: Images::default(),
             sets: Vec::new(),
             reports: Reports::default(),
             spans: Vec::new(),
@@ -134,6 +138,7 @@ impl Running {
             self.idle_frames = self.idle_frames.saturating_add(1);
             if self.idle_frames >= PATIENCE {
                 (self.storage, self.replaced, self.ticks) = (None, None, None);
+                self.images = Images::default();
             }
         } else {
             self.idle_frames = 0;
@@ -142,7 +147,7 @@ impl Running {
             let rounds = rounds.max((empties || self.replaced.is_some()).into());
             if rounds > 0 {
                 let rounds = self.stage_rounds(frame, sent, common, rounds)?;
-                stats.upload_bytes += rounds.upload.range;
+                stats.upload_bytes += rounds.upload.range + rounds.patch_bytes;
                 stats.dispatches +=
                     u64::from(rounds.count) * (KERNELS.len() * self.sets.len()) as u64;
                 self.staged = Some(Work::Run(rounds));
@@ -240,6 +245,7 @@ impl Running {
         self.was_occupied.clone_from(&self.occupied);
         if let Some((rounds, storage)) = rounds.zip(self.storage.as_mut()) {
             self.replaced = None;
+            self.images.commit();
             storage.advance(rounds.count, &self.needs);
             self.reports.push(rounds.report, &self.seats);
         }

@@ -4,6 +4,7 @@
 //! second, and so on. The layout of the buffers is described in `particle_layout.wgsl`.
 
 mod effect;
+mod images;
 mod pipelines;
 mod reports;
 mod rounds;
@@ -118,6 +119,7 @@ impl Simulation {
 
     fn record_round(&self, frame: &Frame<'_>, round: u32) {
         let busy = self.effects.iter().filter(|effect| round < effect.rounds());
+        busy.clone().for_each(|effect| effect.images.record_patches(frame, round));
         let emitters = |effect: &Running| effect.program.emitters.len();
         for emitter in 0..busy.clone().map(emitters).max().unwrap_or(0) {
             let busy = busy.clone().filter(|effect| emitter < emitters(effect));

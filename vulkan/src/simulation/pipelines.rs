@@ -83,8 +83,8 @@ pub(super) struct Common {
 impl Common {
     pub(super) fn new(device: &Arc<Device>) -> Result<Self, Error> {
         let (name, stage) = ("particle simulation", vk::ShaderStageFlags::COMPUTE);
-        let sets = SetLayout::new(device, name, stage, &[STORAGE; 6])?;
-        // SAFETY: the layout is new, and the requirements allow six storage buffers.
+        let sets = SetLayout::new(device, name, stage, &[STORAGE; 7])?;
+        // SAFETY: the layout is new, and the requirements allow seven storage buffers.
         let layout =
             unsafe { pipeline_layout(device, name, &[*sets.raw], stage, size_of::<Job>()) }?;
         Ok(Self { sets, layout, scans: Mutex::default() })

@@ -19,18 +19,24 @@ use crate::staging::Staged;
 pub(super) struct Rounds {
     pub(super) count: u32,
     pub(super) upload: Staged,
+    pub(super) patch_bytes: u64,
     pub(super) report: Readback,
 }
 
 impl Running {
-    /// Where the scales start in what is uploaded. The rounds' lists follow.
+    /// Where the scales start in what is uploaded.
     fn scales(&self) -> usize {
         4 * self.program.emitters.len()
     }
 
+    /// Where a round's list starts: after the scales and, if there are arrays, the images' starts.
+    fn round(&self, round: usize) -> usize {
+        self.scales() + (1 + usize::from(self.program.patches.is_some()) + round) * self.seats.len()
+    }
+
     /// The size of all that is uploaded for some rounds.
     pub(super) fn tick_bytes(&self, sent: &GpuEffect, rounds: u32) -> u64 {
-        4 * (self.scales() + (1 + rounds as usize) * self.seats.len() + sent.words.len()) as u64
+        4 * (self.round(rounds as usize) + sent.words.len()) as u64
     }
 
     pub(super) fn stage_rounds(
@@ -40,17 +46,21 @@ impl Running {
         common: &Common,
         count: u32,
     ) -> Result<Rounds, Error> {
-        let (seats, first_round) = (self.seats.len(), self.scales() + self.seats.len());
-        let first_tick = first_round + count as usize * seats;
-        let bytes = self.tick_bytes(sent, count);
-        fit(&mut self.ticks, frame, "GPU ticks", bytes, Default::default())?;
-        let (ticks, storage) =
-            self.ticks.as_ref().zip(self.storage.as_ref()).expect("room has been reserved");
+        let (seats, first_round, first_tick) =
+            (self.seats.len(), self.round(0), self.round(count as usize));
+        let storage = self.storage.as_ref().expect("room has been reserved");
+        let has_patches = self.program.patches.is_some();
+        if has_patches {
+            self.images.reserve(frame, sent, &self.seats)?;
+        } else {
+            self.images = Default::default();
+        }
 
         let lists = &mut self.lists;
         lists.clear();
         lists.extend(storage.parts.iter().flat_map(|it| [it.tags, it.lists, it.control, it.room]));
         lists.extend(self.seats.iter().map(|it| it.as_ref().map_or(0, |it| it.scale.to_bits())));
+        lists.extend(self.images.starts());
         lists.resize(first_tick, IDLE);
         for (seat, instance) in self.seats.iter().enumerate() {
             let Some(instance) = instance else {
@@ -60,25 +70,38 @@ impl Running {
             if !self.occupied[seat] {
                 lists[first_round + seat] = EXPIRE;
             }
-            for (round, tick) in sent.ticks(instance).enumerate() {
+            for (round, tick) in sent.ticks(instance).enumerate().filter(|_| !has_patches) {
                 lists[first_round + round * seats + seat] = (first_tick + tick.start) as u32;
             }
         }
+        // Patches go straight to the images, so the ticks that have them are copied without.
+        let (mut words, mut patch_bytes) = (&sent.words[..], 0);
+        if has_patches {
+            words = &[];
+            patch_bytes = self.images.stage(frame, sent, &self.seats, |round, seat, tick| {
+                lists[first_round + round * seats + seat] = lists.len() as u32;
+                lists.extend_from_slice(tick);
+            })?;
+        }
+        let bytes = 4 * (lists.len() + words.len()) as u64;
+        fit(&mut self.ticks, frame, "GPU ticks", bytes, Default::default())?;
+        let ticks = self.ticks.as_ref().expect("it has been made");
 
         let emitters = storage.parts.len();
         self.sets.clear();
         for emitter in 0..emitters {
             let (set, [a, b, c, d]) = (common.sets.allocate()?, storage.written(emitter));
-            let buffers = [ticks, a, b, c, d, &storage.launches];
-            // SAFETY: the set is new, and its bindings are six storage buffers.
+            let buffers =
+                [ticks, a, b, c, d, &storage.launches, self.images.buffer().unwrap_or(ticks)];
+            // SAFETY: the set is new, and its bindings are seven storage buffers.
             unsafe { set.write(&buffers.map(|buffer| Binding::Buffer(buffer.whole()))) };
             self.sets.push(set);
         }
         let report_bytes = (4 * REPORT_WORDS * emitters * seats) as u64;
         Ok(Rounds {
             count,
-            upload: frame
-                .stage(&[bytemuck::cast_slice(lists), bytemuck::cast_slice(&sent.words)])?,
+            upload: frame.stage(&[bytemuck::cast_slice(lists), bytemuck::cast_slice(words)])?,
+            patch_bytes,
             report: self.reports.room(frame, report_bytes)?,
         })
     }
@@ -96,6 +119,7 @@ impl Running {
         let Some((rounds, storage, ticks)) = self.work() else { return };
         frame.declare([(ticks, Use::COPY_TO)]);
         frame.copy(rounds.upload, ticks, 0);
+        self.images.record_moves(frame);
         storage.record_empty_report(frame);
         if let Some(old) = &self.replaced {
             storage.record_start(frame, old.as_ref());
@@ -115,7 +139,11 @@ impl Running {
         self.work().into_iter().flat_map(move |(_, storage, ticks)| {
             let written = storage.written(emitter).map(|buffer| (buffer, Use::COMPUTE_WRITE));
             let launches = launches.map(|how| (&storage.launches, how));
-            written.into_iter().chain([(ticks, Use::COMPUTE_READ)]).chain(launches)
+            let read = self.images.buffer().into_iter().chain([ticks]);
+            written
+                .into_iter()
+                .chain(read.map(|buffer| (buffer, Use::COMPUTE_READ)))
+                .chain(launches)
         })
     }
 
@@ -129,7 +157,7 @@ impl Running {
         Job {
             own: storage.parts[index],
             source: storage.parts[source],
-            round: self.scales() as u32 + (1 + round) * seats,
+            round: self.round(round as usize) as u32,
             scales: self.scales() as u32,
             seats,
             entry: emitter.entry as u32,

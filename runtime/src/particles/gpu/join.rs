@@ -3,11 +3,12 @@
 //! The births keep their ids and their times. Poses and parameters run from the start of the first
 //! to the end of the second, and arrays are as the second saw them.
 
-use super::plan::{Cargo, SentTable};
+use super::patches;
+use super::plan::{Cargo, SentTable, patches_entry};
 use super::tick::Draft;
 use crate::effect::definition::{Definition, Origin, column};
 use crate::effect::ir::{Input, Node, Op};
-use crate::packet::gpu::{Feed, GpuEmitter, ROW, SHIFT};
+use crate::packet::gpu::{Feed, GpuEmitter, IN_IMAGE, Patches, ROW, SHIFT};
 use glam::Vec3;
 use std::sync::Arc;
 
@@ -35,21 +36,32 @@ fn seconds(tick: &[u32]) -> f32 {
 impl Joiner {
     pub(super) fn join(&self, emitters: &[GpuEmitter], ticks: [&[u32]; 2], to: &mut Vec<u32>) {
         let [earlier, later] = ticks;
-        let (row, counts) = (self.row(ticks).into_iter(), [emitters.len(), self.tables.len()]);
-        let mut tick = Draft::new(to, shift(earlier) + shift(later), row, counts);
+        let (row, shift) = (self.row(ticks).into_iter(), shift(earlier) + shift(later));
+        let mut tick = Draft::new(to, shift, row, emitters.len(), &self.tables);
         for (emitter, &cargo) in emitters.iter().zip(&self.cargoes) {
             self.join_births(emitter, cargo, ticks, &mut tick);
         }
         for sent in &self.tables {
+            if later[sent.entry] >= IN_IMAGE {
+                tick.point(sent.entry, [later[sent.entry], later[sent.entry + 1]]);
+                continue;
+            }
             let kept = self.kept_rows(emitters, sent, ticks).unwrap_or(0) as usize;
             tick.section(sent.entry, |words| {
                 let rows = later[sent.entry + 1] as usize;
                 for column in 0..sent.words.len() {
-                    for (tick, rows) in [(earlier, kept), (later, rows)] {
+                    for (tick, rows) in
+                        [(earlier, kept), (later, rows)].into_iter().filter(|it| it.1 > 0)
+                    {
                         words.extend(&tick[tick[sent.entry] as usize + column * rows..][..rows]);
                     }
                 }
                 kept + rows
+            });
+        }
+        if let Some(entry) = patches_entry(&self.tables) {
+            tick.section(entry, |words| {
+                patches::join(ticks.map(|it| Patches::split(it, entry).1), words)
             });
         }
         tick.finish();

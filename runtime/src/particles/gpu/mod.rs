@@ -4,6 +4,7 @@
 mod columns;
 mod join;
 mod ledger;
+mod patches;
 mod plan;
 mod reports;
 mod shader;
@@ -61,6 +62,9 @@ struct Account {
     anchor: DVec3,
     /// One for each GPU emitter.
     ledgers: Vec<Ledger>,
+    /// The lengths of the arrays in the GPU's image, once it has run the ticks. With none, the next
+    /// tick brings them whole.
+    known: Vec<usize>,
     /// The ticks since the last packet.
     ticks: Vec<u32>,
     steps: u32,
@@ -88,6 +92,7 @@ impl Accounts {
         if let Some(account) = self.rows.get_mut(row) {
             account.clearings = account.clearings.wrapping_add(1);
             account.ledgers.fill(Ledger::default());
+            account.known.clear();
             account.ticks.clear();
             account.steps = 0;
         }
@@ -110,7 +115,9 @@ impl Batch {
             return;
         };
         if Arc::ptr_eq(&self.plan, &old.plan) {
-            return new.clone_from(account);
+            new.clone_from(account);
+            // The arrays have left their marks behind.
+            return new.known.clear();
         }
         (new.clearings, new.anchor) = (account.clearings, account.anchor);
         for (ledger, remote) in new.ledgers.iter_mut().zip(&self.plan.gpu.emitters) {
@@ -196,14 +203,17 @@ impl Batch {
         let (plan, effect) = (&self.plan.gpu, &self.plan.definition);
         let is_due = std::mem::take(&mut self.accounts.are_ticks_due);
         let Some(program) = plan.program.as_ref().filter(|_| is_due) else { return };
-        let around = shared.surroundings(&self.plan, &self.instances, &self.tables);
         for row in 0..self.accounts.rows.len() {
             let Some(ages) = self.step_of(row) else { continue };
             let (account, anchor) = (&mut self.accounts.rows[row], self.instances[row].anchor);
             let shift = std::mem::replace(&mut account.anchor, anchor) - anchor;
             if account.ledgers.iter().any(|ledger| ledger.is_open(ages.start)) {
                 let step = tick::Step { effect, plan, rows: &self.rows, pools: &self.pools, row };
-                step.write(&around, shift.as_vec3(), &mut account.ticks);
+                let around = shared.surroundings(&self.plan, &self.instances, &self.tables);
+                step.write(&around, shift.as_vec3(), &mut account.known, &mut account.ticks);
+                for sent in plan.tables.iter().filter(|sent| sent.is_array) {
+                    self.tables[sent.table][row].changed.iter_mut().for_each(|marks| marks.fill(0));
+                }
                 let steps = program.shorten(&mut account.ticks, 0, account.steps + 1);
                 account.joined = account.joined.saturating_add(account.steps + 1 - steps);
                 account.steps = steps;
@@ -254,6 +264,14 @@ impl Effects {
     /// reloaded from now on: 256 by default. Past that, neighbouring steps are joined.
     pub fn set_gpu_backlog(&mut self, steps: NonZeroU32) {
         self.gpu.backlog = steps.get();
+    }
+
+    /// Has each instance's next tick bring its arrays whole, for a renderer that may lack them.
+    pub(crate) fn resend_arrays(&mut self) {
+        let batches = self.shelves.iter_mut().filter_map(|shelf| shelf.batch.as_mut());
+        batches
+            .flat_map(|batch| &mut batch.accounts.rows)
+            .for_each(|account| account.known.clear());
     }
 
     /// Moves the ticks since the last call into `effects`, whose memory is reused.

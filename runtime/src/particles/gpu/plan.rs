@@ -64,6 +64,13 @@ pub(super) struct SentTable {
     pub(super) entry: usize,
     /// The words of a row that shaders read. They are sent column by column.
     pub(super) words: Vec<usize>,
+    /// Whether it can be sent as patches instead.
+    pub(super) is_array: bool,
+}
+
+/// Where the entry of a tick's patches is: after those of the tables, if any is an array.
+pub(super) fn patches_entry(tables: &[SentTable]) -> Option<usize> {
+    tables.last().filter(|_| tables.iter().any(|it| it.is_array)).map(|last| last.entry + 2)
 }
 
 #[derive(Debug, Default)]
@@ -180,6 +187,7 @@ impl GpuPlan {
             table: reads[0].0,
             entry,
             words: reads.iter().filter_map(|read| read.1).collect(),
+            is_array: effect.tables[reads[0].0].kind == TableKind::Array,
         };
         all.chunk_by(|a, b| a.0 == b.0).zip(entries).map(table).collect()
     }
@@ -211,6 +219,7 @@ impl GpuPlan {
         GpuProgram {
             emitters: self.emitters.iter().enumerate().map(emitter).collect(),
             margin: if let Extent::Measured { margin } = effect.extent { margin } else { 0.0 },
+            patches: patches_entry(&self.tables),
             owner: settings.owner,
             backlog: settings.backlog,
             join: Box::new(move |emitters, ticks, to| joiner.join(emitters, ticks, to)),

@@ -3,7 +3,7 @@
 use super::columns::Columns;
 use super::plan::{Cargo, GpuPlan};
 use crate::effect::Type;
-use crate::effect::definition::{Definition, Emitter, ID_COLUMN, Space, Word};
+use crate::effect::definition::{Definition, Emitter, ID_COLUMN, Space, TableKind, Word};
 use crate::effect::ir::{Input, Program};
 use crate::effect::wgsl::{self, Operands};
 use crate::packet::gpu::{Feed, ROW, SHIFT};
@@ -135,7 +135,10 @@ impl Operands for Shader<'_> {
             return format!("particle_word({holder}u, seat, {column}u, {row})");
         }
         let (entry, column) = self.sent(table, word);
-        format!("table_word(tick, {entry}u, {column}u, {row})")
+        match self.effect.tables[table].kind {
+            TableKind::Array => format!("array_word(tick, seat, {entry}u, {column}u, {row})"),
+            _ => format!("table_word(tick, {entry}u, {column}u, {row})"),
+        }
     }
 
     fn rows(&self, table: usize) -> String {

@@ -1,6 +1,7 @@
 //! Writes one step of one instance as a tick.
 
-use super::plan::{Cargo, GpuPlan, Remote};
+use super::patches::Image;
+use super::plan::{Cargo, GpuPlan, Remote, SentTable, patches_entry};
 use crate::effect::definition::Definition;
 use crate::packet::gpu::{ENTRY_WORDS, Feed, SPAWN_WORDS};
 use crate::particles::grid::Grid;
@@ -20,12 +21,14 @@ impl<'a> Draft<'a> {
         words: &'a mut Vec<u32>,
         shift: Vec3,
         row: impl Iterator<Item = u32>,
-        [emitters, tables]: [usize; 2],
+        emitters: usize,
+        tables: &[SentTable],
     ) -> Self {
         let first = words.len();
         words.extend([0.0, shift.x, shift.y, shift.z].map(f32::to_bits));
         words.extend(row);
-        words.resize(words.len() + emitters * ENTRY_WORDS + tables * 2, 0);
+        let sections = tables.len() + usize::from(patches_entry(tables).is_some());
+        words.resize(words.len() + emitters * ENTRY_WORDS + sections * 2, 0);
         Self { words, first }
     }
 
@@ -34,6 +37,11 @@ impl<'a> Draft<'a> {
     pub(super) fn section(&mut self, entry: usize, write: impl FnOnce(&mut Vec<u32>) -> usize) {
         self.words[self.first + entry] = (self.words.len() - self.first) as u32;
         self.words[self.first + entry + 1] = write(self.words) as u32;
+    }
+
+    /// Fills in an entry that points to nothing in the tick.
+    pub(super) fn point(&mut self, entry: usize, to: [u32; 2]) {
+        self.words[self.first + entry..][..2].copy_from_slice(&to);
     }
 
     /// Appends spawns, whose first word is their own count.
@@ -56,7 +64,7 @@ impl<'a> Draft<'a> {
 }
 
 /// Appends a column of `rows` words, which reads as zeros past its end.
-fn append_column(words: &mut Vec<u32>, column: &[u32], rows: usize) {
+pub(super) fn append_column(words: &mut Vec<u32>, column: &[u32], rows: usize) {
     let end = words.len() + rows;
     words.extend_from_slice(column);
     words.resize(end, 0);
@@ -72,14 +80,23 @@ pub(super) struct Step<'a> {
 }
 
 impl Step<'_> {
-    pub(super) fn write(&self, around: &Surroundings, shift: Vec3, to: &mut Vec<u32>) {
+    /// `known` has the lengths of the arrays in the GPU's image.
+    pub(super) fn write(
+        &self,
+        around: &Surroundings,
+        shift: Vec3,
+        known: &mut Vec<usize>,
+        to: &mut Vec<u32>,
+    ) {
         let Self { effect, plan, rows, row, .. } = *self;
         let columns = (0..effect.columns).map(|column| rows.get(column, row));
-        let mut tick = Draft::new(to, shift, columns, [plan.emitters.len(), plan.tables.len()]);
+        let mut tick = Draft::new(to, shift, columns, plan.emitters.len(), &plan.tables);
         for (place, emitter) in plan.emitters.iter().enumerate() {
             self.write_births(emitter, GpuPlan::entry(effect, place), &mut tick);
         }
-        for sent in &plan.tables {
+        let image = Image { sent: &plan.tables, tables: around.tables, row };
+        let is_kept = image.size() > 0;
+        for sent in plan.tables.iter().filter(|sent| !(sent.is_array && is_kept)) {
             let length = around.rows(sent.table, row);
             tick.section(sent.entry, |words| {
                 for &word in &sent.words {
@@ -87,6 +104,9 @@ impl Step<'_> {
                 }
                 length
             });
+        }
+        if let Some(entry) = patches_entry(&plan.tables) {
+            image.write(entry, known, &mut tick);
         }
         tick.finish();
     }
