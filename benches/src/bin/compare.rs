@@ -6,7 +6,7 @@ use framewright_benches::report::Report;
 #[derive(Parser)]
 #[command(about = "Measures one part of Framewright against its baselines")]
 struct Arguments {
-    /// jobs, ticks, upload, particles or gpu-particles
+    /// jobs, ticks, upload, particles, gpu-particles or fx
     suite: String,
     /// Print one JSON object a line
     #[arg(long)]
@@ -28,6 +28,7 @@ const SUITES: &[Suite] = &[
     ("jobs", framewright_benches::jobs::run),
     ("particles", framewright_benches::particles::run),
     ("gpu-particles", framewright_benches::gpu_particles::run),
+    ("fx", framewright_benches::fx::run),
 ];
 
 fn main() -> std::process::ExitCode {

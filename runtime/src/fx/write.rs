@@ -88,9 +88,12 @@ struct Times {
 }
 
 /// A block's columns, while they are put together.
+#[repr(align(64))]
 struct Draft {
     given: [Cells<f32>; GIVEN],
-    real: [Cells<f32>; REAL],
+    /// A copy of the array's. Those tend to share their cache sets, so each is read only once.
+    old: [Cells<f32>; REAL],
+    new: [Cells<f32>; REAL],
 }
 
 impl Batch {
@@ -108,7 +111,7 @@ impl Batch {
             column.resize(self.blocks.len() * if word < slot::SHOWN { BLOCK } else { 1 }, 0);
         }
         self.array.reserve_marks(0..slot::SHOWN, self.blocks.len() * BLOCK);
-        self.blocks[known..].iter_mut().for_each(|block| block.renewed = block.live);
+        self.blocks.iter_mut().skip(known).for_each(|block| block.renewed = block.live);
         let jumps = if is_running { 0 } else { u32::MAX };
         let (blocks, array) = (&mut self.blocks[..], &mut self.array);
         let changed =
@@ -127,7 +130,11 @@ fn write_blocks<S: Simd>(
     times: &Times,
     jumps: u32,
 ) -> usize {
-    let mut draft = Draft { given: [[0.0; BLOCK]; GIVEN], real: [[0.0; BLOCK]; REAL] };
+    let mut draft = Draft {
+        given: [[0.0; BLOCK]; GIVEN],
+        old: [[0.0; BLOCK]; REAL],
+        new: [[0.0; BLOCK]; REAL],
+    };
     let mut changed = 0;
     for index in 0..blocks.len() {
         let (done, later) = blocks.split_at_mut(index + 1);
@@ -138,13 +145,10 @@ fn write_blocks<S: Simd>(
         let (stopped, renewed) =
             (std::mem::take(&mut block.stopped), std::mem::take(&mut block.renewed));
         if block.live | stopped != 0 {
+            let next = &later.first().unwrap_or(block).rows;
             let mut styles = *cells(array, slot::STYLE, index);
             for lane in 0..BLOCK {
-                // Rows lie in any order, and waiting for each would cost more than all the rest.
-                if let Some(next) = later.first() {
-                    prefetch_row(rows, next.rows[lane]);
-                    prefetch_cells(array, lane, index + 1);
-                }
+                prefetch_cells(array, lane, index + 1);
                 if block.live >> lane & 1 == 1 {
                     let state = &rows[block.rows[lane] as usize].0;
                     for (column, word) in draft.given.iter_mut().zip(words(state)) {
@@ -154,12 +158,19 @@ fn write_blocks<S: Simd>(
                     shown |= u32::from(!state.hidden) << lane;
                 }
             }
-            for first in (0..BLOCK).step_by(WIDTH) {
-                let masks = [block.live >> first, (renewed | jumps) >> first];
-                blend(simd, &mut draft, array, index * BLOCK + first, masks, times);
+            for (word, old) in draft.old.iter_mut().enumerate() {
+                *old = bytemuck::cast(*cells(array, word, index));
             }
-            for (word, new) in draft.real.iter().enumerate() {
-                changed += store(array, word, index, bytemuck::cast_ref(new));
+            for first in (0..BLOCK).step_by(WIDTH) {
+                // Rows lie in any order, so the next block's are fetched while this one computes.
+                next[first..][..WIDTH].iter().for_each(|&row| prefetch_row(rows, row));
+                let masks = [block.live >> first, (renewed | jumps) >> first];
+                blend(simd, &mut draft, first, masks, times);
+            }
+            for (word, (old, new)) in draft.old.iter().zip(&draft.new).enumerate() {
+                if differ(bytemuck::cast_ref(old), bytemuck::cast_ref(new)) {
+                    changed += overwrite(array, word, index, bytemuck::cast_ref(new));
+                }
             }
             changed += store(array, slot::STYLE, index, &styles);
             changed += write_flags(array, index, block, [shown, renewed]);
@@ -197,24 +208,17 @@ fn write_flags(
     changed
 }
 
-/// Works out the float columns of a vector of slots from `first` on. Those that are not live stay
+/// Works out the float columns of a vector of slots from `lane` on. Those that are not live stay
 /// where they are shown, and those that jump get no error.
 #[inline(always)]
-fn blend<S: Simd>(
-    simd: S,
-    draft: &mut Draft,
-    array: &Table,
-    first: usize,
-    [live, jumps]: [u32; 2],
-    times: &Times,
-) {
-    let (zero, lane) = (f32x8::splat(simd, 0.0), first % BLOCK);
+fn blend<S: Simd>(simd: S, draft: &mut Draft, lane: usize, [live, jumps]: [u32; 2], times: &Times) {
+    let zero = f32x8::splat(simd, 0.0);
     let (mut given, mut old) = ([zero; GIVEN], [zero; slot::PACE]);
     for (vector, column) in given.iter_mut().zip(&draft.given) {
         *vector = f32x8::from_slice(simd, &column[lane..][..WIDTH]);
     }
-    for (vector, column) in old.iter_mut().zip(&array.words) {
-        *vector = f32x8::from_slice(simd, bytemuck::cast_slice(&column[first..][..WIDTH]));
+    for (vector, column) in old.iter_mut().zip(&draft.old) {
+        *vector = f32x8::from_slice(simd, &column[lane..][..WIDTH]);
     }
     let [_, _, _, _, _, _, last @ ..] = old;
     let moment = Moment { ahead: zero + times.old.ahead, fade: zero + times.old.fade };
@@ -259,7 +263,7 @@ fn blend<S: Simd>(
     still[15..ERROR].copy_from_slice(&was[3..]);
     for word in 0..REAL {
         let vector = is_live.select(new[word], still[word]);
-        draft.real[word][lane..][..WIDTH].copy_from_slice(&vector.to_array());
+        draft.new[word][lane..][..WIDTH].copy_from_slice(&vector.to_array());
     }
 }
 
@@ -268,20 +272,27 @@ fn cells(array: &Table, word: usize, block: usize) -> &Cells<u32> {
     &array.words[word].as_chunks().0[block]
 }
 
-/// Overwrites a block of a column, and marks it if that changes it. It returns 1 if so, and else 0.
 #[inline(always)]
-fn store(array: &mut Table, word: usize, block: usize, new: &Cells<u32>) -> usize {
-    let old: &mut Cells<u32> = &mut array.words[word].as_chunks_mut().0[block];
+fn differ(old: &Cells<u32>, new: &Cells<u32>) -> bool {
     let mut difference = 0;
     for lane in 0..BLOCK {
         difference |= old[lane] ^ new[lane];
     }
-    if difference == 0 {
-        return 0;
-    }
-    *old = *new;
+    difference != 0
+}
+
+/// Overwrites a block of a column and marks it. It returns 1, the number of blocks that have changed.
+#[inline(always)]
+fn overwrite(array: &mut Table, word: usize, block: usize, new: &Cells<u32>) -> usize {
+    array.words[word].as_chunks_mut().0[block] = *new;
     array.changed[word][block / 64] |= 1 << (block % 64);
     1
+}
+
+/// The same, unless that would change nothing.
+#[inline(always)]
+fn store(array: &mut Table, word: usize, block: usize, new: &Cells<u32>) -> usize {
+    if differ(cells(array, word, block), new) { overwrite(array, word, block, new) } else { 0 }
 }
 
 #[inline(always)]

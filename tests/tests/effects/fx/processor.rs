@@ -97,6 +97,21 @@ fn a_burst_brings_its_transform_subtype_and_style_and_its_effect_is_told_how_man
 }
 
 #[test]
+fn another_effect_can_read_the_bursts_of_all_batches_in_one_channel() {
+    let mut crowd = Crowd::with(|settings| settings.slots(2));
+    let channel = r#"channels: {"fx_bursts": {"position": Position}},"#;
+    let echo = compile(&effect_text(channel, r#"spawn: [FromChannel("last.fx_bursts")]"#));
+    let echo = crowd.world.effects.add(&echo).unwrap();
+    let echo = crowd.world.effects.spawn(echo, InstanceDesc::default()).unwrap();
+    for n in 0..6 {
+        crowd.world.fx.activate(FxDesc::burst(n, (n / 3) as u16, place(n as f64))).unwrap();
+    }
+    assert_eq!(crowd.steps(3).world.fx.stats().batches, 4);
+    let heard = crowd.world.effects.particles(echo, "e").unwrap().positions();
+    assert!(heard.map(|place| place.x).eq((0..6).map(f64::from)));
+}
+
+#[test]
 fn each_burst_plays_once_through_long_short_and_paused_frames() {
     let mut crowd = Crowd::with(|settings| settings.slots(2).linger(0.0));
     let fire = move |_: &mut (), tick: &mut framewright::WorldTick<()>| {
