@@ -57,13 +57,10 @@ pub mod packet;
 pub mod particles;
 mod prefetch;
 pub mod scene;
-mod shipped;
 pub mod tick;
 mod world;
 
 pub use framewright_jobs as jobs;
 pub use glam;
 pub use hash::StateHasher;
-#[doc(hidden)]
-pub use shipped::shipped_effect;
 pub use world::{InWorld, World, WorldTick};

@@ -142,6 +142,7 @@ impl Player {
             primitives: world.scene.len(),
             effect_instances: world.effects.instances().count(),
             particles: world.effects.stats().particles + rendered.gpu_particles,
+            fx_slots: world.fx.stats().slots,
             rendered,
             state_hash: format!("{:016x}", world.state_hash()),
             frame_ms: mean_ms(elapsed),

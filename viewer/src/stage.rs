@@ -13,9 +13,11 @@ use framewright::tick::FrameReport;
 use crate::effects::EffectFile;
 use crate::{camera, effects, gltf, looks};
 
-/// The viewer's game state. Each tick owns what it needs, so this is only a way to stop the run.
+/// The viewer's game state: what ticks share, and a way to stop the run.
 #[derive(Debug, Default)]
 pub(crate) struct Game {
+    /// It is empty outside the demo.
+    pub(crate) battle: crate::demo::Battle,
     failure: Option<anyhow::Error>,
 }
 
@@ -28,6 +30,7 @@ impl Game {
 
 pub(crate) struct Stage {
     pub(crate) world: World<Game>,
+    pub(crate) game: Game,
     pub(crate) view: ViewId,
     /// A linear colour.
     pub(crate) background: Vec3,
@@ -40,7 +43,14 @@ impl Stage {
     pub(crate) fn new(mut world: World<Game>, view: ViewId, background: Vec3) -> Result<Self> {
         // `--dt` is meant as it is given, however long.
         world.ticks.set_max_step(f64::from(f32::MAX))?;
-        Ok(Self { world, view, background, focus: DVec3::ZERO, effect_files: Vec::new() })
+        Ok(Self {
+            world,
+            game: Game::default(),
+            view,
+            background,
+            focus: DVec3::ZERO,
+            effect_files: Vec::new(),
+        })
     }
 
     /// Loads files into one world. The first camera among them looks at it, or else one that frames it all.
@@ -90,9 +100,8 @@ impl Stage {
     }
 
     pub(crate) fn run_frame(&mut self, scheduler: &Scheduler, dt: f64) -> Result<FrameReport> {
-        let mut game = Game::default();
-        let report = self.world.run_frame(scheduler, &mut game, dt)?;
-        game.failure.map_or(Ok(report), Err)
+        let report = self.world.run_frame(scheduler, &mut self.game, dt)?;
+        self.game.failure.take().map_or(Ok(report), Err)
     }
 
     pub(crate) fn camera(&self) -> View {

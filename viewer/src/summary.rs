@@ -17,6 +17,7 @@ pub(crate) struct Summary {
     pub(crate) primitives: usize,
     pub(crate) effect_instances: usize,
     pub(crate) particles: usize,
+    pub(crate) fx_slots: usize,
     #[serde(flatten)]
     pub(crate) rendered: Rendered,
     /// In hexadecimal, since many readers of JSON would round a 64-bit number.
@@ -70,6 +71,9 @@ impl fmt::Display for Summary {
                 "effects     {}, with {} particles",
                 self.effect_instances, self.particles
             )?;
+        }
+        if self.fx_slots > 0 {
+            writeln!(f, "FX slots    {}", self.fx_slots)?;
         }
         write!(f, "state hash  {}", self.state_hash)
     }

@@ -245,6 +245,10 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
             return Err(bad("the most fixed steps in a frame", "at least 1", 0.0));
         }
         self.clock.fixed = Some(Fixed { step, sub_frames, max_catch_up, banked: 0, next: 0 });
+        // What is there before the first step counts as the end of one.
+        self.clock
+            .last_step
+            .get_or_insert((time::to_seconds(step) as f32, time::to_seconds(self.clock.times[0])));
         Ok(())
     }
 

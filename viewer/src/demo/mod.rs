@@ -1,9 +1,10 @@
-//! The built-in demo: a large city that stands still, traffic that does not, and a few effects.
+//! The built-in demo: a large city that stands still, and a battle in the middle of it.
 
+mod battle;
 mod city;
-mod fair;
+mod fleet;
+mod muster;
 mod shapes;
-mod traffic;
 
 use anyhow::Result;
 use framewright::World;
@@ -13,25 +14,37 @@ use framewright::tick::{TickDesc, TickGroup};
 
 use crate::effects::Placement;
 use crate::stage::Stage;
+pub(crate) use battle::Battle;
 
 /// From the middle of one street to the middle of the next, in metres.
 const BLOCK: f64 = 56.0;
 const STREET: f64 = 16.0;
 
 /// The city's grid of blocks, which has a crossing at the origin.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 struct Grid {
     /// How many blocks lie on each side of the origin.
     reach: i32,
 }
 
 impl Grid {
+    /// One with `scale` times the area of that with this reach.
+    fn scaled(reach: f64, scale: f64) -> Self {
+        Self { reach: (reach * scale.sqrt()).round().max(1.0) as i32 }
+    }
+
+    /// A random place on the ground.
+    fn somewhere(self, dice: &mut Dice) -> DVec3 {
+        DVec3::new(dice.between(-1.0, 1.0), 0.0, dice.between(-1.0, 1.0)) * self.half_width()
+    }
+
     fn half_width(self) -> f64 {
         f64::from(self.reach) * BLOCK
     }
 }
 
 /// The same numbers on every machine (SplitMix64), so that the state hash is too.
+#[derive(Debug, Default)]
 struct Dice(u64);
 
 impl Dice {
@@ -52,16 +65,14 @@ impl Dice {
     }
 }
 
-/// `scale` multiplies the city's area, and so the number of everything in it.
+/// `scale` multiplies the areas of the city and the battle, and the number of everything in them.
 pub(crate) fn stage(scale: f64, aspect: f32, placement: Placement) -> Result<Stage> {
     let mut world = World::new();
-    let grid = Grid { reach: (25.0 * scale.sqrt()).round().max(1.0) as i32 };
-    let mut dice = Dice(1);
-    city::build(&mut world.scene, grid, &mut dice)?;
-    traffic::add(&mut world, grid, &mut dice)?;
-    fair::add(&mut world, placement)?;
-    let (sun, sky) = (Vec3::new(1.0, 0.82, 0.6), Vec3::new(0.27, 0.33, 0.46));
-    world.scene.set_lighting(Lighting::new(Vec3::new(-0.55, 0.6, 0.58), sun, sky))?;
+    city::build(&mut world.scene, Grid::scaled(25.0, scale), &mut Dice(1))?;
+    let battle = muster::add(&mut world, scale, placement)?;
+    // What glows shows best at dusk.
+    let (sun, sky) = (Vec3::new(0.26, 0.13, 0.08), Vec3::new(0.05, 0.065, 0.125));
+    world.scene.set_lighting(Lighting::new(Vec3::new(-0.8, 0.3, 0.4), sun, sky))?;
 
     let lens = View::perspective(0.7, aspect, 1.0, f32::INFINITY);
     let view = world.scene.add_view(lens)?;
@@ -71,9 +82,11 @@ pub(crate) fn stage(scale: f64, aspect: f32, placement: Placement) -> Result<Sta
         move |game, tick| {
             time += f64::from(tick.dt);
             let (sin, cos) = (0.35 + 0.05 * time).sin_cos();
-            let eye = DVec3::new(190.0 * sin, 125.0, 190.0 * cos);
+            let eye = DVec3::new(170.0 * sin, 120.0, 170.0 * cos);
             game.report(tick.scene.set_view(view, lens.looking(eye, DVec3::ZERO)));
         },
     )?;
-    Stage::new(world, view, Vec3::new(0.45, 0.58, 0.78))
+    let mut stage = Stage::new(world, view, Vec3::new(0.03, 0.04, 0.08))?;
+    stage.game.battle = battle;
+    Ok(stage)
 }

@@ -81,16 +81,33 @@ pub(super) fn tree() -> Result<Mesh, SceneError> {
     faces.finish()
 }
 
-/// It faces +X.
-pub(super) fn car() -> Result<Mesh, SceneError> {
+/// Tracks, hull, turret and gun. It faces +X.
+pub(super) fn tank() -> Result<Mesh, SceneError> {
     let mut faces = Faces::default();
-    faces.block(Vec3::Y * 0.2, Vec3::new(4.6, 0.9, 2.0), Vec3::ONE, plain(Vec3::ONE));
-    faces.block(
-        Vec3::new(-0.3, 1.1, 0.0),
-        Vec3::new(2.3, 0.7, 1.8),
-        Vec3::ONE,
-        plain(Vec3::splat(0.05)),
-    );
+    for (base, size, shade) in [
+        ([0.0, 0.0, 0.0], [5.2, 0.8, 3.4], 0.06),
+        ([0.0, 0.8, 0.0], [4.8, 0.6, 2.8], 0.7),
+        ([-0.3, 1.4, 0.0], [2.4, 0.9, 2.0], 1.0),
+        ([2.6, 1.7, 0.0], [3.6, 0.4, 0.4], 0.5),
+    ] {
+        faces.block(base.into(), size.into(), Vec3::splat(shade), plain(Vec3::splat(0.7 * shade)));
+    }
+    faces.finish()
+}
+
+/// A dart that faces +X.
+pub(super) fn jet() -> Result<Mesh, SceneError> {
+    let (nose, back, belly) =
+        (Vec3::X * 4.0, Vec3::new(-2.0, 0.8, 0.0), Vec3::new(-2.0, -0.4, 0.0));
+    let [left, right] = [-2.8, 2.8].map(|z| Vec3::new(-3.0, 0.0, z));
+    let mut faces = Faces::default();
+    for (a, b, shade) in
+        [(left, back, 1.0), (back, right, 0.7), (right, belly, 0.4), (belly, left, 0.4)]
+    {
+        faces.face(&[nose, a, b], plain(Vec3::splat(shade)));
+    }
+    faces.face(&[back, left, belly], plain(Vec3::splat(0.2)));
+    faces.face(&[back, belly, right], plain(Vec3::splat(0.2)));
     faces.finish()
 }
 

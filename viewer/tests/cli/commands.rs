@@ -8,7 +8,7 @@ const NO_DRIVER: [(&str, &str); 2] =
 
 #[test]
 fn demo_is_mostly_still_and_the_same_with_any_workers_or_no_gpu() {
-    let (folder, demo) = (Folder::new(), "--frames 3 --scale 0.8");
+    let (folder, demo) = (Folder::new(), "--frames 10 --scale 0.4");
     let (summary, picture) = folder.render(&format!("{demo} --workers 2"));
     let number = |key: &str| summary[key].as_u64().unwrap();
     assert!(
@@ -16,6 +16,8 @@ fn demo_is_mostly_still_and_the_same_with_any_workers_or_no_gpu() {
             && number("draw_calls") < 100
     );
     assert!((64..number("primitives") * 64 / 3).contains(&number("scene_upload_bytes")));
+    assert!(number("fx_slots") > 900 && number("effect_instances") < 20);
+    assert!((1000..number("particles") - 1000).contains(&number("gpu_particles")));
     assert!(picture.0.pixels().collect::<std::collections::HashSet<_>>().len() > 500);
 
     let hash = |options: &str| {
@@ -36,9 +38,12 @@ fn scale_multiplies_the_demos_population_and_no_gpu_writes_no_picture() {
     let population = |scale| {
         let summary =
             folder.run(&format!("run --no-gpu --json --frames 1 --scale {scale}")).summary();
-        summary["primitives"].as_f64().unwrap()
+        ["primitives", "fx_slots", "effect_instances", "particles"]
+            .map(|key| summary[key].as_f64().unwrap())
     };
-    assert!((3.8..4.2).contains(&(population(4) / population(1))));
+    for (large, small) in population(4).into_iter().zip(population(1)) {
+        assert!((3.6..4.2).contains(&(large / small)), "{large} against {small}");
+    }
     assert!(!folder.path("frame.png").exists());
 }
 

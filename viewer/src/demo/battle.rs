@@ -1,0 +1,152 @@
+//! The battle's logic. It runs at 15 Hz, and each of a step's four frames takes one part of it.
+
+use anyhow::Result;
+use framewright::fx::{Fx, FxState, Parent};
+use framewright::glam::{DVec3, Quat, Vec3, Vec3Swizzles};
+use framewright::jobs::Scheduler;
+use framewright::scene::Scene;
+
+use super::fleet::{Fleet, turn};
+use super::{BLOCK, Dice, Grid};
+
+pub(super) const HERTZ: f32 = 15.0;
+const STEP: f32 = 1.0 / HERTZ;
+/// Rockets fall faster than they should, which gives them higher arcs.
+const GRAVITY: Vec3 = Vec3::new(0.0, -70.0, 0.0);
+/// The chance that a tank with an enemy in sight fires in a step, and that a rocket destroys a tank.
+const RATE_OF_FIRE: f64 = 0.12;
+const DEADLINESS: f64 = 0.2;
+
+#[derive(Debug, Default)]
+pub(crate) struct Battle {
+    /// The blocks that it is fought in.
+    pub(super) field: Grid,
+    pub(super) dice: Dice,
+    pub(super) tanks: Fleet,
+    pub(super) jets: Fleet,
+    pub(super) rockets: Fleet,
+    /// For each crossing, a tank of each side that is nearer to it than to any other.
+    pub(super) crossings: Vec<[Option<usize>; 2]>,
+}
+
+impl Battle {
+    /// Moves every unit to the end of the step.
+    pub(super) fn advance(&mut self, scheduler: &Scheduler) {
+        for (fleet, fall) in
+            [(&mut self.tanks, 0.0), (&mut self.jets, 0.0), (&mut self.rockets, STEP)]
+        {
+            scheduler.for_each(&mut fleet.bodies[..], |body| {
+                let turn = turn(body.angular_velocity, STEP);
+                let velocity = turn * body.velocity + GRAVITY * fall;
+                body.position += ((body.velocity + velocity) * (STEP / 2.0)).as_dvec3();
+                (body.velocity, body.rotation) = (velocity, (turn * body.rotation).normalize());
+            });
+        }
+        self.survey();
+    }
+
+    pub(super) fn survey(&mut self) {
+        self.crossings.clear();
+        self.crossings.resize((2 * self.field.reach as usize + 1).pow(2), [None; 2]);
+        for (row, (tank, &side)) in self.tanks.bodies.iter().zip(&self.tanks.sides).enumerate() {
+            let crossing = self.crossing(tank.position);
+            self.crossings[crossing][usize::from(side)] = Some(row);
+        }
+    }
+
+    fn crossing(&self, place: DVec3) -> usize {
+        let reach = f64::from(self.field.reach);
+        let cell = ((place.xz() / BLOCK).round() + reach).map(|it| it.clamp(0.0, 2.0 * reach));
+        (cell.y * (2.0 * reach + 1.0) + cell.x) as usize
+    }
+
+    fn enemy_near(&self, place: DVec3, side: u16) -> Option<usize> {
+        self.crossings[self.crossing(place)][usize::from(1 - side)]
+    }
+
+    /// Has tanks fire at the enemy ahead of them, and sends those that leave the field back in.
+    pub(super) fn fight(&mut self, fx: &mut Fx, scene: &mut Scene) -> Result<()> {
+        for row in 0..self.tanks.len() {
+            let (tank, side) = (self.tanks.bodies[row], self.tanks.sides[row]);
+            let heading = tank.rotation * Vec3::X;
+            if tank.position.dot(heading.as_dvec3()) > self.field.half_width() {
+                self.reinforce(fx, scene, row)?;
+            } else if self.dice.unit() < RATE_OF_FIRE
+                && self.enemy_near(tank.position + (heading * 30.0).as_dvec3(), side).is_some()
+            {
+                self.tanks
+                    .burst(fx, FxState::on(tank, Vec3::new(4.6, 1.9, 0.0)).with_style(side))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Replaces a tank with one at the start of its lane.
+    fn reinforce(&mut self, fx: &mut Fx, scene: &mut Scene, row: usize) -> Result<()> {
+        let old = self.tanks.bodies[row];
+        let heading = old.velocity.as_dvec3().normalize();
+        let position =
+            old.position - heading * (old.position.dot(heading) + self.field.half_width());
+        self.tanks.replace(fx, scene, row, Parent { position, ..old })
+    }
+
+    /// Blows up the rockets that have landed, and launches as many.
+    pub(super) fn bombard(&mut self, fx: &mut Fx, scene: &mut Scene) -> Result<()> {
+        for row in 0..self.rockets.len() {
+            let (place, side) = (self.rockets.bodies[row].position, self.rockets.sides[row]);
+            if place.y > 0.0 {
+                continue;
+            }
+            let size = self.dice.between(0.7, 1.3) as f32;
+            self.rockets.burst(fx, FxState::at(place.with_y(0.0)).with_scale(size))?;
+            let is_hit = |&tank: &usize| self.tanks.bodies[tank].position.distance(place) < 8.0;
+            if let Some(tank) = self.enemy_near(place, side).filter(is_hit)
+                && self.dice.unit() < DEADLINESS
+            {
+                self.reinforce(fx, scene, tank)?;
+            }
+            let rocket = self.launch(side, 0.0);
+            self.rockets.replace(fx, scene, row, rocket)?;
+        }
+        Ok(())
+    }
+
+    /// A rocket from some tank to an enemy a few blocks away, so far along its flight from 0 to 1.
+    pub(super) fn launch(&mut self, side: u16, progress: f32) -> Parent {
+        let from = self.dice.pick(&self.tanks.bodies).position.with_y(2.0);
+        let aim = from
+            + DVec3::new(self.dice.between(-2.5, 2.5), 0.0, self.dice.between(-2.5, 2.5)) * BLOCK;
+        let seconds = self.dice.between(1.6, 2.4) as f32;
+        let lead = |tank: &Parent| tank.position + (tank.velocity * seconds).as_dvec3();
+        let to = self.enemy_near(aim, side).map_or(aim, |tank| lead(&self.tanks.bodies[tank]));
+        let (start, flown) =
+            ((to - from).as_vec3() / seconds - GRAVITY * seconds / 2.0, progress * seconds);
+        let position = from + ((start + GRAVITY * flown / 2.0) * flown).as_dvec3();
+        Parent {
+            position,
+            rotation: Quat::IDENTITY,
+            velocity: start + GRAVITY * flown,
+            angular_velocity: Vec3::ZERO,
+        }
+    }
+
+    /// Gives the FX their units' new states, for the processor that follows.
+    pub(super) fn feed(&self, fx: &mut Fx, scheduler: &Scheduler) -> Result<()> {
+        [&self.tanks, &self.jets, &self.rockets]
+            .into_iter()
+            .try_for_each(|it| it.feed(fx, scheduler))
+    }
+
+    /// Moves the primitives, in every frame. Game time is `share` of a step past the last whole one.
+    pub(super) fn show(
+        &mut self,
+        scene: &mut Scene,
+        scheduler: &Scheduler,
+        share: f32,
+    ) -> Result<()> {
+        // From its first sub-frame on, the units are at the end of the step that is under way.
+        let seconds = if share < 0.25 { share } else { share - 1.0 } * STEP;
+        self.tanks.show(scene, scheduler, seconds)?;
+        self.jets.show(scene, scheduler, seconds)
+    }
+}

@@ -1,0 +1,110 @@
+//! Units of one kind, in arrays. Each carries an attached FX, and they are fed and shown in bulk.
+
+use anyhow::Result;
+use framewright::fx::{Fx, FxDesc, FxId, FxState, Parent};
+use framewright::glam::{Quat, Vec3};
+use framewright::jobs::Scheduler;
+use framewright::math::Transform;
+use framewright::scene::{Primitive, PrimitiveId, Scene};
+
+/// Row by row: each unit at the end of the latest fixed step, its side, and its FX.
+#[derive(Debug, Default)]
+pub(super) struct Fleet {
+    subtype: u16,
+    /// Where on a unit its FX is.
+    mount: Vec3,
+    pub(super) bodies: Vec<Parent>,
+    pub(super) sides: Vec<u16>,
+    pub(super) fx: Vec<FxId>,
+    /// These two are empty if the FX is all there is to see of a unit.
+    primitives: Vec<PrimitiveId>,
+    transforms: Vec<Transform>,
+    /// How many unique ids it has used.
+    issued: u64,
+}
+
+/// The turn of so many seconds. It needs no sine, so it has the same bits on every machine.
+pub(super) fn turn(angular_velocity: Vec3, seconds: f32) -> Quat {
+    Quat::from_vec4((angular_velocity * seconds / 2.0).extend(1.0)).normalize()
+}
+
+/// Where a unit is so many seconds from the end of the step, as its FX predicts too.
+fn transform(body: &Parent, seconds: f32) -> Transform {
+    let position = body.position + (body.velocity * seconds).as_dvec3();
+    Transform::new(position, turn(body.angular_velocity, seconds) * body.rotation, Vec3::ONE)
+}
+
+impl Fleet {
+    pub(super) fn new(subtype: u16, mount: Vec3) -> Self {
+        Self { subtype, mount, ..Self::default() }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.bodies.len()
+    }
+
+    fn unique_id(&mut self) -> u64 {
+        self.issued += 1;
+        u64::from(self.subtype) << 56 | self.issued
+    }
+
+    fn attach(&mut self, fx: &mut Fx, body: Parent, side: u16) -> Result<FxId> {
+        let state = FxState::on(body, self.mount).with_style(side);
+        Ok(fx.activate(FxDesc::attached(self.unique_id(), self.subtype, state))?)
+    }
+
+    pub(super) fn add(&mut self, fx: &mut Fx, body: Parent, side: u16) -> Result<()> {
+        let id = self.attach(fx, body, side)?;
+        self.fx.push(id);
+        self.bodies.push(body);
+        self.sides.push(side);
+        Ok(())
+    }
+
+    /// Gives each unit the look of its side.
+    pub(super) fn dress(&mut self, scene: &mut Scene, looks: [Primitive; 2]) -> Result<()> {
+        for (body, &side) in self.bodies.iter().zip(&self.sides) {
+            self.transforms.push(transform(body, 0.0));
+            self.primitives.push(scene.add(looks[usize::from(side)], transform(body, 0.0))?);
+        }
+        Ok(())
+    }
+
+    /// Puts a new unit in the row of one that is gone. What the old one's FX has left fades by itself.
+    pub(super) fn replace(
+        &mut self,
+        fx: &mut Fx,
+        scene: &mut Scene,
+        row: usize,
+        body: Parent,
+    ) -> Result<()> {
+        fx.release(self.fx[row])?;
+        (self.fx[row], self.bodies[row]) = (self.attach(fx, body, self.sides[row])?, body);
+        if let Some(&primitive) = self.primitives.get(row) {
+            scene.teleport(primitive, transform(&body, 0.0))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn burst(&mut self, fx: &mut Fx, state: FxState) -> Result<()> {
+        fx.activate(FxDesc::burst(self.unique_id(), self.subtype, state))?;
+        Ok(())
+    }
+
+    pub(super) fn feed(&self, fx: &mut Fx, scheduler: &Scheduler) -> Result<()> {
+        Ok(fx
+            .update_many(scheduler, &self.fx, |row, state| state.parent = Some(self.bodies[row]))?)
+    }
+
+    /// Moves the primitives to so many seconds from the end of the step.
+    pub(super) fn show(
+        &mut self,
+        scene: &mut Scene,
+        scheduler: &Scheduler,
+        seconds: f32,
+    ) -> Result<()> {
+        let rows = (&mut self.transforms[..], &self.bodies[..]);
+        scheduler.for_each(rows, |(shown, body)| *shown = transform(body, seconds));
+        Ok(scene.set_transforms(scheduler, &self.primitives, &self.transforms)?)
+    }
+}
