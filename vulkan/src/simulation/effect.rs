@@ -130,6 +130,8 @@ impl Running {
         let limit = frame.device().limits.max_storage_buffer_range.into();
         while rounds_of(&sent) > 1 && self.tick_bytes(&sent, rounds_of(&sent)) > limit {
             sent = Cow::Owned(sent.halved());
+            // The seats say where their ticks are.
+            self.seat(&sent, seat_hints);
         }
         let sent = &*sent;
         stats.joined_steps += sent.joined;
