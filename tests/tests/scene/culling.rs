@@ -2,9 +2,12 @@
 
 use std::cell::RefCell;
 
+use framewright::World;
 use framewright::glam::{DVec3, EulerRot, Quat, Vec3};
 use framewright::math::{Transform, WorldBounds};
-use framewright::scene::{Alpha, Material, Primitive, View};
+use framewright::packet::FramePacket;
+use framewright::scene::{Alpha, Material, Primitive, Scene, View};
+use framewright::tick::TickDesc;
 use framewright_vulkan::ash::vk;
 use framewright_vulkan::{DrawDesc, Error};
 use proptest::prelude::*;
@@ -174,22 +177,20 @@ fn dynamic_primitives_last_one_frame_and_go_only_to_the_views_that_see_them() {
 
 #[test]
 fn world_that_writes_no_packet_keeps_dynamic_primitives_for_one_frame_only() {
-    let (mut world, stage) = (framewright::World::<()>::new(), &mut Stage::new());
+    let (mut world, stage) = (World::<()>::new(), &mut Stage::new());
     let view = stage.flat_view();
     let gizmo = stage.square_of(paint(RED));
     std::mem::swap(&mut world.scene, stage);
-    let add = move |scene: &mut framewright::scene::Scene| {
+    let add = move |scene: &mut Scene| {
         scene.add_dynamic(view, gizmo, at(0.0, 0.0, -1.0)).unwrap();
     };
-    world
-        .add_tick(framewright::tick::TickDesc::new("gizmo"), move |_, tick| add(tick.scene))
-        .unwrap();
+    world.add_tick(TickDesc::new("gizmo"), move |_, tick| add(tick.scene)).unwrap();
     for _ in 0..5 {
         add(&mut world.scene);
         world.run_frame(&stage.scheduler, &mut (), 0.1).unwrap();
     }
     assert!(world.run_frame(&stage.scheduler, &mut (), -1.0).is_err());
-    let mut packet = framewright::packet::FramePacket::default();
+    let mut packet = FramePacket::default();
     world.write_packet(&stage.scheduler, &mut packet);
     assert_eq!(packet.dynamic_primitives().0.len(), 2);
     world.scene.remove_material(gizmo.material.unwrap()).unwrap();

@@ -1,10 +1,11 @@
 use framewright::effect::Target;
 use framewright::glam::{DVec3, Vec3};
 use framewright::packet::ParticleRecord;
+use framewright::particles::EffectId;
 use framewright_vulkan::RendererDesc;
 
 use super::{Set, emitter};
-use crate::support::{BLUE, GREEN, Host, Picture, RED, at};
+use crate::support::{BLACK, BLUE, GREEN, Host, Picture, RED, WHITE, at, paint};
 
 /// Squares of 4 pixels on a grid of pixels, at a few depths and with a few keys, so that many tie.
 const CROWD: &str = r#"
@@ -88,7 +89,7 @@ fn renderers_go_by_their_order_and_effects_from_far_to_near() {
 }
 
 /// Eight squares of this colour, of which the last alone can be seen.
-fn stack(set: &mut Set, color: &str, renderer: &str) -> framewright::particles::EffectId {
+fn stack(set: &mut Set, color: &str, renderer: &str) -> EffectId {
     set.effect(&[emitter(
         "only",
         8,
@@ -107,7 +108,7 @@ fn instances_of_one_effect_lie_before_and_behind_those_of_another() {
     for (target, renderer) in renderers {
         let mut set = Set { target, ..Set::new() };
         set.name_shapes();
-        let glow = set.world.scene.add_material(crate::support::paint([255; 3])).unwrap();
+        let glow = set.world.scene.add_material(paint(WHITE)).unwrap();
         set.world.scene.name_material("glow", glow).unwrap();
         let red = stack(&mut set, "1, 0, 0", renderer);
         set.target = Target::Cpu;
@@ -119,7 +120,7 @@ fn instances_of_one_effect_lie_before_and_behind_those_of_another() {
         // The GPU's bounds are known from the second frame on.
         for picture in [set.shoot(), set.shoot()] {
             assert_eq!([-3.0, 3.0].map(|x| picture.color(x, 0.0)), [[255, 255, 0], RED]);
-            assert_eq!(picture.count(crate::support::BLACK), 64 * 64 - 2 * 64);
+            assert_eq!(picture.count(BLACK), 64 * 64 - 2 * 64);
         }
     }
 }
