@@ -5,8 +5,9 @@ set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-# Everything is built several times over, so it shares one folder and is not optimised.
-export CARGO_TARGET_DIR=$root/target/outside CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_PROFILE_DEV_DEBUG=false
+# Everything is built several times over, so it shares one folder and is not optimised. The folder is
+# new each time, since Cargo takes a packaged version never to change.
+export CARGO_TARGET_DIR=$work/target CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_PROFILE_DEV_DEBUG=false
 export CARGO_INCREMENTAL=0
 crates=(framewright{,-jobs,-shaders,-vulkan,-capi,-viewer})
 git clone -q "$root" "$work/source"

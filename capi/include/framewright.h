@@ -180,9 +180,9 @@ typedef enum FwRole {
 typedef enum FwTaskKind {
     // On any thread.
     FW_TASK_KIND_WORKER,
-    // On the thread that runs the graph.
+    // On the thread that runs the graph or the scope.
     FW_TASK_KIND_GAME,
-    // On that thread, in the order of declaration as far as prerequisites allow.
+    // On that thread, and in a graph in the order of declaration as far as prerequisites allow.
     FW_TASK_KIND_FINALIZE,
 } FwTaskKind;
 
@@ -378,7 +378,7 @@ typedef struct FwFxStats {
     size_t unplayed;
 } FwFxStats;
 
-// Names a task of one graph.
+// Names a task of one graph or scope.
 typedef struct FwTaskId {
     uint32_t index;
     uint32_t generation;
@@ -387,7 +387,7 @@ typedef struct FwTaskId {
 // A callback that takes only your pointer.
 typedef void (*FwCallback)(void *user);
 
-// A task of a graph.
+// A task of a graph or a scope.
 typedef struct FwTaskDesc {
     uint32_t size;
     // What errors and traces call it, or null.
@@ -1215,6 +1215,23 @@ FwStatus fw_parallel_for(FwScheduler *scheduler,
                               size_t grain,
                               void (*body)(size_t begin, size_t end, void *user),
                               void *user);
+
+// Calls `body`, with this thread as the game thread, and returns when it and all that it has spawned are complete.
+// `body` and the spawned tasks may call the fw_scope_ functions below.
+FwStatus fw_scope_run(FwScheduler *scheduler,
+                           FwCallback body,
+                           void *user);
+
+// Spawns a task, whose id lasts as long as the scope. One for the game thread runs when that waits for it, or after
+// the scope's body.
+FwStatus fw_scope_spawn(const FwTaskDesc *desc,
+                             FwTaskId *task);
+
+// Blocks until these tasks are complete, and meanwhile runs only what they need.
+FwStatus fw_scope_wait(const FwTaskId *tasks, size_t count);
+
+// Says, without blocking, that the calling task is not complete until `task` is.
+FwStatus fw_scope_extend_until(FwTaskId task);
 
 // Why the last call that failed on this thread did so. It lasts until the next one fails.
 const char *fw_error_message(void);

@@ -1,18 +1,17 @@
 //! Graphs of tasks that are built once and run every frame, and the events that they wait for.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::c_char;
 use std::mem::MaybeUninit;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use framewright::jobs::{Event, Graph, Priority, Signal, TaskDesc, TaskId};
+use framewright::jobs::{Event, Graph, Signal, TaskDesc, TaskId};
 use parking_lot::{Mutex, RwLock};
 
-use crate::arguments::{Growing, array, choose, growing, needed, optional_text, text};
-use crate::callback::{FwCallback, User};
+use crate::arguments::text;
 use crate::handle::{Handle, handle};
 use crate::ids::FwTaskId;
 use crate::scheduler::FwScheduler;
-use crate::status::{FwStatus, Result, call, give, offer};
+use crate::status::{FwStatus, call, give, offer};
+use crate::task::{Declared, FwTaskDesc, FwTaskKind, TaskIds};
 
 /// Tasks that are declared once and run any number of times.
 pub struct FwGraph(RwLock<Tasks>);
@@ -20,74 +19,13 @@ handle!(FwGraph, Tasks, "graph");
 
 pub(crate) struct Tasks {
     graph: Graph,
-    ids: Vec<TaskId>,
-    /// In every id, to tell it from those of other graphs. It is never zero.
-    generation: u32,
+    ids: TaskIds<TaskId>,
 }
-
-impl Tasks {
-    fn find(&self, id: FwTaskId) -> Result<TaskId> {
-        let task = self.ids.get(id.index as usize).filter(|_| id.generation == self.generation);
-        task.copied().ok_or_else(|| FwStatus::Stale.because("the task is not of this graph"))
-    }
-
-    fn name(&mut self, task: TaskId) -> FwTaskId {
-        self.ids.push(task);
-        FwTaskId { index: self.ids.len() as u32 - 1, generation: self.generation }
-    }
-}
-
-/// Where a task runs.
-#[repr(C)]
-#[allow(dead_code, reason = "it names numbers for the header")]
-#[derive(Clone, Copy)]
-pub enum FwTaskKind {
-    /// On any thread.
-    Worker,
-    /// On the thread that runs the graph.
-    Game,
-    /// On that thread, in the order of declaration as far as prerequisites allow.
-    Finalize,
-}
-
-/// Which of a run's ready tasks a thread takes first.
-#[repr(C)]
-#[allow(dead_code, reason = "it names numbers for the header")]
-pub enum FwPriority {
-    Normal,
-    High,
-    Background,
-}
-
-/// A task of a graph.
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-pub struct FwTaskDesc {
-    pub size: u32,
-    /// What errors and traces call it, or null.
-    pub name: *const c_char,
-    /// An FwTaskKind.
-    pub kind: u32,
-    /// An FwPriority.
-    pub priority: u32,
-    /// The tasks that must be complete before it starts.
-    pub after: *const FwTaskId,
-    pub after_count: usize,
-    pub run: FwCallback,
-    pub user: *mut c_void,
-    /// If set, it is called once when `user` is no longer needed, also if the task is refused.
-    pub release: FwCallback,
-}
-growing!(FwTaskDesc, fw_init_task_desc);
 
 /// Makes a graph with no tasks.
 #[unsafe(no_mangle)]
 pub extern "C" fn fw_graph_create(graph: Option<&mut MaybeUninit<*mut FwGraph>>) -> FwStatus {
-    static GENERATIONS: AtomicU32 = AtomicU32::new(1);
-    give(graph, || {
-        let generation = GENERATIONS.fetch_add(2, Relaxed);
-        Ok(FwGraph::create(Tasks { graph: Graph::new(), ids: Vec::new(), generation }))
-    })
+    give(graph, || Ok(FwGraph::create(Tasks { graph: Graph::new(), ids: TaskIds::new() })))
 }
 
 #[unsafe(no_mangle)]
@@ -104,31 +42,17 @@ pub unsafe extern "C" fn fw_graph_add_task(
 ) -> FwStatus {
     offer(task, || {
         // SAFETY: the header's contract.
-        let (desc, user, name, after) = unsafe {
-            let desc = FwTaskDesc::read(desc)?;
-            let user = User::owned(desc.user, desc.release);
-            (
-                desc,
-                user,
-                optional_text(desc.name, "name")?,
-                array(desc.after, desc.after_count, "after")?,
-            )
-        };
+        let Declared { name, kind, priority, after, work } = unsafe { Declared::read(desc) }?;
         let tasks = &mut *FwGraph::exclusive(graph)?;
-        let after = after.iter().map(|&id| tasks.find(id)).collect::<Result<Vec<_>>>()?;
-        let priorities = [Priority::Normal, Priority::High, Priority::Background];
-        let priority = choose(desc.priority, &priorities, "FwPriority")?;
-        let about = TaskDesc::new(name.unwrap_or("task")).after(&after).priority(priority);
-        let run = needed(desc.run, "run")?;
-        // SAFETY: the header's contract.
-        let work = move |()| unsafe { run(user.get()) };
-        let kinds = [FwTaskKind::Worker, FwTaskKind::Game, FwTaskKind::Finalize];
-        let task = match choose(desc.kind, &kinds, "FwTaskKind")? {
+        let after = tasks.ids.find_all(after)?;
+        let about = TaskDesc::new(name).after(&after).priority(priority);
+        let work = move |()| work.run();
+        let task = match kind {
             FwTaskKind::Worker => tasks.graph.worker(about, (), work),
             FwTaskKind::Game => tasks.graph.game(about, (), work),
             FwTaskKind::Finalize => tasks.graph.finalize(about, (), work),
         };
-        Ok(tasks.name(task))
+        Ok(tasks.ids.add(task))
     })
 }
 
@@ -145,7 +69,7 @@ pub unsafe extern "C" fn fw_graph_add_event(
         // SAFETY: the header's contract.
         let task =
             tasks.graph.event(unsafe { text(name, "name") }?, &FwEvent::shared(event)?.event);
-        Ok(tasks.name(task))
+        Ok(tasks.ids.add(task))
     })
 }
 
@@ -158,7 +82,7 @@ pub extern "C" fn fw_graph_add_prerequisite(
 ) -> FwStatus {
     call(|| {
         let tasks = &mut *FwGraph::exclusive(graph)?;
-        Ok(tasks.graph.add_prerequisite(tasks.find(task)?, tasks.find(prerequisite)?)?)
+        Ok(tasks.graph.add_prerequisite(tasks.ids.find(task)?, tasks.ids.find(prerequisite)?)?)
     })
 }
 

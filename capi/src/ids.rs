@@ -152,7 +152,7 @@ pub struct FwFxId {
     pub generation: u32,
 }
 
-/// Names a task of one graph.
+/// Names a task of one graph or scope.
 #[derive(Clone, Copy, Default, PartialEq)]
 #[repr(C)]
 pub struct FwTaskId {

@@ -8,7 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use framewright::effect::LoadError;
 use framewright::fx::FxError;
-use framewright::jobs::{BuildError, RunError};
+use framewright::jobs::{BuildError, RunError, WaitError};
 use framewright::packet::SequenceError;
 use framewright::particles::EffectError;
 use framewright::scene::SceneError;
@@ -91,6 +91,7 @@ pub extern "C" fn fw_check_version(header: u32) -> FwStatus {
 /// Runs the body of an exported function.
 #[inline]
 pub(crate) fn call(body: impl FnOnce() -> Result) -> FwStatus {
+    let _outside = crate::scope::Entered::none();
     match catch_unwind(AssertUnwindSafe(body)) {
         Ok(Ok(())) => FwStatus::Ok,
         Ok(Err(failure)) => report(failure),
@@ -165,6 +166,7 @@ statuses! {
         EffectError::Load(_) => File,
         _ => Invalid,
     }
+    WaitError { WaitError::Cycle => Cycle, WaitError::TooDeep => Invalid, _ => Cancelled }
     LoadError { _ => File }
     SequenceError { _ => Sequence }
 }

@@ -135,7 +135,77 @@ static void hosts_thread_helps_and_a_request_outlives_its_scheduler(FwScheduler 
     OK(fw_graph_destroy(graph));
 }
 
+static FwTaskId spawn(FwCallback work, void *user, const FwTaskId *after) {
+    FwTaskDesc desc = fw_default_task_desc();
+    desc.run = work;
+    desc.user = user;
+    desc.after = after;
+    desc.after_count = after != NULL;
+    FwTaskId task;
+    OK(fw_scope_spawn(&desc, &task));
+    return task;
+}
+
+// Replaces n with the nth Fibonacci number.
+static void fibonacci(void *number) {
+    int *n = number, parts[2] = {*n - 1, *n - 2};
+    if (*n < 2) return;
+    const FwTaskId tasks[2] = {spawn(fibonacci, &parts[0], NULL), spawn(fibonacci, &parts[1], NULL)};
+    OK(fw_scope_wait(tasks, 2));
+    *n = parts[0] + parts[1];
+}
+
+static void add_two_later(void *number) {
+    const FwTaskId first = spawn(count, number, NULL);
+    OK(fw_scope_extend_until(spawn(count, number, &first)));
+}
+
+static void add_then_triple(void *number) {
+    const FwTaskId adding = spawn(add_two_later, number, NULL);
+    spawn(triple, number, &adding);
+}
+
+static void spawned_tasks_spawn_wait_and_extend(FwScheduler *scheduler, FwWorld *world) {
+    int number = 12;
+    OK(fw_scope_run(scheduler, fibonacci, &number));
+    CHECK(number == 144);
+    FwSchedulerDesc desc = fw_default_scheduler_desc();
+    for (desc.serial_seed = 1; desc.serial_seed < 9; ++desc.serial_seed) {
+        OK(fw_scheduler_create(&desc, &scheduler));
+        number = 1;
+        OK(fw_scope_run(scheduler, add_then_triple, &number));
+        CHECK(number == 9);
+        OK(fw_scheduler_destroy(scheduler));
+    }
+}
+
+static void wait_outside_a_scope(size_t begin, size_t end, void *user) {
+    FAILS(fw_scope_wait(NULL, 0), INVALID, "fw_scope_run");
+}
+
+static void wait_for_a_stranger(void *task) {
+    static int calls;
+    spawn(count, &calls, NULL);
+    FAILS(fw_scope_wait(task, 1), STALE, "scope");
+}
+
+static void nest(void *scheduler) {
+    OK(fw_parallel_for(scheduler, 1, 1, wait_outside_a_scope, NULL));
+    int calls = 0;
+    FwTaskId task = spawn(count, &calls, NULL);
+    OK(fw_scope_run(scheduler, wait_for_a_stranger, &task));
+    OK(fw_scope_wait(&task, 1));
+    CHECK(calls == 1);
+}
+
+static void scope_is_out_of_reach_of_loops_and_other_scopes(FwScheduler *scheduler, FwWorld *world) {
+    OK(fw_scope_run(scheduler, nest, scheduler));
+    wait_outside_a_scope(0, 0, NULL);
+}
+
 void test_jobs(void) {
+    RUN(spawned_tasks_spawn_wait_and_extend);
+    RUN(scope_is_out_of_reach_of_loops_and_other_scopes);
     RUN(tasks_follow_their_prerequisites_and_a_cycle_is_named);
     RUN(event_releases_its_dependents_or_cancels_them);
     RUN(task_can_run_a_loop_but_not_destroy_what_runs_it);

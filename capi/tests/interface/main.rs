@@ -93,9 +93,10 @@ fn every_function_answers_nulls_and_the_backend_refuses_misuse() {
         let [name, nulls, zeros] = line.split(' ').collect::<Vec<_>>()[..] else {
             panic!("{line}")
         };
-        let (ok, null, version, panic) = ("0", "1", "5", "12");
+        let (ok, null, invalid, version, panic) = ("0", "1", "2", "5", "12");
         let expected = match name {
             "fw_check_version" => version,
+            "fw_scope_wait" | "fw_scope_extend_until" => invalid,
             _ if name == "fw_set_logger" || name.ends_with("_destroy") => ok,
             _ => null,
         };

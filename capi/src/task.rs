@@ -1,0 +1,126 @@
+//! What graphs and scopes share: the description of a task, and the ids of tasks.
+
+use std::ffi::{c_char, c_void};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use framewright::jobs::Priority;
+
+use crate::arguments::{Growing, array, choose, growing, needed, optional_text};
+use crate::callback::{FwCallback, User};
+use crate::ids::FwTaskId;
+use crate::status::{FwStatus, Result};
+
+/// Where a task runs.
+#[repr(C)]
+#[allow(dead_code, reason = "it names numbers for the header")]
+#[derive(Clone, Copy)]
+pub enum FwTaskKind {
+    /// On any thread.
+    Worker,
+    /// On the thread that runs the graph or the scope.
+    Game,
+    /// On that thread, and in a graph in the order of declaration as far as prerequisites allow.
+    Finalize,
+}
+
+/// Which of a run's ready tasks a thread takes first.
+#[repr(C)]
+#[allow(dead_code, reason = "it names numbers for the header")]
+pub enum FwPriority {
+    Normal,
+    High,
+    Background,
+}
+
+/// A task of a graph or a scope.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct FwTaskDesc {
+    pub size: u32,
+    /// What errors and traces call it, or null.
+    pub name: *const c_char,
+    /// An FwTaskKind.
+    pub kind: u32,
+    /// An FwPriority.
+    pub priority: u32,
+    /// The tasks that must be complete before it starts.
+    pub after: *const FwTaskId,
+    pub after_count: usize,
+    pub run: FwCallback,
+    pub user: *mut c_void,
+    /// If set, it is called once when `user` is no longer needed, also if the task is refused.
+    pub release: FwCallback,
+}
+growing!(FwTaskDesc, fw_init_task_desc);
+
+/// An [`FwTaskDesc`] that has been checked.
+pub(crate) struct Declared<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) kind: FwTaskKind,
+    pub(crate) priority: Priority,
+    pub(crate) after: &'a [FwTaskId],
+    pub(crate) work: Work,
+}
+
+impl Declared<'_> {
+    /// # Safety
+    ///
+    /// `desc` is as the header says.
+    pub(crate) unsafe fn read(desc: *const FwTaskDesc) -> Result<Self> {
+        let kinds = [FwTaskKind::Worker, FwTaskKind::Game, FwTaskKind::Finalize];
+        let priorities = [Priority::Normal, Priority::High, Priority::Background];
+        // SAFETY: the caller's contract.
+        unsafe {
+            let desc = FwTaskDesc::read(desc)?;
+            let user = User::owned(desc.user, desc.release);
+            Ok(Self {
+                name: optional_text(desc.name, "name")?.unwrap_or("task"),
+                kind: choose(desc.kind, &kinds, "FwTaskKind")?,
+                priority: choose(desc.priority, &priorities, "FwPriority")?,
+                after: array(desc.after, desc.after_count, "after")?,
+                work: Work { function: needed(desc.run, "run")?, user },
+            })
+        }
+    }
+}
+
+pub(crate) struct Work {
+    function: unsafe extern "C" fn(*mut c_void),
+    user: User,
+}
+
+impl Work {
+    pub(crate) fn run(&self) {
+        // SAFETY: the contract of `Declared::read`.
+        unsafe { (self.function)(self.user.get()) };
+    }
+}
+
+/// The tasks of one graph or scope, by their ids.
+pub(crate) struct TaskIds<T> {
+    tasks: Vec<T>,
+    /// In every id, to tell it from those of other graphs and scopes. It is never zero.
+    generation: u32,
+}
+
+impl<T: Copy> TaskIds<T> {
+    pub(crate) fn new() -> Self {
+        static GENERATIONS: AtomicU32 = AtomicU32::new(1);
+        Self { tasks: Vec::new(), generation: GENERATIONS.fetch_add(2, Relaxed) }
+    }
+
+    pub(crate) fn add(&mut self, task: T) -> FwTaskId {
+        self.tasks.push(task);
+        FwTaskId { index: self.tasks.len() as u32 - 1, generation: self.generation }
+    }
+
+    pub(crate) fn find(&self, id: FwTaskId) -> Result<T> {
+        let task = self.tasks.get(id.index as usize).filter(|_| id.generation == self.generation);
+        task.copied()
+            .ok_or_else(|| FwStatus::Stale.because("the task is not of this graph or scope"))
+    }
+
+    pub(crate) fn find_all(&self, ids: &[FwTaskId]) -> Result<Vec<T>> {
+        ids.iter().map(|&id| self.find(id)).collect()
+    }
+}
