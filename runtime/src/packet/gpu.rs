@@ -3,7 +3,7 @@
 //! A *tick* is one step of one instance, in words that refer to nothing outside themselves: its
 //! length, how far the anchor moved, the instance's row, an entry for each GPU emitter and for each
 //! table that they read, and then what the entries point to. Only large arrays lie outside, in an
-//! image that the GPU keeps, and that each tick has [`Patches`] for.
+//! image that the GPU keeps, and that each tick has `Patches` for.
 
 use super::{Look, Renderer};
 use crate::math::{Transform, WorldBounds};
