@@ -55,7 +55,9 @@ impl RenderThread {
         let desc = HeadlessDesc::default().validate(options.validate).scheduler(scheduler.clone());
         let host =
             Headless::new(desc.timestamps(options.trace.is_some()).presentation(window.is_some()))?;
-        let desc = RendererDesc::default().clip_space(ClipSpace::default().reversed_depth(true));
+        let mut desc =
+            RendererDesc::default().clip_space(ClipSpace::default().reversed_depth(true));
+        desc.max_lights = stage.max_lights.unwrap_or(desc.max_lights);
         let renderer = Renderer::new(host.gpu(), desc.wait_for_pipelines(true))?;
         let [width, height] = options.size;
         let target =

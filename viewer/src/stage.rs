@@ -34,6 +34,8 @@ pub(crate) struct Stage {
     pub(crate) view: ViewId,
     /// A linear colour.
     pub(crate) background: Vec3,
+    /// The most point lights in the view, if that is to be fewer than the renderer's default.
+    pub(crate) max_lights: Option<usize>,
     /// The middle of what there is to see.
     pub(crate) focus: DVec3,
     effect_files: Vec<EffectFile>,
@@ -48,6 +50,7 @@ impl Stage {
             game: Game::default(),
             view,
             background,
+            max_lights: None,
             focus: DVec3::ZERO,
             effect_files: Vec::new(),
         })

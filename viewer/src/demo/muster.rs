@@ -32,7 +32,7 @@ pub(super) fn add(world: &mut World<Game>, scale: f64, placement: Placement) -> 
         anyhow::Ok(Fleet::new(subtype, mount))
     };
     let mut battle = Battle {
-        field: Grid::scaled(6.0, scale),
+        field: Grid::scaled(7.0, scale),
         dice: Dice(2),
         tanks: fleet(0, include_str!("effects/tank.ron"), Vec3::ZERO)?,
         jets: fleet(1, include_str!("effects/jet.ron"), Vec3::NEG_X * 3.0)?,
