@@ -23,6 +23,8 @@ use workload::{Cycle, Moves, Pattern};
 
 const PRIMITIVES: usize = 1_000_000;
 const ROUNDS: usize = 9;
+/// The most frames of different moves.
+const LONGEST_CYCLE: u64 = 16;
 
 const CASES: [(&str, Pattern, f64); 6] = [
     ("random/0.1%", Pattern::Random, 0.001),
@@ -51,7 +53,7 @@ pub fn run(report: &Report) {
         if !report.wants(&cpu_case) {
             continue;
         }
-        let cycle = (1.0 / share).clamp(2.0, 16.0) as u64;
+        let cycle = ((1.0 / share) as u64).clamp(2, LONGEST_CYCLE);
         let frames: Vec<_> = (0..cycle)
             .map(|frame| Moves::new(pattern.pick(PRIMITIVES, share, frame), frame))
             .collect();
@@ -81,11 +83,13 @@ fn milliseconds(time: Duration) -> f64 {
     time.as_secs_f64() * 1e3
 }
 
-/// Runs frames for a while and gives their median, without the first, so that no side pays for
-/// what the side before left behind.
+/// Runs frames for a while and gives their median. Untimed frames go first, up to a whole cycle of
+/// them, so that no side pays or gains by what the side before left in the caches.
 fn steady(mut frame: impl FnMut() -> Duration) -> f64 {
     let start = Instant::now();
-    frame();
+    let is_short = |_: &u64| start.elapsed() < Duration::from_millis(100);
+    (0..LONGEST_CYCLE).take_while(is_short).for_each(|_| _ = frame());
+    let start = Instant::now();
     let mut times = vec![milliseconds(frame())];
     while start.elapsed() < Duration::from_millis(60) {
         times.push(milliseconds(frame()));
