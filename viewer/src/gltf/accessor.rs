@@ -10,6 +10,10 @@ use super::document::{Document, item, known};
 /// Accessors with no buffer view take no room in the file, so their elements need a limit of their own.
 const MAX_UNBACKED: usize = 1 << 20;
 
+/// Primitives can share an accessor, and each gets a copy. All together may read this many elements,
+/// and this many more for each byte of the buffers.
+const MAX_READ: [usize; 2] = [1 << 24, 16];
+
 type Accessor = Index<json::Accessor>;
 
 impl Document {
@@ -77,6 +81,7 @@ impl Document {
             Some(view) => {
                 let offset = accessor.byte_offset.unwrap_or_default();
                 let bytes = self.strided(view, offset, count, width * size)?;
+                self.count_read(len)?;
                 (0..len).map(|n| element(bytes(wanted.map_or(n, |it| it[n] as usize)))).collect()
             }
             None => {
@@ -96,6 +101,7 @@ impl Document {
                 self.strided(indices.buffer_view, indices.byte_offset, changes, index_size)?;
             let values =
                 self.strided(values.buffer_view, values.byte_offset, changes, width * size)?;
+            self.count_read(changes)?;
             for n in 0..changes {
                 let place = unsigned(places(n));
                 ensure!((place as usize) < count, "sparse index {place} is out of range");
@@ -105,6 +111,13 @@ impl Document {
             }
         }
         Ok(elements)
+    }
+
+    fn count_read(&self, count: usize) -> Result<()> {
+        let limit = MAX_READ[0] + MAX_READ[1] * self.buffer_bytes;
+        self.read.set(self.read.get() + count);
+        ensure!(self.read.get() <= limit, "shared accessors come to over {limit} elements");
+        Ok(())
     }
 
     /// What gives the bytes of any of `count` elements of `size` bytes each.

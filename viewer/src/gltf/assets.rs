@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use framewright::glam::Affine2;
 use framewright::scene::{
     Alpha, Filter, Material, MaterialId, Primitive, Scene, Texture, TextureId, Wrap,
@@ -16,14 +16,22 @@ use super::Warnings;
 use super::document::{Document, item, known};
 use super::geometry::{self, UvMapping};
 
+/// A small file can hold many images that are each huge once decoded.
+const MAX_TEXTURE_BYTES: u64 = 4 << 30;
+
 /// For each glTF mesh, the primitives that a node with it gets.
 pub(super) fn load_meshes(
     document: &Document,
     scene: &mut Scene,
     warnings: &mut Warnings,
 ) -> Result<Vec<Vec<Primitive>>> {
-    let mut loader =
-        Loader { document, scene, materials: HashMap::new(), textures: HashMap::new() };
+    let mut loader = Loader {
+        document,
+        scene,
+        materials: HashMap::new(),
+        textures: HashMap::new(),
+        texture_bytes: 0,
+    };
     let mut load_mesh = |(n, mesh): (usize, &json::Mesh)| {
         let mut primitives = Vec::new();
         for (m, primitive) in mesh.primitives.iter().enumerate() {
@@ -42,6 +50,7 @@ struct Loader<'a> {
     materials: HashMap<Option<usize>, (MaterialId, UvMapping)>,
     /// By image and sampler.
     textures: HashMap<(usize, Option<usize>), TextureId>,
+    texture_bytes: u64,
 }
 
 impl Loader<'_> {
@@ -113,6 +122,8 @@ impl Loader<'_> {
 
         let image = item(&root.images, source, "image")?;
         let texture = self.decode(image).with_context(|| format!("image {source}"))?;
+        self.texture_bytes += texture.rgba().len() as u64;
+        ensure!(self.texture_bytes <= MAX_TEXTURE_BYTES, "its textures come to over 4 GiB");
         let mut texture =
             texture.with_name(format!("{}: image {source}", self.document.path.display()));
         if let Some(sampler) = sampler {

@@ -19,7 +19,10 @@ pub(super) struct Document {
     pub(super) root: json::Root,
     pub(super) path: PathBuf,
     buffers: Vec<Vec<u8>>,
-    /// How many elements have been read from accessors that have no buffer view.
+    pub(super) buffer_bytes: usize,
+    /// How many elements have been read from the buffers.
+    pub(super) read: Cell<usize>,
+    /// How many have been read from accessors that have no buffer view.
     pub(super) unbacked: Cell<usize>,
 }
 
@@ -46,8 +49,14 @@ impl Document {
             if bytes.starts_with(b"glTF") { split_glb(&bytes)? } else { (bytes[..].into(), None) };
         let root = parse(&decode_text(&text)?, warnings)?;
 
-        let mut document =
-            Self { root, path: path.into(), buffers: Vec::new(), unbacked: Cell::new(0) };
+        let mut document = Self {
+            root,
+            path: path.into(),
+            buffers: Vec::new(),
+            buffer_bytes: 0,
+            read: Cell::new(0),
+            unbacked: Cell::new(0),
+        };
         for (n, buffer) in document.root.buffers.iter().enumerate() {
             let data = match &buffer.uri {
                 Some(uri) => document.fetch(uri),
@@ -61,6 +70,7 @@ impl Document {
                 has >= needs,
                 "buffer {n} ({name}) is truncated: it has {has} of {needs} bytes"
             );
+            document.buffer_bytes += data.len();
             document.buffers.push(data);
         }
         Ok(document)

@@ -102,6 +102,15 @@ fn small_file_cannot_ask_for_endless_vertices() {
 }
 
 #[test]
+fn small_file_cannot_ask_for_endless_copies_of_an_accessor() {
+    let mut file = Gltf::new();
+    let shared = file.floats(&vec![[0.0; 3]; 20_000]);
+    (0..1100).for_each(|_| _ = file.mesh(json!({"attributes": {"POSITION": shared}, "mode": 0})));
+    let outcome = Folder::new().write("a.gltf", file.embedded()).run("check a.gltf");
+    outcome.assert_fails_with(1, &["a.gltf", "shared accessors come to over"]);
+}
+
+#[test]
 fn small_file_cannot_ask_for_endless_primitives() {
     let mut file = Gltf::new();
     let primitives = &mut file.json["meshes"][0]["primitives"];
