@@ -1,0 +1,102 @@
+//! Files that a release accepted play the same in every later one.
+//!
+//! The copies here are never edited. A hash covers what a host can read of the particles, and not
+//! how they are stored, so it changes only with a wrong result that is being corrected.
+
+use crate::*;
+use framewright::World;
+use framewright::fx::{FxDesc, FxState, Parent, Subtype};
+use framewright::particles::{GpuEmitters, Hit};
+
+const VERSION_1: &[(&str, u64)] = &[
+    ("exhaust", 0x2f19_8801_6ce7_d06d),
+    ("fire", 0xd30c_d16f_1065_ce8c),
+    ("fireworks", 0xe5aa_05bc_e394_0372),
+    ("fountain", 0xd669_af57_2fc8_ad74),
+    ("impacts", 0x541f_d739_11b4_865c),
+    ("smoke", 0x9b8f_b080_506d_0dd5),
+    ("sparks", 0xf44d_dc36_596b_e124),
+    ("trail", 0x6e6e_225c_ca56_1e43),
+];
+
+/// Plays an effect on the move for three seconds, and feeds it whatever it declares.
+fn play(effect: &Effect) -> u64 {
+    let (mut world, scheduler) = (World::new(), Scheduler::new(0).unwrap());
+    world.effects.set_gpu_emitters(GpuEmitters::OnCpu);
+    world.effects.set_collision_query(|from, to| {
+        (from.y >= 0.0 && to.y < 0.0).then(|| Hit::new((from.y / (from.y - to.y)) as f32, Vec3::Y))
+    });
+    let id = world.effects.add(effect).unwrap();
+    let instance = world.effects.spawn(id, InstanceDesc::default().seed(7)).unwrap();
+    _ = world.fx.define(&mut world.effects, 0, Subtype::new(id));
+    let unit =
+        |x| FxState::on(Parent { velocity: Vec3::X * 3.0, ..Parent::at(DVec3::X * x) }, Vec3::Y);
+    _ = world.fx.activate(FxDesc::attached(0, 0, unit(0.0)));
+
+    let (mut hasher, mut seen) = (StateHasher::new(), 0);
+    for frame in 1..=180 {
+        let x = frame as f64 / 20.0;
+        world.effects.set_transform(instance, at(x)).unwrap();
+        world.fx.update_all(&scheduler, |_, state| *state = unit(x)).unwrap();
+        if frame % 25 == 0 {
+            _ = world.fx.activate(FxDesc::burst(frame, 0, unit(x)));
+            _ = world.effects.write_channel(
+                "hits",
+                &[
+                    Column::new("position", &[DVec3::new(x, 0.1, 0.0)]),
+                    Column::new("normal", &[Vec3::Y]),
+                    Column::new("power", &[4.0]),
+                ],
+            );
+        }
+        world.run_frame(&scheduler, &mut (), DT).unwrap();
+        if frame % 30 == 0 {
+            seen += hash_particles(&world.effects, effect, &mut hasher);
+        }
+    }
+    assert!(seen > 0);
+    hasher.finish()
+}
+
+/// Adds each emitter's particles in the order of their ids, and returns how many there are.
+fn hash_particles(effects: &Effects, effect: &Effect, hasher: &mut StateHasher) -> usize {
+    let mut count = 0;
+    for (instance, (emitter, _)) in
+        effects.instances().flat_map(|id| effect.emitters().map(move |it| (id, it)))
+    {
+        let particles = effects.particles(instance, emitter).unwrap();
+        let mut rows = vec![Vec::new(); particles.len()];
+        for name in
+            ["id", "position", "velocity", "age", "lifetime", "color", "size", "rotation", "frame"]
+        {
+            for (row, value) in rows.iter_mut().zip(particles.values(name).unwrap()) {
+                match value {
+                    Value::Int(word) => row.push(word),
+                    Value::Float(number) => row.push(number.to_bits()),
+                    Value::Vec3(vector) => row.extend(vector.to_array().map(f32::to_bits)),
+                    Value::Vec4(vector) => row.extend(vector.to_array().map(f32::to_bits)),
+                    other => panic!("{name} is {other:?}"),
+                }
+            }
+        }
+        rows.sort();
+        hasher.write_pod(&rows.concat());
+        count += rows.len();
+    }
+    count
+}
+
+#[test]
+fn files_of_version_1_play_as_they_did_when_they_were_frozen() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/effects/frozen/version_1");
+    let found = |name| play(&Effect::load(format!("{folder}/{name}.ron")).unwrap());
+    let found: Vec<_> = VERSION_1.iter().map(|&(name, _)| (name, found(name))).collect();
+    assert_eq!(found, VERSION_1, "{found:#x?}");
+}
+
+#[test]
+fn every_shipped_effect_has_a_frozen_copy() {
+    for (name, _) in shipped() {
+        assert!(VERSION_1.iter().any(|frozen| frozen.0 == name), "{name}");
+    }
+}
