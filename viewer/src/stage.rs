@@ -82,7 +82,7 @@ impl Stage {
                     .chain(model.rig.reach(&world.scene))
                     .reduce(|a, b| a.union(&b));
                 has_camera = has_camera || model.rig.take_over(view, &mut world.scene)?;
-                model.rig.play(&mut world, file)
+                model.rig.play(&mut world, file, Game::report)
             };
             load().with_context(|| file.display().to_string())?;
         }

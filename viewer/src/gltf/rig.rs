@@ -14,7 +14,6 @@ use gltf::json::animation::Property;
 use super::Warnings;
 use super::animation::{self, Track, rotation};
 use super::document::{Document, item};
-use crate::stage::Game;
 
 /// At how many moments of its animations a model is measured, to frame it.
 const REACH_SAMPLES: u32 = 32;
@@ -179,7 +178,13 @@ impl Rig {
     }
 
     /// Adds a tick that poses the nodes on a worker, and then moves what has changed.
-    pub(crate) fn play(self, world: &mut World<Game>, file: &Path) -> Result<()> {
+    /// `report` gets the outcome of that.
+    pub(crate) fn play<G>(
+        self,
+        world: &mut World<G>,
+        file: &Path,
+        report: fn(&mut G, Result<()>),
+    ) -> Result<()> {
         if !self.moving.is_empty() {
             let name = file.display().to_string();
             world.ticks.add_concurrent_tick(
@@ -188,7 +193,7 @@ impl Rig {
                 |_, _, _| Prepared::Run,
                 |rig, tick| rig.pose(rig.time + f64::from(tick.dt)),
                 move |rig, game, tick| {
-                    game.report(rig.publish(tick.scene).with_context(|| name.clone()))
+                    report(game, rig.publish(tick.scene).with_context(|| name.clone()))
                 },
             )?;
         }

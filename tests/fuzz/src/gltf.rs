@@ -1,0 +1,41 @@
+//! Any bytes are refused with an error, or make a scene that animates.
+
+#![cfg_attr(fuzzing, no_main)]
+
+#[path = "../../../viewer/src/gltf/mod.rs"]
+mod loader;
+mod target;
+
+use framewright::World;
+use framewright::jobs::Scheduler;
+use framewright::packet::FramePacket;
+use framewright::scene::View;
+
+#[cfg(not(fuzzing))]
+fn main() {
+    target::check_files();
+}
+
+fn check(bytes: &[u8]) {
+    let folder = tempfile::tempdir().expect("there is a temporary folder");
+    let path = folder.path().join("scene.gltf");
+    std::fs::write(&path, bytes).expect("it can be written to");
+    if let Err(error) = play(&path) {
+        assert!(!error.to_string().contains("panicked"), "{error:#}");
+    }
+}
+
+fn play(path: &std::path::Path) -> anyhow::Result<()> {
+    let (mut world, scheduler) = (World::new(), Scheduler::new(0)?);
+    let view = world.scene.add_view(View::perspective(1.0, 1.0, 1.0, 2.0))?;
+    let loader::Model { mut rig, warnings } = loader::load(path, &mut world.scene, 1.0)?;
+    assert!(warnings.iter().all(|warning| !warning.is_empty()));
+    rig.reach(&world.scene);
+    rig.take_over(view, &mut world.scene)?;
+    rig.play(&mut world, path, |(), _| {})?;
+    for _ in 0..3 {
+        world.run_frame(&scheduler, &mut (), 0.4)?;
+        world.write_packet(&scheduler, &mut FramePacket::default());
+    }
+    Ok(())
+}
