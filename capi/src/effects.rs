@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 
-use framewright::effect::{Effect, ParticleEvent};
+use framewright::effect::{Effect, ParticleEventKind};
 use framewright::glam::{DVec3, Vec2, Vec3, Vec4};
 use framewright::particles::{Column, Hit};
 
@@ -263,8 +263,8 @@ pub unsafe extern "C" fn fw_effects_events(
             instance: event.instance.into(),
             emitter: event.emitter as u32,
             kind: match event.kind {
-                ParticleEvent::Birth => FwParticleEventKind::Birth,
-                ParticleEvent::Collision => FwParticleEventKind::Collision,
+                ParticleEventKind::Birth => FwParticleEventKind::Birth,
+                ParticleEventKind::Collision => FwParticleEventKind::Collision,
                 _ => FwParticleEventKind::Death,
             },
             position: event.position.into(),

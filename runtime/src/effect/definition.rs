@@ -1,6 +1,6 @@
 //! A compiled effect: its programs, and the layout of the data that they read and write.
 
-use super::ParticleEvent;
+use super::ParticleEventKind;
 use super::ir::Program;
 use super::value::{Type, Value};
 use super::{Budget, Target};
@@ -180,7 +180,7 @@ pub(crate) enum Origin {
     /// Each row of a channel spawns once.
     Channel { table: usize },
     /// Each event of another emitter spawns.
-    Event { emitter: usize, event: ParticleEvent },
+    Event { emitter: usize, event: ParticleEventKind },
 }
 
 impl Origin {
@@ -221,9 +221,9 @@ pub(crate) struct Emitter {
     pub(crate) birth: Program,
     pub(crate) update: Program,
     /// The events that the host hears of.
-    pub(crate) reported: Vec<ParticleEvent>,
+    pub(crate) reported: Vec<ParticleEventKind>,
     /// Those, and the events that other emitters spawn from.
-    pub(crate) recorded: Vec<ParticleEvent>,
+    pub(crate) recorded: Vec<ParticleEventKind>,
     /// Whether another emitter reads this one's particles as a table.
     pub(crate) is_read: bool,
     pub(crate) look: Arc<Look>,

@@ -1,6 +1,6 @@
 //! Orders emitters so that each comes after those whose events or particles it uses.
 
-use super::ParticleEvent;
+use super::ParticleEventKind;
 use super::error::{Fault, LoadErrorKind, Result};
 use super::fields::Fields;
 use super::modules::name_of;
@@ -12,7 +12,7 @@ use super::syntax::{Kind, Node, leading_word};
 pub(super) struct Use {
     pub(super) emitter: usize,
     /// The event that it spawns from, or nothing if it reads the particles.
-    pub(super) event: Option<ParticleEvent>,
+    pub(super) event: Option<ParticleEventKind>,
     pub(super) at: usize,
 }
 

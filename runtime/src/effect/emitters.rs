@@ -1,6 +1,6 @@
 //! Compiles the emitters of an effect, and checks what they ask of each other and of their targets.
 
-use super::ParticleEvent;
+use super::ParticleEventKind;
 use super::compile::Row;
 use super::definition::{Emitter, Table, TableKind};
 use super::dependencies::{self, Use};
@@ -24,10 +24,10 @@ const FIELDS: [&str; 10] = [
     "report",
     "renderers",
 ];
-const EVENTS: [(&str, ParticleEvent); 3] = [
-    ("Birth", ParticleEvent::Birth),
-    ("Death", ParticleEvent::Death),
-    ("Collision", ParticleEvent::Collision),
+const EVENTS: [(&str, ParticleEventKind); 3] = [
+    ("Birth", ParticleEventKind::Birth),
+    ("Death", ParticleEventKind::Death),
+    ("Collision", ParticleEventKind::Collision),
 ];
 
 /// An emitter that is declared, and not yet compiled.

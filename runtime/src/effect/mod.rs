@@ -136,6 +136,7 @@ impl std::fmt::Debug for Effect {
 
 /// Where an emitter is simulated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Target {
     /// On the scheduler's threads.
     Cpu,
@@ -146,7 +147,7 @@ pub enum Target {
 /// Something that happens to a particle, which can spawn others or be reported to the host.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
-pub enum ParticleEvent {
+pub enum ParticleEventKind {
     /// It was spawned.
     Birth,
     /// It hit something, harder than the collision module's `min_speed`.
@@ -178,19 +179,19 @@ impl Budget {
 
     /// Sets [`distance`](Self::distance).
     #[must_use]
-    pub fn with_distance(self, distance: f32) -> Self {
+    pub fn distance(self, distance: f32) -> Self {
         Self { distance: Some(distance), ..self }
     }
 
     /// Sets [`instances`](Self::instances) and [`keep`](Self::keep).
     #[must_use]
-    pub fn with_instances(self, instances: u32, keep: Significance) -> Self {
+    pub fn instances(self, instances: u32, keep: Significance) -> Self {
         Self { instances: Some(instances), keep, ..self }
     }
 
     /// Sets [`cull`](Self::cull) and [`resume`](Self::resume).
     #[must_use]
-    pub fn with_cull(self, cull: Cull, resume: bool) -> Self {
+    pub fn cull(self, cull: Cull, resume: bool) -> Self {
         Self { cull, resume, ..self }
     }
 }

@@ -3,7 +3,7 @@
 //! The birth program is `spawn` followed by `update` over the part of the step that is left. It is
 //! compiled first, and shows which words never vary and so need no column.
 
-use super::ParticleEvent;
+use super::ParticleEventKind;
 use super::compile::{Row, declare_attributes};
 use super::definition::*;
 use super::error::{Fault, Result};
@@ -163,7 +163,7 @@ impl Scope<'_> {
     fn at_event(
         &mut self,
         emitter: usize,
-        event: ParticleEvent,
+        event: ParticleEventKind,
         seed: Id,
     ) -> Result<(Vector, Vector)> {
         self.moment = self.graph.constant(1.0);
@@ -183,9 +183,9 @@ impl Scope<'_> {
         let graph = &mut *self.graph;
         let mut counters = vec![parent, graph.input(Input::BirthOrdinal)];
         let ago = match event {
-            ParticleEvent::Birth => age,
-            ParticleEvent::Death => graph.sub(age, lifetime),
-            ParticleEvent::Collision => {
+            ParticleEventKind::Birth => age,
+            ParticleEventKind::Death => graph.sub(age, lifetime),
+            ParticleEventKind::Collision => {
                 counters.push(graph.instance(column::TICK));
                 graph.constant(0.0)
             }

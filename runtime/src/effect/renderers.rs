@@ -5,7 +5,7 @@ use super::error::{Fault, Result};
 use super::fields::Fields;
 use super::syntax::Node;
 use super::value::Type;
-use crate::packet::{Blend, Facing, Look, Renderer, RendererKind, Sort, Surface};
+use crate::packet::{Blend, Facing, Look, ParticleRenderer, RendererKind, Sort, Surface};
 use std::ops::{Range, RangeInclusive};
 
 const KINDS: [&str; 5] = ["Sprite", "Mesh", "Ribbon", "Light", "Component"];
@@ -33,7 +33,7 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn renderer(&mut self, node: &Node) -> Result<Renderer> {
+    fn renderer(&mut self, node: &Node) -> Result<ParticleRenderer> {
         let (name, _) = node.group("a renderer")?;
         let (own, surface): (&[&str], &[&str]) = match name {
             "Sprite" => (&["facing", "stretch", "flipbook", "blend_frames"], &SURFACE),
@@ -48,7 +48,7 @@ impl Reader<'_> {
             self.export(attribute, &[])?;
         }
         let whole = |name, range| fields.optional(name, |node| node.whole(range));
-        Ok(Renderer {
+        Ok(ParticleRenderer {
             kind: self.kind(name, &fields)?,
             order: whole("order", i32::MIN.into()..=i32::MAX.into())?.unwrap_or(0) as i32,
             layers: whole("layers", 0..=u32::MAX.into())?.map_or(u32::MAX, |mask| mask as u32),

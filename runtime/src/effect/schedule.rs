@@ -1,6 +1,6 @@
 //! Compiles the modules that say when an emitter spawns.
 
-use super::ParticleEvent;
+use super::ParticleEventKind;
 use super::compile::Row;
 use super::definition::{Origin, Schedule, Source, Space, TableKind, Word};
 use super::error::{Fault, Result};
@@ -23,11 +23,11 @@ pub(super) const MODULES: [&str; 9] = [
     "OnCollision",
 ];
 
-pub(super) fn event_of(module: &str) -> Option<ParticleEvent> {
+pub(super) fn event_of(module: &str) -> Option<ParticleEventKind> {
     match module {
-        "OnBirth" => Some(ParticleEvent::Birth),
-        "OnDeath" => Some(ParticleEvent::Death),
-        "OnCollision" => Some(ParticleEvent::Collision),
+        "OnBirth" => Some(ParticleEventKind::Birth),
+        "OnDeath" => Some(ParticleEventKind::Death),
+        "OnCollision" => Some(ParticleEventKind::Collision),
         _ => None,
     }
 }

@@ -5,7 +5,7 @@
 //! table that they read, and then what the entries point to. Only large arrays lie outside, in an
 //! image that the GPU keeps, and that each tick has `Patches` for.
 
-use super::{Look, Renderer};
+use super::{Look, ParticleRenderer};
 use crate::math::{Transform, WorldBounds};
 use std::ops::Range;
 use std::sync::Arc;
@@ -124,7 +124,7 @@ impl GpuEmitter {
     }
 
     /// Its renderers, in draw order.
-    pub fn renderers(&self) -> &[Renderer] {
+    pub fn renderers(&self) -> &[ParticleRenderer] {
         &self.look.renderers
     }
 

@@ -13,7 +13,7 @@ pub(crate) mod light;
 pub(crate) mod material;
 pub(crate) mod mesh;
 mod names;
-mod particles;
+pub(crate) mod particles;
 mod renderers;
 pub(crate) mod view;
 
@@ -39,7 +39,7 @@ use mesh::Mesh;
 pub use names::AssetNames;
 pub(crate) use particles::Look;
 pub use particles::{ParticleFrame, ParticleGroup, ParticleRecord, ParticleSpan};
-pub use renderers::{Blend, Facing, Renderer, RendererKind, Sort, Surface};
+pub use renderers::{Blend, Facing, ParticleRenderer, RendererKind, Sort, Surface};
 use view::View;
 pub use view::{ClipSpace, Frustum};
 

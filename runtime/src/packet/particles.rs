@@ -1,11 +1,21 @@
 //! The particles that were simulated on the CPU, ready to draw.
 
-use super::Renderer;
+use super::ParticleRenderer;
+use crate::id::define_id;
 use crate::math::{Transform, WorldBounds};
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec3, Vec4};
 use std::ops::Range;
 use std::sync::Arc;
+
+define_id! {
+    /// Names an effect that has been added to an [`Effects`](crate::particles::Effects).
+    EffectId
+}
+define_id! {
+    /// Names an instance of an effect.
+    InstanceId
+}
 
 /// What every renderer needs of a particle, in 32 bytes that can go into a vertex buffer as they are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
@@ -38,8 +48,8 @@ impl ParticleRecord {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ParticleSpan {
-    /// The bits of the instance's id.
-    pub instance: u64,
+    /// Whose they are.
+    pub instance: InstanceId,
     /// From the particles' space to the world.
     pub transform: Transform,
     /// What to cull the particles by.
@@ -68,20 +78,19 @@ pub struct ParticleGroup {
 /// What a renderer needs to know of an emitter.
 #[derive(Debug)]
 pub(crate) struct Look {
-    pub(crate) renderers: Vec<Renderer>,
+    pub(crate) renderers: Vec<ParticleRenderer>,
     /// The attributes that renderers need beyond a record's, with their words in the group.
     pub(crate) exports: Vec<(String, Range<usize>)>,
 }
 
 impl ParticleGroup {
-    /// The bits of the effect's id, and the emitter's place in the effect. Groups for which both are
-    /// the same can share a draw.
-    pub fn emitter(&self) -> (u64, usize) {
-        (self.effect, self.emitter)
+    /// The effect, and the emitter's place in it. Groups for which both are the same can share a draw.
+    pub fn emitter(&self) -> (EffectId, usize) {
+        (EffectId::from_bits(self.effect), self.emitter)
     }
 
     /// The emitter's renderers, in draw order. There is at least one.
-    pub fn renderers(&self) -> &[Renderer] {
+    pub fn renderers(&self) -> &[ParticleRenderer] {
         self.look.as_ref().map_or(&[], |look| &look.renderers)
     }
 

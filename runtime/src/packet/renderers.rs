@@ -5,7 +5,7 @@ use glam::Vec3;
 /// One way of showing an emitter's particles.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Renderer {
+pub struct ParticleRenderer {
     /// What is drawn for the particles.
     pub kind: RendererKind,
     /// Within an instance, lower orders are drawn first.

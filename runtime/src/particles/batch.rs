@@ -1,7 +1,7 @@
 //! Instances of one effect that are simulated together. A solo instance is a batch of one.
 
 use super::chunk::Context;
-use super::events::{Event, Records};
+use super::events::{ParticleEvent, Records};
 use super::flight::Shared;
 use super::gpu::Accounts;
 use super::grid::{Grid, LANES};
@@ -32,7 +32,7 @@ pub(super) struct Batch {
     pub(super) tables: Vec<Vec<Table>>,
     /// What finalize will publish. It is empty if no instance took a step.
     pub(super) summaries: Vec<Summary>,
-    pub(super) events: Vec<Event>,
+    pub(super) events: Vec<ParticleEvent>,
     pub(super) has_finishes: bool,
     order: Vec<(u32, u32)>,
 }
@@ -296,7 +296,7 @@ impl Batch {
                 let origin = instance.anchor + Vec3::new(x, y, z).as_dvec3();
                 frame = Transform::new(origin, Quat::from_array(turn), Vec3::splat(scale));
             }
-            self.events.push(Event {
+            self.events.push(ParticleEvent {
                 instance: instance.id,
                 emitter: index,
                 kind: record.kind,

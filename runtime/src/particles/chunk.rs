@@ -12,7 +12,7 @@ use super::machine::{Machine, RUN};
 use super::plan::{EmitterPlan, Scratch};
 use super::reach::{LaneReach, Reach};
 use super::tables::Surroundings;
-use crate::effect::ParticleEvent;
+use crate::effect::ParticleEventKind;
 use crate::effect::definition::{Emitter, Word, column};
 use crate::effect::ir::Input;
 use fearless_simd::{dispatch, f32x16, prelude::*};
@@ -293,8 +293,10 @@ impl Chunk {
                 reach.add(used & alive, [x, y, grid.load(simd, 2, vector), size]);
                 let mut dead = used & !alive;
                 if !cx.emitter.recorded.is_empty() {
-                    let events =
-                        [(ParticleEvent::Collision, used & collided), (ParticleEvent::Death, dead)];
+                    let events = [
+                        (ParticleEventKind::Collision, used & collided),
+                        (ParticleEventKind::Death, dead),
+                    ];
                     records.add_flagged(cx.emitter, old.row, grid, vector, &events);
                 }
                 while dead != 0 {

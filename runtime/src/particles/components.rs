@@ -46,7 +46,7 @@ impl<'a> ComponentParticle<'a> {
         let particle = group.records()[record];
         Self {
             is_new,
-            instance: InstanceId::from_bits(span.instance),
+            instance: span.instance,
             position: span.transform.transform_point(particle.position),
             size: particle.size * span.transform.linear.x_axis.length(),
             rotation: f32::from(particle.rotation) * (TAU / 65536.0),
@@ -65,7 +65,7 @@ impl<'a> ComponentParticle<'a> {
 /// What an object is bound to, which is the same in every frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Key {
-    instance: u64,
+    instance: InstanceId,
     emitter: usize,
     renderer: usize,
     pool: usize,

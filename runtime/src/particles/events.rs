@@ -2,20 +2,20 @@
 
 use super::InstanceId;
 use super::grid::{Grid, LANES};
-use crate::effect::ParticleEvent;
+use crate::effect::ParticleEventKind;
 use crate::effect::definition::{Emitter, ID_COLUMN};
 use glam::{DVec3, Vec3};
 
 /// Something that happened to a particle of an emitter that has it in its `report` list.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Event {
+pub struct ParticleEvent {
     /// The instance.
     pub instance: InstanceId,
     /// The emitter's place in its effect's list.
     pub emitter: usize,
     /// What happened.
-    pub kind: ParticleEvent,
+    pub kind: ParticleEventKind,
     /// The particle's `id`.
     pub particle: u32,
     /// Where the particle was at the end of the step.
@@ -29,7 +29,7 @@ pub struct Event {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Record {
     pub(super) row: u32,
-    pub(super) kind: ParticleEvent,
+    pub(super) kind: ParticleEventKind,
     pub(super) id: u32,
     /// Where the particle's columns start in [`Records::words`].
     pub(super) first: usize,
@@ -55,7 +55,7 @@ impl Records {
         row: u32,
         grid: &Grid,
         vector: usize,
-        events: &[(ParticleEvent, u16)],
+        events: &[(ParticleEventKind, u16)],
     ) {
         for &(kind, lanes) in
             events.iter().filter(|(kind, lanes)| *lanes != 0 && emitter.recorded.contains(kind))

@@ -3,7 +3,7 @@
 use super::batch::Batch;
 use super::instance::Status;
 use super::summary::Summary;
-use super::{EffectError, EffectId, Effects, Event, InstanceId};
+use super::{EffectError, EffectId, Effects, InstanceId, ParticleEvent};
 use crate::StateHasher;
 use crate::effect::definition::{Attribute, Emitter, TableKind, column};
 use crate::effect::{Target, Type, Value};
@@ -79,7 +79,7 @@ fn read(attribute: &Attribute, column: impl Fn(usize) -> u32) -> Value {
 /// Totals over all instances, as last published.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Stats {
+pub struct EffectStats {
     /// Instances that are not complete.
     pub running: usize,
     /// Live particles.
@@ -136,9 +136,9 @@ impl Effects {
     }
 
     /// Totals over all instances.
-    pub fn stats(&self) -> Stats {
+    pub fn stats(&self) -> EffectStats {
         let particles = self.gpu_reports(None).map(|report| report.particles as usize).sum();
-        let mut stats = Stats { particles, ..Stats::default() };
+        let mut stats = EffectStats { particles, ..EffectStats::default() };
         for shelf in &self.shelves {
             stats.batches += usize::from(shelf.occupied() > 0);
             stats.running +=
@@ -150,7 +150,7 @@ impl Effects {
 
     /// The reported events since this frame began: by tick group, instance, step, emitter, kind
     /// and particle.
-    pub fn events(&self) -> &[Event] {
+    pub fn events(&self) -> &[ParticleEvent] {
         &self.events
     }
 

@@ -55,21 +55,22 @@ mod tape;
 #[cfg(test)]
 mod tests;
 
+pub use crate::packet::particles::{EffectId, InstanceId};
 pub(crate) use channels::BurstRow;
 pub use channels::{Column, ColumnValue};
 pub use components::{ComponentHost, ComponentParticle, Components};
 pub use error::EffectError;
-pub use events::Event;
+pub use events::ParticleEvent;
 pub(crate) use flight::Flight;
 pub(crate) use fx::Progress;
 pub use gpu::{GpuEmitterReport, GpuEmitters, GpuTicks};
-pub use inspect::{Particles, Stats};
+pub use inspect::{EffectStats, Particles};
 pub use instance::Status;
 pub use tables::Hit;
 pub(crate) use tables::{MOST_ROWS, Table};
 
 use crate::effect::Type;
-use crate::id::{Generation, define_id};
+use crate::id::Generation;
 use crate::math::{Bounds, Transform};
 use crate::tick::TickGroup;
 use fearless_simd::Level;
@@ -77,15 +78,6 @@ use glam::DVec3;
 use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
-
-define_id! {
-    /// Names an effect that has been added to an [`Effects`].
-    EffectId
-}
-define_id! {
-    /// Names an instance of an effect.
-    InstanceId
-}
 
 /// How an instance is simulated. The results are the same in each way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -194,7 +186,7 @@ pub struct Effects {
     scratches: Arc<plan::Scratches>,
     due: Vec<usize>,
     candidates: Vec<budget::Candidate>,
-    events: Vec<Event>,
+    events: Vec<ParticleEvent>,
     finished: Vec<InstanceId>,
 }
 

@@ -8,7 +8,7 @@ use super::render;
 use super::tape::Tape;
 use crate::effect::definition::{Definition, Emitter, Word};
 use crate::effect::ir::{Input, Program};
-use crate::effect::{Effect, ParticleEvent};
+use crate::effect::{Effect, ParticleEventKind};
 use parking_lot::Mutex;
 use std::sync::Arc;
 
@@ -38,8 +38,9 @@ impl Plan {
         let tape = |emitter: &Emitter, program: &Program| {
             let mut tape = Tape::new(program, of_particle);
             // The second flag serves only collision events.
-            tape.flags
-                .truncate(1 + usize::from(emitter.recorded.contains(&ParticleEvent::Collision)));
+            tape.flags.truncate(
+                1 + usize::from(emitter.recorded.contains(&ParticleEventKind::Collision)),
+            );
             tape
         };
         let emitter = |emitter: &Emitter| EmitterPlan {

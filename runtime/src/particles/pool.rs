@@ -12,7 +12,7 @@ use super::plan::{Scratch, Scratches};
 use super::reach::Reach;
 use super::spawner::{Spawn, Spawner};
 use super::tables::Table;
-use crate::effect::ParticleEvent;
+use crate::effect::ParticleEventKind;
 use crate::effect::definition::{Emitter, ID_COLUMN, Word};
 use crate::effect::ir::Input;
 use framewright_jobs::Scheduler;
@@ -264,9 +264,9 @@ impl Pool {
             for lane in lanes.clone().filter(|_| !cx.emitter.recorded.is_empty()) {
                 let (bit, [alive, collided]) = (1 << (lane % LANES), flags[lane / LANES]);
                 let events = [
-                    (ParticleEvent::Birth, bit),
-                    (ParticleEvent::Collision, bit & collided),
-                    (ParticleEvent::Death, bit & !alive),
+                    (ParticleEventKind::Birth, bit),
+                    (ParticleEventKind::Collision, bit & collided),
+                    (ParticleEventKind::Death, bit & !alive),
                 ];
                 self.records.add_flagged(cx.emitter, row, &scratch.newborn, lane / LANES, &events);
             }

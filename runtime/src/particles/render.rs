@@ -100,7 +100,7 @@ impl Batch {
             let hosts =
                 occlusion.get(&instance.id).map(|own| own.transformed(&instance.pose.transform()));
             group.spans.push(ParticleSpan {
-                instance: instance.id.to_bits(),
+                instance: instance.id,
                 transform: self.frame(row, index),
                 bounds,
                 occlusion_bounds: hosts.unwrap_or(bounds),

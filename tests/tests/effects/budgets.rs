@@ -57,8 +57,7 @@ fn a_budget_touches_no_other_effect_and_can_be_lifted() {
     let limited = rig.effect;
     rig.effect = rig.effects.add(&compile(&effect_text("", "spawn: [Rate(4)]"))).unwrap();
     let other = rig.spawn(InstanceDesc::default());
-    let none =
-        Budget::default().with_instances(0, Significance::Nearest).with_cull(Cull::Kill, true);
+    let none = Budget::default().instances(0, Significance::Nearest).cull(Cull::Kill, true);
     rig.effects.set_budget(limited, none).unwrap();
     assert_eq!(look_from(&mut rig, ids, &[]), [(Complete, 0); 3]);
     assert_eq!(rig.effects.particle_count(other), Some(1));

@@ -2,7 +2,7 @@
 
 use crate::*;
 use framewright::effect::Target;
-use framewright::particles::{Event, Hit, Ticking};
+use framewright::particles::{Hit, ParticleEvent, Ticking};
 use std::num::NonZeroUsize;
 
 #[derive(Clone, Copy, Debug)]
@@ -58,12 +58,9 @@ fn play(setting: Setting) -> (u64, Vec<(InstanceId, u32, DVec3)>) {
         ];
         effects.write_channel("hits", &hit).unwrap();
         effects.step(&scheduler, 0.03).unwrap();
-        heard.extend(
-            effects
-                .events()
-                .iter()
-                .map(|&Event { instance, particle, position, .. }| (instance, particle, position)),
-        );
+        heard.extend(effects.events().iter().map(
+            |&ParticleEvent { instance, particle, position, .. }| (instance, particle, position),
+        ));
     }
     assert!(effects.stats().particles > 30_000 && heard.len() > 10_000);
     (hash(&effects), heard)

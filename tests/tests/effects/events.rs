@@ -1,7 +1,7 @@
 //! Births, deaths and collisions, in other emitters and at the host.
 
 use crate::*;
-use framewright::effect::ParticleEvent::{Birth, Collision, Death};
+use framewright::effect::ParticleEventKind::{Birth, Collision, Death};
 use framewright::particles::Status;
 
 /// The dependent emitter is listed first, so it only works if they run in order of dependency.

@@ -64,7 +64,7 @@ fn the_packet_holds_every_particle_also_of_instances_that_do_not_tick() {
         rig.effects.set_paused(rig.id, true).unwrap();
         let frame = pack(rig.step(DT));
         let (group, particles) = (&frame.groups()[0], rig.effects.particles(rig.id, "e").unwrap());
-        let span = group.spans().iter().find(|span| span.instance == rig.id.to_bits()).unwrap();
+        let span = group.spans().iter().find(|span| span.instance == rig.id).unwrap();
         assert_eq!(
             (group.records().len(), span.particles.len()),
             (rig.effects.stats().particles, particles.len())

@@ -196,8 +196,8 @@ fn a_budget_holds_for_bursts_that_a_tick_spawns() {
 #[test]
 fn a_budget_measures_to_where_an_attached_instance_has_jumped() {
     let mut stage = Stage::new(0, TickGroup::PostUpdateWork);
-    let near = Budget::default().with_distance(5.0).with_instances(1, Significance::Nearest);
-    stage.world.effects.set_budget(stage.effect, near.with_cull(Cull::Kill, false)).unwrap();
+    let near = Budget::default().distance(5.0).instances(1, Significance::Nearest);
+    stage.world.effects.set_budget(stage.effect, near.cull(Cull::Kill, false)).unwrap();
     stage.world.effects.attach(stage.id, stage.carrier, at(100.0)).unwrap();
     for x in [0.0, 500.0] {
         stage.world.scene.teleport(stage.carrier, at(x)).unwrap();

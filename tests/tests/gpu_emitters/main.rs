@@ -137,7 +137,7 @@ impl Twins {
     }
 
     /// The CPU's particles by instance and emitter, oldest first.
-    fn expected(&mut self) -> BTreeMap<(u64, usize), Vec<Expected>> {
+    fn expected(&mut self) -> BTreeMap<(InstanceId, usize), Vec<Expected>> {
         let (mut packet, mut all) = (FramePacket::default(), BTreeMap::new());
         self.cpu.write_packet(&self.scheduler, &mut packet);
         for group in packet.particles().groups() {
@@ -162,7 +162,7 @@ impl Twins {
         for instance in self.cpu.effects.instances() {
             let emitters = effect.emitters().enumerate();
             for (emitter, (name, _)) in emitters.filter(|(_, it)| it.1 == Target::Gpu) {
-                let wanted = expected.remove(&(instance.to_bits(), emitter)).unwrap_or_default();
+                let wanted = expected.remove(&(instance, emitter)).unwrap_or_default();
                 let found = copy.records(instance, emitter).unwrap_or_default();
                 let speeds = copy.attribute(instance, emitter, "velocity", 0);
                 let ids: Vec<_> = found.iter().map(|it| it.id).collect();

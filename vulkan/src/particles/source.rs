@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ash::vk;
 use framewright::math::{Transform, WorldBounds};
-use framewright::packet::Renderer;
+use framewright::packet::ParticleRenderer;
 
 use crate::buffer::Buffer;
 
@@ -56,7 +56,7 @@ impl Reach {
 pub(crate) struct Source<'a> {
     /// The bits of the effect's id, and the emitter's place in the effect.
     pub(crate) emitter: (u64, usize),
-    pub(crate) renderers: &'a [Renderer],
+    pub(crate) renderers: &'a [ParticleRenderer],
     /// The attributes in `words`, each with its range of exported columns.
     pub(crate) exports: &'a [(String, Range<usize>)],
     pub(crate) spans: &'a [Span],

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use ash::vk;
-use framewright::packet::{ParticleGroup, ParticleRecord, Renderer};
+use framewright::packet::{ParticleGroup, ParticleRecord, ParticleRenderer};
 
 use super::settings::{attributes_of, surface_of};
 use super::source::{HEADER_WORDS, Reach, Source, Span};
@@ -19,7 +19,7 @@ use crate::staging::Staged;
 #[derive(Debug, Default)]
 struct Feed {
     in_packet: bool,
-    renderers: Vec<Renderer>,
+    renderers: Vec<ParticleRenderer>,
     exports: Vec<(String, Range<usize>)>,
     spans: Vec<Span>,
     /// For each span, its group and its particles there.
@@ -31,7 +31,7 @@ struct Feed {
 }
 
 impl Feed {
-    fn set_renderers(&mut self, renderers: &[Renderer]) {
+    fn set_renderers(&mut self, renderers: &[ParticleRenderer]) {
         self.renderers = renderers.to_vec();
         self.exports.clear();
         for (name, words) in renderers.iter().flat_map(|it| attributes_of(&it.kind)) {
@@ -55,7 +55,7 @@ impl Feed {
         let frusta = eyes.iter().filter(|eye| eye.layers & layers != 0).map(|eye| &eye.frustum);
         for span in group.spans() {
             if frusta.clone().any(|frustum| frustum.sees(&span.bounds, f32::INFINITY)) {
-                let (instance, transform) = (span.instance, span.transform);
+                let (instance, transform) = (span.instance.to_bits(), span.transform);
                 self.spans.push(Span { instance, transform, reach: Reach::Within(span.bounds) });
                 self.runs.push((index, span.particles.clone()));
                 self.count += span.particles.len();
@@ -132,7 +132,8 @@ impl Uploads {
             (feed.in_packet, feed.count, feed.staged) = Default::default();
         }
         for (index, group) in groups.iter().enumerate() {
-            self.feeds.entry(group.emitter()).or_default().add(index, group, eyes);
+            let (effect, emitter) = group.emitter();
+            self.feeds.entry((effect.to_bits(), emitter)).or_default().add(index, group, eyes);
         }
         self.feeds.retain(|_, feed| feed.in_packet);
         for feed in self.feeds.values_mut().filter(|feed| feed.count > 0) {

@@ -5,7 +5,7 @@ use super::{GpuEmitters, GpuTicks, join, shader};
 use crate::effect::definition::{Definition, Emitter, Extent, Origin, Space, TableKind};
 use crate::effect::ir::{Input, Node};
 use crate::effect::longest_life::LongestLife;
-use crate::effect::{ParticleEvent, Target};
+use crate::effect::{ParticleEventKind, Target};
 use crate::packet::gpu::{ENTRY_WORDS, Feed, GpuEmitter, GpuProgram, ROW};
 use std::sync::Arc;
 
@@ -158,9 +158,9 @@ impl GpuPlan {
         match emitter.schedule.origin {
             Origin::Event { emitter, event } => {
                 let kind = match event {
-                    ParticleEvent::Birth => 1,
-                    ParticleEvent::Collision => 2,
-                    ParticleEvent::Death => 3,
+                    ParticleEventKind::Birth => 1,
+                    ParticleEventKind::Collision => 2,
+                    ParticleEventKind::Death => 3,
                 };
                 self.places[emitter].map_or((Feed::Tick, Cargo::Particles(emitter)), |source| {
                     (Feed::Events(source, kind), Cargo::Nothing)

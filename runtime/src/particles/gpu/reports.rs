@@ -21,6 +21,7 @@ pub struct GpuEmitterReport {
 
 impl GpuEmitterReport {
     /// A report of no particles, for a renderer to fill in.
+    #[doc(hidden)]
     pub fn new(instance: InstanceId, emitter: usize) -> Self {
         Self { instance, emitter, particles: 0, dropped: 0, bounds: None }
     }

@@ -21,7 +21,11 @@ fn assert_painted_in_order(set: &Set, picture: &Picture, key: fn(Vec3, f32) -> f
         for span in group.spans() {
             squares.extend(span.particles.clone().map(|n| {
                 let record = group.records()[n];
-                (key(record.position, f32::from_bits(keys[n])), span.instance as u32, record)
+                (
+                    key(record.position, f32::from_bits(keys[n])),
+                    span.instance.to_bits() as u32,
+                    record,
+                )
             }));
         }
     }
