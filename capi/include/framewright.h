@@ -2,7 +2,7 @@
 //
 // - For the Vulkan backend, include <vulkan/vulkan.h> before this header.
 // - A call that fails returns a status other than FW_STATUS_OK and leaves its outputs alone. Unless its
-//   status says otherwise, it has changed nothing. fw_error_message() says why it failed.
+//   comment or its status says otherwise, it has changed nothing. fw_error_message() says why it failed.
 // - Start each struct that has a `size` from its fw_default_ function, so that it can grow in later releases.
 // - A null pointer is an error, except where it is said to be allowed and for a new id that you do not want.
 //   Any other pointer must be valid, and an object must not be used once it is destroyed. Objects may be
@@ -10,7 +10,8 @@
 // - An id that is zero names nothing, and a stale one gives FW_STATUS_STALE.
 // - Any thread may use any object. A call that overlaps another on the same object, on another thread or from a
 //   callback, either works or gives FW_STATUS_BUSY. It never waits.
-// - Strings are UTF-8. Strings and arrays are copied. Callbacks must not throw or longjmp.
+// - Strings are UTF-8. Strings and arrays are copied. Callbacks must not throw, longjmp or switch fibers.
+// - Later releases may add values to any enum.
 
 #pragma once
 
@@ -48,74 +49,76 @@ typedef enum FwStatus {
     FW_STATUS_SYSTEM = 11,
     // A fault in Framewright. The call may have been carried out in part.
     FW_STATUS_PANIC = 12,
+    FW_STATUS_MAX_ENUM = 0x7FFFFFFF,
 } FwStatus;
+
+// The type of a parameter or a column, and so of the values that a `const void *` points at.
+typedef enum FwType {
+    // float
+    FW_TYPE_FLOAT,
+    // FwVec2
+    FW_TYPE_VEC2,
+    // FwVec3, which also serves as a position
+    FW_TYPE_VEC3,
+    // FwVec4
+    FW_TYPE_VEC4,
+    // bool
+    FW_TYPE_BOOL,
+    // uint32_t
+    FW_TYPE_INT,
+    // FwPosition
+    FW_TYPE_POSITION,
+    FW_TYPE_MAX_ENUM = 0x7FFFFFFF,
+} FwType;
 
 // What can happen to a particle.
 typedef enum FwParticleEventKind {
     FW_PARTICLE_EVENT_KIND_BIRTH,
     FW_PARTICLE_EVENT_KIND_COLLISION,
     FW_PARTICLE_EVENT_KIND_DEATH,
+    FW_PARTICLE_EVENT_KIND_MAX_ENUM = 0x7FFFFFFF,
 } FwParticleEventKind;
 
-// Where an instance is in its life.
-typedef enum FwInstanceStatus {
-    // Started, and waiting for its first step.
-    FW_INSTANCE_STATUS_PENDING,
-    FW_INSTANCE_STATUS_ACTIVE,
-    // It no longer spawns, and its particles live on.
-    FW_INSTANCE_STATUS_INACTIVE,
-    // Inactive, with no particles.
-    FW_INSTANCE_STATUS_CLEARED,
-    FW_INSTANCE_STATUS_COMPLETE,
-} FwInstanceStatus;
+// Where a task runs.
+typedef enum FwTaskKind {
+    // On any thread.
+    FW_TASK_KIND_WORKER,
+    // On the thread that runs the graph or the scope.
+    FW_TASK_KIND_GAME,
+    // On that thread, and in a graph in the order of declaration as far as prerequisites allow.
+    FW_TASK_KIND_FINALIZE,
+    FW_TASK_KIND_MAX_ENUM = 0x7FFFFFFF,
+} FwTaskKind;
 
-#if defined(VK_VERSION_1_0)
-// Who touches a piece of device memory.
-typedef enum FwMemoryUse {
-#if defined(VK_VERSION_1_0)
-    // The GPU alone. It should be device-local.
-    FW_MEMORY_USE_DEVICE,
-#endif
-#if defined(VK_VERSION_1_0)
-    // The CPU writes it in order. It must be mapped and host-coherent.
-    FW_MEMORY_USE_UPLOAD,
-#endif
-#if defined(VK_VERSION_1_0)
-    // The CPU reads it. It must be mapped and host-coherent, and should be cached.
-    FW_MEMORY_USE_READBACK,
-#endif
-} FwMemoryUse;
-#endif
+// Which of a run's ready tasks a thread takes first.
+typedef enum FwPriority {
+    FW_PRIORITY_NORMAL,
+    FW_PRIORITY_HIGH,
+    FW_PRIORITY_BACKGROUND,
+    FW_PRIORITY_MAX_ENUM = 0x7FFFFFFF,
+} FwPriority;
 
-// What a material's alpha means.
-typedef enum FwAlpha {
-    FW_ALPHA_OPAQUE,
-    FW_ALPHA_MASKED,
-    FW_ALPHA_BLENDED,
-} FwAlpha;
+// How much a message matters.
+typedef enum FwLogLevel {
+    FW_LOG_LEVEL_ERROR,
+    FW_LOG_LEVEL_WARNING,
+    FW_LOG_LEVEL_INFO,
+    FW_LOG_LEVEL_DEBUG,
+    FW_LOG_LEVEL_MAX_ENUM = 0x7FFFFFFF,
+} FwLogLevel;
 
-// How a texture is read between its texels.
-typedef enum FwFilter {
-    FW_FILTER_LINEAR,
-    FW_FILTER_NEAREST,
-} FwFilter;
-
-// What a frame does.
-typedef enum FwFrameKind {
-    FW_FRAME_KIND_NORMAL,
-    // Game time stands still. Only the ticks and tickables that opt in run.
-    FW_FRAME_KIND_PAUSED,
-    // Game time moves, and only tickables run.
-    FW_FRAME_KIND_TIME_ONLY,
-} FwFrameKind;
-
-// What becomes of emitters whose target is the GPU. The state hash is the same in each case.
-typedef enum FwGpuEmitters {
-    FW_GPU_EMITTERS_ON_GPU,
-    FW_GPU_EMITTERS_ON_CPU,
-    // They have no particles, as suits a server.
-    FW_GPU_EMITTERS_SKIPPED,
-} FwGpuEmitters;
+// A stage of the frame. They run in this order, with timers and tickables after POST_PHYSICS.
+typedef enum FwTickGroup {
+    FW_TICK_GROUP_PRE_PHYSICS,
+    FW_TICK_GROUP_START_PHYSICS,
+    // Its workers run on until END_PHYSICS ends.
+    FW_TICK_GROUP_DURING_PHYSICS,
+    FW_TICK_GROUP_END_PHYSICS,
+    FW_TICK_GROUP_POST_PHYSICS,
+    FW_TICK_GROUP_POST_UPDATE_WORK,
+    FW_TICK_GROUP_LAST_DEMOTABLE,
+    FW_TICK_GROUP_MAX_ENUM = 0x7FFFFFFF,
+} FwTickGroup;
 
 // A step in an instance's life.
 typedef enum FwInstanceCommand {
@@ -137,91 +140,92 @@ typedef enum FwInstanceCommand {
     FW_INSTANCE_COMMAND_DETACH,
     // Destroys it.
     FW_INSTANCE_COMMAND_RELEASE,
+    FW_INSTANCE_COMMAND_MAX_ENUM = 0x7FFFFFFF,
 } FwInstanceCommand;
 
-// How much a message matters.
-typedef enum FwLogLevel {
-    FW_LOG_LEVEL_ERROR,
-    FW_LOG_LEVEL_WARNING,
-    FW_LOG_LEVEL_INFO,
-    FW_LOG_LEVEL_DEBUG,
-} FwLogLevel;
+// Where an instance is in its life.
+typedef enum FwInstanceStatus {
+    // Started, and waiting for its first step.
+    FW_INSTANCE_STATUS_PENDING,
+    FW_INSTANCE_STATUS_ACTIVE,
+    // It no longer spawns, and its particles live on.
+    FW_INSTANCE_STATUS_INACTIVE,
+    // Inactive, with no particles.
+    FW_INSTANCE_STATUS_CLEARED,
+    FW_INSTANCE_STATUS_COMPLETE,
+    FW_INSTANCE_STATUS_MAX_ENUM = 0x7FFFFFFF,
+} FwInstanceStatus;
 
-#if defined(VK_VERSION_1_0)
-// Which primitives and particles to draw, if you draw something of your own in between.
-typedef enum FwPhase {
-#if defined(VK_VERSION_1_0)
-    FW_PHASE_ALL,
-#endif
-#if defined(VK_VERSION_1_0)
-    FW_PHASE_OPAQUE,
-#endif
-#if defined(VK_VERSION_1_0)
-    FW_PHASE_BLENDED,
-#endif
-} FwPhase;
-#endif
-
-// Which of a run's ready tasks a thread takes first.
-typedef enum FwPriority {
-    FW_PRIORITY_NORMAL,
-    FW_PRIORITY_HIGH,
-    FW_PRIORITY_BACKGROUND,
-} FwPriority;
-
-// The part that a world plays in a networked game.
-typedef enum FwRole {
-    FW_ROLE_STANDALONE,
-    FW_ROLE_CLIENT,
-    FW_ROLE_DEDICATED_SERVER,
-} FwRole;
-
-// Where a task runs.
-typedef enum FwTaskKind {
-    // On any thread.
-    FW_TASK_KIND_WORKER,
-    // On the thread that runs the graph or the scope.
-    FW_TASK_KIND_GAME,
-    // On that thread, and in a graph in the order of declaration as far as prerequisites allow.
-    FW_TASK_KIND_FINALIZE,
-} FwTaskKind;
-
-// A stage of the frame. They run in this order, with timers and tickables after POST_PHYSICS.
-typedef enum FwTickGroup {
-    FW_TICK_GROUP_PRE_PHYSICS,
-    FW_TICK_GROUP_START_PHYSICS,
-    // Its workers run on until END_PHYSICS ends.
-    FW_TICK_GROUP_DURING_PHYSICS,
-    FW_TICK_GROUP_END_PHYSICS,
-    FW_TICK_GROUP_POST_PHYSICS,
-    FW_TICK_GROUP_POST_UPDATE_WORK,
-    FW_TICK_GROUP_LAST_DEMOTABLE,
-} FwTickGroup;
-
-// The type of a parameter or a column, and so of the values that a `const void *` points at.
-typedef enum FwType {
-    // float
-    FW_TYPE_FLOAT,
-    // FwVec2
-    FW_TYPE_VEC2,
-    // FwVec3, which also serves as a position
-    FW_TYPE_VEC3,
-    // FwVec4
-    FW_TYPE_VEC4,
-    // bool
-    FW_TYPE_BOOL,
-    // uint32_t
-    FW_TYPE_INT,
-    // FwPosition
-    FW_TYPE_POSITION,
-} FwType;
+// How a texture is read between its texels.
+typedef enum FwFilter {
+    FW_FILTER_LINEAR,
+    FW_FILTER_NEAREST,
+    FW_FILTER_MAX_ENUM = 0x7FFFFFFF,
+} FwFilter;
 
 // How a texture is read beyond its edges.
 typedef enum FwWrap {
     FW_WRAP_REPEAT,
     FW_WRAP_MIRROR,
     FW_WRAP_CLAMP,
+    FW_WRAP_MAX_ENUM = 0x7FFFFFFF,
 } FwWrap;
+
+// What a material's alpha means.
+typedef enum FwAlpha {
+    FW_ALPHA_OPAQUE,
+    FW_ALPHA_MASKED,
+    FW_ALPHA_BLENDED,
+    FW_ALPHA_MAX_ENUM = 0x7FFFFFFF,
+} FwAlpha;
+
+#if defined(VK_VERSION_1_0)
+// Who touches a piece of device memory.
+typedef enum FwMemoryUse {
+    // The GPU alone. It should be device-local.
+    FW_MEMORY_USE_DEVICE,
+    // The CPU writes it in order. It must be mapped and host-coherent.
+    FW_MEMORY_USE_UPLOAD,
+    // The CPU reads it. It must be mapped and host-coherent, and should be cached.
+    FW_MEMORY_USE_READBACK,
+    FW_MEMORY_USE_MAX_ENUM = 0x7FFFFFFF,
+} FwMemoryUse;
+
+// Which primitives and particles to draw, if you draw something of your own in between.
+typedef enum FwPhase {
+    FW_PHASE_ALL,
+    FW_PHASE_OPAQUE,
+    FW_PHASE_BLENDED,
+    FW_PHASE_MAX_ENUM = 0x7FFFFFFF,
+} FwPhase;
+#endif
+
+// The part that a world plays in a networked game.
+typedef enum FwRole {
+    FW_ROLE_STANDALONE,
+    FW_ROLE_CLIENT,
+    FW_ROLE_DEDICATED_SERVER,
+    FW_ROLE_MAX_ENUM = 0x7FFFFFFF,
+} FwRole;
+
+// What becomes of emitters whose target is the GPU. The state hash is the same in each case.
+typedef enum FwGpuEmitters {
+    FW_GPU_EMITTERS_ON_GPU,
+    FW_GPU_EMITTERS_ON_CPU,
+    // They have no particles, as suits a server.
+    FW_GPU_EMITTERS_SKIPPED,
+    FW_GPU_EMITTERS_MAX_ENUM = 0x7FFFFFFF,
+} FwGpuEmitters;
+
+// What a frame does.
+typedef enum FwFrameKind {
+    FW_FRAME_KIND_NORMAL,
+    // Game time stands still. Only the ticks and tickables that opt in run.
+    FW_FRAME_KIND_PAUSED,
+    // Game time moves, and only tickables run.
+    FW_FRAME_KIND_TIME_ONLY,
+    FW_FRAME_KIND_MAX_ENUM = 0x7FFFFFFF,
+} FwFrameKind;
 
 // Something that tasks wait for, such as a fence or a finished read. Any thread may fire it.
 typedef struct FwEvent FwEvent;
@@ -265,8 +269,7 @@ typedef struct FwEffectId {
 // One column of the rows that go into a data channel.
 typedef struct FwColumn {
     const char *name;
-    // An FwType.
-    uint32_t value_type;
+    FwType value_type;
     // One for each row.
     const void *values;
 } FwColumn;
@@ -299,14 +302,15 @@ typedef struct FwInstanceId {
 
 // Something that happened to a particle of an emitter that reports it.
 typedef struct FwParticleEvent {
+    uint32_t size;
     FwInstanceId instance;
     // The emitter's place in its effect.
     uint32_t emitter;
     FwParticleEventKind kind;
-    FwPosition position;
-    FwVec3 velocity;
     // The particle's id.
     uint32_t particle;
+    FwVec3 velocity;
+    FwPosition position;
 } FwParticleEvent;
 
 // How the FX of one subtype are played.
@@ -315,7 +319,7 @@ typedef struct FwFxSubtypeDesc {
     // It declares an array of `Fx`, a channel of `Bursts`, or both.
     FwEffectId effect;
     // The most attached FX in a batch, and the most bursts that it takes in a tick: 8,192 by default.
-    uint32_t slots;
+    uint32_t max_slots;
     // Seconds for which a released slot stays occupied, so that its particles can fade: 1 by default.
     float cooldown;
     // Seconds for which an idle batch is kept: 4 by default.
@@ -333,6 +337,8 @@ typedef struct FwVec4 {
 // All that can change about an FX. With a parent it is predicted between fixed steps; without one it glides.
 typedef struct FwFxState {
     uint32_t size;
+    // 1 by default.
+    float scale;
     // The variant of its effect, which that reads as `element.style`.
     uint16_t style;
     // It spawns nothing, and keeps its slot.
@@ -346,7 +352,6 @@ typedef struct FwFxState {
     FwVec4 parent_rotation;
     FwVec3 parent_velocity;
     FwVec3 parent_angular_velocity;
-    float scale;
 } FwFxState;
 
 // Names an FX.
@@ -370,8 +375,8 @@ typedef struct FwFxStats {
     uint32_t size;
     size_t active;
     // The slots that attached FX hold, and those that are released but not yet free.
-    size_t slots;
-    size_t cooling;
+    size_t held_slots;
+    size_t cooling_slots;
     size_t batches;
     // The bursts that it delivered, and the FX that it could not play.
     size_t bursts;
@@ -392,10 +397,8 @@ typedef struct FwTaskDesc {
     uint32_t size;
     // What errors and traces call it, or null.
     const char *name;
-    // An FwTaskKind.
-    uint32_t kind;
-    // An FwPriority.
-    uint32_t priority;
+    FwTaskKind kind;
+    FwPriority priority;
     // The tasks that must be complete before it starts.
     const FwTaskId *after;
     size_t after_count;
@@ -411,8 +414,8 @@ typedef void *(*FwAllocateFn)(size_t size, size_t alignment, void *user);
 // Takes back memory, with the size and alignment that it was asked for with.
 typedef void (*FwFreeFn)(void *memory, size_t size, size_t alignment, void *user);
 
-// Takes a message and its FwLogLevel, on any thread.
-typedef void (*FwLogFn)(uint32_t level, const char *message, void *user);
+// Takes a message, on any thread.
+typedef void (*FwLogFn)(FwLogLevel level, const char *message, void *user);
 
 // From an object's own space to the world.
 typedef struct FwTransform {
@@ -424,8 +427,8 @@ typedef struct FwTransform {
 // An instance. By default it starts at once, at the origin, and stays until you release it.
 typedef struct FwInstanceDesc {
     uint32_t size;
-    // The FwTickGroup that it is simulated in: POST_UPDATE_WORK by default.
-    uint32_t group;
+    // The group that it is simulated in: POST_UPDATE_WORK by default.
+    FwTickGroup group;
     // Instances with the same seed draw the same random numbers. With 0 it gets one of its own.
     uint32_t seed;
     // Whether it waits to be activated.
@@ -489,10 +492,9 @@ typedef struct FwTextureDesc {
     uint32_t size;
     uint32_t width;
     uint32_t height;
-    // An FwFilter.
-    uint32_t filter;
-    // An FwWrap across, and one down.
-    uint32_t wrap[2];
+    FwFilter filter;
+    // Across, and down.
+    FwWrap wrap[2];
     // Four bytes to a texel, in rows from the top down with no padding.
     const uint8_t *rgba;
 } FwTextureDesc;
@@ -510,8 +512,7 @@ typedef struct FwMaterialDesc {
     // Zero for none.
     FwTextureId texture;
     FwVec3 emissive;
-    // An FwAlpha.
-    uint32_t alpha;
+    FwAlpha alpha;
     bool double_sided;
     bool unlit;
     // A masked surface has holes where alpha is below this: 0.5 by default.
@@ -623,10 +624,10 @@ typedef struct FwTickDesc {
     uint32_t size;
     // What errors and traces call it, or null.
     const char *name;
-    // The FwTickGroup to run in, unless a prerequisite demotes it to a later one.
-    uint32_t group;
-    // The FwTickGroup until whose end `run` may go on, if that is later.
-    uint32_t end_group;
+    // The group to run in, unless a prerequisite demotes it to a later one.
+    FwTickGroup group;
+    // The group until whose end `run` may go on, if that is later.
+    FwTickGroup end_group;
     // Its prerequisites.
     const FwTickId *after;
     size_t after_count;
@@ -705,9 +706,9 @@ typedef struct FwMemoryRequest {
     // What it is for.
     const char *name;
     VkMemoryRequirements requirements;
-    FwMemoryUse usage;
     // True for a buffer, and false for an image with optimal tiling.
     bool linear;
+    FwMemoryUse usage;
 } FwMemoryRequest;
 
 // A piece of device memory.
@@ -767,7 +768,7 @@ typedef struct FwPassDesc {
     size_t vertex_words;
     const uint32_t *fragment_shader;
     size_t fragment_words;
-    // Those shaders' own descriptor sets, numbered from 2. You bind them with fw_pass_layout.
+    // Those shaders' own descriptor sets, numbered from 2. You bind them with fw_pass_pipeline_layout.
     const VkDescriptorSetLayout *set_layouts;
     size_t set_layout_count;
 } FwPassDesc;
@@ -778,8 +779,7 @@ typedef struct FwDrawDesc {
     FwViewId view;
     // The part of the target to fill, which is also the scissor.
     VkRect2D area;
-    // An FwPhase.
-    uint32_t phase;
+    FwPhase phase;
     // The layout of `scene_depth`.
     VkImageLayout scene_depth_layout;
     // If set, particles with soft edges fade against it. It has one sample, and fragment shaders can read it.
@@ -814,10 +814,8 @@ typedef struct FwRenderStats {
 // A world's settings.
 typedef struct FwWorldDesc {
     uint32_t size;
-    // An FwRole.
-    uint32_t role;
-    // An FwGpuEmitters.
-    uint32_t gpu_emitters;
+    FwRole role;
+    FwGpuEmitters gpu_emitters;
     // How many sub-frames a fixed step is spread over: 1 by default.
     uint8_t sub_frames;
     // Fixed steps in a second. With 0, the default, each frame is one step.
@@ -890,6 +888,7 @@ FwStatus fw_effects_set_viewers(FwWorld *world,
                                      size_t count);
 
 // Sets what the CollideHost module asks. Any thread may call it. If the segment hits, it fills `hit` and gives true.
+// With null, nothing is hit. A group that is being simulated goes on with the old query until that group ends.
 FwStatus fw_effects_set_collision_query(FwWorld *world,
                                              bool (*query)(FwPosition from,
                                                            FwPosition to,
@@ -898,6 +897,7 @@ FwStatus fw_effects_set_collision_query(FwWorld *world,
                                              void *user);
 
 // Copies up to `capacity` of the events since the last frame began, in a fixed order, and says how many there are.
+// Only the first of `events` needs its size.
 FwStatus fw_effects_events(FwWorld *world,
                                 FwParticleEvent *events,
                                 size_t capacity,
@@ -996,18 +996,17 @@ FwStatus fw_set_allocator(FwAllocateFn allocate,
                                FwFreeFn free,
                                void *user);
 
-// Sends messages up to an FwLogLevel to `write`, or with null to nobody, as at the start.
-FwStatus fw_set_logger(FwLogFn write, uint32_t level, void *user);
+// Sends messages up to a level to `write`, or with null to nobody, as at the start.
+FwStatus fw_set_logger(FwLogFn write, FwLogLevel level, void *user);
 
 FwStatus fw_instance_spawn(FwWorld *world,
                                 FwEffectId effect,
                                 const FwInstanceDesc *desc,
                                 FwInstanceId *instance);
 
-// Gives an instance an FwInstanceCommand.
 FwStatus fw_instance_command(FwWorld *world,
                                   FwInstanceId instance,
-                                  uint32_t command);
+                                  FwInstanceCommand command);
 
 // Moves an instance over its next step, spawning along the way.
 FwStatus fw_instance_set_transform(FwWorld *world,
@@ -1047,19 +1046,19 @@ FwStatus fw_instance_set_emitter_enabled(FwWorld *world,
                                               const char *emitter,
                                               bool enabled);
 
-// Changes a parameter, over the instance's next step, to a value of an FwType.
+// Changes a parameter over the instance's next step.
 FwStatus fw_instance_set_parameter(FwWorld *world,
                                         FwInstanceId instance,
                                         const char *name,
-                                        uint32_t value_type,
+                                        FwType value_type,
                                         const void *value);
 
-// Replaces a column of one of an instance's arrays with `count` values of an FwType.
+// Replaces a column of one of an instance's arrays with `count` values.
 FwStatus fw_instance_set_array(FwWorld *world,
                                     FwInstanceId instance,
                                     const char *array,
                                     const char *column,
-                                    uint32_t value_type,
+                                    FwType value_type,
                                     const void *values,
                                     size_t count);
 
@@ -1186,9 +1185,7 @@ FwStatus fw_world_set_lighting(FwWorld *world,
                                     FwVec3 sun_color,
                                     FwVec3 ambient);
 
-FwStatus fw_light_add(FwWorld *world,
-                           const FwLightDesc *desc,
-                           FwLightId *light);
+FwStatus fw_light_add(FwWorld *world, const FwLightDesc *desc, FwLightId *light);
 
 FwStatus fw_light_set(FwWorld *world,
                            FwLightId light,
@@ -1209,7 +1206,7 @@ FwStatus fw_scheduler_create(const FwSchedulerDesc *desc, FwScheduler **schedule
 FwStatus fw_scheduler_destroy(FwScheduler *scheduler);
 
 // Calls `body` in parallel for ranges of at most `grain` indices that cover 0 up to `count`, and returns when all
-// are done. Loops nest, in each other and in tasks and ticks.
+// are done. Loops nest, in each other and in tasks and ticks. In a tick, `body` cannot use the world.
 FwStatus fw_parallel_for(FwScheduler *scheduler,
                               size_t count,
                               size_t grain,
@@ -1247,8 +1244,8 @@ FwStatus fw_tick_remove(FwWorld *world, FwTickId tick);
 
 FwStatus fw_tick_set_enabled(FwWorld *world, FwTickId tick, bool enabled);
 
-// Moves a tick to another FwTickGroup.
-FwStatus fw_tick_set_group(FwWorld *world, FwTickId tick, uint32_t to);
+// Moves a tick to another group.
+FwStatus fw_tick_set_group(FwWorld *world, FwTickId tick, FwTickGroup group);
 
 FwStatus fw_tick_set_interval(FwWorld *world, FwTickId tick, double seconds);
 
@@ -1280,9 +1277,7 @@ FwStatus fw_level_set_enabled(FwWorld *world, FwLevelId level, bool enabled);
 
 FwStatus fw_level_remove(FwWorld *world, FwLevelId level);
 
-FwStatus fw_timer_add(FwWorld *world,
-                           const FwTimerDesc *desc,
-                           FwTimerId *timer);
+FwStatus fw_timer_add(FwWorld *world, const FwTimerDesc *desc, FwTimerId *timer);
 
 // Removes a timer. It is not called again, even to catch up.
 FwStatus fw_timer_clear(FwWorld *world, FwTimerId timer);
@@ -1308,7 +1303,8 @@ FwStatus fw_tickable_remove(FwWorld *world, FwTickableId tickable);
 // Starts a trace of the scheduler's tasks, and of the worlds and GPUs that use it. It grows until it is finished.
 FwStatus fw_trace_start(FwScheduler *scheduler);
 
-// Calls `body`, and puts the time that it takes into the trace, if there is one.
+// Calls `body`, and puts the time that it takes into the trace, if there is one. `body` can do all that its caller
+// can.
 FwStatus fw_trace_zone(FwScheduler *scheduler,
                             const char *name,
                             FwCallback body,
@@ -1345,7 +1341,7 @@ FwStatus fw_pass_create(FwRenderer *renderer,
 FwStatus fw_pass_destroy(FwPass *pass);
 
 // The pipeline layout with which primitives are drawn.
-FwStatus fw_pass_layout(FwPass *pass, VkPipelineLayout *layout);
+FwStatus fw_pass_pipeline_layout(FwPass *pass, VkPipelineLayout *layout);
 
 // Records the draws of a view that was prepared in this frame, inside your pass, and gives their number unless
 // `draws` is null. It does not restore the pipeline, descriptor sets, viewport or scissor that you had bound.
@@ -1370,7 +1366,8 @@ FwStatus fw_renderer_prepare(FwRenderer *renderer,
                                   FwRenderStats *stats);
 
 // The layout of the set that framewright.glsl and framewright.hlsl read, for your own pipelines.
-FwStatus fw_renderer_set_layout(FwRenderer *renderer, VkDescriptorSetLayout *layout);
+FwStatus fw_renderer_descriptor_set_layout(FwRenderer *renderer,
+                                                VkDescriptorSetLayout *layout);
 
 // A view's set of that layout, for the frame that was just prepared alone.
 FwStatus fw_renderer_descriptor_set(FwRenderer *renderer,
@@ -1394,8 +1391,8 @@ FwStatus fw_world_info(FwWorld *world, FwWorldInfo *info);
 // A hash of every simulated bit. The same inputs give the same hash with any number of workers.
 FwStatus fw_world_state_hash(FwWorld *world, uint64_t *hash);
 
-// Sets the FwFrameKind of the frames to come.
-FwStatus fw_world_set_frame_kind(FwWorld *world, uint32_t kind);
+// Sets the kind of the frames to come.
+FwStatus fw_world_set_frame_kind(FwWorld *world, FwFrameKind kind);
 
 // Scales every later step.
 FwStatus fw_world_set_time_dilation(FwWorld *world, double factor);
@@ -1477,6 +1474,13 @@ void fw_init_mesh_desc(FwMeshDesc *target, uint32_t size);
 static inline FwMeshDesc fw_default_mesh_desc(void) {
     FwMeshDesc value;
     fw_init_mesh_desc(&value, sizeof value);
+    return value;
+}
+
+void fw_init_particle_event(FwParticleEvent *target, uint32_t size);
+static inline FwParticleEvent fw_default_particle_event(void) {
+    FwParticleEvent value;
+    fw_init_particle_event(&value, sizeof value);
     return value;
 }
 

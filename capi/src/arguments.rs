@@ -50,13 +50,47 @@ pub(crate) unsafe fn array<'a, T>(first: *const T, count: usize, what: &str) -> 
     Ok(unsafe { std::slice::from_raw_parts(first, count) })
 }
 
-/// What a value of one of the header's enums stands for. `choices` are in the enum's order.
-pub(crate) fn choose<T: Copy>(value: u32, choices: &[T], name: &str) -> Result<T> {
-    let choice = choices.get(value as usize).copied();
-    choice.ok_or_else(|| FwStatus::Invalid.because(format_args!("{value} is not an {name}")))
+/// Whatever number the host gave for the enum `E`, which in an `E` could be undefined behaviour.
+/// The header has an `E`.
+///
+/// cbindgen:ignore
+#[repr(transparent)]
+pub struct Choice<E>(u32, PhantomData<E>);
+
+impl<E> Choice<E> {
+    pub(crate) fn new(number: u32) -> Self {
+        Self(number, PhantomData)
+    }
+
+    /// What it stands for. `meanings` are in the enum's order.
+    pub(crate) fn among<T: Copy>(self, meanings: &[T]) -> Result<T> {
+        let unknown =
+            || FwStatus::Invalid.because(format_args!("{} is not an {}", self.0, name_of::<E>()));
+        meanings.get(self.0 as usize).copied().ok_or_else(unknown)
+    }
 }
 
-/// A struct that can grow. Later releases add fields at its end, and never in its last padding.
+impl<E> Clone for Choice<E> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<E> Copy for Choice<E> {}
+
+impl<E> Default for Choice<E> {
+    fn default() -> Self {
+        Self::new(0)
+    }
+}
+
+fn name_of<T>() -> &'static str {
+    std::any::type_name::<T>().rsplit("::").next().unwrap_or_default()
+}
+
+/// A struct that can grow. Later releases add fields at its end, so it must not end in padding,
+/// which an older host would pass as those fields. A new field may also raise its alignment, so the
+/// host's struct is only ever copied as bytes.
 ///
 /// # Safety
 ///
@@ -66,10 +100,10 @@ pub(crate) unsafe trait Growing: Copy + Default {
     ///
     /// # Safety
     ///
-    /// `source` is null, or points at a struct of the size that it states.
+    /// `source` is null, or points at a struct of some release, with the size that it states.
     unsafe fn read(source: *const Self) -> Result<Self> {
         let mut value = Self::default();
-        // SAFETY: the caller's contract. The size is at most that of `value`, and splits no number.
+        // SAFETY: the caller's contract. The size is at most that of `value`.
         unsafe { copy(source, &mut value, Self::stated_size(source)?) };
         Ok(value)
     }
@@ -98,6 +132,26 @@ pub(crate) unsafe trait Growing: Copy + Default {
         unsafe { Self::stated_size(target).and_then(|_| Self::fill(target, make)) }
     }
 
+    /// Gives the host as many of `items` as it has room for, each as large as the first says.
+    ///
+    /// # Safety
+    ///
+    /// `first` is null, or has room for `capacity` structs of the size that it states.
+    unsafe fn fill_array(
+        first: *mut Self,
+        capacity: usize,
+        items: impl Iterator<Item = Self>,
+    ) -> Result {
+        // SAFETY: the caller's contract.
+        unsafe {
+            let stride = if capacity == 0 { 0 } else { Self::stated_size(first)? };
+            for (n, item) in items.take(capacity).enumerate() {
+                item.write(first.byte_add(n * stride), stride as u32);
+            }
+        }
+        Ok(())
+    }
+
     /// # Safety
     ///
     /// `target` is null, or has room for `size` bytes.
@@ -115,12 +169,11 @@ pub(crate) unsafe trait Growing: Copy + Default {
     ///
     /// As for [`read`](Self::read).
     unsafe fn stated_size(pointer: *const Self) -> Result<usize> {
-        let name = || std::any::type_name::<Self>().rsplit("::").next().unwrap_or_default();
         // SAFETY: the caller's contract, and that of the trait.
         let (status, fault) = match unsafe { pointer.cast::<u32>().as_ref() }.map(|&it| it as usize)
         {
             None => (FwStatus::Null, "is null"),
-            Some(size) if size == 0 || size % align_of::<Self>() != 0 => {
+            Some(size) if size == 0 || size % align_of::<u32>() != 0 => {
                 (FwStatus::Invalid, "has no valid size; start from its fw_default_ function")
             }
             Some(size) if size > size_of::<Self>() => {
@@ -128,7 +181,7 @@ pub(crate) unsafe trait Growing: Copy + Default {
             }
             Some(size) => return Ok(size),
         };
-        Err(status.because(format_args!("the {} {fault}", name())))
+        Err(status.because(format_args!("the {} {fault}", name_of::<Self>())))
     }
 }
 
@@ -155,7 +208,7 @@ impl<T: Growing> Strided<'_, T> {
     #[inline]
     pub(crate) fn get(&self, index: usize) -> T {
         let source = self.bytes[index * self.stride..][..self.stride].as_ptr().cast::<T>();
-        // SAFETY: the contract of `new`. The stride is at most a `T`, and splits no number.
+        // SAFETY: the contract of `new`. The stride is at most a `T`.
         unsafe {
             if self.stride == size_of::<T>() {
                 return source.read_unaligned();

@@ -1,17 +1,16 @@
 //! Effects, and what all their instances share: channels, collisions, viewers and events.
 
 use std::ffi::{c_char, c_void};
-use std::mem::MaybeUninit;
 
 use framewright::effect::{Effect, ParticleEventKind};
 use framewright::glam::{DVec3, Vec2, Vec3, Vec4};
 use framewright::particles::{Column, Hit};
 
-use crate::arguments::{array, choose, needed, text};
+use crate::arguments::{Choice, Growing, array, growing, needed, text};
 use crate::callback::User;
 use crate::ids::{FwEffectId, FwInstanceId};
 use crate::math::{FwPosition, FwVec3};
-use crate::status::{FwStatus, Result, give};
+use crate::status::{FwStatus, Out, Result, give};
 use crate::world::{FwWorld, Parts, add, change};
 
 /// The type of a parameter or a column, and so of the values that a `const void *` points at.
@@ -34,6 +33,29 @@ pub enum FwType {
     Position,
 }
 
+impl FwType {
+    /// The type that the host gives for some values. Nothing in C holds untyped bytes to the two
+    /// that a `bool` may be, so that is checked here.
+    ///
+    /// # Safety
+    ///
+    /// `first` is null, or points at `count` values of that type.
+    pub(crate) unsafe fn of(
+        stated: Choice<Self>,
+        first: *const c_void,
+        count: usize,
+    ) -> Result<Self> {
+        use FwType::{Bool, Float, Int, Position, Vec2, Vec3, Vec4};
+        let stated = stated.among(&[Float, Vec2, Vec3, Vec4, Bool, Int, Position])?;
+        let flags = if matches!(stated, Bool) { count } else { 0 };
+        // SAFETY: the caller's contract.
+        match unsafe { array(first.cast::<u8>(), flags, "values") }?.iter().find(|&&it| it > 1) {
+            Some(byte) => Err(FwStatus::Invalid.because(format_args!("{byte} is not a bool"))),
+            None => Ok(stated),
+        }
+    }
+}
+
 /// Evaluates `$body` with `$values` as a slice of the [`FwType`] `$type`. It is unsafe, as [`array`] is.
 macro_rules! with_values {
     ($type:expr, $first:expr, $count:expr, |$values:ident| $body:expr) => {
@@ -42,7 +64,7 @@ macro_rules! with_values {
             Position: $crate::math::FwPosition)
     };
     (@ $type:expr, $first:expr, $count:expr, $values:ident, $body:expr; $($name:ident: $item:ty),*) => {
-        match $crate::arguments::choose($type, &[$($crate::effects::FwType::$name),*], "FwType")? {$(
+        match $crate::effects::FwType::of($type, $first, $count)? {$(
             $crate::effects::FwType::$name => {
                 let $values = $crate::arguments::array($first.cast::<$item>(), $count, "values")?;
                 $body
@@ -57,7 +79,7 @@ pub(crate) use with_values;
 pub unsafe extern "C" fn fw_effect_load(
     world: Option<&FwWorld>,
     path: *const c_char,
-    effect: Option<&mut MaybeUninit<FwEffectId>>,
+    effect: Out<FwEffectId>,
 ) -> FwStatus {
     // SAFETY: the header's contract.
     add(world, effect, |it| Ok(it.effects.load(unsafe { text(path, "path") }?)?))
@@ -77,7 +99,7 @@ pub unsafe extern "C" fn fw_effect_add(
     world: Option<&FwWorld>,
     contents: *const c_void,
     bytes: usize,
-    effect: Option<&mut MaybeUninit<FwEffectId>>,
+    effect: Out<FwEffectId>,
 ) -> FwStatus {
     // SAFETY: the header's contract.
     add(world, effect, |it| Ok(it.effects.add(&unsafe { compile(contents, bytes) }?)?))
@@ -107,8 +129,7 @@ pub extern "C" fn fw_effect_remove(world: Option<&FwWorld>, effect: FwEffectId) 
 #[repr(C)]
 pub struct FwColumn {
     pub name: *const c_char,
-    /// An FwType.
-    pub value_type: u32,
+    pub value_type: Choice<FwType>,
     /// One for each row.
     pub values: *const c_void,
 }
@@ -121,11 +142,10 @@ impl FwColumn {
     /// Its pointers are as the header says, and last for `'a`.
     unsafe fn lend<'a>(&self, rows: usize, spare: &'a mut Vec<Vec4>) -> Result<Column<'a>> {
         use FwType::{Bool, Float, Int, Position};
-        let types = [Float, FwType::Vec2, FwType::Vec3, FwType::Vec4, Bool, Int, Position];
         // SAFETY: the caller's contract, and each type that is cast to has the layout of the header's.
         unsafe {
             let (name, first) = (text(self.name, "name")?, self.values);
-            Ok(match choose(self.value_type, &types, "FwType")? {
+            Ok(match FwType::of(self.value_type, first, rows)? {
                 Float => Column::new::<f32>(name, array(first.cast(), rows, name)?),
                 FwType::Vec2 => Column::new::<Vec2>(name, array(first.cast(), rows, name)?),
                 FwType::Vec3 => Column::new::<Vec3>(name, array(first.cast(), rows, name)?),
@@ -187,6 +207,7 @@ pub struct FwHit {
 }
 
 /// Sets what the CollideHost module asks. Any thread may call it. If the segment hits, it fills `hit` and gives true.
+/// With null, nothing is hit. A group that is being simulated goes on with the old query until that group ends.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fw_effects_set_collision_query(
     world: Option<&FwWorld>,
@@ -201,9 +222,9 @@ pub unsafe extern "C" fn fw_effects_set_collision_query(
     user: *mut c_void,
 ) -> FwStatus {
     change(world, |it| {
-        let (query, user) = (needed(query, "query")?, User::borrowed(user));
+        let user = User::borrowed(user);
         it.effects.set_collision_query(move |from, to| {
-            let mut hit = FwHit::default();
+            let (query, mut hit) = (query?, FwHit::default());
             // SAFETY: the header's contract.
             let hits = unsafe { query(from.into(), to.into(), &mut hit, user.get()) };
             hits.then(|| Hit::new(hit.fraction, hit.normal.into()))
@@ -213,53 +234,43 @@ pub unsafe extern "C" fn fw_effects_set_collision_query(
 }
 
 /// What can happen to a particle.
+#[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub enum FwParticleEventKind {
+    #[default]
     Birth,
     Collision,
     Death,
 }
 
 /// Something that happened to a particle of an emitter that reports it.
+#[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct FwParticleEvent {
+    pub size: u32,
     pub instance: FwInstanceId,
     /// The emitter's place in its effect.
     pub emitter: u32,
     pub kind: FwParticleEventKind,
-    pub position: FwPosition,
-    pub velocity: FwVec3,
     /// The particle's id.
     pub particle: u32,
+    pub velocity: FwVec3,
+    pub position: FwPosition,
 }
-
-/// Copies as many of `items` as there is room for, and returns how many there are.
-///
-/// # Safety
-///
-/// `first` is null, or has room for `capacity` values.
-pub(crate) unsafe fn list<T>(
-    items: impl ExactSizeIterator<Item = T>,
-    first: *mut T,
-    capacity: usize,
-) -> Result<usize> {
-    needed((capacity == 0 || !first.is_null()).then_some(()), "the list")?;
-    let count = items.len();
-    // SAFETY: the caller's contract.
-    (0..capacity).zip(items).for_each(|(n, item)| unsafe { first.add(n).write(item) });
-    Ok(count)
-}
+growing!(FwParticleEvent, fw_init_particle_event);
 
 /// Copies up to `capacity` of the events since the last frame began, in a fixed order, and says how many there are.
+/// Only the first of `events` needs its size.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fw_effects_events(
     world: Option<&FwWorld>,
     events: *mut FwParticleEvent,
     capacity: usize,
-    count: Option<&mut MaybeUninit<usize>>,
+    count: Out<usize>,
 ) -> FwStatus {
     let copy = |it: &mut Parts<'_>| {
         let items = it.effects.events().iter().map(|event| FwParticleEvent {
+            size: 0,
             instance: event.instance.into(),
             emitter: event.emitter as u32,
             kind: match event.kind {
@@ -272,7 +283,8 @@ pub unsafe extern "C" fn fw_effects_events(
             particle: event.particle,
         });
         // SAFETY: the header's contract.
-        unsafe { list(items, events, capacity) }
+        unsafe { FwParticleEvent::fill_array(events, capacity, items) }?;
+        Ok(it.effects.events().len())
     };
     give(count, || FwWorld::parts(world, copy))
 }
@@ -283,11 +295,15 @@ pub unsafe extern "C" fn fw_effects_finished(
     world: Option<&FwWorld>,
     instances: *mut FwInstanceId,
     capacity: usize,
-    count: Option<&mut MaybeUninit<usize>>,
+    count: Out<usize>,
 ) -> FwStatus {
     let copy = |it: &mut Parts<'_>| {
-        // SAFETY: the header's contract.
-        unsafe { list(it.effects.finished().iter().map(|&id| id.into()), instances, capacity) }
+        needed((capacity == 0 || !instances.is_null()).then_some(()), "instances")?;
+        for (n, &id) in it.effects.finished().iter().take(capacity).enumerate() {
+            // SAFETY: the header's contract, and `n` is below the capacity.
+            unsafe { instances.add(n).write(id.into()) };
+        }
+        Ok(it.effects.finished().len())
     };
     give(count, || FwWorld::parts(world, copy))
 }

@@ -1,14 +1,12 @@
 //! Mass FX.
 
-use std::mem::MaybeUninit;
-
 use framewright::fx::{FxDesc, FxError, FxId, FxSchedule, FxState, Parent, Subtype};
 use framewright::glam::Vec4;
 
 use crate::arguments::{Growing, Strided, array, growing};
 use crate::ids::{FwEffectId, FwFxId, FwInstanceId};
 use crate::math::{FwPosition, FwVec3, FwVec4};
-use crate::status::{FwStatus, call, give};
+use crate::status::{FwStatus, Out, call, give};
 use crate::world::{FwWorld, Parts, add, change};
 
 /// How the FX of one subtype are played.
@@ -19,7 +17,7 @@ pub struct FwFxSubtypeDesc {
     /// It declares an array of `Fx`, a channel of `Bursts`, or both.
     pub effect: FwEffectId,
     /// The most attached FX in a batch, and the most bursts that it takes in a tick: 8,192 by default.
-    pub slots: u32,
+    pub max_slots: u32,
     /// Seconds for which a released slot stays occupied, so that its particles can fade: 1 by default.
     pub cooldown: f32,
     /// Seconds for which an idle batch is kept: 4 by default.
@@ -29,7 +27,7 @@ growing!(FwFxSubtypeDesc, fw_init_fx_subtype_desc);
 
 impl Default for FwFxSubtypeDesc {
     fn default() -> Self {
-        Self { size: 0, effect: FwEffectId::default(), slots: 8192, cooldown: 1.0, linger: 4.0 }
+        Self { size: 0, effect: FwEffectId::default(), max_slots: 8192, cooldown: 1.0, linger: 4.0 }
     }
 }
 
@@ -43,7 +41,7 @@ pub unsafe extern "C" fn fw_fx_define(
     change(world, |it| {
         // SAFETY: the header's contract.
         let desc = unsafe { FwFxSubtypeDesc::read(desc) }?;
-        let settings = Subtype::new(desc.effect.into()).slots(desc.slots);
+        let settings = Subtype::new(desc.effect.into()).slots(desc.max_slots);
         Ok(it.fx.define(
             it.effects,
             subtype,
@@ -57,6 +55,8 @@ pub unsafe extern "C" fn fw_fx_define(
 #[repr(C)]
 pub struct FwFxState {
     pub size: u32,
+    /// 1 by default.
+    pub scale: f32,
     /// The variant of its effect, which that reads as `element.style`.
     pub style: u16,
     /// It spawns nothing, and keeps its slot.
@@ -70,7 +70,6 @@ pub struct FwFxState {
     pub parent_rotation: FwVec4,
     pub parent_velocity: FwVec3,
     pub parent_angular_velocity: FwVec3,
-    pub scale: f32,
 }
 growing!(FwFxState, fw_init_fx_state);
 
@@ -115,7 +114,7 @@ pub unsafe extern "C" fn fw_fx_attach(
     unique_id: u64,
     subtype: u16,
     state: *const FwFxState,
-    fx: Option<&mut MaybeUninit<FwFxId>>,
+    fx: Out<FwFxId>,
 ) -> FwStatus {
     add(world, fx, |it| {
         // SAFETY: the header's contract.
@@ -146,11 +145,7 @@ pub extern "C" fn fw_fx_release(world: Option<&FwWorld>, fx: FwFxId) -> FwStatus
 
 /// The active FX with this unique id. If there is none, it gives FW_STATUS_STALE.
 #[unsafe(no_mangle)]
-pub extern "C" fn fw_fx_find(
-    world: Option<&FwWorld>,
-    unique_id: u64,
-    fx: Option<&mut MaybeUninit<FwFxId>>,
-) -> FwStatus {
+pub extern "C" fn fw_fx_find(world: Option<&FwWorld>, unique_id: u64, fx: Out<FwFxId>) -> FwStatus {
     give(fx, || FwWorld::parts(world, |it| Ok(it.fx.find(unique_id).ok_or(FxError::Stale)?.into())))
 }
 
@@ -248,8 +243,8 @@ pub struct FwFxStats {
     pub size: u32,
     pub active: usize,
     /// The slots that attached FX hold, and those that are released but not yet free.
-    pub slots: usize,
-    pub cooling: usize,
+    pub held_slots: usize,
+    pub cooling_slots: usize,
     pub batches: usize,
     /// The bursts that it delivered, and the FX that it could not play.
     pub bursts: usize,
@@ -262,7 +257,15 @@ pub unsafe extern "C" fn fw_fx_stats(world: Option<&FwWorld>, stats: *mut FwFxSt
     let look = |it: &mut Parts<'_>| {
         let framewright::fx::FxStats { active, slots, cooling, batches, bursts, unplayed, .. } =
             it.fx.stats();
-        Ok(FwFxStats { size: 0, active, slots, cooling, batches, bursts, unplayed })
+        Ok(FwFxStats {
+            size: 0,
+            active,
+            held_slots: slots,
+            cooling_slots: cooling,
+            batches,
+            bursts,
+            unplayed,
+        })
     };
     // SAFETY: the header's contract.
     call(|| unsafe { FwFxStats::answer(stats, || FwWorld::parts(world, look)) })

@@ -1,7 +1,6 @@
 //! Graphs of tasks that are built once and run every frame, and the events that they wait for.
 
 use std::ffi::c_char;
-use std::mem::MaybeUninit;
 
 use framewright::jobs::{Event, Graph, Signal, TaskDesc, TaskId};
 use parking_lot::{Mutex, RwLock};
@@ -10,7 +9,7 @@ use crate::arguments::text;
 use crate::handle::{Handle, handle};
 use crate::ids::FwTaskId;
 use crate::scheduler::FwScheduler;
-use crate::status::{FwStatus, call, give, offer};
+use crate::status::{FwStatus, Out, call, give, offer};
 use crate::task::{Declared, FwTaskDesc, FwTaskKind, TaskIds};
 
 /// Tasks that are declared once and run any number of times.
@@ -24,7 +23,7 @@ pub(crate) struct Tasks {
 
 /// Makes a graph with no tasks.
 #[unsafe(no_mangle)]
-pub extern "C" fn fw_graph_create(graph: Option<&mut MaybeUninit<*mut FwGraph>>) -> FwStatus {
+pub extern "C" fn fw_graph_create(graph: Out<*mut FwGraph>) -> FwStatus {
     give(graph, || Ok(FwGraph::create(Tasks { graph: Graph::new(), ids: TaskIds::new() })))
 }
 
@@ -38,7 +37,7 @@ pub unsafe extern "C" fn fw_graph_destroy(graph: *mut FwGraph) -> FwStatus {
 pub unsafe extern "C" fn fw_graph_add_task(
     graph: Option<&FwGraph>,
     desc: *const FwTaskDesc,
-    task: Option<&mut MaybeUninit<FwTaskId>>,
+    task: Out<FwTaskId>,
 ) -> FwStatus {
     offer(task, || {
         // SAFETY: the header's contract.
@@ -62,7 +61,7 @@ pub unsafe extern "C" fn fw_graph_add_event(
     graph: Option<&FwGraph>,
     name: *const c_char,
     event: Option<&FwEvent>,
-    task: Option<&mut MaybeUninit<FwTaskId>>,
+    task: Out<FwTaskId>,
 ) -> FwStatus {
     offer(task, || {
         let tasks = &mut *FwGraph::exclusive(graph)?;
@@ -115,7 +114,7 @@ pub(crate) struct Armed {
 
 /// Makes an event that has not fired.
 #[unsafe(no_mangle)]
-pub extern "C" fn fw_event_create(event: Option<&mut MaybeUninit<*mut FwEvent>>) -> FwStatus {
+pub extern "C" fn fw_event_create(event: Out<*mut FwEvent>) -> FwStatus {
     give(event, || {
         let (event, signal) = Event::new();
         Ok(FwEvent::create(Armed { event, signal: Mutex::new(Some(signal)) }))

@@ -40,11 +40,30 @@ pub(crate) trait Handle: Sized {
             unsafe {
                 if let Some(object) = this.as_ref() {
                     std::mem::forget(Self::exclusive(Some(object))?);
-                    drop(Box::from_raw(this));
+                    object.drop_contents();
+                    Self::free(this);
                 }
             }
             Ok(())
         })
+    }
+
+    /// This may run the host's callbacks. The lock outlasts them, so that it can refuse their calls.
+    ///
+    /// # Safety
+    ///
+    /// The caller has taken the lock for good, and calls this once.
+    unsafe fn drop_contents(&self) {
+        // SAFETY: the caller's contract.
+        unsafe { self.lock().data_ptr().drop_in_place() };
+    }
+
+    /// # Safety
+    ///
+    /// `this` came from [`create`](Self::create), has had its contents dropped, and is not used again.
+    unsafe fn free(this: *mut Self) {
+        // SAFETY: the caller's contract.
+        drop(unsafe { Box::from_raw(this.cast::<std::mem::MaybeUninit<Self>>()) });
     }
 }
 

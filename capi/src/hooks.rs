@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use log::LevelFilter;
 use parking_lot::RwLock;
 
-use crate::arguments::{choose, needed};
+use crate::arguments::{Choice, needed};
 use crate::callback::User;
 use crate::handle::busy;
 use crate::status::{FwStatus, call};
@@ -110,9 +110,10 @@ pub enum FwLogLevel {
     Debug,
 }
 
-/// Takes a message and its FwLogLevel, on any thread.
-pub type FwLogFn =
-    Option<unsafe extern "C" fn(level: u32, message: *const c_char, user: *mut c_void)>;
+/// Takes a message, on any thread.
+pub type FwLogFn = Option<
+    unsafe extern "C" fn(level: Choice<FwLogLevel>, message: *const c_char, user: *mut c_void),
+>;
 
 /// No writer ever waits for the lock, so a message from inside the callback cannot block.
 struct Logger(RwLock<Option<(FwLogFn, User)>>);
@@ -128,7 +129,7 @@ impl log::Log for Logger {
         let message =
             CString::new(record.args().to_string().replace('\0', " ")).unwrap_or_default();
         if let Some((Some(write), user)) = &*self.0.read() {
-            let level = record.level() as u32 - log::Level::Error as u32;
+            let level = Choice::new(record.level() as u32 - log::Level::Error as u32);
             // SAFETY: the header's contract, and the lock keeps the logger from being replaced.
             unsafe { write(level, message.as_ptr(), user.get()) };
         }
@@ -137,12 +138,16 @@ impl log::Log for Logger {
     fn flush(&self) {}
 }
 
-/// Sends messages up to an FwLogLevel to `write`, or with null to nobody, as at the start.
+/// Sends messages up to a level to `write`, or with null to nobody, as at the start.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn fw_set_logger(write: FwLogFn, level: u32, user: *mut c_void) -> FwStatus {
+pub unsafe extern "C" fn fw_set_logger(
+    write: FwLogFn,
+    level: Choice<FwLogLevel>,
+    user: *mut c_void,
+) -> FwStatus {
     call(|| {
         let levels = [LevelFilter::Error, LevelFilter::Warn, LevelFilter::Info, LevelFilter::Debug];
-        let level = choose(level, &levels, "FwLogLevel")?;
+        let level = level.among(&levels)?;
         *LOGGER.0.try_write().ok_or_else(|| busy("logger"))? = Some((write, User::borrowed(user)));
         // Only this function's earlier calls can have set one.
         _ = log::set_logger(&LOGGER);

@@ -1,16 +1,15 @@
 //! Instances of effects.
 
 use std::ffi::{c_char, c_void};
-use std::mem::MaybeUninit;
 
 use framewright::particles::{EffectError, Effects, InstanceDesc, Status};
 
-use crate::arguments::{Growing, choose, growing, text};
-use crate::effects::with_values;
+use crate::arguments::{Choice, Growing, growing, text};
+use crate::effects::{FwType, with_values};
 use crate::ids::{FwEffectId, FwInstanceId, FwPrimitiveId, FwTickId};
 use crate::math::{FwPosition, FwTransform};
 use crate::scene::primitives::placed;
-use crate::status::{FwStatus, call};
+use crate::status::{FwStatus, Out, call};
 use crate::ticks::{FwTickGroup, group};
 use crate::world::{FwWorld, Parts, add, change};
 
@@ -19,8 +18,8 @@ use crate::world::{FwWorld, Parts, add, change};
 #[repr(C)]
 pub struct FwInstanceDesc {
     pub size: u32,
-    /// The FwTickGroup that it is simulated in: POST_UPDATE_WORK by default.
-    pub group: u32,
+    /// The group that it is simulated in: POST_UPDATE_WORK by default.
+    pub group: Choice<FwTickGroup>,
     /// Instances with the same seed draw the same random numbers. With 0 it gets one of its own.
     pub seed: u32,
     /// Whether it waits to be activated.
@@ -33,7 +32,8 @@ growing!(FwInstanceDesc, fw_init_instance_desc);
 
 impl Default for FwInstanceDesc {
     fn default() -> Self {
-        let (group, transform) = (FwTickGroup::PostUpdateWork as u32, FwTransform::default());
+        let (group, transform) =
+            (Choice::new(FwTickGroup::PostUpdateWork as u32), FwTransform::default());
         Self { size: 0, group, seed: 0, inactive: false, auto_release: false, transform }
     }
 }
@@ -43,7 +43,7 @@ pub unsafe extern "C" fn fw_instance_spawn(
     world: Option<&FwWorld>,
     effect: FwEffectId,
     desc: *const FwInstanceDesc,
-    instance: Option<&mut MaybeUninit<FwInstanceId>>,
+    instance: Out<FwInstanceId>,
 ) -> FwStatus {
     add(world, instance, |it| {
         // SAFETY: the header's contract.
@@ -81,12 +81,11 @@ pub enum FwInstanceCommand {
     Release,
 }
 
-/// Gives an instance an FwInstanceCommand.
 #[unsafe(no_mangle)]
 pub extern "C" fn fw_instance_command(
     world: Option<&FwWorld>,
     instance: FwInstanceId,
-    command: u32,
+    command: Choice<FwInstanceCommand>,
 ) -> FwStatus {
     let commands: [fn(&mut Effects, _) -> _; _] = [
         Effects::activate,
@@ -100,9 +99,7 @@ pub extern "C" fn fw_instance_command(
         Effects::detach,
         Effects::release,
     ];
-    change(world, |it| {
-        Ok(choose(command, &commands, "FwInstanceCommand")?(it.effects, instance.into())?)
-    })
+    change(world, |it| Ok(command.among(&commands)?(it.effects, instance.into())?))
 }
 
 /// Moves an instance over its next step, spawning along the way.
@@ -194,13 +191,13 @@ pub unsafe extern "C" fn fw_instance_set_emitter_enabled(
     })
 }
 
-/// Changes a parameter, over the instance's next step, to a value of an FwType.
+/// Changes a parameter over the instance's next step.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fw_instance_set_parameter(
     world: Option<&FwWorld>,
     instance: FwInstanceId,
     name: *const c_char,
-    value_type: u32,
+    value_type: Choice<FwType>,
     value: *const c_void,
 ) -> FwStatus {
     // SAFETY: the header's contract.
@@ -212,14 +209,14 @@ pub unsafe extern "C" fn fw_instance_set_parameter(
     })
 }
 
-/// Replaces a column of one of an instance's arrays with `count` values of an FwType.
+/// Replaces a column of one of an instance's arrays with `count` values.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fw_instance_set_array(
     world: Option<&FwWorld>,
     instance: FwInstanceId,
     array: *const c_char,
     column: *const c_char,
-    value_type: u32,
+    value_type: Choice<FwType>,
     values: *const c_void,
     count: usize,
 ) -> FwStatus {

@@ -1,7 +1,7 @@
 //! Framewright's C interface. `include/framewright.h` is generated from these sources, and opens
 //! with the contract that every function here relies on.
 //!
-//! A pointer that needs only a null check arrives as an `Option` of a reference. Whatever can fail
+//! An input that needs only a null check arrives as an `Option` of a reference. Whatever can fail
 //! runs inside `status::call`, so no panic reaches the host.
 
 #![allow(unreachable_pub, reason = "cbindgen exports only what is `pub`")]

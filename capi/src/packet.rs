@@ -1,12 +1,10 @@
 //! Frame packets, which carry a world's changes to a renderer.
 
-use std::mem::MaybeUninit;
-
 use framewright::packet::FramePacket;
 use parking_lot::RwLock;
 
 use crate::handle::{Handle, handle};
-use crate::status::{FwStatus, call, give};
+use crate::status::{FwStatus, Out, call, give};
 use crate::world::{FwWorld, change};
 
 /// All that a renderer needs for one frame. Keep it and write it again: it reuses its memory. With two, a render
@@ -15,7 +13,7 @@ pub struct FwPacket(RwLock<FramePacket>);
 handle!(FwPacket, FramePacket, "packet");
 
 #[unsafe(no_mangle)]
-pub extern "C" fn fw_packet_create(packet: Option<&mut MaybeUninit<*mut FwPacket>>) -> FwStatus {
+pub extern "C" fn fw_packet_create(packet: Out<*mut FwPacket>) -> FwStatus {
     give(packet, || Ok(FwPacket::create(FramePacket::default())))
 }
 
@@ -61,7 +59,7 @@ pub extern "C" fn fw_packet_merge(
 #[unsafe(no_mangle)]
 pub extern "C" fn fw_packet_primitive_bytes(
     packet: Option<&FwPacket>,
-    bytes: Option<&mut MaybeUninit<usize>>,
+    bytes: Out<usize>,
 ) -> FwStatus {
     give(bytes, || Ok(FwPacket::shared(packet)?.primitive_bytes()))
 }

@@ -1,7 +1,6 @@
 //! The scheduler, the host's threads and parallel loops.
 
 use std::ffi::{c_char, c_void};
-use std::mem::MaybeUninit;
 use std::sync::Arc;
 
 use framewright::jobs::{Helper, HostThreads, Scheduler};
@@ -10,7 +9,8 @@ use parking_lot::{Mutex, RwLock};
 use crate::arguments::{Growing, growing, needed, optional_text};
 use crate::callback::User;
 use crate::handle::{Handle, handle};
-use crate::status::{FwStatus, call, give};
+use crate::status::{FwStatus, Out, call, give};
+use crate::world::as_worker;
 
 /// The threads that run tasks. Any number of threads and tasks may use it at once.
 pub struct FwScheduler(RwLock<Scheduler>);
@@ -102,14 +102,16 @@ pub unsafe extern "C" fn fw_helper_decline(helper: *mut FwHelper) -> FwStatus {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fw_scheduler_create(
     desc: *const FwSchedulerDesc,
-    scheduler: Option<&mut MaybeUninit<*mut FwScheduler>>,
+    scheduler: Out<*mut FwScheduler>,
 ) -> FwStatus {
     give(scheduler, || {
         // SAFETY: the header's contract.
         let desc = unsafe { FwSchedulerDesc::read(desc) }?;
         let mut builder = Scheduler::builder();
-        if let Ok(workers) = usize::try_from(desc.workers) {
-            builder = builder.workers(workers);
+        match usize::try_from(desc.workers) {
+            Ok(workers) => builder = builder.workers(workers),
+            Err(_) if desc.workers == -1 => {}
+            Err(_) => return Err(FwStatus::Invalid.because("`workers` is -1 or more")),
         }
         // SAFETY: the header's contract.
         if let Some(name) = unsafe { optional_text(desc.thread_name, "thread_name") }? {
@@ -143,7 +145,7 @@ pub unsafe extern "C" fn fw_scheduler_destroy(scheduler: *mut FwScheduler) -> Fw
 }
 
 /// Calls `body` in parallel for ranges of at most `grain` indices that cover 0 up to `count`, and returns when all
-/// are done. Loops nest, in each other and in tasks and ticks.
+/// are done. Loops nest, in each other and in tasks and ticks. In a tick, `body` cannot use the world.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fw_parallel_for(
     scheduler: Option<&FwScheduler>,
@@ -157,7 +159,7 @@ pub unsafe extern "C" fn fw_parallel_for(
         FwScheduler::shared(scheduler)?.for_each(0..count.div_ceil(grain), |range| {
             let begin = range * grain;
             // SAFETY: the header's contract.
-            unsafe { body(begin, begin + grain.min(count - begin), user.get()) };
+            as_worker(|| unsafe { body(begin, begin + grain.min(count - begin), user.get()) });
         });
         Ok(())
     })

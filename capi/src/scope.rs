@@ -6,7 +6,6 @@
 
 use std::cell::Cell;
 use std::ffi::c_void;
-use std::mem::MaybeUninit;
 use std::ptr;
 use std::sync::Arc;
 
@@ -18,7 +17,7 @@ use crate::callback::FwCallback;
 use crate::handle::Handle;
 use crate::ids::FwTaskId;
 use crate::scheduler::FwScheduler;
-use crate::status::{FwStatus, Result, call, offer};
+use crate::status::{FwStatus, Out, Result, call, offer};
 use crate::task::{Declared, FwTaskDesc, FwTaskKind, TaskIds};
 
 /// Hides the lifetimes of a scope.
@@ -126,10 +125,7 @@ pub unsafe extern "C" fn fw_scope_run(
 /// Spawns a task, whose id lasts as long as the scope. One for the game thread runs when that waits for it, or after
 /// the scope's body.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn fw_scope_spawn(
-    desc: *const FwTaskDesc,
-    task: Option<&mut MaybeUninit<FwTaskId>>,
-) -> FwStatus {
+pub unsafe extern "C" fn fw_scope_spawn(desc: *const FwTaskDesc, task: Out<FwTaskId>) -> FwStatus {
     let scope = current();
     offer(task, || {
         // SAFETY: the header's contract.

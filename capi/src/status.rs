@@ -3,8 +3,8 @@
 use std::cell::Cell;
 use std::ffi::c_char;
 use std::fmt::Display;
-use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr::NonNull;
 
 use framewright::effect::LoadError;
 use framewright::fx::FxError;
@@ -92,6 +92,12 @@ pub extern "C" fn fw_check_version(header: u32) -> FwStatus {
 #[inline]
 pub(crate) fn call(body: impl FnOnce() -> Result) -> FwStatus {
     let _outside = crate::scope::Entered::none();
+    call_in_place(body)
+}
+
+/// The same for one whose callback only carries on for its caller, and so keeps that one's scope.
+#[inline]
+pub(crate) fn call_in_place(body: impl FnOnce() -> Result) -> FwStatus {
     match catch_unwind(AssertUnwindSafe(body)) {
         Ok(Ok(())) => FwStatus::Ok,
         Ok(Err(failure)) => report(failure),
@@ -103,13 +109,17 @@ pub(crate) fn call(body: impl FnOnce() -> Result) -> FwStatus {
     }
 }
 
-/// The same for a body whose result is the point of the call.
+/// Where the host wants a result, or null. It is no `&mut`, because the call's inputs may point at
+/// the same place, as when a task's id replaces that of its prerequisite. The header has a `T *`.
+///
+/// cbindgen:ignore
+#[repr(transparent)]
+pub struct Out<T>(Option<NonNull<T>>);
+
+/// Runs the body of an exported function whose result is the point of the call.
 #[inline]
-pub(crate) fn give<T>(
-    out: Option<&mut MaybeUninit<T>>,
-    body: impl FnOnce() -> Result<T>,
-) -> FwStatus {
-    match out {
+pub(crate) fn give<T>(out: Out<T>, body: impl FnOnce() -> Result<T>) -> FwStatus {
+    match out.0 {
         Some(_) => offer(out, body),
         None => call(|| Err(FwStatus::Null.because("the pointer for the result is null"))),
     }
@@ -117,11 +127,9 @@ pub(crate) fn give<T>(
 
 /// The same for a result that the host may decline.
 #[inline]
-pub(crate) fn offer<T>(
-    out: Option<&mut MaybeUninit<T>>,
-    body: impl FnOnce() -> Result<T>,
-) -> FwStatus {
-    call(|| body().map(|value| _ = out.map(|out| out.write(value))))
+pub(crate) fn offer<T>(out: Out<T>, body: impl FnOnce() -> Result<T>) -> FwStatus {
+    // SAFETY: only the host makes an `Out`, under the header's contract.
+    call(|| body().map(|value| _ = out.0.map(|out| unsafe { out.write(value) })))
 }
 
 #[cold]

@@ -5,10 +5,11 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use framewright::jobs::Priority;
 
-use crate::arguments::{Growing, array, choose, growing, needed, optional_text};
+use crate::arguments::{Choice, Growing, array, growing, needed, optional_text};
 use crate::callback::{FwCallback, User};
 use crate::ids::FwTaskId;
 use crate::status::{FwStatus, Result};
+use crate::world::as_worker;
 
 /// Where a task runs.
 #[repr(C)]
@@ -39,10 +40,8 @@ pub struct FwTaskDesc {
     pub size: u32,
     /// What errors and traces call it, or null.
     pub name: *const c_char,
-    /// An FwTaskKind.
-    pub kind: u32,
-    /// An FwPriority.
-    pub priority: u32,
+    pub kind: Choice<FwTaskKind>,
+    pub priority: Choice<FwPriority>,
     /// The tasks that must be complete before it starts.
     pub after: *const FwTaskId,
     pub after_count: usize,
@@ -73,12 +72,13 @@ impl Declared<'_> {
         unsafe {
             let desc = FwTaskDesc::read(desc)?;
             let user = User::owned(desc.user, desc.release);
+            let kind = desc.kind.among(&kinds)?;
             Ok(Self {
                 name: optional_text(desc.name, "name")?.unwrap_or("task"),
-                kind: choose(desc.kind, &kinds, "FwTaskKind")?,
-                priority: choose(desc.priority, &priorities, "FwPriority")?,
+                kind,
+                priority: desc.priority.among(&priorities)?,
                 after: array(desc.after, desc.after_count, "after")?,
-                work: Work { function: needed(desc.run, "run")?, user },
+                work: Work { function: needed(desc.run, "run")?, user, kind },
             })
         }
     }
@@ -87,12 +87,17 @@ impl Declared<'_> {
 pub(crate) struct Work {
     function: unsafe extern "C" fn(*mut c_void),
     user: User,
+    kind: FwTaskKind,
 }
 
 impl Work {
     pub(crate) fn run(&self) {
         // SAFETY: the contract of `Declared::read`.
-        unsafe { (self.function)(self.user.get()) };
+        let run = || unsafe { (self.function)(self.user.get()) };
+        match self.kind {
+            FwTaskKind::Worker => as_worker(run),
+            FwTaskKind::Game | FwTaskKind::Finalize => run(),
+        }
     }
 }
 

@@ -1,17 +1,16 @@
 //! Ticks and levels.
 
 use std::ffi::{c_char, c_void};
-use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
 use framewright::WorldTick;
 use framewright::tick::{Prepared, Role, TickDesc, TickGroup};
 
-use crate::arguments::{Growing, array, choose, growing, needed, optional_text};
+use crate::arguments::{Choice, Growing, array, growing, needed, optional_text};
 use crate::callback::{FwCallback, User};
 use crate::ids::{FwLevelId, FwTickId, optional};
-use crate::status::{FwStatus, Result, offer};
+use crate::status::{FwStatus, Out, Result, offer};
 use crate::world::{FwWorld, ROLES, add, change};
 
 /// A callback on the game thread, which may use the world. `dt` is the seconds that the call covers.
@@ -56,13 +55,17 @@ pub enum FwTickGroup {
     LastDemotable,
 }
 
-pub(crate) fn group(value: u32) -> Result<TickGroup> {
-    choose(value, &TickGroup::ALL, "FwTickGroup")
+pub(crate) fn group(value: Choice<FwTickGroup>) -> Result<TickGroup> {
+    value.among(&TickGroup::ALL)
 }
 
 /// The roles in a mask, or all of them for an empty one.
-pub(crate) fn roles(mask: u32) -> impl Iterator<Item = Role> {
-    (0..).zip(ROLES).filter(move |(bit, _)| mask == 0 || mask >> bit & 1 == 1).map(|(_, role)| role)
+pub(crate) fn roles(mask: u32) -> Result<impl Iterator<Item = Role>> {
+    if mask >> ROLES.len() != 0 {
+        return Err(FwStatus::Invalid.because(format_args!("{mask:#x} has bits of no FwRole")));
+    }
+    let is_chosen = move |&(bit, _): &(u32, Role)| mask == 0 || mask >> bit & 1 == 1;
+    Ok((0..).zip(ROLES).filter(is_chosen).map(|(_, role)| role))
 }
 
 /// A tick. By default it runs in every normal frame, in PRE_PHYSICS.
@@ -72,10 +75,10 @@ pub struct FwTickDesc {
     pub size: u32,
     /// What errors and traces call it, or null.
     pub name: *const c_char,
-    /// The FwTickGroup to run in, unless a prerequisite demotes it to a later one.
-    pub group: u32,
-    /// The FwTickGroup until whose end `run` may go on, if that is later.
-    pub end_group: u32,
+    /// The group to run in, unless a prerequisite demotes it to a later one.
+    pub group: Choice<FwTickGroup>,
+    /// The group until whose end `run` may go on, if that is later.
+    pub end_group: Choice<FwTickGroup>,
     /// Its prerequisites.
     pub after: *const FwTickId,
     pub after_count: usize,
@@ -119,7 +122,7 @@ impl FwTickDesc {
             .end_group(group(self.end_group)?)
             .interval(self.interval)
             .first_delay(self.first_delay)
-            .roles(roles(self.roles))
+            .roles(roles(self.roles)?)
             .high_priority(self.high_priority)
             .when_paused(self.when_paused)
             .enabled(!self.disabled);
@@ -138,7 +141,7 @@ impl FwTickDesc {
 pub unsafe extern "C" fn fw_tick_add(
     world: Option<&FwWorld>,
     desc: *const FwTickDesc,
-    tick: Option<&mut MaybeUninit<FwTickId>>,
+    tick: Out<FwTickId>,
 ) -> FwStatus {
     offer(tick, || {
         // SAFETY: the header's contract, and the callbacks go into this world's ticks.
@@ -189,10 +192,14 @@ pub extern "C" fn fw_tick_set_enabled(
     change(world, |it| Ok(it.ticks.set_enabled(tick.into(), enabled)?))
 }
 
-/// Moves a tick to another FwTickGroup.
+/// Moves a tick to another group.
 #[unsafe(no_mangle)]
-pub extern "C" fn fw_tick_set_group(world: Option<&FwWorld>, tick: FwTickId, to: u32) -> FwStatus {
-    change(world, |it| Ok(it.ticks.set_group(tick.into(), group(to)?)?))
+pub extern "C" fn fw_tick_set_group(
+    world: Option<&FwWorld>,
+    tick: FwTickId,
+    group: Choice<FwTickGroup>,
+) -> FwStatus {
+    change(world, |it| Ok(it.ticks.set_group(tick.into(), self::group(group)?)?))
 }
 
 #[unsafe(no_mangle)]
@@ -240,7 +247,7 @@ pub unsafe extern "C" fn fw_ticks_explain(
     world: Option<&FwWorld>,
     buffer: *mut c_char,
     capacity: usize,
-    length: Option<&mut MaybeUninit<usize>>,
+    length: Out<usize>,
 ) -> FwStatus {
     add(world, length, |it| {
         let text = it.ticks.explain();
@@ -262,7 +269,7 @@ pub unsafe extern "C" fn fw_ticks_explain(
 pub extern "C" fn fw_level_add(
     world: Option<&FwWorld>,
     collection: u8,
-    level: Option<&mut MaybeUninit<FwLevelId>>,
+    level: Out<FwLevelId>,
 ) -> FwStatus {
     add(world, level, |it| Ok(it.ticks.add_level(collection)))
 }

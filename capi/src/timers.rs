@@ -1,7 +1,6 @@
 //! Timers and tickables, which run after `PostPhysics`.
 
 use std::ffi::{c_char, c_void};
-use std::mem::MaybeUninit;
 use std::sync::Arc;
 
 use framewright::tick::{TickError, TickableDesc, TimerDesc, When};
@@ -9,7 +8,7 @@ use framewright::tick::{TickError, TickableDesc, TimerDesc, When};
 use crate::arguments::{Growing, growing, needed, optional_text};
 use crate::callback::{FwCallback, User};
 use crate::ids::{FwTickableId, FwTimerId};
-use crate::status::{FwStatus, Result, give, offer};
+use crate::status::{FwStatus, Out, Result, give, offer};
 use crate::ticks::{FwTickFn, GameCallback, roles};
 use crate::world::{FwWorld, change};
 
@@ -67,7 +66,7 @@ unsafe fn callback(
 pub unsafe extern "C" fn fw_timer_add(
     world: Option<&FwWorld>,
     desc: *const FwTimerDesc,
-    timer: Option<&mut MaybeUninit<FwTimerId>>,
+    timer: Out<FwTimerId>,
 ) -> FwStatus {
     offer(timer, || {
         // SAFETY: the header's contract, and the callback goes into this world's timers.
@@ -115,7 +114,7 @@ pub extern "C" fn fw_timer_set_paused(
 pub extern "C" fn fw_timer_time_left(
     world: Option<&FwWorld>,
     timer: FwTimerId,
-    seconds: Option<&mut MaybeUninit<f64>>,
+    seconds: Out<f64>,
 ) -> FwStatus {
     let stale = TickError::StaleTimer(timer.into());
     give(seconds, || {
@@ -147,7 +146,7 @@ growing!(FwTickableDesc, fw_init_tickable_desc);
 pub unsafe extern "C" fn fw_tickable_add(
     world: Option<&FwWorld>,
     desc: *const FwTickableDesc,
-    tickable: Option<&mut MaybeUninit<FwTickableId>>,
+    tickable: Out<FwTickableId>,
 ) -> FwStatus {
     offer(tickable, || {
         // SAFETY: the header's contract, and the callback goes into this world's tickables.
@@ -157,7 +156,7 @@ pub unsafe extern "C" fn fw_tickable_add(
             (desc, body, optional_text(desc.name, "name")?.unwrap_or("tickable").to_owned())
         };
         let settings =
-            TickableDesc::new(name).when_paused(desc.when_paused).roles(roles(desc.roles));
+            TickableDesc::new(name).when_paused(desc.when_paused).roles(roles(desc.roles)?);
         let settings =
             if desc.fixed_step { settings.after_sub_frame(desc.sub_frame) } else { settings };
         FwWorld::parts(world, |it| {

@@ -7,7 +7,7 @@ use crate::arguments::{needed, text};
 use crate::callback::FwCallback;
 use crate::handle::Handle;
 use crate::scheduler::FwScheduler;
-use crate::status::{FwStatus, call};
+use crate::status::{FwStatus, call, call_in_place};
 
 /// Starts a trace of the scheduler's tasks, and of the worlds and GPUs that use it. It grows until it is finished.
 #[unsafe(no_mangle)]
@@ -15,7 +15,8 @@ pub extern "C" fn fw_trace_start(scheduler: Option<&FwScheduler>) -> FwStatus {
     call(|| FwScheduler::shared(scheduler).map(|scheduler| scheduler.start_trace()))
 }
 
-/// Calls `body`, and puts the time that it takes into the trace, if there is one.
+/// Calls `body`, and puts the time that it takes into the trace, if there is one. `body` can do all that its caller
+/// can.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fw_trace_zone(
     scheduler: Option<&FwScheduler>,
@@ -24,7 +25,7 @@ pub unsafe extern "C" fn fw_trace_zone(
     user: *mut c_void,
 ) -> FwStatus {
     // SAFETY: the header's contract.
-    call(|| unsafe {
+    call_in_place(|| unsafe {
         let scheduler = FwScheduler::shared(scheduler)?;
         let (body, _zone) = (needed(body, "body")?, scheduler.zone(text(name, "name")?));
         body(user);
@@ -58,6 +59,9 @@ pub unsafe extern "C" fn fw_trace_finish(
     call(|| {
         // SAFETY: the header's contract.
         let (scheduler, path) = (FwScheduler::shared(scheduler)?, unsafe { text(path, "path") }?);
+        if scheduler.trace_writer().is_none() {
+            return Err(FwStatus::Invalid.because("there is no trace; call fw_trace_start"));
+        }
         let written = File::create(path).and_then(|file| scheduler.finish_trace().write_json(file));
         written
             .map_err(|error| FwStatus::File.because(format_args!("cannot write {path}: {error}")))

@@ -4,7 +4,7 @@
 //! lends them on to the gate, and calls that the same thread makes on the world go to that loan.
 
 use std::cell::{Cell, UnsafeCell};
-use std::mem::{ManuallyDrop, MaybeUninit};
+use std::mem::ManuallyDrop;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
@@ -15,10 +15,10 @@ use framewright::scene::Scene;
 use framewright::tick::{FixedRate, FrameKind, Role, Ticks};
 use framewright::{InWorld, World, WorldTick};
 
-use crate::arguments::{Growing, choose, growing, needed};
+use crate::arguments::{Choice, Growing, growing, needed};
 use crate::handle::{Handle, busy};
 use crate::scheduler::FwScheduler;
-use crate::status::{FwStatus, Result, call, give};
+use crate::status::{FwStatus, Out, Result, call, give};
 
 /// Ticks, a scene, effects and FX. Callbacks on the game thread may use it, but not to run a frame, write a packet, take
 /// its hash or destroy it.
@@ -26,6 +26,8 @@ pub struct FwWorld {
     /// [`FREE`], [`BUSY`], or the [token](this_thread) of the thread that may use `loan`.
     gate: AtomicUsize,
     loan: Cell<*mut &'static mut dyn Loan>,
+    /// The [`WORKER_DEPTH`] at which `loan` was made.
+    loan_depth: Cell<u32>,
     world: UnsafeCell<ManuallyDrop<World>>,
     scheduler: Scheduler,
 }
@@ -33,11 +35,25 @@ pub struct FwWorld {
 const FREE: usize = 0;
 const BUSY: usize = 1;
 
+thread_local! {
+    /// How many calls of [`as_worker`] are on this thread's stack.
+    static WORKER_DEPTH: Cell<u32> = const { Cell::new(0) };
+}
+
 /// An address that no other living thread has.
 #[inline]
 fn this_thread() -> usize {
-    thread_local!(static TOKEN: u64 = const { 0 });
-    TOKEN.with(|token| std::ptr::from_ref(token).addr())
+    WORKER_DEPTH.with(|depth| std::ptr::from_ref(depth).addr())
+}
+
+/// Runs work that any thread might have taken, without the worlds that are lent to this one.
+/// Otherwise its calls on a world would succeed or fail by luck.
+#[inline]
+pub(crate) fn as_worker(work: impl FnOnce()) {
+    WORKER_DEPTH.set(WORKER_DEPTH.get() + 1);
+    // It is the host's callback, which does not unwind.
+    work();
+    WORKER_DEPTH.set(WORKER_DEPTH.get() - 1);
 }
 
 /// Puts the gate into a state when a call ends, even in a panic.
@@ -115,7 +131,10 @@ impl FwWorld {
         work: impl FnOnce(&mut dyn Loan) -> Result<R>,
     ) -> Result<R> {
         let thread = this_thread();
-        let Some(this) = this.filter(|this| this.gate.load(Relaxed) == thread) else {
+        let is_lent = |this: &&Self| {
+            this.gate.load(Relaxed) == thread && this.loan_depth.get() == WORKER_DEPTH.get()
+        };
+        let Some(this) = this.filter(is_lent) else {
             return Self::whole(this, |world, scheduler| work(&mut (world, scheduler)));
         };
         this.gate.store(BUSY, Relaxed);
@@ -130,6 +149,7 @@ impl FwWorld {
     pub(crate) fn lend<Id>(&self, tick: &mut WorldTick<'_, (), Id>, callback: impl FnOnce()) {
         let mut loan: &mut dyn Loan = tick;
         self.loan.set(std::ptr::from_mut(&mut loan).cast());
+        self.loan_depth.set(WORKER_DEPTH.get());
         self.gate.store(this_thread(), Relaxed);
         let _leave = Leave(&self.gate, BUSY);
         callback();
@@ -173,10 +193,8 @@ pub enum FwFrameKind {
 #[repr(C)]
 pub struct FwWorldDesc {
     pub size: u32,
-    /// An FwRole.
-    pub role: u32,
-    /// An FwGpuEmitters.
-    pub gpu_emitters: u32,
+    pub role: Choice<FwRole>,
+    pub gpu_emitters: Choice<FwGpuEmitters>,
     /// How many sub-frames a fixed step is spread over: 1 by default.
     pub sub_frames: u8,
     /// Fixed steps in a second. With 0, the default, each frame is one step.
@@ -188,7 +206,14 @@ growing!(FwWorldDesc, fw_init_world_desc);
 
 impl Default for FwWorldDesc {
     fn default() -> Self {
-        Self { size: 0, role: 0, gpu_emitters: 0, sub_frames: 1, fixed_hertz: 0.0, max_step: 0.25 }
+        Self {
+            size: 0,
+            role: Choice::default(),
+            gpu_emitters: Choice::default(),
+            sub_frames: 1,
+            fixed_hertz: 0.0,
+            max_step: 0.25,
+        }
     }
 }
 
@@ -197,7 +222,7 @@ impl Default for FwWorldDesc {
 pub unsafe extern "C" fn fw_world_create(
     scheduler: Option<&FwScheduler>,
     desc: *const FwWorldDesc,
-    world: Option<&mut MaybeUninit<*mut FwWorld>>,
+    world: Out<*mut FwWorld>,
 ) -> FwStatus {
     give(world, || {
         // SAFETY: the header's contract.
@@ -206,13 +231,14 @@ pub unsafe extern "C" fn fw_world_create(
         let rate = FixedRate::hertz(desc.fixed_hertz).sub_frames(desc.sub_frames);
         world.ticks.set_fixed_rate((desc.fixed_hertz != 0.0).then_some(rate))?;
         world.ticks.set_max_step(desc.max_step)?;
-        world.ticks.set_role(choose(desc.role, &ROLES, "FwRole")?);
+        world.ticks.set_role(desc.role.among(&ROLES)?);
         let modes = [GpuEmitters::OnGpu, GpuEmitters::OnCpu, GpuEmitters::Skipped];
-        world.effects.set_gpu_emitters(choose(desc.gpu_emitters, &modes, "FwGpuEmitters")?);
+        world.effects.set_gpu_emitters(desc.gpu_emitters.among(&modes)?);
         Ok(Box::into_raw(Box::new(FwWorld {
             scheduler: FwScheduler::shared(scheduler)?.clone(),
             gate: AtomicUsize::new(FREE),
             loan: Cell::default(),
+            loan_depth: Cell::default(),
             world: UnsafeCell::new(ManuallyDrop::new(world)),
         })))
     })
@@ -315,20 +341,18 @@ pub unsafe extern "C" fn fw_world_info(
 
 /// A hash of every simulated bit. The same inputs give the same hash with any number of workers.
 #[unsafe(no_mangle)]
-pub extern "C" fn fw_world_state_hash(
-    world: Option<&FwWorld>,
-    hash: Option<&mut MaybeUninit<u64>>,
-) -> FwStatus {
+pub extern "C" fn fw_world_state_hash(world: Option<&FwWorld>, hash: Out<u64>) -> FwStatus {
     give(hash, || FwWorld::whole(world, |world, _| Ok(world.state_hash())))
 }
 
-/// Sets the FwFrameKind of the frames to come.
+/// Sets the kind of the frames to come.
 #[unsafe(no_mangle)]
-pub extern "C" fn fw_world_set_frame_kind(world: Option<&FwWorld>, kind: u32) -> FwStatus {
+pub extern "C" fn fw_world_set_frame_kind(
+    world: Option<&FwWorld>,
+    kind: Choice<FwFrameKind>,
+) -> FwStatus {
     let kinds = [FrameKind::Normal, FrameKind::Paused, FrameKind::TimeOnly];
-    change(world, |it| {
-        choose(kind, &kinds, "FwFrameKind").map(|kind| it.ticks.set_frame_kind(kind))
-    })
+    change(world, |it| kind.among(&kinds).map(|kind| it.ticks.set_frame_kind(kind)))
 }
 
 /// Scales every later step.
@@ -350,7 +374,7 @@ pub(crate) fn change(
 #[inline]
 pub(crate) fn add<Id: Into<Ours>, Ours>(
     world: Option<&FwWorld>,
-    id: Option<&mut MaybeUninit<Ours>>,
+    id: Out<Ours>,
     work: impl FnOnce(&mut Parts<'_>) -> Result<Id>,
 ) -> FwStatus {
     crate::status::offer(id, || FwWorld::parts(world, work).map(Into::into))

@@ -1,8 +1,14 @@
 // Calls every function with nulls and zeros, and the Vulkan backend out of order.
 
 #include "../examples/cpp_host/engine.hpp"
+
+// Qt defines these, and many an engine's editor includes it first.
+#define emit "not a name"
+#define signals "not a name"
+#define slots "not a name"
 #include "c/check.h"
 
+#include <new>
 #include <type_traits>
 
 // The test's runner defines it as a CALL for each function in the header that gives a status.
@@ -13,6 +19,17 @@
 
 namespace {
 
+static_assert(std::is_same_v<decltype(FwTickDesc::group), FwTickGroup> && FW_STATUS_MAX_ENUM == INT32_MAX);
+
+void *allocate_heap(size_t size, size_t alignment, void *) { return operator new (size, std::align_val_t{alignment}); }
+
+// It keeps the memory, so that an object which is used after it has been freed looks unlocked.
+void wipe(void *memory, size_t size, size_t, void *) { memset(memory, 0, size); }
+
+PFN_vkVoidFunction load_vulkan_1_0(VkInstance instance, const char *name) {
+    return strstr(name, "Properties2") ? nullptr : vkGetInstanceProcAddr(instance, name);
+}
+
 struct Host {
     Engine engine;
     FwScheduler *scheduler = nullptr;
@@ -21,6 +38,7 @@ struct Host {
     FwGpu *gpu = nullptr;
     FwRenderer *renderer = nullptr;
     bool is_full = false;
+    bool is_ending = false;
 
     Host() {
         const FwSchedulerDesc threads = fw_default_scheduler_desc();
@@ -35,7 +53,13 @@ struct Host {
         desc.user = this;
         desc.allocate = allocate;
         FAILS(fw_gpu_create(&desc, &gpu), NULL, "free");
-        desc.free = [](const FwMemory *memory, void *user) { static_cast<Host *>(user)->engine.free(memory->block); };
+        desc.free = free;
+        desc.get_instance_proc_addr = load_vulkan_1_0;
+        FAILS(fw_gpu_create(&desc, &gpu), SYSTEM, "Vulkan 1.1");
+        desc.get_instance_proc_addr = vkGetInstanceProcAddr;
+        desc.debug_names = true;
+        FAILS(fw_gpu_create(&desc, &gpu), SYSTEM, "VK_EXT_debug_utils");
+        desc.debug_names = false;
         OK(fw_gpu_create(&desc, &gpu));
         OK(fw_renderer_create(gpu, &conventions, &renderer));
         OK(fw_scheduler_create(&threads, &scheduler));
@@ -52,6 +76,12 @@ struct Host {
         CHECK(host.engine.allocate(request->requirements, true, found) == VK_SUCCESS);
         *memory = {found.memory, 0, found.mapped, 0};
         return VK_SUCCESS;
+    }
+
+    static void free(const FwMemory *memory, void *user) {
+        Host &host = *static_cast<Host *>(user);
+        if (host.is_ending) FAILS(fw_renderer_destroy(host.renderer), BUSY, "renderer");
+        host.engine.free(memory->block);
     }
 
     template <class T> T live_or_zero() {
@@ -97,6 +127,7 @@ struct Host {
         OK(fw_scheduler_destroy(scheduler));
         OK(fw_gpu_destroy(gpu));
         OK(fw_world_destroy(world));
+        is_ending = true;
         OK(fw_renderer_destroy(renderer));
         OK(fw_packet_destroy(packet));
         // The engine's two attachments and its buffer remain.
@@ -107,6 +138,7 @@ struct Host {
 } // namespace
 
 int main() {
+    OK(fw_set_allocator(allocate_heap, wipe, nullptr));
     Host host;
     host.call_every_function();
     host.frames_out_of_order_are_refused_and_a_full_device_loses_nothing();

@@ -100,7 +100,7 @@ FwGpuDesc describe(Engine &engine, FwScheduler *scheduler) {
 
 void play(const char *path) {
     check(fw_check_version(FW_VERSION));
-    check(fw_set_logger([](uint32_t, const char *text, void *) { std::puts(text); }, FW_LOG_LEVEL_WARNING, nullptr));
+    check(fw_set_logger([](FwLogLevel, const char *text, void *) { std::puts(text); }, FW_LOG_LEVEL_WARNING, nullptr));
     Engine engine;
     Game game;
 

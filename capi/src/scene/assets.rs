@@ -1,14 +1,13 @@
 //! Meshes, textures and materials.
 
 use std::ffi::c_char;
-use std::mem::MaybeUninit;
 
 use framewright::scene::{Alpha, Filter, Material, Mesh, Texture, Wrap};
 
-use crate::arguments::{Growing, array, choose, growing, text};
+use crate::arguments::{Choice, Growing, array, growing, text};
 use crate::ids::{FwMaterialId, FwMeshId, FwTextureId, optional};
 use crate::math::{FwVec2, FwVec3, FwVec4};
-use crate::status::{FwStatus, Result};
+use crate::status::{FwStatus, Out, Result};
 use crate::world::{FwWorld, add, change};
 
 /// Indexed triangles, whose fronts wind counter-clockwise.
@@ -43,7 +42,7 @@ impl FwMeshDesc {
 pub unsafe extern "C" fn fw_mesh_add(
     world: Option<&FwWorld>,
     desc: *const FwMeshDesc,
-    mesh: Option<&mut MaybeUninit<FwMeshId>>,
+    mesh: Out<FwMeshId>,
 ) -> FwStatus {
     // SAFETY: the header's contract.
     add(world, mesh, |it| unsafe {
@@ -65,10 +64,7 @@ pub unsafe extern "C" fn fw_mesh_add(
 
 /// Adds a cube of side 1 about the origin.
 #[unsafe(no_mangle)]
-pub extern "C" fn fw_mesh_add_cube(
-    world: Option<&FwWorld>,
-    mesh: Option<&mut MaybeUninit<FwMeshId>>,
-) -> FwStatus {
+pub extern "C" fn fw_mesh_add_cube(world: Option<&FwWorld>, mesh: Out<FwMeshId>) -> FwStatus {
     add(world, mesh, |it| Ok(it.scene.add_mesh(Mesh::cube())?))
 }
 
@@ -113,10 +109,9 @@ pub struct FwTextureDesc {
     pub size: u32,
     pub width: u32,
     pub height: u32,
-    /// An FwFilter.
-    pub filter: u32,
-    /// An FwWrap across, and one down.
-    pub wrap: [u32; 2],
+    pub filter: Choice<FwFilter>,
+    /// Across, and down.
+    pub wrap: [Choice<FwWrap>; 2],
     /// Four bytes to a texel, in rows from the top down with no padding.
     pub rgba: *const u8,
 }
@@ -126,7 +121,7 @@ growing!(FwTextureDesc, fw_init_texture_desc);
 pub unsafe extern "C" fn fw_texture_add(
     world: Option<&FwWorld>,
     desc: *const FwTextureDesc,
-    texture: Option<&mut MaybeUninit<FwTextureId>>,
+    texture: Out<FwTextureId>,
 ) -> FwStatus {
     add(world, texture, |it| {
         // SAFETY: the header's contract.
@@ -135,9 +130,8 @@ pub unsafe extern "C" fn fw_texture_add(
             let texels = (desc.width as usize).saturating_mul(desc.height as usize);
             (desc, array(desc.rgba, texels.saturating_mul(4), "rgba")?)
         };
-        let [u, v] =
-            desc.wrap.map(|it| choose(it, &[Wrap::Repeat, Wrap::Mirror, Wrap::Clamp], "FwWrap"));
-        let filter = choose(desc.filter, &[Filter::Linear, Filter::Nearest], "FwFilter")?;
+        let [u, v] = desc.wrap.map(|it| it.among(&[Wrap::Repeat, Wrap::Mirror, Wrap::Clamp]));
+        let filter = desc.filter.among(&[Filter::Linear, Filter::Nearest])?;
         let texture = Texture::new(desc.width, desc.height, rgba)?;
         Ok(it.scene.add_texture(texture.with_filter(filter).with_wrap(u?, v?))?)
     })
@@ -178,8 +172,7 @@ pub struct FwMaterialDesc {
     /// Zero for none.
     pub texture: FwTextureId,
     pub emissive: FwVec3,
-    /// An FwAlpha.
-    pub alpha: u32,
+    pub alpha: Choice<FwAlpha>,
     pub double_sided: bool,
     pub unlit: bool,
     /// A masked surface has holes where alpha is below this: 0.5 by default.
@@ -194,7 +187,7 @@ impl Default for FwMaterialDesc {
             base_color: Material::default().base_color.into(),
             texture: FwTextureId::default(),
             emissive: FwVec3::default(),
-            alpha: 0,
+            alpha: Choice::default(),
             double_sided: false,
             unlit: false,
             alpha_cutoff: 0.5,
@@ -208,7 +201,7 @@ impl FwMaterialDesc {
         Ok(Material::new(self.base_color)
             .texture(optional(self.texture))
             .emissive(self.emissive)
-            .alpha(choose(self.alpha, &modes, "FwAlpha")?)
+            .alpha(self.alpha.among(&modes)?)
             .double_sided(self.double_sided)
             .unlit(self.unlit))
     }
@@ -218,7 +211,7 @@ impl FwMaterialDesc {
 pub unsafe extern "C" fn fw_material_add(
     world: Option<&FwWorld>,
     desc: *const FwMaterialDesc,
-    material: Option<&mut MaybeUninit<FwMaterialId>>,
+    material: Out<FwMaterialId>,
 ) -> FwStatus {
     add(world, material, |it| {
         // SAFETY: the header's contract.

@@ -1,14 +1,12 @@
 //! Primitives and their transforms.
 
-use std::mem::MaybeUninit;
-
 use framewright::math::{Bounds, Transform};
 use framewright::scene::{Primitive, PrimitiveId, SceneError};
 
 use crate::arguments::{Growing, array, growing, needed};
 use crate::ids::{FwMaterialId, FwMeshId, FwPrimitiveId, FwViewId, optional};
 use crate::math::{FwTransform, FwVec2, FwVec3};
-use crate::status::{FwStatus, call, give};
+use crate::status::{FwStatus, Out, call, give};
 use crate::world::{FwWorld, Parts, add, change};
 
 /// All of a primitive but its transform. One with no mesh is for geometry that you draw yourself.
@@ -89,7 +87,7 @@ pub unsafe extern "C" fn fw_primitive_add(
     world: Option<&FwWorld>,
     desc: *const FwPrimitiveDesc,
     transform: Option<&FwTransform>,
-    primitive: Option<&mut MaybeUninit<FwPrimitiveId>>,
+    primitive: Out<FwPrimitiveId>,
 ) -> FwStatus {
     add(world, primitive, |it| {
         // SAFETY: the header's contract.
@@ -148,7 +146,7 @@ pub unsafe extern "C" fn fw_primitive_set(
 pub extern "C" fn fw_primitive_get_transform(
     world: Option<&FwWorld>,
     primitive: FwPrimitiveId,
-    transform: Option<&mut MaybeUninit<FwTransform>>,
+    transform: Out<FwTransform>,
 ) -> FwStatus {
     give(transform, || {
         FwWorld::parts(world, |it| Ok(it.scene.transform(primitive.into()).ok_or(STALE)?.into()))

@@ -1,14 +1,12 @@
 //! Cameras and lights.
 
-use std::mem::MaybeUninit;
-
 use framewright::glam::{DMat4, Quat, Vec3, Vec4};
 use framewright::scene::{Lighting, PointLight, View};
 
 use crate::arguments::{Growing, growing};
 use crate::ids::{FwLightId, FwViewId};
 use crate::math::{FwPosition, FwVec3, FwVec4};
-use crate::status::FwStatus;
+use crate::status::{FwStatus, Out};
 use crate::world::{FwWorld, add, change};
 
 /// A camera. Unrotated, it looks along -Z with +Y up.
@@ -81,7 +79,7 @@ pub extern "C" fn fw_look_rotation(eye: FwPosition, target: FwPosition) -> FwVec
 pub unsafe extern "C" fn fw_view_add(
     world: Option<&FwWorld>,
     desc: *const FwViewDesc,
-    view: Option<&mut MaybeUninit<FwViewId>>,
+    view: Out<FwViewId>,
 ) -> FwStatus {
     // SAFETY: the header's contract.
     add(world, view, |it| Ok(it.scene.add_view(unsafe { view_of(desc) }?)?))
@@ -144,7 +142,7 @@ impl From<FwLightDesc> for PointLight {
 pub unsafe extern "C" fn fw_light_add(
     world: Option<&FwWorld>,
     desc: *const FwLightDesc,
-    light: Option<&mut MaybeUninit<FwLightId>>,
+    light: Out<FwLightId>,
 ) -> FwStatus {
     // SAFETY: the header's contract.
     add(world, light, |it| Ok(it.scene.add_light(unsafe { FwLightDesc::read(desc) }?.into())?))

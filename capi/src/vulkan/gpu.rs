@@ -1,7 +1,6 @@
 //! The host's device, and its frames.
 
 use std::ffi::c_void;
-use std::mem::MaybeUninit;
 use std::sync::Arc;
 
 use framewright_vulkan::ash::{self, vk::Handle as _};
@@ -17,7 +16,7 @@ use crate::arguments::{Growing, growing, needed};
 use crate::callback::User;
 use crate::handle::{Handle, busy, handle};
 use crate::scheduler::FwScheduler;
-use crate::status::{FwStatus, Result, call, give};
+use crate::status::{FwStatus, Out, Result, call, give};
 
 /// Framewright's hold on your device. It counts as in use during any call on its renderers and passes.
 pub struct FwGpu(RwLock<SharedGpu>);
@@ -68,10 +67,16 @@ pub(super) unsafe fn destroy_on_gpu<H: Handle>(
         let Some(this) = (unsafe { object.as_ref() }) else { return Ok(()) };
         let held = H::exclusive(Some(this))?;
         let gpu = gpu(&held).clone();
-        let _entered = gpu.enter()?;
+        let entered = gpu.enter()?;
         std::mem::forget(held);
         // SAFETY: the caller's contract, and the lock shows that no other call is under way.
-        drop(unsafe { Box::from_raw(object) });
+        unsafe {
+            this.drop_contents();
+            drop(entered);
+            // The last of these gives all memory back, to a callback that may knock on `object`.
+            drop(gpu);
+            H::free(object);
+        }
         Ok(())
     })
 }
@@ -112,10 +117,7 @@ growing!(FwGpuDesc, fw_init_gpu_desc);
 /// Takes up your device, which must outlive the GPU and its renderers and passes. Before you destroy the last of
 /// those, wait for the device to finish every frame.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn fw_gpu_create(
-    desc: *const FwGpuDesc,
-    gpu: Option<&mut MaybeUninit<*mut FwGpu>>,
-) -> FwStatus {
+pub unsafe extern "C" fn fw_gpu_create(desc: *const FwGpuDesc, gpu: Out<*mut FwGpu>) -> FwStatus {
     // SAFETY: the header's contract, which has that of `Gpu::new`.
     give(gpu, || unsafe {
         let desc = FwGpuDesc::read(desc)?;
@@ -123,6 +125,17 @@ pub unsafe extern "C" fn fw_gpu_create(
         needed((!desc.instance.is_null()).then_some(()), "instance")?;
         needed((!desc.physical_device.is_null()).then_some(()), "physical_device")?;
         needed((!desc.device.is_null()).then_some(()), "device")?;
+        // For a missing function ash loads one whose panic cannot be caught.
+        for (is_used, function, source) in [
+            (true, c"vkGetDeviceProcAddr", "Vulkan 1.0"),
+            (true, c"vkGetPhysicalDeviceProperties2", "Vulkan 1.1"),
+            (desc.debug_names, c"vkSetDebugUtilsObjectNameEXT", "VK_EXT_debug_utils"),
+        ] {
+            if is_used && get_instance_proc_addr(desc.instance, function.as_ptr()).is_none() {
+                let fault = format_args!("the instance lacks {function:?}, which {source} has");
+                return Err(FwStatus::System.because(fault));
+            }
+        }
         let instance =
             ash::Instance::load(&ash::StaticFn { get_instance_proc_addr }, desc.instance);
         let device = ash::Device::load(instance.fp_v1_0(), desc.device);
@@ -160,7 +173,7 @@ pub unsafe extern "C" fn fw_gpu_destroy(gpu: *mut FwGpu) -> FwStatus {
 pub unsafe extern "C" fn fw_gpu_begin_frame(
     gpu: Option<&FwGpu>,
     commands: VkCommandBuffer,
-    number: Option<&mut MaybeUninit<u64>>,
+    number: Out<u64>,
 ) -> FwStatus {
     give(number, || {
         needed((!commands.is_null()).then_some(()), "commands")?;

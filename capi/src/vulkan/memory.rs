@@ -25,9 +25,9 @@ pub struct FwMemoryRequest {
     /// What it is for.
     pub name: *const c_char,
     pub requirements: VkMemoryRequirements,
-    pub usage: FwMemoryUse,
     /// True for a buffer, and false for an image with optimal tiling.
     pub linear: bool,
+    pub usage: FwMemoryUse,
 }
 
 /// A piece of device memory.

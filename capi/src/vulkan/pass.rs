@@ -1,7 +1,5 @@
 //! Pipelines for the host's attachments, and draws inside its pass.
 
-use std::mem::MaybeUninit;
-
 use framewright_vulkan::ash::vk::Handle as _;
 use framewright_vulkan::{DrawDesc, HostShaders, MeshPass, ParticlePass, Phase, TargetDesc};
 use parking_lot::RwLock;
@@ -12,10 +10,10 @@ use super::names::{
     VkRect2D, VkRenderPass, VkSampleCountFlagBits, VkViewport,
 };
 use super::renderer::FwRenderer;
-use crate::arguments::{Growing, array, choose, growing};
+use crate::arguments::{Choice, Growing, array, growing};
 use crate::handle::{Handle, handle};
 use crate::ids::FwViewId;
-use crate::status::{FwStatus, give, offer};
+use crate::status::{FwStatus, Out, give, offer};
 
 /// The pipelines that draw into one kind of target. It may be destroyed while frames that use it are in flight.
 pub struct FwPass(RwLock<Pipelines>);
@@ -52,7 +50,7 @@ pub struct FwPassDesc {
     pub vertex_words: usize,
     pub fragment_shader: *const u32,
     pub fragment_words: usize,
-    /// Those shaders' own descriptor sets, numbered from 2. You bind them with fw_pass_layout.
+    /// Those shaders' own descriptor sets, numbered from 2. You bind them with fw_pass_pipeline_layout.
     pub set_layouts: *const VkDescriptorSetLayout,
     pub set_layout_count: usize,
 }
@@ -63,7 +61,7 @@ growing!(FwPassDesc, fw_init_pass_desc);
 pub unsafe extern "C" fn fw_pass_create(
     renderer: Option<&FwRenderer>,
     desc: *const FwPassDesc,
-    pass: Option<&mut MaybeUninit<*mut FwPass>>,
+    pass: Out<*mut FwPass>,
 ) -> FwStatus {
     // SAFETY: the header's contract, by which the settings are true of the host's pass and device.
     give(pass, || unsafe {
@@ -106,9 +104,9 @@ pub unsafe extern "C" fn fw_pass_destroy(pass: *mut FwPass) -> FwStatus {
 
 /// The pipeline layout with which primitives are drawn.
 #[unsafe(no_mangle)]
-pub extern "C" fn fw_pass_layout(
+pub extern "C" fn fw_pass_pipeline_layout(
     pass: Option<&FwPass>,
-    layout: Option<&mut MaybeUninit<VkPipelineLayout>>,
+    layout: Out<VkPipelineLayout>,
 ) -> FwStatus {
     give(layout, || Ok(FwPass::shared(pass)?.meshes.layout()))
 }
@@ -130,8 +128,7 @@ pub struct FwDrawDesc {
     pub view: FwViewId,
     /// The part of the target to fill, which is also the scissor.
     pub area: VkRect2D,
-    /// An FwPhase.
-    pub phase: u32,
+    pub phase: Choice<FwPhase>,
     /// The layout of `scene_depth`.
     pub scene_depth_layout: VkImageLayout,
     /// If set, particles with soft edges fade against it. It has one sample, and fragment shaders can read it.
@@ -149,7 +146,7 @@ pub unsafe extern "C" fn fw_renderer_draw(
     commands: VkCommandBuffer,
     pass: Option<&FwPass>,
     desc: *const FwDrawDesc,
-    draws: Option<&mut MaybeUninit<u32>>,
+    draws: Out<u32>,
 ) -> FwStatus {
     // SAFETY: the header's contract, by which the command buffer is inside a pass of this kind.
     offer(draws, || unsafe {
@@ -158,7 +155,7 @@ pub unsafe extern "C" fn fw_renderer_draw(
             return Err(FwStatus::Invalid.because("the area to draw into is empty"));
         }
         let phases = [&[Phase::Opaque, Phase::Blended][..], &[Phase::Opaque], &[Phase::Blended]];
-        let phases = choose(desc.phase, &phases, "FwPhase")?;
+        let phases = desc.phase.among(&phases)?;
         let mut settings = DrawDesc::new(desc.view.into(), desc.area);
         settings.viewport = desc.viewport.as_ref().copied();
         settings.scene_depth =

@@ -1,7 +1,5 @@
 //! The GPU's copy of a scene.
 
-use std::mem::MaybeUninit;
-
 use framewright::packet::ClipSpace;
 use framewright_vulkan::{Renderer, RendererDesc};
 use parking_lot::RwLock;
@@ -12,7 +10,7 @@ use crate::arguments::{Growing, growing};
 use crate::handle::{Handle, handle};
 use crate::ids::FwViewId;
 use crate::packet::FwPacket;
-use crate::status::{FwStatus, call, give};
+use crate::status::{FwStatus, Out, call, give};
 
 /// The GPU's copy of one world. It may be destroyed while frames that use it are in flight.
 pub struct FwRenderer(RwLock<(Renderer, SharedGpu)>);
@@ -45,7 +43,7 @@ impl Default for FwRendererDesc {
 pub unsafe extern "C" fn fw_renderer_create(
     gpu: Option<&FwGpu>,
     desc: *const FwRendererDesc,
-    renderer: Option<&mut MaybeUninit<*mut FwRenderer>>,
+    renderer: Out<*mut FwRenderer>,
 ) -> FwStatus {
     give(renderer, || {
         // SAFETY: the header's contract.
@@ -103,9 +101,9 @@ pub unsafe extern "C" fn fw_renderer_prepare(
 
 /// The layout of the set that framewright.glsl and framewright.hlsl read, for your own pipelines.
 #[unsafe(no_mangle)]
-pub extern "C" fn fw_renderer_set_layout(
+pub extern "C" fn fw_renderer_descriptor_set_layout(
     renderer: Option<&FwRenderer>,
-    layout: Option<&mut MaybeUninit<VkDescriptorSetLayout>>,
+    layout: Out<VkDescriptorSetLayout>,
 ) -> FwStatus {
     give(layout, || Ok(FwRenderer::shared(renderer)?.0.set_layout()))
 }
@@ -116,7 +114,7 @@ pub unsafe extern "C" fn fw_renderer_descriptor_set(
     renderer: Option<&FwRenderer>,
     commands: VkCommandBuffer,
     view: FwViewId,
-    set: Option<&mut MaybeUninit<VkDescriptorSet>>,
+    set: Out<VkDescriptorSet>,
 ) -> FwStatus {
     give(set, || {
         let (renderer, gpu) = &*FwRenderer::shared(renderer)?;

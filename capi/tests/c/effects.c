@@ -10,6 +10,9 @@ static const char debris[] =
     "Emitter(name: \"a\", spawn: [FromChannel(\"hits\"), Velocity((0, -8, 0))],"
     "update: [CollideHost], report: [Collision])])";
 
+static const char switched[] = "Effect(version: 1, parameters: {\"on\": true}, channels: {\"c\": {\"on\": Bool}},"
+                               "emitters: [Emitter(name: \"a\", spawn: [Burst(1)])])";
+
 static FwInstanceId start(FwWorld *world, const char *text, FwEffectId *effect) {
     OK(fw_effect_add(world, text, strlen(text), effect));
     const FwInstanceDesc desc = fw_default_instance_desc();
@@ -71,10 +74,33 @@ static void channel_spawns_particles_that_hit_the_hosts_world(FwScheduler *sched
     OK(fw_effects_write_channel(world, "hits", columns, 2, 3));
     CHECK(after_a_frame(world, instance).particles == 3);
     FwParticleEvent *first = malloc(sizeof *first);
+    *first = fw_default_particle_event();
     size_t total = 0;
     OK(fw_effects_events(world, first, 1, &total));
     CHECK(total == 2 && first->kind == FW_PARTICLE_EVENT_KIND_COLLISION && fabs(first->position.x - 4) < 1e-4);
+
+    // In an older header, an event might have ended with its kind.
+    uint32_t older[2][offsetof(FwParticleEvent, particle) / 4] = {{offsetof(FwParticleEvent, particle)}};
+    OK(fw_effects_events(world, (FwParticleEvent *)older, 2, &total));
+    CHECK(memcmp(older[0], older[1], sizeof older[0]) == 0 && older[1][2] == instance.generation);
     free(first);
+
+    OK(fw_effects_set_collision_query(world, NULL, NULL));
+    OK(fw_effects_write_channel(world, "hits", columns, 2, 3));
+    CHECK(after_a_frame(world, instance).particles == 6);
+    OK(fw_effects_events(world, NULL, 0, &total));
+    CHECK(total == 0);
+}
+
+static void bytes_other_than_zero_and_one_are_no_bools(FwScheduler *scheduler, FwWorld *world) {
+    FwEffectId effect;
+    const FwInstanceId instance = start(world, switched, &effect);
+    const uint8_t bytes[] = {1, 0, 255};
+    OK(fw_instance_set_parameter(world, instance, "on", FW_TYPE_BOOL, &bytes[1]));
+    FAILS(fw_instance_set_parameter(world, instance, "on", FW_TYPE_BOOL, &bytes[2]), INVALID, "255 is not a bool");
+    const FwColumn column = {"on", FW_TYPE_BOOL, bytes};
+    OK(fw_effects_write_channel(world, "c", &column, 1, 2));
+    FAILS(fw_effects_write_channel(world, "c", &column, 1, 3), INVALID, "255 is not a bool");
 }
 
 static void state_hash_is_the_same_on_any_scheduler(FwScheduler *unused, FwWorld *world) {
@@ -100,5 +126,6 @@ static void state_hash_is_the_same_on_any_scheduler(FwScheduler *unused, FwWorld
 void test_effects(void) {
     RUN(instance_goes_through_its_life);
     RUN(channel_spawns_particles_that_hit_the_hosts_world);
+    RUN(bytes_other_than_zero_and_one_are_no_bools);
     RUN(state_hash_is_the_same_on_any_scheduler);
 }

@@ -11,7 +11,7 @@ static const char exhaust[] =
 
 static void define(FwWorld *world, uint32_t slots) {
     FwFxSubtypeDesc desc = fw_default_fx_subtype_desc();
-    desc.slots = slots;
+    desc.max_slots = slots;
     FAILS(fw_fx_define(world, ENGINE, &desc), STALE, "effect");
     OK(fw_effect_add(world, exhaust, strlen(exhaust), &desc.effect));
     OK(fw_fx_define(world, ENGINE, &desc));
@@ -40,7 +40,7 @@ static void crowd_fills_batches_in_order_of_unique_id(FwScheduler *scheduler, Fw
     OK(fw_fx_burst(world, UNITS, ENGINE, &state));
     CHECK(binding_of(world, ids[130]).counter == 0);
     const FwFxStats stats = after_frames(world, 1);
-    CHECK(stats.slots == UNITS && stats.batches == 3 && stats.bursts == 1);
+    CHECK(stats.held_slots == UNITS && stats.batches == 3 && stats.bursts == 1);
     const FwFxBinding before = binding_of(world, ids[130]);
     CHECK(before.slot == 2);
 
@@ -50,7 +50,7 @@ static void crowd_fills_batches_in_order_of_unique_id(FwScheduler *scheduler, Fw
     OK(fw_fx_find(world, 5, &found));
     OK(fw_fx_release(world, found));
     FAILS(fw_fx_update(world, &ids[5], &state, 1), STALE, "FX");
-    CHECK(after_frames(world, 1).cooling == 1);
+    CHECK(after_frames(world, 1).cooling_slots == 1);
 }
 
 static void bulk_update_moves_each_fx_even_from_an_older_header(FwScheduler *scheduler, FwWorld *world) {
@@ -86,14 +86,14 @@ static void processor_can_be_left_to_the_host_and_called_from_a_tick(FwScheduler
     OK(fw_fx_set_sub_frame(world, -1));
     const FwFxState state = fw_default_fx_state();
     OK(fw_fx_attach(world, 1, ENGINE, &state, NULL));
-    CHECK(after_frames(world, 1).slots == 0);
+    CHECK(after_frames(world, 1).held_slots == 0);
     OK(fw_fx_process(world));
     OK(fw_fx_attach(world, 2, ENGINE, &state, NULL));
-    CHECK(after_frames(world, 1).slots == 1);
+    CHECK(after_frames(world, 1).held_slots == 1);
     FwTickDesc tick = fw_default_tick_desc();
     tick.tick = process;
     OK(fw_tick_add(world, &tick, NULL));
-    CHECK(after_frames(world, 1).slots == 2);
+    CHECK(after_frames(world, 1).held_slots == 2);
 }
 
 void test_fx(void) {

@@ -203,7 +203,41 @@ static void scope_is_out_of_reach_of_loops_and_other_scopes(FwScheduler *schedul
     wait_outside_a_scope(0, 0, NULL);
 }
 
+static void fibonacci_in_a_zone(void *scheduler) {
+    int number = 6;
+    OK(fw_trace_zone(scheduler, "zone", fibonacci, &number));
+    CHECK(number == 8);
+}
+
+static void zone_keeps_its_callers_scope(FwScheduler *scheduler, FwWorld *world) {
+    OK(fw_scope_run(scheduler, fibonacci_in_a_zone, scheduler));
+}
+
+static void destroy_again(void *graph) { FAILS(fw_graph_destroy(graph), BUSY, "graph"); }
+
+static void id_can_replace_its_prerequisite_and_release_cannot_reach_its_graph(FwScheduler *scheduler, FwWorld *world) {
+    FwGraph *graph = NULL;
+    OK(fw_graph_create(&graph));
+    int number = 1;
+    FwTaskId last = add_task(graph, "add", count, &number, NULL);
+    FwTaskDesc desc = fw_default_task_desc();
+    desc.priority = FW_PRIORITY_HIGH;
+    desc.after = &last;
+    desc.after_count = 1;
+    desc.run = triple;
+    desc.user = &number;
+    OK(fw_graph_add_task(graph, &desc, &last));
+    desc.run = desc.release = destroy_again;
+    desc.user = graph;
+    OK(fw_graph_add_task(graph, &desc, &last));
+    OK(fw_graph_run(graph, scheduler));
+    CHECK(number == 6 && last.index == 2);
+    OK(fw_graph_destroy(graph));
+}
+
 void test_jobs(void) {
+    RUN(zone_keeps_its_callers_scope);
+    RUN(id_can_replace_its_prerequisite_and_release_cannot_reach_its_graph);
     RUN(spawned_tasks_spawn_wait_and_extend);
     RUN(scope_is_out_of_reach_of_loops_and_other_scopes);
     RUN(tasks_follow_their_prerequisites_and_a_cycle_is_named);

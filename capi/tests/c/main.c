@@ -69,6 +69,13 @@ static void structs_of_older_headers_work_and_others_are_refused(FwScheduler *sc
     OK(fw_world_destroy(made));
     free(older_desc);
     free(older_report);
+
+    // As if the doubles had come later, and had raised the struct's alignment.
+    desc.size = offsetof(FwWorldDesc, sub_frames);
+    CHECK(desc.size % _Alignof(FwWorldDesc) != 0);
+    desc.max_step = -1;
+    OK(fw_world_create(scheduler, &desc, &made));
+    OK(fw_world_destroy(made));
 }
 
 static void *run_all(void *unused) {

@@ -63,6 +63,8 @@ static void roles_levels_pauses_and_fixed_steps_choose_the_ticks(FwScheduler *sc
     FwWorld *world = NULL;
     OK(fw_world_create(scheduler, &settings, &world));
     FwTickDesc server = saying("s", 0), fixed = saying("f", 0), menu = saying("m", 0);
+    server.roles = 1 << 3;
+    FAILS(fw_tick_add(world, &server, NULL), INVALID, "FwRole");
     server.roles = 1 << FW_ROLE_DEDICATED_SERVER;
     fixed.fixed_step = true;
     fixed.sub_frame = 1;
@@ -161,6 +163,48 @@ static void callbacks_on_the_game_thread_can_use_the_world_and_others_cannot(FwS
     CHECK(it.phases == 3 && it.releases == 1);
 }
 
+static void knock_in_loop(size_t begin, size_t end, void *user) { knock(user); }
+
+static void knock_in_task(void *user) { knock(user); }
+
+static void use_world(void *user) {
+    OK(fw_world_set_time_dilation(((Caller *)user)->world, 1));
+    ((Caller *)user)->phases++;
+}
+
+static void spawn_both_kinds(void *user) {
+    FwTaskDesc desc = fw_default_task_desc();
+    desc.user = user;
+    desc.run = knock_in_task;
+    OK(fw_scope_spawn(&desc, NULL));
+    desc.kind = FW_TASK_KIND_GAME;
+    desc.run = use_world;
+    OK(fw_scope_spawn(&desc, NULL));
+}
+
+static void share_work(FwWorld *world, float dt, void *user) {
+    // With no workers, all of it runs on the thread that has the world.
+    FwSchedulerDesc threads = fw_default_scheduler_desc();
+    FwScheduler *alone = NULL;
+    threads.workers = -2;
+    FAILS(fw_scheduler_create(&threads, &alone), INVALID, "workers");
+    threads.workers = 0;
+    OK(fw_scheduler_create(&threads, &alone));
+    OK(fw_parallel_for(alone, 1, 1, knock_in_loop, user));
+    OK(fw_scope_run(alone, spawn_both_kinds, user));
+    OK(fw_trace_zone(alone, "zone", use_world, user));
+    OK(fw_scheduler_destroy(alone));
+}
+
+static void work_for_any_thread_never_gets_its_ticks_world(FwScheduler *scheduler, FwWorld *world) {
+    Caller it = {.world = world};
+    FwTickDesc desc = fw_default_tick_desc();
+    desc.tick = share_work;
+    desc.user = &it;
+    add(world, desc);
+    CHECK(frame_says(world, 0.25, "") && it.phases == 2);
+}
+
 static void user_is_released_once_when_refused_and_with_its_world(FwScheduler *scheduler, FwWorld *unused) {
     const FwWorldDesc settings = fw_default_world_desc();
     FwWorld *world = NULL;
@@ -184,7 +228,7 @@ static void spawn_another(FwWorld *world, float dt, void *user) {
     add(world, desc);
 }
 
-static void keep_message(uint32_t level, const char *message, void *text) {
+static void keep_message(FwLogLevel level, const char *message, void *text) {
     CHECK(level == FW_LOG_LEVEL_WARNING);
     FAILS(fw_set_logger(NULL, 0, NULL), BUSY, "logger");
     snprintf(text, 100, "%s", message);
@@ -209,6 +253,7 @@ static void trace_has_the_ticks_and_what_the_host_adds(FwScheduler *scheduler, F
     OK(fw_trace_counter(scheduler, "voices", 12));
     FAILS(fw_trace_finish(scheduler, "missing/trace.json"), FILE, "missing/trace.json");
     OK(fw_trace_finish(scheduler, "trace.json"));
+    FAILS(fw_trace_finish(scheduler, "trace.json"), INVALID, "fw_trace_start");
     char text[4000] = "";
     FILE *file = fopen("trace.json", "r");
     CHECK(file && fread(text, 1, sizeof text - 1, file) > 0 && fclose(file) == 0);
@@ -221,6 +266,7 @@ void test_ticks(void) {
     RUN(roles_levels_pauses_and_fixed_steps_choose_the_ticks);
     RUN(timers_and_tickables_follow_the_ticks);
     RUN(callbacks_on_the_game_thread_can_use_the_world_and_others_cannot);
+    RUN(work_for_any_thread_never_gets_its_ticks_world);
     RUN(user_is_released_once_when_refused_and_with_its_world);
     RUN(runaway_spawning_is_reported_and_logged);
 }

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 use crate::ROOT;
 
@@ -30,6 +31,41 @@ fn defaults(folders: &[&str]) -> String {
         writeln!(text, "    return value;\n}}\n").unwrap();
         text
     })
+}
+
+/// Writes each `wrapper<T> name` as `T name`, with `stars` before the name.
+fn unwrap_types(header: &str, wrapper: &str, stars: &str) -> String {
+    let opening = format!("{wrapper}<");
+    let mut parts = header.split(&opening);
+    let start = parts.next().unwrap().to_owned();
+    parts.fold(start, |text, part| {
+        let (inner, rest) = part.split_once("> ").unwrap();
+        let name = inner.trim_end_matches('*');
+        format!("{text}{} {}{stars}{rest}", name.trim_end(), &inner[name.len()..])
+    })
+}
+
+/// Gives each enum a last value, so that it is 32 bits wide for every compiler, and so that C++
+/// lets it hold the values of later releases. It also drops cbindgen's conditions on each value.
+fn widen_enums(header: &str) -> String {
+    let (mut text, mut open) = (String::new(), None);
+    for line in header.lines() {
+        match open {
+            None => open = line.strip_prefix("typedef enum ").and_then(|it| it.strip_suffix(" {")),
+            Some(_) if line.starts_with('#') => continue,
+            Some(name) if line.starts_with('}') => {
+                let words = name.chars().flat_map(|letter| {
+                    letter.is_uppercase().then_some('_').into_iter().chain(letter.to_uppercase())
+                });
+                let prefix: String = words.skip(1).collect();
+                writeln!(text, "    {prefix}_MAX_ENUM = 0x7FFFFFFF,").unwrap();
+                open = None;
+            }
+            Some(_) => {}
+        }
+        writeln!(text, "{line}").unwrap();
+    }
+    text
 }
 
 fn generate() -> String {
@@ -61,6 +97,7 @@ extern "C" {{
     let header = String::from_utf8(bytes).unwrap().replace(vulkan, "\n").replace("struct Fw", "Fw");
     let header = header.replace("typedef Fw", "typedef struct Fw").replace("enum Fw", "Fw");
     let header = header.replace("typedef Fw", "typedef enum Fw");
+    let header = widen_enums(&unwrap_types(&unwrap_types(&header, "Choice", ""), "Out", "*"));
     OBJECTS.iter().fold(header, |header, name| {
         header.replace(&format!("const Fw{name} *"), &format!("Fw{name} *"))
     })
@@ -77,4 +114,15 @@ fn header_is_what_the_sources_generate() {
         stored == generated,
         "the header has drifted; run this with FRAMEWRIGHT_WRITE_HEADER=1"
     );
+}
+
+/// A later release would put a field in such padding, and read an older host's rubbish from it.
+#[test]
+fn only_the_transform_which_cannot_grow_ends_in_padding() {
+    let mut compiler = Command::new("cc");
+    compiler.current_dir(ROOT).env("LC_ALL", "C").args(["-fsyntax-only", "-Wpadded"]);
+    compiler.args(["-include", "vulkan/vulkan.h", "-Iinclude", "tests/c/main.c"]);
+    let warnings = String::from_utf8(compiler.output().unwrap().stderr).unwrap();
+    let padded: Vec<_> = warnings.split("warning:").filter(|it| it.contains("boundary")).collect();
+    assert!(matches!(padded[..], [only] if only.contains("FwTransform")), "{padded:#?}");
 }
