@@ -1029,6 +1029,11 @@ FwStatus fw_instance_follow(FwWorld *world,
                                  FwInstanceId instance,
                                  FwTickId tick);
 
+// Stops an instance from following a tick, which may have been removed.
+FwStatus fw_instance_unfollow(FwWorld *world,
+                                   FwInstanceId instance,
+                                   FwTickId tick);
+
 FwStatus fw_instance_set_time_scale(FwWorld *world,
                                          FwInstanceId instance,
                                          float scale);

@@ -3,12 +3,13 @@
 use std::ffi::{c_char, c_void};
 
 use framewright::particles::{EffectError, Effects, InstanceDesc, Status};
+use framewright::tick::TickError;
 
 use crate::arguments::{Choice, Growing, growing, text};
 use crate::effects::{FwType, with_values};
 use crate::ids::{FwEffectId, FwInstanceId, FwPrimitiveId, FwTickId};
 use crate::math::{FwPosition, FwTransform};
-use crate::scene::primitives::placed;
+use crate::scene::primitives::{STALE, placed};
 use crate::status::{FwStatus, Out, call};
 use crate::ticks::{FwTickGroup, group};
 use crate::world::{FwWorld, Parts, add, change};
@@ -131,6 +132,7 @@ pub extern "C" fn fw_instance_attach(
     transform: Option<&FwTransform>,
 ) -> FwStatus {
     change(world, |it| {
+        it.scene.transform(primitive.into()).ok_or(STALE)?;
         Ok(it.effects.attach(instance.into(), primitive.into(), placed(transform)?)?)
     })
 }
@@ -142,7 +144,20 @@ pub extern "C" fn fw_instance_follow(
     instance: FwInstanceId,
     tick: FwTickId,
 ) -> FwStatus {
-    change(world, |it| Ok(it.effects.follow(instance.into(), tick.into())?))
+    change(world, |it| {
+        it.ticks.name(tick.into()).ok_or(TickError::StaleTick(tick.into()))?;
+        Ok(it.effects.follow(instance.into(), tick.into())?)
+    })
+}
+
+/// Stops an instance from following a tick, which may have been removed.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_instance_unfollow(
+    world: Option<&FwWorld>,
+    instance: FwInstanceId,
+    tick: FwTickId,
+) -> FwStatus {
+    change(world, |it| Ok(it.effects.unfollow(instance.into(), tick.into())?))
 }
 
 #[unsafe(no_mangle)]

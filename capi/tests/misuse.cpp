@@ -104,6 +104,9 @@ struct Host {
         const FwPrimitiveDesc primitive = fw_default_primitive_desc();
         const FwTransform origin = fw_translation(0, 0, 0);
         for (int n = 0; n < 10000; ++n) OK(fw_primitive_add(world, &primitive, &origin, nullptr));
+        const FwViewDesc camera = fw_default_view_desc();
+        FwViewId view{};
+        OK(fw_view_add(world, &camera, &view));
         OK(fw_world_write_packet(world, packet));
         VkCommandBuffer commands = engine.begin_frame(0);
         FAILS(fw_renderer_prepare(renderer, commands, packet, nullptr), INVALID, "fw_gpu_begin_frame");
@@ -119,8 +122,28 @@ struct Host {
         FAILS(fw_renderer_prepare(renderer, commands, packet, nullptr), SEQUENCE, "");
         VkDescriptorSet set = VK_NULL_HANDLE;
         FAILS(fw_renderer_descriptor_set(renderer, commands, FwViewId{}, &set), INVALID, "prepared");
+        OK(fw_renderer_descriptor_set(renderer, commands, view, &set));
+        CHECK(set != VK_NULL_HANDLE);
         engine.submit(0);
         vkDeviceWaitIdle(engine.device);
+    }
+
+    void layouts_are_given_out_and_half_a_pair_of_shaders_is_refused() {
+        FwPassDesc desc = fw_default_pass_desc();
+        desc.depth_format = Engine::depth_format;
+        desc.no_particles = true;
+        FwPass *pass = nullptr;
+        OK(fw_pass_create(renderer, &desc, &pass));
+        VkPipelineLayout pipeline_layout = VK_NULL_HANDLE;
+        VkDescriptorSetLayout set_layout = VK_NULL_HANDLE;
+        OK(fw_pass_pipeline_layout(pass, &pipeline_layout));
+        OK(fw_renderer_descriptor_set_layout(renderer, &set_layout));
+        CHECK(pipeline_layout != VK_NULL_HANDLE && set_layout != VK_NULL_HANDLE);
+        OK(fw_pass_destroy(pass));
+        const uint32_t word = 0;
+        desc.vertex_shader = &word;
+        desc.vertex_words = 1;
+        FAILS(fw_pass_create(renderer, &desc, &pass), INVALID, "both shaders");
     }
 
     void objects_are_destroyed_in_any_order_and_give_all_memory_back() {
@@ -142,5 +165,6 @@ int main() {
     Host host;
     host.call_every_function();
     host.frames_out_of_order_are_refused_and_a_full_device_loses_nothing();
+    host.layouts_are_given_out_and_half_a_pair_of_shaders_is_refused();
     host.objects_are_destroyed_in_any_order_and_give_all_memory_back();
 }

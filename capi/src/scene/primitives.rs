@@ -79,7 +79,7 @@ pub(crate) fn placed(transform: Option<&FwTransform>) -> crate::status::Result<T
     Ok((*needed(transform, "transform")?).into())
 }
 
-const STALE: SceneError = SceneError::Stale("primitive");
+pub(crate) const STALE: SceneError = SceneError::Stale("primitive");
 
 /// Adds a primitive, in the lowest free slot.
 #[unsafe(no_mangle)]

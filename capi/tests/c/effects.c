@@ -13,6 +13,10 @@ static const char debris[] =
 static const char switched[] = "Effect(version: 1, parameters: {\"on\": true}, channels: {\"c\": {\"on\": Bool}},"
                                "emitters: [Emitter(name: \"a\", spawn: [Burst(1)])])";
 
+static const char markers[] =
+    "Effect(version: 1, arrays: {\"marks\": {\"position\": Position}}, emitters: ["
+    "Emitter(name: \"a\", spawn: [ForEach(\"marks\"), Burst(1), Lifetime(9), Size(0), Point(\"element.position\")])])";
+
 static FwInstanceId start(FwWorld *world, const char *text, FwEffectId *effect) {
     OK(fw_effect_add(world, text, strlen(text), effect));
     const FwInstanceDesc desc = fw_default_instance_desc();
@@ -56,6 +60,66 @@ static void instance_goes_through_its_life(FwScheduler *scheduler, FwWorld *worl
     OK(fw_instance_command(world, instance, FW_INSTANCE_COMMAND_RELEASE));
     FAILS(fw_instance_info(world, instance, &info), STALE, "instance");
     FAILS(fw_effect_load(world, "missing.ron", NULL), FILE, "missing.ron");
+}
+
+static void instances_time_and_emitters_can_be_steered(FwScheduler *scheduler, FwWorld *world) {
+    FwEffectId effect;
+    const FwInstanceId instance = start(world, stream, &effect);
+    OK(fw_instance_set_time_scale(world, instance, 2));
+    CHECK(after_a_frame(world, instance).particles == 20);
+    OK(fw_instance_seek(world, instance, 2));
+    CHECK(fabsf(after_a_frame(world, instance).age - 2) < 1e-3F);
+    OK(fw_instance_command(world, instance, FW_INSTANCE_COMMAND_PAUSE));
+    const FwInstanceInfo paused = after_a_frame(world, instance);
+    CHECK(fabsf(paused.age - 2) < 1e-3F);
+    OK(fw_instance_command(world, instance, FW_INSTANCE_COMMAND_RESUME));
+    OK(fw_instance_set_emitter_enabled(world, instance, "a", false));
+    CHECK(after_a_frame(world, instance).particles <= paused.particles);
+    FAILS(fw_instance_set_priority(world, instance, NAN), INVALID, "priority");
+    FAILS(fw_effects_set_viewers(world, &(FwPosition){0, NAN, 0}, 1), INVALID, "finite");
+    OK(fw_effect_remove(world, effect));
+    FAILS(fw_instance_seek(world, instance, 0), STALE, "instance");
+}
+
+static void move_instance(FwWorld *world, float dt, void *instance) {
+    const FwTransform place = fw_translation(0, 50, 0);
+    OK(fw_instance_set_transform(world, *(FwInstanceId *)instance, &place));
+}
+
+static void instance_attaches_and_follows_only_what_exists(FwScheduler *scheduler, FwWorld *world) {
+    FwEffectId effect;
+    FwInstanceId instance = start(world, stream, &effect);
+    const FwPrimitiveDesc desc = fw_default_primitive_desc();
+    const FwTransform place = fw_translation(100, 0, 0);
+    FwPrimitiveId primitive = {0};
+    FAILS(fw_instance_attach(world, instance, primitive, &place), STALE, "primitive");
+    OK(fw_primitive_add(world, &desc, &place, &primitive));
+    OK(fw_instance_attach(world, instance, primitive, &place));
+    CHECK(after_a_frame(world, instance).bounds_min.x > 197);
+    OK(fw_instance_command(world, instance, FW_INSTANCE_COMMAND_DETACH));
+
+    // The tick's group is later than the instance's, so the move shows in this frame only if it follows.
+    FwTickDesc late = fw_default_tick_desc();
+    late.group = FW_TICK_GROUP_LAST_DEMOTABLE;
+    late.tick = move_instance;
+    late.user = &instance;
+    FwTickId tick = {0};
+    FAILS(fw_instance_follow(world, instance, tick), STALE, "");
+    OK(fw_tick_add(world, &late, &tick));
+    OK(fw_instance_follow(world, instance, tick));
+    CHECK(after_a_frame(world, instance).bounds_max.y > 40);
+    OK(fw_tick_remove(world, tick));
+    OK(fw_instance_unfollow(world, instance, tick));
+}
+
+static void array_spawns_a_particle_for_each_element(FwScheduler *scheduler, FwWorld *world) {
+    FwEffectId effect;
+    const FwInstanceId instance = start(world, markers, &effect);
+    const FwPosition places[] = {{-5, 0, 0}, {0, 0, 0}, {8, 0, 0}};
+    FAILS(fw_instance_set_array(world, instance, "marks", "position", 7, places, 3), INVALID, "FwType");
+    OK(fw_instance_set_array(world, instance, "marks", "position", FW_TYPE_POSITION, places, 3));
+    const FwInstanceInfo info = after_a_frame(world, instance);
+    CHECK(info.particles == 3 && fabs(info.bounds_min.x + 5) < 0.01 && fabs(info.bounds_max.x - 8) < 0.01);
 }
 
 static bool hit_the_ground(FwPosition from, FwPosition to, FwHit *hit, void *world) {
@@ -125,6 +189,9 @@ static void state_hash_is_the_same_on_any_scheduler(FwScheduler *unused, FwWorld
 
 void test_effects(void) {
     RUN(instance_goes_through_its_life);
+    RUN(instances_time_and_emitters_can_be_steered);
+    RUN(instance_attaches_and_follows_only_what_exists);
+    RUN(array_spawns_a_particle_for_each_element);
     RUN(channel_spawns_particles_that_hit_the_hosts_world);
     RUN(bytes_other_than_zero_and_one_are_no_bools);
     RUN(state_hash_is_the_same_on_any_scheduler);

@@ -83,11 +83,20 @@ static void assets_are_checked_and_stay_while_they_are_used(FwScheduler *schedul
     const FwTransform origin = fw_translation(0, 0, 0);
     OK(fw_primitive_add(world, &primitive, &origin, &id));
 
+    OK(fw_mesh_set_name(world, primitive.mesh, "shard"));
+    OK(fw_texture_set_name(world, material.texture, "shard"));
+    OK(fw_material_set_name(world, primitive.material, "shard"));
     FAILS(fw_texture_remove(world, material.texture), INVALID, "use");
     FAILS(fw_mesh_remove(world, primitive.mesh), INVALID, "use");
-    OK(fw_primitive_remove(world, id));
-    OK(fw_material_remove(world, primitive.material));
+
+    // Once their users have been changed, they can go.
+    const FwMaterialDesc plain = fw_default_material_desc();
+    OK(fw_material_set(world, primitive.material, &plain));
     OK(fw_texture_remove(world, material.texture));
+    const FwPrimitiveDesc bare = fw_default_primitive_desc();
+    OK(fw_primitive_set(world, id, &bare));
+    OK(fw_material_remove(world, primitive.material));
+    FAILS(fw_material_set_name(world, primitive.material, "gone"), STALE, "material");
     FAILS(fw_primitive_add(world, &primitive, &origin, NULL), STALE, "material");
 }
 
@@ -97,7 +106,11 @@ static void views_and_lights_refuse_nonsense(FwScheduler *scheduler, FwWorld *wo
     OK(fw_view_add(world, &camera, &view));
     camera.projection = (const double[16]){0};
     FAILS(fw_view_set(world, view, &camera), INVALID, "projection");
+    const FwPrimitiveDesc gizmo = fw_default_primitive_desc();
+    const FwTransform origin = fw_translation(0, 0, 0);
+    OK(fw_primitive_add_dynamic(world, view, &gizmo, &origin));
     OK(fw_view_remove(world, view));
+    FAILS(fw_primitive_add_dynamic(world, view, &gizmo, &origin), STALE, "view");
     FwLightDesc lamp = fw_default_light_desc();
     FwLightId light;
     OK(fw_light_add(world, &lamp, &light));

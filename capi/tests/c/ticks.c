@@ -113,6 +113,38 @@ static void timers_and_tickables_follow_the_ticks(FwScheduler *scheduler, FwWorl
     FAILS(fw_timer_time_left(world, timer, &left), STALE, "");
 }
 
+static void keep_step(FwWorld *world, float dt, void *step) { *(float *)step = dt; }
+
+static void ticks_timers_and_tickables_can_be_changed_later(FwScheduler *scheduler, FwWorld *world) {
+    float step = 0;
+    FwTickDesc desc = fw_default_tick_desc();
+    desc.tick = keep_step;
+    desc.user = &step;
+    OK(fw_level_add(world, 0, &desc.level));
+    const FwTickId tick = add(world, desc);
+    OK(fw_tick_set_dilation(world, tick, 2));
+    CHECK(frame_says(world, 0.125, "") && step == 0.25F);
+    OK(fw_tick_set_interval(world, tick, 0.5));
+    CHECK(frame_says(world, 0.25, "") && step == 0.25F && frame_says(world, 0.25, "") && step == 1);
+    OK(fw_level_remove(world, desc.level));
+    FAILS(fw_tick_remove(world, tick), STALE, "");
+
+    FwTickableDesc tickable = fw_default_tickable_desc();
+    FwTimerDesc timer = fw_default_timer_desc();
+    tickable.tick = timer.fire = say;
+    tickable.user = "k";
+    timer.user = "t";
+    timer.delay = 0.375;
+    FwTickableId tickable_id;
+    FwTimerId timer_id;
+    OK(fw_tickable_add(world, &tickable, &tickable_id));
+    OK(fw_timer_add(world, &timer, &timer_id));
+    CHECK(frame_says(world, 0.25, "k"));
+    OK(fw_tickable_set_enabled(world, tickable_id, false));
+    OK(fw_timer_reset(world, timer_id));
+    CHECK(frame_says(world, 0.25, "") && frame_says(world, 0.25, "t"));
+}
+
 typedef struct {
     FwWorld *world;
     FwTickId tick;
@@ -265,6 +297,7 @@ void test_ticks(void) {
     RUN(ticks_run_by_group_and_prerequisite);
     RUN(roles_levels_pauses_and_fixed_steps_choose_the_ticks);
     RUN(timers_and_tickables_follow_the_ticks);
+    RUN(ticks_timers_and_tickables_can_be_changed_later);
     RUN(callbacks_on_the_game_thread_can_use_the_world_and_others_cannot);
     RUN(work_for_any_thread_never_gets_its_ticks_world);
     RUN(user_is_released_once_when_refused_and_with_its_world);
