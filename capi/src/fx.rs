@@ -1,6 +1,6 @@
 //! Mass FX.
 
-use framewright::fx::{FxDesc, FxError, FxId, FxSchedule, FxState, Parent, Subtype};
+use framewright::fx::{FxDesc, FxError, FxId, FxSchedule, FxState, Parent, SubtypeDesc};
 use framewright::glam::Vec4;
 
 use crate::arguments::{Growing, Strided, array, growing};
@@ -41,7 +41,7 @@ pub unsafe extern "C" fn fw_fx_define(
     change(world, |it| {
         // SAFETY: the header's contract.
         let desc = unsafe { FwFxSubtypeDesc::read(desc) }?;
-        let settings = Subtype::new(desc.effect.into()).slots(desc.max_slots);
+        let settings = SubtypeDesc::new(desc.effect.into()).slots(desc.max_slots);
         Ok(it.fx.define(
             it.effects,
             subtype,
@@ -94,15 +94,14 @@ impl Default for FwFxState {
 impl From<FwFxState> for FxState {
     #[inline]
     fn from(it: FwFxState) -> Self {
-        let mut state = Self::at(it.position.into()).with_rotation(it.rotation.into());
-        state.hidden = it.hidden;
-        state.parent = it.has_parent.then(|| Parent {
-            position: it.parent_position.into(),
-            rotation: it.parent_rotation.into(),
-            velocity: it.parent_velocity.into(),
-            angular_velocity: it.parent_angular_velocity.into(),
+        let mut state = Self::at(it.position.into()).rotation(it.rotation.into());
+        state.parent = it.has_parent.then(|| {
+            Parent::at(it.parent_position.into())
+                .rotation(it.parent_rotation.into())
+                .velocity(it.parent_velocity.into())
+                .angular_velocity(it.parent_angular_velocity.into())
         });
-        state.with_scale(it.scale).with_style(it.style)
+        state.scale(it.scale).style(it.style).hidden(it.hidden)
     }
 }
 

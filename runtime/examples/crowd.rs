@@ -3,7 +3,7 @@
 //! Run it with `cargo run --release -p framewright --example crowd`.
 
 use framewright::effect::Effect;
-use framewright::fx::{FxDesc, FxState, Parent, Subtype};
+use framewright::fx::{FxDesc, FxState, Parent, SubtypeDesc};
 use framewright::glam::{DVec3, Vec3};
 use framewright::tick::{FixedRate, TickDesc};
 use framewright::{World, jobs::Scheduler};
@@ -19,7 +19,7 @@ struct Army {
 
 impl Army {
     fn engine(&self, unit: usize) -> FxState {
-        let body = Parent { velocity: self.velocities[unit], ..Parent::at(self.positions[unit]) };
+        let body = Parent::at(self.positions[unit]).velocity(self.velocities[unit]);
         FxState::on(body, Vec3::new(0.0, 1.0, 2.0))
     }
 }
@@ -28,7 +28,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (mut world, scheduler) = (World::<Army>::new(), Scheduler::new(1)?);
     world.ticks.set_fixed_rate(Some(FixedRate::hertz(15.0).sub_frames(4)))?;
     let exhaust = world.effects.add(&Effect::from_ron(include_str!("../effects/exhaust.ron"))?)?;
-    world.fx.define(&mut world.effects, EXHAUST, Subtype::new(exhaust))?;
+    world.fx.define(&mut world.effects, EXHAUST, SubtypeDesc::new(exhaust))?;
 
     let mut army = Army {
         positions: (0..UNITS)

@@ -60,12 +60,10 @@ impl Army {
 
     #[inline]
     pub(super) fn body(&self, unit: usize) -> Parent {
-        Parent {
-            position: self.positions[unit],
-            rotation: self.rotations[unit],
-            velocity: self.velocities[unit],
-            angular_velocity: self.spins[unit],
-        }
+        Parent::at(self.positions[unit])
+            .rotation(self.rotations[unit])
+            .velocity(self.velocities[unit])
+            .angular_velocity(self.spins[unit])
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 //! An army's trails and bursts as mass FX.
 
 use framewright::effect::Value;
-use framewright::fx::{Fx, FxDesc, FxId, FxStep, Subtype};
+use framewright::fx::{Fx, FxDesc, FxId, FxStep, SubtypeDesc};
 use framewright::jobs::Scheduler;
 use framewright::packet::ParticleFrame;
 use framewright::particles::{EffectId, Effects};
@@ -33,7 +33,7 @@ impl Ours {
             false => r#"Emitter(name: "none", spawn: [ForEach("units"), Rate(0)])"#.into(),
         };
         let effect = effects.add(&effect(TABLES, &emitters)).expect("its channel is new");
-        fx.define(&mut effects, 0, Subtype::new(effect)).expect("the effect plays FX");
+        fx.define(&mut effects, 0, SubtypeDesc::new(effect)).expect("the effect plays FX");
         let activate = |unit| fx.activate(FxDesc::attached(unit as u64, 0, army.state(unit)));
         let ids = (0..army.len()).map(activate).collect::<Result<_, _>>().expect("ids are unique");
         Self { army, fx, effects, effect, scheduler, ids, frame: ParticleFrame::default() }

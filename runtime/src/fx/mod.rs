@@ -5,13 +5,13 @@
 //! effect predicts where they have got to.
 //!
 //! ```
-//! use framewright::fx::{FxDesc, FxState, Subtype};
+//! use framewright::fx::{FxDesc, FxState, SubtypeDesc};
 //! use framewright::{World, glam::DVec3, jobs::Scheduler};
 //!
 //! const EXHAUST: u16 = 0;
 //! let (mut world, scheduler) = (World::new(), Scheduler::new(1)?);
 //! let exhaust = world.effects.load("effects/exhaust.ron")?;
-//! world.fx.define(&mut world.effects, EXHAUST, Subtype::new(exhaust))?;
+//! world.fx.define(&mut world.effects, EXHAUST, SubtypeDesc::new(exhaust))?;
 //! for unit in 0..20_000 {
 //!     let state = FxState::at(DVec3::new(unit as f64, 0.0, 0.0));
 //!     world.fx.activate(FxDesc::attached(unit, EXHAUST, state))?;
@@ -77,14 +77,14 @@ pub struct Binding {
 /// How the FX of one subtype are played.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
-pub struct Subtype {
+pub struct SubtypeDesc {
     effect: EffectId,
     slots: u32,
     cooldown: f32,
     linger: f32,
 }
 
-impl Subtype {
+impl SubtypeDesc {
     /// FX that `effect` plays. It declares an array of `Fx`, a channel of `Bursts`, or both.
     pub fn new(effect: EffectId) -> Self {
         Self { effect, slots: 8192, cooldown: 1.0, linger: 4.0 }
@@ -112,7 +112,7 @@ impl Subtype {
 /// A subtype that has been defined.
 #[derive(Clone, Copy, Debug)]
 struct Defined {
-    settings: Subtype,
+    desc: SubtypeDesc,
     /// Whether its effect plays attached FX, and whether it plays bursts.
     plays: [bool; 2],
     /// In a simulation tick, no batch before these has room for an attached FX, and for a burst.
@@ -204,17 +204,17 @@ impl Fx {
         &mut self,
         effects: &mut Effects,
         subtype: u16,
-        settings: Subtype,
+        desc: SubtypeDesc,
     ) -> Result<(), FxError> {
-        if !(1..=MOST_ROWS).contains(&(settings.slots as usize)) {
+        if !(1..=MOST_ROWS).contains(&(desc.slots as usize)) {
             return Err(FxError::OutOfRange("a batch has from 1 to 16,777,216 slots"));
         }
-        if ![settings.cooldown, settings.linger].iter().all(|it| *it >= 0.0 && it.is_finite()) {
+        if ![desc.cooldown, desc.linger].iter().all(|it| *it >= 0.0 && it.is_finite()) {
             return Err(FxError::OutOfRange(
                 "a cooldown or linger must be finite and not negative",
             ));
         }
-        let plays = effects.fx_tables(settings.effect)?;
+        let plays = effects.fx_tables(desc.effect)?;
         if plays == [false; 2] {
             return Err(FxError::Undeclared {
                 subtype,
@@ -224,7 +224,7 @@ impl Fx {
         effects.declare_bursts()?;
         let index = usize::from(subtype);
         self.subtypes.resize(self.subtypes.len().max(index + 1), None);
-        self.subtypes[index] = Some(Defined { settings, plays, cursors: [0; 2] });
+        self.subtypes[index] = Some(Defined { desc, plays, cursors: [0; 2] });
         Ok(())
     }
 

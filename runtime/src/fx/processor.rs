@@ -87,7 +87,7 @@ impl Fx {
     fn drop_lost_batches(&mut self, effects: &mut Effects) {
         for index in 0..self.batches.len() {
             let Some(batch) = &self.batches[index] else { continue };
-            let wanted = self.defined(batch.subtype).settings.effect;
+            let wanted = self.defined(batch.subtype).desc.effect;
             if effects.effect_of(batch.instance) == Some(wanted) {
                 continue;
             }
@@ -107,7 +107,7 @@ impl Fx {
             if let Some(batch) = batch
                 && let Some(defined) = &subtypes[usize::from(batch.subtype)]
             {
-                batch.cool(seconds, defined.settings.cooldown);
+                batch.cool(seconds, defined.desc.cooldown);
             }
         });
     }
@@ -172,13 +172,12 @@ impl Fx {
         mut offer: impl FnMut(&mut Batch, u32) -> Option<T>,
     ) -> Option<(u32, T)> {
         let head = &self.entities.heads[row as usize];
-        let Defined { settings, cursors, .. } =
-            self.subtypes[usize::from(head.subtype)].as_mut()?;
+        let Defined { desc, cursors, .. } = self.subtypes[usize::from(head.subtype)].as_mut()?;
         loop {
             let cursor = &mut cursors[usize::from(head.stage == Stage::Burst)];
             match self.batches.get_mut(*cursor) {
                 Some(Some(batch)) if batch.subtype == head.subtype => {
-                    if let Some(taken) = offer(batch, settings.slots) {
+                    if let Some(taken) = offer(batch, desc.slots) {
                         batch.idle = 0.0;
                         return Some((*cursor as u32, taken));
                     }
@@ -188,9 +187,8 @@ impl Fx {
                 None => {
                     let origin = origin_near(&self.entities.rows[row as usize].0);
                     // An instance of its own lets each batch spawn on another thread.
-                    let desc = InstanceDesc::at(Transform::from_translation(origin));
-                    let instance =
-                        effects.spawn(settings.effect, desc.ticking(Ticking::Solo)).ok()?;
+                    let there = InstanceDesc::at(Transform::from_translation(origin));
+                    let instance = effects.spawn(desc.effect, there.ticking(Ticking::Solo)).ok()?;
                     let index = self.batches.iter().position(Option::is_none).unwrap_or(*cursor);
                     self.batches.resize_with(self.batches.len().max(index + 1), || None);
                     self.batches[index] = Some(Batch::new(head.subtype, instance, origin));
@@ -203,7 +201,7 @@ impl Fx {
     fn collect_idle_batches(&mut self, effects: &mut Effects, seconds: f32) {
         for index in 0..self.batches.len() {
             let Some(batch) = &self.batches[index] else { continue };
-            let linger = self.defined(batch.subtype).settings.linger;
+            let linger = self.defined(batch.subtype).desc.linger;
             // Several ticks can pass before the frame in which a burst plays.
             if batch.has_expired(linger, seconds) && !effects.has_bursts(batch.instance) {
                 effects.release(batch.instance).ok();

@@ -4,6 +4,7 @@ use glam::{DVec3, Quat, Vec3};
 
 /// What carries an FX, as it is at the end of a fixed step.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Parent {
     /// Its place in the world.
     pub position: DVec3,
@@ -24,6 +25,30 @@ impl Parent {
             velocity: Vec3::ZERO,
             angular_velocity: Vec3::ZERO,
         }
+    }
+
+    /// Sets [`position`](field@Self::position).
+    #[must_use]
+    pub fn position(self, position: DVec3) -> Self {
+        Self { position, ..self }
+    }
+
+    /// Sets [`rotation`](field@Self::rotation).
+    #[must_use]
+    pub fn rotation(self, rotation: Quat) -> Self {
+        Self { rotation, ..self }
+    }
+
+    /// Sets [`velocity`](field@Self::velocity).
+    #[must_use]
+    pub fn velocity(self, velocity: Vec3) -> Self {
+        Self { velocity, ..self }
+    }
+
+    /// Sets [`angular_velocity`](field@Self::angular_velocity).
+    #[must_use]
+    pub fn angular_velocity(self, angular_velocity: Vec3) -> Self {
+        Self { angular_velocity, ..self }
     }
 }
 
@@ -66,22 +91,28 @@ impl FxState {
         Self { parent: Some(parent), ..Self::at(offset.as_dvec3()) }
     }
 
-    /// Sets [`rotation`](Self::rotation).
+    /// Sets [`rotation`](field@Self::rotation).
     #[must_use]
-    pub fn with_rotation(self, rotation: Quat) -> Self {
+    pub fn rotation(self, rotation: Quat) -> Self {
         Self { rotation, ..self }
     }
 
-    /// Sets [`scale`](Self::scale).
+    /// Sets [`scale`](field@Self::scale).
     #[must_use]
-    pub fn with_scale(self, scale: f32) -> Self {
+    pub fn scale(self, scale: f32) -> Self {
         Self { scale, ..self }
     }
 
-    /// Sets [`style`](Self::style).
+    /// Sets [`style`](field@Self::style).
     #[must_use]
-    pub fn with_style(self, style: u16) -> Self {
+    pub fn style(self, style: u16) -> Self {
         Self { style, ..self }
+    }
+
+    /// Sets [`hidden`](field@Self::hidden).
+    #[must_use]
+    pub fn hidden(self, hidden: bool) -> Self {
+        Self { hidden, ..self }
     }
 
     /// Its parent and its offset from that. One with none is its own.

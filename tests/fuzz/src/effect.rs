@@ -6,7 +6,7 @@ mod target;
 
 use framewright::World;
 use framewright::effect::{Effect, Target};
-use framewright::fx::{FxDesc, FxState, Subtype};
+use framewright::fx::{FxDesc, FxState, SubtypeDesc};
 use framewright::glam::DVec3;
 use framewright::jobs::Scheduler;
 use framewright::math::Transform;
@@ -43,7 +43,7 @@ fn play(effect: &Effect) {
     let scheduler = Scheduler::new(0).expect("it has no threads");
     let Ok(id) = world.effects.add(effect) else { return };
     let instance = world.effects.spawn(id, InstanceDesc::default()).expect("the effect is there");
-    if world.fx.define(&mut world.effects, 0, Subtype::new(id)).is_ok() {
+    if world.fx.define(&mut world.effects, 0, SubtypeDesc::new(id)).is_ok() {
         let state = FxState::at(DVec3::ONE);
         // It may play one kind of FX only.
         _ = [FxDesc::attached(1, 0, state), FxDesc::burst(2, 0, state)]

@@ -1,6 +1,6 @@
 //! Mass FX, read back from the GPU.
 
-use framewright::fx::{Fx, FxDesc, FxId, FxState, Parent, Subtype};
+use framewright::fx::{Fx, FxDesc, FxId, FxState, Parent, SubtypeDesc};
 use framewright::glam::{DVec3, Quat};
 use framewright::tick::FixedRate;
 
@@ -12,12 +12,12 @@ const TRAIL: &str = r#"spawn: [ForEach("units"), Distance(0.25), Lifetime(9)]"#;
 
 impl Twins {
     /// At 15 Hz over four frames, with one subtype.
-    fn with_fx(effect: &Effect, settings: impl Fn(Subtype) -> Subtype) -> Self {
+    fn with_fx(effect: &Effect, settings: impl Fn(SubtypeDesc) -> SubtypeDesc) -> Self {
         let mut twins = Self::new();
         let effect = twins.add(effect);
         for World { ticks, fx, effects, .. } in [&mut twins.cpu, &mut twins.gpu] {
             ticks.set_fixed_rate(Some(FixedRate::hertz(15.0).sub_frames(4))).unwrap();
-            fx.define(effects, 0, settings(Subtype::new(effect))).unwrap();
+            fx.define(effects, 0, settings(SubtypeDesc::new(effect))).unwrap();
         }
         twins
     }
@@ -39,7 +39,10 @@ impl Twins {
 fn on_circle(time: f64) -> Parent {
     let rotation = Quat::from_rotation_y(time as f32);
     let position = DVec3::new(time.sin(), 0.0, time.cos()) * 10.0;
-    Parent { position, rotation, velocity: rotation * Vec3::X * 10.0, angular_velocity: Vec3::Y }
+    Parent::at(position)
+        .rotation(rotation)
+        .velocity(rotation * Vec3::X * 10.0)
+        .angular_velocity(Vec3::Y)
 }
 
 #[test]
@@ -73,7 +76,7 @@ fn a_reused_slot_and_a_teleported_fx_snap_with_no_streak() {
     for (unique_id, start) in [(1, 0.0), (2, 1000.0), (2, 2000.0)] {
         let state = |step: u32| {
             let position = DVec3::X * (start + f64::from(step));
-            FxState::on(Parent { velocity: Vec3::X * 15.0, ..Parent::at(position) }, Vec3::ZERO)
+            FxState::on(Parent::at(position).velocity(Vec3::X * 15.0), Vec3::ZERO)
         };
         let old = id;
         let new = *id.insert(twins.fx(|fx| match fx.find(unique_id) {
@@ -110,7 +113,7 @@ fn a_crowd_with_churn_and_bursts_is_the_same_on_both_targets() {
                 on_circle(unit as f64 + step as f64 / 15.0),
                 Vec3::Y * (unit % 9) as f32,
             );
-            state.with_style((unit % 2) as u16).with_scale(1.0 + (unit % 3) as f32)
+            state.style((unit % 2) as u16).scale(1.0 + (unit % 3) as f32)
         };
         let living = (0..500).filter(|unit| !(unit + step).is_multiple_of(13));
         let living = living.map(|unit| FxDesc::attached(unit, 0, state(unit)));

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use framewright::effect::{Effect, Target};
-use framewright::fx::{Fx, FxDesc, FxId, FxState, Parent, Subtype};
+use framewright::fx::{Fx, FxDesc, FxId, FxState, Parent, SubtypeDesc};
 use framewright::glam::{DVec3, Vec3};
 use framewright::particles::{Column, EffectId, Effects, Hit, InstanceDesc, InstanceId, Ticking};
 
@@ -53,7 +53,7 @@ impl Population {
     pub(crate) fn refill(&mut self, effects: &mut Effects, fx: &mut Fx) {
         self.effects.extend(VERSIONS.iter().map(|versions| effects.add(&versions[0]).unwrap()));
         for (&effect, subtype) in self.effects[FIRST_FOR_FX..].iter().zip(0..) {
-            let settings = Subtype::new(effect).slots(24).cooldown(0.2).linger(0.5);
+            let settings = SubtypeDesc::new(effect).slots(24).cooldown(0.2).linger(0.5);
             fx.define(effects, subtype, settings).unwrap();
         }
         effects.set_collision_query(|from, to| {
@@ -126,7 +126,7 @@ pub(crate) fn meddle(game: &mut Game, Parts { effects, scheduler, .. }: &mut Par
 
 pub(crate) fn meddle_with_fx(game: &mut Game, Parts { fx, scheduler, .. }: &mut Parts<'_>) {
     let Game { random, effects: it, .. } = game;
-    let parent = Parent { velocity: Vec3::X * 8.0 * random.f32(), ..Parent::at(place(random)) };
+    let parent = Parent::at(place(random)).velocity(Vec3::X * 8.0 * random.f32());
     let state =
         if random.bool() { FxState::on(parent, Vec3::Z) } else { FxState::at(parent.position) };
     // Some unique ids are taken, and one subtype is unknown.

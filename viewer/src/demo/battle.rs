@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use framewright::fx::{Fx, FxState, Parent};
-use framewright::glam::{DVec3, Quat, Vec3, Vec3Swizzles};
+use framewright::glam::{DVec3, Vec3, Vec3Swizzles};
 use framewright::jobs::Scheduler;
 use framewright::scene::Scene;
 
@@ -74,8 +74,7 @@ impl Battle {
             } else if self.dice.unit() < RATE_OF_FIRE
                 && self.enemy_near(tank.position + (heading * 30.0).as_dvec3(), side).is_some()
             {
-                self.tanks
-                    .burst(fx, FxState::on(tank, Vec3::new(4.6, 1.9, 0.0)).with_style(side))?;
+                self.tanks.burst(fx, FxState::on(tank, Vec3::new(4.6, 1.9, 0.0)).style(side))?;
             }
         }
         Ok(())
@@ -87,7 +86,7 @@ impl Battle {
         let heading = old.velocity.as_dvec3().normalize();
         let position =
             old.position - heading * (old.position.dot(heading) + self.field.half_width());
-        self.tanks.replace(fx, scene, row, Parent { position, ..old })
+        self.tanks.replace(fx, scene, row, old.position(position))
     }
 
     /// Blows up the rockets that have landed, and launches as many.
@@ -98,7 +97,7 @@ impl Battle {
                 continue;
             }
             let size = self.dice.between(0.7, 1.3) as f32;
-            self.rockets.burst(fx, FxState::at(place.with_y(0.0)).with_scale(size))?;
+            self.rockets.burst(fx, FxState::at(place.with_y(0.0)).scale(size))?;
             let is_hit = |&tank: &usize| self.tanks.bodies[tank].position.distance(place) < 8.0;
             if let Some(tank) = self.enemy_near(place, side).filter(is_hit)
                 && self.dice.unit() < DEADLINESS
@@ -122,12 +121,7 @@ impl Battle {
         let (start, flown) =
             ((to - from).as_vec3() / seconds - GRAVITY * seconds / 2.0, progress * seconds);
         let position = from + ((start + GRAVITY * flown / 2.0) * flown).as_dvec3();
-        Parent {
-            position,
-            rotation: Quat::IDENTITY,
-            velocity: start + GRAVITY * flown,
-            angular_velocity: Vec3::ZERO,
-        }
+        Parent::at(position).velocity(start + GRAVITY * flown)
     }
 
     /// Gives the FX their units' new states, for the processor that follows.

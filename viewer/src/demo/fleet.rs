@@ -49,7 +49,7 @@ impl Fleet {
     }
 
     fn attach(&mut self, fx: &mut Fx, body: Parent, side: u16) -> Result<FxId> {
-        let state = FxState::on(body, self.mount).with_style(side);
+        let state = FxState::on(body, self.mount).style(side);
         Ok(fx.activate(FxDesc::attached(self.unique_id(), self.subtype, state))?)
     }
 

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use framewright::effect::Effect;
-use framewright::fx::{Parent, Subtype};
+use framewright::fx::{Parent, SubtypeDesc};
 use framewright::glam::{DVec3, Mat3, Quat, Vec3};
 use framewright::jobs::Scheduler;
 use framewright::math::Transform;
@@ -28,7 +28,7 @@ pub(super) fn add(world: &mut World<Game>, scale: f64, placement: Placement) -> 
     crate::looks::name_assets(&mut world.scene)?;
     let mut fleet = |subtype, text, mount| {
         let effect = placement.add(&Effect::from_ron(text)?, &mut world.effects)?;
-        world.fx.define(&mut world.effects, subtype, Subtype::new(effect))?;
+        world.fx.define(&mut world.effects, subtype, SubtypeDesc::new(effect))?;
         anyhow::Ok(Fleet::new(subtype, mount))
     };
     let mut battle = Battle {
@@ -81,7 +81,7 @@ fn add_tanks(world: &mut World<Game>, battle: &mut Battle, count: usize) -> Resu
             let along = 2.0 * (nth as f64 + dice.between(0.0, 0.55)) / column as f64 - 1.0;
             let position = heading.as_dvec3() * along * field.half_width()
                 + right.as_dvec3() * (f64::from(street) * BLOCK + 3.5);
-            let tank = Parent { position, rotation, velocity, angular_velocity: Vec3::ZERO };
+            let tank = Parent::at(position).rotation(rotation).velocity(velocity);
             tanks.add(&mut world.fx, tank, side)?;
         }
     }
@@ -103,7 +103,7 @@ fn add_jets(world: &mut World<Game>, battle: &mut Battle, squadrons: usize) -> R
                 (leader + offset.as_dvec3(), heading * 50.0 + spin.cross(offset));
             jets.add(
                 &mut world.fx,
-                Parent { position, rotation, velocity, angular_velocity: spin },
+                Parent::at(position).rotation(rotation).velocity(velocity).angular_velocity(spin),
                 side,
             )?;
         }

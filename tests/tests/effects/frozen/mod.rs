@@ -5,7 +5,7 @@
 
 use crate::*;
 use framewright::World;
-use framewright::fx::{FxDesc, FxState, Parent, Subtype};
+use framewright::fx::{FxDesc, FxState, Parent, SubtypeDesc};
 use framewright::particles::{GpuEmitters, Hit};
 
 const VERSION_1: &[(&str, u64)] = &[
@@ -28,9 +28,8 @@ fn play(effect: &Effect) -> u64 {
     });
     let id = world.effects.add(effect).unwrap();
     let instance = world.effects.spawn(id, InstanceDesc::default().seed(7)).unwrap();
-    _ = world.fx.define(&mut world.effects, 0, Subtype::new(id));
-    let unit =
-        |x| FxState::on(Parent { velocity: Vec3::X * 3.0, ..Parent::at(DVec3::X * x) }, Vec3::Y);
+    _ = world.fx.define(&mut world.effects, 0, SubtypeDesc::new(id));
+    let unit = |x| FxState::on(Parent::at(DVec3::X * x).velocity(Vec3::X * 3.0), Vec3::Y);
     _ = world.fx.activate(FxDesc::attached(0, 0, unit(0.0)));
 
     let (mut hasher, mut seen) = (StateHasher::new(), 0);

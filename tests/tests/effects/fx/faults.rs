@@ -15,9 +15,9 @@ fn unsound_states() -> Vec<FxState> {
     vec![
         place(f64::NAN),
         place(1e300),
-        place(0.0).with_scale(f32::INFINITY),
-        place(0.0).with_rotation(Quat::NAN),
-        place(0.0).with_rotation(Quat::from_array([0.0; 4])),
+        place(0.0).scale(f32::INFINITY),
+        place(0.0).rotation(Quat::NAN),
+        place(0.0).rotation(Quat::from_array([0.0; 4])),
         on(|parent| parent.position.z = f64::NEG_INFINITY),
         on(|parent| parent.rotation = Quat::NAN),
         on(|parent| parent.velocity.y = f32::NAN),
@@ -83,8 +83,7 @@ fn finite_numbers_that_overflow_harm_no_neighbour_and_are_recovered_from() {
     let mut crowd = Crowd::new();
     let [wild, _] = [0, 1].map(|n| crowd.attach(n, place(n as f64)));
     let fast = Vec3::splat(3e38);
-    let parent =
-        Parent { velocity: fast, angular_velocity: fast, ..Parent::at(DVec3::splat(3e38)) };
+    let parent = Parent::at(DVec3::splat(3e38)).velocity(fast).angular_velocity(fast);
     crowd.steps(2).world.fx.update(wild, |state| *state = FxState::on(parent, fast)).unwrap();
     assert!(crowd.steps(3).marks().contains(&1.0));
     crowd.world.fx.teleport(wild, |state| *state = place(5.0)).unwrap();
@@ -94,7 +93,7 @@ fn finite_numbers_that_overflow_harm_no_neighbour_and_are_recovered_from() {
 #[test]
 fn a_subtype_needs_sound_settings_and_an_effect_that_can_play_it() {
     let Crowd { world: World { mut fx, mut effects, .. }, effect, scheduler } = Crowd::new();
-    let good = Subtype::new(effect);
+    let good = SubtypeDesc::new(effect);
     for bad in [good.slots(0), good.slots(u32::MAX), good.cooldown(-1.0), good.linger(f32::NAN)] {
         assert!(matches!(fx.define(&mut effects, 2, bad), Err(FxError::OutOfRange(_))));
     }
@@ -105,9 +104,9 @@ fn a_subtype_needs_sound_settings_and_an_effect_that_can_play_it() {
     let mut add =
         |settings| effects.add(&compile(&effect_text(settings, "spawn: [Rate(1)]"))).unwrap();
     let (plain, only_bursts) = (add(""), add(r#"channels: {"shots": Bursts},"#));
-    let refusal = fx.define(&mut effects, 2, Subtype::new(plain)).unwrap_err();
+    let refusal = fx.define(&mut effects, 2, SubtypeDesc::new(plain)).unwrap_err();
     assert!(matches!(refusal, FxError::Undeclared { subtype: 2, .. }));
-    fx.define(&mut effects, 2, Subtype::new(only_bursts)).unwrap();
+    fx.define(&mut effects, 2, SubtypeDesc::new(only_bursts)).unwrap();
     let refusal = fx.activate(FxDesc::attached(1, 2, place(0.0))).unwrap_err();
     assert_eq!(refusal.to_string(), "the effect of FX subtype 2 declares no array of `Fx`");
 }
@@ -122,7 +121,7 @@ fn fx_whose_effect_is_removed_are_counted_and_wait_for_another() {
     assert_eq!([0; 2].map(|_| crowd.steps(1).world.fx.stats().unplayed), [2, 1]);
     let World { fx, effects, .. } = &mut crowd.world;
     let effect = effects.add(&compile(PROBE)).unwrap();
-    fx.define(effects, 0, Subtype::new(effect)).unwrap();
+    fx.define(effects, 0, SubtypeDesc::new(effect)).unwrap();
     assert_eq!(crowd.steps(2).marks(), [1.0]);
 }
 

@@ -6,10 +6,7 @@ use framewright_tests::allocations::Meter;
 use super::*;
 
 fn moving(unit: u64) -> FxState {
-    FxState::on(
-        Parent { velocity: Vec3::X, ..Parent::at(DVec3::Z * (unit % 1000) as f64) },
-        Vec3::Y,
-    )
+    FxState::on(Parent::at(DVec3::Z * (unit % 1000) as f64).velocity(Vec3::X), Vec3::Y)
 }
 
 /// The counts include those that have just made the pool and its index grow.

@@ -9,7 +9,7 @@ mod resync;
 
 use crate::*;
 use framewright::World;
-use framewright::fx::{FxDesc, FxError, FxId, FxState, Parent, Subtype};
+use framewright::fx::{FxDesc, FxError, FxId, FxState, Parent, SubtypeDesc};
 use framewright::glam::Quat;
 use framewright::tick::FixedRate;
 
@@ -63,17 +63,18 @@ struct Crowd {
 }
 
 impl Crowd {
-    fn of(text: &str, workers: usize, settings: impl Fn(Subtype) -> Subtype) -> Self {
+    fn of(text: &str, workers: usize, settings: impl Fn(SubtypeDesc) -> SubtypeDesc) -> Self {
         let mut world = World::new();
         world.ticks.set_fixed_rate(Some(FixedRate::hertz(15.0).sub_frames(4))).unwrap();
         let effect = world.effects.add(&compile(text)).unwrap();
         for subtype in 0..2 {
-            world.fx.define(&mut world.effects, subtype, settings(Subtype::new(effect))).unwrap();
+            let desc = settings(SubtypeDesc::new(effect));
+            world.fx.define(&mut world.effects, subtype, desc).unwrap();
         }
         Self { world, scheduler: Scheduler::new(workers).unwrap(), effect }
     }
 
-    fn with(settings: impl Fn(Subtype) -> Subtype) -> Self {
+    fn with(settings: impl Fn(SubtypeDesc) -> SubtypeDesc) -> Self {
         Self::of(PROBE, 0, settings)
     }
 

@@ -75,7 +75,8 @@ impl Trial {
         let (mut fx, mut effects, probe) = (Fx::new(), Effects::new(), compile(PROBE));
         let kinds = [0, 1].map(|subtype| {
             let effect = effects.add(&probe).unwrap();
-            let settings = Subtype::new(effect).slots(SLOTS[subtype]).linger(subtype as f32 * STEP);
+            let settings =
+                SubtypeDesc::new(effect).slots(SLOTS[subtype]).linger(subtype as f32 * STEP);
             let settings = settings.cooldown(COOLDOWNS[subtype] as f32 * STEP);
             fx.define(&mut effects, subtype as u16, settings).unwrap();
             effect

@@ -9,7 +9,10 @@ use super::*;
 fn on_circle(middle: DVec3, time: f64) -> Parent {
     let rotation = Quat::from_rotation_y(time as f32);
     let position = middle + DVec3::new(time.sin(), 0.0, time.cos()) * 10.0;
-    Parent { position, rotation, velocity: rotation * Vec3::X * 10.0, angular_velocity: Vec3::Y }
+    Parent::at(position)
+        .rotation(rotation)
+        .velocity(rotation * Vec3::X * 10.0)
+        .angular_velocity(Vec3::Y)
 }
 
 /// Has a tick in one sub-frame give FX 1 its state at the end of each step.
@@ -57,9 +60,8 @@ fn a_unit_on_a_circle_stays_within_five_centimetres_at_any_frame_rate_and_anywhe
 fn a_parent_at_the_origin_still_turns_and_carries_its_fx() {
     let mut crowd = Crowd::new();
     let rotation = Quat::from_rotation_z(90f32.to_radians());
-    let state = FxState::on(Parent { rotation, ..Parent::at(DVec3::ZERO) }, Vec3::X * 2.0);
-    crowd
-        .attach(1, state.with_rotation(Quat::from_rotation_y(-90f32.to_radians())).with_scale(3.0));
+    let state = FxState::on(Parent::at(DVec3::ZERO).rotation(rotation), Vec3::X * 2.0);
+    crowd.attach(1, state.rotation(Quat::from_rotation_y(-90f32.to_radians())).scale(3.0));
     assert_near(crowd.steps(2).positions("marks")[0], DVec3::Y * 2.0, 1e-5);
     let Value::Vec3(nose) = crowd.values("marks", "nose")[0] else { panic!() };
     assert_near(nose, Vec3::Z, 1e-5);
@@ -70,7 +72,7 @@ fn a_parent_at_the_origin_still_turns_and_carries_its_fx() {
 fn a_world_transform_is_reached_evenly_over_one_step() {
     let mut crowd = Crowd::new();
     let id = crowd.attach(1, place(0.0));
-    crowd.steps(1).world.fx.update(id, |state| *state = place(4.0).with_scale(5.0)).unwrap();
+    crowd.steps(1).world.fx.update(id, |state| *state = place(4.0).scale(5.0)).unwrap();
     crowd.steps(1);
     for wanted in [1.0, 2.0, 3.0, 4.0, 4.0] {
         assert_near(crowd.frames(1).positions("marks")[0], DVec3::X * wanted, 1e-3);
@@ -82,7 +84,7 @@ fn a_world_transform_is_reached_evenly_over_one_step() {
 #[test]
 fn a_trail_lies_evenly_along_the_predicted_path() {
     let mut crowd = Crowd::new();
-    let moving = |time| Parent { velocity: Vec3::X * 40.0, ..Parent::at(DVec3::X * 40.0 * time) };
+    let moving = |time| Parent::at(DVec3::X * 40.0 * time).velocity(Vec3::X * 40.0);
     drive(&mut crowd, 3, move |time| FxState::on(moving(time), Vec3::ZERO));
     let trail = crowd.steps(8).positions("trail");
     assert!(trail.len() > 70);
@@ -92,10 +94,7 @@ fn a_trail_lies_evenly_along_the_predicted_path() {
 #[test]
 fn when_the_logic_stalls_its_fx_stop_after_two_steps() {
     let mut crowd = Crowd::new();
-    crowd.attach(
-        1,
-        FxState::on(Parent { velocity: Vec3::X * 15.0, ..Parent::at(DVec3::ZERO) }, Vec3::ZERO),
-    );
+    crowd.attach(1, FxState::on(Parent::at(DVec3::ZERO).velocity(Vec3::X * 15.0), Vec3::ZERO));
     crowd.steps(1).world.fx.set_schedule(FxSchedule::Manual);
     assert_near(crowd.steps(10).positions("marks")[0], DVec3::X * 2.0, 1e-4);
     assert!(crowd.positions("trail").len() <= 9, "a trail piles up where it stands");

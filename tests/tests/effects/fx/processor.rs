@@ -85,8 +85,8 @@ fn the_epoch_rises_when_the_counter_wraps_and_the_effect_sees_both() {
 fn a_burst_brings_its_transform_subtype_and_style_and_its_effect_is_told_how_many_there_are() {
     let text = PROBE.replace("Velocity(0)", "Velocity((3, 0, 0))");
     let mut crowd = Crowd::of(&text, 0, |settings| settings);
-    let state = place(5.0).with_rotation(Quat::from_rotation_z(90f32.to_radians()));
-    crowd.world.fx.activate(FxDesc::burst(1, 1, state.with_scale(2.0).with_style(9))).unwrap();
+    let state = place(5.0).rotation(Quat::from_rotation_z(90f32.to_radians()));
+    crowd.world.fx.activate(FxDesc::burst(1, 1, state.scale(2.0).style(9))).unwrap();
     crowd.frames(5);
     assert_near(crowd.positions("shots")[0], DVec3::new(5.0, 6.0 / 60.0, 0.0), 1e-5);
     let values = ["size", "subtype", "style"].map(|name| crowd.values("shots", name)[0]);
@@ -185,7 +185,7 @@ fn fx_go_on_through_a_reload_and_move_to_their_subtypes_new_effect() {
 
     let World { fx, effects, .. } = &mut crowd.world;
     let plain = effects.add(&compile(PROBE)).unwrap();
-    fx.define(effects, 0, Subtype::new(plain)).unwrap();
+    fx.define(effects, 0, SubtypeDesc::new(plain)).unwrap();
     assert_eq!(crowd.steps(2).marks(), [4.0]);
     assert!(crowd.world.fx.binding(id).unwrap().identity > binding.identity);
 }

@@ -10,7 +10,7 @@ const UNITS: u64 = 300;
 fn state_of(unique_id: u64, step: u64) -> FxState {
     let velocity = Vec3::new(1.0, 0.0, (unique_id % 5) as f32);
     let position = DVec3::X * unique_id as f64 + velocity.as_dvec3() * (step * step) as f64 / 50.0;
-    let parent = Parent { velocity, angular_velocity: Vec3::Y, ..Parent::at(position) };
+    let parent = Parent::at(position).velocity(velocity).angular_velocity(Vec3::Y);
     FxState::on(parent, Vec3::Z)
 }
 
@@ -87,17 +87,15 @@ fn outside_deterministic_mode_fx_are_registered_in_the_order_of_their_rows() {
 fn the_hash_covers_every_part_of_an_fx_before_and_after_it_is_processed() {
     let parent = Parent::at(DVec3::ZERO);
     let (plain, turn) = (FxState::on(parent, Vec3::ZERO), Quat::from_rotation_x(0.1));
-    let mut hidden = plain;
-    hidden.hidden = true;
     let parents = [
         Parent::at(DVec3::Y),
-        Parent { rotation: turn, ..parent },
-        Parent { velocity: Vec3::Y, ..parent },
-        Parent { angular_velocity: Vec3::Y, ..parent },
+        parent.rotation(turn),
+        parent.velocity(Vec3::Y),
+        parent.angular_velocity(Vec3::Y),
     ];
     let states =
-        [plain, hidden, place(0.0), FxState::on(parent, Vec3::Y), plain.with_rotation(turn)];
-    let states = states.into_iter().chain([plain.with_scale(2.0), plain.with_style(1)]);
+        [plain, plain.hidden(true), place(0.0), FxState::on(parent, Vec3::Y), plain.rotation(turn)];
+    let states = states.into_iter().chain([plain.scale(2.0), plain.style(1)]);
     let states = states.chain(parents.map(|parent| FxState::on(parent, Vec3::ZERO)));
     let others =
         [FxDesc::attached(2, 0, plain), FxDesc::attached(1, 1, plain), FxDesc::burst(1, 0, plain)];
