@@ -3,7 +3,6 @@
 use std::fmt;
 use std::hash::Hasher;
 use std::panic::{self, AssertUnwindSafe};
-use std::rc::{Rc, Weak};
 
 use framewright_jobs::Scheduler;
 
@@ -30,15 +29,8 @@ pub struct World<G: 'static = ()> {
     pub ticks: Ticks<G, InWorld>,
     /// A tick for each group's effects, once there are any.
     effect_ticks: Vec<TickId>,
-    fx_processor: Option<Processor>,
-}
-
-/// The tickable that runs the FX processor.
-struct Processor {
-    id: TickableId,
-    schedule: FxSchedule,
-    /// Its closure owns the other end. The host can remove it, or replace all ticks.
-    presence: Weak<()>,
+    /// The tickable that runs the FX processor, and when.
+    fx_processor: Option<(TickableId, FxSchedule)>,
 }
 
 /// What a callback in a [`World`] gets beside the game: the fields of a [`Tick`], the scene, the
@@ -73,7 +65,9 @@ impl<G: 'static, Id> WorldTick<'_, G, Id> {
 fn fx_step<G: 'static>(ticks: &Ticks<G, InWorld>, fx: &Fx) -> FxStep {
     let now = fx.effects_time.unwrap_or(ticks.time());
     let (seconds, end) = ticks.last_fixed_step().unwrap_or((1.0 / 60.0, now));
-    FxStep::new(ticks.fixed_step_count(), seconds).age((now - end) as f32)
+    // Bursts play in the next frame, also when this frame's effects have yet to run.
+    let step = FxStep::new(ticks.fixed_step_count(), seconds);
+    step.age((now - end) as f32).wait((ticks.time() - now) as f32)
 }
 
 /// Marks the [`Ticks`] of a [`World`].
@@ -173,25 +167,26 @@ impl<G: 'static> World<G> {
         self.fx.process(scheduler, &mut self.effects, step)
     }
 
+    /// The host can remove that tickable, or replace all ticks.
     fn schedule_fx(&mut self) {
+        const NAME: &str = "FX processor";
         let schedule = if self.fx.is_in_use() { self.fx.schedule() } else { FxSchedule::Manual };
-        if let Some(old) = self.fx_processor.as_ref().filter(|it| it.presence.strong_count() > 0) {
-            if old.schedule == schedule {
+        if let Some((id, old)) = self.fx_processor
+            && self.ticks.tickable_name(id) == Some(NAME)
+        {
+            if old == schedule {
                 return;
             }
-            self.ticks.remove_tickable(old.id).ok();
+            self.ticks.remove_tickable(id).ok();
         }
         self.fx_processor = None;
         let FxSchedule::AfterSubFrame(index) = schedule else { return };
-        let token = Rc::new(());
-        let presence = Rc::downgrade(&token);
-        let desc = TickableDesc::new("FX processor").after_sub_frame(index);
-        let id = self.ticks.add_tickable(desc, When::Always, move |_, tick| {
-            let _kept = &token;
+        let desc = TickableDesc::new(NAME).after_sub_frame(index);
+        let id = self.ticks.add_tickable(desc, When::Always, |_, tick| {
             // At the end of a sub-frame no effect is in flight, and the clock's steps are sound.
             tick.process_fx().ok();
         });
-        self.fx_processor = Some(Processor { id, schedule, presence });
+        self.fx_processor = Some((id, schedule));
     }
 
     /// The host can remove one of these ticks, as the culprit of a panic, or replace all ticks.

@@ -56,7 +56,7 @@ pub(super) struct Batch {
 
 /// The set bits of a mask, from the lowest.
 #[inline]
-pub(super) fn lanes(mut mask: u32) -> impl Iterator<Item = usize> {
+pub(super) fn lanes(mut mask: u32) -> impl Iterator<Item = usize> + Clone {
     std::iter::from_fn(move || {
         let lowest = (mask != 0).then(|| mask.trailing_zeros() as usize);
         mask &= mask.wrapping_sub(1);
@@ -93,7 +93,7 @@ impl Batch {
     }
 
     /// The rows of the FX that hold its slots.
-    pub(super) fn holders(&self) -> impl Iterator<Item = usize> {
+    pub(super) fn holders(&self) -> impl Iterator<Item = usize> + Clone {
         self.blocks.iter().flat_map(|block| lanes(block.held).map(|lane| block.rows[lane] as usize))
     }
 

@@ -26,6 +26,7 @@ mod batch;
 mod entities;
 mod error;
 mod feed;
+mod origin;
 mod processor;
 mod resync;
 mod state;
@@ -113,7 +114,7 @@ impl SubtypeDesc {
 #[derive(Clone, Copy, Debug)]
 struct Defined {
     desc: SubtypeDesc,
-    /// Whether its effect plays attached FX, and whether it plays bursts.
+    /// Whether its effect played attached FX at the last simulation tick, and whether bursts.
     plays: [bool; 2],
     /// In a simulation tick, no batch before these has room for an attached FX, and for a burst.
     cursors: [usize; 2],
@@ -150,8 +151,8 @@ pub struct FxStats {
     pub batches: usize,
     /// The bursts that the last run delivered.
     pub bursts: usize,
-    /// The FX that it could not play, since their effect has been removed or the channel is full.
-    /// Such a burst is dropped, and an attached FX waits for its subtype to be defined again.
+    /// The FX that it could not register: their effect has been removed or no longer declares their
+    /// kind, or the channel is full. Such a burst is dropped, and an attached FX waits.
     pub unplayed: usize,
     /// The bytes that it changed in the instances' arrays, counted in whole blocks.
     pub changed_bytes: usize,

@@ -2,15 +2,11 @@
 
 use super::batch::Batch;
 use super::entities::{Place, Stage};
-use super::{Defined, Fx, FxError, FxState, FxStats, write};
+use super::{Defined, Fx, FxError, FxStats, origin, write};
 use crate::effect::prediction::Clock;
 use crate::math::Transform;
 use crate::particles::{EffectError, Effects, InstanceDesc, Ticking};
 use framewright_jobs::Scheduler;
-use glam::DVec3;
-
-/// Instances stand on a grid of this spacing, so that they seldom move, and in a small world never.
-const ORIGIN_SPACING: f64 = 4096.0;
 
 /// The fixed step that the FX's states belong to.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,13 +15,15 @@ pub struct FxStep {
     number: u64,
     seconds: f32,
     age: f32,
+    /// The seconds that the effects are still to simulate before they play the bursts.
+    wait: f32,
 }
 
 impl FxStep {
     /// The step with this number, which is so many seconds long. A run with another number than
     /// the last is a simulation tick.
     pub fn new(number: u64, seconds: f32) -> Self {
-        Self { number, seconds, age: 0.0 }
+        Self { number, seconds, age: 0.0, wait: 0.0 }
     }
 
     /// How many seconds the effects have been simulated past the end of the step: 0 by default, and
@@ -34,13 +32,13 @@ impl FxStep {
         Self { age: seconds, ..self }
     }
 
+    pub(crate) fn wait(self, seconds: f32) -> Self {
+        Self { wait: seconds, ..self }
+    }
+
     fn clock(self) -> Clock<f32> {
         Clock { elapsed: 0.0, age: self.age, period: self.seconds }
     }
-}
-
-fn origin_near(state: &FxState) -> DVec3 {
-    (state.carrier().0.position / ORIGIN_SPACING).round() * ORIGIN_SPACING
 }
 
 impl Fx {
@@ -68,6 +66,7 @@ impl Fx {
         if last != Some(step.number) {
             let steps = last.and_then(|last| step.number.checked_sub(last)).unwrap_or(1);
             let seconds = (steps as f32 * step.seconds).min(f32::MAX);
+            self.review_subtypes(effects);
             self.drop_lost_batches(effects);
             self.cool_slots(scheduler, seconds);
             self.register(effects, step);
@@ -81,6 +80,14 @@ impl Fx {
 
     fn defined(&self, subtype: u16) -> Defined {
         self.subtypes[usize::from(subtype)].expect("a subtype stays defined")
+    }
+
+    /// Puts the cursors back, and looks at what each effect plays, which a reload can change.
+    fn review_subtypes(&mut self, effects: &Effects) {
+        for defined in self.subtypes.iter_mut().flatten() {
+            defined.cursors = [0; 2];
+            defined.plays = effects.fx_tables(defined.desc.effect).unwrap_or(defined.plays);
+        }
     }
 
     /// Queues the FX whose instance the host has released, or whose subtype has a new effect.
@@ -101,7 +108,6 @@ impl Fx {
     }
 
     fn cool_slots(&mut self, scheduler: &Scheduler, seconds: f32) {
-        self.subtypes.iter_mut().flatten().for_each(|defined| defined.cursors = [0; 2]);
         let subtypes = &self.subtypes;
         scheduler.for_each(&mut self.batches, |batch| {
             if let Some(batch) = batch
@@ -154,7 +160,8 @@ impl Fx {
     fn register_burst(&mut self, effects: &mut Effects, row: u32, step: FxStep) -> bool {
         let (state, head) =
             (&self.entities.rows[row as usize].0, &self.entities.heads[row as usize]);
-        let (is_hidden, burst) = (state.hidden, write::burst(state, head.subtype, step.clock()));
+        let clock = Clock { elapsed: step.wait, ..step.clock() };
+        let (is_hidden, burst) = (state.hidden, write::burst(state, head.subtype, clock));
         let add = |batch: &mut Batch, most| {
             (batch.bursts.len() < most as usize).then(|| batch.bursts.push(burst))
         };
@@ -164,7 +171,7 @@ impl Fx {
     }
 
     /// Offers a row to the batches of its subtype, from the cursor on, and then to a new one. There
-    /// is none if the effect has been removed.
+    /// is none if the effect has been removed, or does not play that kind.
     fn find_room<T>(
         &mut self,
         effects: &mut Effects,
@@ -172,9 +179,11 @@ impl Fx {
         mut offer: impl FnMut(&mut Batch, u32) -> Option<T>,
     ) -> Option<(u32, T)> {
         let head = &self.entities.heads[row as usize];
-        let Defined { desc, cursors, .. } = self.subtypes[usize::from(head.subtype)].as_mut()?;
+        let kind = usize::from(head.stage == Stage::Burst);
+        let Defined { desc, cursors, .. } =
+            self.subtypes[usize::from(head.subtype)].as_mut().filter(|it| it.plays[kind])?;
         loop {
-            let cursor = &mut cursors[usize::from(head.stage == Stage::Burst)];
+            let cursor = &mut cursors[kind];
             match self.batches.get_mut(*cursor) {
                 Some(Some(batch)) if batch.subtype == head.subtype => {
                     if let Some(taken) = offer(batch, desc.slots) {
@@ -185,7 +194,8 @@ impl Fx {
                 }
                 Some(_) => *cursor += 1,
                 None => {
-                    let origin = origin_near(&self.entities.rows[row as usize].0);
+                    let origin =
+                        origin::near(self.entities.rows[row as usize].0.carrier().0.position);
                     // An instance of its own lets each batch spawn on another thread.
                     let there = InstanceDesc::at(Transform::from_translation(origin));
                     let instance = effects.spawn(desc.effect, there.ticking(Ticking::Solo)).ok()?;
@@ -210,18 +220,15 @@ impl Fx {
         }
     }
 
-    /// Brings each instance after its FX, once they have all gone far from it.
+    /// Brings each instance after its visible FX, once most have gone far from it.
     fn move_origins(&mut self, effects: &mut Effects) {
         for batch in self.batches.iter_mut().flatten() {
-            let attached =
-                batch.holders().map(|row| self.entities.rows[row].0.carrier().0.position);
-            let mut places = attached.chain(batch.bursts.iter().map(write::place_of)).peekable();
-            let is_far = |place: DVec3| (place - batch.origin).abs().max_element() > ORIGIN_SPACING;
-            let first = places.peek().copied().filter(|_| places.all(is_far));
-            drop(places);
-            if let Some(first) = first {
-                batch.origin = origin_near(&FxState::at(first));
-                effects.teleport(batch.instance, Transform::from_translation(batch.origin)).ok();
+            let states = batch.holders().map(|row| &self.entities.rows[row].0);
+            let attached = states.filter(|it| !it.hidden).map(|it| it.carrier().0.position);
+            let places = attached.chain(batch.bursts.iter().map(write::place_of));
+            if let Some(origin) = origin::better(batch.origin, places) {
+                batch.origin = origin;
+                effects.teleport(batch.instance, Transform::from_translation(origin)).ok();
             }
         }
     }

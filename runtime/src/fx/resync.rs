@@ -10,8 +10,9 @@ use std::hash::{Hash, Hasher};
 impl Fx {
     /// Replaces all FX with these, in this order, as after loading a snapshot, and returns their ids.
     ///
-    /// An attached FX whose unique id and subtype were active before keeps its slot and identity.
-    /// The others that were active are released. Every old id is stale afterwards.
+    /// An attached FX whose unique id and subtype were active before keeps its slot and identity,
+    /// so it blends to its new state unless it is then [teleported](Self::teleport). The others
+    /// that were active are released. Every old id is stale afterwards.
     pub fn rebuild(&mut self, all: &[FxDesc]) -> Result<Vec<FxId>, FxError> {
         let mut wanted = HashMap::with_capacity(all.len());
         for (index, desc) in all.iter().enumerate() {

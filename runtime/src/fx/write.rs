@@ -57,7 +57,7 @@ fn truth<N: Real>(w: &[N; GIVEN]) -> Truth<N> {
     }
 }
 
-/// A burst, where it is at the time that the effects have reached.
+/// A burst, where its parent has carried it by the time on `clock`.
 pub(super) fn burst(state: &FxState, subtype: u16, clock: Clock<f32>) -> BurstRow {
     let (truth, ahead) = (truth(&words(state)), clock.moment(f32::min).ahead);
     let pose = truth.extrapolate(ahead);

@@ -164,6 +164,10 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
         self.tickables.set_when(id.0, when).map(drop).ok_or(TickError::StaleTickable(id))
     }
 
+    pub(crate) fn tickable_name(&self, id: TickableId) -> Option<&str> {
+        self.tickables.pool.get(id.0).map(Tickable::name)
+    }
+
     /// Removes a tickable.
     pub fn remove_tickable(&mut self, id: TickableId) -> Result<(), TickError> {
         self.set_tickable(id, When::Never)?;

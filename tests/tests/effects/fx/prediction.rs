@@ -107,3 +107,50 @@ fn a_batch_keeps_its_precision_when_its_fx_travel_far() {
     crowd.steps(2).world.fx.teleport(id, |state| state.position.x += 3e8).unwrap();
     assert_eq!((crowd.steps(2).marks(), crowd.positions("trail")), (vec![3e8 + 0.125], vec![]));
 }
+
+#[test]
+fn strays_and_hidden_fx_far_away_cost_the_others_no_precision() {
+    let (far, near) = (place(1e9), [0.125, 1.125, 2.125]);
+    for strays in [vec![far], vec![far.hidden(true); 40]] {
+        let mut crowd = Crowd::new();
+        for (state, unique_id) in strays.into_iter().chain(near.map(place)).zip(0..) {
+            crowd.attach(unique_id, state);
+        }
+        assert_eq!(crowd.steps(2).marks()[..3], near);
+    }
+}
+
+#[test]
+fn a_batch_stays_with_most_of_its_fx_when_its_first_ones_leave() {
+    let mut crowd = Crowd::new();
+    let x = |n: u64| n as f64 + 0.125;
+    let ids: Vec<_> = (0..50).map(|n| crowd.attach(n, place(x(n)))).collect();
+    crowd.steps(2);
+    for &id in &ids[..20] {
+        crowd.world.fx.teleport(id, |state| state.position.x = 1e9).unwrap();
+    }
+    assert_eq!(crowd.steps(2).marks()[..30], Vec::from_iter((20..50).map(x)));
+}
+
+#[test]
+fn a_burst_starts_where_its_parent_is_by_then_in_frames_of_several_sub_frames() {
+    for hertz in [60.0, 47.0, 20.0, 13.0] {
+        let mut crowd = Crowd::new();
+        let fire = |_: &mut (), tick: &mut framewright::WorldTick<()>| {
+            let step = tick.ticks.fixed_step_count();
+            let parent = Parent::at(DVec3::X * step as f64).velocity(Vec3::X * 15.0);
+            tick.fx.activate(FxDesc::burst(step, 0, FxState::on(parent, Vec3::ZERO))).unwrap();
+        };
+        crowd.world.add_tick(TickDesc::new("fire").sub_frame(3), fire).unwrap();
+        let mut played = 0;
+        for _ in 0..40 {
+            let wanted = DVec3::X * 15.0 * crowd.world.ticks.time();
+            crowd.world.run_frame(&crowd.scheduler, &mut (), 1.0 / hertz).unwrap();
+            for birth in crowd.world.effects.events() {
+                assert_near(birth.position, wanted, 1e-3);
+                played += 1;
+            }
+        }
+        assert!(played > 8);
+    }
+}

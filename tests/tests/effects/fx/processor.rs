@@ -189,3 +189,40 @@ fn fx_go_on_through_a_reload_and_move_to_their_subtypes_new_effect() {
     assert_eq!(crowd.steps(2).marks(), [4.0]);
     assert!(crowd.world.fx.binding(id).unwrap().identity > binding.identity);
 }
+
+#[test]
+fn a_reload_can_give_a_subtype_bursts_and_take_them_away() {
+    let plain = effect_text(r#"arrays: {"units": Fx},"#, r#"spawn: [ForEach("units"), Rate(1)]"#);
+    let mut crowd = Crowd::of(&plain, 0, |desc| desc);
+    let shot = FxDesc::burst(1, 0, place(0.0));
+    let mut outcome_after_reload = |text: &str| {
+        crowd.world.effects.reload(crowd.effect, &compile(text)).unwrap();
+        [0; 2].map(|_| {
+            let is_taken = crowd.world.fx.activate(shot).is_ok();
+            let stats = crowd.steps(1).world.fx.stats();
+            (is_taken, stats.bursts, stats.unplayed)
+        })
+    };
+    assert_eq!(outcome_after_reload(PROBE), [(false, 0, 0), (true, 1, 0)]);
+    assert_eq!(outcome_after_reload(&plain), [(true, 0, 1), (false, 0, 0)]);
+}
+
+#[test]
+fn the_processor_goes_on_when_the_host_sets_its_ticks_aside_for_others() {
+    let mut crowd = Crowd::new();
+    let _set_aside = std::mem::take(&mut crowd.steps(1).world.ticks);
+    crowd.attach(1, place(1.0));
+    assert_eq!(crowd.frames(3).marks(), [1.0]);
+}
+
+#[test]
+fn a_restart_gives_their_burst_to_the_fx_that_came_while_their_batch_was_inactive() {
+    let mut crowd = Crowd::new();
+    let first = crowd.attach(1, place(1.0));
+    let instance = crowd.steps(2).world.fx.binding(first).unwrap().instance;
+    crowd.world.effects.deactivate(instance).unwrap();
+    crowd.attach(2, place(2.0));
+    assert_eq!(crowd.steps(2).marks(), [1.0]);
+    crowd.world.effects.restart(instance).unwrap();
+    assert_eq!(crowd.steps(1).marks(), [1.0, 2.0]);
+}
