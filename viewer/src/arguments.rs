@@ -95,6 +95,6 @@ fn size(text: &str) -> Result<[u32; 2], &'static str> {
 }
 
 fn scale(text: &str) -> Result<f64, &'static str> {
-    let scale = text.parse().ok().filter(|&scale| 0.0 < scale && scale <= 1000.0);
-    scale.ok_or("expected a number above 0, and at most 1000")
+    let scale = text.parse().ok().filter(|&scale| 0.0 < scale && scale <= 100.0);
+    scale.ok_or("expected a number above 0, and at most 100")
 }

@@ -5,6 +5,7 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use framewright::effect::{Effect, Target};
+use framewright::glam::DVec3;
 use framewright::jobs::Scheduler;
 use framewright::math::WorldBounds;
 use framewright::particles::{EffectId, Effects, GpuEmitters, InstanceDesc, InstanceId, Status};
@@ -128,5 +129,10 @@ pub(crate) fn reach(effect: &Effect) -> Result<Option<WorldBounds>> {
         effects.step(&scheduler, 0.125)?;
         seen.extend(effects.instances().filter_map(|instance| effects.bounds(instance)));
     }
-    Ok(seen.into_iter().reduce(|a, b| a.union(&b)))
+    // Particles spread in a round, and a camera need not make room for the box's empty corners.
+    let rounded = |all: WorldBounds| WorldBounds {
+        half_extent: all.half_extent * DVec3::new(0.6, 1.0, 0.6),
+        ..all
+    };
+    Ok(seen.into_iter().reduce(|a, b| a.union(&b)).map(rounded))
 }

@@ -89,6 +89,6 @@ pub(crate) fn stage(scale: f64, aspect: f32, placement: Placement) -> Result<Sta
     let mut stage = Stage::new(world, view, Vec3::new(0.03, 0.04, 0.08))?;
     stage.game.battle = battle;
     // Every pixel pays for every light, which a software driver feels.
-    stage.max_lights = Some(6);
+    stage.max_lights = Some(4);
     Ok(stage)
 }
