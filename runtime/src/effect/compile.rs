@@ -96,6 +96,11 @@ pub(super) fn compile(root: &Node, target: Option<Target>) -> Result<Definition>
     if row.columns > limits::ROW_WORDS {
         return Err(Fault::limit(root.at, limits::ROW_WORDS, "values for each instance"));
     }
+    let bytes = emitters.iter().map(|it| u64::from(it.capacity) * it.columns as u64 * 4);
+    if bytes.sum::<u64>() > (limits::INSTANCE_GIB as u64) << 30 {
+        let (at, what) = (fields.require("emitters")?.at, "GiB of particles at their `capacity`");
+        return Err(Fault::limit(at, limits::INSTANCE_GIB, what));
+    }
     let fixed_step = fields.optional("fixed_step", |node| {
         if emitters.iter().any(|emitter| matches!(emitter.schedule.origin, Origin::Channel { .. }))
         {

@@ -70,6 +70,7 @@ mod limits {
     pub(super) const WORK: usize = 1 << 21;
     pub(super) const ROW_WORDS: usize = 1 << 14;
     pub(super) const CAPACITY: i64 = 1 << 24;
+    pub(super) const INSTANCE_GIB: usize = 2;
     pub(super) const WARM_UP: f32 = 600.0;
     pub(super) const WARM_UP_STEPS: usize = 36_000;
 }

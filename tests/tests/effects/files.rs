@@ -205,6 +205,18 @@ fn each_limit_admits_its_last_and_refuses_the_next() {
 }
 
 #[test]
+fn emitters_that_each_fit_are_refused_if_together_they_outgrow_memory() {
+    let full =
+        |n| format!(r#"(name: "{n}", capacity: 16777216, spawn: [Burst(1), Sphere(1, 1)]),"#);
+    let text = |count| {
+        format!("Effect(version: 1, emitters: [{}])", (0..count).map(full).collect::<String>())
+    };
+    compile(&text(2));
+    let error = Effect::from_ron(&text(8)).unwrap_err();
+    assert!(error.kind == Kind::Limit && error.message.contains("2 GiB"), "{error}");
+}
+
+#[test]
 fn hostile_files_are_refused_on_a_small_stack() {
     let size = |input: String| effect_text("", &format!("spawn: [Rate(1), Size(\"{input}\")]"));
     let costly = format!("Size(\"{}1\"),", "curl(position + random()).x + ".repeat(500));
