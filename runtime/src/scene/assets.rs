@@ -128,8 +128,9 @@ impl Scene {
         self.meshes.add(mesh.into()).map(MeshId)
     }
 
-    /// Removes a mesh that no primitive uses.
+    /// Removes a mesh that no primitive uses. Dynamic primitives that use it go with it.
     pub fn remove_mesh(&mut self, id: MeshId) -> Result<(), SceneError> {
+        self.evict_dynamics(self.meshes.pool.get(id.0)?.users, |state| state.mesh == id.index());
         self.meshes.remove(id.0)?;
         self.names_mut().meshes.retain(|_, named| *named != id);
         Ok(())
@@ -190,8 +191,10 @@ impl Scene {
         Ok(())
     }
 
-    /// Removes a material that no primitive uses.
+    /// Removes a material that no primitive uses. Dynamic primitives that use it go with it.
     pub fn remove_material(&mut self, id: MaterialId) -> Result<(), SceneError> {
+        let users = self.materials.pool.get(id.0)?.users;
+        self.evict_dynamics(users, |state| state.material == id.index());
         let material = self.materials.remove(id.0)?;
         self.count_texture_users(&material, -1);
         self.names_mut().materials.retain(|_, named| *named != id);

@@ -214,6 +214,17 @@ impl Scene {
         self.dynamics.iter_mut().for_each(|dynamic| dynamic.is_due = true);
     }
 
+    /// Drops the dynamic primitives that use an asset, if they are all of its `users`. They must not
+    /// keep it from being removed, or the state hash would depend on when packets are written.
+    pub(super) fn evict_dynamics(&mut self, users: u32, uses: impl Fn(&StateRecord) -> bool) {
+        if self.dynamics.iter().filter(|it| uses(&it.state)).count() != users as usize {
+            return;
+        }
+        let mut dynamics = std::mem::take(&mut self.dynamics);
+        dynamics.extract_if(.., |it| uses(&it.state)).for_each(|it| self.discharge(&it.state));
+        self.dynamics = dynamics;
+    }
+
     pub(super) fn drop_dynamics(&mut self) {
         self.discharge_dynamics(self.dynamics.len());
         self.dynamics.reset();

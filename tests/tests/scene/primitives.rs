@@ -135,14 +135,12 @@ fn asset_cannot_be_removed_from_under_its_users() {
     let texture = stage.add_texture(Texture::new(1, 1, [0; 4]).unwrap()).unwrap();
     let square = stage.square_of(Material::default().texture(texture));
     let (mesh, material) = (square.mesh.unwrap(), square.material.unwrap());
-    let (id, view) = (stage.add(square, Transform::IDENTITY).unwrap(), stage.flat_view());
-    stage.add_dynamic(view, square, Transform::IDENTITY).unwrap();
+    let id = stage.add(square, Transform::IDENTITY).unwrap();
     assert_eq!(stage.remove_texture(texture), Err(SceneError::InUse("texture")));
     assert_eq!(stage.remove_material(material), Err(SceneError::InUse("material")));
+    assert_eq!(stage.remove_mesh(mesh), Err(SceneError::InUse("mesh")));
 
     stage.remove(id).unwrap();
-    assert_eq!(stage.remove_mesh(mesh), Err(SceneError::InUse("mesh")));
-    stage.packet();
     assert_eq!(
         [stage.remove_mesh(mesh), stage.remove_material(material), stage.remove_texture(texture)],
         [const { Ok(()) }; 3]
@@ -246,4 +244,22 @@ fn hash_sees_every_change_but_not_whether_packets_are_written() {
         client.packet();
         assert!(hash(&server) != before && hash(&server) == hash(&client));
     }
+}
+
+#[test]
+fn dynamic_primitives_keep_no_asset_from_being_removed() {
+    let mut stage = Stage::new();
+    let view = stage.flat_view();
+    let (cube, quad, ahead) = (stage.cube, stage.quad, Transform::IDENTITY);
+    let paint = stage.add_material(Material::default()).unwrap();
+    let (mesh, white) = (cube.mesh.unwrap(), cube.material.unwrap());
+    stage.add(cube, ahead).unwrap();
+    for primitive in [Primitive::new(quad, white), cube, Primitive::new(mesh, paint)] {
+        stage.add_dynamic(view, primitive, ahead).unwrap();
+    }
+    assert_eq!(stage.remove_mesh(mesh), Err(SceneError::InUse("mesh")));
+    assert_eq!((stage.remove_mesh(quad), stage.remove_material(paint)), (Ok(()), Ok(())));
+    let packet = stage.packet();
+    let [left] = packet.dynamic_primitives().1 else { panic!("one is to be left") };
+    assert_eq!((left.mesh(), left.material()), (Some(mesh.index()), Some(white.index())));
 }
