@@ -2,7 +2,6 @@
 
 use super::entities::Stage;
 use super::{Fx, FxError, FxId, FxState};
-use crate::prefetch;
 use framewright_jobs::{Scheduler, scatter};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
@@ -42,8 +41,6 @@ impl Fx {
         profiling::scope!("feed FX");
         let refusals = Refusals::new();
         scheduler.for_each((&mut self.entities.rows, &self.entities.heads), |(row, head)| {
-            // The processor's own prefetching stops at each page, which is only 32 rows.
-            prefetch::record(std::slice::from_ref(row), prefetch::AHEAD as u32);
             let is_attached = matches!(head.stage, Stage::Waiting | Stage::Bound(_));
             if is_attached && !row.change(|state| change(head.unique_id, state)) {
                 refusals.add(head.unique_id);
