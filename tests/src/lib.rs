@@ -14,3 +14,7 @@ struct SceneManual;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/vulkan.md")]
 struct VulkanManual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct FrontPage;

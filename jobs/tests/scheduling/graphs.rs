@@ -2,11 +2,12 @@
 
 use crate::harness::*;
 use framewright_jobs::*;
+use parking_lot::Mutex;
 use proptest::prelude::*;
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 /// The finalize order by its definition: always the first declared that needs none of those left.
@@ -161,7 +162,7 @@ struct Requests(Arc<(AtomicUsize, Mutex<Vec<usize>>)>);
 
 impl HostThreads for Requests {
     fn request(&self, _: Helper) {
-        self.0.1.lock().unwrap().push(self.0.0.load(Relaxed));
+        self.0.1.lock().push(self.0.0.load(Relaxed));
     }
 }
 
@@ -187,7 +188,7 @@ fn first_request(tasks: usize, hinted: bool) -> impl FnMut(usize) -> Option<usiz
     move |slow_from| {
         graph.run(&scheduler, [slot.bind(&slow_from)]).unwrap();
         assert_eq!(counts.0.swap(0, Relaxed), tasks);
-        std::mem::take(&mut *counts.1.lock().unwrap()).first().copied()
+        std::mem::take(&mut *counts.1.lock()).first().copied()
     }
 }
 

@@ -1,8 +1,8 @@
 //! Schedulers of every kind, and ways to wait that fail where they would hang.
 
 use framewright_jobs::{Helper, HostThreads, Scheduler};
+use parking_lot::Mutex;
 use proptest::test_runner::{Config, RngSeed};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::thread;
@@ -23,7 +23,7 @@ impl HostThreads for Host {
                 thread::sleep(Duration::from_micros(300));
                 helper.run();
             })),
-            Self::Never(kept) => kept.lock().unwrap().push(helper),
+            Self::Never(kept) => kept.lock().push(helper),
             Self::OnTheSpot => helper.run(),
         }
     }
@@ -109,10 +109,10 @@ pub(crate) struct Log<T>(Mutex<Vec<T>>);
 
 impl<T> Log<T> {
     pub(crate) fn push(&self, entry: T) {
-        self.0.lock().unwrap().push(entry);
+        self.0.lock().push(entry);
     }
 
     pub(crate) fn take(&self) -> Vec<T> {
-        std::mem::take(&mut self.0.lock().unwrap())
+        std::mem::take(&mut self.0.lock())
     }
 }

@@ -3,9 +3,10 @@
 use crate::harness::{config, every_scheduler, fail_quietly, finishes};
 use crate::program::{Fate, Program, Tie, Uses, Way, mix, programs};
 use framewright_jobs::*;
+use parking_lot::Mutex;
 use proptest::test_runner::TestRunner;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 use std::thread::{self, ThreadId};
 
 #[derive(Clone, Debug, Default)]
@@ -68,7 +69,7 @@ impl Stage {
                 }
             }
         }
-        let mut seen = self.seen[task].lock().unwrap();
+        let mut seen = self.seen[task].lock();
         *seen = Seen {
             runs: seen.runs + 1,
             start,
@@ -80,7 +81,7 @@ impl Stage {
         match step.fate {
             Fate::Return => {}
             Fate::Panic => fail_quietly(task),
-            Fate::Cancel => self.cancel.1.lock().unwrap().take().into_iter().for_each(Signal::fire),
+            Fate::Cancel => self.cancel.1.lock().take().into_iter().for_each(Signal::fire),
         }
     }
 
@@ -163,7 +164,7 @@ macro_rules! declare {
 /// Arms the events, has another thread settle them, runs one frame and checks it.
 fn frame(stage: &Arc<Stage>, run: impl FnOnce(&mut u64, &mut u64) -> Result<(), RunError>) {
     let steps = &stage.program.steps;
-    *stage.cancel.1.lock().unwrap() = Some(stage.cancel.0.rearm());
+    *stage.cancel.1.lock() = Some(stage.cancel.0.rearm());
     let events = (0..steps.len()).filter(|&task| steps[task].kind == TaskKind::Event);
     let signals: Vec<_> = events.map(|task| (task, stage.events[task].rearm())).collect();
     let (mut a, mut b) = (0, 0);
@@ -173,15 +174,14 @@ fn frame(stage: &Arc<Stage>, run: impl FnOnce(&mut u64, &mut u64) -> Result<(), 
                 for (task, signal) in
                     signals.into_iter().filter(|(task, _)| steps[*task].fate == Fate::Return)
                 {
-                    stage.seen[task].lock().unwrap().end = stage.now();
+                    stage.seen[task].lock().end = stage.now();
                     signal.fire();
                 }
             });
         }
         run(&mut a, &mut b)
     });
-    let seen: Vec<Seen> =
-        stage.seen.iter().map(|seen| std::mem::take(&mut *seen.lock().unwrap())).collect();
+    let seen: Vec<Seen> = stage.seen.iter().map(|seen| std::mem::take(&mut *seen.lock())).collect();
     check_outcome(&stage.program, &seen, result);
     check_order(&stage.program, &seen);
     check_data(&stage.program, &seen, [a, b]);
@@ -330,7 +330,7 @@ fn random_programs_do_what_the_sequential_model_says_on_every_scheduler() {
     finishes(|| {
         let (schedulers, recorder) = (every_scheduler(), Mutex::new(Recorder::new()));
         let test = |program| {
-            let mut recorder = recorder.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+            let mut recorder = recorder.lock();
             schedulers.iter().for_each(|scheduler| play(&program, scheduler, &mut recorder));
             Ok(())
         };

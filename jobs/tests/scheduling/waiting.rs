@@ -2,8 +2,9 @@
 
 use crate::harness::*;
 use framewright_jobs::*;
+use parking_lot::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 use std::thread;
 
 fn cycle_in(result: Result<(), RunError>) -> Vec<String> {
@@ -18,7 +19,7 @@ fn siblings_that_loop_while_holding_one_lock_all_finish() {
         for scheduler in every_scheduler() {
             let total = Mutex::new(0);
             let sibling = |scope: &Scope<'_, '_>| {
-                let mut total = total.lock().unwrap();
+                let mut total = total.lock();
                 let slow_one = |_| {
                     thread::yield_now();
                     1
@@ -31,7 +32,7 @@ fn siblings_that_loop_while_holding_one_lock_all_finish() {
                     (0..50).for_each(|_| _ = scope.worker("sibling", |scope| sibling(scope)))
                 })
                 .unwrap();
-            assert_eq!(total.into_inner().unwrap(), 1000);
+            assert_eq!(total.into_inner(), 1000);
         }
     });
 }
