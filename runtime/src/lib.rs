@@ -60,6 +60,7 @@ pub mod scene;
 pub mod tick;
 mod world;
 
+pub use bytemuck;
 pub use framewright_jobs as jobs;
 pub use glam;
 pub use hash::StateHasher;

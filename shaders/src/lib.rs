@@ -33,6 +33,7 @@ mod scratch;
 mod sequence;
 mod stream;
 
+pub use bytemuck;
 #[cfg(feature = "compile")]
 pub use compile::{CompileError, compile_wgsl};
 pub use delta::Delta;

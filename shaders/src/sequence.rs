@@ -20,20 +20,22 @@ pub struct Sequence {
 #[non_exhaustive]
 pub enum SequenceError {
     /// Earlier changes never arrived.
-    #[error("update {got} came where {expected} was due; apply the lost ones first, or resend")]
+    #[error("update {found} came where {expected} was due; apply the lost ones first, or resend")]
+    #[non_exhaustive]
     Lost {
         /// The number that was due.
         expected: u64,
         /// The number that came.
-        got: u64,
+        found: u64,
     },
     /// These changes, or later ones, have been applied already.
-    #[error("update {got} is out of order: {expected} was due")]
+    #[error("update {found} is out of order: {expected} was due")]
+    #[non_exhaustive]
     OutOfOrder {
         /// The number that was due.
         expected: u64,
         /// The number that came.
-        got: u64,
+        found: u64,
     },
     /// The changes are to another scene or stream.
     #[error("the update is from another scene or stream, which must resend to take this one over")]
@@ -80,15 +82,15 @@ impl Sequence {
     /// Checks that this may be applied after `held`, which is the default for a new receiver.
     pub fn follows(self, held: Self) -> Result<(), SequenceError> {
         let same_source = self.source == held.source;
-        let (expected, got) = (held.last + 1, self.first);
+        let (expected, found) = (held.last + 1, self.first);
         if self.source == 0 {
             Err(SequenceError::Unwritten)
-        } else if same_source && got < expected {
-            Err(SequenceError::OutOfOrder { expected, got })
-        } else if self.complete || (same_source && got == expected) {
+        } else if same_source && found < expected {
+            Err(SequenceError::OutOfOrder { expected, found })
+        } else if self.complete || (same_source && found == expected) {
             Ok(())
         } else if same_source || held.source == 0 {
-            Err(SequenceError::Lost { expected, got })
+            Err(SequenceError::Lost { expected, found })
         } else {
             Err(SequenceError::OtherSource)
         }

@@ -9,6 +9,7 @@ use framewright_shaders::{CompileError, SequenceError};
 pub enum Error {
     /// The driver refused a call.
     #[error("{call} failed: {result}")]
+    #[non_exhaustive]
     Vulkan {
         /// The Vulkan function.
         call: &'static str,
@@ -17,6 +18,7 @@ pub enum Error {
     },
     /// The allocator had no memory.
     #[error("could not allocate {bytes} bytes for {name}: {result}")]
+    #[non_exhaustive]
     Allocation {
         /// What the memory was for.
         name: String,
@@ -27,6 +29,7 @@ pub enum Error {
     },
     /// Something is too large for the device.
     #[error("{what} needs {needed}, but the device's {limit} is {allowed}")]
+    #[non_exhaustive]
     Limit {
         /// What is too large.
         what: String,

@@ -35,6 +35,7 @@ mod timing;
 
 pub use ash;
 pub use buffer::BufferRef;
+pub use bytemuck;
 pub use error::Error;
 pub use frame::Frame;
 pub use framewright_shaders::{self as shaders, Delta, Stream};

@@ -46,14 +46,32 @@ pub enum OrderError {
     #[error("no run in the trace has {}", .0.join(" and "))]
     Missing(Vec<String>),
     /// The second task started before the first was complete.
-    #[error("`{1}` started before `{0}` was complete")]
-    StartedEarly(String, String),
+    #[error("`{second}` started before `{first}` was complete")]
+    #[non_exhaustive]
+    StartedEarly {
+        /// The task that was to come first.
+        first: String,
+        /// The task that was to follow it.
+        second: String,
+    },
     /// The first task happened to come first, and nothing makes it.
-    #[error("`{0}` came before `{1}`, but no prerequisite makes it so")]
-    Unordered(String, String),
+    #[error("`{first}` came before `{second}`, but no prerequisite makes it so")]
+    #[non_exhaustive]
+    Unordered {
+        /// The task that was to come first.
+        first: String,
+        /// The task that was to follow it.
+        second: String,
+    },
     /// A task did not run exactly once in a run that has it.
-    #[error("`{0}` ran {1} times in one run")]
-    Count(String, usize),
+    #[error("`{task}` ran {times} times in one run")]
+    #[non_exhaustive]
+    Count {
+        /// Its name.
+        task: String,
+        /// How often it ran.
+        times: usize,
+    },
     /// A task ran on a worker.
     #[error("`{0}` ran off the game thread")]
     OffGameThread(String),
@@ -110,14 +128,15 @@ impl Rule {
                 let follows = forced_after(run, place);
                 named(run, second).try_for_each(|(place, later)| {
                     check_order(earlier, later)?;
-                    let unordered = || OrderError::Unordered(first.clone(), second.clone());
+                    let unordered =
+                        || OrderError::Unordered { first: first.clone(), second: second.clone() };
                     follows.contains(&Moment::start(place)).then_some(()).ok_or_else(unordered)
                 })
             }),
             Self::Once(name) => {
                 match named(run, name).filter(|(_, task)| task.outcome == Outcome::Ran).count() {
                     1 => Ok(()),
-                    times => Err(OrderError::Count(name.clone(), times)),
+                    times => Err(OrderError::Count { task: name.clone(), times }),
                 }
             }
             Self::OnGameThread(name) => {
@@ -154,7 +173,8 @@ fn check_promises(run: &RunTrace) -> Result<(), OrderError> {
 }
 
 fn check_order(first: &TaskSpan, second: &TaskSpan) -> Result<(), OrderError> {
-    let early = || OrderError::StartedEarly(first.name.clone(), second.name.clone());
+    let early =
+        || OrderError::StartedEarly { first: first.name.clone(), second: second.name.clone() };
     (first.completed <= second.start).then_some(()).ok_or_else(early)
 }
 

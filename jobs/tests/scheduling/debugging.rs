@@ -118,7 +118,7 @@ fn order_check_reports_each_kind_of_broken_rule() {
     );
     let last = trace.runs[0].tasks.last_mut().unwrap();
     (last.prerequisites, last.start) = (prerequisites, Duration::ZERO);
-    assert!(matches!(rules().check(&trace), Err(OrderError::StartedEarly(..))));
+    assert!(matches!(rules().check(&trace), Err(OrderError::StartedEarly { .. })));
 }
 
 #[test]

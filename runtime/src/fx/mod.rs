@@ -66,7 +66,7 @@ impl RenderIdentity {
 /// Where an attached FX is played.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Binding {
+pub struct FxBinding {
     /// The instance that plays its batch.
     pub instance: InstanceId,
     /// Its row in that instance's array, which its particles have as `index`.
@@ -257,11 +257,11 @@ impl Fx {
     }
 
     /// Where an attached FX is played. It has no binding until the next simulation tick.
-    pub fn binding(&self, id: FxId) -> Option<Binding> {
+    pub fn binding(&self, id: FxId) -> Option<FxBinding> {
         let Stage::Bound(place) = self.entities.head(id).ok()?.stage else { return None };
         let batch = self.batches[place.batch as usize].as_ref()?;
         let identity = batch.identity(place.slot);
-        Some(Binding { instance: batch.instance, slot: place.slot, identity })
+        Some(FxBinding { instance: batch.instance, slot: place.slot, identity })
     }
 
     /// The populations, and what the processor's last run did.

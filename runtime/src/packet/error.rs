@@ -9,6 +9,7 @@ pub enum SceneError {
     Stale(&'static str),
     /// A number is infinite, NaN or out of its range.
     #[error("{what} must be {expected}")]
+    #[non_exhaustive]
     InvalidValue {
         /// The value at fault.
         what: &'static str,
@@ -19,17 +20,19 @@ pub enum SceneError {
     #[error("the {0} is still in use")]
     InUse(&'static str),
     /// An array has the wrong length.
-    #[error("expected {expected} {what}, but got {got}")]
+    #[error("expected {expected} {what}, but got {found}")]
+    #[non_exhaustive]
     WrongLength {
         /// What the array holds.
         what: &'static str,
         /// The length that was needed.
         expected: usize,
         /// The length that it has.
-        got: usize,
+        found: usize,
     },
     /// A mesh's index names no vertex.
     #[error("index {index} is out of range for a mesh of {vertices} vertices")]
+    #[non_exhaustive]
     IndexOutOfRange {
         /// The index.
         index: u32,
@@ -38,6 +41,7 @@ pub enum SceneError {
     },
     /// One entry of a bulk change was refused, and so the whole change was.
     #[error("entry {position}: {cause}")]
+    #[non_exhaustive]
     InBulk {
         /// The first entry at fault.
         position: usize,
@@ -61,7 +65,7 @@ pub(crate) fn require(
 pub(crate) fn require_length(
     what: &'static str,
     expected: usize,
-    got: usize,
+    found: usize,
 ) -> Result<(), SceneError> {
-    if expected == got { Ok(()) } else { Err(SceneError::WrongLength { what, expected, got }) }
+    if expected == found { Ok(()) } else { Err(SceneError::WrongLength { what, expected, found }) }
 }

@@ -6,9 +6,11 @@ use glam::{Vec2, Vec3, Vec4};
 use super::error::{SceneError, require, require_length};
 use crate::math::Bounds;
 
-/// One corner of a [`Mesh`], laid out as renderers read it.
+/// One corner of a [`Mesh`], laid out as renderers read it. It may gain fields, so take its stride
+/// and offsets from `size_of` and `offset_of!`.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
+#[non_exhaustive]
 pub struct Vertex {
     /// In the mesh's own space.
     pub position: [f32; 3],

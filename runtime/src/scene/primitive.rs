@@ -17,6 +17,7 @@ define_indexed_id!(
 
 /// Where a primitive's baked light is, for the host's shaders.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Lightmap {
     /// Which of the host's lightmaps.
     pub index: u16,
@@ -24,6 +25,13 @@ pub struct Lightmap {
     pub scale: Vec2,
     /// Is then added to them.
     pub bias: Vec2,
+}
+
+impl Lightmap {
+    /// A part of the lightmap with this index.
+    pub fn new(index: u16, scale: Vec2, bias: Vec2) -> Self {
+        Self { index, scale, bias }
+    }
 }
 
 impl Default for Lightmap {

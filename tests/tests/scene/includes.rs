@@ -127,7 +127,7 @@ fn accessors_read_the_scene(compile: impl Fn(f32) -> [Vec<u32>; 2]) {
         .flags(165)
         .layers(5)
         .custom([1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0])
-        .lightmap(Lightmap { index: 700, scale: Vec2::new(0.5, 0.25), bias: Vec2::new(0.1, 0.2) });
+        .lightmap(Lightmap::new(700, Vec2::new(0.5, 0.25), Vec2::new(0.1, 0.2)));
     let hidden = stage.cube.visible(false);
     let [free, _, id] =
         [hidden, hidden, subject].map(|it| stage.add(it, from_eye(9.0, -5.0)).unwrap());

@@ -82,16 +82,25 @@ fn lost_repeated_and_foreign_packets_are_detected_and_a_resend_recovers() {
 
     let [first, second] = [stage.packet(), stage.packet()];
     assert_eq!(prepare(&FramePacket::default()), refused(SequenceError::Unwritten));
-    assert_eq!(prepare(&second), refused(SequenceError::Lost { expected: 1, got: 2 }));
+    assert!(matches!(
+        prepare(&second),
+        Err(Error::Sequence(SequenceError::Lost { expected: 1, found: 2, .. }))
+    ));
     assert_eq!([prepare(&first), prepare(&second)], [Ok(()), Ok(())]);
-    assert_eq!(prepare(&first), refused(SequenceError::OutOfOrder { expected: 3, got: 1 }));
+    assert!(matches!(
+        prepare(&first),
+        Err(Error::Sequence(SequenceError::OutOfOrder { expected: 3, found: 1, .. }))
+    ));
     let mut other = Stage::new();
     let [.., third_of_other] = [(); 3].map(|()| other.packet());
     assert_eq!(prepare(&third_of_other), refused(SequenceError::OtherSource));
 
     stage.set_transform(id, at(3.0, 3.0, -1.0)).unwrap();
     drop(stage.packet());
-    assert_eq!(prepare(&stage.packet()), refused(SequenceError::Lost { expected: 3, got: 4 }));
+    assert!(matches!(
+        prepare(&stage.packet()),
+        Err(Error::Sequence(SequenceError::Lost { expected: 3, found: 4, .. }))
+    ));
     stage.resend();
     let picture = studio.shoot(&mut stage, view);
     assert_eq!((picture.color(3.0, 3.0), picture.color(0.0, 0.0)), (RED, BLACK));

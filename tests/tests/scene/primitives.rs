@@ -28,7 +28,7 @@ fn primitive_reads_back_exactly_as_it_was_given() {
         .layers(6)
         .draw_distance(50.0)
         .flags(0xa5)
-        .lightmap(Lightmap { index: 700, scale: Vec2::new(0.5, 0.25), bias: Vec2::new(0.1, 0.2) })
+        .lightmap(Lightmap::new(700, Vec2::new(0.5, 0.25), Vec2::new(0.1, 0.2)))
         .custom([1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0]);
     let transform = at(1e10 + 0.001, 0.1, -7.0).rotated(Quat::from_rotation_x(1.0));
     let id = stage.add(primitive, transform).unwrap();
@@ -117,10 +117,10 @@ fn values_that_are_not_finite_are_refused_and_change_nothing() {
 #[test]
 fn broken_mesh_or_texture_is_refused_with_the_cause() {
     let corners = [Vec3::ZERO, Vec3::X, Vec3::Y];
-    assert_eq!(
+    assert!(matches!(
         Mesh::new(&corners, [0, 1, 3]),
-        Err(SceneError::IndexOutOfRange { index: 3, vertices: 3 })
-    );
+        Err(SceneError::IndexOutOfRange { index: 3, vertices: 3, .. })
+    ));
     assert!(Mesh::new(&corners, [0, 1]).is_err() && Mesh::new(&[], []).is_err());
     assert!(Mesh::new(&[Vec3::NAN; 3], [0, 1, 2]).is_err());
     let short = Mesh::new(&corners, [0, 1, 2]).unwrap().with_normals(&[Vec3::Z]);
@@ -181,9 +181,10 @@ fn bulk_move_with_one_bad_entry_moves_nothing() {
     stage.remove(ids[8000]).unwrap();
     stage.packet();
     let (before, mut transforms) = (hash(&stage), vec![at(0.0, 1.0, 0.0); 9000]);
-    let stale =
-        SceneError::InBulk { position: 8000, cause: Box::new(SceneError::Stale("primitive")) };
-    assert_eq!(stage.move_all(&ids, &transforms), Err(stale));
+    assert!(matches!(
+        stage.move_all(&ids, &transforms),
+        Err(SceneError::InBulk { position: 8000, cause, .. }) if *cause == SceneError::Stale("primitive")
+    ));
     transforms[7000].linear.y_axis.z = f32::NAN;
     assert!(matches!(
         stage.move_all(&ids[..8000], &transforms[..8000]),

@@ -112,9 +112,12 @@ fn delta_that_does_not_follow_is_not_merged() {
         stream.take_changes(&mut delta);
         delta
     });
-    assert_eq!(first.merge(&third), Err(SequenceError::Lost { expected: 2, got: 3 }));
+    assert!(matches!(first.merge(&third), Err(SequenceError::Lost { expected: 2, found: 3, .. })));
     assert_eq!(first.merge(&second), Ok(()));
-    assert_eq!(first.merge(&second), Err(SequenceError::OutOfOrder { expected: 3, got: 2 }));
+    assert!(matches!(
+        first.merge(&second),
+        Err(SequenceError::OutOfOrder { expected: 3, found: 2, .. })
+    ));
     assert_eq!(first.merge(&Delta::default()), Err(SequenceError::Unwritten));
     assert_eq!(first.records(), [1; 3]);
 }

@@ -123,7 +123,10 @@ impl Churn {
             _ => game.random.f64() / 30.0,
         };
         match world.run_frame(scheduler, game, dt) {
-            Ok(report) => game.note((report.ticks + report.timer_calls) as u64),
+            Ok(report) => {
+                assert!(!dt.is_nan());
+                game.note((report.ticks + report.timer_calls) as u64);
+            }
             Err(error @ FrameError::Panicked { .. }) => {
                 assert!(error.to_string().contains(tasks::ON_PURPOSE), "{error}");
             }

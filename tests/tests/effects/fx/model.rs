@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use framewright::fx::{Binding, Fx, FxStep, RenderIdentity};
+use framewright::fx::{Fx, FxBinding, FxStep, RenderIdentity};
 use proptest::prelude::*;
 
 use super::*;
@@ -44,7 +44,7 @@ struct Entity {
     is_burst: bool,
     /// Its X is like no other's.
     state: FxState,
-    binding: Option<Binding>,
+    binding: Option<FxBinding>,
     has_jumped: bool,
 }
 
@@ -129,7 +129,7 @@ impl Trial {
         let entity = self.entities.remove(&unique_id).unwrap();
         self.fx.release(entity.id).unwrap();
         assert_eq!(self.fx.release(entity.id), Err(FxError::Stale));
-        if let Some(Binding { instance, slot, .. }) = entity.binding {
+        if let Some(FxBinding { instance, slot, .. }) = entity.binding {
             self.slots.insert((instance, slot), Slot::Released);
         }
     }

@@ -1,6 +1,6 @@
 //! Worlds agree on their FX, whatever the order of their rows and however they are run.
 
-use framewright::fx::Binding;
+use framewright::fx::FxBinding;
 use proptest::prelude::*;
 
 use super::*;
@@ -29,7 +29,7 @@ fn play(
     workers: usize,
     simd: u32,
     rebuilds: bool,
-) -> Vec<(u64, Vec<Option<Binding>>)> {
+) -> Vec<(u64, Vec<Option<FxBinding>>)> {
     let mut crowd = Crowd::of(PROBE, workers, |settings| settings.slots(70).cooldown(STEP));
     crowd.world.effects.limit_simd(simd);
     let step = |step: u64| {
