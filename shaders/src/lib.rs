@@ -22,49 +22,28 @@
 
 #![forbid(unsafe_code)]
 
-#[cfg(feature = "compile")]
-mod compile;
-mod delta;
-pub mod include;
-mod marks;
-mod ranges;
+// Each folder imports only from those listed after it: `wgsl`, `records`, `dirty`.
+mod dirty;
 pub mod records;
-mod scratch;
-mod sequence;
-mod stream;
+mod wgsl;
 
 pub use bytemuck;
+pub use dirty::{Delta, Sequence, SequenceError, Stream};
 #[cfg(feature = "compile")]
-pub use compile::{CompileError, compile_wgsl};
-pub use delta::Delta;
-pub use sequence::{Sequence, SequenceError};
-pub use stream::Stream;
+pub use wgsl::compile::{CompileError, compile_wgsl};
+pub use wgsl::include;
 
 /// What Framewright's own crates share. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::dirty::{Marks, Outline, Ranges, Scratch, touch};
+    pub use crate::records::commands::*;
+    pub use crate::records::meshes::*;
+    pub use crate::records::particles::*;
+    pub use crate::records::scene::{Stamp, StampWindow};
+    pub use crate::records::simulation::*;
+    pub use crate::records::step::*;
     #[cfg(feature = "compile")]
-    pub use crate::compile::compile_wgsl_unzeroed;
-    pub use crate::delta::Outline;
-    pub use crate::marks::Marks;
-    pub use crate::ranges::{Ranges, touch};
-    pub use crate::scratch::Scratch;
-
-    pub const SCATTER_WGSL: &str = include_str!("../wgsl/scatter.wgsl");
-    pub const CULL_WGSL: &str = include_str!("../wgsl/cull.wgsl");
-    pub const MESH_WGSL: &str =
-        concat!(include_str!("../wgsl/shading.wgsl"), include_str!("../wgsl/mesh.wgsl"));
-    pub const PARTICLE_ORDER_WGSL: &str = concat!(
-        include_str!("../wgsl/particles.wgsl"),
-        include_str!("../wgsl/particle_order.wgsl"),
-        include_str!("../wgsl/particle_lights.wgsl")
-    );
-    pub const PARTICLE_DRAW_WGSL: &str = concat!(
-        include_str!("../wgsl/shading.wgsl"),
-        include_str!("../wgsl/particles.wgsl"),
-        include_str!("../wgsl/particle_draw.wgsl")
-    );
-    pub const PARTICLE_LAYOUT_WGSL: &str = include_str!("../wgsl/particle_layout.wgsl");
-    pub const PARTICLE_SCANS_WGSL: &str = include_str!("../wgsl/particle_scans.wgsl");
-    pub const EMITTER_WGSL: &str = include_str!("../wgsl/emitter.wgsl");
+    pub use crate::wgsl::compile::compile_wgsl_unzeroed;
+    pub use crate::wgsl::sources::*;
 }

@@ -218,3 +218,13 @@ fn birth(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane
         enclose(seat, place);
     }
 }
+
+fn instance_word(step: u32, column: u32) -> u32 { return ticks[step + 4u + column]; }
+fn origin_shift(step: u32, axis: u32) -> f32 { return real(ticks[step + 1u + axis]); }
+fn own_word(column: u32, slot: u32) -> u32 { return state[cell(job.own, column, slot)]; }
+fn set_own_word(column: u32, slot: u32, word: u32) { state[cell(job.own, column, slot)] = word; }
+fn source_word(column: u32, slot: u32) -> u32 { return state[cell(job.source, column, slot)]; }
+fn payload_word(step: u32, word: u32) -> u32 { return cargo(step, word); }
+fn table_rows(step: u32, entry: u32) -> u32 { return ticks[step + entry + 1u]; }
+fn particle_count(emitter: u32, instance: u32) -> u32 { return particles_of(emitter, instance).y; }
+fn tag_flags(alive: u32, collided: u32, position: vec3u) -> u32 { return fate(alive, collided, position); }

@@ -23,8 +23,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use framewright_shaders::internal::Scratch;
-use framewright_shaders::records::{LightRecord, MAX_LIGHTS, StampWindow, ViewRecord};
+use framewright_shaders::internal::{Scratch, StampWindow};
+use framewright_shaders::records::{LightRecord, MAX_LIGHTS, ViewRecord};
 pub use framewright_shaders::records::{StateRecord, TransformRecord};
 pub use framewright_shaders::{Delta, Sequence, SequenceError};
 use glam::DVec3;

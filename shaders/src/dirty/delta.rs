@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 
-use crate::ranges::Ranges;
-use crate::scratch::Scratch;
-use crate::sequence::{Sequence, SequenceError};
+use super::ranges::Ranges;
+use super::scratch::Scratch;
+use super::sequence::{Sequence, SequenceError};
 
 /// All of a delta but the records themselves.
 #[derive(Clone, Debug, Default)]

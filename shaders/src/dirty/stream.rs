@@ -6,10 +6,10 @@ use std::ops::{Deref, Index, IndexMut, Range};
 
 use bytemuck::Pod;
 
-use crate::delta::{Delta, Outline};
-use crate::marks::Marks;
-use crate::ranges::Ranges;
-use crate::sequence::Sequence;
+use super::delta::{Delta, Outline};
+use super::marks::Marks;
+use super::ranges::Ranges;
+use super::sequence::Sequence;
 
 /// An array of plain records that remembers which ones changed.
 ///

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use crate::ranges::Ranges;
+use super::ranges::Ranges;
 
 #[derive(Clone, Debug, Default)]
 #[doc(hidden)]

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 
-use crate::scratch::Scratch;
+use super::scratch::Scratch;
 
 const LONG: u32 = 1 << 31;
 

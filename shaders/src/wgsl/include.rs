@@ -12,13 +12,13 @@
 
 /// `framewright.glsl`. Define `FRAMEWRIGHT_SET` before it to use a set other than 0, and
 /// `FRAMEWRIGHT_MESH_PASS` in shaders for the mesh pass.
-pub const GLSL: &str = include_str!("../include/framewright.glsl");
+pub const GLSL: &str = include_str!("../../include/framewright.glsl");
 
 /// `framewright.hlsl`, which takes the same definitions as [`GLSL`].
-pub const HLSL: &str = include_str!("../include/framewright.hlsl");
+pub const HLSL: &str = include_str!("../../include/framewright.hlsl");
 
-const WGSL: &str = include_str!("../include/framewright.wgsl");
-const MESH_PASS_WGSL: &str = include_str!("../include/framewright_mesh_pass.wgsl");
+const WGSL: &str = include_str!("../../include/framewright.wgsl");
+const MESH_PASS_WGSL: &str = include_str!("../../include/framewright_mesh_pass.wgsl");
 
 /// The WGSL accessors, with their bindings in `group`. Put them before your own source.
 pub fn scene_wgsl(group: u32) -> String {

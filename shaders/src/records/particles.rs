@@ -1,0 +1,194 @@
+//! What the shaders that sort and draw particles read and write.
+
+use std::mem::offset_of;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::commands::{DispatchCommand, DrawCommand};
+
+/// How many words come before the first column of a source of particles. The first is the count.
+pub const SOURCE_HEADER_WORDS: u32 = 4;
+
+/// The bits of a particle's tag that say which instance it belongs to. The others are flags.
+pub const TAG_INSTANCE_MASK: u32 = (1 << 28) - 1;
+
+/// The most bands in a view. A sort entry keeps its band in four bits.
+pub const MAX_BANDS: u32 = 16;
+
+/// How many entries of a list one work group gathers or sorts.
+pub const SORT_BLOCK: u32 = 512;
+
+/// The size of an entry in a draw's lists.
+pub const LIST_ENTRY_BYTES: u64 = 16;
+
+/// A particle as shaders read it. The runtime holds its public `ParticleRecord` against this.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct GpuParticle {
+    /// Its centre, in its instance's space.
+    pub position: [f32; 3],
+    /// Its width.
+    pub size: f32,
+    /// Red, green, blue and alpha, as four half-precision floats.
+    pub color: [u32; 2],
+    /// Its rotation in the lower 16 bits, and its flipbook frame in the upper.
+    pub rotation_frame: u32,
+    /// The number of its birth in its emitter.
+    pub id: u32,
+}
+
+/// One instance of an emitter, as one view sees it.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct InstanceRecord {
+    /// The first column of the transform from the particles' space to camera-relative space.
+    pub x_axis: [f32; 3],
+    /// Orders particles of different instances whose sort keys are equal. It is the same in every
+    /// frame, so that they do not flicker.
+    pub tie_break: u32,
+    /// The second column of the transform.
+    pub y_axis: [f32; 3],
+    /// Zero if the view does not see the instance. Otherwise, one more than its band.
+    pub seen: u32,
+    /// The third column of the transform.
+    pub z_axis: [f32; 3],
+    /// What the transform multiplies sizes by.
+    pub scale: f32,
+    /// The translation of the transform.
+    pub origin: [f32; 3],
+    /// Unused.
+    pub padding: u32,
+}
+
+/// The parameters of one dispatch of a sort, or of the prefix sum along a ribbon.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(C)]
+pub struct SortPass {
+    /// Where the list to work on begins. A draw call has its band here instead.
+    pub list: u32,
+    /// How long the sorted runs will be once the merge that this pass belongs to is done.
+    pub run: u32,
+    /// How far apart the entries are that are compared or added.
+    pub gap: u32,
+}
+
+/// The push constants of every shader that sorts or draws one renderer's particles.
+///
+/// A field that names a column holds the column's offset in the source's words, or zero for none.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct ParticleConstants {
+    /// The colour of a mesh's material.
+    pub base_color: [f32; 4],
+    /// The emission of a mesh's material, or a light's intensity.
+    pub emissive: [f32; 3],
+    /// Particles fade out within this distance of the scene behind them.
+    pub soft: f32,
+    /// The axis or the normal of a fixed facing.
+    pub axis: [f32; 3],
+    /// A sprite's stretch, the length of a ribbon's tile, or a light's radius.
+    pub extent: f32,
+    /// The direction in which the camera looks.
+    pub forward: [f32; 3],
+    /// The constants of this type.
+    pub flags: u32,
+    /// The flipbook's columns in the lower 16 bits, and its rows in the upper.
+    pub flipbook: u32,
+    /// The length of each column and each list.
+    pub capacity: u32,
+    /// How many indices a mesh has. It is zero for sprites and ribbons.
+    pub index_count: u32,
+    /// The first column of the velocity, or of a mesh's orientation.
+    pub direction: u32,
+    /// The column to sort by.
+    pub key: u32,
+    /// The column of ages, which order a ribbon's particles.
+    pub age: u32,
+    /// The column with the array element at which a ribbon's particle was born.
+    pub row: u32,
+    /// The column with that element's identity.
+    pub identity: u32,
+    /// The column whose values split a ribbon into strips.
+    pub split: u32,
+    /// Where the list of the living records begins in the words, or zero if those records come first.
+    pub living: u32,
+    /// The most lights that the view keeps.
+    pub max_lights: u32,
+    /// What differs between the dispatches and draw calls of one renderer.
+    pub sort: SortPass,
+}
+
+impl ParticleConstants {
+    /// A particle's up is along its velocity.
+    pub const FACE_VELOCITY: u32 = 1;
+    /// A particle's up is along `axis`.
+    pub const FACE_AXIS: u32 = 2;
+    /// A particle lies in the plane whose normal is `axis`.
+    pub const FACE_PLANE: u32 = 4;
+    /// `direction` is a quaternion.
+    pub const ORIENTED: u32 = 8;
+    /// Particles are sorted by depth along the view.
+    pub const BY_DEPTH: u32 = 16;
+    /// Particles are sorted by distance to the camera.
+    pub const BY_DISTANCE: u32 = 32;
+    /// Particles are sorted by `key`.
+    pub const BY_KEY: u32 = 64;
+    /// Any of the three orders.
+    pub const SORTED: u32 = Self::BY_DEPTH | Self::BY_DISTANCE | Self::BY_KEY;
+    /// Particles are joined into strips.
+    pub const RIBBON: u32 = 128;
+    /// Blending adds the colour times its alpha.
+    pub const ADDITIVE: u32 = 256;
+    /// The colour has been multiplied by its alpha already.
+    pub const PREMULTIPLIED: u32 = 512;
+    /// There is no blending.
+    pub const OPAQUE: u32 = 1024;
+    /// There is a texture.
+    pub const TEXTURED: u32 = 2048;
+    /// A flipbook frame fades into the next.
+    pub const BLEND_FRAMES: u32 = 4096;
+    /// A mesh ignores the lights.
+    pub const UNLIT: u32 = 8192;
+    /// The viewport turns the picture over.
+    pub const UPSIDE_DOWN: u32 = 16384;
+    /// The particles are drawn band by band. One of the [`SORTED`](Self::SORTED) flags is set too.
+    pub const BANDED: u32 = 32768;
+
+    /// Whether any of `flags` is set.
+    #[inline]
+    pub fn has(&self, flags: u32) -> bool {
+        self.flags & flags != 0
+    }
+
+    /// Sets `flag` if `condition` holds.
+    #[inline]
+    pub fn set_if(&mut self, flag: u32, condition: bool) {
+        self.flags |= flag * u32::from(condition);
+    }
+}
+
+/// The counters and indirect commands of one renderer in one view. It starts each frame as zeros,
+/// and only shaders write it.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct DrawControl {
+    /// How many particles have been listed.
+    pub(crate) listed: u32,
+    /// The size of each dispatch that goes over that list.
+    pub(crate) dispatch: DispatchCommand,
+    /// A command for each band.
+    pub(crate) draws: [DrawCommand; MAX_BANDS as usize],
+    /// How many of the listed particles each band has.
+    pub(crate) in_band: [u32; MAX_BANDS as usize],
+}
+
+impl DrawControl {
+    /// The offset of the dispatch command, in bytes.
+    pub const DISPATCH_OFFSET: u64 = offset_of!(Self, dispatch) as u64;
+
+    /// The offset of a band's draw command, in bytes.
+    pub fn draw_offset(band: u32) -> u64 {
+        debug_assert!(band < MAX_BANDS);
+        (offset_of!(Self, draws) + band as usize * size_of::<DrawCommand>()) as u64
+    }
+}

@@ -1,0 +1,176 @@
+//! What the kernels that simulate GPU emitters are told, and what they report.
+//!
+//! `particle_layout.wgsl` describes the buffers that these records point into.
+
+use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
+
+use super::particles::SOURCE_HEADER_WORDS;
+
+/// Where one emitter's data lies in its effect's buffers. Offsets into the `state` buffer count
+/// words, and offsets into the `control` buffer count 16-byte vectors.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct EmitterLayout {
+    /// In `state`: the column of tags. The attribute columns follow it.
+    pub tags: u32,
+    /// In `state`: the two copies of the slot list.
+    pub lists: u32,
+    /// In `control`: the emitter's counters, and then those of each instance slot.
+    pub control: u32,
+    /// How many particle slots the emitter has. Every column and list is this long.
+    pub slots: u32,
+    /// In `control`: two vectors for each block of the list, its flag masks and their prefix sum.
+    pub block_sums: u32,
+    /// In `control`: two vectors for each work group of blocks, its flag counts and their prefix sum.
+    pub group_sums: u32,
+    /// In `control`: two vectors for each work group of instances, its births and their prefix sum.
+    pub birth_sums: u32,
+}
+
+impl EmitterLayout {
+    /// How many list entries share one word of flag masks.
+    pub const BLOCK: u32 = 32;
+    /// How many vectors of counters the emitter has before those of its first instance slot.
+    pub const EMITTER_VECTORS: u32 = 2;
+    /// How many vectors of counters each instance slot has.
+    pub const INSTANCE_VECTORS: u32 = 4;
+    /// The size of a vector of the `control` buffer.
+    pub const VECTOR_BYTES: u64 = 16;
+
+    /// Where in `state` the words begin that renderers read.
+    pub fn header(&self) -> u32 {
+        self.tags - SOURCE_HEADER_WORDS
+    }
+
+    /// Where in `state` copy 0 or 1 of the slot list begins.
+    pub fn list(&self, copy: u32) -> u32 {
+        debug_assert!(copy < 2);
+        self.lists + copy * self.slots
+    }
+
+    /// What another emitter needs to read this one's particles.
+    pub fn offsets(&self) -> EmitterOffsets {
+        let Self { tags, lists, control, slots, .. } = *self;
+        EmitterOffsets { tags, lists, control, slots }
+    }
+}
+
+/// The part of an [`EmitterLayout`] through which one emitter reads another's particles. A frame's
+/// upload starts with one for each emitter.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct EmitterOffsets {
+    pub(crate) tags: u32,
+    pub(crate) lists: u32,
+    pub(crate) control: u32,
+    pub(crate) slots: u32,
+}
+
+stored_as_words!(EmitterOffsets);
+
+/// The push constants of every simulation kernel: one emitter in one substep.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct KernelConstants {
+    /// The emitter that is simulated.
+    pub own: EmitterLayout,
+    /// The GPU emitter whose particles or events cause its births. With none, this repeats `own`.
+    pub source: EmitterLayout,
+    /// Where this substep's table is in the upload. For each instance slot it has the offset of a
+    /// step, or [`IDLE`](Self::IDLE), [`EXPIRE`](Self::EXPIRE) or [`CLEAR`](Self::CLEAR).
+    pub step_table: u32,
+    /// Where the instances' scales are in the upload. The starts of their mirrors follow.
+    pub scales: u32,
+    /// How many instance slots there are.
+    pub instances: u32,
+    /// Where the emitter's [`StepEmitter`](super::step::StepEmitter) is in a step.
+    pub entry: u32,
+    /// The most particles of one instance.
+    pub capacity: u32,
+    /// [`FROM_STEP`](Self::FROM_STEP), [`FROM_PARTICLES`](Self::FROM_PARTICLES), or a kind of event:
+    /// 1 for births, 2 for collisions and 3 for deaths.
+    pub spawn_source: u32,
+    /// The index of the emitter's first [indirect dispatch](IndirectKernel).
+    pub first_dispatch: u32,
+    /// The index of the emitter's first [`InstanceReport`].
+    pub first_report: u32,
+    /// The copy of the slot lists that this substep starts from, 0 or 1.
+    pub list_copy: u32,
+    /// Not zero in a frame's last substep, which also writes the reports.
+    pub is_last: u32,
+}
+
+impl KernelConstants {
+    /// The threads in a work group.
+    pub const GROUP: u32 = 128;
+    /// Dispatches are two-dimensional, with rows this long, to stay within every device's limits.
+    pub const GROUPS_IN_A_ROW: u32 = 32768;
+    /// In place of a step: the instance's particles stay as they are.
+    pub const IDLE: u32 = u32::MAX - 2;
+    /// In place of a step: the instance's particles are removed.
+    pub const EXPIRE: u32 = u32::MAX - 1;
+    /// In place of a step: the instance's particles are removed, and its counters are reset.
+    pub const CLEAR: u32 = u32::MAX;
+    /// The step gives the number of births.
+    pub const FROM_STEP: u32 = 0;
+    /// The step gives the number of births for each particle of the source.
+    pub const FROM_PARTICLES: u32 = 4;
+}
+
+/// The kernels whose size an earlier kernel computes. Each emitter has one
+/// [`DispatchCommand`](super::commands::DispatchCommand) for each, in this order.
+#[derive(Clone, Copy, Debug)]
+pub enum IndirectKernel {
+    /// Runs the update program.
+    Update,
+    /// Counts the flags of the particles that the substep started with.
+    CountOld,
+    /// Runs the birth program.
+    Birth,
+    /// Counts the flags of the newborn.
+    CountNewborn,
+    /// Writes the other copy of the slot list.
+    Compact,
+}
+
+impl IndirectKernel {
+    /// How many there are.
+    pub const COUNT: u32 = Self::Compact as u32 + 1;
+}
+
+/// What a frame's last substep says of one emitter of one instance. It starts each frame as zeros.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct InstanceReport {
+    /// How many particles are alive.
+    pub particles: u32,
+    /// How many births were refused for lack of capacity.
+    pub dropped: u32,
+    /// Floats that the kernels raise with `atomicMax`, coded so that they compare as integers.
+    pub(crate) maxima: [u32; 7],
+}
+
+impl InstanceReport {
+    /// Indices into `maxima`. The corners take three places each.
+    pub(crate) const MAX_SIZE: usize = 0;
+    pub(crate) const MAX_POSITION: usize = 1;
+    pub(crate) const MAX_NEGATED_POSITION: usize = 4;
+
+    /// The size of the largest particle. It means nothing if there are no particles.
+    pub fn max_size(&self) -> f32 {
+        self.maximum(Self::MAX_SIZE)
+    }
+
+    /// The lowest and the highest corner of the box around the particles' centres.
+    pub fn corners(&self) -> [Vec3; 2] {
+        let vector = |first| Vec3::from([0, 1, 2].map(|axis| self.maximum(first + axis)));
+        [-vector(Self::MAX_NEGATED_POSITION), vector(Self::MAX_POSITION)]
+    }
+
+    /// Undoes the coding of `raise` in `emitter.wgsl`.
+    fn maximum(&self, index: usize) -> f32 {
+        let word = self.maxima[index];
+        f32::from_bits(if word >> 31 == 1 { word ^ 1 << 31 } else { !word })
+    }
+}

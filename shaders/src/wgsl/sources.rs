@@ -1,0 +1,32 @@
+//! The WGSL of Framewright's own passes. Each constant says what must be put around it.
+
+macro_rules! files {
+    ($($name:literal),*) => {
+        concat!($(include_str!(concat!("../../wgsl/", $name, ".wgsl"))),*)
+    };
+}
+
+/// Writes packed records to their places. It needs the type `Unit` and the constant `UNITS`.
+pub const SCATTER_WGSL: &str = files!("scatter");
+
+/// Culls primitives. It needs the scene's includes in group 0.
+pub const CULL_WGSL: &str = files!("cull");
+
+/// Draws primitives. It needs the mesh pass's includes and the constant `ENCODE_SRGB`.
+pub const MESH_WGSL: &str = files!("shading", "mesh");
+
+/// Lists and sorts particles, and adds their lights to a view. It needs the scene's includes in group 3.
+pub const PARTICLE_ORDER_WGSL: &str = files!("particles", "particle_order", "particle_lights");
+
+/// Draws particles. It needs the scene's includes in group 0 and the constant `ENCODE_SRGB`.
+pub const PARTICLE_DRAW_WGSL: &str = files!("shading", "particles", "particle_draw");
+
+/// The buffers of GPU emitters, with their accessors. It has no entry point.
+pub const PARTICLE_LAYOUT_WGSL: &str = files!("particle_layout");
+
+/// The simulation kernels that are the same for every emitter. It needs [`PARTICLE_LAYOUT_WGSL`].
+pub const PARTICLE_SCANS_WGSL: &str = files!("particle_scans");
+
+/// The kernels that run an emitter's programs. It needs [`PARTICLE_LAYOUT_WGSL`], and the functions
+/// that the runtime generates for the emitter.
+pub const EMITTER_WGSL: &str = files!("emitter");
