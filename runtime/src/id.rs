@@ -22,6 +22,14 @@ impl RawId {
 pub(crate) struct Generation(u32);
 
 impl Generation {
+    #[cfg(test)]
+    pub(crate) const LAST: Self = Self(u32::MAX);
+
+    /// Whether a slot that has been used has run out of generations.
+    pub(crate) fn is_retired(self) -> bool {
+        self.0 == 0
+    }
+
     pub(crate) fn is_occupied(self) -> bool {
         self.0 % 2 == 1
     }
@@ -81,27 +89,3 @@ macro_rules! define_id {
     };
 }
 pub(crate) use define_id;
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn id_is_stale_once_its_slot_is_vacated_or_reused() {
-        let mut generation = Generation::default();
-        assert!(!generation.admits(generation.id(0)));
-        let first = generation.occupy(0);
-        assert!(generation.admits(first));
-        assert!(generation.vacate());
-        assert!(!generation.admits(first));
-        let second = generation.occupy(0);
-        assert!(generation.admits(second) && !generation.admits(first));
-    }
-
-    #[test]
-    fn slot_is_retired_before_its_ids_would_repeat() {
-        let mut generation = Generation(u32::MAX - 1);
-        generation.occupy(0);
-        assert!(!generation.vacate());
-    }
-}

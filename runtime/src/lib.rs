@@ -57,6 +57,7 @@ pub mod packet;
 pub mod particles;
 mod prefetch;
 pub mod scene;
+mod slots;
 pub mod tick;
 mod world;
 

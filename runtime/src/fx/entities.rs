@@ -1,7 +1,7 @@
 //! The pool of FX entities, and the host's calls on one of them.
 
 use super::{Fx, FxDesc, FxError, FxId, FxState};
-use crate::id::Generation;
+use crate::slots::Slots;
 use foldhash::fast::FixedState;
 use framewright_jobs::DistinctIndices;
 use framewright_shaders::internal::Marks;
@@ -31,7 +31,6 @@ pub(super) enum Stage {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Head {
     pub(super) unique_id: u64,
-    pub(super) generation: Generation,
     pub(super) subtype: u16,
     pub(super) stage: Stage,
 }
@@ -39,10 +38,9 @@ pub(super) struct Head {
 #[derive(Default)]
 pub(super) struct Entities {
     pub(super) rows: Vec<Row>,
-    pub(super) heads: Vec<Head>,
+    pub(super) heads: Slots<Head>,
     /// The rows for the next simulation tick to register. One that is bound is to be renewed.
     pub(super) queued: Marks,
-    pub(super) dormant: Vec<u32>,
     /// The active rows. Their heads hold the keys, so it takes a third of a map's memory.
     by_unique_id: HashTable<u32>,
     /// Working memory: the rows of a bulk update.
@@ -55,7 +53,7 @@ fn hash(unique_id: u64) -> u64 {
 
 impl Entities {
     fn find(&self, unique_id: u64) -> Option<u32> {
-        let is_it = |&row: &u32| self.heads[row as usize].unique_id == unique_id;
+        let is_it = |&row: &u32| self.heads[row].unique_id == unique_id;
         self.by_unique_id.find(hash(unique_id), is_it).copied()
     }
 
@@ -65,44 +63,37 @@ impl Entities {
 
     #[inline]
     pub(super) fn head(&self, id: FxId) -> Result<&Head, FxError> {
-        match self.heads.get(id.0.slot()) {
-            Some(head) if head.generation.admits(id.0) => Ok(head),
-            _ => Err(FxError::Stale),
-        }
+        self.heads.get(id.0).ok_or(FxError::Stale)
     }
 
     /// Gives a dormant row, or a new one, to an FX whose unique id is free.
     pub(super) fn insert(&mut self, desc: &FxDesc) -> FxId {
         let FxDesc { unique_id, subtype, is_burst, state } = *desc;
         let stage = if is_burst { Stage::Burst } else { Stage::Waiting };
-        let head = Head { unique_id, generation: Generation::default(), subtype, stage };
-        let index = self.dormant.pop().unwrap_or_else(|| {
+        let id = self.heads.insert(Head { unique_id, subtype, stage });
+        if let Some(row) = self.rows.get_mut(id.slot()) {
+            *row = Row(state);
+        } else {
             // Doubling would leave up to half of the pool's memory unused.
             if self.rows.len() == self.rows.capacity() {
                 self.rows.reserve_exact(self.rows.len() / 8 + 64);
-                self.heads.reserve_exact(self.heads.len() / 8 + 64);
             }
             self.rows.push(Row(state));
-            self.heads.push(head);
-            self.rows.len() as u32 - 1
-        });
-        let row = index as usize;
-        self.rows[row] = Row(state);
-        self.heads[row] = Head { generation: self.heads[row].generation, ..head };
-        let rehash = |&row: &u32| hash(self.heads[row as usize].unique_id);
-        self.by_unique_id.insert_unique(hash(unique_id), index, rehash);
-        self.queued.insert(row);
-        FxId(self.heads[row].generation.occupy(index))
+        }
+        let rehash = |&row: &u32| hash(self.heads[row].unique_id);
+        self.by_unique_id.insert_unique(hash(unique_id), id.index, rehash);
+        self.queued.insert(id.slot());
+        FxId(id)
     }
 
-    /// Makes a row dormant. Its slot, if it has one, is for the caller to see to.
-    pub(super) fn remove(&mut self, row: usize) {
+    /// Frees a row. If the FX holds a slot in a batch, the caller releases that.
+    pub(super) fn remove(&mut self, row: u32) {
         let head = &mut self.heads[row];
         head.stage = Stage::Dormant;
-        let entry = self.by_unique_id.find_entry(hash(head.unique_id), |&it| it as usize == row);
+        let entry = self.by_unique_id.find_entry(hash(head.unique_id), |&it| it == row);
         entry.expect("every active row is listed").remove();
-        self.queued.remove(row);
-        self.dormant.extend(head.generation.vacate().then_some(row as u32));
+        self.queued.remove(row as usize);
+        self.heads.vacate(row);
     }
 }
 
@@ -135,14 +126,14 @@ impl Fx {
         if let Stage::Bound(place) = self.entities.head(id)?.stage {
             self.batch_of(place).release(place.slot);
         }
-        self.entities.remove(id.0.slot());
+        self.entities.remove(id.0.index);
         Ok(())
     }
 
     /// The active FX with this unique id.
     pub fn find(&self, unique_id: u64) -> Option<FxId> {
         let row = self.entities.find(unique_id)?;
-        Some(FxId(self.entities.heads[row as usize].generation.id(row)))
+        self.entities.heads.id(row).map(FxId)
     }
 
     /// The state that the host last gave an FX.

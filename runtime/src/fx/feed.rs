@@ -1,7 +1,8 @@
 //! Changes the states of many FX at once, in parallel.
 
-use super::entities::Stage;
+use super::entities::{Entities, Stage};
 use super::{Fx, FxError, FxId, FxState};
+use crate::slots::Slot;
 use framewright_jobs::{Scheduler, scatter};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
@@ -40,7 +41,8 @@ impl Fx {
     ) -> Result<(), FxError> {
         profiling::scope!("feed FX");
         let refusals = Refusals::new();
-        scheduler.for_each((&mut self.entities.rows, &self.entities.heads), |(row, head)| {
+        let Entities { rows, heads, .. } = &mut self.entities;
+        scheduler.for_each((rows, heads.as_slice()), |(row, Slot { value: head, .. })| {
             let is_attached = matches!(head.stage, Stage::Waiting | Stage::Bound(_));
             if is_attached && !row.change(|state| change(head.unique_id, state)) {
                 refusals.add(head.unique_id);
@@ -68,7 +70,7 @@ impl Fx {
         let refusals = Refusals::new();
         scheduler.for_each((rows, 0..ids.len()), |(row, index)| {
             if !row.change(|state| change(index, state)) {
-                refusals.add(entities.heads[ids[index].0.slot()].unique_id);
+                refusals.add(entities.heads[ids[index].0.index].unique_id);
             }
         });
         refusals.outcome()

@@ -100,7 +100,7 @@ impl Fx {
             }
             effects.release(batch.instance).ok();
             for row in batch.holders() {
-                self.entities.heads[row].stage = Stage::Waiting;
+                self.entities.heads[row as u32].stage = Stage::Waiting;
                 self.entities.queued.insert(row);
             }
             self.batches[index] = None;
@@ -124,10 +124,10 @@ impl Fx {
         queue.extend(self.entities.queued.iter().map(|row| row as u32));
         self.entities.queued.clear();
         if self.is_deterministic {
-            queue.sort_unstable_by_key(|&row| self.entities.heads[row as usize].unique_id);
+            queue.sort_unstable_by_key(|&row| self.entities.heads[row].unique_id);
         }
         for row in queue.drain(..) {
-            let is_played = match self.entities.heads[row as usize].stage {
+            let is_played = match self.entities.heads[row].stage {
                 Stage::Burst => self.register_burst(effects, row, step),
                 Stage::Waiting => self.register_attached(effects, row),
                 Stage::Bound(place) => {
@@ -147,7 +147,7 @@ impl Fx {
             self.entities.queued.insert(row as usize);
             return false;
         };
-        self.entities.heads[row as usize].stage = Stage::Bound(Place { batch, slot });
+        self.entities.heads[row].stage = Stage::Bound(Place { batch, slot });
         self.renew(Place { batch, slot });
         true
     }
@@ -158,15 +158,14 @@ impl Fx {
     }
 
     fn register_burst(&mut self, effects: &mut Effects, row: u32, step: FxStep) -> bool {
-        let (state, head) =
-            (&self.entities.rows[row as usize].0, &self.entities.heads[row as usize]);
+        let (state, head) = (&self.entities.rows[row as usize].0, &self.entities.heads[row]);
         let clock = Clock { elapsed: step.wait, ..step.clock() };
         let (is_hidden, burst) = (state.hidden, write::burst(state, head.subtype, clock));
         let add = |batch: &mut Batch, most| {
             (batch.bursts.len() < most as usize).then(|| batch.bursts.push(burst))
         };
         let is_played = is_hidden || self.find_room(effects, row, add).is_some();
-        self.entities.remove(row as usize);
+        self.entities.remove(row);
         is_played
     }
 
@@ -178,7 +177,7 @@ impl Fx {
         row: u32,
         mut offer: impl FnMut(&mut Batch, u32) -> Option<T>,
     ) -> Option<(u32, T)> {
-        let head = &self.entities.heads[row as usize];
+        let head = &self.entities.heads[row];
         let kind = usize::from(head.stage == Stage::Burst);
         let Defined { desc, cursors, .. } =
             self.subtypes[usize::from(head.subtype)].as_mut().filter(|it| it.plays[kind])?;

@@ -22,13 +22,15 @@ impl Fx {
             }
         }
         let mut kept = vec![None; all.len()];
-        for row in 0..self.entities.heads.len() {
+        for row in 0..self.entities.heads.slot_count() as u32 {
             let head = self.entities.heads[row];
             if let Stage::Bound(place) = head.stage {
                 let is_same =
                     |&&index: &&usize| !all[index].is_burst && all[index].subtype == head.subtype;
                 match wanted.get(&head.unique_id).filter(is_same) {
-                    Some(&index) => kept[index] = Some((place, self.entities.queued.contains(row))),
+                    Some(&index) => {
+                        kept[index] = Some((place, self.entities.queued.contains(row as usize)))
+                    }
                     None => self.batch_of(place).release(place.slot),
                 }
             }
@@ -36,11 +38,11 @@ impl Fx {
                 self.entities.remove(row);
             }
         }
-        self.entities.dormant.sort_unstable_by(|a, b| b.cmp(a));
+        self.entities.heads.sort_free_list();
         let insert = |(desc, kept): (_, Option<(Place, bool)>)| {
             let id = self.entities.insert(desc);
             if let Some((place, is_queued)) = kept {
-                self.entities.heads[id.0.slot()].stage = Stage::Bound(place);
+                self.entities.heads[id.0.index].stage = Stage::Bound(place);
                 if !is_queued {
                     self.entities.queued.remove(id.0.slot());
                 }
@@ -58,8 +60,7 @@ impl Fx {
         if !self.is_in_use() {
             return;
         }
-        let active = (0..self.entities.heads.len())
-            .filter(|&row| self.entities.heads[row].stage != Stage::Dormant);
+        let active = self.entities.heads.ids().map(|id| id.index);
         let entities = active.map(|row| self.hash_of(row)).fold(0, u64::wrapping_add);
         (entities, self.next_identity, self.last_step).hash(hasher);
         for (index, batch) in self.batches.iter().enumerate() {
@@ -81,8 +82,8 @@ impl Fx {
         }
     }
 
-    fn hash_of(&self, row: usize) -> u64 {
-        let (head, state) = (&self.entities.heads[row], &self.entities.rows[row].0);
+    fn hash_of(&self, row: u32) -> u64 {
+        let (head, state) = (&self.entities.heads[row], &self.entities.rows[row as usize].0);
         let mut hasher = StateHasher::new();
         (head.unique_id, head.subtype, head.stage, state.style, state.hidden).hash(&mut hasher);
         hasher.write_pod(&[state.position.extend(state.scale.into())]);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use framewright_shaders::internal::Marks;
 
-use super::slots::Pool;
+use super::store::Store;
 use super::{Alpha, Material, MaterialId, Mesh, MeshId, Scene, SceneError, Texture, TextureId};
 use crate::StateHasher;
 use crate::id::RawId;
@@ -59,65 +59,65 @@ impl Asset for Material {
 
 #[derive(Debug)]
 pub(super) struct Assets<T> {
-    pool: Pool<Entry<T>>,
+    store: Store<Entry<T>>,
     changed: Marks,
 }
 
 impl<T: Asset> Default for Assets<T> {
     fn default() -> Self {
-        Self { pool: Pool::new(T::KIND), changed: Marks::default() }
+        Self { store: Store::new(T::KIND), changed: Marks::default() }
     }
 }
 
 impl<T: Asset> Assets<T> {
     fn add(&mut self, asset: Arc<T>) -> Result<RawId, SceneError> {
-        let id = self.pool.insert(Entry { digest: asset.digest(), asset, users: 0 })?;
+        let id = self.store.insert(Entry { digest: asset.digest(), asset, users: 0 })?;
         self.changed.insert(id.slot());
         Ok(id)
     }
 
     fn remove(&mut self, id: RawId) -> Result<Arc<T>, SceneError> {
-        if self.pool.get(id)?.users > 0 {
-            return Err(SceneError::InUse(self.pool.kind()));
+        if self.store.get(id)?.users > 0 {
+            return Err(SceneError::InUse(self.store.kind));
         }
         self.changed.insert(id.slot());
-        Ok(self.pool.remove(id)?.asset)
+        Ok(self.store.remove(id)?.asset)
     }
 
     pub(super) fn get(&self, id: RawId) -> Result<&T, SceneError> {
-        Ok(&self.pool.get(id)?.asset)
+        Ok(&self.store.get(id)?.asset)
     }
 
     pub(super) fn at(&self, index: u32) -> Option<&T> {
-        Some(&self.pool.at(index as usize)?.asset)
+        Some(&self.store.pool.at(index)?.asset)
     }
 
     pub(super) fn id(&self, index: u32) -> Option<RawId> {
-        self.pool.id(index as usize)
+        self.store.pool.id(index)
     }
 
     /// Counts users in or out of a slot. An empty one has none.
     pub(super) fn count_users(&mut self, index: u32, change: i32) {
-        if let Some(entry) = self.pool.at_mut(index as usize) {
+        if let Some((_, entry)) = self.store.pool.at_mut(index) {
             entry.users = entry.users.wrapping_add_signed(change);
         }
     }
 
     pub(super) fn resend(&mut self) {
-        self.changed.extend(self.pool.iter().map(|(id, _)| id.slot()));
+        self.changed.extend(self.store.pool.values().map(|(id, _)| id.slot()));
     }
 
     pub(super) fn take_changes(&mut self, changes: &mut Vec<AssetChange<T>>) {
         changes.clear();
         changes.extend(self.changed.iter().map(|slot| AssetChange {
             index: slot as u32,
-            asset: self.pool.at(slot).map(|entry| entry.asset.clone()),
+            asset: self.store.pool.at(slot as u32).map(|entry| entry.asset.clone()),
         }));
         self.changed.clear();
     }
 
     pub(super) fn hash_into(&self, hasher: &mut StateHasher) {
-        self.pool.hash_into(hasher, |entry, hasher| hasher.write_u64(entry.digest));
+        self.store.hash_into(hasher, |entry, hasher| hasher.write_u64(entry.digest));
     }
 }
 
@@ -130,7 +130,7 @@ impl Scene {
 
     /// Removes a mesh that no primitive uses. Dynamic primitives that use it go with it.
     pub fn remove_mesh(&mut self, id: MeshId) -> Result<(), SceneError> {
-        self.evict_dynamics(self.meshes.pool.get(id.0)?.users, |state| state.mesh == id.index());
+        self.evict_dynamics(self.meshes.store.get(id.0)?.users, |state| state.mesh == id.index());
         self.meshes.remove(id.0)?;
         self.names_mut().meshes.retain(|_, named| *named != id);
         Ok(())
@@ -173,7 +173,7 @@ impl Scene {
     /// pass over all the primitives; any other change touches none.
     pub fn set_material(&mut self, id: MaterialId, material: Material) -> Result<(), SceneError> {
         self.check_material(&material)?;
-        let entry = self.materials.pool.get_mut(id.0)?;
+        let entry = self.materials.store.get_mut(id.0)?;
         let old = std::mem::replace(Arc::make_mut(&mut entry.asset), material);
         entry.digest = material.digest();
         self.materials.changed.insert(id.0.slot());
@@ -193,7 +193,7 @@ impl Scene {
 
     /// Removes a material that no primitive uses. Dynamic primitives that use it go with it.
     pub fn remove_material(&mut self, id: MaterialId) -> Result<(), SceneError> {
-        let users = self.materials.pool.get(id.0)?.users;
+        let users = self.materials.store.get(id.0)?.users;
         self.evict_dynamics(users, |state| state.material == id.index());
         let material = self.materials.remove(id.0)?;
         self.count_texture_users(&material, -1);

@@ -27,7 +27,7 @@ mod batches;
 mod blending;
 mod names;
 mod primitive;
-mod slots;
+mod store;
 mod streams;
 mod transforms;
 mod views;
@@ -52,7 +52,7 @@ use assets::Assets;
 use batches::Batches;
 use blending::Blending;
 pub use primitive::{Lightmap, Primitive, PrimitiveId};
-use slots::{Pool, Slots};
+use store::{PrimitiveSlots, Store};
 use streams::HostStream;
 use transforms::{Buckets, Placement, pack};
 pub use views::LightId;
@@ -60,7 +60,7 @@ use views::{Dynamics, ViewEntry};
 
 /// Everything that can be drawn, and what of it has changed since the last packet.
 pub struct Scene {
-    slots: Slots,
+    slots: PrimitiveSlots,
     placements: Stream<Placement>,
     states: Stream<StateRecord>,
     streams: Vec<Box<dyn HostStream>>,
@@ -73,10 +73,10 @@ pub struct Scene {
     textures: Assets<Texture>,
     materials: Assets<Material>,
     names: Arc<AssetNames>,
-    views: Pool<ViewEntry>,
+    views: Store<ViewEntry>,
     dynamics: Dynamics,
     lighting: Lighting,
-    lights: Pool<PointLight>,
+    lights: Store<PointLight>,
     /// The primitives teleported since a world last asked. None are kept until it first does.
     teleported: Option<Vec<PrimitiveId>>,
 }
@@ -84,7 +84,7 @@ pub struct Scene {
 impl Default for Scene {
     fn default() -> Self {
         Self {
-            slots: Slots::default(),
+            slots: PrimitiveSlots::default(),
             placements: Stream::new(),
             states: Stream::new(),
             streams: Vec::new(),
@@ -96,10 +96,10 @@ impl Default for Scene {
             textures: Assets::default(),
             materials: Assets::default(),
             names: Arc::default(),
-            views: Pool::new("view"),
+            views: Store::new("view"),
             dynamics: Dynamics::default(),
             lighting: Lighting::default(),
-            lights: Pool::new("light"),
+            lights: Store::new("light"),
             teleported: None,
         }
     }
@@ -114,7 +114,7 @@ impl std::fmt::Debug for Scene {
 impl Scene {
     /// How many primitives it has, dynamic ones aside.
     pub fn len(&self) -> usize {
-        self.slots.occupied()
+        self.slots.len()
     }
 
     /// Whether it has no primitives.
@@ -129,12 +129,12 @@ impl Scene {
 
     /// The primitives that have been added or moved since the last packet, in order of index.
     pub fn moved(&self) -> impl Iterator<Item = PrimitiveId> {
-        self.placements.changed().filter_map(|slot| self.slots.id(slot)).map(PrimitiveId)
+        self.placements.changed().filter_map(|slot| self.slots.id(slot as u32)).map(PrimitiveId)
     }
 
     /// The primitives that have been added or edited since the last packet, in order of index.
     pub fn edited(&self) -> impl Iterator<Item = PrimitiveId> {
-        self.states.changed().filter_map(|slot| self.slots.id(slot)).map(PrimitiveId)
+        self.states.changed().filter_map(|slot| self.slots.id(slot as u32)).map(PrimitiveId)
     }
 
     /// Overwrites `packet` with the changes since the last one, and this frame's views and lights.

@@ -4,11 +4,12 @@ use bytemuck::Zeroable;
 use glam::Vec2;
 
 use super::transforms::{Placement, check_transform, mirrors};
-use super::{Alpha, MaterialId, MeshId, Scene, SceneError};
+use super::{Alpha, MaterialId, MeshId, Scene, SceneError, store};
 use crate::math::{Bounds, Transform, WorldBounds};
 use crate::packet::StateRecord;
 use crate::packet::error::require;
 use crate::packet::material::define_indexed_id;
+use crate::slots::Slot;
 
 define_indexed_id!(
     /// Names a primitive in a scene.
@@ -146,9 +147,9 @@ impl Scene {
     ) -> Result<PrimitiveId, SceneError> {
         check_transform(&transform)?;
         let mut state = self.encode(&primitive)?;
-        let id = self.slots.occupy("primitive")?;
+        let id = store::insert(&mut self.slots, "primitive", ())?;
         let slot = id.slot();
-        self.fit_streams();
+        self.resize_streams(self.states.len().max(slot + 1));
 
         if !self.states.marks().contains(slot) {
             self.unsent.insert(slot);
@@ -174,8 +175,10 @@ impl Scene {
             self.unsent.remove(slot);
             self.states.parts_mut().1.remove(slot);
         }
-        self.slots.vacate(slot);
-        self.fit_streams();
+        self.slots.vacate(id.0.index);
+        let in_streams = &self.slots.as_slice()[..self.states.len()];
+        let last = in_streams.iter().rposition(Slot::is_occupied);
+        self.resize_streams(last.map_or(0, |last| last + 1));
         Ok(())
     }
 
@@ -203,18 +206,24 @@ impl Scene {
 
     /// A primitive, unless it has been removed.
     pub fn primitive(&self, id: PrimitiveId) -> Option<Primitive> {
-        Some(self.decode(&self.states[self.slots.find(id.0)?]))
+        Some(self.decode(&self.states[self.find(id)?]))
     }
 
     /// The box around a primitive, unless it has been removed.
     pub fn world_bounds(&self, id: PrimitiveId) -> Option<WorldBounds> {
-        let slot = self.slots.find(id.0)?;
+        let slot = self.find(id)?;
         Some(bounds_of(&self.states[slot]).transformed(&self.placements[slot].transform()))
+    }
+
+    /// A primitive's slot, unless it has been removed.
+    #[inline]
+    pub(super) fn find(&self, PrimitiveId(id): PrimitiveId) -> Option<usize> {
+        self.slots.contains(id).then_some(id.slot())
     }
 
     #[inline]
     pub(super) fn slot(&self, id: PrimitiveId) -> Result<usize, SceneError> {
-        self.slots.find(id.0).ok_or(SceneError::Stale("primitive"))
+        self.find(id).ok_or(SceneError::Stale("primitive"))
     }
 
     /// Checks a primitive, and gives its record, which has no batch yet.
@@ -288,9 +297,8 @@ impl Scene {
         state.batch != StateRecord::NONE && material.is_some_and(|it| it.alpha == Alpha::Blended)
     }
 
-    /// Makes every stream end with the highest occupied slot.
-    fn fit_streams(&mut self) {
-        let end = self.slots.end();
+    /// Makes every stream `end` long, which is one past the highest occupied slot.
+    fn resize_streams(&mut self, end: usize) {
         if end != self.states.len() {
             self.placements.resize(end);
             self.states.resize(end);

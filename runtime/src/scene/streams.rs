@@ -65,7 +65,7 @@ impl Scene {
     /// A primitive's record in a stream, unless the primitive has been removed.
     pub fn record<T: Pod>(&self, stream: StreamId<T>, id: PrimitiveId) -> Option<&T> {
         let stream = self.streams.get(stream.0)?.as_ref() as &dyn Any;
-        stream.downcast_ref::<Stream<T>>()?.get(self.slots.find(id.0)?)
+        stream.downcast_ref::<Stream<T>>()?.get(self.find(id)?)
     }
 
     /// Marks a primitive's record in a stream, and lends it to be changed.

@@ -11,7 +11,7 @@ use framewright_shaders::records::Stamp;
 use framewright_shaders::{Delta, Stream};
 use glam::{DVec3, Mat3};
 
-use super::slots::Slots;
+use super::store::PrimitiveSlots;
 use super::{PrimitiveId, Scene, SceneError};
 use crate::math::Transform;
 use crate::packet::TransformRecord;
@@ -88,8 +88,8 @@ struct Survey {
 impl Survey {
     const EMPTY: Self = Self { plain: true, sorted: true };
 
-    fn of(slots: &Slots, ids: &[PrimitiveId], transforms: &[Transform]) -> Self {
-        let live = ids.iter().fold(true, |all, id| all & slots.find(id.0).is_some());
+    fn of(slots: &PrimitiveSlots, ids: &[PrimitiveId], transforms: &[Transform]) -> Self {
+        let live = ids.iter().fold(true, |all, id| all & slots.contains(id.0));
         let plain = transforms.iter().fold(live, |all, transform| all & is_plain(transform));
         Self { plain, sorted: ids.is_sorted_by_key(|id| id.index()) }
     }
@@ -138,7 +138,7 @@ impl Buckets {
 impl Scene {
     /// A primitive's transform, exactly as it was set, unless the primitive has been removed.
     pub fn transform(&self, id: PrimitiveId) -> Option<Transform> {
-        Some(self.placements[self.slots.find(id.0)?].transform())
+        Some(self.placements[self.find(id)?].transform())
     }
 
     /// Moves a primitive. Its previous transform will be that of the last rendered frame.

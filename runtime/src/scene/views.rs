@@ -101,7 +101,7 @@ impl Scene {
 
     /// All the views.
     pub fn views(&self) -> impl Iterator<Item = (ViewId, &View)> {
-        self.views.iter().map(|(id, entry)| (ViewId(id), &entry.view))
+        self.views.pool.values().map(|(id, entry)| (ViewId(id), &entry.view))
     }
 
     /// Gives one view a primitive that lasts for the next packet alone, such as a gizmo. It is sent
@@ -162,7 +162,7 @@ impl Scene {
         snapshot.names = self.names.clone();
         snapshot.lighting = self.lighting;
         snapshot.lights.reset();
-        snapshot.lights.extend(self.lights.iter().map(|(_, light)| *light));
+        snapshot.lights.extend(self.lights.pool.values().map(|(_, light)| *light));
         snapshot.views.clear();
         snapshot.dynamic_transforms.reset();
         snapshot.dynamic_states.reset();
@@ -181,7 +181,7 @@ impl Scene {
             self.blending.invalidate();
         }
 
-        for (id, ViewEntry { view, blended }) in self.views.iter_mut() {
+        for (id, ViewEntry { view, blended }) in self.views.pool.values_mut() {
             let (id, eye) = (ViewId(id), Eye::new(view));
             let first = snapshot.dynamic_states.len();
             let seen = self.dynamics.iter().filter(|it| it.view == id).filter_map(|dynamic| {

@@ -6,7 +6,7 @@
 
 use std::collections::VecDeque;
 
-use super::pool::push_lean;
+use crate::slots::push_lean;
 
 pub(super) struct Bodies<B> {
     list: Vec<Option<B>>,

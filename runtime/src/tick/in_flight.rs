@@ -1,8 +1,8 @@
 //! Concurrent ticks between their `prepare` and their `finalize`. Each such stretch is a *flight*.
 
-use super::pool::push_lean;
 use super::schedule::Schedule;
 use super::{TickGroup, TickId};
+use crate::slots::push_lean;
 
 /// A tick that is removed in flight keeps its slot and its closures until it has landed.
 #[derive(Clone, Copy)]

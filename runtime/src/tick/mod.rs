@@ -12,7 +12,6 @@ mod error;
 mod frame;
 mod group;
 mod in_flight;
-mod pool;
 mod registry;
 mod roster;
 mod schedule;

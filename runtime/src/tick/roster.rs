@@ -1,6 +1,6 @@
 //! A sorted list that takes its changes in bulk, so that a frame can walk it while it changes.
 
-use super::pool::push_lean;
+use crate::slots::push_lean;
 
 /// A slot, with the key that sorts it. Whoever reads one checks that the slot still has that key.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

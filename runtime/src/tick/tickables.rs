@@ -4,11 +4,11 @@ use std::borrow::Cow;
 
 use super::context::Callback;
 use super::group::Roles;
-use super::pool::Pool;
 use super::roster::{Entry, Roster};
 use super::schedule::Pass;
 use super::{FrameKind, Lender, Role, TickError, TickableId, Ticks};
 use crate::id::RawId;
+use crate::slots::Pool;
 
 /// Where a tickable runs. By default: after the timers, in every role, unless the frame is paused.
 #[derive(Clone, Debug)]
@@ -120,12 +120,13 @@ impl<G: 'static, W: Lender> Tickables<G, W> {
         role: Role,
     ) -> Option<(TickableId, f32, &mut Tickable<G, W>)> {
         let Entry { key, slot } = self.rosters[station as usize].entries()[index];
-        let (id, tickable) = self.pool.at(slot).filter(|(_, tickable)| tickable.serial == key)?;
+        let (id, tickable) =
+            self.pool.at_mut(slot).filter(|(_, tickable)| tickable.serial == key)?;
         Some((TickableId(id), tickable.step(pass, role)?, tickable))
     }
 
     fn set_when(&mut self, id: RawId, when: When<G>) -> Option<When<G>> {
-        let tickable = self.pool.get_mut(id)?;
+        let tickable = self.pool.value_mut(id)?;
         let roster = &mut self.rosters[usize::from(tickable.desc.sub_frame.is_some())];
         match (&tickable.when, &when) {
             (When::Never, When::Never) => {}
@@ -148,7 +149,7 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
         callback: impl FnMut(&mut G, &mut W::Tick<'_, G, TickableId>) + 'static,
     ) -> TickableId {
         let tickables = &mut self.tickables;
-        let id = tickables.pool.insert(Tickable {
+        let id = tickables.pool.add(Tickable {
             callback: Some(Box::new(callback)),
             when: When::Never,
             desc,
@@ -165,7 +166,7 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
     }
 
     pub(crate) fn tickable_name(&self, id: TickableId) -> Option<&str> {
-        self.tickables.pool.get(id.0).map(Tickable::name)
+        self.tickables.pool.value(id.0).map(Tickable::name)
     }
 
     /// Removes a tickable.

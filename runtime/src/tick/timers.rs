@@ -5,12 +5,12 @@ use std::collections::BinaryHeap;
 use std::ops::Deref;
 
 use super::context::Callback;
-use super::pool::{Pool, push_lean};
 use super::sorter::RunSorter;
 use super::time::{self, Flicks};
 use super::wheel::Wheel;
 use super::{Lender, TickError, Ticks, TimerId};
 use crate::prefetch;
+use crate::slots::{Pool, push_lean};
 
 /// When a timer fires. Times are seconds of game time, counted from [`Ticks::time`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -120,7 +120,7 @@ impl<C> Default for Timers<C> {
 
 impl<C: Deref> Timers<C> {
     fn get(&mut self, id: TimerId) -> Result<&mut Timer<C>, TickError> {
-        self.pool.get_mut(id.0).ok_or(TickError::StaleTimer(id))
+        self.pool.value_mut(id.0).ok_or(TickError::StaleTimer(id))
     }
 
     fn count_down(&mut self, id: TimerId, due: Flicks) -> Result<(), TickError> {
@@ -128,8 +128,8 @@ impl<C: Deref> Timers<C> {
         (timer.due, timer.state) = (due, State::Counting);
         self.wheel.push(due, id.0.index);
         if self.wheel.is_cluttered(self.pool.slot_count()) {
-            let counting = self.pool.iter().filter(|(_, timer)| timer.state == State::Counting);
-            self.wheel.refill(counting.map(|(slot, timer)| (timer.due, slot)));
+            let counting = self.pool.values().filter(|(_, timer)| timer.state == State::Counting);
+            self.wheel.refill(counting.map(|(id, timer)| (timer.due, id.index)));
         }
         Ok(())
     }
@@ -144,10 +144,10 @@ impl<C: Deref> Timers<C> {
         let mut kept = 0;
         for index in 0..self.expired.len() {
             if let Some(far) = self.expired.get(index + prefetch::AHEAD) {
-                self.pool.prefetch(far.slot);
+                prefetch::record(self.pool.as_slice(), far.slot);
             }
             let call = self.expired[index];
-            let Some((_, timer)) = self.pool.at(call.slot) else { continue };
+            let Some((_, timer)) = self.pool.at_mut(call.slot) else { continue };
             if timer.state == State::Counting && timer.due == call.due {
                 timer.state = State::Expired;
                 timer.callback.iter().for_each(|callback| prefetch::line(&**callback));
@@ -177,7 +177,7 @@ impl<C: Deref> Timers<C> {
     pub(super) fn next(&mut self) -> Option<(TimerId, f32, C)> {
         loop {
             let call = self.next_call()?;
-            let expired = self.pool.at(call.slot).filter(|(_, t)| t.state == State::Expired);
+            let expired = self.pool.at_mut(call.slot).filter(|(_, t)| t.state == State::Expired);
             let Some((id, timer)) = expired else { continue };
             let dt = if timer.period == 0 { timer.first_delay } else { timer.period };
             let (due, calls) = (timer.due + timer.period, call.earlier_calls + 1);
@@ -203,7 +203,7 @@ impl<C: Deref> Timers<C> {
 
     #[inline(always)]
     pub(super) fn give_back(&mut self, id: TimerId, callback: C) {
-        match self.pool.get_mut(id.0) {
+        match self.pool.value_mut(id.0) {
             Some(Timer { state: State::Spent, .. }) => drop(self.pool.remove(id.0)),
             Some(timer) => timer.callback = Some(callback),
             None => {}
@@ -213,7 +213,8 @@ impl<C: Deref> Timers<C> {
     /// Leaves the calls that a pass did not get to for the next one.
     pub(super) fn abandon_pass(&mut self) {
         while let Some(Call { slot, .. }) = self.next_call() {
-            if let Some((_, timer)) = self.pool.at(slot).filter(|(_, t)| t.state == State::Expired)
+            if let Some((_, timer)) =
+                self.pool.at_mut(slot).filter(|(_, t)| t.state == State::Expired)
             {
                 timer.state = State::Counting;
                 self.wheel.push(timer.due, slot);
@@ -237,7 +238,7 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
             let what = "the most calls of a timer in a frame";
             return Err(TickError::BadValue { what, expected: "at least 1", value: 0.0 });
         }
-        let id = TimerId(self.timers.pool.insert(Timer {
+        let id = TimerId(self.timers.pool.add(Timer {
             callback: Some(Box::new(callback) as Callback<G, W, TimerId>),
             due: 0,
             first_delay,
@@ -246,6 +247,8 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
             max_catch_up: desc.max_catch_up,
             state: State::Paused,
         }));
+        // A timer that fires once is removed in a frame, which must not allocate.
+        self.timers.pool.reserve_free_list();
         self.timers.next_serial += 1;
         self.reset_timer(id)?;
         Ok(id)
@@ -284,12 +287,12 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
 
     /// Whether a timer is paused, or `None` if it is gone.
     pub fn is_timer_paused(&self, id: TimerId) -> Option<bool> {
-        Some(self.timers.pool.get(id.0)?.state == State::Paused)
+        Some(self.timers.pool.value(id.0)?.state == State::Paused)
     }
 
     /// The seconds to a timer's next call, or `None` if it is gone.
     pub fn time_left(&self, id: TimerId) -> Option<f64> {
-        let timer = self.timers.pool.get(id.0)?;
+        let timer = self.timers.pool.value(id.0)?;
         let origin = if timer.state == State::Paused { 0 } else { self.clock.times[0] };
         Some(time::to_seconds(timer.due.saturating_sub(origin)))
     }

@@ -5,9 +5,9 @@
 //! wheels would have bursts. Entries are never taken out early: the owner checks each one that
 //! comes due against its own record, and refills the wheel when too many are stale.
 
-use super::pool::{NONE, push_lean};
 use super::time::Flicks;
 use crate::prefetch;
+use crate::slots::{NONE, push_lean};
 
 /// A bucket spans about 12 ms, a little under a frame.
 const BUCKET_SHIFT: u32 = 23;

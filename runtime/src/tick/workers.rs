@@ -10,8 +10,8 @@ use framewright_jobs::{GameScope, Priority, Scheduler, Task, TaskDesc};
 use parking_lot::Mutex;
 
 use super::body::{self, Work};
-use super::pool::push_lean;
 use super::{FrameError, WorkerTick};
+use crate::slots::push_lean;
 
 /// Of the runs that a group has started, at most one in this many is held.
 const RUNS_FOR_EACH_HELD: usize = 64;

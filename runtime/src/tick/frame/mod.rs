@@ -262,10 +262,10 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
                 self.trace(|log, _| log.begin_step());
                 let outcome = self.call(id, dt, &mut callback)?;
                 self.trace(|log, ticks| {
-                    let name = ticks.tickables.pool.get(id.0).map(Tickable::name);
+                    let name = ticks.tickables.pool.value(id.0).map(Tickable::name);
                     log.end_step(name.unwrap_or("removed tickable").into());
                 });
-                if let Some(tickable) = self.ticks.tickables.pool.get_mut(id.0) {
+                if let Some(tickable) = self.ticks.tickables.pool.value_mut(id.0) {
                     tickable.callback = Some(callback);
                 }
                 outcome
@@ -301,7 +301,9 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
         let (name, id): (_, &dyn fmt::Debug) = match &culprit {
             Culprit::Tick(id) => (self.ticks.name(*id), id),
             Culprit::Timer(id) => (None, id),
-            Culprit::Tickable(id) => (self.ticks.tickables.pool.get(id.0).map(Tickable::name), id),
+            Culprit::Tickable(id) => {
+                (self.ticks.tickables.pool.value(id.0).map(Tickable::name), id)
+            }
         };
         let name = name.map_or_else(|| format!("{id:?}"), str::to_owned);
         self.fail(FrameError::panicked(Some(culprit), name, &**panic))

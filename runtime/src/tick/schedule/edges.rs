@@ -1,7 +1,7 @@
 //! The prerequisite graph, as linked lists in one pool: an edge costs no allocation of its own, and
 //! leaves in constant time however many others its ticks have.
 
-use crate::tick::pool::{NONE, push_lean};
+use crate::slots::{NONE, push_lean};
 
 /// Which way to follow edges.
 #[derive(Clone, Copy, Debug, PartialEq)]

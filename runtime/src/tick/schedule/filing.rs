@@ -5,8 +5,8 @@ use std::collections::BinaryHeap;
 
 use super::Schedule;
 use super::record::{Flags, Hot, Timing};
+use crate::slots::push_lean;
 use crate::tick::clock::{Step, SubFrame, Times};
-use crate::tick::pool::push_lean;
 use crate::tick::roster::{Entry, Roster};
 use crate::tick::sorter::RunSorter;
 use crate::tick::wheel::Wheel;

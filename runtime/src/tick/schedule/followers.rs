@@ -15,7 +15,7 @@ use std::collections::BinaryHeap;
 use super::Schedule;
 use super::edges::Toward::{Dependents, Prerequisites};
 use super::record::{Flags, Key};
-use crate::tick::pool::{NONE, push_lean};
+use crate::slots::{NONE, push_lean};
 use crate::tick::roster::Entry;
 
 #[derive(Default)]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Schedule;
 use super::record::Cold;
-use crate::tick::pool::{NONE, Pool};
+use crate::slots::{NONE, Pool};
 use crate::tick::{LevelId, TickError};
 
 struct Level {
@@ -24,18 +24,18 @@ impl Levels {
     /// The slot and the collection of a level, or of the main one.
     pub(super) fn resolve(&self, id: Option<LevelId>) -> Result<(u32, u8), TickError> {
         let Some(id) = id else { return Ok((NONE, 0)) };
-        Ok((id.0.index, self.pool.get(id.0).ok_or(TickError::StaleLevel(id))?.collection))
+        Ok((id.0.index, self.pool.value(id.0).ok_or(TickError::StaleLevel(id))?.collection))
     }
 
     pub(super) fn is_enabled(&mut self, slot: u32) -> bool {
-        self.pool.at(slot).is_none_or(|(_, level)| level.enabled)
+        self.pool.at_mut(slot).is_none_or(|(_, level)| level.enabled)
     }
 }
 
 impl Schedule {
     pub(in crate::tick) fn add_level(&mut self, collection: u8) -> LevelId {
         *self.levels.collections.entry(collection).or_default() += 1;
-        LevelId(self.levels.pool.insert(Level { collection, enabled: true, first_tick: NONE }))
+        LevelId(self.levels.pool.add(Level { collection, enabled: true, first_tick: NONE }))
     }
 
     pub(in crate::tick) fn set_level_enabled(
@@ -43,7 +43,7 @@ impl Schedule {
         id: LevelId,
         enabled: bool,
     ) -> Result<(), TickError> {
-        let level = self.levels.pool.get_mut(id.0).ok_or(TickError::StaleLevel(id))?;
+        let level = self.levels.pool.value_mut(id.0).ok_or(TickError::StaleLevel(id))?;
         level.enabled = enabled;
         let mut slot = level.first_tick;
         while slot != NONE {
@@ -60,7 +60,7 @@ impl Schedule {
     ) -> Result<Option<u32>, TickError> {
         let Levels { pool, collections } = &mut self.levels;
         let &Level { first_tick, collection, .. } =
-            pool.get(id.0).ok_or(TickError::StaleLevel(id))?;
+            pool.value(id.0).ok_or(TickError::StaleLevel(id))?;
         if first_tick != NONE {
             return Ok(Some(first_tick));
         }
@@ -77,7 +77,9 @@ impl Schedule {
     }
 
     pub(super) fn join_level(&mut self, slot: u32) {
-        let Some((_, level)) = self.levels.pool.at(self.cold[slot as usize].level) else { return };
+        let Some((_, level)) = self.levels.pool.at_mut(self.cold[slot as usize].level) else {
+            return;
+        };
         let next = std::mem::replace(&mut level.first_tick, slot);
         self.cold[slot as usize].next_in_level = next;
         if let Some(next) = self.cold.get_mut(next as usize) {
@@ -87,7 +89,7 @@ impl Schedule {
 
     pub(super) fn leave_level(&mut self, slot: u32) {
         let Cold { level, previous_in_level, next_in_level, .. } = self.cold[slot as usize];
-        let Some((_, level)) = self.levels.pool.at(level) else { return };
+        let Some((_, level)) = self.levels.pool.at_mut(level) else { return };
         match self.cold.get_mut(previous_in_level as usize) {
             Some(previous) => previous.next_in_level = next_in_level,
             None => level.first_tick = next_in_level,

@@ -26,10 +26,10 @@ use self::levels::Levels;
 use self::record::{Cold, Flags, Hot, Request, Timing};
 use self::turns::Batch;
 use super::error::not_negative;
-use super::pool::{NONE, push_lean};
 use super::time::{self, Flicks};
 use super::{Role, TickDesc, TickError, TickId};
 use crate::id::Generation;
+use crate::slots::{NONE, push_lean};
 
 #[derive(Default)]
 pub(super) struct Schedule {

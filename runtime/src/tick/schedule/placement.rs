@@ -7,8 +7,8 @@
 use super::Schedule;
 use super::edges::Toward::{Dependents, Prerequisites};
 use super::record::Flags;
+use crate::slots::push_lean;
 use crate::tick::TickGroup;
-use crate::tick::pool::push_lean;
 
 impl Schedule {
     /// Notes that the placement of `slot` may have changed.

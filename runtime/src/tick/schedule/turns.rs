@@ -11,7 +11,7 @@ use std::ops::Range;
 use super::Schedule;
 use super::edges::Toward::{Dependents, Prerequisites};
 use super::record::{Flags, Hot, Key, Phase};
-use crate::tick::pool::push_lean;
+use crate::slots::push_lean;
 use crate::tick::roster::{Entry, count_below};
 use crate::tick::sorter::merge_back;
 use crate::tick::{FrameKind, TickGroup, TickId};
