@@ -7,11 +7,11 @@
 //! and new for each scope, so a [`Task`] can reach neither another scope nor the code after it.
 
 use crate::error::{RunError, WaitError};
-use crate::event::Event;
-use crate::graph::TaskId;
-use crate::node::{self, Call, NodeRef};
-use crate::run::{Run, RunGraph, Runner};
-use crate::scheduler::Scheduler;
+use crate::executor::event::Event;
+use crate::executor::node::{self, Call, NodeRef};
+use crate::executor::scheduler::Scheduler;
+use crate::executor::{Run, RunGraph, Runner};
+use crate::task::TaskId;
 use crate::task::{Priority, TaskDesc, TaskKind};
 use std::fmt;
 use std::marker::PhantomData;
@@ -142,7 +142,7 @@ impl<'s, 'env> Scope<'s, 'env> {
     /// running graph task is not complete before then, and fails if that one does.
     pub fn graph_task(&self, id: TaskId) -> Task<'s> {
         let runner = self.runner();
-        let Some(target) = id.node_in(&runner.run.graph) else {
+        let Some(target) = runner.run.graph.node(id) else {
             let user = self.task.as_ref().map_or("scope", |task| task.name()).to_owned();
             runner.run.cancel(RunError::Foreign { user });
             return self.worker("unknown task", |_| {});

@@ -81,3 +81,19 @@ impl<'a, Id> From<&'a str> for TaskDesc<'a, Id> {
         Self::new(name)
     }
 }
+
+/// A task of a [`Graph`](crate::Graph) or a [`Recording`](crate::Recording).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TaskId {
+    /// The low half of the graph's id. It catches mistakes; memory safety rests on a bounds check.
+    pub(crate) graph: u32,
+    pub(crate) index: u32,
+}
+
+impl TaskId {
+    /// The task's index, if it is one of the first `tasks` of the graph with this id.
+    #[inline(always)]
+    pub(crate) fn index_in(self, graph: u64, tasks: usize) -> Option<u32> {
+        (self.graph == graph as u32 && (self.index as usize) < tasks).then_some(self.index)
+    }
+}

@@ -9,8 +9,8 @@
 
 use super::slot::{Read, Write};
 use super::tasks::Tasks;
-use crate::node::NodeRef;
-use crate::run::Runner;
+use crate::executor::Runner;
+use crate::executor::node::NodeRef;
 use crate::scope::Scope;
 use std::marker::PhantomData;
 
@@ -100,8 +100,8 @@ impl<T: ?Sized> Access for Read<'_, T> {
 
     #[inline(always)]
     unsafe fn view<'x>(slot: u32, task: Running<'_, '_>) -> <Self as View<'x>>::View {
-        // SAFETY: the slot is this graph's, so its loan is a `T`, and no writer runs alongside.
-        unsafe { &*task.0.run.graph.loans[slot as usize].pointer() }
+        // SAFETY: the slot is this graph's, so its pointer is a `T`, and no writer runs alongside.
+        unsafe { &*task.0.run.graph.pointers[slot as usize].pointer() }
     }
 }
 
@@ -122,9 +122,9 @@ impl<T: ?Sized> Access for Write<'_, T> {
 
     #[inline(always)]
     unsafe fn view<'x>(slot: u32, task: Running<'_, '_>) -> <Self as View<'x>>::View {
-        // SAFETY: the slot is this graph's, so its loan is a `&mut T`, and nothing else that uses it
+        // SAFETY: the slot is this graph's, so its pointer is a `&mut T`, and nothing else that uses it
         // runs alongside.
-        unsafe { &mut *task.0.run.graph.loans[slot as usize].pointer() }
+        unsafe { &mut *task.0.run.graph.pointers[slot as usize].pointer() }
     }
 }
 

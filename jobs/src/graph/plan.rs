@@ -4,7 +4,7 @@
 //! all declared first runs in the order of declaration, and needs none of them.
 
 use crate::error::RunError;
-use crate::node::NodeRef;
+use crate::executor::node::NodeRef;
 use crate::task::{Priority, TaskKind};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;

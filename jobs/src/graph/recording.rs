@@ -1,17 +1,19 @@
 //! A graph that is declared anew for each run, into memory that is kept.
 //!
-//! Closures and loans are used only inside `run` and `drop`. Leaking a recording therefore leaks
+//! Closures and pointers are used only inside `run` and `drop`. Leaking a recording therefore leaks
 //! its closures and nothing worse: the next one overwrites them unread.
 
-use super::TaskId;
 use super::access::{Access, Running, SendAccess, View};
-use super::slot::{Loan, Slot};
+use super::methods::task_methods;
+use super::slot::Slot;
 use super::tasks::Tasks;
 use crate::error::RunError;
-use crate::event::Event;
-use crate::node::NodeRef;
-use crate::run::Runner;
-use crate::scheduler::Scheduler;
+use crate::executor::Runner;
+use crate::executor::SlotPointer;
+use crate::executor::event::Event;
+use crate::executor::node::NodeRef;
+use crate::executor::scheduler::Scheduler;
+use crate::task::TaskId;
 use crate::task::{TaskDesc, TaskKind};
 use std::fmt;
 use std::marker::PhantomData;
@@ -22,7 +24,7 @@ pub struct Recorder {
     tasks: Tasks,
 }
 
-// SAFETY: what could not cross threads, the closures and loans, is dead outside a recording, which
+// SAFETY: what could not cross threads, the closures and pointers, is dead outside a recording, which
 // borrows the recorder and is not `Send`.
 unsafe impl Send for Recorder {}
 
@@ -70,91 +72,21 @@ pub struct Recording<'r, 'env> {
 impl<'env> Recording<'_, 'env> {
     /// Lends `data` for the run, for tasks to [read](Slot::read) and [write](Slot::write).
     pub fn lend<T: ?Sized>(&mut self, data: &'env mut T) -> Slot<T> {
-        Slot::new(self.tasks.add_slot(Loan::new(data)))
+        Slot::new(self.tasks.add_slot(SlotPointer::new(data)))
     }
 
-    /// Adds a task for any thread. It is given a view of what `access` declares.
-    #[inline]
-    pub fn worker<'a, A, F>(
-        &mut self,
-        desc: impl Into<TaskDesc<'a, TaskId>>,
-        access: A,
-        work: F,
-    ) -> TaskId
-    where
-        A: SendAccess,
-        F: for<'x> FnOnce(<A as View<'x>>::View) + Send + 'env,
-    {
-        self.tasks.add(desc.into(), TaskKind::Worker, access, (call::<A, F>, work))
-    }
-
-    /// Adds a task for the game thread. Neither it nor its data need be `Send`.
-    #[inline]
-    pub fn game<'a, A, F>(
-        &mut self,
-        desc: impl Into<TaskDesc<'a, TaskId>>,
-        access: A,
-        work: F,
-    ) -> TaskId
-    where
-        A: Access,
-        F: for<'x> FnOnce(<A as View<'x>>::View) + 'env,
-    {
-        self.tasks.add(desc.into(), TaskKind::Game, access, (call::<A, F>, work))
-    }
-
-    /// Adds a game-thread task that publishes workers' results. Finalize tasks run in the order
-    /// of their declaration, as far as prerequisites allow, whatever the timing.
-    #[inline]
-    pub fn finalize<'a, A, F>(
-        &mut self,
-        desc: impl Into<TaskDesc<'a, TaskId>>,
-        access: A,
-        work: F,
-    ) -> TaskId
-    where
-        A: Access,
-        F: for<'x> FnOnce(<A as View<'x>>::View) + 'env,
-    {
-        self.tasks.add(desc.into(), TaskKind::Finalize, access, (call::<A, F>, work))
-    }
-
-    /// Adds a task that is complete once `event` has fired.
-    pub fn event(&mut self, name: &str, event: &Event) -> TaskId {
-        self.tasks.add_event(name, event)
-    }
-
-    /// Makes `task` wait for `prerequisite`, which may have been added after it.
-    pub fn add_prerequisite(&mut self, task: TaskId, prerequisite: TaskId) -> Result<(), RunError> {
-        self.tasks.add_prerequisite(task, prerequisite)
-    }
-
-    /// Cancels a run if `event` fires or has fired. Tasks that have not started are skipped.
-    pub fn cancel_on(&mut self, event: &Event) {
-        self.tasks.cancel_on(event);
-    }
-
-    /// Says that the next run is too small to be worth waking a worker for. Later runs go by what
-    /// was measured. If it proves slow, that is noticed within 64 tasks and the rest are shared.
-    pub fn hint_trivial(&mut self) {
-        self.tasks.history.expects_trivial = true;
-    }
-
-    /// The graph in Graphviz's DOT language. Dashed edges are the order of the finalize tasks.
-    pub fn dot(&mut self) -> String {
-        self.tasks.dot()
-    }
+    task_methods!(FnOnce, 'env);
 
     /// Runs every task, with this thread as the game thread.
     pub fn run(mut self, scheduler: &Scheduler) -> Result<(), RunError> {
-        // SAFETY: the loans and closures live for `'env`, and this is their only run.
+        // SAFETY: the pointers and closures live for `'env`, and this is their only run.
         unsafe { self.tasks.run(scheduler, false, || self.holds_closures = false) }
     }
 }
 
 /// # Safety
 ///
-/// That of [`Call`](crate::node::Call), for a node that `Tasks::add` made from an `A` and an `F`.
+/// That of [`Call`](crate::executor::node::Call), for a node that `Tasks::add` made from an `A` and an `F`.
 unsafe fn call<A, F>(node: NodeRef, runner: Option<&Runner<'_>>)
 where
     A: Access,
@@ -163,7 +95,7 @@ where
     // SAFETY: each node is one for this function, and its closure is there and is taken this once.
     let take = |node: NodeRef| unsafe { node.closure::<(F, A::Keys)>().read() };
     let Some(runner) = runner else { return drop(take(node)) };
-    runner.run_alike(node, |node| {
+    runner.run_consecutive(node, |node| {
         let (work, keys) = take(node);
         // SAFETY: the keys are this task's own.
         work(unsafe { A::view(keys, Running(runner, node)) });

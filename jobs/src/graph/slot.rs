@@ -1,8 +1,8 @@
 //! Typed names for the data that a run borrows.
 
+use crate::executor::SlotPointer;
 use std::fmt;
 use std::marker::PhantomData;
-use std::mem::MaybeUninit;
 
 /// Which slot of which graph. No two graphs or recordings share an id, so this fixes the type.
 #[derive(Clone, Copy, Debug)]
@@ -29,7 +29,11 @@ pub struct Read<'a, T: ?Sized>(pub(super) SlotId, PhantomData<&'a ()>, Invariant
 pub struct Write<'a, T: ?Sized>(pub(super) SlotId, PhantomData<&'a mut ()>, Invariant<T>);
 
 /// Data for one slot of a [`Graph`](crate::Graph), for one run.
-pub struct Binding<'a>(pub(super) SlotId, pub(super) Loan, pub(super) PhantomData<&'a *mut ()>);
+pub struct Binding<'a>(
+    pub(super) SlotId,
+    pub(super) SlotPointer,
+    pub(super) PhantomData<&'a *mut ()>,
+);
 
 impl<T: ?Sized> Slot<T> {
     pub(super) fn new(id: SlotId) -> Self {
@@ -51,7 +55,7 @@ impl<T: ?Sized> Slot<T> {
     /// Lends `data` to a run of the slot's graph.
     #[inline]
     pub fn bind<'a>(&self, data: &'a mut T) -> Binding<'a> {
-        Binding(self.0, Loan::new(data), PhantomData)
+        Binding(self.0, SlotPointer::new(data), PhantomData)
     }
 }
 
@@ -69,36 +73,7 @@ impl<T: ?Sized> Value<T> {
     /// Lends `value` to a run of the slot's graph.
     #[inline]
     pub fn bind<'a>(&self, value: &'a T) -> Binding<'a> {
-        Binding(self.0, Loan::new(std::ptr::from_ref(value).cast_mut()), PhantomData)
-    }
-}
-
-/// A pointer, thin or wide, whose type only its slot knows.
-#[derive(Clone, Copy)]
-pub(crate) struct Loan(MaybeUninit<[*mut (); 2]>);
-
-// SAFETY: a task on another thread follows the pointer only through `SendAccess`.
-unsafe impl Sync for Loan {}
-
-impl Loan {
-    pub(super) const NONE: Self = Self(MaybeUninit::uninit());
-
-    #[inline]
-    pub(super) fn new<T: ?Sized>(pointer: *mut T) -> Self {
-        const { assert!(size_of::<*mut T>() <= size_of::<Self>()) };
-        let mut loan = Self::NONE;
-        // SAFETY: it fits, and has a pointer's alignment.
-        unsafe { loan.0.as_mut_ptr().cast::<*mut T>().write(pointer) };
-        loan
-    }
-
-    /// # Safety
-    ///
-    /// The loan was made from a `*mut T`.
-    #[inline(always)]
-    pub(super) unsafe fn pointer<T: ?Sized>(&self) -> *mut T {
-        // SAFETY: the caller's promise.
-        unsafe { self.0.as_ptr().cast::<*mut T>().read() }
+        Binding(self.0, SlotPointer::new(std::ptr::from_ref(value).cast_mut()), PhantomData)
     }
 }
 

@@ -1,14 +1,16 @@
 //! A graph that is built once and run every frame.
 
-use super::TaskId;
 use super::access::{Access, Running, SendAccess, View};
-use super::slot::{Binding, Loan, Slot, Value};
+use super::methods::task_methods;
+use super::slot::{Binding, Slot, Value};
 use super::tasks::Tasks;
 use crate::error::RunError;
-use crate::event::Event;
-use crate::node::NodeRef;
-use crate::run::Runner;
-use crate::scheduler::Scheduler;
+use crate::executor::Runner;
+use crate::executor::SlotPointer;
+use crate::executor::event::Event;
+use crate::executor::node::NodeRef;
+use crate::executor::scheduler::Scheduler;
+use crate::task::TaskId;
 use crate::task::{TaskDesc, TaskKind};
 use std::fmt;
 
@@ -61,86 +63,16 @@ impl Graph {
     /// Declares data that tasks read and write. Each run binds it with [`Slot::bind`].
     pub fn slot<T: ?Sized>(&mut self, name: &str) -> Slot<T> {
         self.slots.push((name.to_owned(), 0));
-        Slot::new(self.tasks.add_slot(Loan::NONE))
+        Slot::new(self.tasks.add_slot(SlotPointer::NONE))
     }
 
     /// Declares data that tasks only read. Each run binds it with [`Value::bind`].
     pub fn value<T: ?Sized>(&mut self, name: &str) -> Value<T> {
         self.slots.push((name.to_owned(), 0));
-        Value::new(self.tasks.add_slot(Loan::NONE))
+        Value::new(self.tasks.add_slot(SlotPointer::NONE))
     }
 
-    /// Adds a task for any thread. It is given a view of what `access` declares.
-    #[inline]
-    pub fn worker<'a, A, F>(
-        &mut self,
-        desc: impl Into<TaskDesc<'a, TaskId>>,
-        access: A,
-        work: F,
-    ) -> TaskId
-    where
-        A: SendAccess,
-        F: for<'x> FnMut(<A as View<'x>>::View) + Send + 'static,
-    {
-        self.tasks.add(desc.into(), TaskKind::Worker, access, (call::<A, F>, work))
-    }
-
-    /// Adds a task for the game thread. Neither it nor its data need be `Send`.
-    #[inline]
-    pub fn game<'a, A, F>(
-        &mut self,
-        desc: impl Into<TaskDesc<'a, TaskId>>,
-        access: A,
-        work: F,
-    ) -> TaskId
-    where
-        A: Access,
-        F: for<'x> FnMut(<A as View<'x>>::View) + 'static,
-    {
-        self.tasks.add(desc.into(), TaskKind::Game, access, (call::<A, F>, work))
-    }
-
-    /// Adds a game-thread task that publishes workers' results. Finalize tasks run in the order
-    /// of their declaration, as far as prerequisites allow, whatever the timing.
-    #[inline]
-    pub fn finalize<'a, A, F>(
-        &mut self,
-        desc: impl Into<TaskDesc<'a, TaskId>>,
-        access: A,
-        work: F,
-    ) -> TaskId
-    where
-        A: Access,
-        F: for<'x> FnMut(<A as View<'x>>::View) + 'static,
-    {
-        self.tasks.add(desc.into(), TaskKind::Finalize, access, (call::<A, F>, work))
-    }
-
-    /// Adds a task that is complete once `event` has fired. [Rearm](Event::rearm) it between runs.
-    pub fn event(&mut self, name: &str, event: &Event) -> TaskId {
-        self.tasks.add_event(name, event)
-    }
-
-    /// Makes `task` wait for `prerequisite`, which may have been added after it.
-    pub fn add_prerequisite(&mut self, task: TaskId, prerequisite: TaskId) -> Result<(), RunError> {
-        self.tasks.add_prerequisite(task, prerequisite)
-    }
-
-    /// Cancels a run if `event` fires or has fired. Tasks that have not started are skipped.
-    pub fn cancel_on(&mut self, event: &Event) {
-        self.tasks.cancel_on(event);
-    }
-
-    /// Says that the next run is too small to be worth waking a worker for. Later runs go by what
-    /// was measured. If it proves slow, that is noticed within 64 tasks and the rest are shared.
-    pub fn hint_trivial(&mut self) {
-        self.tasks.history.expects_trivial = true;
-    }
-
-    /// The graph in Graphviz's DOT language. Dashed edges are the order of the finalize tasks.
-    pub fn dot(&mut self) -> String {
-        self.tasks.dot()
-    }
+    task_methods!(FnMut, 'static);
 
     /// Finds a cycle or a foreign id now, where [`run`](Self::run) would find it later.
     pub fn check(&mut self) -> Result<(), RunError> {
@@ -154,24 +86,24 @@ impl Graph {
         bindings: impl IntoIterator<Item = Binding<'a>>,
     ) -> Result<(), RunError> {
         self.slots.iter_mut().for_each(|(_, times)| *times = 0);
-        for Binding(slot, loan, ..) in bindings {
+        for Binding(slot, pointer, ..) in bindings {
             if slot.graph != self.tasks.id {
                 return Err(RunError::Foreign { user: "run".to_owned() });
             }
-            self.tasks.loans[slot.index as usize] = loan;
+            self.tasks.pointers[slot.index as usize] = pointer;
             self.slots[slot.index as usize].1 += 1;
         }
         if let Some((slot, times)) = self.slots.iter().find(|(_, times)| *times != 1).cloned() {
             return Err(RunError::Binding { slot, times });
         }
-        // SAFETY: every loan was just made from a borrow for `'a`, and `call` keeps its closure.
+        // SAFETY: every pointer was just made from a borrow for `'a`, and `call` keeps its closure.
         unsafe { self.tasks.run(scheduler, true, || {}) }
     }
 }
 
 /// # Safety
 ///
-/// That of [`Call`](crate::node::Call), for a node that `Tasks::add` made from an `A` and an `F`.
+/// That of [`Call`](crate::executor::node::Call), for a node that `Tasks::add` made from an `A` and an `F`.
 unsafe fn call<A, F>(node: NodeRef, runner: Option<&Runner<'_>>)
 where
     A: Access,
@@ -181,7 +113,7 @@ where
     // it, and the keys are its own.
     unsafe {
         match runner {
-            Some(runner) => runner.run_alike(node, |node| {
+            Some(runner) => runner.run_consecutive(node, |node| {
                 let (work, keys) = &mut *node.closure::<(F, A::Keys)>();
                 work(A::view(*keys, Running(runner, node)));
             }),

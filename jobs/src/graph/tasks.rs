@@ -1,16 +1,17 @@
 //! A graph's tasks, edges and slots, with their types erased, and how they are run.
 
-use super::TaskId;
 use super::access::{Access, Declaration};
 use super::plan::{Edge, Plan};
-use super::slot::{Loan, SlotId};
+use super::slot::SlotId;
 use crate::arena::{Arena, Cursor};
 use crate::error::{self, RunError};
-use crate::event::Event;
-use crate::node::{self, Call, Header, NodeRef};
-use crate::pace::History;
-use crate::run::{Run, RunGraph, Runner};
-use crate::scheduler::Scheduler;
+use crate::executor::SlotPointer;
+use crate::executor::event::Event;
+use crate::executor::node::{self, Call, Header, NodeRef};
+use crate::executor::scheduler::Scheduler;
+use crate::executor::{Run, RunGraph, Runner};
+use crate::sharing::History;
+use crate::task::TaskId;
 use crate::task::{Priority, TaskDesc, TaskKind};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -35,7 +36,7 @@ pub(super) struct Tasks {
     pub(super) nodes: Vec<NodeRef>,
     pub(super) edges: Vec<Edge>,
     /// One for each slot.
-    pub(super) loans: Vec<Loan>,
+    pub(super) pointers: Vec<SlotPointer>,
     /// At least one for each slot: entries outlive a recording, to keep their memory.
     users: Vec<Users>,
     /// Each with the node that it completes, or none if it cancels the run.
@@ -43,7 +44,7 @@ pub(super) struct Tasks {
     pub(super) has_live_tasks: bool,
     has_priorities: bool,
     /// The name of the first task that was given an id or a slot of another graph.
-    misuser: Option<String>,
+    foreign_user: Option<String>,
     pub(super) plan: Plan,
     pub(super) history: History,
     /// The last run left marks on the nodes.
@@ -56,13 +57,13 @@ impl Tasks {
         self.id = NEXT_GRAPH_ID.fetch_add(1, Relaxed);
         self.nodes.clear();
         self.edges.clear();
-        self.loans.clear();
+        self.pointers.clear();
         self.events.clear();
         self.plan.reset();
         self.cursor.reset();
         self.arena.reset(0);
         (self.has_live_tasks, self.has_priorities, self.needs_rewind) = (false, false, false);
-        self.misuser = None;
+        self.foreign_user = None;
     }
 
     /// Drops every closure. If some panic, the rest are still dropped, and the first panic goes on.
@@ -84,9 +85,9 @@ impl Tasks {
         }
     }
 
-    pub(super) fn add_slot(&mut self, loan: Loan) -> SlotId {
-        let index = self.loans.len();
-        self.loans.push(loan);
+    pub(super) fn add_slot(&mut self, pointer: SlotPointer) -> SlotId {
+        let index = self.pointers.len();
+        self.pointers.push(pointer);
         if index == self.users.len() {
             self.users.push(Users::default());
         }
@@ -110,7 +111,7 @@ impl Tasks {
             self.edges
                 .extend(after.iter().map(|before| Edge { before: before.index, after: index }));
         } else {
-            self.note_misuse(name);
+            self.note_foreign_user(name);
         }
         let keys = access.declare(&mut Declaration(self, name)).0;
         let header = Header { name, kind, priority, index, call };
@@ -154,7 +155,7 @@ impl Tasks {
 
     pub(super) fn declare_read(&mut self, name: &str, slot: SlotId) {
         if slot.graph != self.id {
-            return self.note_misuse(name);
+            return self.note_foreign_user(name);
         }
         let (users, after) = (&mut self.users[slot.index as usize], self.nodes.len() as u32);
         self.edges.extend(users.writer.map(|before| Edge { before, after }));
@@ -163,7 +164,7 @@ impl Tasks {
 
     pub(super) fn declare_write(&mut self, name: &str, slot: SlotId) {
         if slot.graph != self.id {
-            return self.note_misuse(name);
+            return self.note_foreign_user(name);
         }
         let (users, after) = (&mut self.users[slot.index as usize], self.nodes.len() as u32);
         // Readers follow the last writer already.
@@ -173,13 +174,13 @@ impl Tasks {
     }
 
     #[cold]
-    fn note_misuse(&mut self, name: &str) {
-        self.misuser.get_or_insert_with(|| name.to_owned());
+    fn note_foreign_user(&mut self, name: &str) {
+        self.foreign_user.get_or_insert_with(|| name.to_owned());
     }
 
     /// Finds what would keep the graph from running.
     pub(super) fn check(&mut self) -> Result<(), RunError> {
-        if let Some(user) = self.misuser.clone() {
+        if let Some(user) = self.foreign_user.clone() {
             return Err(RunError::Foreign { user });
         }
         self.plan.sort(&self.nodes, &self.edges)
@@ -189,7 +190,7 @@ impl Tasks {
     ///
     /// # Safety
     ///
-    /// Every loan is valid for the call. The closures are all there, and if `keeps_closures` their
+    /// Every pointer is valid for the call. The closures are all there, and if `keeps_closures` their
     /// `Call` leaves them there.
     pub(super) unsafe fn run(
         &mut self,
@@ -198,12 +199,12 @@ impl Tasks {
         started: impl FnOnce(),
     ) -> Result<(), RunError> {
         self.check()?;
-        let Self { id, nodes, edges, loans, events, plan, history, .. } = self;
+        let Self { id, nodes, edges, pointers, events, plan, history, .. } = self;
         if self.needs_rewind {
             nodes.iter().for_each(|node| node.rewind());
         }
         let sealed = !self.has_live_tasks;
-        let graph = RunGraph { id: *id, nodes, loans, keeps_closures, sealed };
+        let graph = RunGraph { id: *id, nodes, pointers, keeps_closures, sealed };
         let expects_trivial = history.expects_trivial;
         let one_order_suits = sealed
             && !self.has_priorities

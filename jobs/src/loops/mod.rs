@@ -10,11 +10,11 @@ mod source;
 pub use scatter::{DistinctIndices, IndexError, Scatter, ScatterBlocks, scatter, scatter_blocks};
 pub use source::{Chunks, ChunksMut, Source, chunks, chunks_mut};
 
-use crate::board::{Appetite, Help, Job};
-use crate::context::{self, Context, Lineage};
 use crate::error::{self, Payload};
-use crate::scheduler::{Scheduler, Shared};
+use crate::executor::scheduler::{Scheduler, Shared};
 use crate::sync::{Acquire, AtomicUsize, Mutex, Relaxed, Release, SeqCst, fence};
+use crate::threads::active_jobs::{Help, Job, PriorityFilter};
+use crate::threads::context::{self, Ancestry, Context};
 use crossbeam_utils::CachePadded;
 use source::Items;
 use std::ops::Range;
@@ -90,16 +90,18 @@ impl Scheduler {
             shared,
             body,
             len,
-            lineage: Lineage::of_new_job(),
+            ancestry: Ancestry::of_new_job(),
             next: CachePadded::default(),
             done: CachePadded::default(),
             panic: Mutex::new(None),
         };
-        // SAFETY: the posting is dropped before the job, which was declared first.
-        let Some(posting) = (unsafe { shared.board.post(&job) }) else { return body(0..len) };
-        job.help(Appetite::Everything);
+        // SAFETY: the registration is dropped before the job, which was declared first.
+        let Some(registration) = (unsafe { shared.active_jobs.register(&job) }) else {
+            return body(0..len);
+        };
+        job.help(PriorityFilter::Everything);
         job.wait_for_helpers();
-        drop(posting);
+        drop(registration);
         if let Some(payload) = job.panic.into_inner() {
             std::panic::resume_unwind(payload);
         }
@@ -124,7 +126,7 @@ struct Loop<'a> {
     shared: &'a Shared,
     body: &'a (dyn Fn(Range<usize>) + Sync),
     len: usize,
-    lineage: Lineage,
+    ancestry: Ancestry,
     /// The first item that no thread has taken.
     next: CachePadded<AtomicUsize>,
     /// Items that were done or given up. A thread adds its own when it leaves.
@@ -142,14 +144,14 @@ impl Loop<'_> {
     }
 
     /// Adds what it takes to `taken` first, so that a panic loses no count.
-    fn take_pieces(&self, appetite: Appetite, taken: &mut usize) {
+    fn take_pieces(&self, filter: PriorityFilter, taken: &mut usize) {
         let mut wanted = 1;
         let mut started = Instant::now();
         while let Some(piece) = self.cut(wanted) {
             if *taken == 0 && piece.end < self.len {
                 fence(SeqCst);
                 self.shared.workers.wake(self.len - piece.end);
-                self.lineage.ring_waiters();
+                self.ancestry.notify_waiters();
                 started = Instant::now();
             }
             let len = piece.len();
@@ -161,7 +163,7 @@ impl Loop<'_> {
                 _ if cfg!(loom) => 1,
                 _ if time < PIECE_TIME / 16 => len.saturating_mul(8),
                 _ if time < PIECE_TIME => len.saturating_mul(2),
-                _ if appetite == Appetite::Background => return,
+                _ if filter == PriorityFilter::Background => return,
                 _ if time > PIECE_TIME * 4 => len.div_ceil(4),
                 _ => len,
             };
@@ -170,35 +172,35 @@ impl Loop<'_> {
 
     /// Waits for the pieces that other threads took, and helps with the jobs that those start.
     fn wait_for_helpers(&self) {
-        let board = &self.shared.board;
+        let board = &self.shared.active_jobs;
         let is_done = || self.done.load(Acquire) == self.len;
-        let nested = |job: &Lineage| job.blocked_task_of(&self.lineage).is_some();
+        let nested = |job: &Ancestry| job.blocked_task_of(&self.ancestry).is_some();
         while !is_done() {
-            if !board.help(Appetite::Everything, nested) {
-                self.lineage
-                    .bell
-                    .idle(|| is_done() || board.has_work(Appetite::Everything, nested));
+            if !board.help(PriorityFilter::Everything, nested) {
+                self.ancestry
+                    .sleepers
+                    .idle(|| is_done() || board.has_work(PriorityFilter::Everything, nested));
             }
         }
     }
 }
 
 impl Job for Loop<'_> {
-    fn lineage(&self) -> &Lineage {
-        &self.lineage
+    fn ancestry(&self) -> &Ancestry {
+        &self.ancestry
     }
 
-    fn has_work(&self, _: Appetite) -> bool {
+    fn has_work(&self, _: PriorityFilter) -> bool {
         self.next.load(Relaxed) < self.len
     }
 
-    fn help(&self, appetite: Appetite) -> Help {
+    fn help(&self, filter: PriorityFilter) -> Help {
         let mut taken = 0;
-        let result = Context::new(Some(&self.lineage)).enter(|| {
+        let result = Context::new(Some(&self.ancestry)).enter(|| {
             let _zone = self.shared.tracer.zone("parallel loop");
             error::catch(|| {
                 profiling::scope!("parallel loop");
-                self.take_pieces(appetite, &mut taken);
+                self.take_pieces(filter, &mut taken);
             })
         });
         if let Err(payload) = result {
@@ -210,7 +212,7 @@ impl Job for Loop<'_> {
         }
         if self.done.fetch_add(taken, Release) + taken == self.len {
             fence(SeqCst);
-            self.lineage.bell.ring_all();
+            self.ancestry.sleepers.notify_all();
         }
         if taken > 0 { Help::Given } else { Help::NothingToDo }
     }

@@ -1,13 +1,13 @@
 //! What ran where and when.
 
 mod check;
+mod collector;
 mod json;
-mod tracer;
 mod writer;
 
 pub use check::{OrderCheck, OrderError};
-pub use tracer::ZoneGuard;
-pub(crate) use tracer::{RunLog, Tracer};
+pub use collector::ZoneGuard;
+pub(crate) use collector::{Collector, Tracer};
 pub use writer::{TraceWriter, ZoneId};
 
 use crate::task::TaskKind;

@@ -1,6 +1,6 @@
 //! Adds to a trace what the scheduler cannot see: the host's steps, other timelines and counters.
 
-use super::tracer::Collector;
+use super::collector::Collector;
 use super::{Sample, Zone};
 use std::ops::Range;
 use std::sync::Arc;

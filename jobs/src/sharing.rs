@@ -13,25 +13,25 @@ const TRIVIAL_RUN: Duration = Duration::from_micros(30);
 /// The most that a trivial task costs when it is shared, with its counters crossing between cores.
 const SHARED_TRIVIAL_TASK: Duration = Duration::from_nanos(400);
 /// The most tasks between two readings of the clock.
-const LONGEST_STRIDE: u32 = 64;
+const LONGEST_INTERVAL: u32 = 64;
 
-/// Stolen tasks that took less than this each, cache misses included, were not worth the theft.
-const TRIFLE: Duration = Duration::from_nanos(200);
-/// How long a worker keeps away after such a theft. Coming straight back would fight the thread
+/// Stolen tasks that took less than this each, cache misses included, were not worth the steal.
+const TINY_TASK: Duration = Duration::from_nanos(200);
+/// How long a worker keeps away after such a steal. Coming straight back would fight the thread
 /// that is spawning for each task's cache lines, and slow it more than the help is worth.
-pub(crate) const PAUSE_AFTER_TRIFLES: Duration = Duration::from_micros(16);
+pub(crate) const PAUSE_AFTER_TINY_TASKS: Duration = Duration::from_micros(16);
 
 /// What a helper has run since it last stole.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Loot {
+pub(crate) struct LastSteal {
     pub(crate) stolen_at: Instant,
     pub(crate) completed_before: usize,
 }
 
-impl Loot {
-    pub(crate) fn was_trifling(self, completed: usize) -> bool {
+impl LastSteal {
+    pub(crate) fn was_of_tiny_tasks(self, completed: usize) -> bool {
         let tasks = completed.saturating_sub(self.completed_before).min(u32::MAX as usize) as u32;
-        !cfg!(loom) && tasks > 0 && self.stolen_at.elapsed() < TRIFLE * tasks.saturating_add(2)
+        !cfg!(loom) && tasks > 0 && self.stolen_at.elapsed() < TINY_TASK * tasks.saturating_add(2)
     }
 }
 
@@ -44,7 +44,7 @@ pub(crate) struct Stopwatch {
     excess: Duration,
     tasks_since_reading: u32,
     /// Doubles from one, so that a few slow tasks are noticed after the first.
-    stride: u32,
+    interval: u32,
 }
 
 impl Stopwatch {
@@ -53,19 +53,19 @@ impl Stopwatch {
             last_reading: Instant::now(),
             excess: Duration::ZERO,
             tasks_since_reading: 0,
-            stride: 1,
+            interval: 1,
         }
     }
 
     /// How many tasks may run between two readings.
-    pub(crate) fn stride(self) -> usize {
-        self.stride as usize
+    pub(crate) fn interval(self) -> usize {
+        self.interval as usize
     }
 
-    /// Counts up to a stride of tasks, and says whether the run has proved slow.
+    /// Counts up to a interval of tasks, and says whether the run has proved slow.
     pub(crate) fn count_tasks(&mut self, tasks: usize) -> bool {
         self.tasks_since_reading += tasks as u32;
-        self.tasks_since_reading >= self.stride && self.read()
+        self.tasks_since_reading >= self.interval && self.read()
     }
 
     /// Reads the clock, and says whether the run has proved slow.
@@ -74,7 +74,7 @@ impl Stopwatch {
         let allowed = TRIVIAL_TASK * std::mem::take(&mut self.tasks_since_reading);
         self.excess = (self.excess + (now - self.last_reading)).saturating_sub(allowed);
         self.last_reading = now;
-        self.stride = (self.stride * 2).min(LONGEST_STRIDE);
+        self.interval = (self.interval * 2).min(LONGEST_INTERVAL);
         self.excess > TRIVIAL_RUN
     }
 }

@@ -3,8 +3,8 @@
 //! Nodes live in an arena that outlasts every run which can reach them, so [`NodeRef`]s and
 //! [`Link`]s are plain pointers.
 
+use super::Runner;
 use crate::arena::{Arena, Cursor};
-use crate::run::Runner;
 use crate::sync::{AcqRel, Acquire, AtomicBool, AtomicPtr, AtomicU8, AtomicU32, Relaxed, Release};
 use crate::task::{Priority, TaskKind};
 use std::cell::Cell;

@@ -1,10 +1,10 @@
 //! Starting a run: shared at once, or kept on the game thread for as long as it proves trivial.
 
 use super::Runner;
+use super::node::NodeRef;
 use super::runner::Released;
 use crate::error;
-use crate::node::NodeRef;
-use crate::pace::Stopwatch;
+use crate::sharing::Stopwatch;
 use crate::sync::{self, Relaxed};
 use crate::task::{Priority, TaskKind};
 use std::ptr;
@@ -12,7 +12,7 @@ use std::ptr;
 impl Runner<'_> {
     /// Wakes nobody for this run's tasks, until they turn out to be worth it.
     pub(crate) fn keep_while_trivial(&self) {
-        if !self.is_posted() && self.run.storage.lanes.len() > 1 {
+        if !self.is_registered() && self.run.storage.threads.len() > 1 {
             self.stopwatch.set(Some(Stopwatch::start()));
         }
     }
@@ -38,8 +38,9 @@ impl Runner<'_> {
         let mut stopwatch = self.stopwatch.take();
         let mut done = 0;
         while done < order.len() {
-            let stride = stopwatch.map_or(usize::MAX, Stopwatch::stride).min(order.len() - done);
-            self.in_order.set(&order[done..done + stride]);
+            let interval =
+                stopwatch.map_or(usize::MAX, Stopwatch::interval).min(order.len() - done);
+            self.in_order.set(&order[done..done + interval]);
             let result = error::catch(|| {
                 while let [node, rest @ ..] = self.left_in_order()
                     && !self.run.is_cancelled()
@@ -50,7 +51,7 @@ impl Runner<'_> {
                 }
             });
             let left = self.in_order.replace(&[]).len();
-            done += stride - left;
+            done += interval - left;
             if let Err(payload) = result {
                 self.panicked(order[done - 1], payload);
                 return done;
@@ -58,7 +59,7 @@ impl Runner<'_> {
             if left > 0 {
                 return done;
             }
-            if stopwatch.as_mut().is_some_and(|stopwatch| stopwatch.count_tasks(stride)) {
+            if stopwatch.as_mut().is_some_and(|stopwatch| stopwatch.count_tasks(interval)) {
                 return done;
             }
         }
@@ -72,11 +73,11 @@ impl Runner<'_> {
         unsafe { &*self.in_order.get() }
     }
 
-    /// The body of a graph task's [`Call`](crate::node::Call). In a run in order, it goes on to the
+    /// The body of a graph task's [`Call`](crate::executor::node::Call). In a run in order, it goes on to the
     /// tasks that follow for as long as they have the same `Call`. Large graphs are built in loops,
     /// so most do, and an indirect call would cost more than all else that a trivial task needs.
     #[inline(always)]
-    pub(crate) fn run_alike(&self, first: NodeRef, work: impl Fn(NodeRef)) {
+    pub(crate) fn run_consecutive(&self, first: NodeRef, work: impl Fn(NodeRef)) {
         let (run, call, mut left, mut node) = (self.run, first.call, self.left_in_order(), first);
         loop {
             profiling::scope!("task", node.name());
@@ -134,8 +135,8 @@ impl Runner<'_> {
         if plain.is_empty() {
             return self.announce(&released);
         }
-        // SAFETY: this thread holds the lane.
-        unsafe { self.lane.ready[Priority::Normal].push_all(plain, self.filler()) };
+        // SAFETY: this thread holds the thread state.
+        unsafe { self.state.ready[Priority::Normal].push_all(plain, self.queue_memory()) };
         self.announce_worker_tasks(plain.len() + others.len());
     }
 }

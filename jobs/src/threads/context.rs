@@ -3,8 +3,8 @@
 //! A job (a run or a loop) blocks the task that started it. So whoever waits for that task also
 //! depends on the job and may help with it, and a job's ancestors all outlive it.
 
-use crate::bell::Bell;
 use crate::sync::thread_local;
+use crate::threads::event_count::EventCount;
 use std::cell::Cell;
 use std::ptr;
 
@@ -18,27 +18,27 @@ thread_local! {
 
 /// A job's place among the jobs that are waiting for it.
 #[derive(Debug)]
-pub(crate) struct Lineage {
-    parent: *const Lineage,
+pub(crate) struct Ancestry {
+    parent: *const Ancestry,
     /// The task of `parent` that started this job.
     parent_task: u32,
     /// Started by background work, which makes all of it background work.
     pub(crate) background: bool,
     /// Where the threads that wait inside this job sleep.
-    pub(crate) bell: Bell,
+    pub(crate) sleepers: EventCount,
 }
 
-// SAFETY: `parent` is only read through, and `Bell` is `Sync`.
-unsafe impl Sync for Lineage {}
+// SAFETY: `parent` is only read through, and `EventCount` is `Sync`.
+unsafe impl Sync for Ancestry {}
 
-impl Lineage {
-    /// The lineage of a job that the calling thread starts, and finishes before it returns.
+impl Ancestry {
+    /// The ancestry of a job that the calling thread starts, and finishes before it returns.
     pub(crate) fn of_new_job() -> Self {
         let (parent, parent_task, background) = with_current(|context| match context {
             Some(context) => (context.job, context.task.get(), context.is_background()),
             None => (ptr::null(), NO_TASK, false),
         });
-        Self { parent, parent_task, background, bell: Bell::default() }
+        Self { parent, parent_task, background, sleepers: EventCount::default() }
     }
 
     fn with_ancestors(&self) -> impl Iterator<Item = &Self> {
@@ -53,15 +53,15 @@ impl Lineage {
 
     /// Wakes every waiter that may help with this job. The caller has fenced.
     #[inline]
-    pub(crate) fn ring_waiters(&self) {
-        self.with_ancestors().for_each(|job| job.bell.ring_all());
+    pub(crate) fn notify_waiters(&self) {
+        self.with_ancestors().for_each(|job| job.sleepers.notify_all());
     }
 }
 
 /// One thread's work for one job.
 #[derive(Debug)]
 pub(crate) struct Context {
-    job: *const Lineage,
+    job: *const Ancestry,
     pub(crate) task: Cell<u32>,
     /// The task is background work, whatever its job is.
     pub(crate) background: Cell<bool>,
@@ -71,7 +71,7 @@ pub(crate) struct Context {
 
 impl Context {
     /// A context for the calling thread. `job` is `None` around code that belongs to no job.
-    pub(crate) fn new(job: Option<&Lineage>) -> Self {
+    pub(crate) fn new(job: Option<&Ancestry>) -> Self {
         Self {
             job: job.map_or(ptr::null(), ptr::from_ref),
             task: Cell::new(NO_TASK),

@@ -1,24 +1,25 @@
 //! One thread at work on a run: it runs a task, completes it, and releases its dependents.
 
 use super::Run;
-use super::queue::Filler;
-use super::storage::Lane;
-use super::wait::Cone;
+use super::node::{Link, Links, NodeRef};
+use super::queue::QueueMemory;
+use super::run_log::RunLog;
+use super::storage::ThreadState;
+use super::wait::DependencyClosure;
 use crate::arena::{Arena, Cursor};
-use crate::board::{Appetite, Help, Posting};
-use crate::context::Context;
 use crate::error::{self, Payload, RunError, TaskPanic};
-use crate::node::{Link, Links, NodeRef};
-use crate::pace::{Loot, Stopwatch};
+use crate::sharing::{LastSteal, Stopwatch};
 use crate::sync::{AcqRel, Acquire, Relaxed, Release};
 use crate::task::Priority;
-use crate::trace::{Outcome, RunLog};
+use crate::threads::active_jobs::{Help, PriorityFilter, Registration};
+use crate::threads::context::Context;
+use crate::trace::Outcome;
 use std::cell::{Cell, OnceCell, RefCell};
 
 pub(crate) struct Runner<'r> {
     pub(crate) run: &'r Run<'r>,
-    pub(super) lane: &'r Lane,
-    pub(super) lane_index: usize,
+    pub(super) state: &'r ThreadState,
+    pub(super) state_index: usize,
     pub(super) context: Context,
     // Copies of what every task needs, each one load away and not three.
     pub(super) arena: &'r Arena,
@@ -26,7 +27,7 @@ pub(crate) struct Runner<'r> {
     pub(super) sealed: bool,
     /// The run is traced or shuffled.
     pub(super) is_debugged: bool,
-    // Borrowed from the lane, and given back on leaving.
+    // Borrowed from the thread state, and given back on leaving.
     pub(super) cursor: Cursor,
     pub(super) indices: Cell<(u32, u32)>,
     /// Completions that the run has not been told of.
@@ -37,12 +38,12 @@ pub(crate) struct Runner<'r> {
     pub(super) held_finalize: Cell<Option<NodeRef>>,
     /// The game thread's, while it keeps trivial work to itself.
     pub(super) stopwatch: Cell<Option<Stopwatch>>,
-    /// What `run_in_order` has left of its stride. It is empty at any other time.
+    /// What `run_in_order` has left of its interval. It is empty at any other time.
     pub(super) in_order: Cell<*const [NodeRef]>,
     /// The game thread's, once it has decided to share the run.
-    posting: OnceCell<Option<Posting<'r>>>,
-    /// A helper's last theft, and what its help has come to.
-    pub(super) loot: Cell<Option<Loot>>,
+    registration: OnceCell<Option<Registration<'r>>>,
+    /// A helper's last steal, and what its help has come to.
+    pub(super) last_steal: Cell<Option<LastSteal>>,
     pub(super) help: Cell<Help>,
     /// The ready tasks in the serial debugging mode.
     pub(super) shuffled: RefCell<Vec<NodeRef>>,
@@ -55,9 +56,9 @@ pub(super) struct Released<'c> {
     pub(super) next: Option<NodeRef>,
     may_continue: bool,
     /// In a wait, the only tasks that this thread may run.
-    pub(super) cone: Option<&'c mut Cone>,
+    pub(super) closure: Option<&'c mut DependencyClosure>,
     worker_tasks: usize,
-    ring_waiters: bool,
+    notify_waiters: bool,
     /// Links to tasks whose last extension has completed.
     unblocked: Links,
 }
@@ -68,30 +69,31 @@ impl<'r> Runner<'r> {
     }
 
     pub(super) fn for_helper(run: &'r Run<'r>) -> Option<Self> {
-        let take = |lane: &Lane| !lane.held.load(Relaxed) && !lane.held.swap(true, Acquire);
-        Some(Self::new(run, 1 + run.storage.lanes[1..].iter().position(take)?))
+        let take =
+            |state: &ThreadState| !state.held.load(Relaxed) && !state.held.swap(true, Acquire);
+        Some(Self::new(run, 1 + run.storage.threads[1..].iter().position(take)?))
     }
 
-    fn new(run: &'r Run<'r>, lane_index: usize) -> Self {
-        let lane = &run.storage.lanes[lane_index];
+    fn new(run: &'r Run<'r>, state_index: usize) -> Self {
+        let state = &run.storage.threads[state_index];
         Self {
             run,
-            lane,
+            state,
             arena: &run.storage.arena,
             graph_tasks: run.graph.nodes.len(),
             sealed: run.graph.sealed,
             is_debugged: run.log.is_some() || run.shared.shuffle.is_some(),
-            cursor: lane.private.cursor.take(),
-            indices: lane.private.indices.clone(),
-            lane_index,
-            context: Context::new(Some(&run.lineage)),
+            cursor: state.private.cursor.take(),
+            indices: state.private.indices.clone(),
+            state_index,
+            context: Context::new(Some(&run.ancestry)),
             completed: Cell::new(0),
             game_tasks: Cell::new(0),
             held_finalize: Cell::new(None),
             stopwatch: Cell::new(None),
             in_order: Cell::new(&[]),
-            posting: OnceCell::new(),
-            loot: Cell::new(None),
+            registration: OnceCell::new(),
+            last_steal: Cell::new(None),
             help: Cell::new(Help::NothingToDo),
             shuffled: RefCell::default(),
         }
@@ -103,12 +105,12 @@ impl<'r> Runner<'r> {
 
     #[inline(always)]
     pub(super) fn is_game_thread(&self) -> bool {
-        self.lane_index == 0
+        self.state_index == 0
     }
 
     #[inline(always)]
-    pub(super) fn filler(&self) -> Filler<'_> {
-        Filler { cursor: &self.cursor, arena: self.arena }
+    pub(super) fn queue_memory(&self) -> QueueMemory<'_> {
+        QueueMemory { cursor: &self.cursor, arena: self.arena }
     }
 
     #[inline(always)]
@@ -120,37 +122,38 @@ impl<'r> Runner<'r> {
     /// jobs that they start.
     pub(super) fn finish_run(&self) {
         let run = self.run;
-        let nested = |job: &crate::context::Lineage| job.blocked_task_of(&run.lineage).is_some();
+        let nested =
+            |job: &crate::threads::context::Ancestry| job.blocked_task_of(&run.ancestry).is_some();
         loop {
             run.abandon_events_if_asked();
-            self.work(Appetite::Everything);
-            if self.let_go_of_finalize() {
+            self.work(PriorityFilter::Everything);
+            if self.release_held_finalize() {
                 continue;
             }
             self.report_completions();
             if run.is_over() {
                 return;
             }
-            if !run.shared.board.help(Appetite::Everything, nested) {
-                run.lineage.bell.idle(|| {
+            if !run.shared.active_jobs.help(PriorityFilter::Everything, nested) {
+                run.ancestry.sleepers.idle(|| {
                     run.is_over()
                         || !run.game_inbox.is_empty()
-                        || run.has_worker_tasks(Appetite::Everything)
+                        || run.has_worker_tasks(PriorityFilter::Everything)
                         || run.has_events_to_abandon()
-                        || run.shared.board.has_work(Appetite::Everything, nested)
+                        || run.shared.active_jobs.has_work(PriorityFilter::Everything, nested)
                 });
             }
         }
     }
 
     /// Runs tasks until there is none to take.
-    pub(super) fn work(&self, appetite: Appetite) {
-        let Some(mut node) = self.take(appetite) else { return };
+    pub(super) fn work(&self, filter: PriorityFilter) {
+        let Some(mut node) = self.take(filter) else { return };
         self.help.set(Help::Given);
         loop {
             let mut released = Released::default();
             self.execute(node, &mut released);
-            let take = || (appetite != Appetite::Background).then(|| self.take(appetite))?;
+            let take = || (filter != PriorityFilter::Background).then(|| self.take(filter))?;
             let Some(next) = released.next.or_else(take) else { return };
             node = next;
         }
@@ -257,7 +260,7 @@ impl<'r> Runner<'r> {
             }
         }
         if let [next] = *next_finalize {
-            self.reach_finalize(next, released);
+            self.advance_finalize_order(next, released);
         }
         if !self.sealed {
             for link in node.dependents.close() {
@@ -283,7 +286,7 @@ impl<'r> Runner<'r> {
     ) {
         // SAFETY: links last as long as the run.
         let Some(dependent) = unsafe { link.as_ref() }.node else {
-            released.ring_waiters = true;
+            released.notify_waiters = true;
             return;
         };
         if failed {
@@ -307,7 +310,7 @@ impl<'r> Runner<'r> {
         let sealed = self.sealed;
         let is_game_task = node.kind.needs_game_thread();
         let runs_here = (!is_game_task || self.is_game_thread())
-            && released.cone.as_ref().is_none_or(|cone| cone.contains(node.index));
+            && released.closure.as_ref().is_none_or(|closure| closure.contains(node.index));
         if runs_here && released.may_continue && released.next.is_none() {
             if !sealed {
                 node.mark_claimed();
@@ -318,19 +321,19 @@ impl<'r> Runner<'r> {
         if !sealed {
             node.mark_ready();
         }
-        if let (true, Some(cone)) = (runs_here, &mut released.cone) {
-            cone.ready.push(node);
+        if let (true, Some(closure)) = (runs_here, &mut released.closure) {
+            closure.ready.push(node);
         }
         if !is_game_task {
-            // SAFETY: this thread holds the lane.
-            unsafe { self.lane.ready[node.priority].push(node, self.filler()) };
+            // SAFETY: this thread holds the thread state.
+            unsafe { self.state.ready[node.priority].push(node, self.queue_memory()) };
             released.worker_tasks += 1;
         } else if self.is_game_thread() {
             self.push_game_task(node);
         } else {
             // SAFETY: the link is fresh.
             unsafe { self.run.game_inbox.push(self.link(Some(node))) };
-            released.ring_waiters = true;
+            released.notify_waiters = true;
         }
     }
 
@@ -338,8 +341,8 @@ impl<'r> Runner<'r> {
     pub(super) fn announce(&self, released: &Released<'_>) {
         if released.worker_tasks > 0 {
             self.announce_worker_tasks(released.worker_tasks);
-        } else if released.ring_waiters {
-            self.run.ring_own_waiters();
+        } else if released.notify_waiters {
+            self.run.notify_own_waiters();
         }
     }
 
@@ -350,25 +353,26 @@ impl<'r> Runner<'r> {
             if self.stopwatch.get().is_some() {
                 return;
             }
-            self.post();
+            self.register();
         }
         self.run.announce(tasks);
     }
 
     #[inline(always)]
-    pub(super) fn post(&self) {
+    pub(super) fn register(&self) {
         let run = self.run;
-        // SAFETY: the runner holds the posting, and borrows the run.
-        let post = || if run.storage.lanes.len() > 1 { unsafe { run.post() } } else { None };
-        self.posting.get_or_init(post);
+        // SAFETY: the runner holds the registration, and borrows the run.
+        let register =
+            || if run.storage.threads.len() > 1 { unsafe { run.register() } } else { None };
+        self.registration.get_or_init(register);
     }
 
-    pub(super) fn is_posted(&self) -> bool {
-        self.posting.get().is_some()
+    pub(super) fn is_registered(&self) -> bool {
+        self.registration.get().is_some()
     }
 
     fn report_completions(&self) {
-        self.run.rarely_used.completed.fetch_add(self.completed.take(), Release);
+        self.run.counters.completed.fetch_add(self.completed.take(), Release);
     }
 }
 
@@ -377,14 +381,14 @@ impl Drop for Runner<'_> {
         if self.is_game_thread() {
             return;
         }
-        if !self.lane.private.has_helped.replace(true) {
-            self.run.rarely_used.helpers.fetch_add(1, Relaxed);
+        if !self.state.private.has_helped.replace(true) {
+            self.run.counters.helpers.fetch_add(1, Relaxed);
         }
-        self.lane.private.cursor.set(self.cursor.clone());
-        self.lane.private.indices.set(self.indices.get());
-        self.lane.held.store(false, Release);
+        self.state.private.cursor.set(self.cursor.clone());
+        self.state.private.indices.set(self.indices.get());
+        self.state.held.store(false, Release);
         self.report_completions();
         // The helper is still a visitor on the board, so the run is still there to be rung.
-        self.run.ring_own_waiters();
+        self.run.notify_own_waiters();
     }
 }

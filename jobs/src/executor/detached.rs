@@ -1,8 +1,8 @@
 //! Background tasks that belong to no run, and so can outlast frames.
 
-use crate::context::Context;
+use super::scheduler::{Scheduler, Shared};
 use crate::error::{self, RunError, TaskPanic};
-use crate::scheduler::{Scheduler, Shared};
+use crate::threads::context::Context;
 use parking_lot::{Condvar, Mutex};
 use std::collections::VecDeque;
 use std::fmt;
@@ -67,7 +67,7 @@ impl Scheduler {
             finished: Condvar::new(),
         });
         let shared = self.shared().clone();
-        shared.backlog.push(task.clone());
+        shared.detached.push(task.clone());
         crate::sync::fence(crate::sync::SeqCst);
         shared.workers.wake(1);
         Detached { task, shared }
@@ -79,8 +79,8 @@ impl Scheduler {
         let shared = self.shared();
         let deadline = Instant::now().checked_add(limit);
         let in_time = || deadline.is_none_or(|deadline| Instant::now() < deadline);
-        while shared.backlog.run_one(shared, deadline) && in_time() {}
-        shared.backlog.len.load(Relaxed)
+        while shared.detached.run_one(shared, deadline) && in_time() {}
+        shared.detached.len.load(Relaxed)
     }
 }
 
@@ -93,13 +93,13 @@ impl<T: Send> Detached<T> {
     /// Drops the task if it has not started, and otherwise asks it to stop.
     pub fn cancel(&self) {
         self.task.cancel();
-        self.shared.backlog.forget(Arc::as_ptr(&self.task).cast());
+        self.shared.detached.forget(Arc::as_ptr(&self.task).cast());
     }
 
     /// The task's result. If it has not started, it runs here; otherwise this blocks.
     pub fn join(self) -> Result<T, RunError> {
         self.task.run(&self.shared, None);
-        self.shared.backlog.forget(Arc::as_ptr(&self.task).cast());
+        self.shared.detached.forget(Arc::as_ptr(&self.task).cast());
         let mut result = self.task.result.lock();
         loop {
             match result.take() {
@@ -165,7 +165,7 @@ impl<T: Send> AnyTask for Task<T> {
 
 /// The detached tasks that have not started, oldest first.
 #[derive(Default)]
-pub(crate) struct Backlog {
+pub(crate) struct DetachedQueue {
     queue: Mutex<Queue>,
     /// Lets idle workers look without the lock.
     len: AtomicUsize,
@@ -177,7 +177,7 @@ struct Queue {
     closed: bool,
 }
 
-impl Backlog {
+impl DetachedQueue {
     pub(crate) fn is_empty(&self) -> bool {
         self.len.load(Relaxed) == 0
     }

@@ -1,119 +1,18 @@
-//! The scheduler's handle and settings.
+//! The scheduler's settings, and the start of its threads.
 
-use crate::board::Board;
-use crate::context;
-use crate::detached::Backlog;
+use super::detached::DetachedQueue;
+use super::scheduler::{Owner, Scheduler, Shared};
+use super::storage::StoragePool;
+use super::workers::{HostThreads, Workers};
 use crate::error::BuildError;
-use crate::run::StoragePool;
 use crate::shuffle::Shuffle;
-use crate::sync::{self, Mutex, thread::JoinHandle};
+use crate::sync::{self, Mutex};
+use crate::threads::active_jobs::ActiveJobs;
 use crate::trace::Tracer;
-use crate::workers::{HostThreads, Workers};
 use std::fmt;
 use std::sync::Arc;
 
 const MAX_WORKERS: usize = 1024;
-
-/// The threads that run tasks, and the memory that runs reuse.
-///
-/// Clones are cheap and share it all. Any thread can start a run, also from inside a task, and can
-/// always finish it alone. Dropping the last clone [shuts it down](Self::shutdown).
-#[derive(Clone)]
-pub struct Scheduler {
-    shared: Arc<Shared>,
-    /// None in the handle that a detached task is lent.
-    owner: Option<Arc<Owner>>,
-}
-
-/// Apart from `Shared`, so that the workers' references do not keep the workers alive.
-struct Owner {
-    shared: Arc<Shared>,
-    threads: Mutex<Vec<JoinHandle<()>>>,
-}
-
-pub(crate) struct Shared {
-    pub(crate) board: Board,
-    pub(crate) workers: Workers,
-    pub(crate) backlog: Backlog,
-    pub(crate) storage: StoragePool,
-    pub(crate) tracer: Tracer,
-    pub(crate) shuffle: Option<Shuffle>,
-    pub(crate) max_wait_depth: u32,
-}
-
-impl Scheduler {
-    /// A scheduler with `workers` threads beside the calling one. With none, all work runs inline.
-    pub fn new(workers: usize) -> Result<Self, BuildError> {
-        Self::builder().workers(workers).build()
-    }
-
-    /// Settings for a scheduler, starting from a worker for each core but one.
-    pub fn builder() -> SchedulerBuilder {
-        SchedulerBuilder::default()
-    }
-
-    /// How many threads can help the calling one.
-    pub fn workers(&self) -> usize {
-        self.shared().workers.count()
-    }
-
-    /// Frees the memory that is kept for later runs, after a frame that needed far more than usual.
-    pub fn release_memory(&self) {
-        self.shared().storage.release_memory();
-    }
-
-    /// Asks running detached tasks to stop, drops those that have not started, and joins the
-    /// built-in workers. Runs still work afterwards, on the calling thread alone.
-    ///
-    /// From inside a task it joins nothing, since a worker may be waiting for that task.
-    pub fn shutdown(&self) {
-        match &self.owner {
-            Some(owner) => owner.shutdown(),
-            None => self.shared.stop(),
-        }
-    }
-
-    /// A handle that does not keep the workers running.
-    pub(crate) fn lent(shared: &Arc<Shared>) -> Self {
-        Self { shared: shared.clone(), owner: None }
-    }
-
-    #[inline(always)]
-    pub(crate) fn shared(&self) -> &Arc<Shared> {
-        &self.shared
-    }
-}
-
-impl Shared {
-    fn stop(&self) {
-        self.workers.stop();
-        self.backlog.close();
-    }
-}
-
-impl Owner {
-    fn shutdown(&self) {
-        self.shared.stop();
-        if context::depth() == 0 {
-            for thread in std::mem::take(&mut *self.threads.lock()) {
-                // A worker ends in a panic only through its start hook, which has been reported.
-                drop(thread.join());
-            }
-        }
-    }
-}
-
-impl Drop for Owner {
-    fn drop(&mut self) {
-        self.shutdown();
-    }
-}
-
-impl fmt::Debug for Scheduler {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Scheduler").field("workers", &self.workers()).finish()
-    }
-}
 
 /// The settings of a [`Scheduler`].
 ///
@@ -202,9 +101,9 @@ impl SchedulerBuilder {
         }
         let own_threads = if self.host.is_some() { 0 } else { workers };
         let shared = Arc::new_cyclic(|shared| Shared {
-            board: Board::new(workers + 1),
+            active_jobs: ActiveJobs::new(workers + 1),
             workers: Workers::new(workers, self.host.take(), shared),
-            backlog: Backlog::default(),
+            detached: DetachedQueue::default(),
             storage: StoragePool::default(),
             tracer: Tracer::default(),
             shuffle: self.serial_seed.map(Shuffle::new),

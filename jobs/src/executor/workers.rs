@@ -1,14 +1,14 @@
 //! What a worker does between jobs, whether it is a built-in thread or one that the host lends.
 //!
-//! A built-in worker sleeps on a [`Bell`]. A lent one goes back to the host, by the same protocol:
+//! A built-in worker sleeps on a [`EventCount`]. A lent one goes back to the host, by the same protocol:
 //! it announces that it is leaving, fences, and looks for work once more.
 
-use crate::bell::{self, Bell};
-use crate::board::Appetite;
-use crate::context::{self, Context, Lineage};
+use super::scheduler::Shared;
 use crate::error;
-use crate::scheduler::Shared;
 use crate::sync::{AtomicBool, AtomicUsize, Relaxed, SeqCst, fence};
+use crate::threads::active_jobs::PriorityFilter;
+use crate::threads::context::{self, Ancestry, Context};
+use crate::threads::event_count::{self, EventCount};
 use crossbeam_utils::CachePadded;
 use std::sync::{Arc, Weak};
 
@@ -57,7 +57,7 @@ impl Helper {
         let workers = &shared.workers;
         loop {
             shared.work_while_any();
-            if !workers.is_stopping() && bell::spin_until(|| shared.has_work()) {
+            if !workers.is_stopping() && event_count::spin_until(|| shared.has_work()) {
                 continue;
             }
             workers.unrequested.fetch_add(1, Relaxed);
@@ -82,7 +82,7 @@ pub(crate) struct Workers {
     stopping: AtomicBool,
     host: Option<(Box<dyn HostThreads>, Weak<Shared>)>,
     /// Where built-in workers sleep.
-    bell: CachePadded<Bell>,
+    sleepers: CachePadded<EventCount>,
     /// How many more helpers the host may be asked for.
     unrequested: CachePadded<AtomicUsize>,
     /// How many more workers may turn to background work.
@@ -99,7 +99,7 @@ impl Workers {
             count,
             stopping: AtomicBool::new(false),
             host: host.map(|host| (host, shared.clone())),
-            bell: CachePadded::default(),
+            sleepers: CachePadded::default(),
             unrequested: AtomicUsize::new(count).into(),
             background_permits: AtomicUsize::new(count.saturating_sub(1).max(1)).into(),
         }
@@ -112,7 +112,7 @@ impl Workers {
     pub(crate) fn stop(&self) {
         self.stopping.store(true, Relaxed);
         fence(SeqCst);
-        self.bell.ring_all();
+        self.sleepers.notify_all();
     }
 
     pub(crate) fn is_stopping(&self) -> bool {
@@ -123,7 +123,7 @@ impl Workers {
     #[inline]
     pub(crate) fn wake(&self, tasks: usize) {
         match self.host {
-            None => self.bell.ring(tasks.min(WAKE_FAN_OUT)),
+            None => self.sleepers.notify(tasks.min(WAKE_FAN_OUT)),
             Some(_) if self.unrequested.load(Relaxed) > 0 => self.ask_host(tasks.min(WAKE_FAN_OUT)),
             Some(_) => {}
         }
@@ -149,7 +149,7 @@ fn take_one(count: &AtomicUsize) -> bool {
     count.fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1)).is_ok()
 }
 
-fn is_foreground(job: &Lineage) -> bool {
+fn is_foreground(job: &Ancestry) -> bool {
     !job.background
 }
 
@@ -157,7 +157,7 @@ impl Shared {
     pub(crate) fn serve_until_stopped(self: &Arc<Self>) {
         while !self.workers.is_stopping() {
             self.work_while_any();
-            self.workers.bell.idle(|| self.workers.is_stopping() || self.has_work());
+            self.workers.sleepers.idle(|| self.workers.is_stopping() || self.has_work());
         }
     }
 
@@ -167,16 +167,16 @@ impl Shared {
     }
 
     fn has_foreground_work(&self) -> bool {
-        self.board.has_work(Appetite::Foreground, is_foreground)
+        self.active_jobs.has_work(PriorityFilter::Foreground, is_foreground)
     }
 
     fn has_background_work(&self) -> bool {
-        !self.backlog.is_empty() || self.board.has_work(Appetite::Background, |_| true)
+        !self.detached.is_empty() || self.active_jobs.has_work(PriorityFilter::Background, |_| true)
     }
 
     fn work_while_any(self: &Arc<Self>) {
         while !self.workers.is_stopping() {
-            if self.board.help(Appetite::Foreground, is_foreground) {
+            if self.active_jobs.help(PriorityFilter::Foreground, is_foreground) {
                 continue;
             }
             if !(self.has_background_work() && take_one(&self.workers.background_permits)) {
@@ -184,8 +184,8 @@ impl Shared {
             }
             while !self.workers.is_stopping()
                 && !self.has_foreground_work()
-                && (self.board.help(Appetite::Background, |_| true)
-                    || self.backlog.run_one(self, None))
+                && (self.active_jobs.help(PriorityFilter::Background, |_| true)
+                    || self.detached.run_one(self, None))
             {}
             self.workers.background_permits.fetch_add(1, Relaxed);
             // Another worker may have gone to sleep for want of this permit.

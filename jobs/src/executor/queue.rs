@@ -8,13 +8,13 @@
 //! entry only after seeing `head` pass it, and a taker keeps only the entries that its own exchange
 //! moved `head` past. Indices only rise, so an exchange cannot succeed by coincidence.
 
+use super::node::{Node, NodeRef};
 use crate::arena::{Arena, Cursor};
-use crate::node::{Node, NodeRef};
 use crate::sync::{self, AcqRel, Acquire, AtomicPtr, AtomicUsize, Relaxed, Release};
 use std::ptr::{self, NonNull};
 
-/// The most that one theft takes: enough to make its cache misses cheap for each task.
-const LARGEST_THEFT: usize = 256;
+/// The most that one steal takes: enough to make its cache misses cheap for each task.
+const LARGEST_STEAL: usize = 256;
 const FIRST_CAPACITY: usize = if cfg!(loom) { 2 } else { 64 };
 
 #[derive(Clone, Copy)]
@@ -39,9 +39,9 @@ pub(super) struct Queue {
     buffer: AtomicPtr<Buffer>,
 }
 
-/// The right to fill queues: the memory of a lane, held by one thread.
+/// The right to fill queues: the memory of a thread state, held by one thread.
 #[derive(Clone, Copy)]
-pub(super) struct Filler<'a> {
+pub(super) struct QueueMemory<'a> {
     pub(super) cursor: &'a Cursor,
     pub(super) arena: &'a Arena,
 }
@@ -56,18 +56,18 @@ impl Queue {
     ///
     /// The calling thread owns the queue.
     #[inline(always)]
-    pub(super) unsafe fn push(&self, node: NodeRef, filler: Filler<'_>) {
+    pub(super) unsafe fn push(&self, node: NodeRef, memory: QueueMemory<'_>) {
         let tail = self.tail.load(Relaxed);
-        self.room_for(1, tail, filler).entry(tail).store(node.0.as_ptr(), Relaxed);
+        self.room_for(1, tail, memory).entry(tail).store(node.0.as_ptr(), Relaxed);
         self.tail.store(tail + 1, Release);
     }
 
     /// # Safety
     ///
     /// The calling thread owns the queue.
-    pub(super) unsafe fn push_all(&self, nodes: &[NodeRef], filler: Filler<'_>) {
+    pub(super) unsafe fn push_all(&self, nodes: &[NodeRef], memory: QueueMemory<'_>) {
         let tail = self.tail.load(Relaxed);
-        let buffer = self.room_for(nodes.len(), tail, filler);
+        let buffer = self.room_for(nodes.len(), tail, memory);
         for (index, node) in (tail..).zip(nodes) {
             buffer.entry(index).store(node.0.as_ptr(), Relaxed);
         }
@@ -95,11 +95,11 @@ impl Queue {
     /// # Safety
     ///
     /// The calling thread owns this queue.
-    pub(super) unsafe fn steal_from(&self, victim: &Self, filler: Filler<'_>) -> usize {
+    pub(super) unsafe fn steal_from(&self, victim: &Self, memory: QueueMemory<'_>) -> usize {
         let tail = self.tail.load(Relaxed);
         while let Some((head, len, theirs)) = victim.contents() {
-            let count = len.div_ceil(2).min(LARGEST_THEFT);
-            let ours = self.room_for(count, tail, filler);
+            let count = len.div_ceil(2).min(LARGEST_STEAL);
+            let ours = self.room_for(count, tail, memory);
             for offset in 0..count {
                 ours.entry(tail + offset).store(theirs.entry(head + offset).load(Relaxed), Relaxed);
             }
@@ -128,12 +128,12 @@ impl Queue {
     }
 
     #[inline(always)]
-    fn room_for(&self, count: usize, tail: usize, filler: Filler<'_>) -> Buffer {
+    fn room_for(&self, count: usize, tail: usize, memory: QueueMemory<'_>) -> Buffer {
         let head = self.head.load(Acquire);
         // SAFETY: buffers last as long as the run.
         match unsafe { self.buffer.load(Relaxed).as_ref() } {
             Some(buffer) if tail - head + count <= buffer.capacity => *buffer,
-            outgrown => self.grow(outgrown, head..tail, count, filler),
+            outgrown => self.grow(outgrown, head..tail, count, memory),
         }
     }
 
@@ -143,7 +143,7 @@ impl Queue {
         outgrown: Option<&Buffer>,
         kept: std::ops::Range<usize>,
         count: usize,
-        Filler { cursor, arena }: Filler<'_>,
+        QueueMemory { cursor, arena }: QueueMemory<'_>,
     ) -> Buffer {
         let capacity = (kept.len() + count).next_power_of_two().max(FIRST_CAPACITY);
         let buffer = Buffer { entries: cursor.allocate_array(arena, capacity), capacity };

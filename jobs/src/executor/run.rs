@@ -1,43 +1,32 @@
 //! The executor: one run of tasks, from a graph, a scope or both.
 //!
-//! Each thread that works on a run holds one of its lanes, with the lane's queues, memory and
-//! counts. So starting and finishing a task touches only that lane and the task's own dependents.
+//! Each thread that works on a run holds one of its thread states, with the thread state's queues, memory and
+//! counts. So starting and finishing a task touches only that thread state and the task's own dependents.
 //!
 //! Every task is visited exactly once, even after a failure: a skipped task still drops its closure
 //! and releases its dependents. A run is therefore over exactly when as many tasks have completed
 //! as were added, and that is the only way for it to end.
 
-mod finalize;
-mod queue;
-mod runner;
-mod serial;
-mod spawn;
-mod storage;
-mod take;
-mod wait;
-
-pub(crate) use runner::Runner;
-pub(crate) use storage::StoragePool;
-
-use crate::board::{Appetite, Help, Job, Posting};
-use crate::context::{self, Lineage};
+use super::event::Event;
+use super::node::{Link, LinkStack, NodeRef};
+use super::run_log::RunLog;
+use super::scheduler::{Scheduler, Shared};
+use super::storage::Storage;
+use super::{Runner, SlotPointer};
 use crate::error::{self, RunError};
-use crate::event::Event;
-use crate::graph::Loan;
-use crate::node::{Link, LinkStack, NodeRef};
-use crate::scheduler::{Scheduler, Shared};
 use crate::sync::{Acquire, AtomicBool, AtomicU32, AtomicUsize, Mutex, Relaxed, SeqCst, fence};
-use crate::trace::RunLog;
+use crate::task::TaskId;
+use crate::threads::active_jobs::{Help, Job, PriorityFilter, Registration};
+use crate::threads::context::{self, Ancestry};
 use crossbeam_utils::CachePadded;
 use std::ptr::NonNull;
-use storage::Storage;
 
 /// The graph that a run starts from. A scope's is empty.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct RunGraph<'a> {
     pub(crate) id: u64,
     pub(crate) nodes: &'a [NodeRef],
-    pub(crate) loans: &'a [Loan],
+    pub(crate) pointers: &'a [SlotPointer],
     /// The closures stay for the next run, so a skipped task does not drop its own.
     pub(crate) keeps_closures: bool,
     /// No task can spawn, wait or extend. Then nobody claims a task out of turn or asks whether it
@@ -45,34 +34,40 @@ pub(crate) struct RunGraph<'a> {
     pub(crate) sealed: bool,
 }
 
+impl RunGraph<'_> {
+    pub(crate) fn node(&self, id: TaskId) -> Option<NodeRef> {
+        id.index_in(self.id, self.nodes.len()).map(|index| self.nodes[index as usize])
+    }
+}
+
 pub(crate) struct Run<'a> {
     pub(crate) scheduler: &'a Scheduler,
     pub(crate) graph: RunGraph<'a>,
-    shared: &'a Shared,
-    storage: &'a Storage,
-    lineage: Lineage,
-    log: Option<Box<RunLog>>,
+    pub(super) shared: &'a Shared,
+    pub(super) storage: &'a Storage,
+    pub(super) ancestry: Ancestry,
+    pub(super) log: Option<Box<RunLog>>,
     /// Other threads can find the run, so new work is worth a wake-up.
-    posted: AtomicBool,
+    is_registered: AtomicBool,
     /// Some task's priority is not normal, so a thread has more than one queue to choose from.
-    mixed_priorities: AtomicBool,
+    pub(super) mixed_priorities: AtomicBool,
     cancelled: AtomicBool,
     /// The run has failed, and somebody should give up on its unfired events.
     abandon_events: AtomicBool,
     /// Ready game-thread tasks from other threads.
-    game_inbox: CachePadded<LinkStack>,
-    /// Event nodes that have been settled, by threads that may hold no lane.
-    settled_events: LinkStack,
-    rarely_used: CachePadded<Tallies>,
+    pub(super) game_inbox: CachePadded<LinkStack>,
+    /// Event nodes that have been settled, by threads that may hold no thread state.
+    pub(super) settled_events: LinkStack,
+    pub(super) counters: CachePadded<Counters>,
 }
 
-struct Tallies {
+pub(super) struct Counters {
     /// Completed tasks. A thread adds its own only when it runs out of work.
-    completed: AtomicUsize,
-    /// The first task index that no lane has reserved.
-    next_index: AtomicU32,
+    pub(super) completed: AtomicUsize,
+    /// The first task index that no thread state has reserved.
+    pub(super) next_index: AtomicU32,
     /// Threads that have run a task.
-    helpers: AtomicUsize,
+    pub(super) helpers: AtomicUsize,
     error: Mutex<Option<RunError>>,
 }
 
@@ -120,15 +115,15 @@ impl<'a> Run<'a> {
             graph,
             shared,
             storage,
-            lineage: Lineage::of_new_job(),
-            log: shared.tracer.log_for_new_run(),
-            posted: AtomicBool::new(false),
+            ancestry: Ancestry::of_new_job(),
+            log: shared.tracer.collector().map(RunLog::new),
+            is_registered: AtomicBool::new(false),
             mixed_priorities: AtomicBool::new(false),
             cancelled: AtomicBool::new(false),
             abandon_events: AtomicBool::new(false),
             game_inbox: CachePadded::default(),
             settled_events: LinkStack::default(),
-            rarely_used: CachePadded::new(Tallies {
+            counters: CachePadded::new(Counters {
                 completed: AtomicUsize::new(0),
                 next_index: AtomicU32::new(graph.nodes.len() as u32),
                 helpers: AtomicUsize::new(0),
@@ -141,41 +136,41 @@ impl<'a> Run<'a> {
         if let Some(log) = self.log {
             log.finish();
         }
-        self.rarely_used.into_inner().error.into_inner()
+        self.counters.into_inner().error.into_inner()
     }
 
     /// # Safety
     ///
-    /// The posting must be dropped before the run is.
-    unsafe fn post(&self) -> Option<Posting<'a>> {
+    /// The registration must be dropped before the run is.
+    pub(super) unsafe fn register(&self) -> Option<Registration<'a>> {
         // SAFETY: the caller's promise is the board's.
-        let posting = unsafe { self.shared.board.post(self) };
-        self.posted.store(posting.is_some(), Relaxed);
-        posting
+        let registration = unsafe { self.shared.active_jobs.register(self) };
+        self.is_registered.store(registration.is_some(), Relaxed);
+        registration
     }
 
     /// Wakes whoever could take the `tasks` that were just published.
     #[inline]
-    fn announce(&self, tasks: usize) {
+    pub(super) fn announce(&self, tasks: usize) {
         fence(SeqCst);
-        if tasks > 0 && self.posted.load(Relaxed) {
+        if tasks > 0 && self.is_registered.load(Relaxed) {
             self.shared.workers.wake(tasks);
         }
-        self.lineage.ring_waiters();
+        self.ancestry.notify_waiters();
     }
 
     /// Wakes the threads that wait in this run, to look again.
-    fn ring_own_waiters(&self) {
+    pub(super) fn notify_own_waiters(&self) {
         fence(SeqCst);
-        self.lineage.bell.ring_all();
+        self.ancestry.sleepers.notify_all();
     }
 
-    /// A lane counts a task as added before anything can complete it, and only an incomplete task
+    /// A thread state counts a task as added before anything can complete it, and only an incomplete task
     /// or the game thread can add one. So if the completions, read first, match the additions, read
     /// after, there is nothing left that could add another.
-    fn is_over(&self) -> bool {
-        let completed = self.rarely_used.completed.load(Acquire);
-        let spawned = self.storage.lanes.iter().map(|lane| lane.spawned.load(Relaxed));
+    pub(super) fn is_over(&self) -> bool {
+        let completed = self.counters.completed.load(Acquire);
+        let spawned = self.storage.threads.iter().map(|state| state.spawned.load(Relaxed));
         completed >= self.graph.nodes.len() && completed - self.graph.nodes.len() == spawned.sum()
     }
 
@@ -185,7 +180,7 @@ impl<'a> Run<'a> {
 
     /// How many threads have run a task, the game thread included.
     pub(crate) fn threads_used(&self) -> usize {
-        1 + self.rarely_used.helpers.load(Relaxed)
+        1 + self.counters.helpers.load(Relaxed)
     }
 
     #[inline]
@@ -210,7 +205,7 @@ impl<'a> Run<'a> {
 
     /// Fails the run, and lets its other tasks go on.
     #[cold]
-    fn fail(&self, error: RunError) {
+    pub(super) fn fail(&self, error: RunError) {
         self.record(error);
         self.give_up_on_events();
     }
@@ -220,7 +215,7 @@ impl<'a> Run<'a> {
     fn record(&self, error: RunError) {
         let is_cause =
             |error: &_| !matches!(error, RunError::Cancelled | RunError::EventDropped { .. });
-        let mut kept = self.rarely_used.error.lock();
+        let mut kept = self.counters.error.lock();
         let unwanted = match &*kept {
             Some(first) if is_cause(first) || !is_cause(&error) => Some(error),
             _ => kept.replace(error),
@@ -233,27 +228,27 @@ impl<'a> Run<'a> {
     /// run waits for none. The caller may hold an event's lock, so a waiter does the work.
     fn give_up_on_events(&self) {
         self.abandon_events.store(true, crate::sync::Release);
-        self.ring_own_waiters();
+        self.notify_own_waiters();
     }
 
-    fn has_events_to_abandon(&self) -> bool {
+    pub(super) fn has_events_to_abandon(&self) -> bool {
         self.abandon_events.load(Relaxed)
     }
 
-    fn abandon_events_if_asked(&self) {
+    pub(super) fn abandon_events_if_asked(&self) {
         if self.has_events_to_abandon() && self.abandon_events.swap(false, Acquire) {
             self.storage.events.lock().iter().for_each(|event| event.abandon(self));
         }
     }
 
     /// Has `event` complete the node of `link`, or with none cancel the run.
-    fn subscribe(&self, event: &Event, link: Option<NonNull<Link>>) {
+    pub(super) fn subscribe(&self, event: &Event, link: Option<NonNull<Link>>) {
         let mut events = self.storage.events.lock();
         events.push(event.clone());
         // SAFETY: `execute` unsubscribes from everything in `events` before the run is dropped.
         unsafe { event.subscribe(self, link) };
         drop(events);
-        if self.rarely_used.error.lock().is_some() {
+        if self.counters.error.lock().is_some() {
             self.give_up_on_events();
         }
     }
@@ -288,17 +283,17 @@ impl<'a> Run<'a> {
 }
 
 impl Job for Run<'_> {
-    fn lineage(&self) -> &Lineage {
-        &self.lineage
+    fn ancestry(&self) -> &Ancestry {
+        &self.ancestry
     }
 
-    fn has_work(&self, appetite: Appetite) -> bool {
-        self.has_worker_tasks(appetite) && self.storage.has_free_lane()
+    fn has_work(&self, filter: PriorityFilter) -> bool {
+        self.has_worker_tasks(filter) && self.storage.has_free_state()
     }
 
-    fn help(&self, appetite: Appetite) -> Help {
+    fn help(&self, filter: PriorityFilter) -> Help {
         let Some(runner) = Runner::for_helper(self) else { return Help::NothingToDo };
-        runner.enter(|| runner.work(appetite));
+        runner.enter(|| runner.work(filter));
         runner.help.get()
     }
 }

@@ -1,15 +1,15 @@
 //! Adding tasks and extensions to a run that is under way.
 
 use super::Runner;
+use super::event::Event;
+use super::node::{Call, Header, Link, NodeRef};
 use super::runner::Released;
-use crate::event::Event;
-use crate::node::{Call, Header, Link, NodeRef};
 use crate::sync::{self, Relaxed};
 use crate::task::{Priority, TaskKind};
 use std::ptr::NonNull;
 use std::sync::atomic::AtomicI32;
 
-/// How many task indices a lane reserves at a time, to keep the shared counter off a task's path.
+/// How many task indices a thread state reserves at a time, to keep the shared counter off a task's path.
 pub(super) const INDEX_BATCH: u32 = 256;
 
 /// Where a spawned task's first few dependents lie, relative to it. It stands just before the node.
@@ -17,9 +17,9 @@ pub(super) const INDEX_BATCH: u32 = 256;
 /// Following the list of dependents is a chain of cache misses. This only lets them be fetched while
 /// the task runs, so races that lose an entry do no harm.
 #[derive(Default)]
-struct Hints([AtomicI32; 4]);
+struct PrefetchHints([AtomicI32; 4]);
 
-impl Hints {
+impl PrefetchHints {
     /// # Safety
     ///
     /// `node` was spawned.
@@ -49,15 +49,15 @@ impl Runner<'_> {
     ) -> NodeRef {
         let count = prerequisites.len();
         let header = Header { name, kind, priority, index: self.next_index(), call };
-        let room = count * EDGE_SIZE + size_of::<Hints>();
+        let room = count * EDGE_SIZE + size_of::<PrefetchHints>();
         let node = NodeRef::new(&self.cursor, self.arena, header, room, closure);
         // SAFETY: the list, the links and the hints fill the room before the node, which is not
         // shared yet. All are aligned no more strictly than it is.
         let links = unsafe {
-            let hints = node.0.cast::<Hints>().sub(1);
+            let hints = node.0.cast::<PrefetchHints>().sub(1);
             let links = hints.cast::<Link>().sub(count);
             let list = links.cast::<NodeRef>().sub(count);
-            hints.write(Hints::default());
+            hints.write(PrefetchHints::default());
             for (place, &prerequisite) in prerequisites.iter().enumerate() {
                 list.add(place).write(prerequisite);
                 links.add(place).write(Link::new(Some(node)));
@@ -69,7 +69,7 @@ impl Runner<'_> {
         for ahead in [1024, 1088, 1152] {
             sync::prefetch_for_write(node.0.as_ptr().wrapping_byte_add(ahead));
         }
-        let spawned = &self.lane.spawned;
+        let spawned = &self.state.spawned;
         spawned.store(spawned.load(Relaxed) + 1, Relaxed);
         if priority != Priority::Normal {
             self.run.note_mixed_priorities();
@@ -92,7 +92,7 @@ impl Runner<'_> {
     fn next_index(&self) -> u32 {
         let (mut next, mut end) = self.indices.get();
         if next == end {
-            next = self.run.rarely_used.next_index.fetch_add(INDEX_BATCH, Relaxed);
+            next = self.run.counters.next_index.fetch_add(INDEX_BATCH, Relaxed);
             end = next.wrapping_add(INDEX_BATCH);
         }
         self.indices.set((next.wrapping_add(1), end));
@@ -108,7 +108,7 @@ impl Runner<'_> {
         for (place, &prerequisite) in prerequisites.iter().enumerate() {
             // SAFETY: the caller's promises.
             let (hints, is_pending) = unsafe {
-                (Hints::of(prerequisite), prerequisite.dependents.push(links.add(place)))
+                (PrefetchHints::of(prerequisite), prerequisite.dependents.push(links.add(place)))
             };
             if !is_pending {
                 complete += 1;
@@ -137,7 +137,7 @@ impl Runner<'_> {
             return successors.for_each(|successor| sync::prefetch_for_write(successor.0.as_ptr()));
         }
         // SAFETY: an index past the graph's is a spawned task's.
-        let hints = unsafe { Hints::of(node) }.0.iter().map(|hint| hint.load(Relaxed));
+        let hints = unsafe { PrefetchHints::of(node) }.0.iter().map(|hint| hint.load(Relaxed));
         for offset in hints.take_while(|&offset| offset != 0) {
             let dependent = node.0.as_ptr().wrapping_byte_offset(offset as isize);
             sync::prefetch_for_write(dependent);
@@ -150,7 +150,7 @@ impl Runner<'_> {
     pub(crate) fn await_event(&self, event: &Event, node: Option<NodeRef>) {
         if node.is_some() && self.is_game_thread() && self.stopwatch.get().is_none() {
             // The event may fire, and free worker tasks, while the game thread is busy.
-            self.post();
+            self.register();
         }
         self.run.subscribe(event, node.map(|node| self.link(Some(node))));
     }
@@ -169,7 +169,7 @@ impl Runner<'_> {
     pub(super) fn add_awaited(&self, task: NodeRef, target: NodeRef) {
         // SAFETY: the link is fresh.
         unsafe { task.awaited.push(self.link(Some(target))) };
-        self.run.ring_own_waiters();
+        self.run.notify_own_waiters();
     }
 
     fn hold_until(&self, task: NodeRef, target: NodeRef) {

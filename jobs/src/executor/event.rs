@@ -1,7 +1,7 @@
 //! Prerequisites that something outside the run completes.
 
-use crate::node::Link;
-use crate::run::Run;
+use super::Run;
+use super::node::Link;
 use crate::sync::Mutex;
 use std::fmt;
 use std::ptr::NonNull;

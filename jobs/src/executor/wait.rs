@@ -2,28 +2,28 @@
 //!
 //! A waiter that took any ready task could start one that needs a lock it holds, or that needs the
 //! waiter itself, or that takes far longer than the wait. So it walks backwards from its target to
-//! find the target's *cone*, the incomplete tasks that it needs, and claims ready tasks from that
+//! find the target's *dependency closure*, the incomplete tasks that it needs, and claims ready tasks from that
 //! alone. Whatever is buried on a thread's stack therefore needs everything above it.
 //!
 //! The same walk finds cycles. A wait or an extension first publishes its edge, fences, and then
-//! looks for its own task in the target's cone. Of several edges that close a cycle together, the
+//! looks for its own task in the target's dependency closure. Of several edges that close a cycle together, the
 //! one whose fence comes last sees all the others.
 
 use super::Runner;
+use super::node::NodeRef;
 use super::runner::Released;
 use super::storage::Private;
-use crate::bell;
-use crate::board::Appetite;
-use crate::context::{Lineage, NO_TASK};
 use crate::error::{RunError, WaitError};
-use crate::node::NodeRef;
 use crate::sync::Relaxed;
+use crate::threads::active_jobs::PriorityFilter;
+use crate::threads::context::{Ancestry, NO_TASK};
+use crate::threads::event_count;
 use std::collections::{HashMap, VecDeque};
 use std::time::Duration;
 
 /// The incomplete tasks that a wait needs, as of the last walk.
 #[derive(Default)]
-pub(super) struct Cone {
+pub(super) struct DependencyClosure {
     members: Vec<NodeRef>,
     /// One bit for each task index, set for members.
     marks: Vec<u64>,
@@ -31,20 +31,20 @@ pub(super) struct Cone {
     pub(super) ready: Vec<NodeRef>,
 }
 
-impl Cone {
-    /// Sizes a lane's cones for runs like one in which waits nested `depth` deep, and task indices
+impl DependencyClosure {
+    /// Sizes a thread state's dependency closures for runs like one in which waits nested `depth` deep, and task indices
     /// stayed below `index_limit`. Other timing may need more, so what grows is doubled.
     pub(super) fn prepare_spares(spares: &mut Vec<Self>, depth: usize, index_limit: usize) {
         if spares.len() <= depth {
             spares.resize_with(2 * depth + 4, Self::default);
         }
-        for (level, cone) in spares.iter_mut().rev().enumerate() {
+        for (level, closure) in spares.iter_mut().rev().enumerate() {
             // Inner waits need less than outer ones, and room for all tasks at each level is a lot.
             let room = if level < 2 { index_limit } else { index_limit.min(4096) };
-            if cone.ready.capacity() < room || cone.marks.len() * 64 < index_limit {
-                cone.members.reserve(2 * room);
-                cone.ready.reserve(2 * room);
-                cone.marks.resize(cone.marks.len().max(index_limit.div_ceil(32)), 0);
+            if closure.ready.capacity() < room || closure.marks.len() * 64 < index_limit {
+                closure.members.reserve(2 * room);
+                closure.ready.reserve(2 * room);
+                closure.marks.resize(closure.marks.len().max(index_limit.div_ceil(32)), 0);
             }
         }
     }
@@ -101,7 +101,7 @@ impl Runner<'_> {
         }
         let limit = self.run.shared.max_wait_depth;
         // Next time the target may be incomplete.
-        self.lane.private.most_cones.update(|most| most.max(1));
+        self.state.private.most_closures.update(|most| most.max(1));
         if !target.is_complete() {
             if context.depth.get() >= limit {
                 self.run.cancel(RunError::TooDeep { limit });
@@ -112,7 +112,8 @@ impl Runner<'_> {
             }
             let before = (context.task.get(), context.background.get(), context.depth.get());
             context.depth.set(before.2 + 1);
-            let result = self.with_cone(|cone| self.help_until_complete(waiter, target, cone));
+            let result =
+                self.with_closure(|closure| self.help_until_complete(waiter, target, closure));
             context.task.set(before.0);
             context.background.set(before.1);
             context.depth.set(before.2);
@@ -129,77 +130,91 @@ impl Runner<'_> {
         &self,
         waiter: Option<NodeRef>,
         target: NodeRef,
-        cone: &mut Cone,
+        closure: &mut DependencyClosure,
     ) -> Result<(), WaitError> {
         let run = self.run;
-        let is_in_cycle = |cone: &Cone| waiter.filter(|waiter| cone.contains(waiter.index));
-        let walk = |cone: &mut Cone| {
-            cone.clear();
-            cone.grow([target], self.is_game_thread());
+        let is_in_cycle =
+            |closure: &DependencyClosure| waiter.filter(|waiter| closure.contains(waiter.index));
+        let walk = |closure: &mut DependencyClosure| {
+            closure.clear();
+            closure.grow([target], self.is_game_thread());
         };
-        let started_by = |cone: &Cone, job: &Lineage| {
-            job.blocked_task_of(&run.lineage)
-                .is_some_and(|task| task != NO_TASK && cone.contains(task))
+        let started_by = |closure: &DependencyClosure, job: &Ancestry| {
+            job.blocked_task_of(&run.ancestry)
+                .is_some_and(|task| task != NO_TASK && closure.contains(task))
         };
-        let mut asked_to_be_rung = false;
-        walk(cone);
+        let mut asked_for_notification = false;
+        walk(closure);
         loop {
-            if let Some(waiter) = is_in_cycle(cone) {
+            if let Some(waiter) = is_in_cycle(closure) {
                 self.report_cycle(waiter, target);
                 return Err(WaitError::Cycle);
             }
             run.abandon_events_if_asked();
-            self.run_ready_members(cone, waiter);
+            self.run_ready_members(closure, waiter);
             if target.is_complete() {
                 return Ok(());
             }
-            // A cycle's edges stay in place, so after one the cone may hold tasks it should not.
+            // A cycle's edges stay in place, so after one the dependency closure may hold tasks it should not.
             if run.is_cancelled() {
                 return Err(WaitError::Cancelled);
             }
-            if run.shared.board.help(Appetite::Everything, |job| started_by(cone, job)) {
+            if run
+                .shared
+                .active_jobs
+                .help(PriorityFilter::Everything, |job| started_by(closure, job))
+            {
                 continue;
             }
-            if !std::mem::replace(&mut asked_to_be_rung, true) {
+            if !std::mem::replace(&mut asked_for_notification, true) {
                 // SAFETY: the link is fresh.
                 unsafe { target.dependents.push(self.link(None)) };
             }
-            run.lineage.bell.idle(|| {
+            run.ancestry.sleepers.idle(|| {
                 if target.is_complete() || run.is_cancelled() || run.has_events_to_abandon() {
                     return true;
                 }
-                // Walking pulls the cone's memory away from the threads that are working on it.
-                bell::stand_back(Duration::from_nanos(cone.members.len().min(1000) as u64 * 10));
-                walk(cone);
-                !cone.ready.is_empty()
-                    || is_in_cycle(cone).is_some()
-                    || run.shared.board.has_work(Appetite::Everything, |job| started_by(cone, job))
+                // Walking pulls the dependency closure's memory away from the threads that are working on it.
+                event_count::back_off(Duration::from_nanos(
+                    closure.members.len().min(1000) as u64 * 10,
+                ));
+                walk(closure);
+                !closure.ready.is_empty()
+                    || is_in_cycle(closure).is_some()
+                    || run
+                        .shared
+                        .active_jobs
+                        .has_work(PriorityFilter::Everything, |job| started_by(closure, job))
             });
         }
     }
 
-    /// Runs the cone's ready tasks and those that they release, without walking it again.
-    fn run_ready_members(&self, cone: &mut Cone, waiter: Option<NodeRef>) {
+    /// Runs the dependency closure's ready tasks and those that they release, without walking it again.
+    fn run_ready_members(&self, closure: &mut DependencyClosure, waiter: Option<NodeRef>) {
         let mut next = None;
-        while let Some(node) = next.or_else(|| self.claim_member(cone, waiter)) {
+        while let Some(node) = next.or_else(|| self.claim_member(closure, waiter)) {
             let mut released = Released::default();
-            released.cone = Some(cone);
+            released.closure = Some(closure);
             self.execute(node, &mut released);
             next = released.next;
             if !node.awaited.is_empty() {
-                cone.grow(node.awaited.nodes(), self.is_game_thread());
+                closure.grow(node.awaited.nodes(), self.is_game_thread());
             }
         }
     }
 
-    fn claim_member(&self, cone: &mut Cone, waiter: Option<NodeRef>) -> Option<NodeRef> {
-        if self.run.is_cancelled() || waiter.is_some_and(|waiter| cone.contains(waiter.index)) {
+    fn claim_member(
+        &self,
+        closure: &mut DependencyClosure,
+        waiter: Option<NodeRef>,
+    ) -> Option<NodeRef> {
+        if self.run.is_cancelled() || waiter.is_some_and(|waiter| closure.contains(waiter.index)) {
             return None;
         }
         let pick = || match &self.run.shared.shuffle {
             // The newest, because other threads take the oldest.
-            None => cone.ready.pop(),
-            Some(shuffle) => shuffle.remove_any(&mut cone.ready),
+            None => closure.ready.pop(),
+            Some(shuffle) => shuffle.remove_any(&mut closure.ready),
         };
         std::iter::from_fn(pick).find(|node| node.claim())
     }
@@ -207,9 +222,9 @@ impl Runner<'_> {
     /// Whether `task`, which has just published that it needs `target`, is needed by it in turn.
     /// If so, the run is cancelled.
     pub(super) fn closes_cycle(&self, task: NodeRef, target: NodeRef) -> bool {
-        let closes = self.with_cone(|cone| {
-            cone.grow([target], false);
-            cone.contains(task.index)
+        let closes = self.with_closure(|closure| {
+            closure.grow([target], false);
+            closure.contains(task.index)
         });
         if closes {
             self.report_cycle(task, target);
@@ -217,15 +232,16 @@ impl Runner<'_> {
         closes
     }
 
-    fn with_cone<R>(&self, work: impl FnOnce(&mut Cone) -> R) -> R {
-        let Private { spare_cones: spares, cones_in_use, most_cones, .. } = &self.lane.private;
-        cones_in_use.update(|count| count + 1);
-        most_cones.update(|most| most.max(cones_in_use.get()));
-        let mut cone = spares.borrow_mut().pop().unwrap_or_default();
-        let result = work(&mut cone);
-        cone.clear();
-        spares.borrow_mut().push(cone);
-        cones_in_use.update(|count| count - 1);
+    fn with_closure<R>(&self, work: impl FnOnce(&mut DependencyClosure) -> R) -> R {
+        let Private { spare_closures: spares, closures_in_use, most_closures, .. } =
+            &self.state.private;
+        closures_in_use.update(|count| count + 1);
+        most_closures.update(|most| most.max(closures_in_use.get()));
+        let mut closure = spares.borrow_mut().pop().unwrap_or_default();
+        let result = work(&mut closure);
+        closure.clear();
+        spares.borrow_mut().push(closure);
+        closures_in_use.update(|count| count - 1);
         result
     }
 

@@ -4,17 +4,17 @@
 //! visitors of its slot, and the owner does not return until the slot is closed and empty. That is
 //! what lets tasks borrow.
 
-use crate::bell::{self, Bell};
-use crate::context::Lineage;
-use crate::pace;
+use crate::sharing;
 use crate::sync::{AcqRel, Acquire, AtomicUsize, Relaxed, Release, SeqCst, fence};
+use crate::threads::context::Ancestry;
+use crate::threads::event_count::{self, EventCount};
 use crossbeam_utils::CachePadded;
 use std::cell::UnsafeCell;
 use std::ptr::NonNull;
 
 /// Which of a job's work a helper is willing to do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Appetite {
+pub(crate) enum PriorityFilter {
     /// All high and normal work.
     Foreground,
     /// One piece of any work, after which the helper looks for foreground work again.
@@ -34,11 +34,11 @@ pub(crate) enum Help {
 
 /// A run or a loop, as its helpers see it.
 pub(crate) trait Job: Sync {
-    fn lineage(&self) -> &Lineage;
+    fn ancestry(&self) -> &Ancestry;
     /// Whether `help` would find anything to do. Runs no user code.
-    fn has_work(&self, appetite: Appetite) -> bool;
+    fn has_work(&self, filter: PriorityFilter) -> bool;
     /// Works until nothing is left that is worth taking. Never unwinds.
-    fn help(&self, appetite: Appetite) -> Help;
+    fn help(&self, filter: PriorityFilter) -> Help;
 }
 
 const CLAIMED: usize = 1;
@@ -51,7 +51,7 @@ struct Slot {
     state: AtomicUsize,
     job: UnsafeCell<Option<NonNull<dyn Job>>>,
     /// Here and not in the job, because the last visitor rings it after leaving.
-    emptied: Bell,
+    emptied: EventCount,
 }
 
 // SAFETY: `job` is written only by the thread that has claimed the slot, while it is closed and
@@ -65,21 +65,21 @@ impl Slot {
         let enter = |state| (state & OPEN != 0).then_some(state + VISITOR);
         self.state.fetch_update(Acquire, Relaxed, enter).ok()?;
         // SAFETY: the `Acquire` above pairs with the `Release` that opened the slot, so `job` is
-        // written. Its `Posting` cannot end before the `Release` below.
+        // written. Its `Registration` cannot end before the `Release` below.
         let result = unsafe { (*self.job.get()).map(|job| visitor(job.as_ref())) };
         if self.state.fetch_sub(VISITOR, Release) == CLAIMED + VISITOR {
             fence(SeqCst);
-            self.emptied.ring_all();
+            self.emptied.notify_all();
         }
         result
     }
 }
 
-pub(crate) struct Board {
+pub(crate) struct ActiveJobs {
     slots: Box<[CachePadded<Slot>]>,
 }
 
-impl Board {
+impl ActiveJobs {
     pub(crate) fn new(threads: usize) -> Self {
         let slots = if cfg!(loom) { 1 } else { 8 + 4 * threads };
         Self { slots: (0..slots).map(|_| CachePadded::default()).collect() }
@@ -90,8 +90,8 @@ impl Board {
     ///
     /// # Safety
     ///
-    /// The posting must be dropped before `job` is moved or dropped.
-    pub(crate) unsafe fn post<'a>(&self, job: &(dyn Job + 'a)) -> Option<Posting<'_>> {
+    /// The registration must be dropped before `job` is moved or dropped.
+    pub(crate) unsafe fn register<'a>(&self, job: &(dyn Job + 'a)) -> Option<Registration<'_>> {
         let slot = self.slots.iter().find(|slot| {
             slot.state.load(Relaxed) == 0
                 && slot.state.compare_exchange(0, CLAIMED, Acquire, Relaxed).is_ok()
@@ -102,34 +102,38 @@ impl Board {
             *slot.job.get() = Some(job);
         }
         slot.state.store(CLAIMED | OPEN, Release);
-        Some(Posting(slot))
+        Some(Registration(slot))
     }
 
     /// Whether any job that is `wanted` has work.
-    pub(crate) fn has_work(&self, appetite: Appetite, wanted: impl Fn(&Lineage) -> bool) -> bool {
-        let has_work = |job: &dyn Job| wanted(job.lineage()) && job.has_work(appetite);
+    pub(crate) fn has_work(
+        &self,
+        filter: PriorityFilter,
+        wanted: impl Fn(&Ancestry) -> bool,
+    ) -> bool {
+        let has_work = |job: &dyn Job| wanted(job.ancestry()) && job.has_work(filter);
         self.slots.iter().any(|slot| slot.visit(has_work) == Some(true))
     }
 
     /// Helps the first job that is `wanted` and has work, and says whether there was one.
-    pub(crate) fn help(&self, appetite: Appetite, wanted: impl Fn(&Lineage) -> bool) -> bool {
+    pub(crate) fn help(&self, filter: PriorityFilter, wanted: impl Fn(&Ancestry) -> bool) -> bool {
         let help = |job: &dyn Job| {
-            (wanted(job.lineage()) && job.has_work(appetite)).then(|| job.help(appetite))
+            (wanted(job.ancestry()) && job.has_work(filter)).then(|| job.help(filter))
         };
         let mut visits = self.slots.iter().filter_map(|slot| slot.visit(help)?);
         let help = visits.find(|&help| help != Help::NothingToDo);
         if help == Some(Help::NotWorthIt) {
             // Outside the slot, so that the job can end meanwhile.
-            bell::stand_back(pace::PAUSE_AFTER_TRIFLES);
+            event_count::back_off(sharing::PAUSE_AFTER_TINY_TASKS);
         }
         help.is_some()
     }
 }
 
 /// A job's place on the board. Dropping it waits until the last helper has left the job.
-pub(crate) struct Posting<'a>(&'a Slot);
+pub(crate) struct Registration<'a>(&'a Slot);
 
-impl Drop for Posting<'_> {
+impl Drop for Registration<'_> {
     fn drop(&mut self) {
         let Slot { state, emptied, .. } = self.0;
         state.fetch_and(!OPEN, AcqRel);

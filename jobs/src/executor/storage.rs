@@ -1,9 +1,9 @@
 //! The memory of a run, which the scheduler keeps for the next one.
 
+use super::event::Event;
 use super::queue::Queue;
-use super::wait::Cone;
+use super::wait::DependencyClosure;
 use crate::arena::{Arena, Cursor, PIECE};
-use crate::event::Event;
 use crate::sync::{AtomicBool, AtomicUsize, Mutex, Relaxed};
 use crate::task::Priority;
 use crossbeam_utils::CachePadded;
@@ -22,36 +22,36 @@ impl std::ops::Index<Priority> for Queues {
     }
 }
 
-/// One thread's share of a run. The first lane is the game thread's.
+/// One thread's share of a run. The first thread state is the game thread's.
 #[derive(Default)]
-pub(super) struct Lane {
+pub(super) struct ThreadState {
     pub(super) ready: CachePadded<Queues>,
     pub(super) held: CachePadded<AtomicBool>,
-    /// Tasks spawned through this lane. Only its holder writes this.
+    /// Tasks spawned through this thread state. Only its holder writes this.
     pub(super) spawned: AtomicUsize,
     pub(super) private: Private,
 }
 
-/// The part of a lane that only its holder touches.
+/// The part of a thread state that only its holder touches.
 #[derive(Default)]
 pub(super) struct Private {
     pub(super) cursor: Cell<Cursor>,
-    /// The task indices that are reserved for this lane: the next, and the end.
+    /// The task indices that are reserved for this state: the next, and the end.
     pub(super) indices: Cell<(u32, u32)>,
     pub(super) has_helped: Cell<bool>,
-    /// How many cones are in use, and the most that have been in this run.
-    pub(super) cones_in_use: Cell<usize>,
-    pub(super) most_cones: Cell<usize>,
-    pub(super) spare_cones: RefCell<Vec<Cone>>,
+    /// How many dependency closures are in use, and the most that have been in this run.
+    pub(super) closures_in_use: Cell<usize>,
+    pub(super) most_closures: Cell<usize>,
+    pub(super) spare_closures: RefCell<Vec<DependencyClosure>>,
 }
 
-// SAFETY: only a lane's holder uses this, and `held` passes a lane on with `Release` and `Acquire`.
+// SAFETY: only a thread state's holder uses this, and `held` passes a thread state on with `Release` and `Acquire`.
 unsafe impl Sync for Private {}
 // SAFETY: the cursor points into the arena of the same `Storage`, which moves with it.
 unsafe impl Send for Private {}
 
 pub(super) struct Storage {
-    pub(super) lanes: Box<[Lane]>,
+    pub(super) threads: Box<[ThreadState]>,
     /// Ready game-thread tasks. Only the game thread touches these.
     pub(super) game_ready: CachePadded<Queues>,
     pub(super) arena: Arena,
@@ -60,36 +60,40 @@ pub(super) struct Storage {
 }
 
 impl Storage {
-    fn new(lanes: usize) -> Self {
+    fn new(threads: usize) -> Self {
         Self {
-            lanes: (0..lanes).map(|_| Lane::default()).collect(),
+            threads: (0..threads).map(|_| ThreadState::default()).collect(),
             game_ready: CachePadded::default(),
             arena: Arena::default(),
             events: Mutex::default(),
         }
     }
 
-    pub(super) fn has_free_lane(&self) -> bool {
-        self.lanes[1..].iter().any(|lane| !lane.held.load(Relaxed))
+    pub(super) fn has_free_state(&self) -> bool {
+        self.threads[1..].iter().any(|state| !state.held.load(Relaxed))
     }
 
     fn clear(&mut self, graph_tasks: usize) {
-        let spawned: usize = self.lanes.iter().map(|lane| lane.spawned.load(Relaxed)).sum();
-        // Which lane waits, and for how much, depends on timing. Once one has, all get ready.
-        let most_cones =
-            self.lanes.iter().map(|lane| lane.private.most_cones.get()).fold(0, usize::max);
+        let spawned: usize = self.threads.iter().map(|state| state.spawned.load(Relaxed)).sum();
+        // Which thread state waits, and for how much, depends on timing. Once one has, all get ready.
+        let most_closures =
+            self.threads.iter().map(|state| state.private.most_closures.get()).fold(0, usize::max);
         let index_limit =
-            graph_tasks + spawned + self.lanes.len() * super::spawn::INDEX_BATCH as usize;
-        for lane in &mut self.lanes {
-            *lane.ready = Queues::default();
-            lane.spawned.store(0, Relaxed);
-            let private = &mut lane.private;
+            graph_tasks + spawned + self.threads.len() * super::spawn::INDEX_BATCH as usize;
+        for state in &mut self.threads {
+            *state.ready = Queues::default();
+            state.spawned.store(0, Relaxed);
+            let private = &mut state.private;
             private.cursor.take();
             private.indices.take();
             private.has_helped.take();
-            private.most_cones.take();
-            if most_cones > 0 {
-                Cone::prepare_spares(private.spare_cones.get_mut(), most_cones, index_limit);
+            private.most_closures.take();
+            if most_closures > 0 {
+                DependencyClosure::prepare_spares(
+                    private.spare_closures.get_mut(),
+                    most_closures,
+                    index_limit,
+                );
             }
         }
         *self.game_ready = Queues::default();
@@ -99,7 +103,7 @@ impl Storage {
     /// How long the queues get depends on timing, so this reserves for the worst: a buffer twice as
     /// long as the graph, those it outgrew, and a link for each task. Untouched pages are free.
     fn reset_arena(&mut self, graph_tasks: usize) {
-        self.arena.reset(2 * PIECE * self.lanes.len() + 48 * graph_tasks);
+        self.arena.reset(2 * PIECE * self.threads.len() + 48 * graph_tasks);
     }
 }
 
@@ -109,12 +113,12 @@ impl Storage {
 pub(crate) struct StoragePool(parking_lot::Mutex<Vec<Box<Storage>>>);
 
 /// Storage that a run is using.
-pub(super) struct Rented {
+pub(super) struct TakenStorage {
     storage: Box<Storage>,
     graph_tasks: usize,
 }
 
-impl std::ops::Deref for Rented {
+impl std::ops::Deref for TakenStorage {
     type Target = Storage;
 
     fn deref(&self) -> &Storage {
@@ -123,13 +127,13 @@ impl std::ops::Deref for Rented {
 }
 
 impl StoragePool {
-    pub(super) fn take(&self, lanes: usize, graph_tasks: usize) -> Rented {
-        let mut storage = self.0.lock().pop().unwrap_or_else(|| Box::new(Storage::new(lanes)));
+    pub(super) fn take(&self, threads: usize, graph_tasks: usize) -> TakenStorage {
+        let mut storage = self.0.lock().pop().unwrap_or_else(|| Box::new(Storage::new(threads)));
         storage.reset_arena(graph_tasks);
-        Rented { storage, graph_tasks }
+        TakenStorage { storage, graph_tasks }
     }
 
-    pub(super) fn give_back(&self, Rented { mut storage, graph_tasks }: Rented) {
+    pub(super) fn give_back(&self, TakenStorage { mut storage, graph_tasks }: TakenStorage) {
         storage.clear(graph_tasks);
         self.0.lock().push(storage);
     }

@@ -8,13 +8,13 @@
 //! Only a sealed run does this: in any other, a wait could need the task that is held.
 
 use super::Runner;
+use super::node::NodeRef;
 use super::runner::Released;
-use crate::node::NodeRef;
 
 impl Runner<'_> {
     /// Moves on to `next`, now that the finalize task before it is complete.
     #[inline(always)]
-    pub(super) fn reach_finalize(&self, next: NodeRef, released: &mut Released<'_>) {
+    pub(super) fn advance_finalize_order(&self, next: NodeRef, released: &mut Released<'_>) {
         if next.satisfy_if_last() {
             self.release(next, released);
         } else {
@@ -24,7 +24,7 @@ impl Runner<'_> {
 
     /// Queues the held task if nothing else holds it back any more.
     #[inline(always)]
-    pub(super) fn glance_at_finalize(&self) {
+    pub(super) fn poll_held_finalize(&self) {
         if let Some(next) = self.held_finalize.get().filter(|next| next.satisfy_if_last()) {
             self.held_finalize.set(None);
             self.push_game_task(next);
@@ -32,7 +32,7 @@ impl Runner<'_> {
     }
 
     /// Leaves the held task to its other prerequisites, and says whether it was queued after all.
-    pub(super) fn let_go_of_finalize(&self) -> bool {
+    pub(super) fn release_held_finalize(&self) -> bool {
         let ready = self.held_finalize.take().filter(|next| next.satisfy(1));
         ready.map(|next| self.push_game_task(next)).is_some()
     }

@@ -1,0 +1,32 @@
+//! The executor: the scheduler, its runs, and the threads that work on them.
+//!
+//! These files are one mechanism, and know each other. The nouns:
+//!
+//! - A *run* is one execution of a graph or a scope. The thread that starts it is its *game thread*.
+//! - A *node* is a task in memory.
+//! - A *runner* is one thread at work on one run. It holds one of the run's *thread states*.
+//! - A task is *ready* once its prerequisites are complete, and *claimed* once a thread has taken it.
+//! - A run is *sealed* if none of its tasks can spawn, wait or extend its completion.
+
+mod builder;
+pub(crate) mod detached;
+pub(crate) mod event;
+mod finalize;
+pub(crate) mod node;
+mod queue;
+mod run;
+mod run_log;
+mod runner;
+pub(crate) mod scheduler;
+mod slot_pointer;
+mod spawn;
+mod start;
+mod storage;
+mod take;
+mod wait;
+pub(crate) mod workers;
+
+pub use builder::SchedulerBuilder;
+pub(crate) use run::{Run, RunGraph};
+pub(crate) use runner::Runner;
+pub(crate) use slot_pointer::SlotPointer;
