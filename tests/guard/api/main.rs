@@ -1,0 +1,56 @@
+//! `api CURRENT RELEASE...` fails if CURRENT breaks a program that was written against a RELEASE.
+//!
+//! Each argument is a folder that `run.sh` has filled with the crates' rustdoc JSON, the C header
+//! and the shader includes. Every file is read into a [`Surface`], and compared with the file of the
+//! same name.
+
+mod c;
+mod declarations;
+mod rust;
+mod shaders;
+mod surface;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use surface::Surface;
+
+fn read(file: &Path) -> Surface {
+    if !file.exists() {
+        return Surface::default();
+    }
+    let text = || fs::read_to_string(file).unwrap();
+    match file.extension().and_then(|it| it.to_str()) {
+        Some("json") => rust::surface(file),
+        Some("h") => c::surface(&text()),
+        Some("wgsl" | "glsl" | "hlsl") => shaders::surface(&text()),
+        _ => panic!("{} is in no language that this check reads", file.display()),
+    }
+}
+
+fn main() -> ExitCode {
+    let folders: Vec<_> = std::env::args_os().skip(1).map(PathBuf::from).collect();
+    let [current, releases @ ..] = &folders[..] else { panic!("usage: api CURRENT RELEASE...") };
+    assert!(!releases.is_empty(), "there is no release to compare with");
+
+    let mut code = ExitCode::SUCCESS;
+    for release in releases {
+        let version = release.file_name().unwrap().display();
+        let mut files: Vec<_> =
+            fs::read_dir(release).unwrap().map(|file| file.unwrap().file_name()).collect();
+        files.sort();
+        for file in files {
+            let (released, name) = (read(&release.join(&file)), file.display());
+            assert!(released.len() > 0, "nothing was found in {name} of {version}");
+            let breaks = released.breaks_in(&read(&current.join(&file)));
+            if breaks.is_empty() {
+                println!("{name} keeps all {} declarations of {version}", released.len());
+            } else {
+                println!("{name} BREAKS {version}:\n  {}", breaks.join("\n  "));
+                code = ExitCode::FAILURE;
+            }
+        }
+    }
+    code
+}
