@@ -52,8 +52,12 @@ fn pkg_config(arguments: &[&str]) -> String {
 }
 
 /// Builds a program on the shared library.
-fn compile(compiler: &str, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> PathBuf {
-    let program = PREFIX.join(format!("test-{compiler}"));
+fn compile(
+    name: &str,
+    compiler: &str,
+    arguments: impl IntoIterator<Item: AsRef<OsStr>>,
+) -> PathBuf {
+    let program = PREFIX.join(name);
     let mut command = Command::new(compiler);
     command.current_dir(ROOT).args(WARNINGS).args(arguments).args(["-g", "-pthread", "-o"]);
     command.arg(&program).args(pkg_config(&["--cflags", "--libs"]).split_whitespace());
@@ -71,11 +75,32 @@ fn package_has_the_crates_version_and_the_shader_includes() {
 fn c_tests_pass_and_are_clean_under_valgrind() {
     let files = fs::read_dir(Path::new(ROOT).join("tests/c")).unwrap().map(|it| it.unwrap().path());
     let sources = files.filter(|file| file.extension() == Some("c".as_ref()));
-    let program = compile("cc", sources.chain(["-std=c11".into()]));
+    let program = compile("tests", "cc", sources.chain(["-std=c11".into()]));
     output_of(Command::new(&program).current_dir(&*PREFIX));
     let mut valgrind = Command::new("valgrind");
     valgrind.args(["-q", "--error-exitcode=9", "--leak-check=full", "--fair-sched=yes"]);
     output_of(valgrind.arg(program).current_dir(&*PREFIX));
+}
+
+/// Each folder has a release's header, and a host that includes it from there.
+#[test]
+fn hosts_built_with_released_headers_still_work() {
+    let releases = fs::read_dir(Path::new(ROOT).join("tests/released")).unwrap();
+    for folder in releases.map(|it| it.unwrap().path()) {
+        // The host does not call every function, so a table of their addresses is linked in too.
+        let header = fs::read_to_string(folder.join("framewright.h")).unwrap();
+        let declarations = header.lines().filter(|line| line.starts_with(['F', 'v', 'c']));
+        let names =
+            declarations.filter_map(|line| line.split_once('(')?.0.rsplit([' ', '*']).next());
+        let names: Vec<_> = names.collect();
+        assert!(names.len() > 130);
+        let (table, prototypes, all) =
+            (PREFIX.join("table.c"), names.join("(void), "), names.join(", "));
+        fs::write(&table, format!("void {prototypes}(void);\nvoid (*all[])(void) = {{{all}}};\n"))
+            .unwrap();
+        let host = compile("released", "cc", [folder.join("host.c"), table, "-std=c11".into()]);
+        output_of(&mut Command::new(host));
+    }
 }
 
 #[test]
@@ -85,7 +110,8 @@ fn every_function_answers_nulls_and_the_backend_refuses_misuse() {
     let calls: Vec<_> = names.map(|(name, _)| format!("CALL({name})")).collect();
     let functions = format!("-DFUNCTIONS={}", calls.concat());
     let sources = ["tests/misuse.cpp", "examples/cpp_host/engine.cpp"];
-    let program = compile("c++", sources.into_iter().chain(["-std=c++17", &functions, "-lvulkan"]));
+    let program =
+        compile("misuse", "c++", sources.into_iter().chain(["-std=c++17", &functions, "-lvulkan"]));
 
     let answers = hosts::validated(&mut Command::new(program));
     assert!(calls.len() > 80 && answers.lines().count() == calls.len());

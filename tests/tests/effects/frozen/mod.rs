@@ -2,11 +2,16 @@
 //!
 //! The copies here are never edited. A hash covers what a host can read of the particles, and not
 //! how they are stored, so it changes only with a wrong result that is being corrected.
+//! `settings.txt` holds what the files say about drawing.
+
+mod settings;
 
 use crate::*;
 use framewright::World;
 use framewright::fx::{FxDesc, FxState, Parent, SubtypeDesc};
+use framewright::packet::ParticleFrame;
 use framewright::particles::{GpuEmitters, Hit};
+use settings::Renderers;
 
 const VERSION_1: &[(&str, u64)] = &[
     ("exhaust", 0x2f19_8801_6ce7_d06d),
@@ -14,13 +19,14 @@ const VERSION_1: &[(&str, u64)] = &[
     ("fireworks", 0xe5aa_05bc_e394_0372),
     ("fountain", 0xd669_af57_2fc8_ad74),
     ("impacts", 0x541f_d739_11b4_865c),
+    ("renderers", 0x0539_c10e_e5fa_2ddd),
     ("smoke", 0x9b8f_b080_506d_0dd5),
     ("sparks", 0xf44d_dc36_596b_e124),
     ("trail", 0x6e6e_225c_ca56_1e43),
 ];
 
 /// Plays an effect on the move for three seconds, and feeds it whatever it declares.
-fn play(effect: &Effect) -> u64 {
+fn play(effect: &Effect) -> (u64, Renderers) {
     let (mut world, scheduler) = (World::new(), Scheduler::new(0).unwrap());
     world.effects.set_gpu_emitters(GpuEmitters::OnCpu);
     world.effects.set_collision_query(|from, to| {
@@ -33,6 +39,7 @@ fn play(effect: &Effect) -> u64 {
     _ = world.fx.activate(FxDesc::attached(0, 0, unit(0.0)));
 
     let (mut hasher, mut seen) = (StateHasher::new(), 0);
+    let (mut packed, mut renderers) = (ParticleFrame::default(), Renderers::default());
     for frame in 1..=180 {
         let x = frame as f64 / 20.0;
         world.effects.set_transform(instance, at(x)).unwrap();
@@ -49,12 +56,14 @@ fn play(effect: &Effect) -> u64 {
             );
         }
         world.run_frame(&scheduler, &mut (), DT).unwrap();
+        world.effects.write_particles(&scheduler, &mut packed);
+        renderers.learn_from(&packed);
         if frame % 30 == 0 {
             seen += hash_particles(&world.effects, effect, &mut hasher);
         }
     }
     assert!(seen > 0);
-    hasher.finish()
+    (hasher.finish(), renderers)
 }
 
 /// Adds each emitter's particles in the order of their ids, and returns how many there are.
@@ -88,8 +97,18 @@ fn hash_particles(effects: &Effects, effect: &Effect, hasher: &mut StateHasher) 
 #[test]
 fn files_of_version_1_play_as_they_did_when_they_were_frozen() {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/effects/frozen/version_1");
-    let found = |name| play(&Effect::load(format!("{folder}/{name}.ron")).unwrap());
-    let found: Vec<_> = VERSION_1.iter().map(|&(name, _)| (name, found(name))).collect();
+    let (mut found, mut settings) = (Vec::new(), Vec::new());
+    for &(name, _) in VERSION_1 {
+        let effect = Effect::load(format!("{folder}/{name}.ron")).unwrap();
+        let (hash, renderers) = play(&effect);
+        found.push((name, hash));
+        settings.extend(renderers.describe(name, &effect));
+    }
+    let frozen = include_str!("version_1/settings.txt");
+    for (n, (frozen, found)) in frozen.lines().zip(&settings).enumerate() {
+        assert_eq!(found, frozen, "line {} of settings.txt", n + 1);
+    }
+    assert_eq!(settings.len(), frozen.lines().count());
     assert_eq!(found, VERSION_1, "{found:#x?}");
 }
 
