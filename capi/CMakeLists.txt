@@ -42,7 +42,7 @@ set(shader_dir "${CMAKE_INSTALL_DATADIR}/framewright/shaders")
 configure_package_config_file(cmake/FramewrightConfig.cmake.in FramewrightConfig.cmake
     INSTALL_DESTINATION "${package_dir}"
     PATH_VARS CMAKE_INSTALL_INCLUDEDIR CMAKE_INSTALL_LIBDIR CMAKE_INSTALL_BINDIR shader_dir)
-write_basic_package_version_file(FramewrightConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(FramewrightConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 file(RELATIVE_PATH to_headers "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
 list(TRANSFORM Framewright_SYSTEM_LIBRARIES PREPEND -l OUTPUT_VARIABLE system_flags)
 list(JOIN system_flags " " system_flags)

@@ -8,7 +8,7 @@ use crate::status::{FwStatus, Result};
 
 /// Refuses a null pointer or callback.
 #[inline]
-pub(crate) fn needed<T>(pointer: Option<T>, what: &str) -> Result<T> {
+pub(crate) fn non_null<T>(pointer: Option<T>, what: &str) -> Result<T> {
     pointer.ok_or_else(|| FwStatus::Null.because(format_args!("`{what}` is null")))
 }
 
@@ -19,7 +19,7 @@ pub(crate) unsafe fn optional_text<'a>(
     pointer: *const c_char,
     what: &str,
 ) -> Result<Option<&'a str>> {
-    // SAFETY: the caller's contract.
+    // SAFETY: the pointer is not null, so the caller vouches for a string that ends in a zero.
     let text = (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) }.to_str());
     text.transpose().map_err(|_| FwStatus::Invalid.because(format_args!("`{what}` is not UTF-8")))
 }
@@ -28,8 +28,8 @@ pub(crate) unsafe fn optional_text<'a>(
 ///
 /// As for [`optional_text`].
 pub(crate) unsafe fn text<'a>(pointer: *const c_char, what: &str) -> Result<&'a str> {
-    // SAFETY: the caller's contract.
-    needed(unsafe { optional_text(pointer, what) }?, what)
+    // SAFETY: the caller makes the promise that `optional_text` needs.
+    non_null(unsafe { optional_text(pointer, what) }?, what)
 }
 
 /// An array, which may be null if it is empty.
@@ -42,16 +42,17 @@ pub(crate) unsafe fn array<'a, T>(first: *const T, count: usize, what: &str) -> 
     if count == 0 {
         return Ok(&[]);
     }
-    needed((!first.is_null()).then_some(()), what)?;
+    non_null((!first.is_null()).then_some(()), what)?;
     if !first.is_aligned() || count > isize::MAX as usize / size_of::<T>() {
         return Err(FwStatus::Invalid.because(format_args!("`{what}` is misaligned or too long")));
     }
-    // SAFETY: the caller's contract, and the checks above.
+    // SAFETY: the caller vouches for `count` values, and the pointer has been checked to be aligned
+    // and not null, and the size to fit an `isize`.
     Ok(unsafe { std::slice::from_raw_parts(first, count) })
 }
 
-/// Whatever number the host gave for the enum `E`, which in an `E` could be undefined behaviour.
-/// The header has an `E`.
+/// The number that the host gave for the enum `E`. It may be out of range, which in an `E` would be
+/// undefined behaviour. The header shows it as an `E`.
 ///
 /// cbindgen:ignore
 #[repr(transparent)]
@@ -63,7 +64,7 @@ impl<E> Choice<E> {
     }
 
     /// What it stands for. `meanings` are in the enum's order.
-    pub(crate) fn among<T: Copy>(self, meanings: &[T]) -> Result<T> {
+    pub(crate) fn decode<T: Copy>(self, meanings: &[T]) -> Result<T> {
         let unknown =
             || FwStatus::Invalid.because(format_args!("{} is not an {}", self.0, name_of::<E>()));
         meanings.get(self.0 as usize).copied().ok_or_else(unknown)
@@ -103,7 +104,8 @@ pub(crate) unsafe trait Growing: Copy + Default {
     /// `source` is null, or points at a struct of some release, with the size that it states.
     unsafe fn read(source: *const Self) -> Result<Self> {
         let mut value = Self::default();
-        // SAFETY: the caller's contract. The size is at most that of `value`.
+        // SAFETY: `source` has as many bytes as it states, and `stated_size` refuses more than
+        // `value` has.
         unsafe { copy(source, &mut value, Self::stated_size(source)?) };
         Ok(value)
     }
@@ -114,7 +116,7 @@ pub(crate) unsafe trait Growing: Copy + Default {
     ///
     /// As for [`read`](Self::read).
     unsafe fn fill(target: *mut Self, make: impl FnOnce() -> Result<Self>) -> Result {
-        // SAFETY: the caller's contract.
+        // SAFETY: `target` has room for the size that it states, and no more than that is written.
         unsafe {
             let size = (!target.is_null()).then(|| Self::stated_size(target)).transpose()?;
             make()?.write(target, size.unwrap_or(0) as u32);
@@ -122,13 +124,13 @@ pub(crate) unsafe trait Growing: Copy + Default {
         Ok(())
     }
 
-    /// The same where the result is the point of the call.
+    /// Like [`fill`](Self::fill), but a null `target` is an error.
     ///
     /// # Safety
     ///
     /// As for [`read`](Self::read).
-    unsafe fn answer(target: *mut Self, make: impl FnOnce() -> Result<Self>) -> Result {
-        // SAFETY: the caller's contract.
+    unsafe fn fill_required(target: *mut Self, make: impl FnOnce() -> Result<Self>) -> Result {
+        // SAFETY: the caller makes the promise that both calls need.
         unsafe { Self::stated_size(target).and_then(|_| Self::fill(target, make)) }
     }
 
@@ -142,7 +144,7 @@ pub(crate) unsafe trait Growing: Copy + Default {
         capacity: usize,
         items: impl Iterator<Item = Self>,
     ) -> Result {
-        // SAFETY: the caller's contract.
+        // SAFETY: `n` is below `capacity`, so each write is to one of the host's elements.
         unsafe {
             let stride = if capacity == 0 { 0 } else { Self::stated_size(first)? };
             for (n, item) in items.take(capacity).enumerate() {
@@ -157,7 +159,8 @@ pub(crate) unsafe trait Growing: Copy + Default {
     /// `target` is null, or has room for `size` bytes.
     unsafe fn write(self, target: *mut Self, size: u32) {
         if !target.is_null() && size as usize >= size_of::<u32>() {
-            // SAFETY: the caller's contract, and that of the trait.
+            // SAFETY: `target` has room for `size` bytes, of which the first four are the size
+            // field.
             unsafe {
                 copy(&self, target, size_of::<Self>().min(size as usize));
                 target.cast::<u32>().write(size);
@@ -169,7 +172,7 @@ pub(crate) unsafe trait Growing: Copy + Default {
     ///
     /// As for [`read`](Self::read).
     unsafe fn stated_size(pointer: *const Self) -> Result<usize> {
-        // SAFETY: the caller's contract, and that of the trait.
+        // SAFETY: the pointer is null or at a struct, and every `Growing` one starts with a `u32`.
         let (status, fault) = match unsafe { pointer.cast::<u32>().as_ref() }.map(|&it| it as usize)
         {
             None => (FwStatus::Null, "is null"),
@@ -188,6 +191,7 @@ pub(crate) unsafe trait Growing: Copy + Default {
 /// An array of structs that can grow, each as large as the first says.
 pub(crate) struct Strided<'a, T> {
     bytes: &'a [MaybeUninit<u8>],
+    /// The size of an element in the host's header, which is at most that of a `T`.
     stride: usize,
     item: PhantomData<T>,
 }
@@ -197,7 +201,7 @@ impl<T: Growing> Strided<'_, T> {
     ///
     /// `first` is null, or points at `count` structs of the size that it states.
     pub(crate) unsafe fn new(first: *const T, count: usize) -> Result<Self> {
-        // SAFETY: the caller's contract.
+        // SAFETY: `first` states the size of each element, so the array has `count * stride` bytes.
         unsafe {
             let stride = if count == 0 { 0 } else { T::stated_size(first)? };
             let bytes = array(first.cast(), count.saturating_mul(stride), "the array")?;
@@ -208,7 +212,8 @@ impl<T: Growing> Strided<'_, T> {
     #[inline]
     pub(crate) fn get(&self, index: usize) -> T {
         let source = self.bytes[index * self.stride..][..self.stride].as_ptr().cast::<T>();
-        // SAFETY: the contract of `new`. The stride is at most a `T`.
+        // SAFETY: `source` has `stride` bytes of the host's struct, and `new` refused more than a
+        // `T` has.
         unsafe {
             if self.stride == size_of::<T>() {
                 return source.read_unaligned();
@@ -224,7 +229,7 @@ impl<T: Growing> Strided<'_, T> {
 ///
 /// Both have `bytes` bytes, and they do not overlap.
 unsafe fn copy<T>(from: *const T, to: *mut T, bytes: usize) {
-    // SAFETY: the caller's contract.
+    // SAFETY: the caller vouches for both lengths, and that the two do not overlap.
     unsafe { from.cast::<u8>().copy_to_nonoverlapping(to.cast(), bytes) };
 }
 
@@ -240,7 +245,7 @@ macro_rules! growing {
         #[unsafe(no_mangle)]
         pub unsafe extern "C" fn $init(target: *mut $name, size: u32) {
             let _: fn($name) -> u32 = |it| it.size;
-            // SAFETY: the header's contract.
+            // SAFETY: the header's `fw_default_` function passes a struct of `size` bytes.
             unsafe { $crate::arguments::Growing::write($name::default(), target, size) };
         }
     };

@@ -36,7 +36,8 @@ impl User {
 impl Drop for User {
     fn drop(&mut self) {
         if let Some(release) = self.release {
-            // SAFETY: the contract of `owned`.
+            // SAFETY: `owned` was told that `release` may be called once with this pointer, and
+            // this is that call.
             unsafe { release(self.pointer) };
         }
     }

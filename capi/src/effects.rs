@@ -6,11 +6,11 @@ use framewright::effect::{Effect, ParticleEventKind};
 use framewright::glam::{DVec3, Vec2, Vec3, Vec4};
 use framewright::particles::{Column, Hit};
 
-use crate::arguments::{Choice, Growing, array, growing, needed, text};
+use crate::arguments::{Choice, Growing, array, growing, non_null, text};
 use crate::callback::User;
 use crate::ids::{FwEffectId, FwInstanceId};
 use crate::math::{FwPosition, FwVec3};
-use crate::status::{FwStatus, Out, Result, give};
+use crate::status::{FwStatus, Out, Result, returning};
 use crate::world::{FwWorld, Parts, add, change};
 
 /// The type of a parameter or a column, and so of the values that a `const void *` points at.
@@ -34,8 +34,8 @@ pub enum FwType {
 }
 
 impl FwType {
-    /// The type that the host gives for some values. Nothing in C holds untyped bytes to the two
-    /// that a `bool` may be, so that is checked here.
+    /// The type that the host gives for some values. For `Bool` it checks that each byte is 0 or 1,
+    /// since C does not ensure that behind a `void *`, and any other is undefined behaviour in Rust.
     ///
     /// # Safety
     ///
@@ -46,9 +46,9 @@ impl FwType {
         count: usize,
     ) -> Result<Self> {
         use FwType::{Bool, Float, Int, Position, Vec2, Vec3, Vec4};
-        let stated = stated.among(&[Float, Vec2, Vec3, Vec4, Bool, Int, Position])?;
+        let stated = stated.decode(&[Float, Vec2, Vec3, Vec4, Bool, Int, Position])?;
         let flags = if matches!(stated, Bool) { count } else { 0 };
-        // SAFETY: the caller's contract.
+        // SAFETY: the caller vouches for `count` values, each of one byte if they are bools.
         match unsafe { array(first.cast::<u8>(), flags, "values") }?.iter().find(|&&it| it > 1) {
             Some(byte) => Err(FwStatus::Invalid.because(format_args!("{byte} is not a bool"))),
             None => Ok(stated),
@@ -81,7 +81,7 @@ pub unsafe extern "C" fn fw_effect_load(
     path: *const c_char,
     effect: Out<FwEffectId>,
 ) -> FwStatus {
-    // SAFETY: the header's contract.
+    // SAFETY: the host promises that `path` is null or a string that ends in a zero.
     add(world, effect, |it| Ok(it.effects.load(unsafe { text(path, "path") }?)?))
 }
 
@@ -89,7 +89,7 @@ pub unsafe extern "C" fn fw_effect_load(
 ///
 /// `contents` is null, or has `bytes` bytes.
 unsafe fn compile(contents: *const c_void, bytes: usize) -> Result<Effect> {
-    // SAFETY: the caller's contract.
+    // SAFETY: the caller vouches for `bytes` bytes.
     Ok(Effect::from_bytes(unsafe { array(contents.cast(), bytes, "contents") }?)?)
 }
 
@@ -101,7 +101,7 @@ pub unsafe extern "C" fn fw_effect_add(
     bytes: usize,
     effect: Out<FwEffectId>,
 ) -> FwStatus {
-    // SAFETY: the header's contract.
+    // SAFETY: the host promises that `contents` is null or has `bytes` bytes.
     add(world, effect, |it| Ok(it.effects.add(&unsafe { compile(contents, bytes) }?)?))
 }
 
@@ -114,7 +114,7 @@ pub unsafe extern "C" fn fw_effect_reload(
     bytes: usize,
 ) -> FwStatus {
     change(world, |it| {
-        // SAFETY: the header's contract.
+        // SAFETY: the host promises that `contents` is null or has `bytes` bytes.
         Ok(it.effects.reload(effect.into(), &unsafe { compile(contents, bytes) }?)?)
     })
 }
@@ -140,9 +140,10 @@ impl FwColumn {
     /// # Safety
     ///
     /// Its pointers are as the header says, and last for `'a`.
-    unsafe fn lend<'a>(&self, rows: usize, spare: &'a mut Vec<Vec4>) -> Result<Column<'a>> {
+    unsafe fn to_column<'a>(&self, rows: usize, spare: &'a mut Vec<Vec4>) -> Result<Column<'a>> {
         use FwType::{Bool, Float, Int, Position};
-        // SAFETY: the caller's contract, and each type that is cast to has the layout of the header's.
+        // SAFETY: the caller vouches for `name` and for `rows` values. Each type that is cast to
+        // has the layout of the header's.
         unsafe {
             let (name, first) = (text(self.name, "name")?, self.values);
             Ok(match FwType::of(self.value_type, first, rows)? {
@@ -172,12 +173,13 @@ pub unsafe extern "C" fn fw_effects_write_channel(
     column_count: usize,
     rows: usize,
 ) -> FwStatus {
-    // SAFETY: the header's contract.
+    // SAFETY: the host promises that the names are strings, that there are `column_count` columns,
+    // and that each has `rows` values of its type.
     change(world, |it| unsafe {
         let columns = array(columns, column_count, "columns")?;
         let mut spares = vec![Vec::new(); columns.len()];
         let columns =
-            columns.iter().zip(&mut spares).map(|(column, spare)| column.lend(rows, spare));
+            columns.iter().zip(&mut spares).map(|(column, spare)| column.to_column(rows, spare));
         Ok(it
             .effects
             .write_channel(text(channel, "channel")?, &columns.collect::<Result<Vec<_>>>()?)?)
@@ -192,7 +194,8 @@ pub unsafe extern "C" fn fw_effects_set_viewers(
     count: usize,
 ) -> FwStatus {
     change(world, |it| {
-        // SAFETY: the header's contract, and both types are three `f64` in the layout of C.
+        // SAFETY: the host promises `count` viewers, and both types are three `f64` in the layout
+        // of C.
         Ok(it.effects.set_viewers(unsafe { array(viewers.cast::<DVec3>(), count, "viewers") }?)?)
     })
 }
@@ -225,7 +228,8 @@ pub unsafe extern "C" fn fw_effects_set_collision_query(
         let user = User::borrowed(user);
         it.effects.set_collision_query(move |from, to| {
             let (query, mut hit) = (query?, FwHit::default());
-            // SAFETY: the header's contract.
+            // SAFETY: the host gave `query` with this pointer, and allows it to be called on any
+            // thread.
             let hits = unsafe { query(from.into(), to.into(), &mut hit, user.get()) };
             hits.then(|| Hit::new(hit.fraction, hit.normal.into()))
         });
@@ -282,11 +286,12 @@ pub unsafe extern "C" fn fw_effects_events(
             velocity: event.velocity.into(),
             particle: event.particle,
         });
-        // SAFETY: the header's contract.
+        // SAFETY: the host promises room for `capacity` events, each of the size that the first
+        // states.
         unsafe { FwParticleEvent::fill_array(events, capacity, items) }?;
         Ok(it.effects.events().len())
     };
-    give(count, || FwWorld::parts(world, copy))
+    returning(count, || FwWorld::parts(world, copy))
 }
 
 /// The same for the instances that have finished.
@@ -298,12 +303,12 @@ pub unsafe extern "C" fn fw_effects_finished(
     count: Out<usize>,
 ) -> FwStatus {
     let copy = |it: &mut Parts<'_>| {
-        needed((capacity == 0 || !instances.is_null()).then_some(()), "instances")?;
+        non_null((capacity == 0 || !instances.is_null()).then_some(()), "instances")?;
         for (n, &id) in it.effects.finished().iter().take(capacity).enumerate() {
-            // SAFETY: the header's contract, and `n` is below the capacity.
+            // SAFETY: the host promises room for `capacity` ids, and `n` is less than that.
             unsafe { instances.add(n).write(id.into()) };
         }
         Ok(it.effects.finished().len())
     };
-    give(count, || FwWorld::parts(world, copy))
+    returning(count, || FwWorld::parts(world, copy))
 }

@@ -6,7 +6,7 @@ use framewright::glam::Vec4;
 use crate::arguments::{Growing, Strided, array, growing};
 use crate::ids::{FwEffectId, FwFxId, FwInstanceId};
 use crate::math::{FwPosition, FwVec3, FwVec4};
-use crate::status::{FwStatus, Out, call, give};
+use crate::status::{FwStatus, Out, call, returning};
 use crate::world::{FwWorld, Parts, add, change};
 
 /// How the FX of one subtype are played.
@@ -39,7 +39,7 @@ pub unsafe extern "C" fn fw_fx_define(
     desc: *const FwFxSubtypeDesc,
 ) -> FwStatus {
     change(world, |it| {
-        // SAFETY: the header's contract.
+        // SAFETY: the host promises that `desc` is null or has the size that it states.
         let desc = unsafe { FwFxSubtypeDesc::read(desc) }?;
         let settings = SubtypeDesc::new(desc.effect.into()).slots(desc.max_slots);
         Ok(it.fx.define(
@@ -116,7 +116,7 @@ pub unsafe extern "C" fn fw_fx_attach(
     fx: Out<FwFxId>,
 ) -> FwStatus {
     add(world, fx, |it| {
-        // SAFETY: the header's contract.
+        // SAFETY: the host promises that `state` is null or has the size that it states.
         let state = unsafe { FwFxState::read(state) }?.into();
         Ok(it.fx.activate(FxDesc::attached(unique_id, subtype, state))?)
     })
@@ -131,7 +131,7 @@ pub unsafe extern "C" fn fw_fx_burst(
     state: *const FwFxState,
 ) -> FwStatus {
     change(world, |it| {
-        // SAFETY: the header's contract.
+        // SAFETY: the host promises that `state` is null or has the size that it states.
         let state = unsafe { FwFxState::read(state) }?.into();
         Ok(it.fx.activate(FxDesc::burst(unique_id, subtype, state)).map(drop)?)
     })
@@ -145,7 +145,9 @@ pub extern "C" fn fw_fx_release(world: Option<&FwWorld>, fx: FwFxId) -> FwStatus
 /// The active FX with this unique id. If there is none, it gives FW_STATUS_STALE.
 #[unsafe(no_mangle)]
 pub extern "C" fn fw_fx_find(world: Option<&FwWorld>, unique_id: u64, fx: Out<FwFxId>) -> FwStatus {
-    give(fx, || FwWorld::parts(world, |it| Ok(it.fx.find(unique_id).ok_or(FxError::Stale)?.into())))
+    returning(fx, || {
+        FwWorld::parts(world, |it| Ok(it.fx.find(unique_id).ok_or(FxError::Stale)?.into()))
+    })
 }
 
 /// Gives any number of FX new states, in parallel, and their effects blend to those. If an id is stale or repeated,
@@ -158,7 +160,8 @@ pub unsafe extern "C" fn fw_fx_update(
     count: usize,
 ) -> FwStatus {
     change(world, |it| {
-        // SAFETY: the header's contract. The ids have the runtime's layout, and any bits are valid.
+        // SAFETY: the host promises `count` of each. The ids have the runtime's layout, and any
+        // bits are valid.
         let (ids, states) =
             unsafe { (array(fx.cast::<FxId>(), count, "fx")?, Strided::new(states, count)?) };
         Ok(match *ids {
@@ -176,7 +179,7 @@ pub unsafe extern "C" fn fw_fx_teleport(
     state: *const FwFxState,
 ) -> FwStatus {
     change(world, |it| {
-        // SAFETY: the header's contract.
+        // SAFETY: the host promises that `state` is null or has the size that it states.
         let new = unsafe { FwFxState::read(state) }?;
         Ok(it.fx.teleport(fx.into(), |state| *state = new.into())?)
     })
@@ -199,7 +202,7 @@ pub extern "C" fn fw_fx_set_sub_frame(world: Option<&FwWorld>, sub_frame: i32) -
 /// Runs the processor now, for the fixed step that started last.
 #[unsafe(no_mangle)]
 pub extern "C" fn fw_fx_process(world: Option<&FwWorld>) -> FwStatus {
-    call(|| FwWorld::borrow(world, |loan| Ok(loan.process_fx()?)))
+    call(|| FwWorld::borrow(world, |access| Ok(access.process_fx()?)))
 }
 
 /// Where an attached FX is played. It is all zero until the simulation tick after its activation.
@@ -221,7 +224,7 @@ pub unsafe extern "C" fn fw_fx_binding(
     fx: FwFxId,
     binding: *mut FwFxBinding,
 ) -> FwStatus {
-    let look = |it: &mut Parts<'_>| {
+    let query = |it: &mut Parts<'_>| {
         it.fx.state(fx.into()).ok_or(FxError::Stale)?;
         Ok(it.fx.binding(fx.into()).map_or_else(FwFxBinding::default, |it| FwFxBinding {
             size: 0,
@@ -231,8 +234,8 @@ pub unsafe extern "C" fn fw_fx_binding(
             counter: it.identity.counter,
         }))
     };
-    // SAFETY: the header's contract.
-    call(|| unsafe { FwFxBinding::answer(binding, || FwWorld::parts(world, look)) })
+    // SAFETY: the host promises that `binding` is null or has the size that it states.
+    call(|| unsafe { FwFxBinding::fill_required(binding, || FwWorld::parts(world, query)) })
 }
 
 /// The populations, and what the processor's last run did.
@@ -253,7 +256,7 @@ growing!(FwFxStats, fw_init_fx_stats);
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fw_fx_stats(world: Option<&FwWorld>, stats: *mut FwFxStats) -> FwStatus {
-    let look = |it: &mut Parts<'_>| {
+    let query = |it: &mut Parts<'_>| {
         let framewright::fx::FxStats { active, slots, cooling, batches, bursts, unplayed, .. } =
             it.fx.stats();
         Ok(FwFxStats {
@@ -266,6 +269,6 @@ pub unsafe extern "C" fn fw_fx_stats(world: Option<&FwWorld>, stats: *mut FwFxSt
             unplayed,
         })
     };
-    // SAFETY: the header's contract.
-    call(|| unsafe { FwFxStats::answer(stats, || FwWorld::parts(world, look)) })
+    // SAFETY: the host promises that `stats` is null or has the size that it states.
+    call(|| unsafe { FwFxStats::fill_required(stats, || FwWorld::parts(world, query)) })
 }

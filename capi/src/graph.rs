@@ -9,8 +9,8 @@ use crate::arguments::text;
 use crate::handle::{Handle, handle};
 use crate::ids::FwTaskId;
 use crate::scheduler::FwScheduler;
-use crate::status::{FwStatus, Out, call, give, offer};
-use crate::task::{Declared, FwTaskDesc, FwTaskKind, TaskIds};
+use crate::status::{FwStatus, Out, call, returning, returning_optional};
+use crate::task::{CheckedTask, FwTaskDesc, FwTaskKind, TaskIds};
 
 /// Tasks that are declared once and run any number of times.
 pub struct FwGraph(RwLock<Tasks>);
@@ -24,12 +24,13 @@ pub(crate) struct Tasks {
 /// Makes a graph with no tasks.
 #[unsafe(no_mangle)]
 pub extern "C" fn fw_graph_create(graph: Out<*mut FwGraph>) -> FwStatus {
-    give(graph, || Ok(FwGraph::create(Tasks { graph: Graph::new(), ids: TaskIds::new() })))
+    returning(graph, || Ok(FwGraph::create(Tasks { graph: Graph::new(), ids: TaskIds::new() })))
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fw_graph_destroy(graph: *mut FwGraph) -> FwStatus {
-    // SAFETY: the header's contract.
+    // SAFETY: the host promises that `graph` is null or live, and does not use it once it is
+    // destroyed.
     unsafe { FwGraph::destroy(graph) }
 }
 
@@ -39,17 +40,17 @@ pub unsafe extern "C" fn fw_graph_add_task(
     desc: *const FwTaskDesc,
     task: Out<FwTaskId>,
 ) -> FwStatus {
-    offer(task, || {
-        // SAFETY: the header's contract.
-        let Declared { name, kind, priority, after, work } = unsafe { Declared::read(desc) }?;
+    returning_optional(task, || {
+        // SAFETY: the host promises that `desc` is null or valid, as are the pointers in it.
+        let CheckedTask { name, kind, priority, after, work } = unsafe { CheckedTask::read(desc) }?;
         let tasks = &mut *FwGraph::exclusive(graph)?;
         let after = tasks.ids.find_all(after)?;
-        let about = TaskDesc::new(name).after(&after).priority(priority);
+        let desc = TaskDesc::new(name).after(&after).priority(priority);
         let work = move |()| work.run();
         let task = match kind {
-            FwTaskKind::Worker => tasks.graph.worker(about, (), work),
-            FwTaskKind::Game => tasks.graph.game(about, (), work),
-            FwTaskKind::Finalize => tasks.graph.finalize(about, (), work),
+            FwTaskKind::Worker => tasks.graph.worker(desc, (), work),
+            FwTaskKind::Game => tasks.graph.game(desc, (), work),
+            FwTaskKind::Finalize => tasks.graph.finalize(desc, (), work),
         };
         Ok(tasks.ids.add(task))
     })
@@ -63,9 +64,9 @@ pub unsafe extern "C" fn fw_graph_add_event(
     event: Option<&FwEvent>,
     task: Out<FwTaskId>,
 ) -> FwStatus {
-    offer(task, || {
+    returning_optional(task, || {
         let tasks = &mut *FwGraph::exclusive(graph)?;
-        // SAFETY: the header's contract.
+        // SAFETY: the host promises that `name` is null or a string that ends in a zero.
         let task =
             tasks.graph.event(unsafe { text(name, "name") }?, &FwEvent::shared(event)?.event);
         Ok(tasks.ids.add(task))
@@ -104,34 +105,36 @@ pub extern "C" fn fw_graph_run(
 }
 
 /// Something that tasks wait for, such as a fence or a finished read. Any thread may fire it.
-pub struct FwEvent(RwLock<Armed>);
-handle!(FwEvent, Armed, "event");
+pub struct FwEvent(RwLock<EventState>);
+handle!(FwEvent, EventState, "event");
 
-pub(crate) struct Armed {
+pub(crate) struct EventState {
     event: Event,
+    /// What fires the event, until it has been fired.
     signal: Mutex<Option<Signal>>,
 }
 
 /// Makes an event that has not fired.
 #[unsafe(no_mangle)]
 pub extern "C" fn fw_event_create(event: Out<*mut FwEvent>) -> FwStatus {
-    give(event, || {
+    returning(event, || {
         let (event, signal) = Event::new();
-        Ok(FwEvent::create(Armed { event, signal: Mutex::new(Some(signal)) }))
+        Ok(FwEvent::create(EventState { event, signal: Mutex::new(Some(signal)) }))
     })
 }
 
 /// If it has not fired, the runs that wait for it end with FW_STATUS_CANCELLED.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fw_event_destroy(event: *mut FwEvent) -> FwStatus {
-    // SAFETY: the header's contract.
+    // SAFETY: the host promises that `event` is null or live, and does not use it once it is
+    // destroyed.
     unsafe { FwEvent::destroy(event) }
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn fw_event_fire(event: Option<&FwEvent>) -> FwStatus {
     call(|| {
-        // The event is let go of first, since whoever is woken may destroy it.
+        // The event's lock is released before it fires, since a thread that wakes may destroy it.
         let signal = FwEvent::shared(event)?.signal.lock().take();
         signal.into_iter().for_each(Signal::fire);
         Ok(())
@@ -142,9 +145,9 @@ pub extern "C" fn fw_event_fire(event: Option<&FwEvent>) -> FwStatus {
 #[unsafe(no_mangle)]
 pub extern "C" fn fw_event_rearm(event: Option<&FwEvent>) -> FwStatus {
     call(|| {
-        let armed = FwEvent::shared(event)?;
-        let mut signal = armed.signal.lock();
-        *signal = Some(armed.event.rearm());
+        let state = FwEvent::shared(event)?;
+        let mut signal = state.signal.lock();
+        *signal = Some(state.event.rearm());
         Ok(())
     })
 }

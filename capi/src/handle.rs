@@ -1,9 +1,9 @@
-//! Objects that the host holds by pointer. A lock that is only ever tried stands in for the borrow
-//! checker, so calls that overlap get an error.
+//! Objects that the host holds by pointer. Each has a lock that is tried and never waited for, so
+//! calls that overlap get `Busy` where Rust would have refused to compile them.
 
 use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use crate::arguments::needed;
+use crate::arguments::non_null;
 use crate::status::{Failure, FwStatus, Result, call};
 
 pub(crate) fn busy(what: &str) -> Failure {
@@ -12,7 +12,9 @@ pub(crate) fn busy(what: &str) -> Failure {
     ))
 }
 
+/// A boxed object behind a lock.
 pub(crate) trait Handle: Sized {
+    /// What error messages call it.
     const NAME: &str;
     type Inner;
 
@@ -24,11 +26,11 @@ pub(crate) trait Handle: Sized {
     }
 
     fn shared(this: Option<&Self>) -> Result<RwLockReadGuard<'_, Self::Inner>> {
-        needed(this, Self::NAME)?.lock().try_read().ok_or_else(|| busy(Self::NAME))
+        non_null(this, Self::NAME)?.lock().try_read().ok_or_else(|| busy(Self::NAME))
     }
 
     fn exclusive(this: Option<&Self>) -> Result<RwLockWriteGuard<'_, Self::Inner>> {
-        needed(this, Self::NAME)?.lock().try_write().ok_or_else(|| busy(Self::NAME))
+        non_null(this, Self::NAME)?.lock().try_write().ok_or_else(|| busy(Self::NAME))
     }
 
     /// # Safety
@@ -36,7 +38,8 @@ pub(crate) trait Handle: Sized {
     /// `this` is null, or came from [`create`](Self::create) and is not used again if this succeeds.
     unsafe fn destroy(this: *mut Self) -> FwStatus {
         call(|| {
-            // SAFETY: the caller's contract, and the lock shows that no other call is under way.
+            // SAFETY: `this` is null or from `create`. Its lock is taken for good first, which
+            // shows that no other call is under way.
             unsafe {
                 if let Some(object) = this.as_ref() {
                     std::mem::forget(Self::exclusive(Some(object))?);
@@ -54,7 +57,8 @@ pub(crate) trait Handle: Sized {
     ///
     /// The caller has taken the lock for good, and calls this once.
     unsafe fn drop_contents(&self) {
-        // SAFETY: the caller's contract.
+        // SAFETY: the caller holds the lock, so nothing else refers to the contents, or drops them
+        // again.
         unsafe { self.lock().data_ptr().drop_in_place() };
     }
 
@@ -62,7 +66,7 @@ pub(crate) trait Handle: Sized {
     ///
     /// `this` came from [`create`](Self::create), has had its contents dropped, and is not used again.
     unsafe fn free(this: *mut Self) {
-        // SAFETY: the caller's contract.
+        // SAFETY: `create` boxed it. As `MaybeUninit`, the box frees the memory and drops nothing.
         drop(unsafe { Box::from_raw(this.cast::<std::mem::MaybeUninit<Self>>()) });
     }
 }

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use log::LevelFilter;
 use parking_lot::RwLock;
 
-use crate::arguments::{Choice, needed};
+use crate::arguments::{Choice, non_null};
 use crate::callback::User;
 use crate::handle::busy;
 use crate::status::{FwStatus, call};
@@ -27,7 +27,8 @@ struct HostHeap {
     user: User,
 }
 
-/// Settled by the first allocation, so that memory always goes back to where it came from.
+/// The host's allocator, or `None` for the system's. The first allocation settles which, so that
+/// memory always goes back to where it came from.
 struct Heap(OnceLock<Option<HostHeap>>);
 
 #[global_allocator]
@@ -44,7 +45,8 @@ impl Heap {
 // contract holds to the same terms.
 unsafe impl GlobalAlloc for Heap {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller's contract, and the header's.
+        // SAFETY: `GlobalAlloc`'s caller gives a valid layout, and the host promises that any
+        // thread may call its functions until the process ends.
         unsafe {
             let Some(host) = self.host() else { return System.alloc(layout) };
             (host.allocate)(layout.size(), layout.align(), host.user.get()).cast()
@@ -72,7 +74,8 @@ unsafe impl GlobalAlloc for Heap {
     }
 
     unsafe fn realloc(&self, old: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        // SAFETY: as in `alloc`. The caller vouches for the new size, and the two blocks are distinct.
+        // SAFETY: as in `alloc`. The caller vouches for the new size, and the two blocks are
+        // distinct.
         unsafe {
             let Some(_) = self.host() else { return System.realloc(old, layout, size) };
             let new = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
@@ -94,7 +97,7 @@ pub unsafe extern "C" fn fw_set_allocator(
     user: *mut c_void,
 ) -> FwStatus {
     call(|| {
-        let (allocate, free) = (needed(allocate, "allocate")?, needed(free, "free")?);
+        let (allocate, free) = (non_null(allocate, "allocate")?, non_null(free, "free")?);
         let set = HEAP.0.set(Some(HostHeap { allocate, free, user: User::borrowed(user) }));
         set.map_err(|_| FwStatus::Busy.because("the allocator can only be set by the first call"))
     })
@@ -130,7 +133,8 @@ impl log::Log for Logger {
             CString::new(record.args().to_string().replace('\0', " ")).unwrap_or_default();
         if let Some((Some(write), user)) = &*self.0.read() {
             let level = Choice::new(record.level() as u32 - log::Level::Error as u32);
-            // SAFETY: the header's contract, and the lock keeps the logger from being replaced.
+            // SAFETY: the host gave `write` with this pointer, and the lock keeps both from being
+            // replaced.
             unsafe { write(level, message.as_ptr(), user.get()) };
         }
     }
@@ -147,7 +151,7 @@ pub unsafe extern "C" fn fw_set_logger(
 ) -> FwStatus {
     call(|| {
         let levels = [LevelFilter::Error, LevelFilter::Warn, LevelFilter::Info, LevelFilter::Debug];
-        let level = level.among(&levels)?;
+        let level = level.decode(&levels)?;
         *LOGGER.0.try_write().ok_or_else(|| busy("logger"))? = Some((write, User::borrowed(user)));
         // Only this function's earlier calls can have set one.
         _ = log::set_logger(&LOGGER);

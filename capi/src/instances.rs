@@ -9,7 +9,7 @@ use crate::arguments::{Choice, Growing, growing, text};
 use crate::effects::{FwType, with_values};
 use crate::ids::{FwEffectId, FwInstanceId, FwPrimitiveId, FwTickId};
 use crate::math::{FwPosition, FwTransform};
-use crate::scene::primitives::{STALE, placed};
+use crate::scene::primitives::{STALE_PRIMITIVE, read_transform};
 use crate::status::{FwStatus, Out, call};
 use crate::ticks::{FwTickGroup, group};
 use crate::world::{FwWorld, Parts, add, change};
@@ -47,7 +47,7 @@ pub unsafe extern "C" fn fw_instance_spawn(
     instance: Out<FwInstanceId>,
 ) -> FwStatus {
     add(world, instance, |it| {
-        // SAFETY: the header's contract.
+        // SAFETY: the host promises that `desc` is null or has the size that it states.
         let desc = unsafe { FwInstanceDesc::read(desc) }?;
         let settings = InstanceDesc::at(desc.transform.into()).group(group(desc.group)?);
         let settings = settings.active(!desc.inactive).auto_release(desc.auto_release);
@@ -100,7 +100,7 @@ pub extern "C" fn fw_instance_command(
         Effects::detach,
         Effects::release,
     ];
-    change(world, |it| Ok(command.among(&commands)?(it.effects, instance.into())?))
+    change(world, |it| Ok(command.decode(&commands)?(it.effects, instance.into())?))
 }
 
 /// Moves an instance over its next step, spawning along the way.
@@ -110,7 +110,7 @@ pub extern "C" fn fw_instance_set_transform(
     instance: FwInstanceId,
     transform: Option<&FwTransform>,
 ) -> FwStatus {
-    change(world, |it| Ok(it.effects.set_transform(instance.into(), placed(transform)?)?))
+    change(world, |it| Ok(it.effects.set_transform(instance.into(), read_transform(transform)?)?))
 }
 
 /// Moves an instance at once, with nothing spawned on the way.
@@ -120,7 +120,7 @@ pub extern "C" fn fw_instance_teleport(
     instance: FwInstanceId,
     transform: Option<&FwTransform>,
 ) -> FwStatus {
-    change(world, |it| Ok(it.effects.teleport(instance.into(), placed(transform)?)?))
+    change(world, |it| Ok(it.effects.teleport(instance.into(), read_transform(transform)?)?))
 }
 
 /// Keeps an instance at `transform` relative to a primitive.
@@ -132,8 +132,8 @@ pub extern "C" fn fw_instance_attach(
     transform: Option<&FwTransform>,
 ) -> FwStatus {
     change(world, |it| {
-        it.scene.transform(primitive.into()).ok_or(STALE)?;
-        Ok(it.effects.attach(instance.into(), primitive.into(), placed(transform)?)?)
+        it.scene.transform(primitive.into()).ok_or(STALE_PRIMITIVE)?;
+        Ok(it.effects.attach(instance.into(), primitive.into(), read_transform(transform)?)?)
     })
 }
 
@@ -197,7 +197,7 @@ pub unsafe extern "C" fn fw_instance_set_emitter_enabled(
     enabled: bool,
 ) -> FwStatus {
     change(world, |it| {
-        // SAFETY: the header's contract.
+        // SAFETY: the host promises that `emitter` is null or a string that ends in a zero.
         Ok(it.effects.set_emitter_enabled(
             instance.into(),
             unsafe { text(emitter, "emitter") }?,
@@ -215,7 +215,7 @@ pub unsafe extern "C" fn fw_instance_set_parameter(
     value_type: Choice<FwType>,
     value: *const c_void,
 ) -> FwStatus {
-    // SAFETY: the header's contract.
+    // SAFETY: the host promises that `name` is a string, and that `value` is one of `value_type`.
     change(world, |it| unsafe {
         let (id, name) = (instance.into(), text(name, "name")?);
         Ok(with_values!(value_type, value, 1, |value| it
@@ -235,7 +235,8 @@ pub unsafe extern "C" fn fw_instance_set_array(
     values: *const c_void,
     count: usize,
 ) -> FwStatus {
-    // SAFETY: the header's contract.
+    // SAFETY: the host promises that the names are strings, and that there are `count` values of
+    // `value_type`.
     change(world, |it| unsafe {
         let (id, array, column) = (instance.into(), text(array, "array")?, text(column, "column")?);
         Ok(with_values!(value_type, values, count, |values| it
@@ -279,7 +280,7 @@ pub unsafe extern "C" fn fw_instance_info(
     instance: FwInstanceId,
     info: *mut FwInstanceInfo,
 ) -> FwStatus {
-    let look = |Parts { effects, .. }: &mut Parts<'_>| {
+    let query = |Parts { effects, .. }: &mut Parts<'_>| {
         let (id, bounds) = (instance.into(), effects.bounds(instance.into()));
         Ok(FwInstanceInfo {
             size: 0,
@@ -297,6 +298,6 @@ pub unsafe extern "C" fn fw_instance_info(
             particles: effects.particle_count(id).unwrap_or_default(),
         })
     };
-    // SAFETY: the header's contract.
-    call(|| unsafe { FwInstanceInfo::answer(info, || FwWorld::parts(world, look)) })
+    // SAFETY: the host promises that `info` is null or has the size that it states.
+    call(|| unsafe { FwInstanceInfo::fill_required(info, || FwWorld::parts(world, query)) })
 }

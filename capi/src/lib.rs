@@ -1,6 +1,10 @@
 //! Framewright's C interface. `include/framewright.h` is generated from these sources, and opens
 //! with the contract that every function here relies on.
 //!
+//! That contract is what "the host promises" in the `SAFETY` comments: a pointer is null or valid for
+//! the call, a struct states its true size, a callback takes its `user` pointer and does not unwind,
+//! and a destroyed object is not used again.
+//!
 //! An input that needs only a null check arrives as an `Option` of a reference. Whatever can fail
 //! runs inside `status::call`, so no panic reaches the host.
 
@@ -22,6 +26,7 @@ mod scheduler;
 mod scope;
 mod status;
 mod task;
+mod thread_state;
 mod ticks;
 mod timers;
 mod trace;

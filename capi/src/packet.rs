@@ -4,7 +4,7 @@ use framewright::packet::FramePacket;
 use parking_lot::RwLock;
 
 use crate::handle::{Handle, handle};
-use crate::status::{FwStatus, Out, call, give};
+use crate::status::{FwStatus, Out, call, returning};
 use crate::world::{FwWorld, change};
 
 /// All that a renderer needs for one frame. Keep it and write it again: it reuses its memory. With two, a render
@@ -14,12 +14,13 @@ handle!(FwPacket, FramePacket, "packet");
 
 #[unsafe(no_mangle)]
 pub extern "C" fn fw_packet_create(packet: Out<*mut FwPacket>) -> FwStatus {
-    give(packet, || Ok(FwPacket::create(FramePacket::default())))
+    returning(packet, || Ok(FwPacket::create(FramePacket::default())))
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fw_packet_destroy(packet: *mut FwPacket) -> FwStatus {
-    // SAFETY: the header's contract.
+    // SAFETY: the host promises that `packet` is null or live, and does not use it once it is
+    // destroyed.
     unsafe { FwPacket::destroy(packet) }
 }
 
@@ -61,5 +62,5 @@ pub extern "C" fn fw_packet_primitive_bytes(
     packet: Option<&FwPacket>,
     bytes: Out<usize>,
 ) -> FwStatus {
-    give(bytes, || Ok(FwPacket::shared(packet)?.primitive_bytes()))
+    returning(bytes, || Ok(FwPacket::shared(packet)?.primitive_bytes()))
 }

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use framewright::jobs::{Helper, HostThreads, Scheduler};
 use parking_lot::{Mutex, RwLock};
 
-use crate::arguments::{Growing, growing, needed, optional_text};
+use crate::arguments::{Growing, growing, non_null, optional_text};
 use crate::callback::User;
 use crate::handle::{Handle, handle};
-use crate::status::{FwStatus, Out, call, give};
-use crate::world::as_worker;
+use crate::status::{FwStatus, Out, call, returning};
+use crate::thread_state::as_worker;
 
 /// The threads that run tasks. Any number of threads and tasks may use it at once.
 pub struct FwScheduler(RwLock<Scheduler>);
@@ -56,17 +56,20 @@ impl Default for FwSchedulerDesc {
     }
 }
 
-/// Each request is a counted pointer to one list of helpers, so that it allocates nothing.
-struct Borrowed {
+/// The host's threads. Every request that the host gets is an `Arc` of the same [`FwHelper`], so that
+/// a request allocates nothing.
+struct HostPool {
     request: unsafe extern "C" fn(*mut FwHelper, *mut c_void),
     user: User,
+    /// Holds a helper for each request that the host has not yet run or declined.
     waiting: Arc<FwHelper>,
 }
 
-impl HostThreads for Borrowed {
+impl HostThreads for HostPool {
     fn request(&self, helper: Helper) {
         self.waiting.0.lock().push(helper);
-        // SAFETY: the header's contract.
+        // SAFETY: the host gave `request_thread` with this pointer, and allows it to be called on
+        // any thread.
         unsafe { (self.request)(Arc::into_raw(self.waiting.clone()).cast_mut(), self.user.get()) };
     }
 }
@@ -74,10 +77,11 @@ impl HostThreads for Borrowed {
 /// # Safety
 ///
 /// `request` is null, or was given to the host and is used this once.
-unsafe fn answer(request: *mut FwHelper, then: fn(Helper)) -> FwStatus {
+unsafe fn take_request(request: *mut FwHelper, then: fn(Helper)) -> FwStatus {
     call(|| {
-        needed((!request.is_null()).then_some(()), "helper")?;
-        // SAFETY: the caller's contract.
+        non_null((!request.is_null()).then_some(()), "helper")?;
+        // SAFETY: `request` came from `Arc::into_raw` in `HostPool::request`, and is taken back
+        // only once.
         let helper = unsafe { Arc::from_raw(request) }.0.lock().pop();
         helper.map(then);
         Ok(())
@@ -87,15 +91,15 @@ unsafe fn answer(request: *mut FwHelper, then: fn(Helper)) -> FwStatus {
 /// Runs tasks until there have been none for some tens of microseconds. Each request is run or declined once.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fw_helper_run(helper: *mut FwHelper) -> FwStatus {
-    // SAFETY: the header's contract.
-    unsafe { answer(helper, Helper::run) }
+    // SAFETY: the host promises to run or decline each request once.
+    unsafe { take_request(helper, Helper::run) }
 }
 
 /// Gives a request back. Every run can finish without help.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fw_helper_decline(helper: *mut FwHelper) -> FwStatus {
-    // SAFETY: the header's contract.
-    unsafe { answer(helper, drop) }
+    // SAFETY: the host promises to run or decline each request once.
+    unsafe { take_request(helper, drop) }
 }
 
 /// Makes a scheduler, and starts its threads.
@@ -104,8 +108,8 @@ pub unsafe extern "C" fn fw_scheduler_create(
     desc: *const FwSchedulerDesc,
     scheduler: Out<*mut FwScheduler>,
 ) -> FwStatus {
-    give(scheduler, || {
-        // SAFETY: the header's contract.
+    returning(scheduler, || {
+        // SAFETY: the host promises that `desc` is null or has the size that it states.
         let desc = unsafe { FwSchedulerDesc::read(desc) }?;
         let mut builder = Scheduler::builder();
         match usize::try_from(desc.workers) {
@@ -113,7 +117,7 @@ pub unsafe extern "C" fn fw_scheduler_create(
             Err(_) if desc.workers == -1 => {}
             Err(_) => return Err(FwStatus::Invalid.because("`workers` is -1 or more")),
         }
-        // SAFETY: the header's contract.
+        // SAFETY: the host promises that `thread_name` is null or a string that ends in a zero.
         if let Some(name) = unsafe { optional_text(desc.thread_name, "thread_name") }? {
             builder = builder.thread_name(name);
         }
@@ -122,13 +126,14 @@ pub unsafe extern "C" fn fw_scheduler_create(
         }
         if let Some(hook) = desc.on_thread_start {
             let user = User::borrowed(desc.user);
-            // SAFETY: the header's contract.
+            // SAFETY: the host gave `on_thread_start` with this pointer, and allows it to be called
+            // on any thread.
             builder =
                 builder.on_thread_start(move |index| unsafe { hook(index as u32, user.get()) });
         }
         if let Some(request) = desc.request_thread {
             let (user, waiting) = (User::borrowed(desc.user), Arc::new(FwHelper(Mutex::default())));
-            builder = builder.host_threads(Borrowed { request, user, waiting });
+            builder = builder.host_threads(HostPool { request, user, waiting });
         }
         if desc.serial_seed != 0 {
             builder = builder.serial(desc.serial_seed);
@@ -140,7 +145,8 @@ pub unsafe extern "C" fn fw_scheduler_create(
 /// Its threads end once the worlds and GPUs that use it are destroyed too.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fw_scheduler_destroy(scheduler: *mut FwScheduler) -> FwStatus {
-    // SAFETY: the header's contract.
+    // SAFETY: the host promises that `scheduler` is null or live, and does not use it once it is
+    // destroyed.
     unsafe { FwScheduler::destroy(scheduler) }
 }
 
@@ -155,10 +161,11 @@ pub unsafe extern "C" fn fw_parallel_for(
     user: *mut c_void,
 ) -> FwStatus {
     call(|| {
-        let (body, user, grain) = (needed(body, "body")?, User::borrowed(user), grain.max(1));
+        let (body, user, grain) = (non_null(body, "body")?, User::borrowed(user), grain.max(1));
         FwScheduler::shared(scheduler)?.for_each(0..count.div_ceil(grain), |range| {
             let begin = range * grain;
-            // SAFETY: the header's contract.
+            // SAFETY: the host gave `body` with this pointer, and allows it to be called on any
+            // thread.
             as_worker(|| unsafe { body(begin, begin + grain.min(count - begin), user.get()) });
         });
         Ok(())

@@ -1,10 +1,9 @@
 //! Tasks that are spawned as a run goes on.
 //!
-//! A scope belongs to one thread for the length of one callback, so the host never holds one: the
-//! thread knows its own. Every exported call [hides](Entered::none) it, since a call may run loops
-//! and other tasks on this thread, whose callbacks must not act for the task below them.
+//! A scope belongs to one thread for the length of one callback, so the host is given no handle to
+//! it: it is kept in a thread-local. Every exported call [hides](ScopeGuard::hide) it, because the
+//! call may run other tasks on this thread, and they must not spawn into the caller's scope.
 
-use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr;
 use std::sync::Arc;
@@ -12,68 +11,51 @@ use std::sync::Arc;
 use framewright::jobs::{Scope, Task, TaskDesc};
 use parking_lot::Mutex;
 
-use crate::arguments::{array, needed};
+use crate::arguments::{array, non_null};
 use crate::callback::FwCallback;
 use crate::handle::Handle;
 use crate::ids::FwTaskId;
 use crate::scheduler::FwScheduler;
-use crate::status::{FwStatus, Out, Result, call, offer};
-use crate::task::{Declared, FwTaskDesc, FwTaskKind, TaskIds};
+use crate::status::{FwStatus, Out, Result, call, returning_optional};
+use crate::task::{CheckedTask, FwTaskDesc, FwTaskKind, TaskIds};
+use crate::thread_state::{ScopeGuard, current_scope};
 
 /// Hides the lifetimes of a scope.
 trait Spawner {
-    fn spawn(&self, task: Declared<'_>) -> Result<FwTaskId>;
+    fn spawn(&self, task: CheckedTask<'_>) -> Result<FwTaskId>;
     fn wait(&self, tasks: &[FwTaskId]) -> Result;
     fn extend_until(&self, task: FwTaskId) -> Result;
 }
 
-type Current = *const &'static dyn Spawner;
-
-thread_local!(static CURRENT: Cell<Current> = const { Cell::new(ptr::null()) });
-
-/// Puts back the thread's earlier scope when it is dropped.
-pub(crate) struct Entered(Current);
-
-impl Entered {
-    #[inline]
-    pub(crate) fn none() -> Self {
-        Self(CURRENT.replace(ptr::null()))
-    }
-}
-
-impl Drop for Entered {
-    #[inline]
-    fn drop(&mut self) {
-        CURRENT.set(self.0);
-    }
-}
-
-struct Live<'a, 's, 'env> {
+/// The scope of one running callback.
+struct LiveScope<'a, 's, 'env> {
     scope: &'a Scope<'s, 'env>,
+    /// Shared by all the tasks of one `fw_scope_run`.
     ids: Arc<Mutex<TaskIds<Task<'s>>>>,
 }
 
-impl Live<'_, '_, '_> {
+impl LiveScope<'_, '_, '_> {
+    /// Runs `callback` with this as the thread's scope.
     fn enter(self, callback: impl FnOnce()) {
         let spawner: &dyn Spawner = &self;
-        let _entered = Entered(CURRENT.replace(ptr::from_ref(&spawner).cast()));
+        let _guard = ScopeGuard::set(ptr::from_ref(&spawner).cast());
         callback();
     }
 }
 
-impl<'s, 'env> Spawner for Live<'_, 's, 'env> {
+impl<'s, 'env> Spawner for LiveScope<'_, 's, 'env> {
     fn spawn(
         &self,
-        Declared { name, kind, priority, after, work }: Declared<'_>,
+        CheckedTask { name, kind, priority, after, work }: CheckedTask<'_>,
     ) -> Result<FwTaskId> {
         let (after, ids) = (self.ids.lock().find_all(after), self.ids.clone());
         let after = after?;
-        let about = TaskDesc::new(name).after(&after).priority(priority);
-        let run = move |scope: &Scope<'s, 'env>| Live { scope, ids }.enter(|| work.run());
+        let desc = TaskDesc::new(name).after(&after).priority(priority);
+        let run = move |scope: &Scope<'s, 'env>| LiveScope { scope, ids }.enter(|| work.run());
         let task = match kind {
-            FwTaskKind::Worker => self.scope.worker(about, run),
-            FwTaskKind::Game => self.scope.game(about, |scope| run(scope)),
-            FwTaskKind::Finalize => self.scope.finalize(about, |scope| run(scope)),
+            FwTaskKind::Worker => self.scope.worker(desc, run),
+            FwTaskKind::Game => self.scope.game(desc, |scope| run(scope)),
+            FwTaskKind::Finalize => self.scope.finalize(desc, |scope| run(scope)),
         };
         Ok(self.ids.lock().add(task))
     }
@@ -93,8 +75,9 @@ impl<'s, 'env> Spawner for Live<'_, 's, 'env> {
 /// The scope of the callback that is making the present call. Take it before the call hides it, and
 /// keep it no longer than the call.
 fn current<'a>() -> Option<&'a dyn Spawner> {
-    // SAFETY: `enter` is further up this thread's stack for as long as the pointer is set.
-    unsafe { CURRENT.get().as_ref() }.copied()
+    // SAFETY: only `enter` sets a pointer other than null. It points at a `&dyn Spawner` in that
+    // call's frame, which is further up this thread's stack for as long as the pointer is set.
+    unsafe { current_scope().cast::<&dyn Spawner>().as_ref() }.copied()
 }
 
 fn in_scope(scope: Option<&dyn Spawner>) -> Result<&dyn Spawner> {
@@ -113,10 +96,10 @@ pub unsafe extern "C" fn fw_scope_run(
     user: *mut c_void,
 ) -> FwStatus {
     call(|| {
-        let body = needed(body, "body")?;
+        let body = non_null(body, "body")?;
         Ok(FwScheduler::shared(scheduler)?.scope(|scope| {
-            let live = Live { scope, ids: Arc::new(Mutex::new(TaskIds::new())) };
-            // SAFETY: the header's contract.
+            let live = LiveScope { scope, ids: Arc::new(Mutex::new(TaskIds::new())) };
+            // SAFETY: the host gave `body` with this pointer.
             live.enter(|| unsafe { body(user) });
         })?)
     })
@@ -127,10 +110,10 @@ pub unsafe extern "C" fn fw_scope_run(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fw_scope_spawn(desc: *const FwTaskDesc, task: Out<FwTaskId>) -> FwStatus {
     let scope = current();
-    offer(task, || {
-        // SAFETY: the header's contract.
-        let declared = unsafe { Declared::read(desc) }?;
-        in_scope(scope)?.spawn(declared)
+    returning_optional(task, || {
+        // SAFETY: the host promises that `desc` is null or valid, as are the pointers in it.
+        let checked = unsafe { CheckedTask::read(desc) }?;
+        in_scope(scope)?.spawn(checked)
     })
 }
 
@@ -138,7 +121,7 @@ pub unsafe extern "C" fn fw_scope_spawn(desc: *const FwTaskDesc, task: Out<FwTas
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fw_scope_wait(tasks: *const FwTaskId, count: usize) -> FwStatus {
     let scope = current();
-    // SAFETY: the header's contract.
+    // SAFETY: the host promises that `tasks` is null or has `count` ids.
     call(|| in_scope(scope)?.wait(unsafe { array(tasks, count, "tasks") }?))
 }
 

@@ -1,4 +1,4 @@
-//! How calls end: status codes, their messages, and the wall that panics stop at.
+//! How calls end: status codes, their messages, and the catching of panics.
 
 use std::cell::Cell;
 use std::ffi::c_char;
@@ -13,6 +13,8 @@ use framewright::packet::SequenceError;
 use framewright::particles::EffectError;
 use framewright::scene::SceneError;
 use framewright::tick::{FrameError, TickError};
+
+use crate::thread_state::ScopeGuard;
 
 /// The version of this header: a million times the major, plus a thousand times the minor, plus the patch.
 pub const FW_VERSION: u32 = 1000;
@@ -49,6 +51,7 @@ pub enum FwStatus {
     Panic = 12,
 }
 
+/// A status other than `Ok`, with the text for [`fw_error_message`].
 #[derive(Debug)]
 pub(crate) struct Failure(FwStatus, String);
 
@@ -77,10 +80,7 @@ pub extern "C" fn fw_error_message() -> *const c_char {
 /// Checks that the library serves a program that was compiled with this header. Pass FW_VERSION.
 #[unsafe(no_mangle)]
 pub extern "C" fn fw_check_version(header: u32) -> FwStatus {
-    // As in Cargo, a minor version breaks compatibility while the major one is zero.
-    let series =
-        |version: u32| version - version % if version < 1_000_000 { 1000 } else { 1_000_000 };
-    call(|| match series(header) == series(FW_VERSION) && header <= FW_VERSION {
+    call(|| match serves(FW_VERSION, header) {
         true => Ok(()),
         false => Err(FwStatus::Version.because(format_args!(
             "the header has version {header}, and the library {FW_VERSION}"
@@ -88,16 +88,23 @@ pub extern "C" fn fw_check_version(header: u32) -> FwStatus {
     })
 }
 
+/// Whether a library of one version works with a header of another. Every release keeps the
+/// declarations of those before it, so it serves any header from the first release up to its own.
+fn serves(library: u32, header: u32) -> bool {
+    const FIRST_RELEASE: u32 = 1000;
+    (FIRST_RELEASE..=library).contains(&header)
+}
+
 /// Runs the body of an exported function.
 #[inline]
 pub(crate) fn call(body: impl FnOnce() -> Result) -> FwStatus {
-    let _outside = crate::scope::Entered::none();
-    call_in_place(body)
+    let _guard = ScopeGuard::hide();
+    call_in_same_scope(body)
 }
 
-/// The same for one whose callback only carries on for its caller, and so keeps that one's scope.
+/// Like [`call`], but the body's callbacks keep the caller's job scope, as a trace zone needs.
 #[inline]
-pub(crate) fn call_in_place(body: impl FnOnce() -> Result) -> FwStatus {
+pub(crate) fn call_in_same_scope(body: impl FnOnce() -> Result) -> FwStatus {
     match catch_unwind(AssertUnwindSafe(body)) {
         Ok(Ok(())) => FwStatus::Ok,
         Ok(Err(failure)) => report(failure),
@@ -116,19 +123,20 @@ pub(crate) fn call_in_place(body: impl FnOnce() -> Result) -> FwStatus {
 #[repr(transparent)]
 pub struct Out<T>(Option<NonNull<T>>);
 
-/// Runs the body of an exported function whose result is the point of the call.
+/// Runs the body of an exported function, and writes its result to `out`, which must not be null.
 #[inline]
-pub(crate) fn give<T>(out: Out<T>, body: impl FnOnce() -> Result<T>) -> FwStatus {
+pub(crate) fn returning<T>(out: Out<T>, body: impl FnOnce() -> Result<T>) -> FwStatus {
     match out.0 {
-        Some(_) => offer(out, body),
+        Some(_) => returning_optional(out, body),
         None => call(|| Err(FwStatus::Null.because("the pointer for the result is null"))),
     }
 }
 
-/// The same for a result that the host may decline.
+/// Like [`returning`], but with a null `out` the body runs and its result is dropped.
 #[inline]
-pub(crate) fn offer<T>(out: Out<T>, body: impl FnOnce() -> Result<T>) -> FwStatus {
-    // SAFETY: only the host makes an `Out`, under the header's contract.
+pub(crate) fn returning_optional<T>(out: Out<T>, body: impl FnOnce() -> Result<T>) -> FwStatus {
+    // SAFETY: only the host makes an `Out`, and it promises that one which is not null has room for
+    // a `T`.
     call(|| body().map(|value| _ = out.0.map(|out| unsafe { out.write(value) })))
 }
 
@@ -216,6 +224,14 @@ mod tests {
     fn long_message_is_cut_between_characters() {
         call(|| Err(FwStatus::Invalid.because("é".repeat(MESSAGE_BYTES))));
         assert_eq!(message(), "é".repeat(MESSAGE_BYTES / 2 - 1));
+    }
+
+    #[test]
+    fn later_library_serves_the_first_header_and_not_the_reverse() {
+        for later in [1001, 2000, 1_000_000] {
+            assert!(serves(later, 1000) && serves(later, later));
+            assert!(!serves(1000, later) && !serves(later, 0));
+        }
     }
 
     #[test]

@@ -5,11 +5,11 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use framewright::jobs::Priority;
 
-use crate::arguments::{Choice, Growing, array, growing, needed, optional_text};
+use crate::arguments::{Choice, Growing, array, growing, non_null, optional_text};
 use crate::callback::{FwCallback, User};
 use crate::ids::FwTaskId;
 use crate::status::{FwStatus, Result};
-use crate::world::as_worker;
+use crate::thread_state::as_worker;
 
 /// Where a task runs.
 #[repr(C)]
@@ -53,7 +53,7 @@ pub struct FwTaskDesc {
 growing!(FwTaskDesc, fw_init_task_desc);
 
 /// An [`FwTaskDesc`] that has been checked.
-pub(crate) struct Declared<'a> {
+pub(crate) struct CheckedTask<'a> {
     pub(crate) name: &'a str,
     pub(crate) kind: FwTaskKind,
     pub(crate) priority: Priority,
@@ -61,29 +61,31 @@ pub(crate) struct Declared<'a> {
     pub(crate) work: Work,
 }
 
-impl Declared<'_> {
+impl CheckedTask<'_> {
     /// # Safety
     ///
     /// `desc` is as the header says.
     pub(crate) unsafe fn read(desc: *const FwTaskDesc) -> Result<Self> {
         let kinds = [FwTaskKind::Worker, FwTaskKind::Game, FwTaskKind::Finalize];
         let priorities = [Priority::Normal, Priority::High, Priority::Background];
-        // SAFETY: the caller's contract.
+        // SAFETY: the caller vouches for `desc`, and so for its name, its `after` array and its
+        // `release`.
         unsafe {
             let desc = FwTaskDesc::read(desc)?;
             let user = User::owned(desc.user, desc.release);
-            let kind = desc.kind.among(&kinds)?;
+            let kind = desc.kind.decode(&kinds)?;
             Ok(Self {
                 name: optional_text(desc.name, "name")?.unwrap_or("task"),
                 kind,
-                priority: desc.priority.among(&priorities)?,
+                priority: desc.priority.decode(&priorities)?,
                 after: array(desc.after, desc.after_count, "after")?,
-                work: Work { function: needed(desc.run, "run")?, user, kind },
+                work: Work { function: non_null(desc.run, "run")?, user, kind },
             })
         }
     }
 }
 
+/// A task's callback, with its pointer.
 pub(crate) struct Work {
     function: unsafe extern "C" fn(*mut c_void),
     user: User,
@@ -92,7 +94,8 @@ pub(crate) struct Work {
 
 impl Work {
     pub(crate) fn run(&self) {
-        // SAFETY: the contract of `Declared::read`.
+        // SAFETY: the host gave this function with this pointer, which is not released while `self`
+        // lives.
         let run = || unsafe { (self.function)(self.user.get()) };
         match self.kind {
             FwTaskKind::Worker => as_worker(run),

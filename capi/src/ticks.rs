@@ -7,10 +7,10 @@ use std::sync::Arc;
 use framewright::WorldTick;
 use framewright::tick::{Prepared, Role, TickDesc, TickGroup};
 
-use crate::arguments::{Choice, Growing, array, growing, needed, optional_text};
+use crate::arguments::{Choice, Growing, array, growing, non_null, optional_text};
 use crate::callback::{FwCallback, User};
 use crate::ids::{FwLevelId, FwTickId, optional};
-use crate::status::{FwStatus, Out, Result, offer};
+use crate::status::{FwStatus, Out, Result, returning_optional};
 use crate::world::{FwWorld, ROLES, add, change};
 
 /// A callback on the game thread, which may use the world. `dt` is the seconds that the call covers.
@@ -34,7 +34,8 @@ impl GameCallback {
     #[inline]
     pub(crate) fn call<Id>(&self, tick: &mut WorldTick<'_, (), Id>) {
         let (Some(function), dt) = (self.function, tick.dt) else { return };
-        // SAFETY: the contract of `new`. A world is not destroyed during its frame.
+        // SAFETY: only this world's frames call this, and a world cannot be destroyed during its
+        // frame. The host gave `function` with this pointer.
         unsafe {
             self.world.as_ref().lend(tick, || function(self.world.as_ptr(), dt, self.user.get()))
         };
@@ -56,7 +57,7 @@ pub enum FwTickGroup {
 }
 
 pub(crate) fn group(value: Choice<FwTickGroup>) -> Result<TickGroup> {
-    value.among(&TickGroup::ALL)
+    value.decode(&TickGroup::ALL)
 }
 
 /// The roles in a mask, or all of them for an empty one.
@@ -113,7 +114,7 @@ impl FwTickDesc {
     ///
     /// Its pointers are as the header says.
     unsafe fn settings(&self) -> Result<TickDesc> {
-        // SAFETY: the caller's contract.
+        // SAFETY: the caller vouches that `name` is a string and `after` has `after_count` ids.
         let (name, after) = unsafe {
             (optional_text(self.name, "name")?, array(self.after, self.after_count, "after")?)
         };
@@ -143,12 +144,13 @@ pub unsafe extern "C" fn fw_tick_add(
     desc: *const FwTickDesc,
     tick: Out<FwTickId>,
 ) -> FwStatus {
-    offer(tick, || {
-        // SAFETY: the header's contract, and the callbacks go into this world's ticks.
+    returning_optional(tick, || {
+        // SAFETY: the host promises that `desc` and its pointers are valid, and the callbacks go
+        // into this world's ticks.
         let (desc, settings, [first, last], user) = unsafe {
             let desc = FwTickDesc::read(desc)?;
             let user = Arc::new(User::owned(desc.user, desc.release));
-            let world = needed(world, "world")?;
+            let world = non_null(world, "world")?;
             let callbacks =
                 [desc.tick, desc.finalize].map(|it| GameCallback::new(world, it, user.clone()));
             (desc, desc.settings()?, callbacks, user)
@@ -158,7 +160,7 @@ pub unsafe extern "C" fn fw_tick_add(
                 Err(FwStatus::Null.because("`finalize` needs `run`"))
             }
             None => {
-                needed(desc.tick, "tick")?;
+                non_null(desc.tick, "tick")?;
                 Ok(it.ticks.add_tick(settings, move |_, tick| first.call(tick))?)
             }
             Some(run) => Ok(it.ticks.add_concurrent_tick(
@@ -168,7 +170,8 @@ pub unsafe extern "C" fn fw_tick_add(
                     first.call(tick);
                     Prepared::Run
                 },
-                // SAFETY: the header's contract.
+                // SAFETY: the host gave `run` with this pointer, and allows it to be called on any
+                // thread.
                 move |user, tick| unsafe { run(tick.dt, user.get()) },
                 move |_, _, tick| last.call(tick),
             )?),
@@ -252,9 +255,9 @@ pub unsafe extern "C" fn fw_ticks_explain(
     add(world, length, |it| {
         let text = it.ticks.explain();
         if let Some(room) = capacity.checked_sub(1) {
-            let buffer = needed(NonNull::new(buffer), "buffer")?.cast::<u8>().as_ptr();
+            let buffer = non_null(NonNull::new(buffer), "buffer")?.cast::<u8>().as_ptr();
             let bytes = text.floor_char_boundary(room);
-            // SAFETY: the header's contract, and `bytes` is below the capacity.
+            // SAFETY: the host promises room for `capacity` bytes, and `bytes` is less than that.
             unsafe {
                 buffer.copy_from_nonoverlapping(text.as_ptr(), bytes);
                 buffer.add(bytes).write(0);

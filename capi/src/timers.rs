@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use framewright::tick::{TickError, TickableDesc, TimerDesc, When};
 
-use crate::arguments::{Growing, growing, needed, optional_text};
+use crate::arguments::{Growing, growing, non_null, optional_text};
 use crate::callback::{FwCallback, User};
 use crate::ids::{FwTickableId, FwTimerId};
-use crate::status::{FwStatus, Out, Result, give, offer};
+use crate::status::{FwStatus, Out, Result, returning, returning_optional};
 use crate::ticks::{FwTickFn, GameCallback, roles};
 use crate::world::{FwWorld, change};
 
@@ -54,11 +54,12 @@ unsafe fn callback(
     user: *mut c_void,
     release: FwCallback,
 ) -> Result<GameCallback> {
-    // SAFETY: the caller's contract.
+    // SAFETY: the caller vouches that both callbacks take `user`, and that the result goes into
+    // `world`.
     unsafe {
         let user = Arc::new(User::owned(user, release));
-        needed(function, name)?;
-        Ok(GameCallback::new(needed(world, "world")?, function, user))
+        non_null(function, name)?;
+        Ok(GameCallback::new(non_null(world, "world")?, function, user))
     }
 }
 
@@ -68,8 +69,9 @@ pub unsafe extern "C" fn fw_timer_add(
     desc: *const FwTimerDesc,
     timer: Out<FwTimerId>,
 ) -> FwStatus {
-    offer(timer, || {
-        // SAFETY: the header's contract, and the callback goes into this world's timers.
+    returning_optional(timer, || {
+        // SAFETY: the host promises that `desc` and its pointers are valid, and the callback goes
+        // into this world's timers.
         let (desc, fire) = unsafe {
             let desc = FwTimerDesc::read(desc)?;
             (desc, callback(world, (desc.fire, "fire"), desc.user, desc.release)?)
@@ -117,7 +119,7 @@ pub extern "C" fn fw_timer_time_left(
     seconds: Out<f64>,
 ) -> FwStatus {
     let stale = TickError::StaleTimer(timer.into());
-    give(seconds, || {
+    returning(seconds, || {
         FwWorld::parts(world, |it| Ok(it.ticks.time_left(timer.into()).ok_or(stale)?))
     })
 }
@@ -148,8 +150,9 @@ pub unsafe extern "C" fn fw_tickable_add(
     desc: *const FwTickableDesc,
     tickable: Out<FwTickableId>,
 ) -> FwStatus {
-    offer(tickable, || {
-        // SAFETY: the header's contract, and the callback goes into this world's tickables.
+    returning_optional(tickable, || {
+        // SAFETY: the host promises that `desc` and its pointers are valid, and the callback goes
+        // into this world's tickables.
         let (desc, body, name) = unsafe {
             let desc = FwTickableDesc::read(desc)?;
             let body = callback(world, (desc.tick, "tick"), desc.user, desc.release)?;

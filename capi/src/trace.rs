@@ -3,11 +3,11 @@
 use std::ffi::{c_char, c_void};
 use std::fs::File;
 
-use crate::arguments::{needed, text};
+use crate::arguments::{non_null, text};
 use crate::callback::FwCallback;
 use crate::handle::Handle;
 use crate::scheduler::FwScheduler;
-use crate::status::{FwStatus, call, call_in_place};
+use crate::status::{FwStatus, call, call_in_same_scope};
 
 /// Starts a trace of the scheduler's tasks, and of the worlds and GPUs that use it. It grows until it is finished.
 #[unsafe(no_mangle)]
@@ -24,10 +24,10 @@ pub unsafe extern "C" fn fw_trace_zone(
     body: FwCallback,
     user: *mut c_void,
 ) -> FwStatus {
-    // SAFETY: the header's contract.
-    call_in_place(|| unsafe {
+    // SAFETY: the host promises that `name` is null or a string, and gave `body` with this pointer.
+    call_in_same_scope(|| unsafe {
         let scheduler = FwScheduler::shared(scheduler)?;
-        let (body, _zone) = (needed(body, "body")?, scheduler.zone(text(name, "name")?));
+        let (body, _zone) = (non_null(body, "body")?, scheduler.zone(text(name, "name")?));
         body(user);
         Ok(())
     })
@@ -41,7 +41,7 @@ pub unsafe extern "C" fn fw_trace_counter(
     value: f64,
 ) -> FwStatus {
     call(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: the host promises that `name` is null or a string that ends in a zero.
         let name = unsafe { text(name, "name") }?;
         if let Some(writer) = FwScheduler::shared(scheduler)?.trace_writer() {
             writer.counter(name, value);
@@ -57,7 +57,7 @@ pub unsafe extern "C" fn fw_trace_finish(
     path: *const c_char,
 ) -> FwStatus {
     call(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: the host promises that `path` is null or a string that ends in a zero.
         let (scheduler, path) = (FwScheduler::shared(scheduler)?, unsafe { text(path, "path") }?);
         if scheduler.trace_writer().is_none() {
             return Err(FwStatus::Invalid.because("there is no trace; call fw_trace_start"));

@@ -1,7 +1,8 @@
-//! A world, and the gate that lets the host's callbacks use the world that is calling them.
+//! A world, and the lock that lets the host's callbacks use the world that is calling them.
 //!
-//! While a frame runs, Rust has lent the world's parts to a callback. The callback
-//! lends them on to the gate, and calls that the same thread makes on the world go to that loan.
+//! A frame borrows the whole world, and gives each tick a borrow of its parts. While the host's
+//! callback runs, that borrow is stored in the [`FwWorld`], and calls from the same thread go through
+//! it. At most one call uses the world at a time, and any other gets `Busy`.
 
 use std::cell::{Cell, UnsafeCell};
 use std::mem::ManuallyDrop;
@@ -15,19 +16,22 @@ use framewright::scene::Scene;
 use framewright::tick::{FixedRate, FrameKind, Role, Ticks};
 use framewright::{InWorld, World, WorldTick};
 
-use crate::arguments::{Choice, Growing, growing, needed};
+use crate::arguments::{Choice, Growing, growing, non_null};
 use crate::handle::{Handle, busy};
 use crate::scheduler::FwScheduler;
-use crate::status::{FwStatus, Out, Result, call, give};
+use crate::status::{FwStatus, Out, Result, call, returning};
+use crate::thread_state::{thread_id, worker_depth};
 
 /// Ticks, a scene, effects and FX. Callbacks on the game thread may use it, but not to run a frame, write a packet, take
 /// its hash or destroy it.
 pub struct FwWorld {
-    /// [`FREE`], [`BUSY`], or the [token](this_thread) of the thread that may use `loan`.
-    gate: AtomicUsize,
-    loan: Cell<*mut &'static mut dyn Loan>,
-    /// The [`WORKER_DEPTH`] at which `loan` was made.
-    loan_depth: Cell<u32>,
+    /// [`FREE`], [`BUSY`], or the [id](thread_id) of the thread that may use `tick`.
+    lock: AtomicUsize,
+    /// The running tick's borrow of the world. It is valid only while `lock` holds a thread's id.
+    tick: Cell<*mut &'static mut dyn WorldAccess>,
+    /// The [`worker_depth`] of that tick. A worker's callback on the same thread is deeper.
+    tick_depth: Cell<u32>,
+    /// It is dropped before the rest, so that `release` callbacks still find the lock.
     world: UnsafeCell<ManuallyDrop<World>>,
     scheduler: Scheduler,
 }
@@ -35,31 +39,10 @@ pub struct FwWorld {
 const FREE: usize = 0;
 const BUSY: usize = 1;
 
-thread_local! {
-    /// How many calls of [`as_worker`] are on this thread's stack.
-    static WORKER_DEPTH: Cell<u32> = const { Cell::new(0) };
-}
+/// Stores a value in the lock when a call ends, even in a panic.
+struct Unlock<'a>(&'a AtomicUsize, usize);
 
-/// An address that no other living thread has.
-#[inline]
-fn this_thread() -> usize {
-    WORKER_DEPTH.with(|depth| std::ptr::from_ref(depth).addr())
-}
-
-/// Runs work that any thread might have taken, without the worlds that are lent to this one.
-/// Otherwise its calls on a world would succeed or fail by luck.
-#[inline]
-pub(crate) fn as_worker(work: impl FnOnce()) {
-    WORKER_DEPTH.set(WORKER_DEPTH.get() + 1);
-    // It is the host's callback, which does not unwind.
-    work();
-    WORKER_DEPTH.set(WORKER_DEPTH.get() - 1);
-}
-
-/// Puts the gate into a state when a call ends, even in a panic.
-struct Leave<'a>(&'a AtomicUsize, usize);
-
-impl Drop for Leave<'_> {
+impl Drop for Unlock<'_> {
     fn drop(&mut self) {
         self.0.store(self.1, Release);
     }
@@ -75,12 +58,12 @@ pub(crate) struct Parts<'a> {
 }
 
 /// The whole world between frames, or what a callback has of it.
-pub(crate) trait Loan {
+pub(crate) trait WorldAccess {
     fn parts(&mut self) -> Parts<'_>;
     fn process_fx(&mut self) -> Result<(), FxError>;
 }
 
-impl Loan for (&mut World, &Scheduler) {
+impl WorldAccess for (&mut World, &Scheduler) {
     fn parts(&mut self) -> Parts<'_> {
         let (World { scene, effects, fx, ticks, .. }, scheduler) = self;
         Parts { scene, effects, fx, ticks, scheduler }
@@ -91,7 +74,7 @@ impl Loan for (&mut World, &Scheduler) {
     }
 }
 
-impl<Id> Loan for WorldTick<'_, (), Id> {
+impl<Id> WorldAccess for WorldTick<'_, (), Id> {
     fn parts(&mut self) -> Parts<'_> {
         let WorldTick { scene, effects, fx, ticks, scheduler, .. } = self;
         Parts { scene, effects, fx, ticks, scheduler }
@@ -109,10 +92,10 @@ impl FwWorld {
         this: Option<&Self>,
         work: impl FnOnce(&mut World, &Scheduler) -> Result<R>,
     ) -> Result<R> {
-        let this = needed(this, "world")?;
-        this.gate.compare_exchange(FREE, BUSY, Acquire, Relaxed).map_err(|_| busy("world"))?;
-        let _leave = Leave(&this.gate, FREE);
-        // SAFETY: the gate was free, and stays shut until this returns.
+        let this = non_null(this, "world")?;
+        this.lock.compare_exchange(FREE, BUSY, Acquire, Relaxed).map_err(|_| busy("world"))?;
+        let _unlock = Unlock(&this.lock, FREE);
+        // SAFETY: this call has taken the lock, and holds it until it returns.
         work(unsafe { &mut *this.world.get() }, &this.scheduler)
     }
 
@@ -122,36 +105,38 @@ impl FwWorld {
         this: Option<&Self>,
         work: impl FnOnce(&mut Parts<'_>) -> Result<R>,
     ) -> Result<R> {
-        Self::borrow(this, |loan| work(&mut loan.parts()))
+        Self::borrow(this, |access| work(&mut access.parts()))
     }
 
+    /// Uses the running tick's borrow if the call is from its callback, and else the whole world.
     #[inline]
     pub(crate) fn borrow<R>(
         this: Option<&Self>,
-        work: impl FnOnce(&mut dyn Loan) -> Result<R>,
+        work: impl FnOnce(&mut dyn WorldAccess) -> Result<R>,
     ) -> Result<R> {
-        let thread = this_thread();
-        let is_lent = |this: &&Self| {
-            this.gate.load(Relaxed) == thread && this.loan_depth.get() == WORKER_DEPTH.get()
+        let thread = thread_id();
+        let is_from_tick = |this: &&Self| {
+            this.lock.load(Relaxed) == thread && this.tick_depth.get() == worker_depth()
         };
-        let Some(this) = this.filter(is_lent) else {
+        let Some(this) = this.filter(is_from_tick) else {
             return Self::whole(this, |world, scheduler| work(&mut (world, scheduler)));
         };
-        this.gate.store(BUSY, Relaxed);
-        let _leave = Leave(&this.gate, thread);
-        // SAFETY: only `lend` on this thread writes its token, so the loan is live further up this
-        // stack. The gate keeps it from being taken twice.
-        work(unsafe { &mut **this.loan.get() })
+        this.lock.store(BUSY, Relaxed);
+        let _unlock = Unlock(&this.lock, thread);
+        // SAFETY: only `lend` on this thread stores this thread's id, so the borrow is live further
+        // up
+        // the stack. The lock is `BUSY` meanwhile, so a nested call cannot take it again.
+        work(unsafe { &mut **this.tick.get() })
     }
 
-    /// Lets the host's `callback` use what the frame has lent to `tick`, which is one of this world's.
+    /// Runs the host's `callback`, and lets it use the world through `tick`, which is one of this world's.
     #[inline]
     pub(crate) fn lend<Id>(&self, tick: &mut WorldTick<'_, (), Id>, callback: impl FnOnce()) {
-        let mut loan: &mut dyn Loan = tick;
-        self.loan.set(std::ptr::from_mut(&mut loan).cast());
-        self.loan_depth.set(WORKER_DEPTH.get());
-        self.gate.store(this_thread(), Relaxed);
-        let _leave = Leave(&self.gate, BUSY);
+        let mut access: &mut dyn WorldAccess = tick;
+        self.tick.set(std::ptr::from_mut(&mut access).cast());
+        self.tick_depth.set(worker_depth());
+        self.lock.store(thread_id(), Relaxed);
+        let _unlock = Unlock(&self.lock, BUSY);
         callback();
     }
 }
@@ -224,21 +209,21 @@ pub unsafe extern "C" fn fw_world_create(
     desc: *const FwWorldDesc,
     world: Out<*mut FwWorld>,
 ) -> FwStatus {
-    give(world, || {
-        // SAFETY: the header's contract.
+    returning(world, || {
+        // SAFETY: the host promises that `desc` is null or has the size that it states.
         let desc = unsafe { FwWorldDesc::read(desc) }?;
         let mut world = World::new();
         let rate = FixedRate::hertz(desc.fixed_hertz).sub_frames(desc.sub_frames);
         world.ticks.set_fixed_rate((desc.fixed_hertz != 0.0).then_some(rate))?;
         world.ticks.set_max_step(desc.max_step)?;
-        world.ticks.set_role(desc.role.among(&ROLES)?);
+        world.ticks.set_role(desc.role.decode(&ROLES)?);
         let modes = [GpuEmitters::OnGpu, GpuEmitters::OnCpu, GpuEmitters::Skipped];
-        world.effects.set_gpu_emitters(desc.gpu_emitters.among(&modes)?);
+        world.effects.set_gpu_emitters(desc.gpu_emitters.decode(&modes)?);
         Ok(Box::into_raw(Box::new(FwWorld {
             scheduler: FwScheduler::shared(scheduler)?.clone(),
-            gate: AtomicUsize::new(FREE),
-            loan: Cell::default(),
-            loan_depth: Cell::default(),
+            lock: AtomicUsize::new(FREE),
+            tick: Cell::default(),
+            tick_depth: Cell::default(),
             world: UnsafeCell::new(ManuallyDrop::new(world)),
         })))
     })
@@ -247,10 +232,12 @@ pub unsafe extern "C" fn fw_world_create(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fw_world_destroy(world: *mut FwWorld) -> FwStatus {
     call(|| {
-        // SAFETY: the header's contract.
+        // SAFETY: the host promises that `world` is null or live, and does not use it once it is
+        // destroyed.
         let Some(this) = (unsafe { world.as_ref() }) else { return Ok(()) };
-        this.gate.compare_exchange(FREE, BUSY, Acquire, Relaxed).map_err(|_| busy("world"))?;
-        // SAFETY: the gate is shut for good. It outlasts the `release` callbacks, which may knock.
+        this.lock.compare_exchange(FREE, BUSY, Acquire, Relaxed).map_err(|_| busy("world"))?;
+        // SAFETY: this call holds the lock for good, and the pointer is from `Box::into_raw`. The
+        // box outlasts the `release` callbacks, so any call that they make gets `Busy`.
         unsafe {
             ManuallyDrop::drop(&mut *this.world.get());
             drop(Box::from_raw(world));
@@ -297,7 +284,7 @@ pub unsafe extern "C" fn fw_world_run_frame(
             ticks_postponed: report.postponed.len(),
         })
     };
-    // SAFETY: the header's contract.
+    // SAFETY: the host promises that `report` is null or has the size that it states.
     call(|| unsafe { FwFrameReport::fill(report, || FwWorld::whole(world, run)) })
 }
 
@@ -323,7 +310,7 @@ pub unsafe extern "C" fn fw_world_info(
     world: Option<&FwWorld>,
     info: *mut FwWorldInfo,
 ) -> FwStatus {
-    let look = |Parts { scene, effects, ticks, .. }: &mut Parts<'_>| {
+    let query = |Parts { scene, effects, ticks, .. }: &mut Parts<'_>| {
         let stats = effects.stats();
         Ok(FwWorldInfo {
             size: 0,
@@ -335,14 +322,14 @@ pub unsafe extern "C" fn fw_world_info(
             particles: stats.particles,
         })
     };
-    // SAFETY: the header's contract.
-    call(|| unsafe { FwWorldInfo::answer(info, || FwWorld::parts(world, look)) })
+    // SAFETY: the host promises that `info` is null or has the size that it states.
+    call(|| unsafe { FwWorldInfo::fill_required(info, || FwWorld::parts(world, query)) })
 }
 
 /// A hash of every simulated bit. The same inputs give the same hash with any number of workers.
 #[unsafe(no_mangle)]
 pub extern "C" fn fw_world_state_hash(world: Option<&FwWorld>, hash: Out<u64>) -> FwStatus {
-    give(hash, || FwWorld::whole(world, |world, _| Ok(world.state_hash())))
+    returning(hash, || FwWorld::whole(world, |world, _| Ok(world.state_hash())))
 }
 
 /// Sets the kind of the frames to come.
@@ -352,7 +339,7 @@ pub extern "C" fn fw_world_set_frame_kind(
     kind: Choice<FwFrameKind>,
 ) -> FwStatus {
     let kinds = [FrameKind::Normal, FrameKind::Paused, FrameKind::TimeOnly];
-    change(world, |it| kind.among(&kinds).map(|kind| it.ticks.set_frame_kind(kind)))
+    change(world, |it| kind.decode(&kinds).map(|kind| it.ticks.set_frame_kind(kind)))
 }
 
 /// Scales every later step.
@@ -361,7 +348,7 @@ pub extern "C" fn fw_world_set_time_dilation(world: Option<&FwWorld>, factor: f6
     change(world, |it| Ok(it.ticks.set_time_dilation(factor)?))
 }
 
-/// The whole of an exported function that changes a world's parts.
+/// The body of an exported function that changes a world's parts.
 #[inline]
 pub(crate) fn change(
     world: Option<&FwWorld>,
@@ -370,12 +357,12 @@ pub(crate) fn change(
     call(|| FwWorld::parts(world, work))
 }
 
-/// The whole of an exported function that adds something to a world, and offers its id.
+/// The body of an exported function that adds something to a world. `id` may be null.
 #[inline]
 pub(crate) fn add<Id: Into<Ours>, Ours>(
     world: Option<&FwWorld>,
     id: Out<Ours>,
     work: impl FnOnce(&mut Parts<'_>) -> Result<Id>,
 ) -> FwStatus {
-    crate::status::offer(id, || FwWorld::parts(world, work).map(Into::into))
+    crate::status::returning_optional(id, || FwWorld::parts(world, work).map(Into::into))
 }

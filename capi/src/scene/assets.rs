@@ -33,7 +33,7 @@ impl FwMeshDesc {
     ///
     /// `first` is null, or has a value for each vertex.
     unsafe fn column<T: Copy + Into<U>, U>(&self, first: *const T, what: &str) -> Result<Vec<U>> {
-        // SAFETY: the caller's contract.
+        // SAFETY: the caller vouches for `vertex_count` values.
         Ok(unsafe { array(first, self.vertex_count, what) }?.iter().map(|&it| it.into()).collect())
     }
 }
@@ -44,7 +44,8 @@ pub unsafe extern "C" fn fw_mesh_add(
     desc: *const FwMeshDesc,
     mesh: Out<FwMeshId>,
 ) -> FwStatus {
-    // SAFETY: the header's contract.
+    // SAFETY: the host promises that `desc` is valid, and that each of its arrays is null or as
+    // long as it says.
     add(world, mesh, |it| unsafe {
         let desc = FwMeshDesc::read(desc)?;
         let indices = array(desc.indices, desc.index_count, "indices")?;
@@ -81,7 +82,7 @@ pub unsafe extern "C" fn fw_mesh_set_name(
     mesh: FwMeshId,
     name: *const c_char,
 ) -> FwStatus {
-    // SAFETY: the header's contract.
+    // SAFETY: the host promises that `name` is null or a string that ends in a zero.
     change(world, |it| Ok(it.scene.name_mesh(unsafe { text(name, "name") }?, mesh.into())?))
 }
 
@@ -124,14 +125,15 @@ pub unsafe extern "C" fn fw_texture_add(
     texture: Out<FwTextureId>,
 ) -> FwStatus {
     add(world, texture, |it| {
-        // SAFETY: the header's contract.
+        // SAFETY: the host promises that `desc` is valid, and that `rgba` has four bytes for each
+        // texel.
         let (desc, rgba) = unsafe {
             let desc = FwTextureDesc::read(desc)?;
             let texels = (desc.width as usize).saturating_mul(desc.height as usize);
             (desc, array(desc.rgba, texels.saturating_mul(4), "rgba")?)
         };
-        let [u, v] = desc.wrap.map(|it| it.among(&[Wrap::Repeat, Wrap::Mirror, Wrap::Clamp]));
-        let filter = desc.filter.among(&[Filter::Linear, Filter::Nearest])?;
+        let [u, v] = desc.wrap.map(|it| it.decode(&[Wrap::Repeat, Wrap::Mirror, Wrap::Clamp]));
+        let filter = desc.filter.decode(&[Filter::Linear, Filter::Nearest])?;
         let texture = Texture::new(desc.width, desc.height, rgba)?;
         Ok(it.scene.add_texture(texture.with_filter(filter).with_wrap(u?, v?))?)
     })
@@ -150,7 +152,7 @@ pub unsafe extern "C" fn fw_texture_set_name(
     texture: FwTextureId,
     name: *const c_char,
 ) -> FwStatus {
-    // SAFETY: the header's contract.
+    // SAFETY: the host promises that `name` is null or a string that ends in a zero.
     change(world, |it| Ok(it.scene.name_texture(unsafe { text(name, "name") }?, texture.into())?))
 }
 
@@ -201,7 +203,7 @@ impl FwMaterialDesc {
         Ok(Material::new(self.base_color)
             .texture(optional(self.texture))
             .emissive(self.emissive)
-            .alpha(self.alpha.among(&modes)?)
+            .alpha(self.alpha.decode(&modes)?)
             .double_sided(self.double_sided)
             .unlit(self.unlit))
     }
@@ -214,7 +216,7 @@ pub unsafe extern "C" fn fw_material_add(
     material: Out<FwMaterialId>,
 ) -> FwStatus {
     add(world, material, |it| {
-        // SAFETY: the header's contract.
+        // SAFETY: the host promises that `desc` is null or has the size that it states.
         Ok(it.scene.add_material(unsafe { FwMaterialDesc::read(desc) }?.material()?)?)
     })
 }
@@ -227,7 +229,7 @@ pub unsafe extern "C" fn fw_material_set(
     desc: *const FwMaterialDesc,
 ) -> FwStatus {
     change(world, |it| {
-        // SAFETY: the header's contract.
+        // SAFETY: the host promises that `desc` is null or has the size that it states.
         Ok(it
             .scene
             .set_material(material.into(), unsafe { FwMaterialDesc::read(desc) }?.material()?)?)
@@ -248,7 +250,7 @@ pub unsafe extern "C" fn fw_material_set_name(
     name: *const c_char,
 ) -> FwStatus {
     change(world, |it| {
-        // SAFETY: the header's contract.
+        // SAFETY: the host promises that `name` is null or a string that ends in a zero.
         Ok(it.scene.name_material(unsafe { text(name, "name") }?, material.into())?)
     })
 }

@@ -3,10 +3,10 @@
 use framewright::math::{Bounds, Transform};
 use framewright::scene::{Primitive, PrimitiveId, SceneError};
 
-use crate::arguments::{Growing, array, growing, needed};
+use crate::arguments::{Growing, array, growing, non_null};
 use crate::ids::{FwMaterialId, FwMeshId, FwPrimitiveId, FwViewId, optional};
 use crate::math::{FwTransform, FwVec2, FwVec3};
-use crate::status::{FwStatus, Out, call, give};
+use crate::status::{FwStatus, Out, call, returning};
 use crate::world::{FwWorld, Parts, add, change};
 
 /// All of a primitive but its transform. One with no mesh is for geometry that you draw yourself.
@@ -75,11 +75,11 @@ impl From<FwPrimitiveDesc> for Primitive {
 }
 
 #[inline]
-pub(crate) fn placed(transform: Option<&FwTransform>) -> crate::status::Result<Transform> {
-    Ok((*needed(transform, "transform")?).into())
+pub(crate) fn read_transform(transform: Option<&FwTransform>) -> crate::status::Result<Transform> {
+    Ok((*non_null(transform, "transform")?).into())
 }
 
-pub(crate) const STALE: SceneError = SceneError::Stale("primitive");
+pub(crate) const STALE_PRIMITIVE: SceneError = SceneError::Stale("primitive");
 
 /// Adds a primitive, in the lowest free slot.
 #[unsafe(no_mangle)]
@@ -90,8 +90,10 @@ pub unsafe extern "C" fn fw_primitive_add(
     primitive: Out<FwPrimitiveId>,
 ) -> FwStatus {
     add(world, primitive, |it| {
-        // SAFETY: the header's contract.
-        Ok(it.scene.add(unsafe { FwPrimitiveDesc::read(desc) }?.into(), placed(transform)?)?)
+        // SAFETY: the host promises that `desc` is null or has the size that it states.
+        Ok(it
+            .scene
+            .add(unsafe { FwPrimitiveDesc::read(desc) }?.into(), read_transform(transform)?)?)
     })
 }
 
@@ -104,9 +106,9 @@ pub unsafe extern "C" fn fw_primitive_add_dynamic(
     transform: Option<&FwTransform>,
 ) -> FwStatus {
     change(world, |it| {
-        // SAFETY: the header's contract.
+        // SAFETY: the host promises that `desc` is null or has the size that it states.
         let primitive = unsafe { FwPrimitiveDesc::read(desc) }?.into();
-        Ok(it.scene.add_dynamic(view.into(), primitive, placed(transform)?)?)
+        Ok(it.scene.add_dynamic(view.into(), primitive, read_transform(transform)?)?)
     })
 }
 
@@ -124,9 +126,11 @@ pub unsafe extern "C" fn fw_primitive_get(
     primitive: FwPrimitiveId,
     desc: *mut FwPrimitiveDesc,
 ) -> FwStatus {
-    let look = |it: &mut Parts<'_>| Ok(it.scene.primitive(primitive.into()).ok_or(STALE)?.into());
-    // SAFETY: the header's contract.
-    call(|| unsafe { FwPrimitiveDesc::answer(desc, || FwWorld::parts(world, look)) })
+    let query = |it: &mut Parts<'_>| {
+        Ok(it.scene.primitive(primitive.into()).ok_or(STALE_PRIMITIVE)?.into())
+    };
+    // SAFETY: the host promises that `desc` is null or has the size that it states.
+    call(|| unsafe { FwPrimitiveDesc::fill_required(desc, || FwWorld::parts(world, query)) })
 }
 
 #[unsafe(no_mangle)]
@@ -136,7 +140,7 @@ pub unsafe extern "C" fn fw_primitive_set(
     desc: *const FwPrimitiveDesc,
 ) -> FwStatus {
     change(world, |it| {
-        // SAFETY: the header's contract.
+        // SAFETY: the host promises that `desc` is null or has the size that it states.
         let desc = unsafe { FwPrimitiveDesc::read(desc) }?;
         Ok(it.scene.edit(primitive.into(), |primitive| *primitive = desc.into())?)
     })
@@ -148,8 +152,10 @@ pub extern "C" fn fw_primitive_get_transform(
     primitive: FwPrimitiveId,
     transform: Out<FwTransform>,
 ) -> FwStatus {
-    give(transform, || {
-        FwWorld::parts(world, |it| Ok(it.scene.transform(primitive.into()).ok_or(STALE)?.into()))
+    returning(transform, || {
+        FwWorld::parts(world, |it| {
+            Ok(it.scene.transform(primitive.into()).ok_or(STALE_PRIMITIVE)?.into())
+        })
     })
 }
 
@@ -160,7 +166,7 @@ pub extern "C" fn fw_primitive_set_transform(
     primitive: FwPrimitiveId,
     transform: Option<&FwTransform>,
 ) -> FwStatus {
-    change(world, |it| Ok(it.scene.set_transform(primitive.into(), placed(transform)?)?))
+    change(world, |it| Ok(it.scene.set_transform(primitive.into(), read_transform(transform)?)?))
 }
 
 /// Puts a primitive somewhere without motion: its previous transform will be the new one.
@@ -170,7 +176,7 @@ pub extern "C" fn fw_primitive_teleport(
     primitive: FwPrimitiveId,
     transform: Option<&FwTransform>,
 ) -> FwStatus {
-    change(world, |it| Ok(it.scene.teleport(primitive.into(), placed(transform)?)?))
+    change(world, |it| Ok(it.scene.teleport(primitive.into(), read_transform(transform)?)?))
 }
 
 /// Moves many primitives in parallel, straight from your arrays: all of them, or none. It is quickest with the ids in
@@ -183,7 +189,8 @@ pub unsafe extern "C" fn fw_primitive_set_transforms(
     count: usize,
 ) -> FwStatus {
     change(world, |it| {
-        // SAFETY: the header's contract. Both types have the runtime's layouts, and any bits are valid.
+        // SAFETY: the host promises `count` of each. Both types have the runtime's layouts, and any
+        // bits are valid.
         let (ids, transforms) = unsafe {
             let ids = array(primitives.cast::<PrimitiveId>(), count, "primitives")?;
             (ids, array(transforms.cast::<Transform>(), count, "transforms")?)

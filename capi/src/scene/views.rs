@@ -55,7 +55,7 @@ impl Default for FwViewDesc {
 ///
 /// The pointers are as the header says.
 unsafe fn view_of(desc: *const FwViewDesc) -> crate::status::Result<View> {
-    // SAFETY: the caller's contract.
+    // SAFETY: the caller vouches for `desc`, and that its projection is null or 16 doubles.
     let (desc, projection) = unsafe {
         let desc = FwViewDesc::read(desc)?;
         (desc, desc.projection.cast::<[f64; 16]>().as_ref())
@@ -81,7 +81,7 @@ pub unsafe extern "C" fn fw_view_add(
     desc: *const FwViewDesc,
     view: Out<FwViewId>,
 ) -> FwStatus {
-    // SAFETY: the header's contract.
+    // SAFETY: the host promises that `desc` is null or valid, as are the pointers in it.
     add(world, view, |it| Ok(it.scene.add_view(unsafe { view_of(desc) }?)?))
 }
 
@@ -91,7 +91,7 @@ pub unsafe extern "C" fn fw_view_set(
     view: FwViewId,
     desc: *const FwViewDesc,
 ) -> FwStatus {
-    // SAFETY: the header's contract.
+    // SAFETY: the host promises that `desc` is null or valid, as are the pointers in it.
     change(world, |it| Ok(it.scene.set_view(view.into(), unsafe { view_of(desc) }?)?))
 }
 
@@ -144,7 +144,7 @@ pub unsafe extern "C" fn fw_light_add(
     desc: *const FwLightDesc,
     light: Out<FwLightId>,
 ) -> FwStatus {
-    // SAFETY: the header's contract.
+    // SAFETY: the host promises that `desc` is null or has the size that it states.
     add(world, light, |it| Ok(it.scene.add_light(unsafe { FwLightDesc::read(desc) }?.into())?))
 }
 
@@ -155,7 +155,7 @@ pub unsafe extern "C" fn fw_light_set(
     desc: *const FwLightDesc,
 ) -> FwStatus {
     change(world, |it| {
-        // SAFETY: the header's contract.
+        // SAFETY: the host promises that `desc` is null or has the size that it states.
         Ok(it.scene.set_light(light.into(), unsafe { FwLightDesc::read(desc) }?.into())?)
     })
 }

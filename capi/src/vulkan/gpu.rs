@@ -12,29 +12,31 @@ use super::names::{
     PFN_vkGetInstanceProcAddr, VkCommandBuffer, VkDevice, VkInstance, VkPhysicalDevice,
     VkPhysicalDeviceFeatures, VkPipelineCache, VkResult,
 };
-use crate::arguments::{Growing, growing, needed};
+use crate::arguments::{Growing, growing, non_null};
 use crate::callback::User;
 use crate::handle::{Handle, busy, handle};
 use crate::scheduler::FwScheduler;
-use crate::status::{FwStatus, Out, Result, call, give};
+use crate::status::{FwStatus, Out, Result, call, returning};
 
 /// Framewright's hold on your device. It counts as in use during any call on its renderers and passes.
 pub struct FwGpu(RwLock<SharedGpu>);
 handle!(FwGpu, SharedGpu, "GPU");
 
-/// Everything that can reach the device's allocator takes this lock first. A callback of the allocator
-/// that calls back in is so refused, where it would otherwise wait for itself.
+/// Everything that can reach the device's allocator takes this lock first. If the allocator's callback
+/// calls Framewright, it gets `Busy`, where it would otherwise wait for itself.
 #[derive(Clone)]
 pub(crate) struct SharedGpu(Arc<Mutex<Frames>>);
 
 pub(super) struct Frames {
     pub(super) gpu: Gpu,
+    /// The number of the latest frame that was begun.
     begun: u64,
+    /// The number of the latest frame that the host has seen finish.
     finished: u64,
 }
 
 impl SharedGpu {
-    pub(super) fn enter(&self) -> Result<MutexGuard<'_, Frames>> {
+    pub(super) fn try_lock(&self) -> Result<MutexGuard<'_, Frames>> {
         self.0.try_lock().ok_or_else(|| busy("GPU"))
     }
 }
@@ -44,11 +46,11 @@ impl Frames {
     ///
     /// `commands` is null, or as [`Gpu::continue_frame`] requires.
     pub(super) unsafe fn current(&mut self, commands: VkCommandBuffer) -> Result<Frame<'_>> {
-        needed((!commands.is_null()).then_some(()), "commands")?;
+        non_null((!commands.is_null()).then_some(()), "commands")?;
         if self.finished >= self.begun {
             return Err(FwStatus::Invalid.because("no frame is open; call fw_gpu_begin_frame"));
         }
-        // SAFETY: the caller's contract, and a frame has been begun and is unfinished.
+        // SAFETY: the caller vouches for `commands`, and a frame has been begun and is unfinished.
         Ok(unsafe { self.gpu.continue_frame(commands) })
     }
 }
@@ -63,17 +65,19 @@ pub(super) unsafe fn destroy_on_gpu<H: Handle>(
     gpu: fn(&H::Inner) -> &SharedGpu,
 ) -> FwStatus {
     call(|| {
-        // SAFETY: the caller's contract.
+        // SAFETY: the caller vouches that `object` is null or has not been destroyed.
         let Some(this) = (unsafe { object.as_ref() }) else { return Ok(()) };
         let held = H::exclusive(Some(this))?;
         let gpu = gpu(&held).clone();
-        let entered = gpu.enter()?;
+        let locked = gpu.try_lock()?;
         std::mem::forget(held);
-        // SAFETY: the caller's contract, and the lock shows that no other call is under way.
+        // SAFETY: `object` is from `create`, and its lock is held for good, so no other call is
+        // under way.
         unsafe {
             this.drop_contents();
-            drop(entered);
-            // The last of these gives all memory back, to a callback that may knock on `object`.
+            drop(locked);
+            // Dropping the last `SharedGpu` frees all device memory. The host's callback for that may
+            // still pass `object` to a call, so it is freed afterwards.
             drop(gpu);
             H::free(object);
         }
@@ -118,13 +122,15 @@ growing!(FwGpuDesc, fw_init_gpu_desc);
 /// those, wait for the device to finish every frame.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fw_gpu_create(desc: *const FwGpuDesc, gpu: Out<*mut FwGpu>) -> FwStatus {
-    // SAFETY: the header's contract, which has that of `Gpu::new`.
-    give(gpu, || unsafe {
+    // SAFETY: the host promises a valid `desc` whose Vulkan handles belong together and outlive the
+    // GPU, which is what `Gpu::new` needs.
+    returning(gpu, || unsafe {
         let desc = FwGpuDesc::read(desc)?;
-        let get_instance_proc_addr = needed(desc.get_instance_proc_addr, "get_instance_proc_addr")?;
-        needed((!desc.instance.is_null()).then_some(()), "instance")?;
-        needed((!desc.physical_device.is_null()).then_some(()), "physical_device")?;
-        needed((!desc.device.is_null()).then_some(()), "device")?;
+        let get_instance_proc_addr =
+            non_null(desc.get_instance_proc_addr, "get_instance_proc_addr")?;
+        non_null((!desc.instance.is_null()).then_some(()), "instance")?;
+        non_null((!desc.physical_device.is_null()).then_some(()), "physical_device")?;
+        non_null((!desc.device.is_null()).then_some(()), "device")?;
         // For a missing function ash loads one whose panic cannot be caught.
         for (is_used, function, source) in [
             (true, c"vkGetDeviceProcAddr", "Vulkan 1.0"),
@@ -149,7 +155,8 @@ pub unsafe extern "C" fn fw_gpu_create(desc: *const FwGpuDesc, gpu: Out<*mut FwG
             settings = settings.scheduler(FwScheduler::shared(scheduler)?.clone());
         }
         if desc.allocate.is_some() || desc.free.is_some() {
-            let (allocate, free) = (needed(desc.allocate, "allocate")?, needed(desc.free, "free")?);
+            let (allocate, free) =
+                (non_null(desc.allocate, "allocate")?, non_null(desc.free, "free")?);
             settings = settings.allocator(HostAllocator {
                 allocate,
                 free,
@@ -163,7 +170,8 @@ pub unsafe extern "C" fn fw_gpu_create(desc: *const FwGpuDesc, gpu: Out<*mut FwG
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fw_gpu_destroy(gpu: *mut FwGpu) -> FwStatus {
-    // SAFETY: the header's contract.
+    // SAFETY: the host promises that `gpu` is null or live, and does not use it once it is
+    // destroyed.
     unsafe { destroy_on_gpu(gpu, |gpu| gpu) }
 }
 
@@ -175,11 +183,12 @@ pub unsafe extern "C" fn fw_gpu_begin_frame(
     commands: VkCommandBuffer,
     number: Out<u64>,
 ) -> FwStatus {
-    give(number, || {
-        needed((!commands.is_null()).then_some(()), "commands")?;
+    returning(number, || {
+        non_null((!commands.is_null()).then_some(()), "commands")?;
         let gpu = FwGpu::shared(gpu)?;
-        let mut frames = gpu.enter()?;
-        // SAFETY: the header's contract.
+        let mut frames = gpu.try_lock()?;
+        // SAFETY: the host promises that it is recording `commands` outside a pass, and will submit
+        // frames in order.
         frames.begun = unsafe { frames.gpu.begin_frame(commands) }?.number();
         Ok(frames.begun)
     })
@@ -190,14 +199,14 @@ pub unsafe extern "C" fn fw_gpu_begin_frame(
 pub unsafe extern "C" fn fw_gpu_frame_finished(gpu: Option<&FwGpu>, number: u64) -> FwStatus {
     call(|| {
         let gpu = FwGpu::shared(gpu)?;
-        let mut frames = gpu.enter()?;
+        let mut frames = gpu.try_lock()?;
         if number > frames.begun {
             return Err(
                 FwStatus::Invalid.because(format_args!("frame {number} has not been begun"))
             );
         }
         frames.finished = frames.finished.max(number);
-        // SAFETY: the header's contract.
+        // SAFETY: the host promises that the GPU has finished this frame and all before it.
         unsafe { frames.gpu.frame_finished(number) };
         Ok(())
     })

@@ -63,7 +63,7 @@ unsafe impl Allocator for HostAllocator {
             FwMemoryRequest { name: name.as_ptr(), requirements, usage, linear },
             FwMemory::default(),
         );
-        // SAFETY: the header's contract.
+        // SAFETY: the host gave `allocate` with this pointer, and both structs outlast the call.
         unsafe { (self.allocate)(&asked, &mut given, self.user.get()) }.result()?;
         let memory =
             Memory::new(given.block, given.offset, NonNull::new(given.mapped.cast()), given.key);
@@ -76,7 +76,7 @@ unsafe impl Allocator for HostAllocator {
 
     fn free(&mut self, Memory { block, offset, mapped, key, .. }: Memory) {
         let mapped = mapped.map_or(std::ptr::null_mut(), |first| first.as_ptr().cast());
-        // SAFETY: the header's contract.
+        // SAFETY: the host gave `free` with this pointer, and the memory came from its `allocate`.
         unsafe { (self.free)(&FwMemory { block, offset, mapped, key }, self.user.get()) };
     }
 }

@@ -13,7 +13,7 @@ use super::renderer::FwRenderer;
 use crate::arguments::{Choice, Growing, array, growing};
 use crate::handle::{Handle, handle};
 use crate::ids::FwViewId;
-use crate::status::{FwStatus, Out, give, offer};
+use crate::status::{FwStatus, Out, returning, returning_optional};
 
 /// The pipelines that draw into one kind of target. It may be destroyed while frames that use it are in flight.
 pub struct FwPass(RwLock<Pipelines>);
@@ -63,8 +63,9 @@ pub unsafe extern "C" fn fw_pass_create(
     desc: *const FwPassDesc,
     pass: Out<*mut FwPass>,
 ) -> FwStatus {
-    // SAFETY: the header's contract, by which the settings are true of the host's pass and device.
-    give(pass, || unsafe {
+    // SAFETY: the host promises that `desc` and its arrays are valid, that they describe its pass,
+    // and that any SPIR-V is valid for its device.
+    returning(pass, || unsafe {
         let desc = FwPassDesc::read(desc)?;
         let target = TargetDesc::new(VkFormat::UNDEFINED, desc.depth_format)
             .color_formats(array(desc.color_formats, desc.color_count, "color_formats")?)
@@ -78,7 +79,7 @@ pub unsafe extern "C" fn fw_pass_create(
         let sets = array(desc.set_layouts, desc.set_layout_count, "set_layouts")?;
 
         let (renderer, gpu) = &*FwRenderer::shared(renderer)?;
-        let _entered = gpu.enter()?;
+        let _locked = gpu.try_lock()?;
         let meshes = match (vertex, fragment) {
             ([], []) => MeshPass::new(renderer, &target)?,
             ([], _) | (_, []) => {
@@ -98,7 +99,8 @@ pub unsafe extern "C" fn fw_pass_create(
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fw_pass_destroy(pass: *mut FwPass) -> FwStatus {
-    // SAFETY: the header's contract.
+    // SAFETY: the host promises that `pass` is null or live, and does not use it once it is
+    // destroyed.
     unsafe { destroy_on_gpu(pass, |pass| &pass.gpu) }
 }
 
@@ -108,7 +110,7 @@ pub extern "C" fn fw_pass_pipeline_layout(
     pass: Option<&FwPass>,
     layout: Out<VkPipelineLayout>,
 ) -> FwStatus {
-    give(layout, || Ok(FwPass::shared(pass)?.meshes.layout()))
+    returning(layout, || Ok(FwPass::shared(pass)?.meshes.layout()))
 }
 
 /// Which primitives and particles to draw, if you draw something of your own in between.
@@ -148,21 +150,22 @@ pub unsafe extern "C" fn fw_renderer_draw(
     desc: *const FwDrawDesc,
     draws: Out<u32>,
 ) -> FwStatus {
-    // SAFETY: the header's contract, by which the command buffer is inside a pass of this kind.
-    offer(draws, || unsafe {
+    // SAFETY: the host promises that `desc` is valid, and that `commands` is inside a pass of the
+    // kind that `pass` was made for.
+    returning_optional(draws, || unsafe {
         let desc = FwDrawDesc::read(desc)?;
         if desc.area.extent.width == 0 || desc.area.extent.height == 0 {
             return Err(FwStatus::Invalid.because("the area to draw into is empty"));
         }
         let phases = [&[Phase::Opaque, Phase::Blended][..], &[Phase::Opaque], &[Phase::Blended]];
-        let phases = desc.phase.among(&phases)?;
+        let phases = desc.phase.decode(&phases)?;
         let mut settings = DrawDesc::new(desc.view.into(), desc.area);
         settings.viewport = desc.viewport.as_ref().copied();
         settings.scene_depth =
             (!desc.scene_depth.is_null()).then_some((desc.scene_depth, desc.scene_depth_layout));
 
         let ((renderer, gpu), pass) = (&*FwRenderer::shared(renderer)?, FwPass::shared(pass)?);
-        let mut frames = gpu.enter()?;
+        let mut frames = gpu.try_lock()?;
         let (frame, mut draws) = (&mut frames.current(commands)?, 0);
         for &phase in phases {
             settings.phase = phase;

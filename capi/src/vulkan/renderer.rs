@@ -10,7 +10,7 @@ use crate::arguments::{Growing, growing};
 use crate::handle::{Handle, handle};
 use crate::ids::FwViewId;
 use crate::packet::FwPacket;
-use crate::status::{FwStatus, Out, call, give};
+use crate::status::{FwStatus, Out, call, returning};
 
 /// The GPU's copy of one world. It may be destroyed while frames that use it are in flight.
 pub struct FwRenderer(RwLock<(Renderer, SharedGpu)>);
@@ -45,22 +45,23 @@ pub unsafe extern "C" fn fw_renderer_create(
     desc: *const FwRendererDesc,
     renderer: Out<*mut FwRenderer>,
 ) -> FwStatus {
-    give(renderer, || {
-        // SAFETY: the header's contract.
+    returning(renderer, || {
+        // SAFETY: the host promises that `desc` is null or has the size that it states.
         let desc = unsafe { FwRendererDesc::read(desc) }?;
         let settings = RendererDesc::default()
             .clip_space(ClipSpace::default().reversed_depth(desc.reversed_depth).y_up(desc.y_up))
             .max_lights(desc.max_lights as usize)
             .wait_for_pipelines(desc.wait_for_pipelines);
         let gpu = FwGpu::shared(gpu)?.clone();
-        let renderer = Renderer::new(&gpu.enter()?.gpu, settings)?;
+        let renderer = Renderer::new(&gpu.try_lock()?.gpu, settings)?;
         Ok(FwRenderer::create((renderer, gpu)))
     })
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fw_renderer_destroy(renderer: *mut FwRenderer) -> FwStatus {
-    // SAFETY: the header's contract.
+    // SAFETY: the host promises that `renderer` is null or live, and does not use it once it is
+    // destroyed.
     unsafe { destroy_on_gpu(renderer, |(_, gpu)| gpu) }
 }
 
@@ -88,14 +89,14 @@ pub unsafe extern "C" fn fw_renderer_prepare(
 ) -> FwStatus {
     let prepare = || {
         let (renderer, gpu) = &mut *FwRenderer::exclusive(renderer)?;
-        let mut frames = gpu.enter()?;
-        // SAFETY: the header's contract.
+        let mut frames = gpu.try_lock()?;
+        // SAFETY: the host promises that it is recording `commands`, as part of the open frame.
         let stats = renderer
             .prepare(&mut unsafe { frames.current(commands) }?, &*FwPacket::shared(packet)?)?;
         let (scene_bytes, view_bytes) = (stats.scene_bytes, stats.view_bytes);
         Ok(FwRenderStats { size: 0, scene_bytes, view_bytes, particle_bytes: stats.particle_bytes })
     };
-    // SAFETY: the header's contract.
+    // SAFETY: the host promises that `stats` is null or has the size that it states.
     call(|| unsafe { FwRenderStats::fill(stats, prepare) })
 }
 
@@ -105,7 +106,7 @@ pub extern "C" fn fw_renderer_descriptor_set_layout(
     renderer: Option<&FwRenderer>,
     layout: Out<VkDescriptorSetLayout>,
 ) -> FwStatus {
-    give(layout, || Ok(FwRenderer::shared(renderer)?.0.set_layout()))
+    returning(layout, || Ok(FwRenderer::shared(renderer)?.0.set_layout()))
 }
 
 /// A view's set of that layout, for the frame that was just prepared alone.
@@ -116,10 +117,10 @@ pub unsafe extern "C" fn fw_renderer_descriptor_set(
     view: FwViewId,
     set: Out<VkDescriptorSet>,
 ) -> FwStatus {
-    give(set, || {
+    returning(set, || {
         let (renderer, gpu) = &*FwRenderer::shared(renderer)?;
-        let mut frames = gpu.enter()?;
-        // SAFETY: the header's contract.
+        let mut frames = gpu.try_lock()?;
+        // SAFETY: the host promises that it is recording `commands`, as part of the open frame.
         Ok(renderer.descriptor_set(&unsafe { frames.current(commands) }?, view.into())?)
     })
 }

@@ -43,9 +43,9 @@ static void memory_comes_from_the_hosts_allocator_and_goes_back(void) {
     FAILS(fw_set_allocator(allocate, give_back, NULL), BUSY, "first call");
 }
 
-static void header_of_another_series_or_a_later_release_is_refused(void) {
+static void header_of_a_later_release_or_of_none_is_refused(void) {
     FAILS(fw_check_version(FW_VERSION + 1), VERSION, "header");
-    FAILS(fw_check_version(FW_VERSION - 1000), VERSION, "header");
+    FAILS(fw_check_version(0), VERSION, "header");
 }
 
 static void structs_of_older_headers_work_and_others_are_refused(FwScheduler *scheduler, FwWorld *world) {
@@ -82,7 +82,7 @@ static void *run_all(void *unused) {
     OK(fw_check_version(FW_VERSION));
     OK(fw_set_allocator(allocate, give_back, &live_bytes));
     memory_comes_from_the_hosts_allocator_and_goes_back();
-    header_of_another_series_or_a_later_release_is_refused();
+    header_of_a_later_release_or_of_none_is_refused();
     RUN(structs_of_older_headers_work_and_others_are_refused);
     test_jobs();
     test_ticks();
