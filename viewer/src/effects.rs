@@ -13,9 +13,9 @@ use framewright::particles::{EffectId, Effects, GpuEmitters, InstanceDesc, Insta
 /// Where emitters simulate.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Placement {
-    /// It overrides what the files say.
+    /// If set, every emitter gets this target, whatever its file says.
     pub(crate) target: Option<Target>,
-    /// Without one, the CPU stands in for it.
+    /// Without a GPU, the CPU simulates the emitters that target it.
     pub(crate) has_gpu: bool,
 }
 
@@ -54,7 +54,8 @@ fn start(
 /// A file that is being played.
 pub(crate) struct EffectFile {
     path: PathBuf,
-    /// Taken before each reading, so that no later change is missed.
+    /// The file's modification time and length. They are taken before it is read, so that no later
+    /// change is missed.
     stamp: Option<(SystemTime, u64)>,
     target: Option<Target>,
     effect: EffectId,
@@ -120,8 +121,8 @@ fn stamp_of(path: &Path) -> Option<(SystemTime, u64)> {
     Some((metadata.modified().ok()?, metadata.len()))
 }
 
-/// Where the effect's particles get to in its first seconds, found by a rehearsal in long steps.
-pub(crate) fn reach(effect: &Effect) -> Result<Option<WorldBounds>> {
+/// The bounds of the effect's particles over its first seconds, from a trial run in long steps.
+pub(crate) fn measure_bounds(effect: &Effect) -> Result<Option<WorldBounds>> {
     let (mut effects, scheduler) = (Effects::new(), Scheduler::new(0)?);
     start(effect, &mut effects, Placement::default())?;
     let mut seen = Vec::new();
@@ -129,7 +130,7 @@ pub(crate) fn reach(effect: &Effect) -> Result<Option<WorldBounds>> {
         effects.step(&scheduler, 0.125)?;
         seen.extend(effects.instances().filter_map(|instance| effects.bounds(instance)));
     }
-    // Particles spread in a round, and a camera need not make room for the box's empty corners.
+    // A cloud of particles is roughly round, so the camera need not make room for the box's corners.
     let rounded = |all: WorldBounds| WorldBounds {
         half_extent: all.half_extent * DVec3::new(0.6, 1.0, 0.6),
         ..all

@@ -80,8 +80,10 @@ pub(crate) struct Player {
     pub(crate) scheduler: Scheduler,
     pub(crate) renderer: Option<RenderThread>,
     pub(crate) frames: u64,
+    /// The game thread's time in all the frames so far.
     pub(crate) simulation: Duration,
     pub(crate) critical_path: CriticalPath,
+    /// When the first frame began.
     start: Option<Instant>,
 }
 
@@ -106,8 +108,8 @@ impl Player {
         })
     }
 
-    /// Runs the ticks of one frame. Only a traced frame has a critical path, so to find that one is
-    /// traced by itself, unless all are.
+    /// Runs the ticks of one frame. Only a traced frame has a critical path, so with `find_path`
+    /// this traces the frame, unless the whole run is being traced.
     pub(crate) fn simulate(&mut self, dt: f64, find_path: bool) -> Result<()> {
         let trace_this = find_path && self.scheduler.trace_writer().is_none();
         if trace_this {

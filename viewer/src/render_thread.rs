@@ -19,29 +19,29 @@ use crate::window::Presenter;
 
 /// What the two threads tell each other beside the packets.
 #[derive(Debug, Default)]
-pub(crate) struct Notes {
+pub(crate) struct Status {
     /// The picture's size, which follows the window's.
     pub(crate) size: [u32; 2],
-    /// New text for the window.
-    pub(crate) figures: Option<String>,
+    /// New text for the window's corner, until the render thread takes it.
+    pub(crate) overlay: Option<String>,
     /// What the latest frame drew.
     pub(crate) rendered: Rendered,
-    /// The packet whose picture is kept.
+    /// The sequence number of the run's last packet, once it is known. Its picture is read back.
     last_packet: Option<u64>,
 }
 
 #[derive(Clone)]
-struct SharedNotes(Arc<Mutex<Notes>>);
+struct SharedStatus(Arc<Mutex<Status>>);
 
-impl SharedNotes {
-    fn lock(&self) -> MutexGuard<'_, Notes> {
+impl SharedStatus {
+    fn lock(&self) -> MutexGuard<'_, Status> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 pub(crate) struct RenderThread {
     packets: PacketSender,
-    notes: SharedNotes,
+    status: SharedStatus,
     thread: JoinHandle<Result<(Rendered, RgbaImage)>>,
 }
 
@@ -64,40 +64,40 @@ impl RenderThread {
             OffscreenDesc::new(width, height).background(stage.background.extend(1.0).into());
         let screen = Offscreen::new(&host, &renderer, target)?;
         let presenter = window.map(|window| Presenter::new(&host, window)).transpose()?;
-        let notes =
-            SharedNotes(Arc::new(Mutex::new(Notes { size: options.size, ..Notes::default() })));
-        let painter = Painter {
+        let status =
+            SharedStatus(Arc::new(Mutex::new(Status { size: options.size, ..Status::default() })));
+        let render_loop = RenderLoop {
             presenter,
             host,
             renderer,
             target,
             screen,
             view: stage.view,
-            notes: notes.clone(),
+            status: status.clone(),
         };
 
         let (packets, receiver) = packet::channel();
         let thread = std::thread::Builder::new().name("render".into()).spawn(move || {
-            let log = painter.host.validation();
-            let outcome = painter.draw_all(&receiver);
+            let log = render_loop.host.validation();
+            let outcome = render_loop.draw_all(&receiver);
             // The device is gone by now, so leaks have been reported too.
             let messages = log.take();
             messages.iter().for_each(|message| eprintln!("validation: {message}"));
             let (rendered, picture) = outcome?;
             Ok((Rendered { validation_messages: messages.len(), ..rendered }, picture))
         })?;
-        Ok(Self { packets, notes, thread })
+        Ok(Self { packets, status, thread })
     }
 
-    pub(crate) fn notes(&self) -> MutexGuard<'_, Notes> {
-        self.notes.lock()
+    pub(crate) fn status(&self) -> MutexGuard<'_, Status> {
+        self.status.lock()
     }
 
     /// Hands over the frame that was just simulated, and says whether the thread is still running.
     pub(crate) fn send(&self, stage: &mut Stage, scheduler: &Scheduler, is_last: bool) -> bool {
         let mut packet = self.packets.spare();
         stage.world.write_packet(scheduler, &mut packet);
-        self.notes().last_packet = is_last.then(|| packet.sequence().last());
+        self.status().last_packet = is_last.then(|| packet.sequence().last());
         let _zone = scheduler.zone("wait for the render thread");
         self.packets.wait_until_taken();
         self.packets.send(packet).is_ok()
@@ -110,17 +110,18 @@ impl RenderThread {
     }
 }
 
-struct Painter {
+/// What the render thread owns.
+struct RenderLoop {
     presenter: Option<Presenter>,
     host: Headless,
     renderer: Renderer,
     target: OffscreenDesc,
     screen: Offscreen,
     view: ViewId,
-    notes: SharedNotes,
+    status: SharedStatus,
 }
 
-impl Painter {
+impl RenderLoop {
     fn draw_all(mut self, packets: &PacketReceiver) -> Result<(Rendered, RgbaImage)> {
         let mut last = None;
         while let Some(packet) = packets.recv() {
@@ -136,7 +137,7 @@ impl Painter {
                 device: Some(self.host.device_name().into()),
                 visible_primitives: visible.indices()?.len(),
                 gpu_particles: self.gpu_particles(),
-                ..self.notes.lock().rendered.clone()
+                ..self.status.lock().rendered.clone()
             };
             Some((rendered, RgbaImage::from_raw(width, height, picture.bytes()?.into())?))
         });
@@ -145,11 +146,11 @@ impl Painter {
 
     fn follow_window(&mut self) -> Result<()> {
         let Some(presenter) = &mut self.presenter else { return Ok(()) };
-        let (size, figures) = {
-            let mut notes = self.notes.lock();
-            (notes.size, notes.figures.take())
+        let (size, overlay) = {
+            let mut status = self.status.lock();
+            (status.size, status.overlay.take())
         };
-        if let Some(text) = figures {
+        if let Some(text) = overlay {
             presenter.write(&text);
         }
         if size != self.target.size {
@@ -163,8 +164,8 @@ impl Painter {
     /// For the last packet, it also reads back the picture and what is visible in it.
     fn draw(&mut self, packet: &FramePacket) -> Result<Option<(Readback, VisibleReadback)>> {
         let mut rendered = Rendered { gpu_particles: self.gpu_particles(), ..Rendered::default() };
-        let Self { presenter, host, renderer, screen, view, notes, .. } = self;
-        let is_last = notes.lock().last_packet == Some(packet.sequence().last());
+        let Self { presenter, host, renderer, screen, view, status, .. } = self;
+        let is_last = status.lock().last_packet == Some(packet.sequence().last());
         let read = host.frame(|frame| {
             rendered.scene_upload_bytes = renderer.prepare(frame, packet)?.scene_bytes;
             rendered.draw_calls = screen.draw(frame, renderer, *view)?;
@@ -174,7 +175,7 @@ impl Painter {
             is_last.then(read).transpose()
         })?;
         presenter.as_mut().map(|it| it.show(host)).transpose()?;
-        notes.lock().rendered = rendered;
+        status.lock().rendered = rendered;
         Ok(read)
     }
 

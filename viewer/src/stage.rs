@@ -11,13 +11,14 @@ use framewright::scene::{View, ViewId};
 use framewright::tick::FrameReport;
 
 use crate::effects::EffectFile;
-use crate::{camera, effects, gltf, looks};
+use crate::{camera, effect_assets, effects, gltf};
 
 /// The viewer's game state: what ticks share, and a way to stop the run.
 #[derive(Debug, Default)]
 pub(crate) struct Game {
-    /// It is empty outside the demo.
+    /// The demo's units. It is empty when files are played.
     pub(crate) battle: crate::demo::Battle,
+    /// The first error that a tick has reported in this frame.
     failure: Option<anyhow::Error>,
 }
 
@@ -28,6 +29,7 @@ impl Game {
     }
 }
 
+/// A world that is ready to play, with what the renderer needs to show it.
 pub(crate) struct Stage {
     pub(crate) world: World<Game>,
     pub(crate) game: Game,
@@ -43,7 +45,7 @@ pub(crate) struct Stage {
 
 impl Stage {
     pub(crate) fn new(mut world: World<Game>, view: ViewId, background: Vec3) -> Result<Self> {
-        // `--dt` is meant as it is given, however long.
+        // The step is not capped, so that any `--dt` is used as it is given.
         world.ticks.set_max_step(f64::from(f32::MAX))?;
         Ok(Self {
             world,
@@ -56,7 +58,7 @@ impl Stage {
         })
     }
 
-    /// Loads files into one world. The first camera among them looks at it, or else one that frames it all.
+    /// Loads files into one world. The view is the first camera among them, or else frames everything.
     pub(crate) fn from_files(
         files: &[PathBuf],
         aspect: f32,
@@ -70,8 +72,10 @@ impl Stage {
             if effects::is_effect(file) {
                 let (playing, effect) = EffectFile::play(file, &mut world.effects, placement)?;
                 effect_files.push(playing);
-                bounds =
-                    bounds.into_iter().chain(effects::reach(&effect)?).reduce(|a, b| a.union(&b));
+                bounds = bounds
+                    .into_iter()
+                    .chain(effects::measure_bounds(&effect)?)
+                    .reduce(|a, b| a.union(&b));
                 continue;
             }
             let mut load = || {
@@ -79,10 +83,10 @@ impl Stage {
                 model.warnings.iter().for_each(|it| eprintln!("warning: {}: {it}", file.display()));
                 bounds = bounds
                     .into_iter()
-                    .chain(model.rig.reach(&world.scene))
+                    .chain(model.hierarchy.animated_bounds(&world.scene))
                     .reduce(|a, b| a.union(&b));
-                has_camera = has_camera || model.rig.take_over(view, &mut world.scene)?;
-                model.rig.play(&mut world, file, Game::report)
+                has_camera = has_camera || model.hierarchy.drive_view(view, &mut world.scene)?;
+                model.hierarchy.play(&mut world, file, Game::report)
             };
             load().with_context(|| file.display().to_string())?;
         }
@@ -94,7 +98,7 @@ impl Stage {
         }
         let mut background = Vec3::new(0.10, 0.12, 0.16);
         if !effect_files.is_empty() {
-            looks::name_assets(&mut world.scene)?;
+            effect_assets::name_assets(&mut world.scene)?;
             // What glows shows best at night.
             background = Vec3::new(0.006, 0.008, 0.016);
         }

@@ -13,7 +13,9 @@ pub(super) struct InstanceEach {
     pub(super) army: Army,
     effects: Effects,
     scheduler: Scheduler,
+    /// The trail and the burst.
     kinds: [EffectId; 2],
+    /// Each unit's trail.
     ids: Vec<InstanceId>,
     frame: ParticleFrame,
 }

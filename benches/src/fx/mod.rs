@@ -20,12 +20,12 @@ use plain::Plain;
 
 /// The frames in a step.
 const FRAMES: usize = 4;
-/// After so many steps, most FX have been replaced, and their slots are in no order.
+/// After this many steps, most FX have been replaced, and their slots are in no order.
 const CHURNING_STEPS: usize = 120;
 /// Longer than any particle lives.
 const WARM_UP_STEPS: usize = 12;
 
-/// An emitter with room for so many units' trails.
+/// An emitter with room for the trails of a given number of units.
 fn trail(origin: &str, units: usize) -> String {
     let capacity = 6 * units;
     format!(
@@ -60,7 +60,9 @@ fn effect(tables: &str, emitters: &str) -> Effect {
 /// What two sides that play the same army agree on. They spawn in different frames, so only nearly.
 #[derive(Debug)]
 struct Sample {
+    /// The records in the frame.
     drawn: usize,
+    /// The mean position of the trails' particles.
     middle: DVec3,
 }
 

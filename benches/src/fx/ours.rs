@@ -67,7 +67,7 @@ impl Ours {
         Sample::of(&self.effects, &self.frame)
     }
 
-    /// Has the effect show where it takes each FX to be, and holds that against the army. The
+    /// Checks that the effect predicts each FX to be where the army has it. The
     /// frames of the last step have run, so those of the check end two steps after it.
     pub(super) fn check(mut self) {
         let stats = self.fx.stats();

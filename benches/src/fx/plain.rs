@@ -29,7 +29,7 @@ macro_rules! arrays {
     };
 }
 arrays!(
-    places: DVec3, turns: Quat, velocities: Vec3, spins: Vec3,
+    places: DVec3, turns: Quat, velocities: Vec3, angular_velocities: Vec3,
     offsets: Vec3, rotations: Quat, scales: f32, styles: u16, flags: [bool; 2]
 );
 
@@ -38,7 +38,7 @@ impl Arrays {
         for (slot, row) in rows.iter().enumerate() {
             if let Some(parent) = &row.parent {
                 (self.places[slot], self.turns[slot]) = (parent.position, parent.rotation);
-                (self.velocities[slot], self.spins[slot]) =
+                (self.velocities[slot], self.angular_velocities[slot]) =
                     (parent.velocity, parent.angular_velocity);
             }
             (self.offsets[slot], self.rotations[slot]) = (row.position.as_vec3(), row.rotation);
@@ -53,6 +53,7 @@ pub(super) struct Plain {
     rows: Vec<FxState>,
     /// For each batch, its own arrays and its effect's.
     batches: Vec<[Arrays; 2]>,
+    /// This step's bursts.
     bursts: Vec<(DVec3, Quat, f32, [u16; 2])>,
 }
 

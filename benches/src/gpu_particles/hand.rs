@@ -8,7 +8,7 @@ use framewright_vulkan::gpu_allocator::MemoryLocation;
 use framewright_vulkan::shaders::compile_wgsl;
 
 use crate::particles::{DRAG, DT, GRAVITY, LIFETIME, Workload};
-use crate::upload::raw::{RawBuffer, Rig};
+use crate::upload::raw::{Context, RawBuffer};
 
 const STORAGE: vk::DescriptorType = vk::DescriptorType::STORAGE_BUFFER;
 const COMPUTE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
@@ -16,7 +16,8 @@ const SUMS: usize = 3;
 const RECORDS: usize = 4;
 
 pub(super) struct Fountain {
-    rig: Rc<Rig>,
+    context: Rc<Context>,
+    /// The bytes of each buffer, in the order of the shader's bindings.
     sizes: [usize; 6],
     buffers: [RawBuffer; 6],
     set_layout: vk::DescriptorSetLayout,
@@ -24,25 +25,31 @@ pub(super) struct Fountain {
     set: vk::DescriptorSet,
     layout: vk::PipelineLayout,
     pipelines: [vk::Pipeline; 4],
-    room: u32,
+    capacity: u32,
+    /// Births a second.
     rate: f32,
+    /// The fraction of a birth that the last frame left over.
     carry: f32,
     next_id: u32,
-    side: u32,
+    /// Which half of the double buffer holds the live particles: 0 or 1.
+    front: u32,
 }
 
 impl Fountain {
-    pub(super) fn new(rig: &Rc<Rig>, workload: Workload) -> Self {
-        let (room, [shortest, longest]) = (workload.capacity().next_multiple_of(4096), LIFETIME);
+    pub(super) fn new(context: &Rc<Context>, workload: Workload) -> Self {
+        let (capacity, [shortest, longest]) =
+            (workload.capacity().next_multiple_of(4096), LIFETIME);
         let source = format!(
-            "const ROOM = {room}u; const DT = {DT}; const GRAVITY = {GRAVITY}; const DRAG = {DRAG};
+            "const CAPACITY = {capacity}u; const DT = {DT}; const GRAVITY = {GRAVITY}; const DRAG = {DRAG};
             const SHORTEST = {shortest}; const LONGEST = {longest}; {}",
             include_str!("hand.wgsl")
         );
-        let sizes = [64 * room, 16 * room, room / 4, 12 + room / 1024, 32 * room, 28];
+        let sizes =
+            [64 * capacity, 16 * capacity, capacity / 4, 12 + capacity / 1024, 32 * capacity, 28];
         let usage = vk::BufferUsageFlags::STORAGE_BUFFER;
-        let buffers = sizes.map(|size| RawBuffer::new(rig, size, usage, MemoryLocation::GpuOnly));
-        let device = &rig.device;
+        let buffers =
+            sizes.map(|size| RawBuffer::new(context, size, usage, MemoryLocation::GpuOnly));
+        let device = &context.device;
         // SAFETY: the layout has the shader's six bindings and its push constants, naga has
         // validated the code, and every frame is waited for.
         unsafe {
@@ -76,12 +83,12 @@ impl Fountain {
                 device.destroy_shader_module(module, None);
                 made.unwrap()[0]
             });
-            rig.frame(|frame| {
+            context.frame(|frame| {
                 device.cmd_fill_buffer(frame.raw().1, buffers[SUMS].raw, 0, vk::WHOLE_SIZE, 0);
                 Ok(())
             });
             Self {
-                rig: rig.clone(),
+                context: context.clone(),
                 sizes,
                 buffers,
                 set_layout: sets[0],
@@ -89,11 +96,11 @@ impl Fountain {
                 set,
                 layout,
                 pipelines,
-                room: room as u32,
+                capacity: capacity as u32,
                 rate: workload.rate(),
                 carry: 0.0,
                 next_id: 0,
-                side: 0,
+                front: 0,
             }
         }
     }
@@ -103,17 +110,17 @@ impl Fountain {
         let births = self.carry as u32;
         self.carry -= births as f32;
         let [a, b, c] = [self.carry / self.rate, 1.0 / self.rate, (-DRAG * DT).exp()];
-        let step = [self.side, births, self.next_id, a.to_bits(), b.to_bits(), c.to_bits()];
-        (self.side, self.next_id) = (1 - self.side, self.next_id.wrapping_add(births));
-        let groups = [self.room / 4096, 1, self.room / 128, births.div_ceil(128)];
+        let step = [self.front, births, self.next_id, a.to_bits(), b.to_bits(), c.to_bits()];
+        (self.front, self.next_id) = (1 - self.front, self.next_id.wrapping_add(births));
+        let groups = [self.capacity / 4096, 1, self.capacity / 128, births.div_ceil(128)];
         let barrier = [vk::MemoryBarrier::default()
             .src_access_mask(vk::AccessFlags::MEMORY_WRITE)
             .dst_access_mask(vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE)];
         let (point, none) = (vk::PipelineBindPoint::COMPUTE, vk::DependencyFlags::empty());
         let stages = vk::PipelineStageFlags::COMPUTE_SHADER | vk::PipelineStageFlags::TRANSFER;
-        self.rig.frame(|frame| {
+        self.context.frame(|frame| {
             let (device, commands) = frame.raw();
-            // SAFETY: the set has been written, and the shader stays within its room.
+            // SAFETY: the set has been written, and the shader stays within `capacity` particles.
             unsafe {
                 device.cmd_bind_descriptor_sets(commands, point, self.layout, 0, &[self.set], &[]);
                 let step = bytemuck::bytes_of(&step);
@@ -131,22 +138,22 @@ impl Fountain {
     pub(super) fn records(&self) -> Vec<ParticleRecord> {
         let [mut sums, mut records] = [SUMS, RECORDS].map(|which| {
             let (usage, location) = (vk::BufferUsageFlags::empty(), MemoryLocation::GpuToCpu);
-            let copy = RawBuffer::new(&self.rig, self.sizes[which], usage, location);
-            self.rig.frame(|frame| {
+            let copy = RawBuffer::new(&self.context, self.sizes[which], usage, location);
+            self.context.frame(|frame| {
                 self.buffers[which].copy_to(frame, &copy);
                 Ok(())
             });
             copy
         });
-        let count = bytemuck::cast_slice::<_, u32>(sums.bytes())[self.side as usize];
+        let count = bytemuck::cast_slice::<_, u32>(sums.bytes())[self.front as usize];
         bytemuck::cast_slice(records.bytes())[..count as usize].to_vec()
     }
 }
 
 impl Drop for Fountain {
     fn drop(&mut self) {
-        let device = &self.rig.device;
-        // SAFETY: every frame is waited for.
+        let device = &self.context.device;
+        // SAFETY: every frame is waited for, so the GPU has finished with these.
         unsafe {
             self.pipelines.iter().for_each(|&pipeline| device.destroy_pipeline(pipeline, None));
             device.destroy_pipeline_layout(self.layout, None);

@@ -45,7 +45,7 @@ fn before_and_total(lane: u32, share: u32) -> vec2u {
 fn count(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
     var alive = 0u;
     for (var index = id.x * 32u; index < min(id.x * 32u + 32u, sums[step.side]); index++) {
-        let life = lives[step.side * ROOM + index];
+        let life = lives[step.side * CAPACITY + index];
         alive |= u32(life.x + DT < life.y) << (index % 32u);
     }
     let sum = before_and_total(lane, countOneBits(alive));
@@ -57,8 +57,8 @@ fn count(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_ind
 
 @compute @workgroup_size(128)
 fn total(@builtin(local_invocation_index) lane: u32) {
-    let each = (ROOM / 4096u + 127u) / 128u;
-    let end = min((lane + 1u) * each, ROOM / 4096u);
+    let each = (CAPACITY / 4096u + 127u) / 128u;
+    let end = min((lane + 1u) * each, CAPACITY / 4096u);
     var share = 0u;
     for (var n = lane * each; n < end; n++) {
         share += sums[3u + n];
@@ -71,7 +71,7 @@ fn total(@builtin(local_invocation_index) lane: u32) {
     }
     if lane == 0u {
         sums[2] = sum.y;
-        sums[1u - step.side] = min(sum.y + step.births, ROOM);
+        sums[1u - step.side] = min(sum.y + step.births, CAPACITY);
     }
     if lane < 7u {
         atomicStore(&bounds[lane], 0u);
@@ -89,8 +89,8 @@ fn raise(which: u32, value: f32) {
 fn advance(to: u32, old: Motion, life: vec2f, seconds: f32, drag: f32) {
     let velocity = (old.velocity + vec3f(0.0, GRAVITY * seconds, 0.0)) * drag;
     let position = old.position + (old.velocity + velocity) * (0.5 * seconds);
-    motions[(1u - step.side) * ROOM + to] = Motion(position, old.id, velocity);
-    lives[(1u - step.side) * ROOM + to] = vec2f(life.x + seconds, life.y);
+    motions[(1u - step.side) * CAPACITY + to] = Motion(position, old.id, velocity);
+    lives[(1u - step.side) * CAPACITY + to] = vec2f(life.x + seconds, life.y);
 
     let share = (life.x + seconds) / life.y;
     let color = vec4f(0.8, 0.9, 1.0, 0.9)
@@ -114,14 +114,14 @@ fn update(@builtin(global_invocation_id) id: vec3u) {
     let bit = 1u << (id.x % 32u);
     if (block.x & bit) != 0u {
         let to = sums[3u + id.x / 4096u] + block.y + countOneBits(block.x & (bit - 1u));
-        let at = step.side * ROOM + id.x;
+        let at = step.side * CAPACITY + id.x;
         advance(to, motions[at], lives[at], DT, step.drag);
     }
 }
 
 @compute @workgroup_size(128)
 fn spawn(@builtin(global_invocation_id) id: vec3u) {
-    if id.x >= step.births || sums[2] + id.x >= ROOM {
+    if id.x >= step.births || sums[2] + id.x >= CAPACITY {
         return;
     }
     var seeds = (3u * (step.first_id + id.x) + vec3u(0u, 1u, 2u)) * 747796405u + 2891336453u;

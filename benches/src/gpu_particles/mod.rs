@@ -13,7 +13,7 @@ use framewright_vulkan::{Renderer, RendererDesc, SimulationStats};
 
 use crate::particles::{DT, LIFETIME, Workload};
 use crate::report::{Report, time};
-use crate::upload::raw::Rig;
+use crate::upload::raw::Context;
 
 const PARTICLES: usize = 1_000_000;
 const ROUNDS: usize = 15;
@@ -23,11 +23,11 @@ struct Fountains {
     world: World,
     packet: FramePacket,
     renderer: Renderer,
-    rig: Rc<Rig>,
+    context: Rc<Context>,
 }
 
 impl Fountains {
-    fn new(rig: &Rc<Rig>, instances: usize) -> Self {
+    fn new(context: &Rc<Context>, instances: usize) -> Self {
         let effect = Workload::new(instances, PARTICLES / instances).effect();
         let mut world = World::new();
         let effect = world.effects.add(&effect.with_target(Target::Gpu).unwrap()).unwrap();
@@ -36,20 +36,20 @@ impl Fountains {
             world.effects.spawn(effect, InstanceDesc::at(place)).unwrap();
         }
         let desc = RendererDesc::default().wait_for_pipelines(true);
-        let renderer = Renderer::new(rig.host.borrow().gpu(), desc).unwrap();
-        Self { world, packet: FramePacket::default(), renderer, rig: rig.clone() }
+        let renderer = Renderer::new(context.host.borrow().gpu(), desc).unwrap();
+        Self { world, packet: FramePacket::default(), renderer, context: context.clone() }
     }
 
     fn step(&mut self) -> SimulationStats {
-        self.world.run_frame(&self.rig.scheduler, &mut (), DT).unwrap();
-        self.world.write_packet(&self.rig.scheduler, &mut self.packet);
-        self.rig.frame(|frame| self.renderer.prepare(frame, &self.packet)).simulation
+        self.world.run_frame(&self.context.scheduler, &mut (), DT).unwrap();
+        self.world.write_packet(&self.context.scheduler, &mut self.packet);
+        self.context.frame(|frame| self.renderer.prepare(frame, &self.packet)).simulation
     }
 
     /// The particles of each of the first thousand instances.
     fn records(&mut self) -> Vec<Vec<ParticleRecord>> {
-        self.world.write_packet(&self.rig.scheduler, &mut self.packet);
-        let copy = self.rig.frame(|frame| {
+        self.world.write_packet(&self.context.scheduler, &mut self.packet);
+        let copy = self.context.frame(|frame| {
             self.renderer.prepare(frame, &self.packet)?;
             self.renderer.read_gpu_particles(frame)
         });
@@ -84,10 +84,10 @@ fn steady<R>(mut step: impl FnMut() -> R) -> impl FnMut() -> f64 {
 
 /// Runs the suite.
 pub fn run(report: &Report) {
-    let (rig, unit) = (Rig::new(report.threads), "ns/particle");
+    let (context, unit) = (Context::new(report.threads), "ns/particle");
     if report.wants("update/1x1M") {
-        let mut ours = Fountains::new(&rig, 1);
-        let mut hand = hand::Fountain::new(&rig, Workload::new(1, PARTICLES));
+        let mut ours = Fountains::new(&context, 1);
+        let mut hand = hand::Fountain::new(&context, Workload::new(1, PARTICLES));
         report.compare(
             "update/1x1M",
             unit,
@@ -99,7 +99,7 @@ pub fn run(report: &Report) {
         eprintln!("{} bytes a particle", ours.step().memory_bytes / PARTICLES as u64);
     }
     if report.wants("update/10000x100") {
-        let (mut many, mut one) = (Fountains::new(&rig, 10_000), Fountains::new(&rig, 1));
+        let (mut many, mut one) = (Fountains::new(&context, 10_000), Fountains::new(&context, 1));
         report.compare(
             "update/10000x100",
             unit,

@@ -26,17 +26,21 @@ const COLORS: [[f32; 4]; 3] =
 struct Instance {
     origin: Vec3,
     len: usize,
+    /// The fraction of a birth that the last frame left over.
     carry: f32,
     next_id: u32,
+    /// The corners of the box around the particles' centres.
     min: [f32; 4],
     max: [f32; 4],
 }
 
 pub(super) struct Fountains {
     workload: Workload,
+    /// All the columns, one after another, from the first aligned float on.
     memory: Vec<f32>,
-    /// Slots for one instance, and for all of them.
+    /// Slots for one instance.
     capacity: usize,
+    /// Floats from one column to the next.
     stride: usize,
     instances: Vec<Instance>,
     sprites: Vec<[[u32; 4]; 2]>,

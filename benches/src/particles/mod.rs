@@ -17,12 +17,14 @@ pub(crate) const LIFETIME: [f32; 2] = [1.4, 1.7];
 /// Longer than any particle lives.
 const WARM_UP_FRAMES: usize = 120;
 
-/// So many fountains of so many particles.
+/// A number of fountains, each with the same number of particles.
 #[derive(Clone, Copy, Debug)]
 pub struct Workload {
     instances: usize,
     particles: usize,
+    /// The forces include an expression of the user's.
     has_expression: bool,
+    /// Each frame also writes the records that a renderer would draw.
     packs: bool,
     ticking: Ticking,
     threads: usize,
@@ -86,11 +88,13 @@ impl Workload {
 struct Sample {
     count: f64,
     heights: f64,
+    /// Distances from the Y axis.
     spreads: f64,
     sizes: f64,
     alphas: f64,
     /// Over the instances: the tops of their bounds.
     tops: f64,
+    /// Heights as the packed records have them.
     packed_heights: f64,
 }
 

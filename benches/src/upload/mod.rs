@@ -18,7 +18,7 @@ use framewright_vulkan::UploadMethod;
 use crate::report::{Report, Round, alternate, median, time};
 use ours::Ours;
 use plain::{Array, Full, Record};
-use raw::Rig;
+use raw::Context;
 use workload::{Cycle, Moves, Pattern};
 
 const PRIMITIVES: usize = 1_000_000;
@@ -46,8 +46,8 @@ const SETTINGS: [(UploadMethod, f32); 4] = [
 
 /// Runs the suite.
 pub fn run(report: &Report) {
-    let rig = Rig::new(report.threads);
-    let mut ours = Ours::new(&rig, PRIMITIVES);
+    let context = Context::new(report.threads);
+    let mut ours = Ours::new(&context, PRIMITIVES);
     for (case, pattern, share) in CASES {
         let cpu_case = format!("cpu/{case}");
         if !report.wants(&cpu_case) {
@@ -58,12 +58,12 @@ pub fn run(report: &Report) {
             .map(|frame| Moves::new(pattern.pick(PRIMITIVES, share, frame), frame))
             .collect();
         if report.wants(case) {
-            to_the_fence(report, case, &rig, &mut ours, &frames);
+            to_the_fence(report, case, &context, &mut ours, &frames);
         }
-        to_the_submit(report, &cpu_case, &rig, &mut ours, &frames);
+        to_the_submit(report, &cpu_case, &context, &mut ours, &frames);
     }
     if report.wants("quiet/1M") {
-        let mut small = Ours::new(&rig, 10_000);
+        let mut small = Ours::new(&context, 10_000);
         let nanoseconds = |ours: &mut Ours| ours.quiet_step().as_nanos() as f64;
         let baseline: Round<'_> = &mut || nanoseconds(&mut small);
         report.compare(
@@ -75,7 +75,7 @@ pub fn run(report: &Report) {
         );
     }
     if report.wants("record/100k") {
-        record::compare(report, "record/100k", &rig);
+        record::compare(report, "record/100k", &context);
     }
 }
 
@@ -97,7 +97,13 @@ fn steady(mut frame: impl FnMut() -> Duration) -> f64 {
     median(&mut times)
 }
 
-fn to_the_fence(report: &Report, case: &str, rig: &Rc<Rig>, ours: &mut Ours, frames: &[Moves]) {
+fn to_the_fence(
+    report: &Report,
+    case: &str,
+    context: &Rc<Context>,
+    ours: &mut Ours,
+    frames: &[Moves],
+) {
     let ids: Vec<_> = frames.iter().map(|moves| ours.ids_of(moves)).collect();
     let ours = RefCell::new((ours, Cycle::new(frames)));
     let mut our_sides = SETTINGS.map(|(method, whole_share)| {
@@ -115,13 +121,13 @@ fn to_the_fence(report: &Report, case: &str, rig: &Rc<Rig>, ours: &mut Ours, fra
             cost
         }
     });
-    let (mut full, mut cycle) = (Full::new(rig, PRIMITIVES), Cycle::new(frames));
+    let (mut full, mut cycle) = (Full::new(context, PRIMITIVES), Cycle::new(frames));
     let mut full_side = || steady(|| time(|| full.frame(cycle.advance().1)));
 
     let mut sides: Vec<Round<'_>> = our_sides.iter_mut().map(|side| side as Round<'_>).collect();
     sides.push(&mut full_side);
     #[cfg(feature = "upload-peers")]
-    let wgpu = RefCell::new((peers::Wgpu::new(PRIMITIVES, &rig.scheduler), Cycle::new(frames)));
+    let wgpu = RefCell::new((peers::Wgpu::new(PRIMITIVES, &context.scheduler), Cycle::new(frames)));
     #[cfg(feature = "upload-peers")]
     let mut wgpu_sides = [false, true].map(|with_belt| {
         let (wgpu, mut checked) = (&wgpu, false);
@@ -157,10 +163,16 @@ fn to_the_fence(report: &Report, case: &str, rig: &Rc<Rig>, ours: &mut Ours, fra
     }
 }
 
-fn to_the_submit(report: &Report, case: &str, rig: &Rig, ours: &mut Ours, frames: &[Moves]) {
+fn to_the_submit(
+    report: &Report,
+    case: &str,
+    context: &Context,
+    ours: &mut Ours,
+    frames: &[Moves],
+) {
     let ids: Vec<_> = frames.iter().map(|moves| ours.ids_of(moves)).collect();
     let (mut array, mut packed) =
-        (Array::new(PRIMITIVES, &rig.scheduler), vec![Record::zeroed(); ids[0].len()]);
+        (Array::new(PRIMITIVES, &context.scheduler), vec![Record::zeroed(); ids[0].len()]);
     let (mut our_cycle, mut their_cycle) = (Cycle::new(frames), Cycle::new(frames));
     // So that the array's pages are not first touched while it is timed.
     frames.iter().for_each(|moves| array.write(moves, &mut packed));

@@ -8,7 +8,7 @@ use framewright::packet::{FramePacket, TransformRecord};
 use framewright::scene::{Material, Mesh, Primitive, PrimitiveId, Scene};
 use framewright_vulkan::{Renderer, RendererDesc, UploadMethod, UploadPolicy};
 
-use super::raw::Rig;
+use super::raw::Context;
 use super::workload::Moves;
 use crate::report::time;
 
@@ -17,21 +17,21 @@ pub(super) struct Ours {
     ids: Vec<PrimitiveId>,
     pub(super) packet: FramePacket,
     pub(super) renderer: Renderer,
-    rig: Rc<Rig>,
+    context: Rc<Context>,
 }
 
 impl Ours {
     /// A scene of cubes that has been uploaded.
-    pub(super) fn new(rig: &Rc<Rig>, count: usize) -> Self {
+    pub(super) fn new(context: &Rc<Context>, count: usize) -> Self {
         let mut scene = Scene::default();
         let cube = Primitive::new(
             scene.add_mesh(Mesh::cube()).unwrap(),
             scene.add_material(Material::default()).unwrap(),
         );
         let ids = (0..count).map(|_| scene.add(cube, Transform::IDENTITY).unwrap()).collect();
-        let renderer = Renderer::new(rig.host.borrow().gpu(), RendererDesc::default()).unwrap();
+        let renderer = Renderer::new(context.host.borrow().gpu(), RendererDesc::default()).unwrap();
         let mut ours =
-            Self { scene, ids, packet: FramePacket::default(), renderer, rig: rig.clone() };
+            Self { scene, ids, packet: FramePacket::default(), renderer, context: context.clone() };
         ours.frame(&[], &[]);
         ours
     }
@@ -49,10 +49,10 @@ impl Ours {
     /// The time from the first change until the frame is ready to submit, and until its fence.
     pub(super) fn frame(&mut self, ids: &[PrimitiveId], transforms: &[Transform]) -> [Duration; 2] {
         let start = Instant::now();
-        self.scene.set_transforms(&self.rig.scheduler, ids, transforms).unwrap();
-        self.scene.write_packet(&self.rig.scheduler, &mut self.packet);
+        self.scene.set_transforms(&self.context.scheduler, ids, transforms).unwrap();
+        self.scene.write_packet(&self.context.scheduler, &mut self.packet);
         let recorded = self
-            .rig
+            .context
             .frame(|frame| self.renderer.prepare(frame, &self.packet).map(|_| start.elapsed()));
         [recorded, start.elapsed()]
     }
@@ -60,9 +60,9 @@ impl Ours {
     /// The mean time of the upload step, from the scene to the command buffer, with no changes.
     pub(super) fn quiet_step(&mut self) -> Duration {
         const STEPS: u32 = 2000;
-        self.rig.frame(|frame| {
+        self.context.frame(|frame| {
             let step = |_| {
-                self.scene.write_packet(&self.rig.scheduler, &mut self.packet);
+                self.scene.write_packet(&self.context.scheduler, &mut self.packet);
                 assert_eq!(self.renderer.prepare(frame, &self.packet).unwrap().scene_bytes, 0);
             };
             Ok(time(|| (0..STEPS).for_each(step)) / STEPS)
@@ -70,7 +70,7 @@ impl Ours {
     }
 
     pub(super) fn check(&self, moves: &Moves) {
-        let copy = self.rig.frame(|frame| frame.read(self.renderer.buffers().transforms));
+        let copy = self.context.frame(|frame| frame.read(self.renderer.buffers().transforms));
         let records = copy.to_vec::<TransformRecord>().unwrap();
         let holds = |index: usize, transform: &Transform| {
             records[index].translation() == transform.translation

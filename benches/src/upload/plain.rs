@@ -8,7 +8,7 @@ use framewright::math::Transform;
 use framewright_vulkan::ash::vk;
 use framewright_vulkan::gpu_allocator::MemoryLocation;
 
-use super::raw::{RawBuffer, Rig};
+use super::raw::{Context, RawBuffer};
 use super::workload::Moves;
 
 #[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
@@ -87,29 +87,34 @@ pub(super) struct Full {
     array: Array,
     staging: RawBuffer,
     on_gpu: RawBuffer,
-    rig: Rc<Rig>,
+    context: Rc<Context>,
 }
 
 impl Full {
-    pub(super) fn new(rig: &Rc<Rig>, count: usize) -> Self {
+    pub(super) fn new(context: &Rc<Context>, count: usize) -> Self {
         let buffer = |location| {
             RawBuffer::new(
-                rig,
+                context,
                 count * size_of::<Record>(),
                 vk::BufferUsageFlags::STORAGE_BUFFER,
                 location,
             )
         };
         let (staging, on_gpu) = (buffer(MemoryLocation::CpuToGpu), buffer(MemoryLocation::GpuOnly));
-        Self { array: Array::new(count, &rig.scheduler), staging, on_gpu, rig: rig.clone() }
+        Self {
+            array: Array::new(count, &context.scheduler),
+            staging,
+            on_gpu,
+            context: context.clone(),
+        }
     }
 
     pub(super) fn frame(&mut self, moves: &Moves) {
         const PIECE: usize = 8 << 20;
         self.array.write(moves, &mut []);
         let pieces = (chunks_mut(self.staging.bytes(), PIECE), chunks(self.array.bytes(), PIECE));
-        self.rig.scheduler.for_each(pieces, |(to, from)| to.copy_from_slice(from));
-        self.rig.frame(|frame| {
+        self.context.scheduler.for_each(pieces, |(to, from)| to.copy_from_slice(from));
+        self.context.frame(|frame| {
             self.staging.copy_to(frame, &self.on_gpu);
             Ok(())
         });
@@ -117,12 +122,12 @@ impl Full {
 
     pub(super) fn check(&self, moves: &Moves) {
         let mut copy = RawBuffer::new(
-            &self.rig,
+            &self.context,
             self.array.bytes().len(),
             Default::default(),
             MemoryLocation::GpuToCpu,
         );
-        self.rig.frame(|frame| {
+        self.context.frame(|frame| {
             self.on_gpu.copy_to(frame, &copy);
             Ok(())
         });

@@ -13,7 +13,7 @@ use framewright_vulkan::headless::{Headless, HeadlessDesc};
 use framewright_vulkan::{Error, Frame};
 
 /// What every side but wgpu runs on.
-pub(crate) struct Rig {
+pub(crate) struct Context {
     /// It comes first, so that it is dropped before the device.
     allocator: RefCell<Allocator>,
     pub(crate) uniform_alignment: u64,
@@ -22,7 +22,7 @@ pub(crate) struct Rig {
     pub(crate) host: RefCell<Headless>,
 }
 
-impl Rig {
+impl Context {
     pub(crate) fn new(threads: usize) -> Rc<Self> {
         let scheduler = Scheduler::new(threads - 1).unwrap();
         let mut made = None;
@@ -66,12 +66,12 @@ pub(crate) struct RawBuffer {
     pub(crate) raw: vk::Buffer,
     size: usize,
     allocation: Allocation,
-    rig: Rc<Rig>,
+    context: Rc<Context>,
 }
 
 impl RawBuffer {
     pub(crate) fn new(
-        rig: &Rc<Rig>,
+        context: &Rc<Context>,
         size: usize,
         usage: vk::BufferUsageFlags,
         location: MemoryLocation,
@@ -80,17 +80,20 @@ impl RawBuffer {
         let info = vk::BufferCreateInfo::default().size(size as u64).usage(usage);
         // SAFETY: the memory is allocated to the buffer's requirements.
         unsafe {
-            let raw = rig.device.create_buffer(&info, None).unwrap();
+            let raw = context.device.create_buffer(&info, None).unwrap();
             let desc = AllocationCreateDesc {
                 name: "baseline",
-                requirements: rig.device.get_buffer_memory_requirements(raw),
+                requirements: context.device.get_buffer_memory_requirements(raw),
                 location,
                 linear: true,
                 allocation_scheme: AllocationScheme::DedicatedBuffer(raw),
             };
-            let allocation = rig.allocator.borrow_mut().allocate(&desc).unwrap();
-            rig.device.bind_buffer_memory(raw, allocation.memory(), allocation.offset()).unwrap();
-            Self { raw, size, allocation, rig: rig.clone() }
+            let allocation = context.allocator.borrow_mut().allocate(&desc).unwrap();
+            context
+                .device
+                .bind_buffer_memory(raw, allocation.memory(), allocation.offset())
+                .unwrap();
+            Self { raw, size, allocation, context: context.clone() }
         }
     }
 
@@ -126,8 +129,8 @@ impl RawBuffer {
 
 impl Drop for RawBuffer {
     fn drop(&mut self) {
-        // SAFETY: every frame is waited for.
-        unsafe { self.rig.device.destroy_buffer(self.raw, None) };
-        self.rig.allocator.borrow_mut().free(std::mem::take(&mut self.allocation)).unwrap();
+        // SAFETY: every frame is waited for, so the GPU has finished with these.
+        unsafe { self.context.device.destroy_buffer(self.raw, None) };
+        self.context.allocator.borrow_mut().free(std::mem::take(&mut self.allocation)).unwrap();
     }
 }

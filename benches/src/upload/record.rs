@@ -15,20 +15,20 @@ use framewright_vulkan::{Error, Frame};
 use super::milliseconds;
 use super::ours::Ours;
 use super::plain::Record;
-use super::raw::{RawBuffer, Rig};
+use super::raw::{Context, RawBuffer};
 use crate::report::Report;
 
 const WIDTH: u32 = 400;
 const HEIGHT: u32 = 250;
 const MATERIALS: usize = 20;
 
-pub(super) fn compare(report: &Report, case: &str, rig: &Rc<Rig>) {
+pub(super) fn compare(report: &Report, case: &str, context: &Rc<Context>) {
     let centred = |n: u32, of: u32| f64::from(n) - f64::from(of - 1) / 2.0;
     let place =
         |n| Transform::from_xyz(centred(n % WIDTH, WIDTH), centred(n / WIDTH, HEIGHT), -1.0);
     let places: Vec<_> = (0..WIDTH * HEIGHT).map(place).collect();
 
-    let Ours { scene, packet, renderer, .. } = &mut Ours::new(rig, 0);
+    let Ours { scene, packet, renderer, .. } = &mut Ours::new(context, 0);
     let quad = scene.add_mesh(Mesh::quad()).unwrap();
     let materials =
         [(); MATERIALS].map(|()| scene.add_material(Material::default().unlit(true)).unwrap());
@@ -37,11 +37,12 @@ pub(super) fn compare(report: &Report, case: &str, rig: &Rc<Rig>) {
     }
     let view = scene.add_view(View::orthographic(WIDTH as f32, HEIGHT as f32, 0.0, 2.0)).unwrap();
     let screen =
-        Offscreen::new(&rig.host.borrow(), renderer, OffscreenDesc::new(WIDTH, HEIGHT)).unwrap();
-    let mut classic = PerDrawUniforms::new(rig, &screen, &places);
+        Offscreen::new(&context.host.borrow(), renderer, OffscreenDesc::new(WIDTH, HEIGHT))
+            .unwrap();
+    let mut classic = PerDrawUniforms::new(context, &screen, &places);
 
     let timed = |record: &mut dyn FnMut(&mut Frame<'_>) -> Result<(), Error>| -> Duration {
-        let (time, picture) = rig.frame(|frame| {
+        let (time, picture) = context.frame(|frame| {
             let start = Instant::now();
             record(frame)?;
             Ok((start.elapsed(), screen.read(frame)?))
@@ -51,7 +52,7 @@ pub(super) fn compare(report: &Report, case: &str, rig: &Rc<Rig>) {
     };
     let mut ours = || {
         milliseconds(timed(&mut |frame| {
-            scene.write_packet(&rig.scheduler, packet);
+            scene.write_packet(&context.scheduler, packet);
             renderer.prepare(frame, packet)?;
             screen.draw(frame, renderer, view).map(drop)
         }))
@@ -64,13 +65,14 @@ pub(super) fn compare(report: &Report, case: &str, rig: &Rc<Rig>) {
 struct PerDrawUniforms {
     records: Vec<Record>,
     uniforms: RawBuffer,
+    /// Bytes from one draw's uniforms to the next, rounded up to the device's alignment.
     stride: usize,
     set_layout: vk::DescriptorSetLayout,
     pool: vk::DescriptorPool,
     set: vk::DescriptorSet,
     layout: vk::PipelineLayout,
     pipeline: vk::Pipeline,
-    rig: Rc<Rig>,
+    context: Rc<Context>,
 }
 
 /// The record's first 12 floats are three axes and a translation.
@@ -84,18 +86,18 @@ const SHADER: &str = "
     @fragment fn fragment() -> @location(0) vec4f { return vec4f(1.0); }";
 
 impl PerDrawUniforms {
-    fn new(rig: &Rc<Rig>, screen: &Offscreen, places: &[Transform]) -> Self {
+    fn new(context: &Rc<Context>, screen: &Offscreen, places: &[Transform]) -> Self {
         let mut records = vec![Record::zeroed(); places.len()];
         records.iter_mut().zip(places).for_each(|(record, place)| record.move_to(place));
-        let stride = size_of::<Record>().next_multiple_of(rig.uniform_alignment as usize);
+        let stride = size_of::<Record>().next_multiple_of(context.uniform_alignment as usize);
         let uniforms = RawBuffer::new(
-            rig,
+            context,
             stride * places.len(),
             vk::BufferUsageFlags::UNIFORM_BUFFER,
             MemoryLocation::CpuToGpu,
         );
 
-        let (device, ty) = (&rig.device, vk::DescriptorType::UNIFORM_BUFFER_DYNAMIC);
+        let (device, ty) = (&context.device, vk::DescriptorType::UNIFORM_BUFFER_DYNAMIC);
         let binding = [vk::DescriptorSetLayoutBinding::default()
             .descriptor_type(ty)
             .descriptor_count(1)
@@ -123,7 +125,7 @@ impl PerDrawUniforms {
             device.update_descriptor_sets(&[write], &[]);
             let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&set_layouts);
             let layout = device.create_pipeline_layout(&info, None).unwrap();
-            let (pipeline, [set_layout]) = (pipeline(rig, screen, layout), set_layouts);
+            let (pipeline, [set_layout]) = (pipeline(context, screen, layout), set_layouts);
             Self {
                 records,
                 uniforms,
@@ -133,7 +135,7 @@ impl PerDrawUniforms {
                 set,
                 layout,
                 pipeline,
-                rig: rig.clone(),
+                context: context.clone(),
             }
         }
     }
@@ -168,7 +170,11 @@ impl PerDrawUniforms {
 /// # Safety
 ///
 /// `layout` has the shader's binding.
-unsafe fn pipeline(rig: &Rig, screen: &Offscreen, layout: vk::PipelineLayout) -> vk::Pipeline {
+unsafe fn pipeline(
+    context: &Context,
+    screen: &Offscreen,
+    layout: vk::PipelineLayout,
+) -> vk::Pipeline {
     let source = format!("const SIZE = vec2f({WIDTH}, {HEIGHT});{SHADER}");
     let stages =
         [("vertex", vk::ShaderStageFlags::VERTEX), ("fragment", vk::ShaderStageFlags::FRAGMENT)]
@@ -176,7 +182,7 @@ unsafe fn pipeline(rig: &Rig, screen: &Offscreen, layout: vk::PipelineLayout) ->
                 let code = compile_wgsl(&source, entry).unwrap();
                 // SAFETY: naga has validated it.
                 let module = unsafe {
-                    rig.device.create_shader_module(
+                    context.device.create_shader_module(
                         &vk::ShaderModuleCreateInfo::default().code(&code),
                         None,
                     )
@@ -211,24 +217,25 @@ unsafe fn pipeline(rig: &Rig, screen: &Offscreen, layout: vk::PipelineLayout) ->
         .color_blend_state(&blend)
         .layout(layout)
         .render_pass(screen.target().render_pass);
-    // SAFETY: the caller's contract, and the render pass is the screen's.
+    // SAFETY: the caller vouches for `layout`, and the render pass is the screen's.
     unsafe {
-        let pipeline =
-            rig.device.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None).unwrap()
-                [0];
-        stages.iter().for_each(|stage| rig.device.destroy_shader_module(stage.module, None));
+        let pipeline = context
+            .device
+            .create_graphics_pipelines(vk::PipelineCache::null(), &[info], None)
+            .unwrap()[0];
+        stages.iter().for_each(|stage| context.device.destroy_shader_module(stage.module, None));
         pipeline
     }
 }
 
 impl Drop for PerDrawUniforms {
     fn drop(&mut self) {
-        // SAFETY: every frame is waited for.
+        // SAFETY: every frame is waited for, so the GPU has finished with these.
         unsafe {
-            self.rig.device.destroy_pipeline(self.pipeline, None);
-            self.rig.device.destroy_pipeline_layout(self.layout, None);
-            self.rig.device.destroy_descriptor_pool(self.pool, None);
-            self.rig.device.destroy_descriptor_set_layout(self.set_layout, None);
+            self.context.device.destroy_pipeline(self.pipeline, None);
+            self.context.device.destroy_pipeline_layout(self.layout, None);
+            self.context.device.destroy_descriptor_pool(self.pool, None);
+            self.context.device.destroy_descriptor_set_layout(self.set_layout, None);
         }
     }
 }

@@ -28,11 +28,11 @@ fn check(bytes: &[u8]) {
 fn play(path: &std::path::Path) -> anyhow::Result<()> {
     let (mut world, scheduler) = (World::new(), Scheduler::new(0)?);
     let view = world.scene.add_view(View::perspective(1.0, 1.0, 1.0, 2.0))?;
-    let loader::Model { mut rig, warnings } = loader::load(path, &mut world.scene, 1.0)?;
+    let loader::Model { mut hierarchy, warnings } = loader::load(path, &mut world.scene, 1.0)?;
     assert!(warnings.iter().all(|warning| !warning.is_empty()));
-    rig.reach(&world.scene);
-    rig.take_over(view, &mut world.scene)?;
-    rig.play(&mut world, path, |(), _| {})?;
+    hierarchy.animated_bounds(&world.scene);
+    hierarchy.drive_view(view, &mut world.scene)?;
+    hierarchy.play(&mut world, path, |(), _| {})?;
     for _ in 0..3 {
         world.run_frame(&scheduler, &mut (), 0.4)?;
         world.write_packet(&scheduler, &mut FramePacket::default());

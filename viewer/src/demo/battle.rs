@@ -7,25 +7,26 @@ use framewright::jobs::Scheduler;
 use framewright::scene::Scene;
 
 use super::fleet::{Fleet, turn};
-use super::{BLOCK, Dice, Grid};
+use super::{BLOCK, Grid, Rng};
 
 pub(super) const HERTZ: f32 = 15.0;
 const STEP: f32 = 1.0 / HERTZ;
 /// Rockets fall faster than they should, which gives them higher arcs.
 const GRAVITY: Vec3 = Vec3::new(0.0, -70.0, 0.0);
-/// The chance that a tank with an enemy in sight fires in a step, and that a rocket destroys a tank.
-const RATE_OF_FIRE: f64 = 0.12;
-const DEADLINESS: f64 = 0.2;
+/// The chance that a tank with an enemy in sight fires in a step.
+const FIRE_CHANCE: f64 = 0.12;
+/// The chance that a rocket destroys a tank.
+const KILL_CHANCE: f64 = 0.2;
 
 #[derive(Debug, Default)]
 pub(crate) struct Battle {
     /// The blocks that it is fought in.
     pub(super) field: Grid,
-    pub(super) dice: Dice,
+    pub(super) rng: Rng,
     pub(super) tanks: Fleet,
     pub(super) jets: Fleet,
     pub(super) rockets: Fleet,
-    /// For each crossing, a tank of each side that is nearer to it than to any other.
+    /// For each crossing and side, the row of one tank whose nearest crossing it is.
     pub(super) crossings: Vec<[Option<usize>; 2]>,
 }
 
@@ -42,12 +43,12 @@ impl Battle {
                 (body.velocity, body.rotation) = (velocity, (turn * body.rotation).normalize());
             });
         }
-        self.survey();
+        self.index_crossings();
     }
 
-    pub(super) fn survey(&mut self) {
+    pub(super) fn index_crossings(&mut self) {
         self.crossings.clear();
-        self.crossings.resize((2 * self.field.reach as usize + 1).pow(2), [None; 2]);
+        self.crossings.resize((2 * self.field.half_blocks as usize + 1).pow(2), [None; 2]);
         for (row, (tank, &side)) in self.tanks.bodies.iter().zip(&self.tanks.sides).enumerate() {
             let crossing = self.crossing(tank.position);
             self.crossings[crossing][usize::from(side)] = Some(row);
@@ -55,9 +56,10 @@ impl Battle {
     }
 
     fn crossing(&self, place: DVec3) -> usize {
-        let reach = f64::from(self.field.reach);
-        let cell = ((place.xz() / BLOCK).round() + reach).map(|it| it.clamp(0.0, 2.0 * reach));
-        (cell.y * (2.0 * reach + 1.0) + cell.x) as usize
+        let half_blocks = f64::from(self.field.half_blocks);
+        let cell =
+            ((place.xz() / BLOCK).round() + half_blocks).map(|it| it.clamp(0.0, 2.0 * half_blocks));
+        (cell.y * (2.0 * half_blocks + 1.0) + cell.x) as usize
     }
 
     fn enemy_near(&self, place: DVec3, side: u16) -> Option<usize> {
@@ -71,7 +73,7 @@ impl Battle {
             let heading = tank.rotation * Vec3::X;
             if tank.position.dot(heading.as_dvec3()) > self.field.half_width() {
                 self.reinforce(fx, scene, row)?;
-            } else if self.dice.unit() < RATE_OF_FIRE
+            } else if self.rng.unit() < FIRE_CHANCE
                 && self.enemy_near(tank.position + (heading * 30.0).as_dvec3(), side).is_some()
             {
                 self.tanks.burst(fx, FxState::on(tank, Vec3::new(4.6, 1.9, 0.0)).style(side))?;
@@ -96,11 +98,11 @@ impl Battle {
             if place.y > 0.0 {
                 continue;
             }
-            let size = self.dice.between(0.7, 1.3) as f32;
+            let size = self.rng.between(0.7, 1.3) as f32;
             self.rockets.burst(fx, FxState::at(place.with_y(0.0)).scale(size))?;
             let is_hit = |&tank: &usize| self.tanks.bodies[tank].position.distance(place) < 8.0;
             if let Some(tank) = self.enemy_near(place, side).filter(is_hit)
-                && self.dice.unit() < DEADLINESS
+                && self.rng.unit() < KILL_CHANCE
             {
                 self.reinforce(fx, scene, tank)?;
             }
@@ -110,12 +112,12 @@ impl Battle {
         Ok(())
     }
 
-    /// A rocket from some tank to an enemy a few blocks away, so far along its flight from 0 to 1.
+    /// A rocket from some tank to an enemy a few blocks away. `progress` is from 0 at launch to 1 at impact.
     pub(super) fn launch(&mut self, side: u16, progress: f32) -> Parent {
-        let from = self.dice.pick(&self.tanks.bodies).position.with_y(2.0);
+        let from = self.rng.pick(&self.tanks.bodies).position.with_y(2.0);
         let aim = from
-            + DVec3::new(self.dice.between(-2.5, 2.5), 0.0, self.dice.between(-2.5, 2.5)) * BLOCK;
-        let seconds = self.dice.between(1.6, 2.4) as f32;
+            + DVec3::new(self.rng.between(-2.5, 2.5), 0.0, self.rng.between(-2.5, 2.5)) * BLOCK;
+        let seconds = self.rng.between(1.6, 2.4) as f32;
         let lead = |tank: &Parent| tank.position + (tank.velocity * seconds).as_dvec3();
         let to = self.enemy_near(aim, side).map_or(aim, |tank| lead(&self.tanks.bodies[tank]));
         let (start, flown) =
@@ -125,10 +127,10 @@ impl Battle {
     }
 
     /// Gives the FX their units' new states, for the processor that follows.
-    pub(super) fn feed(&self, fx: &mut Fx, scheduler: &Scheduler) -> Result<()> {
+    pub(super) fn update_fx(&self, fx: &mut Fx, scheduler: &Scheduler) -> Result<()> {
         [&self.tanks, &self.jets, &self.rockets]
             .into_iter()
-            .try_for_each(|it| it.feed(fx, scheduler))
+            .try_for_each(|it| it.update_fx(fx, scheduler))
     }
 
     /// Moves the primitives, in every frame. Game time is `share` of a step past the last whole one.

@@ -4,7 +4,7 @@ use framewright::glam::{DVec3, Quat, Vec3};
 use framewright::math::Transform;
 use framewright::scene::{Material, MaterialId, MeshId, Primitive, Scene, SceneError};
 
-use super::{BLOCK, Dice, Grid, STREET, shapes};
+use super::{BLOCK, Grid, Rng, STREET, shapes};
 
 const STOREYS: [u32; 7] = [2, 3, 4, 6, 8, 12, 16];
 const WALLS: [[f32; 4]; 5] = [
@@ -49,39 +49,38 @@ impl Kit {
         })
     }
 
-    fn plant(&self, scene: &mut Scene, at: DVec3, dice: &mut Dice) -> Result<(), SceneError> {
-        let size = Vec3::splat(dice.between(0.7, 1.2) as f32);
-        scene.add(dice.pick(&self.trees), Transform::new(at, Quat::IDENTITY, size)).map(drop)
+    fn plant(&self, scene: &mut Scene, at: DVec3, rng: &mut Rng) -> Result<(), SceneError> {
+        let size = Vec3::splat(rng.between(0.7, 1.2) as f32);
+        scene.add(rng.pick(&self.trees), Transform::new(at, Quat::IDENTITY, size)).map(drop)
     }
 }
 
-pub(super) fn build(scene: &mut Scene, grid: Grid, dice: &mut Dice) -> Result<(), SceneError> {
+pub(super) fn build(scene: &mut Scene, grid: Grid, rng: &mut Rng) -> Result<(), SceneError> {
     let kit = Kit::new(scene)?;
-    let blocks = -grid.reach..grid.reach;
+    let blocks = -grid.half_blocks..grid.half_blocks;
     let edge = (BLOCK - STREET) / 2.0;
     for (x, z) in blocks.clone().flat_map(|x| blocks.clone().map(move |z| (x, z))) {
         let middle = DVec3::new(f64::from(x) + 0.5, 0.0, f64::from(z) + 0.5) * BLOCK;
         // A park lies around the origin, where the camera looks.
-        let is_park = middle.length() < BLOCK || dice.unit() < 0.08;
+        let is_park = middle.length() < BLOCK || rng.unit() < 0.08;
         scene
             .add(if is_park { kit.park } else { kit.paved }, Transform::from_translation(middle))?;
 
         for (a, b) in [(1.0, 1.0), (1.0, -1.0), (-1.0, 1.0), (-1.0, -1.0)] {
-            kit.plant(scene, middle + DVec3::new(a + b, 0.0, a - b) * (edge - 1.0) / 2.0, dice)?;
+            kit.plant(scene, middle + DVec3::new(a + b, 0.0, a - b) * (edge - 1.0) / 2.0, rng)?;
             if is_park {
                 for _ in 0..4 {
                     let at =
-                        DVec3::new(a * dice.between(2.0, 16.0), 0.0, b * dice.between(2.0, 16.0));
-                    kit.plant(scene, middle + at, dice)?;
+                        DVec3::new(a * rng.between(2.0, 16.0), 0.0, b * rng.between(2.0, 16.0));
+                    kit.plant(scene, middle + at, rng)?;
                 }
                 continue;
             }
             // Houses are low near the park, so that the streets there can be seen.
             let tallest = (middle.length() / 45.0).min(STOREYS.len() as f64) as usize;
             let building =
-                Primitive::new(dice.pick(&kit.buildings[..tallest]), dice.pick(&kit.walls));
-            let size =
-                Vec3::new(dice.between(0.9, 1.15) as f32, 1.0, dice.between(0.9, 1.15) as f32);
+                Primitive::new(rng.pick(&kit.buildings[..tallest]), rng.pick(&kit.walls));
+            let size = Vec3::new(rng.between(0.9, 1.15) as f32, 1.0, rng.between(0.9, 1.15) as f32);
             let at = middle + DVec3::new(a, 0.0, b) * 9.0;
             scene.add(building, Transform::new(at, Quat::IDENTITY, size))?;
         }

@@ -1,4 +1,4 @@
-//! Units of one kind, in arrays. Each carries an attached FX, and they are fed and shown in bulk.
+//! Units of one kind, in arrays. Each carries an attached FX, and all are updated in bulk.
 
 use anyhow::Result;
 use framewright::fx::{Fx, FxDesc, FxId, FxState, Parent};
@@ -12,7 +12,7 @@ use framewright::scene::{Primitive, PrimitiveId, Scene};
 pub(super) struct Fleet {
     subtype: u16,
     /// Where on a unit its FX is.
-    mount: Vec3,
+    fx_offset: Vec3,
     pub(super) bodies: Vec<Parent>,
     pub(super) sides: Vec<u16>,
     pub(super) fx: Vec<FxId>,
@@ -23,20 +23,20 @@ pub(super) struct Fleet {
     issued: u64,
 }
 
-/// The turn of so many seconds. It needs no sine, so it has the same bits on every machine.
+/// The rotation over `seconds`, approximately. It needs no sine, so it has the same bits on every machine.
 pub(super) fn turn(angular_velocity: Vec3, seconds: f32) -> Quat {
     Quat::from_vec4((angular_velocity * seconds / 2.0).extend(1.0)).normalize()
 }
 
-/// Where a unit is so many seconds from the end of the step, as its FX predicts too.
+/// Where a unit is `seconds` after the end of the step. Its FX makes the same prediction.
 fn transform(body: &Parent, seconds: f32) -> Transform {
     let position = body.position + (body.velocity * seconds).as_dvec3();
     Transform::new(position, turn(body.angular_velocity, seconds) * body.rotation, Vec3::ONE)
 }
 
 impl Fleet {
-    pub(super) fn new(subtype: u16, mount: Vec3) -> Self {
-        Self { subtype, mount, ..Self::default() }
+    pub(super) fn new(subtype: u16, fx_offset: Vec3) -> Self {
+        Self { subtype, fx_offset, ..Self::default() }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -49,7 +49,7 @@ impl Fleet {
     }
 
     fn attach(&mut self, fx: &mut Fx, body: Parent, side: u16) -> Result<FxId> {
-        let state = FxState::on(body, self.mount).style(side);
+        let state = FxState::on(body, self.fx_offset).style(side);
         Ok(fx.activate(FxDesc::attached(self.unique_id(), self.subtype, state))?)
     }
 
@@ -61,16 +61,20 @@ impl Fleet {
         Ok(())
     }
 
-    /// Gives each unit the look of its side.
-    pub(super) fn dress(&mut self, scene: &mut Scene, looks: [Primitive; 2]) -> Result<()> {
+    /// Adds a primitive for each unit: a copy of the one for its side.
+    pub(super) fn add_primitives(
+        &mut self,
+        scene: &mut Scene,
+        by_side: [Primitive; 2],
+    ) -> Result<()> {
         for (body, &side) in self.bodies.iter().zip(&self.sides) {
             self.transforms.push(transform(body, 0.0));
-            self.primitives.push(scene.add(looks[usize::from(side)], transform(body, 0.0))?);
+            self.primitives.push(scene.add(by_side[usize::from(side)], transform(body, 0.0))?);
         }
         Ok(())
     }
 
-    /// Puts a new unit in the row of one that is gone. What the old one's FX has left fades by itself.
+    /// Puts a new unit in the row of one that is gone. The old one's particles live on.
     pub(super) fn replace(
         &mut self,
         fx: &mut Fx,
@@ -91,12 +95,12 @@ impl Fleet {
         Ok(())
     }
 
-    pub(super) fn feed(&self, fx: &mut Fx, scheduler: &Scheduler) -> Result<()> {
+    pub(super) fn update_fx(&self, fx: &mut Fx, scheduler: &Scheduler) -> Result<()> {
         Ok(fx
             .update_many(scheduler, &self.fx, |row, state| state.parent = Some(self.bodies[row]))?)
     }
 
-    /// Moves the primitives to so many seconds from the end of the step.
+    /// Moves the primitives to where the units are `seconds` after the end of the step.
     pub(super) fn show(
         &mut self,
         scene: &mut Scene,

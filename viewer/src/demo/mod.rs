@@ -3,7 +3,7 @@
 mod battle;
 mod city;
 mod fleet;
-mod muster;
+mod setup;
 mod shapes;
 
 use anyhow::Result;
@@ -24,30 +24,30 @@ const STREET: f64 = 16.0;
 #[derive(Clone, Copy, Debug, Default)]
 struct Grid {
     /// How many blocks lie on each side of the origin.
-    reach: i32,
+    half_blocks: i32,
 }
 
 impl Grid {
-    /// One with `scale` times the area of that with this reach.
-    fn scaled(reach: f64, scale: f64) -> Self {
-        Self { reach: (reach * scale.sqrt()).round().max(1.0) as i32 }
+    /// A grid with `scale` times the area of one that has `half_blocks` on each side.
+    fn scaled(half_blocks: f64, scale: f64) -> Self {
+        Self { half_blocks: (half_blocks * scale.sqrt()).round().max(1.0) as i32 }
     }
 
     /// A random place on the ground.
-    fn somewhere(self, dice: &mut Dice) -> DVec3 {
-        DVec3::new(dice.between(-1.0, 1.0), 0.0, dice.between(-1.0, 1.0)) * self.half_width()
+    fn somewhere(self, rng: &mut Rng) -> DVec3 {
+        DVec3::new(rng.between(-1.0, 1.0), 0.0, rng.between(-1.0, 1.0)) * self.half_width()
     }
 
     fn half_width(self) -> f64 {
-        f64::from(self.reach) * BLOCK
+        f64::from(self.half_blocks) * BLOCK
     }
 }
 
 /// The same numbers on every machine (SplitMix64), so that the state hash is too.
 #[derive(Debug, Default)]
-struct Dice(u64);
+struct Rng(u64);
 
-impl Dice {
+impl Rng {
     /// From 0 up to 1.
     fn unit(&mut self) -> f64 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
@@ -68,8 +68,8 @@ impl Dice {
 /// `scale` multiplies the areas of the city and the battle, and the number of everything in them.
 pub(crate) fn stage(scale: f64, aspect: f32, placement: Placement) -> Result<Stage> {
     let mut world = World::new();
-    city::build(&mut world.scene, Grid::scaled(25.0, scale), &mut Dice(1))?;
-    let battle = muster::add(&mut world, scale, placement)?;
+    city::build(&mut world.scene, Grid::scaled(25.0, scale), &mut Rng(1))?;
+    let battle = setup::add(&mut world, scale, placement)?;
     // What glows shows best at dusk.
     let (sun, sky) = (Vec3::new(0.26, 0.13, 0.08), Vec3::new(0.05, 0.065, 0.125));
     world.scene.set_lighting(Lighting::new(Vec3::new(-0.8, 0.3, 0.4), sun, sky))?;
@@ -88,7 +88,7 @@ pub(crate) fn stage(scale: f64, aspect: f32, placement: Placement) -> Result<Sta
     )?;
     let mut stage = Stage::new(world, view, Vec3::new(0.03, 0.04, 0.08))?;
     stage.game.battle = battle;
-    // Every pixel pays for every light, which a software driver feels.
+    // Each light is shaded at every pixel, which is slow on a software driver.
     stage.max_lights = Some(4);
     Ok(stage)
 }

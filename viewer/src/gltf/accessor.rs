@@ -10,9 +10,11 @@ use super::document::{Document, item, known};
 /// Accessors with no buffer view take no room in the file, so their elements need a limit of their own.
 const MAX_UNBACKED: usize = 1 << 20;
 
-/// Primitives can share an accessor, and each gets a copy. All together may read this many elements,
-/// and this many more for each byte of the buffers.
-const MAX_READ: [usize; 2] = [1 << 24, 16];
+/// Primitives can share an accessor, and each gets a copy. A file of any size may have this many
+/// elements read in all.
+const BASE_READ_LIMIT: usize = 1 << 24;
+/// How many more elements may be read for each byte of the file's buffers.
+const READS_PER_BUFFER_BYTE: usize = 16;
 
 type Accessor = Index<json::Accessor>;
 
@@ -114,13 +116,13 @@ impl Document {
     }
 
     fn count_read(&self, count: usize) -> Result<()> {
-        let limit = MAX_READ[0] + MAX_READ[1] * self.buffer_bytes;
+        let limit = BASE_READ_LIMIT + READS_PER_BUFFER_BYTE * self.buffer_bytes;
         self.read.set(self.read.get() + count);
         ensure!(self.read.get() <= limit, "shared accessors come to over {limit} elements");
         Ok(())
     }
 
-    /// What gives the bytes of any of `count` elements of `size` bytes each.
+    /// Checks that `count` elements of `size` bytes fit, and returns a function from an index to its bytes.
     fn strided<'a>(
         &'a self,
         view: Index<json::buffer::View>,

@@ -24,7 +24,7 @@ pub(super) struct Track {
     values: Vec<Vec4>,
 }
 
-/// All of a file's animations play together, but for those that would fight an earlier one.
+/// All of a file's animations play together, except one that sets a property which an earlier one sets.
 pub(super) fn load(document: &Document, warnings: &mut Warnings) -> Result<Vec<Track>> {
     let (mut all, mut driven) = (Vec::new(), HashSet::new());
     for (n, animation) in document.root.animations.iter().enumerate() {

@@ -46,10 +46,11 @@ pub(super) fn load_meshes(
 struct Loader<'a> {
     document: &'a Document,
     scene: &'a mut Scene,
-    /// `None` is the default material.
+    /// Those added so far, by their index in the file. `None` is the default material.
     materials: HashMap<Option<usize>, (MaterialId, UvMapping)>,
-    /// By image and sampler.
+    /// Those added so far, by the indices of their image and sampler.
     textures: HashMap<(usize, Option<usize>), TextureId>,
+    /// The decoded size of those textures, which has a limit.
     texture_bytes: u64,
 }
 

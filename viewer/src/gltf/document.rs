@@ -19,6 +19,7 @@ pub(super) struct Document {
     pub(super) root: json::Root,
     pub(super) path: PathBuf,
     buffers: Vec<Vec<u8>>,
+    /// The size of all the buffers together.
     pub(super) buffer_bytes: usize,
     /// How many elements have been read from the buffers.
     pub(super) read: Cell<usize>,

@@ -17,7 +17,7 @@ pub(super) struct UvMapping {
     pub(super) transform: Affine2,
 }
 
-/// There is no mesh, but a warning, for a primitive that has no triangles.
+/// A primitive that has no triangles gives a warning and no mesh.
 pub(super) fn load(
     document: &Document,
     primitive: &json::mesh::Primitive,
@@ -91,7 +91,7 @@ fn renumber(corners: &mut [u32]) -> Vec<u32> {
     used
 }
 
-/// Three indices to a triangle, or else what such primitives are called.
+/// Three indices to a triangle. With no triangles, the error names the kind of primitive, for a warning.
 fn triangles(mode: Mode, mut corners: Vec<u32>) -> Result<Vec<u32>, &'static str> {
     let each = 0..corners.len().saturating_sub(2);
     match mode {

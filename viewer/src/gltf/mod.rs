@@ -8,7 +8,7 @@ mod animation;
 mod assets;
 mod document;
 mod geometry;
-mod rig;
+mod hierarchy;
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -17,14 +17,14 @@ use anyhow::Result;
 use framewright::scene::Scene;
 
 use document::Document;
-pub(crate) use rig::Rig;
+pub(crate) use hierarchy::Hierarchy;
 
 /// What the file has that is left out, each said once.
 type Warnings = BTreeSet<String>;
 
 /// A file whose primitives have been added to a scene.
 pub(crate) struct Model {
-    pub(crate) rig: Rig,
+    pub(crate) hierarchy: Hierarchy,
     pub(crate) warnings: Warnings,
 }
 
@@ -33,6 +33,6 @@ pub(crate) fn load(path: &Path, scene: &mut Scene, aspect: f32) -> Result<Model>
     let mut warnings = Warnings::new();
     let document = Document::open(path, &mut warnings)?;
     let meshes = assets::load_meshes(&document, scene, &mut warnings)?;
-    let rig = Rig::new(&document, &meshes, scene, aspect, &mut warnings)?;
-    Ok(Model { rig, warnings })
+    let hierarchy = Hierarchy::new(&document, &meshes, scene, aspect, &mut warnings)?;
+    Ok(Model { hierarchy, warnings })
 }

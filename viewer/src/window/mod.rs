@@ -23,7 +23,7 @@ use crate::render_thread::RenderThread;
 use orbit::Orbit;
 pub(crate) use presenter::Presenter;
 
-/// How often the figures are renewed, and the effect files looked at.
+/// How often the overlay's statistics are updated, and the effect files checked for changes.
 const REFRESH: Duration = Duration::from_millis(250);
 /// A longer frame slows the world down, so that it does not leap after a stall.
 const LONGEST_STEP: f64 = 0.1;
@@ -40,7 +40,7 @@ pub(crate) fn play(player: &mut Player, options: &RunOptions) -> Result<()> {
         paused: false,
         steps_wanted: 0,
         quitting: false,
-        shows_figures: true,
+        shows_statistics: true,
         orbit: None,
         cursor: DVec2::ZERO,
         held: None,
@@ -51,11 +51,11 @@ pub(crate) fn play(player: &mut Player, options: &RunOptions) -> Result<()> {
     app.outcome
 }
 
-/// The time since the figures were renewed.
+/// The time since the overlay was last updated.
 struct Interval {
     start: Instant,
     frames: u32,
-    /// The player's total at the start.
+    /// `Player::simulation` at the start.
     simulation: Duration,
 }
 
@@ -70,14 +70,17 @@ struct App<'a> {
     options: &'a RunOptions,
     window: Option<Arc<Window>>,
     size: [u32; 2],
+    /// An error from an event handler, which cannot return one. It ends the run.
     outcome: Result<()>,
     paused: bool,
+    /// Single frames that the user has asked for while paused.
     steps_wanted: u32,
     quitting: bool,
-    shows_figures: bool,
-    /// Once the user has taken the camera over.
+    shows_statistics: bool,
+    /// The user's camera, from the first drag or zoom on.
     orbit: Option<Orbit>,
     cursor: DVec2,
+    /// The button that is being dragged with.
     held: Option<MouseButton>,
     last_frame: Instant,
     interval: Interval,
@@ -154,7 +157,7 @@ impl App<'_> {
         }
         self.interval.frames += 1;
         if refreshes {
-            self.renew_figures();
+            self.update_overlay();
         }
         self.aim_camera()?;
         if !self.player.draw(self.quitting) || self.quitting {
@@ -170,12 +173,12 @@ impl App<'_> {
         let [width, height] = self.size.map(f64::from);
         view.projection.x_axis.x = view.projection.y_axis.y * height / width;
         if let Some(renderer) = &self.player.renderer {
-            renderer.notes().size = self.size;
+            renderer.status().size = self.size;
         }
         self.player.stage.set_camera(view)
     }
 
-    fn renew_figures(&mut self) {
+    fn update_overlay(&mut self) {
         let Player { stage, renderer, frames, simulation, critical_path, .. } = &*self.player;
         let Some((renderer, window)) = renderer.as_ref().zip(self.window.as_ref()) else { return };
         let interval = std::mem::replace(&mut self.interval, Interval::begin(*simulation));
@@ -185,8 +188,8 @@ impl App<'_> {
         let state = format!("frame {frames}{}", if self.paused { ", paused" } else { "" });
         window.set_title(&format!("Framewright: {state}"));
 
-        let notes = &mut *renderer.notes();
-        let (world, rendered) = (&stage.world, &notes.rendered);
+        let status = &mut *renderer.status();
+        let (world, rendered) = (&stage.world, &status.rendered);
         let particles = world.effects.stats().particles + rendered.gpu_particles;
         let (draws, bytes) = (rendered.draw_calls, rendered.scene_upload_bytes);
         let figures = [
@@ -198,8 +201,8 @@ impl App<'_> {
             format!("critical path: {critical_path}"),
             KEYS.into(),
         ];
-        let figures = figures.iter().filter(|_| self.shows_figures).map(String::as_str);
-        notes.figures = Some(figures.chain(stage.effect_faults()).collect::<Vec<_>>().join("\n"));
+        let figures = figures.iter().filter(|_| self.shows_statistics).map(String::as_str);
+        status.overlay = Some(figures.chain(stage.effect_faults()).collect::<Vec<_>>().join("\n"));
     }
 
     fn press(&mut self, event: &KeyEvent) {
@@ -209,7 +212,7 @@ impl App<'_> {
             _ if event.repeat => {}
             Key::Named(NamedKey::Space) => self.paused = !self.paused,
             Key::Character("r") => self.outcome = self.player.stage.restart_effects(),
-            Key::Character("f") => self.shows_figures = !self.shows_figures,
+            Key::Character("f") => self.shows_statistics = !self.shows_statistics,
             Key::Character("c") => {
                 if let Some(orbit) = self.orbit.take() {
                     self.outcome = self.player.stage.set_camera(orbit.original);

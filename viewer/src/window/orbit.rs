@@ -9,11 +9,13 @@ use framewright::scene::View;
 const ZOOM_RANGE: f64 = 500.0;
 
 pub(super) struct Orbit {
+    /// The view as it was when the user took it over.
     pub(super) original: View,
     pivot: DVec3,
     distance: f64,
     yaw: f64,
     pitch: f64,
+    /// The zoom, from 1 at the start. It scales an orthographic view, and moves any other closer.
     magnification: f64,
 }
 

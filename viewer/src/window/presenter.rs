@@ -1,4 +1,4 @@
-//! Copies the off-screen picture and the figures to the window, in a submission after each frame's.
+//! Copies the off-screen picture and the text overlay to the window, in a submission after each frame's.
 //! So the window shows just what a saved picture would.
 
 use std::sync::Arc;
@@ -21,7 +21,9 @@ pub(crate) struct Presenter {
     swapchain: Swapchain,
     pool: vk::CommandPool,
     commands: vk::CommandBuffer,
+    /// Signalled when the swapchain's image may be written.
     acquired: vk::Semaphore,
+    /// Signalled when the last copy to the window is done.
     copied: vk::Fence,
     /// What the latest frame left to be shown.
     picture: Option<(vk::Image, vk::Extent2D)>,
@@ -140,7 +142,7 @@ impl Presenter {
                 .image(image.raw)
                 .subresource_range(all)];
             let stage = Stage::TRANSFER;
-            // SAFETY: the caller's contract.
+            // SAFETY: the commands are being recorded, and the image has been acquired.
             unsafe {
                 device.cmd_pipeline_barrier(
                     commands,
@@ -153,7 +155,8 @@ impl Presenter {
                 )
             };
         };
-        // SAFETY: the caller's contract, and the text lies within both the buffer and the image.
+        // SAFETY: the caller vouches for the commands and the picture, and the text lies within
+        // both the buffer and the image.
         unsafe {
             barrier(Layout::UNDEFINED, target);
             device.cmd_blit_image(

@@ -9,7 +9,7 @@ use winit::raw_window_handle::{HasDisplayHandle, HasWindowHandle};
 use winit::window::Window;
 
 /// A hidden window may give no image, and the game thread must not wait for that.
-const PATIENCE_NANOSECONDS: u64 = 100_000_000;
+const ACQUIRE_TIMEOUT_NANOSECONDS: u64 = 100_000_000;
 
 #[derive(Clone, Copy)]
 pub(super) struct Image {
@@ -84,9 +84,15 @@ impl Swapchain {
             return Ok(None);
         }
         let no_fence = vk::Fence::null();
-        // SAFETY: the caller's contract.
+        // SAFETY: the swapchain is this surface's current one, and the caller's semaphore is
+        // unsignalled.
         match unsafe {
-            self.swapchains.acquire_next_image(self.raw, PATIENCE_NANOSECONDS, acquired, no_fence)
+            self.swapchains.acquire_next_image(
+                self.raw,
+                ACQUIRE_TIMEOUT_NANOSECONDS,
+                acquired,
+                no_fence,
+            )
         } {
             Ok((index, _)) => return Ok(Some(self.images[index as usize])),
             Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => self.made_for = None,
@@ -102,7 +108,8 @@ impl Swapchain {
     pub(super) unsafe fn present(&mut self, queue: vk::Queue, image: Image) -> Result<()> {
         let (ready, swapchains, indices) = ([image.ready], [self.raw], [image.index]);
         let info = vk::PresentInfoKHR::default().wait_semaphores(&ready).swapchains(&swapchains);
-        // SAFETY: the caller's contract.
+        // SAFETY: the image was acquired from this swapchain, and the caller has submitted what
+        // signals `ready`.
         match unsafe { self.swapchains.queue_present(queue, &info.image_indices(&indices)) } {
             Ok(false) => {}
             Ok(true) | Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => self.made_for = None,
@@ -113,7 +120,7 @@ impl Swapchain {
 
     /// Returns false for a window with no area, such as a minimised one.
     fn remake(&mut self, size: vk::Extent2D) -> Result<bool> {
-        // SAFETY: the contract of `new`.
+        // SAFETY: the device outlives this, and no other thread uses its queue during the wait.
         let (limits, formats) = unsafe {
             self.device.device_wait_idle()?;
             let limits = self
@@ -169,7 +176,7 @@ impl Swapchain {
     ///
     /// The device is idle.
     unsafe fn destroy_images(&mut self) {
-        // SAFETY: the caller's contract.
+        // SAFETY: the device is idle, so nothing uses the swapchain or the semaphores.
         unsafe {
             self.swapchains.destroy_swapchain(std::mem::take(&mut self.raw), None);
             self.images
@@ -181,7 +188,8 @@ impl Swapchain {
 
 impl Drop for Swapchain {
     fn drop(&mut self) {
-        // SAFETY: the contract of `new`.
+        // SAFETY: `new` was promised that the device is idle by now. The swapchain goes before its
+        // surface.
         unsafe {
             self.destroy_images();
             self.surfaces.destroy_surface(self.surface, None);

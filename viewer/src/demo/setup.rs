@@ -13,27 +13,27 @@ use framewright::{World, WorldTick};
 
 use super::battle::{Battle, HERTZ};
 use super::fleet::Fleet;
-use super::{BLOCK, Dice, Grid, shapes};
+use super::{BLOCK, Grid, Rng, shapes};
 use crate::effects::Placement;
 use crate::stage::Game;
 
 const PAINTS: [[f32; 4]; 2] = [[1.0, 0.3, 0.08, 1.0], [0.15, 0.6, 1.0, 1.0]];
-/// At a scale of 1.
+/// How many there are of each, at a scale of 1.
 const TANKS: f64 = 2000.0;
 const SQUADRONS: f64 = 60.0;
 const ROCKETS: f64 = 150.0;
 const FIRES: f64 = 24.0;
 
 pub(super) fn add(world: &mut World<Game>, scale: f64, placement: Placement) -> Result<Battle> {
-    crate::looks::name_assets(&mut world.scene)?;
-    let mut fleet = |subtype, text, mount| {
+    crate::effect_assets::name_assets(&mut world.scene)?;
+    let mut fleet = |subtype, text, fx_offset| {
         let effect = placement.add(&Effect::from_ron(text)?, &mut world.effects)?;
         world.fx.define(&mut world.effects, subtype, SubtypeDesc::new(effect))?;
-        anyhow::Ok(Fleet::new(subtype, mount))
+        anyhow::Ok(Fleet::new(subtype, fx_offset))
     };
     let mut battle = Battle {
         field: Grid::scaled(7.0, scale),
-        dice: Dice(2),
+        rng: Rng(2),
         tanks: fleet(0, include_str!("effects/tank.ron"), Vec3::ZERO)?,
         jets: fleet(1, include_str!("effects/jet.ron"), Vec3::NEG_X * 3.0)?,
         rockets: fleet(2, include_str!("effects/rocket.ron"), Vec3::ZERO)?,
@@ -42,9 +42,9 @@ pub(super) fn add(world: &mut World<Game>, scale: f64, placement: Placement) -> 
     let count = |base: f64| (base * scale).ceil() as usize;
     add_tanks(world, &mut battle, count(TANKS))?;
     add_jets(world, &mut battle, count(SQUADRONS))?;
-    battle.survey();
+    battle.index_crossings();
     for side in [0, 1].into_iter().cycle().take(count(ROCKETS)) {
-        let progress = battle.dice.unit() as f32;
+        let progress = battle.rng.unit() as f32;
         let rocket = battle.launch(side, progress);
         battle.rockets.add(&mut world.fx, rocket, side)?;
     }
@@ -57,28 +57,31 @@ pub(super) fn add(world: &mut World<Game>, scale: f64, placement: Placement) -> 
             let glow = Vec3::from_slice(&paint) * 0.08;
             world.scene.add_material(Material::new(paint).emissive(glow))
         });
-        fleet.dress(&mut world.scene, [red?, blue?].map(|paint| Primitive::new(mesh, paint)))?;
+        fleet.add_primitives(
+            &mut world.scene,
+            [red?, blue?].map(|paint| Primitive::new(mesh, paint)),
+        )?;
     }
     add_ticks(world)?;
-    // The first frame is to show the FX too.
+    // Without this, the FX would be missing from the first frame.
     world.process_fx(&Scheduler::new(0)?)?;
     Ok(battle)
 }
 
 /// Both sides drive down every street of the field, against each other.
 fn add_tanks(world: &mut World<Game>, battle: &mut Battle, count: usize) -> Result<()> {
-    let Battle { field, dice, tanks, .. } = battle;
+    let Battle { field, rng, tanks, .. } = battle;
     let headings = [(0, Vec3::X), (1, Vec3::NEG_X), (0, Vec3::Z), (1, Vec3::NEG_Z)];
-    let streets = 1 - field.reach..field.reach;
+    let streets = 1 - field.half_blocks..field.half_blocks;
     let lanes: Vec<_> =
         streets.flat_map(|street| headings.map(|heading| (street, heading))).collect();
     for (lane, &(street, (side, heading))) in lanes.iter().enumerate() {
         let (right, column) = (heading.cross(Vec3::Y), (lane..count).step_by(lanes.len()).count());
         let rotation = Quat::from_mat3(&Mat3::from_cols(heading, Vec3::Y, right));
         // A lane has one speed, so that its tanks keep their distance.
-        let velocity = heading * dice.between(8.0, 13.0) as f32;
+        let velocity = heading * rng.between(8.0, 13.0) as f32;
         for nth in 0..column {
-            let along = 2.0 * (nth as f64 + dice.between(0.0, 0.55)) / column as f64 - 1.0;
+            let along = 2.0 * (nth as f64 + rng.between(0.0, 0.55)) / column as f64 - 1.0;
             let position = heading.as_dvec3() * along * field.half_width()
                 + right.as_dvec3() * (f64::from(street) * BLOCK + 3.5);
             let tank = Parent::at(position).rotation(rotation).velocity(velocity);
@@ -90,11 +93,11 @@ fn add_tanks(world: &mut World<Game>, battle: &mut Battle, count: usize) -> Resu
 
 /// Squadrons of three fly in circles, banking into them.
 fn add_jets(world: &mut World<Game>, battle: &mut Battle, squadrons: usize) -> Result<()> {
-    let Battle { field, dice, jets, .. } = battle;
+    let Battle { field, rng, jets, .. } = battle;
     for side in [0, 1].into_iter().cycle().take(squadrons) {
-        let leader = field.somewhere(dice).with_y(dice.between(35.0, 60.0));
-        let heading = field.somewhere(dice).as_vec3().normalize_or(Vec3::X);
-        let spin = Vec3::Y * (dice.between(0.5, 0.9) * dice.pick(&[-1.0, 1.0])) as f32;
+        let leader = field.somewhere(rng).with_y(rng.between(35.0, 60.0));
+        let heading = field.somewhere(rng).as_vec3().normalize_or(Vec3::X);
+        let spin = Vec3::Y * (rng.between(0.5, 0.9) * rng.pick(&[-1.0, 1.0])) as f32;
         let up = (Vec3::Y + spin.cross(heading)).normalize();
         let rotation = Quat::from_mat3(&Mat3::from_cols(heading, up, heading.cross(up)));
         for place in [Vec3::ZERO, Vec3::new(-6.0, 0.0, 7.0), Vec3::new(-6.0, 0.0, -7.0)] {
@@ -121,7 +124,7 @@ fn add_fires(
     let fire = Effect::from_ron(include_str!("effects/wreck.ron"))?;
     let fire = placement.add(&fire, &mut world.effects)?;
     for _ in 0..count {
-        let corner = (battle.field.somewhere(&mut battle.dice) / BLOCK).round() * BLOCK;
+        let corner = (battle.field.somewhere(&mut battle.rng) / BLOCK).round() * BLOCK;
         let place = Transform::from_translation(corner + DVec3::new(8.0, 0.0, 8.0));
         world.effects.spawn(fire, InstanceDesc::at(place))?;
     }
@@ -139,7 +142,7 @@ fn add_ticks(world: &mut World<Game>) -> Result<()> {
         (TickDesc::new("fight").sub_frame(1), |battle, tick| battle.fight(tick.fx, tick.scene)),
         (TickDesc::new("bombard").sub_frame(2), |battle, tick| battle.bombard(tick.fx, tick.scene)),
         (TickDesc::new("feed FX").sub_frame(3), |battle, tick| {
-            battle.feed(tick.fx, tick.scheduler)
+            battle.update_fx(tick.fx, tick.scheduler)
         }),
         (TickDesc::new("show units").group(TickGroup::PostPhysics), |battle, tick| {
             battle.show(tick.scene, tick.scheduler, tick.ticks.interpolation())

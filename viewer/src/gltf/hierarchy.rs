@@ -22,15 +22,16 @@ const MOST_PRIMITIVES: usize = 1 << 20;
 
 #[derive(Debug)]
 struct Node {
-    /// Its place in the rig, which is before this node's.
+    /// The parent's index in `Hierarchy::nodes`, which is lower than this node's.
     parent: Option<usize>,
-    /// It stands in for the next three, unless the node is animated.
+    /// If set, it is used in place of the translation, rotation and scale. An animated node has none.
     matrix: Option<Transform>,
     translation: DVec3,
     rotation: Quat,
     scale: Vec3,
     tracks: Vec<Track>,
     primitives: Vec<PrimitiveId>,
+    /// From the node's space to the world, in the current pose.
     world: Transform,
 }
 
@@ -74,21 +75,23 @@ impl Node {
 #[derive(Debug)]
 struct Camera {
     node: usize,
+    /// Its projection, before the node places it.
     lens: View,
     /// The view that it drives, if it is the one that the picture is taken with.
     view: Option<ViewId>,
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Rig {
+pub(crate) struct Hierarchy {
     nodes: Vec<Node>,
     /// The nodes that are animated or lie under one that is, parents first.
     moving: Vec<usize>,
     camera: Option<Camera>,
+    /// Seconds since the animations started.
     time: f64,
 }
 
-impl Rig {
+impl Hierarchy {
     /// Adds the primitives of the file's default scene, as they stand at time zero.
     pub(super) fn new(
         document: &Document,
@@ -111,15 +114,15 @@ impl Rig {
 
         // A stack and not recursion, so that no depth of nodes overflows.
         let mut pending: Vec<_> = tops.into_iter().rev().map(|index| (index, None)).collect();
-        let mut rig = Self::default();
+        let mut hierarchy = Self::default();
         while let Some((index, parent)) = pending.pop() {
-            let (source, place) = (&root.nodes[index], rig.nodes.len());
+            let (source, place) = (&root.nodes[index], hierarchy.nodes.len());
             let mut node = Node::new(source, parent, std::mem::take(&mut tracks[index]));
-            node.world = rig.parent_of(&node) * node.local(0.0);
+            node.world = hierarchy.parent_of(&node) * node.local(0.0);
             if !node.tracks.is_empty()
-                || parent.is_some_and(|it| rig.moving.binary_search(&it).is_ok())
+                || parent.is_some_and(|it| hierarchy.moving.binary_search(&it).is_ok())
             {
-                rig.moving.push(place);
+                hierarchy.moving.push(place);
             }
             if source.skin.is_some() {
                 warnings
@@ -139,17 +142,18 @@ impl Rig {
                 source.camera.map(|it| lens(item(&root.cameras, it, "camera")?, aspect)).transpose()
             };
             let lens = attach().with_context(|| format!("node {index}"))?;
-            rig.camera = rig.camera.or(lens.map(|lens| Camera { node: place, lens, view: None }));
-            rig.nodes.push(node);
+            hierarchy.camera =
+                hierarchy.camera.or(lens.map(|lens| Camera { node: place, lens, view: None }));
+            hierarchy.nodes.push(node);
             pending.extend(
                 source.children.iter().flatten().rev().map(|child| (child.value(), Some(place))),
             );
         }
-        Ok(rig)
+        Ok(hierarchy)
     }
 
     /// The box that the model stays in, as far as a sample of its poses shows.
-    pub(crate) fn reach(&mut self, scene: &Scene) -> Option<WorldBounds> {
+    pub(crate) fn animated_bounds(&mut self, scene: &Scene) -> Option<WorldBounds> {
         let of = |node: &Node| {
             let meshes =
                 node.primitives.iter().filter_map(|&id| scene.mesh(scene.primitive(id)?.mesh?));
@@ -157,21 +161,21 @@ impl Rig {
         };
         let tracks = self.nodes.iter().flat_map(|node| &node.tracks);
         let period = tracks.map(|track| track.period).fold(0.0, f64::max);
-        let mut reach = self.nodes.iter().filter_map(of).reduce(|a, b| a.union(&b))?;
-        // Backwards, so that it ends as it began.
+        let mut swept = self.nodes.iter().filter_map(of).reduce(|a, b| a.union(&b))?;
+        // The samples run backwards, so that the last one leaves the model in its pose at time zero.
         for sample in (0..=REACH_SAMPLES).rev() {
             self.pose(period * f64::from(sample) / f64::from(REACH_SAMPLES));
-            reach = self
+            swept = self
                 .moving
                 .iter()
                 .filter_map(|&n| of(&self.nodes[n]))
-                .fold(reach, |a, b| a.union(&b));
+                .fold(swept, |a, b| a.union(&b));
         }
-        Some(reach)
+        Some(swept)
     }
 
     /// Lets the file's first camera drive `view`, and says whether there is one.
-    pub(crate) fn take_over(&mut self, view: ViewId, scene: &mut Scene) -> Result<bool> {
+    pub(crate) fn drive_view(&mut self, view: ViewId, scene: &mut Scene) -> Result<bool> {
         self.camera.iter_mut().for_each(|camera| camera.view = Some(view));
         self.publish(scene)?;
         Ok(self.camera.is_some())
@@ -191,9 +195,9 @@ impl Rig {
                 TickDesc::new(format!("animate {name}")),
                 self,
                 |_, _, _| Prepared::Run,
-                |rig, tick| rig.pose(rig.time + f64::from(tick.dt)),
-                move |rig, game, tick| {
-                    report(game, rig.publish(tick.scene).with_context(|| name.clone()))
+                |hierarchy, tick| hierarchy.pose(hierarchy.time + f64::from(tick.dt)),
+                move |hierarchy, game, tick| {
+                    report(game, hierarchy.publish(tick.scene).with_context(|| name.clone()))
                 },
             )?;
         }
