@@ -9,7 +9,7 @@ use framewright_jobs::Scheduler;
 use crate::StateHasher;
 use crate::fx::{Fx, FxError, FxSchedule, FxStep};
 use crate::packet::FramePacket;
-use crate::particles::{Effects, Flight, GpuEmitters};
+use crate::particles::{Effects, GpuEmitters, SimulationJob};
 use crate::scene::Scene;
 use crate::tick::{
     FrameError, FrameKind, FrameReport, Lender, Prepared, Sealed, Tick, TickDesc, TickError,
@@ -203,10 +203,10 @@ impl<G: 'static> World<G> {
         for &group in &TickGroup::ALL[self.effect_ticks.len()..] {
             let added = self.ticks.add_concurrent_tick(
                 TickDesc::new(NAME).group(group),
-                self.effects.flight(group),
-                move |flight, _, tick| {
+                self.effects.job(group),
+                move |job, _, tick| {
                     // The host may have put other effects in the place of the first.
-                    *flight = tick.effects.flight(group);
+                    *job = tick.effects.job(group);
                     tick.effects.carry_attached(tick.scene, group);
                     if group == TickGroup::PostUpdateWork {
                         tick.fx.effects_time = None;
@@ -217,7 +217,7 @@ impl<G: 'static> World<G> {
                         Prepared::Skip
                     }
                 },
-                |flight: &mut Flight, tick| flight.run(tick.scheduler),
+                |job: &mut SimulationJob, tick| job.run(tick.scheduler),
                 move |_, _, tick| tick.effects.finalize(group),
             );
             self.effect_ticks.push(added.expect("a tick with default settings is always accepted"));
@@ -231,7 +231,7 @@ impl<G: 'static> World<G> {
         if packet.sequence().is_complete() {
             self.effects.resend_arrays();
         }
-        self.effects.write_gpu_ticks(&mut packet.gpu_effects);
+        self.effects.write_gpu_steps(&mut packet.gpu_effects);
         self.effects.write_particles(scheduler, &mut packet.snapshot.particles);
         packet.snapshot.lights.extend(packet.snapshot.particles.lights());
     }

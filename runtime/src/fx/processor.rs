@@ -58,7 +58,7 @@ impl Fx {
                 "a step must be finite and at least a nanosecond long",
             ));
         }
-        if self.batches.iter().flatten().any(|batch| effects.is_away(batch.instance)) {
+        if self.batches.iter().flatten().any(|batch| effects.is_in_flight(batch.instance)) {
             return Err(EffectError::InFlight.into());
         }
         self.last_run = FxStats::default();

@@ -58,6 +58,7 @@ fn play(setting: Setting) -> (u64, Vec<(InstanceId, u32, DVec3)>) {
         ];
         effects.write_channel("hits", &hit).unwrap();
         effects.step(&scheduler, 0.03).unwrap();
+        effects.validate();
         heard.extend(effects.events().iter().map(
             |&ParticleEvent { instance, particle, position, .. }| (instance, particle, position),
         ));

@@ -130,6 +130,7 @@ fn make(effects: &mut Effects, effect: EffectId, model: &mut Model, call: Call) 
         }
     };
     assert_eq!(outcome.is_ok(), model.status.is_some());
+    effects.validate();
     model.call(call);
 }
 
@@ -242,4 +243,12 @@ fn a_panic_in_the_handler_loses_no_other_finish() {
     let panic = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| rig.step(DT).count()));
     assert_eq!(panic.unwrap_err().downcast_ref(), Some(&"handler"));
     assert_eq!((*heard.borrow(), rig.effects.instances().count()), (4, 1));
+}
+
+#[test]
+fn the_handler_may_replace_all_effects_while_more_finishes_wait() {
+    let mut rig = Rig::new("spawn: [Burst(0)]");
+    rig.spawn(InstanceDesc::default());
+    rig.effects.on_finished(|effects, _| *effects = Effects::new());
+    assert_eq!(rig.run(2, DT).effects.instances().count(), 0);
 }

@@ -102,6 +102,7 @@ impl Rig {
 
     fn step(&mut self, seconds: f32) -> &mut Self {
         self.effects.step(&self.scheduler, seconds).unwrap();
+        self.effects.validate();
         self
     }
 

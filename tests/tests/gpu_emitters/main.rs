@@ -100,6 +100,7 @@ impl Twins {
     fn simulate(&mut self, seconds: f32) {
         for world in [&mut self.cpu, &mut self.gpu] {
             world.run_frame(&self.scheduler, &mut (), seconds).unwrap();
+            world.effects.validate();
         }
     }
 

@@ -69,7 +69,12 @@ impl Population {
     }
 }
 
-pub(crate) fn meddle(game: &mut Game, Parts { effects, scheduler, .. }: &mut Parts<'_>) {
+pub(crate) fn meddle(game: &mut Game, parts: &mut Parts<'_>) {
+    make_a_call(game, parts);
+    parts.effects.validate();
+}
+
+fn make_a_call(game: &mut Game, Parts { effects, scheduler, .. }: &mut Parts<'_>) {
     let Game { random, effects: it, scene, ticks, .. } = game;
     let (to, number) = (transform(random), random.f32() * 2.0);
     let ticking =

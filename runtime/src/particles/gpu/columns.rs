@@ -1,15 +1,16 @@
-//! Decides which words of a particle the GPU keeps beside its record.
+//! Decides which words of a particle the GPU keeps in columns, beside its record for renderers.
 
 use crate::effect::definition::{Definition, Emitter, ID_COLUMN, Origin, Word};
 use crate::effect::ir::{Input, Node};
 use crate::packet::gpu::Named;
 
-/// The words of one emitter's columns, after its tags: the exported attributes, and then whatever
-/// else a later step or another emitter reads. What each step computes afresh is only in the record.
-pub(super) struct Columns(pub(super) Vec<Word>);
+/// The words in one emitter's GPU columns, which follow the column of tags: the exported
+/// attributes, and then whatever else a later step or another emitter reads. A word that each step
+/// computes afresh is only in the record.
+pub(crate) struct GpuColumns(pub(crate) Vec<Word>);
 
-impl Columns {
-    pub(super) fn of(effect: &Definition, index: usize) -> Self {
+impl GpuColumns {
+    pub(crate) fn of(effect: &Definition, index: usize) -> Self {
         let emitter = &effect.emitters[index];
         let follows = |other: &Emitter| matches!(other.schedule.origin, Origin::Event { emitter, .. } if emitter == index);
         let is_shared = emitter.is_read || effect.emitters.iter().any(follows);
@@ -28,15 +29,15 @@ impl Columns {
         Self(exports.iter().copied().chain(kept.filter(|it| !exports.contains(it))).collect())
     }
 
-    /// The GPU's column for one of the compiler's.
-    pub(super) fn home(&self, column: usize) -> usize {
+    /// The GPU column that holds one of the compiler's columns.
+    pub(super) fn gpu_column(&self, column: usize) -> usize {
         let found = self.0.iter().position(|&word| word == Word::Column(column));
         1 + found.expect("every column that is read is kept")
     }
 
     /// The names by which a reload matches the columns, each with its default, and those of the
     /// words that never vary, each with its value.
-    pub(super) fn names(&self, emitter: &Emitter) -> [Vec<Named>; 2] {
+    pub(crate) fn names(&self, emitter: &Emitter) -> [Vec<Named>; 2] {
         let nameless = |word: &Word| Named { name: String::new(), bits: word.read(|_| 0) };
         let (mut columns, mut constants): (Vec<_>, _) =
             (self.0.iter().map(nameless).collect(), Vec::new());

@@ -1,55 +1,43 @@
-//! Decides which emitters of an effect leave the CPU, and lays out their ticks.
+//! Decides which emitters of an effect leave the CPU, and lays out their steps.
+//!
+//! An emitter's *index* is its position in the effect, and its *GPU index* that among the GPU
+//! emitters.
 
-use super::columns::Columns;
-use super::{GpuEmitters, GpuTicks, join, shader};
+use super::columns::GpuColumns;
+use super::join::StepJoiner;
+use super::settings::{GpuEmitters, GpuSettings, GpuTicks};
+use super::shader::shader_source;
 use crate::effect::definition::{Definition, Emitter, Extent, Origin, Space, TableKind};
 use crate::effect::ir::{Input, Node};
 use crate::effect::longest_life::LongestLife;
 use crate::effect::{ParticleEventKind, Target};
-use crate::packet::gpu::{ENTRY_WORDS, Feed, GpuEmitter, GpuProgram, ROW};
+use crate::packet::gpu::{Feed, GpuEmitter, GpuProgram};
+use framewright_shaders::internal::{StepEmitter, StepHeader, StepSection};
 use std::sync::Arc;
 
-#[derive(Clone, Debug)]
-pub(in crate::particles) struct Settings {
-    /// Ids repeat from one `Effects` to another, so this tells them apart.
-    owner: Arc<()>,
-    pub(super) emitters: GpuEmitters,
-    pub(super) ticks: GpuTicks,
-    pub(super) backlog: u32,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            owner: Arc::default(),
-            emitters: GpuEmitters::OnCpu,
-            ticks: GpuTicks::OnWorkers,
-            backlog: 256,
-        }
-    }
-}
-
-/// What a tick carries for an emitter's births, beside their number.
+/// What a step carries for an emitter's births, beside their number and their times.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Cargo {
+pub(crate) enum SpawnPayload {
     Nothing,
     /// Three words for each element of an array: how far it moved.
     Travels,
-    /// For each event of this CPU emitter, the particle.
+    /// A copy of the particle of each event of this CPU emitter.
     Particles(usize),
 }
 
 #[derive(Debug)]
-pub(super) struct Remote {
-    pub(super) index: usize,
-    pub(super) feed: Feed,
-    pub(super) cargo: Cargo,
-    pub(super) life: LongestLife,
+pub(crate) struct GpuEmitterPlan {
+    /// Its position in the effect.
+    pub(crate) index: usize,
+    pub(crate) feed: Feed,
+    pub(crate) payload: SpawnPayload,
+    /// Bounds the lifetime of its births.
+    pub(crate) life: LongestLife,
 }
 
-impl Remote {
-    /// The GPU emitter that decides its births.
-    pub(super) fn source(&self) -> Option<usize> {
+impl GpuEmitterPlan {
+    /// The GPU index of the emitter whose particles or events decide its births.
+    pub(crate) fn source(&self) -> Option<usize> {
         match self.feed {
             Feed::Tick => None,
             Feed::Particles(source) | Feed::Events(source, _) => Some(source),
@@ -57,33 +45,39 @@ impl Remote {
     }
 }
 
-/// A table that goes into each tick: its entry has where it starts and its rows.
+/// A table that GPU emitters read, and that the CPU sends with each step.
 #[derive(Clone, Debug)]
-pub(super) struct SentTable {
-    pub(super) table: usize,
-    pub(super) entry: usize,
+pub(crate) struct SentTable {
+    /// Its position among the effect's tables.
+    pub(crate) table: usize,
+    /// Where in a step its entry is, which says where its rows start and how many there are.
+    pub(crate) entry: usize,
     /// The words of a row that shaders read. They are sent column by column.
-    pub(super) words: Vec<usize>,
+    pub(crate) words: Vec<usize>,
     /// Whether it can be sent as patches instead.
-    pub(super) is_array: bool,
+    pub(crate) is_array: bool,
 }
 
-/// Where the entry of a tick's patches is: after those of the tables, if any is an array.
-pub(super) fn patches_entry(tables: &[SentTable]) -> Option<usize> {
-    tables.last().filter(|_| tables.iter().any(|it| it.is_array)).map(|last| last.entry + 2)
+/// Where in a step the entry of its patches is: after those of the tables, if any is an array.
+pub(crate) fn patches_entry(tables: &[SentTable]) -> Option<usize> {
+    tables
+        .last()
+        .filter(|_| tables.iter().any(|it| it.is_array))
+        .map(|last| last.entry + StepSection::WORDS)
 }
 
 #[derive(Debug, Default)]
-pub(in crate::particles) struct GpuPlan {
+pub(crate) struct GpuPlan {
     /// The GPU emitters, in the order in which they run.
-    pub(super) emitters: Vec<Remote>,
-    pub(super) tables: Vec<SentTable>,
-    /// For each of the effect's emitters, its place in `emitters`.
-    pub(super) places: Vec<Option<usize>>,
+    pub(crate) emitters: Vec<GpuEmitterPlan>,
+    pub(crate) tables: Vec<SentTable>,
+    /// For each of the effect's emitters, its position in `emitters`.
+    pub(crate) gpu_indices: Vec<Option<usize>>,
+    /// Whether the CPU simulates these emitters after all.
     is_on_cpu: bool,
-    pub(super) ticks: GpuTicks,
-    /// There is one if ticks are sent.
-    pub(super) program: Option<Arc<GpuProgram>>,
+    pub(crate) written: GpuTicks,
+    /// The shaders, unless no emitter runs on the GPU.
+    pub(crate) program: Option<Arc<GpuProgram>>,
 }
 
 /// The tables that an emitter's programs read, with the word if they read more than the length.
@@ -96,7 +90,7 @@ fn reads(emitter: &Emitter) -> impl Iterator<Item = (usize, Option<usize>)> {
 }
 
 /// The emitter whose particles are this table.
-pub(super) fn emitter_of(effect: &Definition, table: usize) -> Option<usize> {
+fn emitter_of(effect: &Definition, table: usize) -> Option<usize> {
     match effect.tables[table].kind {
         TableKind::Emitter(emitter) => Some(emitter),
         _ => None,
@@ -104,16 +98,17 @@ pub(super) fn emitter_of(effect: &Definition, table: usize) -> Option<usize> {
 }
 
 impl GpuPlan {
-    pub(in crate::particles) fn new(effect: &Arc<Definition>, settings: Settings) -> Self {
+    pub(crate) fn new(effect: &Arc<Definition>, settings: GpuSettings) -> Self {
         let mut plan = Self {
-            places: vec![None; effect.emitters.len()],
+            gpu_indices: vec![None; effect.emitters.len()],
             is_on_cpu: settings.emitters == GpuEmitters::OnCpu,
-            ticks: settings.ticks,
+            written: settings.written,
             ..Self::default()
         };
         for &index in effect.order.iter().filter(|&&it| effect.emitters[it].target == Target::Gpu) {
             let emitter = &effect.emitters[index];
-            let (life, (feed, cargo)) = (LongestLife::of(emitter), plan.supply(effect, emitter));
+            let (life, (feed, payload)) =
+                (LongestLife::of(emitter), plan.spawn_source(effect, emitter));
             if !life.may_be_finite() {
                 log::warn!(
                     "the lifetime in the GPU emitter `{}` has no known limit, so its instances \
@@ -121,8 +116,8 @@ impl GpuPlan {
                     emitter.name
                 );
             }
-            plan.places[index] = Some(plan.emitters.len());
-            plan.emitters.push(Remote { index, feed, cargo, life });
+            plan.gpu_indices[index] = Some(plan.emitters.len());
+            plan.emitters.push(GpuEmitterPlan { index, feed, payload, life });
         }
         if settings.emitters == GpuEmitters::OnGpu && !plan.emitters.is_empty() {
             plan.tables = plan.sent_tables(effect);
@@ -131,29 +126,31 @@ impl GpuPlan {
         plan
     }
 
-    /// Whether the ledger says when an emitter is done.
+    /// Whether an emitter's target is the GPU. Its live-count bound then says when it is done,
+    /// wherever it runs, so that instances complete at the same step with and without a GPU.
     #[inline]
-    pub(in crate::particles) fn covers(&self, emitter: usize) -> bool {
-        self.places[emitter].is_some()
+    pub(crate) fn targets_gpu(&self, emitter: usize) -> bool {
+        self.gpu_indices[emitter].is_some()
     }
 
-    /// Whether the CPU makes none of an emitter's particles.
+    /// Whether the CPU leaves an emitter's particles to the GPU, or skips them.
     #[inline]
-    pub(in crate::particles) fn is_remote(&self, emitter: usize) -> bool {
-        !self.is_on_cpu && self.covers(emitter)
+    pub(crate) fn runs_on_gpu(&self, emitter: usize) -> bool {
+        !self.is_on_cpu && self.targets_gpu(emitter)
     }
 
-    /// The place of the GPU emitter whose particles are this table.
-    pub(super) fn holder(&self, effect: &Definition, table: usize) -> Option<usize> {
-        self.places[emitter_of(effect, table)?]
+    /// The GPU index of the emitter whose particles are this table, if it is a GPU emitter.
+    pub(crate) fn table_owner(&self, effect: &Definition, table: usize) -> Option<usize> {
+        self.gpu_indices[emitter_of(effect, table)?]
     }
 
-    /// Where the entry of the GPU emitter at `place` is in a tick.
-    pub(super) fn entry(effect: &Definition, place: usize) -> usize {
-        ROW + effect.columns + place * ENTRY_WORDS
+    /// Where in a step the entry of a GPU emitter is.
+    pub(crate) fn entry(effect: &Definition, gpu_index: usize) -> usize {
+        StepHeader::WORDS + effect.columns + gpu_index * StepEmitter::WORDS
     }
 
-    fn supply(&self, effect: &Definition, emitter: &Emitter) -> (Feed, Cargo) {
+    /// Who decides an emitter's births, and what a step must carry for them.
+    fn spawn_source(&self, effect: &Definition, emitter: &Emitter) -> (Feed, SpawnPayload) {
         let is_travel = |node: &Node| matches!(node, Node::Input(Input::BirthTravel(_)));
         match emitter.schedule.origin {
             Origin::Event { emitter, event } => {
@@ -162,27 +159,31 @@ impl GpuPlan {
                     ParticleEventKind::Collision => 2,
                     ParticleEventKind::Death => 3,
                 };
-                self.places[emitter].map_or((Feed::Tick, Cargo::Particles(emitter)), |source| {
-                    (Feed::Events(source, kind), Cargo::Nothing)
-                })
+                self.gpu_indices[emitter]
+                    .map_or((Feed::Tick, SpawnPayload::Particles(emitter)), |source| {
+                        (Feed::Events(source, kind), SpawnPayload::Nothing)
+                    })
             }
-            Origin::Each { table } => match self.holder(effect, table) {
-                Some(source) => (Feed::Particles(source), Cargo::Nothing),
-                None if emitter.birth.nodes.iter().any(is_travel) => (Feed::Tick, Cargo::Travels),
-                None => (Feed::Tick, Cargo::Nothing),
+            Origin::Each { table } => match self.table_owner(effect, table) {
+                Some(source) => (Feed::Particles(source), SpawnPayload::Nothing),
+                None if emitter.birth.nodes.iter().any(is_travel) => {
+                    (Feed::Tick, SpawnPayload::Travels)
+                }
+                None => (Feed::Tick, SpawnPayload::Nothing),
             },
             Origin::Instance | Origin::Slots { .. } | Origin::Channel { .. } => {
-                (Feed::Tick, Cargo::Nothing)
+                (Feed::Tick, SpawnPayload::Nothing)
             }
         }
     }
 
     fn sent_tables(&self, effect: &Definition) -> Vec<SentTable> {
-        let all = self.emitters.iter().flat_map(|remote| reads(&effect.emitters[remote.index]));
-        let mut all: Vec<_> = all.filter(|read| self.holder(effect, read.0).is_none()).collect();
+        let all = self.emitters.iter().flat_map(|planned| reads(&effect.emitters[planned.index]));
+        let mut all: Vec<_> =
+            all.filter(|read| self.table_owner(effect, read.0).is_none()).collect();
         all.sort_unstable();
         all.dedup();
-        let entries = (Self::entry(effect, self.emitters.len())..).step_by(2);
+        let entries = (Self::entry(effect, self.emitters.len())..).step_by(StepSection::WORDS);
         let table = |(reads, entry): (&[(usize, Option<usize>)], usize)| SentTable {
             table: reads[0].0,
             entry,
@@ -192,28 +193,28 @@ impl GpuPlan {
         all.chunk_by(|a, b| a.0 == b.0).zip(entries).map(table).collect()
     }
 
-    fn compile(&self, effect: &Arc<Definition>, settings: Settings) -> GpuProgram {
-        let all: Vec<_> = self.emitters.iter().map(|it| Columns::of(effect, it.index)).collect();
-        let emitter = |(place, remote): (usize, &Remote)| {
-            let emitter = &effect.emitters[remote.index];
-            let [columns, constants] = all[place].names(emitter);
+    fn compile(&self, effect: &Arc<Definition>, settings: GpuSettings) -> GpuProgram {
+        let all: Vec<_> = self.emitters.iter().map(|it| GpuColumns::of(effect, it.index)).collect();
+        let emitter = |(gpu_index, planned): (usize, &GpuEmitterPlan)| {
+            let emitter = &effect.emitters[planned.index];
+            let [columns, constants] = all[gpu_index].names(emitter);
             GpuEmitter {
-                index: remote.index,
+                index: planned.index,
                 capacity: emitter.capacity,
                 name: emitter.name.clone(),
                 columns,
                 constants,
-                entry: Self::entry(effect, place),
-                feed: remote.feed,
+                entry: Self::entry(effect, gpu_index),
+                feed: planned.feed,
                 is_local: emitter.space == Space::Local,
-                roams: remote.feed == Feed::Tick && emitter.schedule.origin != Origin::Instance,
-                source: shader::source(effect, self, &all, place),
+                roams: planned.feed == Feed::Tick && emitter.schedule.origin != Origin::Instance,
+                source: shader_source(effect, self, &all, gpu_index),
                 look: emitter.look.clone(),
             }
         };
-        let joiner = join::Joiner {
+        let joiner = StepJoiner {
             effect: effect.clone(),
-            cargoes: self.emitters.iter().map(|remote| remote.cargo).collect(),
+            payloads: self.emitters.iter().map(|planned| planned.payload).collect(),
             tables: self.tables.clone(),
         };
         GpuProgram {
@@ -222,7 +223,7 @@ impl GpuPlan {
             patches: patches_entry(&self.tables),
             owner: settings.owner,
             backlog: settings.backlog,
-            join: Box::new(move |emitters, ticks, to| joiner.join(emitters, ticks, to)),
+            join: Box::new(move |emitters, steps, to| joiner.join(emitters, steps, to)),
         }
     }
 }

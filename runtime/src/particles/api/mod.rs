@@ -1,0 +1,205 @@
+//! [`Effects`], the face of the particle system. It checks the host's arguments, and passes each call
+//! on to the parts of the manager that it concerns.
+//!
+//! This file has the calls on effects and the settings. `control` has those on instances, `frame`
+//! runs a frame, `inspect` and `debug` read, and `world` and `fx` serve the rest of the crate.
+
+mod control;
+mod debug;
+mod frame;
+mod fx;
+mod inspect;
+#[cfg(test)]
+mod tests;
+mod world;
+
+pub(crate) use fx::Progress;
+pub use inspect::EffectStats;
+
+use crate::effect::{Budget, Effect, Type};
+use crate::math::Bounds;
+use crate::particles::data::{Channels, Column, EffectError, EffectId, Hit, InstanceId};
+use crate::particles::gpu::{GpuEmitters, GpuSettings, GpuTicks};
+use crate::particles::manager::{
+    Attachments, Batches, Budgets, Followers, GpuEmitterReport, GpuReports, Instances, Jobs,
+    Registry,
+};
+use crate::particles::plan::Plan;
+use frame::FrameState;
+use glam::DVec3;
+use std::collections::HashMap;
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::Path;
+use std::sync::Arc;
+
+/// The effects of one world, and their instances. It stays on the game thread.
+#[derive(Default)]
+pub struct Effects {
+    registry: Registry,
+    instances: Instances,
+    batches: Batches,
+    budgets: Budgets,
+    attachments: Attachments,
+    followers: Followers,
+    /// The boxes that the host has set for occlusion tests, each in its instance's space.
+    occlusion: HashMap<InstanceId, Bounds>,
+    channels: Channels,
+    jobs: Jobs,
+    gpu_settings: GpuSettings,
+    gpu_reports: GpuReports,
+    frame: FrameState,
+}
+
+impl Effects {
+    /// No effects and no instances.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Makes an effect available for spawning. Its channels must agree with those declared so far.
+    pub fn add(&mut self, effect: &Effect) -> Result<EffectId, EffectError> {
+        let plan = self.plan(effect)?;
+        let id = self.registry.add(plan);
+        self.batches.add_effect(id);
+        self.budgets.add_effect(id);
+        Ok(id)
+    }
+
+    /// Loads an effect file and [adds](Self::add) it.
+    pub fn load(&mut self, path: impl AsRef<Path>) -> Result<EffectId, EffectError> {
+        self.add(&Effect::load(path)?)
+    }
+
+    /// Replaces an effect under its live instances. Emitters, attributes, parameters and arrays
+    /// keep their state where name and type are unchanged. If any instance is in flight, this
+    /// happens at the start of the next frame.
+    pub fn reload(&mut self, id: EffectId, effect: &Effect) -> Result<(), EffectError> {
+        self.registry.plan(id)?;
+        let plan = self.plan(effect)?;
+        self.registry.queue_reload(id, plan);
+        self.registry.apply_reloads(&mut self.batches);
+        Ok(())
+    }
+
+    /// Loads an effect file and [reloads](Self::reload) from it. A broken file changes nothing.
+    pub fn reload_file(&mut self, id: EffectId, path: impl AsRef<Path>) -> Result<(), EffectError> {
+        self.reload(id, &Effect::load(path)?)
+    }
+
+    /// Releases an effect's instances and frees its memory. It is refused while any is in flight.
+    pub fn remove(&mut self, id: EffectId) -> Result<(), EffectError> {
+        self.registry.plan(id)?;
+        if self.batches.is_in_flight(id) {
+            return Err(EffectError::InFlight);
+        }
+        let instances: Vec<_> =
+            self.instances().filter(|&other| self.effect_of(other) == Some(id)).collect();
+        instances.into_iter().try_for_each(|instance| self.release(instance))?;
+        self.batches.remove_effect(id);
+        self.registry.remove(id);
+        Ok(())
+    }
+
+    /// Declares an effect's channels, and works out its plan.
+    fn plan(&mut self, effect: &Effect) -> Result<Arc<Plan>, EffectError> {
+        let plan =
+            Plan::new(effect, self.channels.bind(&effect.definition)?, self.gpu_settings.clone());
+        self.jobs.scratch_pool.reserve_for(&plan);
+        Ok(Arc::new(plan))
+    }
+
+    /// Replaces the budget that an effect's file gave it.
+    pub fn set_budget(&mut self, effect: EffectId, budget: Budget) -> Result<(), EffectError> {
+        self.budgets.set(&self.registry, effect, budget)
+    }
+
+    /// Says where budgets measure distances from. With no viewers, nothing is too far away.
+    pub fn set_viewers(&mut self, viewers: &[DVec3]) -> Result<(), EffectError> {
+        self.budgets.set_viewers(viewers)
+    }
+
+    /// How many instances go into a batch from now on: 64 by default, and never over 4,096. A batch
+    /// is the unit of work for a thread, and its size changes no result.
+    pub fn set_batch_size(&mut self, instances: NonZeroUsize) {
+        self.batches.batch_size = instances.get().min(4096);
+    }
+
+    /// Uses vector registers of at most so many bits, and returns the width in use. With 0 it uses
+    /// only what every machine of the build's target has. The width changes no result.
+    pub fn limit_simd(&mut self, bits: u32) -> u32 {
+        self.jobs.limit_simd(bits)
+    }
+
+    /// Sets what `CollideHost` asks: where the segment between two points first hits the world.
+    /// Any thread may call it, in any order, and for segments that no live particle travels.
+    pub fn set_collision_query(
+        &mut self,
+        query: impl Fn(DVec3, DVec3) -> Option<Hit> + Send + Sync + 'static,
+    ) {
+        self.jobs.query = Some(Arc::new(query));
+    }
+
+    /// Declares a data channel, or more of its columns, so that the host can write to it whether or
+    /// not an effect that declares it has been added.
+    pub fn declare_channel(
+        &mut self,
+        name: &str,
+        columns: &[(&str, Type)],
+    ) -> Result<(), EffectError> {
+        self.channels.declare(name, columns).map(drop)
+    }
+
+    /// Appends rows to a channel, given as columns of one length. A column that is left out reads as
+    /// zeros in these rows, and a `Position` column takes `Vec3` and `DVec3` alike. The rows are this
+    /// frame's until the frame ends, and then the last frame's.
+    pub fn write_channel(&mut self, name: &str, columns: &[Column]) -> Result<(), EffectError> {
+        self.channels.append(name, columns)
+    }
+
+    /// Sets what becomes of GPU emitters, in the effects that are added or reloaded from now on. In
+    /// a [`World`](crate::World) they run on the GPU by default, and outside one on the CPU.
+    pub fn set_gpu_emitters(&mut self, emitters: GpuEmitters) {
+        self.gpu_settings.emitters = emitters;
+    }
+
+    /// Sets where ticks are built, in the effects that are added or reloaded from now on. They are
+    /// built a batch at a time, or singly for instances whose [`Ticking`](crate::particles::Ticking) is not batched.
+    pub fn set_gpu_ticks(&mut self, ticks: GpuTicks) {
+        self.gpu_settings.written = ticks;
+    }
+
+    /// Sets how many steps of an instance may wait for the GPU, in the effects that are added or
+    /// reloaded from now on: 256 by default. Past that, neighbouring steps are joined.
+    pub fn set_gpu_backlog(&mut self, steps: NonZeroU32) {
+        self.gpu_settings.backlog = steps.get();
+    }
+
+    /// Replaces what is known of the particles on the GPU with a renderer's reports. Counts, bounds,
+    /// statistics and dumps then include them. They are some frames old and differ between machines,
+    /// so nothing that is simulated reads them, and a deterministic game must not either.
+    pub fn set_gpu_reports(&mut self, reports: impl IntoIterator<Item = GpuEmitterReport>) {
+        self.gpu_reports.replace(reports);
+    }
+
+    /// Panics if an invariant of the effects, their instances or their particles is broken. It may be
+    /// called at any time, and leaves out the insides of batches that are in flight.
+    #[cfg(any(test, feature = "validate"))]
+    pub fn validate(&self) {
+        self.registry.validate();
+        self.instances.validate(&self.registry, &self.batches);
+        self.jobs.validate(&self.registry, &self.batches);
+        self.budgets.validate(&self.batches);
+        self.attachments.validate(&self.instances);
+        self.followers.validate();
+        self.channels.validate();
+        for &id in self.occlusion.keys() {
+            assert!(self.instances.contains(id), "the released {id:?} has occlusion bounds");
+        }
+    }
+}
+
+impl std::fmt::Debug for Effects {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Effects").field(&self.stats()).finish()
+    }
+}

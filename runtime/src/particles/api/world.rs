@@ -1,0 +1,94 @@
+//! The calls that tie effects to the rest of a world: to its scene, its ticks and its packets.
+
+use super::Effects;
+use crate::math::Transform;
+use crate::packet::ParticleFrame;
+use crate::packet::gpu::GpuEffect;
+use crate::particles::data::{EffectError, InstanceId, Pose};
+use crate::scene::{PrimitiveId, Scene};
+use crate::tick::{Lender, TickGroup, TickId, Ticks};
+use framewright_jobs::Scheduler;
+
+impl Effects {
+    /// In a [`World`](crate::World), keeps an instance at `offset` from a primitive. It teleports
+    /// when the primitive does, and is deactivated and detached when the primitive is removed.
+    pub fn attach(
+        &mut self,
+        id: InstanceId,
+        primitive: PrimitiveId,
+        offset: Transform,
+    ) -> Result<(), EffectError> {
+        self.instances.get(id)?;
+        Pose::new(&offset)?;
+        self.attachments.insert(id, primitive, offset);
+        Ok(())
+    }
+
+    /// Leaves an attached instance where it is.
+    pub fn detach(&mut self, id: InstanceId) -> Result<(), EffectError> {
+        self.instances.get(id)?;
+        self.attachments.remove(id);
+        Ok(())
+    }
+
+    /// In a [`World`](crate::World), has an instance run after a tick from the next frame on: in its
+    /// own group, or in the tick's if that is later. A disabled or removed tick has no effect.
+    pub fn follow(&mut self, id: InstanceId, tick: TickId) -> Result<(), EffectError> {
+        self.instances.get(id)?;
+        self.followers.insert(id, tick);
+        Ok(())
+    }
+
+    /// Stops an instance from following a tick, if it did.
+    pub fn unfollow(&mut self, id: InstanceId, tick: TickId) -> Result<(), EffectError> {
+        let requested = self.instances.get(id)?.requested;
+        self.followers.remove(id, tick);
+        self.set_group(id, requested)
+    }
+
+    /// Writes the particles of every emitter that has a renderer. Instances in flight are left out.
+    pub fn write_particles(&self, scheduler: &Scheduler, frame: &mut ParticleFrame) {
+        profiling::scope!("pack particles");
+        self.batches.write_particles(scheduler, &self.occlusion, self.jobs.simd, frame);
+    }
+
+    /// Whether an effect or a channel has ever been added. Until then a frame has nothing to do.
+    pub(crate) fn is_in_use(&self) -> bool {
+        self.registry.has_been_used() || !self.channels.frames.is_empty()
+    }
+
+    /// Notes that the world has replaced the ticks in which it simulates each group.
+    pub(crate) fn forget_prerequisites(&mut self) {
+        self.followers.forget_prerequisites();
+    }
+
+    /// Before `begin_frame`: orders `own`, the tick of each group, after the ticks that instances follow.
+    pub(crate) fn place_followers<G, W: Lender>(
+        &mut self,
+        ticks: &mut Ticks<G, W>,
+        own: &[TickId],
+    ) {
+        self.followers.place(&mut self.instances, ticks, own);
+    }
+
+    /// Before `begin_frame`: moves the attached instances that are new or have been teleported.
+    pub(crate) fn place_attached(&mut self, scene: &mut Scene) {
+        self.attachments.place_teleported(scene, &self.instances, &mut self.batches);
+    }
+
+    /// Before `prepare`: moves the group's attached instances to their primitives.
+    pub(crate) fn carry_attached(&mut self, scene: &mut Scene, group: TickGroup) {
+        self.attachments.move_group(scene, &mut self.instances, &mut self.batches, group);
+    }
+
+    /// Has each instance's next GPU step bring its arrays whole, for a renderer that may lack them.
+    pub(crate) fn resend_arrays(&mut self) {
+        self.batches.resend_arrays();
+    }
+
+    /// Moves the GPU steps since the last call into `effects`, whose memory is reused.
+    pub(crate) fn write_gpu_steps(&mut self, effects: &mut Vec<GpuEffect>) {
+        profiling::scope!("gather GPU ticks");
+        self.batches.write_gpu_steps(&self.registry, effects);
+    }
+}

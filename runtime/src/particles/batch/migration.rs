@@ -1,0 +1,94 @@
+//! Moves an instance into another batch, which may be of a newer version of its effect.
+//!
+//! Parameters, attributes, arrays and emitters are matched by name and type. Within one version
+//! everything matches, so the instance goes on bit for bit as it would have.
+
+use super::Batch;
+use crate::effect::definition::{Attribute, TableKind, Word, column, find_attribute};
+
+impl Batch {
+    /// Fills the vacant `row` with the instance in row `from` of `old`.
+    pub(crate) fn copy_row(&mut self, row: usize, old: &Self, from: usize) {
+        let instance = old.instances[from];
+        self.ensure_row(row);
+        self.occupy(row, instance.id, instance.pose, 0);
+        self.instances[row] = instance;
+        self.copy_gpu_state(row, old, from);
+        self.has_finishes |= instance.finishes > 0;
+        let (effect, previous) = (&self.plan.definition, &old.plan.definition);
+
+        let mut words: Vec<_> = (0..column::FIXED)
+            .filter(|&n| n != column::ROW)
+            .map(|n| (n, Word::Column(n)))
+            .collect();
+        words.extend(matched(&effect.system_attributes, &previous.system_attributes));
+        for parameter in &effect.parameters {
+            let same = previous.parameters.iter().find(|other| {
+                (&other.name, other.default.ty()) == (&parameter.name, parameter.default.ty())
+            });
+            let Some(same) = same else { continue };
+            // A parameter that is still at its old default takes the new one.
+            let is_default = same
+                .wanted()
+                .zip(same.default.words())
+                .all(|(n, bits)| old.rows.get(n, from) == bits);
+            if !is_default || same.default == parameter.default {
+                words.extend(
+                    (parameter.column..parameter.now().end).zip((same.column..).map(Word::Column)),
+                );
+            }
+        }
+        for (column, word) in words {
+            self.rows.set(column, row, word.read(|column| old.rows.get(column, from)));
+        }
+
+        for (index, table) in
+            effect.tables.iter().enumerate().filter(|(_, t)| t.kind == TableKind::Array)
+        {
+            let same =
+                previous.tables.iter().position(|t| (&t.name, t.kind) == (&table.name, table.kind));
+            let Some(same) = same else { continue };
+            for column in &table.columns {
+                let old_words =
+                    previous.tables[same].column(&column.name, column.ty).map(|c| c.words());
+                let words = self.tables[index][row].columns_mut(column.words());
+                for (word, old_word) in words.iter_mut().zip(old_words.unwrap_or_default()) {
+                    word.extend(old.tables[same][from].word(old_word));
+                }
+            }
+        }
+
+        for (index, emitter) in effect.emitters.iter().enumerate() {
+            let same = previous
+                .emitters
+                .iter()
+                .position(|e| (&e.name, e.space) == (&emitter.name, emitter.space));
+            let Some(same) = same else { continue };
+            let words: Vec<_> = matched(&emitter.attributes, &previous.emitters[same].attributes)
+                .map(|pair| pair.1)
+                .collect();
+            let pool = &mut self.pools[index];
+            if !self.plan.gpu.runs_on_gpu(index) {
+                pool.copy_row(row, &old.pools[same], from, &words, self.plan.emitters[index].size);
+            }
+            pool.spawner.copy_row(row, &old.pools[same].spawner, from);
+            if emitter.enabled != previous.emitters[same].enabled {
+                pool.spawner.states[row].enabled = emitter.enabled;
+            }
+        }
+    }
+}
+
+/// Each column of the `new` attributes, in order, with the word of the `old` that fills it.
+fn matched<'a>(new: &'a [Attribute], old: &'a [Attribute]) -> impl Iterator<Item = (usize, Word)> {
+    new.iter().flat_map(move |attribute| {
+        let current = attribute.name.trim_start_matches("initial.");
+        let same = find_attribute(old, &attribute.name).or_else(|| find_attribute(old, current));
+        let same = same.filter(|same| same.ty == attribute.ty);
+        attribute.words.iter().enumerate().filter_map(move |(part, word)| {
+            let source =
+                same.map_or(Word::Constant(attribute.default[part]), |same| same.words[part]);
+            Some((word.column()?, source))
+        })
+    })
+}

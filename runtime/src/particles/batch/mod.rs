@@ -1,0 +1,330 @@
+//! A *batch*: instances of one effect that are simulated together, as one thread's unit of work.
+//!
+//! Each instance has a *row*, which is its index in every list of the batch. A solo instance is a
+//! batch of one. No result depends on which instances share a batch.
+
+mod commands;
+mod gpu_state;
+mod gpu_step;
+mod inputs;
+mod inspect;
+mod migration;
+mod packing;
+mod pose;
+mod summary;
+
+pub(super) use commands::{ArrayTarget, Command, LifeCall};
+pub(super) use inputs::SharedInputs;
+pub use inspect::Particles;
+pub(super) use summary::Summary;
+
+use crate::effect::definition::{Definition, Origin, Space, TableKind, column};
+use crate::math::Transform;
+use crate::particles::data::{Columns, Instance, InstanceId, LANES, Status, Table};
+use crate::particles::emitter::{
+    EmitterContext, EventRecords, ParticleEvent, ParticlePool, read_vec3,
+};
+use crate::particles::plan::{Plan, Scratch};
+use crate::particles::vm::{Interpreter, RUN, SimulationInputs};
+use framewright_jobs::Scheduler;
+use glam::{Quat, Vec3};
+use gpu_state::GpuStates;
+use std::sync::Arc;
+
+pub(crate) struct Batch {
+    pub(crate) plan: Arc<Plan>,
+    pub(crate) instances: Vec<Instance>,
+    /// For each instance, the values that programs read of it, and its system attributes.
+    pub(crate) rows: Columns,
+    /// One for each emitter.
+    pub(crate) pools: Vec<ParticlePool>,
+    pub(crate) gpu_states: GpuStates,
+    /// For each of the effect's tables, each instance's own. It is empty if instances have none, as
+    /// with a channel.
+    pub(crate) tables: Vec<Vec<Table>>,
+    /// What the slot is to publish when the batch comes back. It is empty if no instance stepped.
+    pub(crate) summaries: Vec<Summary>,
+    /// The events for the host, until the batch comes back.
+    pub(crate) events: Vec<ParticleEvent>,
+    /// Whether any instance may have a finish to report.
+    pub(crate) has_finishes: bool,
+    /// Working memory for snapshots.
+    order: Vec<(u32, u32)>,
+    /// Whether a panic of the host's collision query cut the last simulation short, so that the
+    /// published summaries are older than the particles.
+    #[cfg(any(test, feature = "validate"))]
+    pub(crate) was_interrupted: bool,
+}
+
+impl Batch {
+    pub(crate) fn new(plan: Arc<Plan>) -> Self {
+        let effect = &plan.definition;
+        Self {
+            instances: Vec::new(),
+            rows: Columns::new(effect.columns),
+            pools: effect.emitters.iter().map(ParticlePool::new).collect(),
+            gpu_states: GpuStates::default(),
+            tables: vec![Vec::new(); effect.tables.len()],
+            summaries: Vec::new(),
+            events: Vec::new(),
+            has_finishes: false,
+            order: Vec::new(),
+            #[cfg(any(test, feature = "validate"))]
+            was_interrupted: false,
+            plan,
+        }
+    }
+
+    /// Adds vacant rows until `row` exists.
+    pub(crate) fn ensure_row(&mut self, row: usize) {
+        let effect = &self.plan.definition;
+        while self.instances.len() <= row {
+            let row = self.instances.len();
+            self.instances.push(Instance::vacant());
+            self.rows.grow((row + 1).div_ceil(LANES).next_power_of_two());
+            self.rows.set(column::ROW, row, row as u32);
+            self.rows.set(column::STEP, row, 0);
+            self.pools.iter_mut().for_each(ParticlePool::add_row);
+            self.gpu_states.add_row(&self.plan.gpu);
+            for (tables, declared) in self.tables.iter_mut().zip(&effect.tables) {
+                if is_per_instance(effect, declared.kind) {
+                    tables.push(Table::default());
+                }
+            }
+        }
+    }
+
+    /// Takes every instance through a frame, in as many substeps as its time calls for.
+    pub(crate) fn simulate(&mut self, seconds: f32, shared: &SharedInputs, scheduler: &Scheduler) {
+        let fixed_step = self.plan.definition.fixed_step;
+        let mut has_work = false;
+        for instance in &mut self.instances {
+            instance.add_time(seconds, fixed_step);
+            has_work |= instance.has_substep(fixed_step);
+        }
+        if !has_work {
+            return;
+        }
+        #[cfg(any(test, feature = "validate"))]
+        {
+            self.was_interrupted = true;
+        }
+        shared.scratch_pool.with(|scratch| {
+            while has_work {
+                self.begin_substep();
+                self.run_system_stage(shared, scratch);
+                for position in 0..self.pools.len() {
+                    self.run_emitter(
+                        self.plan.definition.order[position],
+                        shared,
+                        scheduler,
+                        scratch,
+                    );
+                }
+                self.record_gpu_step(shared);
+                has_work = self.end_substep();
+            }
+        });
+        let mut summaries = std::mem::take(&mut self.summaries);
+        summaries.extend((0..self.instances.len()).map(|row| self.summarize(row)));
+        self.summaries = summaries;
+        #[cfg(any(test, feature = "validate"))]
+        {
+            self.was_interrupted = false;
+        }
+    }
+
+    /// Advances each instance's clocks, pose and parameters, and writes them into its columns. An
+    /// instance with no time left gets a step of zero, and sits this one out.
+    fn begin_substep(&mut self) {
+        let fixed_step = self.plan.definition.fixed_step;
+        for row in 0..self.instances.len() {
+            let instance = &mut self.instances[row];
+            if !instance.has_substep(fixed_step) {
+                self.rows.set(column::STEP, row, 0);
+                continue;
+            }
+            let substep = instance.take_substep(fixed_step);
+            self.rows.set(column::STEP, row, substep.seconds.to_bits());
+            self.rows.set(column::AGE, row, (instance.age as f32).to_bits());
+            self.rows.set(column::CLOCK, row, (instance.clock as f32).to_bits());
+            self.rows.set(column::TICK, row, instance.steps);
+            if instance.status == Status::Pending {
+                instance.status = Status::Active;
+            }
+            let is_new = instance.steps == 0;
+            // Zero marks the first substep, so the count must not wrap to it.
+            instance.steps = instance.steps.wrapping_add(1).max(1);
+            if is_new || instance.changing_steps > 0 {
+                self.blend_to_targets(row, substep.blend, is_new);
+            }
+            self.instances[row].teleports = false;
+        }
+    }
+
+    fn run_system_stage(&mut self, shared: &SharedInputs, scratch: &mut Scratch) {
+        let inputs = shared.for_batch(&self.plan, &self.instances, &self.tables);
+        let vectors = self.instances.len().div_ceil(LANES);
+        for first in (0..vectors).step_by(RUN) {
+            let interpreter = Interpreter::new(
+                &mut scratch.registers,
+                &mut self.rows,
+                first..vectors.min(first + RUN),
+            );
+            interpreter.run(&self.plan.instance, &inputs, &mut []);
+        }
+    }
+
+    /// Updates an emitter's particles, and then spawns into the room that the dead have left.
+    fn run_emitter(
+        &mut self,
+        index: usize,
+        shared: &SharedInputs,
+        scheduler: &Scheduler,
+        scratch: &mut Scratch,
+    ) {
+        let effect = &*self.plan.definition;
+        let emitter = &effect.emitters[index];
+        let inputs: SimulationInputs = shared.for_batch(&self.plan, &self.instances, &self.tables);
+        let cx = EmitterContext {
+            emitter,
+            plan: &self.plan.emitters[index],
+            rows: &self.rows,
+            inputs: &inputs,
+        };
+        let none = EventRecords::default();
+        let (earlier, rest) = self.pools.split_at_mut(index);
+        let (pool, later) = rest.split_first_mut().expect("there is a pool for each emitter");
+        let events = match emitter.schedule.origin {
+            Origin::Event { emitter, .. } if emitter < index => &earlier[emitter].records,
+            Origin::Event { emitter, .. } => &later[emitter - index - 1].records,
+            _ => &none,
+        };
+        pool.update(&cx, scheduler, &shared.scratch_pool, scratch);
+        pool.spawner.plan(&cx, effect, events);
+        let runs_on_gpu = self.plan.gpu.runs_on_gpu(index);
+        if !runs_on_gpu {
+            pool.spawn(&cx, &events.words, scratch);
+        }
+
+        if emitter.is_read {
+            let tables = &mut self.tables[effect.tables.len() - effect.emitters.len() + index];
+            for (row, table) in tables.iter_mut().enumerate() {
+                if runs_on_gpu {
+                    // Emitters that spawn at these particles plan the births for one, and the GPU
+                    // multiplies them.
+                    table.columns_mut(0..1)[0].resize(1, 0);
+                } else if self.rows.get(column::STEP, row) != 0 {
+                    pool.snapshot(row, table, &mut self.order);
+                }
+            }
+        }
+        if !emitter.reported.is_empty() {
+            self.report_events(index);
+        }
+    }
+
+    /// Turns those of an emitter's events that the host asked for into world space.
+    fn report_events(&mut self, index: usize) {
+        let (emitter, records) =
+            (&self.plan.definition.emitters[index], &self.pools[index].records);
+        let (position, velocity) = (emitter.words("position"), emitter.words("velocity"));
+        for record in records.list.iter().filter(|record| emitter.reported.contains(&record.kind)) {
+            let (row, column) =
+                (record.row as usize, |column| records.words[record.first + column]);
+            let instance = &self.instances[row];
+            if instance.is_catching_up {
+                continue;
+            }
+            let mut frame = Transform::from_translation(instance.local_origin);
+            if emitter.space == Space::Local {
+                let [x, y, z, turn @ .., scale]: [f32; column::POSE_WORDS] =
+                    std::array::from_fn(|n| self.rows.float(column::POSE + n, row));
+                let origin = instance.local_origin + Vec3::new(x, y, z).as_dvec3();
+                frame = Transform::new(origin, Quat::from_array(turn), Vec3::splat(scale));
+            }
+            self.events.push(ParticleEvent {
+                instance: instance.id,
+                emitter: index,
+                kind: record.kind,
+                particle: record.id,
+                position: frame.transform_point(read_vec3(position, column)),
+                velocity: frame.linear * read_vec3(velocity, column),
+                sequence: self.events.len(),
+            });
+        }
+    }
+
+    /// Completes the instances that have nothing left to do. Returns whether any has another
+    /// substep.
+    fn end_substep(&mut self) -> bool {
+        let (fixed_step, mut has_work) = (self.plan.definition.fixed_step, false);
+        for (row, instance) in self.instances.iter_mut().enumerate() {
+            if self.rows.get(column::STEP, row) == 0 {
+                continue;
+            }
+            let is_active = instance.status == Status::Active;
+            let is_done = |(index, pool): (usize, &ParticlePool)| {
+                !(is_active && pool.spawner.states[row].has_more)
+                    && (pool.len(row) == 0 || self.plan.gpu.targets_gpu(index))
+            };
+            if self.pools.iter().enumerate().all(is_done)
+                && self.gpu_states.is_empty_at(row, instance.age)
+            {
+                instance.complete();
+                self.has_finishes = true;
+            }
+            has_work |= instance.has_substep(fixed_step);
+        }
+        has_work
+    }
+
+    /// Appends each instance's id once for each time that it has finished since the last call.
+    pub(crate) fn take_finished(&mut self, finished: &mut Vec<InstanceId>) {
+        if std::mem::take(&mut self.has_finishes) {
+            for instance in &mut self.instances {
+                let count = std::mem::take(&mut instance.finishes) as usize;
+                finished.extend(std::iter::repeat_n(instance.id, count));
+            }
+        }
+    }
+
+    /// Checks an idle batch: every list has an entry for each row, and nothing is left unpublished.
+    #[cfg(any(test, feature = "validate"))]
+    pub(crate) fn validate(&self) {
+        let (effect, rows) = (&self.plan.definition, self.instances.len());
+        assert!(
+            self.summaries.is_empty() && self.events.is_empty(),
+            "an idle batch has unpublished results"
+        );
+        for (tables, declared) in self.tables.iter().zip(&effect.tables) {
+            let expected = if is_per_instance(effect, declared.kind) { rows } else { 0 };
+            assert_eq!(tables.len(), expected, "the copies of the table `{}`", declared.name);
+        }
+        self.pools.iter().for_each(|pool| pool.validate(rows));
+        self.gpu_states.validate(&self.plan.gpu, rows);
+        for (row, Instance { id, status, finishes, .. }) in self.instances.iter().enumerate() {
+            assert_eq!(self.rows.get(column::ROW, row), row as u32, "the row number of {id:?}");
+            assert!(*finishes == 0 || self.has_finishes, "a finish of {id:?} would go unreported");
+            for (emitter, pool) in self.pools.iter().enumerate() {
+                let is_empty = self.instances[row].is_vacant()
+                    || self.plan.gpu.runs_on_gpu(emitter)
+                    || *status == Status::Cleared
+                    || (*status == Status::Complete && !self.plan.gpu.targets_gpu(emitter));
+                assert!(
+                    !is_empty || pool.len(row) == 0,
+                    "{id:?}, {status:?}, has particles in emitter {emitter}"
+                );
+            }
+        }
+    }
+}
+
+/// Whether each instance has a table of this kind to itself.
+fn is_per_instance(effect: &Definition, kind: TableKind) -> bool {
+    match kind {
+        TableKind::Array => true,
+        TableKind::Emitter(emitter) => effect.emitters[emitter].is_read,
+        TableKind::Channel { .. } => false,
+    }
+}

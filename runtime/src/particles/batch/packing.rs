@@ -1,0 +1,190 @@
+//! Packs the particles of a batch into the records that renderers read, page by page in parallel.
+
+use super::Batch;
+use crate::effect::definition::{Space, Word};
+use crate::math::Bounds;
+use crate::packet::{ParticleGroup, ParticleRecord, ParticleSpan};
+use crate::particles::data::{Columns, InstanceId, LANES, RecordLayout};
+use crate::particles::emitter::{Chunk, Segment};
+use crate::particles::vm::real;
+use crate::prefetch;
+use fearless_simd::{Level, dispatch, f32x16, i32x16, prelude::*, u32x16};
+use framewright_jobs::Scheduler;
+use std::collections::HashMap;
+use std::f32::consts::TAU;
+
+/// How many vectors ahead of its use a column is fetched.
+const AHEAD: usize = 8;
+
+#[derive(Clone, Copy)]
+struct Packer<'a> {
+    layout: &'a RecordLayout,
+    /// What sizes are multiplied by.
+    scale: f32,
+    simd: Level,
+}
+
+impl Batch {
+    /// Fills a group with the records, the spans and the exported attributes of its emitter.
+    pub(crate) fn pack(
+        &self,
+        group: &mut ParticleGroup,
+        occlusion: &HashMap<InstanceId, Bounds>,
+        simd: Level,
+        scheduler: &Scheduler,
+    ) {
+        let index = group.emitter;
+        let (pool, emitter) = (&self.pools[index], &self.plan.definition.emitters[index]);
+        let total = (0..self.instances.len()).map(|row| pool.len(row)).sum();
+        if group.records.len() < total {
+            group.records.resize(total + total / 8, ParticleRecord::default());
+        }
+        group.spans.clear();
+        group.spans.reserve(self.instances.len());
+        let mut end = 0;
+        for (row, instance) in self.instances.iter().enumerate() {
+            let particles = end..end + pool.len(row);
+            if particles.is_empty() {
+                continue;
+            }
+            end = particles.end;
+            let scale = if emitter.space == Space::World { instance.pose.scale } else { 1.0 };
+            let packer = Packer { layout: &self.plan.emitters[index].record, scale, simd };
+            let ((columns, shared), pages) = pool.storage(row);
+            let (first, rest) = group.records[particles.clone()].split_at_mut(shared.len());
+            packer.pack(columns, shared, first);
+            packer.pack_pages(pages, rest, scheduler);
+
+            let bounds = self.bounds(row, index);
+            let hosts =
+                occlusion.get(&instance.id).map(|own| own.transformed(&instance.pose.transform()));
+            group.spans.push(ParticleSpan {
+                instance: instance.id,
+                transform: self.emitter_to_world(row, index),
+                bounds,
+                occlusion_bounds: hosts.unwrap_or(bounds),
+                particles,
+            });
+        }
+        self.export(group);
+    }
+
+    /// Copies out the attributes that renderers need beyond a record's.
+    fn export(&self, group: &mut ParticleGroup) {
+        let (pool, emitter) =
+            (&self.pools[group.emitter], &self.plan.definition.emitters[group.emitter]);
+        let words = emitter.look.exports.iter().flat_map(|(name, _)| emitter.words(name));
+        for (index, word) in words.enumerate() {
+            if index == group.words.len() {
+                group.words.push(Vec::new());
+            }
+            let to = &mut group.words[index];
+            to.clear();
+            for (columns, segment) in (0..self.instances.len()).flat_map(|row| pool.segments(row)) {
+                match *word {
+                    Word::Column(column) => {
+                        to.extend_from_slice(&columns.column(column)[segment.particles()])
+                    }
+                    Word::Constant(bits) => to.resize(to.len() + segment.len(), bits),
+                }
+            }
+        }
+    }
+}
+
+impl Packer<'_> {
+    fn pack_pages(self, pages: &[Chunk], records: &mut [ParticleRecord], scheduler: &Scheduler) {
+        match pages {
+            [] => {}
+            [page] => self.pack(&page.columns, &page.segments[0], records),
+            _ => {
+                let (low, high) = pages.split_at(pages.len() / 2);
+                let (first, second) =
+                    records.split_at_mut(low.iter().map(|page| page.segments[0].len()).sum());
+                scheduler.for_each(&mut [(low, first), (high, second)][..], |(pages, records)| {
+                    self.pack_pages(pages, records, scheduler);
+                });
+            }
+        }
+    }
+
+    fn pack(self, columns: &Columns, segment: &Segment, records: &mut [ParticleRecord]) {
+        dispatch!(self.simd, simd => self.pack_with(simd, columns, segment, records));
+    }
+
+    #[inline(always)]
+    fn pack_with<S: Simd>(
+        self,
+        simd: S,
+        columns: &Columns,
+        segment: &Segment,
+        records: &mut [ParticleRecord],
+    ) {
+        for (vector, records) in segment.vectors().zip(records.chunks_mut(LANES)) {
+            for later in (AHEAD * LANES..).take(LANES).step_by(2) {
+                prefetch::line(records.as_ptr().wrapping_add(later));
+            }
+            let mut words = [u32x16::splat(simd, 0); 11];
+            for (word, source) in words.iter_mut().zip(self.layout) {
+                *word = match *source {
+                    Word::Column(column) => {
+                        let at = column * columns.stride + vector;
+                        prefetch::line(columns.vectors.as_ptr().wrapping_add(at + AHEAD));
+                        u32x16::load_array(simd, columns.vectors[at].0)
+                    }
+                    Word::Constant(bits) => u32x16::splat(simd, bits),
+                };
+            }
+            let [x, y, z, size, red, green, blue, alpha, rotation, frame, id] = words;
+            let turns = real(rotation) * (1.0 / TAU);
+            let rotation = whole((turns - turns.floor()) * 65536.0) & 0xffff;
+            let frame = whole((real(frame) * 64.0).max(0.0).min(65535.0));
+            let packed = transpose([
+                x,
+                y,
+                z,
+                (real(size) * self.scale).bitcast(),
+                half(red) | (half(green) << 16),
+                half(blue) | (half(alpha) << 16),
+                rotation | (frame << 16),
+                id,
+            ]);
+            let words = bytemuck::cast_slice_mut::<_, u32>(records);
+            // With a length that is known, the records go straight from registers to the packet.
+            if words.len() == 8 * LANES {
+                words
+                    .chunks_exact_mut(LANES)
+                    .zip(packed)
+                    .for_each(|(to, pair)| pair.store_slice(to));
+            } else {
+                let packed = packed.map(|pair| pair.to_array());
+                words.copy_from_slice(&packed.as_flattened()[..words.len()]);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn whole<S: Simd>(numbers: f32x16<S>) -> u32x16<S> {
+    numbers.to_int::<i32x16<S>>().bitcast()
+}
+
+/// Rounds floats to half precision. What is negative or under 2⁻¹⁵ becomes zero, and nothing overflows.
+#[inline(always)]
+fn half<S: Simd>(floats: u32x16<S>) -> u32x16<S> {
+    const BIAS: i32 = 112 << 23;
+    let clamped = floats.bitcast::<i32x16<S>>().max(BIAS).min(65504f32.to_bits() as i32);
+    ((clamped + ((1 << 12) - BIAS)) >> 13).bitcast()
+}
+
+/// Turns eight vectors of words into a record for each lane, two to a vector.
+#[inline(always)]
+fn transpose<S: Simd>(mut vectors: [u32x16<S>; 8]) -> [u32x16<S>; 8] {
+    for _ in 0..3 {
+        let before = vectors;
+        for pair in 0..4 {
+            (vectors[2 * pair], vectors[2 * pair + 1]) = before[pair].interleave(before[pair + 4]);
+        }
+    }
+    vectors
+}

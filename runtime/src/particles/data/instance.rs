@@ -1,0 +1,234 @@
+//! One instance's life cycle, clocks and pose, and the division of a frame's time into substeps.
+//!
+//! A *substep* is one run of the effect's programs, which the public documents call a step. A frame
+//! has one, or several with a fixed step, a warm-up or a seek, or none.
+
+use super::InstanceId;
+use super::error::EffectError;
+use crate::effect::Cull;
+use crate::math::Transform;
+use glam::{DVec3, Mat3, Quat, Vec3};
+
+/// Where an instance is in its life.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Status {
+    /// It has been started, and has not yet taken a step.
+    Pending,
+    /// It spawns.
+    Active,
+    /// It no longer spawns, and its particles live on.
+    Inactive,
+    /// It is inactive and its particles are gone. It completes at its next step.
+    Cleared,
+    /// It is idle and costs next to nothing, until it is activated again.
+    Complete,
+}
+
+/// An instance's place: a transform without shear, mirror or uneven scale.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Pose {
+    pub(crate) translation: DVec3,
+    /// A quaternion. glam's own is aligned to 16 bytes, which would pad every instance.
+    pub(crate) rotation: [f32; 4],
+    pub(crate) scale: f32,
+}
+
+impl Pose {
+    pub(crate) const IDENTITY: Self =
+        Self { translation: DVec3::ZERO, rotation: [0.0, 0.0, 0.0, 1.0], scale: 1.0 };
+
+    /// The pose keeps the transform's Y axis, the plane of its X axis, and its largest scale.
+    pub(crate) fn new(transform: &Transform) -> Result<Self, EffectError> {
+        let Transform { translation, linear } = *transform;
+        if linear == Mat3::IDENTITY && translation.as_vec3().is_finite() {
+            return Ok(Self { translation, ..Self::IDENTITY });
+        }
+        let scale = linear.x_axis.length().max(linear.y_axis.length()).max(linear.z_axis.length());
+        if !(linear.is_finite() && scale.is_finite() && translation.as_vec3().is_finite()) {
+            return Err(EffectError::NotFinite("transform".into()));
+        }
+        let up = linear.y_axis.normalize_or(Vec3::Y);
+        let back =
+            linear.x_axis.cross(up).try_normalize().unwrap_or_else(|| up.any_orthonormal_vector());
+        let rotation = Quat::from_mat3(&Mat3::from_cols(up.cross(back), up, back)).to_array();
+        // An emitter in local space divides by the scale.
+        Ok(Self { translation, rotation, scale: scale.max(1e-6) })
+    }
+
+    pub(crate) fn transform(&self) -> Transform {
+        Transform::new(self.translation, Quat::from_array(self.rotation), Vec3::splat(self.scale))
+    }
+}
+
+/// What the CPU keeps of an instance beside the values that its programs read, which are in its
+/// batch's columns.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Instance {
+    /// It is zero in a vacant row.
+    pub(crate) id: InstanceId,
+    /// Where the host last put it. The pose that programs read moves there over the substeps of the
+    /// next frame.
+    pub(crate) pose: Pose,
+    /// The point of the world that its particles' `f32` positions are measured from.
+    pub(crate) local_origin: DVec3,
+    /// The seconds that it has simulated since it last started.
+    pub(crate) age: f64,
+    /// The seconds since it was last triggered, at the end of its last substep.
+    pub(crate) clock: f64,
+    /// The same, at the start of that substep.
+    pub(crate) clock_before: f64,
+    /// Time that frames have given it and that it has not yet simulated.
+    pub(crate) pending_time: f64,
+    /// Time that it must simulate before any other, to warm up or to seek.
+    pub(crate) catch_up: f64,
+    /// How many substeps it has taken since it last started.
+    pub(crate) steps: u32,
+    pub(crate) time_scale: f32,
+    pub(crate) priority: f32,
+    /// The number of the host's call that last started it.
+    pub(crate) started: u32,
+    /// Completions that the host has not yet been told of.
+    pub(crate) finishes: u32,
+    pub(crate) status: Status,
+    pub(crate) paused: bool,
+    /// What its budget has done to it, if the budget may yet bring it back.
+    pub(crate) culled: Option<Cull>,
+    /// For how many more substeps the pose and the parameters in its columns must be updated.
+    pub(crate) changing_steps: u8,
+    /// Its next substep starts at its new pose, and does not travel there from the old.
+    pub(crate) teleports: bool,
+    /// A seek takes the place of the next frame's time.
+    pub(crate) is_seeking: bool,
+    /// Whether its last substep was part of a warm-up or a seek.
+    pub(crate) is_catching_up: bool,
+}
+
+/// One substep for an instance to take.
+pub(crate) struct Substep {
+    pub(crate) seconds: f32,
+    /// The fraction of the way to the host's latest pose and parameters that it goes.
+    pub(crate) blend: f32,
+}
+
+/// The step of a warm-up or a seek, unless the effect has a fixed one.
+const CATCH_UP_STEP: f32 = 1.0 / 60.0;
+/// Time for more fixed steps than this in one frame is dropped.
+const MOST_STEPS: f64 = 64.0;
+/// Steps are rounded to `f32`, so this fraction of one counts as a whole one.
+const NEARLY: f64 = 0.999;
+/// Less time than this is kept for a later frame. It would not move a clock, or would overflow a
+/// velocity.
+const SHORTEST: f64 = 1e-7;
+
+impl Instance {
+    pub(crate) fn vacant() -> Self {
+        Self {
+            id: InstanceId::from_bits(0),
+            pose: Pose::IDENTITY,
+            local_origin: DVec3::ZERO,
+            age: 0.0,
+            clock: 0.0,
+            clock_before: 0.0,
+            pending_time: 0.0,
+            catch_up: 0.0,
+            steps: 0,
+            time_scale: 1.0,
+            priority: 0.0,
+            started: 0,
+            finishes: 0,
+            status: Status::Complete,
+            paused: false,
+            culled: None,
+            changing_steps: 0,
+            teleports: false,
+            is_seeking: false,
+            is_catching_up: false,
+        }
+    }
+
+    pub(crate) fn is_vacant(&self) -> bool {
+        self.id.to_bits() == 0
+    }
+
+    /// Starts it afresh. What the host has set stays.
+    pub(crate) fn restart(&mut self, warm_up: f32) {
+        let Self { id, pose, time_scale, priority, started, finishes, paused, .. } = *self;
+        let kept =
+            Self { id, pose, time_scale, priority, started, finishes, paused, ..Self::vacant() };
+        *self = Self {
+            status: Status::Pending,
+            catch_up: warm_up.into(),
+            local_origin: pose.translation,
+            ..kept
+        };
+    }
+
+    /// Notes a new pose or parameter. One substep moves the current value there, and a second the
+    /// value from before the substep.
+    pub(crate) fn mark_changed(&mut self) {
+        self.changing_steps = 2;
+    }
+
+    pub(crate) fn complete(&mut self) {
+        if self.status != Status::Complete {
+            (self.status, self.pending_time, self.catch_up) = (Status::Complete, 0.0, 0.0);
+            // An instance that its budget will bring back has not finished.
+            self.finishes += u32::from(self.culled.is_none());
+        }
+    }
+
+    /// Whether its time stands still.
+    pub(crate) fn is_held(&self) -> bool {
+        self.paused || self.time_scale == 0.0 || self.culled == Some(Cull::Pause)
+    }
+
+    /// Gives the instance a frame's time.
+    #[inline]
+    pub(crate) fn add_time(&mut self, seconds: f32, fixed_step: Option<f32>) {
+        if self.status == Status::Complete || std::mem::take(&mut self.is_seeking) {
+            return;
+        }
+        if self.is_held() {
+            // It may be moved while it stands still, and must not then spawn along that path.
+            self.teleports = true;
+            return;
+        }
+        self.pending_time += f64::from(seconds) * f64::from(self.time_scale);
+        self.pending_time = self
+            .pending_time
+            .min(fixed_step.map_or(f32::MAX.into(), |step| f64::from(step) * MOST_STEPS));
+    }
+
+    /// Whether it has time for another substep.
+    #[inline]
+    pub(crate) fn has_substep(&self, fixed_step: Option<f32>) -> bool {
+        let least = fixed_step.map_or(SHORTEST, |step| f64::from(step) * NEARLY);
+        self.pending_time >= least || self.catch_up >= least
+    }
+
+    /// Takes the next substep out of its pending or catch-up time, and advances its clocks.
+    #[inline]
+    pub(crate) fn take_substep(&mut self, fixed_step: Option<f32>) -> Substep {
+        self.is_catching_up =
+            self.catch_up >= fixed_step.map_or(SHORTEST, |step| f64::from(step) * NEARLY);
+        let substep = if self.is_catching_up {
+            let last = self.catch_up * NEARLY <= CATCH_UP_STEP.into();
+            let seconds =
+                fixed_step.unwrap_or(if last { self.catch_up as f32 } else { CATCH_UP_STEP });
+            self.catch_up -= f64::from(seconds);
+            self.teleports = true;
+            Substep { seconds, blend: 1.0 }
+        } else if let Some(seconds) = fixed_step {
+            let blend = f64::from(seconds) / self.pending_time;
+            self.pending_time -= f64::from(seconds);
+            Substep { seconds, blend: if blend < NEARLY { blend as f32 } else { 1.0 } }
+        } else {
+            Substep { seconds: std::mem::take(&mut self.pending_time) as f32, blend: 1.0 }
+        };
+        self.clock_before = self.clock;
+        self.clock += f64::from(substep.seconds);
+        self.age += f64::from(substep.seconds);
+        substep
+    }
+}

@@ -1,0 +1,26 @@
+//! The plain data that the rest of the particle system is built from. Nothing here runs an effect.
+
+mod channels;
+mod collision;
+mod columns;
+mod desc;
+mod error;
+mod instance;
+mod record;
+mod tables;
+
+pub(crate) use channels::BurstRow;
+pub(super) use channels::{ChannelBinding, Channels};
+pub use channels::{Column, ColumnValue};
+pub(super) use collision::CollisionQuery;
+pub use collision::Hit;
+pub(super) use columns::{Columns, LANES, Lanes, UNUSED};
+pub use desc::{InstanceDesc, Ticking};
+pub use error::EffectError;
+pub use instance::Status;
+pub(super) use instance::{Instance, Pose};
+pub(super) use record::{RecordLayout, record_layout};
+pub(super) use tables::check_column;
+pub(crate) use tables::{MOST_ROWS, Table};
+
+pub use crate::packet::particles::{EffectId, InstanceId};

@@ -1,0 +1,29 @@
+//! What an emitter reads of its batch during a substep.
+
+use crate::effect::definition::{Emitter, Word, column};
+use crate::particles::data::Columns;
+use crate::particles::plan::EmitterPlan;
+use crate::particles::vm::SimulationInputs;
+
+/// All that the update and the births of one emitter in one batch can see.
+pub(crate) struct EmitterContext<'a> {
+    pub(crate) emitter: &'a Emitter,
+    pub(crate) plan: &'a EmitterPlan,
+    /// The values of each instance.
+    pub(crate) rows: &'a Columns,
+    pub(crate) inputs: &'a SimulationInputs<'a>,
+}
+
+impl EmitterContext<'_> {
+    /// Whether an instance takes part in this substep.
+    #[inline]
+    pub(crate) fn steps(&self, row: usize) -> bool {
+        self.rows.get(column::STEP, row) != 0
+    }
+
+    /// One of an instance's values, as a float.
+    #[inline]
+    pub(crate) fn number(&self, word: Word, row: usize) -> f64 {
+        f32::from_bits(word.read(|column| self.rows.get(column, row))).into()
+    }
+}

@@ -1,0 +1,19 @@
+//! The particles of one emitter, for all the instances of one batch.
+//!
+//! In each substep the `pool` updates its particles, `chunk` by chunk. The `spawner` then lists the
+//! births, and the pool makes them.
+
+mod bounds;
+mod chunk;
+mod context;
+mod events;
+mod fx_spawner;
+mod pool;
+mod spawner;
+
+pub(super) use chunk::{Chunk, Segment};
+pub(super) use context::EmitterContext;
+pub use events::ParticleEvent;
+pub(super) use events::{EventRecords, read_vec3};
+pub(super) use pool::ParticlePool;
+pub(super) use spawner::Spawn;

@@ -1,0 +1,400 @@
+//! Works out how many particles each instance spawns in a substep, and when in the substep.
+//!
+//! It looks only at clocks and at the instance's values, never at the emitter's own particles, and
+//! a [`Spawn`] describes any number of births in a few words. So it serves CPU and GPU emitters
+//! alike.
+//!
+//! A *moment* is a time within the substep, from 0 to 1. An *element* is a row of the table that
+//! the emitter spawns for, and a *carry* is the fraction of a particle that is left over for later.
+
+use super::context::EmitterContext;
+use super::events::EventRecords;
+use crate::effect::Type;
+use crate::effect::definition::{Definition, Emitter, Origin, Source, TableKind, column};
+use crate::effect::fx::slot::BLOCK;
+use crate::effect::ir::Input;
+use crate::particles::data::{Columns, Status};
+use glam::{DVec3, Vec3};
+use std::ops::Range;
+
+/// Births that are evenly spaced in time. Birth `k` has the id `first_id + k`, belongs to element
+/// `element + k % elements`, and happens at `moment + k / elements * spacing`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Spawn {
+    pub(crate) row: u32,
+    pub(crate) count: u32,
+    pub(crate) first_id: u32,
+    pub(crate) moment: f32,
+    pub(crate) spacing: f32,
+    /// The first element. For an event, it is where the copy of the event's particle starts.
+    pub(crate) element: usize,
+    pub(crate) elements: u32,
+}
+
+/// What an emitter remembers of one instance.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct SpawnState {
+    /// The id of the next birth. Births that are refused for want of capacity use up ids too.
+    pub(crate) next_id: u32,
+    /// How many births have been refused since the instance last started.
+    pub(crate) dropped: u64,
+    pub(crate) enabled: bool,
+    /// Whether it can still spawn without an event or a particle of another emitter.
+    pub(crate) has_more: bool,
+}
+
+/// The motion of one element of an array, from substep to substep.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Track {
+    pub(crate) position: DVec3,
+    /// Its columns `epoch` and `identity`. If either changes, it is another thing in the same row.
+    identity: [u32; 2],
+    /// How far it moved in this substep.
+    pub(crate) travel: Vec3,
+    /// The length of its path up to the start of this substep.
+    pub(crate) odometer: f64,
+}
+
+pub(crate) struct Spawner {
+    /// One for each row.
+    pub(crate) states: Vec<SpawnState>,
+    /// The carry of each row and each of the emitter's spawn modules.
+    pub(crate) carries: Vec<f64>,
+    /// How many spawn modules the emitter has.
+    pub(super) sources: usize,
+    /// For each row and element, if the emitter spawns for each element of a table.
+    pub(crate) tracks: Option<Vec<Vec<Track>>>,
+    /// The same as `carries`, but with one for each slot, if the emitter spawns for an array of FX.
+    pub(crate) slot_carries: Vec<Vec<[f32; BLOCK]>>,
+    has_slots: bool,
+    /// This substep's births, by row.
+    pub(crate) spawns: Vec<Spawn>,
+}
+
+/// Steps are rounded to `f32`, so a particle that is due exactly at the end of one may seem just short.
+const SLACK: f64 = 1e-4;
+/// A step that spans more loops than this fires the bursts of only the last so many.
+const MOST_LOOPS: f64 = 1024.0;
+
+/// A substep of one instance, on the clock of one emitter.
+struct Window {
+    row: usize,
+    start: f64,
+    end: f64,
+    /// The seconds in one loop of the emitter.
+    duration: f64,
+    loops: f64,
+    elements: Range<usize>,
+}
+
+impl Window {
+    fn moment(&self, time: f64) -> f64 {
+        (time - self.start) / (self.end - self.start)
+    }
+
+    /// The part of the step in which the emitter runs, as moments.
+    fn running(&self) -> Range<f64> {
+        let last = self.duration * self.loops;
+        if self.start >= 0.0 && self.end <= last {
+            return 0.0..1.0;
+        }
+        self.moment(0.0).clamp(0.0, 1.0)..self.moment(last).clamp(0.0, 1.0)
+    }
+
+    /// How often a burst at `at` in each loop has fired before `time`.
+    fn fired(&self, at: f64, time: f64) -> f64 {
+        if time > at { ((time - at) / self.duration).ceil().clamp(1.0, self.loops) } else { 0.0 }
+    }
+}
+
+impl Spawner {
+    pub(crate) fn new(emitter: &Emitter) -> Self {
+        Self {
+            states: Vec::new(),
+            carries: Vec::new(),
+            sources: emitter.schedule.sources.len(),
+            tracks: matches!(emitter.schedule.origin, Origin::Each { .. }).then(Vec::new),
+            slot_carries: Vec::new(),
+            has_slots: matches!(emitter.schedule.origin, Origin::Slots { .. }),
+            spawns: Vec::new(),
+        }
+    }
+
+    pub(crate) fn add_row(&mut self) {
+        self.states.push(SpawnState::default());
+        self.carries.resize(self.states.len() * self.sources, 0.0);
+        self.tracks.iter_mut().for_each(|tracks| tracks.push(Vec::new()));
+        if self.has_slots {
+            self.slot_carries.resize_with(self.carries.len(), Vec::new);
+        }
+    }
+
+    pub(crate) fn slot_carries(&self, row: usize) -> &[Vec<[f32; BLOCK]>] {
+        self.slot_carries.get(row * self.sources..(row + 1) * self.sources).unwrap_or_default()
+    }
+
+    fn slot_carries_mut(&mut self, row: usize) -> impl Iterator<Item = &mut Vec<[f32; BLOCK]>> {
+        self.slot_carries.iter_mut().skip(row * self.sources).take(self.sources)
+    }
+
+    pub(crate) fn carries(&self, row: usize) -> &[f64] {
+        &self.carries[row * self.sources..][..self.sources]
+    }
+
+    /// This step's births in one row.
+    pub(crate) fn spawns_of(&self, row: usize) -> &[Spawn] {
+        let before = |row| self.spawns.partition_point(|spawn| (spawn.row as usize) < row);
+        &self.spawns[before(row)..before(row + 1)]
+    }
+
+    pub(crate) fn restart(&mut self, row: usize) {
+        self.states[row] =
+            SpawnState { enabled: self.states[row].enabled, ..SpawnState::default() };
+        self.carries[row * self.sources..][..self.sources].fill(0.0);
+        self.tracks.iter_mut().for_each(|tracks| tracks[row].clear());
+        self.slot_carries_mut(row).for_each(Vec::clear);
+    }
+
+    pub(crate) fn copy_row(&mut self, row: usize, other: &Self, from: usize) {
+        self.states[row] = other.states[from];
+        let carries = self.carries[row * self.sources..].iter_mut().take(self.sources);
+        carries.zip(other.carries(from)).for_each(|(new, old)| *new = *old);
+        self.slot_carries_mut(row)
+            .zip(other.slot_carries(from))
+            .for_each(|(new, old)| new.clone_from(old));
+        if let (Some(new), Some(old)) = (&mut self.tracks, &other.tracks) {
+            new[row].clone_from(&old[from]);
+        }
+    }
+
+    /// Lists this step's births. `events` are those of the emitter that this one spawns from.
+    pub(crate) fn plan(&mut self, cx: &EmitterContext, effect: &Definition, events: &EventRecords) {
+        self.spawns.clear();
+        let schedule = &cx.emitter.schedule;
+        let each = |row: usize| cx.number(schedule.count, row).round();
+        if let Origin::Event { event, .. } = schedule.origin {
+            for record in events.list.iter().filter(|record| record.kind == event) {
+                let row = record.row as usize;
+                self.push(row, each(row), 1.0, 0.0, record.first..record.first + 1);
+            }
+            return;
+        }
+        let table = schedule.origin.table();
+        // An emitter that spawns at another's particles goes on in an inactive instance, as they
+        // do.
+        let follows = table.is_some_and(|t| matches!(effect.tables[t].kind, TableKind::Emitter(_)));
+        for (row, instance) in
+            cx.inputs.instances.iter().enumerate().filter(|(row, _)| cx.steps(*row))
+        {
+            let elements = 0..table.map_or(1, |table| cx.inputs.rows(table, row));
+            if let Origin::Each { table } = schedule.origin {
+                self.track(cx, effect, table, row);
+            }
+            let spawns = follows || instance.status == Status::Active;
+            let has_more = if let Origin::Channel { .. } = schedule.origin {
+                if spawns && !instance.is_catching_up {
+                    self.push(row, each(row), 0.0, 0.0, elements);
+                }
+                true
+            } else if let Origin::Slots { table } = schedule.origin {
+                if spawns {
+                    self.plan_slots(cx, effect, table, row);
+                }
+                true
+            } else {
+                let delay = cx.number(schedule.delay, row);
+                let (start, end) = (instance.clock_before - delay, instance.clock - delay);
+                let duration = cx.number(schedule.duration, row);
+                let window = Window { row, start, end, duration, loops: schedule.loops, elements };
+                spawns && self.run_sources(cx, &window)
+            };
+            self.states[row].has_more = has_more && !follows && self.states[row].enabled;
+        }
+    }
+
+    /// Lists the births of each spawn module. Returns whether any has more to come.
+    #[inline]
+    fn run_sources(&mut self, cx: &EmitterContext, window: &Window) -> bool {
+        let (row, mut has_more) = (window.row, false);
+        for (index, source) in cx.emitter.schedule.sources.iter().enumerate() {
+            let amount = match *source {
+                Source::Burst { count, at } => {
+                    has_more |= self.burst(
+                        window,
+                        cx.number(count, row).round(),
+                        cx.number(at, row).max(0.0),
+                    );
+                    continue;
+                }
+                Source::Rate { per_second } => {
+                    cx.number(per_second, row) * f64::from(cx.rows.float(column::STEP, row))
+                }
+                Source::Distance { spacing } if self.tracks.is_some() => {
+                    self.space_out_elements(window, cx.number(spacing, row));
+                    0.0
+                }
+                Source::Distance { spacing } => {
+                    let at =
+                        |pose: usize| Vec3::from([0, 1, 2].map(|n| cx.rows.float(pose + n, row)));
+                    let travel =
+                        at(column::POSE).as_dvec3().distance(at(column::POSE_BEFORE).as_dvec3());
+                    travel / cx.number(spacing, row)
+                }
+            };
+            let carry = index + row * self.sources;
+            self.carries[carry] =
+                self.stream(window, self.carries[carry], amount, window.elements.clone());
+            has_more |= window.end < window.duration * window.loops;
+        }
+        has_more
+    }
+
+    /// Lists births at a rate of `amount` to a substep, and returns the new carry.
+    #[inline]
+    fn stream(&mut self, window: &Window, carry: f64, amount: f64, elements: Range<usize>) -> f64 {
+        let running = window.running();
+        let total = carry + amount * (running.end - running.start);
+        if !(total > carry && total.is_finite()) {
+            return carry;
+        }
+        if total + SLACK < 1.0 {
+            return total;
+        }
+        let count = (total + SLACK) as i64 as f64;
+        self.push(
+            window.row,
+            count,
+            running.start + (1.0 - carry) / amount,
+            1.0 / amount,
+            elements,
+        );
+        (total - count).min(1.0)
+    }
+
+    /// Lists births at every `spacing` along the path of each element.
+    fn space_out_elements(&mut self, window: &Window, spacing: f64) {
+        for element in window.elements.clone() {
+            let Some(tracks) = &self.tracks else { return };
+            let Track { travel, odometer, .. } = tracks[window.row][element];
+            let passed = odometer / spacing;
+            let carry = passed - (passed + SLACK).floor();
+            self.stream(window, carry, f64::from(travel.length()) / spacing, element..element + 1);
+        }
+    }
+
+    /// Lists the burst at `at` seconds into each loop. Returns whether it will fire again.
+    fn burst(&mut self, window: &Window, count: f64, at: f64) -> bool {
+        if at >= window.duration {
+            return false;
+        }
+        let (before, after) = (window.fired(at, window.start), window.fired(at, window.end));
+        for past in (0..(after - before).min(MOST_LOOPS) as u32).rev() {
+            let loops = after - 1.0 - f64::from(past);
+            let time = if loops > 0.0 { at + loops * window.duration } else { at };
+            self.push(window.row, count, window.moment(time), 0.0, window.elements.clone());
+        }
+        after < window.loops
+    }
+
+    /// Lists `each` births for each of `elements`, unless the emitter is disabled.
+    #[inline]
+    pub(crate) fn push(
+        &mut self,
+        row: usize,
+        each: f64,
+        moment: f64,
+        spacing: f64,
+        elements: Range<usize>,
+    ) {
+        let state = &mut self.states[row];
+        let count = (each * elements.len() as f64) as u32;
+        if count > 0 && state.enabled {
+            self.spawns.push(Spawn {
+                row: row as u32,
+                count,
+                first_id: state.next_id,
+                moment: moment as f32,
+                spacing: spacing.min(1.0) as f32,
+                element: elements.start,
+                elements: elements.len() as u32,
+            });
+            state.next_id = state.next_id.wrapping_add(count);
+        }
+    }
+
+    /// Updates the tracks of a table's elements. One whose identity has changed starts afresh where
+    /// it is.
+    fn track(&mut self, cx: &EmitterContext, effect: &Definition, table: usize, row: usize) {
+        let declared = &effect.tables[table];
+        let (Some(tracks), Some(place)) =
+            (&mut self.tracks, declared.column("position", Type::Position))
+        else {
+            return;
+        };
+        let (tracks, rows) = (&mut tracks[row], cx.inputs.rows(table, row));
+        let words = |first: usize, count| -> [&[u32]; 6] {
+            std::array::from_fn(|n| {
+                if n < count { cx.inputs.words(table, first + n, row) } else { &[] }
+            })
+        };
+        let places = words(place.word, 6);
+        let names = ["epoch", "identity"]
+            .map(|name| declared.column(name, Type::Int).map_or(&[][..], |c| words(c.word, 1)[0]));
+        tracks.truncate(rows);
+        for element in 0..rows {
+            let read = |words: &[u32]| words.get(element).copied().unwrap_or(0);
+            let part = |first: usize| {
+                Vec3::from([0, 1, 2].map(|n| f32::from_bits(read(places[first + n]))))
+            };
+            let (position, identity) = (part(0).as_dvec3() + part(3).as_dvec3(), names.map(read));
+            let fresh = Track { position, identity, travel: Vec3::ZERO, odometer: 0.0 };
+            match tracks.get_mut(element) {
+                Some(old) if old.identity == identity => {
+                    let odometer = old.odometer + f64::from(old.travel.length());
+                    *old = Track { travel: (position - old.position).as_vec3(), odometer, ..fresh };
+                }
+                Some(old) => *old = fresh,
+                None => tracks.push(fresh),
+            }
+        }
+    }
+
+    /// Writes one input of the birth program. `words` has each word to write, and the number of its
+    /// birth within `spawn`.
+    #[inline]
+    pub(crate) fn fill<'w>(
+        &self,
+        input: Input,
+        spawn: &Spawn,
+        words: impl Iterator<Item = (&'w mut u32, u32)>,
+        rows: &Columns,
+        source: &[u32],
+    ) {
+        let row = spawn.row as usize;
+        let ordinal = |birth: u32| if spawn.elements == 1 { birth } else { birth / spawn.elements };
+        let element = |birth: u32| spawn.element + (birth % spawn.elements) as usize;
+        match input {
+            Input::Instance(column) => {
+                let value = rows.get(column, row);
+                words.for_each(|(word, _)| *word = value);
+            }
+            Input::Source(column) => {
+                words.for_each(|(word, _)| *word = source[spawn.element + column])
+            }
+            Input::BirthId => {
+                words.for_each(|(word, birth)| *word = spawn.first_id.wrapping_add(birth))
+            }
+            Input::BirthMoment => words.for_each(|(word, birth)| {
+                let moment = spawn.moment + ordinal(birth) as f32 * spawn.spacing;
+                *word = moment.clamp(0.0, 1.0).to_bits();
+            }),
+            Input::BirthOrdinal => words.for_each(|(word, birth)| *word = ordinal(birth)),
+            Input::BirthElement => words.for_each(|(word, birth)| *word = element(birth) as u32),
+            Input::BirthTravel(axis) => words.for_each(|(word, birth)| {
+                let track = self.tracks.as_ref().and_then(|tracks| tracks[row].get(element(birth)));
+                *word = track.map_or(0, |track| track.travel[axis].to_bits());
+            }),
+            Input::Particle(_) => {}
+        }
+    }
+}

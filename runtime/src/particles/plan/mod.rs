@@ -1,0 +1,68 @@
+//! What is worked out once for each version of an effect: its bytecode, its GPU shaders, and where
+//! its channels are. A plan never changes, and all the effect's batches share it.
+
+mod scratch;
+
+pub(super) use scratch::{Scratch, ScratchPool};
+
+use crate::effect::definition::{Definition, Emitter, Word};
+use crate::effect::ir::{Input, Program};
+use crate::effect::{Effect, ParticleEventKind};
+use crate::particles::data::{ChannelBinding, RecordLayout, record_layout};
+use crate::particles::gpu::{GpuPlan, GpuSettings};
+use crate::particles::vm::Bytecode;
+use std::sync::Arc;
+
+pub(crate) struct Plan {
+    pub(crate) definition: Arc<Definition>,
+    /// The program that runs once for each instance in a substep: the system stage, and all else
+    /// that does not vary by particle.
+    pub(crate) instance: Bytecode,
+    pub(crate) emitters: Vec<EmitterPlan>,
+    pub(crate) gpu: GpuPlan,
+    /// For each of the effect's tables that is a channel, where its data is.
+    pub(crate) channels: Vec<Option<ChannelBinding>>,
+}
+
+pub(crate) struct EmitterPlan {
+    pub(crate) birth: Bytecode,
+    pub(crate) update: Bytecode,
+    /// Where a particle's size is, for measuring bounds.
+    pub(crate) size: Word,
+    pub(crate) record: RecordLayout,
+}
+
+impl Plan {
+    pub(crate) fn new(
+        effect: &Effect,
+        channels: Vec<Option<ChannelBinding>>,
+        gpu: GpuSettings,
+    ) -> Self {
+        let definition = effect.definition.clone();
+        let of_instance =
+            |input| if let Input::Instance(column) = input { Some(column) } else { None };
+        let of_particle =
+            |input| if let Input::Particle(column) = input { Some(column) } else { None };
+        let bytecode = |emitter: &Emitter, program: &Program| {
+            let mut bytecode = Bytecode::new(program, of_particle);
+            // The second flag serves only collision events.
+            bytecode.flags.truncate(
+                1 + usize::from(emitter.recorded.contains(&ParticleEventKind::Collision)),
+            );
+            bytecode
+        };
+        let emitter = |emitter: &Emitter| EmitterPlan {
+            birth: bytecode(emitter, &emitter.birth),
+            update: bytecode(emitter, &emitter.update),
+            size: emitter.words("size")[0],
+            record: record_layout(emitter),
+        };
+        Self {
+            instance: Bytecode::new(&definition.instance, of_instance),
+            emitters: definition.emitters.iter().map(emitter).collect(),
+            gpu: GpuPlan::new(&definition, gpu),
+            channels,
+            definition,
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Fuses chains of operations into single instructions, whose partial results stay in the
+//! processor.
+//!
+//! An instruction's loads and stores cost more than its arithmetic. A fused one does the same
+//! operations in the same order, so no bit changes.
+
+use super::bytecode::Opcode;
+use crate::effect::ir::{Id, Node, Op, Program};
+
+/// The most coefficients of a polynomial in one instruction.
+pub(crate) const MOST_COEFFICIENTS: usize = 6;
+
+/// How a node is computed.
+#[derive(Clone, Copy)]
+pub(crate) enum Form {
+    /// By an instruction of its own.
+    Plain,
+    /// By this instruction, from these operands.
+    Fused(Opcode, [Id; 3]),
+    /// As part of a later node.
+    Absorbed,
+}
+
+impl Form {
+    pub(crate) fn operands<'a>(&'a self, node: &'a Node) -> &'a [Id] {
+        match self {
+            Self::Plain => node.operands(),
+            Self::Fused(_, operands) => operands,
+            Self::Absorbed => &[],
+        }
+    }
+}
+
+/// Decides the form of each node. Only a node with a single use can be absorbed.
+pub(crate) fn forms(program: &Program) -> Vec<Form> {
+    let mut uses = vec![0; program.nodes.len()];
+    let results = program.stores.iter().map(|store| &store.1).chain(&program.flags);
+    program
+        .nodes
+        .iter()
+        .flat_map(Node::operands)
+        .chain(results)
+        .for_each(|id| uses[id.index()] += 1);
+    let constant = |id: Id| match program.nodes[id.index()] {
+        Node::Constant(bits) => Some(f32::from_bits(bits)),
+        _ => None,
+    };
+    // A multiply-add as its varying factor, its other factor and its addend.
+    let parts = |id: Id| match program.nodes[id.index()] {
+        Node::Op(Op::MulAdd, [a, b, c]) if constant(a).is_some() => Some([b, a, c]),
+        Node::Op(Op::MulAdd, operands) => Some(operands),
+        _ => None,
+    };
+    let single_use = |id: Id| parts(id).filter(|_| uses[id.index()] == 1);
+
+    let single_use_op = |id: Id, wanted: Op| match program.nodes[id.index()] {
+        Node::Op(op, operands) if op == wanted && uses[id.index()] == 1 => Some(operands),
+        _ => None,
+    };
+
+    let one_ramp = |id: Id| {
+        let [ramp, rise, base] = parts(id)?;
+        let [x, scale, offset] = single_use_op(ramp, Op::Ramp)?;
+        let opcode =
+            Opcode::Slope([constant(scale)?, constant(offset)?, constant(rise)?, constant(base)?]);
+        Some((Form::Fused(opcode, [x; 3]), vec![ramp]))
+    };
+    let pair = |id: Id| match program.nodes[id.index()] {
+        Node::Op(Op::Mul, [sum, c, _]) => {
+            let [a, b, _] = single_use_op(sum, Op::Add)?;
+            Some((Form::Fused(Opcode::SumTimes, [a, b, c]), vec![sum]))
+        }
+        Node::Op(Op::Sub, [a, product, _]) => {
+            let [b, c, _] = single_use_op(product, Op::Mul)?;
+            Some((Form::Fused(Opcode::LessProduct, [a, b, c]), vec![product]))
+        }
+        _ => None,
+    };
+    let two_ramps = |id: Id| {
+        let [second, second_rise, inner] = parts(id)?;
+        let [first, first_rise, base] = single_use(inner)?;
+        let opcode =
+            Opcode::Linear([constant(base)?, constant(first_rise)?, constant(second_rise)?]);
+        Some((Form::Fused(opcode, [first, second, second]), vec![inner]))
+    };
+    let horner = |id: Id| {
+        let [mut sum, x, last] = parts(id)?;
+        let (mut coefficients, mut absorbed) = ([constant(last)?; MOST_COEFFICIENTS], Vec::new());
+        for degree in 1..MOST_COEFFICIENTS - 1 {
+            let [inner, factor, addend] = single_use(sum)?;
+            absorbed.push(sum);
+            coefficients[degree] = constant(addend)?;
+            if let Some(highest) = constant(factor).filter(|_| inner == x) {
+                coefficients[degree + 1] = highest;
+                let opcode = Opcode::Polynomial { coefficients, degree: degree as u8 + 1 };
+                return Some((Form::Fused(opcode, [x; 3]), absorbed));
+            }
+            sum = Some(inner).filter(|_| factor == x)?;
+        }
+        None
+    };
+
+    let mut forms = vec![Form::Plain; program.nodes.len()];
+    for id in (0..forms.len() as u32).rev().map(Id) {
+        if let Form::Plain = forms[id.index()]
+            && let Some((form, absorbed)) =
+                two_ramps(id).or_else(|| one_ramp(id)).or_else(|| horner(id)).or_else(|| pair(id))
+        {
+            forms[id.index()] = form;
+            absorbed.iter().for_each(|id| forms[id.index()] = Form::Absorbed);
+        }
+    }
+    forms
+}
