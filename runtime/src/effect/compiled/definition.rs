@@ -1,0 +1,309 @@
+//! A compiled effect: its programs, and the layout of the data that they read and write.
+
+use super::fx::CLOCK;
+use super::settings::{Budget, ParticleEventKind, Target};
+use super::value::{Type, Value};
+use crate::effect::ir::Program;
+use crate::packet::Look;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// The columns that every instance's row starts with. Parameters, system attributes and the values
+/// that the instance's program computes for its emitters follow them.
+pub(crate) mod column {
+    /// The length of this step in seconds, or 0 if the instance skips it.
+    pub(crate) const STEP: usize = 0;
+    /// Seconds since the instance started, at the end of this step.
+    pub(crate) const AGE: usize = 1;
+    /// Seconds since the instance was last triggered, at the end of this step.
+    pub(crate) const CLOCK: usize = 2;
+    /// How many steps the instance took before this one. Expressions read it as `system.tick`.
+    pub(crate) const STEP_INDEX: usize = 3;
+    pub(crate) const SEED: usize = 4;
+    /// The number of the row, by which programs find the instance's tables.
+    pub(crate) const ROW: usize = 5;
+    /// A pose is an offset from the local origin, a quaternion and a scale.
+    pub(crate) const POSE_WORDS: usize = 8;
+    /// The pose at the start of this step.
+    pub(crate) const POSE_BEFORE: usize = 6;
+    /// The pose at the end of this step.
+    pub(crate) const POSE: usize = POSE_BEFORE + POSE_WORDS;
+    /// The point of the world that the instance's positions are measured from, which keeps them
+    /// precise. It is three high parts and then three low parts.
+    pub(crate) const LOCAL_ORIGIN: usize = POSE + POSE_WORDS;
+    /// How many of these columns there are.
+    pub(crate) const FIXED: usize = LOCAL_ORIGIN + 6;
+
+    // Older names that other folders still use.
+    #[allow(unused_imports)]
+    pub(crate) use self::{LOCAL_ORIGIN as ANCHOR, STEP_INDEX as TICK};
+}
+
+/// A particle's position is always in its first three columns, and its id in the next.
+pub(crate) const ID_COLUMN: usize = 3;
+
+/// Where a word of a particle or of an instance is found. One that never varies is not stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Word {
+    Column(usize),
+    Constant(u32),
+}
+
+impl Word {
+    pub(crate) fn column(self) -> Option<usize> {
+        match self {
+            Self::Column(index) => Some(index),
+            Self::Constant(_) => None,
+        }
+    }
+
+    /// The word's value, with `column` to read a stored one.
+    #[inline]
+    pub(crate) fn read(self, column: impl FnOnce(usize) -> u32) -> u32 {
+        match self {
+            Self::Column(index) => column(index),
+            Self::Constant(bits) => bits,
+        }
+    }
+}
+
+/// A named value that each particle, or each instance, has.
+#[derive(Clone, Debug)]
+pub(crate) struct Attribute {
+    pub(crate) name: String,
+    pub(crate) ty: Type,
+    /// Where each of its components is found.
+    pub(crate) words: Vec<Word>,
+    /// What a particle or an instance gets if a reload adds this attribute.
+    pub(crate) default: [u32; 4],
+}
+
+pub(crate) fn find_attribute<'a>(attributes: &'a [Attribute], name: &str) -> Option<&'a Attribute> {
+    attributes.iter().find(|attribute| attribute.name == name)
+}
+
+/// A parameter has three copies in the row: as the host set it, and at each end of the step.
+#[derive(Debug)]
+pub(crate) struct Parameter {
+    pub(crate) name: String,
+    pub(crate) default: Value,
+    /// The first column of the first copy.
+    pub(crate) column: usize,
+}
+
+impl Parameter {
+    fn copy(&self, number: usize) -> Range<usize> {
+        let width = self.default.ty().host_width();
+        self.column + number * width..self.column + (number + 1) * width
+    }
+
+    /// The columns of the value that the host last set.
+    pub(crate) fn wanted(&self) -> Range<usize> {
+        self.copy(0)
+    }
+
+    /// The columns of the value at the start of the step.
+    pub(crate) fn before(&self) -> Range<usize> {
+        self.copy(1)
+    }
+
+    /// The columns of the value at the end of the step.
+    pub(crate) fn now(&self) -> Range<usize> {
+        self.copy(2)
+    }
+}
+
+/// Rows of data that programs index.
+#[derive(Clone, Debug)]
+pub(crate) struct Table {
+    pub(crate) name: String,
+    pub(crate) kind: TableKind,
+    pub(crate) columns: Vec<TableColumn>,
+    /// Whether the FX processor fills it: an array with slots, or a channel with bursts.
+    pub(crate) is_fx: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum TableKind {
+    /// The host's data for one instance.
+    Array,
+    /// The host's data for every effect.
+    Channel { last_frame: bool },
+    /// An emitter's particles, oldest first. Its words are the emitter's columns.
+    Emitter(usize),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct TableColumn {
+    pub(crate) name: String,
+    pub(crate) ty: Type,
+    /// The first of its [`Type::host_width`] words.
+    pub(crate) word: usize,
+}
+
+impl TableColumn {
+    pub(crate) fn words(&self) -> Range<usize> {
+        self.word..self.word + self.ty.host_width()
+    }
+}
+
+impl Table {
+    pub(crate) fn new(name: String, kind: TableKind) -> Self {
+        Self { name, kind, columns: Vec::new(), is_fx: false }
+    }
+
+    pub(crate) fn add_column(&mut self, name: &str, ty: Type) {
+        let word = self.columns.last().map_or(0, |last| last.words().end);
+        self.columns.push(TableColumn { name: name.into(), ty, word });
+    }
+
+    /// Whether this is an array of `Fx`, which has a slot for each attached FX.
+    pub(crate) fn holds_slots(&self) -> bool {
+        self.is_fx && self.kind == TableKind::Array
+    }
+
+    pub(crate) fn column(&self, name: &str, ty: Type) -> Option<&TableColumn> {
+        self.columns.iter().find(|column| column.name == name && column.ty == ty)
+    }
+}
+
+/// A frame of reference.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Space {
+    /// The world's axes, measured from the instance's local origin.
+    World,
+    /// The instance's own position, rotation and scale.
+    Local,
+}
+
+/// A `Rate`, `Burst` or `Distance` module. The words are those of the instance's row.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum SpawnRule {
+    Rate { per_second: Word },
+    Burst { count: Word, at: Word },
+    Distance { spacing: Word },
+}
+
+/// What an emitter's particles spawn from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SpawnFrom {
+    /// The rules spawn at the instance.
+    Instance,
+    /// The rules spawn at each row of a table.
+    Each { table: usize },
+    /// The rules spawn at each visible slot of an array of FX.
+    Slots { table: usize },
+    /// Each row of a channel spawns once.
+    Channel { table: usize },
+    /// Each event of another emitter spawns.
+    Event { emitter: usize, event: ParticleEventKind },
+}
+
+impl SpawnFrom {
+    pub(crate) fn table(self) -> Option<usize> {
+        match self {
+            Self::Each { table } | Self::Slots { table } | Self::Channel { table } => Some(table),
+            Self::Instance | Self::Event { .. } => None,
+        }
+    }
+}
+
+/// When an emitter spawns. The words are those of the instance's row.
+#[derive(Debug)]
+pub(crate) struct SpawnSchedule {
+    pub(crate) origin: SpawnFrom,
+    /// Particles for each row of a channel or each event.
+    pub(crate) count: Word,
+    /// The rules, with the bursts first.
+    pub(crate) sources: Vec<SpawnRule>,
+    /// Seconds before the first loop.
+    pub(crate) delay: Word,
+    /// The length of a loop, which may be infinite.
+    pub(crate) duration: Word,
+    /// How many loops, which may be infinite.
+    pub(crate) loops: f64,
+}
+
+/// A compiled emitter.
+#[derive(Debug)]
+pub(crate) struct Emitter {
+    pub(crate) name: String,
+    pub(crate) capacity: u32,
+    pub(crate) space: Space,
+    pub(crate) target: Target,
+    pub(crate) enabled: bool,
+    pub(crate) schedule: SpawnSchedule,
+    pub(crate) attributes: Vec<Attribute>,
+    /// Stored words of one particle.
+    pub(crate) columns: usize,
+    /// Makes a particle and takes it through the rest of its first step. It stores every column.
+    pub(crate) birth: Program,
+    /// Takes a particle through one step. It stores only the columns that change.
+    pub(crate) update: Program,
+    /// The events that are reported to the host.
+    pub(crate) reported: Vec<ParticleEventKind>,
+    /// The reported events, and those that other emitters spawn from.
+    pub(crate) recorded: Vec<ParticleEventKind>,
+    /// Whether another emitter reads this one's particles as a table.
+    pub(crate) is_read: bool,
+    /// The renderers, and the attributes that they need beyond the standard ones.
+    pub(crate) look: Arc<Look>,
+}
+
+impl Emitter {
+    /// The words of a built-in attribute, or of one that the compiler has checked.
+    pub(crate) fn words(&self, name: &str) -> &[Word] {
+        find_attribute(&self.attributes, name).map_or(&[], |attribute| &attribute.words)
+    }
+}
+
+/// How an instance's bounds are found.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum BoundsMode {
+    /// The box around the particles, grown by `margin`.
+    Measured { margin: f32 },
+    /// This box in the instance's frame.
+    Fixed { min: glam::Vec3, max: glam::Vec3 },
+}
+
+/// A compiled effect.
+#[derive(Debug)]
+pub(crate) struct Definition {
+    pub(crate) parameters: Vec<Parameter>,
+    pub(crate) system_attributes: Vec<Attribute>,
+    /// The arrays, then the channels, then one table for each emitter.
+    pub(crate) tables: Vec<Table>,
+    pub(crate) emitters: Vec<Emitter>,
+    /// The indices of the emitters, each after all that it depends on.
+    pub(crate) order: Vec<usize>,
+    /// Runs the system stage, and computes the values that are the same for all of an instance's
+    /// particles.
+    pub(crate) instance: Program,
+    /// Words in an instance's row.
+    pub(crate) columns: usize,
+    /// Seconds to simulate when an instance starts.
+    pub(crate) warm_up: f32,
+    /// The length of every step in seconds, if it does not follow the frame.
+    pub(crate) fixed_step: Option<f32>,
+    pub(crate) extent: BoundsMode,
+    pub(crate) budget: Budget,
+}
+
+impl Definition {
+    /// The index of the effect's array of `Fx`, if it has one.
+    pub(crate) fn slots(&self) -> Option<usize> {
+        self.tables.iter().position(Table::holds_slots)
+    }
+
+    /// The first column, in an instance's row, of the [`Clock`](super::prediction::Clock) of its
+    /// FX.
+    pub(crate) fn fx_clock(&self) -> Option<usize> {
+        find_attribute(&self.system_attributes, CLOCK)?.words[0].column()
+    }
+}
+
+// Older names that other folders still use.
+#[allow(unused_imports)]
+pub(crate) use self::{
+    BoundsMode as Extent, SpawnFrom as Origin, SpawnRule as Source, SpawnSchedule as Schedule,
+};

@@ -1,0 +1,13 @@
+//! What the compiler makes, and what else the simulation must agree with it on.
+//!
+//! Nothing here refers to the syntax tree, and nothing changes once an effect is compiled.
+
+pub(crate) mod definition;
+pub(crate) mod fx;
+pub(crate) mod longest_life;
+pub(crate) mod prediction;
+mod settings;
+mod value;
+
+pub use settings::{Budget, Cull, ParticleEventKind, Significance, Target};
+pub use value::{Type, Value};

@@ -1,0 +1,121 @@
+//! The state of a new particle before its `spawn` stack runs: its id, its seed, its position, and
+//! the moment of the step at which it appears.
+//!
+//! Each `at_` function handles one thing to spawn from, and gives the particle's position and the
+//! velocity that it can inherit.
+
+use crate::effect::compiled::definition::{SpawnFrom, TableKind, column};
+use crate::effect::compiled::{ParticleEventKind, Type};
+use crate::effect::document::Result;
+use crate::effect::expression::{Scope, Term, names, spaces, tables};
+use crate::effect::ir::{Id, Input, Vector};
+use std::array::from_fn;
+
+/// The seed of an emitter in this instance.
+pub(super) fn emitter_seed(scope: &mut Scope, emitter: usize) -> Id {
+    let instance = scope.graph.instance(column::SEED);
+    scope.graph.hash(instance, emitter as u32 + 1)
+}
+
+/// Sets what a particle has before `spawn` runs, and returns the velocity it could inherit.
+pub(super) fn initialize(scope: &mut Scope, index: usize) -> Result<Vector> {
+    let id = scope.graph.input(Input::BirthId);
+    *scope.built_in("id") = Term::int(id);
+    let seed = emitter_seed(scope, index);
+    scope.seed = scope.graph.hash(seed, id);
+    scope.moment = scope.graph.input(Input::BirthMoment);
+    let (position, velocity) = match scope.spawn_from {
+        SpawnFrom::Instance => at_instance(scope)?,
+        SpawnFrom::Each { table } | SpawnFrom::Slots { table } | SpawnFrom::Channel { table } => {
+            at_element(scope, table)?
+        }
+        SpawnFrom::Event { emitter, event } => at_event(scope, emitter, event, seed)?,
+    };
+    *scope.built_in("position") = Term::new(Type::Position, &position);
+    *scope.built_in("seed") = Term::int(scope.seed);
+    scope.dt = time_left(scope);
+    Ok(velocity)
+}
+
+/// The seconds from the scope's moment to the end of the step.
+fn time_left(scope: &mut Scope) -> Id {
+    let (fraction, step) = (scope.graph.sub(1.0, scope.moment), scope.graph.instance(column::STEP));
+    scope.graph.mul(fraction, step)
+}
+
+/// The position, at the scope's moment, of something that ends the step at `position`.
+fn rewind(scope: &mut Scope, position: Vector, velocity: Vector) -> Vector {
+    let left = time_left(scope);
+    let back = scope.graph.negate(left);
+    from_fn(|axis| scope.graph.mul_add(velocity[axis], back, position[axis]))
+}
+
+fn at_instance(scope: &mut Scope) -> Result<(Vector, Vector)> {
+    let [position, velocity] =
+        ["position", "velocity"].map(|name| names::member(scope, "system", name, 0));
+    Ok((position?.vector(), velocity?.vector()))
+}
+
+fn at_element(scope: &mut Scope, table: usize) -> Result<(Vector, Vector)> {
+    let element = scope.graph.input(Input::BirthElement);
+    *scope.built_in("index") = Term::int(element);
+    let declared = &scope.effect.tables[table];
+    let is_emitter = matches!(declared.kind, TableKind::Emitter(_));
+    let has_all = is_emitter || declared.holds_slots();
+    let has = |name, ty| has_all || declared.column(name, ty).is_some();
+    *scope.built_in("identity") = match has("identity", Type::Int) {
+        true => tables::cell(scope, table, if is_emitter { "id" } else { "identity" }, element, 0)?,
+        false => Term::int(element),
+    };
+    if !has("position", Type::Position) {
+        return at_instance(scope);
+    }
+    let position = tables::cell(scope, table, "position", element, 0)?.vector();
+    if declared.is_fx {
+        return Ok((position, tables::cell(scope, table, "velocity", element, 0)?.vector()));
+    }
+    let velocity = if is_emitter {
+        tables::cell(scope, table, "velocity", element, 0)?.vector()
+    } else {
+        let travel = from_fn(|axis| scope.graph.input(Input::BirthTravel(axis)));
+        spaces::velocity_of(scope, travel)
+    };
+    Ok((rewind(scope, position, velocity), velocity))
+}
+
+fn at_event(
+    scope: &mut Scope,
+    emitter: usize,
+    event: ParticleEventKind,
+    seed: Id,
+) -> Result<(Vector, Vector)> {
+    scope.moment = scope.graph.constant(1.0);
+    let mut source = |name| names::member(scope, "source", name, 0);
+    let (position, velocity) = (source("position")?.vector(), source("velocity")?.vector());
+    let (age, lifetime) = (source("age")?.id(), source("lifetime")?.id());
+
+    // The seed comes from the source particle and not from the new particle's id. A source may die
+    // a step later on another target, and that must not change any other particle.
+    let parent = match source("seed") {
+        Ok(stored) => stored.id(),
+        Err(_) => {
+            let (id, seed) = (source("id")?.id(), emitter_seed(scope, emitter));
+            scope.graph.hash(seed, id)
+        }
+    };
+    let graph = &mut *scope.graph;
+    let mut counters = vec![parent, graph.input(Input::BirthOrdinal)];
+    let ago = match event {
+        ParticleEventKind::Birth => age,
+        ParticleEventKind::Death => graph.sub(age, lifetime),
+        ParticleEventKind::Collision => {
+            counters.push(graph.instance(column::STEP_INDEX));
+            graph.constant(0.0)
+        }
+    };
+    scope.seed = counters.into_iter().fold(seed, |seed, counter| graph.hash(seed, counter));
+    let step = graph.instance(column::STEP);
+    let fraction = graph.div(ago, step);
+    scope.moment = graph.ramp(fraction, -1.0, 1.0);
+    Ok((rewind(scope, position, velocity), velocity))
+}

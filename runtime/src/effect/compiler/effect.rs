@@ -1,0 +1,134 @@
+//! Compiles a whole effect: declarations, then the system stage, then each emitter.
+
+use super::row::InstanceRow;
+use super::{declarations, emitters, system};
+use crate::effect::compiled::definition::{BoundsMode, Definition, Emitter, SpawnFrom};
+use crate::effect::compiled::{Budget, Cull, Significance, Target};
+use crate::effect::document::{
+    AstKind, AstNode, Diagnostic, Fields, LoadErrorKind, Result, limits,
+};
+use crate::effect::expression::Declarations;
+use crate::effect::ir::Graph;
+
+const VERSION: f64 = 1.0;
+const FIELDS: [&str; 10] = [
+    "version",
+    "parameters",
+    "arrays",
+    "channels",
+    "system",
+    "emitters",
+    "warm_up",
+    "fixed_step",
+    "bounds",
+    "budget",
+];
+
+/// Compiles the effect at `root`. `target`, if given, overrides the target of every emitter.
+pub(crate) fn compile(root: &AstNode, target: Option<Target>) -> Result<Definition> {
+    check_version(root)?;
+    let fields = Fields::of(root, "Effect", &FIELDS)?;
+    fields.require("version")?;
+    let mut graph = Graph::default();
+    let mut effect = Declarations::default();
+    let columns = declarations::declare_parameters(&fields, &mut effect.parameters)?;
+    let mut row = InstanceRow::new(columns);
+    declarations::declare_tables(&fields, &mut effect.tables)?;
+    let declared = emitters::declare(fields.require("emitters")?, target, &mut effect)?;
+
+    let empty = AstNode::new_group(root.at, "System", Vec::new());
+    let system = fields.get("system").unwrap_or(&empty);
+    let (system, system_attributes) = system::compile(system, &mut graph, &effect, &mut row)?;
+    effect.system = system;
+    let order = emitters::compile(&declared, &mut graph, &mut effect, &mut row)?;
+    let emitters: Vec<Emitter> = effect.emitters.into_iter().flatten().collect();
+
+    if row.columns() > limits::ROW_WORDS {
+        return Err(Diagnostic::limit(root.at, limits::ROW_WORDS, "values for each instance"));
+    }
+    let bytes = emitters.iter().map(|it| u64::from(it.capacity) * it.columns as u64 * 4);
+    if bytes.sum::<u64>() > (limits::INSTANCE_GIB as u64) << 30 {
+        let (at, what) = (fields.require("emitters")?.at, "GiB of particles at their `capacity`");
+        return Err(Diagnostic::limit(at, limits::INSTANCE_GIB, what));
+    }
+    let fixed_step = fields.optional("fixed_step", |node| {
+        if emitters
+            .iter()
+            .any(|emitter| matches!(emitter.schedule.origin, SpawnFrom::Channel { .. }))
+        {
+            let message =
+                "with `fixed_step`, `FromChannel` would miss the frames that have no step";
+            return Err(Diagnostic::invalid(node.at, message));
+        }
+        node.number(0.001..=1.0)
+    })?;
+    let warm_up = fields.number("warm_up", 0.0..=limits::WARM_UP, 0.0)?;
+    if fixed_step.is_some_and(|step| (warm_up / step).round() as usize > limits::WARM_UP_STEPS) {
+        let at = fields.require("warm_up")?.at;
+        return Err(Diagnostic::limit(at, limits::WARM_UP_STEPS, "fixed steps in a warm-up"));
+    }
+    Ok(Definition {
+        parameters: effect.parameters,
+        system_attributes,
+        tables: effect.tables,
+        emitters,
+        order,
+        instance: row.instance_program(&graph),
+        columns: row.columns(),
+        warm_up,
+        fixed_step,
+        extent: fields
+            .optional("bounds", read_bounds)?
+            .unwrap_or(BoundsMode::Measured { margin: 0.0 }),
+        budget: fields.optional("budget", read_budget)?.unwrap_or_default(),
+    })
+}
+
+/// Checks the version before the fields, so that a newer file is reported as newer and not as
+/// having unknown fields.
+fn check_version(root: &AstNode) -> Result<()> {
+    let (_, items) = root.group("`Effect(..)`")?;
+    let version = items.iter().find(|item| matches!(item.label.as_str(), "version" | ""));
+    match version.map(|item| &item.value) {
+        None | Some(AstNode { kind: AstKind::Number(VERSION), .. }) => Ok(()),
+        Some(AstNode { kind: AstKind::Number(other), at }) => {
+            let message =
+                format!("this file is version {other}; this build reads version {VERSION}");
+            Err(Diagnostic::new(*at, LoadErrorKind::Version, message))
+        }
+        Some(other) => Err(other.expected("a version number")),
+    }
+}
+
+fn read_bounds(node: &AstNode) -> Result<BoundsMode> {
+    match node.group("`Margin(..)` or `Fixed(..)`")?.0 {
+        "Margin" => {
+            let margin = Fields::of(node, "Margin", &["distance"])?.require("distance")?;
+            Ok(BoundsMode::Measured { margin: margin.number(0.0..=f32::MAX)? })
+        }
+        "Fixed" => {
+            let fields = Fields::of(node, "Fixed", &["min", "max"])?;
+            let [min, max] = ["min", "max"].map(|corner| fields.require(corner)?.vector());
+            let (min, max) = (min?.as_vec3(), max?.as_vec3());
+            if min.cmpgt(max).any() {
+                return Err(Diagnostic::invalid(node.at, "`min` is greater than `max`"));
+            }
+            Ok(BoundsMode::Fixed { min, max })
+        }
+        other => Err(Diagnostic::unknown(node.at, "kind of bounds", other, ["Margin", "Fixed"])),
+    }
+}
+
+fn read_budget(node: &AstNode) -> Result<Budget> {
+    let fields = Fields::of(node, "Budget", &["distance", "instances", "keep", "cull", "resume"])?;
+    let culls = [("Deactivate", Cull::Deactivate), ("Kill", Cull::Kill), ("Pause", Cull::Pause)];
+    let keeps = [("Nearest", Significance::Nearest), ("Newest", Significance::Newest)];
+    Ok(Budget {
+        distance: fields.optional("distance", |node| node.number(0.0..=f32::MAX))?,
+        instances: fields
+            .optional("instances", |node| Ok(node.integer(0..=u32::MAX.into())? as u32))?,
+        keep: fields.choice("keep", &keeps)?,
+        cull: fields.choice("cull", &culls)?,
+        resume: fields.flag("resume")?,
+    })
+}

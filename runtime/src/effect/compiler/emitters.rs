@@ -1,0 +1,164 @@
+//! Compiles the emitters of an effect, and decides which target each runs on.
+
+use super::dependencies::Dependency;
+use super::row::InstanceRow;
+use super::{birth, dependencies, particle, renderers, spawning};
+use crate::effect::compiled::definition::{Emitter, Table, TableKind};
+use crate::effect::compiled::{ParticleEventKind, Target};
+use crate::effect::document::{AstNode, Diagnostic, Fields, Result, limits};
+use crate::effect::expression::{Declarations, Scope, Stage};
+use crate::effect::ir::Graph;
+use crate::effect::modules::{SPACES, needs_host};
+
+const FIELDS: [&str; 10] = [
+    "name",
+    "capacity",
+    "space",
+    "target",
+    "enabled",
+    "attributes",
+    "spawn",
+    "update",
+    "report",
+    "renderers",
+];
+const EVENTS: [(&str, ParticleEventKind); 3] = [
+    ("Birth", ParticleEventKind::Birth),
+    ("Death", ParticleEventKind::Death),
+    ("Collision", ParticleEventKind::Collision),
+];
+
+/// An emitter whose name and dependencies are known, and which is not yet compiled.
+pub(super) struct DeclaredEmitter<'t> {
+    at: usize,
+    name: &'t str,
+    fields: Fields<'t>,
+    target: Target,
+    /// Whether the target comes from `Effect::with_target`. An emitter that cannot run on the GPU
+    /// then stays on the CPU, with no error.
+    forced: bool,
+    uses: Vec<Dependency>,
+}
+
+/// Reads the emitters' names and dependencies, and adds a table for each to `effect`.
+pub(super) fn declare<'t>(
+    list: &'t AstNode,
+    forced: Option<Target>,
+    effect: &mut Declarations,
+) -> Result<Vec<DeclaredEmitter<'t>>> {
+    let mut declared: Vec<DeclaredEmitter> = Vec::new();
+    for (index, node) in list.list()?.iter().enumerate() {
+        if index == limits::EMITTERS {
+            return Err(Diagnostic::limit(node.at, limits::EMITTERS, "emitters"));
+        }
+        let fields = Fields::of(node, "Emitter", &FIELDS)?;
+        let name = fields.require("name")?.name()?;
+        if declared.iter().any(|other| other.name == name) {
+            let message = format!("two emitters are called `{name}`");
+            return Err(Diagnostic::invalid(fields.require("name")?.at, message));
+        }
+        let written = fields.choice("target", &[("Cpu", Target::Cpu), ("Gpu", Target::Gpu)])?;
+        let (target, forced) = (forced.unwrap_or(written), forced.is_some());
+        declared.push(DeclaredEmitter {
+            at: node.at,
+            name,
+            fields,
+            target,
+            forced,
+            uses: Vec::new(),
+        });
+        effect.tables.push(Table::new(format!("emitters.{name}"), TableKind::Emitter(index)));
+        effect.emitters.push(None);
+    }
+    let names: Vec<&str> = declared.iter().map(|emitter| emitter.name).collect();
+    for emitter in &mut declared {
+        emitter.uses = dependencies::uses(&emitter.fields, &names)?;
+    }
+    Ok(declared)
+}
+
+/// Compiles every emitter into `effect`, and returns the order in which they run.
+pub(super) fn compile(
+    declared: &[DeclaredEmitter],
+    graph: &mut Graph,
+    effect: &mut Declarations,
+    row: &mut InstanceRow,
+) -> Result<Vec<usize>> {
+    let (uses, names): (Vec<_>, Vec<_>) = declared.iter().map(|d| (d.uses.clone(), d.name)).unzip();
+    let order = dependencies::order(&uses, &names)?;
+    for &index in &order {
+        let DeclaredEmitter { at, name, ref fields, target, .. } = declared[index];
+        let mut scope = Scope::new(graph, effect, Stage::SpawnInputs);
+        scope.space = fields.choice("space", &SPACES)?;
+        scope.seed = birth::emitter_seed(&mut scope, index);
+        let schedule = spawning::compile(&mut scope, fields.list("spawn")?, row, at)?;
+        let particle = particle::compile(&mut scope, index, fields, row)?;
+
+        let report = fields.list("report")?.iter().map(|node| node.choice("event", &EVENTS));
+        let reported = report.collect::<Result<Vec<_>>>()?;
+        let users = || uses.iter().flatten().filter(|used| used.emitter == index);
+        let render_settings = renderers::read(fields.list("renderers")?, &particle.attributes)?;
+        let capacity = fields.optional("capacity", |node| node.integer(1..=limits::CAPACITY))?;
+        effect.emitters[index] = Some(Emitter {
+            name: name.into(),
+            capacity: capacity.unwrap_or(1000) as u32,
+            space: scope.space,
+            target,
+            enabled: fields.optional("enabled", AstNode::flag)?.unwrap_or(true),
+            schedule,
+            attributes: particle.attributes,
+            columns: particle.columns,
+            birth: particle.birth,
+            update: particle.update,
+            recorded: reported
+                .iter()
+                .copied()
+                .chain(users().filter_map(|used| used.event))
+                .collect(),
+            reported,
+            is_read: users().any(|used| used.event.is_none()),
+            look: render_settings.into(),
+        });
+    }
+    let targets = resolve_targets(declared, &order)?;
+    effect.emitters.iter_mut().flatten().zip(targets).for_each(|(it, target)| it.target = target);
+    Ok(order)
+}
+
+/// The target of each emitter. The CPU never reads what the GPU simulates, so an emitter cannot run
+/// on the GPU if the host or a CPU emitter needs its particles.
+fn resolve_targets(declared: &[DeclaredEmitter], order: &[usize]) -> Result<Vec<Target>> {
+    let mut targets: Vec<Target> = declared.iter().map(|emitter| emitter.target).collect();
+    for &index in order.iter().rev().filter(|&&index| declared[index].target == Target::Gpu) {
+        let DeclaredEmitter { name, fields, forced, .. } = &declared[index];
+        let on_cpu = declared.iter().zip(&targets).filter(|(_, target)| **target == Target::Cpu);
+        let mut cpu_users =
+            on_cpu.flat_map(|(user, _)| user.uses.iter().map(|used| (user.name, used)));
+        let need = match cpu_users.find(|(_, used)| used.emitter == index) {
+            Some((user, used)) => Some((used.at, format!("feed the CPU emitter `{user}`"))),
+            None => cpu_only_feature(fields)?.map(|(at, need)| (at, need.into())),
+        };
+        match need {
+            Some(_) if *forced => targets[index] = Target::Cpu,
+            Some((at, need)) => {
+                return Err(Diagnostic::invalid(
+                    at,
+                    format!("the GPU emitter `{name}` cannot {need}"),
+                ));
+            }
+            None => {}
+        }
+    }
+    Ok(targets)
+}
+
+/// The first thing in an emitter that needs the host: its offset, and its words for the error.
+fn cpu_only_feature(fields: &Fields) -> Result<Option<(usize, &'static str)>> {
+    let is_component = |node: &&AstNode| node.group_name() == Some("Component");
+    let needs = [
+        (fields.list("update")?.iter().find(|node| needs_host(node)), "use `CollideHost`"),
+        (fields.list("renderers")?.iter().find(is_component), "use the `Component` renderer"),
+        (fields.list("report")?.first(), "`report` events to the host"),
+    ];
+    Ok(needs.into_iter().find_map(|(node, need)| Some((node?.at, need))))
+}

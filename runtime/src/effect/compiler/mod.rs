@@ -1,0 +1,19 @@
+//! Turns the syntax tree of an effect into its programs and layouts. Start at `effect.rs`.
+//!
+//! Nodes are evaluated in the order in which they are made, and random numbers are numbered in the
+//! order in which they are asked for. So a change to the order of the work here can change the
+//! particles of existing effects. The frozen hashes in the `effects` tests catch that.
+
+mod attributes;
+mod birth;
+mod declarations;
+mod dependencies;
+mod effect;
+mod emitters;
+mod particle;
+mod renderers;
+mod row;
+mod spawning;
+mod system;
+
+pub(super) use effect::compile;

@@ -1,0 +1,158 @@
+//! Compiles an emitter's stacks into its two programs: birth and update.
+//!
+//! The birth program is `spawn` followed by `update` over the part of the step that is left. It is
+//! compiled first, because it shows which words never vary and so need no column.
+
+use super::row::InstanceRow;
+use super::{attributes, birth, declarations};
+use crate::effect::compiled::definition::{Attribute, ID_COLUMN, Word, column};
+use crate::effect::document::{AstNode, Diagnostic, Fields, Result};
+use crate::effect::expression::{Scope, Stage, Term, fx};
+use crate::effect::ir::{Graph, Id, Input, Op, Program, Vector};
+use crate::effect::modules::{self, needs_host, runs_after_move};
+
+/// An emitter's programs, and the layout of the particle that they read and write.
+pub(super) struct ParticlePrograms {
+    pub(super) attributes: Vec<Attribute>,
+    pub(super) columns: usize,
+    pub(super) birth: Program,
+    pub(super) update: Program,
+}
+
+/// Compiles emitter number `index`, whose spawning modules have been read into `scope`.
+pub(super) fn compile(
+    scope: &mut Scope,
+    index: usize,
+    fields: &Fields,
+    row: &mut InstanceRow,
+) -> Result<ParticlePrograms> {
+    scope.variables = attributes::built_in_variables(scope.graph);
+    declarations::declare_attributes(scope, fields)?;
+    let defaults = scope.variables.clone();
+    let stack = fields.list("update")?;
+
+    scope.begin(Stage::Spawn);
+    let inherited = birth::initialize(scope, index)?;
+    for module in fields.list("spawn")? {
+        modules::apply(scope, module, &[("inherited", Term::real(&inherited))])?;
+    }
+    if let Some(fx) = fx::pose(scope) {
+        let size = scope.built_in("size").id();
+        *scope.built_in("size") = Term::float(scope.graph.mul(size, fx.scale));
+    }
+    for variable in &mut scope.variables {
+        (variable.initial, variable.assigned) = (variable.value, false);
+    }
+    update(scope, stack)?;
+    let (attributes, columns) = attributes::lay_out(scope, &defaults);
+    let birth = program(scope, &attributes, row);
+
+    scope.variables = defaults;
+    load(scope, index, &attributes);
+    update(scope, stack)?;
+    let update = program(scope, &attributes, row);
+    debug_assert!(
+        birth.stores.iter().map(|store| store.0).eq(0..columns),
+        "birth stores every column"
+    );
+    Ok(ParticlePrograms { attributes, columns, birth, update })
+}
+
+/// Compiles the `update` stack, over `scope.dt`. The particle moves by the mean of its velocities
+/// before and after the forces, which is exact under constant acceleration.
+fn update(scope: &mut Scope, stack: &[AstNode]) -> Result<()> {
+    scope.begin(Stage::Update);
+    scope.moment = scope.graph.constant(1.0);
+    let age = scope.built_in("age").id();
+    *scope.built_in("age") = Term::float(scope.graph.add(age, scope.dt));
+    let locals = [("previous_position", *scope.built_in("position"))];
+    let previous_velocity = scope.built_in("velocity").vector();
+    // The result is used below, where the graph finds these nodes again. Making them before the
+    // forces' nodes lets a back end overwrite the velocity in place.
+    move_half_step(scope, locals[0].1, previous_velocity);
+
+    let mut traces = stack.iter().filter(|node| needs_host(node));
+    if let Some(second) = traces.nth(1) {
+        return Err(Diagnostic::invalid(second.at, "an emitter can have only one `CollideHost`"));
+    }
+    let (before, after) =
+        stack.split_at(stack.iter().position(runs_after_move).unwrap_or(stack.len()));
+    before.iter().try_for_each(|module| modules::apply(scope, module, &locals))?;
+    for velocity in [previous_velocity, scope.built_in("velocity").vector()] {
+        let position = *scope.built_in("position");
+        *scope.built_in("position") = move_half_step(scope, position, velocity);
+    }
+    after.iter().try_for_each(|module| modules::apply(scope, module, &locals))
+}
+
+fn move_half_step(scope: &mut Scope, position: Term, velocity: Vector) -> Term {
+    let half = scope.graph.mul(scope.dt, 0.5);
+    Term::from_fn(position.ty, |axis| scope.graph.mul_add(velocity[axis], half, position.ids[axis]))
+}
+
+/// The value in the scope that an attribute of the layout stores.
+fn term_of<'s>(scope: &'s mut Scope, attribute: &Attribute) -> &'s mut Term {
+    let initial = attribute.name.strip_prefix("initial.");
+    let variable = scope.variable(initial.unwrap_or(&attribute.name));
+    let variable = variable.expect("the layout was made from these variables");
+    if initial.is_some() { &mut variable.initial } else { &mut variable.value }
+}
+
+/// Sets the scope's variables to what a living particle has stored.
+fn load(scope: &mut Scope, index: usize, attributes: &[Attribute]) {
+    scope.dt = scope.graph.instance(column::STEP);
+    let (seed, id) =
+        (birth::emitter_seed(scope, index), scope.graph.input(Input::Particle(ID_COLUMN)));
+    *scope.built_in("seed") = Term::int(scope.graph.hash(seed, id));
+    for attribute in attributes {
+        let term = Term::from_fn(attribute.ty, |part| match attribute.words[part] {
+            Word::Column(column) => scope.graph.input(Input::Particle(column)),
+            Word::Constant(bits) => scope.graph.constant(bits),
+        });
+        *term_of(scope, attribute) = term;
+    }
+    scope.seed = scope.built_in("seed").id();
+}
+
+/// The program that stores what has changed, and kills a particle that is old or not finite.
+fn program(scope: &mut Scope, attributes: &[Attribute], row: &mut InstanceRow) -> Program {
+    let (mut stores, mut maybe_infinite) = (Vec::new(), Vec::new());
+    let implied = velocity_check_is_implied(scope);
+    for attribute in attributes {
+        let term = *term_of(scope, attribute);
+        for (&word, &id) in attribute.words.iter().zip(term.parts()) {
+            if matches!(word, Word::Column(column) if scope.graph.input(Input::Particle(column)) == id)
+            {
+                continue;
+            }
+            if let Word::Column(column) = word {
+                stores.push((column, id));
+            }
+            let exempt = attribute.name == "age" || (attribute.name == "velocity" && implied);
+            if term.ty.is_real() && !exempt && !scope.graph.is_surely_finite(id) {
+                maybe_infinite.push(id);
+            }
+        }
+    }
+    let [alive, collided, age, lifetime] =
+        ["alive", "collided", "age", "lifetime"].map(|name| scope.built_in(name).id());
+    let young = scope.graph.less(age, lifetime);
+    let alive = scope.graph.and(alive, young);
+    let alive = all_finite(scope.graph, &maybe_infinite, alive);
+    row.particle_program(scope.graph, &stores, &[alive, collided])
+}
+
+/// Whether the position is computed from the velocity. A finite position then proves a finite
+/// velocity, which needs no check of its own.
+fn velocity_check_is_implied(scope: &mut Scope) -> bool {
+    let [position, velocity] = ["position", "velocity"].map(|name| scope.built_in(name).vector());
+    (0..3).all(|axis| scope.graph.is_factor(velocity[axis], position[axis]))
+}
+
+/// Whether `alive` is true and every one of `values` is finite.
+fn all_finite(graph: &mut Graph, values: &[Id], alive: Id) -> Id {
+    values.chunks(3).fold(alive, |alive, three| {
+        let finite = graph.op(Op::Finite, three);
+        graph.and(alive, finite)
+    })
+}

@@ -1,0 +1,192 @@
+//! Resolves the names in an expression: `velocity`, `user.wind`, `system.age` and the like.
+
+use super::scope::{Scope, Stage, Timing};
+use super::term::Term;
+use super::{fx, spaces, tables};
+use crate::effect::compiled::Type;
+use crate::effect::compiled::definition::{Space, SpawnFrom, column};
+use crate::effect::document::{Diagnostic, Result};
+use crate::effect::ir::{Id, Input};
+
+/// The names that are followed by a dot and a member.
+pub(crate) const NAMESPACES: [&str; 8] =
+    ["user", "system", "emitter", "initial", "source", "element", "emitters", "last"];
+
+const SYSTEM_VALUES: [&str; 6] = ["age", "tick", "position", "velocity", "rotation", "scale"];
+
+const EMITTER_VALUES: [&str; 3] = ["age", "progress", "loop"];
+
+/// Whether the language uses this name, so that an effect cannot declare it.
+pub(crate) fn is_reserved(name: &str) -> bool {
+    NAMESPACES.contains(&name) || ["dt", "pi", "life", "world_position"].contains(&name)
+}
+
+pub(crate) fn is_system_value(name: &str) -> bool {
+    SYSTEM_VALUES.contains(&name)
+}
+
+/// The value of a name that stands alone.
+pub(crate) fn value(scope: &mut Scope, name: &str, at: usize) -> Result<Term> {
+    if let Some((_, term)) =
+        scope.module.iter().flat_map(|module| &module.locals).rfind(|local| local.0 == name)
+    {
+        return Ok(*term);
+    }
+    if let Some(variable) = scope.variable(name) {
+        return Ok(variable.value);
+    }
+    Ok(match name {
+        "dt" => Term::float(scope.dt),
+        "pi" => Term::float(scope.graph.constant(std::f32::consts::PI)),
+        "true" | "false" => Term::constant(scope.graph, (name == "true").into()),
+        "life" if scope.has_particles() => {
+            let (age, lifetime) = (scope.built_in("age").id(), scope.built_in("lifetime").id());
+            Term::float(scope.graph.div(age, lifetime))
+        }
+        "world_position" if scope.has_particles() => {
+            let position = scope.built_in("position").vector();
+            let offset = spaces::transform_point(scope, position, scope.space, Space::World);
+            let world = scope.graph.instance_vector(column::LOCAL_ORIGIN);
+            Term::from_fn(Type::Vec3, |axis| scope.graph.add(offset[axis], world[axis]))
+        }
+        _ if scope.effect.parameters.iter().any(|parameter| parameter.name == name) => {
+            return Err(Diagnostic::unknown(at, "value", name, [format!("user.{name}").as_str()]));
+        }
+        _ => {
+            let variables = scope.variables.iter().map(|variable| variable.name.as_str());
+            let tables = scope.effect.tables.iter().map(|table| table.name.as_str());
+            let life = scope.has_particles().then_some("life");
+            let known = variables.chain(life).chain(["dt", "pi"]).chain(NAMESPACES);
+            return Err(Diagnostic::unknown(at, "value", name, known.chain(tables)));
+        }
+    })
+}
+
+/// The value of `namespace.name`.
+pub(crate) fn member(scope: &mut Scope, namespace: &str, name: &str, at: usize) -> Result<Term> {
+    let only =
+        |place: &str| Err(Diagnostic::invalid(at, format!("`{namespace}` exists only {place}")));
+    match (namespace, scope.spawn_from) {
+        ("user", _) => parameter(scope, name, at),
+        ("system", _) => system_value(scope, name, at),
+        ("emitter", _) => match scope.timing {
+            Some(timing) => emitter_value(scope, timing, name, at),
+            None => only("in an emitter, outside `Timing`"),
+        },
+        ("initial", _) if scope.stage == Stage::Update => match scope.variable(name) {
+            Some(variable) => {
+                variable.initial_is_read = true;
+                Ok(variable.initial)
+            }
+            None => Err(scope.unknown_attribute(name, at)),
+        },
+        ("initial", _) => only("in an emitter's `update`"),
+        ("source", SpawnFrom::Event { emitter, .. }) if scope.stage == Stage::Spawn => {
+            tables::particle_attribute(scope, emitter, name, at, |graph, word| {
+                graph.input(Input::Source(word))
+            })
+        }
+        ("source", _) => only("in the `spawn` of an emitter that spawns from events"),
+        _ => match scope.spawn_from.table() {
+            Some(table) if scope.has_particles() => {
+                let index = scope.built_in("index").id();
+                tables::cell(scope, table, name, index, at)
+            }
+            _ => only("for the particles of `ForEach` and `FromChannel`"),
+        },
+    }
+}
+
+/// The value of a parameter at the scope's moment.
+pub(crate) fn parameter(scope: &mut Scope, name: &str, at: usize) -> Result<Term> {
+    let parameters = &scope.effect.parameters;
+    let parameter =
+        parameters.iter().find(|parameter| parameter.name == name).ok_or_else(|| {
+            Diagnostic::unknown(at, "parameter", name, parameters.iter().map(|p| p.name.as_str()))
+        })?;
+    let [before, now] = [parameter.before(), parameter.now()].map(|columns| {
+        let words: Vec<Id> = columns.map(|column| scope.graph.instance(column)).collect();
+        tables::host_value(scope, parameter.default.ty(), &words)
+    });
+    Ok(interpolate(scope, before, now))
+}
+
+/// A value at the scope's moment, from its values at the start and end of the step. Bools and
+/// integers take the value at the end.
+fn interpolate(scope: &mut Scope, before: Term, now: Term) -> Term {
+    if !now.ty.is_real() {
+        return now;
+    }
+    Term::from_fn(now.ty, |n| match (before.ids[n], now.ids[n]) {
+        (before, now) if before == now => now,
+        (before, now) => scope.graph.mix(before, now, scope.moment),
+    })
+}
+
+/// A time at the scope's moment, from the column that holds it at the end of the step.
+fn time(scope: &mut Scope, column: usize) -> Id {
+    let (end, step) = (scope.graph.instance(column), scope.graph.instance(column::STEP));
+    let before_end = scope.graph.sub(scope.moment, 1.0);
+    scope.graph.mul_add(before_end, step, end)
+}
+
+fn system_value(scope: &mut Scope, name: &str, at: usize) -> Result<Term> {
+    Ok(match name {
+        "age" => Term::float(time(scope, column::AGE)),
+        "tick" => Term::int(scope.graph.instance(column::STEP_INDEX)),
+        "position" => {
+            let zero = [scope.graph.constant(0.0); 3];
+            Term::new(
+                Type::Position,
+                &spaces::transform_point(scope, zero, Space::Local, scope.space),
+            )
+        }
+        "velocity" if fx::pose(scope).is_some() => member(scope, "element", name, at)?,
+        "velocity" => {
+            let travel = spaces::instance_travel(scope);
+            Term::real(&spaces::velocity_of(scope, travel))
+        }
+        "rotation" => Term::real(&spaces::pose(scope).rotation),
+        "scale" => Term::float(spaces::pose(scope).scale),
+        _ => {
+            let in_system = matches!(scope.stage, Stage::SystemSpawn | Stage::SystemUpdate);
+            let all = if in_system { &scope.variables } else { &scope.effect.system };
+            let found = all.iter().find(|variable| variable.name == name).ok_or_else(|| {
+                let known = all.iter().map(|variable| variable.name.as_str());
+                Diagnostic::unknown(at, "system value", name, known.chain(SYSTEM_VALUES))
+            })?;
+            interpolate(scope, found.initial, found.value)
+        }
+    })
+}
+
+/// The value of `emitter.age`, `emitter.progress` or `emitter.loop`.
+pub(crate) fn emitter_value(
+    scope: &mut Scope,
+    timing: Timing,
+    name: &str,
+    at: usize,
+) -> Result<Term> {
+    let clock = time(scope, column::CLOCK);
+    let graph = &mut *scope.graph;
+    let elapsed = graph.sub(clock, timing.delay);
+    let elapsed = graph.max(elapsed, 0.0);
+    let mut values = [elapsed, graph.constant(0.0), graph.constant(0.0)];
+    if let Some(duration) = timing.duration {
+        let loops = graph.div(elapsed, duration);
+        // Without this nudge, rounding could put a birth at the very start of a loop into the end
+        // of the loop before.
+        let end = graph.instance(column::CLOCK);
+        let nudged = graph.mul_add(end, 1e-6, elapsed);
+        let done = graph.div(nudged, duration);
+        let done = graph.floor(done);
+        let current = graph.min(done, timing.loops - 1.0);
+        let progress = graph.sub(loops, current);
+        let progress = graph.saturate(progress);
+        values = [graph.mul(progress, duration), progress, current];
+    }
+    let index = EMITTER_VALUES.iter().position(|known| *known == name);
+    let index =
+        index.ok_or_else(|| Diagnostic::unknown(at, "emitter value", name, EMITTER_VALUES))?;
+    Ok(Term::float(values[index]))
+}

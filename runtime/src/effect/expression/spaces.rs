@@ -1,0 +1,123 @@
+//! Converts points and vectors between the world, the instance's frame and an emitter's space.
+
+use super::fx;
+use super::scope::Scope;
+use super::term::Term;
+use crate::effect::compiled::definition::{Space, column};
+use crate::effect::ir::{Frequency, Id, Node, Vector};
+use std::array::from_fn;
+
+/// A transform, measured from the instance's local origin.
+pub(crate) struct Pose {
+    pub(crate) position: Vector,
+    pub(crate) rotation: [Id; 4],
+    pub(crate) scale: Id,
+}
+
+/// The pose of the instance, or of the particle's FX, at this moment of the step.
+pub(crate) fn pose(scope: &mut Scope) -> Pose {
+    if let Some(pose) = fx::pose(scope) {
+        return pose;
+    }
+    let graph = &mut *scope.graph;
+    let [x, y, z, mut rotation @ .., scale]: [Id; column::POSE_WORDS] = from_fn(|word| {
+        let before = graph.instance(column::POSE_BEFORE + word);
+        let now = graph.instance(column::POSE + word);
+        graph.mix(before, now, scope.moment)
+    });
+    if graph.number(scope.moment) != Some(1.0) {
+        let factor = graph.inverse_length(&rotation);
+        rotation = rotation.map(|part| graph.mul(part, factor));
+    }
+    Pose { position: [x, y, z], rotation, scale }
+}
+
+/// How far the instance moves along the world's axes in this step.
+pub(super) fn instance_travel(scope: &mut Scope) -> Vector {
+    let before = scope.graph.instance_vector(column::POSE_BEFORE);
+    let now = scope.graph.instance_vector(column::POSE);
+    from_fn(|axis| scope.graph.sub(now[axis], before[axis]))
+}
+
+/// The velocity, in the emitter's space, of something that moves by `travel` in this step.
+pub(crate) fn velocity_of(scope: &mut Scope, travel: Vector) -> Vector {
+    let step = scope.graph.instance(column::STEP);
+    let velocity = travel.map(|distance| scope.graph.div(distance, step));
+    transform_vector(scope, velocity, Space::World, scope.space)
+}
+
+/// How long a unit of `from` is in `to`.
+pub(crate) fn unit_length(scope: &mut Scope, from: Space, to: Space) -> Id {
+    if from == to {
+        return scope.graph.constant(1.0);
+    }
+    let scale = pose(scope).scale;
+    if to == Space::World { scale } else { scope.graph.div(1.0, scale) }
+}
+
+pub(crate) fn transform_vector(
+    scope: &mut Scope,
+    vector: Vector,
+    from: Space,
+    to: Space,
+) -> Vector {
+    if from == to {
+        return vector;
+    }
+    let mut rotation = pose(scope).rotation;
+    if to == Space::Local {
+        rotation[3] = scope.graph.negate(rotation[3]);
+    }
+    let unit = unit_length(scope, from, to);
+    scope.graph.rotate(rotation, vector).map(|part| scope.graph.mul(part, unit))
+}
+
+pub(super) fn transform_point(scope: &mut Scope, point: Vector, from: Space, to: Space) -> Vector {
+    if from == to {
+        return point;
+    }
+    let origin = pose(scope).position;
+    if to == Space::Local {
+        let offset = from_fn(|axis| scope.graph.sub(point[axis], origin[axis]));
+        return transform_vector(scope, offset, from, to);
+    }
+    let offset = transform_vector(scope, point, from, to);
+    from_fn(|axis| scope.graph.add(offset[axis], origin[axis]))
+}
+
+/// A point of the world, in the emitter's space. The local origin's high part is subtracted from
+/// `high` before the low parts are added, which keeps the result precise.
+pub(super) fn world_point(scope: &mut Scope, high: Vector, low: Vector) -> Vector {
+    let graph = &mut *scope.graph;
+    let local_origin = [0, 3].map(|part| graph.instance_vector(column::LOCAL_ORIGIN + part));
+    let offset = from_fn(|axis| {
+        let coarse = graph.sub(high[axis], local_origin[0][axis]);
+        let fine = graph.sub(low[axis], local_origin[1][axis]);
+        graph.add(coarse, fine)
+    });
+    transform_point(scope, offset, Space::World, scope.space)
+}
+
+/// A point given in `module_space`, in the emitter's space.
+pub(crate) fn module_point(scope: &mut Scope, point: Vector, module_space: Space) -> Vector {
+    match module_space {
+        Space::Local => transform_point(scope, point, module_space, scope.space),
+        Space::World => {
+            let low = [scope.graph.constant(0.0); 3];
+            world_point(scope, point, low)
+        }
+    }
+}
+
+/// Asks the host what a segment hits. `xyz` is the normal there, and `w` the fraction of the
+/// segment that is free.
+pub(crate) fn trace(scope: &mut Scope, from: Vector, to: Vector) -> Term {
+    let [a, b] = [from, to].map(|end| transform_point(scope, end, scope.space, Space::World));
+    let row = scope.graph.instance(column::ROW);
+    let trace = Node::Trace([row, a[0], a[1], a[2], b[0], b[1], b[2]]);
+    let operands = [scope.graph.node(trace, Frequency::Particle)];
+    let normal =
+        from_fn(|axis| scope.graph.node(Node::Normal { axis, operands }, Frequency::Particle));
+    let [x, y, z] = transform_vector(scope, normal, Space::World, scope.space);
+    Term::real(&[x, y, z, operands[0]])
+}

@@ -1,0 +1,16 @@
+//! The intermediate form: straight-line code over 32-bit words, for one particle or one instance.
+//!
+//! It has no branches, vectors or library functions. `formulas.rs` spells those out in a few
+//! operations whose rounding IEEE 754 defines. So every SIMD width gives the same bits, and a shader
+//! needs one line for each [`Op`]. A bool is a word of all ones or all zeros.
+
+mod formulas;
+mod graph;
+mod op;
+mod program;
+pub(crate) mod wgsl;
+
+pub(super) use formulas::Vector;
+pub(super) use graph::{Frequency, Graph, Operand};
+pub(crate) use op::{HASH_FACTORS, Op, SINE_SERIES, hash, mask};
+pub(crate) use program::{Id, Input, Node, Program};

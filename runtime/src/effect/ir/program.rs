@@ -1,0 +1,109 @@
+//! Programs of the intermediate form. A node's operands always come before it.
+
+use super::op::Op;
+
+/// A value: the index of the node that computes it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Id(pub(crate) u32);
+
+impl Id {
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A word that a program is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Input {
+    /// A column of the instance's row. See [`column`](crate::effect::compiled::definition::column).
+    Instance(usize),
+    /// A column of the particle, as the last step left it.
+    Particle(usize),
+    /// A column of the particle whose event causes this birth.
+    Source(usize),
+    /// The new particle's number among all that its emitter was asked to spawn.
+    BirthId,
+    /// When the new particle appears: 0 at the start of the step, 1 at its end.
+    BirthMoment,
+    /// The new particle's number among those that one event spawns.
+    BirthOrdinal,
+    /// The row of the array or channel that the new particle spawns from.
+    BirthElement,
+    /// How far that row's position moved along a world axis in this step.
+    BirthTravel(usize),
+}
+
+/// One instruction, which gives one word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Node {
+    Constant(u32),
+    Input(Input),
+    /// Operands past the operation's arity mean nothing.
+    Op(Op, [Id; 3]),
+    /// A word of a table's row, or 0 past its end. The operands are the instance and the row.
+    Load {
+        table: usize,
+        word: usize,
+        operands: [Id; 2],
+    },
+    /// How many rows a table has. The operand is the instance.
+    Rows {
+        table: usize,
+        operands: [Id; 1],
+    },
+    /// The host's collision query: the fraction of a segment that is free, or 2 for no hit. The
+    /// operands are the instance and the segment's ends, as offsets from the instance's local
+    /// origin.
+    Trace([Id; 7]),
+    /// One component of the normal that a trace found. The operand is the trace.
+    Normal {
+        axis: usize,
+        operands: [Id; 1],
+    },
+}
+
+impl Node {
+    pub(crate) fn operands(&self) -> &[Id] {
+        match self {
+            Self::Constant(_) | Self::Input(_) => &[],
+            Self::Op(op, operands) => &operands[..op.arity()],
+            Self::Load { operands, .. } => operands,
+            Self::Rows { operands, .. } | Self::Normal { operands, .. } => operands,
+            Self::Trace(operands) => operands,
+        }
+    }
+
+    pub(crate) fn map_operands(self, new: impl Fn(Id) -> Id) -> Self {
+        match self {
+            Self::Constant(_) | Self::Input(_) => self,
+            Self::Op(op, operands) => Self::Op(op, operands.map(new)),
+            Self::Load { table, word, operands } => {
+                Self::Load { table, word, operands: operands.map(new) }
+            }
+            Self::Rows { table, operands } => Self::Rows { table, operands: operands.map(new) },
+            Self::Normal { axis, operands } => Self::Normal { axis, operands: operands.map(new) },
+            Self::Trace(operands) => Self::Trace(operands.map(new)),
+        }
+    }
+}
+
+/// Nodes in an order of evaluation. Every read of a column sees it as it was before any store.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Program {
+    pub(crate) nodes: Vec<Node>,
+    /// The columns to write, of the particle or of the instance's row.
+    pub(crate) stores: Vec<(usize, Id)>,
+    /// For a particle: whether it lives on, and whether it collided.
+    pub(crate) flags: Vec<Id>,
+}
+
+impl Program {
+    /// Whether every node comes after its operands, and every result is one of the nodes.
+    pub(super) fn is_in_order(&self) -> bool {
+        let is_ready =
+            |(index, node): (usize, &Node)| node.operands().iter().all(|id| id.index() < index);
+        let mut results = self.stores.iter().map(|(_, id)| id).chain(&self.flags);
+        self.nodes.iter().enumerate().all(is_ready)
+            && results.all(|id| id.index() < self.nodes.len())
+    }
+}

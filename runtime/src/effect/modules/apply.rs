@@ -1,0 +1,110 @@
+//! Compiles one use of a module: checks that it belongs in its stack, evaluates its inputs, and
+//! runs its code on the scope's attributes.
+
+use super::catalogue;
+use super::catalogue::module_name;
+use super::schema::{BuiltInModule, FieldKind, ModuleField, Needs, Phase};
+use crate::effect::compiled::Type;
+use crate::effect::compiled::definition::{Space, SpawnFrom};
+use crate::effect::document::{AstKind, AstNode, Diagnostic, Fields, Result, parse};
+use crate::effect::expression::{ModuleScope, Scope, Stage, Term, inputs, parser, spaces};
+
+pub(crate) const SPACES: [(&str, Space); 2] = [("World", Space::World), ("Local", Space::Local)];
+
+/// Applies the module at `node`. `stack_values` are the names that the stack gives to the code of
+/// built-in modules.
+pub(crate) fn apply(
+    scope: &mut Scope,
+    node: &AstNode,
+    stack_values: &[(&str, Term)],
+) -> Result<()> {
+    let name = module_name(node)?;
+    let misplaced =
+        |place| Err(Diagnostic::invalid(node.at, format!("`{name}` belongs in {place}")));
+    match (catalogue::find(name), scope.stage) {
+        _ if name == "Set" => set(scope, node),
+        (_, Stage::SystemSpawn | Stage::SystemUpdate) => misplaced("an emitter"),
+        (None, Stage::Spawn) => Ok(()),
+        (None, _) | (Some(BuiltInModule { phase: Phase::Spawn, .. }), Stage::Update) => {
+            misplaced("`spawn`")
+        }
+        (Some(BuiltInModule { phase: Phase::Update | Phase::AfterMove, .. }), Stage::Spawn) => {
+            misplaced("`update`")
+        }
+        (Some(module), _) => apply_built_in(scope, module, node, stack_values),
+    }
+}
+
+fn set(scope: &mut Scope, node: &AstNode) -> Result<()> {
+    let fields = Fields::of(node, "Set", &["attribute", "value"])?;
+    let (target, value) = (fields.require("attribute")?, fields.require("value")?);
+    let AstKind::Text(target) = &target.kind else {
+        return Err(target.expected("an attribute's name in double quotes"));
+    };
+    let term = inputs::untyped(scope, value)?;
+    parser::assign(scope, target, term, value.at)
+}
+
+fn apply_built_in(
+    scope: &mut Scope,
+    module: &BuiltInModule,
+    node: &AstNode,
+    stack_values: &[(&str, Term)],
+) -> Result<()> {
+    let names = module.fields.iter().map(|field| field.name);
+    let names: Vec<_> = names.chain(module.space.map(|_| "space")).collect();
+    let fields = Fields::of(node, module.name, &names)?;
+    let chosen = fields.optional("space", |node| node.choice("space", &SPACES))?;
+    let module_space = chosen.or(module.space).unwrap_or(scope.space);
+    if module_space == Space::Local && scope.burst_is_gone() {
+        let message = "a burst has no frame after `spawn`; add `space: World`";
+        return Err(Diagnostic::invalid(node.at, message));
+    }
+    if module.needs == Needs::FxArray && !matches!(scope.spawn_from, SpawnFrom::Slots { .. }) {
+        let message = format!("`{}` needs `ForEach` over an array of `Fx`", module.name);
+        return Err(Diagnostic::invalid(node.at, message));
+    }
+
+    let mut locals: Vec<_> = stack_values.iter().map(|&(name, term)| (name.into(), term)).collect();
+    locals
+        .push(("unit".into(), Term::float(spaces::unit_length(scope, module_space, scope.space))));
+    for field in module.fields {
+        let value = match fields.get(field.name) {
+            None if !field.default.is_empty() => {
+                field_value(scope, field, &parse(field.default)?, module_space)
+            }
+            _ => field_value(scope, field, fields.require(field.name)?, module_space),
+        };
+        locals.push((field.name.into(), value?));
+    }
+    parser::module_code(
+        scope,
+        ModuleScope { space: module_space, locals },
+        &module.code.concat(),
+        node.at,
+    )
+}
+
+/// The value of a module's input, as its code sees it.
+fn field_value(
+    scope: &mut Scope,
+    field: &ModuleField,
+    node: &AstNode,
+    module_space: Space,
+) -> Result<Term> {
+    if let FieldKind::Plain(ty) = field.kind {
+        return inputs::typed(scope, node, ty);
+    }
+    let given = inputs::untyped(scope, node)?;
+    let vector = given.convert(scope.graph, Type::Vec3, node.at)?.vector();
+    // A position is in the emitter's space already.
+    Ok(Term::real(&match (field.kind, given.ty) {
+        (FieldKind::Point, Type::Position) => vector,
+        (FieldKind::Point, _) => spaces::module_point(scope, vector, module_space),
+        (_, Type::Position) => {
+            let position = scope.built_in("position").vector();
+            [0, 1, 2].map(|axis| scope.graph.sub(vector[axis], position[axis]))
+        }
+        _ => spaces::transform_vector(scope, vector, module_space, scope.space),
+    }))
+}

@@ -1,0 +1,101 @@
+//! What a built-in module is made of.
+//!
+//! A module's code is a list of statements: `let name = value;`, `attribute = value;` and
+//! `attribute += value;`. It can use all that an effect's expressions can, and these too:
+//!
+//! | Name | Meaning |
+//! |---|---|
+//! | Each field's name | The input that the effect gives, or the default |
+//! | `unit` | The length, in the emitter's space, of one unit of the module's space |
+//! | `to_emitter_space(v)`, `to_module_space(v)` | A vector in the other of the two spaces |
+//! | `align_y(axis, v)` | `v`, turned by the shortest rotation that takes +Y to `axis` |
+//! | `fixed_random()` | A number in 0..1 that the particle keeps for life |
+//! | `trace(from, to)` | The host's collision query; see [`Needs::Host`] |
+//! | `inherited` | In `spawn`, the velocity of what the particle spawns from |
+//! | `previous_position` | In `update`, the position at the start of the step |
+
+use crate::effect::compiled::Type;
+use crate::effect::compiled::definition::Space;
+
+pub(super) struct BuiltInModule {
+    pub(super) name: &'static str,
+    pub(super) phase: Phase,
+    /// The space that its points and vectors are given in by default. A module that has one also
+    /// gets a `space` field, by which an effect can choose the other.
+    pub(super) space: Option<Space>,
+    pub(super) fields: &'static [ModuleField],
+    /// Its statements, in pieces so that modules can share some.
+    pub(super) code: &'static [&'static str],
+    pub(super) needs: Needs,
+}
+
+impl BuiltInModule {
+    /// This module, restricted to the emitters that can give it `needs`.
+    pub(super) const fn needs(self, needs: Needs) -> Self {
+        Self { needs, ..self }
+    }
+}
+
+/// What a module requires of its emitter.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Needs {
+    Nothing,
+    /// Its code calls `trace`, so the emitter must run on the CPU.
+    Host,
+    /// Its code reads the particle's FX, so the emitter must spawn from an array of `Fx`.
+    FxArray,
+}
+
+/// The stacks in which a module can stand.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Phase {
+    Spawn,
+    Update,
+    Both,
+    /// In `update`. Particles move just before the first such module, so it sees their new
+    /// position.
+    AfterMove,
+}
+
+pub(super) struct ModuleField {
+    pub(super) name: &'static str,
+    pub(super) kind: FieldKind,
+    /// The default, written as it would be in a file. It is empty if the field is required.
+    pub(super) default: &'static str,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum FieldKind {
+    /// A value of this type, which the code sees as it is given.
+    Plain(Type),
+    /// A point, which the code sees in the emitter's space.
+    Point,
+    /// A displacement, which the code sees in the emitter's space.
+    Offset,
+}
+
+pub(super) const fn field(name: &'static str, ty: Type, default: &'static str) -> ModuleField {
+    ModuleField { name, kind: FieldKind::Plain(ty), default }
+}
+
+/// A point that is by default the origin of the module's space.
+pub(super) const fn point(name: &'static str) -> ModuleField {
+    ModuleField { name, kind: FieldKind::Point, default: "0" }
+}
+
+pub(super) const fn offset(name: &'static str, default: &'static str) -> ModuleField {
+    ModuleField { name, kind: FieldKind::Offset, default }
+}
+
+pub(super) const fn module(
+    name: &'static str,
+    phase: Phase,
+    space: Option<Space>,
+    fields: &'static [ModuleField],
+    code: &'static [&'static str],
+) -> BuiltInModule {
+    BuiltInModule { name, phase, space, fields, code, needs: Needs::Nothing }
+}
+
+pub(super) const AXIS: ModuleField = field("axis", Type::Vec3, "(0, 1, 0)");
+pub(super) const RADIUS: ModuleField = field("radius", Type::Float, "");

@@ -1,0 +1,73 @@
+//! Holds the modules to their own rules, and the reference and the shipped effects to the modules.
+
+use super::catalogue::{built_in, module_names};
+use super::schema::{BuiltInModule, FieldKind, Needs, Phase};
+use crate::effect::tests::read;
+use crate::effect::{Effect, Input, Module, Stacks, Target, Type};
+
+/// An effect that uses `module` with only its required fields, in each stack where it can stand.
+fn effect_with(module: &BuiltInModule) -> Effect {
+    let required = module.fields.iter().filter(|field| field.default.is_empty());
+    let used = required.fold(Module::new(module.name), |used, field| match field.kind {
+        FieldKind::Plain(Type::Bool) => used.with(field.name, true),
+        _ => used.with(field.name, Input::range(1, 2)),
+    });
+    let mut emitter = Stacks::emitter("e").spawn(Module::new("Rate").with("per_second", 1));
+    if module.needs == Needs::FxArray {
+        emitter = emitter.spawn(Module::new("ForEach").with("of", "fx"));
+    }
+    let emitter = match module.phase {
+        Phase::Spawn => emitter.spawn(used),
+        Phase::Update | Phase::AfterMove => emitter.update(used),
+        Phase::Both => emitter.spawn(used.clone()).update(used),
+    };
+    let built = Effect::builder().fx_array("fx").emitter(emitter).build();
+    built.unwrap_or_else(|error| panic!("`{}` does not compile: {error}", module.name))
+}
+
+#[test]
+fn every_module_compiles_and_stays_on_the_cpu_only_if_it_calls_the_host() {
+    for module in built_in() {
+        let calls_host = module.code.concat().contains("trace(");
+        let effect = effect_with(module).with_target(Target::Gpu).unwrap();
+        let expected = if calls_host { Target::Cpu } else { Target::Gpu };
+        assert!(effect.emitters().eq([("e", expected)]), "`{}` has the wrong `needs`", module.name);
+    }
+}
+
+#[test]
+fn no_two_modules_have_one_name() {
+    for name in module_names() {
+        assert_eq!(module_names().filter(|other| *other == name).count(), 1, "`{name}`");
+    }
+}
+
+#[test]
+fn the_reference_lists_every_module_with_its_fields() {
+    let reference = read("../docs/effect-reference.md");
+    for name in module_names() {
+        assert!(reference.contains(&format!("`{name}(")), "add `{name}` to the effect reference");
+    }
+    for module in built_in() {
+        let fields = module.fields.iter().map(|field| match field.default {
+            "" => field.name.into(),
+            default => format!("{} = {default}", field.name),
+        });
+        let fields = fields.collect::<Vec<_>>().join(", ");
+        let fields = fields.replace("bounce = 0.5, friction = 0.2, min_speed = 0.5", "..");
+        let signature = format!("`{}({fields})`", module.name);
+        assert!(reference.contains(&signature), "add {signature} to the effect reference");
+    }
+}
+
+/// The tests that compare the CPU with the GPU run the shipped effects, and so cover every module.
+#[test]
+fn the_shipped_effects_use_every_module() {
+    let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/effects")).unwrap();
+    let all: String =
+        files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect();
+    for name in module_names() {
+        let is_used = all.split(|c: char| !c.is_alphanumeric()).any(|word| word == name);
+        assert!(is_used, "use `{name}` in one of the effects in `runtime/effects`");
+    }
+}
