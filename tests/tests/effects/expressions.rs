@@ -1,7 +1,7 @@
 //! Expressions against the standard library, in double precision.
 
 use crate::*;
-use framewright::effect::{Input, Module, Stacks, Type};
+use framewright::effect::{Module, Stacks, Type};
 use proptest::prelude::*;
 
 const SAMPLES: usize = 64;
@@ -138,34 +138,4 @@ proptest! {
         let expected: Vec<_> = expected.into_iter().map(Some).collect();
         prop_assert_eq!(evaluate(&text, &xs), expected);
     }
-}
-
-#[test]
-fn an_effect_built_in_code_equals_its_file() {
-    let emitter =
-        Stacks::emitter("e")
-            .with("space", Input::word("Local"))
-            .attribute("heat", Vec3::ONE)
-            .spawn(Module::new("Rate").with("per_second", "user.rate * system.gain"))
-            .spawn(Module::new("Velocity").with(
-                "value",
-                Input::tuple([Input::range(-1, 1.5), 2.into(), "emitter.age".into()]),
-            ))
-            .update(Module::new("Size").with("value", Input::curve([(0.0, 1), (1.0, 3)])))
-            .renderer(Module::new("Sprite"));
-    let system = Stacks::system().attribute("gain", 2.0);
-    let built = Effect::builder()
-        .with("warm_up", 0.25)
-        .parameter("rate", 20.0)
-        .system(system)
-        .emitter(emitter);
-    let mut written = Rig::with(
-        r#"warm_up: 0.25, parameters: {"rate": 20}, system: (attributes: {"gain": 2}),"#,
-        r#"space: Local, attributes: {"heat": (1, 1, 1)},
-           spawn: [Rate("user.rate * system.gain"), Velocity((Range(-1, 1.5), 2, "emitter.age"))],
-           update: [Size(Curve([(0, 1), (1, 3)]))]"#,
-    );
-    assert_eq!(hash(&Rig::of(&built.to_ron()).step(DT).effects), hash(&written.step(DT).effects));
-    assert_eq!(written.count(), 10);
-    assert!(built.parameter("bad", f32::NAN).build().is_err());
 }

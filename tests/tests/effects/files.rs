@@ -1,5 +1,7 @@
 //! Files as people save them, and as they get them wrong.
 
+mod built;
+
 use crate::*;
 use framewright::effect::{LoadError, LoadErrorKind as Kind, Target};
 use proptest::prelude::*;

@@ -1,8 +1,7 @@
 //! Compiles one use of a module: checks that it belongs in its stack, evaluates its inputs, and
 //! runs its code on the scope's attributes.
 
-use super::catalogue;
-use super::catalogue::module_name;
+use super::catalogue::{self, module_name};
 use super::schema::{BuiltInModule, FieldKind, ModuleField, Needs, Phase};
 use crate::effect::compiled::Type;
 use crate::effect::compiled::definition::{Space, SpawnFrom};
@@ -24,6 +23,7 @@ pub(crate) fn apply(
     match (catalogue::find(name), scope.stage) {
         _ if name == "Set" => set(scope, node),
         (_, Stage::SystemSpawn | Stage::SystemUpdate) => misplaced("an emitter"),
+        // A module with no code says when to spawn, and has been read already.
         (None, Stage::Spawn) => Ok(()),
         (None, _) | (Some(BuiltInModule { phase: Phase::Spawn, .. }), Stage::Update) => {
             misplaced("`spawn`")
@@ -66,8 +66,8 @@ fn apply_built_in(
     }
 
     let mut locals: Vec<_> = stack_values.iter().map(|&(name, term)| (name.into(), term)).collect();
-    locals
-        .push(("unit".into(), Term::float(spaces::unit_length(scope, module_space, scope.space))));
+    let unit = spaces::unit_length(scope, module_space, scope.space);
+    locals.push(("unit".into(), Term::float(unit)));
     for field in module.fields {
         let value = match fields.get(field.name) {
             None if !field.default.is_empty() => {
@@ -77,12 +77,8 @@ fn apply_built_in(
         };
         locals.push((field.name.into(), value?));
     }
-    parser::module_code(
-        scope,
-        ModuleScope { space: module_space, locals },
-        &module.code.concat(),
-        node.at,
-    )
+    let module_scope = ModuleScope { space: module_space, locals };
+    parser::module_code(scope, module_scope, &module.code.concat(), node.at)
 }
 
 /// The value of a module's input, as its code sees it.

@@ -1,4 +1,7 @@
 //! The modules that change a particle's velocity. A force needs only its entry in this table.
+//!
+//! An entry is the module's name, its stack, its default space, its fields and its code. A field is
+//! a name, a type and a default, which is empty if the field is required. `schema.rs` says more.
 
 use super::schema::Phase::Update;
 use super::schema::{AXIS, BuiltInModule, field, module, point};

@@ -20,8 +20,9 @@ use crate::effect::compiled::definition::Space;
 pub(super) struct BuiltInModule {
     pub(super) name: &'static str,
     pub(super) phase: Phase,
-    /// The space that its points and vectors are given in by default. A module that has one also
-    /// gets a `space` field, by which an effect can choose the other.
+    /// The space that its points and vectors are given in by default, which the reference calls its
+    /// frame. A module that has one also gets a `space` field, by which an effect can choose the
+    /// other.
     pub(super) space: Option<Space>,
     pub(super) fields: &'static [ModuleField],
     /// Its statements, in pieces so that modules can share some.

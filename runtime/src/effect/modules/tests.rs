@@ -60,7 +60,7 @@ fn the_reference_lists_every_module_with_its_fields() {
     }
 }
 
-/// The tests that compare the CPU with the GPU run the shipped effects, and so cover every module.
+/// The shipped effects are the examples of the modules, and many other tests run them.
 #[test]
 fn the_shipped_effects_use_every_module() {
     let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/effects")).unwrap();
