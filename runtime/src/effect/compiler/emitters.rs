@@ -1,8 +1,8 @@
 //! Compiles the emitters of an effect, and decides which target each runs on.
 
-use super::dependencies::Dependency;
+use super::dependencies::{self, Dependency};
 use super::row::InstanceRow;
-use super::{birth, dependencies, particle, renderers, spawning};
+use super::{birth, particle, renderers, spawning};
 use crate::effect::compiled::definition::{Emitter, Table, TableKind};
 use crate::effect::compiled::{ParticleEventKind, Target};
 use crate::effect::document::{AstNode, Diagnostic, Fields, Result, limits};
@@ -136,7 +136,7 @@ fn resolve_targets(declared: &[DeclaredEmitter], order: &[usize]) -> Result<Vec<
             on_cpu.flat_map(|(user, _)| user.uses.iter().map(|used| (user.name, used)));
         let need = match cpu_users.find(|(_, used)| used.emitter == index) {
             Some((user, used)) => Some((used.at, format!("feed the CPU emitter `{user}`"))),
-            None => cpu_only_feature(fields)?.map(|(at, need)| (at, need.into())),
+            None => cpu_only_feature(fields)?,
         };
         match need {
             Some(_) if *forced => targets[index] = Target::Cpu,
@@ -153,12 +153,14 @@ fn resolve_targets(declared: &[DeclaredEmitter], order: &[usize]) -> Result<Vec<
 }
 
 /// The first thing in an emitter that needs the host: its offset, and its words for the error.
-fn cpu_only_feature(fields: &Fields) -> Result<Option<(usize, &'static str)>> {
+fn cpu_only_feature(fields: &Fields) -> Result<Option<(usize, String)>> {
     let is_component = |node: &&AstNode| node.group_name() == Some("Component");
-    let needs = [
-        (fields.list("update")?.iter().find(|node| needs_host(node)), "use `CollideHost`"),
+    let module = fields.list("update")?.iter().find(|node| needs_host(node));
+    let module_name = module.and_then(AstNode::group_name).unwrap_or_default();
+    let features = [
+        (module, &*format!("use `{module_name}`")),
         (fields.list("renderers")?.iter().find(is_component), "use the `Component` renderer"),
         (fields.list("report")?.first(), "`report` events to the host"),
     ];
-    Ok(needs.into_iter().find_map(|(node, need)| Some((node?.at, need))))
+    Ok(features.into_iter().find_map(|(node, words)| Some((node?.at, words.into()))))
 }

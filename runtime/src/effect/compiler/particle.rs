@@ -9,7 +9,7 @@ use crate::effect::compiled::definition::{Attribute, ID_COLUMN, Word, column};
 use crate::effect::document::{AstNode, Diagnostic, Fields, Result};
 use crate::effect::expression::{Scope, Stage, Term, fx};
 use crate::effect::ir::{Graph, Id, Input, Op, Program, Vector};
-use crate::effect::modules::{self, needs_host, runs_after_move};
+use crate::effect::modules::{self, module_name, needs_host, runs_after_move};
 
 /// An emitter's programs, and the layout of the particle that they read and write.
 pub(super) struct ParticlePrograms {
@@ -73,7 +73,8 @@ fn update(scope: &mut Scope, stack: &[AstNode]) -> Result<()> {
 
     let mut traces = stack.iter().filter(|node| needs_host(node));
     if let Some(second) = traces.nth(1) {
-        return Err(Diagnostic::invalid(second.at, "an emitter can have only one `CollideHost`"));
+        let message = format!("an emitter can have only one `{}`", module_name(second)?);
+        return Err(Diagnostic::invalid(second.at, message));
     }
     let (before, after) =
         stack.split_at(stack.iter().position(runs_after_move).unwrap_or(stack.len()));
@@ -121,11 +122,11 @@ fn program(scope: &mut Scope, attributes: &[Attribute], row: &mut InstanceRow) -
     for attribute in attributes {
         let term = *term_of(scope, attribute);
         for (&word, &id) in attribute.words.iter().zip(term.parts()) {
-            if matches!(word, Word::Column(column) if scope.graph.input(Input::Particle(column)) == id)
-            {
-                continue;
-            }
             if let Word::Column(column) = word {
+                let is_unchanged = scope.graph.input(Input::Particle(column)) == id;
+                if is_unchanged {
+                    continue;
+                }
                 stores.push((column, id));
             }
             let exempt = attribute.name == "age" || (attribute.name == "velocity" && implied);

@@ -40,7 +40,7 @@ pub(super) fn compile(
     fields.list("spawn")?.iter().try_for_each(|module| modules::apply(&mut scope, module, &[]))?;
 
     let step_index = scope.graph.instance(column::STEP_INDEX);
-    let (is_new, steps) =
+    let (is_new, is_stepping) =
         (scope.graph.int_equal(step_index, 0u32), scope.graph.less(0.0, scope.dt));
     let mut columns = row.columns()..;
     for variable in &mut scope.variables {
@@ -59,7 +59,7 @@ pub(super) fn compile(
     for variable in &scope.variables {
         for &updated in variable.value.parts() {
             let stored = scope.graph.instance(row.columns());
-            row.store(scope.graph.select(steps, updated, stored));
+            row.store(scope.graph.select(is_stepping, updated, stored));
         }
     }
     debug_assert_eq!(
