@@ -162,8 +162,9 @@ impl Effects {
         self.gpu_settings.emitters = emitters;
     }
 
-    /// Sets where ticks are built, in the effects that are added or reloaded from now on. They are
-    /// built a batch at a time, or singly for instances whose [`Ticking`](crate::particles::Ticking) is not batched.
+    /// Sets where the steps of GPU emitters are written, in the effects that are added or reloaded
+    /// from now on. They are written a batch at a time, or singly for instances whose
+    /// [`Ticking`](crate::particles::Ticking) is not batched.
     pub fn set_gpu_ticks(&mut self, ticks: GpuTicks) {
         self.gpu_settings.written = ticks;
     }

@@ -62,7 +62,8 @@ impl Effects {
         self.followers.forget_prerequisites();
     }
 
-    /// Before `begin_frame`: orders `own`, the tick of each group, after the ticks that instances follow.
+    /// Before `begin_frame`: orders `own`, the tick of each group, after the ticks that instances
+    /// follow.
     pub(crate) fn place_followers<G, W: Lender>(
         &mut self,
         ticks: &mut Ticks<G, W>,

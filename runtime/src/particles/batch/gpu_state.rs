@@ -11,6 +11,8 @@ use crate::packet::gpu::{GpuEffect, GpuInstance, Run};
 use crate::particles::data::Status;
 use crate::particles::gpu::{GpuEmitterPlan, GpuPlan, GpuTicks, LiveCountBound, SpawnPayload};
 use crate::particles::vm::SimulationInputs;
+#[cfg(any(test, feature = "validate"))]
+use framewright_shaders::internal::StepHeader;
 use glam::DVec3;
 use std::ops::Range;
 use std::sync::Arc;
@@ -81,10 +83,7 @@ impl GpuStates {
                 plan.emitters.len(),
                 "the live-count bounds of an instance"
             );
-            let length = |at| {
-                framewright_shaders::internal::StepHeader::read(&state.step_words, at).words
-                    as usize
-            };
+            let length = |at| StepHeader::read(&state.step_words, at).words as usize;
             let end = (0..state.step_count).fold(0, |at, _| at + length(at));
             assert_eq!(end, state.step_words.len(), "the words of {} GPU steps", state.step_count);
             let backlog = plan.program.as_ref().map_or(0, |program| program.backlog);

@@ -1,4 +1,4 @@
-//! x
+//! What a job hands to every batch that it simulates.
 
 use crate::particles::data::{CollisionQuery, Instance, Table};
 use crate::particles::plan::{Plan, ScratchPool};
@@ -6,15 +6,18 @@ use crate::particles::vm::SimulationInputs;
 use fearless_simd::Level;
 use std::sync::Arc;
 
-/// What all the batches of a flight read.
+/// The inputs that do not depend on the batch, as they were when the job was dispatched.
 pub(crate) struct SharedInputs {
     pub(crate) scratch_pool: Arc<ScratchPool>,
     pub(crate) simd: Level,
+    /// For each channel, this frame's rows and the last frame's.
     pub(crate) channels: Vec<[Arc<Table>; 2]>,
     pub(crate) query: Option<Arc<CollisionQuery>>,
 }
 
 impl SharedInputs {
+    /// Adds a batch's own data. It takes the parts apart, so that the caller can write to the
+    /// others.
     pub(super) fn for_batch<'a>(
         &'a self,
         plan: &'a Plan,

@@ -25,7 +25,7 @@ use crate::particles::emitter::{
     EmitterContext, EventRecords, ParticleEvent, ParticlePool, read_vec3,
 };
 use crate::particles::plan::{Plan, Scratch};
-use crate::particles::vm::{Interpreter, RUN, SimulationInputs};
+use crate::particles::vm::{Interpreter, RUN};
 use framewright_jobs::Scheduler;
 use glam::{Quat, Vec3};
 use gpu_state::GpuStates;
@@ -52,7 +52,7 @@ pub(crate) struct Batch {
     order: Vec<(u32, u32)>,
     /// Whether a panic of the host's collision query cut the last simulation short, so that the
     /// published summaries are older than the particles.
-    #[cfg(any(test, feature = "validate"))]
+    #[cfg_attr(not(any(test, feature = "validate")), allow(dead_code))]
     pub(crate) was_interrupted: bool,
 }
 
@@ -69,7 +69,6 @@ impl Batch {
             events: Vec::new(),
             has_finishes: false,
             order: Vec::new(),
-            #[cfg(any(test, feature = "validate"))]
             was_interrupted: false,
             plan,
         }
@@ -105,10 +104,7 @@ impl Batch {
         if !has_work {
             return;
         }
-        #[cfg(any(test, feature = "validate"))]
-        {
-            self.was_interrupted = true;
-        }
+        self.was_interrupted = true;
         shared.scratch_pool.with(|scratch| {
             while has_work {
                 self.begin_substep();
@@ -128,10 +124,7 @@ impl Batch {
         let mut summaries = std::mem::take(&mut self.summaries);
         summaries.extend((0..self.instances.len()).map(|row| self.summarize(row)));
         self.summaries = summaries;
-        #[cfg(any(test, feature = "validate"))]
-        {
-            self.was_interrupted = false;
-        }
+        self.was_interrupted = false;
     }
 
     /// Advances each instance's clocks, pose and parameters, and writes them into its columns. An
@@ -185,7 +178,7 @@ impl Batch {
     ) {
         let effect = &*self.plan.definition;
         let emitter = &effect.emitters[index];
-        let inputs: SimulationInputs = shared.for_batch(&self.plan, &self.instances, &self.tables);
+        let inputs = shared.for_batch(&self.plan, &self.instances, &self.tables);
         let cx = EmitterContext {
             emitter,
             plan: &self.plan.emitters[index],

@@ -13,6 +13,7 @@ const ORIGIN_RANGE: f64 = 2048.0;
 
 impl Batch {
     /// Moves a row's pose and parameters the fraction `blend` of the way to what the host last set.
+    #[inline]
     pub(super) fn blend_to_targets(&mut self, row: usize, blend: f32, is_new: bool) {
         let instance = &self.instances[row];
         if is_new

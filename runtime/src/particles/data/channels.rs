@@ -28,21 +28,24 @@ impl<'a> Column<'a> {
 }
 
 /// What a [`Column`] can hold: a [`Value`], or any type that converts into one.
-pub trait ColumnValue: Sized {
-    #[doc(hidden)]
+pub trait ColumnValue: Sized + EraseType {}
+
+/// It cannot be named from outside, which seals [`ColumnValue`].
+pub trait EraseType: Sized {
     fn erase(values: &[Self]) -> Values<'_>;
 }
 
 macro_rules! values {
     ($($variant:ident($ty:ty)),*) => {
-        /// The values of a column, of any type. It cannot be named from outside, which seals
-        /// [`ColumnValue`].
+        /// The values of a column, of any type.
         #[derive(Clone, Copy, Debug)]
         pub enum Values<'a> {
             $($variant(&'a [$ty])),*
         }
 
-        $(impl ColumnValue for $ty {
+        $(impl ColumnValue for $ty {})*
+
+        $(impl EraseType for $ty {
             fn erase(values: &[Self]) -> Values<'_> {
                 Values::$variant(values)
             }

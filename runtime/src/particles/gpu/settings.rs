@@ -15,7 +15,8 @@ pub enum GpuEmitters {
     Skipped,
 }
 
-/// Where the ticks of GPU emitters are built. They are the same in each case.
+/// Where the steps of GPU emitters are written, which the API calls their ticks. They are the same
+/// in each case.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum GpuTicks {

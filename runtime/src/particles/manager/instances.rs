@@ -23,7 +23,7 @@ pub(crate) struct InstanceSlot {
     pub(crate) requested: TickGroup,
     /// The group that it is to be in: `requested`, or the later one of a tick that it follows.
     pub(crate) group: TickGroup,
-    /// How it is to tick. How it ticks now, and in which group, is said by its batch's slot.
+    /// How it is to tick. Its batch's slot says how it ticks now, and in which group.
     pub(crate) ticking: Ticking,
     pub(crate) auto_release: bool,
 }

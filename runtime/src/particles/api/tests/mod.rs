@@ -1,6 +1,8 @@
 //! Property tests that drive a whole `Effects`, and look inside it.
 
 mod interpreter;
+mod joining;
+mod manager;
 
 use proptest::test_runner::{Config as ProptestConfig, RngSeed};
 
