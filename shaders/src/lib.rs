@@ -40,7 +40,7 @@ pub mod internal {
     pub use crate::records::commands::*;
     pub use crate::records::meshes::*;
     pub use crate::records::particles::*;
-    pub use crate::records::scene::{Stamp, StampWindow};
+    pub use crate::records::scene::{LightFields, Stamp, StampWindow, ViewConstants, ViewFields};
     pub use crate::records::simulation::*;
     pub use crate::records::step::*;
     #[cfg(feature = "compile")]

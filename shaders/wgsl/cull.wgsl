@@ -1,14 +1,14 @@
 // Culls one view's primitives into indirect draws. It goes after framewright.wgsl.
 //
-// A batch owns a span of the instance list with room for all its primitives. The ordinary ones
+// A batch owns a range of the instance list with room for all its primitives. The ordinary ones
 // fill it from the front and the mirrored ones from the back, each kind with a draw of its own.
 
-struct Work { first: u32, end: u32 }
+struct ItemRange { first: u32, end: u32 }
 
-// A batch with no room is not drawn from here: it is free, or blended.
-struct Span { first: u32, room: u32, index_count: u32, may_mirror: u32 }
+// A batch whose range has no capacity is not drawn from here: it is unused, or blended.
+struct BatchRange { first: u32, capacity: u32, index_count: u32, may_mirror: u32 }
 
-struct Command {
+struct DrawCommand {
     index_count: u32,
     instance_count: atomic<u32>,
     first_index: u32,
@@ -18,16 +18,16 @@ struct Command {
 
 const NO_BATCH = 0xffffffffu;
 
-var<immediate> work: Work;
-@group(1) @binding(0) var<storage> spans: array<Span>;
-@group(1) @binding(1) var<storage, read_write> commands: array<Command>;
+var<immediate> items: ItemRange;
+@group(1) @binding(0) var<storage> ranges: array<BatchRange>;
+@group(1) @binding(1) var<storage, read_write> commands: array<DrawCommand>;
 @group(1) @binding(2) var<storage, read_write> instances: array<u32>;
 
 @compute @workgroup_size(128)
 fn reset(@builtin(global_invocation_id) invocation: vec3u) {
-    let n = work.first + invocation.x;
-    if n < work.end {
-        commands[n].index_count = spans[n / 2u].index_count;
+    let n = items.first + invocation.x;
+    if n < items.end {
+        commands[n].index_count = ranges[n / 2u].index_count;
         atomicStore(&commands[n].instance_count, 0u);
         commands[n].first_index = 0u;
         commands[n].vertex_offset = 0;
@@ -37,8 +37,8 @@ fn reset(@builtin(global_invocation_id) invocation: vec3u) {
 
 @compute @workgroup_size(128)
 fn cull(@builtin(global_invocation_id) invocation: vec3u) {
-    let n = work.first + invocation.x;
-    if n >= work.end {
+    let n = items.first + invocation.x;
+    if n >= items.end {
         return;
     }
     let id = fw_primitive_id(n);
@@ -50,14 +50,15 @@ fn cull(@builtin(global_invocation_id) invocation: vec3u) {
     let transform = fw_transform(id);
     let bounds = fw_bounds(id, transform);
     let gap = length(max(abs(bounds.center) - bounds.half_extent, vec3f()));
-    let reach = min(fw_state_records[id].draw_distance, fw_view_record.draw_distance);
-    let span = spans[batch];
-    if span.room == 0u || gap > reach || !fw_in_frustum(bounds) {
+    let draw_distance = min(fw_state_records[id].draw_distance, fw_view_record.draw_distance);
+    let range = ranges[batch];
+    if range.capacity == 0u || gap > draw_distance || !fw_in_frustum(bounds) {
         return;
     }
 
-    // Rounding can give a flattened primitive either sign, so the CPU's word comes first.
-    let mirrored = span.may_mirror != 0u && fw_is_mirrored(transform);
+    // Rounding can give a flattened primitive either sign, so it counts as mirrored only if the CPU
+    // recorded a mirrored draw for its batch.
+    let mirrored = range.may_mirror != 0u && fw_is_mirrored(transform);
     let place = atomicAdd(&commands[2u * batch + u32(mirrored)].instance_count, 1u);
-    instances[span.first + select(place, span.room - 1u - place, mirrored)] = id;
+    instances[range.first + select(place, range.capacity - 1u - place, mirrored)] = id;
 }

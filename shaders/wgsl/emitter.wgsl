@@ -1,17 +1,25 @@
-// The steps of a round that depend on the emitter. What it computes is appended to this text:
-// `find_birth`, `size_factor`, `run_update` and `run_birth`.
+// The two kernels of a substep that depend on the emitter: `update` and `birth`. The runtime appends
+// `find_birth`, `size_factor`, `run_update` and `run_birth` to this text.
 
+// Two vectors for each slot, which together are a `GpuParticle`. The first has the position and the
+// size. The second has the colour, the rotation with the frame, and the id.
 @group(0) @binding(4) var<storage, read_write> records: array<vec4u>;
-// Each seat's image of its large arrays. In `ticks`, where they start follows the seats' scales.
-@group(0) @binding(6) var<storage, read> images: array<u32>;
+// Each instance's mirror of its large arrays.
+@group(0) @binding(6) var<storage, read> mirrors: array<u32>;
 
-const IN_IMAGE = 0x80000000u;
+// Indices into a report's `maxima`.
+const MAX_SIZE = 0u;
+const MAX_POSITION = 1u;
+const MAX_NEGATED_POSITION = 4u;
 
+// What the birth program is told of a new particle.
 struct Birth {
     id: u32,
+    // The bits of the time of birth, from 0 at the start of the step to 1 at its end.
     moment: u32,
+    // How many particles of the same spawn and element came before it.
     ordinal: u32,
-    // A table's row. For an event on the GPU, the slot of its particle.
+    // A table's row. For an event on the GPU, the slot of the particle that had the event.
     element: u32,
 }
 
@@ -31,60 +39,79 @@ struct Outcome {
     id: u32,
 }
 
-// A word of a section of a tick, or zero past its end.
-fn table_word(tick: u32, entry: u32, column: u32, row: u32) -> u32 {
-    let rows = ticks[tick + entry + 1u];
-    if row >= rows {
+// ---- The accessors through which generated programs read and write. They use nothing else.
+
+fn instance_word(step: u32, column: u32) -> u32 { return ticks[step + STEP_ROW + column]; }
+
+fn origin_shift(step: u32, axis: u32) -> f32 { return real(ticks[step + STEP_ORIGIN_SHIFT + axis]); }
+
+fn own_word(column: u32, slot: u32) -> u32 { return state[cell(job.own, column, slot)]; }
+
+fn set_own_word(column: u32, slot: u32, word: u32) { state[cell(job.own, column, slot)] = word; }
+
+fn source_word(column: u32, slot: u32) -> u32 { return state[cell(job.source, column, slot)]; }
+
+// A word of a section that is stored column by column, or zero past the section's last row.
+fn section_word(step: u32, section: StepSection, column: u32, row: u32) -> u32 {
+    if row >= section.len {
         return 0u;
     }
-    return ticks[tick + ticks[tick + entry] + column * rows + row];
+    return ticks[step + section.start + column * section.len + row];
 }
 
-// The same for an array, which may lie in the seat's image instead.
-fn array_word(tick: u32, seat: u32, entry: u32, column: u32, row: u32) -> u32 {
-    let first = ticks[tick + entry];
-    let rows = ticks[tick + entry + 1u];
-    let home = ticks[job.scales + job.seats + seat];
-    if first < IN_IMAGE || row >= rows {
-        return table_word(tick, entry, column, row);
+fn table_rows(step: u32, entry: u32) -> u32 { return load_section(step + entry).len; }
+
+fn table_word(step: u32, entry: u32, column: u32, row: u32) -> u32 {
+    return section_word(step, load_section(step + entry), column, row);
+}
+
+// Like `table_word`, for an array, which may lie in the instance's mirror and not in the step.
+fn array_word(step: u32, instance: u32, entry: u32, column: u32, row: u32) -> u32 {
+    let section = load_section(step + entry);
+    let mirror = mirror_start(instance);
+    if section.start < IN_MIRROR || row >= section.len {
+        return section_word(step, section, column, row);
     }
-    return images[home + (first - IN_IMAGE) + column * rows + row];
+    return mirrors[mirror + (section.start - IN_MIRROR) + column * section.len + row];
 }
 
-fn cargo(tick: u32, word: u32) -> u32 {
-    return table_word(tick, job.entry + 2u, 0u, word);
+fn payload_word(step: u32, word: u32) -> u32 {
+    return section_word(step, own_entry(step).payload, 0u, word);
 }
 
-// The first particle and the count of another emitter, which has finished this round.
-fn particles_of(emitter: u32, seat: u32) -> vec2u {
-    return control[ticks[4u * emitter + 2u] + FIRST_SEAT + seat * SEAT_VECTORS + LASTING].xy;
+// How many particles an instance has in another emitter, which has finished this substep.
+fn particle_count(emitter: u32, instance: u32) -> u32 {
+    return population_of(load_offsets(emitter * EMITTER_OFFSETS_WORDS).control, instance).count;
 }
 
-fn particle_word(emitter: u32, seat: u32, column: u32, row: u32) -> u32 {
-    let particles = particles_of(emitter, seat);
-    if row >= particles.y {
+// A word of one of those particles, counted from the oldest, or zero past the last.
+fn particle_word(emitter: u32, instance: u32, column: u32, row: u32) -> u32 {
+    let other = load_offsets(emitter * EMITTER_OFFSETS_WORDS);
+    let population = population_of(other.control, instance);
+    if row >= population.count {
         return 0u;
     }
-    let room = ticks[4u * emitter + 3u];
-    let slot = state[ticks[4u * emitter + 1u] + (1u - job.side) * room + particles.x + row];
-    return state[ticks[4u * emitter] + column * room + slot];
+    let slot = state[other.lists + (1u - job.list_copy) * other.slots + population.first + row];
+    return state[other.tags + column * other.slots + slot];
 }
 
-// The flags of a tag. What has no place causes no event.
-fn fate(alive: u32, collided: u32, position: vec3u) -> u32 {
-    let has_place = is_finite(position.x) & is_finite(position.y) & is_finite(position.z);
-    return (alive & ALIVE) | (mask(has_place) & (BORN | (collided & COLLIDED) | (~alive & DIED)));
+// The flags of a particle's tag. A particle whose position is not finite causes no event.
+fn tag_flags(alive: u32, collided: u32, position: vec3u) -> u32 {
+    let has_position = is_finite(position.x) & is_finite(position.y) & is_finite(position.z);
+    return (alive & ALIVE) | (mask(has_position) & (BORN | (collided & COLLIDED) | (~alive & DIED)));
 }
 
-// Finds the spawn that the `nth` of a tick's births belongs to.
-fn listed_birth(tick: u32, seat: u32, nth: u32) -> Birth {
-    let first = tick + ticks[tick + job.entry];
+// ---- The three ways to find an instance's `nth` birth. `find_birth` calls the emitter's own.
+
+// The step lists the births. This finds the spawn that the birth belongs to.
+fn listed_birth(step: u32, instance: u32, nth: u32) -> Birth {
+    let spawns = own_entry(step).spawns;
     var low = 0u;
-    var high = ticks[tick + job.entry + 1u] - 1u;
+    var high = spawns.len - 1u;
     var before = 0u;
     while low < high {
         let middle = (low + high) / 2u;
-        let end = ticks[first + middle * SPAWN_WORDS];
+        let end = nth_spawn(step, spawns, middle).end;
         if end <= nth {
             low = middle + 1u;
             before = end;
@@ -92,37 +119,40 @@ fn listed_birth(tick: u32, seat: u32, nth: u32) -> Birth {
             high = middle;
         }
     }
-    let spawn = first + low * SPAWN_WORDS;
+    let spawn = nth_spawn(step, spawns, low);
     let own = nth - before;
-    let ordinal = own / ticks[spawn + 5u];
-    let moment = saturate(real(ticks[spawn + 2u]) + f32(ordinal) * real(ticks[spawn + 3u]));
-    let element = ticks[spawn + 4u] + own % ticks[spawn + 5u];
-    return Birth(ticks[spawn + 1u] + own, bits(moment), ordinal, element);
+    let ordinal = own / spawn.elements;
+    let moment = saturate(spawn.moment + f32(ordinal) * spawn.spacing);
+    return Birth(spawn.first_id + own, bits(moment), ordinal, spawn.element + own % spawn.elements);
 }
 
-// The tick lists the births of one particle of the source, and each of them has as many.
-fn following_birth(tick: u32, seat: u32, nth: u32) -> Birth {
-    let births = control[seat_at(job.own, seat) + BIRTHS];
-    let listed = listed_birth(tick, seat, nth / births.w);
-    return Birth(births.z + nth, listed.moment, listed.ordinal, nth % births.w);
+// The step lists the births for one particle of the source, and every particle there has as many.
+fn following_birth(step: u32, instance: u32, nth: u32) -> Birth {
+    let births = births_of(instance);
+    let listed = listed_birth(step, instance, nth / births.factor);
+    return Birth(births.first_id + nth, listed.moment, listed.ordinal, nth % births.factor);
 }
 
-// Finds the particle whose event causes a birth. Events count from the oldest particle on.
-fn event_birth(tick: u32, seat: u32, nth: u32) -> Birth {
-    let each = ticks[tick + ticks[tick + job.entry]];
-    let ranges = control[seat_at(job.source, seat) + RANGES];
-    let of_old = marks_between(job.source, ranges.xy)[job.feed];
+// The step gives the births for one event. This finds the particle whose event causes the birth.
+// Events count from the oldest particle on.
+fn event_birth(step: u32, instance: u32, nth: u32) -> Birth {
+    let kind = job.spawn_source;
+    let each = nth_spawn(step, own_entry(step).spawns, 0u).end;
+    let ranges = ranges_of(job.source.control, instance);
+    let of_old = flags_between(job.source, ranges.old)[kind];
     let is_old = nth / each < of_old;
-    var range = select(ranges.zw, ranges.xy, is_old);
-    let wanted = marks_before(job.source, range.x)[job.feed] + nth / each - select(of_old, 0u, is_old);
+    var range = select(ranges.newborn, ranges.old, is_old);
+    let wanted = flags_before(job.source, range.x)[kind] + nth / each - select(of_old, 0u, is_old);
     while range.x + 1u < range.y {
         let middle = (range.x + range.y) / 2u;
-        let is_later = marks_before(job.source, middle)[job.feed] <= wanted;
+        let is_later = flags_before(job.source, middle)[kind] <= wanted;
         range = select(vec2u(range.x, middle), vec2u(middle, range.y), is_later);
     }
-    let id = control[seat_at(job.own, seat) + BIRTHS].z + nth;
+    let id = births_of(instance).first_id + nth;
     return Birth(id, bits(1.0), nth % each, state[list_of(job.source) + range.x]);
 }
+
+// ---- Records, reports and the kernels.
 
 // Rounds to half precision as the CPU does: nothing is negative, and nothing overflows.
 fn halves(floats: vec4u) -> vec2u {
@@ -132,99 +162,102 @@ fn halves(floats: vec4u) -> vec2u {
     return rounded.xz | (rounded.yw << vec2u(16u));
 }
 
-// Raises a word of the report to a float, coded so that integers compare as the floats do. Few
-// particles set a record, so most only read.
-fn raise(at: u32, value: u32) {
+// Raises one of a report's maxima to a float, which is coded so that integers compare as the floats
+// do. Few particles exceed the maximum so far, so most only read it.
+fn raise(report: u32, which: u32, value: u32) {
     let coded = value ^ select(0x80000000u, 0xffffffffu, value >= 0x80000000u);
-    if coded > atomicLoad(&report[at]) {
-        atomicMax(&report[at], coded);
+    if coded > atomicLoad(&reports[report].maxima[which]) {
+        atomicMax(&reports[report].maxima[which], coded);
     }
 }
 
-// Makes a seat's bounds hold the first half of a record.
-fn enclose(seat: u32, place: vec4u) {
-    let first = job.report + seat * REPORT_WORDS;
-    raise(first + 2u, place.w & 0x7fffffffu);
-    raise(first + 3u, place.x);
-    raise(first + 4u, place.y);
-    raise(first + 5u, place.z);
-    raise(first + 6u, place.x ^ 0x80000000u);
-    raise(first + 7u, place.y ^ 0x80000000u);
-    raise(first + 8u, place.z ^ 0x80000000u);
+// Grows an instance's reported bounds to hold a particle.
+fn grow_bounds(instance: u32, position_size: vec4u) {
+    const SIGN = 0x80000000u;
+    let report = job.first_report + instance;
+    raise(report, MAX_SIZE, position_size.w & ~SIGN);
+    raise(report, MAX_POSITION, position_size.x);
+    raise(report, MAX_POSITION + 1u, position_size.y);
+    raise(report, MAX_POSITION + 2u, position_size.z);
+    raise(report, MAX_NEGATED_POSITION, position_size.x ^ SIGN);
+    raise(report, MAX_NEGATED_POSITION + 1u, position_size.y ^ SIGN);
+    raise(report, MAX_NEGATED_POSITION + 2u, position_size.z ^ SIGN);
 }
 
-// It returns the first half.
-fn write_record(slot: u32, seat: u32, it: Outcome) -> vec4u {
-    let size = real(it.size) * size_factor(real(ticks[job.scales + seat]));
+fn recorded_position_size(slot: u32) -> vec4u { return records[2u * slot]; }
+
+fn recorded_id(slot: u32) -> u32 { return records[2u * slot + 1u].w; }
+
+// Writes a particle's record, and returns its position and size.
+fn write_record(slot: u32, instance: u32, it: Outcome) -> vec4u {
+    let size = real(it.size) * size_factor(scale_of(instance));
     let rotation = u32(fract(real(it.rotation) * 0.15915494) * 65536.0) & 0xffffu;
     let frame = u32(clamp(real(it.frame) * 64.0, 0.0, 65535.0));
     let color = halves(vec4u(it.red, it.green, it.blue, it.alpha));
-    let place = vec4u(it.x, it.y, it.z, bits(size));
-    records[2u * slot] = place;
+    let position_size = vec4u(it.x, it.y, it.z, bits(size));
+    records[2u * slot] = position_size;
     records[2u * slot + 1u] = vec4u(color, rotation | (frame << 16u), it.id);
-    return place;
+    return position_size;
 }
 
-// It goes by slots and not by the list, so that neighbouring threads touch neighbouring memory.
+// A thread takes a slot, and not an entry of the list, so that neighbouring threads touch
+// neighbouring memory.
 @compute @workgroup_size(GROUP)
-fn update(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let slot = group_of(id) * GROUP + lane;
-    if slot >= control[job.own.control + TAKEN].x {
+fn update(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+    let slot = group_of(id) * GROUP + thread;
+    if slot >= taken().before {
         return;
     }
     let tag = state[job.own.tags + slot];
     if ((tag >> FLAGS_SHIFT) & ALIVE) == 0u {
         return;
     }
-    let seat = tag & SEAT_MASK;
-    let tick = ticks[job.round + seat];
-    var place = records[2u * slot];
-    var flags = select(0u, ALIVE, tick == IDLE);
-    if tick < IDLE {
-        let outcome = run_update(tick, seat, slot, vec4u(place.xyz, records[2u * slot + 1u].w));
-        place = write_record(slot, seat, outcome);
+    let instance = tag & TAG_INSTANCE_MASK;
+    let step = step_of(instance);
+    var position_size = recorded_position_size(slot);
+    var flags = select(0u, ALIVE, step == IDLE);
+    if step < IDLE {
+        let outcome = run_update(step, instance, slot, vec4u(position_size.xyz, recorded_id(slot)));
+        position_size = write_record(slot, instance, outcome);
         flags = outcome.flags & ~BORN;
     }
     if flags != tag >> FLAGS_SHIFT {
-        state[job.own.tags + slot] = (flags << FLAGS_SHIFT) | seat;
+        state[job.own.tags + slot] = (flags << FLAGS_SHIFT) | instance;
     }
     if job.is_last != 0u && (flags & ALIVE) != 0u {
-        enclose(seat, place);
+        grow_bounds(instance, position_size);
     }
 }
 
+// A thread takes one birth, finds its instance by binary search, and takes the next free slot.
 @compute @workgroup_size(GROUP)
-fn birth(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let nth = group_of(id) * GROUP + lane;
-    if nth >= totals(job.own).w {
+fn birth(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+    let nth = group_of(id) * GROUP + thread;
+    if nth >= totals().newborn {
         return;
     }
-    var seats = vec2u(0u, job.seats);
-    while seats.x + 1u < seats.y {
-        let middle = (seats.x + seats.y) / 2u;
-        seats = select(vec2u(seats.x, middle), vec2u(middle, seats.y), births_before(middle) <= nth);
+    var range = vec2u(0u, job.instances);
+    while range.x + 1u < range.y {
+        let middle = (range.x + range.y) / 2u;
+        range = select(vec2u(range.x, middle), vec2u(middle, range.y), births_before(middle) <= nth);
     }
-    let seat = seats.x;
-    let index = totals(job.own).z + nth;
+    let instance = range.x;
+    let index = totals().old + nth;
     let entry = list_of(job.own) + index;
-    let slot = select(index, state[entry], index < control[job.own.control + TAKEN].x);
+    let slot = select(index, state[entry], index < taken().before);
     state[entry] = slot;
 
-    let tick = ticks[job.round + seat];
-    let outcome = run_birth(tick, seat, slot, find_birth(tick, seat, nth - births_before(seat)));
-    state[job.own.tags + slot] = (outcome.flags << FLAGS_SHIFT) | seat;
-    let place = write_record(slot, seat, outcome);
+    let step = step_of(instance);
+    let born = find_birth(step, instance, nth - births_before(instance));
+    let outcome = run_birth(step, instance, slot, born);
+    state[job.own.tags + slot] = (outcome.flags << FLAGS_SHIFT) | instance;
+    let position_size = write_record(slot, instance, outcome);
     if job.is_last != 0u && (outcome.flags & ALIVE) != 0u {
-        enclose(seat, place);
+        grow_bounds(instance, position_size);
     }
 }
 
-fn instance_word(step: u32, column: u32) -> u32 { return ticks[step + 4u + column]; }
-fn origin_shift(step: u32, axis: u32) -> f32 { return real(ticks[step + 1u + axis]); }
-fn own_word(column: u32, slot: u32) -> u32 { return state[cell(job.own, column, slot)]; }
-fn set_own_word(column: u32, slot: u32, word: u32) { state[cell(job.own, column, slot)] = word; }
-fn source_word(column: u32, slot: u32) -> u32 { return state[cell(job.source, column, slot)]; }
-fn payload_word(step: u32, word: u32) -> u32 { return cargo(step, word); }
-fn table_rows(step: u32, entry: u32) -> u32 { return ticks[step + entry + 1u]; }
-fn particle_count(emitter: u32, instance: u32) -> u32 { return particles_of(emitter, instance).y; }
-fn tag_flags(alive: u32, collided: u32, position: vec3u) -> u32 { return fate(alive, collided, position); }
+// Other names of accessors above.
+fn cargo(step: u32, word: u32) -> u32 { return payload_word(step, word); }
+fn particles_of(emitter: u32, instance: u32) -> vec2u { return vec2u(0u, particle_count(emitter, instance)); }
+fn fate(alive: u32, collided: u32, position: vec3u) -> u32 { return tag_flags(alive, collided, position); }

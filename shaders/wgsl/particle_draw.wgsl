@@ -8,7 +8,7 @@
 @group(3) @binding(0) var scene_depth: texture_2d<f32>;
 
 const TAU = 6.2831853;
-// Where the vertices of what is not drawn go.
+// A position outside clip space, for the vertices of a particle that is not drawn.
 const NOWHERE = vec4f(2.0, 2.0, 2.0, 1.0);
 
 struct Flat {
@@ -26,9 +26,10 @@ struct Solid {
     @location(3) normal: vec3f,
 }
 
+// The record, or for a ribbon the link, that a draw call draws nth. `sort.list` is the call's band.
 fn nth(n: u32) -> u32 {
     if has(SORTED) {
-        return lists[ORDER + lists[settings.list].y + n].w & ((1u << BAND_SHIFT) - 1u);
+        return ordered_item(band_start(settings.sort.list) + n);
     }
     return select(living(n), n, has(RIBBON));
 }
@@ -45,13 +46,13 @@ fn to_eye(relative: vec3f) -> vec3f {
     return select(unit_or(-relative, camera_axis(2u)), camera_axis(2u), all(w == vec3f()));
 }
 
-fn size_of(record: u32) -> f32 { return abs(records[record].size) * place_of(record).scale; }
+fn size_of(record: u32) -> f32 { return abs(records[record].size) * instance_of(record).scale; }
 
 fn angle_of(record: u32) -> f32 {
     return f32(records[record].rotation_frame & 0xffffu) * (TAU / 65536.0);
 }
 
-// The velocity, or the fixed axis, in the span's space.
+// The velocity, or the fixed axis, in the instance's space.
 fn direction_of(record: u32) -> vec3f {
     if has(FACE_VELOCITY | ORIENTED) {
         let at = settings.direction + vec3u(0u, 1u, 2u) * settings.capacity;
@@ -68,7 +69,7 @@ fn corner(vertex: u32) -> vec2u {
 fn flat_vertex(record: u32, relative: vec3f, uv: vec2f, shown: bool) -> Flat {
     let frame = f32(records[record].rotation_frame >> 16u) / 64.0;
     let clip = select(NOWHERE, fw_clip_position(relative), shown);
-    // Frames come in 64ths, so this keeps rounding between vertices from reaching the one before.
+    // Frames come in 64ths, so this small offset keeps interpolation from rounding to the frame before.
     let inside = frame + 1.0 / 512.0;
     return Flat(clip, color_of(record), vec4f(uv, inside, dot(relative, settings.forward)));
 }
@@ -77,7 +78,7 @@ fn flat_vertex(record: u32, relative: vec3f, uv: vec2f, shown: bool) -> Flat {
 fn sprite(@builtin(vertex_index) vertex: u32) -> Flat {
     let record = nth(vertex / 6u);
     let middle = center(record);
-    let turn = basis(place_of(record));
+    let turn = basis(instance_of(record));
     var size = vec2f(size_of(record));
     var right = camera_axis(0u);
     var up = camera_axis(1u);
@@ -85,9 +86,9 @@ fn sprite(@builtin(vertex_index) vertex: u32) -> Flat {
         let eye = to_eye(middle);
         var along = turn * direction_of(record);
         if has(FACE_VELOCITY) {
-            // Only the motion across the picture counts, so that it is never seen edge on.
+            // Only the motion across the picture counts, so that the sprite is never seen edge on.
             along -= eye * dot(along, eye);
-            size.y += length(along) * settings.reach;
+            size.y += length(along) * settings.extent;
         }
         up = unit_or(along, up);
         right = unit_or(cross(up, eye), right);
@@ -110,21 +111,21 @@ fn sprite(@builtin(vertex_index) vertex: u32) -> Flat {
 @vertex
 fn ribbon(@builtin(vertex_index) vertex: u32) -> Flat {
     let start = nth(vertex / 6u);
-    let first = lists[links() + start].y;
-    let last = lists[links() + start].z;
+    let first = link_at(start).first;
+    let last = link_at(start).last;
     let link = min(start + corner(vertex).x, last);
-    let record = lists[links() + link].x;
+    let record = link_at(link).record;
     let middle = center(record);
-    let along = center(lists[links() + min(link + 1u, last)].x)
-        - center(lists[links() + max(link, first + 1u) - 1u].x);
+    let along = center(link_at(min(link + 1u, last)).record)
+        - center(link_at(max(link, first + 1u) - 1u).record);
 
-    var up = basis(place_of(record)) * direction_of(record);
+    var up = basis(instance_of(record)) * direction_of(record);
     if !has(FACE_VELOCITY | FACE_AXIS) {
         up = cross(select(to_eye(middle), up, has(FACE_PLANE)), along);
     }
     var uv = vec2f(f32(link - first) / f32(max(last - first, 1u)), f32(corner(vertex).y));
-    if settings.reach > 0.0 {
-        uv.x = bitcast<f32>(lists[links() + link].w) / settings.reach;
+    if settings.extent > 0.0 {
+        uv.x = link_at(link).length / settings.extent;
     }
     let offset = unit_or(up, vec3f()) * ((0.5 - uv.y) * size_of(record));
     return flat_vertex(record, middle + offset, uv, start != last);
@@ -135,14 +136,14 @@ fn rotate(quaternion: vec4f, vector: vec3f) -> vec3f {
     return vector + 2.0 * cross(quaternion.xyz, across) / max(dot(quaternion, quaternion), 1e-30);
 }
 
-// A quaternion of any length, in the span's space.
+// A quaternion of any length, in the instance's space.
 fn orientation_of(record: u32) -> vec4f {
     var up = direction_of(record);
     if has(ORIENTED) {
         return vec4f(up, real(settings.direction + 3u * settings.capacity, record));
     }
     if !has(FACE_VELOCITY | FACE_AXIS | FACE_PLANE) {
-        up = to_eye(center(record)) * basis(place_of(record));
+        up = to_eye(center(record)) * basis(instance_of(record));
     }
     up = unit_or(up, vec3f(0.0, 1.0, 0.0));
     return select(vec4f(up.z, 0.0, -up.x, 1.0 + up.y), vec4f(1.0, 0.0, 0.0, 0.0), up.y < -0.999999);
@@ -157,7 +158,7 @@ fn mesh(
     @location(3) color: vec4f,
 ) -> Solid {
     let record = nth(instance);
-    let turn = basis(place_of(record));
+    let turn = basis(instance_of(record));
     let orientation = orientation_of(record);
     let half_angle = 0.5 * angle_of(record);
     let spin = vec4f(0.0, sin(half_angle), 0.0, cos(half_angle));
@@ -204,7 +205,7 @@ fn flipbook_frame(uv: vec2f, frame: u32) -> vec4f {
     // Half a texel in from the edge, so that neither the next frame nor the far side shows.
     let margin = min(0.5 * vec2f(grid) / vec2f(textureDimensions(image)), vec2f(0.5));
     var inside = clamp(uv, margin, 1.0 - margin);
-    inside.x = select(inside.x, uv.x, settings.reach > 0.0 && has(RIBBON));
+    inside.x = select(inside.x, uv.x, settings.extent > 0.0 && has(RIBBON));
     return textureSample(image, image_sampler, (cell + inside) / vec2f(grid));
 }
 

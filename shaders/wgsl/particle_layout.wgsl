@@ -1,140 +1,238 @@
-// How an effect's GPU emitters lie in its buffers.
+// How an effect's GPU emitters lie in its buffers, and the accessors that the kernels use.
 //
-// An instance has a *seat*, and a particle a *slot*, in which it stays and is updated in place. Only
-// the *list* of slots is compacted. It has the living first, by seat and then oldest first, and then
-// the free slots, the latest to be freed first. A step appends the newborn by taking the next
-// entries, and then partitions the list into its other copy. Prefix sums give every place, so nothing
-// depends on the order in which groups run.
+// An instance has an *instance slot*, whose index is called `instance` here. A particle has a *slot*,
+// in which it stays and is updated in place. Only the *list* of slots is compacted. It has the living
+// first, by instance and then oldest first, and then the free slots, the latest to be freed first. A
+// substep appends the newborn by taking the next entries, and then partitions the list into its other
+// copy. Prefix sums give every position, so nothing depends on the order in which work groups run.
 //
 // A particle's position and id are in its record. Its other words are in columns of `state`.
+//
+// The Rust twins of the shared structs, in `records/simulation.rs` and `records/step.rs`, explain
+// their fields.
 
-// One emitter's parts of the buffers: in words for `state`, and in vectors for `control`.
-struct Parts {
-    // The column of tags. The others follow it, and the count of the living is just before it.
+struct EmitterLayout {
     tags: u32,
-    // The two copies of the list.
     lists: u32,
-    // The totals, the slots in use, and then `SEAT_VECTORS` for each seat.
     control: u32,
-    // How many slots there are.
-    room: u32,
-    // Two vectors for each block of the list: its marks, and the marks before it in its group.
-    marks: u32,
-    // Two vectors for each group of blocks: its marks, and those before it.
-    mark_groups: u32,
-    // The same for the births of each group of seats.
-    seat_groups: u32,
+    slots: u32,
+    block_sums: u32,
+    group_sums: u32,
+    birth_sums: u32,
 }
 
-struct Job {
-    own: Parts,
-    // The emitter that feeds this one.
-    source: Parts,
-    // Where this round's list is in `ticks`: for each seat its tick, or what stands for one.
-    round: u32,
-    // Where the seats' scales are in `ticks`.
+struct KernelConstants {
+    own: EmitterLayout,
+    source: EmitterLayout,
+    step_table: u32,
     scales: u32,
-    seats: u32,
-    // Where the emitter's entry is in a tick.
+    instances: u32,
     entry: u32,
     capacity: u32,
-    // `FROM_TICK`, `FROM_PARTICLES`, or the lane of an event's marks.
-    feed: u32,
-    // Where the emitter's dispatch sizes are, and its report.
-    launches: u32,
-    report: u32,
-    // The copy of the lists that this round starts from.
-    side: u32,
-    // Not zero in a frame's last round, which also writes the report.
+    spawn_source: u32,
+    first_dispatch: u32,
+    first_report: u32,
+    list_copy: u32,
     is_last: u32,
 }
 
-var<immediate> job: Job;
+struct InstanceReport {
+    particles: atomic<u32>,
+    dropped: atomic<u32>,
+    maxima: array<atomic<u32>, 7>,
+}
 
-// It starts with the `tags`, `lists`, `control` and `room` of each emitter.
+var<immediate> job: KernelConstants;
+
+// The frame's upload: each emitter's `EmitterOffsets`, each instance's scale, the start of each
+// instance's mirror if the effect reads arrays, a step table for each substep, and then the steps.
 @group(0) @binding(0) var<storage, read> ticks: array<u32>;
 @group(0) @binding(1) var<storage, read_write> state: array<u32>;
 @group(0) @binding(2) var<storage, read_write> control: array<vec4u>;
-// For each seat: the count, the dropped births, the largest size, and the greatest of each
-// coordinate and of its negative. It starts each frame as zeros.
-@group(0) @binding(3) var<storage, read_write> report: array<atomic<u32>>;
+@group(0) @binding(3) var<storage, read_write> reports: array<InstanceReport>;
 
 const GROUP = 128u;
 const BLOCK = 32u;
-// Dispatches are two-dimensional, with rows this long, to stay within every device's limits.
 const GROUPS_IN_A_ROW = 32768u;
-const REPORT_WORDS = 9u;
-const HEADER_WORDS = 4u;
-const SPAWN_WORDS = 6u;
+const SOURCE_HEADER_WORDS = 4u;
 
-// In place of a tick: the seat's particles stay; they go; they go and its counters start afresh.
+// In place of a step: the instance's particles stay; they go; they go and its counters are reset.
 const IDLE = 0xfffffffdu;
 const EXPIRE = 0xfffffffeu;
 const CLEAR = 0xffffffffu;
-const FROM_TICK = 0u;
+const FROM_STEP = 0u;
 const FROM_PARTICLES = 4u;
 
-// A particle's tag is its seat, below a bit for each lane of the marks.
+// A particle's tag has its instance in the lower bits, and these flags above them. A vector of flag
+// masks or flag counts has one component for each flag, in this order.
 const ALIVE = 1u;
 const BORN = 2u;
 const COLLIDED = 4u;
 const DIED = 8u;
 const FLAGS_SHIFT = 28u;
-const SEAT_MASK = (1u << FLAGS_SHIFT) - 1u;
-
-// The vector after the totals: how many slots had ever been taken before this step, and after it.
-// Past those, a list is not stored: each entry is its own index.
-const TAKEN = 1u;
-const FIRST_SEAT = 2u;
-const SEAT_VECTORS = 4u;
-// What lasts from step to step: the first particle, the count, the next id and the dropped births.
-const LASTING = 0u;
-// In the list that the step starts from: the start and end of the seat's old particles, and of its newborn.
-const RANGES = 1u;
-// The births before the seat in its group, its own, their first id, and what multiplied them.
-const BIRTHS = 2u;
-// For the old particles and then for the newborn: what to add to the number of the living before
-// one, and where they end.
-const MOVES = 3u;
-
-// The living, the seats that they belong to, and this step's old and newborn particles.
-fn totals(parts: Parts) -> vec4u {
-    return control[parts.control];
-}
-
-fn seat_at(parts: Parts, seat: u32) -> u32 {
-    return parts.control + FIRST_SEAT + seat * SEAT_VECTORS;
-}
+const TAG_INSTANCE_MASK = (1u << FLAGS_SHIFT) - 1u;
 
 fn group_of(id: vec3u) -> u32 {
     return id.y * GROUPS_IN_A_ROW + id.x;
 }
 
-// Where the list is that this round starts from.
-fn list_of(parts: Parts) -> u32 {
-    return parts.lists + job.side * parts.room;
+// ---- The upload. A `load_` function reads a shared struct from consecutive words.
+
+struct EmitterOffsets { tags: u32, lists: u32, control: u32, slots: u32 }
+struct StepSection { start: u32, len: u32 }
+struct StepEmitter { spawns: StepSection, payload: StepSection }
+struct GpuSpawn { end: u32, first_id: u32, moment: f32, spacing: f32, element: u32, elements: u32 }
+
+const EMITTER_OFFSETS_WORDS = 4u;
+const SPAWN_WORDS = 6u;
+// Where the origin shift is in a step's header, and where the instance's row follows that header.
+const STEP_ORIGIN_SHIFT = 1u;
+const STEP_ROW = 4u;
+const IN_MIRROR = 0x80000000u;
+
+fn load_offsets(at: u32) -> EmitterOffsets {
+    return EmitterOffsets(ticks[at], ticks[at + 1u], ticks[at + 2u], ticks[at + 3u]);
 }
 
-// Where a word of a particle is. Column 0 has the tags.
-fn cell(parts: Parts, column: u32, slot: u32) -> u32 {
-    return parts.tags + column * parts.room + slot;
+fn load_section(at: u32) -> StepSection {
+    return StepSection(ticks[at], ticks[at + 1u]);
 }
 
-// How many particles before `index` in that list are alive, were born, collided and died.
-fn marks_before(parts: Parts, index: u32) -> vec4u {
+fn load_entry(at: u32) -> StepEmitter {
+    return StepEmitter(load_section(at), load_section(at + 2u));
+}
+
+fn load_spawn(at: u32) -> GpuSpawn {
+    let moment = bitcast<f32>(ticks[at + 2u]);
+    let spacing = bitcast<f32>(ticks[at + 3u]);
+    return GpuSpawn(ticks[at], ticks[at + 1u], moment, spacing, ticks[at + 4u], ticks[at + 5u]);
+}
+
+// The offset of the step that an instance takes in this substep, or `IDLE`, `EXPIRE` or `CLEAR`.
+fn step_of(instance: u32) -> u32 { return ticks[job.step_table + instance]; }
+
+fn scale_of(instance: u32) -> f32 { return bitcast<f32>(ticks[job.scales + instance]); }
+
+fn mirror_start(instance: u32) -> u32 { return ticks[job.scales + job.instances + instance]; }
+
+// The simulated emitter's entry in a step.
+fn own_entry(step: u32) -> StepEmitter { return load_entry(step + job.entry); }
+
+fn nth_spawn(step: u32, spawns: StepSection, n: u32) -> GpuSpawn {
+    return load_spawn(step + spawns.start + n * SPAWN_WORDS);
+}
+
+// ---- The counters in `control`, which only the GPU reads. Each struct is one vector. `base` is an
+// emitter's `EmitterLayout.control`.
+
+// The vectors that an emitter starts with.
+const TOTALS = 0u;
+const TAKEN = 1u;
+const EMITTER_VECTORS = 2u;
+// The vectors of each instance.
+const POPULATION = 0u;
+const RANGES = 1u;
+const BIRTHS = 2u;
+const MOVES = 3u;
+const INSTANCE_VECTORS = 4u;
+
+struct Totals {
+    // The living particles, and the instance slots, when the last substep ended.
+    living: u32,
+    instances: u32,
+    // The particles that this substep started with, and those that it added.
+    old: u32,
+    newborn: u32,
+}
+
+// How many slots had ever been taken before this substep, and after it. Past those the list is not
+// stored, and each entry is its own index.
+struct Taken { before: u32, after: u32 }
+
+// What an instance keeps from one substep to the next. `first` and `count` are its part of the list.
+struct Population { first: u32, count: u32, next_id: u32, dropped: u32 }
+
+// The start and end of an instance's particles in the list that the substep starts from.
+struct Ranges { old: vec2u, newborn: vec2u }
+
+struct Births {
+    // The births of the earlier instances in the same work group.
+    before: u32,
+    count: u32,
+    first_id: u32,
+    // The number of source particles or events that the step's births were multiplied by.
+    factor: u32,
+}
+
+// How `compact` moves an instance's old particles and its newborn. A survivor's new position is the
+// number of survivors before it in the list, plus the offset. The ends are those of `Ranges`.
+struct Moves { old_offset: u32, old_end: u32, newborn_offset: u32, newborn_end: u32 }
+
+fn totals() -> Totals {
+    let v = control[job.own.control + TOTALS];
+    return Totals(v.x, v.y, v.z, v.w);
+}
+
+fn taken() -> Taken {
+    let v = control[job.own.control + TAKEN];
+    return Taken(v.x, v.y);
+}
+
+fn counters_at(base: u32, instance: u32) -> u32 {
+    return base + EMITTER_VECTORS + instance * INSTANCE_VECTORS;
+}
+
+fn population_of(base: u32, instance: u32) -> Population {
+    let v = control[counters_at(base, instance) + POPULATION];
+    return Population(v.x, v.y, v.z, v.w);
+}
+
+fn ranges_of(base: u32, instance: u32) -> Ranges {
+    let v = control[counters_at(base, instance) + RANGES];
+    return Ranges(v.xy, v.zw);
+}
+
+fn births_of(instance: u32) -> Births {
+    let v = control[counters_at(job.own.control, instance) + BIRTHS];
+    return Births(v.x, v.y, v.z, v.w);
+}
+
+fn moves_of(instance: u32) -> Moves {
+    let v = control[counters_at(job.own.control, instance) + MOVES];
+    return Moves(v.x, v.y, v.z, v.w);
+}
+
+// An array of sums that starts at `first` has two vectors for each item: the item's own value, and
+// the sum over the items before it.
+fn value_at(first: u32, item: u32) -> u32 { return first + 2u * item; }
+fn prefix_at(first: u32, item: u32) -> u32 { return first + 2u * item + 1u; }
+
+// How many particles before `index` in the list are alive, were born, collided and died.
+fn flags_before(emitter: EmitterLayout, index: u32) -> vec4u {
     let block = index / BLOCK;
-    let below = control[parts.marks + 2u * block] & vec4u((1u << (index % BLOCK)) - 1u);
-    return control[parts.mark_groups + 2u * (block / GROUP) + 1u]
-        + control[parts.marks + 2u * block + 1u]
+    let below = control[value_at(emitter.block_sums, block)] & vec4u((1u << (index % BLOCK)) - 1u);
+    return control[prefix_at(emitter.group_sums, block / GROUP)]
+        + control[prefix_at(emitter.block_sums, block)]
         + countOneBits(below);
 }
 
-fn marks_between(parts: Parts, range: vec2u) -> vec4u {
-    return marks_before(parts, range.y) - marks_before(parts, range.x);
+fn flags_between(emitter: EmitterLayout, range: vec2u) -> vec4u {
+    return flags_before(emitter, range.y) - flags_before(emitter, range.x);
 }
 
-// How many newborn come before a seat's.
-fn births_before(seat: u32) -> u32 {
-    return control[job.own.seat_groups + 2u * (seat / GROUP) + 1u].x
-        + control[seat_at(job.own, seat) + BIRTHS].x;
+// How many newborn of other instances come before an instance's own.
+fn births_before(instance: u32) -> u32 {
+    return control[prefix_at(job.own.birth_sums, instance / GROUP)].x + births_of(instance).before;
+}
+
+// ---- The particles in `state`.
+
+// Where the copy of the list begins that this substep starts from.
+fn list_of(emitter: EmitterLayout) -> u32 {
+    return emitter.lists + job.list_copy * emitter.slots;
+}
+
+// Where a word of a particle is. Column 0 has the tags.
+fn cell(emitter: EmitterLayout, column: u32, slot: u32) -> u32 {
+    return emitter.tags + column * emitter.slots + slot;
 }

@@ -2,29 +2,37 @@
 //
 // The sort is a bitonic network whose comparisons all point one way, so a list of any length needs
 // no padding. No two entries are equal, so the order in which they were listed leaves no trace.
-// Work groups meet only between dispatches.
+// No work group waits for another within a dispatch.
 
-struct Control {
-    listed: atomic<u32>,
-    groups: array<u32, 3>,
-    draws: array<array<u32, 5>, BANDS>,
-    in_band: array<atomic<u32>, BANDS>,
+struct DispatchCommand { x: u32, y: u32, z: u32 }
+
+struct DrawCommand {
+    index_count: u32,
+    instance_count: u32,
+    first_index: u32,
+    vertex_offset: i32,
+    first_instance: u32,
 }
 
-@group(0) @binding(0) var<storage, read_write> control: Control;
+struct DrawControl {
+    listed: atomic<u32>,
+    dispatch: DispatchCommand,
+    draws: array<DrawCommand, MAX_BANDS>,
+    in_band: array<atomic<u32>, MAX_BANDS>,
+}
+
+@group(0) @binding(0) var<storage, read_write> control: DrawControl;
 @group(2) @binding(3) var<storage, read_write> lists: array<vec4u>;
 
 const THREADS = 128u;
 // How many entries one work group takes.
-const BLOCK = 512u;
+const SORT_BLOCK = 512u;
 
-var<workgroup> block: array<vec4u, BLOCK>;
-
-fn listed() -> u32 { return lists[0].x; }
+var<workgroup> block: array<vec4u, SORT_BLOCK>;
 
 fn particle_count() -> u32 { return min(words[0], settings.capacity); }
 
-fn band_of(record: u32) -> u32 { return select(0u, place_of(record).seen - 1u, has(BANDED)); }
+fn band_of(record: u32) -> u32 { return select(0u, instance_of(record).seen - 1u, has(BANDED)); }
 
 // A number that orders as the float does.
 fn ordered(value: f32) -> u32 {
@@ -39,9 +47,10 @@ fn order_entry(record: u32, relative: vec3f, item: u32) -> vec4u {
     } else if has(BY_DISTANCE) {
         key = -dot(relative, relative);
     }
-    return vec4u(ordered(key), place_of(record).tie, records[record].id, item | (band_of(record) << BAND_SHIFT));
+    return vec4u(ordered(key), instance_of(record).tie_break, records[record].id, item | (band_of(record) << BAND_SHIFT));
 }
 
+// Lists the particles of the instances that the view sees.
 @compute @workgroup_size(THREADS)
 fn gather(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
     for (var n = id.x; n < particle_count(); n += groups.x * THREADS) {
@@ -53,7 +62,7 @@ fn gather(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) gro
             }
             if has(RIBBON) {
                 let row = vec2u(word(settings.row, record), word(settings.identity, record));
-                lists[strips() + at] = vec4u(place_of(record).tie, row, record);
+                lists[strips() + at] = vec4u(instance_of(record).tie_break, row, record);
             } else {
                 lists[ORDER + at] = order_entry(record, center(record), record);
             }
@@ -62,8 +71,8 @@ fn gather(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) gro
 }
 
 // Writes the commands that depend on the counts.
-@compute @workgroup_size(BANDS)
-fn plan(@builtin(local_invocation_index) band: u32) {
+@compute @workgroup_size(MAX_BANDS)
+fn write_commands(@builtin(local_invocation_index) band: u32) {
     let total = select(particle_count(), atomicLoad(&control.listed), has(SORTED | RIBBON));
     let count = select(total, atomicLoad(&control.in_band[band]), has(BANDED));
     var before = 0u;
@@ -72,23 +81,24 @@ fn plan(@builtin(local_invocation_index) band: u32) {
     }
     lists[band] = vec4u(total, before, 0u, 0u);
     if band == 0u {
-        control.groups = array((total + BLOCK - 1u) / BLOCK, 1u, 1u);
+        control.dispatch = DispatchCommand((total + SORT_BLOCK - 1u) / SORT_BLOCK, 1u, 1u);
     }
     if settings.index_count == 0u {
-        control.draws[band] = array(6u * count, 1u, 0u, 0u, 0u);
+        control.draws[band] = DrawCommand(6u * count, 1u, 0u, 0, 0u);
     } else {
-        control.draws[band] = array(settings.index_count, count, 0u, 0u, 0u);
+        control.draws[band] = DrawCommand(settings.index_count, count, 0u, 0, 0u);
     }
 }
 
 // Ids wrap, so it is their difference that tells which is older.
 fn is_older(a: u32, b: u32) -> bool { return bitcast<i32>(a - b) < 0; }
 
+// Compares two entries of the draw order, or of the strip order, as the pass's list says.
 fn precedes(a: vec4u, b: vec4u) -> bool {
     if (a.w ^ b.w) >> BAND_SHIFT != 0u { return a.w < b.w; }
     if a.x != b.x { return a.x < b.x; }
     if a.y != b.y { return a.y < b.y; }
-    if settings.list == ORDER {
+    if settings.sort.list == ORDER {
         return select(a.w < b.w, is_older(a.z, b.z), a.z != b.z);
     }
     if a.z != b.z { return a.z < b.z; }
@@ -99,23 +109,23 @@ fn precedes(a: vec4u, b: vec4u) -> bool {
     return is_older(records[a.w].id, records[b.w].id);
 }
 
-// The two entries of the nth comparison of a step. The higher is at least twice `n`.
+// The two entries of the nth comparison of a pass. The higher is at least twice `n`.
 fn pair(n: u32, run: u32, gap: u32) -> vec2u {
     let offset = n & (gap - 1u);
     let middle = 2u * (n - offset) + gap;
     return vec2u(middle - select(gap - offset, offset + 1u, 2u * gap == run), middle + offset);
 }
 
-// Takes one block through those steps of the runs from `first_run` to `last_run` that stay within it.
+// Takes one block through those passes of the runs from `first_run` to `last_run` that stay within it.
 fn sort_block(group: u32, thread: u32, first_run: u32, last_run: u32) {
-    let start = settings.list + group * BLOCK;
-    let count = min(listed() - group * BLOCK, BLOCK);
+    let start = settings.sort.list + group * SORT_BLOCK;
+    let count = min(listed() - group * SORT_BLOCK, SORT_BLOCK);
     for (var n = thread; n < count; n += THREADS) {
         block[n] = lists[start + n];
     }
     workgroupBarrier();
     for (var run = first_run; run <= last_run; run *= 2u) {
-        for (var gap = min(run, BLOCK) / 2u; gap > 0u; gap /= 2u) {
+        for (var gap = min(run, SORT_BLOCK) / 2u; gap > 0u; gap /= 2u) {
             for (var n = thread; 2u * n < count; n += THREADS) {
                 let at = pair(n, run, gap);
                 if at.y < count {
@@ -138,21 +148,22 @@ fn sort_block(group: u32, thread: u32, first_run: u32, last_run: u32) {
 @compute @workgroup_size(THREADS)
 fn sort_near(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     // A list that is no longer than the runs that are merged is in order already.
-    let last_run = min(max(settings.run, BLOCK), 2u * listed() - 1u);
-    sort_block(group.x, thread, settings.run, last_run);
+    let last_run = min(max(settings.sort.run, SORT_BLOCK), 2u * listed() - 1u);
+    sort_block(group.x, thread, settings.sort.run, last_run);
 }
 
+// One pass whose comparisons are too far apart for one block.
 @compute @workgroup_size(THREADS)
 fn sort_far(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
-    let count = select(listed(), 0u, settings.run >= 2u * listed());
+    let count = select(listed(), 0u, settings.sort.run >= 2u * listed());
     for (var n = id.x; 2u * n < count; n += groups.x * THREADS) {
-        let at = pair(n, settings.run, settings.gap);
+        let at = pair(n, settings.sort.run, settings.sort.gap);
         if at.y < count {
-            let low = lists[settings.list + at.x];
-            let high = lists[settings.list + at.y];
+            let low = lists[settings.sort.list + at.x];
+            let high = lists[settings.sort.list + at.y];
             if precedes(high, low) {
-                lists[settings.list + at.x] = high;
-                lists[settings.list + at.y] = low;
+                lists[settings.sort.list + at.x] = high;
+                lists[settings.sort.list + at.y] = low;
             }
         }
     }
@@ -163,20 +174,21 @@ fn strip_of(link: u32) -> vec4u {
     return vec4u(entry.xyz, word(settings.split, entry.w));
 }
 
-// The furthest link of the same strip, at most `room` links away in the direction of `sign`.
-fn end_of_strip(link: u32, sign: u32, room: u32) -> u32 {
+// The furthest link of the same strip, at most `limit` links away in the direction of `sign`.
+fn end_of_strip(link: u32, sign: u32, limit: u32) -> u32 {
     let strip = strip_of(link);
     var steps = 0u;
-    for (var jump = 1u << firstLeadingBit(room | 1u); jump > 0u; jump /= 2u) {
-        if all(strip_of(link + sign * min(steps + jump, room)) == strip) {
-            steps = min(steps + jump, room);
+    for (var jump = 1u << firstLeadingBit(limit | 1u); jump > 0u; jump /= 2u) {
+        if all(strip_of(link + sign * min(steps + jump, limit)) == strip) {
+            steps = min(steps + jump, limit);
         }
     }
     return link + sign * steps;
 }
 
+// Makes a link of each particle in strip order, and lists the links for the draw order.
 @compute @workgroup_size(THREADS)
-fn join(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
+fn link_strips(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
     for (var link = id.x; link < listed(); link += groups.x * THREADS) {
         let first = end_of_strip(link, 0xffffffffu, link);
         let last = end_of_strip(link, 1u, listed() - 1u - link);
@@ -189,15 +201,15 @@ fn join(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) group
     }
 }
 
-// One step of summing lengths along each strip. The sums go back and forth between the links and
-// the strips, which have served their purpose; `list` says where they are now.
+// One pass of a prefix sum of the lengths along each strip. The sums alternate between the links and
+// the strip order, which is not needed any more. The pass's list says which of the two has them.
 @compute @workgroup_size(THREADS)
-fn measure(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
-    let other = strips() + links() - settings.list;
+fn sum_lengths(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
+    let other = strips() + links() - settings.sort.list;
     for (var link = id.x; link < listed(); link += groups.x * THREADS) {
-        var sum = bitcast<f32>(lists[settings.list + link].w);
-        if link - lists[links() + link].y >= settings.gap {
-            sum += bitcast<f32>(lists[settings.list + link - settings.gap].w);
+        var sum = bitcast<f32>(lists[settings.sort.list + link].w);
+        if link - link_at(link).first >= settings.sort.gap {
+            sum += bitcast<f32>(lists[settings.sort.list + link - settings.sort.gap].w);
         }
         lists[other + link].w = bitcast<u32>(sum);
     }

@@ -1,251 +1,301 @@
-// The steps of a round that are the same for every emitter. They run in this order:
-// launch_update, (update), mark_old, sum_marks, admit, launch_births, (birth), mark_newborn,
-// sum_marks, settle, compact.
+// The kernels of a substep that are the same for every emitter. With the emitter's own two in
+// brackets, they run in this order: begin_substep, (update), count_old, sum_counts, admit_births,
+// begin_births, (birth), count_newborn, sum_counts, plan_moves, compact.
 
-// The sizes of the indirect dispatches.
-@group(0) @binding(5) var<storage, read_write> launches: array<vec4u>;
+struct DispatchCommand { x: u32, y: u32, z: u32 }
 
+@group(0) @binding(5) var<storage, read_write> dispatches: array<DispatchCommand>;
+
+// The emitter's indirect dispatches, as in `IndirectKernel`.
 const UPDATE = 0u;
-const MARK_OLD = 1u;
+const COUNT_OLD = 1u;
 const BIRTH = 2u;
-const MARK_NEWBORN = 3u;
+const COUNT_NEWBORN = 3u;
 const COMPACT = 4u;
 
 // How many entries a thread of `compact` takes. It divides `BLOCK`.
 const RUN = 8u;
-const RAKE = 8u;
+// How many threads' shares one thread of `sum_group` scans.
+const SEGMENT = 8u;
 var<workgroup> shares: array<vec4u, GROUP>;
-var<workgroup> rakes: array<vec4u, GROUP / RAKE>;
+var<workgroup> segment_sums: array<vec4u, GROUP / SEGMENT>;
 
 struct Sum {
     before: vec4u,
     total: vec4u,
 }
 
-// A prefix sum across the group, with two barriers and no use of subgroups.
-fn sum_group(lane: u32, share: vec4u) -> Sum {
-    shares[lane] = share;
+// A prefix sum across the group, with two barriers and no use of subgroups. A few threads each scan
+// one segment, and then every thread adds up the segments before its own.
+fn sum_group(thread: u32, share: vec4u) -> Sum {
+    shares[thread] = share;
     workgroupBarrier();
-    if lane < GROUP / RAKE {
+    if thread < GROUP / SEGMENT {
         var running = vec4u();
-        for (var n = lane * RAKE; n < (lane + 1u) * RAKE; n++) {
+        for (var n = thread * SEGMENT; n < (thread + 1u) * SEGMENT; n++) {
             let next = running + shares[n];
             shares[n] = running;
             running = next;
         }
-        rakes[lane] = running;
+        segment_sums[thread] = running;
     }
     workgroupBarrier();
-    var sum = Sum(shares[lane], vec4u());
-    for (var n = 0u; n < GROUP / RAKE; n++) {
-        sum.before += select(vec4u(), rakes[n], n < lane / RAKE);
-        sum.total += rakes[n];
+    var sum = Sum(shares[thread], vec4u());
+    for (var n = 0u; n < GROUP / SEGMENT; n++) {
+        sum.before += select(vec4u(), segment_sums[n], n < thread / SEGMENT);
+        sum.total += segment_sums[n];
     }
     return sum;
 }
 
 // Writes the sum of the groups before each of `count` groups, and returns the sum of all.
-fn sum_groups(lane: u32, first: u32, count: u32) -> vec4u {
+fn sum_groups(thread: u32, first: u32, count: u32) -> vec4u {
     let each = (count + GROUP - 1u) / GROUP;
-    let end = min((lane + 1u) * each, count);
+    let end = min((thread + 1u) * each, count);
     var share = vec4u();
-    for (var n = lane * each; n < end; n++) {
-        share += control[first + 2u * n];
+    for (var n = thread * each; n < end; n++) {
+        share += control[value_at(first, n)];
     }
-    var sum = sum_group(lane, share);
-    for (var n = lane * each; n < end; n++) {
-        control[first + 2u * n + 1u] = sum.before;
-        sum.before += control[first + 2u * n];
+    var sum = sum_group(thread, share);
+    for (var n = thread * each; n < end; n++) {
+        control[prefix_at(first, n)] = sum.before;
+        sum.before += control[value_at(first, n)];
     }
     return sum.total;
 }
 
-fn launch(which: u32, groups: u32) {
+fn set_dispatch(which: u32, groups: u32) {
     let rows = (groups + GROUPS_IN_A_ROW - 1u) / GROUPS_IN_A_ROW;
-    launches[job.launches + which] = vec4u(min(groups, GROUPS_IN_A_ROW), rows, 1u, 0u);
+    dispatches[job.first_dispatch + which] = DispatchCommand(min(groups, GROUPS_IN_A_ROW), rows, 1u);
+}
+
+fn set_totals(it: Totals) {
+    control[job.own.control + TOTALS] = vec4u(it.living, it.instances, it.old, it.newborn);
+}
+
+// `plan_moves` writes one half of the totals while its other threads read the other half, so these
+// two functions touch single components.
+fn set_living(living: u32, instances: u32) {
+    control[job.own.control + TOTALS].x = living;
+    control[job.own.control + TOTALS].y = instances;
+}
+
+fn old_and_newborn() -> vec2u {
+    return vec2u(control[job.own.control + TOTALS].z, control[job.own.control + TOTALS].w);
+}
+
+fn set_taken(it: Taken) {
+    control[job.own.control + TAKEN] = vec4u(it.before, it.after, 0u, 0u);
+}
+
+fn set_counters(instance: u32, which: u32, vector: vec4u) {
+    control[counters_at(job.own.control, instance) + which] = vector;
+}
+
+fn set_population(instance: u32, it: Population) {
+    set_counters(instance, POPULATION, vec4u(it.first, it.count, it.next_id, it.dropped));
+}
+
+fn set_ranges(instance: u32, it: Ranges) {
+    set_counters(instance, RANGES, vec4u(it.old, it.newborn));
+}
+
+fn set_births(instance: u32, it: Births) {
+    set_counters(instance, BIRTHS, vec4u(it.before, it.count, it.first_id, it.factor));
+}
+
+fn set_moves(instance: u32, it: Moves) {
+    set_counters(instance, MOVES, vec4u(it.old_offset, it.old_end, it.newborn_offset, it.newborn_end));
 }
 
 fn groups_for(items: u32) -> u32 {
     return (items + GROUP - 1u) / GROUP;
 }
 
-// The group of blocks that a particle is in. The marks reach one past the last particle.
-fn mark_group(index: u32) -> u32 {
+// The work group of blocks that a list entry is in. Flags are counted to one past the last particle.
+fn count_group(index: u32) -> u32 {
     return index / (GROUP * BLOCK);
 }
 
-@compute @workgroup_size(1)
-fn launch_update() {
-    let last = totals(job.own);
-    control[job.own.control] = vec4u(last.xy, last.x, 0u);
-    let taken = select(control[job.own.control + TAKEN].y, 0u, last.x == 0u);
-    control[job.own.control + TAKEN] = vec4u(taken);
-    launch(UPDATE, groups_for(taken));
-    launch(MARK_OLD, mark_group(last.x) + 1u);
+fn survivors_before(index: u32) -> u32 {
+    return flags_before(job.own, index).x;
 }
 
-// Gathers the flags in the tags of each block into a word for each kind.
-fn mark(group: u32, lane: u32) {
-    let count = totals(job.own).z + totals(job.own).w;
-    let block = group * GROUP + lane;
-    var marks = vec4u();
+// Makes the last substep's living particles this substep's old ones, and sizes the kernels for them.
+@compute @workgroup_size(1)
+fn begin_substep() {
+    let last = totals();
+    set_totals(Totals(last.living, last.instances, last.living, 0u));
+    let slots = select(taken().after, 0u, last.living == 0u);
+    set_taken(Taken(slots, slots));
+    set_dispatch(UPDATE, groups_for(slots));
+    set_dispatch(COUNT_OLD, count_group(last.living) + 1u);
+}
+
+// Gathers the flags in the tags of each block into a mask for each flag, and sums them in the group.
+fn count_flags(group: u32, thread: u32) {
+    let count = totals().old + totals().newborn;
+    let block = group * GROUP + thread;
+    var masks = vec4u();
     let first = list_of(job.own) + block * BLOCK;
     let length = min(count - min(block * BLOCK, count), BLOCK);
     for (var n = 0u; n < length; n++) {
         let flags = vec4u(state[job.own.tags + state[first + n]]) >> (FLAGS_SHIFT + vec4u(0u, 1u, 2u, 3u));
-        marks |= (flags & vec4u(1u)) << vec4u(n);
+        masks |= (flags & vec4u(1u)) << vec4u(n);
     }
-    let sum = sum_group(lane, countOneBits(marks));
+    let sum = sum_group(thread, countOneBits(masks));
     if block * BLOCK <= count {
-        control[job.own.marks + 2u * block] = marks;
-        control[job.own.marks + 2u * block + 1u] = sum.before;
-        if lane == 0u {
-            control[job.own.mark_groups + 2u * group] = sum.total;
+        control[value_at(job.own.block_sums, block)] = masks;
+        control[prefix_at(job.own.block_sums, block)] = sum.before;
+        if thread == 0u {
+            control[value_at(job.own.group_sums, group)] = sum.total;
         }
     }
 }
 
 @compute @workgroup_size(GROUP)
-fn mark_old(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
-    mark(group_of(id), lane);
+fn count_old(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+    count_flags(group_of(id), thread);
 }
 
 @compute @workgroup_size(GROUP)
-fn mark_newborn(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
-    mark(mark_group(totals(job.own).z) + group_of(id), lane);
+fn count_newborn(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+    count_flags(count_group(totals().old) + group_of(id), thread);
 }
 
 @compute @workgroup_size(GROUP)
-fn sum_marks(@builtin(local_invocation_index) lane: u32) {
-    let count = totals(job.own).z + totals(job.own).w;
-    sum_groups(lane, job.own.mark_groups, mark_group(count) + 1u);
+fn sum_counts(@builtin(local_invocation_index) thread: u32) {
+    sum_groups(thread, job.own.group_sums, count_group(totals().old + totals().newborn) + 1u);
 }
 
 fn saturating_product(a: u32, b: u32) -> u32 {
     return select(a * b, 0xffffffffu, a > 0xffffffffu / max(b, 1u));
 }
 
-// Lets in as many of a seat's births as its survivors leave room for.
-fn admit_seat(seat: u32) -> vec4u {
-    let at = seat_at(job.own, seat);
-    let tick = ticks[job.round + seat];
-    var lasting = vec4u(totals(job.own).z, 0u, 0u, 0u);
-    if seat < totals(job.own).y {
-        lasting = control[at + LASTING];
+// Admits as many of an instance's births as its survivors leave capacity for.
+fn admit_instance(instance: u32) -> Births {
+    let step = step_of(instance);
+    var population = Population(totals().old, 0u, 0u, 0u);
+    if instance < totals().instances {
+        population = population_of(job.own.control, instance);
     }
-    let old = vec2u(lasting.x, lasting.x + lasting.y);
+    let old = vec2u(population.first, population.first + population.count);
     var asked = 0u;
     var factor = 1u;
-    if tick < IDLE && ticks[tick + job.entry + 1u] > 0u {
-        let last = ticks[tick + job.entry] + (ticks[tick + job.entry + 1u] - 1u) * SPAWN_WORDS;
-        if job.feed == FROM_PARTICLES {
-            factor = control[seat_at(job.source, seat) + LASTING].y;
-        } else if job.feed != FROM_TICK {
-            let ranges = control[seat_at(job.source, seat) + RANGES];
-            let events = marks_between(job.source, ranges.xy) + marks_between(job.source, ranges.zw);
-            factor = events[job.feed];
+    if step < IDLE && own_entry(step).spawns.len > 0u {
+        if job.spawn_source == FROM_PARTICLES {
+            factor = population_of(job.source.control, instance).count;
+        } else if job.spawn_source != FROM_STEP {
+            let ranges = ranges_of(job.source.control, instance);
+            let events = flags_between(job.source, ranges.old) + flags_between(job.source, ranges.newborn);
+            factor = events[job.spawn_source];
         }
-        asked = saturating_product(ticks[tick + last], factor);
+        let spawns = own_entry(step).spawns;
+        asked = saturating_product(nth_spawn(step, spawns, spawns.len - 1u).end, factor);
     }
-    let admitted = min(asked, job.capacity - min(marks_between(job.own, old).x, job.capacity));
-    let dropped = lasting.w + min(asked - admitted, ~lasting.w);
-    let counters = select(vec2u(lasting.z + asked, dropped), vec2u(), tick == CLEAR);
-    control[at + LASTING] = vec4u(lasting.xy, counters);
-    control[at + RANGES] = vec4u(old, 0u, 0u);
-    return vec4u(0u, admitted, lasting.z, factor);
+    let admitted = min(asked, job.capacity - min(flags_between(job.own, old).x, job.capacity));
+    let first_id = population.next_id;
+    let dropped = population.dropped + min(asked - admitted, ~population.dropped);
+    population.next_id = select(first_id + asked, 0u, step == CLEAR);
+    population.dropped = select(dropped, 0u, step == CLEAR);
+    set_population(instance, population);
+    set_ranges(instance, Ranges(old, vec2u()));
+    return Births(0u, admitted, first_id, factor);
 }
 
 @compute @workgroup_size(GROUP)
-fn admit(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let seat = group_of(id) * GROUP + lane;
-    var births = vec4u();
-    if seat < job.seats {
-        births = admit_seat(seat);
+fn admit_births(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+    let instance = group_of(id) * GROUP + thread;
+    var births = Births();
+    if instance < job.instances {
+        births = admit_instance(instance);
     }
-    let sum = sum_group(lane, births.yyyy);
-    if seat < job.seats {
-        control[seat_at(job.own, seat) + BIRTHS] = vec4u(sum.before.x, births.yzw);
-        if lane == 0u {
-            control[job.own.seat_groups + 2u * group_of(id)] = sum.total;
+    let sum = sum_group(thread, vec4u(births.count));
+    if instance < job.instances {
+        births.before = sum.before.x;
+        set_births(instance, births);
+        if thread == 0u {
+            control[value_at(job.own.birth_sums, group_of(id))] = sum.total;
         }
     }
 }
 
+// Sums the births of all instances, limits them to the free slots, and sizes the remaining kernels.
 @compute @workgroup_size(GROUP)
-fn launch_births(@builtin(local_invocation_index) lane: u32) {
-    let admitted = sum_groups(lane, job.own.seat_groups, groups_for(job.seats)).x;
-    if lane == 0u {
-        let old = totals(job.own).z;
-        let newborn = min(admitted, job.own.room - old);
-        let taken = max(control[job.own.control + TAKEN].x, old + newborn);
-        control[job.own.control + TAKEN].y = taken;
-        control[job.own.control].w = newborn;
-        launch(BIRTH, groups_for(newborn));
-        launch(MARK_NEWBORN, mark_group(old + newborn) - mark_group(old) + 1u);
-        launch(COMPACT, groups_for((taken + RUN - 1u) / RUN));
+fn begin_births(@builtin(local_invocation_index) thread: u32) {
+    let admitted = sum_groups(thread, job.own.birth_sums, groups_for(job.instances)).x;
+    if thread == 0u {
+        var counts = totals();
+        counts.newborn = min(admitted, job.own.slots - counts.old);
+        let end = counts.old + counts.newborn;
+        let slots = Taken(taken().before, max(taken().before, end));
+        set_taken(slots);
+        set_totals(counts);
+        set_dispatch(BIRTH, groups_for(counts.newborn));
+        set_dispatch(COUNT_NEWBORN, count_group(end) - count_group(counts.old) + 1u);
+        set_dispatch(COMPACT, groups_for((slots.after + RUN - 1u) / RUN));
     }
 }
 
-// Finds where each seat's particles go: after the old and the newborn of the seats before it.
+// Finds where each instance's survivors go: after the old and the newborn of the instances before it.
 @compute @workgroup_size(GROUP)
-fn settle(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let seat = group_of(id) * GROUP + lane;
-    if seat >= job.seats {
+fn plan_moves(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+    let instance = group_of(id) * GROUP + thread;
+    if instance >= job.instances {
         return;
     }
-    let at = seat_at(job.own, seat);
-    let all_old = control[job.own.control].z;
-    let all_newborn = control[job.own.control].w;
-    let first = births_before(seat);
-    let newborn = all_old + min(vec2u(first, first + control[at + BIRTHS].y), vec2u(all_newborn));
-    let old = control[at + RANGES].xy;
-    let survivors = marks_before(job.own, all_old).x;
-    let old_before = vec2u(marks_before(job.own, old.x).x, marks_before(job.own, old.y).x);
-    let newborn_before =
-        vec2u(marks_before(job.own, newborn.x).x, marks_before(job.own, newborn.y).x) - survivors;
+    let all_old = old_and_newborn().x;
+    let all_newborn = old_and_newborn().y;
+    let first = births_before(instance);
+    // Each of these vectors is a start and an end.
+    let newborn = all_old + min(vec2u(first, first + births_of(instance).count), vec2u(all_newborn));
+    let old = ranges_of(job.own.control, instance).old;
+    let old_survivors = survivors_before(all_old);
+    let old_before = vec2u(survivors_before(old.x), survivors_before(old.y));
+    let newborn_before = vec2u(survivors_before(newborn.x), survivors_before(newborn.y)) - old_survivors;
     let kept = old_before + newborn_before;
 
-    let lasting = vec4u(kept.x, kept.y - kept.x, control[at + LASTING].zw);
-    control[at + LASTING] = lasting;
-    control[at + RANGES] = vec4u(old, newborn);
-    control[at + MOVES] = vec4u(newborn_before.x, old.y, old_before.y - survivors, newborn.y);
+    var population = population_of(job.own.control, instance);
+    population.first = kept.x;
+    population.count = kept.y - kept.x;
+    set_population(instance, population);
+    set_ranges(instance, Ranges(old, newborn));
+    set_moves(instance, Moves(newborn_before.x, old.y, old_before.y - old_survivors, newborn.y));
     if job.is_last != 0u {
-        let to = job.report + seat * REPORT_WORDS;
-        atomicStore(&report[to], lasting.y);
-        atomicStore(&report[to + 1u], lasting.w);
+        atomicStore(&reports[job.first_report + instance].particles, population.count);
+        atomicStore(&reports[job.first_report + instance].dropped, population.dropped);
     }
-    if seat == job.seats - 1u {
-        control[job.own.control].x = kept.y;
-        control[job.own.control].y = job.seats;
-        state[job.own.tags - HEADER_WORDS] = kept.y;
+    if instance == job.instances - 1u {
+        set_living(kept.y, job.instances);
+        state[job.own.tags - SOURCE_HEADER_WORDS] = kept.y;
     }
 }
 
-// Writes the other copy of the list: the living, then this step's dead, then the other free slots.
-// A thread takes a run of entries, which share their block's marks and mostly their seat.
+// Writes the other copy of the list: the living, then this substep's dead, then the other free slots.
+// A thread takes a run of entries, which share their block's masks and mostly their instance.
 @compute @workgroup_size(GROUP)
-fn compact(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let first = (group_of(id) * GROUP + lane) * RUN;
-    let end = min(first + RUN, control[job.own.control + TAKEN].y);
-    let all = totals(job.own);
-    let marked = min(first, all.z + all.w);
-    let alive = control[job.own.marks + 2u * (marked / BLOCK)].x;
-    var living_before = marks_before(job.own, marked).x;
-    var moved = 0u;
-    var seat_end = 0u;
+fn compact(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+    let first = (group_of(id) * GROUP + thread) * RUN;
+    let end = min(first + RUN, taken().after);
+    let counts = totals();
+    let counted = min(first, counts.old + counts.newborn);
+    let alive = control[value_at(job.own.block_sums, counted / BLOCK)].x;
+    var living_before = survivors_before(counted);
+    var offset = 0u;
+    var instance_end = 0u;
     for (var index = first; index < end; index++) {
         let slot = state[list_of(job.own) + index];
         var to = index;
-        if index < all.z + all.w {
+        if index < counts.old + counts.newborn {
             let is_alive = ((alive >> (index % BLOCK)) & 1u) != 0u;
-            if is_alive && index >= seat_end {
-                let moves = control[seat_at(job.own, state[job.own.tags + slot] & SEAT_MASK) + MOVES];
-                moved = select(moves.x, moves.z, index >= all.z);
-                seat_end = select(moves.y, moves.w, index >= all.z);
+            if is_alive && index >= instance_end {
+                let moves = moves_of(state[job.own.tags + slot] & TAG_INSTANCE_MASK);
+                offset = select(moves.old_offset, moves.newborn_offset, index >= counts.old);
+                instance_end = select(moves.old_end, moves.newborn_end, index >= counts.old);
             }
-            to = select(all.x + index - living_before, living_before + moved, is_alive);
+            to = select(counts.living + index - living_before, living_before + offset, is_alive);
             living_before += u32(is_alive);
         }
-        state[job.own.lists + (1u - job.side) * job.own.room + to] = slot;
+        state[job.own.lists + (1u - job.list_copy) * job.own.slots + to] = slot;
     }
 }

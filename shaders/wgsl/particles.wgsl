@@ -1,32 +1,27 @@
-// What the shaders that order particles share with those that draw them.
+// What the shaders that order particles share with those that draw them. The Rust twins of
+// these structs, in `records/particles.rs`, explain their fields and flags.
 
-struct Record { position: vec3f, size: f32, color: vec2u, rotation_frame: u32, id: u32 }
+struct GpuParticle { position: vec3f, size: f32, color: vec2u, rotation_frame: u32, id: u32 }
 
-// From one span's space to relative space. `tie` is the same for an instance in every frame, and
-// `seen` is zero or one more than its band.
-struct Place {
-    x_axis: vec3f, tie: u32,
+struct InstanceRecord {
+    x_axis: vec3f, tie_break: u32,
     y_axis: vec3f, seen: u32,
     z_axis: vec3f, scale: f32,
     origin: vec3f,
 }
 
-struct Settings {
+struct SortPass { list: u32, run: u32, gap: u32 }
+
+struct ParticleConstants {
     base_color: vec4f,
     emissive: vec3f, soft: f32,
-    // `reach` is a sprite's stretch, the length of a ribbon's tile, or a light's radius.
-    axis: vec3f, reach: f32,
+    axis: vec3f, extent: f32,
     forward: vec3f, flags: u32,
-    // The columns, and above them the rows.
     flipbook: u32, capacity: u32, index_count: u32,
-    // Where attributes begin in `words`, or zero. `direction` is a velocity or a quaternion.
     direction: u32, key: u32, age: u32, row: u32, identity: u32, split: u32,
-    // Where the list of the living records begins in `words`, or zero if they come first.
     living: u32,
-    most_lights: u32,
-    // The step of a sort: where its list begins, how long the runs that it merges will be, and how
-    // far apart the entries that it compares are. In a draw, `list` is the band.
-    list: u32, run: u32, gap: u32,
+    max_lights: u32,
+    sort: SortPass,
 }
 
 const FACE_VELOCITY = 1u;
@@ -45,25 +40,45 @@ const TEXTURED = 2048u;
 const BLEND_FRAMES = 4096u;
 const UNLIT = 8192u;
 const UPSIDE_DOWN = 16384u;
-// It is drawn band by band. That implies `SORTED`.
 const BANDED = 32768u;
 
-var<immediate> settings: Settings;
-@group(2) @binding(0) var<storage> records: array<Record>;
-@group(2) @binding(1) var<storage> words: array<u32>;
-@group(2) @binding(2) var<storage> places: array<Place>;
+var<immediate> settings: ParticleConstants;
 
-// Binding 3 is `lists`. It has:
-// - for each band, the number of particles in all bands and the number before it;
-// - the draw order, of (key, tie, id, record), or for a ribbon (key, tie, id, link), with the band
-//   in the upper bits of the last;
-// - a ribbon's strips, of (span, row, identity, record);
-// - its links in that order, of (record, the strip's first link, its last, the length so far).
-const BANDS = 16u;
+@group(2) @binding(0) var<storage> records: array<GpuParticle>;
+// A header, a column of tags, and a column for each word of the attributes that renderers read.
+@group(2) @binding(1) var<storage> words: array<u32>;
+@group(2) @binding(2) var<storage> instances: array<InstanceRecord>;
+
+const SOURCE_HEADER_WORDS = 4u;
+const TAG_INSTANCE_MASK = 0x0fffffffu;
+
+// Binding 3 is `lists`, which only the GPU reads. Its entries are vectors, so that one sort serves
+// two of its parts. The parts are:
+// - For each band: the number of particles in all bands, and the number in the bands before it.
+// - The draw order, of (key, tie break, id, item). The item is a record, or for a ribbon a link, with
+//   the band in its upper bits.
+// - A ribbon's particles in strip order, as (tie break, row, identity, record).
+// - A ribbon's `Link`s, in that same order.
+const MAX_BANDS = 16u;
 const BAND_SHIFT = 28u;
-const ORDER = BANDS;
+const ORDER = MAX_BANDS;
 fn strips() -> u32 { return ORDER + settings.capacity; }
 fn links() -> u32 { return ORDER + 2u * settings.capacity; }
+
+// One particle of a ribbon, with the first and the last link of its strip, and the strip's length so far.
+struct Link { record: u32, first: u32, last: u32, length: f32 }
+
+fn link_at(link: u32) -> Link {
+    let entry = lists[links() + link];
+    return Link(entry.x, entry.y, entry.z, bitcast<f32>(entry.w));
+}
+
+fn listed() -> u32 { return lists[0].x; }
+
+fn band_start(band: u32) -> u32 { return lists[band].y; }
+
+// The record or link at a position in the draw order.
+fn ordered_item(n: u32) -> u32 { return lists[ORDER + n].w & ((1u << BAND_SHIFT) - 1u); }
 
 fn has(flags: u32) -> bool { return (settings.flags & flags) != 0u; }
 
@@ -76,13 +91,13 @@ fn real(column: u32, record: u32) -> f32 { return bitcast<f32>(word(column, reco
 // The record of the nth particle.
 fn living(n: u32) -> u32 { return select(words[settings.living + n], n, settings.living == 0u); }
 
-// The simulation keeps flags in the upper bits.
-fn owner(record: u32) -> u32 { return words[4u + record] & 0x0fffffffu; }
+// The index of a particle's instance. The simulation keeps flags in the tag's upper bits.
+fn owner(record: u32) -> u32 { return words[SOURCE_HEADER_WORDS + record] & TAG_INSTANCE_MASK; }
 
-fn place_of(record: u32) -> Place { return places[min(owner(record), arrayLength(&places) - 1u)]; }
+fn instance_of(record: u32) -> InstanceRecord { return instances[min(owner(record), arrayLength(&instances) - 1u)]; }
 
 fn is_seen(record: u32) -> bool {
-    return owner(record) < arrayLength(&places) && place_of(record).seen != 0u;
+    return owner(record) < arrayLength(&instances) && instance_of(record).seen != 0u;
 }
 
 fn color_of(record: u32) -> vec4f {
@@ -90,9 +105,9 @@ fn color_of(record: u32) -> vec4f {
     return vec4f(unpack2x16float(color.x), unpack2x16float(color.y));
 }
 
-fn basis(place: Place) -> mat3x3f { return mat3x3f(place.x_axis, place.y_axis, place.z_axis); }
+fn basis(instance: InstanceRecord) -> mat3x3f { return mat3x3f(instance.x_axis, instance.y_axis, instance.z_axis); }
 
 fn center(record: u32) -> vec3f {
-    let place = place_of(record);
-    return basis(place) * records[record].position + place.origin;
+    let instance = instance_of(record);
+    return basis(instance) * records[record].position + instance.origin;
 }

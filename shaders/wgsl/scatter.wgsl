@@ -3,9 +3,9 @@
 //
 // Defined before this: the type `Unit`, and `UNITS`, how many of them make a record.
 
-struct Work { first: u32, end: u32 }
+struct ItemRange { first: u32, end: u32 }
 
-var<immediate> work: Work;
+var<immediate> items: ItemRange;
 @group(0) @binding(0) var<storage> indices: array<u32>;
 @group(0) @binding(1) var<storage> packed_units: array<Unit>;
 @group(0) @binding(2) var<storage, read_write> current: array<Unit>;
@@ -17,16 +17,16 @@ fn destination(unit: u32) -> u32 {
 
 @compute @workgroup_size(128)
 fn scatter(@builtin(global_invocation_id) invocation: vec3u) {
-    let unit = work.first + invocation.x;
-    if unit < work.end {
+    let unit = items.first + invocation.x;
+    if unit < items.end {
         current[destination(unit)] = packed_units[unit];
     }
 }
 
 @compute @workgroup_size(128)
 fn scatter_keeping_previous(@builtin(global_invocation_id) invocation: vec3u) {
-    let unit = work.first + invocation.x;
-    if unit < work.end {
+    let unit = items.first + invocation.x;
+    if unit < items.end {
         let to = destination(unit);
         previous[to] = current[to];
         current[to] = packed_units[unit];

@@ -6,64 +6,43 @@
 //! - A `Renderer` does that for a whole scene, culls it in compute, and draws it.
 //! - [`headless`] is a ready-made host, for tools and tests.
 
-// Parts of the toolkit serve only the renderer.
+// Parts of `base` serve only the renderer.
 #![cfg_attr(not(feature = "renderer"), allow(dead_code))]
 
-mod barrier;
-mod buffer;
-mod descriptors;
-mod device;
-mod error;
-mod frame;
-mod gpu;
-pub mod headless;
+// Each module imports only from those to its right:
+// headless, renderer, simulation, particles, assets and graphics, persistent, base.
 #[cfg(feature = "renderer")]
-mod image;
-mod memory;
+mod assets;
+mod base;
+#[cfg(feature = "renderer")]
+mod graphics;
+pub mod headless;
 #[cfg(feature = "renderer")]
 mod particles;
 mod persistent;
-mod pipeline;
-mod readback;
 #[cfg(feature = "renderer")]
 mod renderer;
-mod retire;
 #[cfg(feature = "renderer")]
 mod simulation;
-mod staging;
-mod timing;
 
 pub use ash;
-pub use buffer::BufferRef;
+pub use base::buffer::BufferRef;
+pub use base::error::Error;
+pub use base::frame::Frame;
+pub use base::gpu::{Gpu, GpuDesc, Requirements};
+pub use base::memory::{Allocator, GpuAllocator, Memory, MemoryRequest, MemoryUse};
+pub use base::readback::Readback;
+pub use base::timing::PassTiming;
 pub use bytemuck;
-pub use error::Error;
-pub use frame::Frame;
 pub use framewright_shaders::{self as shaders, Delta, Stream};
-pub use gpu::{Gpu, GpuDesc, Requirements};
 pub use gpu_allocator;
-pub use memory::{Allocator, GpuAllocator, Memory, MemoryRequest, MemoryUse};
 #[cfg(feature = "renderer")]
-pub use particles::ParticlePass;
+pub use graphics::TargetDesc;
 pub use persistent::{BufferDesc, PersistentBuffer, UploadMethod, UploadPolicy, UploadStats};
-pub use readback::Readback;
 #[cfg(feature = "renderer")]
 pub use renderer::{
-    DrawDesc, HostShaders, MeshPass, Phase, RenderStats, Renderer, RendererDesc, SceneBuffers,
-    TargetDesc, VisibleReadback,
+    DrawDesc, HostShaders, MeshPass, ParticlePass, Phase, RenderStats, Renderer, RendererDesc,
+    SceneBuffers, VisibleReadback,
 };
 #[cfg(feature = "renderer")]
 pub use simulation::{GpuEmitterReport, GpuParticleReadback, SimulationStats};
-pub use timing::PassTiming;
-
-/// Gives a descriptor a builder method for each of the named fields.
-macro_rules! setters {
-    ($($field:ident: $type:ty),* $(,)?) => {$(
-        #[doc = concat!("Sets [`", stringify!($field), "`](Self#structfield.", stringify!($field), ").")]
-        #[must_use]
-        pub fn $field(mut self, $field: $type) -> Self {
-            self.$field = $field.into();
-            self
-        }
-    )*};
-}
-pub(crate) use setters;

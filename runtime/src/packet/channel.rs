@@ -5,15 +5,18 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use super::{FramePacket, SequenceError};
 
-/// More than a sender can use that writes one packet while one waits and one is drawn.
+/// The most packets that are kept for reuse. A sender needs three: one is written, one waits and
+/// one is drawn.
 const MAX_SPARES: usize = 4;
 
 #[derive(Debug, Default)]
 struct Mailbox {
+    /// The packet that has been sent and not yet taken.
     waiting: Option<FramePacket>,
-    /// Oldest first. A packet gives back a spike's memory, and lets go of removed assets, only by
-    /// being written again, so each must have its turn.
+    /// Packets to reuse, oldest first. A packet gives back a spike's memory, and lets go of removed
+    /// assets, only when it is written again, so they are reused in rotation.
     spare: VecDeque<FramePacket>,
+    /// Whether either end has been dropped.
     closed: bool,
 }
 

@@ -1,68 +1,73 @@
 //! The steps that GPU emitters have yet to take, and the shaders that take them.
 //!
-//! A *tick* is one step of one instance, in words that refer to nothing outside themselves: its
-//! length, how far the anchor moved, the instance's row, an entry for each GPU emitter and for each
-//! table that they read, and then what the entries point to. Only large arrays lie outside, in an
-//! image that the GPU keeps, and that each tick has `Patches` for.
+//! A *step* is one simulation step of one instance, as a run of words that refer to nothing outside
+//! themselves. Only large arrays lie outside, in a *mirror* that the GPU keeps and that each step
+//! has [`Patches`] for. `records/step.rs` in `framewright-shaders` has the layout.
 
-use super::{Look, ParticleRenderer};
+use super::{ParticleRenderer, RenderSettings};
 use crate::math::{Transform, WorldBounds};
+use framewright_shaders::internal::{GpuSpawn, PatchRange, StepEmitter, StepHeader, StepSection};
 use std::ops::Range;
 use std::sync::Arc;
 
-/// Where in a tick the offset to add to the particles' positions is.
+// Other names of items below, and of the step's layout.
+pub(crate) use self::{InstanceEpoch as Run, NamedWord as Named, SpawnSource as Feed};
 pub(crate) const SHIFT: usize = 1;
-/// Where the instance's row is.
-pub(crate) const ROW: usize = 4;
-/// An emitter's entry: where its spawns are, how many, where their data is, and how long.
-pub(crate) const ENTRY_WORDS: usize = 4;
-/// A spawn: the births up to its end, the first id, moment, spacing, element and elements.
-pub(crate) const SPAWN_WORDS: usize = 6;
-/// Set in a table's entry if that points into the instance's image, and not into the tick.
-pub(crate) const IN_IMAGE: u32 = 1 << 31;
+pub(crate) const ROW: usize = StepHeader::WORDS;
+pub(crate) const ENTRY_WORDS: usize = StepEmitter::WORDS;
+pub(crate) const SPAWN_WORDS: usize = GpuSpawn::WORDS;
+pub(crate) const IN_IMAGE: u32 = StepSection::IN_MIRROR;
 
-/// What to write into an instance's image of its arrays before a tick runs.
+/// What to write into an instance's mirror of its arrays before a step runs.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Patches<'a> {
-    /// The words in the image. If that has changed, the patches cover all of them.
+    /// The size of the mirror, in words. If the size has changed, the patches cover the whole
+    /// mirror.
     pub size: u32,
-    /// The start and end of each, in order.
+    /// The start and end of each patch, in order.
     pub ranges: &'a [[u32; 2]],
-    /// What goes there, end to end.
+    /// The new words of all patches, end to end.
     pub words: &'a [u32],
 }
 
 impl<'a> Patches<'a> {
-    /// Splits a tick into what shaders read, and the patches that `entry` points to.
-    pub(crate) fn split(tick: &'a [u32], entry: usize) -> (&'a [u32], Self) {
-        let (head, tail) = tick.split_at(tick[entry] as usize);
-        let (ranges, words) = tail[1..].split_at(2 * tick[entry + 1] as usize);
-        (head, Self { size: tail[0], ranges: ranges.as_chunks().0, words })
+    /// Splits a step into what shaders read, and the patches that `entry` points to.
+    pub(crate) fn split(step: &'a [u32], entry: usize) -> (&'a [u32], Self) {
+        let section = StepSection::read(step, entry);
+        let (head, tail) = step.split_at(section.start as usize);
+        let (ranges, words) = tail[1..].split_at(PatchRange::WORDS * section.len as usize);
+        (head, Self { size: tail[0], ranges: bytemuck::cast_slice(ranges), words })
+    }
+
+    /// The words of the mirror that the patches overwrite, in order.
+    pub fn ranges(&self) -> &'a [PatchRange] {
+        bytemuck::cast_slice(self.ranges)
     }
 }
 
 /// What decides how many particles an emitter gets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Feed {
-    /// The tick says.
+pub enum SpawnSource {
+    /// The step gives the number of births.
     Tick,
-    /// The tick says how many for each particle of this GPU emitter.
+    /// The step gives the births for each particle of the GPU emitter with this index.
     Particles(usize),
-    /// The tick says how many for each of its events of one kind: 1 is a birth, 2 a collision and
-    /// 3 a death.
+    /// The step gives the births for each event of the GPU emitter with this index. The kind of
+    /// event is 1 for a birth, 2 for a collision and 3 for a death.
     Events(usize, u32),
 }
 
-/// One word of an attribute.
+/// One word of an attribute, with the name by which a reload matches it, and its default or
+/// constant value.
 #[derive(Debug)]
-pub(crate) struct Named {
+pub(crate) struct NamedWord {
     pub(crate) name: String,
     pub(crate) bits: u32,
 }
 
 /// What a column starts with when particles move to another version of their emitter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Heritage {
+pub enum ColumnRemap {
     /// This column of the old version.
     Column(usize),
     /// This word.
@@ -72,14 +77,14 @@ pub enum Heritage {
 /// An emitter as compute shaders.
 #[derive(Debug)]
 pub struct GpuEmitter {
-    /// Its place in its effect.
+    /// Its index in its effect.
     pub index: usize,
     /// The most particles of one instance.
     pub capacity: u32,
-    /// Where its entry is in a tick.
+    /// The offset of its [`StepEmitter`] in a step.
     pub entry: usize,
     /// Where its births come from.
-    pub feed: Feed,
+    pub feed: SpawnSource,
     /// Whether its particles move with the instance.
     pub is_local: bool,
     /// Whether it spawns at the rows of a table or at the CPU's events, and so in any place.
@@ -87,10 +92,11 @@ pub struct GpuEmitter {
     /// WGSL with the entry points `update` and `birth`.
     pub source: String,
     pub(crate) name: String,
-    /// The columns after the tags, with their defaults, and the words that need no column.
-    pub(crate) columns: Vec<Named>,
-    pub(crate) constants: Vec<Named>,
-    pub(crate) look: Arc<Look>,
+    /// The columns after the tags, each with its default.
+    pub(crate) columns: Vec<NamedWord>,
+    /// The words that never vary and so need no column, each with its value.
+    pub(crate) constants: Vec<NamedWord>,
+    pub(crate) look: Arc<RenderSettings>,
 }
 
 impl GpuEmitter {
@@ -100,27 +106,27 @@ impl GpuEmitter {
     }
 
     /// Whether it takes over the particles of an emitter in an earlier version of its effect.
-    pub fn succeeds(&self, old: &Self) -> bool {
+    pub fn replaces(&self, old: &Self) -> bool {
         (&self.name, self.is_local) == (&old.name, old.is_local)
     }
 
-    /// What each of its columns starts with then. An attribute and its initial value stand in for
-    /// each other.
-    pub fn heritage(&self, old: &Self) -> impl Iterator<Item = Heritage> {
+    /// What each of its columns starts with when it takes over the particles of `old`. If `old`
+    /// lacks an attribute but has its initial value, or the other way round, that one is used.
+    pub fn column_remap(&self, old: &Self) -> impl Iterator<Item = ColumnRemap> {
         let find = |name: &str| {
             let column = old.columns.iter().position(|it| it.name == name && !name.is_empty());
             let constant = || old.constants.iter().find(|it| it.name == name);
-            let column = column.map(|index| Heritage::Column(1 + index));
-            column.or_else(|| constant().map(|it| Heritage::Constant(it.bits)))
+            let column = column.map(|index| ColumnRemap::Column(1 + index));
+            column.or_else(|| constant().map(|it| ColumnRemap::Constant(it.bits)))
         };
-        let columns = self.columns.iter().map(move |Named { name, bits }| {
-            let twin = || match name.strip_prefix("initial.") {
+        let columns = self.columns.iter().map(move |NamedWord { name, bits }| {
+            let counterpart = || match name.strip_prefix("initial.") {
                 Some(current) => find(current),
                 None => find(&format!("initial.{name}")),
             };
-            find(name).or_else(twin).unwrap_or(Heritage::Constant(*bits))
+            find(name).or_else(counterpart).unwrap_or(ColumnRemap::Constant(*bits))
         });
-        [Heritage::Column(0)].into_iter().chain(columns)
+        [ColumnRemap::Column(0)].into_iter().chain(columns)
     }
 
     /// Its renderers, in draw order.
@@ -128,37 +134,40 @@ impl GpuEmitter {
         &self.look.renderers
     }
 
-    /// The attributes that they need beyond a record's, each with its columns.
+    /// The attributes that its renderers need beyond a record's, each with its columns.
     pub fn exports(&self) -> &[(String, Range<usize>)] {
         &self.look.exports
     }
 
-    /// How many births a tick asks for, before the [feed](Self::feed) multiplies them.
-    pub fn births(&self, tick: &[u32]) -> u32 {
-        self.spawns(tick).last().map_or(0, |spawn| spawn[0])
+    /// How many births a step asks for, before a GPU source multiplies them by its particles or
+    /// events.
+    pub fn births(&self, step: &[u32]) -> u32 {
+        bytemuck::cast_slice::<_, GpuSpawn>(self.spawns(step)).last().map_or(0, |spawn| spawn.end)
     }
 
-    pub(crate) fn spawns<'t>(&self, tick: &'t [u32]) -> &'t [[u32; SPAWN_WORDS]] {
-        &tick[tick[self.entry] as usize..].as_chunks().0[..tick[self.entry + 1] as usize]
+    pub(crate) fn spawns<'t>(&self, step: &'t [u32]) -> &'t [[u32; SPAWN_WORDS]] {
+        bytemuck::cast_slice(
+            StepEmitter::read(step, self.entry).spawns.words(step, GpuSpawn::WORDS),
+        )
     }
 }
 
-type Join = dyn Fn(&[GpuEmitter], [&[u32]; 2], &mut Vec<u32>) + Send + Sync;
+type JoinSteps = dyn Fn(&[GpuEmitter], [&[u32]; 2], &mut Vec<u32>) + Send + Sync;
 
 /// The GPU emitters of one version of an effect.
 pub struct GpuProgram {
-    /// Each comes after those that it reads.
+    /// The emitters, each after those that it reads.
     pub emitters: Vec<GpuEmitter>,
     /// What the effect adds to measured bounds.
     pub margin: f32,
-    /// Where the entry of a tick's patches is, if the emitters read an array.
+    /// Where the entry of a step's patches is, if the emitters read an array.
     pub patches: Option<usize>,
-    /// The same for all programs of one set of effects.
+    /// Identifies the `Effects` that made the program. Ids from different ones can be equal.
     pub(crate) owner: Arc<()>,
-    /// The most ticks that one instance may have waiting.
+    /// The most steps that one instance may have waiting.
     pub(crate) backlog: u32,
-    /// Appends the one tick that stands for two.
-    pub(crate) join: Box<Join>,
+    /// Appends the one step that stands for two.
+    pub(crate) join: Box<JoinSteps>,
 }
 
 impl std::fmt::Debug for GpuProgram {
@@ -173,13 +182,13 @@ impl GpuProgram {
         Arc::ptr_eq(&self.owner, &other.owner)
     }
 
-    /// Splits a tick into what shaders read, and its patches.
-    pub fn split_patches<'t>(&self, tick: &'t [u32]) -> (&'t [u32], Patches<'t>) {
-        self.patches.map_or((tick, Patches::default()), |entry| Patches::split(tick, entry))
+    /// Splits a step into what shaders read, and its patches.
+    pub fn split_patches<'t>(&self, step: &'t [u32]) -> (&'t [u32], Patches<'t>) {
+        self.patches.map_or((step, Patches::default()), |entry| Patches::split(step, entry))
     }
 
-    /// Joins the `steps` ticks from `first` to the end of `words` in pairs, until they fit the
-    /// backlog. It returns how many are left.
+    /// Joins the `steps` steps from `first` to the end of `words` in pairs, until they fit the
+    /// backlog. Returns how many are left.
     pub(crate) fn shorten(&self, words: &mut Vec<u32>, first: usize, mut steps: u32) -> u32 {
         while steps > self.backlog {
             let old = words.split_off(first);
@@ -190,9 +199,9 @@ impl GpuProgram {
     }
 
     fn join_pairs(&self, old: &[u32], to: &mut Vec<u32>) {
-        let mut ticks = split(old).map(|tick| &old[tick]);
-        while let Some(earlier) = ticks.next() {
-            match ticks.next() {
+        let mut steps = split(old).map(|step| &old[step]);
+        while let Some(earlier) = steps.next() {
+            match steps.next() {
                 Some(later) => (self.join)(&self.emitters, [earlier, later], to),
                 None => to.extend_from_slice(earlier),
             }
@@ -200,17 +209,21 @@ impl GpuProgram {
     }
 }
 
-/// Where each of the ticks in `words` lies.
+/// Where each of the steps in `words` lies.
 fn split(words: &[u32]) -> impl Iterator<Item = Range<usize>> {
-    let at = |start: usize| Some(start..start + *words.get(start)? as usize);
-    std::iter::successors(at(0), move |tick| at(tick.end))
+    let at = |start: usize| {
+        (start < words.len()).then(|| start..start + StepHeader::read(words, start).words as usize)
+    };
+    std::iter::successors(at(0), move |step| at(step.end))
 }
 
-/// An instance, from one clearing of its particles to the next.
+/// An instance, from one clearing of its particles to the next. The GPU drops the particles of an
+/// epoch that a packet no longer lists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Run {
+pub struct InstanceEpoch {
     /// The bits of the instance's id. No two live instances share the lower half.
     pub instance: u64,
+    /// How often the instance's particles have been cleared. It wraps.
     pub(crate) clearings: u32,
 }
 
@@ -218,34 +231,35 @@ pub struct Run {
 #[derive(Clone, Debug)]
 pub struct GpuInstance {
     /// Whose particles these are.
-    pub run: Run,
+    pub run: InstanceEpoch,
     /// From the space of its local emitters to the world.
     pub pose: Transform,
-    /// The origin of its other emitters.
+    /// The local origin that the particles of its world-space emitters are measured from.
     pub anchor: glam::DVec3,
     /// The scale of its pose.
     pub scale: f32,
     /// Its bounds, if the effect fixes them.
     pub bounds: Option<WorldBounds>,
-    /// How many ticks it has.
+    /// How many steps it has.
     pub steps: u32,
+    /// Where its steps lie in the effect's words.
     pub(crate) ticks: Range<usize>,
 }
 
-/// Every running instance of an effect. The particles of any other run are to be removed.
+/// Every running instance of an effect. The particles of any other epoch are to be removed.
 #[derive(Clone, Debug)]
 pub struct GpuEffect {
     /// The bits of the effect's id.
     pub effect: u64,
-    /// A reload replaces it.
+    /// The effect's shaders. A reload replaces them.
     pub program: Arc<GpuProgram>,
     /// The instances.
     pub instances: Vec<GpuInstance>,
-    /// Their ticks.
+    /// All instances' steps, end to end.
     pub words: Vec<u32>,
     /// How many steps were lost by joining them to others.
     pub joined: u64,
-    /// For each instance and emitter, the most particles that it can hold during its ticks.
+    /// For each instance and emitter, the most particles that it can hold during its steps.
     pub(crate) held: Vec<u32>,
 }
 
@@ -255,24 +269,25 @@ impl GpuEffect {
         Self { effect, program, instances, words, joined: 0, held }
     }
 
-    /// Where in the [words](Self::words) each tick of an instance lies, in order.
-    pub fn ticks(&self, instance: &GpuInstance) -> impl Iterator<Item = Range<usize>> {
+    /// Where in the [words](Self::words) each step of an instance lies, in order.
+    pub fn steps_of(&self, instance: &GpuInstance) -> impl Iterator<Item = Range<usize>> {
         let first = instance.ticks.start;
         split(&self.words[instance.ticks.clone()]).map(move |it| first + it.start..first + it.end)
     }
 
     /// The most particles that an emitter can hold for each instance.
-    pub fn held(&self, emitter: usize) -> impl Iterator<Item = u32> {
+    pub fn live_bounds_of(&self, emitter: usize) -> impl Iterator<Item = u32> {
         self.held.iter().skip(emitter).step_by(self.program.emitters.len()).copied()
     }
 
-    /// Whether the instance at this place can have a particle during its ticks.
+    /// Whether the instance with this index can have a particle during its steps.
     pub fn may_hold(&self, instance: usize) -> bool {
         let emitters = self.program.emitters.len();
+        debug_assert_eq!(self.held.len(), self.instances.len() * emitters);
         self.held[instance * emitters..][..emitters].iter().any(|&held| held > 0)
     }
 
-    /// The same with each instance's ticks joined in pairs, for a renderer that has no room for all.
+    /// A copy with each instance's steps joined in pairs, for a renderer that has no room for all.
     pub fn halved(&self) -> Self {
         let (instances, held) = (self.instances.clone(), self.held.clone());
         let mut half = Self { instances, held, ..Self::new(self.effect, self.program.clone()) };
@@ -287,19 +302,20 @@ impl GpuEffect {
         half
     }
 
-    /// Puts ticks that have not been simulated before its own.
+    /// Puts the steps of an earlier packet, which have not been simulated, before each instance's
+    /// own.
     pub fn prepend(&mut self, earlier: &Self) {
         if !Arc::ptr_eq(&self.program, &earlier.program) {
             return;
         }
-        let mut runs: Vec<_> = earlier.instances.iter().map(|it| it.run).zip(0..).collect();
-        runs.sort_unstable();
+        let mut epochs: Vec<_> = earlier.instances.iter().map(|it| it.run).zip(0..).collect();
+        epochs.sort_unstable();
         let (own, emitters) = (std::mem::take(&mut self.words), self.program.emitters.len());
         self.joined += earlier.joined;
         for (instance, held) in self.instances.iter_mut().zip(self.held.chunks_mut(emitters)) {
             let first = self.words.len();
-            if let Ok(found) = runs.binary_search_by_key(&instance.run, |(run, _)| *run) {
-                let index: usize = runs[found].1;
+            if let Ok(found) = epochs.binary_search_by_key(&instance.run, |(run, _)| *run) {
+                let index: usize = epochs[found].1;
                 self.words.extend(&earlier.words[earlier.instances[index].ticks.clone()]);
                 instance.steps += earlier.instances[index].steps;
                 for (held, &before) in held.iter_mut().zip(&earlier.held[index * emitters..]) {
@@ -314,7 +330,7 @@ impl GpuEffect {
     }
 }
 
-/// Gives the effects of a later packet the ticks of an earlier one.
+/// Gives the effects of a later packet the steps of an earlier one.
 pub(super) fn merge(earlier: &[GpuEffect], later: &mut [GpuEffect]) {
     for later in later {
         if let Some(earlier) = earlier.iter().find(|earlier| earlier.effect == later.effect) {

@@ -23,7 +23,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use framewright_shaders::internal::{Scratch, StampWindow};
+use framewright_shaders::internal::{LightFields, Scratch, StampWindow, ViewFields};
 use framewright_shaders::records::{LightRecord, MAX_LIGHTS, ViewRecord};
 pub use framewright_shaders::records::{StateRecord, TransformRecord};
 pub use framewright_shaders::{Delta, Sequence, SequenceError};
@@ -37,8 +37,8 @@ use light::{Lighting, PointLight};
 use material::{Material, Texture, ViewId};
 use mesh::Mesh;
 pub use names::AssetNames;
-pub(crate) use particles::Look;
 pub use particles::{ParticleFrame, ParticleGroup, ParticleRecord, ParticleSpan};
+pub(crate) use particles::{RenderSettings, RenderSettings as Look};
 pub use renderers::{Blend, Facing, ParticleRenderer, RendererKind, Sort, Surface};
 use view::View;
 pub use view::{ClipSpace, Frustum};
@@ -59,7 +59,8 @@ pub struct PacketView {
     pub blended: Range<usize>,
 }
 
-/// What a packet says of its own frame alone.
+/// The parts of a packet that describe its own frame, and are not changes. A merge keeps the later
+/// packet's.
 #[derive(Debug, Default)]
 pub(crate) struct Snapshot {
     pub(crate) views: Vec<PacketView>,
@@ -103,18 +104,16 @@ impl FramePacket {
         gpu::merge(&self.gpu_effects, &mut later.gpu_effects);
         if later.sequence().is_complete() {
             swap(self, later);
-            later.states.spend();
+            later.states.invalidate();
             return Ok(());
         }
 
-        // What jumped in a frame that was never drawn has no previous transform to move from.
+        // A primitive that jumped in a frame that was never drawn has no previous transform to move
+        // from, so its later move counts as a jump too.
         let undrawn = StampWindow::of(self.sequence());
         self.transforms.merge_with(&later.transforms, |earlier, later| {
-            let mut merged = *later;
-            if earlier.stamp.is_jump() && undrawn.contains(earlier.stamp) {
-                merged.stamp = later.stamp.as_jump();
-            }
-            merged
+            let jumped = earlier.stamp().is_jump() && undrawn.contains(earlier.stamp());
+            if jumped { later.with_stamp(later.stamp().as_jump()) } else { *later }
         });
         self.states.merge_with(&later.states, |_, later| *later);
         self.batches.merge_with(&later.batches, |_, later| *later);
@@ -128,7 +127,7 @@ impl FramePacket {
         merge_assets(&mut self.materials, &mut later.materials);
         swap(&mut self.gpu_effects, &mut later.gpu_effects);
         swap(&mut self.snapshot, &mut later.snapshot);
-        later.states.spend();
+        later.states.invalidate();
         Ok(())
     }
 
@@ -235,22 +234,27 @@ impl FramePacket {
         lights.extend(
             self.lights().iter().filter(|light| light.layers & camera.layers != 0).filter_map(
                 |&PointLight { position, color, range, .. }| {
-                    let reach =
+                    let bounds =
                         WorldBounds { center: position, half_extent: DVec3::splat(range.into()) };
                     let position = (position - camera.position).as_vec3();
-                    let record = LightRecord { position, range, color, padding: 0 };
-                    frustum.sees(&reach, f32::INFINITY).then_some(record)
+                    let record = LightFields { position, range, color, padding: 0 };
+                    frustum
+                        .sees(&bounds, f32::INFINITY)
+                        .then(|| bytemuck::cast::<_, LightRecord>(record))
                 },
             ),
         );
         let most = max_lights.min(MAX_LIGHTS);
         if lights.len() > most {
-            let gap = |light: &LightRecord| light.position.length() - light.range;
+            let gap = |light: &LightRecord| {
+                let light: &LightFields = bytemuck::cast_ref(light);
+                light.position.length() - light.range
+            };
             lights.select_nth_unstable_by(most, |a, b| gap(a).total_cmp(&gap(b)));
             lights.truncate(most);
         }
 
-        let mut record = ViewRecord::at(camera.position);
+        let mut record = ViewFields::at(camera.position);
         record.clip_from_relative = camera.clip_from_relative(clip).as_mat4();
         record.view_from_relative = camera.view_from_relative().as_mat4();
         record.planes = frustum.planes.map(|plane| plane.as_vec4().to_array());
@@ -264,6 +268,6 @@ impl FramePacket {
         record.persistent_count = self.states.stream_len() as u32;
         record.first_dynamic = record.persistent_count + view.dynamic.start as u32;
         record.dynamic_count = view.dynamic.len() as u32;
-        record
+        bytemuck::cast(record)
     }
 }

@@ -4,7 +4,9 @@ use super::ParticleRenderer;
 use crate::id::define_id;
 use crate::math::{Transform, WorldBounds};
 use bytemuck::{Pod, Zeroable};
+use framewright_shaders::internal::GpuParticle;
 use glam::{Vec3, Vec4};
+use std::mem::offset_of;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -36,6 +38,17 @@ pub struct ParticleRecord {
     pub id: u32,
 }
 
+// Shaders read these bytes as a `GpuParticle`.
+const _: () = {
+    assert!(size_of::<ParticleRecord>() == size_of::<GpuParticle>());
+    assert!(offset_of!(ParticleRecord, position) == offset_of!(GpuParticle, position));
+    assert!(offset_of!(ParticleRecord, size) == offset_of!(GpuParticle, size));
+    assert!(offset_of!(ParticleRecord, color) == offset_of!(GpuParticle, color));
+    assert!(offset_of!(ParticleRecord, rotation) == offset_of!(GpuParticle, rotation_frame));
+    assert!(offset_of!(ParticleRecord, frame) == offset_of!(GpuParticle, rotation_frame) + 2);
+    assert!(offset_of!(ParticleRecord, id) == offset_of!(GpuParticle, id));
+};
+
 impl ParticleRecord {
     /// [`color`](Self::color) as `f32`.
     pub fn unpack_color(&self) -> Vec4 {
@@ -63,13 +76,16 @@ pub struct ParticleSpan {
 /// The particles of one emitter, for some of its effect's instances.
 #[derive(Debug, Default)]
 pub struct ParticleGroup {
+    /// The bits of the effect's id.
     pub(crate) effect: u64,
+    /// The emitter's index in its effect.
     pub(crate) emitter: usize,
-    /// Where the simulation keeps these particles.
+    /// The batch slot in which the simulation keeps these particles.
     pub(crate) shelf: usize,
-    pub(crate) look: Option<Arc<Look>>,
+    pub(crate) look: Option<Arc<RenderSettings>>,
     pub(crate) spans: Vec<ParticleSpan>,
-    /// It keeps its greatest length, so that it is never cleared only to be overwritten.
+    /// The particles, and after them what earlier frames left. The vector keeps its greatest
+    /// length, so that it is never zeroed only to be overwritten.
     pub(crate) records: Vec<ParticleRecord>,
     /// The exported attributes: a column for each word.
     pub(crate) words: Vec<Vec<u32>>,
@@ -77,7 +93,7 @@ pub struct ParticleGroup {
 
 /// What a renderer needs to know of an emitter.
 #[derive(Debug)]
-pub(crate) struct Look {
+pub(crate) struct RenderSettings {
     pub(crate) renderers: Vec<ParticleRenderer>,
     /// The attributes that renderers need beyond a record's, with their words in the group.
     pub(crate) exports: Vec<(String, Range<usize>)>,
@@ -116,7 +132,7 @@ impl ParticleGroup {
 #[derive(Debug, Default)]
 pub struct ParticleFrame {
     pub(crate) groups: Vec<ParticleGroup>,
-    /// The groups past this many are only memory.
+    /// How many of the groups belong to this frame. The others are kept for their memory.
     pub(crate) used: usize,
 }
 

@@ -10,11 +10,14 @@ use super::sequence::{Sequence, SequenceError};
 
 /// All of a delta but the records themselves.
 #[derive(Clone, Debug, Default)]
-#[doc(hidden)]
 pub struct Outline {
+    /// The delta's place among those of its stream.
     pub sequence: Sequence,
+    /// How many of the receiver's records are still valid.
     pub kept: usize,
+    /// How many records the stream has after the changes.
     pub len: usize,
+    /// The records that changed.
     pub ranges: Ranges,
 }
 
@@ -25,7 +28,7 @@ pub struct Outline {
 #[derive(Clone, Debug)]
 pub struct Delta<T> {
     pub(crate) outline: Outline,
-    /// The packed records, and after them what earlier uses left.
+    /// The changed records, end to end. Past those lies what earlier uses of the delta left.
     pub(crate) records: Scratch<T>,
 }
 
@@ -97,20 +100,6 @@ impl<T: Pod> Delta<T> {
         Ok(())
     }
 
-    /// Merges a delta that is known to follow. `combine` settles the records that both carry.
-    #[doc(hidden)]
-    pub fn merge_with(&mut self, later: &Self, combine: impl Fn(&T, &T) -> T) {
-        if later.sequence().is_complete() {
-            return self.clone_from(later);
-        }
-        if !later.records().is_empty() || later.kept() < self.stream_len() {
-            (self.outline.ranges, self.records) = self.union(later, combine);
-        }
-        self.outline.sequence = self.sequence().through(later.sequence());
-        self.outline.kept = self.kept().min(later.kept());
-        self.outline.len = later.stream_len();
-    }
-
     fn union(&self, later: &Self, combine: impl Fn(&T, &T) -> T) -> (Ranges, Scratch<T>) {
         let (mut ranges, mut records) = (Ranges::default(), Scratch::default());
         records.reserve(later.stream_len().min(self.records().len() + later.records().len()));
@@ -118,8 +107,8 @@ impl<T: Pod> Delta<T> {
             ranges.push(index..index + 1);
             records.push(record);
         };
-        let standing = |(index, _): &(u32, &T)| (*index as usize) < later.kept();
-        let mut earlier = self.indexed().take_while(standing).peekable();
+        let is_kept = |(index, _): &(u32, &T)| (*index as usize) < later.kept();
+        let mut earlier = self.indexed().take_while(is_kept).peekable();
         for (index, new) in later.indexed() {
             while let Some((index, old)) = earlier.next_if(|(old, _)| *old < index) {
                 push(index, *old);
@@ -134,14 +123,30 @@ impl<T: Pod> Delta<T> {
     fn indexed(&self) -> impl Iterator<Item = (u32, &T)> {
         self.outline.ranges.iter().flatten().zip(self.records())
     }
+}
+
+/// For Framewright's own crates.
+#[doc(hidden)]
+impl<T: Pod> Delta<T> {
+    /// Merges a delta that is known to follow this one. For a record that both carry, `combine`
+    /// gets the earlier and the later value.
+    pub fn merge_with(&mut self, later: &Self, combine: impl Fn(&T, &T) -> T) {
+        if later.sequence().is_complete() {
+            return self.clone_from(later);
+        }
+        if !later.records().is_empty() || later.kept() < self.stream_len() {
+            (self.outline.ranges, self.records) = self.union(later, combine);
+        }
+        self.outline.sequence = self.sequence().through(later.sequence());
+        self.outline.kept = self.kept().min(later.kept());
+        self.outline.len = later.stream_len();
+    }
 
     /// Makes receivers refuse it until it is written again.
-    #[doc(hidden)]
-    pub fn spend(&mut self) {
+    pub fn invalidate(&mut self) {
         self.outline.sequence = Sequence::default();
     }
 
-    #[doc(hidden)]
     pub fn outline(&self) -> &Outline {
         &self.outline
     }

@@ -6,48 +6,56 @@ use std::ops::Range;
 
 use super::ranges::Ranges;
 
+/// A set of indices. It grows to hold any index that is inserted.
 #[derive(Clone, Debug, Default)]
-#[doc(hidden)]
 pub struct Marks {
+    /// A bit for each index.
     words: Vec<u64>,
+    /// A bit for each of the `words`. The 64 words under one word of the summary are a *group*.
     summary: Vec<u64>,
-    /// How many words have a mark. It makes a frame with none cost the same at any size.
+    /// How many words have a mark. With it, a frame without marks need not walk the summary.
     marked_words: usize,
 }
 
-#[doc(hidden)]
 impl Marks {
+    /// Whether nothing is marked.
     pub fn is_empty(&self) -> bool {
         self.marked_words == 0
     }
 
+    /// Whether `index` is marked.
     #[inline]
     pub fn contains(&self, index: usize) -> bool {
         self.words.get(index / 64).is_some_and(|word| word >> (index % 64) & 1 == 1)
     }
 
+    /// Marks `index`.
     #[inline]
     pub fn insert(&mut self, index: usize) {
         self.insert_bits(index / 64, 1 << (index % 64));
     }
 
+    /// Marks every index in `range`.
     pub fn insert_range(&mut self, range: Range<usize>) {
         for (word, bits) in words_of(range) {
             self.insert_bits(word, bits);
         }
     }
 
+    /// Unmarks `index`.
     #[inline]
     pub fn remove(&mut self, index: usize) {
         self.remove_bits(index / 64, 1 << (index % 64));
     }
 
+    /// Unmarks every index in `range`.
     pub fn remove_range(&mut self, range: Range<usize>) {
         for (word, bits) in words_of(range) {
             self.remove_bits(word, bits);
         }
     }
 
+    /// Unmarks everything, and keeps the memory.
     pub fn clear(&mut self) {
         if self.is_empty() {
             return;
@@ -92,11 +100,13 @@ impl Marks {
         });
     }
 
+    /// The index and the bits of each word that has a mark, from a group on.
     fn marked_from(&self, first_group: usize) -> impl Iterator<Item = (usize, u64)> {
         let groups = if self.is_empty() { 0 } else { self.summary.len() };
         (first_group..groups)
             .flat_map(|group| set_bits(self.summary[group]).map(move |bit| group * 64 + bit))
             .map(|word| (word, self.words[word]))
+            .inspect(|&(_, bits)| debug_assert!(bits != 0, "a summary bit means a mark"))
     }
 
     #[inline]

@@ -10,26 +10,29 @@ use bytemuck::Pod;
 
 use super::scratch::Scratch;
 
+/// Set in the first word of a range that has more than one record.
 const LONG: u32 = 1 << 31;
 
+/// Ranges of record indices, in ascending order, no two of which touch.
 #[derive(Clone, Debug, Default)]
-#[doc(hidden)]
 pub struct Ranges {
+    /// The encoded ranges.
     words: Scratch<u32>,
     /// Where each part begins: its first range's word, and how much of that range lies before it.
     parts: Scratch<(u32, u32)>,
+    /// The last range, which the next one may extend.
     last: Range<u32>,
     count: usize,
     records: usize,
 }
 
-#[doc(hidden)]
 impl Ranges {
     /// Packed records in a part.
     pub const PART: usize = 2048;
     /// No range may end past this.
     pub const MAX_END: usize = LONG as usize - 1;
 
+    /// Removes all ranges.
     pub fn reset(&mut self) {
         self.words.reset();
         self.parts.reset();
@@ -46,6 +49,7 @@ impl Ranges {
         self.records
     }
 
+    /// The size of the encoded ranges.
     pub fn bytes(&self) -> usize {
         size_of_val(&self.words[..])
     }
@@ -79,6 +83,7 @@ impl Ranges {
         }
     }
 
+    /// The ranges, in ascending order.
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = Range<u32>> + Clone {
         decode(&self.words)
@@ -95,7 +100,8 @@ impl Ranges {
     ) {
         let (word, mut before) = self.parts[part];
         let last = self.parts.get(part + 1).map_or(self.words.len(), |next| next.0 as usize);
-        // A length is taken for an index here, which costs less than telling them apart.
+        // The prefetch takes each length word for an index too. That costs less than telling them
+        // apart.
         let starts = self.words[word as usize..last].iter().map(|word| (word & !LONG) as usize);
         touch(source, starts);
         for range in decode(&self.words[word as usize..]) {
@@ -118,7 +124,6 @@ impl Ranges {
 
 /// Brings scattered records into the cache. A loop this short has many misses in flight at once,
 /// where the loop that does the work has only a few.
-#[doc(hidden)]
 #[inline]
 pub fn touch<T: Pod>(records: &[T], indices: impl Iterator<Item = usize>) {
     let first_byte = |index| records.get(index).and_then(|it| bytemuck::bytes_of(it).first());

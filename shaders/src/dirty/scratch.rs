@@ -1,16 +1,17 @@
-//! A vector that is refilled every frame: it keeps its memory, but not a spike's for ever.
+//! A vector that is refilled every frame. It keeps its memory, but gives back that of a spike.
 
 use std::ops::{Deref, DerefMut};
 
 /// How many uses in a row must fit in a quarter of the memory before it is given back.
-const PATIENCE: u32 = 32;
+const USES_BEFORE_SHRINK: u32 = 32;
 /// Less than this is not worth giving back.
 const KEPT_BYTES: usize = 16 << 10;
 
+/// A `Vec` that shrinks once it has been far too large for many uses in a row.
 #[derive(Clone, Debug)]
-#[doc(hidden)]
 pub struct Scratch<T> {
     items: Vec<T>,
+    /// How many uses in a row have fitted in a quarter of the capacity.
     small_uses: u32,
     /// The longest of those small uses.
     peak: usize,
@@ -22,7 +23,6 @@ impl<T> Default for Scratch<T> {
     }
 }
 
-#[doc(hidden)]
 impl<T> Scratch<T> {
     /// Empties the vector for its next use.
     pub fn reset(&mut self) {
@@ -50,7 +50,7 @@ impl<T> Scratch<T> {
         }
         self.small_uses += 1;
         self.peak = self.peak.max(len);
-        if self.small_uses == PATIENCE {
+        if self.small_uses == USES_BEFORE_SHRINK {
             self.items.truncate(self.peak);
             self.items.shrink_to(2 * self.peak);
             (self.small_uses, self.peak) = (0, 0);

@@ -8,8 +8,9 @@ use std::hash::{BuildHasher, RandomState};
 /// [`follows`](Self::follows) before it applies the next.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Sequence {
-    /// Zero until written.
+    /// A random number that identifies the stream. It is zero in a delta that has not been written.
     source: u64,
+    /// The numbers of the first and the last update that were merged into this one.
     first: u64,
     last: u64,
     complete: bool,
@@ -46,7 +47,7 @@ pub enum SequenceError {
 }
 
 impl Sequence {
-    /// The first of a new source.
+    /// The sequence of the first update of a new stream.
     pub(crate) fn start() -> Self {
         Self { source: RandomState::new().hash_one(0u8) | 1, first: 1, last: 1, complete: true }
     }
@@ -59,7 +60,7 @@ impl Sequence {
         Self { complete: true, ..self }
     }
 
-    /// Both together, given that `later` follows this one and is not complete.
+    /// The sequence of this update merged with `later`, which follows it and is not complete.
     pub(crate) fn through(self, later: Self) -> Self {
         Self { last: later.last, ..self }
     }

@@ -1,6 +1,7 @@
 //! An array that marks the records that are written to it.
 //!
-//! Every record is marked, or equals the receiver's, or is zero and lies at or past `kept`.
+//! The invariant: a record that is not marked either equals the receiver's copy of it, or is zero
+//! and lies at or past `kept`.
 
 use std::ops::{Deref, Index, IndexMut, Range};
 
@@ -22,8 +23,9 @@ pub struct Stream<T> {
     marks: Marks,
     /// The least length since the changes were last taken.
     kept: usize,
-    /// That of the next delta.
+    /// The sequence that the next delta will have.
     sequence: Sequence,
+    /// Once this share of the records is marked, all of them are sent.
     whole_share: f32,
 }
 
@@ -104,6 +106,7 @@ impl<T: Pod> Stream<T> {
 /// For Framewright's own crates, which pack in parallel and straight into staging memory.
 #[doc(hidden)]
 impl<T: Pod> Stream<T> {
+    /// Like `take_changes`, but `pack` copies the marked records, and may convert them.
     pub fn take_changes_with<U: Pod>(
         &mut self,
         delta: &mut Delta<U>,
@@ -115,10 +118,12 @@ impl<T: Pod> Stream<T> {
         self.mark_sent();
     }
 
+    /// Describes the changes without taking them.
     pub fn outline(&self, outline: &mut Outline) {
         (outline.sequence, outline.kept, outline.len) = (self.sequence, self.kept, self.len());
         outline.ranges.reset();
         self.marks.write_ranges(&mut outline.ranges);
+        debug_assert!(outline.ranges.iter().last().is_none_or(|it| it.end as usize <= self.len()));
         let marked = outline.ranges.records();
         if marked > 0 && marked as f64 >= f64::from(self.whole_share) * self.len() as f64 {
             outline.ranges.reset();
@@ -126,6 +131,7 @@ impl<T: Pod> Stream<T> {
         }
     }
 
+    /// Notes that the receiver has the changes of the last outline.
     pub fn mark_sent(&mut self) {
         self.marks.clear();
         self.kept = self.len();
@@ -140,7 +146,7 @@ impl<T: Pod> Stream<T> {
         &self.marks
     }
 
-    /// The caller keeps the marks true.
+    /// The records and the marks. The caller must mark each record that it changes.
     pub fn parts_mut(&mut self) -> (&mut [T], &mut Marks) {
         (&mut self.records, &mut self.marks)
     }

@@ -1,7 +1,4 @@
-//! The scene's structures as the GPU holds them.
-//!
-//! Their layouts may change in any release. Treat them as bytes, and read them through their
-//! methods here and through the [includes](crate::include) in shaders.
+//! Primitives, views and lights as the GPU holds them. Hosts' shaders read these through the includes.
 
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Mat3, Mat4, Vec3};
@@ -27,8 +24,8 @@ fn split(position: DVec3) -> ([i32; 3], [f32; 3]) {
     (shifted.to_array().map(|tile| tile.to_bits() as i32), offset.as_vec3().to_array())
 }
 
-/// When a transform last changed, and whether it moved there or jumped.
-#[doc(hidden)]
+/// When a transform last changed: the number of the packet, above one bit that is set if the
+/// primitive jumped there, and so has no motion.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Stamp(u32);
@@ -39,17 +36,18 @@ impl Stamp {
         Self((packet as u32) << 1)
     }
 
+    /// The same time, as a jump.
     pub fn as_jump(self) -> Self {
         Self(self.0 | 1)
     }
 
+    /// Whether the primitive jumped.
     pub fn is_jump(self) -> bool {
         self.0 & 1 == 1
     }
 }
 
 /// The stamps of the packets that make up one rendered frame.
-#[doc(hidden)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct StampWindow {
@@ -58,13 +56,15 @@ pub struct StampWindow {
 }
 
 impl StampWindow {
-    /// A complete packet has an empty window, since its receiver has no earlier transforms.
+    /// The window of a packet, which may have been merged from several. A complete packet has an
+    /// empty window, since its receiver has no earlier transforms.
     pub fn of(sequence: crate::Sequence) -> Self {
         let packets =
             if sequence.is_complete() { 0 } else { sequence.last() + 1 - sequence.first() };
         Self { first: Stamp::moved(sequence.first()).0, count: Stamp::moved(packets).0 }
     }
 
+    /// Whether the change belongs to one of the window's packets.
     pub fn contains(self, stamp: Stamp) -> bool {
         stamp.0.wrapping_sub(self.first) < self.count
     }
@@ -74,19 +74,19 @@ impl StampWindow {
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct TransformRecord {
-    x_axis: [f32; 3],
-    tile_x: i32,
-    y_axis: [f32; 3],
-    tile_y: i32,
-    z_axis: [f32; 3],
-    tile_z: i32,
-    offset: [f32; 3],
-    #[doc(hidden)]
-    pub stamp: Stamp,
+    pub(crate) x_axis: [f32; 3],
+    pub(crate) tile_x: i32,
+    pub(crate) y_axis: [f32; 3],
+    pub(crate) tile_y: i32,
+    pub(crate) z_axis: [f32; 3],
+    pub(crate) tile_z: i32,
+    pub(crate) offset: [f32; 3],
+    pub(crate) stamp: Stamp,
 }
 
+/// For Framewright's own crates.
+#[doc(hidden)]
 impl TransformRecord {
-    #[doc(hidden)]
     #[inline]
     pub fn new(linear: &Mat3, translation: DVec3, stamp: Stamp) -> Self {
         let ([tile_x, tile_y, tile_z], offset) = split(translation);
@@ -94,6 +94,18 @@ impl TransformRecord {
         Self { x_axis, tile_x, y_axis, tile_y, z_axis, tile_z, offset, stamp }
     }
 
+    #[inline]
+    pub fn stamp(&self) -> Stamp {
+        self.stamp
+    }
+
+    #[inline]
+    pub fn with_stamp(self, stamp: Stamp) -> Self {
+        Self { stamp, ..self }
+    }
+}
+
+impl TransformRecord {
     /// The rotation, scale and shear.
     pub fn linear(&self) -> Mat3 {
         Mat3::from_cols_array_2d(&[self.x_axis, self.y_axis, self.z_axis])
@@ -197,40 +209,48 @@ impl StateRecord {
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct ViewRecord {
-    #[doc(hidden)]
+    fields: ViewFields,
+}
+
+/// What a [`ViewRecord`] holds. `bytemuck::cast` turns one into the other.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct ViewFields {
+    /// From positions relative to the camera, in the world's axes, to clip space.
     pub clip_from_relative: Mat4,
-    #[doc(hidden)]
+    /// From those positions to the camera's own axes.
     pub view_from_relative: Mat4,
-    #[doc(hidden)]
+    /// The frustum's planes, relative to the camera, with normals that point inwards.
     pub planes: [[f32; 4]; 6],
-    tile: [i32; 3],
-    #[doc(hidden)]
+    /// The tile that the camera is in.
+    pub(crate) tile: [i32; 3],
+    /// The layers that the view sees.
     pub layers: u32,
-    offset: [f32; 3],
-    #[doc(hidden)]
+    /// The camera's offset from the centre of its tile.
+    pub(crate) offset: [f32; 3],
+    /// How far the view sees. It is finite.
     pub draw_distance: f32,
-    #[doc(hidden)]
+    /// The unit vector toward the sun.
     pub to_sun: Vec3,
-    #[doc(hidden)]
+    /// How many point lights shade the view.
     pub light_count: u32,
-    #[doc(hidden)]
+    /// The sun's light on a surface that faces it.
     pub sun_color: Vec3,
-    #[doc(hidden)]
+    /// How many slots of persistent primitives there are.
     pub persistent_count: u32,
-    #[doc(hidden)]
+    /// The light on every surface.
     pub ambient: Vec3,
-    padding: u32,
-    #[doc(hidden)]
+    pub(crate) padding: u32,
+    /// A primitive moved in this frame if its stamp is in this window.
     pub motion: StampWindow,
-    #[doc(hidden)]
+    /// The id of the view's first dynamic primitive.
     pub first_dynamic: u32,
-    #[doc(hidden)]
+    /// How many dynamic primitives the view has.
     pub dynamic_count: u32,
 }
 
-impl ViewRecord {
-    /// A record that is zero but for the camera's position.
-    #[doc(hidden)]
+impl ViewFields {
+    /// Fields that are zero but for the camera's position.
     pub fn at(camera: DVec3) -> Self {
         let (tile, offset) = split(camera);
         Self { tile, offset, ..Self::zeroed() }
@@ -241,49 +261,42 @@ impl ViewRecord {
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct LightRecord {
-    #[doc(hidden)]
+    fields: LightFields,
+}
+
+/// What a [`LightRecord`] holds. `bytemuck::cast` turns one into the other.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct LightFields {
+    /// Where the light is, relative to the camera.
     pub position: Vec3,
-    #[doc(hidden)]
+    /// How far it reaches.
     pub range: f32,
-    #[doc(hidden)]
+    /// Its colour on a surface that faces it from a distance of 1.
     pub color: Vec3,
-    #[doc(hidden)]
+    /// Unused.
     pub padding: u32,
+}
+
+/// A view's buffer of constants. Draws bind its two parts as uniforms, and the shader that adds the
+/// lights of GPU particles binds all of it.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct ViewConstants {
+    pub(crate) view: ViewRecord,
+    /// Takes the lights to a multiple of 256 bytes, which every device allows as a binding's offset.
+    pub(crate) padding: [u32; 48],
+    pub(crate) lights: [LightRecord; MAX_LIGHTS],
+}
+
+impl ViewConstants {
+    /// Where the lights begin, in bytes.
+    pub const LIGHTS_OFFSET: usize = std::mem::offset_of!(Self, lights);
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use std::mem::offset_of;
-
-    /// Holds the size of a Rust struct, and its fields' offsets, against a WGSL one.
-    macro_rules! assert_layout {
-        ($module:expr, $wgsl:literal, $rust:ty, [$($field:ident),*]) => {
-            let (_, wgsl) =
-                $module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some($wgsl)).unwrap();
-            let naga::TypeInner::Struct { members, span } = &wgsl.inner else { panic!($wgsl) };
-            assert_eq!(*span as usize, size_of::<$rust>(), $wgsl);
-            let theirs: Vec<_> =
-                members.iter().map(|it| (it.name.as_deref().unwrap(), it.offset as usize)).collect();
-            assert_eq!(theirs, [$((stringify!($field), offset_of!($rust, $field))),*]);
-        };
-    }
-
-    #[test]
-    #[rustfmt::skip]
-    fn records_are_laid_out_as_the_shaders_expect() {
-        let module = naga::front::wgsl::parse_str(&crate::include::scene_wgsl(0)).unwrap();
-        assert_layout!(module, "FwTransformRecord", TransformRecord,
-            [x_axis, tile_x, y_axis, tile_y, z_axis, tile_z, offset, stamp]);
-        assert_layout!(module, "FwStateRecord", StateRecord,
-            [center, draw_distance, half_extent, layers, batch, flags, mesh, material,
-             lightmap_scale_bias, custom]);
-        assert_layout!(module, "FwViewRecord", ViewRecord,
-            [clip_from_relative, view_from_relative, planes, tile, layers, offset, draw_distance,
-             to_sun, light_count, sun_color, persistent_count, ambient, padding, motion,
-             first_dynamic, dynamic_count]);
-        assert_layout!(module, "FwLight", LightRecord, [position, range, color]);
-    }
 
     proptest::proptest! {
         #[test]

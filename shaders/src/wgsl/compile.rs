@@ -15,8 +15,8 @@ pub fn compile_wgsl(source: &str, entry_point: &str) -> Result<Vec<u32>, Compile
     compile(source, entry_point, Zeroing::Polyfill)
 }
 
-/// The same for a shader that writes its workgroup memory before it reads it. Zeroing that memory is
-/// the work of a single thread.
+/// Like [`compile_wgsl`], for a shader that writes its workgroup memory before it reads it. This
+/// leaves out the zeroing of that memory, which a single thread would do while the others wait.
 pub fn compile_wgsl_unzeroed(source: &str, entry_point: &str) -> Result<Vec<u32>, CompileError> {
     compile(source, entry_point, Zeroing::None)
 }

@@ -3,4 +3,6 @@
 #[cfg(feature = "compile")]
 pub(crate) mod compile;
 pub mod include;
+#[cfg(test)]
+mod layout_tests;
 pub(crate) mod sources;

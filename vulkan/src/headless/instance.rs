@@ -7,8 +7,8 @@ use ash::khr::{self, portability_enumeration, portability_subset};
 use ash::vk;
 
 use super::{HeadlessDesc, ValidationLog};
-use crate::error::{During, Error};
-use crate::gpu::Requirements;
+use crate::base::error::{During, Error};
+use crate::base::gpu::Requirements;
 
 const LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 const SURFACES: [&CStr; 6] = [
@@ -46,7 +46,8 @@ impl Instance {
             offered.extend(extensions_of(Some(LAYER)).map_err(|_| Error::NoValidationLayer)?);
             wanted.push(debug_utils::NAME);
         }
-        // A recent layer reads its settings unasked, and an old loader refuses their extension's name.
+        // The settings extension is not named here: a recent layer reads its settings without it,
+        // and an old loader refuses the name.
         let takes_settings = desc.validate && has(&offered, layer_settings::NAME);
         if desc.validate && !takes_settings {
             wanted.push(validation_features::NAME);

@@ -13,11 +13,11 @@ use std::sync::Arc;
 use ash::vk;
 use framewright_jobs::Scheduler;
 
-use crate::error::{During, Error};
-use crate::frame::Frame;
-use crate::gpu::{Gpu, GpuDesc, Requirements};
-use crate::retire::Owned;
-use crate::setters;
+use crate::base::error::{During, Error};
+use crate::base::frame::Frame;
+use crate::base::gpu::{Gpu, GpuDesc, Requirements};
+use crate::base::retire::Owned;
+use crate::base::setters;
 use instance::OwnDevice;
 #[cfg(feature = "renderer")]
 pub use offscreen::{Offscreen, OffscreenDesc};
@@ -87,9 +87,11 @@ struct Slot {
 /// A device on the best GPU at hand, and a loop of frames.
 pub struct Headless {
     desc: HeadlessDesc,
-    /// Begun and not yet submitted, which outlasts a call only if that panicked.
+    /// The frame that has been begun and not yet submitted. It outlasts a call only if that call
+    /// panicked.
     recording: Option<Slot>,
-    /// Why a frame could not be submitted. Later ones would build on it, so there are none.
+    /// The error of a failed submission. Later frames would build on the lost one, so they all fail
+    /// with it.
     lost: Option<vk::Result>,
     in_flight: VecDeque<(u64, Slot)>,
     spare: Vec<Slot>,
@@ -100,11 +102,13 @@ pub struct Headless {
 impl Headless {
     /// Loads Vulkan and makes a device.
     pub fn new(desc: HeadlessDesc) -> Result<Self, Error> {
-        // SAFETY: nothing is changed.
+        // SAFETY: the closure leaves the descriptor as it is, so the descriptor is true of the
+        // device.
         unsafe { Self::with_gpu(desc, |_| {}) }
     }
 
-    /// The same, and lets `adjust` change the settings of the [`Gpu`], such as its allocator.
+    /// Like [`new`](Self::new), but lets `adjust` change the settings of the [`Gpu`], such as its
+    /// allocator.
     ///
     /// # Safety
     ///
@@ -271,11 +275,11 @@ impl std::fmt::Debug for Headless {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::barrier::Use;
-    use crate::buffer::Buffer;
-    use crate::descriptors::{Binding, STORAGE, SetLayout};
-    use crate::memory::MemoryUse;
-    use crate::pipeline::ComputePipeline;
+    use crate::base::barrier::Use;
+    use crate::base::buffer::Buffer;
+    use crate::base::descriptors::{Binding, STORAGE, SetLayout};
+    use crate::base::memory::MemoryUse;
+    use crate::base::pipeline::ComputePipeline;
 
     const COUNT: &str = "
         var<immediate> work: vec2u;

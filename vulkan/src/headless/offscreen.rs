@@ -7,14 +7,14 @@ use framewright::scene::ViewId;
 
 use super::Headless;
 use super::pass::Pass;
-use crate::barrier::Use;
-use crate::error::{Error, within};
-use crate::frame::Frame;
-use crate::image::aspect_of;
-use crate::particles::ParticlePass;
-use crate::readback::Readback;
-use crate::renderer::{DrawDesc, MeshPass, Phase, Renderer, TargetDesc};
-use crate::setters;
+use crate::base::barrier::Use;
+use crate::base::error::{Error, within};
+use crate::base::frame::Frame;
+use crate::base::image::aspect_of;
+use crate::base::readback::Readback;
+use crate::base::setters;
+use crate::graphics::TargetDesc;
+use crate::renderer::{DrawDesc, MeshPass, ParticlePass, Phase, Renderer};
 
 /// How an [`Offscreen`] target is made.
 #[derive(Clone, Copy, Debug)]
@@ -120,7 +120,7 @@ impl OffscreenDesc {
 
         // Many mobile GPUs cannot blend 32-bit floats.
         let (instance, format) = (&host.own.instance.raw, self.color_format);
-        // SAFETY: as above.
+        // SAFETY: the physical device is the instance's, and the format is a core one.
         let features =
             unsafe { instance.get_physical_device_format_properties(host.own.physical, format) };
         let blends = features
@@ -221,7 +221,8 @@ impl Offscreen {
         let particle_pass = self.particle_pass(renderer)?;
         let soft = renderer.particles.has_soft_edges(view);
         let copy = self.pass.depth_copy.as_ref().filter(|_| soft);
-        // SAFETY: as above, and the depth is copied between the two passes.
+        // SAFETY: both sets of pipelines were made for this pass, and the area is its own. Only
+        // draws are recorded inside a pass, and the depth is copied between the two passes.
         unsafe {
             let draw = |frame: &mut Frame<'_>, desc| {
                 let meshes = renderer.draw(frame, &self.mesh_pass, &desc)?;
@@ -262,7 +263,8 @@ impl Offscreen {
         draw: impl FnOnce(&mut Frame<'_>) -> Result<R, Error>,
     ) -> Result<R, Error> {
         frame.device().check_is(self.mesh_pass.device())?;
-        // SAFETY: the caller's contract.
+        // SAFETY: the frame is of the images' device, and the caller promises that `draw` records
+        // only what a pass allows, and returns.
         unsafe {
             self.pass.begin(frame, Some((self.desc.clear_color(), self.far_depth)));
             let result = draw(frame);
@@ -290,7 +292,7 @@ impl Offscreen {
             frame.declare([(buffer, Use::COPY_TO)]);
             let ((device, commands), layout) = (frame.raw(), vk::ImageLayout::TRANSFER_SRC_OPTIMAL);
             let copy = [image.buffer_copy(0)];
-            // SAFETY: the frame's contract, and the buffer has room for every pixel.
+            // SAFETY: the frame is recording, and the buffer has room for every pixel.
             unsafe {
                 device.cmd_copy_image_to_buffer(commands, *image.raw, layout, buffer.raw(), &copy)
             };

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use ash::vk;
 
-use crate::barrier::Use;
-use crate::device::Device;
-use crate::error::Error;
-use crate::frame::Frame;
-use crate::image::{Image, ImageDesc};
-use crate::renderer::TargetDesc;
-use crate::retire::Owned;
+use crate::base::barrier::Use;
+use crate::base::device::Device;
+use crate::base::error::Error;
+use crate::base::frame::Frame;
+use crate::base::image::{Image, ImageDesc};
+use crate::base::retire::Owned;
+use crate::graphics::TargetDesc;
 
 const COLOR_LAYOUT: vk::ImageLayout = vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL;
 const DEPTH_LAYOUT: vk::ImageLayout = vk::ImageLayout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL;
@@ -23,7 +23,8 @@ pub(super) struct Pass {
     pub(super) resolved: Option<Image>,
     /// What shaders read the depth from, if it is of a kind that every device can sample.
     pub(super) depth_copy: Option<Image>,
-    /// With a render pass that clears, and one that keeps what is there.
+    /// The framebuffer, a render pass that clears, and one that keeps what is there. Dynamic
+    /// rendering has none.
     objects: Option<(Owned<vk::Framebuffer>, [Owned<vk::RenderPass>; 2])>,
     pub(super) extent: vk::Extent2D,
 }
@@ -45,7 +46,8 @@ impl Pass {
             let usage = usage | Usage::TRANSFER_SRC;
             let desc =
                 format.map(|format| ImageDesc { name, size, format, usage, samples, levels: 1 });
-            // SAFETY: the caller's contract.
+            // SAFETY: the caller promises that the size is not zero, and that the device supports
+            // the target.
             desc.map(|desc| unsafe { Image::new(device, desc) }).transpose()
         };
         let (samples, single) = (target.samples, vk::SampleCountFlags::TYPE_1);
@@ -102,7 +104,7 @@ impl Pass {
         let (device, commands) = frame.raw();
         let (from, to) =
             (vk::ImageLayout::TRANSFER_SRC_OPTIMAL, vk::ImageLayout::TRANSFER_DST_OPTIMAL);
-        // SAFETY: the frame's contract. The two have one format and size, and have been declared.
+        // SAFETY: the frame is recording. The two have one format and size, and have been declared.
         unsafe { device.cmd_copy_image(commands, *depth.raw, from, *copy.raw, to, &region) };
         frame.declare_image(copy, 0..1, Use::SAMPLED);
     }
@@ -131,7 +133,8 @@ impl Pass {
                     (None, _) => &clears[1..],
                     _ => &clears,
                 });
-            // SAFETY: the caller's contract, and the images have just been declared.
+            // SAFETY: the caller promises a frame of the images' device, and the images have just
+            // been declared.
             return unsafe {
                 device.cmd_begin_render_pass(commands, &info, vk::SubpassContents::INLINE)
             };
@@ -158,7 +161,8 @@ impl Pass {
         if let Some(depth) = &depth {
             info = info.depth_attachment(depth);
         }
-        // SAFETY: as above, and a pass without a render pass is made only with dynamic rendering on.
+        // SAFETY: the caller promises a frame of the images' device, and the images have just been
+        // declared. A `Pass` without a render pass is made only with dynamic rendering enabled.
         unsafe { device.cmd_begin_rendering(commands, &info) };
     }
 
@@ -167,7 +171,8 @@ impl Pass {
     /// It has been begun in this frame.
     pub(super) unsafe fn end(&self, frame: &Frame<'_>) {
         let (device, commands) = frame.raw();
-        // SAFETY: the caller's contract.
+        // SAFETY: the caller promises that `begin` was called in this frame, and that began the
+        // same kind of pass.
         unsafe {
             match self.objects {
                 Some(_) => device.cmd_end_render_pass(commands),

@@ -1,13 +1,12 @@
-//! Culls, sorts and draws particles.
+//! Culls and sorts particles, and lists their draws. `renderer/particle_pass.rs` records those.
 //!
-//! Everything works from [`Source`]s, whose counts only the GPU needs to know. The CPU's work and
+//! Everything works from [`ParticleSource`]s, whose counts only the GPU needs to know. The CPU's work and
 //! the number of commands follow the instances and the renderers, never the particles.
 
 mod bands;
+mod draw_state;
 mod draws;
-mod order;
-mod pass;
-mod settings;
+mod sort;
 pub(crate) mod source;
 mod upload;
 
@@ -15,22 +14,32 @@ use std::sync::Arc;
 
 use ash::vk;
 use framewright::glam::{DMat4, DVec3, Vec3};
-use framewright::packet::{ClipSpace, FramePacket, Frustum, PacketView};
-use framewright::scene::ViewId;
+use framewright::packet::{ClipSpace, FramePacket, Frustum};
+use framewright::scene::{View, ViewId};
 
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::Error;
-use crate::frame::Frame;
-use crate::renderer::{Assets, RendererDesc};
-use draws::Draws;
-pub use pass::ParticlePass;
-use source::Source;
+use crate::assets::Assets;
+use crate::base::buffer::Buffer;
+use crate::base::device::Device;
+use crate::base::error::Error;
+use crate::base::frame::Frame;
+pub(crate) use draw_state::Shape;
+pub(crate) use draws::Draw;
+use draws::ParticleDraws;
+use source::ParticleSource;
 use upload::Uploads;
+
+/// The host's limits on what one view's particles may cost.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ParticleLimits {
+    /// The most point lights that shade a view.
+    pub(crate) lights: usize,
+    /// The most draw calls that one renderer is split into.
+    pub(crate) bands: usize,
+}
 
 /// What culling and sorting need of a view.
 #[derive(Debug)]
-struct Eye {
+struct ParticleView {
     id: ViewId,
     position: DVec3,
     forward: Vec3,
@@ -39,7 +48,18 @@ struct Eye {
     clip_from_relative: DMat4,
 }
 
-impl Eye {
+impl ParticleView {
+    fn new(id: ViewId, view: &View) -> Self {
+        Self {
+            id,
+            position: view.position,
+            forward: (view.rotation.as_dquat().normalize() * DVec3::NEG_Z).as_vec3(),
+            layers: view.layers,
+            frustum: view.frustum(),
+            clip_from_relative: view.clip_from_relative(ClipSpace::default()),
+        }
+    }
+
     fn depth_of(&self, point: DVec3) -> f64 {
         (point - self.position).dot(self.forward.as_dvec3())
     }
@@ -48,58 +68,67 @@ impl Eye {
 /// A renderer's particles, in the frame that it last prepared.
 #[derive(Debug)]
 pub(crate) struct Particles {
-    eyes: Vec<Eye>,
+    views: Vec<ParticleView>,
     uploads: Uploads,
-    draws: Draws,
+    draws: ParticleDraws,
 }
 
 impl Particles {
-    pub(crate) fn new(device: &Arc<Device>, desc: &RendererDesc) -> Result<Self, Error> {
-        Ok(Self { eyes: Vec::new(), uploads: Uploads::default(), draws: Draws::new(device, desc)? })
+    pub(crate) fn new(device: &Arc<Device>, limits: ParticleLimits) -> Result<Self, Error> {
+        Ok(Self {
+            views: Vec::new(),
+            uploads: Uploads::default(),
+            draws: ParticleDraws::new(device, limits)?,
+        })
     }
 
-    /// Stages the packet's particles, and the draws of them and of the sources that are `simulated`
-    /// on the GPU. It returns how many bytes that took.
+    /// Stages the packet's particles, and plans the draws of those and of the `simulated` sources,
+    /// whose particles are on the GPU. Returns how many bytes it staged.
     pub(crate) fn stage<'a>(
         &'a mut self,
         frame: &mut Frame<'_>,
         packet: &FramePacket,
         assets: &Assets,
-        simulated: impl Iterator<Item = Source<'a>> + Clone,
+        simulated: impl Iterator<Item = ParticleSource<'a>> + Clone,
     ) -> Result<u64, Error> {
         profiling::scope!("stage particles");
-        self.eyes.clear();
-        self.eyes.extend(packet.views().iter().map(|PacketView { id, view, .. }| Eye {
-            id: *id,
-            position: view.position,
-            forward: (view.rotation.as_dquat().normalize() * DVec3::NEG_Z).as_vec3(),
-            layers: view.layers,
-            frustum: view.frustum(),
-            clip_from_relative: view.clip_from_relative(ClipSpace::default()),
-        }));
-        let uploaded = self.uploads.stage(frame, packet.particles().groups(), &self.eyes)?;
+        self.views.clear();
+        self.views.extend(packet.views().iter().map(|it| ParticleView::new(it.id, &it.view)));
+        let uploaded = self.uploads.stage(frame, packet.particles().groups(), &self.views)?;
         let sources = self.uploads.sources().chain(simulated);
-        Ok(uploaded + self.draws.stage(frame, sources, &self.eyes, (packet.names(), assets))?)
+        Ok(uploaded + self.draws.stage(frame, sources, &self.views, (packet.names(), assets))?)
     }
 
-    /// Records what was staged. The same sources are `simulated`, and their commands are recorded.
-    /// So are the constants of the `views`, which the lights of those sources are added to.
+    /// Records the uploads and the sorting. The simulation of the `simulated` sources has been
+    /// recorded, and so has the upload of each view's constants, which this adds those sources'
+    /// lights to.
     pub(crate) fn record<'a, 'v>(
         &'a self,
         frame: &mut Frame<'_>,
-        simulated: impl Iterator<Item = Source<'a>>,
-        views: impl Fn(usize) -> &'v Buffer,
+        simulated: impl Iterator<Item = ParticleSource<'a>>,
+        view_constants: impl Fn(usize) -> &'v Buffer,
     ) {
         if !self.draws.is_empty() {
             frame.pass(c"order particles", |frame| {
                 self.uploads.record(frame);
-                self.draws.record(frame, self.uploads.sources().chain(simulated), views);
+                self.draws.record(frame, self.uploads.sources().chain(simulated), view_constants);
             });
         }
     }
 
-    fn draws_of(&self, view: ViewId) -> impl Iterator<Item = (&draws::Draw, u32)> + Clone {
-        self.draws.of_view(self.eyes.iter().position(|eye| eye.id == view).unwrap_or(usize::MAX))
+    /// The layout of a [`Draw`]'s set.
+    pub(crate) fn set_layout(&self) -> vk::DescriptorSetLayout {
+        *self.draws.sorter.draw_layout.raw
+    }
+
+    /// The buffer that has each [`Draw`]'s `DrawControl`. It is null before there has been a draw.
+    pub(crate) fn controls(&self) -> vk::Buffer {
+        self.draws.controls()
+    }
+
+    /// A view's draw calls in order: each a draw, and the index of the command to use.
+    pub(crate) fn draws_of(&self, view: ViewId) -> impl Iterator<Item = (&Draw, u32)> + Clone {
+        self.draws.of_view(self.views.iter().position(|it| it.id == view).unwrap_or(usize::MAX))
     }
 
     pub(crate) fn are_seen_by(&self, view: ViewId) -> bool {
@@ -108,23 +137,6 @@ impl Particles {
 
     /// Whether anything that the view sees would fade against the scene's depth.
     pub(crate) fn has_soft_edges(&self, view: ViewId) -> bool {
-        self.draws_of(view).any(|(draw, _)| draw.style.settings.soft > 0.0)
+        self.draws_of(view).any(|(draw, _)| draw.state.constants.soft > 0.0)
     }
-}
-
-/// Replaces a storage buffer unless it suits `bytes`. Its contents are not kept.
-pub(crate) fn fit(
-    buffer: &mut Option<Buffer>,
-    frame: &Frame<'_>,
-    name: &str,
-    bytes: u64,
-    usage: vk::BufferUsageFlags,
-) -> Result<(), Error> {
-    let make = || Buffer::storage(frame.device(), name, bytes, usage);
-    let new = match buffer {
-        Some(old) => old.replacement(bytes, make)?,
-        None => Some(make()?),
-    };
-    *buffer = new.or(buffer.take());
-    Ok(())
 }

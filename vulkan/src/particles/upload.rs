@@ -1,36 +1,41 @@
-//! Makes [`Source`]s of the particles that a packet brings. What no view sees is not uploaded.
+//! Makes [`ParticleSource`]s of the particles that a packet brings. What no view sees is not uploaded.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use ash::vk;
 use framewright::packet::{ParticleGroup, ParticleRecord, ParticleRenderer};
+use framewright_shaders::internal::SOURCE_HEADER_WORDS;
 
-use super::settings::{attributes_of, surface_of};
-use super::source::{HEADER_WORDS, Reach, Source, Span};
-use super::{Eye, fit};
-use crate::barrier::Use;
-use crate::buffer::Buffer;
-use crate::error::Error;
-use crate::frame::Frame;
-use crate::staging::Staged;
+use super::ParticleView;
+use super::draw_state::{attributes_of, surface_of};
+use super::source::{InstanceSpan, ParticleSource, SpanBounds};
+use crate::base::barrier::Use;
+use crate::base::buffer::{Buffer, fit};
+use crate::base::error::Error;
+use crate::base::frame::Frame;
+use crate::base::staging::Staged;
 
 /// One emitter's particles, from all the groups that it has in the packet.
 #[derive(Debug, Default)]
-struct Feed {
+struct EmitterUpload {
+    /// Whether this frame's packet has the emitter. If not, its buffers are dropped.
     in_packet: bool,
     renderers: Vec<ParticleRenderer>,
+    /// The attributes that the renderers read, each with its columns.
     exports: Vec<(String, Range<usize>)>,
-    spans: Vec<Span>,
+    /// The instances that some view sees.
+    spans: Vec<InstanceSpan>,
     /// For each span, its group and its particles there.
     runs: Vec<(usize, Range<usize>)>,
+    /// How many particles those instances have.
     count: usize,
-    /// The records, and the words.
+    /// The buffers of the [`ParticleSource`]: its records, and its words.
     buffers: [Option<Buffer>; 2],
     staged: [Staged; 2],
 }
 
-impl Feed {
+impl EmitterUpload {
     fn set_renderers(&mut self, renderers: &[ParticleRenderer]) {
         self.renderers = renderers.to_vec();
         self.exports.clear();
@@ -46,17 +51,22 @@ impl Feed {
         self.exports.last().map_or(0, |export| export.1.end)
     }
 
-    fn add(&mut self, index: usize, group: &ParticleGroup, eyes: &[Eye]) {
+    fn add(&mut self, index: usize, group: &ParticleGroup, views: &[ParticleView]) {
         if !std::mem::replace(&mut self.in_packet, true) && self.renderers != group.renderers() {
             self.set_renderers(group.renderers());
         }
         let drawn = self.renderers.iter().filter(|it| surface_of(&it.kind).is_some());
         let layers = drawn.fold(0, |layers, it| layers | it.layers);
-        let frusta = eyes.iter().filter(|eye| eye.layers & layers != 0).map(|eye| &eye.frustum);
+        let frusta =
+            views.iter().filter(|view| view.layers & layers != 0).map(|view| &view.frustum);
         for span in group.spans() {
             if frusta.clone().any(|frustum| frustum.sees(&span.bounds, f32::INFINITY)) {
                 let (instance, transform) = (span.instance.to_bits(), span.transform);
-                self.spans.push(Span { instance, transform, reach: Reach::Within(span.bounds) });
+                self.spans.push(InstanceSpan {
+                    instance,
+                    transform,
+                    bounds: SpanBounds::Within(span.bounds),
+                });
                 self.runs.push((index, span.particles.clone()));
                 self.count += span.particles.len();
             }
@@ -64,10 +74,10 @@ impl Feed {
     }
 
     fn stage(&mut self, frame: &mut Frame<'_>, groups: &[ParticleGroup]) -> Result<(), Error> {
-        let words = HEADER_WORDS as usize + (1 + self.columns()) * self.count;
+        let words = SOURCE_HEADER_WORDS as usize + (1 + self.columns()) * self.count;
         let bytes = [size_of::<ParticleRecord>() * self.count, 4 * words];
         for (buffer, bytes) in self.buffers.iter_mut().zip(bytes) {
-            fit(buffer, frame, "particles", bytes as u64, vk::BufferUsageFlags::empty())?;
+            fit(buffer, frame.device(), "particles", bytes as u64, vk::BufferUsageFlags::empty())?;
         }
 
         let (records, mut memory) = frame.stage_with(bytes[0])?;
@@ -76,7 +86,7 @@ impl Feed {
         }
 
         let (words, mut memory) = frame.stage_with(bytes[1])?;
-        put(&mut memory, &[self.count as u32; HEADER_WORDS as usize]);
+        put(&mut memory, &[self.count as u32; SOURCE_HEADER_WORDS as usize]);
         for (span, (_, run)) in self.runs.iter().enumerate() {
             repeat(&mut memory, span as u32, run.len());
         }
@@ -91,6 +101,7 @@ impl Feed {
                 }
             }
         }
+        debug_assert!(memory.is_empty(), "every staged word has been written");
         self.staged = [records, words];
         Ok(())
     }
@@ -115,48 +126,49 @@ fn repeat(memory: &mut &mut [u8], word: u32, count: usize) {
 
 #[derive(Debug, Default)]
 pub(super) struct Uploads {
-    feeds: BTreeMap<(u64, usize), Feed>,
+    /// By the bits of the effect's id, and the emitter's index in the effect.
+    emitters: BTreeMap<(u64, usize), EmitterUpload>,
 }
 
 impl Uploads {
-    /// Returns how many bytes it staged.
+    /// Stages the particles that some view sees, and returns their size in bytes.
     pub(super) fn stage(
         &mut self,
         frame: &mut Frame<'_>,
         groups: &[ParticleGroup],
-        eyes: &[Eye],
+        views: &[ParticleView],
     ) -> Result<u64, Error> {
-        for feed in self.feeds.values_mut() {
-            feed.spans.clear();
-            feed.runs.clear();
-            (feed.in_packet, feed.count, feed.staged) = Default::default();
+        for upload in self.emitters.values_mut() {
+            upload.spans.clear();
+            upload.runs.clear();
+            (upload.in_packet, upload.count, upload.staged) = Default::default();
         }
         for (index, group) in groups.iter().enumerate() {
             let (effect, emitter) = group.emitter();
-            self.feeds.entry((effect.to_bits(), emitter)).or_default().add(index, group, eyes);
+            self.emitters.entry((effect.to_bits(), emitter)).or_default().add(index, group, views);
         }
-        self.feeds.retain(|_, feed| feed.in_packet);
-        for feed in self.feeds.values_mut().filter(|feed| feed.count > 0) {
-            feed.stage(frame, groups)?;
+        self.emitters.retain(|_, upload| upload.in_packet);
+        for upload in self.emitters.values_mut().filter(|upload| upload.count > 0) {
+            upload.stage(frame, groups)?;
         }
-        Ok(self.feeds.values().flat_map(|feed| feed.staged).map(|staged| staged.range).sum())
+        Ok(self.emitters.values().flat_map(|upload| upload.staged).map(|staged| staged.range).sum())
     }
 
     pub(super) fn record(&self, frame: &Frame<'_>) {
         let copies = || {
-            let feeds = self.feeds.values();
-            feeds.flat_map(|feed| feed.buffers().into_iter().flatten().zip(feed.staged))
+            let emitters = self.emitters.values();
+            emitters.flat_map(|upload| upload.buffers().into_iter().flatten().zip(upload.staged))
         };
         frame.declare(copies().map(|(buffer, _)| (buffer, Use::COPY_TO)));
         copies().for_each(|(buffer, staged)| frame.copy(staged, buffer, 0));
     }
 
-    pub(super) fn sources(&self) -> impl Iterator<Item = Source<'_>> + Clone {
-        self.feeds.iter().filter_map(|(&emitter, feed)| {
-            let ([records, words], capacity) = (feed.buffers()?, feed.count as u32);
-            let Feed { renderers, exports, spans, .. } = feed;
+    pub(super) fn sources(&self) -> impl Iterator<Item = ParticleSource<'_>> + Clone {
+        self.emitters.iter().filter_map(|(&emitter, upload)| {
+            let ([records, words], capacity) = (upload.buffers()?, upload.count as u32);
+            let EmitterUpload { renderers, exports, spans, .. } = upload;
             let (living, offset) = (0, 0);
-            Some(Source {
+            Some(ParticleSource {
                 emitter,
                 renderers,
                 exports,

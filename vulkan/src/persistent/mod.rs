@@ -1,4 +1,10 @@
 //! An array that lives on the GPU, and is sent only what changed.
+//!
+//! This is the last stage of dirty tracking; `dirty/` in `framewright-shaders` describes the whole
+//! way. `stage` takes the ranges that changed, lets [`plan`] divide them between copy regions and
+//! the [`scatter`] shader, and packs their records into staging memory. `record` then grows the
+//! buffer if it must, zeroes new records that were not sent, copies the regions and runs the
+//! shader.
 
 mod plan;
 mod scatter;
@@ -11,15 +17,15 @@ use bytemuck::Pod;
 use framewright_shaders::internal::Outline;
 use framewright_shaders::{Delta, Sequence, Stream};
 
-use crate::barrier::Use;
-use crate::buffer::{Buffer, BufferRef};
-use crate::device::Device;
-use crate::error::Error;
-use crate::frame::Frame;
-use crate::gpu::Gpu;
-use crate::setters;
-use crate::staging::Staged;
-use plan::{Layout, Plan};
+use crate::base::barrier::Use;
+use crate::base::buffer::{Buffer, BufferRef};
+use crate::base::device::Device;
+use crate::base::error::Error;
+use crate::base::frame::Frame;
+use crate::base::gpu::Gpu;
+use crate::base::setters;
+use crate::base::staging::Staged;
+use plan::{Plan, RecordOrder};
 pub use plan::{UploadMethod, UploadPolicy, UploadStats};
 use scatter::{Scatter, Scattered};
 
@@ -49,13 +55,13 @@ impl BufferDesc {
 }
 
 #[derive(Debug)]
-struct Storage {
+struct Buffers {
     current: Buffer,
     /// For each record of the last upload, the one that it replaced. The others mean nothing.
     previous: Option<Buffer>,
 }
 
-impl Storage {
+impl Buffers {
     fn new(
         device: &Arc<Device>,
         desc: &BufferDesc,
@@ -66,7 +72,7 @@ impl Storage {
         Ok(Self { current: buffer()?, previous: keeps_previous.then(buffer).transpose()? })
     }
 
-    fn buffers(&self) -> impl Iterator<Item = &Buffer> {
+    fn iter(&self) -> impl Iterator<Item = &Buffer> {
         std::iter::once(&self.current).chain(&self.previous)
     }
 }
@@ -76,11 +82,16 @@ impl Storage {
 #[must_use]
 pub(crate) struct Upload {
     sequence: Sequence,
+    /// How many of the records on the GPU are still valid.
     kept: usize,
+    /// How many records there are after the upload.
     len: usize,
-    replacement: Option<Storage>,
-    /// Set if there are new records that are not sent: zeros for their bytes before a whole word.
+    /// Larger or smaller buffers that take the place of the present ones.
+    replacement: Option<Buffers>,
+    /// Set if there are new records that are not sent, and so must be zeroed. It has the up to
+    /// three zero bytes before the first whole word, which a fill cannot write.
     zeros: Option<Staged>,
+    /// The records that go by copy regions, end to end.
     copied: Option<Staged>,
     scattered: Option<Scattered>,
     pub(crate) stats: UploadStats,
@@ -108,18 +119,16 @@ pub(crate) struct Upload {
 #[derive(Debug)]
 pub struct PersistentBuffer<T> {
     desc: BufferDesc,
-    storage: Storage,
+    buffers: Buffers,
+    /// There is none for records whose size is no multiple of four.
     scatter: Option<Scatter>,
     len: usize,
     sequence: Sequence,
     plan: Plan,
-    /// Kept for its memory.
+    /// Working memory for the ranges of a stream.
     outline: Outline,
     record_type: PhantomData<fn(T)>,
 }
-
-/// How the host may use a buffer between uploads.
-pub(crate) const HOST_USE: Use = Use::any_read(vk::PipelineStageFlags::ALL_COMMANDS);
 
 impl<T: Pod + Send + Sync> PersistentBuffer<T> {
     /// An empty buffer.
@@ -142,7 +151,7 @@ impl<T: Pod + Send + Sync> PersistentBuffer<T> {
         }
         let scatter = || Scatter::new(device, size_of::<T>(), keeps_previous);
         Ok(Self {
-            storage: Storage::new(device, &desc, 0, keeps_previous)?,
+            buffers: Buffers::new(device, &desc, 0, keeps_previous)?,
             scatter: size_of::<T>().is_multiple_of(4).then(scatter).transpose()?,
             desc,
             len: 0,
@@ -174,7 +183,7 @@ impl<T: Pod + Send + Sync> PersistentBuffer<T> {
 
     /// The buffer, which holds the records end to end.
     pub fn buffer(&self) -> BufferRef<'_> {
-        self.storage.current.first(Self::bytes(self.len))
+        self.buffers.current.first(Self::bytes(self.len))
     }
 
     /// How many records it holds.
@@ -193,12 +202,13 @@ impl<T: Pod + Send + Sync> PersistentBuffer<T> {
     }
 
     pub(crate) fn current(&self) -> &Buffer {
-        &self.storage.current
+        &self.buffers.current
     }
 
-    /// For a buffer that does not keep previous records, the current ones.
+    /// The records that the last upload replaced. A buffer that does not keep those gives the
+    /// current ones.
     pub(crate) fn previous(&self) -> &Buffer {
-        self.storage.previous.as_ref().unwrap_or(&self.storage.current)
+        self.buffers.previous.as_ref().unwrap_or(&self.buffers.current)
     }
 
     pub(crate) fn bytes(records: usize) -> u64 {
@@ -212,7 +222,7 @@ impl<T: Pod + Send + Sync> PersistentBuffer<T> {
         delta: &Delta<T>,
         extra: usize,
     ) -> Result<Upload, Error> {
-        self.stage(frame, delta.outline(), delta.records(), Layout::Packed, extra)
+        self.stage(frame, delta.outline(), delta.records(), RecordOrder::Packed, extra)
     }
 
     /// The caller marks the stream as sent when it records the upload.
@@ -223,7 +233,7 @@ impl<T: Pod + Send + Sync> PersistentBuffer<T> {
     ) -> Result<Upload, Error> {
         let mut outline = std::mem::take(&mut self.outline);
         stream.outline(&mut outline);
-        let upload = self.stage(frame, &outline, stream, Layout::InPlace, 0);
+        let upload = self.stage(frame, &outline, stream, RecordOrder::InPlace, 0);
         self.outline = outline;
         upload
     }
@@ -233,19 +243,20 @@ impl<T: Pod + Send + Sync> PersistentBuffer<T> {
         frame: &mut Frame<'_>,
         &Outline { sequence, kept, len, ref ranges }: &Outline,
         records: &[T],
-        layout: Layout,
+        order: RecordOrder,
         extra: usize,
     ) -> Result<Upload, Error> {
         profiling::scope!("stage upload");
-        let device = self.storage.current.device();
+        let device = self.buffers.current.device();
         device.check_is(frame.device())?;
         sequence.follows(self.sequence)?;
+        debug_assert!(kept <= len && ranges.iter().last().is_none_or(|it| it.end as usize <= len));
         let needed = Self::bytes(len + extra);
-        let replace = || Storage::new(device, &self.desc, needed, self.storage.previous.is_some());
-        let replacement = self.storage.current.replacement(needed, replace)?;
+        let replace = || Buffers::new(device, &self.desc, needed, self.buffers.previous.is_some());
+        let replacement = self.buffers.current.replacement(needed, replace)?;
 
         let plan = &mut self.plan;
-        plan.make(&self.desc.policy, ranges, layout, size_of::<T>());
+        plan.make(&self.desc.policy, ranges, order, size_of::<T>());
         let any_copied = !plan.regions.is_empty();
         let copied = any_copied.then(|| frame.stage_ranges(records, &plan.copied)).transpose()?;
         let mut scattered = None;
@@ -278,7 +289,7 @@ impl<T: Pod + Send + Sync> PersistentBuffer<T> {
     fn record_for_host(&mut self, frame: &mut Frame<'_>, upload: Upload) -> UploadStats {
         let stats = upload.stats;
         frame.pass(c"upload records", |frame| self.record(frame, upload));
-        frame.declare([(self.current(), HOST_USE)]);
+        frame.declare([(self.current(), Use::ANY_READ)]);
         stats
     }
 
@@ -286,9 +297,9 @@ impl<T: Pod + Send + Sync> PersistentBuffer<T> {
         (self.sequence, self.len) = (upload.sequence, upload.len);
         let whole = upload.stats.whole;
         if let Some(replacement) = upload.replacement {
-            let old = std::mem::replace(&mut self.storage, replacement);
+            let old = std::mem::replace(&mut self.buffers, replacement);
             if upload.kept > 0 && (!whole || old.previous.is_some()) {
-                frame.copy_start(&old.current, &self.storage.current, Self::bytes(upload.kept));
+                frame.copy_start(&old.current, &self.buffers.current, Self::bytes(upload.kept));
             }
         }
         if let Some(zeros) = upload.zeros {
@@ -299,7 +310,7 @@ impl<T: Pod + Send + Sync> PersistentBuffer<T> {
         }
         if let Some((scatter, work)) = self.scatter.as_ref().zip(upload.scattered) {
             // SAFETY: the indices are from an outline's ranges, which lie within its length.
-            unsafe { scatter.record(frame, work, &self.storage) };
+            unsafe { scatter.record(frame, work, &self.buffers) };
         }
     }
 
@@ -312,21 +323,21 @@ impl<T: Pod + Send + Sync> PersistentBuffer<T> {
             [first, self.len].map(|records| Self::bytes(records).next_multiple_of(4));
         if start < end {
             let (device, commands) = frame.raw();
-            // SAFETY: the frame's contract. The buffer has room for `len` records, in whole words.
+            // SAFETY: the frame is recording. The buffer has room for `len` records, in whole words.
             unsafe { device.cmd_fill_buffer(commands, buffer.raw(), start, end - start, 0) };
         }
     }
 
     fn copy_regions(&mut self, frame: &Frame<'_>, staged: Staged, whole: bool) {
         let (device, commands) = frame.raw();
-        let (Storage { current, previous }, regions) = (&mut self.storage, &mut self.plan.regions);
+        let (Buffers { current, previous }, regions) = (&mut self.buffers, &mut self.plan.regions);
         match previous {
             // Every record is replaced, so the old ones need not be copied anywhere.
             Some(previous) if whole => std::mem::swap(current, previous),
             Some(previous) => {
                 regions.iter_mut().for_each(|region| region.src_offset = region.dst_offset);
                 frame.declare([(&*current, Use::COPY_FROM), (&*previous, Use::COPY_TO)]);
-                // SAFETY: the frame's contract. The regions are disjoint and within both buffers.
+                // SAFETY: the frame is recording. The regions are disjoint and within both buffers.
                 unsafe { device.cmd_copy_buffer(commands, current.raw(), previous.raw(), regions) };
             }
             None => {}
@@ -338,7 +349,8 @@ impl<T: Pod + Send + Sync> PersistentBuffer<T> {
             offset += region.size;
         }
         frame.declare([(&*current, Use::COPY_TO)]);
-        // SAFETY: as above, and the regions' records were staged end to end.
+        // SAFETY: the frame is recording. The regions are disjoint and within the buffer, and their
+        // records were staged end to end.
         unsafe { device.cmd_copy_buffer(commands, staged.buffer, current.raw(), regions) };
     }
 }

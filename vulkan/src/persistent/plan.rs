@@ -3,7 +3,7 @@
 use ash::vk;
 use framewright_shaders::internal::{Ranges, Scratch};
 
-use crate::setters;
+use crate::base::setters;
 
 /// How changed records get from staging memory to their places.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -97,22 +97,23 @@ pub struct UploadStats {
 
 /// Where the changed records are to be read from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Layout {
+pub(crate) enum RecordOrder {
     /// End to end, as in a delta.
     Packed,
     /// At their indices, as in a stream.
     InPlace,
 }
 
-/// The runs of one upload, sorted by method. It is kept for its memory.
+/// The runs of one upload, sorted by method. It is reused from frame to frame.
 #[derive(Debug, Default)]
 pub(super) struct Plan {
-    /// Their source offsets are filled in when they are recorded.
+    /// A region for each long run. The source offsets are filled in when the copy is recorded.
     pub(super) regions: Scratch<vk::BufferCopy>,
     /// The source's records that go by regions.
     pub(super) copied: Ranges,
     /// The source's records that are scattered.
     pub(super) scattered: Ranges,
+    /// Runs of at least this many records go by regions.
     shortest_region: usize,
 }
 
@@ -121,21 +122,21 @@ impl Plan {
         &mut self,
         policy: &UploadPolicy,
         ranges: &Ranges,
-        layout: Layout,
+        order: RecordOrder,
         record_size: usize,
     ) {
         self.regions.reset();
         self.copied.reset();
         self.scattered.reset();
         self.shortest_region = policy.shortest_region(ranges, record_size);
-        if self.shortest_region == usize::MAX && layout == Layout::Packed {
+        if self.shortest_region == usize::MAX && order == RecordOrder::Packed {
             return self.scattered.push(0..ranges.records() as u32);
         }
 
         let bytes = |records: usize| records as u64 * record_size as u64;
         let mut packed = 0;
         for range in ranges.iter() {
-            let start = if layout == Layout::Packed { packed } else { range.start };
+            let start = if order == RecordOrder::Packed { packed } else { range.start };
             packed += range.len() as u32;
             let source = start..start + range.len() as u32;
             if range.len() < self.shortest_region {

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use ash::vk;
 use framewright_shaders::internal::SCATTER_WGSL;
 
-use super::Storage;
-use crate::barrier::Use;
-use crate::descriptors::{Binding, DescriptorSet, STORAGE, SetLayout};
-use crate::device::Device;
-use crate::error::Error;
-use crate::frame::Frame;
-use crate::pipeline::ComputePipeline;
-use crate::staging::Staged;
+use super::Buffers;
+use crate::base::barrier::Use;
+use crate::base::descriptors::{Binding, DescriptorSet, STORAGE, SetLayout};
+use crate::base::device::Device;
+use crate::base::error::Error;
+use crate::base::frame::Frame;
+use crate::base::pipeline::ComputePipeline;
+use crate::base::staging::Staged;
 
 #[derive(Debug)]
 pub(super) struct Scatter {
@@ -61,14 +61,15 @@ impl Scatter {
 
     /// # Safety
     ///
-    /// Every staged index is of a record within `storage`, and has its staged record.
-    pub(super) unsafe fn record(&self, frame: &Frame<'_>, work: Scattered, storage: &Storage) {
-        frame.declare(storage.buffers().map(|buffer| (buffer, Use::COMPUTE_WRITE)));
-        let previous = storage.previous.as_ref().unwrap_or(&storage.current);
-        let bindings = [work.indices, work.records, storage.current.whole(), previous.whole()];
-        let used = if storage.previous.is_some() { 4 } else { 3 };
-        // SAFETY: the caller's contract, and the set is new. No staged range is longer than the
-        // storage buffer, which is within the device's limit.
+    /// Every staged index is of a record within `buffers`, and has its staged record.
+    pub(super) unsafe fn record(&self, frame: &Frame<'_>, work: Scattered, buffers: &Buffers) {
+        frame.declare(buffers.iter().map(|buffer| (buffer, Use::COMPUTE_WRITE)));
+        let previous = buffers.previous.as_ref().unwrap_or(&buffers.current);
+        let bindings = [work.indices, work.records, buffers.current.whole(), previous.whole()];
+        let used = if buffers.previous.is_some() { 4 } else { 3 };
+        // SAFETY: the caller promises that every index is within the buffers, which have just been
+        // declared, and the set is new. No staged range is longer than the storage buffer, which is
+        // within the device's limit.
         unsafe {
             work.set.write(&bindings.map(Binding::Buffer)[..used]);
             self.pipeline.dispatch(frame, &[work.set.raw], (work.records.range / self.unit) as u32);

@@ -2,22 +2,20 @@
 //!
 //! Culling and winding are baked into pipelines, so that no dynamic state beyond Vulkan 1.0 is needed.
 
-use std::mem::offset_of;
 use std::sync::Arc;
 
 use ash::vk;
 use framewright::scene::{Alpha, Material, Vertex};
 use framewright_shaders::include::mesh_pass_wgsl;
-use framewright_shaders::internal::MESH_WGSL;
+use framewright_shaders::internal::{MESH_WGSL, MeshConstants};
 
 use super::Renderer;
-use super::draw::DrawConstants;
-use super::graphics::{ALPHA_BLEND, GraphicsDesc, TargetDesc};
-use crate::device::Device;
-use crate::error::Error;
-use crate::pipeline::{Shader, pipeline_layout};
-use crate::retire::Owned;
-use crate::setters;
+use crate::base::device::Device;
+use crate::base::error::Error;
+use crate::base::pipeline::{Shader, pipeline_layout};
+use crate::base::retire::Owned;
+use crate::base::setters;
+use crate::graphics::{ALPHA_BLEND, DRAW_STAGES, GraphicsDesc, TargetDesc, vertex_attributes};
 
 /// A host's own shaders for the mesh pass, as SPIR-V with entry points named `main`. They read the
 /// scene through the [includes](framewright_shaders::include), and write every colour attachment.
@@ -51,12 +49,13 @@ pub struct MeshPass {
 }
 
 /// What differs between the built-in pass and a host's.
-struct Program<'a> {
+struct PassShaders<'a> {
     vertex: &'a Shader,
     /// For opaque, masked and blended materials, as far as the pass draws them.
     fragments: &'a [Option<&'a Shader>],
     /// A bit for each vertex location that the shader reads.
     inputs: u32,
+    /// How many colour attachments the fragment shaders write.
     outputs: usize,
     set_layouts: &'a [vk::DescriptorSetLayout],
 }
@@ -79,8 +78,9 @@ impl MeshPass {
         let fragments: Vec<_> = fragments.iter().map(Option::as_ref).collect();
         let vertex = &shader("vertex")?;
         let program =
-            Program { vertex, fragments: &fragments, inputs: !0, outputs: 1, set_layouts: &[] };
-        // SAFETY: the caller's contract, and the shaders are written for this pass.
+            PassShaders { vertex, fragments: &fragments, inputs: !0, outputs: 1, set_layouts: &[] };
+        // SAFETY: the caller promises that the device supports the target, and the built-in shaders
+        // are written for this pass.
         unsafe { Self::create(renderer, target, &program) }
     }
 
@@ -94,13 +94,14 @@ impl MeshPass {
         target: &TargetDesc,
         shaders: &HostShaders<'_>,
     ) -> Result<Self, Error> {
-        // SAFETY: the caller's contract.
+        // SAFETY: the caller promises that the SPIR-V and the set layouts are valid and suit each
+        // other, and that the device supports the target.
         unsafe {
             let vertex = Shader::from_spirv(renderer.device(), "host's vertex", shaders.vertex)?;
             let fragment =
                 Shader::from_spirv(renderer.device(), "host's fragment", shaders.fragment)?;
             let kinds = if target.color_formats.is_empty() { 2 } else { 3 };
-            let program = Program {
+            let program = PassShaders {
                 vertex: &vertex,
                 fragments: &[Some(&fragment); 3][..kinds],
                 inputs: input_locations(shaders.vertex),
@@ -132,18 +133,20 @@ impl MeshPass {
 
     /// # Safety
     ///
-    /// As for [`with_shaders`](Self::with_shaders).
+    /// The device supports `target`, whose render pass is valid unless dynamic rendering is
+    /// enabled. The shaders and the set layouts suit each other.
     unsafe fn create(
         renderer: &Renderer,
         target: &TargetDesc,
-        program: &Program<'_>,
+        program: &PassShaders<'_>,
     ) -> Result<Self, Error> {
         let device = renderer.device();
         let sets =
             [&[renderer.set_layout(), renderer.assets.texture_layout()], program.set_layouts]
                 .concat();
-        let (stages, push_bytes) = (DrawConstants::STAGES, size_of::<DrawConstants>());
-        // SAFETY: the caller's contract.
+        let (stages, push_bytes) = (DRAW_STAGES, size_of::<MeshConstants>());
+        // SAFETY: the first two set layouts are the renderer's, and the caller promises that the
+        // others are valid.
         let layout = unsafe { pipeline_layout(device, "mesh pass", &sets, stages, push_bytes) }?;
 
         let binding =
@@ -171,29 +174,15 @@ impl MeshPass {
                         cull_mode,
                         front_face,
                     };
-                    // SAFETY: the caller's contract.
+                    // SAFETY: the caller promises that the device supports the target, and that the
+                    // shaders suit the layout. The vertex input has every attribute that the shader
+                    // reads.
                     pipelines.push(unsafe { desc.create(device) }?);
                 }
             }
         }
         Ok(Self { pipelines, layout, reversed_depth })
     }
-}
-
-/// A [`Vertex`] at binding 0.
-pub(crate) fn vertex_attributes() -> impl Iterator<Item = vk::VertexInputAttributeDescription> {
-    let fields = [
-        (vk::Format::R32G32B32_SFLOAT, offset_of!(Vertex, position)),
-        (vk::Format::R32G32B32_SFLOAT, offset_of!(Vertex, normal)),
-        (vk::Format::R32G32_SFLOAT, offset_of!(Vertex, uv)),
-        (vk::Format::R32G32B32A32_SFLOAT, offset_of!(Vertex, color)),
-    ];
-    (0..).zip(fields).map(|(location, (format, offset))| vk::VertexInputAttributeDescription {
-        location,
-        binding: 0,
-        format,
-        offset: offset as u32,
-    })
 }
 
 /// A bit for each location at which a SPIR-V module has an input. To feed one that it does not read

@@ -1,10 +1,13 @@
 //! Turns frame packets into uploads, culling and draws.
+//!
+//! [`Renderer::prepare`] first stages all that a packet needs, which may fail, and then records it:
+//! the uploads, the simulation of GPU emitters, the culling of each view, and the sorting of
+//! particles. `mesh_draws` and `particle_pass` record the draws, inside the host's pass.
 
-mod assets;
-mod draw;
-mod draws;
-pub(crate) mod graphics;
+mod batches;
+mod mesh_draws;
 mod mesh_pass;
+mod particle_pass;
 mod views;
 mod visible;
 
@@ -16,28 +19,25 @@ use framewright::packet::{
     BlendedPrimitive, ClipSpace, FramePacket, Sequence, StateRecord, TransformRecord,
 };
 use framewright::scene::ViewId;
+use framewright_shaders::internal::BatchRange;
 
-use crate::barrier::Use;
-use crate::buffer::BufferRef;
-use crate::device::Device;
-use crate::error::Error;
-use crate::frame::Frame;
-use crate::gpu::Gpu;
-use crate::particles::Particles;
-use crate::persistent::{
-    BufferDesc, HOST_USE, PersistentBuffer, Upload, UploadPolicy, UploadStats,
-};
-use crate::setters;
+use crate::assets::{AssetUpload, Assets};
+use crate::base::barrier::Use;
+use crate::base::buffer::BufferRef;
+use crate::base::device::Device;
+use crate::base::error::Error;
+use crate::base::frame::Frame;
+use crate::base::gpu::Gpu;
+use crate::base::setters;
+use crate::base::staging::Staged;
+use crate::particles::{ParticleLimits, Particles};
+use crate::persistent::{BufferDesc, PersistentBuffer, Upload, UploadPolicy, UploadStats};
 use crate::simulation::{GpuEmitterReport, GpuParticleReadback, Simulation, SimulationStats};
-use crate::staging::Staged;
-use assets::AssetUpload;
-pub(crate) use assets::Assets;
-pub use draw::{DrawDesc, Phase};
-use draws::{Draws, Span};
-pub use graphics::TargetDesc;
-pub(crate) use mesh_pass::vertex_attributes;
+use batches::BatchDraws;
+pub use mesh_draws::{DrawDesc, Phase};
 pub use mesh_pass::{HostShaders, MeshPass};
-use views::{PreparedView, Shared, ViewBuffers, Views};
+pub use particle_pass::ParticlePass;
+use views::{PreparedView, SceneBindings, ViewBuffers, Views};
 pub use visible::VisibleReadback;
 
 /// How a [`Renderer`] works.
@@ -116,9 +116,9 @@ struct StagedFrame {
     assets: AssetUpload,
     transforms: Upload,
     states: Upload,
-    spans: Upload,
+    batch_ranges: Upload,
     blend_order: Upload,
-    /// Transforms, and states.
+    /// The dynamic primitives' transforms and states, if there are any.
     dynamic: Option<[Staged; 2]>,
     stats: RenderStats,
 }
@@ -132,14 +132,16 @@ pub struct Renderer {
     desc: RendererDesc,
     transforms: PersistentBuffer<TransformRecord>,
     states: PersistentBuffer<StateRecord>,
-    spans: PersistentBuffer<Span>,
+    batch_ranges: PersistentBuffer<BatchRange>,
     blend_order: PersistentBuffer<BlendedPrimitive>,
+    /// How many dynamic primitives follow the persistent ones in `transforms` and `states`.
     dynamic_primitives: usize,
-    pub(crate) assets: Assets,
+    assets: Assets,
     pub(crate) particles: Particles,
-    draws: Draws,
+    batch_draws: BatchDraws,
     views: Views,
     simulation: Simulation,
+    /// The sequence of the last packet that was applied.
     sequence: Sequence,
     /// The frame whose `prepare` succeeded, unless one has failed since.
     prepared_in: Option<u64>,
@@ -149,17 +151,18 @@ impl Renderer {
     /// A renderer that holds nothing. Its first packet is a scene's first, or follows a resend.
     pub fn new(gpu: &Gpu, desc: RendererDesc) -> Result<Self, Error> {
         let device = &gpu.device;
+        let limits = ParticleLimits { lights: desc.max_lights, bands: desc.max_particle_bands };
         let named = |name: &str| BufferDesc::new(name).policy(desc.policy);
         Ok(Self {
             desc,
             transforms: PersistentBuffer::create(device, named("primitive transforms"), true)?,
             states: PersistentBuffer::new(gpu, named("primitive states"))?,
-            spans: PersistentBuffer::new(gpu, BufferDesc::new("batches"))?,
+            batch_ranges: PersistentBuffer::new(gpu, BufferDesc::new("batches"))?,
             blend_order: PersistentBuffer::new(gpu, BufferDesc::new("blend order"))?,
             dynamic_primitives: 0,
             assets: Assets::new(device)?,
-            particles: Particles::new(device, &desc)?,
-            draws: Draws::default(),
+            particles: Particles::new(device, limits)?,
+            batch_draws: BatchDraws::default(),
             views: Views::new(device)?,
             simulation: Simulation::new(device)?,
             sequence: Sequence::default(),
@@ -192,7 +195,9 @@ impl Renderer {
         frame.pass(c"upload scene", |frame| self.record_uploads(frame, staged));
         self.simulation.record(frame);
         if !packet.views().is_empty() {
-            frame.pass(c"cull", |frame| self.views.record(frame, &self.shared(), &self.draws));
+            frame.pass(c"cull", |frame| {
+                self.views.record(frame, &self.bindings(), &self.batch_draws)
+            });
         }
         let constants = |view: usize| &self.views.buffers[view].constants;
         self.particles.record(frame, self.simulation.sources(), constants);
@@ -219,17 +224,17 @@ impl Renderer {
         }
 
         let assets = self.assets.stage(frame, packet)?;
-        self.draws.update(packet, &self.assets);
-        let spans = self.spans.stage_stream(frame, &self.draws.spans)?;
+        self.batch_draws.update(packet, &self.assets);
+        let batch_ranges = self.batch_ranges.stage_stream(frame, &self.batch_draws.ranges)?;
         let blend_order = self.blend_order.stage_delta(frame, packet.blend_order(), 0)?;
         let settings = (self.desc.clip_space, self.desc.max_lights);
-        let constant_bytes = self.views.stage(frame, packet, &self.draws, settings)?;
+        let constant_bytes = self.views.stage(frame, packet, &self.batch_draws, settings)?;
 
         let stats = RenderStats {
             transforms: transforms.stats,
             states: states.stats,
             simulation: self.simulation.stage(frame, packet, self.desc.wait_for_pipelines)?,
-            scene_bytes: [&transforms, &states, &spans]
+            scene_bytes: [&transforms, &states, &batch_ranges]
                 .iter()
                 .map(|it| it.stats.bytes)
                 .sum::<u64>()
@@ -243,7 +248,7 @@ impl Renderer {
                 self.simulation.sources(),
             )?,
         };
-        Ok(StagedFrame { assets, transforms, states, spans, blend_order, dynamic, stats })
+        Ok(StagedFrame { assets, transforms, states, batch_ranges, blend_order, dynamic, stats })
     }
 
     fn record_uploads(&mut self, frame: &Frame<'_>, staged: StagedFrame) {
@@ -251,16 +256,18 @@ impl Renderer {
         self.transforms.record(frame, staged.transforms);
         self.states.record(frame, staged.states);
         self.blend_order.record(frame, staged.blend_order);
-        self.spans.record(frame, staged.spans);
-        self.draws.spans.mark_sent();
+        self.batch_ranges.record(frame, staged.batch_ranges);
+        self.batch_draws.ranges.mark_sent();
 
-        let Shared { transforms, previous, states, blend_order, .. } = self.shared();
+        let SceneBindings { transforms, previous, states, blend_order, .. } = self.bindings();
         if let Some([dynamic_transforms, dynamic_states]) = staged.dynamic {
             frame.declare([(transforms, Use::COPY_TO), (states, Use::COPY_TO)]);
             frame.copy(dynamic_transforms, transforms, self.transforms.buffer().bytes());
             frame.copy(dynamic_states, states, self.states.buffer().bytes());
         }
-        frame.declare([transforms, previous, states, blend_order].map(|buffer| (buffer, HOST_USE)));
+        frame.declare(
+            [transforms, previous, states, blend_order].map(|buffer| (buffer, Use::ANY_READ)),
+        );
     }
 
     /// Changes how transforms and states are uploaded.
@@ -349,12 +356,12 @@ impl Renderer {
         view.filter(|_| self.prepared_in == Some(frame.number())).ok_or(Error::NotPrepared)
     }
 
-    fn shared(&self) -> Shared<'_> {
-        Shared {
+    fn bindings(&self) -> SceneBindings<'_> {
+        SceneBindings {
             transforms: self.transforms.current(),
             previous: self.transforms.previous(),
             states: self.states.current(),
-            spans: self.spans.current(),
+            batch_ranges: self.batch_ranges.current(),
             blend_order: self.blend_order.current(),
         }
     }

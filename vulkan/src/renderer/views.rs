@@ -7,39 +7,40 @@ use ash::vk;
 use framewright::packet::{ClipSpace, FramePacket, PacketView};
 use framewright::scene::ViewId;
 use framewright_shaders::include::scene_wgsl;
-use framewright_shaders::internal::CULL_WGSL;
+use framewright_shaders::internal::{CULL_WGSL, ViewConstants};
 use framewright_shaders::records::{LightRecord, MAX_LIGHTS, ViewRecord};
 
-use super::draws::{COMMAND_BYTES, Draws};
-use crate::barrier::Use;
-use crate::buffer::Buffer;
-use crate::descriptors::{Binding, DescriptorSet, STORAGE, SetLayout, UNIFORM};
-use crate::device::Device;
-use crate::error::Error;
-use crate::frame::Frame;
-use crate::memory::MemoryUse;
-use crate::persistent::HOST_USE;
-use crate::pipeline::ComputePipeline;
-use crate::staging::Staged;
+use super::batches::{BatchDraws, COMMAND_BYTES};
+use crate::base::barrier::Use;
+use crate::base::buffer::Buffer;
+use crate::base::descriptors::{Binding, DescriptorSet, STORAGE, SetLayout, UNIFORM};
+use crate::base::device::Device;
+use crate::base::error::Error;
+use crate::base::frame::Frame;
+use crate::base::memory::MemoryUse;
+use crate::base::pipeline::ComputePipeline;
+use crate::base::staging::Staged;
 
-/// Where the lights begin in a view's constants: an offset that every device allows.
-const LIGHTS_OFFSET: usize = size_of::<ViewRecord>().next_multiple_of(256);
+const LIGHTS_OFFSET: usize = ViewConstants::LIGHTS_OFFSET;
 const LIGHTS_BYTES: usize = MAX_LIGHTS * size_of::<LightRecord>();
 
 /// The buffers that all views read.
-pub(super) struct Shared<'a> {
+pub(super) struct SceneBindings<'a> {
     pub(super) transforms: &'a Buffer,
     pub(super) previous: &'a Buffer,
     pub(super) states: &'a Buffer,
-    pub(super) spans: &'a Buffer,
+    pub(super) batch_ranges: &'a Buffer,
     pub(super) blend_order: &'a Buffer,
 }
 
 /// The buffers that one view keeps from frame to frame.
 #[derive(Debug)]
 pub(super) struct ViewBuffers {
+    /// A [`ViewConstants`].
     pub(super) constants: Buffer,
+    /// Two draw commands for each batch: ordinary, then mirrored.
     pub(super) commands: Buffer,
+    /// The ids of the visible primitives, each in its batch's range.
     pub(super) instances: Buffer,
 }
 
@@ -49,11 +50,13 @@ pub(crate) struct PreparedView {
     pub(crate) id: ViewId,
     /// The set of the shader includes, with the culled instances at binding 4.
     pub(crate) set: DescriptorSet,
-    /// The same with the blend order there.
+    /// Like `set`, with the blend order at binding 4.
     pub(super) blended_set: DescriptorSet,
+    /// The view's part of the blend order.
     pub(super) blended: Range<usize>,
     cull_set: DescriptorSet,
     constants: Staged,
+    /// How many primitives to cull: the persistent slots and the view's dynamic ones.
     primitives: u32,
 }
 
@@ -64,8 +67,9 @@ pub(super) struct Views {
     reset: ComputePipeline,
     cull: ComputePipeline,
     pub(super) buffers: Vec<ViewBuffers>,
-    /// In step with `buffers`.
+    /// One for each entry of `buffers`.
     pub(super) prepared: Vec<PreparedView>,
+    /// Working memory for one view's lights.
     lights: Vec<LightRecord>,
 }
 
@@ -90,12 +94,12 @@ impl Views {
         })
     }
 
-    /// Returns how many bytes it staged.
+    /// Stages each view's constants and lights, and returns their size in bytes.
     pub(super) fn stage(
         &mut self,
         frame: &mut Frame<'_>,
         packet: &FramePacket,
-        draws: &Draws,
+        draws: &BatchDraws,
         (clip, max_lights): (ClipSpace, usize),
     ) -> Result<u64, Error> {
         self.prepared.clear();
@@ -126,15 +130,15 @@ impl Views {
         &mut self,
         device: &Arc<Device>,
         view: usize,
-        draws: &Draws,
+        draws: &BatchDraws,
     ) -> Result<(), Error> {
         use vk::BufferUsageFlags as Usage;
-        let command_bytes = 2 * COMMAND_BYTES * draws.spans.len() as u64;
+        let command_bytes = 2 * COMMAND_BYTES * draws.ranges.len() as u64;
         let instance_bytes = 4 * u64::from(draws.instances);
         let commands = || Buffer::storage(device, "draws", command_bytes, Usage::INDIRECT_BUFFER);
         let instances = || Buffer::storage(device, "instances", instance_bytes, Usage::empty());
         let Some(buffers) = self.buffers.get_mut(view) else {
-            let size = (LIGHTS_OFFSET + LIGHTS_BYTES) as u64;
+            let size = size_of::<ViewConstants>() as u64;
             let usage = Usage::UNIFORM_BUFFER | Usage::STORAGE_BUFFER;
             let constants = Buffer::new(device, "view", size, usage, MemoryUse::Device)?;
             self.buffers.push(ViewBuffers {
@@ -153,8 +157,8 @@ impl Views {
         Ok(())
     }
 
-    /// Culls every view. They go step by step together, and so share their barriers.
-    pub(super) fn record(&self, frame: &Frame<'_>, shared: &Shared<'_>, draws: &Draws) {
+    /// Culls every view. All views take each step together, so that they share its barrier.
+    pub(super) fn record(&self, frame: &Frame<'_>, scene: &SceneBindings<'_>, draws: &BatchDraws) {
         let views = || self.prepared.iter().zip(&self.buffers);
         let each = |uses: fn(&ViewBuffers) -> (&Buffer, Use)| self.buffers.iter().map(uses);
 
@@ -162,30 +166,31 @@ impl Views {
         for (view, buffers) in views() {
             frame.copy(view.constants, &buffers.constants, 0);
             // SAFETY: the sets were allocated for this frame, and have not been bound.
-            unsafe { write_sets(view, buffers, shared) };
+            unsafe { write_sets(view, buffers, scene) };
         }
 
         let commands = || each(|it| (&it.commands, Use::COMPUTE_WRITE));
-        let constants = each(|it| (&it.constants, HOST_USE));
-        frame.declare(commands().chain(constants).chain([(shared.spans, Use::COMPUTE_READ)]));
+        let constants = each(|it| (&it.constants, Use::ANY_READ));
+        frame.declare(commands().chain(constants).chain([(scene.batch_ranges, Use::COMPUTE_READ)]));
         if draws.opaque.is_empty() {
             return;
         }
         for (view, _) in views() {
-            let (sets, items) = ([view.set.raw, view.cull_set.raw], 2 * draws.spans.len() as u32);
-            // SAFETY: the sets are written, and there are two commands for each span.
+            let (sets, items) = ([view.set.raw, view.cull_set.raw], 2 * draws.ranges.len() as u32);
+            // SAFETY: the sets are written, and there are two commands for each batch.
             unsafe { self.reset.dispatch(frame, &sets, items) };
         }
 
         frame.declare(commands().chain(each(|it| (&it.instances, Use::COMPUTE_WRITE))));
         for (view, _) in views() {
-            // SAFETY: the sets are written, and a span has room for every primitive of its batch.
+            // SAFETY: the sets are written, and a batch's range has room for all its primitives.
             unsafe {
                 self.cull.dispatch(frame, &[view.set.raw, view.cull_set.raw], view.primitives)
             };
         }
         frame.declare(
-            each(|it| (&it.commands, Use::INDIRECT)).chain(each(|it| (&it.instances, HOST_USE))),
+            each(|it| (&it.commands, Use::INDIRECT))
+                .chain(each(|it| (&it.instances, Use::ANY_READ))),
         );
     }
 }
@@ -193,24 +198,25 @@ impl Views {
 /// # Safety
 ///
 /// None of the view's sets has been bound.
-unsafe fn write_sets(view: &PreparedView, buffers: &ViewBuffers, shared: &Shared<'_>) {
+unsafe fn write_sets(view: &PreparedView, buffers: &ViewBuffers, scene: &SceneBindings<'_>) {
     let constants = |offset: usize, bytes: usize| vk::DescriptorBufferInfo {
         buffer: buffers.constants.raw(),
         offset: offset as u64,
         range: bytes as u64,
     };
-    let scene = |instances: &Buffer| {
+    let bindings = |instances: &Buffer| {
         let (view, lights) =
             (constants(0, size_of::<ViewRecord>()), constants(LIGHTS_OFFSET, LIGHTS_BYTES));
-        let Shared { transforms, previous, states, .. } = shared;
+        let SceneBindings { transforms, previous, states, .. } = scene;
         [view, transforms.whole(), previous.whole(), states.whole(), instances.whole(), lights]
             .map(Binding::Buffer)
     };
-    let cull = [shared.spans, &buffers.commands, &buffers.instances];
-    // SAFETY: the caller's contract, and the bindings are in the order of the layouts.
+    let cull = [scene.batch_ranges, &buffers.commands, &buffers.instances];
+    // SAFETY: the caller promises that no set has been bound, and the bindings are in the order of
+    // the layouts.
     unsafe {
-        view.set.write(&scene(&buffers.instances));
-        view.blended_set.write(&scene(shared.blend_order));
+        view.set.write(&bindings(&buffers.instances));
+        view.blended_set.write(&bindings(scene.blend_order));
         view.cull_set.write(&cull.map(|buffer| Binding::Buffer(buffer.whole())));
     }
 }

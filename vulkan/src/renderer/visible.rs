@@ -2,19 +2,20 @@
 
 use framewright::packet::BlendedPrimitive;
 use framewright::scene::ViewId;
+use framewright_shaders::internal::{BatchRange, DrawCommand};
 
 use super::Renderer;
-use super::draws::{COMMAND_BYTES, Span};
-use crate::error::Error;
-use crate::frame::Frame;
-use crate::readback::Readback;
+use super::batches::COMMAND_BYTES;
+use crate::base::error::Error;
+use crate::base::frame::Frame;
+use crate::base::readback::Readback;
 
 /// The result of culling one view, which can be looked at once its frame has finished.
 #[derive(Debug)]
 pub struct VisibleReadback {
     commands: Readback,
     instances: Readback,
-    spans: Vec<Span>,
+    ranges: Vec<BatchRange>,
     blended: Vec<BlendedPrimitive>,
 }
 
@@ -23,12 +24,14 @@ impl VisibleReadback {
     /// is unfinished.
     pub fn indices(&self) -> Option<Vec<u32>> {
         let (commands, instances) =
-            (self.commands.to_vec::<[[u32; 5]; 2]>()?, self.instances.to_vec()?);
+            (self.commands.to_vec::<[DrawCommand; 2]>()?, self.instances.to_vec()?);
         let mut indices: Vec<u32> = self.blended.iter().map(BlendedPrimitive::index).collect();
-        for (span, pair) in self.spans.iter().zip(commands).filter(|(span, _)| span.room > 0) {
-            let room = &instances[span.first as usize..][..span.room as usize];
-            let [ordinary, mirrored] = pair.map(|[_, instance_count, ..]| instance_count as usize);
-            indices.extend(room.iter().take(ordinary).chain(room.iter().rev().take(mirrored)));
+        for (range, pair) in
+            self.ranges.iter().zip(commands).filter(|(range, _)| range.capacity > 0)
+        {
+            let ids = &instances[range.first as usize..][..range.capacity as usize];
+            let [ordinary, mirrored] = pair.map(|command| command.instance_count as usize);
+            indices.extend(ids.iter().take(ordinary).chain(ids.iter().rev().take(mirrored)));
         }
         indices.sort_unstable();
         Some(indices)
@@ -43,11 +46,17 @@ impl Renderer {
         view: ViewId,
     ) -> Result<VisibleReadback, Error> {
         let (view, buffers) = self.prepared(frame, view)?;
-        let commands = Readback::new(frame, 2 * COMMAND_BYTES * self.draws.spans.len() as u64)?;
-        let instances = Readback::new(frame, 4 * u64::from(self.draws.instances))?;
+        let commands =
+            Readback::new(frame, 2 * COMMAND_BYTES * self.batch_draws.ranges.len() as u64)?;
+        let instances = Readback::new(frame, 4 * u64::from(self.batch_draws.instances))?;
         commands.record_from(frame, &buffers.commands);
         instances.record_from(frame, &buffers.instances);
-        let blended = self.draws.blend_order[view.blended.clone()].to_vec();
-        Ok(VisibleReadback { commands, instances, spans: self.draws.spans.to_vec(), blended })
+        let blended = self.batch_draws.blend_order[view.blended.clone()].to_vec();
+        Ok(VisibleReadback {
+            commands,
+            instances,
+            ranges: self.batch_draws.ranges.to_vec(),
+            blended,
+        })
     }
 }

@@ -1,114 +1,121 @@
-//! One effect on the GPU: it seats its instances, and keeps room for their particles.
+//! One effect on the GPU. It sizes the buffers for its particles, and decides what a frame does.
+//!
+//! Staging may fail and be repeated, so it must not forget where the particles are. Each part keeps
+//! what the recorded commands leave apart from what the staged frame will leave, until
+//! [`commit`](EffectState::commit).
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use framewright::packet::gpu::{Feed, GpuEffect, GpuInstance, GpuProgram, Run};
+use framewright::packet::gpu::{GpuEffect, GpuProgram, SpawnSource};
 
 use super::SimulationStats;
-use super::images::Images;
-use super::pipelines::{Building, Common, KERNELS};
+use super::buffers::{Demand, EffectBuffers};
+use super::mirrors::Mirrors;
+use super::pipelines::{KERNELS, PipelineBuild, SharedPipelines};
 use super::reports::Reports;
-use super::rounds::Rounds;
-use super::storage::{Need, Storage};
-use crate::buffer::Buffer;
-use crate::descriptors::DescriptorSet;
-use crate::error::Error;
-use crate::frame::Frame;
-use crate::particles::source::{Source, Span};
+use super::slots::InstanceSlots;
+use super::substeps::Substeps;
+use crate::base::buffer::Buffer;
+use crate::base::descriptors::DescriptorSet;
+use crate::base::error::Error;
+use crate::base::frame::Frame;
+use crate::particles::source::{InstanceSpan, ParticleSource};
 
 /// For how many frames an effect with no instance keeps its buffers.
-const PATIENCE: u32 = 256;
+const FRAMES_BEFORE_RELEASE: u32 = 256;
 
 #[derive(Debug)]
-pub(super) struct Running {
+pub(super) struct EffectState {
+    /// The bits of the effect's id.
     pub(super) id: u64,
-    /// The latest version. Until its pipelines are ready, the storage stays that of the one before.
+    /// The latest version of the effect. Until its pipelines are ready, `buffers` stay those of the
+    /// version before.
     pub(super) program: Arc<GpuProgram>,
-    pub(super) pipelines: Building,
-    /// The ticks that came before the pipelines were ready.
+    pub(super) pipelines: PipelineBuild,
+    /// The steps that came before the pipelines were ready.
     waiting: Option<GpuEffect>,
-    /// Whose particles each seat has, in the commands recorded so far.
-    runs: Vec<Option<Run>>,
-    /// Who has each seat in the staged frame.
-    pub(super) seats: Vec<Option<GpuInstance>>,
-    /// Whether each seat can have particles, in the staged frame and in the commands so far.
-    pub(super) occupied: Vec<bool>,
-    was_occupied: Vec<bool>,
-    pub(super) storage: Option<Storage>,
-    /// If no frame has used the storage yet, it is to start as this one ended, or empty.
-    pub(super) replaced: Option<Option<Storage>>,
-    pub(super) ticks: Option<Buffer>,
-    pub(super) images: Images,
+    pub(super) slots: InstanceSlots,
+    pub(super) buffers: Option<EffectBuffers>,
+    /// Set while no recorded frame has used `buffers`. It has the buffers that they replace and
+    /// copy their particles from, if there were any.
+    pub(super) replaced: Option<Option<EffectBuffers>>,
+    /// What a frame uploads: `tables`, and then the steps.
+    pub(super) upload: Option<Buffer>,
+    pub(super) mirrors: Mirrors,
     /// One for each emitter, in the staged frame.
     pub(super) sets: Vec<DescriptorSet>,
     pub(super) reports: Reports,
-    /// For each emitter, a span for each seat.
-    spans: Vec<Span>,
+    /// For each emitter, a span for each instance slot.
+    spans: Vec<InstanceSpan>,
+    /// For how many frames in a row the effect has had no instance.
     idle_frames: u32,
-    /// What is uploaded before the ticks: the emitters' parts, the scales, the images' starts, and
-    /// each round's list.
-    pub(super) lists: Vec<u32>,
-    needs: Vec<Need>,
+    /// What is uploaded before the steps: each emitter's offsets, the instances' scales, the starts
+    /// of their mirrors, and a step table for each substep.
+    pub(super) tables: Vec<u32>,
+    /// What each emitter needs in the staged frame.
+    demands: Vec<Demand>,
     pub(super) staged: Option<Work>,
 }
 
+/// What the staged frame does for an effect.
 #[derive(Debug)]
 pub(super) enum Work {
+    /// The pipelines are not ready, so these steps wait.
     Wait(GpuEffect),
     /// The pipelines are ready, and there is nothing for them to do.
-    Rest,
-    Run(Rounds),
+    Idle,
+    Simulate(Substeps),
 }
 
-fn rounds_of(sent: &GpuEffect) -> u32 {
+fn substeps_of(sent: &GpuEffect) -> u32 {
     sent.instances.iter().map(|instance| instance.steps).max().unwrap_or(0)
 }
 
-impl Running {
-    pub(super) fn new(sent: &GpuEffect, pipelines: Building) -> Self {
+impl EffectState {
+    pub(super) fn new(sent: &GpuEffect, pipelines: PipelineBuild) -> Self {
         Self {
             id: sent.effect,
             program: sent.program.clone(),
             pipelines,
             waiting: None,
-            runs: Vec::new(),
-            seats: Vec::new(),
-            occupied: Vec::new(),
-            was_occupied: Vec::new(),
-            storage: None,
+            slots: InstanceSlots::default(),
+            buffers: None,
             replaced: None,
-            ticks: None,
-            images: Images::default(),
+            upload: None,
+            mirrors: Mirrors::default(),
             sets: Vec::new(),
             reports: Reports::default(),
             spans: Vec::new(),
             idle_frames: 0,
-            lists: Vec::new(),
-            needs: Vec::new(),
+            tables: Vec::new(),
+            demands: Vec::new(),
             staged: None,
         }
     }
 
-    /// Moves on to another version, which the ticks that wait mean nothing to. It returns the old
-    /// pipelines.
-    pub(super) fn reload(&mut self, sent: &GpuEffect, pipelines: Building) -> Building {
+    /// Switches to another version of the effect, and returns the old version's pipelines. Waiting
+    /// steps are dropped, since they have the old version's layout.
+    pub(super) fn reload(&mut self, sent: &GpuEffect, pipelines: PipelineBuild) -> PipelineBuild {
         (self.program, self.waiting) = (sent.program.clone(), None);
         if let Some(old) = self.replaced.take() {
-            // A frame that failed has left a storage that holds nothing yet.
-            self.storage = old;
-            self.seats.clear();
+            // A failed frame made buffers that hold nothing yet. The particles are still in the old
+            // ones.
+            self.buffers = old;
+            self.slots.instances.clear();
             self.spans.clear();
         }
         std::mem::replace(&mut self.pipelines, pipelines)
     }
 
+    /// Decides what the frame does for this effect, and stages it. A failure loses no step and no
+    /// particle.
     pub(super) fn stage(
         &mut self,
         frame: &mut Frame<'_>,
         sent: &GpuEffect,
-        common: &Common,
-        seat_hints: &mut Vec<u32>,
+        shared: &SharedPipelines,
+        slot_hints: &mut Vec<u32>,
         stats: &mut SimulationStats,
     ) -> Result<(), Error> {
         let backlog = self.waiting.as_ref().map(|waiting| {
@@ -118,157 +125,126 @@ impl Running {
         });
         if self.pipelines.built.is_none() {
             stats.waiting_effects += 1;
-            stats.memory_bytes += self.storage.as_ref().map_or(0, Storage::bytes);
+            stats.memory_bytes += self.buffers.as_ref().map_or(0, EffectBuffers::bytes);
             self.staged = Some(Work::Wait(backlog.unwrap_or_else(|| sent.clone())));
             return Ok(());
         }
         let mut sent = backlog.map_or(Cow::Borrowed(sent), Cow::Owned);
         self.reports.retire();
         self.spans.clear();
-        let empties = self.seat(&sent, seat_hints);
-        // An error would not help here: the steps that wait could only grow in number.
+        let must_empty = self.slots.assign(&sent, slot_hints);
+        // Steps that exceed a storage buffer are joined. To return an error would not help, since
+        // more steps would be waiting in the next frame.
         let limit = frame.device().limits.max_storage_buffer_range.into();
-        while rounds_of(&sent) > 1 && self.tick_bytes(&sent, rounds_of(&sent)) > limit {
+        while substeps_of(&sent) > 1 && self.upload_bytes(&sent, substeps_of(&sent)) > limit {
             sent = Cow::Owned(sent.halved());
-            // The seats say where their ticks are.
-            self.seat(&sent, seat_hints);
+            // The instance slots hold the ranges of their steps, which have just changed.
+            self.slots.assign(&sent, slot_hints);
         }
         let sent = &*sent;
         stats.joined_steps += sent.joined;
-        self.staged = Some(Work::Rest);
-        if self.seats.is_empty() {
+        self.staged = Some(Work::Idle);
+        if self.slots.instances.is_empty() {
             self.idle_frames = self.idle_frames.saturating_add(1);
-            if self.idle_frames >= PATIENCE {
-                (self.storage, self.replaced, self.ticks) = (None, None, None);
-                self.images = Images::default();
+            if self.idle_frames >= FRAMES_BEFORE_RELEASE {
+                (self.buffers, self.replaced, self.upload) = (None, None, None);
+                self.mirrors = Mirrors::default();
             }
         } else {
             self.idle_frames = 0;
-            let rounds = self.measure(sent, stats);
+            let count = self.measure(sent, stats);
             self.reserve(frame)?;
-            let rounds = rounds.max((empties || self.replaced.is_some()).into());
-            if rounds > 0 {
-                let rounds = self.stage_rounds(frame, sent, common, rounds)?;
-                stats.upload_bytes += rounds.upload.range + rounds.patch_bytes;
+            // Emptying a slot and starting new buffers each take a substep, even with no step to run.
+            let count = count.max((must_empty || self.replaced.is_some()).into());
+            if count > 0 {
+                let substeps = self.stage_substeps(frame, sent, shared, count)?;
+                stats.upload_bytes += substeps.staged.range + substeps.patch_bytes;
                 stats.dispatches +=
-                    u64::from(rounds.count) * (KERNELS.len() * self.sets.len()) as u64;
-                self.staged = Some(Work::Run(rounds));
+                    u64::from(substeps.count) * (KERNELS.len() * self.sets.len()) as u64;
+                self.staged = Some(Work::Simulate(substeps));
             }
         }
-        stats.memory_bytes += self.storage.as_ref().map_or(0, Storage::bytes);
+        stats.memory_bytes += self.buffers.as_ref().map_or(0, EffectBuffers::bytes);
         let mut spans = std::mem::take(&mut self.spans);
         self.write_spans(&mut spans);
         self.spans = spans;
         Ok(())
     }
 
-    /// Gives each instance its old seat or an empty one, and says whether any seat is to be emptied.
-    /// One that is left now is emptied in this frame, and can be taken from the next on.
-    ///
-    /// Ticks stop once all particles should be dead. Those that have missed a step, in a reload or a
-    /// lost packet, would then stand still for ever, so their seat is emptied too.
-    fn seat(&mut self, sent: &GpuEffect, hints: &mut Vec<u32>) -> bool {
-        let slot = |run: Run| run.instance as u32 as usize;
-        for (run, seat) in self.runs.iter().zip(0..) {
-            if let Some(slot) = run.map(slot) {
-                hints.resize(hints.len().max(slot + 1), 0);
-                hints[slot] = seat;
-            }
-        }
-        self.seats.clear();
-        self.seats.resize(self.runs.len(), None);
-        self.occupied.clear();
-        self.occupied.resize(self.runs.len(), false);
-        let mut empty = (0..).filter(|&seat| self.runs.get(seat).is_none_or(Option::is_none));
-        let mut stayers = 0;
-        for (index, instance) in sent.instances.iter().enumerate() {
-            let hint = hints.get(slot(instance.run)).map(|&seat| seat as usize);
-            let old = hint.filter(|&seat| self.runs.get(seat) == Some(&Some(instance.run)));
-            stayers += usize::from(old.is_some());
-            let seat = old.or_else(|| empty.next()).expect("seats never run out");
-            self.seats.resize(self.seats.len().max(seat + 1), None);
-            self.seats[seat] = Some(instance.clone());
-            self.occupied.resize(self.seats.len(), false);
-            self.occupied[seat] = sent.may_hold(index);
-        }
-        let mut changes = self.was_occupied.iter().zip(&self.occupied);
-        stayers < self.runs.iter().flatten().count() || changes.any(|(&was, &is)| was && !is)
-    }
-
-    /// Works out the room that each emitter needs, and returns the number of rounds.
+    /// Works out what each emitter needs, and returns the number of substeps.
     fn measure(&mut self, sent: &GpuEffect, stats: &mut SimulationStats) -> u32 {
         stats.steps += sent.instances.iter().map(|it| u64::from(it.steps)).sum::<u64>();
-        let rounds = rounds_of(sent);
-        self.needs.clear();
+        let substeps = substeps_of(sent);
+        self.demands.clear();
         for (index, emitter) in self.program.emitters.iter().enumerate() {
-            let particles = sent.held(index).map(u64::from).sum();
+            let particles = sent.live_bounds_of(index).map(u64::from).sum();
             let most = |instance| {
-                let births = sent.ticks(instance).map(|tick| emitter.births(&sent.words[tick]));
+                let births = sent.steps_of(instance).map(|step| emitter.births(&sent.words[step]));
                 u64::from(births.max().unwrap_or(0).min(emitter.capacity))
             };
             let births = match emitter.feed {
-                Feed::Tick => sent.instances.iter().map(most).sum(),
+                SpawnSource::Tick => sent.instances.iter().map(most).sum(),
                 _ => particles,
             };
-            self.needs.push(Need { particles, births, rounds });
+            self.demands.push(Demand { particles, births, substeps });
         }
-        rounds
+        substeps
     }
 
+    /// Replaces the buffers if they are too small, or are laid out for another version of the
+    /// effect.
     fn reserve(&mut self, frame: &Frame<'_>) -> Result<(), Error> {
-        let (old, needs) = (self.storage.as_ref(), (self.seats.len(), &self.needs[..]));
-        if !old.is_some_and(|old| old.suits(&self.program, needs.0, needs.1)) {
-            let new = Storage::new(frame.device(), &self.program, needs, old)?;
+        let (old, instances) = (self.buffers.as_ref(), self.slots.instances.len());
+        if !old.is_some_and(|old| old.suits(&self.program, instances, &self.demands)) {
+            let new =
+                EffectBuffers::new(frame.device(), &self.program, instances, &self.demands, old)?;
             if old.is_some_and(|old| !Arc::ptr_eq(&old.program, &self.program)) {
                 self.reports = Reports::default();
             }
-            let old = self.storage.replace(new);
+            let old = self.buffers.replace(new);
             self.replaced.get_or_insert(old);
         }
         Ok(())
     }
 
     /// The copy of the lists that has the living, once the staged frame has been recorded.
-    pub(super) fn side(&self) -> u32 {
-        self.storage.as_ref().map_or(0, |storage| (storage.side + self.rounds()) % 2)
+    pub(super) fn list_copy(&self) -> u32 {
+        self.buffers.as_ref().map_or(0, |buffers| (buffers.list_copy + self.substeps()) % 2)
     }
 
-    /// Takes the staged frame as recorded.
+    /// Makes the staged state the recorded one.
     pub(super) fn commit(&mut self) {
-        let rounds = match self.staged.take() {
-            Some(Work::Wait(ticks)) => return self.waiting = Some(ticks),
-            Some(Work::Run(rounds)) => Some(rounds),
-            Some(Work::Rest) => None,
+        let substeps = match self.staged.take() {
+            Some(Work::Wait(steps)) => return self.waiting = Some(steps),
+            Some(Work::Simulate(substeps)) => Some(substeps),
+            Some(Work::Idle) => None,
             None => return,
         };
         self.waiting = None;
-        self.runs.clear();
-        self.runs.extend(self.seats.iter().map(|seat| Some(seat.as_ref()?.run)));
-        self.was_occupied.clone_from(&self.occupied);
-        if let Some((rounds, storage)) = rounds.zip(self.storage.as_mut()) {
+        self.slots.commit();
+        if let Some((substeps, buffers)) = substeps.zip(self.buffers.as_mut()) {
             self.replaced = None;
-            self.images.commit();
-            storage.advance(rounds.count, &self.needs);
-            self.reports.push(rounds.report, &self.seats);
+            self.mirrors.commit();
+            buffers.advance(substeps.count, &self.demands);
+            self.reports.push(substeps.report, &self.slots.instances);
         }
-        while self.runs.pop_if(|run| run.is_none()).is_some() {}
     }
 
-    pub(super) fn sources(&self) -> impl Iterator<Item = Source<'_>> + Clone {
-        let all = self.storage.iter().flat_map(move |storage| {
-            let spans = self.spans.chunks(self.seats.len().max(1));
-            spans.zip(&storage.program.emitters).enumerate().map(move |(n, (spans, emitter))| {
-                let parts = storage.parts[n];
-                Source {
+    pub(super) fn sources(&self) -> impl Iterator<Item = ParticleSource<'_>> + Clone {
+        let all = self.buffers.iter().flat_map(move |buffers| {
+            let spans = self.spans.chunks(self.slots.instances.len().max(1));
+            spans.zip(&buffers.program.emitters).enumerate().map(move |(n, (spans, emitter))| {
+                let layout = buffers.layouts[n];
+                ParticleSource {
                     emitter: (self.id, emitter.index),
                     renderers: emitter.renderers(),
                     exports: emitter.exports(),
                     spans,
-                    capacity: parts.room,
-                    living: parts.list(self.side()) - parts.header(),
-                    records: &storage.records[n],
-                    words: &storage.state,
-                    offset: 4 * u64::from(parts.header()),
+                    capacity: layout.slots,
+                    living: layout.list(self.list_copy()) - layout.header(),
+                    records: &buffers.records[n],
+                    words: &buffers.state,
+                    offset: 4 * u64::from(layout.header()),
                 }
             })
         });

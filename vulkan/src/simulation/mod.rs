@@ -1,28 +1,32 @@
 //! Simulates GPU emitters in compute, for all the instances of an effect at once.
 //!
-//! The ticks that a packet brings are run in *rounds*: each instance's first tick, then each one's
-//! second, and so on. The layout of the buffers is described in `particle_layout.wgsl`.
+//! A packet brings zero or more *steps* for each instance. They run in *substeps*: each instance's
+//! first step, then each one's second, and so on. A substep takes every emitter through the same
+//! [`KERNELS`]. An instance keeps one *instance slot* for as long as its particles last.
+//! `particle_layout.wgsl` describes the buffers.
 
+mod buffers;
 mod effect;
-mod images;
+mod mirrors;
 mod pipelines;
+mod readback;
 mod reports;
-mod rounds;
-mod storage;
+mod slots;
+mod substeps;
 
 use std::sync::Arc;
 
 use framewright::packet::FramePacket;
 use framewright::packet::gpu::GpuEffect;
 
-use crate::device::Device;
-use crate::error::Error;
-use crate::frame::Frame;
-use crate::particles::source::Source;
-use effect::Running;
+use crate::base::device::Device;
+use crate::base::error::Error;
+use crate::base::frame::Frame;
+use crate::particles::source::ParticleSource;
+use effect::EffectState;
 pub use framewright::particles::GpuEmitterReport;
-use pipelines::{Building, Common, KERNELS};
-pub use reports::GpuParticleReadback;
+use pipelines::{KERNELS, PipelineBuild, SharedPipelines};
+pub use readback::GpuParticleReadback;
 
 /// What simulating GPU emitters took in one frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,27 +49,29 @@ pub struct SimulationStats {
 
 #[derive(Debug)]
 pub(crate) struct Simulation {
-    common: Arc<Common>,
+    shared: Arc<SharedPipelines>,
     /// In the order of the last packet.
-    effects: Vec<Running>,
-    /// Pipelines that nobody wants any more. They stay until their tasks end, so that no frame waits.
-    abandoned: Vec<Building>,
-    /// Working memory: for each slot of an instance id, a seat that may be that instance's.
-    seat_hints: Vec<u32>,
+    effects: Vec<EffectState>,
+    /// The builds of effects that have been removed or reloaded. Dropping a build waits for its
+    /// task, so they stay here until their tasks end.
+    abandoned: Vec<PipelineBuild>,
+    /// Working memory: for each slot of an instance id, the instance slot that it may have. All
+    /// effects share it, so an entry must be checked before it is believed.
+    slot_hints: Vec<u32>,
 }
 
 impl Simulation {
     pub(crate) fn new(device: &Arc<Device>) -> Result<Self, Error> {
         Ok(Self {
-            common: Common::new(device)?.into(),
+            shared: SharedPipelines::new(device)?.into(),
             effects: Vec::new(),
             abandoned: Vec::new(),
-            seat_hints: Vec::new(),
+            slot_hints: Vec::new(),
         })
     }
 
-    /// Stages a packet's ticks. They count as taken only once they are [recorded](Self::record), so
-    /// the same ticks may be staged again.
+    /// Stages a packet's steps. They count as taken only once they are [recorded](Self::record), so
+    /// the same steps may be staged again.
     pub(crate) fn stage(
         &mut self,
         frame: &mut Frame<'_>,
@@ -73,25 +79,26 @@ impl Simulation {
         waits_for_pipelines: bool,
     ) -> Result<SimulationStats, Error> {
         let sent = packet.gpu_effects();
-        self.follow(frame, sent);
+        self.match_effects(frame, sent);
         let mut stats = SimulationStats::default();
         for (effect, sent) in self.effects.iter_mut().zip(sent) {
             effect.pipelines.poll(waits_for_pipelines)?;
-            effect.stage(frame, sent, &self.common, &mut self.seat_hints, &mut stats)?;
+            effect.stage(frame, sent, &self.shared, &mut self.slot_hints, &mut stats)?;
         }
         Ok(stats)
     }
 
     /// Starts the effects that are new, reloads those that have changed, and drops those that are gone.
-    fn follow(&mut self, frame: &Frame<'_>, sent: &[GpuEffect]) {
+    fn match_effects(&mut self, frame: &Frame<'_>, sent: &[GpuEffect]) {
         for (index, sent) in sent.iter().enumerate() {
             let build =
-                || Building::start(&self.common, &sent.program, frame.gpu.scheduler.as_ref());
-            let is_same =
-                |it: &Running| it.id == sent.effect && it.program.shares_ids_with(&sent.program);
+                || PipelineBuild::start(&self.shared, &sent.program, frame.gpu.scheduler.as_ref());
+            let is_same = |it: &EffectState| {
+                it.id == sent.effect && it.program.shares_ids_with(&sent.program)
+            };
             let later = self.effects[index..].iter().position(is_same);
             let found = later.map(|later| index + later).unwrap_or_else(|| {
-                self.effects.push(Running::new(sent, build()));
+                self.effects.push(EffectState::new(sent, build()));
                 self.effects.len() - 1
             });
             self.effects.swap(index, found);
@@ -101,39 +108,39 @@ impl Simulation {
             }
         }
         self.abandoned.extend(self.effects.drain(sent.len()..).map(|effect| effect.pipelines));
-        self.abandoned.retain(Building::is_busy);
+        self.abandoned.retain(PipelineBuild::is_busy);
     }
 
     /// Records what was staged. Effects go through each kernel together, and so share its barrier.
     pub(crate) fn record(&mut self, frame: &mut Frame<'_>) {
-        let rounds = self.effects.iter().map(Running::rounds).max().unwrap_or(0);
-        if rounds > 0 {
+        let substeps = self.effects.iter().map(EffectState::substeps).max().unwrap_or(0);
+        if substeps > 0 {
             frame.pass(c"simulate particles", |frame| {
                 self.effects.iter().for_each(|effect| effect.record_uploads(frame));
-                (0..rounds).for_each(|round| self.record_round(frame, round));
+                (0..substeps).for_each(|substep| self.record_substep(frame, substep));
                 self.effects.iter().for_each(|effect| effect.record_report(frame));
             });
         }
-        self.effects.iter_mut().for_each(Running::commit);
+        self.effects.iter_mut().for_each(EffectState::commit);
     }
 
-    fn record_round(&self, frame: &Frame<'_>, round: u32) {
-        let busy = self.effects.iter().filter(|effect| round < effect.rounds());
-        busy.clone().for_each(|effect| effect.images.record_patches(frame, round));
-        let emitters = |effect: &Running| effect.program.emitters.len();
+    fn record_substep(&self, frame: &Frame<'_>, substep: u32) {
+        let busy = self.effects.iter().filter(|effect| substep < effect.substeps());
+        busy.clone().for_each(|effect| effect.mirrors.record_patches(frame, substep));
+        let emitters = |effect: &EffectState| effect.program.emitters.len();
         for emitter in 0..busy.clone().map(emitters).max().unwrap_or(0) {
             let busy = busy.clone().filter(|effect| emitter < emitters(effect));
             for kernel in &KERNELS {
                 frame.declare(busy.clone().flat_map(|effect| effect.uses(emitter, kernel)));
                 for effect in busy.clone() {
-                    effect.dispatch(frame, &self.common, kernel, emitter, round);
+                    effect.dispatch(frame, &self.shared, kernel, emitter, substep);
                 }
             }
         }
     }
 
     /// What there is to draw, once the staged frame has been recorded.
-    pub(crate) fn sources(&self) -> impl Iterator<Item = Source<'_>> + Clone {
-        self.effects.iter().flat_map(Running::sources)
+    pub(crate) fn sources(&self) -> impl Iterator<Item = ParticleSource<'_>> + Clone {
+        self.effects.iter().flat_map(EffectState::sources)
     }
 }

@@ -1,4 +1,4 @@
-//! The kernels of a round, and their pipelines, which are built away from the frame.
+//! The kernels of a substep, and their pipelines, which a worker builds so that no frame waits.
 
 use std::sync::Arc;
 
@@ -6,87 +6,102 @@ use ash::vk;
 use framewright::packet::gpu::GpuProgram;
 use framewright_jobs::{Detached, Scheduler};
 use framewright_shaders::internal::{
-    PARTICLE_LAYOUT_WGSL, PARTICLE_SCANS_WGSL, compile_wgsl_unzeroed,
+    IndirectKernel, KernelConstants, PARTICLE_LAYOUT_WGSL, PARTICLE_SCANS_WGSL,
+    compile_wgsl_unzeroed,
 };
 use parking_lot::Mutex;
 
-use super::storage::Job;
-use crate::descriptors::{STORAGE, SetLayout};
-use crate::device::Device;
-use crate::error::Error;
-use crate::pipeline::{Shader, pipeline_layout, single_pipeline};
-use crate::retire::Owned;
+use crate::base::descriptors::{STORAGE, SetLayout};
+use crate::base::device::Device;
+use crate::base::error::Error;
+use crate::base::pipeline::{Shader, pipeline_layout, single_pipeline};
+use crate::base::retire::Owned;
 
-const SCANS: [&str; 8] = [
-    "launch_update",
-    "mark_old",
-    "sum_marks",
-    "admit",
-    "launch_births",
-    "mark_newborn",
-    "settle",
-    "compact",
-];
-const PROGRAMS: [&str; 2] = ["update", "birth"];
-
+/// The entry points that all emitters share, in `particle_scans.wgsl`.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Code {
-    /// One of [`SCANS`], which all emitters share.
-    Scan(usize),
-    /// One of an emitter's own [`PROGRAMS`].
-    Program(usize),
+pub(super) enum Scan {
+    BeginSubstep,
+    CountOld,
+    SumCounts,
+    AdmitBirths,
+    BeginBirths,
+    CountNewborn,
+    PlanMoves,
+    Compact,
 }
 
+/// The names of the [`Scan`]s, in order.
+const SCANS: [&str; 8] = [
+    "begin_substep",
+    "count_old",
+    "sum_counts",
+    "admit_births",
+    "begin_births",
+    "count_newborn",
+    "plan_moves",
+    "compact",
+];
+
+/// The entry points that each emitter has of its own, in `emitter.wgsl`.
+const PROGRAMS: [&str; 2] = ["update", "birth"];
+
+/// Which shader a kernel runs.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Code {
+    Scan(Scan),
+    Update,
+    Birth,
+}
+
+/// How many work groups a kernel has.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Size {
     OneGroup,
     /// One group, which writes the sizes of later dispatches.
-    Launching,
-    /// A thread for each seat.
-    Seats,
-    /// As this one of the emitter's launches says.
-    Launched(u32),
+    WritesSizes,
+    /// Enough for a thread for each instance slot.
+    Instances,
+    /// As many as an earlier kernel computed.
+    Indirect(IndirectKernel),
 }
 
 #[derive(Debug)]
 pub(super) struct Kernel(pub(super) Code, pub(super) Size);
 
-/// How many sizes an emitter's launching kernels write.
-pub(super) const LAUNCHES: u32 = 5;
-
-/// A round of one emitter.
+/// One substep of one emitter.
 pub(super) const KERNELS: [Kernel; 11] = [
-    Kernel(Code::Scan(0), Size::Launching),
-    Kernel(Code::Program(0), Size::Launched(0)),
-    Kernel(Code::Scan(1), Size::Launched(1)),
-    Kernel(Code::Scan(2), Size::OneGroup),
-    Kernel(Code::Scan(3), Size::Seats),
-    Kernel(Code::Scan(4), Size::Launching),
-    Kernel(Code::Program(1), Size::Launched(2)),
-    Kernel(Code::Scan(5), Size::Launched(3)),
-    Kernel(Code::Scan(2), Size::OneGroup),
-    Kernel(Code::Scan(6), Size::Seats),
-    Kernel(Code::Scan(7), Size::Launched(4)),
+    Kernel(Code::Scan(Scan::BeginSubstep), Size::WritesSizes),
+    Kernel(Code::Update, Size::Indirect(IndirectKernel::Update)),
+    Kernel(Code::Scan(Scan::CountOld), Size::Indirect(IndirectKernel::CountOld)),
+    Kernel(Code::Scan(Scan::SumCounts), Size::OneGroup),
+    Kernel(Code::Scan(Scan::AdmitBirths), Size::Instances),
+    Kernel(Code::Scan(Scan::BeginBirths), Size::WritesSizes),
+    Kernel(Code::Birth, Size::Indirect(IndirectKernel::Birth)),
+    Kernel(Code::Scan(Scan::CountNewborn), Size::Indirect(IndirectKernel::CountNewborn)),
+    Kernel(Code::Scan(Scan::SumCounts), Size::OneGroup),
+    Kernel(Code::Scan(Scan::PlanMoves), Size::Instances),
+    Kernel(Code::Scan(Scan::Compact), Size::Indirect(IndirectKernel::Compact)),
 ];
 
 type Pipelines = Vec<Owned<vk::Pipeline>>;
 
 /// What all effects share.
 #[derive(Debug)]
-pub(super) struct Common {
+pub(super) struct SharedPipelines {
     pub(super) sets: Arc<SetLayout>,
     pub(super) layout: Owned<vk::PipelineLayout>,
-    /// Whichever effect is built first builds these.
+    /// The pipelines of the [`Scan`]s. The first build of any effect makes them.
     scans: Mutex<Option<Arc<Pipelines>>>,
 }
 
-impl Common {
+impl SharedPipelines {
     pub(super) fn new(device: &Arc<Device>) -> Result<Self, Error> {
         let (name, stage) = ("particle simulation", vk::ShaderStageFlags::COMPUTE);
         let sets = SetLayout::new(device, name, stage, &[STORAGE; 7])?;
         // SAFETY: the layout is new, and the requirements allow seven storage buffers.
-        let layout =
-            unsafe { pipeline_layout(device, name, &[*sets.raw], stage, size_of::<Job>()) }?;
+        let layout = unsafe {
+            pipeline_layout(device, name, &[*sets.raw], stage, size_of::<KernelConstants>())
+        }?;
         Ok(Self { sets, layout, scans: Mutex::default() })
     }
 
@@ -116,48 +131,51 @@ impl Common {
         Ok(scans.insert(built.into()).clone())
     }
 
-    fn build(&self, program: &GpuProgram) -> Result<Built, Error> {
+    fn build(&self, program: &GpuProgram) -> Result<EffectPipelines, Error> {
         profiling::scope!("build emitter pipelines");
         let emitters = program.emitters.iter().map(|it| self.compile(&it.source, &PROGRAMS));
-        Ok(Built { scans: self.scans()?, emitters: emitters.collect::<Result<_, _>>()? })
+        Ok(EffectPipelines { scans: self.scans()?, emitters: emitters.collect::<Result<_, _>>()? })
     }
 }
 
 #[derive(Debug)]
-pub(super) struct Built {
+pub(super) struct EffectPipelines {
     scans: Arc<Pipelines>,
+    /// Each emitter's [`PROGRAMS`].
     emitters: Vec<Pipelines>,
 }
 
-impl Built {
+impl EffectPipelines {
     pub(super) fn get(&self, code: Code, emitter: usize) -> vk::Pipeline {
         match code {
-            Code::Scan(index) => *self.scans[index],
-            Code::Program(index) => *self.emitters[emitter][index],
+            Code::Scan(scan) => *self.scans[scan as usize],
+            Code::Update => *self.emitters[emitter][0],
+            Code::Birth => *self.emitters[emitter][1],
         }
     }
 }
 
 /// An effect's pipelines, or the task that is building them.
-pub(super) struct Building {
-    common: Arc<Common>,
+pub(super) struct PipelineBuild {
+    shared: Arc<SharedPipelines>,
     program: Arc<GpuProgram>,
-    task: Option<Detached<Result<Built, Error>>>,
-    pub(super) built: Option<Built>,
+    task: Option<Detached<Result<EffectPipelines, Error>>>,
+    pub(super) built: Option<EffectPipelines>,
 }
 
-impl Building {
-    /// With no worker to build them, the first [`poll`](Self::poll) does.
+impl PipelineBuild {
+    /// Starts the build on a worker. If there is no worker, the first [`poll`](Self::poll) does the
+    /// build.
     pub(super) fn start(
-        common: &Arc<Common>,
+        shared: &Arc<SharedPipelines>,
         program: &Arc<GpuProgram>,
         scheduler: Option<&Scheduler>,
     ) -> Self {
         let task = scheduler.filter(|scheduler| scheduler.workers() > 0).map(|scheduler| {
-            let (common, program) = (common.clone(), program.clone());
-            scheduler.detach("build emitter pipelines", move |_| common.build(&program))
+            let (shared, program) = (shared.clone(), program.clone());
+            scheduler.detach("build emitter pipelines", move |_| shared.build(&program))
         });
-        Self { common: common.clone(), program: program.clone(), task, built: None }
+        Self { shared: shared.clone(), program: program.clone(), task, built: None }
     }
 
     /// Whether dropping it would wait for its task.
@@ -165,20 +183,20 @@ impl Building {
         self.task.as_ref().is_some_and(|task| !task.is_finished())
     }
 
-    /// Takes the task's result if it is there, or if it is to be waited for. After an error, the
-    /// next call tries again by itself.
+    /// Takes the task's result if the task has finished, or if `waits` is set. After an error, the
+    /// next call builds again on the calling thread.
     pub(super) fn poll(&mut self, waits: bool) -> Result<(), Error> {
         if self.built.is_some() || (self.is_busy() && !waits) {
             return Ok(());
         }
         // A scheduler that shuts down drops its tasks.
         let finished = self.task.take().and_then(|task| task.join().ok());
-        self.built = Some(finished.unwrap_or_else(|| self.common.build(&self.program))?);
+        self.built = Some(finished.unwrap_or_else(|| self.shared.build(&self.program))?);
         Ok(())
     }
 }
 
-impl Drop for Building {
+impl Drop for PipelineBuild {
     /// The task uses the host's device, which may be destroyed as soon as the renderer is.
     fn drop(&mut self) {
         if let Some(task) = self.task.take() {
@@ -188,8 +206,8 @@ impl Drop for Building {
     }
 }
 
-impl std::fmt::Debug for Building {
+impl std::fmt::Debug for PipelineBuild {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Building").field("built", &self.built).finish_non_exhaustive()
+        f.debug_struct("PipelineBuild").field("built", &self.built).finish_non_exhaustive()
     }
 }

@@ -86,7 +86,8 @@ impl Floor {
     pub unsafe fn draw(&self, frame: &Frame<'_>, renderer: &Renderer, view: ViewId) -> Result<()> {
         let sets = [renderer.descriptor_set(frame, view)?];
         let ((device, commands), graphics) = (frame.raw(), vk::PipelineBindPoint::GRAPHICS);
-        // SAFETY: the caller's contract, and the set is this frame's.
+        // SAFETY: the caller is inside the pass that the pipeline was made for, and the set is this
+        // frame's.
         unsafe {
             device.cmd_bind_pipeline(commands, graphics, self.pipeline);
             device.cmd_bind_descriptor_sets(commands, graphics, self.layout, 0, &sets, &[]);
@@ -99,7 +100,8 @@ impl Floor {
     ///
     /// The device is idle, and this is not used again.
     pub unsafe fn destroy(&self, device: &Device) {
-        // SAFETY: the caller's contract.
+        // SAFETY: the caller promises that the device is idle, and that these objects are not used
+        // again.
         unsafe {
             device.raw.destroy_pipeline(self.pipeline, None);
             device.raw.destroy_pipeline_layout(self.layout, None);

@@ -60,7 +60,8 @@ impl Target {
             .framebuffer(self.framebuffer)
             .render_area(EXTENT.into())
             .clear_values(&clear);
-        // SAFETY: the caller's contract.
+        // SAFETY: the caller is recording outside a pass, and the framebuffer was made for this
+        // one.
         unsafe { device.raw.cmd_begin_render_pass(commands, &info, vk::SubpassContents::INLINE) };
     }
 
@@ -77,7 +78,7 @@ impl Target {
             .src_access_mask(Access::TRANSFER_WRITE)
             .dst_access_mask(Access::TRANSFER_WRITE | Access::HOST_READ)];
         let (raw, later) = (&device.raw, Stage::TRANSFER | Stage::HOST);
-        // SAFETY: the caller's contract, and the pass leaves the picture in this layout.
+        // SAFETY: the caller is inside the pass, which leaves the picture in this layout.
         unsafe {
             raw.cmd_end_render_pass(commands);
             raw.cmd_copy_image_to_buffer(
@@ -111,7 +112,8 @@ impl Target {
     ///
     /// The device is idle, and this is not used again.
     pub unsafe fn destroy(&self, Device { raw, .. }: &Device) {
-        // SAFETY: the caller's contract.
+        // SAFETY: the caller promises that the device is idle, and that these objects are not used
+        // again.
         unsafe {
             raw.destroy_framebuffer(self.framebuffer, None);
             raw.destroy_render_pass(self.pass, None);

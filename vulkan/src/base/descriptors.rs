@@ -6,9 +6,9 @@ use std::sync::Arc;
 use ash::vk;
 use parking_lot::Mutex;
 
-use crate::device::Device;
-use crate::error::{During, Error};
-use crate::retire::Owned;
+use super::device::Device;
+use super::error::{During, Error};
+use super::retire::Owned;
 
 pub(crate) const STORAGE: vk::DescriptorType = vk::DescriptorType::STORAGE_BUFFER;
 pub(crate) const UNIFORM: vk::DescriptorType = vk::DescriptorType::UNIFORM_BUFFER;
@@ -27,12 +27,13 @@ pub(crate) enum Binding {
 #[derive(Debug)]
 pub(crate) struct SetLayout {
     pub(crate) raw: Owned<vk::DescriptorSetLayout>,
+    /// The type of each binding.
     kinds: Vec<vk::DescriptorType>,
-    stock: Mutex<Stock>,
+    sets: Mutex<SetPools>,
 }
 
 #[derive(Debug, Default)]
-struct Stock {
+struct SetPools {
     pools: Vec<Owned<vk::DescriptorPool>>,
     /// Sets that nobody owns, in order of the last frame that may use them.
     free: VecDeque<(u64, vk::DescriptorSet)>,
@@ -58,23 +59,22 @@ impl SetLayout {
         // SAFETY: the bindings are distinct, and of core types.
         let created = unsafe { device.raw.create_descriptor_set_layout(&info, None) };
         let raw = Owned::new(device, name, created)?;
-        Ok(Arc::new(Self { raw, kinds: kinds.to_vec(), stock: Mutex::default() }))
+        Ok(Arc::new(Self { raw, kinds: kinds.to_vec(), sets: Mutex::default() }))
     }
 
     /// A set that no unfinished frame uses, and that lasts until it is dropped.
     pub(crate) fn allocate(self: &Arc<Self>) -> Result<DescriptorSet, Error> {
-        let (device, mut stock) = (&self.raw.device, self.stock.lock());
+        let (device, mut sets) = (&self.raw.device, self.sets.lock());
         loop {
-            if let Some((_, raw)) =
-                stock.free.pop_front_if(|(frame, _)| device.has_finished(*frame))
+            if let Some((_, raw)) = sets.free.pop_front_if(|(frame, _)| device.has_finished(*frame))
             {
                 return Ok(DescriptorSet { raw, layout: self.clone() });
             }
-            self.restock(&mut stock)?;
+            self.add_pool(&mut sets)?;
         }
     }
 
-    fn restock(&self, stock: &mut Stock) -> Result<(), Error> {
+    fn add_pool(&self, sets: &mut SetPools) -> Result<(), Error> {
         let device = &self.raw.device;
         let size = |&ty| vk::DescriptorPoolSize { ty, descriptor_count: SETS_IN_A_POOL as u32 };
         let sizes: Vec<_> = self.kinds.iter().map(size).collect();
@@ -83,18 +83,18 @@ impl SetLayout {
             .pool_sizes(&sizes);
         let layouts = [*self.raw; SETS_IN_A_POOL];
         // SAFETY: the pool is new, and sized for exactly these sets.
-        let sets = unsafe {
+        let new = unsafe {
             let created = device.raw.create_descriptor_pool(&info, None);
             let pool = Owned::new(device, "descriptor pool", created)?;
             let info = vk::DescriptorSetAllocateInfo::default()
                 .descriptor_pool(*pool)
                 .set_layouts(&layouts);
-            let sets =
+            let new =
                 device.raw.allocate_descriptor_sets(&info).during("vkAllocateDescriptorSets")?;
-            stock.pools.push(pool);
-            sets
+            sets.pools.push(pool);
+            new
         };
-        sets.into_iter().for_each(|set| stock.free.push_front((0, set)));
+        new.into_iter().for_each(|set| sets.free.push_front((0, set)));
         Ok(())
     }
 }
@@ -113,6 +113,7 @@ impl DescriptorSet {
     ///
     /// The set has not been bound since it was allocated, and the resources suit its layout.
     pub(crate) unsafe fn write(&self, bindings: &[Binding]) {
+        debug_assert!(bindings.len() <= self.layout.kinds.len());
         let mut writes = [vk::WriteDescriptorSet::default(); MAX_BINDINGS];
         for (n, (binding, &kind)) in bindings.iter().zip(&self.layout.kinds).enumerate() {
             let write = writes[n].dst_set(self.raw).dst_binding(n as u32).descriptor_type(kind);
@@ -121,7 +122,8 @@ impl DescriptorSet {
                 Binding::Image(image) => write.image_info(std::slice::from_ref(image)),
             };
         }
-        // SAFETY: the caller's contract, and `allocate` gives only sets that no frame uses.
+        // SAFETY: the caller promises that the set has not been bound and that the resources suit
+        // it, and `allocate` gives only sets that no unfinished frame uses.
         unsafe {
             self.layout.raw.device.raw.update_descriptor_sets(&writes[..bindings.len()], &[])
         };
@@ -130,7 +132,7 @@ impl DescriptorSet {
 
 impl Drop for DescriptorSet {
     fn drop(&mut self) {
-        let mut stock = self.layout.stock.lock();
-        stock.free.push_back((self.layout.raw.device.frame(), self.raw));
+        let mut sets = self.layout.sets.lock();
+        sets.free.push_back((self.layout.raw.device.frame(), self.raw));
     }
 }

@@ -5,22 +5,16 @@ use std::sync::Arc;
 use ash::vk;
 use framewright::scene::Vertex;
 use framewright_shaders::include::scene_wgsl;
-use framewright_shaders::internal::PARTICLE_DRAW_WGSL;
+use framewright_shaders::internal::{DrawControl, PARTICLE_DRAW_WGSL, ParticleConstants};
 
-use super::draws::Draw;
-use super::order::command_offset;
-use super::settings::{Settings, Shape};
-use crate::descriptors::{Binding, DescriptorSet, SetLayout};
-use crate::error::Error;
-use crate::frame::Frame;
-use crate::pipeline::{Shader, pipeline_layout};
-use crate::renderer::graphics::{ALPHA_BLEND, GraphicsDesc};
-use crate::renderer::{DrawDesc, Phase, Renderer, TargetDesc, vertex_attributes};
-use crate::retire::Owned;
-
-const STAGES: vk::ShaderStageFlags = vk::ShaderStageFlags::from_raw(
-    vk::ShaderStageFlags::VERTEX.as_raw() | vk::ShaderStageFlags::FRAGMENT.as_raw(),
-);
+use super::{DrawDesc, Phase, Renderer};
+use crate::base::descriptors::{Binding, DescriptorSet, SetLayout};
+use crate::base::error::Error;
+use crate::base::frame::Frame;
+use crate::base::pipeline::{Shader, pipeline_layout};
+use crate::base::retire::Owned;
+use crate::graphics::{ALPHA_BLEND, DRAW_STAGES, GraphicsDesc, TargetDesc, vertex_attributes};
+use crate::particles::{Draw, Shape};
 
 /// The shaders premultiply, so that this one state serves all three blends.
 const PREMULTIPLIED: vk::PipelineColorBlendAttachmentState =
@@ -32,8 +26,9 @@ const PREMULTIPLIED: vk::PipelineColorBlendAttachmentState =
 /// The pipelines with which [`Renderer::draw_particles`] draws into one kind of target.
 #[derive(Debug)]
 pub struct ParticlePass {
-    /// Opaque, blended and soft ones; a depth-only pass has the first kind alone. Of each kind there
-    /// is one for sprites, one for ribbons, and four for meshes, by sidedness and then winding.
+    /// The opaque, the blended and the soft pipelines; a depth-only pass has only the opaque ones.
+    /// Each kind has one for sprites, one for ribbons, and four for meshes, by sidedness and then
+    /// winding.
     pipelines: Vec<Owned<vk::Pipeline>>,
     layout: Owned<vk::PipelineLayout>,
     depth_layout: Arc<SetLayout>,
@@ -54,12 +49,13 @@ impl ParticlePass {
         let sets = [
             renderer.set_layout(),
             renderer.assets.texture_layout(),
-            *renderer.particles.draws.ordering.draw_layout.raw,
+            renderer.particles.set_layout(),
             *depth_layout.raw,
         ];
         // SAFETY: every device allows four sets, and the requirements eight storage buffers.
-        let layout =
-            unsafe { pipeline_layout(device, "particles", &sets, STAGES, size_of::<Settings>()) }?;
+        let layout = unsafe {
+            pipeline_layout(device, "particles", &sets, DRAW_STAGES, size_of::<ParticleConstants>())
+        }?;
 
         let (encode, scene) = (target.encode_srgb, scene_wgsl(0));
         let source = format!("const ENCODE_SRGB = {encode};\n{scene}{PARTICLE_DRAW_WGSL}");
@@ -101,7 +97,8 @@ impl ParticlePass {
                     cull_mode,
                     front_face,
                 };
-                // SAFETY: the caller's contract, and the shaders are written for this layout.
+                // SAFETY: the caller promises that the device supports the target, and the shaders
+                // are written for this layout.
                 pipelines.push(unsafe { desc.create(device) }?);
             }
         }
@@ -109,10 +106,10 @@ impl ParticlePass {
     }
 
     fn pipeline(&self, draw: &Draw, has_depth: bool, upside_down: bool) -> Option<vk::Pipeline> {
-        let settings = &draw.style.settings;
-        let blended = !settings.has(Settings::OPAQUE);
-        let kind = usize::from(blended) + usize::from(has_depth && settings.soft > 0.0);
-        let shape = match draw.style.shape {
+        let constants = &draw.state.constants;
+        let blended = !constants.has(ParticleConstants::OPAQUE);
+        let kind = usize::from(blended) + usize::from(has_depth && constants.soft > 0.0);
+        let shape = match draw.state.shape {
             Shape::Sprite => 0,
             Shape::Ribbon => 1,
             Shape::Light => return None,
@@ -126,7 +123,8 @@ impl ParticlePass {
     fn depth_set(&self, depth: (vk::ImageView, vk::ImageLayout)) -> Result<DescriptorSet, Error> {
         let info = vk::DescriptorImageInfo::default().image_view(depth.0).image_layout(depth.1);
         let set = self.depth_layout.allocate()?;
-        // SAFETY: the set is new, and the contract of `draw_particles` covers the image.
+        // SAFETY: the set is new, and the caller of `draw_particles` promises that the image can be
+        // sampled in this layout.
         unsafe { set.write(&[Binding::Image(info)]) };
         Ok(set)
     }
@@ -150,7 +148,7 @@ impl Renderer {
         self.check_suits(&pass.layout.device, pass.reversed_depth)?;
         let view_set = self.descriptor_set(frame, desc.view)?;
         let draws = self.particles.draws_of(desc.view).filter(|(draw, _)| {
-            desc.phase != if draw.style.is_blended() { Phase::Opaque } else { Phase::Blended }
+            desc.phase != if draw.state.is_blended() { Phase::Opaque } else { Phase::Blended }
         });
         if draws.clone().next().is_none() {
             return Ok(0);
@@ -160,16 +158,17 @@ impl Renderer {
         Ok(frame.pass(c"draw particles", |frame| {
             let upside_down = desc.set_area(frame, self.clip_space().y_up);
             let ((device, commands), point) = (frame.raw(), vk::PipelineBindPoint::GRAPHICS);
-            let (layout, controls) = (*pass.layout, self.particles.draws.controls());
+            let (layout, controls) = (*pass.layout, self.particles.controls());
             let record = |(draw, band): (&Draw, u32)| {
                 let pipeline = pass.pipeline(draw, depth.is_some(), upside_down)?;
-                let sets = [view_set, self.assets.texture_set(draw.style.texture)?, draw.set.raw];
-                let mut settings = draw.style.settings;
-                settings.flags |= Settings::UPSIDE_DOWN * u32::from(upside_down);
-                settings.step[0] = band;
-                let offset = draw.control + command_offset(band);
-                let bytes = bytemuck::bytes_of(&settings);
-                // SAFETY: the caller's contract. Preparing wrote the sets and the command.
+                let sets = [view_set, self.assets.texture_set(draw.state.texture)?, draw.set.raw];
+                let mut constants = draw.state.constants;
+                constants.set_if(ParticleConstants::UPSIDE_DOWN, upside_down);
+                constants.sort.list = band;
+                let offset = draw.control + DrawControl::draw_offset(band);
+                let bytes = bytemuck::bytes_of(&constants);
+                // SAFETY: the caller promises that the frame is inside a pass that suits the
+                // pipeline. `prepare` wrote the sets and the command in this frame.
                 unsafe {
                     device.cmd_bind_pipeline(commands, point, pipeline);
                     device.cmd_bind_descriptor_sets(commands, point, layout, 0, &sets, &[]);
@@ -183,8 +182,8 @@ impl Renderer {
                             &[],
                         );
                     }
-                    device.cmd_push_constants(commands, layout, STAGES, 0, bytes);
-                    if let Shape::Mesh { index, .. } = draw.style.shape {
+                    device.cmd_push_constants(commands, layout, DRAW_STAGES, 0, bytes);
+                    if let Shape::Mesh { index, .. } = draw.state.shape {
                         self.assets.mesh(index)?.bind(frame);
                         device.cmd_draw_indexed_indirect(commands, controls, offset, 1, 0);
                     } else {

@@ -10,9 +10,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use ash::vk;
 use parking_lot::Mutex;
 
-use crate::device::Device;
-use crate::error::{During, Error};
-use crate::memory::Memory;
+use super::device::Device;
+use super::error::{During, Error};
+use super::memory::Memory;
 
 /// A kind of Vulkan object that can be destroyed.
 pub(crate) trait Object: vk::Handle + Copy {
@@ -58,9 +58,12 @@ struct Retired {
     memory: Option<Memory>,
 }
 
+/// The objects that have been dropped, and wait for their frames to finish.
 #[derive(Default)]
 pub(crate) struct Retirement {
+    /// The number of the latest frame that has been begun.
     begun: AtomicU64,
+    /// The number of the latest frame that the host has reported finished.
     finished: AtomicU64,
     /// In order of frame.
     queue: Mutex<VecDeque<Retired>>,

@@ -10,16 +10,16 @@ use ash::vk;
 use framewright::packet::{AssetChange, FramePacket};
 use framewright::scene::{Filter, Material, Mesh, Texture, Wrap};
 
-use crate::barrier::Use;
-use crate::buffer::Buffer;
-use crate::descriptors::{Binding, DescriptorSet, SetLayout};
-use crate::device::Device;
-use crate::error::{Error, within};
-use crate::frame::Frame;
-use crate::image::{Image, ImageDesc};
-use crate::memory::MemoryUse;
-use crate::retire::Owned;
-use crate::staging::Staged;
+use crate::base::barrier::Use;
+use crate::base::buffer::Buffer;
+use crate::base::descriptors::{Binding, DescriptorSet, SetLayout};
+use crate::base::device::Device;
+use crate::base::error::{Error, within};
+use crate::base::frame::Frame;
+use crate::base::image::{Image, ImageDesc};
+use crate::base::memory::MemoryUse;
+use crate::base::retire::Owned;
+use crate::base::staging::Staged;
 
 /// The indices, and after them the vertices. In the other order, lavapipe 22 would draw nothing: it
 /// ignores an index buffer's offset in indirect draws.
@@ -45,7 +45,7 @@ impl GpuMesh {
     /// Binds the indices, and the vertices to binding 0.
     pub(crate) fn bind(&self, frame: &Frame<'_>) {
         let ((device, commands), buffer) = (frame.raw(), self.buffer.raw());
-        // SAFETY: the frame's contract. The buffer has both usages, and outlives the frame.
+        // SAFETY: the frame is recording. The buffer has both usages, and outlives the frame.
         unsafe {
             device.cmd_bind_vertex_buffers(commands, 0, &[buffer], &[self.vertex_offset]);
             device.cmd_bind_index_buffer(commands, buffer, 0, vk::IndexType::UINT32);
@@ -67,7 +67,7 @@ impl GpuTexture {
             (vk::ImageLayout::TRANSFER_SRC_OPTIMAL, vk::ImageLayout::TRANSFER_DST_OPTIMAL);
         frame.declare_image(image, 0..image.levels(), Use::COPY_TO);
         let copy = [image.buffer_copy(staged.offset)];
-        // SAFETY: the frame's contract, and the whole level has been staged.
+        // SAFETY: the frame is recording, and the whole level has been staged.
         unsafe { device.cmd_copy_buffer_to_image(commands, staged.buffer, *image.raw, to, &copy) };
 
         let corners = |level| {
@@ -82,7 +82,7 @@ impl GpuTexture {
                 .dst_subresource(image.layer(level))
                 .dst_offsets(corners(level))];
             let (raw, filter) = (*image.raw, vk::Filter::LINEAR);
-            // SAFETY: the frame's contract. Every device can blit and filter this format.
+            // SAFETY: the frame is recording. Every device can blit and filter this format.
             unsafe { device.cmd_blit_image(commands, raw, from, raw, to, &blit, filter) };
         }
         frame.declare_image(image, 0..image.levels(), Use::SAMPLED);
@@ -91,12 +91,12 @@ impl GpuTexture {
 
 /// Makes textures, and the samplers and descriptor sets that go with them.
 #[derive(Debug)]
-struct TextureMaker {
+struct TextureFactory {
     layout: Arc<SetLayout>,
     samplers: HashMap<(Filter, [Wrap; 2]), Owned<vk::Sampler>>,
 }
 
-impl TextureMaker {
+impl TextureFactory {
     fn stage(
         &mut self,
         frame: &mut Frame<'_>,
@@ -154,14 +154,14 @@ impl TextureMaker {
 
 /// The data of the assets that a packet brought, by slot.
 #[derive(Debug, Default)]
-pub(super) struct AssetUpload {
+pub(crate) struct AssetUpload {
     meshes: Vec<(u32, Staged)>,
     textures: Vec<(u32, Staged)>,
     white: Option<(GpuTexture, Staged)>,
 }
 
 impl AssetUpload {
-    pub(super) fn bytes(&self) -> u64 {
+    pub(crate) fn bytes(&self) -> u64 {
         self.meshes.iter().chain(&self.textures).map(|(_, staged)| staged.range).sum()
     }
 }
@@ -173,20 +173,20 @@ pub(crate) struct Assets {
     materials: Vec<Option<Material>>,
     /// Stands in for a missing texture. The first frame makes it.
     white: Option<GpuTexture>,
-    maker: TextureMaker,
+    factory: TextureFactory,
 }
 
 impl Assets {
-    pub(super) fn new(device: &Arc<Device>) -> Result<Self, Error> {
+    pub(crate) fn new(device: &Arc<Device>) -> Result<Self, Error> {
         let kinds = [vk::DescriptorType::SAMPLED_IMAGE, vk::DescriptorType::SAMPLER];
         let layout = SetLayout::new(device, "texture", vk::ShaderStageFlags::ALL_GRAPHICS, &kinds)?;
-        let maker = TextureMaker { layout, samplers: HashMap::new() };
-        Ok(Self { meshes: vec![], textures: vec![], materials: vec![], white: None, maker })
+        let factory = TextureFactory { layout, samplers: HashMap::new() };
+        Ok(Self { meshes: vec![], textures: vec![], materials: vec![], white: None, factory })
     }
 
-    /// A set of it has an image at binding 0 and its sampler at binding 1.
+    /// The layout of a texture's set: an image at binding 0, and its sampler at binding 1.
     pub(crate) fn texture_layout(&self) -> vk::DescriptorSetLayout {
-        *self.maker.layout.raw
+        *self.factory.layout.raw
     }
 
     pub(crate) fn mesh(&self, index: u32) -> Option<&GpuMesh> {
@@ -203,7 +203,7 @@ impl Assets {
         Some(texture.or(self.white.as_ref())?.set.raw)
     }
 
-    pub(super) fn stage(
+    pub(crate) fn stage(
         &mut self,
         frame: &mut Frame<'_>,
         packet: &FramePacket,
@@ -216,7 +216,7 @@ impl Assets {
         }
         if self.white.is_none() {
             let texel = Texture::new(1, 1, [255; 4]).expect("one texel is four bytes");
-            upload.white = Some(self.maker.stage(frame, &texel)?);
+            upload.white = Some(self.factory.stage(frame, &texel)?);
         }
         apply(&mut self.materials, packet.materials(), |_, material| Ok(*material))?;
         apply(&mut self.meshes, packet.meshes(), |index, mesh| {
@@ -225,14 +225,14 @@ impl Assets {
             Ok(mesh)
         })?;
         apply(&mut self.textures, packet.textures(), |index, texture| {
-            let (texture, staged) = self.maker.stage(frame, texture)?;
+            let (texture, staged) = self.factory.stage(frame, texture)?;
             upload.textures.push((index, staged));
             Ok(texture)
         })?;
         Ok(upload)
     }
 
-    pub(super) fn record(&mut self, frame: &Frame<'_>, upload: AssetUpload) {
+    pub(crate) fn record(&mut self, frame: &Frame<'_>, upload: AssetUpload) {
         let meshes =
             upload.meshes.iter().filter_map(|&(index, staged)| Some((self.mesh(index)?, staged)));
         frame.declare(meshes.clone().map(|(mesh, _)| (&mesh.buffer, Use::COPY_TO)));

@@ -3,11 +3,11 @@
 use ash::vk;
 use bytemuck::Pod;
 
-use crate::barrier::Use;
-use crate::buffer::{Buffer, BufferRef};
-use crate::error::Error;
-use crate::frame::Frame;
-use crate::memory::MemoryUse;
+use super::barrier::Use;
+use super::buffer::{Buffer, BufferRef};
+use super::error::Error;
+use super::frame::Frame;
+use super::memory::MemoryUse;
 
 /// A copy of GPU memory, which can be looked at once its frame has been reported finished.
 #[derive(Debug)]
@@ -25,7 +25,8 @@ impl Readback {
         Ok(Self { buffer, bytes: bytes as usize, frame: frame.number() })
     }
 
-    /// The same, in the memory of a finished copy if that suits.
+    /// Like [`new`](Self::new), but takes over the memory of `old` if its frame has finished and
+    /// its size suits.
     #[cfg(feature = "renderer")]
     pub(crate) fn reusing(old: Option<Self>, frame: &Frame<'_>, bytes: u64) -> Result<Self, Error> {
         match old.filter(|old| old.bytes().is_some() && old.buffer.suits(bytes)) {

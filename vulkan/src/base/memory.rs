@@ -8,7 +8,7 @@ use ash::vk;
 use gpu_allocator::vulkan as gpu;
 use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
 
-use crate::error::{During, Error};
+use super::error::{During, Error};
 
 /// Who touches a piece of memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,7 +78,7 @@ pub struct Memory {
 
 // SAFETY: a mapping belongs to the process and not to a thread, and `Memory` never reads through it.
 unsafe impl Send for Memory {}
-// SAFETY: as for `Send`.
+// SAFETY: a shared `Memory` gives out only copies of its handle and its pointer.
 unsafe impl Sync for Memory {}
 
 impl Memory {

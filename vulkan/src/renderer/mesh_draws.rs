@@ -1,18 +1,19 @@
 //! Records a view's draws inside the host's pass.
 
 use ash::vk;
-use bytemuck::{Pod, Zeroable};
 use framewright::packet::Batch;
 use framewright::scene::{TextureId, ViewId};
+use framewright_shaders::internal::MeshConstants;
 
-use super::assets::{Assets, GpuMesh};
-use super::draws::COMMAND_BYTES;
+use super::batches::COMMAND_BYTES;
 use super::views::PreparedView;
 use super::{MeshPass, Renderer};
-use crate::buffer::Buffer;
-use crate::error::Error;
-use crate::frame::Frame;
-use crate::setters;
+use crate::assets::{Assets, GpuMesh};
+use crate::base::buffer::Buffer;
+use crate::base::error::Error;
+use crate::base::frame::Frame;
+use crate::base::setters;
+use crate::graphics::DRAW_STAGES;
 
 /// Which primitives to draw, for a host that draws something of its own in between.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -71,35 +72,14 @@ impl<'a> DrawDesc<'a> {
         let upright = vk::Viewport { x, y, width, height, min_depth: 0.0, max_depth: 1.0 };
         let viewport = self.viewport.unwrap_or(upright);
         let (device, commands) = frame.raw();
-        // SAFETY: the frame's contract, and that of `draw` for the numbers.
+        // SAFETY: the frame is recording, and the caller of `draw` or `draw_particles` promises
+        // that the area and the viewport are valid.
         unsafe {
             device.cmd_set_viewport(commands, 0, &[viewport]);
             device.cmd_set_scissor(commands, 0, &[self.area]);
         }
         (viewport.height < 0.0) != y_up
     }
-}
-
-/// As `FwDraw` in the includes.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct DrawConstants {
-    base_color: [f32; 4],
-    emissive: [f32; 3],
-    alpha_cutoff: f32,
-    first: u32,
-    stride: i32,
-    flags: u32,
-    padding: u32,
-}
-
-impl DrawConstants {
-    pub(super) const STAGES: vk::ShaderStageFlags = vk::ShaderStageFlags::from_raw(
-        vk::ShaderStageFlags::VERTEX.as_raw() | vk::ShaderStageFlags::FRAGMENT.as_raw(),
-    );
-    const UNLIT: u32 = 1;
-    const TEXTURED: u32 = 2;
-    const UPSIDE_DOWN: u32 = 4;
 }
 
 /// Binds what each draw needs, unless the draw before has bound it.
@@ -109,6 +89,7 @@ struct Binder<'a> {
     assets: &'a Assets,
     materials: Option<&'a dyn Fn(u32) -> bool>,
     upside_down: bool,
+    /// This field and the next two say what is bound.
     pipeline: vk::Pipeline,
     texture: vk::DescriptorSet,
     mesh: Option<u32>,
@@ -118,7 +99,7 @@ struct Binder<'a> {
 impl<'a> Binder<'a> {
     fn bind_set(&self, number: u32, set: vk::DescriptorSet) {
         let ((device, commands), point) = (self.frame.raw(), vk::PipelineBindPoint::GRAPHICS);
-        // SAFETY: the frame's contract. Callers pass written sets of the layout's kinds.
+        // SAFETY: the frame is recording. Callers pass written sets of the layout's kinds.
         unsafe {
             device.cmd_bind_descriptor_sets(
                 commands,
@@ -131,8 +112,8 @@ impl<'a> Binder<'a> {
         };
     }
 
-    /// Gets ready to draw instances whose ids are at `first`, `first + stride` and so on. It gives
-    /// nothing if this pass does not draw the batch.
+    /// Binds what a draw of the batch needs, for instances whose ids are at `first`, `first +
+    /// stride` and so on. Returns the batch's mesh, or `None` if this pass does not draw the batch.
     fn bind(
         &mut self,
         batch: &Batch,
@@ -145,15 +126,15 @@ impl<'a> Binder<'a> {
         let mesh = self.assets.mesh(batch.mesh())?;
         let pipeline = self.pass.pipeline(material, mirrored != self.upside_down)?;
         let texture = self.assets.texture_set(material.texture.map(TextureId::index))?;
-        let constants = DrawConstants {
+        let constants = MeshConstants {
             base_color: material.base_color.to_array(),
             emissive: material.emissive.to_array(),
             alpha_cutoff: material.alpha_cutoff(),
             first,
             stride,
-            flags: (u32::from(material.unlit) * DrawConstants::UNLIT)
-                | (u32::from(material.texture.is_some()) * DrawConstants::TEXTURED)
-                | (u32::from(self.upside_down) * DrawConstants::UPSIDE_DOWN),
+            flags: (u32::from(material.unlit) * MeshConstants::UNLIT)
+                | (u32::from(material.texture.is_some()) * MeshConstants::TEXTURED)
+                | (u32::from(self.upside_down) * MeshConstants::UPSIDE_DOWN),
             padding: 0,
         };
 
@@ -164,18 +145,12 @@ impl<'a> Binder<'a> {
             mesh.bind(self.frame);
         }
         let ((device, commands), bytes) = (self.frame.raw(), bytemuck::bytes_of(&constants));
-        // SAFETY: the frame's contract. The pipeline and the constants are of the pass's layout.
+        // SAFETY: the frame is recording. The pipeline and the constants are of the pass's layout.
         unsafe {
             if std::mem::replace(&mut self.pipeline, pipeline) != pipeline {
                 device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::GRAPHICS, pipeline);
             }
-            device.cmd_push_constants(
-                commands,
-                self.pass.layout(),
-                DrawConstants::STAGES,
-                0,
-                bytes,
-            );
+            device.cmd_push_constants(commands, self.pass.layout(), DRAW_STAGES, 0, bytes);
         }
         self.draw_calls += 1;
         Some(mesh)
@@ -210,7 +185,8 @@ impl Renderer {
                 mesh: None,
                 draw_calls: 0,
             };
-            // SAFETY: the caller's contract.
+            // SAFETY: the caller promises that the frame is inside a pass that suits the binder's
+            // pipelines, with the host's own sets bound.
             unsafe {
                 if desc.phase != Phase::Blended {
                     self.draw_opaque(&mut binder, view, &buffers.commands);
@@ -225,22 +201,29 @@ impl Renderer {
 
     /// # Safety
     ///
-    /// As for [`draw`](Self::draw).
+    /// The frame is inside a pass of the kind that the binder's `MeshPass` was made for, with a
+    /// valid viewport. Any descriptor sets of the host's shaders are bound.
     unsafe fn draw_opaque(&self, binder: &mut Binder<'_>, view: &PreparedView, indirect: &Buffer) {
         let (device, commands) = binder.frame.raw();
         binder.bind_set(0, view.set.raw);
         for mirrored in [false, true] {
-            for &index in &self.draws.opaque {
-                let (batch, span) =
-                    (&self.draws.batches[index as usize], self.draws.spans[index as usize]);
-                let (first, stride) =
-                    if mirrored { (span.first + span.room - 1, -1) } else { (span.first, 1) };
+            for &index in &self.batch_draws.opaque {
+                let (batch, range) = (
+                    &self.batch_draws.batches[index as usize],
+                    self.batch_draws.ranges[index as usize],
+                );
+                let (first, stride) = if mirrored {
+                    (range.first + range.capacity - 1, -1)
+                } else {
+                    (range.first, 1)
+                };
                 if (!mirrored || batch.may_mirror())
                     && binder.bind(batch, mirrored, first, stride).is_some()
                 {
                     let offset = (2 * u64::from(index) + u64::from(mirrored)) * COMMAND_BYTES;
                     let stride = COMMAND_BYTES as u32;
-                    // SAFETY: the caller's contract, and culling has written this command.
+                    // SAFETY: the caller promises a suitable render pass, `bind` has bound the
+                    // pipeline and the mesh, and culling has written this command.
                     unsafe {
                         device.cmd_draw_indexed_indirect(
                             commands,
@@ -257,22 +240,26 @@ impl Renderer {
 
     /// # Safety
     ///
-    /// As for [`draw`](Self::draw).
+    /// The frame is inside a pass of the kind that the binder's `MeshPass` was made for, with a
+    /// valid viewport. Any descriptor sets of the host's shaders are bound.
     unsafe fn draw_blended(&self, binder: &mut Binder<'_>, view: &PreparedView) {
         let (device, commands) = binder.frame.raw();
         binder.bind_set(0, view.blended_set.raw);
-        let mut place = view.blended.start as u32;
-        let order = &self.draws.blend_order[view.blended.clone()];
+        let mut position = view.blended.start as u32;
+        let order = &self.batch_draws.blend_order[view.blended.clone()];
         for run in
             order.chunk_by(|a, b| (a.batch(), a.is_mirrored()) == (b.batch(), b.is_mirrored()))
         {
-            let (batch, count) = (&self.draws.batches[run[0].batch() as usize], run.len() as u32);
+            let (batch, count) =
+                (&self.batch_draws.batches[run[0].batch() as usize], run.len() as u32);
             // An entry of the order is two words, of which the first is the id.
-            if let Some(mesh) = binder.bind(batch, run[0].is_mirrored(), 2 * place, 2) {
-                // SAFETY: the caller's contract, and the GPU has the same order.
+            if let Some(mesh) = binder.bind(batch, run[0].is_mirrored(), 2 * position, 2) {
+                // SAFETY: the caller promises a suitable render pass, and `bind` has bound the
+                // pipeline and the mesh. The GPU's blend order equals this copy, so the run's ids
+                // are within it.
                 unsafe { device.cmd_draw_indexed(commands, mesh.index_count, count, 0, 0, 0) };
             }
-            place += count;
+            position += count;
         }
     }
 }

@@ -1,7 +1,8 @@
 //! One frame's command buffer, with staging memory, barriers and labelled passes.
 //!
 //! Work is added to a frame in two steps. *Staging* allocates and fills all that will be needed,
-//! may fail, and records nothing. *Recording* cannot fail. So an error leaves no half a frame.
+//! may fail, and records nothing. *Recording* cannot fail. So an error never leaves
+//! half a frame in the command buffer.
 
 use std::ffi::CStr;
 use std::sync::Arc;
@@ -11,14 +12,14 @@ use bytemuck::{Pod, Zeroable};
 use framewright_jobs::{chunks, chunks_mut};
 use framewright_shaders::internal::Ranges;
 
-use crate::barrier::{self, Use};
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::Error;
-use crate::gpu::Gpu;
-use crate::staging::Staged;
+use super::barrier::{self, Use};
+use super::buffer::Buffer;
+use super::device::Device;
+use super::error::Error;
+use super::gpu::Gpu;
+use super::staging::Staged;
 
-/// Less than this is copied sooner than a sleeping worker can help.
+/// Below this size, a copy is done before a sleeping worker could wake to help.
 const PARALLEL_BYTES: usize = 512 << 10;
 /// `memcpy` writes a piece this large past the cache, without first reading what it replaces.
 const STREAMING_BYTES: usize = 8 << 20;
@@ -111,19 +112,19 @@ impl Frame<'_> {
         let queries = self.gpu.timer.as_mut().and_then(|timer| timer.add_pass(name));
         let timestamp = |frame: &Self, stage, nth| {
             let Some((pool, first)) = queries else { return };
-            // SAFETY: the frame's contract, and the query was reset when the frame began.
+            // SAFETY: the frame is recording, and the query was reset when the frame began.
             unsafe { frame.raw().0.cmd_write_timestamp(frame.commands, stage, pool, first + nth) };
         };
         if let Some(debug) = &self.device().debug {
             let label = vk::DebugUtilsLabelEXT::default().label_name(name);
-            // SAFETY: the frame's contract, and the host said that it has the extension.
+            // SAFETY: the frame is recording, and the host said that it has the extension.
             unsafe { debug.cmd_begin_debug_utils_label(self.commands, &label) };
         }
         timestamp(self, vk::PipelineStageFlags::TOP_OF_PIPE, 0);
         let result = record(self);
         timestamp(self, vk::PipelineStageFlags::BOTTOM_OF_PIPE, 1);
         if let Some(debug) = &self.device().debug {
-            // SAFETY: it closes the label above.
+            // SAFETY: the frame is recording, and this function opened the label.
             unsafe { debug.cmd_end_debug_utils_label(self.commands) };
         }
         result
@@ -134,15 +135,16 @@ impl Frame<'_> {
     pub(crate) fn declare<'b>(&self, uses: impl IntoIterator<Item = (&'b Buffer, Use)>) {
         let (device, commands) = self.raw();
         let uses = uses.into_iter().map(|(buffer, next)| (&buffer.history, next));
-        // SAFETY: the frame's contract; no draw declares anything.
+        // SAFETY: the frame is recording, and is outside a render pass, since no draw declares anything.
         unsafe { barrier::before_buffers(device, commands, uses) };
     }
 
-    /// The same for some levels of an image.
+    /// Says how the next commands use some levels of an image, and records the barriers that this
+    /// needs.
     #[cfg(feature = "renderer")]
     pub(crate) fn declare_image(
         &self,
-        image: &crate::image::Image,
+        image: &super::image::Image,
         levels: std::ops::Range<u32>,
         next: Use,
     ) {
@@ -150,7 +152,7 @@ impl Frame<'_> {
         for level in levels {
             let (part, history) =
                 ((*image.raw, image.range(level)), &image.histories[level as usize]);
-            // SAFETY: the frame's contract, and the image is retired only after this frame.
+            // SAFETY: the frame is recording, and the image is retired only after this frame.
             unsafe { barrier::before_image(device, commands, part, history, next) };
         }
     }
@@ -161,7 +163,7 @@ impl Frame<'_> {
         if from.range > 0 {
             let region =
                 vk::BufferCopy { src_offset: from.offset, dst_offset: offset, size: from.range };
-            // SAFETY: the frame's contract. Both ends are in range, and outlive the frame.
+            // SAFETY: the frame is recording. Both ends are in range, and outlive the frame.
             unsafe {
                 self.raw().0.cmd_copy_buffer(self.commands, from.buffer, to.raw(), &[region])
             };

@@ -1,15 +1,17 @@
 //! Graphics pipelines for the host's attachments.
 
+use std::mem::offset_of;
 use std::sync::Arc;
 
 use ash::vk;
+use framewright::scene::Vertex;
 
-use crate::device::Device;
-use crate::error::Error;
-use crate::image::aspect_of;
-use crate::pipeline::{Shader, single_pipeline};
-use crate::retire::Owned;
-use crate::setters;
+use crate::base::device::Device;
+use crate::base::error::Error;
+use crate::base::image::aspect_of;
+use crate::base::pipeline::{Shader, single_pipeline};
+use crate::base::retire::Owned;
+use crate::base::setters;
 
 /// The attachments of the host's pass.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,6 +73,27 @@ pub(crate) const ALPHA_BLEND: vk::PipelineColorBlendAttachmentState =
         color_write_mask: vk::ColorComponentFlags::RGBA,
     };
 
+/// The stages that read a draw's push constants.
+pub(crate) const DRAW_STAGES: vk::ShaderStageFlags = vk::ShaderStageFlags::from_raw(
+    vk::ShaderStageFlags::VERTEX.as_raw() | vk::ShaderStageFlags::FRAGMENT.as_raw(),
+);
+
+/// A [`Vertex`] at binding 0.
+pub(crate) fn vertex_attributes() -> impl Iterator<Item = vk::VertexInputAttributeDescription> {
+    let fields = [
+        (vk::Format::R32G32B32_SFLOAT, offset_of!(Vertex, position)),
+        (vk::Format::R32G32B32_SFLOAT, offset_of!(Vertex, normal)),
+        (vk::Format::R32G32_SFLOAT, offset_of!(Vertex, uv)),
+        (vk::Format::R32G32B32A32_SFLOAT, offset_of!(Vertex, color)),
+    ];
+    (0..).zip(fields).map(|(location, (format, offset))| vk::VertexInputAttributeDescription {
+        location,
+        binding: 0,
+        format,
+        offset: offset as u32,
+    })
+}
+
 /// A pipeline that draws triangles, with a dynamic viewport and scissor.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct GraphicsDesc<'a> {
@@ -83,7 +106,7 @@ pub(crate) struct GraphicsDesc<'a> {
     pub(crate) vertex_input: &'a vk::PipelineVertexInputStateCreateInfo<'a>,
     /// How many of the colour attachments the fragment shader writes.
     pub(crate) outputs: usize,
-    /// What is blended does not write depth.
+    /// A pipeline that blends does not write depth.
     pub(crate) blend: Option<vk::PipelineColorBlendAttachmentState>,
     pub(crate) cull_mode: vk::CullModeFlags,
     pub(crate) front_face: vk::FrontFace,
@@ -145,7 +168,9 @@ impl GraphicsDesc<'_> {
         if target.render_pass == vk::RenderPass::null() {
             info = info.push_next(&mut rendering);
         }
-        // SAFETY: the caller's contract.
+        // SAFETY: the caller promises that the device supports the target, and that the shaders
+        // suit the layout and the vertex input. All that `info` points to lives until the call
+        // returns.
         let created =
             unsafe { device.raw.create_graphics_pipelines(device.pipeline_cache, &[info], None) };
         single_pipeline(device, self.name, created)

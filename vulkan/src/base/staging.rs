@@ -8,16 +8,16 @@ use std::sync::Arc;
 
 use ash::vk;
 
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::Error;
-use crate::memory::MemoryUse;
+use super::buffer::Buffer;
+use super::device::Device;
+use super::error::Error;
+use super::memory::MemoryUse;
 
 const MIN_BYTES: u64 = 256 << 10;
 /// The largest alignment that a device may ask of a descriptor's offset.
 const ALIGNMENT: u64 = 256;
 /// How many frames in a row must fit in a quarter of the ring before it shrinks.
-const PATIENCE: u32 = 64;
+const FRAMES_BEFORE_SHRINK: u32 = 64;
 
 /// A piece of the ring, which lasts until its frame has finished.
 pub(crate) type Staged = vk::DescriptorBufferInfo;
@@ -25,14 +25,15 @@ pub(crate) type Staged = vk::DescriptorBufferInfo;
 #[derive(Debug, Default)]
 pub(crate) struct Ring {
     buffer: Option<Buffer>,
-    /// The size of the next buffer, when there is none.
-    wanted: u64,
+    /// The least size of the next buffer, after a shrink has dropped the last one.
+    next_size: u64,
     head: u64,
     tail: u64,
     /// Each unfinished frame that staged something, with the head at its end.
     frames: VecDeque<(u64, u64)>,
-    calm_frames: u32,
-    /// The most that was in use during the calm frames.
+    /// How many frames in a row have fitted in a quarter of the ring.
+    small_frames: u32,
+    /// The most that was in use during those frames.
     peak: u64,
 }
 
@@ -59,6 +60,7 @@ impl Ring {
 
         let buffer = self.buffer.as_ref().expect("room was found or made");
         let offset = start % buffer.size();
+        debug_assert!(offset + size <= buffer.size() && self.head - self.tail <= buffer.size());
         // SAFETY: the piece lies within the mapping, between the head and the tail, so no unfinished
         // frame uses it. It stays mapped while `self` is borrowed.
         let memory = unsafe {
@@ -67,6 +69,7 @@ impl Ring {
         Ok((Staged { buffer: buffer.raw(), offset, range: bytes as u64 }, memory))
     }
 
+    /// Where a piece of `size` bytes can start. A piece never wraps round the end of the buffer.
     fn find_room(&self, size: u64) -> Option<u64> {
         let capacity = self.buffer.as_ref()?.size();
         let wraps = self.head % capacity + size > capacity;
@@ -76,7 +79,7 @@ impl Ring {
 
     fn grow(&mut self, device: &Arc<Device>, size: u64) -> Result<(), Error> {
         let in_use = self.head - self.tail + size;
-        let capacity = (in_use + in_use / 4).max(self.capacity() * 3 / 2).max(self.wanted);
+        let capacity = (in_use + in_use / 4).max(self.capacity() * 3 / 2).max(self.next_size);
         // What is in use stays in the old buffer, so the new one need hold no more than this piece.
         let largest = (device.largest_allocation / MIN_BYTES * MIN_BYTES).max(size);
         let capacity = capacity.next_multiple_of(MIN_BYTES).min(largest);
@@ -98,13 +101,14 @@ impl Ring {
         }
     }
 
-    /// Counts a frame towards giving back a spike's memory.
+    /// Drops the buffer if it has been far too large for many frames, which gives back the memory
+    /// of a spike.
     pub(crate) fn begin_frame(&mut self) {
-        self.calm_frames += 1;
+        self.small_frames += 1;
         if self.peak > self.capacity() / 4 || self.capacity() <= MIN_BYTES {
-            (self.calm_frames, self.peak) = (0, 0);
-        } else if self.calm_frames == PATIENCE {
-            *self = Self { wanted: 2 * self.peak, ..Self::default() };
+            (self.small_frames, self.peak) = (0, 0);
+        } else if self.small_frames == FRAMES_BEFORE_SHRINK {
+            *self = Self { next_size: 2 * self.peak, ..Self::default() };
         }
     }
 }

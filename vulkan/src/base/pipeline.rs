@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use ash::vk;
 use framewright_shaders::compile_wgsl;
+use framewright_shaders::internal::ItemRange;
 
-use crate::device::Device;
-use crate::error::Error;
-use crate::frame::Frame;
-use crate::retire::Owned;
+use super::device::Device;
+use super::error::Error;
+use super::frame::Frame;
+use super::retire::Owned;
 
 /// The `@workgroup_size` of every shader that [`ComputePipeline::dispatch`] runs. Every device
 /// allows this many.
@@ -37,7 +38,7 @@ impl Shader {
         code: &[u32],
     ) -> Result<Self, Error> {
         let info = vk::ShaderModuleCreateInfo::default().code(code);
-        // SAFETY: the caller's contract.
+        // SAFETY: the caller promises that the code is valid SPIR-V.
         Owned::new(device, name, unsafe { device.raw.create_shader_module(&info, None) }).map(Self)
     }
 
@@ -64,7 +65,8 @@ pub(crate) unsafe fn pipeline_layout(
     let push = [vk::PushConstantRange { stage_flags: stages, offset: 0, size: push_bytes as u32 }];
     let info =
         vk::PipelineLayoutCreateInfo::default().set_layouts(sets).push_constant_ranges(&push);
-    // SAFETY: the caller's contract.
+    // SAFETY: the caller promises that the set layouts are this device's and within its limits. No
+    // push constants here exceed the 128 bytes that every device allows.
     Owned::new(device, name, unsafe { device.raw.create_pipeline_layout(&info, None) })
 }
 
@@ -79,8 +81,7 @@ pub(crate) fn single_pipeline(
 
 /// A compute shader that runs once for each of a number of items.
 ///
-/// Its push constants are two `u32`s, `first` and `end`. An invocation's item is `first` plus its
-/// global id, and it does nothing unless that is below `end`.
+/// Its push constants are an [`ItemRange`].
 #[derive(Debug)]
 pub(crate) struct ComputePipeline {
     raw: Owned<vk::Pipeline>,
@@ -99,9 +100,10 @@ impl ComputePipeline {
     ) -> Result<Self, Error> {
         let (shader, stage) =
             (Shader::from_wgsl(device, source, entry)?, vk::ShaderStageFlags::COMPUTE);
-        // SAFETY: the caller's contract.
+        // SAFETY: the caller promises that the set layouts have the shader's bindings, and naga has
+        // validated the shader.
         unsafe {
-            let layout = pipeline_layout(device, entry, sets, stage, size_of::<[u32; 2]>())?;
+            let layout = pipeline_layout(device, entry, sets, stage, size_of::<ItemRange>())?;
             let info =
                 vk::ComputePipelineCreateInfo::default().stage(shader.stage(stage)).layout(*layout);
             let created = device.raw.create_compute_pipelines(device.pipeline_cache, &[info], None);
@@ -123,19 +125,20 @@ impl ComputePipeline {
         let (device, commands) = frame.raw();
         let most = frame.device().limits.max_compute_work_group_count[0].saturating_mul(GROUP_SIZE);
         let (point, stage) = (vk::PipelineBindPoint::COMPUTE, vk::ShaderStageFlags::COMPUTE);
-        // SAFETY: the caller's contract, and the frame's.
+        // SAFETY: the frame is recording, and the caller has written the sets and declared the
+        // buffers. No dispatch exceeds the device's limit.
         unsafe {
             device.cmd_bind_pipeline(commands, point, *self.raw);
             device.cmd_bind_descriptor_sets(commands, point, *self.layout, 0, sets, &[]);
             for first in (0..items).step_by(most as usize) {
                 let count = most.min(items - first);
-                let work = [first, first + count];
+                let range = ItemRange { first, end: first + count };
                 device.cmd_push_constants(
                     commands,
                     *self.layout,
                     stage,
                     0,
-                    bytemuck::bytes_of(&work),
+                    bytemuck::bytes_of(&range),
                 );
                 device.cmd_dispatch(commands, count.div_ceil(GROUP_SIZE), 1, 1);
             }

@@ -7,18 +7,20 @@ use std::sync::Arc;
 use ash::vk;
 use parking_lot::Mutex;
 
-use crate::error::{Error, within};
-use crate::memory::{Allocator, Memory, MemoryRequest};
-use crate::retire::Retirement;
+use super::error::{Error, within};
+use super::memory::{Allocator, Memory, MemoryRequest};
+use super::retire::Retirement;
 
 pub(crate) struct Device {
     pub(crate) raw: ash::Device,
     pub(crate) limits: vk::PhysicalDeviceLimits,
+    /// The features that the host enabled.
     pub(crate) features: vk::PhysicalDeviceFeatures,
     /// `maxMemoryAllocationSize`.
     pub(crate) largest_allocation: u64,
     /// The memory types that suit staging, as bits.
     pub(crate) upload_types: u32,
+    /// Present if objects are to be named and passes labelled.
     pub(crate) debug: Option<ash::ext::debug_utils::Device>,
     pub(crate) pipeline_cache: vk::PipelineCache,
     pub(crate) retirement: Retirement,
@@ -62,7 +64,8 @@ impl Device {
 
 impl Drop for Device {
     fn drop(&mut self) {
-        // SAFETY: by the contract of `Gpu::new`, every frame has finished when its last object goes.
+        // SAFETY: in `Gpu::new` the host promises that every frame has finished when the last
+        // object that holds this device is dropped.
         unsafe { self.frames_finished(u64::MAX) };
     }
 }

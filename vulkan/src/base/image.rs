@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use ash::vk;
 
-use crate::barrier::History;
-use crate::device::Device;
-use crate::error::{During, Error, within};
-use crate::memory::{MemoryRequest, MemoryUse};
-use crate::retire::Owned;
+use super::barrier::History;
+use super::device::Device;
+use super::error::{During, Error, within};
+use super::memory::{MemoryRequest, MemoryUse};
+use super::retire::Owned;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ImageDesc<'a> {
@@ -57,7 +57,8 @@ impl Image {
             .mip_levels(levels)
             .array_layers(1);
         let aspect = aspect_of(format);
-        // SAFETY: the caller's contract, and the memory is allocated to this image's requirements.
+        // SAFETY: the caller promises that the device supports this image. The memory is allocated
+        // to its requirements, and the view has its format and levels.
         unsafe {
             let mut raw = Owned::new(device, name, device.raw.create_image(&info, None))?;
             let requirements = device.raw.get_image_memory_requirements(*raw);

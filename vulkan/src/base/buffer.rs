@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use ash::vk;
 
-use crate::barrier::History;
-use crate::device::Device;
-use crate::error::{During, Error, within};
-use crate::memory::{MemoryRequest, MemoryUse};
-use crate::retire::Owned;
+use super::barrier::History;
+use super::device::Device;
+use super::error::{During, Error, within};
+use super::memory::{MemoryRequest, MemoryUse};
+use super::retire::Owned;
 
-/// No buffer is smaller, so that there is always one to bind, with room for any shader's record.
+/// The least size of a buffer. Even one that holds nothing can be bound as an array of any record.
 const MIN_BYTES: u64 = 256;
 
 #[derive(Debug)]
@@ -22,7 +22,7 @@ pub(crate) struct Buffer {
 }
 
 impl Buffer {
-    /// Its size is a multiple of four, and it can be copied to and from.
+    /// Makes a buffer that can be copied to and from. The size is rounded up to a multiple of four.
     pub(crate) fn new(
         device: &Arc<Device>,
         name: &str,
@@ -71,8 +71,9 @@ impl Buffer {
         needed <= self.size && (self.size <= 1 << 20 || needed >= self.size / 4)
     }
 
-    /// What `make` gives, unless this buffer [suits](Self::suits). One that is only too large stays
-    /// if that fails: to remove things must be a way out of a lack of memory.
+    /// Calls `make` for a replacement, unless this buffer [suits](Self::suits). If this buffer is
+    /// merely too large and `make` fails, it stays: removing things must work when memory has run
+    /// out.
     pub(crate) fn replacement<T>(
         &self,
         needed: u64,
@@ -107,8 +108,26 @@ impl Buffer {
     }
 
     pub(crate) fn first(&self, bytes: u64) -> BufferRef<'_> {
+        debug_assert!(bytes <= self.size);
         BufferRef { buffer: self, bytes }
     }
+}
+
+/// Replaces a storage buffer unless it [suits](Buffer::suits) `bytes`. Its contents are not kept.
+pub(crate) fn fit(
+    buffer: &mut Option<Buffer>,
+    device: &Arc<Device>,
+    name: &str,
+    bytes: u64,
+    usage: vk::BufferUsageFlags,
+) -> Result<(), Error> {
+    let make = || Buffer::storage(device, name, bytes, usage);
+    let new = match buffer {
+        Some(old) => old.replacement(bytes, make)?,
+        None => Some(make()?),
+    };
+    *buffer = new.or(buffer.take());
+    Ok(())
 }
 
 /// One of Framewright's buffers, for the host to bind or [read back](crate::Frame::read).

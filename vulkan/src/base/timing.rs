@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 use ash::vk;
 use framewright_jobs::TraceWriter;
 
-use crate::device::Device;
-use crate::error::Error;
-use crate::retire::Owned;
+use super::device::Device;
+use super::error::Error;
+use super::retire::Owned;
 
 /// Passes past this many in one frame are not timed.
 const MAX_PASSES: usize = 256;
@@ -43,6 +43,7 @@ pub(crate) struct Timer {
     /// The unfinished frames' queries. The last are the current frame's.
     pending: VecDeque<Queries>,
     spare: Vec<Queries>,
+    /// The passes of the last finished frame.
     pub(crate) latest: Vec<PassTiming>,
     /// Where the last pass in a trace ends.
     traced_until: Option<Instant>,
@@ -70,7 +71,8 @@ impl Timer {
             }
         };
         names.clear();
-        // SAFETY: the caller's contract, and the pool is new or its frame has finished.
+        // SAFETY: the caller promises that `commands` is recording outside a render pass. The pool
+        // is new, or its frame has finished.
         unsafe { device.raw.cmd_reset_query_pool(commands, *pool, 0, count) };
         self.pending.push_back(Queries {
             pool,
@@ -92,11 +94,11 @@ impl Timer {
     pub(crate) fn collect(&mut self, device: &Device, trace: Option<TraceWriter>) {
         while let Some(queries) = self.pending.pop_front_if(|it| device.has_finished(it.frame)) {
             self.latest.clear();
-            let ticks = &mut [0u64; 2 * MAX_PASSES][..2 * queries.names.len()];
+            let stamps = &mut [0u64; 2 * MAX_PASSES][..2 * queries.names.len()];
             let flags = vk::QueryResultFlags::TYPE_64;
-            let ready = !ticks.is_empty()
+            let ready = !stamps.is_empty()
                 // SAFETY: these queries were written by a frame that has finished. Nothing waits.
-                && unsafe { device.raw.get_query_pool_results(*queries.pool, 0, ticks, flags) }.is_ok();
+                && unsafe { device.raw.get_query_pool_results(*queries.pool, 0, stamps, flags) }.is_ok();
             if ready {
                 let period = f64::from(device.limits.timestamp_period);
                 let between = |from: u64, to: u64| {
@@ -105,10 +107,10 @@ impl Timer {
                 let timing = |(name, pair): (&&'static CStr, &[u64])| PassTiming {
                     name: name.to_str().unwrap_or_default(),
                     frame: queries.frame,
-                    start: between(ticks[0], pair[0]),
+                    start: between(stamps[0], pair[0]),
                     duration: between(pair[0], pair[1]),
                 };
-                self.latest.extend(queries.names.iter().zip(ticks.chunks(2)).map(timing));
+                self.latest.extend(queries.names.iter().zip(stamps.chunks(2)).map(timing));
             }
             if let Some(trace) = &trace {
                 self.trace_latest(trace, queries.recorded);

@@ -11,7 +11,7 @@ pub(crate) struct Use {
     stage: Stage,
     access: Access,
     writes: bool,
-    /// Images only.
+    /// The layout that an image must be in. Buffers ignore it.
     layout: Layout,
 }
 
@@ -21,7 +21,7 @@ impl Use {
     pub(crate) const COPY_TO: Self = Self::write(Stage::TRANSFER, Access::TRANSFER_WRITE)
         .in_layout(Layout::TRANSFER_DST_OPTIMAL);
     pub(crate) const COMPUTE_READ: Self = Self::read(Stage::COMPUTE_SHADER, Access::SHADER_READ);
-    /// Reading too.
+    /// A compute shader writes the buffer, and may read it too.
     pub(crate) const COMPUTE_WRITE: Self =
         Self::write(Stage::COMPUTE_SHADER, or(Access::SHADER_READ, Access::SHADER_WRITE));
     pub(crate) const INDIRECT: Self =
@@ -44,11 +44,8 @@ impl Use {
     )
     .in_layout(Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL);
     pub(crate) const HOST_READ: Self = Self::read(Stage::HOST, Access::HOST_READ);
-
-    /// Any reading in these stages, for what is handed to the host's own commands.
-    pub(crate) const fn any_read(stages: Stage) -> Self {
-        Self::read(stages, Access::MEMORY_READ)
-    }
+    /// Any reading on the GPU, for a buffer that the host's own commands may use.
+    pub(crate) const ANY_READ: Self = Self::read(Stage::ALL_COMMANDS, Access::MEMORY_READ);
 
     const fn read(stage: Stage, access: Access) -> Self {
         Self { stage, access, writes: false, layout: Layout::UNDEFINED }
@@ -86,14 +83,16 @@ impl Scope {
 /// What was last done to a buffer, or to one level of an image.
 #[derive(Debug, Default)]
 pub(crate) struct History {
+    /// The last write.
     write: Cell<Scope>,
-    /// The reads since then, to all of which the write has been made visible.
+    /// The reads since the last write. Barriers have made that write visible to all of them.
     reads: Cell<Scope>,
     layout: Cell<Layout>,
 }
 
 impl History {
-    /// Notes a use, and gives the two sides of the dependency that it needs, if any.
+    /// Notes the next use. If it needs a barrier, returns the scope to wait for and the scope that
+    /// waits.
     fn advance(&self, next: Use, changes_layout: bool) -> Option<(Scope, Scope)> {
         let (write, mut reads) = (self.write.get(), self.reads.get());
         let scope = Scope(next.stage, next.access);
@@ -132,7 +131,7 @@ pub(crate) unsafe fn before_buffers<'a>(
         // One global barrier: drivers do no less for a barrier on a single buffer.
         let barrier = [vk::MemoryBarrier::default().src_access_mask(from.1).dst_access_mask(to.1)];
         let flags = vk::DependencyFlags::empty();
-        // SAFETY: the caller's contract.
+        // SAFETY: the caller promises that `commands` is recording outside a render pass.
         unsafe { device.cmd_pipeline_barrier(commands, from.0, to.0, flags, &barrier, &[], &[]) };
     }
 }
@@ -141,7 +140,7 @@ pub(crate) unsafe fn before_buffers<'a>(
 ///
 /// # Safety
 ///
-/// As for [`before_buffers`], and `image` is alive.
+/// `commands` is being recorded, and is outside a render pass. `image` is alive.
 pub(crate) unsafe fn before_image(
     device: &ash::Device,
     commands: vk::CommandBuffer,
@@ -161,6 +160,7 @@ pub(crate) unsafe fn before_image(
         .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
         .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)];
     let (source, flags) = (from.0 | Stage::TOP_OF_PIPE, vk::DependencyFlags::empty());
-    // SAFETY: the caller's contract.
+    // SAFETY: the caller promises that `commands` is recording outside a render pass, and that the
+    // image is alive. The old layout is the one that the last barrier left.
     unsafe { device.cmd_pipeline_barrier(commands, source, to.0, flags, &[], &[], &barrier) };
 }

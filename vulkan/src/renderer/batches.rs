@@ -1,40 +1,36 @@
-//! Lays out the draws: each batch's span of the instance list, and the order that binds least.
+//! Lays out the draws of primitives: each batch's range of the instance list, and the order of
+//! batches that needs the fewest bindings.
 //!
-//! It is redone only when batches, meshes or materials change, and never looks at a primitive.
+//! The layout is redone only when batches, meshes or materials change, and never looks at a primitive.
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 use framewright::packet::{Batch, BlendedPrimitive, FramePacket};
 use framewright::scene::{Alpha, Material};
 use framewright_shaders::Stream;
+use framewright_shaders::internal::{BatchRange, DrawCommand};
 
-use super::assets::Assets;
+use crate::assets::Assets;
 
-/// As `Span` in the culling shader.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Span {
-    pub(super) first: u32,
-    pub(super) room: u32,
-    index_count: u32,
-    pub(super) may_mirror: u32,
-}
-
-/// The size of a `VkDrawIndexedIndirectCommand`. A batch has two: ordinary, then mirrored.
-pub(super) const COMMAND_BYTES: u64 = 20;
+/// The size of a draw command. A batch has two: ordinary, then mirrored.
+pub(super) const COMMAND_BYTES: u64 = size_of::<DrawCommand>() as u64;
 
 #[derive(Debug, Default)]
-pub(super) struct Draws {
+pub(super) struct BatchDraws {
+    /// A copy of the scene's batches.
     pub(super) batches: Vec<Batch>,
-    pub(super) spans: Stream<Span>,
+    /// A range for each batch. The culling shader reads a copy of these.
+    pub(super) ranges: Stream<BatchRange>,
     /// The batches that are not blended, in the order to draw them.
     pub(super) opaque: Vec<u32>,
-    /// The room of all the spans.
+    /// The length of the instance list: the capacity of all the ranges.
     pub(super) instances: u32,
+    /// A copy of the packets' blend order.
     pub(super) blend_order: Vec<BlendedPrimitive>,
 }
 
-impl Draws {
-    /// Takes in a packet whose assets have been taken in. Doing so twice does no harm.
+impl BatchDraws {
+    /// Applies a packet's batches and blend order. `assets` has applied the same packet. A second
+    /// call with that packet does no harm.
     pub(super) fn update(&mut self, packet: &FramePacket, assets: &Assets) {
         packet.blend_order().apply_to(&mut self.blend_order);
         packet.batches().apply_to(&mut self.batches);
@@ -42,7 +38,7 @@ impl Draws {
             && packet.meshes().is_empty()
             && packet.materials().is_empty()
             && !packet.sequence().is_complete();
-        self.spans.resize(self.batches.len());
+        self.ranges.resize(self.batches.len());
         if unchanged {
             return;
         }
@@ -53,14 +49,14 @@ impl Draws {
             let opaque =
                 assets.material(batch.material()).is_some_and(|it| it.alpha != Alpha::Blended);
             let mesh = assets.mesh(batch.mesh()).filter(|_| opaque && batch.primitives() > 0);
-            let span = mesh.map_or(Span::zeroed(), |mesh| Span {
+            let range = mesh.map_or(BatchRange::zeroed(), |mesh| BatchRange {
                 first: self.instances,
-                room: batch.primitives(),
+                capacity: batch.primitives(),
                 index_count: mesh.index_count,
                 may_mirror: batch.may_mirror().into(),
             });
-            self.spans.set_if_changed(index, span);
-            self.instances += span.room;
+            self.ranges.set_if_changed(index, range);
+            self.instances += range.capacity;
             self.opaque.extend(mesh.map(|_| index as u32));
         }
 

@@ -7,13 +7,13 @@ use ash::vk;
 use framewright_jobs::Scheduler;
 use parking_lot::Mutex;
 
-use crate::device::Device;
-use crate::error::{Error, within};
-use crate::frame::Frame;
-use crate::memory::{Allocator, GpuAllocator, upload_types};
-use crate::setters;
-use crate::staging::Ring;
-use crate::timing::{PassTiming, Timer};
+use super::device::Device;
+use super::error::{Error, within};
+use super::frame::Frame;
+use super::memory::{Allocator, GpuAllocator, upload_types};
+use super::setters;
+use super::staging::Ring;
+use super::timing::{PassTiming, Timer};
 
 /// What Framewright needs of the host's device.
 #[derive(Clone, Copy, Debug)]
@@ -136,19 +136,21 @@ impl Gpu {
     /// outlive the `Gpu` and everything made from it, and when the last of those is dropped, the
     /// device has finished every frame.
     pub unsafe fn new(desc: GpuDesc<'_>) -> Result<Self, Error> {
-        // SAFETY: the caller's contract.
+        // SAFETY: `with_owner` asks what this function asks: valid handles that outlive the `Gpu`.
         unsafe { Self::with_owner(desc, None) }
     }
 
     /// # Safety
     ///
-    /// As for [`new`](Self::new), where `owner` may be what keeps the handles alive.
+    /// The handles are valid, belong together and match the settings. They outlive the `Gpu` and
+    /// all that is made from it, which `owner` may ensure. Every frame has finished when the last
+    /// of those is dropped.
     pub(crate) unsafe fn with_owner(
         desc: GpuDesc<'_>,
         owner: Option<Arc<dyn Send + Sync>>,
     ) -> Result<Self, Error> {
         let GpuDesc { instance, physical_device, device, .. } = desc;
-        // SAFETY: the caller's contract.
+        // SAFETY: the caller promises that the physical device is the instance's.
         let properties = unsafe { instance.get_physical_device_properties(physical_device) };
         Requirements::default().check(&properties)?;
         if desc.timestamps && properties.limits.timestamp_compute_and_graphics == vk::FALSE {
@@ -158,14 +160,15 @@ impl Gpu {
         }
         let allocator = match desc.allocator {
             Some(allocator) => allocator,
-            // SAFETY: the caller's contract.
+            // SAFETY: the caller promises that the handles belong together, and outlive the `Gpu`.
             None => Box::new(unsafe { GpuAllocator::new(instance, physical_device, device) }?),
         };
-        // SAFETY: the caller's contract.
+        // SAFETY: the caller promises that the physical device is the instance's.
         let memory = unsafe { instance.get_physical_device_memory_properties(physical_device) };
         let mut sizes = vk::PhysicalDeviceMaintenance3Properties::default();
         let mut chain = vk::PhysicalDeviceProperties2::default().push_next(&mut sizes);
-        // SAFETY: the caller's contract, and the instance and the device have Vulkan 1.1.
+        // SAFETY: the physical device is the instance's, and both have Vulkan 1.1, as the
+        // requirements say.
         unsafe { instance.get_physical_device_properties2(physical_device, &mut chain) };
         let device = Arc::new(Device {
             raw: device.clone(),
@@ -192,7 +195,7 @@ impl Gpu {
     /// then submitted, once. All frames go to one queue, in order.
     pub unsafe fn begin_frame(&mut self, commands: vk::CommandBuffer) -> Result<Frame<'_>, Error> {
         if let Some(timer) = &mut self.timer {
-            // SAFETY: the caller's contract.
+            // SAFETY: the caller promises that `commands` is recording outside a render pass.
             unsafe { timer.begin_frame(&self.device, commands) }?;
         }
         self.ring.begin_frame();
@@ -216,7 +219,7 @@ impl Gpu {
     ///
     /// The host has seen them finish, through a fence or a semaphore, or the device is lost.
     pub unsafe fn frame_finished(&mut self, number: u64) {
-        // SAFETY: the caller's contract.
+        // SAFETY: the caller has seen this frame and all before it finish.
         unsafe { self.device.frames_finished(number) };
         self.ring.reclaim(&self.device);
         if let Some(timer) = &mut self.timer {

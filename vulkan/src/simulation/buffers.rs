@@ -1,0 +1,226 @@
+//! The buffers of one effect, and each emitter's parts of them.
+
+use std::sync::Arc;
+
+use ash::vk;
+use framewright::packet::ParticleRecord;
+use framewright::packet::gpu::{ColumnRemap, GpuEmitter, GpuProgram};
+use framewright_shaders::internal::{
+    DispatchCommand, EmitterLayout, IndirectKernel, InstanceReport, KernelConstants,
+    SOURCE_HEADER_WORDS,
+};
+
+use crate::base::barrier::Use;
+use crate::base::buffer::Buffer;
+use crate::base::device::Device;
+use crate::base::error::{Error, within};
+use crate::base::frame::Frame;
+use crate::base::memory::MemoryUse;
+use crate::base::staging::Staged;
+
+const GROUP: u64 = KernelConstants::GROUP as u64;
+const VECTOR_BYTES: u64 = EmitterLayout::VECTOR_BYTES;
+/// Renderers bind an emitter's part of the state, so it starts where every device allows that.
+const ALIGNMENT_WORDS: u64 = 64;
+
+/// What one emitter needs in a frame.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Demand {
+    /// The most particles that any of its steps can leave.
+    pub(super) particles: u64,
+    /// The most births in one substep.
+    pub(super) births: u64,
+    /// How many substeps the frame has.
+    pub(super) substeps: u32,
+}
+
+impl Demand {
+    /// How many particle slots the frame needs, if it starts with at most `survivors` particles. A
+    /// particle that dies in a substep keeps its slot to the end of that substep, so that its
+    /// events can be read.
+    fn slots(&self, survivors: u64) -> u64 {
+        survivors.max(if self.substeps > 1 { self.particles } else { 0 }) + self.births
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct EffectBuffers {
+    /// The version of the effect that it is laid out for.
+    pub(super) program: Arc<GpuProgram>,
+    /// How many instance slots the buffers have room for.
+    instances: usize,
+    pub(super) layouts: Vec<EmitterLayout>,
+    /// For each emitter, the most particles that the recorded substeps can have left.
+    survivors: Vec<u64>,
+    /// The copy of the slot lists that has the living after the recorded substeps.
+    pub(super) list_copy: u32,
+    /// For each emitter, a `ParticleRecord` for each particle slot.
+    pub(super) records: Vec<Buffer>,
+    /// Each emitter's tags, attribute columns and slot lists.
+    pub(super) state: Buffer,
+    /// The counters and prefix sums of the kernels.
+    control: Buffer,
+    /// An [`InstanceReport`] for each emitter and instance slot.
+    pub(super) report: Buffer,
+    /// The commands of the indirect dispatches.
+    pub(super) dispatches: Buffer,
+}
+
+/// A size of at least `needed` and `old`, in whole work groups. Growth adds an eighth, but not
+/// beyond `most`.
+fn grown(old: u64, needed: u64, most: u64) -> u64 {
+    let slots = if needed <= old { old } else { (needed + needed / 8).min(most.max(needed)) };
+    slots.max(1).next_multiple_of(GROUP)
+}
+
+/// How many vectors an emitter's counters take in the `control` buffer.
+fn counter_vectors(instances: u64) -> u64 {
+    u64::from(EmitterLayout::EMITTER_VECTORS)
+        + instances * u64::from(EmitterLayout::INSTANCE_VECTORS)
+}
+
+fn buffer(device: &Arc<Device>, name: &str, bytes: u64) -> Result<Buffer, Error> {
+    within(name, bytes, "maxStorageBufferRange", device.limits.max_storage_buffer_range & !3)?;
+    let usage = vk::BufferUsageFlags::STORAGE_BUFFER | vk::BufferUsageFlags::INDIRECT_BUFFER;
+    Buffer::new(device, name, bytes, usage, MemoryUse::Device)
+}
+
+/// Records the filling of some words of a buffer that has been declared [`Use::COPY_TO`].
+fn fill(frame: &Frame<'_>, buffer: &Buffer, first: u32, words: u64, word: u32) {
+    let ((device, commands), offset) = (frame.raw(), 4 * u64::from(first));
+    assert!(offset + 4 * words <= buffer.size());
+    // SAFETY: the frame is recording, and the words are in range.
+    unsafe { device.cmd_fill_buffer(commands, buffer.raw(), offset, 4 * words, word) };
+}
+
+impl EffectBuffers {
+    pub(super) fn suits(
+        &self,
+        program: &Arc<GpuProgram>,
+        instances: usize,
+        demands: &[Demand],
+    ) -> bool {
+        let fits = |n: usize| demands[n].slots(self.survivors[n]) <= self.layouts[n].slots.into();
+        Arc::ptr_eq(&self.program, program)
+            && instances <= self.instances
+            && (0..demands.len()).all(fits)
+    }
+
+    /// The index of the emitter here whose particles `successor` takes over.
+    fn predecessor(&self, successor: &GpuEmitter) -> Option<usize> {
+        self.program.emitters.iter().position(|emitter| successor.replaces(emitter))
+    }
+
+    /// Makes buffers that meet the demands. No emitter gets fewer slots than its predecessor in
+    /// `old`, so that the old slots can be copied as they are.
+    pub(super) fn new(
+        device: &Arc<Device>,
+        program: &Arc<GpuProgram>,
+        instances: usize,
+        demands: &[Demand],
+        old: Option<&Self>,
+    ) -> Result<Self, Error> {
+        let instance_slots =
+            grown(old.map_or(0, |old| old.instances as u64), instances as u64, u64::MAX);
+        let (mut layouts, mut survivors, mut records) = (Vec::new(), Vec::new(), Vec::new());
+        let [mut state, mut control] = [0u64; 2];
+        // An offset that does not fit in a word is in a buffer that is refused below.
+        let take = |next: &mut u64, size: u64| std::mem::replace(next, *next + size) as u32;
+        for (emitter, demand) in program.emitters.iter().zip(demands) {
+            let had = old.and_then(|old| {
+                old.predecessor(emitter).map(|n| (old.layouts[n].slots.into(), old.survivors[n]))
+            });
+            let (old_slots, alive) = had.unwrap_or_default();
+            let most =
+                u64::from(emitter.capacity) * instances as u64 + demand.births + demand.births / 8;
+            let slots = grown(old_slots, demand.slots(alive), most);
+            let blocks = slots / u64::from(EmitterLayout::BLOCK) + 1;
+            state = state.next_multiple_of(ALIGNMENT_WORDS) + u64::from(SOURCE_HEADER_WORDS);
+            layouts.push(EmitterLayout {
+                tags: take(&mut state, emitter.width() as u64 * slots),
+                lists: take(&mut state, 2 * slots),
+                control: take(&mut control, counter_vectors(instance_slots)),
+                slots: slots as u32,
+                block_sums: take(&mut control, 2 * blocks),
+                group_sums: take(&mut control, 2 * blocks.div_ceil(GROUP)),
+                birth_sums: take(&mut control, 2 * instance_slots.div_ceil(GROUP)),
+            });
+            survivors.push(alive);
+            let bytes = slots * size_of::<ParticleRecord>() as u64;
+            records.push(buffer(device, "GPU particle records", bytes)?);
+        }
+        let emitters = layouts.len() as u64;
+        let report = emitters * instance_slots * size_of::<InstanceReport>() as u64;
+        let dispatches =
+            emitters * u64::from(IndirectKernel::COUNT) * size_of::<DispatchCommand>() as u64;
+        Ok(Self {
+            program: program.clone(),
+            instances: instance_slots as usize,
+            layouts,
+            survivors,
+            list_copy: 0,
+            records,
+            state: buffer(device, "GPU particles", 4 * state)?,
+            control: buffer(device, "GPU particle sums", VECTOR_BYTES * control)?,
+            report: buffer(device, "GPU emitter report", report)?,
+            dispatches: buffer(device, "GPU emitter dispatches", dispatches)?,
+        })
+    }
+
+    /// What the kernels of an emitter write, in the order of their bindings from 1 on.
+    pub(super) fn written(&self, emitter: usize) -> [&Buffer; 4] {
+        [&self.state, &self.control, &self.report, &self.records[emitter]]
+    }
+
+    pub(super) fn bytes(&self) -> u64 {
+        let own = [&self.state, &self.control, &self.report, &self.dispatches];
+        self.records.iter().chain(own).map(Buffer::size).sum()
+    }
+
+    pub(super) fn record_empty_report(&self, frame: &Frame<'_>) {
+        frame.declare([(&self.report, Use::COPY_TO)]);
+        fill(frame, &self.report, 0, self.report.size() / 4, 0);
+    }
+
+    /// Records the start of new buffers: they take over the particles and counters of `old`, or
+    /// start empty.
+    pub(super) fn record_start(&self, frame: &Frame<'_>, old: Option<&Self>) {
+        frame.declare([(&self.control, Use::COPY_TO)]);
+        fill(frame, &self.control, 0, self.control.size() / 4, 0);
+        let Some(old) = old else { return };
+        frame.declare([&self.state, &self.control].map(|buffer| (buffer, Use::COPY_TO)));
+        frame.declare([&old.state, &old.control].map(|buffer| (buffer, Use::COPY_FROM)));
+        let copy = |from: &Buffer, to: &Buffer, [offset, range, start]: [u64; 3]| {
+            frame.copy(Staged { offset, range, ..from.whole() }, to, start);
+        };
+        for (index, emitter) in self.program.emitters.iter().enumerate() {
+            let Some(earlier) = old.predecessor(emitter) else { continue };
+            let (from, to) = (old.layouts[earlier], self.layouts[index]);
+            debug_assert!(from.slots <= to.slots && old.instances <= self.instances);
+            let copy_column = |first: u32, start: u32| {
+                copy(&old.state, &self.state, [first, from.slots, start].map(|n| 4 * u64::from(n)));
+            };
+            copy_column(from.list(old.list_copy), to.list(self.list_copy));
+            for (remap, column) in emitter.column_remap(&old.program.emitters[earlier]).zip(0..) {
+                let start = to.tags + column * to.slots;
+                match remap {
+                    ColumnRemap::Column(n) => copy_column(from.tags + n as u32 * from.slots, start),
+                    ColumnRemap::Constant(it) => {
+                        fill(frame, &self.state, start, from.slots.into(), it)
+                    }
+                }
+            }
+            let counters = counter_vectors(old.instances as u64);
+            let vectors = [from.control.into(), counters, to.control.into()];
+            copy(&old.control, &self.control, vectors.map(|vectors| VECTOR_BYTES * vectors));
+            let records = &old.records[earlier];
+            frame.copy_start(records, &self.records[index], records.size());
+        }
+    }
+
+    /// Notes that a frame's substeps have been recorded.
+    pub(super) fn advance(&mut self, substeps: u32, demands: &[Demand]) {
+        self.list_copy = (self.list_copy + substeps) % 2;
+        self.survivors.iter_mut().zip(demands).for_each(|(most, demand)| *most = demand.particles);
+    }
+}
