@@ -41,22 +41,22 @@ struct Outcome {
 
 // ---- The accessors through which generated programs read and write. They use nothing else.
 
-fn instance_word(step: u32, column: u32) -> u32 { return ticks[step + STEP_ROW + column]; }
+fn instance_word(step: u32, column: u32) -> u32 { return upload[step + STEP_ROW + column]; }
 
-fn origin_shift(step: u32, axis: u32) -> f32 { return real(ticks[step + STEP_ORIGIN_SHIFT + axis]); }
+fn origin_shift(step: u32, axis: u32) -> f32 { return real(upload[step + STEP_ORIGIN_SHIFT + axis]); }
 
-fn own_word(column: u32, slot: u32) -> u32 { return state[cell(job.own, column, slot)]; }
+fn own_word(column: u32, slot: u32) -> u32 { return state[cell(kernel.own, column, slot)]; }
 
-fn set_own_word(column: u32, slot: u32, word: u32) { state[cell(job.own, column, slot)] = word; }
+fn set_own_word(column: u32, slot: u32, word: u32) { state[cell(kernel.own, column, slot)] = word; }
 
-fn source_word(column: u32, slot: u32) -> u32 { return state[cell(job.source, column, slot)]; }
+fn source_word(column: u32, slot: u32) -> u32 { return state[cell(kernel.source, column, slot)]; }
 
 // A word of a section that is stored column by column, or zero past the section's last row.
 fn section_word(step: u32, section: StepSection, column: u32, row: u32) -> u32 {
     if row >= section.len {
         return 0u;
     }
-    return ticks[step + section.start + column * section.len + row];
+    return upload[step + section.start + column * section.len + row];
 }
 
 fn table_rows(step: u32, entry: u32) -> u32 { return load_section(step + entry).len; }
@@ -91,7 +91,7 @@ fn particle_word(emitter: u32, instance: u32, column: u32, row: u32) -> u32 {
     if row >= population.count {
         return 0u;
     }
-    let slot = state[other.lists + (1u - job.list_copy) * other.slots + population.first + row];
+    let slot = state[other.lists + (1u - kernel.list_copy) * other.slots + population.first + row];
     return state[other.tags + column * other.slots + slot];
 }
 
@@ -136,20 +136,20 @@ fn following_birth(step: u32, instance: u32, nth: u32) -> Birth {
 // The step gives the births for one event. This finds the particle whose event causes the birth.
 // Events count from the oldest particle on.
 fn event_birth(step: u32, instance: u32, nth: u32) -> Birth {
-    let kind = job.spawn_source;
+    let kind = kernel.spawn_source;
     let each = nth_spawn(step, own_entry(step).spawns, 0u).end;
-    let ranges = ranges_of(job.source.control, instance);
-    let of_old = flags_between(job.source, ranges.old)[kind];
+    let ranges = ranges_of(kernel.source.control, instance);
+    let of_old = flags_between(kernel.source, ranges.old)[kind];
     let is_old = nth / each < of_old;
     var range = select(ranges.newborn, ranges.old, is_old);
-    let wanted = flags_before(job.source, range.x)[kind] + nth / each - select(of_old, 0u, is_old);
+    let wanted = flags_before(kernel.source, range.x)[kind] + nth / each - select(of_old, 0u, is_old);
     while range.x + 1u < range.y {
         let middle = (range.x + range.y) / 2u;
-        let is_later = flags_before(job.source, middle)[kind] <= wanted;
+        let is_later = flags_before(kernel.source, middle)[kind] <= wanted;
         range = select(vec2u(range.x, middle), vec2u(middle, range.y), is_later);
     }
     let id = births_of(instance).first_id + nth;
-    return Birth(id, bits(1.0), nth % each, state[list_of(job.source) + range.x]);
+    return Birth(id, bits(1.0), nth % each, state[list_of(kernel.source) + range.x]);
 }
 
 // ---- Records, reports and the kernels.
@@ -174,7 +174,7 @@ fn raise(report: u32, which: u32, value: u32) {
 // Grows an instance's reported bounds to hold a particle.
 fn grow_bounds(instance: u32, position_size: vec4u) {
     const SIGN = 0x80000000u;
-    let report = job.first_report + instance;
+    let report = kernel.first_report + instance;
     raise(report, MAX_SIZE, position_size.w & ~SIGN);
     raise(report, MAX_POSITION, position_size.x);
     raise(report, MAX_POSITION + 1u, position_size.y);
@@ -208,7 +208,7 @@ fn update(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thr
     if slot >= taken().before {
         return;
     }
-    let tag = state[job.own.tags + slot];
+    let tag = state[kernel.own.tags + slot];
     if ((tag >> FLAGS_SHIFT) & ALIVE) == 0u {
         return;
     }
@@ -222,9 +222,9 @@ fn update(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thr
         flags = outcome.flags & ~BORN;
     }
     if flags != tag >> FLAGS_SHIFT {
-        state[job.own.tags + slot] = (flags << FLAGS_SHIFT) | instance;
+        state[kernel.own.tags + slot] = (flags << FLAGS_SHIFT) | instance;
     }
-    if job.is_last != 0u && (flags & ALIVE) != 0u {
+    if kernel.is_last != 0u && (flags & ALIVE) != 0u {
         grow_bounds(instance, position_size);
     }
 }
@@ -236,28 +236,23 @@ fn birth(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thre
     if nth >= totals().newborn {
         return;
     }
-    var range = vec2u(0u, job.instances);
+    var range = vec2u(0u, kernel.instances);
     while range.x + 1u < range.y {
         let middle = (range.x + range.y) / 2u;
         range = select(vec2u(range.x, middle), vec2u(middle, range.y), births_before(middle) <= nth);
     }
     let instance = range.x;
     let index = totals().old + nth;
-    let entry = list_of(job.own) + index;
+    let entry = list_of(kernel.own) + index;
     let slot = select(index, state[entry], index < taken().before);
     state[entry] = slot;
 
     let step = step_of(instance);
     let born = find_birth(step, instance, nth - births_before(instance));
     let outcome = run_birth(step, instance, slot, born);
-    state[job.own.tags + slot] = (outcome.flags << FLAGS_SHIFT) | instance;
+    state[kernel.own.tags + slot] = (outcome.flags << FLAGS_SHIFT) | instance;
     let position_size = write_record(slot, instance, outcome);
-    if job.is_last != 0u && (outcome.flags & ALIVE) != 0u {
+    if kernel.is_last != 0u && (outcome.flags & ALIVE) != 0u {
         grow_bounds(instance, position_size);
     }
 }
-
-// Other names of accessors above.
-fn cargo(step: u32, word: u32) -> u32 { return payload_word(step, word); }
-fn particles_of(emitter: u32, instance: u32) -> vec2u { return vec2u(0u, particle_count(emitter, instance)); }
-fn fate(alive: u32, collided: u32, position: vec3u) -> u32 { return tag_flags(alive, collided, position); }

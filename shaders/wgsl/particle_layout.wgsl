@@ -42,11 +42,11 @@ struct InstanceReport {
     maxima: array<atomic<u32>, 7>,
 }
 
-var<immediate> job: KernelConstants;
+var<immediate> kernel: KernelConstants;
 
 // The frame's upload: each emitter's `EmitterOffsets`, each instance's scale, the start of each
 // instance's mirror if the effect reads arrays, a step table for each substep, and then the steps.
-@group(0) @binding(0) var<storage, read> ticks: array<u32>;
+@group(0) @binding(0) var<storage, read> upload: array<u32>;
 @group(0) @binding(1) var<storage, read_write> state: array<u32>;
 @group(0) @binding(2) var<storage, read_write> control: array<vec4u>;
 @group(0) @binding(3) var<storage, read_write> reports: array<InstanceReport>;
@@ -91,11 +91,11 @@ const STEP_ROW = 4u;
 const IN_MIRROR = 0x80000000u;
 
 fn load_offsets(at: u32) -> EmitterOffsets {
-    return EmitterOffsets(ticks[at], ticks[at + 1u], ticks[at + 2u], ticks[at + 3u]);
+    return EmitterOffsets(upload[at], upload[at + 1u], upload[at + 2u], upload[at + 3u]);
 }
 
 fn load_section(at: u32) -> StepSection {
-    return StepSection(ticks[at], ticks[at + 1u]);
+    return StepSection(upload[at], upload[at + 1u]);
 }
 
 fn load_entry(at: u32) -> StepEmitter {
@@ -103,20 +103,20 @@ fn load_entry(at: u32) -> StepEmitter {
 }
 
 fn load_spawn(at: u32) -> GpuSpawn {
-    let moment = bitcast<f32>(ticks[at + 2u]);
-    let spacing = bitcast<f32>(ticks[at + 3u]);
-    return GpuSpawn(ticks[at], ticks[at + 1u], moment, spacing, ticks[at + 4u], ticks[at + 5u]);
+    let moment = bitcast<f32>(upload[at + 2u]);
+    let spacing = bitcast<f32>(upload[at + 3u]);
+    return GpuSpawn(upload[at], upload[at + 1u], moment, spacing, upload[at + 4u], upload[at + 5u]);
 }
 
 // The offset of the step that an instance takes in this substep, or `IDLE`, `EXPIRE` or `CLEAR`.
-fn step_of(instance: u32) -> u32 { return ticks[job.step_table + instance]; }
+fn step_of(instance: u32) -> u32 { return upload[kernel.step_table + instance]; }
 
-fn scale_of(instance: u32) -> f32 { return bitcast<f32>(ticks[job.scales + instance]); }
+fn scale_of(instance: u32) -> f32 { return bitcast<f32>(upload[kernel.scales + instance]); }
 
-fn mirror_start(instance: u32) -> u32 { return ticks[job.scales + job.instances + instance]; }
+fn mirror_start(instance: u32) -> u32 { return upload[kernel.scales + kernel.instances + instance]; }
 
 // The simulated emitter's entry in a step.
-fn own_entry(step: u32) -> StepEmitter { return load_entry(step + job.entry); }
+fn own_entry(step: u32) -> StepEmitter { return load_entry(step + kernel.entry); }
 
 fn nth_spawn(step: u32, spawns: StepSection, n: u32) -> GpuSpawn {
     return load_spawn(step + spawns.start + n * SPAWN_WORDS);
@@ -169,12 +169,12 @@ struct Births {
 struct Moves { old_offset: u32, old_end: u32, newborn_offset: u32, newborn_end: u32 }
 
 fn totals() -> Totals {
-    let v = control[job.own.control + TOTALS];
+    let v = control[kernel.own.control + TOTALS];
     return Totals(v.x, v.y, v.z, v.w);
 }
 
 fn taken() -> Taken {
-    let v = control[job.own.control + TAKEN];
+    let v = control[kernel.own.control + TAKEN];
     return Taken(v.x, v.y);
 }
 
@@ -193,12 +193,12 @@ fn ranges_of(base: u32, instance: u32) -> Ranges {
 }
 
 fn births_of(instance: u32) -> Births {
-    let v = control[counters_at(job.own.control, instance) + BIRTHS];
+    let v = control[counters_at(kernel.own.control, instance) + BIRTHS];
     return Births(v.x, v.y, v.z, v.w);
 }
 
 fn moves_of(instance: u32) -> Moves {
-    let v = control[counters_at(job.own.control, instance) + MOVES];
+    let v = control[counters_at(kernel.own.control, instance) + MOVES];
     return Moves(v.x, v.y, v.z, v.w);
 }
 
@@ -222,14 +222,14 @@ fn flags_between(emitter: EmitterLayout, range: vec2u) -> vec4u {
 
 // How many newborn of other instances come before an instance's own.
 fn births_before(instance: u32) -> u32 {
-    return control[prefix_at(job.own.birth_sums, instance / GROUP)].x + births_of(instance).before;
+    return control[prefix_at(kernel.own.birth_sums, instance / GROUP)].x + births_of(instance).before;
 }
 
 // ---- The particles in `state`.
 
 // Where the copy of the list begins that this substep starts from.
 fn list_of(emitter: EmitterLayout) -> u32 {
-    return emitter.lists + job.list_copy * emitter.slots;
+    return emitter.lists + kernel.list_copy * emitter.slots;
 }
 
 // Where a word of a particle is. Column 0 has the tags.

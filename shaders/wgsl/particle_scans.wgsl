@@ -66,30 +66,30 @@ fn sum_groups(thread: u32, first: u32, count: u32) -> vec4u {
 
 fn set_dispatch(which: u32, groups: u32) {
     let rows = (groups + GROUPS_IN_A_ROW - 1u) / GROUPS_IN_A_ROW;
-    dispatches[job.first_dispatch + which] = DispatchCommand(min(groups, GROUPS_IN_A_ROW), rows, 1u);
+    dispatches[kernel.first_dispatch + which] = DispatchCommand(min(groups, GROUPS_IN_A_ROW), rows, 1u);
 }
 
 fn set_totals(it: Totals) {
-    control[job.own.control + TOTALS] = vec4u(it.living, it.instances, it.old, it.newborn);
+    control[kernel.own.control + TOTALS] = vec4u(it.living, it.instances, it.old, it.newborn);
 }
 
 // `plan_moves` writes one half of the totals while its other threads read the other half, so these
 // two functions touch single components.
 fn set_living(living: u32, instances: u32) {
-    control[job.own.control + TOTALS].x = living;
-    control[job.own.control + TOTALS].y = instances;
+    control[kernel.own.control + TOTALS].x = living;
+    control[kernel.own.control + TOTALS].y = instances;
 }
 
 fn old_and_newborn() -> vec2u {
-    return vec2u(control[job.own.control + TOTALS].z, control[job.own.control + TOTALS].w);
+    return vec2u(control[kernel.own.control + TOTALS].z, control[kernel.own.control + TOTALS].w);
 }
 
 fn set_taken(it: Taken) {
-    control[job.own.control + TAKEN] = vec4u(it.before, it.after, 0u, 0u);
+    control[kernel.own.control + TAKEN] = vec4u(it.before, it.after, 0u, 0u);
 }
 
 fn set_counters(instance: u32, which: u32, vector: vec4u) {
-    control[counters_at(job.own.control, instance) + which] = vector;
+    control[counters_at(kernel.own.control, instance) + which] = vector;
 }
 
 fn set_population(instance: u32, it: Population) {
@@ -118,7 +118,7 @@ fn count_group(index: u32) -> u32 {
 }
 
 fn survivors_before(index: u32) -> u32 {
-    return flags_before(job.own, index).x;
+    return flags_before(kernel.own, index).x;
 }
 
 // Makes the last substep's living particles this substep's old ones, and sizes the kernels for them.
@@ -137,18 +137,18 @@ fn count_flags(group: u32, thread: u32) {
     let count = totals().old + totals().newborn;
     let block = group * GROUP + thread;
     var masks = vec4u();
-    let first = list_of(job.own) + block * BLOCK;
+    let first = list_of(kernel.own) + block * BLOCK;
     let length = min(count - min(block * BLOCK, count), BLOCK);
     for (var n = 0u; n < length; n++) {
-        let flags = vec4u(state[job.own.tags + state[first + n]]) >> (FLAGS_SHIFT + vec4u(0u, 1u, 2u, 3u));
+        let flags = vec4u(state[kernel.own.tags + state[first + n]]) >> (FLAGS_SHIFT + vec4u(0u, 1u, 2u, 3u));
         masks |= (flags & vec4u(1u)) << vec4u(n);
     }
     let sum = sum_group(thread, countOneBits(masks));
     if block * BLOCK <= count {
-        control[value_at(job.own.block_sums, block)] = masks;
-        control[prefix_at(job.own.block_sums, block)] = sum.before;
+        control[value_at(kernel.own.block_sums, block)] = masks;
+        control[prefix_at(kernel.own.block_sums, block)] = sum.before;
         if thread == 0u {
-            control[value_at(job.own.group_sums, group)] = sum.total;
+            control[value_at(kernel.own.group_sums, group)] = sum.total;
         }
     }
 }
@@ -165,7 +165,7 @@ fn count_newborn(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_ind
 
 @compute @workgroup_size(GROUP)
 fn sum_counts(@builtin(local_invocation_index) thread: u32) {
-    sum_groups(thread, job.own.group_sums, count_group(totals().old + totals().newborn) + 1u);
+    sum_groups(thread, kernel.own.group_sums, count_group(totals().old + totals().newborn) + 1u);
 }
 
 fn saturating_product(a: u32, b: u32) -> u32 {
@@ -177,23 +177,23 @@ fn admit_instance(instance: u32) -> Births {
     let step = step_of(instance);
     var population = Population(totals().old, 0u, 0u, 0u);
     if instance < totals().instances {
-        population = population_of(job.own.control, instance);
+        population = population_of(kernel.own.control, instance);
     }
     let old = vec2u(population.first, population.first + population.count);
     var asked = 0u;
     var factor = 1u;
     if step < IDLE && own_entry(step).spawns.len > 0u {
-        if job.spawn_source == FROM_PARTICLES {
-            factor = population_of(job.source.control, instance).count;
-        } else if job.spawn_source != FROM_STEP {
-            let ranges = ranges_of(job.source.control, instance);
-            let events = flags_between(job.source, ranges.old) + flags_between(job.source, ranges.newborn);
-            factor = events[job.spawn_source];
+        if kernel.spawn_source == FROM_PARTICLES {
+            factor = population_of(kernel.source.control, instance).count;
+        } else if kernel.spawn_source != FROM_STEP {
+            let ranges = ranges_of(kernel.source.control, instance);
+            let events = flags_between(kernel.source, ranges.old) + flags_between(kernel.source, ranges.newborn);
+            factor = events[kernel.spawn_source];
         }
         let spawns = own_entry(step).spawns;
         asked = saturating_product(nth_spawn(step, spawns, spawns.len - 1u).end, factor);
     }
-    let admitted = min(asked, job.capacity - min(flags_between(job.own, old).x, job.capacity));
+    let admitted = min(asked, kernel.capacity - min(flags_between(kernel.own, old).x, kernel.capacity));
     let first_id = population.next_id;
     let dropped = population.dropped + min(asked - admitted, ~population.dropped);
     population.next_id = select(first_id + asked, 0u, step == CLEAR);
@@ -207,15 +207,15 @@ fn admit_instance(instance: u32) -> Births {
 fn admit_births(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
     let instance = group_of(id) * GROUP + thread;
     var births = Births();
-    if instance < job.instances {
+    if instance < kernel.instances {
         births = admit_instance(instance);
     }
     let sum = sum_group(thread, vec4u(births.count));
-    if instance < job.instances {
+    if instance < kernel.instances {
         births.before = sum.before.x;
         set_births(instance, births);
         if thread == 0u {
-            control[value_at(job.own.birth_sums, group_of(id))] = sum.total;
+            control[value_at(kernel.own.birth_sums, group_of(id))] = sum.total;
         }
     }
 }
@@ -223,10 +223,10 @@ fn admit_births(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_inde
 // Sums the births of all instances, limits them to the free slots, and sizes the remaining kernels.
 @compute @workgroup_size(GROUP)
 fn begin_births(@builtin(local_invocation_index) thread: u32) {
-    let admitted = sum_groups(thread, job.own.birth_sums, groups_for(job.instances)).x;
+    let admitted = sum_groups(thread, kernel.own.birth_sums, groups_for(kernel.instances)).x;
     if thread == 0u {
         var counts = totals();
-        counts.newborn = min(admitted, job.own.slots - counts.old);
+        counts.newborn = min(admitted, kernel.own.slots - counts.old);
         let end = counts.old + counts.newborn;
         let slots = Taken(taken().before, max(taken().before, end));
         set_taken(slots);
@@ -241,7 +241,7 @@ fn begin_births(@builtin(local_invocation_index) thread: u32) {
 @compute @workgroup_size(GROUP)
 fn plan_moves(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
     let instance = group_of(id) * GROUP + thread;
-    if instance >= job.instances {
+    if instance >= kernel.instances {
         return;
     }
     let all_old = old_and_newborn().x;
@@ -249,25 +249,25 @@ fn plan_moves(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index)
     let first = births_before(instance);
     // Each of these vectors is a start and an end.
     let newborn = all_old + min(vec2u(first, first + births_of(instance).count), vec2u(all_newborn));
-    let old = ranges_of(job.own.control, instance).old;
+    let old = ranges_of(kernel.own.control, instance).old;
     let old_survivors = survivors_before(all_old);
     let old_before = vec2u(survivors_before(old.x), survivors_before(old.y));
     let newborn_before = vec2u(survivors_before(newborn.x), survivors_before(newborn.y)) - old_survivors;
     let kept = old_before + newborn_before;
 
-    var population = population_of(job.own.control, instance);
+    var population = population_of(kernel.own.control, instance);
     population.first = kept.x;
     population.count = kept.y - kept.x;
     set_population(instance, population);
     set_ranges(instance, Ranges(old, newborn));
     set_moves(instance, Moves(newborn_before.x, old.y, old_before.y - old_survivors, newborn.y));
-    if job.is_last != 0u {
-        atomicStore(&reports[job.first_report + instance].particles, population.count);
-        atomicStore(&reports[job.first_report + instance].dropped, population.dropped);
+    if kernel.is_last != 0u {
+        atomicStore(&reports[kernel.first_report + instance].particles, population.count);
+        atomicStore(&reports[kernel.first_report + instance].dropped, population.dropped);
     }
-    if instance == job.instances - 1u {
-        set_living(kept.y, job.instances);
-        state[job.own.tags - SOURCE_HEADER_WORDS] = kept.y;
+    if instance == kernel.instances - 1u {
+        set_living(kept.y, kernel.instances);
+        state[kernel.own.tags - SOURCE_HEADER_WORDS] = kept.y;
     }
 }
 
@@ -279,23 +279,23 @@ fn compact(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) th
     let end = min(first + RUN, taken().after);
     let counts = totals();
     let counted = min(first, counts.old + counts.newborn);
-    let alive = control[value_at(job.own.block_sums, counted / BLOCK)].x;
+    let alive = control[value_at(kernel.own.block_sums, counted / BLOCK)].x;
     var living_before = survivors_before(counted);
     var offset = 0u;
     var instance_end = 0u;
     for (var index = first; index < end; index++) {
-        let slot = state[list_of(job.own) + index];
+        let slot = state[list_of(kernel.own) + index];
         var to = index;
         if index < counts.old + counts.newborn {
             let is_alive = ((alive >> (index % BLOCK)) & 1u) != 0u;
             if is_alive && index >= instance_end {
-                let moves = moves_of(state[job.own.tags + slot] & TAG_INSTANCE_MASK);
+                let moves = moves_of(state[kernel.own.tags + slot] & TAG_INSTANCE_MASK);
                 offset = select(moves.old_offset, moves.newborn_offset, index >= counts.old);
                 instance_end = select(moves.old_end, moves.newborn_end, index >= counts.old);
             }
             to = select(counts.living + index - living_before, living_before + offset, is_alive);
             living_before += u32(is_alive);
         }
-        state[job.own.lists + (1u - job.list_copy) * job.own.slots + to] = slot;
+        state[kernel.own.lists + (1u - kernel.list_copy) * kernel.own.slots + to] = slot;
     }
 }

@@ -10,13 +10,8 @@ use framewright_shaders::internal::{GpuSpawn, PatchRange, StepEmitter, StepHeade
 use std::ops::Range;
 use std::sync::Arc;
 
-// Other names of items below, and of the step's layout.
+// Other names of items below.
 pub(crate) use self::{InstanceEpoch as Run, NamedWord as Named, SpawnSource as Feed};
-pub(crate) const SHIFT: usize = 1;
-pub(crate) const ROW: usize = StepHeader::WORDS;
-pub(crate) const ENTRY_WORDS: usize = StepEmitter::WORDS;
-pub(crate) const SPAWN_WORDS: usize = GpuSpawn::WORDS;
-pub(crate) const IN_IMAGE: u32 = StepSection::IN_MIRROR;
 
 /// What to write into an instance's mirror of its arrays before a step runs.
 #[derive(Clone, Copy, Debug, Default)]
@@ -24,8 +19,8 @@ pub struct Patches<'a> {
     /// The size of the mirror, in words. If the size has changed, the patches cover the whole
     /// mirror.
     pub size: u32,
-    /// The start and end of each patch, in order.
-    pub ranges: &'a [[u32; 2]],
+    /// The words of the mirror that each patch overwrites, in order.
+    pub ranges: &'a [PatchRange],
     /// The new words of all patches, end to end.
     pub words: &'a [u32],
 }
@@ -37,11 +32,6 @@ impl<'a> Patches<'a> {
         let (head, tail) = step.split_at(section.start as usize);
         let (ranges, words) = tail[1..].split_at(PatchRange::WORDS * section.len as usize);
         (head, Self { size: tail[0], ranges: bytemuck::cast_slice(ranges), words })
-    }
-
-    /// The words of the mirror that the patches overwrite, in order.
-    pub fn ranges(&self) -> &'a [PatchRange] {
-        bytemuck::cast_slice(self.ranges)
     }
 }
 
@@ -87,7 +77,7 @@ pub struct GpuEmitter {
     pub feed: SpawnSource,
     /// Whether its particles move with the instance.
     pub is_local: bool,
-    /// Whether it spawns at the rows of a table or at the CPU's events, and so in any place.
+    /// Whether it spawns at the rows of a table or at the CPU's events, so that a birth can be anywhere.
     pub roams: bool,
     /// WGSL with the entry points `update` and `birth`.
     pub source: String,
@@ -142,13 +132,8 @@ impl GpuEmitter {
     /// How many births a step asks for, before a GPU source multiplies them by its particles or
     /// events.
     pub fn births(&self, step: &[u32]) -> u32 {
-        bytemuck::cast_slice::<_, GpuSpawn>(self.spawns(step)).last().map_or(0, |spawn| spawn.end)
-    }
-
-    pub(crate) fn spawns<'t>(&self, step: &'t [u32]) -> &'t [[u32; SPAWN_WORDS]] {
-        bytemuck::cast_slice(
-            StepEmitter::read(step, self.entry).spawns.words(step, GpuSpawn::WORDS),
-        )
+        let words = StepEmitter::read(step, self.entry).spawns.words(step, GpuSpawn::WORDS);
+        bytemuck::cast_slice::<_, GpuSpawn>(words).last().map_or(0, |spawn| spawn.end)
     }
 }
 

@@ -142,7 +142,7 @@ impl Mirrors {
                     .expect("they were counted")
                     .copy_from_slice(bytemuck::cast_slice(patches.words));
                 self.patches.resize_with(self.patches.len().max(substep + 1), Vec::new);
-                for patch in patches.ranges() {
+                for patch in patches.ranges {
                     let [start, end] = [patch.start, patch.end].map(u64::from);
                     debug_assert!(end <= mirror.capacity, "a patch stays within its mirror");
                     self.patches[substep].push(region(from, mirror.start + start, end - start));

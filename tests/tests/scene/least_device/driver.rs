@@ -125,9 +125,10 @@ fn lower(limits: &mut vk::PhysicalDeviceLimits) {
 
 /// # Safety
 ///
-/// As Vulkan requires of a count and its pointer.
+/// Unless `count` is zero, `first` points to that many values, which last for `'a`.
 unsafe fn items<'a, T>(first: *const T, count: u32) -> &'a [T] {
-    // SAFETY: the caller's contract.
+    // SAFETY: the caller promises `count` values at `first`. A null pointer comes only with a count
+    // of zero.
     if count == 0 { &[] } else { unsafe { std::slice::from_raw_parts(first, count as usize) } }
 }
 
