@@ -10,9 +10,6 @@ use framewright_shaders::internal::{GpuSpawn, PatchRange, StepEmitter, StepHeade
 use std::ops::Range;
 use std::sync::Arc;
 
-// Other names of items below.
-pub(crate) use self::{InstanceEpoch as Run, NamedWord as Named, SpawnSource as Feed};
-
 /// What to write into an instance's mirror of its arrays before a step runs.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Patches<'a> {
@@ -39,7 +36,7 @@ impl<'a> Patches<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SpawnSource {
     /// The step gives the number of births.
-    Tick,
+    Step,
     /// The step gives the births for each particle of the GPU emitter with this index.
     Particles(usize),
     /// The step gives the births for each event of the GPU emitter with this index. The kind of
@@ -74,11 +71,11 @@ pub struct GpuEmitter {
     /// The offset of its [`StepEmitter`] in a step.
     pub entry: usize,
     /// Where its births come from.
-    pub feed: SpawnSource,
+    pub spawn_source: SpawnSource,
     /// Whether its particles move with the instance.
     pub is_local: bool,
     /// Whether it spawns at the rows of a table or at the CPU's events, so that a birth can be anywhere.
-    pub roams: bool,
+    pub spawns_anywhere: bool,
     /// WGSL with the entry points `update` and `birth`.
     pub source: String,
     pub(crate) name: String,
@@ -86,7 +83,7 @@ pub struct GpuEmitter {
     pub(crate) columns: Vec<NamedWord>,
     /// The words that never vary and so need no column, each with its value.
     pub(crate) constants: Vec<NamedWord>,
-    pub(crate) look: Arc<RenderSettings>,
+    pub(crate) render_settings: Arc<RenderSettings>,
 }
 
 impl GpuEmitter {
@@ -121,12 +118,12 @@ impl GpuEmitter {
 
     /// Its renderers, in draw order.
     pub fn renderers(&self) -> &[ParticleRenderer] {
-        &self.look.renderers
+        &self.render_settings.renderers
     }
 
     /// The attributes that its renderers need beyond a record's, each with its columns.
     pub fn exports(&self) -> &[(String, Range<usize>)] {
-        &self.look.exports
+        &self.render_settings.exports
     }
 
     /// How many births a step asks for, before a GPU source multiplies them by its particles or
@@ -216,11 +213,11 @@ pub struct InstanceEpoch {
 #[derive(Clone, Debug)]
 pub struct GpuInstance {
     /// Whose particles these are.
-    pub run: InstanceEpoch,
+    pub epoch: InstanceEpoch,
     /// From the space of its local emitters to the world.
     pub pose: Transform,
     /// The local origin that the particles of its world-space emitters are measured from.
-    pub anchor: glam::DVec3,
+    pub local_origin: glam::DVec3,
     /// The scale of its pose.
     pub scale: f32,
     /// Its bounds, if the effect fixes them.
@@ -228,7 +225,7 @@ pub struct GpuInstance {
     /// How many steps it has.
     pub steps: u32,
     /// Where its steps lie in the effect's words.
-    pub(crate) ticks: Range<usize>,
+    pub(crate) words: Range<usize>,
 }
 
 /// Every running instance of an effect. The particles of any other epoch are to be removed.
@@ -245,43 +242,44 @@ pub struct GpuEffect {
     /// How many steps were lost by joining them to others.
     pub joined: u64,
     /// For each instance and emitter, the most particles that it can hold during its steps.
-    pub(crate) held: Vec<u32>,
+    pub(crate) live_bounds: Vec<u32>,
 }
 
 impl GpuEffect {
     pub(crate) fn new(effect: u64, program: Arc<GpuProgram>) -> Self {
-        let (instances, words, held) = Default::default();
-        Self { effect, program, instances, words, joined: 0, held }
+        let (instances, words, live_bounds) = Default::default();
+        Self { effect, program, instances, words, joined: 0, live_bounds }
     }
 
     /// Where in the [words](Self::words) each step of an instance lies, in order.
     pub fn steps_of(&self, instance: &GpuInstance) -> impl Iterator<Item = Range<usize>> {
-        let first = instance.ticks.start;
-        split(&self.words[instance.ticks.clone()]).map(move |it| first + it.start..first + it.end)
+        let first = instance.words.start;
+        split(&self.words[instance.words.clone()]).map(move |it| first + it.start..first + it.end)
     }
 
     /// The most particles that an emitter can hold for each instance.
     pub fn live_bounds_of(&self, emitter: usize) -> impl Iterator<Item = u32> {
-        self.held.iter().skip(emitter).step_by(self.program.emitters.len()).copied()
+        self.live_bounds.iter().skip(emitter).step_by(self.program.emitters.len()).copied()
     }
 
     /// Whether the instance with this index can have a particle during its steps.
     pub fn may_hold(&self, instance: usize) -> bool {
         let emitters = self.program.emitters.len();
-        debug_assert_eq!(self.held.len(), self.instances.len() * emitters);
-        self.held[instance * emitters..][..emitters].iter().any(|&held| held > 0)
+        debug_assert_eq!(self.live_bounds.len(), self.instances.len() * emitters);
+        self.live_bounds[instance * emitters..][..emitters].iter().any(|&most| most > 0)
     }
 
     /// A copy with each instance's steps joined in pairs, for a renderer that has no room for all.
     pub fn halved(&self) -> Self {
-        let (instances, held) = (self.instances.clone(), self.held.clone());
-        let mut half = Self { instances, held, ..Self::new(self.effect, self.program.clone()) };
+        let (instances, live_bounds) = (self.instances.clone(), self.live_bounds.clone());
+        let mut half =
+            Self { instances, live_bounds, ..Self::new(self.effect, self.program.clone()) };
         half.joined = self.joined;
         for instance in &mut half.instances {
             let first = half.words.len();
-            self.program.join_pairs(&self.words[instance.ticks.clone()], &mut half.words);
+            self.program.join_pairs(&self.words[instance.words.clone()], &mut half.words);
             half.joined += u64::from(instance.steps / 2);
-            (instance.ticks, instance.steps) =
+            (instance.words, instance.steps) =
                 (first..half.words.len(), instance.steps.div_ceil(2));
         }
         half
@@ -293,24 +291,28 @@ impl GpuEffect {
         if !Arc::ptr_eq(&self.program, &earlier.program) {
             return;
         }
-        let mut epochs: Vec<_> = earlier.instances.iter().map(|it| it.run).zip(0..).collect();
+        let mut epochs: Vec<_> = earlier.instances.iter().map(|it| it.epoch).zip(0..).collect();
         epochs.sort_unstable();
         let (own, emitters) = (std::mem::take(&mut self.words), self.program.emitters.len());
         self.joined += earlier.joined;
-        for (instance, held) in self.instances.iter_mut().zip(self.held.chunks_mut(emitters)) {
+        for (instance, bounds) in
+            self.instances.iter_mut().zip(self.live_bounds.chunks_mut(emitters))
+        {
             let first = self.words.len();
-            if let Ok(found) = epochs.binary_search_by_key(&instance.run, |(run, _)| *run) {
+            if let Ok(found) = epochs.binary_search_by_key(&instance.epoch, |(epoch, _)| *epoch) {
                 let index: usize = epochs[found].1;
-                self.words.extend(&earlier.words[earlier.instances[index].ticks.clone()]);
+                self.words.extend(&earlier.words[earlier.instances[index].words.clone()]);
                 instance.steps += earlier.instances[index].steps;
-                for (held, &before) in held.iter_mut().zip(&earlier.held[index * emitters..]) {
-                    *held = before.max(*held);
+                for (most, &before) in
+                    bounds.iter_mut().zip(&earlier.live_bounds[index * emitters..])
+                {
+                    *most = before.max(*most);
                 }
             }
-            self.words.extend(&own[instance.ticks.clone()]);
+            self.words.extend(&own[instance.words.clone()]);
             let steps = self.program.shorten(&mut self.words, first, instance.steps);
             self.joined += u64::from(instance.steps - steps);
-            (instance.ticks, instance.steps) = (first..self.words.len(), steps);
+            (instance.words, instance.steps) = (first..self.words.len(), steps);
         }
     }
 }

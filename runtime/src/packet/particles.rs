@@ -81,8 +81,8 @@ pub struct ParticleGroup {
     /// The emitter's index in its effect.
     pub(crate) emitter: usize,
     /// The batch slot in which the simulation keeps these particles.
-    pub(crate) shelf: usize,
-    pub(crate) look: Option<Arc<RenderSettings>>,
+    pub(crate) batch_slot: usize,
+    pub(crate) render_settings: Option<Arc<RenderSettings>>,
     pub(crate) spans: Vec<ParticleSpan>,
     /// The particles, and after them what earlier frames left. The vector keeps its greatest
     /// length, so that it is never zeroed only to be overwritten.
@@ -107,7 +107,7 @@ impl ParticleGroup {
 
     /// The emitter's renderers, in draw order. There is at least one.
     pub fn renderers(&self) -> &[ParticleRenderer] {
-        self.look.as_ref().map_or(&[], |look| &look.renderers)
+        self.render_settings.as_ref().map_or(&[], |it| &it.renderers)
     }
 
     /// The instances that have particles.
@@ -123,7 +123,8 @@ impl ParticleGroup {
     /// One part of an attribute that a renderer uses or lists in `attributes`: a word for each
     /// record, which holds the bits of a float, an integer, or all ones for true.
     pub fn attribute(&self, name: &str, part: usize) -> Option<&[u32]> {
-        let (_, words) = self.look.as_ref()?.exports.iter().find(|export| export.0 == name)?;
+        let (_, words) =
+            self.render_settings.as_ref()?.exports.iter().find(|export| export.0 == name)?;
         Some(&self.words[words.clone().nth(part)?])
     }
 }

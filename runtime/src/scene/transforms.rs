@@ -6,8 +6,8 @@
 
 use bytemuck::{Pod, Zeroable};
 use framewright_jobs::{Scheduler, chunks, chunks_mut};
+use framewright_shaders::internal::Stamp;
 use framewright_shaders::internal::{Ranges, Scratch, touch};
-use framewright_shaders::records::Stamp;
 use framewright_shaders::{Delta, Stream};
 use glam::{DVec3, Mat3};
 

@@ -41,8 +41,6 @@ pub(crate) mod scene;
 pub(crate) mod simulation;
 pub(crate) mod step;
 
-#[doc(hidden)]
-pub use scene::Stamp;
 pub use scene::{
     LightRecord, MAX_COORDINATE, MAX_LIGHTS, StateRecord, TransformRecord, ViewRecord,
 };

@@ -182,8 +182,8 @@ impl EffectState {
                 let births = sent.steps_of(instance).map(|step| emitter.births(&sent.words[step]));
                 u64::from(births.max().unwrap_or(0).min(emitter.capacity))
             };
-            let births = match emitter.feed {
-                SpawnSource::Tick => sent.instances.iter().map(most).sum(),
+            let births = match emitter.spawn_source {
+                SpawnSource::Step => sent.instances.iter().map(most).sum(),
                 _ => particles,
             };
             self.demands.push(Demand { particles, births, substeps });

@@ -78,7 +78,7 @@ impl Mirrors {
             self.ranges.iter().map(|mirror| mirror.start + mirror.capacity).max().unwrap_or(0);
         let mut has_outgrown = false;
         for (slot, instance) in instances.iter().enumerate() {
-            let owner = instance.as_ref().map(|instance| instance.run);
+            let owner = instance.as_ref().map(|instance| instance.epoch);
             let old = self.ranges.get(slot).filter(|mirror| mirror.owner == owner);
             let mut mirror =
                 old.copied().unwrap_or(MirrorRange { owner, ..MirrorRange::default() });

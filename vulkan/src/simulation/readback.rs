@@ -105,7 +105,7 @@ impl Simulation {
             copies.push(EffectCopy {
                 program: buffers.program.clone(),
                 instances: instances
-                    .filter_map(|(it, n)| Some((it.as_ref()?.run.instance, n)))
+                    .filter_map(|(it, n)| Some((it.as_ref()?.epoch.instance, n)))
                     .collect(),
                 layouts: buffers.layouts.clone(),
                 list_copy: buffers.list_copy,

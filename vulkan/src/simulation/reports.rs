@@ -62,7 +62,9 @@ impl Reports {
     pub(super) fn push(&mut self, words: Readback, instances: &[Option<GpuInstance>]) {
         let mut epochs = self.spare_epochs.pop().unwrap_or_default();
         epochs.clear();
-        epochs.extend(instances.iter().map(|slot| slot.as_ref().map(|it| (it.run, it.anchor))));
+        epochs.extend(
+            instances.iter().map(|slot| slot.as_ref().map(|it| (it.epoch, it.local_origin))),
+        );
         self.queue.push_back(Report { words, epochs });
     }
 
@@ -93,7 +95,7 @@ impl Finished<'_> {
         (program, emitter): (&GpuProgram, usize),
         (instance, slot): (&GpuInstance, usize),
     ) -> Option<GpuEmitterReport> {
-        let (_, local_origin) = self.epochs.get(slot)?.filter(|then| then.0 == instance.run)?;
+        let (_, local_origin) = self.epochs.get(slot)?.filter(|then| then.0 == instance.epoch)?;
         let entry @ InstanceReport { particles, dropped, .. } =
             bytemuck::pod_read_unaligned(self.entries.get(emitter * self.epochs.len() + slot)?);
         let emitter = &program.emitters[emitter];
@@ -105,7 +107,7 @@ impl Finished<'_> {
             bounds.half_extent += f64::from(size * FRAC_1_SQRT_2 + program.margin * instance.scale);
             bounds
         };
-        let id = InstanceId::from_bits(instance.run.instance);
+        let id = InstanceId::from_bits(instance.epoch.instance);
         let mut report = GpuEmitterReport::new(id, emitter.index);
         (report.particles, report.dropped) = (particles, dropped);
         report.bounds = (particles > 0).then(|| instance.bounds.unwrap_or_else(measured));
@@ -138,17 +140,17 @@ impl EffectState {
                 };
                 let here =
                     WorldBounds { center: instance.pose.translation, half_extent: DVec3::ZERO };
-                let births = match emitter.feed {
-                    SpawnSource::Tick if emitter.roams => SpanBounds::Anywhere,
-                    SpawnSource::Tick => SpanBounds::Within(here),
+                let births = match emitter.spawn_source {
+                    SpawnSource::Step if emitter.spawns_anywhere => SpanBounds::Anywhere,
+                    SpawnSource::Step => SpanBounds::Within(here),
                     SpawnSource::Particles(source) | SpawnSource::Events(source, _) => {
                         spans[source * self.slots.instances.len() + slot].bounds
                     }
                 };
                 let measured = || report?.of((&self.program, index), (instance, slot))?.bounds;
                 spans.push(InstanceSpan {
-                    instance: instance.run.instance,
-                    transform: transform_of(instance, instance.anchor, emitter.is_local),
+                    instance: instance.epoch.instance,
+                    transform: transform_of(instance, instance.local_origin, emitter.is_local),
                     bounds: instance
                         .bounds
                         .map_or_else(|| estimate_bounds(measured(), births), SpanBounds::Within),

@@ -39,8 +39,8 @@ impl InstanceSlots {
         let mut empty = (0..).filter(|&slot| self.epochs.get(slot).is_none_or(Option::is_none));
         let mut kept = 0;
         for (index, instance) in sent.instances.iter().enumerate() {
-            let hint = hints.get(id_slot(instance.run)).map(|&slot| slot as usize);
-            let old = hint.filter(|&slot| self.epochs.get(slot) == Some(&Some(instance.run)));
+            let hint = hints.get(id_slot(instance.epoch)).map(|&slot| slot as usize);
+            let old = hint.filter(|&slot| self.epochs.get(slot) == Some(&Some(instance.epoch)));
             kept += usize::from(old.is_some());
             let slot = old.or_else(|| empty.next()).expect("the range has no end");
             self.instances.resize(self.instances.len().max(slot + 1), None);
@@ -56,7 +56,7 @@ impl InstanceSlots {
     /// Makes the staged assignment the recorded one.
     pub(super) fn commit(&mut self) {
         self.epochs.clear();
-        self.epochs.extend(self.instances.iter().map(|slot| Some(slot.as_ref()?.run)));
+        self.epochs.extend(self.instances.iter().map(|slot| Some(slot.as_ref()?.epoch)));
         while self.epochs.pop_if(|epoch| epoch.is_none()).is_some() {}
         self.was_occupied.clone_from(&self.occupied);
     }

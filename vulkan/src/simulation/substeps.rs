@@ -166,8 +166,8 @@ impl EffectState {
     fn constants(&self, buffers: &EffectBuffers, index: usize, substep: u32) -> KernelConstants {
         let (emitter, instances) =
             (&self.program.emitters[index], self.slots.instances.len() as u32);
-        let (source, spawn_source) = match emitter.feed {
-            SpawnSource::Tick => (index, KernelConstants::FROM_STEP),
+        let (source, spawn_source) = match emitter.spawn_source {
+            SpawnSource::Step => (index, KernelConstants::FROM_STEP),
             SpawnSource::Particles(source) => (source, KernelConstants::FROM_PARTICLES),
             SpawnSource::Events(source, kind) => (source, kind),
         };

@@ -4,7 +4,7 @@ use super::fx::CLOCK;
 use super::settings::{Budget, ParticleEventKind, Target};
 use super::value::{Type, Value};
 use crate::effect::ir::Program;
-use crate::packet::Look;
+use crate::packet::RenderSettings;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -247,7 +247,7 @@ pub(crate) struct Emitter {
     /// Whether another emitter reads this one's particles as a table.
     pub(crate) is_read: bool,
     /// The renderers, and the attributes that they need beyond the standard ones.
-    pub(crate) look: Arc<Look>,
+    pub(crate) render_settings: Arc<RenderSettings>,
 }
 
 impl Emitter {

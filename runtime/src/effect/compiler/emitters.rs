@@ -117,7 +117,7 @@ pub(super) fn compile(
                 .collect(),
             reported,
             is_read: users().any(|used| used.event.is_none()),
-            look: render_settings.into(),
+            render_settings: render_settings.into(),
         });
     }
     let targets = resolve_targets(declared, &order)?;

@@ -6,7 +6,7 @@
 use crate::effect::compiled::Type;
 use crate::effect::compiled::definition::{Attribute, find_attribute};
 use crate::effect::document::{AstNode, Diagnostic, Fields, Result};
-use crate::packet::{Blend, Facing, Look, ParticleRenderer, RendererKind, Sort, Surface};
+use crate::packet::{Blend, Facing, ParticleRenderer, RenderSettings, RendererKind, Sort, Surface};
 use std::ops::{Range, RangeInclusive};
 
 const KINDS: [&str; 5] = ["Sprite", "Mesh", "Ribbon", "Light", "Component"];
@@ -22,12 +22,12 @@ const BLENDS: [(&str, Blend); 4] = [
 ];
 const POSITIVE: RangeInclusive<f32> = 0.0..=f32::MAX;
 
-pub(super) fn read(nodes: &[AstNode], attributes: &[Attribute]) -> Result<Look> {
+pub(super) fn read(nodes: &[AstNode], attributes: &[Attribute]) -> Result<RenderSettings> {
     let mut reader = RendererReader { attributes, exports: Vec::new() };
     let mut renderers =
         nodes.iter().map(|node| reader.renderer(node)).collect::<Result<Vec<_>>>()?;
     renderers.sort_by_key(|renderer| renderer.order);
-    Ok(Look { renderers, exports: reader.exports })
+    Ok(RenderSettings { renderers, exports: reader.exports })
 }
 
 struct RendererReader<'a> {

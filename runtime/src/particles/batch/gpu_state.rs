@@ -7,7 +7,7 @@ use super::inputs::SharedInputs;
 use crate::effect::definition::{Extent, Word, column};
 use crate::effect::ir::{Input, Node};
 use crate::effect::longest_life::{ANYTHING, Known};
-use crate::packet::gpu::{GpuEffect, GpuInstance, Run};
+use crate::packet::gpu::{GpuEffect, GpuInstance, InstanceEpoch};
 use crate::particles::data::Status;
 use crate::particles::gpu::{GpuEmitterPlan, GpuPlan, GpuTicks, LiveCountBound, SpawnPayload};
 use crate::particles::vm::SimulationInputs;
@@ -246,14 +246,18 @@ impl Batch {
             let (state, first) = (&mut self.gpu_states.rows[row], to.words.len());
             to.words.append(&mut state.step_words);
             to.joined += u64::from(std::mem::take(&mut state.joined));
-            to.held.extend(state.live_counts.iter_mut().map(|it| it.take_peak(instance.age)));
+            to.live_bounds
+                .extend(state.live_counts.iter_mut().map(|it| it.take_peak(instance.age)));
             to.instances.push(GpuInstance {
-                run: Run { instance: instance.id.to_bits(), clearings: state.clearings },
+                epoch: InstanceEpoch {
+                    instance: instance.id.to_bits(),
+                    clearings: state.clearings,
+                },
                 pose: instance.pose.transform(),
-                anchor: state.local_origin,
+                local_origin: state.local_origin,
                 scale: instance.pose.scale,
                 bounds,
-                ticks: first..to.words.len(),
+                words: first..to.words.len(),
                 steps: std::mem::take(&mut state.step_count),
             });
         }

@@ -1,7 +1,7 @@
 //! Writes one substep of one instance as a GPU step.
 
 use crate::effect::definition::Definition;
-use crate::packet::gpu::Feed;
+use crate::packet::gpu::SpawnSource;
 use crate::particles::data::Columns;
 use crate::particles::emitter::{ParticlePool, Spawn};
 use crate::particles::gpu::{
@@ -56,7 +56,7 @@ impl StepSource<'_> {
 
     fn write_births(&self, emitter: &GpuEmitterPlan, entry: usize, writer: &mut StepWriter) {
         let (spawner, row) = (&self.pools[emitter.index].spawner, self.row);
-        if let Feed::Events(..) = emitter.feed {
+        if let SpawnSource::Events(..) = emitter.spawn_source {
             let count = self.effect.emitters[emitter.index].schedule.count;
             let each = f32::from_bits(count.read(|column| self.rows.get(column, row))).round();
             let spawn = (each as u32, GpuSpawn { elements: 1, ..GpuSpawn::default() });

@@ -73,7 +73,8 @@ impl Batch {
     fn export(&self, group: &mut ParticleGroup) {
         let (pool, emitter) =
             (&self.pools[group.emitter], &self.plan.definition.emitters[group.emitter]);
-        let words = emitter.look.exports.iter().flat_map(|(name, _)| emitter.words(name));
+        let words =
+            emitter.render_settings.exports.iter().flat_map(|(name, _)| emitter.words(name));
         for (index, word) in words.enumerate() {
             if index == group.words.len() {
                 group.words.push(Vec::new());

@@ -126,8 +126,7 @@ impl<'a> ArrayMirror<'a> {
 pub(crate) fn join_patches([earlier, later]: [Patches; 2], words: &mut Vec<u32>) -> usize {
     let mut mirror = vec![None; later.size as usize];
     for patches in [earlier, later].iter().filter(|it| it.size == later.size) {
-        let ranges: &[PatchRange] = bytemuck::cast_slice(patches.ranges);
-        let indices = ranges.iter().flat_map(|range| range.start..range.end);
+        let indices = patches.ranges.iter().flat_map(|range| range.start..range.end);
         indices.zip(patches.words).for_each(|(index, &word)| mirror[index as usize] = Some(word));
     }
     words.push(later.size);

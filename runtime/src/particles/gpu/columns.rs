@@ -2,7 +2,7 @@
 
 use crate::effect::definition::{Definition, Emitter, ID_COLUMN, Origin, Word};
 use crate::effect::ir::{Input, Node};
-use crate::packet::gpu::Named;
+use crate::packet::gpu::NamedWord;
 
 /// The words in one emitter's GPU columns, which follow the column of tags: the exported
 /// attributes, and then whatever else a later step or another emitter reads. A word that each step
@@ -23,7 +23,7 @@ impl GpuColumns {
         }
         lasts[..=ID_COLUMN].fill(false);
 
-        let exports = emitter.look.exports.iter().flat_map(|it| emitter.words(&it.0));
+        let exports = emitter.render_settings.exports.iter().flat_map(|it| emitter.words(&it.0));
         let exports: Vec<_> = exports.copied().collect();
         let kept = (0..emitter.columns).filter(|&n| is_shared || lasts[n]).map(Word::Column);
         Self(exports.iter().copied().chain(kept.filter(|it| !exports.contains(it))).collect())
@@ -37,19 +37,19 @@ impl GpuColumns {
 
     /// The names by which a reload matches the columns, each with its default, and those of the
     /// words that never vary, each with its value.
-    pub(crate) fn names(&self, emitter: &Emitter) -> [Vec<Named>; 2] {
-        let nameless = |word: &Word| Named { name: String::new(), bits: word.read(|_| 0) };
+    pub(crate) fn names(&self, emitter: &Emitter) -> [Vec<NamedWord>; 2] {
+        let nameless = |word: &Word| NamedWord { name: String::new(), bits: word.read(|_| 0) };
         let (mut columns, mut constants): (Vec<_>, _) =
             (self.0.iter().map(nameless).collect(), Vec::new());
         for attribute in &emitter.attributes {
             for (part, &word) in attribute.words.iter().enumerate() {
                 let name = format!("{}: {:?} {part}", attribute.name, attribute.ty);
                 if let Word::Constant(bits) = word {
-                    constants.push(Named { name, bits });
+                    constants.push(NamedWord { name, bits });
                     continue;
                 }
                 for (named, _) in columns.iter_mut().zip(&self.0).filter(|it| *it.1 == word) {
-                    *named = Named { name: name.clone(), bits: attribute.default[part] };
+                    *named = NamedWord { name: name.clone(), bits: attribute.default[part] };
                 }
             }
         }

@@ -8,7 +8,7 @@ use super::plan::{SentTable, SpawnPayload, patches_entry};
 use super::writer::StepWriter;
 use crate::effect::definition::{Definition, Origin, column};
 use crate::effect::ir::{Input, Node, Op};
-use crate::packet::gpu::{Feed, GpuEmitter, Patches};
+use crate::packet::gpu::{GpuEmitter, Patches, SpawnSource};
 use framewright_shaders::internal::{GpuSpawn, StepEmitter, StepHeader, StepSection};
 use glam::Vec3;
 use std::sync::Arc;
@@ -147,7 +147,7 @@ impl StepJoiner {
         to: &mut StepWriter,
     ) {
         let [earlier, later] = steps;
-        if let Feed::Events(..) = emitter.feed {
+        if let SpawnSource::Events(..) = emitter.spawn_source {
             // The GPU decides these births, so the step says only how many for each event.
             return to.spawns(emitter.entry, spawns_in(later, emitter.entry));
         }

@@ -11,7 +11,7 @@ use crate::effect::definition::{Definition, Emitter, Extent, Origin, Space, Tabl
 use crate::effect::ir::{Input, Node};
 use crate::effect::longest_life::LongestLife;
 use crate::effect::{ParticleEventKind, Target};
-use crate::packet::gpu::{Feed, GpuEmitter, GpuProgram};
+use crate::packet::gpu::{GpuEmitter, GpuProgram, SpawnSource};
 use framewright_shaders::internal::{StepEmitter, StepHeader, StepSection};
 use std::sync::Arc;
 
@@ -29,7 +29,7 @@ pub(crate) enum SpawnPayload {
 pub(crate) struct GpuEmitterPlan {
     /// Its position in the effect.
     pub(crate) index: usize,
-    pub(crate) feed: Feed,
+    pub(crate) spawn_source: SpawnSource,
     pub(crate) payload: SpawnPayload,
     /// Bounds the lifetime of its births.
     pub(crate) life: LongestLife,
@@ -38,9 +38,9 @@ pub(crate) struct GpuEmitterPlan {
 impl GpuEmitterPlan {
     /// The GPU index of the emitter whose particles or events decide its births.
     pub(crate) fn source(&self) -> Option<usize> {
-        match self.feed {
-            Feed::Tick => None,
-            Feed::Particles(source) | Feed::Events(source, _) => Some(source),
+        match self.spawn_source {
+            SpawnSource::Step => None,
+            SpawnSource::Particles(source) | SpawnSource::Events(source, _) => Some(source),
         }
     }
 }
@@ -107,7 +107,7 @@ impl GpuPlan {
         };
         for &index in effect.order.iter().filter(|&&it| effect.emitters[it].target == Target::Gpu) {
             let emitter = &effect.emitters[index];
-            let (life, (feed, payload)) =
+            let (life, (spawn_source, payload)) =
                 (LongestLife::of(emitter), plan.spawn_source(effect, emitter));
             if !life.may_be_finite() {
                 log::warn!(
@@ -117,7 +117,7 @@ impl GpuPlan {
                 );
             }
             plan.gpu_indices[index] = Some(plan.emitters.len());
-            plan.emitters.push(GpuEmitterPlan { index, feed, payload, life });
+            plan.emitters.push(GpuEmitterPlan { index, spawn_source, payload, life });
         }
         if settings.emitters == GpuEmitters::OnGpu && !plan.emitters.is_empty() {
             plan.tables = plan.sent_tables(effect);
@@ -150,7 +150,7 @@ impl GpuPlan {
     }
 
     /// Who decides an emitter's births, and what a step must carry for them.
-    fn spawn_source(&self, effect: &Definition, emitter: &Emitter) -> (Feed, SpawnPayload) {
+    fn spawn_source(&self, effect: &Definition, emitter: &Emitter) -> (SpawnSource, SpawnPayload) {
         let is_travel = |node: &Node| matches!(node, Node::Input(Input::BirthTravel(_)));
         match emitter.schedule.origin {
             Origin::Event { emitter, event } => {
@@ -160,19 +160,19 @@ impl GpuPlan {
                     ParticleEventKind::Death => 3,
                 };
                 self.gpu_indices[emitter]
-                    .map_or((Feed::Tick, SpawnPayload::Particles(emitter)), |source| {
-                        (Feed::Events(source, kind), SpawnPayload::Nothing)
+                    .map_or((SpawnSource::Step, SpawnPayload::Particles(emitter)), |source| {
+                        (SpawnSource::Events(source, kind), SpawnPayload::Nothing)
                     })
             }
             Origin::Each { table } => match self.table_owner(effect, table) {
-                Some(source) => (Feed::Particles(source), SpawnPayload::Nothing),
+                Some(source) => (SpawnSource::Particles(source), SpawnPayload::Nothing),
                 None if emitter.birth.nodes.iter().any(is_travel) => {
-                    (Feed::Tick, SpawnPayload::Travels)
+                    (SpawnSource::Step, SpawnPayload::Travels)
                 }
-                None => (Feed::Tick, SpawnPayload::Nothing),
+                None => (SpawnSource::Step, SpawnPayload::Nothing),
             },
             Origin::Instance | Origin::Slots { .. } | Origin::Channel { .. } => {
-                (Feed::Tick, SpawnPayload::Nothing)
+                (SpawnSource::Step, SpawnPayload::Nothing)
             }
         }
     }
@@ -205,11 +205,12 @@ impl GpuPlan {
                 columns,
                 constants,
                 entry: Self::entry(effect, gpu_index),
-                feed: planned.feed,
+                spawn_source: planned.spawn_source,
                 is_local: emitter.space == Space::Local,
-                roams: planned.feed == Feed::Tick && emitter.schedule.origin != Origin::Instance,
+                spawns_anywhere: planned.spawn_source == SpawnSource::Step
+                    && emitter.schedule.origin != Origin::Instance,
                 source: shader_source(effect, self, &all, gpu_index),
-                look: emitter.look.clone(),
+                render_settings: emitter.render_settings.clone(),
             }
         };
         let joiner = StepJoiner {

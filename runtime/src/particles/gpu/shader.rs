@@ -6,7 +6,7 @@ use crate::effect::Type;
 use crate::effect::definition::{Definition, Emitter, ID_COLUMN, Space, TableKind, Word};
 use crate::effect::ir::{Input, Program};
 use crate::effect::wgsl::{self, Operands};
-use crate::packet::gpu::Feed;
+use crate::packet::gpu::SpawnSource;
 use crate::particles::data::record_layout;
 use framewright_shaders::internal::{EMITTER_WGSL, PARTICLE_LAYOUT_WGSL};
 
@@ -33,10 +33,10 @@ pub(crate) fn shader_source(
     let (emitter, payload, source) =
         (&effect.emitters[planned.index], planned.payload, planned.source());
     let shader = Shader { effect, plan, emitter, payload, gpu_index, source, columns };
-    let find = match planned.feed {
-        Feed::Tick => "listed_birth",
-        Feed::Particles(_) => "following_birth",
-        Feed::Events(..) => "event_birth",
+    let find = match planned.spawn_source {
+        SpawnSource::Step => "listed_birth",
+        SpawnSource::Particles(_) => "following_birth",
+        SpawnSource::Events(..) => "event_birth",
     };
     let prelude = wgsl::prelude();
     let update = shader.program(&emitter.update, false);

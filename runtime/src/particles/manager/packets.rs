@@ -23,21 +23,22 @@ impl Batches {
         frame.used = 0;
         for (index, slot) in self.iter().enumerate().filter(|(_, slot)| slot.occupied() > 0) {
             let Some(batch) = &slot.batch else { continue };
-            let settings = batch.plan.definition.emitters.iter().map(|emitter| &emitter.look);
+            let settings =
+                batch.plan.definition.emitters.iter().map(|emitter| &emitter.render_settings);
             for (emitter, settings) in settings.enumerate().filter(|it| !it.1.renderers.is_empty())
             {
                 if frame.used == frame.groups.len() {
                     frame.groups.push(ParticleGroup::default());
                 }
                 let group = &mut frame.groups[frame.used];
-                (group.effect, group.emitter, group.shelf) =
+                (group.effect, group.emitter, group.batch_slot) =
                     (slot.effect.to_bits(), emitter, index);
-                group.look = Some(settings.clone());
+                group.render_settings = Some(settings.clone());
                 frame.used += 1;
             }
         }
         scheduler.for_each(&mut frame.groups[..frame.used], |group| {
-            if let Some(batch) = &self[group.shelf].batch {
+            if let Some(batch) = &self[group.batch_slot].batch {
                 batch.pack(group, occlusion, simd, scheduler);
             }
         });
@@ -55,7 +56,7 @@ impl Batches {
             (effect.effect, effect.program, effect.joined) = (id.to_bits(), program.clone(), 0);
             effect.instances.clear();
             effect.words.clear();
-            effect.held.clear();
+            effect.live_bounds.clear();
             used += 1;
         }
         effects.truncate(used);

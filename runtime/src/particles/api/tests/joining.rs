@@ -10,7 +10,7 @@ use crate::particles::data::{Column, InstanceDesc, InstanceId};
 use crate::particles::gpu::{GpuEmitters, SentTable, SpawnPayload};
 use crate::particles::plan::Plan;
 use framewright_jobs::Scheduler;
-use framewright_shaders::internal::{GpuSpawn, PatchRange, StepEmitter, StepHeader, StepSection};
+use framewright_shaders::internal::{GpuSpawn, StepEmitter, StepHeader, StepSection};
 use glam::{DVec3, Vec3};
 use proptest::prelude::*;
 
@@ -135,7 +135,7 @@ impl Model {
     fn of(plan: &Plan, packet: &GpuEffect) -> Self {
         let mut model = Self::default();
         model.births.resize_with(plan.gpu.emitters.len(), Vec::new);
-        for step in packet.ticks(&packet.instances[0]) {
+        for step in packet.steps_of(&packet.instances[0]) {
             model.take(plan, packet, &packet.words[step]);
         }
         model
@@ -146,8 +146,9 @@ impl Model {
         if self.mirror.len() != patches.size as usize {
             self.mirror = vec![u32::MAX; patches.size as usize];
         }
-        let ranges: &[PatchRange] = bytemuck::cast_slice(patches.ranges);
-        for (index, &word) in ranges.iter().flat_map(|it| it.start..it.end).zip(patches.words) {
+        for (index, &word) in
+            patches.ranges.iter().flat_map(|it| it.start..it.end).zip(patches.words)
+        {
             self.mirror[index as usize] = word;
         }
         let table = |sent: &SentTable| {
