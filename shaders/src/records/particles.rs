@@ -116,6 +116,8 @@ pub struct ParticleConstants {
     pub max_lights: u32,
     /// What differs between the dispatches and draw calls of one renderer.
     pub sort: SortPass,
+    /// Unused. WGSL rounds the struct's size up to 16 bytes.
+    pub padding: [u32; 2],
 }
 
 impl ParticleConstants {

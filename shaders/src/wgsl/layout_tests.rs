@@ -84,7 +84,7 @@ fn twins() -> BTreeMap<&'static str, Layout> {
         SortPass = SortPass { list, run, gap }
         ParticleConstants = ParticleConstants {
             base_color, emissive, soft, axis, extent, forward, flags, flipbook, capacity, index_count,
-            direction, key, age, row, identity, split, living, max_lights, sort
+            direction, key, age, row, identity, split, living, max_lights, sort; padding
         }
         DrawControl = DrawControl { listed, dispatch, draws, in_band }
 
