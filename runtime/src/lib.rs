@@ -45,9 +45,14 @@
 //! | [`effect`], [`particles`] | Effect files, and the simulation of their instances |
 //! | [`fx`] | Effects for a whole crowd, through a handful of instances |
 //! | [`packet`] | What crosses to a renderer, on this thread or another |
+//!
+//! The cargo feature `validate` adds `validate` methods to the world and its parts. They check whole
+//! structures, slowly, and are meant for tests.
 
 #![forbid(unsafe_code)]
 
+#[cfg(test)]
+mod damage;
 pub mod effect;
 pub mod fx;
 mod hash;

@@ -1,9 +1,10 @@
 //! The store behind every generational id: slots are reused, and ids never are.
 //!
 //! A slot keeps its generation beside its value, so one cache line both checks an id and answers
-//! it. An owner with more data for each object keeps that in lists of its own, by the same index.
+//! it. An owner with more data for each object keeps that in lists of its own, by the same
+//! index.
 
-use std::ops::{Index, IndexMut};
+use std::ops::{Deref, Index, IndexMut};
 
 use framewright_shaders::internal::Marks;
 
@@ -253,6 +254,64 @@ impl<T, F> IndexMut<u32> for Slots<T, F> {
     #[inline(always)]
     fn index_mut(&mut self, index: u32) -> &mut T {
         &mut self.slots[index as usize].value
+    }
+}
+
+/// More data for each slot of a store, kept apart so that the store's own records stay small.
+#[derive(Debug)]
+pub(crate) struct BySlot<T>(Vec<T>);
+
+impl<T> Default for BySlot<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T> BySlot<T> {
+    /// Sets the value of a slot that has one, or of the first that has none.
+    pub(crate) fn set(&mut self, index: u32, value: T) {
+        debug_assert!(index as usize <= self.0.len());
+        match self.0.get_mut(index as usize) {
+            Some(old) => *old = value,
+            None => _ = push_lean(&mut self.0, value),
+        }
+    }
+
+    /// The value of any slot. The list grows with default values to reach it.
+    #[inline]
+    pub(crate) fn reach(&mut self, index: u32) -> &mut T
+    where
+        T: Default,
+    {
+        while self.0.len() <= index as usize {
+            push_lean(&mut self.0, T::default());
+        }
+        &mut self[index]
+    }
+}
+
+impl<T> Deref for BySlot<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        &self.0
+    }
+}
+
+impl<T> Index<u32> for BySlot<T> {
+    type Output = T;
+
+    #[inline(always)]
+    fn index(&self, index: u32) -> &T {
+        &self.0[index as usize]
+    }
+}
+
+impl<T> IndexMut<u32> for BySlot<T> {
+    #[inline(always)]
+    fn index_mut(&mut self, index: u32) -> &mut T {
+        &mut self.0[index as usize]
     }
 }
 

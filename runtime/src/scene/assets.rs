@@ -1,4 +1,4 @@
-//! Meshes, textures and materials. Each counts its users, so that none is removed from under one.
+//! Meshes, textures and materials. Each counts its users, and cannot be removed while it has any.
 
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -7,19 +7,21 @@ use framewright_shaders::internal::Marks;
 
 use super::store::Store;
 use super::{Alpha, Material, MaterialId, Mesh, MeshId, Scene, SceneError, Texture, TextureId};
-use crate::StateHasher;
+use crate::hash::StateHasher;
 use crate::id::RawId;
 use crate::packet::AssetChange;
 
 #[derive(Debug)]
 struct Entry<T> {
     asset: Arc<T>,
-    /// Of the contents, taken once so that hashing the scene does not read them again.
+    /// A hash of the contents, taken once so that hashing the scene does not read them again.
     digest: u64,
+    /// How many primitives use the mesh or material, or how many materials use the texture.
     users: u32,
 }
 
 pub(super) trait Asset {
+    /// What errors call an asset of this type.
     const KIND: &'static str;
     fn hash_into(&self, hasher: &mut StateHasher);
 
@@ -60,6 +62,7 @@ impl Asset for Material {
 #[derive(Debug)]
 pub(super) struct Assets<T> {
     store: Store<Entry<T>>,
+    /// The slots that have been filled, changed or emptied since the last packet.
     changed: Marks,
 }
 
@@ -96,7 +99,7 @@ impl<T: Asset> Assets<T> {
         self.store.pool.id(index)
     }
 
-    /// Counts users in or out of a slot. An empty one has none.
+    /// Adds `change` to the users of the asset in slot `index`, which may be `NONE`.
     pub(super) fn count_users(&mut self, index: u32, change: i32) {
         if let Some((_, entry)) = self.store.pool.at_mut(index) {
             entry.users = entry.users.wrapping_add_signed(change);
@@ -118,6 +121,25 @@ impl<T: Asset> Assets<T> {
 
     pub(super) fn hash_into(&self, hasher: &mut StateHasher) {
         self.store.hash_into(hasher, |entry, hasher| hasher.write_u64(entry.digest));
+    }
+
+    #[cfg(any(test, feature = "validate"))]
+    pub(super) fn values(&self) -> impl Iterator<Item = &T> {
+        self.store.pool.values().map(|(_, entry)| &*entry.asset)
+    }
+
+    /// Checks the counts of users against the slot that each user names, which may be `NONE`.
+    #[cfg(any(test, feature = "validate"))]
+    pub(super) fn validate(&self, used: impl Iterator<Item = u32>) {
+        let (pool, kind) = (&self.store.pool, T::KIND);
+        pool.validate(|_| false);
+        let mut counts = vec![0; pool.slot_count()];
+        used.filter(|&index| index != crate::packet::StateRecord::NONE)
+            .for_each(|index| counts[index as usize] += 1);
+        for (index, count) in (0..).zip(counts) {
+            let users = pool.at(index).map_or(0, |entry| entry.users);
+            assert_eq!(users, count, "the users of {kind} {index}");
+        }
     }
 }
 

@@ -10,14 +10,16 @@ use crate::packet::BlendedPrimitive;
 
 #[derive(Debug, Default)]
 pub(super) struct Blending {
-    /// The slots whose material is blended.
+    /// The slots of the primitives whose material is blended.
     slots: Marks,
-    /// Something has changed that the primitives' own marks do not show.
+    /// Whether the order must be redone for a reason that the primitives' marks do not show, such
+    /// as a view that has moved.
     stale: bool,
-    /// One view's primitives, each with its depth.
+    /// Working memory: one view's primitives, each with its depth.
     unsorted: Scratch<(f64, BlendedPrimitive)>,
+    /// The sorted primitives of one view after another.
     order: Stream<BlendedPrimitive>,
-    /// How much of `order` has been written in this round.
+    /// How much of `order` has been written for the next packet.
     written: usize,
 }
 
@@ -32,11 +34,17 @@ impl Blending {
         }
     }
 
+    #[cfg(any(test, feature = "validate"))]
+    pub(super) fn slots(&self) -> impl Iterator<Item = usize> {
+        self.slots.iter()
+    }
+
     pub(super) fn invalidate(&mut self) {
         self.stale = true;
     }
 
-    /// Says whether the views must be sorted again, and if so starts the order afresh.
+    /// Returns whether the views must be sorted again, given the primitives that have been `moved`
+    /// and `edited`. If so, the caller sorts each view in turn.
     pub(super) fn begin(&mut self, moved: &Marks, edited: &Marks) -> bool {
         let redo = std::mem::take(&mut self.stale)
             || self.slots.intersects(moved)
@@ -45,8 +53,8 @@ impl Blending {
         redo
     }
 
-    /// Appends a view's primitives to the order, and returns where they stand. `locate` gives the
-    /// depth of a persistent one that the view sees.
+    /// Appends a view's primitives to the order, and returns their range in it. `locate` gives the
+    /// depth of a persistent primitive, or `None` if the view does not see it.
     pub(super) fn sort_view(
         &mut self,
         locate: impl Fn(usize) -> Option<(f64, BlendedPrimitive)>,

@@ -30,6 +30,8 @@ mod primitive;
 mod store;
 mod streams;
 mod transforms;
+#[cfg(any(test, feature = "validate"))]
+mod validate;
 mod views;
 
 use std::hash::Hasher;
@@ -39,7 +41,7 @@ use framewright_jobs::Scheduler;
 use framewright_shaders::Stream;
 use framewright_shaders::internal::Marks;
 
-use crate::StateHasher;
+use crate::hash::StateHasher;
 pub use crate::packet::error::SceneError;
 pub use crate::packet::light::{Lighting, PointLight};
 pub use crate::packet::material::{
@@ -54,30 +56,40 @@ use blending::Blending;
 pub use primitive::{Lightmap, Primitive, PrimitiveId};
 use store::{PrimitiveSlots, Store};
 use streams::HostStream;
-use transforms::{Buckets, Placement, pack};
+use transforms::{Buckets, StampedTransform, pack};
 pub use views::LightId;
 use views::{Dynamics, ViewEntry};
 
 /// Everything that can be drawn, and what of it has changed since the last packet.
 pub struct Scene {
     slots: PrimitiveSlots,
-    placements: Stream<Placement>,
+    // Each of these streams has a record for every slot up to the highest occupied one, and marks
+    // the records that have changed since the last packet.
+    transforms: Stream<StampedTransform>,
+    /// All of each primitive but its transform. A free slot's record is zero.
     states: Stream<StateRecord>,
+    /// The streams that the host has added.
     streams: Vec<Box<dyn HostStream>>,
-    /// Occupied slots that the renderer believes to be free.
+
+    /// The occupied slots that the renderer has as free. If such a primitive is removed again, the
+    /// next packet need not mention it.
     unsent: Marks,
+    /// Working memory of `set_transforms`.
     buckets: Buckets,
     batches: Batches,
     blending: Blending,
     meshes: Assets<Mesh>,
     textures: Assets<Texture>,
     materials: Assets<Material>,
+    /// The names by which effects ask for assets. Packets share them.
     names: Arc<AssetNames>,
     views: Store<ViewEntry>,
+    /// The primitives that last for one packet, in the order that they were added.
     dynamics: Dynamics,
     lighting: Lighting,
     lights: Store<PointLight>,
-    /// The primitives teleported since a world last asked. None are kept until it first does.
+    /// The primitives that have been teleported since `take_teleports` was last called. It is `None`
+    /// until the first call, so that the list cannot grow in a scene that nobody asks.
     teleported: Option<Vec<PrimitiveId>>,
 }
 
@@ -85,7 +97,7 @@ impl Default for Scene {
     fn default() -> Self {
         Self {
             slots: PrimitiveSlots::default(),
-            placements: Stream::new(),
+            transforms: Stream::new(),
             states: Stream::new(),
             streams: Vec::new(),
             unsent: Marks::default(),
@@ -129,7 +141,7 @@ impl Scene {
 
     /// The primitives that have been added or moved since the last packet, in order of index.
     pub fn moved(&self) -> impl Iterator<Item = PrimitiveId> {
-        self.placements.changed().filter_map(|slot| self.slots.id(slot as u32)).map(PrimitiveId)
+        self.transforms.changed().filter_map(|slot| self.slots.id(slot as u32)).map(PrimitiveId)
     }
 
     /// The primitives that have been added or edited since the last packet, in order of index.
@@ -141,7 +153,7 @@ impl Scene {
     pub fn write_packet(&mut self, scheduler: &Scheduler, packet: &mut FramePacket) {
         profiling::scope!("write scene packet");
         self.write_snapshot(&mut packet.snapshot);
-        pack(scheduler, &mut self.placements, &mut packet.transforms, Placement::record);
+        pack(scheduler, &mut self.transforms, &mut packet.transforms, StampedTransform::record);
         pack(scheduler, &mut self.states, &mut packet.states, |state| *state);
         packet.streams.truncate(self.streams.len());
         for (index, stream) in self.streams.iter_mut().enumerate() {
@@ -154,13 +166,13 @@ impl Scene {
         self.materials.take_changes(&mut packet.materials);
 
         self.unsent.clear();
-        self.buckets.rest();
+        self.buckets.end_frame();
         self.drop_dynamics();
     }
 
     /// Makes the next packet carry everything: for a new renderer, or after a lost packet or device.
     pub fn resend(&mut self) {
-        self.placements.resend();
+        self.transforms.resend();
         self.states.resend();
         self.streams.iter_mut().for_each(|stream| stream.resend());
         self.batches.resend();
@@ -173,7 +185,7 @@ impl Scene {
     /// Sets the share of the transforms, or of the states, that must have changed for a packet to
     /// carry them all. See [`Stream::set_whole_share`].
     pub fn set_whole_share(&mut self, share: f32) {
-        self.placements.set_whole_share(share);
+        self.transforms.set_whole_share(share);
         self.states.set_whole_share(share);
     }
 
@@ -183,7 +195,7 @@ impl Scene {
         hasher.write_usize(self.len());
         for id in self.slots.ids() {
             hasher.write_pod(&[id.index, id.generation]);
-            hasher.write(self.placements[id.slot()].simulated_bytes());
+            hasher.write(self.transforms[id.slot()].simulated_bytes());
             // Batch numbers depend on when dynamic primitives were dropped.
             hasher.write_pod(&[StateRecord { batch: 0, ..self.states[id.slot()] }]);
         }

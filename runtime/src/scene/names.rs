@@ -29,7 +29,7 @@ impl Scene {
         Ok(())
     }
 
-    /// Packets share the names, so this copies them if one still holds them.
+    /// The names, to change. They are copied first if a packet still shares them.
     pub(super) fn names_mut(&mut self) -> &mut AssetNames {
         Arc::make_mut(&mut self.names)
     }

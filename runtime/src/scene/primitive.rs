@@ -3,7 +3,7 @@
 use bytemuck::Zeroable;
 use glam::Vec2;
 
-use super::transforms::{Placement, check_transform, mirrors};
+use super::transforms::{StampedTransform, check_transform, mirrors};
 use super::{Alpha, MaterialId, MeshId, Scene, SceneError, store};
 use crate::math::{Bounds, Transform, WorldBounds};
 use crate::packet::StateRecord;
@@ -22,9 +22,9 @@ define_indexed_id!(
 pub struct Lightmap {
     /// Which of the host's lightmaps.
     pub index: u16,
-    /// Multiplies its coordinates.
+    /// Multiplies the lightmap coordinates.
     pub scale: Vec2,
-    /// Is then added to them.
+    /// Is added to the coordinates after the scale.
     pub bias: Vec2,
 }
 
@@ -52,11 +52,11 @@ pub struct Primitive {
     pub mesh: Option<MeshId>,
     /// Its surface.
     pub material: Option<MaterialId>,
-    /// Its bounds in its own space, where they are not the mesh's.
+    /// Its bounds in its own space. With none, it has its mesh's.
     pub bounds: Option<Bounds>,
     /// Whether it is drawn.
     pub visible: bool,
-    /// A view sees it if they share a layer. By default it is in the first alone.
+    /// A bit for each layer. A view sees it if they share one. The default is the first layer alone.
     pub layers: u32,
     /// It is not drawn when its bounds are further than this from the camera.
     pub draw_distance: f32,
@@ -151,13 +151,14 @@ impl Scene {
         let slot = id.slot();
         self.resize_streams(self.states.len().max(slot + 1));
 
+        // A free slot that is marked has lost a primitive that the renderer still has.
         if !self.states.marks().contains(slot) {
             self.unsent.insert(slot);
         }
-        self.enlist(&mut state, &transform);
+        self.acquire_assets(&mut state, &transform);
         self.blending.set_blended(slot, self.is_blended(&state));
         self.states[slot] = state;
-        self.placements[slot] = Placement::new(&transform, self.stamp().as_jump());
+        self.transforms[slot] = StampedTransform::new(&transform, self.stamp().as_jump());
         Ok(PrimitiveId(id))
     }
 
@@ -165,12 +166,13 @@ impl Scene {
     pub fn remove(&mut self, id: PrimitiveId) -> Result<(), SceneError> {
         let slot = self.slot(id)?;
         let state = std::mem::replace(&mut self.states[slot], StateRecord::zeroed());
-        self.discharge(&state);
+        self.release_assets(&state);
         self.blending.set_blended(slot, false);
         self.streams.iter_mut().for_each(|stream| stream.zero(slot));
 
-        // Nobody reads a free slot's transform, and the renderer may never have seen it occupied.
-        self.placements.parts_mut().1.remove(slot);
+        // A free slot's transform is never read, so it is not sent. Nor is its state, if the renderer
+        // has the slot as free already.
+        self.transforms.parts_mut().1.remove(slot);
         if self.unsent.contains(slot) {
             self.unsent.remove(slot);
             self.states.parts_mut().1.remove(slot);
@@ -196,8 +198,8 @@ impl Scene {
 
         let mut state = StateRecord { batch: old.batch, ..self.encode(&primitive)? };
         if (state.mesh, state.material) != (old.mesh, old.material) {
-            self.enlist(&mut state, &self.placements[slot].transform());
-            self.discharge(&old);
+            self.acquire_assets(&mut state, &self.transforms[slot].transform());
+            self.release_assets(&old);
             self.blending.set_blended(slot, self.is_blended(&state));
         }
         self.states.set_if_changed(slot, state);
@@ -212,7 +214,7 @@ impl Scene {
     /// The box around a primitive, unless it has been removed.
     pub fn world_bounds(&self, id: PrimitiveId) -> Option<WorldBounds> {
         let slot = self.find(id)?;
-        Some(bounds_of(&self.states[slot]).transformed(&self.placements[slot].transform()))
+        Some(bounds_of(&self.states[slot]).transformed(&self.transforms[slot].transform()))
     }
 
     /// A primitive's slot, unless it has been removed.
@@ -226,7 +228,7 @@ impl Scene {
         self.find(id).ok_or(SceneError::Stale("primitive"))
     }
 
-    /// Checks a primitive, and gives its record, which has no batch yet.
+    /// Checks a primitive and returns its record, which has no batch yet.
     pub(super) fn encode(&self, primitive: &Primitive) -> Result<StateRecord, SceneError> {
         let mesh = primitive.mesh.map(|id| self.meshes.get(id.0)).transpose()?;
         primitive.material.map(|id| self.materials.get(id.0)).transpose()?;
@@ -234,9 +236,9 @@ impl Scene {
             primitive.bounds.or(mesh.map(|mesh| mesh.bounds())).unwrap_or_default();
         let Lightmap { index, scale, bias } = primitive.lightmap;
 
-        let boxed =
+        let is_box =
             center.is_finite() && half_extent.is_finite() && half_extent.min_element() >= 0.0;
-        require(boxed, "bounds", "finite, and not of negative size")?;
+        require(is_box, "bounds", "finite, and not of negative size")?;
         require(primitive.draw_distance >= 0.0, "a draw distance", "zero or more")?;
         require(scale.is_finite() && bias.is_finite(), "a lightmap's scale and bias", "finite")?;
         require(primitive.custom.iter().all(|it| it.is_finite()), "custom data", "finite")?;
@@ -276,20 +278,20 @@ impl Scene {
     }
 
     /// Counts a primitive as a user of its mesh and material, and gives it its batch.
-    pub(super) fn enlist(&mut self, state: &mut StateRecord, transform: &Transform) {
+    pub(super) fn acquire_assets(&mut self, state: &mut StateRecord, transform: &Transform) {
         self.meshes.count_users(state.mesh, 1);
         self.materials.count_users(state.material, 1);
-        state.batch = self.batches.join(state.mesh, state.material);
+        state.batch = self.batches.add_primitive(state.mesh, state.material);
         if mirrors(transform) {
             self.batches.allow_mirroring(state.batch);
         }
     }
 
-    /// Undoes [`enlist`](Self::enlist).
-    pub(super) fn discharge(&mut self, state: &StateRecord) {
+    /// Undoes [`acquire_assets`](Self::acquire_assets).
+    pub(super) fn release_assets(&mut self, state: &StateRecord) {
         self.meshes.count_users(state.mesh, -1);
         self.materials.count_users(state.material, -1);
-        self.batches.leave(state.batch);
+        self.batches.remove_primitive(state.batch);
     }
 
     pub(super) fn is_blended(&self, state: &StateRecord) -> bool {
@@ -300,7 +302,7 @@ impl Scene {
     /// Makes every stream `end` long, which is one past the highest occupied slot.
     fn resize_streams(&mut self, end: usize) {
         if end != self.states.len() {
-            self.placements.resize(end);
+            self.transforms.resize(end);
             self.states.resize(end);
             self.streams.iter_mut().for_each(|stream| stream.resize(end));
         }

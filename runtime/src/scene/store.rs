@@ -5,7 +5,7 @@ use std::hash::Hasher;
 use framewright_shaders::internal::Ranges;
 
 use super::SceneError;
-use crate::StateHasher;
+use crate::hash::StateHasher;
 use crate::id::RawId;
 use crate::slots::{LowestFirst, Pool, Slots};
 

@@ -17,7 +17,10 @@ pub(super) trait HostStream: Any + Send + Sync {
     fn zero(&mut self, slot: usize);
     fn resend(&mut self);
     fn bytes(&self) -> &[u8];
-    /// Writes `deltas[index]`, first making it if it is missing or of another type.
+    #[cfg(any(test, feature = "validate"))]
+    fn len(&self) -> usize;
+    /// Moves the changes into `deltas[index]`, which it makes anew if that is missing or of another
+    /// type.
     fn write(&mut self, scheduler: &Scheduler, deltas: &mut Vec<Box<dyn HostDelta>>, index: usize);
 }
 
@@ -28,6 +31,11 @@ impl<T: Pod + Send + Sync> HostStream for Stream<T> {
 
     fn zero(&mut self, slot: usize) {
         self.set_if_changed(slot, T::zeroed());
+    }
+
+    #[cfg(any(test, feature = "validate"))]
+    fn len(&self) -> usize {
+        <[T]>::len(self)
     }
 
     fn resend(&mut self) {
@@ -68,7 +76,7 @@ impl Scene {
         stream.downcast_ref::<Stream<T>>()?.get(self.find(id)?)
     }
 
-    /// Marks a primitive's record in a stream, and lends it to be changed.
+    /// Marks a primitive's record in a stream as changed, and returns it.
     pub fn record_mut<T: Pod>(
         &mut self,
         stream: StreamId<T>,

@@ -1,8 +1,9 @@
 //! Moving primitives, one at a time or in bulk.
 //!
 //! A transform is stamped with the number of the packet that will carry it. The GPU keeps the
-//! record that a new one replaces, and a shader uses that as the previous transform only while
-//! the stamp is of the frame being drawn. So coming to rest costs no second upload.
+//! record that a new one replaces. A shader takes that for the previous transform only if the new
+//! record's stamp is that of the frame being drawn. So a primitive that comes to rest needs no
+//! second upload.
 
 use bytemuck::{Pod, Zeroable};
 use framewright_jobs::{Scheduler, chunks, chunks_mut};
@@ -18,21 +19,21 @@ use crate::packet::TransformRecord;
 use crate::packet::error::{require, require_length};
 use crate::packet::view::{check_position, is_in_world};
 
-/// Fewer transforms than this are done sooner than a sleeping worker can help.
+/// Fewer transforms than this take less time than it takes to wake a worker.
 const PARALLEL_FROM: usize = 4096;
 /// How many slots one thread writes at a time.
 const BLOCK: usize = 4096;
 
-/// A transform as it was given, on one cache line.
+/// A transform exactly as the host gave it, and the stamp of its last move, in one cache line.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(64))]
-pub(super) struct Placement {
+pub(super) struct StampedTransform {
     translation: DVec3,
     linear: Mat3,
     stamp: Stamp,
 }
 
-impl Placement {
+impl StampedTransform {
     #[inline]
     pub(super) fn new(&Transform { translation, linear }: &Transform, stamp: Stamp) -> Self {
         Self { translation, linear, stamp }
@@ -53,7 +54,8 @@ impl Placement {
         &bytemuck::bytes_of(self)[..std::mem::offset_of!(Self, stamp)]
     }
 
-    /// What has jumped since the last packet has still jumped after a move.
+    /// A primitive that has been added or teleported since the last packet keeps its stamp, since
+    /// it has no previous transform to have moved from.
     #[inline]
     fn move_to(&mut self, transform: &Transform, now: Stamp) {
         *self = Self::new(transform, if self.stamp == now.as_jump() { self.stamp } else { now });
@@ -70,39 +72,42 @@ pub(super) fn check_transform(transform: &Transform) -> Result<(), SceneError> {
     require(transform.linear.is_finite(), "a transform's rotation and scale", "finite")
 }
 
-/// True of nearly every transform, and quick to tell: it is valid and does not mirror. Any NaN or
-/// infinity among the axes reaches the determinant.
+/// A quick test that nearly every transform passes: it is valid and does not mirror. Any NaN or
+/// infinity among the axes shows in the determinant.
 #[inline]
-fn is_plain(transform: &Transform) -> bool {
+fn is_ordinary(transform: &Transform) -> bool {
     (0.0..=f32::MAX).contains(&transform.linear.determinant()) & is_in_world(transform.translation)
 }
 
 /// What one pass over a bulk change finds out.
 #[derive(Clone, Copy)]
-struct Survey {
-    /// Every id is live, and every transform [plain](is_plain).
-    plain: bool,
+struct BulkCheck {
+    /// Every id is live, and every transform [ordinary](is_ordinary).
+    ordinary: bool,
+    /// The ids are in order of index.
     sorted: bool,
 }
 
-impl Survey {
-    const EMPTY: Self = Self { plain: true, sorted: true };
+impl BulkCheck {
+    const EMPTY: Self = Self { ordinary: true, sorted: true };
 
     fn of(slots: &PrimitiveSlots, ids: &[PrimitiveId], transforms: &[Transform]) -> Self {
         let live = ids.iter().fold(true, |all, id| all & slots.contains(id.0));
-        let plain = transforms.iter().fold(live, |all, transform| all & is_plain(transform));
-        Self { plain, sorted: ids.is_sorted_by_key(|id| id.index()) }
+        let ordinary = transforms.iter().fold(live, |all, transform| all & is_ordinary(transform));
+        Self { ordinary, sorted: ids.is_sorted_by_key(|id| id.index()) }
     }
 
     fn and(self, other: Self) -> Self {
-        Self { plain: self.plain && other.plain, sorted: self.sorted && other.sorted }
+        Self { ordinary: self.ordinary && other.ordinary, sorted: self.sorted && other.sorted }
     }
 }
 
 /// Groups the entries of a bulk change by the block that they write to, keeping their order.
 #[derive(Debug, Default)]
 pub(super) struct Buckets {
+    /// Positions in the bulk change, those of one block after another.
     entries: Scratch<usize>,
+    /// Where the entries of each block end.
     ends: Vec<usize>,
 }
 
@@ -127,8 +132,8 @@ impl Buckets {
         &self.entries[start..self.ends[block]]
     }
 
-    /// Counts a frame towards giving back a spike's memory.
-    pub(super) fn rest(&mut self) {
+    /// Tells the scratch list how much this frame has used, so that it shrinks after a spike.
+    pub(super) fn end_frame(&mut self) {
         let used = self.ends.last_mut().map_or(0, std::mem::take);
         self.entries.reuse(used, 0);
     }
@@ -138,7 +143,7 @@ impl Buckets {
 impl Scene {
     /// A primitive's transform, exactly as it was set, unless the primitive has been removed.
     pub fn transform(&self, id: PrimitiveId) -> Option<Transform> {
-        Some(self.placements[self.find(id)?].transform())
+        Some(self.transforms[self.find(id)?].transform())
     }
 
     /// Moves a primitive. Its previous transform will be that of the last rendered frame.
@@ -149,24 +154,25 @@ impl Scene {
         transform: Transform,
     ) -> Result<(), SceneError> {
         let slot = self.slot(id)?;
-        if !is_plain(&transform) {
+        if !is_ordinary(&transform) {
             check_transform(&transform)?;
             self.note_mirroring(id, &transform);
         }
         let now = self.stamp();
-        self.placements[slot].move_to(&transform, now);
+        self.transforms[slot].move_to(&transform, now);
         Ok(())
     }
 
     /// Puts a primitive somewhere without moving it there: its previous transform will be the new one.
     pub fn teleport(&mut self, id: PrimitiveId, transform: Transform) -> Result<(), SceneError> {
         self.set_transform(id, transform)?;
-        self.placements[id.0.slot()].stamp = self.stamp().as_jump();
+        self.transforms[id.0.slot()].stamp = self.stamp().as_jump();
         self.teleported.iter_mut().for_each(|teleported| teleported.push(id));
         Ok(())
     }
 
-    /// Shows `read` the primitives teleported since the last call, in order of id, if there are any.
+    /// Calls `read` with the primitives that have been teleported since the last call, in order of
+    /// id, if there are any.
     pub(crate) fn take_teleports(&mut self, read: impl FnOnce(&[PrimitiveId])) {
         let teleported = self.teleported.get_or_insert_default();
         if !teleported.is_empty() {
@@ -189,54 +195,49 @@ impl Scene {
         profiling::scope!("set transforms");
         require_length("transforms", ids.len(), transforms.len())?;
         let parallel = ids.len() >= PARALLEL_FROM;
-        let survey = if parallel {
+        let check = if parallel {
             let source = (chunks(ids, Ranges::PART), chunks(transforms, Ranges::PART));
-            let of = |(ids, transforms)| Survey::of(&self.slots, ids, transforms);
-            let mut survey = scheduler.map_reduce(source, || Survey::EMPTY, of, Survey::and);
-            let mut seams = (Ranges::PART..ids.len()).step_by(Ranges::PART);
-            survey.sorted &= seams.all(|seam| ids[seam - 1].index() <= ids[seam].index());
-            survey
+            let of = |(ids, transforms)| BulkCheck::of(&self.slots, ids, transforms);
+            let mut check = scheduler.map_reduce(source, || BulkCheck::EMPTY, of, BulkCheck::and);
+            let mut boundaries = (Ranges::PART..ids.len()).step_by(Ranges::PART);
+            check.sorted &= boundaries.all(|at| ids[at - 1].index() <= ids[at].index());
+            check
         } else {
-            Survey::of(&self.slots, ids, transforms)
+            BulkCheck::of(&self.slots, ids, transforms)
         };
-        if !survey.plain {
-            self.admit_unusual(ids, transforms)?;
+        if !check.ordinary {
+            self.check_each(ids, transforms)?;
         }
 
         let now = self.stamp();
-        let (placements, marks) = self.placements.parts_mut();
+        let (stored, marks) = self.transforms.parts_mut();
         marks.extend(ids.iter().map(|id| id.0.slot()));
         if !parallel {
-            write(placements, 0, ids.iter().zip(transforms), now);
+            write(stored, 0, ids.iter().zip(transforms), now);
             return Ok(());
         }
 
-        let blocks = placements.len().div_ceil(BLOCK);
-        if !survey.sorted {
+        let blocks = stored.len().div_ceil(BLOCK);
+        if !check.sorted {
             self.buckets.sort(ids, blocks);
         }
         let buckets = &self.buckets;
-        scheduler.for_each((chunks_mut(placements, BLOCK), 0..blocks), |(placements, block)| {
+        scheduler.for_each((chunks_mut(stored, BLOCK), 0..blocks), |(stored, block)| {
             let first = block * BLOCK;
-            if survey.sorted {
+            if check.sorted {
                 let entry_of = |slot| ids.partition_point(|id| id.0.slot() < slot);
                 let entries = entry_of(first)..entry_of(first + BLOCK);
-                write(
-                    placements,
-                    first,
-                    ids[entries.clone()].iter().zip(&transforms[entries]),
-                    now,
-                );
+                write(stored, first, ids[entries.clone()].iter().zip(&transforms[entries]), now);
             } else {
                 let moves = buckets.of(block).iter().map(|&it| (&ids[it], &transforms[it]));
-                write(placements, first, moves, now);
+                write(stored, first, moves, now);
             }
         });
         Ok(())
     }
 
-    /// The slow way through a bulk change that has a stale id, a bad transform or a mirroring one.
-    fn admit_unusual(
+    /// The slow check of a bulk change that has a stale id, a bad transform or a mirroring one.
+    fn check_each(
         &mut self,
         ids: &[PrimitiveId],
         transforms: &[Transform],
@@ -262,19 +263,20 @@ impl Scene {
     }
 }
 
-/// Moves primitives, given the placements from slot `first` on.
+/// Applies `moves` to `stored`, which holds the transforms from slot `first` on.
 fn write<'a>(
-    placements: &mut [Placement],
+    stored: &mut [StampedTransform],
     first: usize,
     moves: impl Iterator<Item = (&'a PrimitiveId, &'a Transform)> + Clone,
     now: Stamp,
 ) {
     let slots = moves.clone().map(|(id, _)| id.0.slot() - first);
-    // The processor fetches runs ahead by itself.
+    // Scattered records are touched first, so that their cache misses overlap. The processor
+    // prefetches consecutive ones by itself.
     if !slots.clone().take(4).is_sorted_by(|a, b| a + 1 == *b) {
-        touch(placements, slots);
+        touch(stored, slots);
     }
-    moves.for_each(|(id, transform)| placements[id.0.slot() - first].move_to(transform, now));
+    moves.for_each(|(id, transform)| stored[id.0.slot() - first].move_to(transform, now));
 }
 
 /// Moves a stream's changes into `delta`, converting each record, in parallel if there are many.

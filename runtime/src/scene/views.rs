@@ -6,7 +6,7 @@ use framewright_shaders::internal::Scratch;
 use glam::DVec3;
 
 use super::primitive::bounds_of;
-use super::transforms::{Placement, check_transform, mirrors};
+use super::transforms::{StampedTransform, check_transform, mirrors};
 use super::{Lighting, PointLight, Primitive, Scene, SceneError, View, ViewId};
 use crate::id::define_id;
 use crate::math::Transform;
@@ -21,7 +21,7 @@ define_id!(
 #[derive(Debug)]
 pub(super) struct ViewEntry {
     pub(super) view: View,
-    /// Its part of the blend order, which lasts until that is redone.
+    /// The view's range in the blend order, as of the last sort.
     blended: Range<usize>,
 }
 
@@ -29,35 +29,36 @@ pub(super) struct ViewEntry {
 #[derive(Debug)]
 pub(super) struct Dynamic {
     view: ViewId,
-    placement: Placement,
-    state: StateRecord,
+    pub(super) transform: StampedTransform,
+    pub(super) state: StateRecord,
+    /// Whether its material is blended, as of the packet that is being written.
     blended: bool,
     /// Whether a world's frame has ended since it was added.
-    is_due: bool,
+    frame_has_ended: bool,
 }
 
 pub(super) type Dynamics = Scratch<Dynamic>;
 
-/// One view's test of primitives.
-struct Eye<'a> {
+/// Culls primitives against one view.
+struct Culler<'a> {
     view: &'a View,
     frustum: Frustum,
     forward: DVec3,
 }
 
-impl<'a> Eye<'a> {
+impl<'a> Culler<'a> {
     fn new(view: &'a View) -> Self {
         Self { view, frustum: view.frustum(), forward: view.orientation() * DVec3::NEG_Z }
     }
 
-    /// If the view sees the primitive: its depth, and its entry in a blend order.
+    /// Returns the primitive's depth and its entry for the blend order, if the view sees it.
     fn locate(
         &self,
         index: usize,
-        placement: &Placement,
+        stored: &StampedTransform,
         state: &StateRecord,
     ) -> Option<(f64, BlendedPrimitive)> {
-        let transform = placement.transform();
+        let transform = stored.transform();
         let bounds = bounds_of(state).transformed(&transform);
         let seen = state.is_visible()
             && state.layers & self.view.layers != 0
@@ -116,9 +117,15 @@ impl Scene {
         self.views.get(view.0)?;
         check_transform(&transform)?;
         let mut state = self.encode(&primitive)?;
-        self.enlist(&mut state, &transform);
-        let placement = Placement::new(&transform, self.stamp().as_jump());
-        self.dynamics.push(Dynamic { view, placement, state, blended: false, is_due: false });
+        self.acquire_assets(&mut state, &transform);
+        let transform = StampedTransform::new(&transform, self.stamp().as_jump());
+        self.dynamics.push(Dynamic {
+            view,
+            transform,
+            state,
+            blended: false,
+            frame_has_ended: false,
+        });
         Ok(())
     }
 
@@ -175,25 +182,25 @@ impl Scene {
         if any_blended {
             self.blending.invalidate();
         }
-        let sort = self.blending.begin(self.placements.marks(), self.states.marks());
+        let must_sort = self.blending.begin(self.transforms.marks(), self.states.marks());
         if any_blended {
-            // They are gone by the next packet.
+            // The next packet has to sort again, since these dynamic primitives are gone by then.
             self.blending.invalidate();
         }
 
         for (id, ViewEntry { view, blended }) in self.views.pool.values_mut() {
-            let (id, eye) = (ViewId(id), Eye::new(view));
+            let (id, culler) = (ViewId(id), Culler::new(view));
             let first = snapshot.dynamic_states.len();
             let seen = self.dynamics.iter().filter(|it| it.view == id).filter_map(|dynamic| {
                 let index = self.states.len() + snapshot.dynamic_states.len();
-                let located = eye.locate(index, &dynamic.placement, &dynamic.state)?;
-                snapshot.dynamic_transforms.push(dynamic.placement.record());
+                let located = culler.locate(index, &dynamic.transform, &dynamic.state)?;
+                snapshot.dynamic_transforms.push(dynamic.transform.record());
                 snapshot.dynamic_states.push(dynamic.state);
                 dynamic.blended.then_some(located)
             });
-            if sort {
+            if must_sort {
                 let locate =
-                    |slot: usize| eye.locate(slot, &self.placements[slot], &self.states[slot]);
+                    |slot: usize| culler.locate(slot, &self.transforms[slot], &self.states[slot]);
                 *blended = self.blending.sort_view(locate, seen);
             } else {
                 seen.for_each(drop);
@@ -203,15 +210,17 @@ impl Scene {
         }
     }
 
-    /// Drops the dynamic primitives of a world's last frame, if that has written no packet.
+    /// Drops the dynamic primitives of a world's last frame. There are some only if no packet has
+    /// been written since.
     pub(crate) fn begin_frame(&mut self) {
-        let due = self.dynamics.partition_point(|dynamic| dynamic.is_due);
-        self.discharge_dynamics(due);
-        self.dynamics.drain(..due);
+        let old = self.dynamics.partition_point(|dynamic| dynamic.frame_has_ended);
+        self.release_assets_of_dynamics(old);
+        self.dynamics.drain(..old);
     }
 
+    /// Marks the dynamic primitives so far, for the next `begin_frame` to drop.
     pub(crate) fn end_frame(&mut self) {
-        self.dynamics.iter_mut().for_each(|dynamic| dynamic.is_due = true);
+        self.dynamics.iter_mut().for_each(|dynamic| dynamic.frame_has_ended = true);
     }
 
     /// Drops the dynamic primitives that use an asset, if they are all of its `users`. They must not
@@ -221,19 +230,20 @@ impl Scene {
             return;
         }
         let mut dynamics = std::mem::take(&mut self.dynamics);
-        dynamics.extract_if(.., |it| uses(&it.state)).for_each(|it| self.discharge(&it.state));
+        dynamics.extract_if(.., |it| uses(&it.state)).for_each(|it| self.release_assets(&it.state));
         self.dynamics = dynamics;
     }
 
     pub(super) fn drop_dynamics(&mut self) {
-        self.discharge_dynamics(self.dynamics.len());
+        self.release_assets_of_dynamics(self.dynamics.len());
         self.dynamics.reset();
     }
 
-    fn discharge_dynamics(&mut self, count: usize) {
+    /// Releases the assets of the first `count` dynamic primitives.
+    fn release_assets_of_dynamics(&mut self, count: usize) {
         for n in 0..count {
             let state = self.dynamics[n].state;
-            self.discharge(&state);
+            self.release_assets(&state);
         }
     }
 }

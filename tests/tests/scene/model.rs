@@ -223,6 +223,7 @@ impl Model {
                 }
             }
         }
+        self.stage.validate();
     }
 
     fn add(&mut self) {
