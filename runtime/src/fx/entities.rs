@@ -1,4 +1,6 @@
-//! The pool of FX entities, and the host's calls on one of them.
+//! The pool of FX, and the host's calls on one of them.
+//!
+//! An FX has a *row* in the pool, which its id names. An attached FX also gets a *slot* in a batch.
 
 use super::{Fx, FxDesc, FxError, FxId, FxState};
 use crate::slots::Slots;
@@ -13,38 +15,47 @@ use std::hash::BuildHasher;
 #[repr(align(64))]
 pub(super) struct Row(pub(super) FxState);
 
+/// Where an attached FX is played: the index of a batch, and a slot in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Place {
+pub(super) struct BatchSlot {
     pub(super) batch: u32,
     pub(super) slot: u32,
 }
 
+/// What a row holds. The order of the variants is a part of the state hash.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Stage {
-    Dormant,
+pub(super) enum Status {
+    /// No FX.
+    Free,
+    /// A burst that has yet to be delivered.
     Burst,
-    /// It is attached, and has no slot.
+    /// An attached FX that has no slot yet.
     Waiting,
-    Bound(Place),
+    /// An attached FX with a slot.
+    Bound(BatchSlot),
 }
 
+/// All of an FX but its state.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Head {
+pub(super) struct Header {
     pub(super) unique_id: u64,
     pub(super) subtype: u16,
-    pub(super) stage: Stage,
+    pub(super) status: Status,
 }
 
 #[derive(Default)]
 pub(super) struct Entities {
+    /// The states, by the same index as `headers`.
     pub(super) rows: Vec<Row>,
-    pub(super) heads: Slots<Head>,
-    /// The rows for the next simulation tick to register. One that is bound is to be renewed.
+    pub(super) headers: Slots<Header>,
+    /// The rows for the next full pass to register. A row that is bound already has been teleported,
+    /// and gets a new identity.
     pub(super) queued: Marks,
-    /// The active rows. Their heads hold the keys, so it takes a third of a map's memory.
+    /// The active rows, by unique id. The keys stay in the headers, so this takes a third of the
+    /// memory of a map.
     by_unique_id: HashTable<u32>,
     /// Working memory: the rows of a bulk update.
-    pub(super) chosen: DistinctIndices,
+    pub(super) bulk_rows: DistinctIndices,
 }
 
 fn hash(unique_id: u64) -> u64 {
@@ -52,8 +63,8 @@ fn hash(unique_id: u64) -> u64 {
 }
 
 impl Entities {
-    fn find(&self, unique_id: u64) -> Option<u32> {
-        let is_it = |&row: &u32| self.heads[row].unique_id == unique_id;
+    pub(super) fn find(&self, unique_id: u64) -> Option<u32> {
+        let is_it = |&row: &u32| self.headers[row].unique_id == unique_id;
         self.by_unique_id.find(hash(unique_id), is_it).copied()
     }
 
@@ -62,15 +73,16 @@ impl Entities {
     }
 
     #[inline]
-    pub(super) fn head(&self, id: FxId) -> Result<&Head, FxError> {
-        self.heads.get(id.0).ok_or(FxError::Stale)
+    pub(super) fn header(&self, id: FxId) -> Result<&Header, FxError> {
+        self.headers.get(id.0).ok_or(FxError::Stale)
     }
 
-    /// Gives a dormant row, or a new one, to an FX whose unique id is free.
+    /// Gives a row to an FX whose unique id is not in use, and queues it to be registered.
     pub(super) fn insert(&mut self, desc: &FxDesc) -> FxId {
         let FxDesc { unique_id, subtype, is_burst, state } = *desc;
-        let stage = if is_burst { Stage::Burst } else { Stage::Waiting };
-        let id = self.heads.insert(Head { unique_id, subtype, stage });
+        let status = if is_burst { Status::Burst } else { Status::Waiting };
+        debug_assert!(self.find(unique_id).is_none());
+        let id = self.headers.insert(Header { unique_id, subtype, status });
         if let Some(row) = self.rows.get_mut(id.slot()) {
             *row = Row(state);
         } else {
@@ -80,7 +92,7 @@ impl Entities {
             }
             self.rows.push(Row(state));
         }
-        let rehash = |&row: &u32| hash(self.heads[row].unique_id);
+        let rehash = |&row: &u32| hash(self.headers[row].unique_id);
         self.by_unique_id.insert_unique(hash(unique_id), id.index, rehash);
         self.queued.insert(id.slot());
         FxId(id)
@@ -88,18 +100,18 @@ impl Entities {
 
     /// Frees a row. If the FX holds a slot in a batch, the caller releases that.
     pub(super) fn remove(&mut self, row: u32) {
-        let head = &mut self.heads[row];
-        head.stage = Stage::Dormant;
-        let entry = self.by_unique_id.find_entry(hash(head.unique_id), |&it| it == row);
+        let header = &mut self.headers[row];
+        header.status = Status::Free;
+        let entry = self.by_unique_id.find_entry(hash(header.unique_id), |&it| it == row);
         entry.expect("every active row is listed").remove();
         self.queued.remove(row as usize);
-        self.heads.vacate(row);
+        self.headers.vacate(row);
     }
 }
 
 impl Fx {
-    /// Takes an FX from the pool, which grows if it has to. It is registered at the next simulation
-    /// tick, in the state that it has by then.
+    /// Takes an FX from the pool, which grows if it has to. It is registered at the next full
+    /// pass, in the state that it has by then.
     pub fn activate(&mut self, desc: FxDesc) -> Result<FxId, FxError> {
         self.check(&desc)?;
         if self.entities.find(desc.unique_id).is_some() {
@@ -108,6 +120,7 @@ impl Fx {
         Ok(self.entities.insert(&desc))
     }
 
+    /// Checks that an FX can be played, and that its state is valid.
     pub(super) fn check(&self, desc: &FxDesc) -> Result<(), FxError> {
         let FxDesc { unique_id, subtype, is_burst, ref state } = *desc;
         let Some(Some(defined)) = self.subtypes.get(usize::from(subtype)) else {
@@ -117,13 +130,13 @@ impl Fx {
             let table = if is_burst { "channel of `Bursts`" } else { "array of `Fx`" };
             return Err(FxError::Undeclared { subtype, table });
         }
-        if state.is_sound() { Ok(()) } else { Err(FxError::BadTransform { unique_id, count: 1 }) }
+        if state.is_valid() { Ok(()) } else { Err(FxError::BadTransform { unique_id, count: 1 }) }
     }
 
     /// Returns an FX to the pool. Its id is stale at once, and its slot starts to cool at the next
-    /// simulation tick. A burst that is released never plays.
+    /// full pass. A burst that is released never plays.
     pub fn release(&mut self, id: FxId) -> Result<(), FxError> {
-        if let Stage::Bound(place) = self.entities.head(id)?.stage {
+        if let Status::Bound(place) = self.entities.header(id)?.status {
             self.batch_of(place).release(place.slot);
         }
         self.entities.remove(id.0.index);
@@ -133,47 +146,47 @@ impl Fx {
     /// The active FX with this unique id.
     pub fn find(&self, unique_id: u64) -> Option<FxId> {
         let row = self.entities.find(unique_id)?;
-        self.entities.heads.id(row).map(FxId)
+        self.entities.headers.id(row).map(FxId)
     }
 
     /// The state that the host last gave an FX.
     pub fn state(&self, id: FxId) -> Option<FxState> {
-        self.entities.head(id).ok().map(|_| self.entities.rows[id.0.slot()].0)
+        self.entities.header(id).ok().map(|_| self.entities.rows[id.0.slot()].0)
     }
 
-    /// Changes an FX's state. Its effect blends to it, from the processor's next run on.
+    /// Changes an FX's state. Its effect blends to it, from the processor's next pass on.
     pub fn update(&mut self, id: FxId, change: impl FnOnce(&mut FxState)) -> Result<(), FxError> {
-        let unique_id = self.entities.head(id)?.unique_id;
-        let is_sound = self.entities.rows[id.0.slot()].change(change);
-        if is_sound { Ok(()) } else { Err(FxError::BadTransform { unique_id, count: 1 }) }
+        let unique_id = self.entities.header(id)?.unique_id;
+        let is_valid = self.entities.rows[id.0.slot()].change(change);
+        if is_valid { Ok(()) } else { Err(FxError::BadTransform { unique_id, count: 1 }) }
     }
 
     /// Changes an FX's state with no blend and no trail in between. It keeps its slot, and gets a
-    /// new identity at the next simulation tick.
+    /// new identity at the next full pass.
     pub fn teleport(&mut self, id: FxId, change: impl FnOnce(&mut FxState)) -> Result<(), FxError> {
         self.update(id, change)?;
-        if let Stage::Bound(place) = self.entities.head(id)?.stage {
+        if let Status::Bound(place) = self.entities.header(id)?.status {
             self.batch_of(place).stop(place.slot);
             self.entities.queued.insert(id.0.slot());
         }
         Ok(())
     }
 
-    pub(super) fn batch_of(&mut self, place: Place) -> &mut super::Batch {
+    pub(super) fn batch_of(&mut self, place: BatchSlot) -> &mut super::Batch {
         self.batches[place.batch as usize].as_mut().expect("a batch unbinds its FX when it goes")
     }
 }
 
 impl Row {
-    /// Keeps the change only if it leaves the state sound, and says whether it did.
+    /// Applies `change` if it leaves the state valid. Returns false if it does not.
     #[inline(always)]
     pub(super) fn change(&mut self, change: impl FnOnce(&mut FxState)) -> bool {
         let mut state = self.0;
         change(&mut state);
-        let is_sound = state.is_sound();
-        if is_sound {
+        let is_valid = state.is_valid();
+        if is_valid {
             self.0 = state;
         }
-        is_sound
+        is_valid
     }
 }

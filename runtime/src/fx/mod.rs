@@ -4,6 +4,9 @@
 //! the new ones a slot in an instance's array, and writes the others in place. In between, the
 //! effect predicts where they have got to.
 //!
+//! One run of the processor is a *pass*. The first pass in a fixed step is a *full pass*: it registers
+//! new FX, delivers bursts and counts down. Any later pass in that step only writes.
+//!
 //! ```
 //! use framewright::fx::{FxDesc, FxState, SubtypeDesc};
 //! use framewright::{World, glam::DVec3, jobs::Scheduler};
@@ -23,13 +26,15 @@
 //! ```
 
 mod batch;
+mod bulk;
 mod entities;
 mod error;
-mod feed;
 mod origin;
 mod processor;
 mod resync;
 mod state;
+#[cfg(any(test, feature = "validate"))]
+mod validate;
 mod write;
 
 pub use error::FxError;
@@ -39,14 +44,15 @@ pub use state::{FxDesc, FxState, Parent};
 use crate::id::define_id;
 use crate::particles::{EffectId, Effects, InstanceId, MOST_ROWS};
 use batch::Batch;
-use entities::{Entities, Stage};
+use entities::{Entities, Status};
 
 define_id! {
     /// Names an FX, from its activation until it is released or, if a burst, has been delivered.
     FxId
 }
 
-/// Tells one holder of a slot from every other. The pairs of an [`Fx`] only ever rise.
+/// Tells one holder of a slot from every other. Each identity that an [`Fx`] gives out is greater
+/// than the one before.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RenderIdentity {
     /// How often the counter has wrapped.
@@ -71,7 +77,7 @@ pub struct FxBinding {
     pub instance: InstanceId,
     /// Its row in that instance's array, which its particles have as `index`.
     pub slot: u32,
-    /// What it got when it took the slot, or was last teleported.
+    /// The identity that it got when it took the slot, or was last teleported.
     pub identity: RenderIdentity,
 }
 
@@ -91,7 +97,7 @@ impl SubtypeDesc {
         Self { effect, slots: 8192, cooldown: 1.0, linger: 4.0 }
     }
 
-    /// The most attached FX in a batch, and the most bursts that it takes in one tick: 8,192 by
+    /// The most attached FX in a batch, and the most bursts that it takes in one pass: 8,192 by
     /// default. The `capacity` of the effect's emitters has to serve that many.
     pub fn slots(self, slots: u32) -> Self {
         Self { slots, ..self }
@@ -112,11 +118,12 @@ impl SubtypeDesc {
 
 /// A subtype that has been defined.
 #[derive(Clone, Copy, Debug)]
-struct Defined {
+struct Subtype {
     desc: SubtypeDesc,
-    /// Whether its effect played attached FX at the last simulation tick, and whether bursts.
+    // Both arrays are indexed by whether the FX is a burst.
+    /// Whether its effect plays that kind of FX, as of the last full pass.
     plays: [bool; 2],
-    /// In a simulation tick, no batch before these has room for an attached FX, and for a burst.
+    /// During a full pass, no batch before this one has room for that kind of FX.
     cursors: [usize; 2],
 }
 
@@ -137,7 +144,7 @@ impl Default for FxSchedule {
     }
 }
 
-/// The populations as they are now, and what the processor's last run did.
+/// The populations as they are now, and what the processor's last pass did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct FxStats {
@@ -149,30 +156,33 @@ pub struct FxStats {
     pub cooling: usize,
     /// The batches, each with an effect instance.
     pub batches: usize,
-    /// The bursts that the last run delivered.
+    /// The bursts that the last pass delivered.
     pub bursts: usize,
-    /// The FX that it could not register: their effect has been removed or no longer declares their
+    /// The FX that the last pass could not register: their effect has been removed or no longer declares their
     /// kind, or the channel is full. Such a burst is dropped, and an attached FX waits.
     pub unplayed: usize,
-    /// The bytes that it changed in the instances' arrays, counted in whole blocks.
+    /// The bytes that the last pass changed in the instances' arrays, counted in whole blocks.
     pub changed_bytes: usize,
 }
 
 /// The FX of one world. It stays on the game thread.
 pub struct Fx {
     entities: Entities,
-    subtypes: Vec<Option<Defined>>,
-    /// An entity names its batch by its place here.
+    /// By the number of the subtype.
+    subtypes: Vec<Option<Subtype>>,
+    /// An FX names its batch by its index here, so a batch never moves.
     batches: Vec<Option<Batch>>,
     next_identity: RenderIdentity,
-    /// The number of the fixed step of the last simulation tick.
+    /// The number of the fixed step of the last full pass.
     last_step: Option<u64>,
     is_deterministic: bool,
     schedule: FxSchedule,
-    last_run: FxStats,
+    /// The counts of the last pass. Its populations are left at zero.
+    last_pass: FxStats,
     /// Working memory: the rows to register.
     queue: Vec<u32>,
-    /// In a world's frame, until its effects have run: the game time that they have reached.
+    /// The game time that the effects have been simulated to, while that is behind the clock: from
+    /// the start of a world's frame until its effects run.
     pub(crate) effects_time: Option<f64>,
 }
 
@@ -193,14 +203,14 @@ impl Fx {
             last_step: None,
             is_deterministic: true,
             schedule: FxSchedule::default(),
-            last_run: FxStats::default(),
+            last_pass: FxStats::default(),
             queue: Vec::new(),
             effects_time: None,
         }
     }
 
     /// Says how the FX of a subtype are played. If it had another effect, its FX move to new
-    /// batches at the next simulation tick.
+    /// batches at the next full pass.
     pub fn define(
         &mut self,
         effects: &mut Effects,
@@ -225,7 +235,7 @@ impl Fx {
         effects.declare_bursts()?;
         let index = usize::from(subtype);
         self.subtypes.resize(self.subtypes.len().max(index + 1), None);
-        self.subtypes[index] = Some(Defined { desc, plays, cursors: [0; 2] });
+        self.subtypes[index] = Some(Subtype { desc, plays, cursors: [0; 2] });
         Ok(())
     }
 
@@ -240,7 +250,7 @@ impl Fx {
         self.schedule
     }
 
-    /// Sets that, from the next frame on.
+    /// Sets when a [`World`](crate::World) runs the processor, from the next frame on.
     pub fn set_schedule(&mut self, schedule: FxSchedule) {
         self.schedule = schedule;
     }
@@ -250,23 +260,23 @@ impl Fx {
         self.next_identity
     }
 
-    /// Goes on from the [next identity](Self::next_identity) of a saved game or of another machine,
-    /// unless that would go back.
+    /// Goes on from the [next identity](Self::next_identity) of a saved game or of another machine.
+    /// An identity below the present one is ignored.
     pub fn resume_identities(&mut self, next: RenderIdentity) {
         self.next_identity = self.next_identity.max(next);
     }
 
-    /// Where an attached FX is played. It has no binding until the next simulation tick.
+    /// Where an attached FX is played. It has no binding until the next full pass.
     pub fn binding(&self, id: FxId) -> Option<FxBinding> {
-        let Stage::Bound(place) = self.entities.head(id).ok()?.stage else { return None };
+        let Status::Bound(place) = self.entities.header(id).ok()?.status else { return None };
         let batch = self.batches[place.batch as usize].as_ref()?;
         let identity = batch.identity(place.slot);
         Some(FxBinding { instance: batch.instance, slot: place.slot, identity })
     }
 
-    /// The populations, and what the processor's last run did.
+    /// The populations, and what the processor's last pass did.
     pub fn stats(&self) -> FxStats {
-        let mut stats = FxStats { active: self.entities.len(), ..self.last_run };
+        let mut stats = FxStats { active: self.entities.len(), ..self.last_pass };
         for batch in self.batches.iter().flatten() {
             stats.batches += 1;
             stats.slots += batch.held;
@@ -275,7 +285,7 @@ impl Fx {
         stats
     }
 
-    /// Whether there is anything for a frame to do.
+    /// Whether any subtype has been defined. Until then, a frame has nothing to do.
     pub(crate) fn is_in_use(&self) -> bool {
         !self.subtypes.is_empty()
     }

@@ -6,31 +6,35 @@ use glam::DVec3;
 
 /// Instances stand on a grid of this spacing, so that they seldom move, and in a small world never.
 const SPACING: f64 = 4096.0;
-/// So many FX are looked at in each simulation tick, and the others only if these have gone far.
+/// Each full pass looks at this many FX of a batch, and at the rest only if these are far away.
 const SAMPLE: usize = 15;
 
-pub(super) fn near(place: DVec3) -> DVec3 {
+/// The nearest point of the grid.
+pub(super) fn snap(place: DVec3) -> DVec3 {
     (place / SPACING).round() * SPACING
 }
 
 /// Another origin, if most of `places` would be less than half as far from it.
-pub(super) fn better(origin: DVec3, places: impl Iterator<Item = DVec3> + Clone) -> Option<DVec3> {
+pub(super) fn closer_to_most(
+    origin: DVec3,
+    places: impl Iterator<Item = DVec3> + Clone,
+) -> Option<DVec3> {
     let distance = |a: DVec3, b: DVec3| (a - b).abs().max_element();
-    let other = near(middle(places.clone()).filter(|&it| distance(it, origin) > SPACING)?);
+    let other = snap(median(places.clone()).filter(|&it| distance(it, origin) > SPACING)?);
     let vote = |place| if 2.0 * distance(place, other) < distance(place, origin) { 1 } else { -1 };
     (places.map(vote).sum::<i64>() > 0).then_some(other)
 }
 
 /// The median of the first few places, along each axis.
-fn middle(places: impl Iterator<Item = DVec3>) -> Option<DVec3> {
+fn median(places: impl Iterator<Item = DVec3>) -> Option<DVec3> {
     let (mut sample, mut count) = ([DVec3::ZERO; SAMPLE], 0);
     for place in places.take(SAMPLE) {
         sample[count] = place;
         count += 1;
     }
-    let median = |axis: usize| {
+    let along = |axis: usize| {
         sample[..count].sort_unstable_by(|a, b| a[axis].total_cmp(&b[axis]));
         sample[count / 2][axis]
     };
-    (count > 0).then(|| DVec3::from_array(std::array::from_fn(median)))
+    (count > 0).then(|| DVec3::from_array(std::array::from_fn(along)))
 }

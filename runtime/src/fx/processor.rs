@@ -1,8 +1,8 @@
-//! The processor: it takes the FX from their rows to the effect instances that play them.
+//! The processor: it copies the FX from their rows into the effect instances that play them.
 
 use super::batch::Batch;
-use super::entities::{Place, Stage};
-use super::{Defined, Fx, FxError, FxStats, origin, write};
+use super::entities::{BatchSlot, Status};
+use super::{Fx, FxError, FxStats, Subtype, origin, write};
 use crate::effect::prediction::Clock;
 use crate::math::Transform;
 use crate::particles::{EffectError, Effects, InstanceDesc, Ticking};
@@ -20,8 +20,8 @@ pub struct FxStep {
 }
 
 impl FxStep {
-    /// The step with this number, which is so many seconds long. A run with another number than
-    /// the last is a simulation tick.
+    /// The step with this number, which is so many seconds long. A pass with another number than
+    /// the last is a full pass.
     pub fn new(number: u64, seconds: f32) -> Self {
         Self { number, seconds, age: 0.0, wait: 0.0 }
     }
@@ -32,6 +32,7 @@ impl FxStep {
         Self { age: seconds, ..self }
     }
 
+    /// Sets how long the effects are still to simulate before they play the bursts.
     pub(crate) fn wait(self, seconds: f32) -> Self {
         Self { wait: seconds, ..self }
     }
@@ -44,7 +45,7 @@ impl FxStep {
 impl Fx {
     /// Runs the processor. A [`World`](crate::World) does this itself, as [scheduled](Self::set_schedule).
     ///
-    /// Every run writes the FX that have a slot. Only a simulation tick registers new ones, delivers
+    /// Every pass writes the FX that have a slot. Only a full pass registers new ones, delivers
     /// bursts and counts down. It is refused while the instances are in flight.
     pub fn process(
         &mut self,
@@ -61,16 +62,16 @@ impl Fx {
         if self.batches.iter().flatten().any(|batch| effects.is_in_flight(batch.instance)) {
             return Err(EffectError::InFlight.into());
         }
-        self.last_run = FxStats::default();
+        self.last_pass = FxStats::default();
         let last = self.last_step.replace(step.number);
         if last != Some(step.number) {
             let steps = last.and_then(|last| step.number.checked_sub(last)).unwrap_or(1);
             let seconds = (steps as f32 * step.seconds).min(f32::MAX);
-            self.review_subtypes(effects);
+            self.refresh_subtypes(effects);
             self.drop_lost_batches(effects);
-            self.cool_slots(scheduler, seconds);
+            self.count_down_slots(scheduler, seconds);
             self.register(effects, step);
-            self.collect_idle_batches(effects, seconds);
+            self.release_idle_batches(effects, seconds);
             self.move_origins(effects);
         }
         self.write_slots(scheduler, effects, step);
@@ -78,42 +79,44 @@ impl Fx {
         Ok(())
     }
 
-    fn defined(&self, subtype: u16) -> Defined {
+    fn subtype(&self, subtype: u16) -> Subtype {
         self.subtypes[usize::from(subtype)].expect("a subtype stays defined")
     }
 
-    /// Puts the cursors back, and looks at what each effect plays, which a reload can change.
-    fn review_subtypes(&mut self, effects: &Effects) {
+    /// Resets the cursors, and looks up which kinds of FX each effect plays, since a reload can
+    /// change that.
+    fn refresh_subtypes(&mut self, effects: &Effects) {
         for defined in self.subtypes.iter_mut().flatten() {
             defined.cursors = [0; 2];
             defined.plays = effects.fx_tables(defined.desc.effect).unwrap_or(defined.plays);
         }
     }
 
-    /// Queues the FX whose instance the host has released, or whose subtype has a new effect.
+    /// Drops each batch whose instance the host has released, or whose subtype has a new effect.
+    /// Its FX are queued to be registered again.
     fn drop_lost_batches(&mut self, effects: &mut Effects) {
         for index in 0..self.batches.len() {
             let Some(batch) = &self.batches[index] else { continue };
-            let wanted = self.defined(batch.subtype).desc.effect;
+            let wanted = self.subtype(batch.subtype).desc.effect;
             if effects.effect_of(batch.instance) == Some(wanted) {
                 continue;
             }
             effects.release(batch.instance).ok();
             for row in batch.holders() {
-                self.entities.heads[row as u32].stage = Stage::Waiting;
+                self.entities.headers[row as u32].status = Status::Waiting;
                 self.entities.queued.insert(row);
             }
             self.batches[index] = None;
         }
     }
 
-    fn cool_slots(&mut self, scheduler: &Scheduler, seconds: f32) {
+    fn count_down_slots(&mut self, scheduler: &Scheduler, seconds: f32) {
         let subtypes = &self.subtypes;
         scheduler.for_each(&mut self.batches, |batch| {
             if let Some(batch) = batch
                 && let Some(defined) = &subtypes[usize::from(batch.subtype)]
             {
-                batch.cool(seconds, defined.desc.cooldown);
+                batch.count_down(seconds, defined.desc.cooldown);
             }
         });
     }
@@ -124,43 +127,46 @@ impl Fx {
         queue.extend(self.entities.queued.iter().map(|row| row as u32));
         self.entities.queued.clear();
         if self.is_deterministic {
-            queue.sort_unstable_by_key(|&row| self.entities.heads[row].unique_id);
+            queue.sort_unstable_by_key(|&row| self.entities.headers[row].unique_id);
         }
         for row in queue.drain(..) {
-            let is_played = match self.entities.heads[row].stage {
-                Stage::Burst => self.register_burst(effects, row, step),
-                Stage::Waiting => self.register_attached(effects, row),
-                Stage::Bound(place) => {
+            let is_played = match self.entities.headers[row].status {
+                Status::Burst => self.register_burst(effects, row, step),
+                Status::Waiting => self.register_attached(effects, row),
+                Status::Bound(place) => {
                     self.renew(place);
                     true
                 }
-                Stage::Dormant => unreachable!("a row leaves the queue when it is released"),
+                Status::Free => unreachable!("a row leaves the queue when it is released"),
             };
-            self.last_run.unplayed += usize::from(!is_played);
+            self.last_pass.unplayed += usize::from(!is_played);
         }
         self.queue = queue;
     }
 
+    /// Returns false if the FX cannot be played. It then stays queued.
     fn register_attached(&mut self, effects: &mut Effects, row: u32) -> bool {
         let found = self.find_room(effects, row, |batch, slots| batch.acquire(row, slots));
         let Some((batch, slot)) = found else {
             self.entities.queued.insert(row as usize);
             return false;
         };
-        self.entities.heads[row].stage = Stage::Bound(Place { batch, slot });
-        self.renew(Place { batch, slot });
+        self.entities.headers[row].status = Status::Bound(BatchSlot { batch, slot });
+        self.renew(BatchSlot { batch, slot });
         true
     }
 
-    fn renew(&mut self, place: Place) {
+    /// Gives a slot the next identity.
+    fn renew(&mut self, place: BatchSlot) {
         let identity = self.next_identity.take();
         self.batch_of(place).renew(place.slot, identity);
     }
 
+    /// Returns false if the burst cannot be played. Its row is freed either way.
     fn register_burst(&mut self, effects: &mut Effects, row: u32, step: FxStep) -> bool {
-        let (state, head) = (&self.entities.rows[row as usize].0, &self.entities.heads[row]);
+        let (state, header) = (&self.entities.rows[row as usize].0, &self.entities.headers[row]);
         let clock = Clock { elapsed: step.wait, ..step.clock() };
-        let (is_hidden, burst) = (state.hidden, write::burst(state, head.subtype, clock));
+        let (is_hidden, burst) = (state.hidden, write::burst(state, header.subtype, clock));
         let add = |batch: &mut Batch, most| {
             (batch.bursts.len() < most as usize).then(|| batch.bursts.push(burst))
         };
@@ -169,22 +175,23 @@ impl Fx {
         is_played
     }
 
-    /// Offers a row to the batches of its subtype, from the cursor on, and then to a new one. There
-    /// is none if the effect has been removed, or does not play that kind.
+    /// Offers a row to the batches of its subtype, from the cursor on, and then to a new batch.
+    /// Returns the batch that takes it, or `None` if the effect has been removed or does not play
+    /// that kind of FX.
     fn find_room<T>(
         &mut self,
         effects: &mut Effects,
         row: u32,
         mut offer: impl FnMut(&mut Batch, u32) -> Option<T>,
     ) -> Option<(u32, T)> {
-        let head = &self.entities.heads[row];
-        let kind = usize::from(head.stage == Stage::Burst);
-        let Defined { desc, cursors, .. } =
-            self.subtypes[usize::from(head.subtype)].as_mut().filter(|it| it.plays[kind])?;
+        let header = &self.entities.headers[row];
+        let kind = usize::from(header.status == Status::Burst);
+        let Subtype { desc, cursors, .. } =
+            self.subtypes[usize::from(header.subtype)].as_mut().filter(|it| it.plays[kind])?;
         loop {
             let cursor = &mut cursors[kind];
             match self.batches.get_mut(*cursor) {
-                Some(Some(batch)) if batch.subtype == head.subtype => {
+                Some(Some(batch)) if batch.subtype == header.subtype => {
                     if let Some(taken) = offer(batch, desc.slots) {
                         batch.idle = 0.0;
                         return Some((*cursor as u32, taken));
@@ -193,25 +200,26 @@ impl Fx {
                 }
                 Some(_) => *cursor += 1,
                 None => {
-                    let origin =
-                        origin::near(self.entities.rows[row as usize].0.carrier().0.position);
+                    let origin = origin::snap(
+                        self.entities.rows[row as usize].0.parent_and_offset().0.position,
+                    );
                     // An instance of its own lets each batch spawn on another thread.
                     let there = InstanceDesc::at(Transform::from_translation(origin));
                     let instance = effects.spawn(desc.effect, there.ticking(Ticking::Solo)).ok()?;
                     let index = self.batches.iter().position(Option::is_none).unwrap_or(*cursor);
                     self.batches.resize_with(self.batches.len().max(index + 1), || None);
-                    self.batches[index] = Some(Batch::new(head.subtype, instance, origin));
+                    self.batches[index] = Some(Batch::new(header.subtype, instance, origin));
                     cursors.iter_mut().for_each(|cursor| *cursor = index.min(*cursor));
                 }
             }
         }
     }
 
-    fn collect_idle_batches(&mut self, effects: &mut Effects, seconds: f32) {
+    fn release_idle_batches(&mut self, effects: &mut Effects, seconds: f32) {
         for index in 0..self.batches.len() {
             let Some(batch) = &self.batches[index] else { continue };
-            let linger = self.defined(batch.subtype).desc.linger;
-            // Several ticks can pass before the frame in which a burst plays.
+            let linger = self.subtype(batch.subtype).desc.linger;
+            // There can be several full passes before the frame in which a burst plays.
             if batch.has_expired(linger, seconds) && !effects.has_bursts(batch.instance) {
                 effects.release(batch.instance).ok();
                 self.batches[index] = None;
@@ -219,13 +227,14 @@ impl Fx {
         }
     }
 
-    /// Brings each instance after its visible FX, once most have gone far from it.
+    /// Moves each instance towards its visible FX, once most of them are far from it.
     fn move_origins(&mut self, effects: &mut Effects) {
         for batch in self.batches.iter_mut().flatten() {
             let states = batch.holders().map(|row| &self.entities.rows[row].0);
-            let attached = states.filter(|it| !it.hidden).map(|it| it.carrier().0.position);
+            let attached =
+                states.filter(|it| !it.hidden).map(|it| it.parent_and_offset().0.position);
             let places = attached.chain(batch.bursts.iter().map(write::place_of));
-            if let Some(origin) = origin::better(batch.origin, places) {
+            if let Some(origin) = origin::closer_to_most(batch.origin, places) {
                 batch.origin = origin;
                 effects.teleport(batch.instance, Transform::from_translation(origin)).ok();
             }
@@ -244,13 +253,13 @@ impl Fx {
         });
         for batch in self.batches.iter_mut().flatten() {
             effects.swap_slots(batch.instance, &mut batch.array, clock);
-            self.last_run.changed_bytes += std::mem::take(&mut batch.changed_bytes);
+            self.last_pass.changed_bytes += std::mem::take(&mut batch.changed_bytes);
         }
     }
 
     fn deliver_bursts(&mut self, effects: &mut Effects) {
         for batch in self.batches.iter_mut().flatten().filter(|batch| !batch.bursts.is_empty()) {
-            let FxStats { bursts, unplayed, .. } = &mut self.last_run;
+            let FxStats { bursts, unplayed, .. } = &mut self.last_pass;
             let has_room = effects.add_bursts(batch.instance, &batch.bursts);
             *(if has_room { bursts } else { unplayed }) += batch.bursts.len();
             batch.bursts.clear();

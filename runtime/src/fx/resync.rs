@@ -1,9 +1,9 @@
 //! What two worlds need to agree on their FX, whatever the order of their rows.
 
 use super::batch::lanes;
-use super::entities::{Place, Stage};
+use super::entities::{BatchSlot, Status};
 use super::{Fx, FxDesc, FxError, FxId};
-use crate::StateHasher;
+use crate::hash::StateHasher;
 use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 
@@ -21,28 +21,29 @@ impl Fx {
                 return Err(FxError::Duplicate(desc.unique_id));
             }
         }
+        // For each new FX, the slot that it takes over, and whether a teleport is pending there.
         let mut kept = vec![None; all.len()];
-        for row in 0..self.entities.heads.slot_count() as u32 {
-            let head = self.entities.heads[row];
-            if let Stage::Bound(place) = head.stage {
+        for row in 0..self.entities.headers.slot_count() as u32 {
+            let header = self.entities.headers[row];
+            if let Status::Bound(place) = header.status {
                 let is_same =
-                    |&&index: &&usize| !all[index].is_burst && all[index].subtype == head.subtype;
-                match wanted.get(&head.unique_id).filter(is_same) {
+                    |&&index: &&usize| !all[index].is_burst && all[index].subtype == header.subtype;
+                match wanted.get(&header.unique_id).filter(is_same) {
                     Some(&index) => {
                         kept[index] = Some((place, self.entities.queued.contains(row as usize)))
                     }
                     None => self.batch_of(place).release(place.slot),
                 }
             }
-            if head.stage != Stage::Dormant {
+            if header.status != Status::Free {
                 self.entities.remove(row);
             }
         }
-        self.entities.heads.sort_free_list();
-        let insert = |(desc, kept): (_, Option<(Place, bool)>)| {
+        self.entities.headers.sort_free_list();
+        let insert = |(desc, kept): (_, Option<(BatchSlot, bool)>)| {
             let id = self.entities.insert(desc);
             if let Some((place, is_queued)) = kept {
-                self.entities.heads[id.0.index].stage = Stage::Bound(place);
+                self.entities.headers[id.0.index].status = Status::Bound(place);
                 if !is_queued {
                     self.entities.queued.remove(id.0.slot());
                 }
@@ -60,7 +61,8 @@ impl Fx {
         if !self.is_in_use() {
             return;
         }
-        let active = self.entities.heads.ids().map(|id| id.index);
+        let active = self.entities.headers.ids().map(|id| id.index);
+        // A sum does not depend on the order of the rows.
         let entities = active.map(|row| self.hash_of(row)).fold(0, u64::wrapping_add);
         (entities, self.next_identity, self.last_step).hash(hasher);
         for (index, batch) in self.batches.iter().enumerate() {
@@ -83,9 +85,10 @@ impl Fx {
     }
 
     fn hash_of(&self, row: u32) -> u64 {
-        let (head, state) = (&self.entities.heads[row], &self.entities.rows[row as usize].0);
+        let (header, state) = (&self.entities.headers[row], &self.entities.rows[row as usize].0);
         let mut hasher = StateHasher::new();
-        (head.unique_id, head.subtype, head.stage, state.style, state.hidden).hash(&mut hasher);
+        (header.unique_id, header.subtype, header.status, state.style, state.hidden)
+            .hash(&mut hasher);
         hasher.write_pod(&[state.position.extend(state.scale.into())]);
         hasher.write_pod(&[state.rotation]);
         if let Some(parent) = &state.parent {

@@ -1,4 +1,4 @@
-//! What the host says of an FX.
+//! What the host tells the processor about an FX.
 
 use glam::{DVec3, Quat, Vec3};
 
@@ -54,8 +54,8 @@ impl Parent {
 
 /// All that can change about an FX.
 ///
-/// With a parent, its transform is relative to that, and it is predicted between simulation ticks.
-/// Without one its transform is the world's, and it glides there over the next tick.
+/// With a parent, its transform is relative to that, and it is predicted between full passs.
+/// Without one its transform is the world's, and it glides there over the next step.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FxState {
@@ -115,9 +115,9 @@ impl FxState {
         Self { hidden, ..self }
     }
 
-    /// Its parent and its offset from that. One with none is its own.
+    /// Its parent, and its offset from that. An FX with no parent counts as its own, at rest.
     #[inline]
-    pub(super) fn carrier(&self) -> (Parent, Vec3) {
+    pub(super) fn parent_and_offset(&self) -> (Parent, Vec3) {
         match self.parent {
             Some(parent) => (parent, self.position.as_vec3()),
             None => (Parent::at(self.position), Vec3::ZERO),
@@ -126,17 +126,17 @@ impl FxState {
 
     /// Whether every number is finite as an `f32`, and the rotations can be normalised.
     #[inline]
-    pub(super) fn is_sound(&self) -> bool {
-        let is_turn = |rotation: Quat| (0.5..=2.0).contains(&rotation.length_squared());
+    pub(super) fn is_valid(&self) -> bool {
+        let is_near_unit = |rotation: Quat| (0.5..=2.0).contains(&rotation.length_squared());
         // Zero times a number is zero only if that is finite.
         let mut zero = self.position.as_vec3().extend(self.scale) * 0.0;
-        let mut turns = is_turn(self.rotation);
+        let mut are_near_unit = is_near_unit(self.rotation);
         if let Some(Parent { position, rotation, velocity, angular_velocity }) = self.parent {
             zero += position.as_vec3().extend(0.0) * 0.0;
             zero += velocity.extend(0.0) * 0.0 + angular_velocity.extend(0.0) * 0.0;
-            turns &= is_turn(rotation);
+            are_near_unit &= is_near_unit(rotation);
         }
-        turns & !zero.is_nan()
+        are_near_unit & !zero.is_nan()
     }
 }
 
@@ -157,7 +157,7 @@ impl FxDesc {
         Self { unique_id, subtype, is_burst: false, state }
     }
 
-    /// One that plays once, at the next simulation tick, and then goes back to the pool.
+    /// One that plays once, at the next full pass, and then goes back to the pool.
     pub fn burst(unique_id: u64, subtype: u16, state: FxState) -> Self {
         Self { unique_id, subtype, is_burst: true, state }
     }

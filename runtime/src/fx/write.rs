@@ -1,8 +1,8 @@
 //! Writes the states of a batch's FX into its instance's array, a block of slots at a time.
 //!
-//! The array holds the last truth, so what the effect is showing can be worked out from it. The
-//! difference to the new truth goes in beside that, and the effect fades it out. So neither target
-//! has to remember anything of a slot.
+//! The array holds each FX's last state, so the pose that the effect is showing can be worked out
+//! from it. That pose's difference from the new state is the *error*. It is written beside the new
+//! state, and the effect fades it out. So neither the CPU nor the GPU has to keep anything for a slot.
 
 use super::FxState;
 use super::batch::{Batch, Block, lanes};
@@ -11,23 +11,27 @@ use crate::effect::Value;
 use crate::effect::fx::slot::{self, BLOCK};
 use crate::effect::prediction::{Clock, Moment, Real, Rotation, Shown, Triple, Truth};
 use crate::particles::{BurstRow, Progress, Table};
+use crate::prefetch;
 use fearless_simd::{Level, dispatch, f32x8, mask32x8, prelude::*};
 use glam::DVec3;
 
 /// Slots in a vector.
 const WIDTH: usize = 8;
-/// The words of a state: a position, high and low, then a truth without its error, as yet in the
-/// parent's frame, and the parent's rotation.
-const GIVEN: usize = 24;
-/// The columns up to here hold floats.
-const REAL: usize = slot::STYLE;
+/// How many floats [`words`] makes of a state.
+const STATE_WORDS: usize = 24;
+/// How many of the array's columns hold floats. They come first.
+const FLOAT_COLUMNS: usize = slot::STYLE;
+/// The first of the eight columns of the error.
 const ERROR: usize = slot::PACE - 8;
 
+/// One block of one column.
 type Cells<T> = [T; BLOCK];
 
+/// A state as floats: the parent's position in a high and a low part, its velocity and angular
+/// velocity, the FX's offset, rotation and scale in the parent's frame, and the parent's rotation.
 #[inline(always)]
-fn words(state: &FxState) -> [f32; GIVEN] {
-    let (parent, offset) = state.carrier();
+fn words(state: &FxState) -> [f32; STATE_WORDS] {
+    let (parent, offset) = state.parent_and_offset();
     let high = parent.position.as_vec3();
     let low = (parent.position - high.as_dvec3()).as_vec3();
     let (velocity, spin) = (parent.velocity, parent.angular_velocity);
@@ -42,9 +46,9 @@ fn words(state: &FxState) -> [f32; GIVEN] {
     words
 }
 
-/// The truth in a state's [`words`]. Its error means nothing yet.
+/// What prediction needs of a state's [`words`]. The error in the result is only a placeholder.
 #[inline(always)]
-fn truth<N: Real>(w: &[N; GIVEN]) -> Truth<N> {
+fn truth<N: Real>(w: &[N; STATE_WORDS]) -> Truth<N> {
     let parent = Rotation(Triple(w[20], w[21], w[22]), w[23]);
     let own = Shown::from_words([w[12], w[13], w[14], w[15], w[16], w[17], w[18], w[19]]);
     let pose =
@@ -62,7 +66,7 @@ pub(super) fn burst(state: &FxState, subtype: u16, clock: Clock<f32>) -> BurstRo
     let (truth, ahead) = (truth(&words(state)), clock.moment(f32::min).ahead);
     let pose = truth.extrapolate(ahead);
     let [x, y, z, i, j, k, w, scale] = pose.words();
-    let place = state.carrier().0.position + DVec3::new(x.into(), y.into(), z.into());
+    let place = state.parent_and_offset().0.position + DVec3::new(x.into(), y.into(), z.into());
     let length = pose.rotation.dot(pose.rotation).sqrt();
     let Triple(east, up, south) = truth.velocity_at(ahead, 0.0);
     let floats = [i / length, j / length, k / length, w / length, scale, east, up, south];
@@ -80,23 +84,30 @@ pub(super) fn place_of(burst: &BurstRow) -> DVec3 {
 
 /// What all the blocks of a batch share.
 struct Times {
-    /// The last truth's moment, and the new one's, at the time that the instance has reached.
+    /// How far the old state, and the new one, are extrapolated at the time that the instance has
+    /// reached.
     old: Moment<f32>,
     new: Moment<f32>,
+    /// The length of a fixed step in seconds.
     period: f32,
+    /// Whether the instance has been simulated since the array was last written.
     has_stepped: bool,
 }
 
-/// A block's columns, while they are put together.
+/// Working memory for the columns of one block.
 #[repr(align(64))]
-struct Draft {
-    given: [Cells<f32>; GIVEN],
-    /// A copy of the array's. Those tend to share their cache sets, so each is read only once.
-    old: [Cells<f32>; REAL],
-    new: [Cells<f32>; REAL],
+struct BlockColumns {
+    /// The [`words`] of the new states.
+    state: [Cells<f32>; STATE_WORDS],
+    /// A copy of the array's columns. Those tend to fall into the same cache sets, so each is read
+    /// only once.
+    old: [Cells<f32>; FLOAT_COLUMNS],
+    /// What the columns are to become.
+    new: [Cells<f32>; FLOAT_COLUMNS],
 }
 
 impl Batch {
+    /// Writes every live slot into the borrowed array.
     pub(super) fn write(&mut self, simd: Level, rows: &[Row], clock: Clock<f32>) {
         let Some(Progress { clock: old, is_running }) = self.progress else { return };
         let times = Times {
@@ -120,7 +131,8 @@ impl Batch {
     }
 }
 
-/// Returns how many blocks of columns it has changed.
+/// Returns how many blocks of columns it has changed. `jumps` has a bit for each lane that must not
+/// blend.
 #[inline(always)]
 fn write_blocks<S: Simd>(
     simd: S,
@@ -130,10 +142,10 @@ fn write_blocks<S: Simd>(
     times: &Times,
     jumps: u32,
 ) -> usize {
-    let mut draft = Draft {
-        given: [[0.0; BLOCK]; GIVEN],
-        old: [[0.0; BLOCK]; REAL],
-        new: [[0.0; BLOCK]; REAL],
+    let mut columns = BlockColumns {
+        state: [[0.0; BLOCK]; STATE_WORDS],
+        old: [[0.0; BLOCK]; FLOAT_COLUMNS],
+        new: [[0.0; BLOCK]; FLOAT_COLUMNS],
     };
     let mut changed = 0;
     for index in 0..blocks.len() {
@@ -151,23 +163,23 @@ fn write_blocks<S: Simd>(
                 prefetch_cells(array, lane, index + 1);
                 if block.live >> lane & 1 == 1 {
                     let state = &rows[block.rows[lane] as usize].0;
-                    for (column, word) in draft.given.iter_mut().zip(words(state)) {
+                    for (column, word) in columns.state.iter_mut().zip(words(state)) {
                         column[lane] = word;
                     }
                     styles[lane] = state.style.into();
                     shown |= u32::from(!state.hidden) << lane;
                 }
             }
-            for (word, old) in draft.old.iter_mut().enumerate() {
+            for (word, old) in columns.old.iter_mut().enumerate() {
                 *old = bytemuck::cast(*cells(array, word, index));
             }
             for first in (0..BLOCK).step_by(WIDTH) {
                 // Rows lie in any order, so the next block's are fetched while this one computes.
                 next[first..][..WIDTH].iter().for_each(|&row| prefetch_row(rows, row));
                 let masks = [block.live >> first, (renewed | jumps) >> first];
-                blend(simd, &mut draft, first, masks, times);
+                blend(simd, &mut columns, first, masks, times);
             }
-            for (word, (old, new)) in draft.old.iter().zip(&draft.new).enumerate() {
+            for (word, (old, new)) in columns.old.iter().zip(&columns.new).enumerate() {
                 if differ(bytemuck::cast_ref(old), bytemuck::cast_ref(new)) {
                     changed += overwrite(array, word, index, bytemuck::cast_ref(new));
                 }
@@ -182,7 +194,7 @@ fn write_blocks<S: Simd>(
     changed
 }
 
-/// Writes the columns that seldom change.
+/// Writes the columns of visibility and identity, which seldom change.
 #[inline(always)]
 fn write_flags(
     array: &mut Table,
@@ -208,29 +220,35 @@ fn write_flags(
     changed
 }
 
-/// Works out the float columns of a vector of slots from `lane` on. Those that are not live stay
-/// where they are shown, and those that jump get no error.
+/// Works out the float columns of a vector of slots from `lane` on. Slots that are not `live`
+/// stay where they are shown. Slots with their bit in `jumps` get no error.
 #[inline(always)]
-fn blend<S: Simd>(simd: S, draft: &mut Draft, lane: usize, [live, jumps]: [u32; 2], times: &Times) {
+fn blend<S: Simd>(
+    simd: S,
+    columns: &mut BlockColumns,
+    lane: usize,
+    [live, jumps]: [u32; 2],
+    times: &Times,
+) {
     let zero = f32x8::splat(simd, 0.0);
-    let (mut given, mut old) = ([zero; GIVEN], [zero; slot::PACE]);
-    for (vector, column) in given.iter_mut().zip(&draft.given) {
+    let (mut state, mut old) = ([zero; STATE_WORDS], [zero; slot::PACE]);
+    for (vector, column) in state.iter_mut().zip(&columns.state) {
         *vector = f32x8::from_slice(simd, &column[lane..][..WIDTH]);
     }
-    for (vector, column) in old.iter_mut().zip(&draft.old) {
+    for (vector, column) in old.iter_mut().zip(&columns.old) {
         *vector = f32x8::from_slice(simd, &column[lane..][..WIDTH]);
     }
     let [_, _, _, _, _, _, last @ ..] = old;
     let moment = Moment { ahead: zero + times.old.ahead, fade: zero + times.old.fade };
     let (was, mut truth, ahead) =
-        (Truth::from_words(last).show(moment), truth(&given), zero + times.new.ahead);
+        (Truth::from_words(last).show(moment), truth(&state), zero + times.new.ahead);
     let is = truth.extrapolate(ahead);
 
     // Of the two quaternions for the old rotation, the nearer one blends the short way round.
     let sign = was.rotation.dot(is.rotation).simd_lt(zero).select(zero - 1.0, zero + 1.0);
     let (was, is, mut error) = (was.words(), is.words(), [zero; 8]);
     for axis in 0..3 {
-        let moved = (old[axis] - given[axis]) + (old[axis + 3] - given[axis + 3]);
+        let moved = (old[axis] - state[axis]) + (old[axis + 3] - state[axis + 3]);
         error[axis] = moved + (was[axis] - is[axis]);
     }
     for part in 3..7 {
@@ -252,8 +270,8 @@ fn blend<S: Simd>(simd: S, draft: &mut Draft, lane: usize, [live, jumps]: [u32; 
     let velocity = truth.velocity_at(ahead, zero + 1.0 / times.period);
     let pace = velocity.dot(velocity).sqrt();
 
-    let (mut new, mut still) = ([zero; REAL], [zero; REAL]);
-    new[..12].copy_from_slice(&given[..12]);
+    let (mut new, mut still) = ([zero; FLOAT_COLUMNS], [zero; FLOAT_COLUMNS]);
+    new[..12].copy_from_slice(&state[..12]);
     new[12..ERROR].copy_from_slice(&truth.pose.words());
     new[ERROR..slot::PACE].copy_from_slice(&error);
     new[slot::PACE] = pace.simd_lt(zero + f32::INFINITY).select(pace, zero);
@@ -261,9 +279,9 @@ fn blend<S: Simd>(simd: S, draft: &mut Draft, lane: usize, [live, jumps]: [u32; 
         (still[axis], still[axis + 3]) = (old[axis], old[axis + 3] + was[axis]);
     }
     still[15..ERROR].copy_from_slice(&was[3..]);
-    for word in 0..REAL {
+    for word in 0..FLOAT_COLUMNS {
         let vector = is_live.select(new[word], still[word]);
-        draft.new[word][lane..][..WIDTH].copy_from_slice(&vector.to_array());
+        columns.new[word][lane..][..WIDTH].copy_from_slice(&vector.to_array());
     }
 }
 
@@ -289,16 +307,17 @@ fn overwrite(array: &mut Table, word: usize, block: usize, new: &Cells<u32>) -> 
     1
 }
 
-/// The same, unless that would change nothing.
+/// Overwrites a block of a column if it differs. Returns how many blocks have changed.
 #[inline(always)]
 fn store(array: &mut Table, word: usize, block: usize, new: &Cells<u32>) -> usize {
     if differ(cells(array, word, block), new) { overwrite(array, word, block, new) } else { 0 }
 }
 
+/// Asks for two cache lines, which is the size of a row and of a block of a column.
 #[inline(always)]
 fn prefetch_lines(start: *const u8) {
-    branches::prefetch_read_data::<u8, 0>(start);
-    branches::prefetch_read_data::<u8, 0>(start.wrapping_add(64));
+    prefetch::line(start);
+    prefetch::line(start.wrapping_add(64));
 }
 
 #[inline(always)]

@@ -1,4 +1,4 @@
-//! Random activations, releases, rebuilds and lost instances, held against a ledger of slots.
+//! Random activations, releases, rebuilds and lost instances, held against a model of the slots.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,7 +7,7 @@ use proptest::prelude::*;
 
 use super::*;
 
-/// For each subtype: the slots of a batch, and the ticks for which one cools.
+/// For each subtype: the slots of a batch, and the steps for which one cools.
 const SLOTS: [u32; 2] = [3, 40];
 const COOLDOWNS: [u64; 2] = [0, 3];
 
@@ -20,7 +20,7 @@ enum Action {
     Teleport(usize),
     LoseInstance(usize),
     Rebuild { rotation: usize },
-    Tick { steps: u64, frames: usize },
+    Process { steps: u64, frames: usize },
 }
 
 fn action() -> impl Strategy<Value = Action> {
@@ -33,7 +33,7 @@ fn action() -> impl Strategy<Value = Action> {
         2 => nth.clone().prop_map(Action::Teleport),
         1 => nth.clone().prop_map(Action::LoseInstance),
         1 => nth.prop_map(|rotation| Action::Rebuild { rotation }),
-        8 => (1..3u64, 0..3usize).prop_map(|(steps, frames)| Action::Tick { steps, frames }),
+        8 => (1..3u64, 0..3usize).prop_map(|(steps, frames)| Action::Process { steps, frames }),
     ]
 }
 
@@ -167,11 +167,12 @@ impl Trial {
             }
             Action::LoseInstance(_) => {}
             Action::Rebuild { rotation } => self.rebuild(rotation),
-            Action::Tick { steps, frames } => {
-                self.tick(steps);
+            Action::Process { steps, frames } => {
+                self.process(steps);
                 (0..frames).for_each(|_| self.frame());
             }
         }
+        self.fx.validate();
     }
 
     fn rebuild(&mut self, rotation: usize) {
@@ -188,7 +189,7 @@ impl Trial {
         }
     }
 
-    fn tick(&mut self, steps: u64) {
+    fn process(&mut self, steps: u64) {
         self.step += steps;
         self.slots.retain(|&(instance, _), slot| {
             let Some(effect) = self.effects.effect_of(instance) else { return false };
@@ -273,9 +274,9 @@ proptest! {
     ) {
         let mut trial = Trial::new(counter);
         actions.into_iter().for_each(|action| trial.apply(action));
-        trial.apply(Action::Tick { steps: 1, frames: 1 });
+        trial.apply(Action::Process { steps: 1, frames: 1 });
         trial.apply(Action::Release { first: 0, count: trial.entities.len() });
-        (0..5).for_each(|_| trial.apply(Action::Tick { steps: 1, frames: 1 }));
+        (0..5).for_each(|_| trial.apply(Action::Process { steps: 1, frames: 1 }));
         prop_assert_eq!(trial.effects.instances().count(), 0);
     }
 }

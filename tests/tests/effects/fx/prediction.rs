@@ -1,4 +1,4 @@
-//! Where CPU emitters show an FX between simulation ticks.
+//! Where CPU emitters show an FX between fixed steps.
 
 use framewright::fx::FxSchedule;
 use framewright::tick::TickDesc;

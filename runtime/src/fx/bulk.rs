@@ -1,18 +1,19 @@
 //! Changes the states of many FX at once, in parallel.
 
-use super::entities::{Entities, Stage};
+use super::entities::{Entities, Status};
 use super::{Fx, FxError, FxId, FxState};
 use crate::slots::Slot;
 use framewright_jobs::{Scheduler, scatter};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
-/// The FX whose new states were refused. What it reports does not depend on their order.
-struct Refusals {
+/// The FX whose new states were refused. The error does not depend on the order of threads.
+struct Rejected {
+    /// The lowest of their unique ids.
     lowest: AtomicU64,
     count: AtomicUsize,
 }
 
-impl Refusals {
+impl Rejected {
     fn new() -> Self {
         Self { lowest: u64::MAX.into(), count: 0.into() }
     }
@@ -33,22 +34,22 @@ impl Refusals {
 
 impl Fx {
     /// Calls `change` with the unique id and the state of every attached FX, in parallel. It is the
-    /// quickest feed, for a host that can find a unit by that id.
+    /// quickest update, for a host that can find a unit by that id.
     pub fn update_all(
         &mut self,
         scheduler: &Scheduler,
         change: impl Fn(u64, &mut FxState) + Sync,
     ) -> Result<(), FxError> {
-        profiling::scope!("feed FX");
-        let refusals = Refusals::new();
-        let Entities { rows, heads, .. } = &mut self.entities;
-        scheduler.for_each((rows, heads.as_slice()), |(row, Slot { value: head, .. })| {
-            let is_attached = matches!(head.stage, Stage::Waiting | Stage::Bound(_));
-            if is_attached && !row.change(|state| change(head.unique_id, state)) {
-                refusals.add(head.unique_id);
+        profiling::scope!("update FX");
+        let rejected = Rejected::new();
+        let Entities { rows, headers, .. } = &mut self.entities;
+        scheduler.for_each((rows, headers.as_slice()), |(row, Slot { value: header, .. })| {
+            let is_attached = matches!(header.status, Status::Waiting | Status::Bound(_));
+            if is_attached && !row.change(|state| change(header.unique_id, state)) {
+                rejected.add(header.unique_id);
             }
         });
-        refusals.outcome()
+        rejected.outcome()
     }
 
     /// Calls `change` with each index into `ids` and the state of the FX there, in parallel. If an
@@ -59,20 +60,20 @@ impl Fx {
         ids: &[FxId],
         change: impl Fn(usize, &mut FxState) + Sync,
     ) -> Result<(), FxError> {
-        profiling::scope!("feed FX");
+        profiling::scope!("update FX");
         let entities = &mut self.entities;
-        entities.chosen.clear();
+        entities.bulk_rows.clear();
         for &id in ids {
-            let unique_id = entities.head(id)?.unique_id;
-            entities.chosen.push(id.0.index).map_err(|_| FxError::Duplicate(unique_id))?;
+            let unique_id = entities.header(id)?.unique_id;
+            entities.bulk_rows.push(id.0.index).map_err(|_| FxError::Duplicate(unique_id))?;
         }
-        let rows = scatter(&mut entities.rows, &entities.chosen).expect("live ids name rows");
-        let refusals = Refusals::new();
+        let rows = scatter(&mut entities.rows, &entities.bulk_rows).expect("live ids name rows");
+        let rejected = Rejected::new();
         scheduler.for_each((rows, 0..ids.len()), |(row, index)| {
             if !row.change(|state| change(index, state)) {
-                refusals.add(entities.heads[ids[index].0.index].unique_id);
+                rejected.add(entities.headers[ids[index].0.index].unique_id);
             }
         });
-        refusals.outcome()
+        rejected.outcome()
     }
 }
