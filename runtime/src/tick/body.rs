@@ -29,8 +29,8 @@ pub(super) trait Body<G: 'static, W: Lender> {
         None
     }
 
-    /// Finalizes a concurrent tick, given back the work that `start` returned. If that panicked, so
-    /// does this.
+    /// Finalizes a concurrent tick, given back the work that `start` returned. If the work
+    /// panicked, this resumes that panic.
     fn finalize(&mut self, _: Box<dyn Work>, _game: &mut G, _tick: &mut W::Tick<'_, G, TickId>) {}
 }
 
@@ -38,7 +38,7 @@ pub(super) trait Body<G: 'static, W: Lender> {
 pub(super) trait Work: Send {
     fn run(&mut self, _tick: &WorkerTick<'_>) {}
 
-    /// What `start` returned, and its panic if it had one.
+    /// The work as `start` returned it, without any wrappers, and its panic if it had one.
     fn unpack(self: Box<Self>) -> (Box<dyn Any>, Option<Panic>);
 }
 
@@ -51,6 +51,7 @@ pub(super) fn run_caught(mut work: Box<dyn Work>, tick: &WorkerTick<'_>) -> Box<
     }
 }
 
+/// Work that has panicked.
 struct Failed {
     work: Box<dyn Work>,
     panic: Panic,
@@ -62,6 +63,7 @@ impl Work for Failed {
     }
 }
 
+/// A tick that is one closure on the game thread.
 pub(super) struct Plain<F>(pub(super) F);
 
 impl<G: 'static, W: Lender, F> Body<G, W> for Plain<F>
@@ -73,8 +75,9 @@ where
     }
 }
 
+/// A tick with three phases.
 pub(super) struct Concurrent<S, P, R, F> {
-    /// Away while the tick is in flight.
+    /// `None` while the tick is in flight, when its job owns this.
     run: Option<Box<Run<S, R>>>,
     prepare: P,
     finalize: F,

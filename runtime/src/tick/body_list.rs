@@ -1,8 +1,8 @@
 //! The ticks' closures, by slot.
 //!
-//! A frame takes the whole list, so that it can call a closure where it lies while handing that
-//! closure the rest of the ticks. What callbacks add and remove meanwhile waits in a queue, which
-//! the frame applies before each batch: no new tick can run sooner than that.
+//! A frame takes the whole list out of the `Ticks`, so that it can call a closure in place and still
+//! hand it `&mut Ticks`. The closures that callbacks add and remove meanwhile wait in a queue. The
+//! frame applies the queue before each round, and no new tick can run sooner than that.
 
 use std::collections::VecDeque;
 
@@ -10,34 +10,36 @@ use crate::slots::push_lean;
 
 pub(super) struct Bodies<B> {
     list: Vec<Option<B>>,
+    /// Slots to fill or empty, in order.
     changes: VecDeque<(u32, Option<B>)>,
-    is_lent: bool,
+    is_in_frame: bool,
 }
 
 impl<B> Default for Bodies<B> {
     fn default() -> Self {
-        Self { list: Vec::new(), changes: VecDeque::new(), is_lent: false }
+        Self { list: Vec::new(), changes: VecDeque::new(), is_in_frame: false }
     }
 }
 
 impl<B> Bodies<B> {
     /// Whether a frame is running.
     #[inline]
-    pub(super) fn is_lent(&self) -> bool {
-        self.is_lent
+    pub(super) fn is_in_frame(&self) -> bool {
+        self.is_in_frame
     }
 
     /// Fills or empties a slot. Slots are first used in ascending order.
     pub(super) fn set(&mut self, slot: u32, body: Option<B>) {
-        if self.is_lent {
+        if self.is_in_frame {
             self.changes.push_back((slot, body));
         } else {
             store(&mut self.list, slot, body);
         }
     }
 
-    pub(super) fn lend(&mut self) -> Vec<Option<B>> {
-        self.is_lent = true;
+    /// Takes the list for a frame, which gives it back through `restore`.
+    pub(super) fn take(&mut self) -> Vec<Option<B>> {
+        self.is_in_frame = true;
         std::mem::take(&mut self.list)
     }
 
@@ -54,7 +56,13 @@ impl<B> Bodies<B> {
 
     pub(super) fn restore(&mut self, list: Vec<Option<B>>) {
         debug_assert!(self.is_up_to_date());
-        (self.list, self.is_lent) = (list, false);
+        (self.list, self.is_in_frame) = (list, false);
+    }
+
+    /// The slots that have a closure, between frames.
+    #[cfg(any(test, feature = "validate"))]
+    pub(super) fn slots(&self) -> impl Iterator<Item = u32> {
+        (0..).zip(&self.list).filter(|(_, body)| body.is_some()).map(|(slot, _)| slot)
     }
 }
 

@@ -1,21 +1,8 @@
 //! Turns the host's step into game time and sub-frames.
 
-use super::error::not_negative;
-use super::time::{self, Flicks};
-use super::{FrameError, Lender, TickError, Ticks};
-
-/// What a frame does.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum FrameKind {
-    /// Game time moves, and everything runs.
-    #[default]
-    Normal,
-    /// Game time stands still. Only the ticks and tickables that opt in run, and no timers.
-    Paused,
-    /// Game time moves, and only tickables run.
-    TimeOnly,
-}
+use super::types::time::{self, Flicks};
+use super::types::{FrameStep, SubFrame, Times, not_negative};
+use super::{FrameError, FrameKind, Lender, TickError, Ticks};
 
 /// The rate of the logic that runs in fixed steps.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,46 +30,17 @@ impl FixedRate {
     }
 }
 
-/// One part of a fixed step.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct SubFrame {
-    pub(super) index: u8,
-    pub(super) is_last: bool,
-    /// The length of the whole step, in seconds.
-    pub(super) dt: f32,
-}
-
-impl SubFrame {
-    /// Whether what is bound to sub-frame `bound` runs in this one. The last stands in for all
-    /// beyond it, so that no change of rate leaves a tick without a sub-frame.
-    pub(super) fn hosts(self, bound: u8) -> bool {
-        bound == self.index || self.is_last && bound > self.index
-    }
-}
-
-/// The two times that intervals count in: game time, and game time with the pauses left in.
-pub(super) type Times = [Flicks; 2];
-
-/// What one call of `run_frame` has to cover.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Step {
-    pub(super) kind: FrameKind,
-    pub(super) began: Times,
-    pub(super) now: Times,
-    /// In seconds, capped and dilated.
-    pub(super) dt: f32,
-    pub(super) was_capped: bool,
-    pub(super) sub_frames: u32,
-    pub(super) sub_frames_dropped: u64,
-}
-
+/// The fixed rate, and how far its current step has got.
 #[derive(Clone, Copy, Debug)]
 struct Fixed {
+    /// The length of a fixed step.
     step: Flicks,
     sub_frames: u8,
     max_catch_up: u32,
-    /// Game time that no sub-frame has covered yet, times `sub_frames`, which keeps it whole.
-    banked: u64,
+    /// Game time that no sub-frame has covered yet. It is multiplied by `sub_frames`, so that a
+    /// sub-frame uses up exactly `step` of it.
+    accumulator: u64,
+    /// The index of the next sub-frame to run.
     next: u8,
 }
 
@@ -91,11 +49,13 @@ pub(super) struct Clock {
     pub(super) times: Times,
     kind: FrameKind,
     dilation: f64,
+    /// The cap on the host's step, in seconds.
     max_step: f64,
     fixed: Option<Fixed>,
+    /// How many fixed steps have started.
     fixed_steps: u64,
     /// The sub-frames that this frame has yet to begin.
-    owed: u32,
+    sub_frames_left: u32,
     /// The length of the step that started last, and the game time at which it ends, in seconds.
     last_step: Option<(f32, f64)>,
     frames: u64,
@@ -110,7 +70,7 @@ impl Default for Clock {
             max_step: 0.25,
             fixed: None,
             fixed_steps: 0,
-            owed: 0,
+            sub_frames_left: 0,
             last_step: None,
             frames: 0,
         }
@@ -118,7 +78,8 @@ impl Default for Clock {
 }
 
 impl Clock {
-    pub(super) fn advance(&mut self, seconds: f64) -> Result<Step, FrameError> {
+    /// Moves time on by the host's step. A step that is refused changes nothing.
+    pub(super) fn advance(&mut self, seconds: f64) -> Result<FrameStep, FrameError> {
         let length = time::from_seconds(seconds.min(self.max_step) * self.dilation);
         let began @ [game, with_pauses] = self.times;
         if !seconds.is_finite() || seconds < 0.0 || with_pauses + length >= time::LONGEST {
@@ -128,12 +89,12 @@ impl Clock {
         self.times = [game + game_length, with_pauses + length];
         self.frames += 1;
         let (sub_frames, sub_frames_dropped) = match (self.kind, &mut self.fixed) {
-            (FrameKind::Normal, Some(fixed)) => fixed.bank(length),
+            (FrameKind::Normal, Some(fixed)) => fixed.accumulate(length),
             (FrameKind::Normal, None) => (u32::from(length > 0), 0),
             _ => (0, 0),
         };
-        self.owed = sub_frames;
-        Ok(Step {
+        self.sub_frames_left = sub_frames;
+        Ok(FrameStep {
             kind: self.kind,
             began,
             now: self.times,
@@ -145,7 +106,7 @@ impl Clock {
     }
 
     /// Moves on to the next of the sub-frames that `step` covers.
-    pub(super) fn begin_sub_frame(&mut self, step: &Step) -> SubFrame {
+    pub(super) fn begin_sub_frame(&mut self, step: &FrameStep) -> SubFrame {
         let sub_frame = match &mut self.fixed {
             None => SubFrame { index: 0, is_last: true, dt: step.dt },
             Some(fixed) => {
@@ -156,10 +117,11 @@ impl Clock {
             }
         };
         self.fixed_steps += u64::from(sub_frame.index == 0);
-        self.owed = self.owed.saturating_sub(1);
-        let ahead = self.fixed.map_or(0.0, |Fixed { step, sub_frames, banked, .. }| {
-            let whole = f64::from(sub_frames - 1 - sub_frame.index) - f64::from(self.owed);
-            (whole * time::to_seconds(step) - time::to_seconds(banked)) / f64::from(sub_frames)
+        self.sub_frames_left = self.sub_frames_left.saturating_sub(1);
+        let ahead = self.fixed.map_or(0.0, |Fixed { step, sub_frames, accumulator, .. }| {
+            let whole =
+                f64::from(sub_frames - 1 - sub_frame.index) - f64::from(self.sub_frames_left);
+            (whole * time::to_seconds(step) - time::to_seconds(accumulator)) / f64::from(sub_frames)
         });
         self.last_step = Some((sub_frame.dt, time::to_seconds(self.times[0]) + ahead));
         sub_frame
@@ -167,19 +129,21 @@ impl Clock {
 
     /// The part of the clock that later frames depend on.
     pub(super) fn state(&self) -> [u64; 3] {
-        let (banked, next) = self.fixed.map_or((0, 0), |fixed| (fixed.banked, fixed.next));
-        [self.times[0], banked, next.into()]
+        let (accumulator, next) =
+            self.fixed.map_or((0, 0), |fixed| (fixed.accumulator, fixed.next));
+        [self.times[0], accumulator, next.into()]
     }
 }
 
 impl Fixed {
     /// Adds `length`, and returns how many sub-frames to run and how many the cap dropped.
-    fn bank(&mut self, length: Flicks) -> (u32, u64) {
-        let banked = u128::from(self.banked) + u128::from(length) * u128::from(self.sub_frames);
-        let owed = banked / u128::from(self.step);
-        self.banked = (banked % u128::from(self.step)) as u64;
-        let run = owed.min(self.max_catch_up.saturating_mul(self.sub_frames.into()).into());
-        (run as u32, u64::try_from(owed - run).unwrap_or(u64::MAX))
+    fn accumulate(&mut self, length: Flicks) -> (u32, u64) {
+        let accumulator =
+            u128::from(self.accumulator) + u128::from(length) * u128::from(self.sub_frames);
+        let due = accumulator / u128::from(self.step);
+        self.accumulator = (accumulator % u128::from(self.step)) as u64;
+        let run = due.min(self.max_catch_up.saturating_mul(self.sub_frames.into()).into());
+        (run as u32, u64::try_from(due - run).unwrap_or(u64::MAX))
     }
 }
 
@@ -244,8 +208,8 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
         if max_catch_up == 0 {
             return Err(bad("the most fixed steps in a frame", "at least 1", 0.0));
         }
-        self.clock.fixed = Some(Fixed { step, sub_frames, max_catch_up, banked: 0, next: 0 });
-        // What is there before the first step counts as the end of one.
+        self.clock.fixed = Some(Fixed { step, sub_frames, max_catch_up, accumulator: 0, next: 0 });
+        // Until the first step starts, the present counts as the end of a step.
         self.clock
             .last_step
             .get_or_insert((time::to_seconds(step) as f32, time::to_seconds(self.clock.times[0])));
@@ -265,8 +229,8 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
     /// How far game time has gone from the end of the last whole fixed step towards the end of the
     /// next, from 0 up to 1. With no fixed rate it is 0.
     pub fn interpolation(&self) -> f32 {
-        self.clock.fixed.map_or(0.0, |Fixed { step, sub_frames, banked, next, .. }| {
-            ((f64::from(next) + banked as f64 / step as f64) / f64::from(sub_frames)) as f32
+        self.clock.fixed.map_or(0.0, |Fixed { step, sub_frames, accumulator, next, .. }| {
+            ((f64::from(next) + accumulator as f64 / step as f64) / f64::from(sub_frames)) as f32
         })
     }
 }

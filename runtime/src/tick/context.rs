@@ -31,36 +31,47 @@ pub struct WorkerTick<'a> {
 
 /// Picks what callbacks are handed: `()` gives them a [`Tick`], and a world adds its own parts.
 ///
-/// The parts are real fields of the callback's argument, not reached through `Deref`, so that they
-/// borrow apart from each other. The trait is sealed: a host's own data goes into the game state.
+/// The parts are real fields of the callback's argument, not reached through `Deref`, so that a
+/// callback can borrow several at once. The trait is sealed: a host's own data goes into the game
+/// state.
 pub trait Lender: sealed::Sealed + Sized + 'static {
     /// The second argument of every callback on the game thread.
     type Tick<'a, G: 'static, Id>;
-
-    #[doc(hidden)]
-    type Loan<'a>;
-
-    #[doc(hidden)]
-    fn lend<'a, G: 'static, Id>(
-        loan: &'a mut Self::Loan<'_>,
-        tick: Tick<'a, G, Id, Self>,
-    ) -> Self::Tick<'a, G, Id>;
 }
 
 pub(crate) mod sealed {
-    pub trait Sealed {}
+    use super::{Lender, Tick};
+
+    /// The part of [`Lender`] that only this crate implements and calls.
+    pub trait Sealed: Sized + 'static {
+        /// What a frame borrows for its callbacks, beside the game and the ticks.
+        type Parts<'a>;
+
+        /// What the owner of the ticks keeps in them about those that it has added for itself.
+        type OwnTicks: Default + Unpin;
+
+        /// Makes a callback's argument.
+        fn with_parts<'a, G: 'static, Id>(
+            parts: &'a mut Self::Parts<'_>,
+            tick: Tick<'a, G, Id, Self>,
+        ) -> <Self as Lender>::Tick<'a, G, Id>
+        where
+            Self: Lender;
+    }
 }
 
-impl sealed::Sealed for () {}
+impl sealed::Sealed for () {
+    type Parts<'a> = ();
+    type OwnTicks = ();
+
+    #[inline]
+    fn with_parts<'a, G: 'static, Id>((): &'a mut (), tick: Tick<'a, G, Id>) -> Tick<'a, G, Id> {
+        tick
+    }
+}
 
 impl Lender for () {
     type Tick<'a, G: 'static, Id> = Tick<'a, G, Id>;
-    type Loan<'a> = ();
-
-    #[inline]
-    fn lend<'a, G: 'static, Id>((): &'a mut (), tick: Tick<'a, G, Id>) -> Tick<'a, G, Id> {
-        tick
-    }
 }
 
 /// A stored callback for the game thread.

@@ -1,70 +1,74 @@
-//! Concurrent ticks between their `prepare` and their `finalize`. Each such stretch is a *flight*.
+//! The concurrent ticks that are *in flight*: between their `prepare` and their `finalize`.
+//!
+//! Each has a *job*, which is its `run` phase, and jobs are known by number. A tick that is removed
+//! in flight keeps its slot and its closures until it has been finalized.
 
-use super::schedule::Schedule;
+use super::schedule::Graph;
 use super::{TickGroup, TickId};
 use crate::slots::push_lean;
 
-/// A tick that is removed in flight keeps its slot and its closures until it has landed.
 #[derive(Clone, Copy)]
-pub(super) struct Flight {
-    pub(super) id: TickId,
-    /// The group at whose close it is joined at the latest.
-    pub(super) ends: TickGroup,
+struct Started {
+    id: TickId,
+    /// The group at whose close the job is joined at the latest.
+    ends: TickGroup,
 }
 
 #[derive(Default)]
-pub(super) struct Flights {
-    /// By number. The last has not landed, so the numbers of the newest are used again.
-    flights: Vec<Option<Flight>>,
-    /// The numbers of those that are about to land, the oldest tick first, and how many have.
+pub(super) struct InFlight {
+    /// By job number. Finalized ticks are dropped from the end, so their numbers are used again.
+    ticks: Vec<Option<Started>>,
+    /// The numbers of the jobs that are about to be finalized, the oldest tick's first.
     selected: Vec<u32>,
-    landed: usize,
+    /// How many of `selected` have been.
+    finalized: usize,
 }
 
-impl Flights {
+impl InFlight {
+    /// The number that the job of the next tick to be added will have.
     pub(super) fn next_number(&self) -> u32 {
-        self.flights.len() as u32
+        self.ticks.len() as u32
     }
 
-    pub(super) fn add(&mut self, flight: Flight) {
-        push_lean(&mut self.flights, Some(flight));
+    pub(super) fn add(&mut self, id: TickId, ends: TickGroup) {
+        push_lean(&mut self.ticks, Some(Started { id, ends }));
     }
 
-    /// Selects those that the tick in `slot` waits for.
-    pub(super) fn select_before(&mut self, slot: u32, schedule: &Schedule) {
+    /// Selects the jobs that the tick in `slot` waits for.
+    pub(super) fn select_before(&mut self, slot: u32, graph: &Graph) {
         self.selected.clear();
-        schedule.flights_before(slot).for_each(|number| _ = push_lean(&mut self.selected, number));
-        self.sort_selected(schedule);
+        graph.jobs_before(slot).for_each(|number| _ = push_lean(&mut self.selected, number));
+        self.sort_selected(graph);
     }
 
-    /// Selects those that must be over when `group` closes, and says whether there are any.
-    pub(super) fn select_ending_by(&mut self, group: TickGroup, schedule: &Schedule) -> bool {
+    /// Selects the jobs that must be over when `group` closes. Returns false if there are none.
+    pub(super) fn select_ending_by(&mut self, group: TickGroup, graph: &Graph) -> bool {
         self.selected.clear();
-        for (number, flight) in (0..).zip(&self.flights) {
-            if flight.is_some_and(|flight| flight.ends <= group) {
+        for (number, tick) in (0..).zip(&self.ticks) {
+            if tick.is_some_and(|tick| tick.ends <= group) {
                 push_lean(&mut self.selected, number);
             }
         }
-        self.sort_selected(schedule);
+        self.sort_selected(graph);
         !self.selected.is_empty()
     }
 
-    fn sort_selected(&mut self, schedule: &Schedule) {
-        let serial = |flight: Flight| schedule.serial(flight.id.0.index);
-        self.selected.sort_unstable_by_key(|&number| self.flights[number as usize].map(serial));
-        self.landed = 0;
+    fn sort_selected(&mut self, graph: &Graph) {
+        let serial = |tick: Started| graph.serial(tick.id.0.index);
+        self.selected.sort_unstable_by_key(|&number| self.ticks[number as usize].map(serial));
+        self.finalized = 0;
     }
 
     pub(super) fn selected(&self) -> &[u32] {
-        &self.selected[self.landed..]
+        &self.selected[self.finalized..]
     }
 
-    /// Lands the next of the selected flights, and returns its number and its tick.
-    pub(super) fn next_selected(&mut self) -> Option<(u32, TickId)> {
-        let number = *self.selected.get(self.landed)?;
-        let flight = self.flights[number as usize].take()?;
-        self.landed += 1;
-        while self.flights.pop_if(|last| last.is_none()).is_some() {}
-        Some((number, flight.id))
+    /// Removes the next of the selected jobs, and returns its number and its tick.
+    pub(super) fn pop_selected(&mut self) -> Option<(u32, TickId)> {
+        let number = *self.selected.get(self.finalized)?;
+        let tick = self.ticks[number as usize].take()?;
+        self.finalized += 1;
+        while self.ticks.pop_if(|last| last.is_none()).is_some() {}
+        Some((number, tick.id))
     }
 }

@@ -2,10 +2,10 @@
 
 use super::body::{BoxedBody, Concurrent, Plain};
 use super::context::Callback;
-use super::error::not_negative;
+use super::types::{not_negative, time};
 use super::{
     Lender, LevelId, Placement, Prepared, Role, TickDesc, TickError, TickGroup, TickId, Ticks,
-    WorkerTick, time,
+    WorkerTick,
 };
 
 /// Whether a tick's script runs on a dedicated server.
@@ -41,7 +41,7 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
 
     /// Adds a tick whose middle phase overlaps other ticks.
     ///
-    /// - `prepare` runs on the game thread at the tick's turn, and moves what is needed into `state`.
+    /// - `prepare` runs on the game thread when the tick is due, and moves what is needed into `state`.
     /// - `run` runs on any thread, with `state` alone.
     /// - `finalize` runs on the game thread, just before the tick's first dependent or else at the
     ///   close of its end group, and publishes the results.
@@ -74,13 +74,14 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
     /// Removes a tick, with its script and its part in any prerequisites. During a frame, its
     /// closures may not be dropped until the current group ends.
     pub fn remove_tick(&mut self, id: TickId) -> Result<(), TickError> {
-        self.remove_slot(self.schedule.slot(id)?);
+        self.remove_slot(self.schedule.graph.slot(id)?);
         Ok(())
     }
 
     fn remove_slot(&mut self, slot: u32) {
-        let is_in_flight = self.schedule.is_in_flight(slot);
+        let is_in_flight = self.schedule.graph.is_in_flight(slot);
         self.schedule.remove(slot);
+        // The closures are dropped last, since the host's `Drop` may panic.
         let _script = if self.scripts.is_empty() { None } else { self.scripts.remove(&slot) };
         if !is_in_flight {
             self.bodies.set(slot, None);
@@ -89,23 +90,23 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
 
     /// How many ticks there are, enabled or not.
     pub fn tick_count(&self) -> usize {
-        self.schedule.len()
+        self.schedule.graph.len()
     }
 
     /// A tick's name, or `None` if it is gone.
     pub fn name(&self, id: TickId) -> Option<&str> {
-        self.schedule.name(id)
+        self.schedule.graph.name(id)
     }
 
     /// Whether a tick is enabled, or `None` if it is gone.
     pub fn is_enabled(&self, id: TickId) -> Option<bool> {
-        Some(self.schedule.is_enabled(self.schedule.slot(id).ok()?))
+        Some(self.schedule.graph.is_enabled(self.schedule.graph.slot(id).ok()?))
     }
 
     /// Enables or disables a tick. A disabled one has no effect on its dependents. One that is
     /// enabled starts like a new one, except that it never runs twice in a frame.
     pub fn set_enabled(&mut self, id: TickId, enabled: bool) -> Result<(), TickError> {
-        self.schedule.set_enabled(self.schedule.slot(id)?, enabled);
+        self.schedule.set_enabled(self.schedule.graph.slot(id)?, enabled);
         Ok(())
     }
 
@@ -115,7 +116,7 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
         tick: TickId,
         prerequisite: TickId,
     ) -> Result<(), TickError> {
-        self.schedule.link(self.schedule.slot(prerequisite)?, self.schedule.slot(tick)?)
+        self.schedule.link(self.schedule.graph.slot(prerequisite)?, self.schedule.graph.slot(tick)?)
     }
 
     /// Stops `tick` from waiting for `prerequisite`, if it did.
@@ -124,26 +125,29 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
         tick: TickId,
         prerequisite: TickId,
     ) -> Result<(), TickError> {
-        self.schedule.unlink(self.schedule.slot(prerequisite)?, self.schedule.slot(tick)?);
+        self.schedule
+            .unlink(self.schedule.graph.slot(prerequisite)?, self.schedule.graph.slot(tick)?);
         Ok(())
     }
 
     /// Moves a tick to another group. Even during a frame, it neither misses that frame nor runs
     /// twice in it.
     pub fn set_group(&mut self, id: TickId, group: TickGroup) -> Result<(), TickError> {
-        self.schedule.change_request(self.schedule.slot(id)?, |request| request.group = group);
+        self.schedule
+            .change_request(self.schedule.graph.slot(id)?, |request| request.group = group);
         Ok(())
     }
 
     /// Changes [`TickDesc::end_group`].
     pub fn set_end_group(&mut self, id: TickId, group: TickGroup) -> Result<(), TickError> {
-        self.schedule.change_request(self.schedule.slot(id)?, |request| request.end_group = group);
+        self.schedule
+            .change_request(self.schedule.graph.slot(id)?, |request| request.end_group = group);
         Ok(())
     }
 
     /// Changes [`TickDesc::high_priority`].
     pub fn set_high_priority(&mut self, id: TickId, high: bool) -> Result<(), TickError> {
-        let slot = self.schedule.slot(id)?;
+        let slot = self.schedule.graph.slot(id)?;
         self.schedule.change_request(slot, |request| request.high_priority = high);
         Ok(())
     }
@@ -151,13 +155,13 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
     /// Changes [`TickDesc::interval`]. The new one counts from the tick's last run.
     pub fn set_interval(&mut self, id: TickId, seconds: f64) -> Result<(), TickError> {
         let interval = time::length("a tick's interval", seconds)?;
-        self.schedule.set_interval(self.schedule.slot(id)?, interval)
+        self.schedule.set_interval(self.schedule.graph.slot(id)?, interval)
     }
 
     /// Changes [`TickDesc::dilation`].
     pub fn set_dilation(&mut self, id: TickId, factor: f32) -> Result<(), TickError> {
         not_negative("a tick's dilation", factor.into())?;
-        self.schedule.set_dilation(self.schedule.slot(id)?, factor);
+        self.schedule.graph.set_dilation(self.schedule.graph.slot(id)?, factor);
         Ok(())
     }
 
@@ -169,7 +173,7 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
         on_server: OnServer,
         script: impl FnMut(&mut G, &mut W::Tick<'_, G, TickId>) + 'static,
     ) -> Result<(), TickError> {
-        let slot = self.schedule.slot(id)?;
+        let slot = self.schedule.graph.slot(id)?;
         self.schedule.set_has_script(slot, true);
         self.scripts.insert(slot, Script { callback: Some(Box::new(script)), on_server });
         Ok(())
@@ -177,7 +181,7 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
 
     /// Takes away a tick's script, if it has one.
     pub fn clear_script(&mut self, id: TickId) -> Result<(), TickError> {
-        let slot = self.schedule.slot(id)?;
+        let slot = self.schedule.graph.slot(id)?;
         self.schedule.set_has_script(slot, false);
         self.scripts.remove(&slot);
         Ok(())
@@ -187,15 +191,13 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
     ///
     /// Changes are worked through only when an answer is needed, which is why this takes `&mut`.
     pub fn placement(&mut self, id: TickId) -> Option<Placement> {
-        Some(self.schedule.placement(self.schedule.slot(id).ok()?))
+        Some(self.schedule.placement(self.schedule.graph.slot(id).ok()?))
     }
 
     /// Lists every tick under its actual group, with the group that it asked for and the
     /// prerequisite that demoted it. The text is for people, and its form may change.
     pub fn explain(&mut self) -> String {
-        let mut text = String::new();
-        self.schedule.explain(&mut text).expect("a string takes any text");
-        text
+        self.schedule.explain()
     }
 
     /// The role that this world plays.
@@ -214,7 +216,7 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
     /// Adds an enabled level to a collection. Collections run all their groups one after another,
     /// in ascending order. Number 0 is the main one, with the main level, timers and tickables.
     pub fn add_level(&mut self, collection: u8) -> LevelId {
-        self.schedule.add_level(collection)
+        self.schedule.levels.add(collection)
     }
 
     /// Enables or disables a level. Its ticks keep their own settings, and run if both are enabled.
@@ -224,9 +226,10 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
 
     /// Removes a level and all its ticks.
     pub fn remove_level(&mut self, id: LevelId) -> Result<(), TickError> {
-        while let Some(slot) = self.schedule.dismantle_level(id)? {
+        while let Some(slot) = self.schedule.levels.first_tick(id)? {
             self.remove_slot(slot);
         }
+        self.schedule.levels.remove_empty(id);
         Ok(())
     }
 }

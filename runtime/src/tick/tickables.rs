@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use super::context::Callback;
-use super::group::Roles;
-use super::roster::{Entry, Roster};
+use super::queues::{Entry, SortedList};
 use super::schedule::Pass;
+use super::types::Roles;
 use super::{FrameKind, Lender, Role, TickError, TickableId, Ticks};
 use crate::id::RawId;
 use crate::slots::Pool;
@@ -62,15 +62,17 @@ impl<G> When<G> {
 }
 
 pub(super) struct Tickable<G: 'static, W: Lender> {
+    /// `None` while it runs.
     pub(super) callback: Option<Callback<G, W, TickableId>>,
     pub(super) when: When<G>,
     desc: TickableDesc,
+    /// Its place in the order of registration.
     serial: u64,
 }
 
 /// The two places in a pass where tickables run.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Station {
+pub(super) enum RunPoint {
     AfterTimers,
     AfterSubFrame,
 }
@@ -80,13 +82,13 @@ impl<G: 'static, W: Lender> Tickable<G, W> {
         &self.desc.name
     }
 
-    /// Its step, if it has a part in this pass.
+    /// The tickable's step, if it runs in this pass.
     fn step(&self, pass: &Pass, role: Role) -> Option<f32> {
         if !self.desc.roles.contains(role) {
             return None;
         }
         match self.desc.sub_frame {
-            Some(bound) => pass.sub_frame.filter(|now| now.hosts(bound)).map(|now| now.dt),
+            Some(bound) => pass.sub_frame.filter(|now| now.includes(bound)).map(|now| now.dt),
             None => (pass.kind? != FrameKind::Paused || self.desc.when_paused).then_some(pass.dt),
         }
     }
@@ -94,52 +96,67 @@ impl<G: 'static, W: Lender> Tickable<G, W> {
 
 pub(super) struct Tickables<G: 'static, W: Lender> {
     pub(super) pool: Pool<Tickable<G, W>>,
-    /// For each station, those that are not set to never.
-    rosters: [Roster; 2],
+    /// For each [`RunPoint`], the tickables that are not set to never. A key is a serial number.
+    lists: [SortedList; 2],
     next_serial: u64,
 }
 
 impl<G: 'static, W: Lender> Default for Tickables<G, W> {
     fn default() -> Self {
-        Self { pool: Pool::default(), rosters: Default::default(), next_serial: 0 }
+        Self { pool: Pool::default(), lists: Default::default(), next_serial: 0 }
     }
 }
 
 impl<G: 'static, W: Lender> Tickables<G, W> {
-    /// Fixes which tickables the station will visit, and returns how many.
-    pub(super) fn arrive_at(&mut self, station: Station) -> usize {
-        self.rosters.iter_mut().for_each(Roster::tidy);
-        self.rosters[station as usize].entries().len()
+    /// Fixes which tickables run at `point` in this pass, and returns how many there are.
+    pub(super) fn begin(&mut self, point: RunPoint) -> usize {
+        self.lists.iter_mut().for_each(SortedList::apply_changes);
+        self.lists[point as usize].entries().len()
     }
 
-    /// The station's tickable number `index`, with its step, if it has a part in this pass.
-    pub(super) fn visit(
+    /// The tickable at `index` in the list of `point`, with its step, if it runs in this pass.
+    pub(super) fn get(
         &mut self,
-        (station, index): (Station, usize),
+        (point, index): (RunPoint, usize),
         pass: &Pass,
         role: Role,
     ) -> Option<(TickableId, f32, &mut Tickable<G, W>)> {
-        let Entry { key, slot } = self.rosters[station as usize].entries()[index];
+        let Entry { key, slot } = self.lists[point as usize].entries()[index];
         let (id, tickable) =
             self.pool.at_mut(slot).filter(|(_, tickable)| tickable.serial == key)?;
         Some((TickableId(id), tickable.step(pass, role)?, tickable))
     }
 
+    /// Returns the old setting, or `None` if the id is stale.
     fn set_when(&mut self, id: RawId, when: When<G>) -> Option<When<G>> {
         let tickable = self.pool.value_mut(id)?;
-        let roster = &mut self.rosters[usize::from(tickable.desc.sub_frame.is_some())];
+        let list = &mut self.lists[usize::from(tickable.desc.sub_frame.is_some())];
         match (&tickable.when, &when) {
             (When::Never, When::Never) => {}
-            (When::Never, _) => roster.add(Entry { key: tickable.serial, slot: id.index }),
-            (_, When::Never) => roster.remove(tickable.serial),
+            (When::Never, _) => list.add(Entry { key: tickable.serial, slot: id.index }),
+            (_, When::Never) => list.remove(tickable.serial),
             _ => {}
         }
         Some(std::mem::replace(&mut tickable.when, when))
     }
+
+    #[cfg(any(test, feature = "validate"))]
+    pub(super) fn validate(&self) {
+        self.pool.validate(|_| false);
+        for (list, has_sub_frame) in self.lists.iter().zip([false, true]) {
+            let running = self.pool.values().filter(|(_, it)| {
+                !matches!(it.when, When::Never) && it.desc.sub_frame.is_some() == has_sub_frame
+            });
+            let mut wanted: Vec<_> =
+                running.map(|(id, it)| Entry { key: it.serial, slot: id.index }).collect();
+            wanted.sort_unstable();
+            assert_eq!(list.validate(), wanted, "the list of tickables to run");
+        }
+    }
 }
 
-/// Tickables. They run in the order that they were added. One that is added while its kind is
-/// running waits for their next turn.
+/// Tickables. They run in the order that they were added. One that is added while tickables are
+/// running at its point in the frame first runs when that point next comes.
 impl<G: 'static, W: Lender> Ticks<G, W> {
     /// Adds a tickable. Unlike ticks, tickables run in time-only frames too.
     pub fn add_tickable(
@@ -165,8 +182,8 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
         self.tickables.set_when(id.0, when).map(drop).ok_or(TickError::StaleTickable(id))
     }
 
-    pub(crate) fn tickable_name(&self, id: TickableId) -> Option<&str> {
-        self.tickables.pool.value(id.0).map(Tickable::name)
+    pub(crate) fn has_tickable(&self, id: TickableId) -> bool {
+        self.tickables.pool.contains(id.0)
     }
 
     /// Removes a tickable.

@@ -1,13 +1,15 @@
-//! Callbacks at points of game time.
+//! Timers: callbacks at points of game time.
+//!
+//! A timer that is counting has an entry in the wheel. Changing a timer leaves its old entry there,
+//! and an entry counts only if its due time is still the timer's.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Deref;
 
 use super::context::Callback;
-use super::sorter::RunSorter;
-use super::time::{self, Flicks};
-use super::wheel::Wheel;
+use super::queues::{RunSorter, Wheel};
+use super::types::time::{self, Flicks};
 use super::{Lender, TickError, Ticks, TimerId};
 use crate::prefetch;
 use crate::slots::{Pool, push_lean};
@@ -56,39 +58,43 @@ impl TimerDesc {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum State {
-    /// In the wheel.
+    /// The timer is in the wheel.
     Counting,
-    /// Has a call coming in the pass that is running. Any change to the timer cancels that call,
-    /// which is why one that is set in a callback waits for the next pass.
+    /// The timer has a call coming in the pass that is running. Any change to the timer cancels
+    /// that call, which is why one that is reset in a callback waits for the next pass.
     Expired,
-    /// Fires once, and is in that call.
-    Spent,
+    /// The timer fires once, and that call is running. It is removed when the call returns.
+    Ending,
     Paused,
 }
 
 struct Timer<C> {
+    /// `None` while it runs.
     callback: Option<C>,
     /// The time of the next call. While paused, the time left.
     due: Flicks,
     first_delay: Flicks,
     /// Zero for a timer that fires once.
     period: Flicks,
+    /// The timer's place in the order of creation.
     serial: u64,
     max_catch_up: u32,
     state: State,
 }
 
-/// A call that this pass owes. They sort by expiry, then by creation.
+/// A call that this pass has to make. Calls sort by expiry, then by creation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Call {
     due: Flicks,
     serial: u64,
     slot: u32,
+    /// How often the timer has been called in this pass.
     earlier_calls: u32,
 }
 
 pub(super) struct Timers<C> {
     pool: Pool<Timer<C>>,
+    /// The slots of the timers that are counting.
     wheel: Wheel<u32>,
     next_serial: u64,
     /// The time of the pass that is running.
@@ -97,8 +103,9 @@ pub(super) struct Timers<C> {
     expired: Vec<Call>,
     called: usize,
     sorter: RunSorter<Call>,
-    /// The calls that catch up.
+    /// The further calls of looping timers that have to catch up.
     repeats: BinaryHeap<Reverse<Call>>,
+    /// The calls of this pass that went beyond their timers' limits for catching up.
     pub(super) skipped_calls: u64,
 }
 
@@ -123,17 +130,19 @@ impl<C: Deref> Timers<C> {
         self.pool.value_mut(id.0).ok_or(TickError::StaleTimer(id))
     }
 
+    /// Has a timer count down to the time `due`.
     fn count_down(&mut self, id: TimerId, due: Flicks) -> Result<(), TickError> {
         let timer = self.get(id)?;
         (timer.due, timer.state) = (due, State::Counting);
         self.wheel.push(due, id.0.index);
-        if self.wheel.is_cluttered(self.pool.slot_count()) {
+        if self.wheel.is_mostly_stale(self.pool.slot_count()) {
             let counting = self.pool.values().filter(|(_, timer)| timer.state == State::Counting);
             self.wheel.refill(counting.map(|(id, timer)| (timer.due, id.index)));
         }
         Ok(())
     }
 
+    /// Takes the timers that are due by `now` from the wheel, and sorts their calls.
     pub(super) fn begin_pass(&mut self, now: Flicks) {
         (self.now, self.skipped_calls) = (now, 0);
         self.expired.clear();
@@ -182,12 +191,12 @@ impl<C: Deref> Timers<C> {
             let dt = if timer.period == 0 { timer.first_delay } else { timer.period };
             let (due, calls) = (timer.due + timer.period, call.earlier_calls + 1);
             if timer.period == 0 {
-                timer.state = State::Spent;
+                timer.state = State::Ending;
             } else if due <= self.now && calls < timer.max_catch_up {
                 timer.due = due;
                 self.repeats.push(Reverse(Call { due, earlier_calls: calls, ..call }));
             } else {
-                timer.due = time::next_beat(timer.due, timer.period, self.now);
+                timer.due = time::next_due(timer.due, timer.period, self.now);
                 timer.state = State::Counting;
                 self.wheel.push(timer.due, call.slot);
                 if timer.due != due && timer.max_catch_up > 1 {
@@ -201,10 +210,11 @@ impl<C: Deref> Timers<C> {
         }
     }
 
+    /// Ends a call. A timer that fires once is removed, unless its callback has reset it.
     #[inline(always)]
     pub(super) fn give_back(&mut self, id: TimerId, callback: C) {
         match self.pool.value_mut(id.0) {
-            Some(Timer { state: State::Spent, .. }) => drop(self.pool.remove(id.0)),
+            Some(Timer { state: State::Ending, .. }) => drop(self.pool.remove(id.0)),
             Some(timer) => timer.callback = Some(callback),
             None => {}
         }
@@ -219,6 +229,19 @@ impl<C: Deref> Timers<C> {
                 timer.state = State::Counting;
                 self.wheel.push(timer.due, slot);
             }
+        }
+    }
+
+    #[cfg(any(test, feature = "validate"))]
+    pub(super) fn validate(&self, is_in_frame: bool) {
+        self.pool.validate(|_| false);
+        let entries = std::collections::BTreeSet::from_iter(self.wheel.validate());
+        for (id, timer) in self.pool.values() {
+            let (slot, is_counting) = (id.index, timer.state == State::Counting);
+            assert!(!is_counting || entries.contains(&(timer.due, slot)), "timer {slot} is lost");
+            let is_at_rest =
+                (is_counting || timer.state == State::Paused) && timer.callback.is_some();
+            assert!(is_in_frame || is_at_rest, "timer {slot} is in a call between frames");
         }
     }
 }

@@ -1,8 +1,8 @@
-//! The frame's use of the job graph: one scope for the frame, and tasks for the concurrent runs.
+//! The frame's use of the job graph: one scope for the frame, and tasks for concurrent ticks' jobs.
 //!
-//! A task costs more memory than a tick does. So only the first runs of a group get one each, and
-//! later ones are held until they fill a list, which one task runs as a parallel loop. Lists grow
-//! with the count of runs alone, never with timing, so a steady frame needs the same memory.
+//! A task costs more memory than a tick does. So only the first jobs of a group get a task each.
+//! Later jobs are *held* until they fill a list, which one task runs as a parallel loop. The length
+//! of a list depends on the count of jobs and never on timing, so steady frames need steady memory.
 
 use std::sync::Arc;
 
@@ -13,14 +13,15 @@ use super::body::{self, Work};
 use super::{FrameError, WorkerTick};
 use crate::slots::push_lean;
 
-/// Of the runs that a group has started, at most one in this many is held.
-const RUNS_FOR_EACH_HELD: usize = 64;
+/// Of the jobs that a group has started, at most one in this many is held.
+const JOBS_FOR_EACH_HELD: usize = 64;
 
-/// The run of a concurrent tick.
+/// The `run` phase of a concurrent tick.
 pub(super) struct Job {
     /// Gone once the frame has taken it back.
     work: Option<Box<dyn Work>>,
     dt: f32,
+    /// Whether the work has yet to run.
     is_pending: bool,
 }
 
@@ -46,51 +47,57 @@ fn run_all(jobs: &mut [Job], scheduler: &Scheduler) {
 
 /// Hides the lifetimes of the scope from the frame.
 pub(super) trait Workers {
-    /// Starts or holds the job of flight `number`. All lower numbers have been used, and any from
-    /// this one up have been taken back.
+    /// Starts or holds job `number`. All lower numbers have been used. Any earlier job with this
+    /// number or a higher one has been taken back.
     fn start(&mut self, number: u32, job: Job, name: &str, high_priority: bool);
 
     /// Starts the jobs that are held, now that their group has no more.
     fn end_group(&mut self);
 
-    /// Waits for these flights' jobs, and helps with them. Returns false if the scheduler refused.
+    /// Waits for these jobs, and helps with them. Returns false if the scheduler refused.
     fn join(&mut self, numbers: &[u32]) -> bool;
 
-    /// The work and the step of a joined flight. If the scheduler refused, it is run here first.
+    /// The work and the step of a joined job. If the scheduler refused, it is run here first.
     fn take_back(&mut self, number: u32) -> (Box<dyn Work>, f32);
 }
 
-/// The jobs of one task, for flights with consecutive numbers.
+/// The jobs of one task, which have consecutive numbers.
 #[derive(Default)]
 struct JobList {
     first_number: u32,
-    /// The task and the frame take turns, so the lock is not contended.
+    /// The frame uses the jobs only before and after the task runs, so the lock is not contended.
     jobs: Arc<Mutex<Vec<Job>>>,
 }
 
 /// Keeps the memory of jobs and tasks between frames.
 #[derive(Default)]
 pub(super) struct WorkerMemory {
-    /// One for each of the crew's tasks, and then spares.
+    /// One for each of the frame's tasks, and then spares.
     lists: Vec<JobList>,
     held: Vec<Job>,
+    /// The empty `tasks` and `joining` lists of [`WorkerTasks`].
     tasks: [Vec<Task<'static>>; 2],
 }
 
-struct Crew<'a, 's, 'env> {
+/// The tasks of one frame.
+struct WorkerTasks<'a, 's, 'env> {
     scope: &'a GameScope<'s, 'env>,
     lists: &'a mut Vec<JobList>,
+    /// The task of each list in use.
     tasks: Vec<Task<'s>>,
+    /// Working memory: the tasks to wait for.
     joining: Vec<Task<'s>>,
-    /// The jobs of the newest flights, which have no task yet.
+    /// The newest jobs, which have no task yet, and the number and priority of the first.
     held: &'a mut Vec<Job>,
     first_held: u32,
     held_priority: Priority,
+    /// How many jobs the running group has started.
     started_in_group: usize,
 }
 
-impl Crew<'_, '_, '_> {
-    fn send_held(&mut self, name: Option<&str>) {
+impl WorkerTasks<'_, '_, '_> {
+    /// Gives the held jobs a task, which is called `name` if there is only one job.
+    fn spawn_held(&mut self, name: Option<&str>) {
         let first_number = self.first_held;
         self.first_held += self.held.len() as u32;
         if self.held.iter().all(|job| job.work.is_none()) {
@@ -114,12 +121,13 @@ impl Crew<'_, '_, '_> {
         self.tasks.push(task);
     }
 
-    /// How many of the lists in use start below flight `number`.
+    /// How many of the lists in use start below job `number`.
     fn lists_below(&self, number: u32) -> usize {
         self.lists[..self.tasks.len()].partition_point(|list| list.first_number < number)
     }
 
-    /// Runs the held jobs among `numbers` without a task if they lie together, or else sends them.
+    /// Runs the held jobs among `numbers` from this thread if their numbers are consecutive.
+    /// Otherwise it gives all held jobs a task.
     fn run_held(&mut self, numbers: &[u32]) {
         let places = numbers.iter().filter_map(|number| number.checked_sub(self.first_held));
         let Some((first, last)) = places.clone().min().zip(places.clone().max()) else { return };
@@ -127,12 +135,12 @@ impl Crew<'_, '_, '_> {
         if jobs.len() == places.count() {
             run_all(jobs, self.scope.scheduler());
         } else {
-            self.send_held(None);
+            self.spawn_held(None);
         }
     }
 }
 
-impl Workers for Crew<'_, '_, '_> {
+impl Workers for WorkerTasks<'_, '_, '_> {
     fn start(&mut self, number: u32, job: Job, name: &str, high_priority: bool) {
         if number < self.first_held {
             self.tasks.truncate(self.lists_below(number));
@@ -141,18 +149,18 @@ impl Workers for Crew<'_, '_, '_> {
         self.held.truncate((number - self.first_held) as usize);
         let priority = if high_priority { Priority::High } else { Priority::Normal };
         if priority != self.held_priority {
-            self.send_held(None);
+            self.spawn_held(None);
             self.held_priority = priority;
         }
         push_lean(self.held, job);
-        if self.held.len() > self.started_in_group / RUNS_FOR_EACH_HELD {
-            self.send_held(Some(name));
+        if self.held.len() > self.started_in_group / JOBS_FOR_EACH_HELD {
+            self.spawn_held(Some(name));
         }
         self.started_in_group += 1;
     }
 
     fn end_group(&mut self) {
-        self.send_held(None);
+        self.spawn_held(None);
         self.started_in_group = 0;
     }
 
@@ -171,7 +179,7 @@ impl Workers for Crew<'_, '_, '_> {
     fn take_back(&mut self, number: u32) -> (Box<dyn Work>, f32) {
         let take = |job: &mut Job| {
             job.run(self.scope.scheduler());
-            (job.work.take().expect("a flight lands once"), job.dt)
+            (job.work.take().expect("a job is taken back once"), job.dt)
         };
         if let Some(place) = number.checked_sub(self.first_held) {
             return take(&mut self.held[place as usize]);
@@ -191,7 +199,7 @@ impl WorkerMemory {
         self.held.clear();
         let run = scheduler.scope(|scope| {
             let [tasks, joining] = std::mem::take(&mut self.tasks).map(recycle);
-            let mut crew = Crew {
+            let mut workers = WorkerTasks {
                 scope,
                 lists: &mut self.lists,
                 tasks,
@@ -201,15 +209,16 @@ impl WorkerMemory {
                 held_priority: Priority::Normal,
                 started_in_group: 0,
             };
-            let result = frame(&mut crew);
-            self.tasks = [crew.tasks, crew.joining].map(recycle);
+            let result = frame(&mut workers);
+            self.tasks = [workers.tasks, workers.joining].map(recycle);
             result
         });
         run.unwrap_or_else(|error| Err(FrameError::Scheduler(error.to_string())))
     }
 }
 
-/// Empties a list and gives its memory another lifetime, as `collect` reuses an allocation that fits.
+/// Empties a list and changes its lifetime. It keeps its memory, since `collect` reuses an allocation
+/// that fits.
 fn recycle<'to>(mut tasks: Vec<Task<'_>>) -> Vec<Task<'to>> {
     tasks.clear();
     tasks.into_iter().map(|_| unreachable!("the list is empty")).collect()

@@ -221,6 +221,38 @@ fn effects_run_on_after_the_host_replaces_them_or_its_ticks() {
 }
 
 #[test]
+fn hosts_ticks_are_never_taken_for_the_worlds_own() {
+    // The world has seven, and in new ticks the host's first seven get the same ids.
+    for count in [1, 7, 9] {
+        let mut stage = Stage::new(0, TickGroup::PostUpdateWork);
+        stage.frame();
+        stage.world.ticks = Default::default();
+        for _ in 0..count {
+            stage.world.add_tick(TickDesc::new("effects"), |log, _| log.push(0.0)).unwrap();
+        }
+        assert_eq!([stage.frame().len(), stage.frame().len()], [count; 2]);
+        assert_eq!(stage.world.effects.age(stage.id), Some(0.75));
+    }
+}
+
+#[test]
+fn effects_run_once_a_frame_with_ticks_that_come_back_or_come_from_another_world() {
+    let [mut stage, mut other] = [0; 2].map(|_| Stage::new(0, TickGroup::PostUpdateWork));
+    // This gives the worlds' own ticks different ids.
+    other.world.add_tick(TickDesc::new("effects"), |log, _| log.push(0.0)).unwrap();
+    for frame in 1..=4 {
+        let mut ran = [&mut stage, &mut other].map(|stage| {
+            let calls = stage.frame().len();
+            assert_eq!(stage.world.effects.age(stage.id), Some(frame as f32 * 0.25));
+            (calls, stage.world.ticks.tick_count())
+        });
+        ran.sort_unstable();
+        assert_eq!(ran, [(0, 7), (1, 8)]);
+        std::mem::swap(&mut stage.world.ticks, &mut other.world.ticks);
+    }
+}
+
+#[test]
 fn effects_run_on_after_the_host_removes_the_culprit_of_a_panic() {
     let mut stage = Stage::new(0, TickGroup::PostUpdateWork);
     stage.world.effects.on_finished(|_, _| std::panic::resume_unwind(Box::new("handler")));

@@ -113,6 +113,7 @@ impl Churn {
             let World { scene, effects, fx, ticks, .. } = world;
             game.meddle(&mut Parts { scene, effects, fx, ticks, scheduler });
         }
+        world.validate();
         let result = self.tasks.run(scheduler, &mut game.random);
         game.note(result);
 
@@ -132,6 +133,7 @@ impl Churn {
             }
             Err(error) => assert!(dt.is_nan(), "{error}"),
         }
+        world.validate();
         game.note((world.effects.events().len() + world.effects.finished().len()) as u64);
         self.most_particles = self.most_particles.max(world.effects.stats().particles);
         self.most_fx = self.most_fx.max(world.fx.stats().slots);

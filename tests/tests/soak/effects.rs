@@ -8,7 +8,7 @@ use framewright::glam::{DVec3, Vec3};
 use framewright::particles::{Column, EffectId, Effects, Hit, InstanceDesc, InstanceId, Ticking};
 
 use crate::churn::{Game, Parts, place, transform};
-use crate::roster::Roster;
+use crate::id_list::IdList;
 use crate::ticks::group;
 
 /// Its versions differ in an attribute, so that a reload has columns to move.
@@ -40,14 +40,14 @@ const FIRST_FOR_FX: usize = 3;
 
 pub(crate) struct Population {
     effects: Vec<EffectId>,
-    pub(crate) instances: Roster<InstanceId>,
-    fx: Roster<FxId>,
+    pub(crate) instances: IdList<InstanceId>,
+    fx: IdList<FxId>,
     pub(crate) reloads: u64,
 }
 
 impl Population {
     pub(crate) fn new() -> Self {
-        Self { effects: Vec::new(), instances: Roster::new(8), fx: Roster::new(80), reloads: 0 }
+        Self { effects: Vec::new(), instances: IdList::new(8), fx: IdList::new(80), reloads: 0 }
     }
 
     pub(crate) fn refill(&mut self, effects: &mut Effects, fx: &mut Fx) {

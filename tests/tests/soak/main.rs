@@ -4,8 +4,8 @@
 
 mod churn;
 mod effects;
+mod id_list;
 mod receivers;
-mod roster;
 mod scene;
 mod tasks;
 mod ticks;
@@ -25,7 +25,7 @@ use receivers::{Mirror, Receiver, Screen};
 use transport::Transport;
 
 /// The world fills and is emptied this often. Each time it is empty, memory is measured.
-const TIDES: u64 = 8;
+const CYCLES: u64 = 8;
 /// What the peaks of pools may still creep up by in the second half of a run.
 const CREEP: isize = 256 << 10;
 const PATIENCE: Duration = Duration::from_secs(300);
@@ -72,8 +72,8 @@ impl Soak {
         let mut transport = Transport::<R>::start(&scheduler, meter, self.seed);
         let mut churn = Churn::new(self.seed);
         let (mut hashes, mut memory) = (Vec::with_capacity(256), Vec::with_capacity(256));
-        let length = self.frames / TIDES;
-        for tide in 0..TIDES {
+        let length = self.frames / CYCLES;
+        for cycle in 0..CYCLES {
             for frame in 0..length {
                 churn.frame(&scheduler);
                 transport.send(&mut churn.world);
@@ -82,7 +82,7 @@ impl Soak {
                     hashes.push(churn.hash());
                     transport.check(&mut churn.world);
                 }
-                if frame == length / 2 && tide % 4 == 1 {
+                if frame == length / 2 && cycle % 4 == 1 {
                     transport.rebuild_receiver();
                 }
             }
@@ -95,7 +95,7 @@ impl Soak {
         churn.assert_every_system_worked();
 
         println!("{} workers: bytes held by the empty world: {memory:?}", self.workers);
-        // Spare memory comes and goes, but a leak raises the least. The first tide fills the pools.
+        // Spare memory comes and goes, but a leak raises the least. The first cycle fills the pools.
         let (early, late) = memory[1..].split_at(3);
         let [early, late] = [early, late].map(|half| *half.iter().min().unwrap());
         assert!(late <= early + CREEP, "memory grows: {memory:?}");

@@ -4,15 +4,15 @@ use framewright::glam::{DVec3, Vec3};
 use framewright::scene::*;
 
 use crate::churn::{Game, Parts, place, transform};
-use crate::roster::Roster;
+use crate::id_list::IdList;
 
 pub(crate) struct Population {
-    pub(crate) primitives: Roster<PrimitiveId>,
-    meshes: Roster<MeshId>,
-    textures: Roster<TextureId>,
-    materials: Roster<MaterialId>,
-    lights: Roster<LightId>,
-    views: Roster<ViewId>,
+    pub(crate) primitives: IdList<PrimitiveId>,
+    meshes: IdList<MeshId>,
+    textures: IdList<TextureId>,
+    materials: IdList<MaterialId>,
+    lights: IdList<LightId>,
+    views: IdList<ViewId>,
 }
 
 fn view(eye: DVec3) -> View {
@@ -23,12 +23,12 @@ impl Population {
     pub(crate) fn new(scene: &mut Scene) -> Self {
         scene.add_view(view(DVec3::ZERO)).unwrap();
         Self {
-            primitives: Roster::new(6000),
-            meshes: Roster::new(4),
-            textures: Roster::new(4),
-            materials: Roster::new(6),
-            lights: Roster::new(8),
-            views: Roster::new(1),
+            primitives: IdList::new(6000),
+            meshes: IdList::new(4),
+            textures: IdList::new(4),
+            materials: IdList::new(6),
+            lights: IdList::new(8),
+            views: IdList::new(1),
         }
     }
 

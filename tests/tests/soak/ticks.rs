@@ -5,22 +5,22 @@ use framewright::InWorld;
 use framewright::tick::*;
 
 use crate::churn::{Game, Parts, mix};
-use crate::roster::Roster;
+use crate::id_list::IdList;
 
 pub(crate) struct Population {
-    pub(crate) ticks: Roster<TickId>,
-    pub(crate) timers: Roster<TimerId>,
-    tickables: Roster<TickableId>,
-    levels: Roster<LevelId>,
+    pub(crate) ticks: IdList<TickId>,
+    pub(crate) timers: IdList<TimerId>,
+    tickables: IdList<TickableId>,
+    levels: IdList<LevelId>,
 }
 
 impl Population {
     pub(crate) fn new() -> Self {
         Self {
-            ticks: Roster::new(48),
-            timers: Roster::new(16),
-            tickables: Roster::new(4),
-            levels: Roster::new(3),
+            ticks: IdList::new(48),
+            timers: IdList::new(16),
+            tickables: IdList::new(4),
+            levels: IdList::new(3),
         }
     }
 

@@ -1,203 +1,240 @@
-//! Files ticks that are older than their prerequisites where they will run, so that they need not
-//! wait and be woken in every frame.
+//! Moves a tick that was added before its prerequisite behind it in the run order, once, so that
+//! it need not wait and be woken in every frame. In the benchmark `plain-reversed/100k`, waiting
+//! costs ten times as much.
 //!
-//! This concerns *regular* ticks, which run in every normal frame and no other, on the game thread.
-//! A tick's *leader* is the one with the greatest key among itself and all that it waits for through
-//! regular ticks. One that is not its own leader is a *follower*. The steady roster lists followers
-//! just after their leader, in the order that waiting and waking would have given.
+//! This concerns *regular* ticks, which run on the game thread in every normal frame and no other.
+//! Take a regular tick and all that it waits for through regular ticks: the one with the greatest
+//! key is its *leader*. A tick that is not its own leader is a *follower*. The index's normal list
+//! has the followers just behind their leader, in the order that waiting and waking would give.
 //!
-//! Followers are filed only between passes. A change during one *detaches* those that it may let
-//! run sooner, and for the rest of that pass they wait and are woken like any other tick.
+//! Followers are listed only between passes. A change during a pass *detaches* the followers that
+//! it may let run sooner. For the rest of that pass, they wait and are woken like any other tick.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::Schedule;
+use super::dispatch::Dispatcher;
 use super::edges::Toward::{Dependents, Prerequisites};
+use super::graph::Graph;
 use super::record::{Flags, Key};
-use crate::slots::{NONE, push_lean};
-use crate::tick::roster::Entry;
+use crate::slots::BySlot;
+use crate::tick::queues::{Entry, SortedList};
 
 #[derive(Default)]
 pub(super) struct Followers {
-    /// By slot, each follower's leader. It stays empty until there is a follower.
-    leaders: Vec<u32>,
+    /// The slot of each follower's leader. It reaches only as far as the highest follower so far.
+    leaders: BySlot<u32>,
     /// The ticks whose leaders may have changed.
     to_order: Vec<u32>,
     /// The leaders whose followers have changed.
     to_list: Vec<Entry>,
-    /// Leaders, each with a tick that waits for it.
-    claims: BinaryHeap<(Entry, u32)>,
+
+    // Working memory, which is empty or zero between calls.
+    /// Leaders, each with a tick that waits for it and may have to follow it.
+    candidates: BinaryHeap<(Entry, u32)>,
+    /// For each follower that is being listed, its prerequisites that have yet to be listed.
+    unlisted_prerequisites: BySlot<u32>,
+    /// The followers whose prerequisites are all listed.
     ready: BinaryHeap<Reverse<Entry>>,
+    /// The detached ticks whose dependents have yet to be detached.
     detaching: Vec<u32>,
 }
 
-impl Schedule {
-    fn entry(&self, slot: u32) -> Entry {
-        Entry { key: self.key(slot), slot }
+impl Followers {
+    /// A regular tick's leader. Other ticks have none.
+    fn leader(&self, graph: &Graph, slot: u32) -> Option<Entry> {
+        let tick = &graph.hot[slot];
+        let leader = if tick.is(Flags::FOLLOWS) { self.leaders[slot] } else { slot };
+        tick.is_regular().then(|| graph.entry(leader))
     }
 
-    fn leader(&self, slot: u32) -> Option<Entry> {
-        let tick = &self.hot[slot as usize];
-        let follows = tick.is(Flags::FOLLOWS);
-        let leader = if follows { self.followers.leaders[slot as usize] } else { slot };
-        tick.is_regular().then(|| self.entry(leader))
-    }
-
-    /// Notes that `slot`, or what waits for it, may need another leader.
-    pub(super) fn request_ordering(&mut self, slot: u32) {
-        let flags = &mut self.hot[slot as usize].flags;
-        if self.has_backward_edges && !flags.contains(Flags::TO_ORDER) {
-            *flags |= Flags::TO_ORDER;
-            push_lean(&mut self.followers.to_order, slot);
+    /// Notes that `slot`, or a tick that waits for it, may need another leader.
+    pub(super) fn request(&mut self, graph: &mut Graph, slot: u32) {
+        if graph.has_backward_edges {
+            graph.enqueue(slot, Flags::TO_ORDER, &mut self.to_order);
         }
     }
 
-    /// Takes `slot` from its leader, if it has one.
-    pub(super) fn stop_following(&mut self, slot: u32) {
-        if self.hot[slot as usize].is(Flags::FOLLOWS) {
-            self.followers.to_list.push(self.entry(self.followers.leaders[slot as usize]));
-            self.hot[slot as usize].flags -= Flags::FOLLOWS;
+    /// Takes `slot` from its leader, if it is a follower.
+    pub(super) fn stop_following(&mut self, graph: &mut Graph, slot: u32) {
+        if graph.hot[slot].is(Flags::FOLLOWS) {
+            self.to_list.push(graph.entry(self.leaders[slot]));
+            graph.hot[slot].flags -= Flags::FOLLOWS;
         }
     }
 
     /// Detaches `slot` if it is a follower, and with it the followers that wait for it.
-    pub(super) fn detach(&mut self, slot: u32) {
-        if self.detach_alone(slot) {
-            self.detach_dependents(slot);
+    pub(super) fn detach(&mut self, graph: &mut Graph, dispatcher: &mut Dispatcher, slot: u32) {
+        if self.detach_one(graph, dispatcher, slot) {
+            self.detach_dependents(graph, dispatcher, slot);
         }
     }
 
-    pub(super) fn detach_dependents(&mut self, slot: u32) {
-        let mut next = Some(slot).filter(|_| self.has_backward_edges);
+    pub(super) fn detach_dependents(
+        &mut self,
+        graph: &mut Graph,
+        dispatcher: &mut Dispatcher,
+        slot: u32,
+    ) {
+        let mut next = Some(slot).filter(|_| graph.has_backward_edges);
         while let Some(slot) = next {
-            let mut dependents = self.edges.walk(slot, Dependents);
-            while let Some(dependent) = dependents.next(&self.edges) {
-                if self.detach_alone(dependent) {
-                    self.followers.detaching.push(dependent);
+            let mut dependents = graph.edges.walk(slot, Dependents);
+            while let Some(dependent) = dependents.next(&graph.edges) {
+                if self.detach_one(graph, dispatcher, dependent) {
+                    self.detaching.push(dependent);
                 }
             }
-            next = self.followers.detaching.pop();
+            next = self.detaching.pop();
         }
     }
 
-    fn detach_alone(&mut self, slot: u32) -> bool {
-        let follows = self.hot[slot as usize].is(Flags::FOLLOWS);
+    /// Returns false if `slot` was not a follower.
+    fn detach_one(&mut self, graph: &mut Graph, dispatcher: &mut Dispatcher, slot: u32) -> bool {
+        let follows = graph.hot[slot].is(Flags::FOLLOWS);
         if follows {
-            self.stop_following(slot);
-            self.request_ordering(slot);
-            self.hot[slot as usize].flags |= Flags::CAUTIOUS;
-            self.bring_up_by_own_key(slot);
+            self.stop_following(graph, slot);
+            self.request(graph, slot);
+            graph.hot[slot].flags |= Flags::MUST_CHECK;
+            dispatcher.requeue(graph, slot);
         }
         follows
     }
 
-    /// Brings the followers in the steady roster up to date. With no changes, it costs nothing.
-    pub(super) fn file_followers(&mut self) {
-        if self.followers.to_order.is_empty() && self.followers.to_list.is_empty() {
+    /// Brings the followers in the `normal` list up to date. With no changes, it costs nothing.
+    pub(super) fn update(&mut self, graph: &mut Graph, normal: &mut SortedList) {
+        if self.to_order.is_empty() && self.to_list.is_empty() {
             return;
         }
-        self.claim_from_changes();
-        self.settle_claims();
-        while let Some(slot) = self.followers.to_order.pop() {
-            self.update_own_entry(slot);
+        self.find_candidates(graph);
+        self.assign_leaders(graph);
+        while let Some(slot) = self.to_order.pop() {
+            update_own_entry(graph, normal, slot);
         }
-        let mut leaders = std::mem::take(&mut self.followers.to_list);
+        let mut leaders = std::mem::take(&mut self.to_list);
         leaders.sort_unstable();
         leaders.dedup_by_key(|leader| leader.key);
         for leader in &leaders {
-            self.files.steady.remove_all(Key(leader.key).of_followers());
+            normal.remove_all(Key(leader.key).of_followers());
         }
-        self.files.steady.tidy();
-        leaders.drain(..).for_each(|leader| self.list_followers(leader));
-        // Loading a level makes these lists as long as the level, and nothing after it does.
-        let Followers { to_order, to_list, claims, .. } = &mut self.followers;
-        if to_order.capacity() > (self.hot.len() / 2).max(4096) {
-            (*to_order, *claims) = Default::default();
+        normal.apply_changes();
+        leaders.drain(..).for_each(|leader| self.list_followers(graph, normal, leader));
+        if graph.is_oversized(&self.to_order) {
+            (self.to_order, self.candidates, self.unlisted_prerequisites) = Default::default();
         } else {
-            *to_list = leaders;
+            self.to_list = leaders;
         }
     }
 
-    fn claim_from_changes(&mut self) {
-        for index in 0..self.followers.to_order.len() {
-            let slot = self.followers.to_order[index];
-            let Some(own) = self.leader(slot) else { continue };
-            let leaders = self.edges.of(slot, Prerequisites).filter_map(|other| self.leader(other));
+    fn find_candidates(&mut self, graph: &Graph) {
+        for position in 0..self.to_order.len() {
+            let slot = self.to_order[position];
+            let Some(own) = self.leader(graph, slot) else { continue };
+            let prerequisites = graph.edges.of(slot, Prerequisites);
+            let leaders = prerequisites.filter_map(|other| self.leader(graph, other));
             if let Some(leader) = leaders.max().filter(|&leader| leader > own) {
-                self.followers.claims.push((leader, slot));
+                self.candidates.push((leader, slot));
             }
-            self.claim_dependents(slot, own);
+            self.offer_to_dependents(graph, slot, own);
         }
     }
 
-    fn claim_dependents(&mut self, slot: u32, leader: Entry) {
-        for dependent in self.edges.of(slot, Dependents) {
-            if self.leader(dependent).is_some_and(|own| own < leader) {
-                self.followers.claims.push((leader, dependent));
+    /// Makes `leader` a candidate for each dependent of `slot` whose own leader has a lesser key.
+    fn offer_to_dependents(&mut self, graph: &Graph, slot: u32, leader: Entry) {
+        for dependent in graph.edges.of(slot, Dependents) {
+            if self.leader(graph, dependent).is_some_and(|own| own < leader) {
+                self.candidates.push((leader, dependent));
             }
         }
     }
 
-    /// The greatest leaders go first, so no tick changes its leader twice.
-    fn settle_claims(&mut self) {
-        while let Some((leader, slot)) = self.followers.claims.pop() {
-            if self.leader(slot) >= Some(leader) {
+    /// Works through the candidates from the greatest key down, so no tick changes leader twice.
+    fn assign_leaders(&mut self, graph: &mut Graph) {
+        while let Some((leader, slot)) = self.candidates.pop() {
+            if self.leader(graph, slot) >= Some(leader) {
                 continue;
             }
-            self.stop_following(slot);
-            self.request_ordering(slot);
-            while self.followers.leaders.len() <= slot as usize {
-                push_lean(&mut self.followers.leaders, NONE);
-            }
-            self.followers.leaders[slot as usize] = leader.slot;
-            self.followers.to_list.push(leader);
-            self.hot[slot as usize].flags |= Flags::FOLLOWS;
-            self.caution_dependents(slot);
-            self.claim_dependents(slot, leader);
+            self.stop_following(graph, slot);
+            self.request(graph, slot);
+            *self.leaders.reach(slot) = leader.slot;
+            self.to_list.push(leader);
+            graph.hot[slot].flags |= Flags::FOLLOWS;
+            graph.make_dependents_check(slot);
+            self.offer_to_dependents(graph, slot, leader);
         }
     }
 
-    /// Leaves a regular tick in the roster under its own key exactly if it follows no other.
-    fn update_own_entry(&mut self, slot: u32) {
-        let (entry, tick) = (self.entry(slot), &mut self.hot[slot as usize]);
-        tick.flags -= Flags::TO_ORDER;
-        match (tick.is(Flags::FOLLOWS), tick.is(Flags::UNLISTED)) {
-            (true, false) => self.files.steady.remove(entry.key),
-            (false, true) => self.files.steady.add(entry),
-            _ => return,
-        }
-        tick.flags.toggle(Flags::UNLISTED);
-    }
-
-    /// Lists a leader's followers: always the least among those with no prerequisite left to list.
-    fn list_followers(&mut self, leader: Entry) {
+    /// Lists a leader's followers. The next is always the one with the least key among those whose
+    /// prerequisites are all listed.
+    fn list_followers(&mut self, graph: &Graph, normal: &mut SortedList, leader: Entry) {
         let key = Key(leader.key).of_followers();
-        let mut next = Some(leader.slot).filter(|&slot| self.leader(slot) == Some(leader));
+        let mut next = Some(leader.slot).filter(|&slot| self.leader(graph, slot) == Some(leader));
         while let Some(slot) = next {
-            let mut dependents = self.edges.walk(slot, Dependents);
-            while let Some(dependent) = dependents.next(&self.edges) {
-                if self.leader(dependent) == Some(leader) && self.count_off(dependent, leader) {
-                    self.followers.ready.push(Reverse(self.entry(dependent)));
+            for dependent in graph.edges.of(slot, Dependents) {
+                if self.leader(graph, dependent) == Some(leader)
+                    && self.count_listed_prerequisite(graph, dependent, leader)
+                {
+                    self.ready.push(Reverse(graph.entry(dependent)));
                 }
             }
-            next = self.followers.ready.pop().map(|Reverse(follower)| follower.slot);
+            next = self.ready.pop().map(|Reverse(follower)| follower.slot);
             if let Some(slot) = next {
-                self.files.steady.add(Entry { key, slot });
+                normal.add(Entry { key, slot });
             }
         }
     }
 
-    /// Notes that one more prerequisite of a follower is listed, and says whether it was the last.
-    fn count_off(&mut self, slot: u32, leader: Entry) -> bool {
-        let to_go = if self.hot[slot as usize].is(Flags::TO_ORDER) {
-            self.cold[slot as usize].progress
-        } else {
-            let prerequisites = self.edges.of(slot, Prerequisites);
-            prerequisites.filter(|&other| self.leader(other) == Some(leader)).count() as u32
-        };
-        self.cold[slot as usize].progress = to_go - 1;
-        self.hot[slot as usize].flags.set(Flags::TO_ORDER, to_go > 1);
-        to_go == 1
+    /// Notes that one more prerequisite of a follower is listed. Returns true if it was the last.
+    fn count_listed_prerequisite(&mut self, graph: &Graph, slot: u32, leader: Entry) -> bool {
+        if *self.unlisted_prerequisites.reach(slot) == 0 {
+            let prerequisites = graph.edges.of(slot, Prerequisites);
+            let same = prerequisites.filter(|&other| self.leader(graph, other) == Some(leader));
+            self.unlisted_prerequisites[slot] = same.count() as u32;
+        }
+        self.unlisted_prerequisites[slot] -= 1;
+        self.unlisted_prerequisites[slot] == 0
     }
+
+    /// Once no change is pending, checks each tick's leader, and that the `normal` list has every
+    /// regular tick once and behind its regular prerequisites. During a frame there is no list.
+    #[cfg(any(test, feature = "validate"))]
+    pub(super) fn validate(&self, graph: &Graph, normal: Option<&SortedList>) {
+        graph.validate_queue(Flags::TO_ORDER, &self.to_order);
+        let is_queued = |slot: u32| graph.hot[slot].flags.intersects(Flags::QUEUED);
+        let is_settled = self.to_list.is_empty() && !graph.slots().any(is_queued);
+        let Some(normal) = normal.filter(|_| is_settled) else { return };
+        let mut is_listed = vec![false; graph.hot.slot_count()];
+        for Entry { key, slot } in normal.validate() {
+            let (own, follows) = (graph.entry(slot), graph.hot[slot].is(Flags::FOLLOWS));
+            assert!(!is_listed[slot as usize], "tick {slot} is listed twice");
+            is_listed[slot as usize] = true;
+            let Some(leader) = self.leader(graph, slot) else {
+                assert_eq!(key, { own.key }, "the key of the irregular tick {slot}");
+                continue;
+            };
+            let mut greatest = own;
+            for other in graph.edges.of(slot, Prerequisites) {
+                let Some(its_leader) = self.leader(graph, other) else { continue };
+                assert!(is_listed[other as usize], "tick {slot} is listed before a prerequisite");
+                greatest = greatest.max(its_leader);
+            }
+            assert_eq!(leader, greatest, "the leader of tick {slot}");
+            let wanted = if follows { Key(leader.key).of_followers() } else { own.key };
+            assert_eq!(key, wanted, "the key that tick {slot} is listed under");
+        }
+        for slot in graph.slots().filter(|&slot| graph.hot[slot].is_regular()) {
+            assert!(is_listed[slot as usize], "the regular tick {slot} is not listed");
+        }
+    }
+}
+
+/// Leaves a regular tick in the list under its own key exactly if it is not a follower.
+fn update_own_entry(graph: &mut Graph, normal: &mut SortedList, slot: u32) {
+    let (entry, tick) = (graph.entry(slot), &mut graph.hot[slot]);
+    tick.flags -= Flags::TO_ORDER;
+    match (tick.is(Flags::FOLLOWS), tick.is(Flags::UNLISTED)) {
+        (true, false) => normal.remove(entry.key),
+        (false, true) => normal.add(entry),
+        _ => return,
+    }
+    tick.flags.toggle(Flags::UNLISTED);
 }

@@ -1,101 +1,115 @@
 //! Levels: sets of ticks that are enabled and removed as one.
+//!
+//! A level's ticks form a linked list through their records. The main level has no record or list.
 
 use std::collections::BTreeMap;
 
-use super::Schedule;
+use super::graph::Graph;
 use super::record::Cold;
 use crate::slots::{NONE, Pool};
-use crate::tick::{LevelId, TickError};
+use crate::tick::types::{LevelId, TickError};
 
 struct Level {
     collection: u8,
     enabled: bool,
+    /// The slot at the head of its list of ticks, or `NONE`.
     first_tick: u32,
 }
 
 #[derive(Default)]
-pub(super) struct Levels {
+pub(in crate::tick) struct Levels {
     pool: Pool<Level>,
     /// The number of levels in each collection that has any.
     collections: BTreeMap<u8, u32>,
 }
 
 impl Levels {
-    /// The slot and the collection of a level, or of the main one.
-    pub(super) fn resolve(&self, id: Option<LevelId>) -> Result<(u32, u8), TickError> {
-        let Some(id) = id else { return Ok((NONE, 0)) };
-        Ok((id.0.index, self.pool.value(id.0).ok_or(TickError::StaleLevel(id))?.collection))
+    pub(in crate::tick) fn add(&mut self, collection: u8) -> LevelId {
+        *self.collections.entry(collection).or_default() += 1;
+        LevelId(self.pool.add(Level { collection, enabled: true, first_tick: NONE }))
     }
 
-    pub(super) fn is_enabled(&mut self, slot: u32) -> bool {
-        self.pool.at_mut(slot).is_none_or(|(_, level)| level.enabled)
-    }
-}
-
-impl Schedule {
-    pub(in crate::tick) fn add_level(&mut self, collection: u8) -> LevelId {
-        *self.levels.collections.entry(collection).or_default() += 1;
-        LevelId(self.levels.pool.add(Level { collection, enabled: true, first_tick: NONE }))
-    }
-
-    pub(in crate::tick) fn set_level_enabled(
-        &mut self,
-        id: LevelId,
-        enabled: bool,
-    ) -> Result<(), TickError> {
-        let level = self.levels.pool.value_mut(id.0).ok_or(TickError::StaleLevel(id))?;
-        level.enabled = enabled;
-        let mut slot = level.first_tick;
-        while slot != NONE {
-            self.refresh_activity(slot);
-            slot = self.cold[slot as usize].next_in_level;
-        }
-        Ok(())
-    }
-
-    /// The slot of one of the level's ticks. If it has none left, the level is removed.
-    pub(in crate::tick) fn dismantle_level(
-        &mut self,
-        id: LevelId,
-    ) -> Result<Option<u32>, TickError> {
-        let Levels { pool, collections } = &mut self.levels;
-        let &Level { first_tick, collection, .. } =
-            pool.value(id.0).ok_or(TickError::StaleLevel(id))?;
-        if first_tick != NONE {
-            return Ok(Some(first_tick));
-        }
-        pool.remove(id.0);
-        collections.retain(|&other, levels| {
+    /// Removes a level that has no ticks left.
+    pub(in crate::tick) fn remove_empty(&mut self, id: LevelId) {
+        let Some(Level { collection, first_tick, .. }) = self.pool.remove(id.0) else { return };
+        debug_assert_eq!(first_tick, NONE);
+        self.collections.retain(|&other, levels| {
             *levels -= u32::from(other == collection);
             *levels > 0
         });
-        Ok(None)
     }
 
+    fn get(&self, id: LevelId) -> Result<&Level, TickError> {
+        self.pool.value(id.0).ok_or(TickError::StaleLevel(id))
+    }
+
+    /// The slot and the collection of a level, or of the main one.
+    pub(super) fn resolve(&self, id: Option<LevelId>) -> Result<(u32, u8), TickError> {
+        id.map_or(Ok((NONE, 0)), |id| Ok((id.0.index, self.get(id)?.collection)))
+    }
+
+    /// The slot of the level's newest tick, if it has any.
+    pub(in crate::tick) fn first_tick(&self, id: LevelId) -> Result<Option<u32>, TickError> {
+        Ok(Some(self.get(id)?.first_tick).filter(|&slot| slot != NONE))
+    }
+
+    /// Whether the level in this slot is enabled. The main level always is.
+    pub(super) fn is_enabled(&self, level: u32) -> bool {
+        self.pool.at(level).is_none_or(|level| level.enabled)
+    }
+
+    pub(super) fn set_enabled(&mut self, id: LevelId, enabled: bool) -> Result<(), TickError> {
+        self.pool.value_mut(id.0).ok_or(TickError::StaleLevel(id))?.enabled = enabled;
+        Ok(())
+    }
+
+    /// The next collection that has any levels.
     pub(in crate::tick) fn collection_after(&self, collection: u8) -> Option<u8> {
-        self.levels.collections.range(collection.checked_add(1)?..).next().map(|(&next, _)| next)
+        self.collections.range(collection.checked_add(1)?..).next().map(|(&next, _)| next)
     }
 
-    pub(super) fn join_level(&mut self, slot: u32) {
-        let Some((_, level)) = self.levels.pool.at_mut(self.cold[slot as usize].level) else {
-            return;
-        };
+    /// Puts a new tick on the list of the level that its record names.
+    pub(super) fn add_tick(&mut self, graph: &mut Graph, slot: u32) {
+        let Some((_, level)) = self.pool.at_mut(graph.cold[slot].level) else { return };
         let next = std::mem::replace(&mut level.first_tick, slot);
-        self.cold[slot as usize].next_in_level = next;
-        if let Some(next) = self.cold.get_mut(next as usize) {
-            next.previous_in_level = slot;
+        graph.cold[slot].next_in_level = next;
+        if next != NONE {
+            graph.cold[next].previous_in_level = slot;
         }
     }
 
-    pub(super) fn leave_level(&mut self, slot: u32) {
-        let Cold { level, previous_in_level, next_in_level, .. } = self.cold[slot as usize];
-        let Some((_, level)) = self.levels.pool.at_mut(level) else { return };
-        match self.cold.get_mut(previous_in_level as usize) {
-            Some(previous) => previous.next_in_level = next_in_level,
-            None => level.first_tick = next_in_level,
+    pub(super) fn remove_tick(&mut self, graph: &mut Graph, slot: u32) {
+        let Cold { level, previous_in_level: previous, next_in_level: next, .. } = graph.cold[slot];
+        let Some((_, level)) = self.pool.at_mut(level) else { return };
+        match previous {
+            NONE => level.first_tick = next,
+            _ => graph.cold[previous].next_in_level = next,
         }
-        if let Some(next) = self.cold.get_mut(next_in_level as usize) {
-            next.previous_in_level = previous_in_level;
+        if next != NONE {
+            graph.cold[next].previous_in_level = previous;
         }
+    }
+
+    #[cfg(any(test, feature = "validate"))]
+    pub(super) fn validate(&self, graph: &Graph) {
+        self.pool.validate(|_| false);
+        let (mut collections, mut listed) = (BTreeMap::new(), 0);
+        for (id, level) in self.pool.values() {
+            *collections.entry(level.collection).or_default() += 1;
+            let (mut previous, mut slot) = (NONE, level.first_tick);
+            while slot != NONE {
+                assert!(graph.hot.id(slot).is_some(), "a level lists the free slot {slot}");
+                let cold = &graph.cold[slot];
+                assert_eq!(
+                    (cold.level, cold.collection, cold.previous_in_level),
+                    (id.index, level.collection, previous),
+                    "the level, collection and predecessor of tick {slot}"
+                );
+                (previous, slot, listed) = (slot, cold.next_in_level, listed + 1);
+            }
+        }
+        assert_eq!(self.collections, collections, "the count of levels in each collection");
+        let in_levels = graph.slots().filter(|&slot| graph.cold[slot].level != NONE);
+        assert_eq!(listed, in_levels.count(), "the ticks on the lists of levels");
     }
 }

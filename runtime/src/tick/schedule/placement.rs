@@ -1,102 +1,127 @@
 //! Works out each tick's actual group and priority, in time that follows what changed.
 //!
-//! Groups flow from prerequisites to dependents, and priority flows the other way. Whatever a
-//! change may have lowered is first reset to what the host asked for, and then everything only
-//! rises. A tick can rise only a few times, so no order of visits is needed to keep this linear.
+//! Groups flow from prerequisites to dependents, and priority flows the other way. First, every
+//! tick that a change may have lowered is reset to what the host asked for. After that, groups and
+//! priorities only rise. A tick can rise only a few times, so any order of visits is linear.
 
-use super::Schedule;
 use super::edges::Toward::{Dependents, Prerequisites};
+use super::graph::Graph;
+use super::index::Index;
 use super::record::Flags;
-use crate::slots::push_lean;
-use crate::tick::TickGroup;
+use crate::tick::types::TickGroup;
 
-impl Schedule {
-    /// Notes that the placement of `slot` may have changed.
-    pub(super) fn mark(&mut self, slot: u32) {
-        let flags = &mut self.hot[slot as usize].flags;
-        if !flags.contains(Flags::TO_PLACE) {
-            *flags |= Flags::TO_PLACE;
-            push_lean(&mut self.to_place, slot);
-        }
+#[derive(Default)]
+pub(super) struct Placer {
+    /// The slots whose group or priority may be out of date.
+    to_place: Vec<u32>,
+    /// Working memory: the ticks that have risen, and have yet to pass that on.
+    raised: Vec<u32>,
+}
+
+impl Placer {
+    /// Notes that the group or priority of `slot` may have changed.
+    pub(super) fn request(&mut self, graph: &mut Graph, slot: u32) {
+        graph.enqueue(slot, Flags::TO_PLACE, &mut self.to_place);
     }
 
-    /// Marks the neighbours that may owe their group or priority to `slot`.
-    pub(super) fn mark_influenced(&mut self, slot: u32) {
-        let mut dependents = self.edges.walk(slot, Dependents);
-        while let Some(dependent) = dependents.next(&self.edges) {
-            let cold = &self.cold[dependent as usize];
+    /// The same for each neighbour that may have got its group or priority from `slot`.
+    pub(super) fn request_neighbours(&mut self, graph: &mut Graph, slot: u32) {
+        let mut dependents = graph.edges.walk(slot, Dependents);
+        while let Some(dependent) = dependents.next(&graph.edges) {
+            let cold = &graph.cold[dependent];
             if cold.group != cold.requested.group {
-                self.mark(dependent);
+                self.request(graph, dependent);
             }
         }
-        if self.cold[slot as usize].high_priority {
-            let mut prerequisites = self.edges.walk(slot, Prerequisites);
-            while let Some(prerequisite) = prerequisites.next(&self.edges) {
-                if !self.cold[prerequisite as usize].requested.high_priority {
-                    self.mark(prerequisite);
+        if graph.cold[slot].high_priority {
+            let mut prerequisites = graph.edges.walk(slot, Prerequisites);
+            while let Some(prerequisite) = prerequisites.next(&graph.edges) {
+                if !graph.cold[prerequisite].requested.high_priority {
+                    self.request(graph, prerequisite);
                 }
             }
         }
     }
 
-    /// Brings every tick's group and priority up to date.
-    pub(super) fn place_marked(&mut self) {
+    /// Brings every tick's group and priority up to date, and queues those that it has visited to
+    /// be indexed.
+    pub(super) fn update(&mut self, graph: &mut Graph, index: &mut Index) {
         let mut reset = 0;
         while let Some(&slot) = self.to_place.get(reset) {
-            self.mark_influenced(slot);
-            let cold = &mut self.cold[slot as usize];
+            self.request_neighbours(graph, slot);
+            let cold = &mut graph.cold[slot];
             (cold.group, cold.high_priority) = (cold.requested.group, cold.requested.high_priority);
             reset += 1;
         }
-        for index in 0..reset {
-            let slot = self.to_place[index];
-            self.hot[slot as usize].flags -= Flags::TO_PLACE;
-            self.take_from_neighbours(slot);
-            self.pass_to_neighbours(slot);
-            while let Some(raised) = self.raised.pop() {
-                self.pass_to_neighbours(raised);
+        for position in 0..reset {
+            let slot = self.to_place[position];
+            graph.hot[slot].flags -= Flags::TO_PLACE;
+            let ((group, high_priority), cold) = (wanted(graph, slot), &mut graph.cold[slot]);
+            cold.group = cold.group.max(group);
+            cold.high_priority |= high_priority;
+            let mut next = Some(slot);
+            while let Some(slot) = next {
+                index.request(graph, slot);
+                self.raise_neighbours(graph, slot);
+                next = self.raised.pop();
             }
         }
         self.to_place.clear();
+        if graph.is_oversized(&self.to_place) {
+            self.to_place = Vec::new();
+        }
     }
 
-    fn take_from_neighbours(&mut self, slot: u32) {
-        let prerequisites = self.edges.of(slot, Prerequisites);
-        let group = prerequisites.map(|prerequisite| self.demotion(prerequisite, slot)).max();
-        let is_pulled = self.edges.of(slot, Dependents).any(|dependent| self.pulls(dependent));
-        let cold = &mut self.cold[slot as usize];
-        cold.group = cold.group.max(group.unwrap_or_default());
-        cold.high_priority |= is_pulled;
-    }
-
-    fn pass_to_neighbours(&mut self, slot: u32) {
-        self.request_filing(slot);
-        for dependent in self.edges.of(slot, Dependents) {
-            let group = self.demotion(slot, dependent);
-            if group > self.cold[dependent as usize].group {
-                self.cold[dependent as usize].group = group;
+    fn raise_neighbours(&mut self, graph: &mut Graph, slot: u32) {
+        for dependent in graph.edges.of(slot, Dependents) {
+            let group = demotion(graph, slot, dependent);
+            if group > graph.cold[dependent].group {
+                graph.cold[dependent].group = group;
                 self.raised.push(dependent);
             }
         }
-        if self.pulls(slot) {
-            for prerequisite in self.edges.of(slot, Prerequisites) {
-                if !std::mem::replace(&mut self.cold[prerequisite as usize].high_priority, true) {
+        if passes_on_priority(graph, slot) {
+            for prerequisite in graph.edges.of(slot, Prerequisites) {
+                if !std::mem::replace(&mut graph.cold[prerequisite].high_priority, true) {
                     self.raised.push(prerequisite);
                 }
             }
         }
     }
 
-    /// The group that `dependent` would run in if it had only this `prerequisite`.
-    pub(super) fn demotion(&self, prerequisite: u32, dependent: u32) -> TickGroup {
-        let (before, after) = (&self.cold[prerequisite as usize], &self.cold[dependent as usize]);
-        let counts = self.hot[prerequisite as usize].is(Flags::ACTIVE)
-            && before.collection == after.collection;
-        let requested = after.requested.group;
-        if counts { requested.demoted_by(before.end_group()) } else { requested }
+    /// Checks that a tick which is out of place is queued, or next to one that is.
+    #[cfg(any(test, feature = "validate"))]
+    pub(super) fn validate(&self, graph: &Graph) {
+        graph.validate_queue(Flags::TO_PLACE, &self.to_place);
+        let is_queued = |slot: u32| graph.hot[slot].is(Flags::TO_PLACE);
+        for slot in graph.slots().filter(|&slot| !is_queued(slot)) {
+            let mut neighbours =
+                graph.edges.of(slot, Prerequisites).chain(graph.edges.of(slot, Dependents));
+            if !neighbours.any(is_queued) {
+                let placed = (graph.cold[slot].group, graph.cold[slot].high_priority);
+                assert_eq!(placed, wanted(graph, slot), "the group and priority of tick {slot}");
+            }
+        }
     }
+}
 
-    fn pulls(&self, slot: u32) -> bool {
-        self.cold[slot as usize].high_priority && self.hot[slot as usize].is(Flags::ACTIVE)
-    }
+/// The group and priority that follow from a tick's request, and from its neighbours as they are.
+fn wanted(graph: &Graph, slot: u32) -> (TickGroup, bool) {
+    let requested = graph.cold[slot].requested;
+    let groups = graph.edges.of(slot, Prerequisites).map(|other| demotion(graph, other, slot));
+    let inherits = graph.edges.of(slot, Dependents).any(|other| passes_on_priority(graph, other));
+    (groups.fold(requested.group, TickGroup::max), requested.high_priority || inherits)
+}
+
+/// The group that `dependent` would run in if it had only this `prerequisite`.
+pub(super) fn demotion(graph: &Graph, prerequisite: u32, dependent: u32) -> TickGroup {
+    let (before, after) = (&graph.cold[prerequisite], &graph.cold[dependent]);
+    let counts = graph.hot[prerequisite].is(Flags::ACTIVE) && before.collection == after.collection;
+    let requested = after.requested.group;
+    if counts { requested.demoted_by(before.end_group()) } else { requested }
+}
+
+/// Whether a tick gives its prerequisites high priority.
+fn passes_on_priority(graph: &Graph, slot: u32) -> bool {
+    graph.cold[slot].high_priority && graph.hot[slot].is(Flags::ACTIVE)
 }

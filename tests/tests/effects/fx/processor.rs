@@ -1,7 +1,7 @@
 //! When the processor runs, and what becomes of slots, batches and bursts.
 
 use framewright::fx::{FxSchedule, RenderIdentity};
-use framewright::tick::{FrameKind, TickDesc};
+use framewright::tick::{FrameKind, TickDesc, TickableDesc, When};
 
 use super::*;
 
@@ -205,6 +205,20 @@ fn a_reload_can_give_a_subtype_bursts_and_take_them_away() {
     };
     assert_eq!(outcome_after_reload(PROBE), [(false, 0, 0), (true, 1, 0)]);
     assert_eq!(outcome_after_reload(&plain), [(true, 0, 1), (false, 0, 0)]);
+}
+
+#[test]
+fn hosts_tickable_is_never_taken_for_the_processor() {
+    for schedule in [FxSchedule::default(), FxSchedule::AfterSubFrame(0)] {
+        let mut crowd = Crowd::new();
+        crowd.steps(2).world.ticks = Default::default();
+        let desc = TickableDesc::new("FX processor");
+        let hosts = crowd.world.ticks.add_tickable(desc, When::Always, |(), _| {});
+        crowd.world.fx.set_schedule(schedule);
+        let id = crowd.attach(1, place(1.0));
+        assert_eq!(crowd.frames(1).slot(id), 0);
+        assert_eq!(crowd.world.ticks.remove_tickable(hosts), Ok(()));
+    }
 }
 
 #[test]

@@ -37,6 +37,7 @@ pub(super) fn play(program: &Program, scheduler: &Scheduler) -> (Game, u64) {
             Err(FrameError::Panicked { message, .. }) if message == "on purpose" => None,
             Err(error) => panic!("{error}"),
         };
+        ticks.validate();
         host.game.log.push(Event::FrameEnded(postponed));
         ops.iter().for_each(|op| host.apply(&mut ticks, op));
     }
@@ -82,6 +83,7 @@ impl Host {
         if let Some(result) = self.try_apply(ticks, op) {
             self.game.log.push(Event::Accepted(result.is_ok()));
         }
+        ticks.validate();
     }
 
     /// `None` if the operation has nothing to pick, or cannot fail.

@@ -1,7 +1,8 @@
 //! Sorts lists that consist of a few sorted runs, without allocating.
 //!
-//! What comes due in a frame went to sleep in order, so it wakes as a few runs: about one for each
-//! distinct interval. The standard library merges runs only in its stable sort, which allocates.
+//! Entries go into a timing wheel in order, so they come out of it as a few sorted runs: about one
+//! for each distinct interval. The standard library merges runs only in its stable sort, which
+//! allocates.
 
 use std::hint::select_unpredictable;
 
@@ -12,7 +13,8 @@ const MOST_RUNS: usize = 32;
 const LONGEST: usize = 16_384;
 
 #[derive(Debug)]
-pub(super) struct RunSorter<T> {
+pub(in crate::tick) struct RunSorter<T> {
+    /// Working memory: the second of two runs that are being merged.
     spare: Vec<T>,
 }
 
@@ -23,7 +25,7 @@ impl<T> Default for RunSorter<T> {
 }
 
 impl<T: Copy> RunSorter<T> {
-    pub(super) fn sort<K: Ord>(&mut self, list: &mut Vec<T>, key: impl Fn(&T) -> K) {
+    pub(in crate::tick) fn sort<K: Ord>(&mut self, list: &mut Vec<T>, key: impl Fn(&T) -> K) {
         // Reserved whatever the order, so that memory depends only on the length.
         self.spare.clear();
         self.spare.reserve_exact(list.capacity().min(LONGEST));
@@ -49,8 +51,13 @@ impl<T: Copy> RunSorter<T> {
     }
 }
 
-/// Merges sorted `more` into `list`, which is sorted but for room at its end of the length of `more`.
-pub(super) fn merge_back<T: Copy, K: Ord>(list: &mut [T], more: &[T], key: impl Fn(&T) -> K) {
+/// Merges the sorted `more` into `list`. The last `more.len()` items of `list` are spare room, and
+/// those before them are sorted.
+pub(in crate::tick) fn merge_back<T: Copy, K: Ord>(
+    list: &mut [T],
+    more: &[T],
+    key: impl Fn(&T) -> K,
+) {
     let (mut left, mut right) = (list.len() - more.len(), more.len());
     while left > 0 && right > 0 {
         let takes_left = key(&list[left - 1]) > key(&more[right - 1]);

@@ -93,7 +93,7 @@ pub enum Culprit {
 }
 
 impl FrameError {
-    pub(super) fn panicked(
+    pub(in crate::tick) fn panicked(
         culprit: Option<Culprit>,
         name: impl Into<String>,
         payload: &(dyn Any + Send),
@@ -108,8 +108,8 @@ impl FrameError {
     }
 }
 
-/// Passes on a `value` that is finite and not negative.
-pub(super) fn not_negative(what: &'static str, value: f64) -> Result<f64, TickError> {
+/// Returns `value` if it is finite and not negative. `what` names it in the error.
+pub(in crate::tick) fn not_negative(what: &'static str, value: f64) -> Result<f64, TickError> {
     if value.is_finite() && value >= 0.0 {
         Ok(value)
     } else {
@@ -117,7 +117,7 @@ pub(super) fn not_negative(what: &'static str, value: f64) -> Result<f64, TickEr
     }
 }
 
-/// Spells out a cycle, or the ends of one that is too long to read.
+/// Writes a cycle as `a -> b -> a`, and leaves out the middle of a long one.
 fn cycle(names: &[String]) -> String {
     const SHOWN: usize = 8;
     let first = names.first().map_or("", String::as_str);

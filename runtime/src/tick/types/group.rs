@@ -44,7 +44,7 @@ impl TickGroup {
     }
 
     /// The group at whose close a concurrent tick that ends in this one is joined.
-    pub(super) fn joined_in(self) -> Self {
+    pub(in crate::tick) fn joined_in(self) -> Self {
         if self == Self::DuringPhysics { Self::EndPhysics } else { self }
     }
 }
@@ -62,18 +62,18 @@ pub enum Role {
     DedicatedServer,
 }
 
-/// The roles in which something runs.
+/// The roles in which a tick or tickable runs, with a bit for each.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Roles(u8);
+pub(in crate::tick) struct Roles(u8);
 
 impl Roles {
-    pub(super) const ALL: Self = Self(u8::MAX);
+    pub(in crate::tick) const ALL: Self = Self(u8::MAX);
 
-    pub(super) fn of(roles: impl IntoIterator<Item = Role>) -> Self {
+    pub(in crate::tick) fn of(roles: impl IntoIterator<Item = Role>) -> Self {
         Self(roles.into_iter().fold(0, |bits, role| bits | 1 << role as u8))
     }
 
-    pub(super) fn contains(self, role: Role) -> bool {
+    pub(in crate::tick) fn contains(self, role: Role) -> bool {
         self.0 & 1 << role as u8 != 0
     }
 }

@@ -9,21 +9,21 @@ use super::{LevelId, Role, TickGroup, TickId};
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct TickDesc {
-    pub(super) name: Cow<'static, str>,
-    pub(super) group: TickGroup,
-    pub(super) end_group: TickGroup,
+    pub(in crate::tick) name: Cow<'static, str>,
+    pub(in crate::tick) group: TickGroup,
+    pub(in crate::tick) end_group: TickGroup,
     // The first is kept apart so that the usual tick, with one prerequisite, allocates no list.
     first_prerequisite: Option<TickId>,
     more_prerequisites: Vec<TickId>,
-    pub(super) high_priority: bool,
-    pub(super) enabled: bool,
-    pub(super) when_paused: bool,
-    pub(super) interval: f64,
-    pub(super) first_delay: f64,
-    pub(super) dilation: f32,
-    pub(super) sub_frame: Option<u8>,
-    pub(super) level: Option<LevelId>,
-    pub(super) roles: Roles,
+    pub(in crate::tick) high_priority: bool,
+    pub(in crate::tick) enabled: bool,
+    pub(in crate::tick) when_paused: bool,
+    pub(in crate::tick) interval: f64,
+    pub(in crate::tick) first_delay: f64,
+    pub(in crate::tick) dilation: f32,
+    pub(in crate::tick) sub_frame: Option<u8>,
+    pub(in crate::tick) level: Option<LevelId>,
+    pub(in crate::tick) roles: Roles,
 }
 
 impl TickDesc {
@@ -114,7 +114,7 @@ impl TickDesc {
         Self { roles: Roles::of(roles), ..self }
     }
 
-    pub(super) fn prerequisites(&self) -> impl Iterator<Item = TickId> {
+    pub(in crate::tick) fn prerequisites(&self) -> impl Iterator<Item = TickId> {
         self.first_prerequisite.iter().chain(&self.more_prerequisites).copied()
     }
 }

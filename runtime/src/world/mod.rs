@@ -1,19 +1,22 @@
 //! Joins the ticks, the scene, the effects and the FX into one frame.
 
+mod own_ticks;
+
 use std::fmt;
 use std::hash::Hasher;
 use std::panic::{self, AssertUnwindSafe};
+use std::rc::Rc;
 
 use framewright_jobs::Scheduler;
 
-use crate::StateHasher;
-use crate::fx::{Fx, FxError, FxSchedule, FxStep};
+use self::own_ticks::OwnTicks;
+use crate::fx::{Fx, FxError, FxStep};
+use crate::hash::StateHasher;
 use crate::packet::FramePacket;
-use crate::particles::{Effects, GpuEmitters, SimulationJob};
+use crate::particles::{Effects, GpuEmitters};
 use crate::scene::Scene;
 use crate::tick::{
-    FrameError, FrameKind, FrameReport, Lender, Prepared, Sealed, Tick, TickDesc, TickError,
-    TickGroup, TickId, TickableDesc, TickableId, Ticks, When,
+    FrameError, FrameKind, FrameReport, Lender, Sealed, Tick, TickDesc, TickError, TickId, Ticks,
 };
 
 /// A scene, and the ticks that move it. The host's own state is a `G`, which it keeps and lends for
@@ -27,10 +30,8 @@ pub struct World<G: 'static = ()> {
     pub fx: Fx,
     /// The ticks, timers and tickables, and the clock. Their callbacks get a [`WorldTick`].
     pub ticks: Ticks<G, InWorld>,
-    /// A tick for each group's effects, once there are any.
-    effect_ticks: Vec<TickId>,
-    /// The tickable that runs the FX processor, and when.
-    fx_processor: Option<(TickableId, FxSchedule)>,
+    /// The identity of the effects' ticks that ran in the last frame, once there have been any.
+    effect_ticks: Option<Rc<()>>,
 }
 
 /// What a callback in a [`World`] gets beside the game: the fields of a [`Tick`], the scene, the
@@ -62,10 +63,11 @@ impl<G: 'static, Id> WorldTick<'_, G, Id> {
     }
 }
 
+/// The fixed step that started last, and how far the effects have been simulated past its end.
 fn fx_step<G: 'static>(ticks: &Ticks<G, InWorld>, fx: &Fx) -> FxStep {
     let now = fx.effects_time.unwrap_or(ticks.time());
     let (seconds, end) = ticks.last_fixed_step().unwrap_or((1.0 / 60.0, now));
-    // Bursts play in the next frame, also when this frame's effects have yet to run.
+    // Bursts play in the next frame. If this frame's effects have yet to run, they wait that long.
     let step = FxStep::new(ticks.fixed_step_count(), seconds);
     step.age((now - end) as f32).wait((ticks.time() - now) as f32)
 }
@@ -75,25 +77,27 @@ fn fx_step<G: 'static>(ticks: &Ticks<G, InWorld>, fx: &Fx) -> FxStep {
 pub enum InWorld {}
 
 /// The parts of a world that its callbacks can reach. The type cannot be named from outside.
-pub struct Loan<'a> {
+pub struct Parts<'a> {
     scene: &'a mut Scene,
     effects: &'a mut Effects,
     fx: &'a mut Fx,
 }
 
-impl Sealed for InWorld {}
-
-impl Lender for InWorld {
-    type Tick<'a, G: 'static, Id> = WorldTick<'a, G, Id>;
-    type Loan<'a> = Loan<'a>;
+impl Sealed for InWorld {
+    type Parts<'a> = Parts<'a>;
+    type OwnTicks = OwnTicks;
 
     #[inline]
-    fn lend<'a, G: 'static, Id>(
-        Loan { scene, effects, fx }: &'a mut Loan<'_>,
+    fn with_parts<'a, G: 'static, Id>(
+        Parts { scene, effects, fx }: &'a mut Parts<'_>,
         Tick { dt, id, kind, ticks, scheduler }: Tick<'a, G, Id, Self>,
     ) -> WorldTick<'a, G, Id> {
         WorldTick { scene, effects, fx, dt, id, kind, ticks, scheduler }
     }
+}
+
+impl Lender for InWorld {
+    type Tick<'a, G: 'static, Id> = WorldTick<'a, G, Id>;
 }
 
 impl<G: 'static> Default for World<G> {
@@ -105,8 +109,7 @@ impl<G: 'static> Default for World<G> {
             effects,
             fx: Fx::new(),
             ticks: Ticks::default(),
-            effect_ticks: Vec::new(),
-            fx_processor: None,
+            effect_ticks: None,
         }
     }
 }
@@ -135,93 +138,46 @@ impl<G: 'static> World<G> {
         dt: impl Into<f64>,
     ) -> Result<FrameReport, FrameError> {
         let dt = dt.into();
-        // The ticks refuse a bad step, and then nothing may have changed.
-        let has_effects = self.effects.is_in_use() || !self.effect_ticks.is_empty();
-        let is_sound = dt >= 0.0 && dt.is_finite();
-        if is_sound {
+        // The ticks refuse a bad step, and then nothing else may have changed either.
+        let is_valid = dt >= 0.0 && dt.is_finite();
+        if is_valid {
             self.scene.begin_frame();
+            self.begin_effects_frame();
         }
-        if has_effects && is_sound {
-            self.add_effect_ticks();
-            self.schedule_fx();
-            self.fx.effects_time = Some(self.ticks.time());
-            self.effects.place_followers(&mut self.ticks, &self.effect_ticks);
-            self.effects.place_attached(&mut self.scene);
-            self.effects.begin_frame();
-        }
-        let loan =
-            &mut Loan { scene: &mut self.scene, effects: &mut self.effects, fx: &mut self.fx };
-        let frame = || self.ticks.run_frame_with(scheduler, game, loan, dt);
+        let parts =
+            &mut Parts { scene: &mut self.scene, effects: &mut self.effects, fx: &mut self.fx };
+        let frame = || self.ticks.run_frame_with(scheduler, game, parts, dt);
         let outcome = panic::catch_unwind(AssertUnwindSafe(frame));
         self.effects.end_frame();
         self.fx.effects_time = None;
-        if is_sound {
+        if is_valid {
             self.scene.end_frame();
         }
         outcome.unwrap_or_else(|panic| panic::resume_unwind(panic))
+    }
+
+    /// Readies the effects and the FX for a frame. A world that has never had any pays nothing.
+    fn begin_effects_frame(&mut self) {
+        let has_had_effects = self.effect_ticks.is_some() || !self.ticks.own.effects.is_empty();
+        if !(has_had_effects || self.effects.is_in_use()) {
+            return;
+        }
+        if own_ticks::ensure_effect_ticks(&mut self.ticks, &mut self.effect_ticks, &self.effects) {
+            self.effects.forget_prerequisites();
+        }
+        own_ticks::ensure_fx_processor(&mut self.ticks, &self.fx);
+        self.fx.effects_time = Some(self.ticks.time());
+        let own = std::mem::take(&mut self.ticks.own.effects);
+        self.effects.place_followers(&mut self.ticks, &own);
+        self.ticks.own.effects = own;
+        self.effects.place_attached(&mut self.scene);
+        self.effects.begin_frame();
     }
 
     /// Runs the FX processor now, for the fixed step that started last.
     pub fn process_fx(&mut self, scheduler: &Scheduler) -> Result<(), FxError> {
         let step = fx_step(&self.ticks, &self.fx);
         self.fx.process(scheduler, &mut self.effects, step)
-    }
-
-    /// The host can remove that tickable, or replace all ticks.
-    fn schedule_fx(&mut self) {
-        const NAME: &str = "FX processor";
-        let schedule = if self.fx.is_in_use() { self.fx.schedule() } else { FxSchedule::Manual };
-        if let Some((id, old)) = self.fx_processor
-            && self.ticks.tickable_name(id) == Some(NAME)
-        {
-            if old == schedule {
-                return;
-            }
-            self.ticks.remove_tickable(id).ok();
-        }
-        self.fx_processor = None;
-        let FxSchedule::AfterSubFrame(index) = schedule else { return };
-        let desc = TickableDesc::new(NAME).after_sub_frame(index);
-        let id = self.ticks.add_tickable(desc, When::Always, |_, tick| {
-            // At the end of a sub-frame no effect is in flight, and the clock's steps are sound.
-            tick.process_fx().ok();
-        });
-        self.fx_processor = Some((id, schedule));
-    }
-
-    /// The host can remove one of these ticks, as the culprit of a panic, or replace all ticks.
-    fn add_effect_ticks(&mut self) {
-        const NAME: &str = "effects";
-        if !self.effect_ticks.iter().all(|&id| self.ticks.name(id) == Some(NAME)) {
-            for id in self.effect_ticks.drain(..) {
-                if self.ticks.name(id) == Some(NAME) {
-                    self.ticks.remove_tick(id).ok();
-                }
-            }
-            self.effects.forget_prerequisites();
-        }
-        for &group in &TickGroup::ALL[self.effect_ticks.len()..] {
-            let added = self.ticks.add_concurrent_tick(
-                TickDesc::new(NAME).group(group),
-                self.effects.job(group),
-                move |job, _, tick| {
-                    // The host may have put other effects in the place of the first.
-                    *job = tick.effects.job(group);
-                    tick.effects.carry_attached(tick.scene, group);
-                    if group == TickGroup::PostUpdateWork {
-                        tick.fx.effects_time = None;
-                    }
-                    if tick.effects.prepare(group, tick.dt) {
-                        Prepared::Run
-                    } else {
-                        Prepared::Skip
-                    }
-                },
-                |job: &mut SimulationJob, tick| job.run(tick.scheduler),
-                move |_, _, tick| tick.effects.finalize(group),
-            );
-            self.effect_ticks.push(added.expect("a tick with default settings is always accepted"));
-        }
     }
 
     /// Writes all that a renderer needs to catch up with the world since the last packet.
@@ -251,6 +207,19 @@ impl<G: 'static> World<G> {
         self.fx.hash_into(&mut hasher);
         add(&mut hasher);
         hasher.finish()
+    }
+
+    /// Checks the invariants of the ticks, the scene, the effects and the FX.
+    ///
+    /// # Panics
+    ///
+    /// If one is broken, which is a fault in this library.
+    #[cfg(any(test, feature = "validate"))]
+    pub fn validate(&self) {
+        self.ticks.validate();
+        self.scene.validate();
+        self.effects.validate();
+        self.fx.validate();
     }
 }
 

@@ -1,7 +1,7 @@
 //! Puts a frame's groups and ticks into the scheduler's trace, and finds its critical path.
 //!
 //! The game thread takes one step after another, so those form a chain. A concurrent run branches
-//! off at its `prepare`, and takes the chain's place at its `finalize` if it was the longer way.
+//! off at its `prepare`, and joins again at its `finalize`. The longer of the two ways is kept.
 
 use std::any::Any;
 use std::collections::HashMap;
@@ -10,11 +10,11 @@ use std::time::{Duration, Instant};
 
 use framewright_jobs::{Scheduler, TraceWriter, ZoneId};
 
-use crate::tick::body::{Panic, Work};
-use crate::tick::schedule::Schedule;
-use crate::tick::{TickGroup, TickId, WorkerTick};
+use super::body::{Panic, Work};
+use super::schedule::Graph;
+use super::{TickGroup, TickId, WorkerTick};
 
-/// A step on a frame's [critical path](crate::tick::FrameReport::critical_path).
+/// A step on a frame's [critical path](super::FrameReport::critical_path).
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PathStep {
@@ -28,12 +28,14 @@ pub struct PathStep {
 struct Link {
     step: PathStep,
     start: Instant,
+    /// The link before it on that chain.
     before: Option<usize>,
+    /// The duration of the whole chain.
     length: Duration,
 }
 
-/// Where a worker leaves word of a run.
-type Ran = Arc<OnceLock<(ZoneId, Instant, PathStep)>>;
+/// Where a worker leaves the zone, start and duration of a concurrent tick's run.
+type RunRecord = Arc<OnceLock<(ZoneId, Instant, PathStep)>>;
 
 pub(super) struct FrameLog {
     writer: TraceWriter,
@@ -42,11 +44,12 @@ pub(super) struct FrameLog {
     group_start: (Instant, usize),
     step_start: Instant,
     links: Vec<Link>,
+    /// The link of the game thread's latest step.
     head: Option<usize>,
     /// The last step of each tick so far.
     zones: HashMap<TickId, ZoneId>,
-    /// The link of each flight's `prepare`, and its run.
-    flights: HashMap<TickId, (Option<usize>, Ran)>,
+    /// For each tick in flight, the link of its `prepare`, and its run.
+    in_flight: HashMap<TickId, (Option<usize>, RunRecord)>,
 }
 
 impl FrameLog {
@@ -61,7 +64,7 @@ impl FrameLog {
             links: Vec::new(),
             head: None,
             zones: HashMap::new(),
-            flights: HashMap::new(),
+            in_flight: HashMap::new(),
         }))
     }
 
@@ -87,37 +90,32 @@ impl FrameLog {
     }
 
     /// Ends a plain tick, or the `prepare` of a concurrent one, whose `work` will then time itself.
-    pub(super) fn started(
-        &mut self,
-        id: TickId,
-        schedule: &Schedule,
-        work: &mut Option<Box<dyn Work>>,
-    ) {
-        let name = name_of(id, schedule);
+    pub(super) fn started(&mut self, id: TickId, graph: &Graph, work: &mut Option<Box<dyn Work>>) {
+        let name = name_of(id, graph);
         let zone =
             self.end_step(if work.is_some() { format!("{name} (prepare)") } else { name.into() });
-        for prerequisite in schedule.prerequisites(id).filter_map(|id| self.zones.get(&id)) {
+        for prerequisite in graph.prerequisites(id).filter_map(|id| self.zones.get(&id)) {
             self.writer.arrow(*prerequisite, zone);
         }
         self.zones.insert(id, zone);
         if let Some(inner) = work.take() {
             let (writer, name, ran) =
-                (self.writer.clone(), format!("{name} (run)"), Ran::default());
-            self.flights.insert(id, (self.head, ran.clone()));
+                (self.writer.clone(), format!("{name} (run)"), RunRecord::default());
+            self.in_flight.insert(id, (self.head, ran.clone()));
             *work = Some(Box::new(Timed { inner, writer, name, prepare: zone, ran }));
         }
     }
 
     /// Ends a later phase of a tick, which is its `finalize` or its script.
-    pub(super) fn continued(&mut self, id: TickId, schedule: &Schedule, phase: &str) {
-        let flight = self.flights.remove(&id);
-        let run = flight.and_then(|(prepare, ran)| Some((prepare, ran.get()?.clone())));
+    pub(super) fn continued(&mut self, id: TickId, graph: &Graph, phase: &str) {
+        let job = self.in_flight.remove(&id);
+        let run = job.and_then(|(prepare, ran)| Some((prepare, ran.get()?.clone())));
         let run = run.map(|(prepare, (zone, start, step))| {
             let link = self.link(prepare, start, step);
             self.head = std::cmp::max_by_key(self.head, link, |&link| self.length(link));
             zone
         });
-        let zone = self.end_step(format!("{} ({phase})", name_of(id, schedule)));
+        let zone = self.end_step(format!("{} ({phase})", name_of(id, graph)));
         if let Some(run) = run {
             self.writer.arrow(run, zone);
         }
@@ -148,16 +146,17 @@ impl FrameLog {
     }
 }
 
-fn name_of(id: TickId, schedule: &Schedule) -> &str {
-    schedule.name(id).unwrap_or("removed tick")
+fn name_of(id: TickId, graph: &Graph) -> &str {
+    graph.name(id).unwrap_or("removed tick")
 }
 
+/// Work that records its own zone.
 struct Timed {
     inner: Box<dyn Work>,
     writer: TraceWriter,
     name: String,
     prepare: ZoneId,
-    ran: Ran,
+    ran: RunRecord,
 }
 
 impl Work for Timed {

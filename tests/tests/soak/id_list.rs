@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-pub(crate) struct Roster<T> {
+pub(crate) struct IdList<T> {
     pub(crate) ids: Vec<T>,
     gone: Option<T>,
     limit: usize,
@@ -10,7 +10,7 @@ pub(crate) struct Roster<T> {
     pub(crate) joined: u64,
 }
 
-impl<T: Copy> Roster<T> {
+impl<T: Copy> IdList<T> {
     pub(crate) fn new(limit: usize) -> Self {
         Self { ids: Vec::with_capacity(limit), gone: None, limit, joined: 0 }
     }

@@ -1,19 +1,18 @@
-//! Runs a frame. This is the only place that calls the host's closures on the game thread.
-
-mod batch;
-mod trace;
+//! Runs a frame: its passes, their groups, and the timers and tickables between those.
+//!
+//! Only this file and `round.rs` call the host's closures on the game thread. They catch every
+//! panic, and whatever goes wrong, each concurrent tick that was prepared is finalized.
 
 use std::panic::{self, AssertUnwindSafe};
 use std::{fmt, mem};
 
 use framewright_jobs::Scheduler;
 
-use self::trace::FrameLog;
-pub use self::trace::PathStep;
 use super::body::{BoxedBody, Panic};
-use super::clock::{Step, SubFrame};
 use super::schedule::Phase;
-use super::tickables::{Station, Tickable};
+use super::tickables::{RunPoint, Tickable};
+use super::trace::{FrameLog, PathStep};
+use super::types::{FrameStep, SubFrame};
 use super::workers::Workers;
 use super::{Culprit, FrameError, FrameKind, Lender, Tick, TickGroup, TickId, Ticks, When};
 
@@ -51,37 +50,43 @@ pub(super) struct SpawnLimit {
     pub(super) ticks: usize,
 }
 
-/// The frame cannot go on. Its `error` says why, or else the scheduler will.
-struct Halt;
+/// The frame cannot go on. Its `error` says why, unless the scheduler gave it up: then the
+/// scheduler's scope returns the error.
+pub(super) struct Halt;
 
-type Flow = Result<(), Halt>;
+pub(super) type Flow = Result<(), Halt>;
 
-struct Frame<'a, 'loan, G: 'static, W: Lender> {
-    ticks: &'a mut Ticks<G, W>,
-    bodies: &'a mut Vec<Option<BoxedBody<G, W>>>,
-    game: &'a mut G,
-    loan: &'a mut W::Loan<'loan>,
-    scheduler: &'a Scheduler,
-    workers: &'a mut dyn Workers,
-    step: Step,
-    phase: Phase,
+/// The state of one call of `run_frame`.
+pub(super) struct Frame<'a, 'parts, G: 'static, W: Lender> {
+    pub(super) ticks: &'a mut Ticks<G, W>,
+    /// The ticks' closures, taken out of `ticks`.
+    pub(super) bodies: &'a mut Vec<Option<BoxedBody<G, W>>>,
+    pub(super) game: &'a mut G,
+    pub(super) parts: &'a mut W::Parts<'parts>,
+    pub(super) scheduler: &'a Scheduler,
+    pub(super) workers: &'a mut dyn Workers,
+    pub(super) step: FrameStep,
+    /// The collection and group that are running.
+    pub(super) phase: Phase,
+    /// How many ticks the frame's rounds of spawned ticks have held.
     spawned: usize,
-    report: FrameReport,
+    pub(super) report: FrameReport,
     error: Option<FrameError>,
-    log: Option<Box<FrameLog>>,
+    /// `None` unless the scheduler is tracing.
+    pub(super) log: Option<Box<FrameLog>>,
 }
 
 impl<G: 'static, W: Lender> Ticks<G, W> {
-    /// Runs a frame, and lends `loan` to its callbacks.
+    /// Runs a frame, and hands `parts` to its callbacks.
     pub(crate) fn run_frame_with(
         &mut self,
         scheduler: &Scheduler,
         game: &mut G,
-        loan: &mut W::Loan<'_>,
+        parts: &mut W::Parts<'_>,
         seconds: f64,
     ) -> Result<FrameReport, FrameError> {
         profiling::scope!("ticks");
-        if self.bodies.is_lent() {
+        if self.bodies.is_in_frame() {
             return Err(FrameError::Reentered);
         }
         let step = self.clock.advance(seconds)?;
@@ -93,7 +98,7 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
             ..FrameReport::default()
         };
         let (mut bodies, mut worker_memory) =
-            (self.bodies.lend(), mem::take(&mut self.worker_memory));
+            (self.bodies.take(), mem::take(&mut self.worker_memory));
         let result = worker_memory.with_workers(scheduler, |workers| {
             let (ticks, bodies, phase) = (&mut *self, &mut bodies, Phase::default());
             let (spawned, error) = (0, None);
@@ -101,7 +106,7 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
                 ticks,
                 bodies,
                 game,
-                loan,
+                parts,
                 scheduler,
                 workers,
                 step,
@@ -113,7 +118,8 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
             }
             .run()
         });
-        if self.bodies.is_lent() {
+        // If a callback has put other ticks in the place of these, the new ones are left as they are.
+        if self.bodies.is_in_frame() {
             self.worker_memory = worker_memory;
             self.bodies.restore(bodies);
             self.schedule.end_frame(self.clock.times, result.is_err());
@@ -125,13 +131,17 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
 
 impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
     fn run(mut self) -> Result<FrameReport, FrameError> {
-        _ = self.contain(Self::run_passes);
+        _ = self.catch_drop_panic(Self::run_passes);
         // Whatever has gone wrong, each tick that was prepared is finalized.
-        while self.ticks.flights.select_ending_by(TickGroup::LastDemotable, &self.ticks.schedule) {
-            _ = self.contain(Self::land_selected);
+        while self
+            .ticks
+            .in_flight
+            .select_ending_by(TickGroup::LastDemotable, &self.ticks.schedule.graph)
+        {
+            _ = self.catch_drop_panic(Self::finalize_selected);
         }
         while !self.ticks.bodies.is_up_to_date() {
-            _ = self.contain(|frame| {
+            _ = self.catch_drop_panic(|frame| {
                 frame.ticks.bodies.update(frame.bodies);
                 Ok(())
             });
@@ -142,16 +152,17 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
         self.error.map_or(Ok(self.report), Err)
     }
 
+    /// Calls `note` if the scheduler is tracing.
     #[inline(always)]
-    fn trace(&mut self, note: impl FnOnce(&mut FrameLog, &Ticks<G, W>)) {
+    pub(super) fn trace(&mut self, note: impl FnOnce(&mut FrameLog, &Ticks<G, W>)) {
         if let Some(log) = &mut self.log {
             std::hint::cold_path();
             note(log, self.ticks);
         }
     }
 
-    /// Callbacks catch their own panics. This catches the rest: those of closures being dropped.
-    fn contain(&mut self, work: impl FnOnce(&mut Self) -> Flow) -> Flow {
+    /// Catches the panic of a closure that is being dropped. `call` catches those of callbacks.
+    pub(super) fn catch_drop_panic(&mut self, work: impl FnOnce(&mut Self) -> Flow) -> Flow {
         panic::catch_unwind(AssertUnwindSafe(|| work(self))).unwrap_or_else(|panic| {
             Err(self.fail(FrameError::panicked(None, "a closure being dropped", &*panic)))
         })
@@ -178,13 +189,13 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
                 self.run_group()?;
                 if is_main && collection == 0 && group == TickGroup::PostPhysics {
                     self.run_timers()?;
-                    self.run_tickables(Station::AfterTimers)?;
+                    self.run_tickables(RunPoint::AfterTimers)?;
                 }
             }
-            next = self.ticks.schedule.collection_after(collection);
+            next = self.ticks.schedule.levels.collection_after(collection);
         }
         if sub_frame.is_some() {
-            self.run_tickables(Station::AfterSubFrame)?;
+            self.run_tickables(RunPoint::AfterSubFrame)?;
         }
         Ok(())
     }
@@ -192,29 +203,30 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
     fn run_group(&mut self) -> Flow {
         let group = self.phase.group;
         self.trace(|log, _| log.begin_group());
-        self.ticks.schedule.begin_batch(self.phase);
-        self.run_batch()?;
+        self.ticks.schedule.begin_round(self.phase);
+        self.run_round()?;
         self.run_spawned_rounds()?;
         self.trace(|log, _| log.end_group(group));
         Ok(())
     }
 
+    /// Runs rounds of newly spawned ticks until there are none, or the spawn limit is reached.
     fn run_spawned_rounds(&mut self) -> Flow {
         let mut rounds = 0;
-        while let size @ 1.. = self.ticks.schedule.begin_batch(self.phase) {
+        while let size @ 1.. = self.ticks.schedule.begin_round(self.phase) {
             let limit = self.ticks.spawn_limit;
             if rounds >= limit.rounds || self.spawned >= limit.ticks {
                 log::warn!(
                     "{size} ticks spawned in {:?} wait for the next frame",
                     self.phase.group
                 );
-                self.report.postponed.extend(self.ticks.schedule.postpone_round());
+                self.ticks.schedule.postpone_round(&mut self.report.postponed);
                 break;
             }
             rounds += 1;
             self.spawned += size;
             self.report.spawn_rounds += 1;
-            self.run_batch()?;
+            self.run_round()?;
         }
         Ok(())
     }
@@ -229,7 +241,7 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
             self.report.timer_calls += 1;
             let outcome = self.call(id, dt, &mut callback)?;
             self.ticks.timers.give_back(id, callback);
-            outcome.map_err(|panic| self.blame(Culprit::Timer(id), &panic))?;
+            outcome.map_err(|panic| self.fail_with_panic(Culprit::Timer(id), &panic))?;
         }
         if self.report.timer_calls > 0 {
             self.trace(|log, _| _ = log.end_step("timers".into()));
@@ -238,16 +250,16 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
         self.run_spawned_rounds()
     }
 
-    fn run_tickables(&mut self, station: Station) -> Flow {
-        for index in 0..self.ticks.tickables.arrive_at(station) {
-            self.run_tickable((station, index))?;
+    fn run_tickables(&mut self, point: RunPoint) -> Flow {
+        for index in 0..self.ticks.tickables.begin(point) {
+            self.run_tickable((point, index))?;
         }
         self.run_spawned_rounds()
     }
 
-    fn run_tickable(&mut self, place: (Station, usize)) -> Flow {
+    fn run_tickable(&mut self, place: (RunPoint, usize)) -> Flow {
         let Ticks { tickables, schedule, .. } = &mut *self.ticks;
-        let Some((id, dt, tickable)) = tickables.visit(place, &schedule.pass, schedule.role())
+        let Some((id, dt, tickable)) = tickables.get(place, schedule.pass(), schedule.role())
         else {
             return Ok(());
         };
@@ -271,12 +283,12 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
                 outcome
             }
         };
-        outcome.map_err(|panic| self.blame(Culprit::Tickable(id), &panic))
+        outcome.map_err(|panic| self.fail_with_panic(Culprit::Tickable(id), &panic))
     }
 
-    /// Calls the host, and catches its panic.
+    /// Calls one of the host's closures. The inner result holds its panic.
     #[inline(always)]
-    fn call<Id, R>(
+    pub(super) fn call<Id, R>(
         &mut self,
         id: Id,
         dt: f32,
@@ -284,20 +296,21 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
     ) -> Result<Result<R, Panic>, Halt> {
         let (kind, scheduler) = (self.step.kind, self.scheduler);
         let outcome = {
-            let mut tick = W::lend(self.loan, Tick { dt, id, kind, ticks: self.ticks, scheduler });
+            let mut tick =
+                W::with_parts(self.parts, Tick { dt, id, kind, ticks: self.ticks, scheduler });
             panic::catch_unwind(AssertUnwindSafe(|| callback(self.game, &mut tick)))
         };
         self.check_ticks_are_ours().map(|()| outcome)
     }
 
-    /// A callback holds `&mut Ticks`, so it can put other ticks in the place of those that run.
+    /// Fails if a callback has replaced the running `Ticks`, as it can through `&mut`.
     #[inline(always)]
-    fn check_ticks_are_ours(&mut self) -> Flow {
-        if self.ticks.bodies.is_lent() { Ok(()) } else { Err(self.fail(FrameError::Reentered)) }
+    pub(super) fn check_ticks_are_ours(&mut self) -> Flow {
+        if self.ticks.bodies.is_in_frame() { Ok(()) } else { Err(self.fail(FrameError::Reentered)) }
     }
 
     #[cold]
-    fn blame(&mut self, culprit: Culprit, panic: &Panic) -> Halt {
+    pub(super) fn fail_with_panic(&mut self, culprit: Culprit, panic: &Panic) -> Halt {
         let (name, id): (_, &dyn fmt::Debug) = match &culprit {
             Culprit::Tick(id) => (self.ticks.name(*id), id),
             Culprit::Timer(id) => (None, id),
@@ -309,7 +322,7 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
         self.fail(FrameError::panicked(Some(culprit), name, &**panic))
     }
 
-    /// Keeps the frame's first error.
+    /// Ends the frame. Only its first error is reported.
     #[cold]
     fn fail(&mut self, error: FrameError) -> Halt {
         self.error.get_or_insert(error);

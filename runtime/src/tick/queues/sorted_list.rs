@@ -2,52 +2,57 @@
 
 use crate::slots::push_lean;
 
-/// A slot, with the key that sorts it. Whoever reads one checks that the slot still has that key.
+/// A slot, with the key that sorts it. An entry is *stale* once its slot has another key, so the
+/// code that reads one has to check.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(C, packed(4))]
-pub(super) struct Entry {
-    pub(super) key: u64,
-    pub(super) slot: u32,
+pub(in crate::tick) struct Entry {
+    pub(in crate::tick) key: u64,
+    pub(in crate::tick) slot: u32,
 }
 
-/// Entries in order of key, as of the last [`tidy`](Self::tidy).
+/// Entries in order of key, as of the last [`apply_changes`](Self::apply_changes).
 #[derive(Debug, Default)]
-pub(super) struct Roster {
+pub(in crate::tick) struct SortedList {
     /// The sorted entries, then those added since.
     entries: Vec<Entry>,
+    /// How many of `entries` are sorted.
     sorted: usize,
+    /// The keys of the entries that are to go.
     removed: Vec<u64>,
+    /// Working memory: the added entries that belong between old ones.
     merging: Vec<Entry>,
 }
 
-impl Roster {
+impl SortedList {
     #[inline]
-    pub(super) fn entries(&self) -> &[Entry] {
+    pub(in crate::tick) fn entries(&self) -> &[Entry] {
         &self.entries[..self.sorted]
     }
 
-    /// The list behind [`entries`](Self::entries), to borrow while nothing is added or tidied.
-    pub(super) fn storage(&mut self) -> &mut Vec<Entry> {
+    /// The list behind [`entries`](Self::entries), for the frame to take during a round.
+    /// Nothing may be added or applied until it is back.
+    pub(in crate::tick) fn storage(&mut self) -> &mut Vec<Entry> {
         &mut self.entries
     }
 
-    pub(super) fn add(&mut self, entry: Entry) {
+    pub(in crate::tick) fn add(&mut self, entry: Entry) {
         push_lean(&mut self.entries, entry);
     }
 
     /// Cancels one earlier `add` with this key.
-    pub(super) fn remove(&mut self, key: u64) {
+    pub(in crate::tick) fn remove(&mut self, key: u64) {
         self.removed.push(key);
     }
 
-    /// Removes every entry that had this key at the last `tidy`.
-    pub(super) fn remove_all(&mut self, key: u64) {
+    /// Removes every entry that had this key at the last `apply_changes`.
+    pub(in crate::tick) fn remove_all(&mut self, key: u64) {
         let rest = &self.entries[count_below(self.entries(), key)..self.sorted];
         self.removed.extend(rest.iter().map(|entry| entry.key).take_while(|&other| other == key));
     }
 
-    /// Applies the changes. With none, it costs nothing.
-    pub(super) fn tidy(&mut self) {
+    /// Merges what was added and drops what was removed. With no changes, it costs nothing.
+    pub(in crate::tick) fn apply_changes(&mut self) {
         if self.sorted < self.entries.len() {
             self.merge_added();
         }
@@ -90,9 +95,22 @@ impl Roster {
         }
         self.entries.drain(kept..read);
     }
+
+    /// Checks the list, and returns the entries that it will have once its changes are applied.
+    #[cfg(any(test, feature = "validate"))]
+    pub(in crate::tick) fn validate(&self) -> Vec<Entry> {
+        assert!(self.entries().is_sorted_by_key(|entry| entry.key), "a list is out of order");
+        let mut entries = self.entries.clone();
+        entries.sort_by_key(|entry| entry.key);
+        for &key in &self.removed {
+            let position = entries.iter().position(|entry| entry.key == key);
+            entries.remove(position.expect("a removed key has an entry"));
+        }
+        entries
+    }
 }
 
 /// How many of the sorted `entries` have keys below `key`.
-pub(super) fn count_below(entries: &[Entry], key: u64) -> usize {
+pub(in crate::tick) fn count_below(entries: &[Entry], key: u64) -> usize {
     entries.partition_point(|entry| entry.key < key)
 }
