@@ -1,6 +1,7 @@
 //! Framewright's reference host: it plays scenes and effects, off screen or in a window, and checks files.
 
 mod arguments;
+mod battle;
 mod camera;
 mod critical_path;
 mod demo;
@@ -8,6 +9,8 @@ mod effect_assets;
 mod effects;
 mod gltf;
 mod play;
+mod player;
+mod presenter;
 mod render_thread;
 mod stage;
 mod summary;

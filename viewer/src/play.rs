@@ -5,16 +5,13 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use framewright::jobs::Scheduler;
 use image::RgbaImage;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::arguments::RunOptions;
-use crate::critical_path::CriticalPath;
-use crate::effects::Placement;
+use crate::player::Player;
 use crate::render_thread::RenderThread;
-use crate::stage::Stage;
-use crate::summary::{self, Rendered, Summary};
+use crate::summary::{self, Summary};
 use crate::window;
 
 pub(crate) fn run(options: &RunOptions) -> Result<()> {
@@ -72,87 +69,6 @@ fn play_off_screen(player: &mut Player, options: &RunOptions) -> Result<()> {
         progress.advance();
     }
     Ok(())
-}
-
-/// A stage, the threads that play it, and how that has gone so far.
-pub(crate) struct Player {
-    pub(crate) stage: Stage,
-    pub(crate) scheduler: Scheduler,
-    pub(crate) renderer: Option<RenderThread>,
-    pub(crate) frames: u64,
-    /// The game thread's time in all the frames so far.
-    pub(crate) simulation: Duration,
-    pub(crate) critical_path: CriticalPath,
-    /// When the first frame began.
-    start: Option<Instant>,
-}
-
-impl Player {
-    fn new(options: &RunOptions) -> Result<Self> {
-        let aspect = options.size[0] as f32 / options.size[1] as f32;
-        let placement = Placement { target: options.sim, has_gpu: !options.no_gpu };
-        let stage = match options.files.as_slice() {
-            [] => crate::demo::stage(options.scale, aspect, placement)?,
-            files => Stage::from_files(files, aspect, placement)?,
-        };
-        let other_cores =
-            || std::thread::available_parallelism().map_or(0, |cores| cores.get() - 1);
-        Ok(Self {
-            stage,
-            scheduler: Scheduler::new(options.workers.map_or_else(other_cores, usize::from))?,
-            renderer: None,
-            frames: 0,
-            simulation: Duration::ZERO,
-            critical_path: CriticalPath::default(),
-            start: None,
-        })
-    }
-
-    /// Runs the ticks of one frame. Only a traced frame has a critical path, so with `find_path`
-    /// this traces the frame, unless the whole run is being traced.
-    pub(crate) fn simulate(&mut self, dt: f64, find_path: bool) -> Result<()> {
-        let trace_this = find_path && self.scheduler.trace_writer().is_none();
-        if trace_this {
-            self.scheduler.start_trace();
-        }
-        let start = Instant::now();
-        self.start.get_or_insert(start);
-        let report = self.stage.run_frame(&self.scheduler, dt)?;
-        self.simulation += start.elapsed();
-        self.frames += 1;
-        if find_path {
-            self.critical_path = CriticalPath::new(report.critical_path);
-        }
-        if trace_this {
-            self.scheduler.finish_trace();
-        }
-        Ok(())
-    }
-
-    /// Sends the world to the render thread. It returns false if that has stopped, which it does
-    /// only on an error that `finish` will give.
-    pub(crate) fn draw(&mut self, is_last: bool) -> bool {
-        self.renderer.as_ref().is_none_or(|it| it.send(&mut self.stage, &self.scheduler, is_last))
-    }
-
-    fn summary(&self, elapsed: Duration, rendered: Rendered) -> Summary {
-        let mean_ms = |total: Duration| total.as_secs_f64() * 1e3 / self.frames.max(1) as f64;
-        let world = &self.stage.world;
-        Summary {
-            frames: self.frames,
-            workers: self.scheduler.workers(),
-            primitives: world.scene.len(),
-            effect_instances: world.effects.instances().count(),
-            particles: world.effects.stats().particles + rendered.gpu_particles,
-            fx_slots: world.fx.stats().slots,
-            rendered,
-            state_hash: format!("{:016x}", world.state_hash()),
-            frame_ms: mean_ms(elapsed),
-            simulation_ms: mean_ms(self.simulation),
-            critical_path: self.critical_path.clone(),
-            png: None,
-        }
-    }
 }
 
 /// A bar on a terminal, and elsewhere a line every few seconds.

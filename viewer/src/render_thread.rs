@@ -13,9 +13,9 @@ use image::RgbaImage;
 use winit::window::Window;
 
 use crate::arguments::RunOptions;
+use crate::presenter::Presenter;
 use crate::stage::Stage;
 use crate::summary::Rendered;
-use crate::window::Presenter;
 
 /// What the two threads tell each other beside the packets.
 #[derive(Debug, Default)]

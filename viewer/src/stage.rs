@@ -10,6 +10,7 @@ use framewright::math::WorldBounds;
 use framewright::scene::{View, ViewId};
 use framewright::tick::FrameReport;
 
+use crate::battle::Battle;
 use crate::effects::EffectFile;
 use crate::{camera, effect_assets, effects, gltf};
 
@@ -17,7 +18,7 @@ use crate::{camera, effect_assets, effects, gltf};
 #[derive(Debug, Default)]
 pub(crate) struct Game {
     /// The demo's units. It is empty when files are played.
-    pub(crate) battle: crate::demo::Battle,
+    pub(crate) battle: Battle,
     /// The first error that a tick has reported in this frame.
     failure: Option<anyhow::Error>,
 }

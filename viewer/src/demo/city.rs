@@ -4,7 +4,8 @@ use framewright::glam::{DVec3, Quat, Vec3};
 use framewright::math::Transform;
 use framewright::scene::{Material, MaterialId, MeshId, Primitive, Scene, SceneError};
 
-use super::{BLOCK, Grid, Rng, STREET, shapes};
+use super::shapes;
+use crate::battle::{BLOCK, Grid, Rng, STREET};
 
 const STOREYS: [u32; 7] = [2, 3, 4, 6, 8, 12, 16];
 const WALLS: [[f32; 4]; 5] = [

@@ -11,9 +11,8 @@ use framewright::scene::{Material, Primitive};
 use framewright::tick::{FixedRate, TickDesc, TickGroup};
 use framewright::{World, WorldTick};
 
-use super::battle::{Battle, HERTZ};
-use super::fleet::Fleet;
-use super::{BLOCK, Grid, Rng, shapes};
+use super::shapes;
+use crate::battle::{BLOCK, Battle, Fleet, Grid, HERTZ, Rng};
 use crate::effects::Placement;
 use crate::stage::Game;
 

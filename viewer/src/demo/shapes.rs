@@ -3,7 +3,7 @@
 use framewright::glam::{Vec2, Vec3, Vec4};
 use framewright::scene::{Mesh, SceneError, Texture};
 
-use super::{BLOCK, STREET};
+use crate::battle::{BLOCK, STREET};
 
 /// The height of a storey, and the width of a window's bay.
 pub(super) const STOREY: f32 = 3.5;

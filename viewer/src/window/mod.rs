@@ -1,9 +1,6 @@
 //! A live window. Its events are handled on the game thread, between frames.
 
 mod orbit;
-mod panel;
-mod presenter;
-mod swapchain;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -18,10 +15,9 @@ use winit::keyboard::{Key, NamedKey};
 use winit::window::{Window, WindowId};
 
 use crate::arguments::RunOptions;
-use crate::play::Player;
+use crate::player::Player;
 use crate::render_thread::RenderThread;
 use orbit::Orbit;
-pub(crate) use presenter::Presenter;
 
 /// How often the overlay's statistics are updated, and the effect files checked for changes.
 const REFRESH: Duration = Duration::from_millis(250);

@@ -1,4 +1,8 @@
-//! The battle's logic. It runs at 15 Hz, and each of a step's four frames takes one part of it.
+//! The logic of the demo's battle. It runs at 15 Hz, and each of a step's four frames takes one part of it.
+
+mod fleet;
+mod grid;
+mod rng;
 
 use anyhow::Result;
 use framewright::fx::{Fx, FxState, Parent};
@@ -6,10 +10,12 @@ use framewright::glam::{DVec3, Vec3, Vec3Swizzles};
 use framewright::jobs::Scheduler;
 use framewright::scene::Scene;
 
-use super::fleet::{Fleet, turn};
-use super::{BLOCK, Grid, Rng};
+pub(crate) use fleet::Fleet;
+use fleet::turn;
+pub(crate) use grid::{BLOCK, Grid, STREET};
+pub(crate) use rng::Rng;
 
-pub(super) const HERTZ: f32 = 15.0;
+pub(crate) const HERTZ: f32 = 15.0;
 const STEP: f32 = 1.0 / HERTZ;
 /// Rockets fall faster than they should, which gives them higher arcs.
 const GRAVITY: Vec3 = Vec3::new(0.0, -70.0, 0.0);
@@ -21,18 +27,18 @@ const KILL_CHANCE: f64 = 0.2;
 #[derive(Debug, Default)]
 pub(crate) struct Battle {
     /// The blocks that it is fought in.
-    pub(super) field: Grid,
-    pub(super) rng: Rng,
-    pub(super) tanks: Fleet,
-    pub(super) jets: Fleet,
-    pub(super) rockets: Fleet,
+    pub(crate) field: Grid,
+    pub(crate) rng: Rng,
+    pub(crate) tanks: Fleet,
+    pub(crate) jets: Fleet,
+    pub(crate) rockets: Fleet,
     /// For each crossing and side, the row of one tank whose nearest crossing it is.
-    pub(super) crossings: Vec<[Option<usize>; 2]>,
+    pub(crate) crossings: Vec<[Option<usize>; 2]>,
 }
 
 impl Battle {
     /// Moves every unit to the end of the step.
-    pub(super) fn advance(&mut self, scheduler: &Scheduler) {
+    pub(crate) fn advance(&mut self, scheduler: &Scheduler) {
         for (fleet, fall) in
             [(&mut self.tanks, 0.0), (&mut self.jets, 0.0), (&mut self.rockets, STEP)]
         {
@@ -46,7 +52,7 @@ impl Battle {
         self.index_crossings();
     }
 
-    pub(super) fn index_crossings(&mut self) {
+    pub(crate) fn index_crossings(&mut self) {
         self.crossings.clear();
         self.crossings.resize((2 * self.field.half_blocks as usize + 1).pow(2), [None; 2]);
         for (row, (tank, &side)) in self.tanks.bodies.iter().zip(&self.tanks.sides).enumerate() {
@@ -67,7 +73,7 @@ impl Battle {
     }
 
     /// Has tanks fire at the enemy ahead of them, and sends those that leave the field back in.
-    pub(super) fn fight(&mut self, fx: &mut Fx, scene: &mut Scene) -> Result<()> {
+    pub(crate) fn fight(&mut self, fx: &mut Fx, scene: &mut Scene) -> Result<()> {
         for row in 0..self.tanks.len() {
             let (tank, side) = (self.tanks.bodies[row], self.tanks.sides[row]);
             let heading = tank.rotation * Vec3::X;
@@ -92,7 +98,7 @@ impl Battle {
     }
 
     /// Blows up the rockets that have landed, and launches as many.
-    pub(super) fn bombard(&mut self, fx: &mut Fx, scene: &mut Scene) -> Result<()> {
+    pub(crate) fn bombard(&mut self, fx: &mut Fx, scene: &mut Scene) -> Result<()> {
         for row in 0..self.rockets.len() {
             let (place, side) = (self.rockets.bodies[row].position, self.rockets.sides[row]);
             if place.y > 0.0 {
@@ -113,7 +119,7 @@ impl Battle {
     }
 
     /// A rocket from some tank to an enemy a few blocks away. `progress` is from 0 at launch to 1 at impact.
-    pub(super) fn launch(&mut self, side: u16, progress: f32) -> Parent {
+    pub(crate) fn launch(&mut self, side: u16, progress: f32) -> Parent {
         let from = self.rng.pick(&self.tanks.bodies).position.with_y(2.0);
         let aim = from
             + DVec3::new(self.rng.between(-2.5, 2.5), 0.0, self.rng.between(-2.5, 2.5)) * BLOCK;
@@ -127,14 +133,14 @@ impl Battle {
     }
 
     /// Gives the FX their units' new states, for the processor that follows.
-    pub(super) fn update_fx(&self, fx: &mut Fx, scheduler: &Scheduler) -> Result<()> {
+    pub(crate) fn update_fx(&self, fx: &mut Fx, scheduler: &Scheduler) -> Result<()> {
         [&self.tanks, &self.jets, &self.rockets]
             .into_iter()
             .try_for_each(|it| it.update_fx(fx, scheduler))
     }
 
     /// Moves the primitives, in every frame. Game time is `share` of a step past the last whole one.
-    pub(super) fn show(
+    pub(crate) fn show(
         &mut self,
         scene: &mut Scene,
         scheduler: &Scheduler,

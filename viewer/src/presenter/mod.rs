@@ -1,6 +1,9 @@
 //! Copies the off-screen picture and the text overlay to the window, in a submission after each frame's.
 //! So the window shows just what a saved picture would.
 
+mod panel;
+mod swapchain;
+
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,8 +14,8 @@ use framewright_vulkan::headless::{Headless, Offscreen};
 use framewright_vulkan::{BufferDesc, Error, Frame, PersistentBuffer};
 use winit::window::Window;
 
-use super::panel::{Panel, STRIDE};
-use super::swapchain::{Image, Swapchain};
+use self::panel::{Panel, STRIDE};
+use self::swapchain::{Image, Swapchain};
 
 const COLOR: vk::ImageAspectFlags = vk::ImageAspectFlags::COLOR;
 

@@ -9,13 +9,13 @@ use framewright::scene::{Primitive, PrimitiveId, Scene};
 
 /// Row by row: each unit at the end of the latest fixed step, its side, and its FX.
 #[derive(Debug, Default)]
-pub(super) struct Fleet {
+pub(crate) struct Fleet {
     subtype: u16,
     /// Where on a unit its FX is.
     fx_offset: Vec3,
-    pub(super) bodies: Vec<Parent>,
-    pub(super) sides: Vec<u16>,
-    pub(super) fx: Vec<FxId>,
+    pub(crate) bodies: Vec<Parent>,
+    pub(crate) sides: Vec<u16>,
+    pub(crate) fx: Vec<FxId>,
     /// These two are empty if the FX is all there is to see of a unit.
     primitives: Vec<PrimitiveId>,
     transforms: Vec<Transform>,
@@ -24,7 +24,7 @@ pub(super) struct Fleet {
 }
 
 /// The rotation over `seconds`, approximately. It needs no sine, so it has the same bits on every machine.
-pub(super) fn turn(angular_velocity: Vec3, seconds: f32) -> Quat {
+pub(crate) fn turn(angular_velocity: Vec3, seconds: f32) -> Quat {
     Quat::from_vec4((angular_velocity * seconds / 2.0).extend(1.0)).normalize()
 }
 
@@ -35,11 +35,11 @@ fn transform(body: &Parent, seconds: f32) -> Transform {
 }
 
 impl Fleet {
-    pub(super) fn new(subtype: u16, fx_offset: Vec3) -> Self {
+    pub(crate) fn new(subtype: u16, fx_offset: Vec3) -> Self {
         Self { subtype, fx_offset, ..Self::default() }
     }
 
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.bodies.len()
     }
 
@@ -53,7 +53,7 @@ impl Fleet {
         Ok(fx.activate(FxDesc::attached(self.unique_id(), self.subtype, state))?)
     }
 
-    pub(super) fn add(&mut self, fx: &mut Fx, body: Parent, side: u16) -> Result<()> {
+    pub(crate) fn add(&mut self, fx: &mut Fx, body: Parent, side: u16) -> Result<()> {
         let id = self.attach(fx, body, side)?;
         self.fx.push(id);
         self.bodies.push(body);
@@ -62,7 +62,7 @@ impl Fleet {
     }
 
     /// Adds a primitive for each unit: a copy of the one for its side.
-    pub(super) fn add_primitives(
+    pub(crate) fn add_primitives(
         &mut self,
         scene: &mut Scene,
         by_side: [Primitive; 2],
@@ -75,7 +75,7 @@ impl Fleet {
     }
 
     /// Puts a new unit in the row of one that is gone. The old one's particles live on.
-    pub(super) fn replace(
+    pub(crate) fn replace(
         &mut self,
         fx: &mut Fx,
         scene: &mut Scene,
@@ -90,18 +90,18 @@ impl Fleet {
         Ok(())
     }
 
-    pub(super) fn burst(&mut self, fx: &mut Fx, state: FxState) -> Result<()> {
+    pub(crate) fn burst(&mut self, fx: &mut Fx, state: FxState) -> Result<()> {
         fx.activate(FxDesc::burst(self.unique_id(), self.subtype, state))?;
         Ok(())
     }
 
-    pub(super) fn update_fx(&self, fx: &mut Fx, scheduler: &Scheduler) -> Result<()> {
+    pub(crate) fn update_fx(&self, fx: &mut Fx, scheduler: &Scheduler) -> Result<()> {
         Ok(fx
             .update_many(scheduler, &self.fx, |row, state| state.parent = Some(self.bodies[row]))?)
     }
 
     /// Moves the primitives to where the units are `seconds` after the end of the step.
-    pub(super) fn show(
+    pub(crate) fn show(
         &mut self,
         scene: &mut Scene,
         scheduler: &Scheduler,
