@@ -360,7 +360,7 @@ typedef struct FwFxId {
     uint32_t generation;
 } FwFxId;
 
-// Where an attached FX is played. It is all zero until the simulation tick after its activation.
+// Where an attached FX is played. It is all zero until the full pass after its activation.
 typedef struct FwFxBinding {
     uint32_t size;
     FwInstanceId instance;
@@ -920,7 +920,7 @@ FwStatus fw_fx_attach(FwWorld *world,
                            const FwFxState *state,
                            FwFxId *fx);
 
-// Activates an FX that plays once, at the next simulation tick, and then goes back to the pool.
+// Activates an FX that plays once, in the next full pass, and then goes back to the pool.
 FwStatus fw_fx_burst(FwWorld *world,
                           uint64_t unique_id,
                           uint16_t subtype,

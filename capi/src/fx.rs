@@ -122,7 +122,7 @@ pub unsafe extern "C" fn fw_fx_attach(
     })
 }
 
-/// Activates an FX that plays once, at the next simulation tick, and then goes back to the pool.
+/// Activates an FX that plays once, in the next full pass, and then goes back to the pool.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fw_fx_burst(
     world: Option<&FwWorld>,
@@ -205,7 +205,7 @@ pub extern "C" fn fw_fx_process(world: Option<&FwWorld>) -> FwStatus {
     call(|| FwWorld::borrow(world, |access| Ok(access.process_fx()?)))
 }
 
-/// Where an attached FX is played. It is all zero until the simulation tick after its activation.
+/// Where an attached FX is played. It is all zero until the full pass after its activation.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct FwFxBinding {

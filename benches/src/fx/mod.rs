@@ -86,7 +86,7 @@ impl Sample {
     }
 }
 
-/// Nanoseconds for each FX, in one simulation tick.
+/// Nanoseconds for each FX, in one fixed step.
 fn tick(ours: &mut Ours) -> f64 {
     ours.army.march();
     let elapsed = time(|| ours.tick());

@@ -39,7 +39,7 @@ impl Ours {
         Self { army, fx, effects, effect, scheduler, ids, frame: ParticleFrame::default() }
     }
 
-    /// One simulation tick. The lower half of a unique id is its unit.
+    /// One fixed step. The lower half of a unique id is its unit.
     pub(super) fn tick(&mut self) {
         let Self { army, fx, scheduler, .. } = self;
         for (&unit, &firing) in army.replaced.iter().zip(&army.firing) {

@@ -16,7 +16,7 @@ use crate::model::{Model, Span, Step};
 use crate::support::{Host, RED, Stage, Studio, at, paint};
 
 #[derive(Default)]
-struct Ledger {
+struct Allocations {
     live: HashMap<u64, (MemoryUse, u64)>,
     requests: usize,
     /// The request that is to fail.
@@ -25,21 +25,21 @@ struct Ledger {
     device_is_full: bool,
 }
 
-type SharedLedger = Arc<Mutex<Ledger>>;
+type SharedAllocations = Arc<Mutex<Allocations>>;
 
-struct Bookkeeper(GpuAllocator, SharedLedger);
+struct CountingAllocator(GpuAllocator, SharedAllocations);
 
 // SAFETY: all memory is the inner allocator's.
-unsafe impl Allocator for Bookkeeper {
+unsafe impl Allocator for CountingAllocator {
     fn allocate(&mut self, request: &MemoryRequest<'_>) -> Result<Memory, vk::Result> {
-        let mut ledger = self.1.lock().unwrap();
-        ledger.requests += 1;
-        let full = ledger.device_is_full && request.usage == MemoryUse::Device;
-        if full || ledger.failing == Some(ledger.requests) {
+        let mut allocations = self.1.lock().unwrap();
+        allocations.requests += 1;
+        let full = allocations.device_is_full && request.usage == MemoryUse::Device;
+        if full || allocations.failing == Some(allocations.requests) {
             return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
         }
         let memory = self.0.allocate(request)?;
-        ledger.live.insert(memory.key, (request.usage, request.requirements.size));
+        allocations.live.insert(memory.key, (request.usage, request.requirements.size));
         Ok(memory)
     }
 
@@ -49,25 +49,25 @@ unsafe impl Allocator for Bookkeeper {
     }
 }
 
-fn host_with_ledger() -> (Host, SharedLedger) {
-    let ledger = SharedLedger::default();
+fn counting_host() -> (Host, SharedAllocations) {
+    let allocations = SharedAllocations::default();
     // SAFETY: the allocator is for the description's own device, and is dropped before it.
     let headless = unsafe {
         Headless::with_gpu(HeadlessDesc::default().validate(true), |gpu| {
             let inner = GpuAllocator::new(gpu.instance, gpu.physical_device, gpu.device).unwrap();
-            gpu.allocator = Some(Box::new(Bookkeeper(inner, ledger.clone())));
+            gpu.allocator = Some(Box::new(CountingAllocator(inner, allocations.clone())));
         })
     };
-    (Host::around(headless.unwrap()), ledger)
+    (Host::around(headless.unwrap()), allocations)
 }
 
-fn bytes(ledger: &SharedLedger, usage: MemoryUse) -> u64 {
-    ledger.lock().unwrap().live.values().filter(|it| it.0 == usage).map(|it| it.1).sum()
+fn bytes(allocations: &SharedAllocations, usage: MemoryUse) -> u64 {
+    allocations.lock().unwrap().live.values().filter(|it| it.0 == usage).map(|it| it.1).sum()
 }
 
 #[test]
 fn failure_at_each_allocation_gives_an_error_leaks_nothing_and_loses_no_update() {
-    let (host, ledger) = host_with_ledger();
+    let (host, allocations) = counting_host();
     let mut studio = Studio::with(host, RendererDesc::default(), |it| it);
     let is_injected = |error: &Error| {
         matches!(error, Error::Allocation { result: vk::Result::ERROR_OUT_OF_DEVICE_MEMORY, .. })
@@ -75,15 +75,16 @@ fn failure_at_each_allocation_gives_an_error_leaks_nothing_and_loses_no_update()
     for nth in 1.. {
         // Each round starts with the least staging ring, so that its growth fails in turn too.
         (0..140).for_each(|_| studio.host.finish(|_| Ok(())));
-        let (held, mut failures) = (bytes(&ledger, MemoryUse::Device), 0);
+        let (held, mut failures) = (bytes(&allocations, MemoryUse::Device), 0);
         let mut left = nth;
         // Counts only the allocations of `work`, and not those of the test's own readbacks.
         let mut failing = |work: &mut dyn FnMut() -> Result<(), Error>| {
-            let before = ledger.lock().unwrap().requests;
-            ledger.lock().unwrap().failing = (left > 0).then_some(before + left);
+            let before = allocations.lock().unwrap().requests;
+            allocations.lock().unwrap().failing = (left > 0).then_some(before + left);
             let outcome = work().inspect_err(|error| assert!(is_injected(error), "{error}"));
-            let mut ledger = ledger.lock().unwrap();
-            (left, ledger.failing) = (left.saturating_sub(ledger.requests - before), None);
+            let mut allocations = allocations.lock().unwrap();
+            (left, allocations.failing) =
+                (left.saturating_sub(allocations.requests - before), None);
             failures += usize::from(outcome.is_err());
             outcome.is_ok()
         };
@@ -120,7 +121,7 @@ fn failure_at_each_allocation_gives_an_error_leaks_nothing_and_loses_no_update()
 
         drop(renderer);
         assert_eq!(
-            (bytes(&ledger, MemoryUse::Device), bytes(&ledger, MemoryUse::Readback)),
+            (bytes(&allocations, MemoryUse::Device), bytes(&allocations, MemoryUse::Readback)),
             (held, 0)
         );
         if failures == 0 {
@@ -129,18 +130,18 @@ fn failure_at_each_allocation_gives_an_error_leaks_nothing_and_loses_no_update()
         }
     }
     drop(studio);
-    assert!(ledger.lock().unwrap().live.is_empty());
+    assert!(allocations.lock().unwrap().live.is_empty());
 }
 
 #[test]
 fn scene_that_shrinks_needs_no_memory_and_gives_some_back_once_it_can() {
-    let (mut host, ledger) = host_with_ledger();
+    let (mut host, allocations) = counting_host();
     let (mut renderer, mut model) = (host.renderer(), Model::new());
     let mut frame = |step, device_is_full| {
-        ledger.lock().unwrap().device_is_full = device_is_full;
+        allocations.lock().unwrap().device_is_full = device_is_full;
         [step, Step::Frame].into_iter().for_each(|step| model.apply(step));
         host.finish(|frame| model.render(frame, &mut renderer)).check();
-        bytes(&ledger, MemoryUse::Device)
+        bytes(&allocations, MemoryUse::Device)
     };
     let large = frame(Step::Add(10_000), false);
     assert_eq!(frame(Step::Remove(Span { first: 0.01, count: 10_000, step: 1 }), true), large);
@@ -150,7 +151,7 @@ fn scene_that_shrinks_needs_no_memory_and_gives_some_back_once_it_can() {
 #[test]
 fn million_primitives_take_256_bytes_each_and_the_spike_is_given_back() {
     const COUNT: usize = 1_000_000;
-    let (mut host, ledger) = host_with_ledger();
+    let (mut host, allocations) = counting_host();
     let (mut renderer, meter) = (host.renderer(), Meter::new());
     let (mut stage, mut packet) = (Stage::new(), FramePacket::default());
     let last = *stage.fill(COUNT).last().unwrap();
@@ -165,8 +166,8 @@ fn million_primitives_take_256_bytes_each_and_the_spike_is_given_back() {
         renderer.prepare(frame, &packet).and_then(|_| renderer.read_visible(frame, view))
     });
     assert_eq!(visible.indices().unwrap(), [999_997, 999_998, 999_999]);
-    assert!(bytes(&ledger, MemoryUse::Device) as usize <= 256 * COUNT);
-    let (spike, staging) = (meter.live_bytes(), bytes(&ledger, MemoryUse::Upload));
+    assert!(bytes(&allocations, MemoryUse::Device) as usize <= 256 * COUNT);
+    let (spike, staging) = (meter.live_bytes(), bytes(&allocations, MemoryUse::Upload));
     assert!(staging > 100 << 20);
 
     stage.remove_view(view).unwrap();
@@ -179,7 +180,7 @@ fn million_primitives_take_256_bytes_each_and_the_spike_is_given_back() {
         spike - meter.live_bytes() > 150 * COUNT as isize
             && meter.live_bytes() as usize <= 256 * COUNT
     );
-    assert!(bytes(&ledger, MemoryUse::Upload) <= 1 << 20);
+    assert!(bytes(&allocations, MemoryUse::Upload) <= 1 << 20);
 }
 
 #[test]
