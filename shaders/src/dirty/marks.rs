@@ -36,7 +36,7 @@ impl Marks {
     }
 
     /// Marks every index in `range`.
-    pub fn insert_range(&mut self, range: Range<usize>) {
+    pub(super) fn insert_range(&mut self, range: Range<usize>) {
         for (word, bits) in words_of(range) {
             self.insert_bits(word, bits);
         }
@@ -49,7 +49,7 @@ impl Marks {
     }
 
     /// Unmarks every index in `range`.
-    pub fn remove_range(&mut self, range: Range<usize>) {
+    pub(super) fn remove_range(&mut self, range: Range<usize>) {
         for (word, bits) in words_of(range) {
             self.remove_bits(word, bits);
         }
@@ -88,7 +88,7 @@ impl Marks {
     }
 
     /// Appends the marks as sorted, merged ranges.
-    pub fn write_ranges(&self, ranges: &mut Ranges) {
+    pub(super) fn write_ranges(&self, ranges: &mut Ranges) {
         self.marked_from(0).for_each(|(word, mut bits)| {
             let base = word as u32 * 64;
             while bits != 0 {

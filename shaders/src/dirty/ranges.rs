@@ -50,7 +50,7 @@ impl Ranges {
     }
 
     /// The size of the encoded ranges.
-    pub fn bytes(&self) -> usize {
+    pub(super) fn bytes(&self) -> usize {
         size_of_val(&self.words[..])
     }
 
