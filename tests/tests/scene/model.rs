@@ -3,7 +3,7 @@
 use framewright::glam::{DVec3, Quat, Vec3};
 use framewright::math::Transform;
 use framewright::packet::{FramePacket, Sequence, StateRecord, TransformRecord};
-use framewright::scene::{Primitive, PrimitiveId, View, ViewId};
+use framewright::scene::{Alpha, Material, MaterialId, PrimitiveId, View, ViewId};
 use framewright_vulkan::headless::HeadlessDesc;
 use framewright_vulkan::{
     Error, Frame, Readback, Renderer, RendererDesc, UploadMethod, UploadPolicy,
@@ -123,6 +123,8 @@ impl Expected {
 pub(crate) struct Model {
     pub(crate) stage: Stage,
     view: ViewId,
+    /// Some primitives are blended, so that the scene has their order to keep too.
+    glass: MaterialId,
     slots: Vec<Option<Entry>>,
     counter: u32,
     /// What has been written and not rendered.
@@ -137,11 +139,13 @@ impl Model {
     pub(crate) fn new() -> Self {
         let mut stage = Stage::new();
         let view = stage.add_view(View::orthographic(1e8, 1e8, -1e8, 1e8)).unwrap();
+        let glass = stage.add_material(Material::default().alpha(Alpha::Blended)).unwrap();
         let (transforms, states, previous) = Default::default();
         let spare = FramePacket::default();
         Self {
             stage,
             view,
+            glass,
             slots: vec![],
             counter: 0,
             pending: None,
@@ -228,7 +232,10 @@ impl Model {
 
     fn add(&mut self) {
         let (transform, custom) = (self.fresh_transform(), self.counter as f32);
-        let primitive: Primitive = self.stage.cube.custom([custom; 8]);
+        let mut primitive = self.stage.cube.custom([custom; 8]);
+        if self.counter.is_multiple_of(16) {
+            primitive.material = Some(self.glass);
+        }
         let id = self.stage.add(primitive, transform).unwrap();
         let lowest = self.slots.iter().position(Option::is_none).unwrap_or(self.slots.len());
         assert_eq!(id.index() as usize, lowest);
