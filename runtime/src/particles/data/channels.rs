@@ -28,24 +28,21 @@ impl<'a> Column<'a> {
 }
 
 /// What a [`Column`] can hold: a [`Value`], or any type that converts into one.
-pub trait ColumnValue: Sized + EraseType {}
-
-/// It cannot be named from outside, which seals [`ColumnValue`].
-pub trait EraseType: Sized {
+pub trait ColumnValue: Sized {
+    #[doc(hidden)]
     fn erase(values: &[Self]) -> Values<'_>;
 }
 
 macro_rules! values {
     ($($variant:ident($ty:ty)),*) => {
-        /// The values of a column, of any type.
+        /// The values of a column, of any type. It cannot be named from outside, which seals
+        /// [`ColumnValue`].
         #[derive(Clone, Copy, Debug)]
         pub enum Values<'a> {
             $($variant(&'a [$ty])),*
         }
 
-        $(impl ColumnValue for $ty {})*
-
-        $(impl EraseType for $ty {
+        $(impl ColumnValue for $ty {
             fn erase(values: &[Self]) -> Values<'_> {
                 Values::$variant(values)
             }
