@@ -6,6 +6,7 @@ mod determinism;
 mod events;
 mod expressions;
 mod files;
+mod forces;
 mod frozen;
 mod fx;
 mod life_cycle;

@@ -50,7 +50,9 @@ fn apply(op: Op, [a, b, c]: [Interval; 3]) -> Interval {
     let ((low, high), (other_low, other_high)) = (a.ends(), b.ends());
     match (op, a, b, c) {
         (_, Exactly(a), Exactly(b), Exactly(c)) => Exactly(op.apply([a, b, c])),
-        (Op::Add | Op::Sub | Op::Mul | Op::Min | Op::Max, ..) => a.corners(b, float(op)),
+        (Op::Add | Op::Sub | Op::Mul | Op::Min | Op::Max | Op::Flush, ..) => {
+            a.corners(b, float(op))
+        }
         (Op::Div, ..) if other_low > 0.0 || other_high < 0.0 => a.corners(b, float(op)),
         (Op::MulAdd, ..) => a.corners(b, float(Op::Mul)).corners(c, float(Op::Add)),
         (Op::Floor | Op::Round, ..) => a.corners(a, float(op)),

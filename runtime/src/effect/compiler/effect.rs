@@ -43,7 +43,7 @@ pub(crate) fn compile(root: &AstNode, target: Option<Target>) -> Result<Definiti
     let order = emitters::compile(&declared, &mut graph, &mut effect, &mut row)?;
     let emitters: Vec<Emitter> = effect.emitters.into_iter().flatten().collect();
 
-    if row.columns() > limits::ROW_WORDS {
+    if row.columns() > row.limit {
         return Err(Diagnostic::limit(root.at, limits::ROW_WORDS, "values for each instance"));
     }
     let bytes = emitters.iter().map(|it| u64::from(it.capacity) * it.columns as u64 * 4);

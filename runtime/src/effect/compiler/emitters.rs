@@ -10,7 +10,7 @@ use crate::effect::expression::{Declarations, Scope, Stage};
 use crate::effect::ir::Graph;
 use crate::effect::modules::{SPACES, needs_host};
 
-const FIELDS: [&str; 10] = [
+const FIELDS: [&str; 11] = [
     "name",
     "capacity",
     "space",
@@ -21,6 +21,7 @@ const FIELDS: [&str; 10] = [
     "update",
     "report",
     "renderers",
+    "forces",
 ];
 const EVENTS: [(&str, ParticleEventKind); 3] = [
     ("Birth", ParticleEventKind::Birth),

@@ -7,13 +7,17 @@
 mod attributes;
 mod birth;
 mod declarations;
+mod denormals;
 mod dependencies;
 mod effect;
 mod emitters;
+mod motion;
+mod order;
 mod particle;
 mod renderers;
 mod row;
 mod spawning;
 mod system;
+mod update;
 
 pub(super) use effect::compile;

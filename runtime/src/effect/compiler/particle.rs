@@ -4,12 +4,13 @@
 //! compiled first, because it shows which words never vary and so need no column.
 
 use super::row::InstanceRow;
+use super::update::UpdateStack;
 use super::{attributes, birth, declarations};
 use crate::effect::compiled::definition::{Attribute, ID_COLUMN, Word, column};
-use crate::effect::document::{AstNode, Diagnostic, Fields, Result};
+use crate::effect::document::{Fields, Result, limits};
 use crate::effect::expression::{Scope, Stage, Term, fx};
-use crate::effect::ir::{Graph, Id, Input, Op, Program, Vector};
-use crate::effect::modules::{self, module_name, needs_host, runs_after_move};
+use crate::effect::ir::{Graph, Id, Input, Op, Program};
+use crate::effect::modules;
 
 /// An emitter's programs, and the layout of the particle that they read and write.
 pub(super) struct ParticlePrograms {
@@ -29,7 +30,8 @@ pub(super) fn compile(
     scope.variables = attributes::built_in_variables(scope.graph);
     declarations::declare_attributes(scope, fields)?;
     let defaults = scope.variables.clone();
-    let stack = fields.list("update")?;
+    let stack = UpdateStack::read(fields)?;
+    row.limit += stack.motion_modules() * limits::ROW_WORDS_FOR_MOTION;
 
     scope.begin(Stage::Spawn);
     let inherited = birth::initialize(scope, index)?;
@@ -43,52 +45,19 @@ pub(super) fn compile(
     for variable in &mut scope.variables {
         (variable.initial, variable.assigned) = (variable.value, false);
     }
-    update(scope, stack)?;
+    stack.compile(scope)?;
     let (attributes, columns) = attributes::lay_out(scope, &defaults);
     let birth = program(scope, &attributes, row);
 
     scope.variables = defaults;
     load(scope, index, &attributes);
-    update(scope, stack)?;
+    stack.compile(scope)?;
     let update = program(scope, &attributes, row);
     debug_assert!(
         birth.stores.iter().map(|store| store.0).eq(0..columns),
         "birth stores every column"
     );
     Ok(ParticlePrograms { attributes, columns, birth, update })
-}
-
-/// Compiles the `update` stack, over `scope.dt`. The particle moves by the mean of its velocities
-/// before and after the forces, which is exact under constant acceleration.
-fn update(scope: &mut Scope, stack: &[AstNode]) -> Result<()> {
-    scope.begin(Stage::Update);
-    scope.moment = scope.graph.constant(1.0);
-    let age = scope.built_in("age").id();
-    *scope.built_in("age") = Term::float(scope.graph.add(age, scope.dt));
-    let locals = [("previous_position", *scope.built_in("position"))];
-    let previous_velocity = scope.built_in("velocity").vector();
-    // The result is used below, where the graph finds these nodes again. Making them before the
-    // forces' nodes lets a back end overwrite the velocity in place.
-    move_half_step(scope, locals[0].1, previous_velocity);
-
-    let mut traces = stack.iter().filter(|node| needs_host(node));
-    if let Some(second) = traces.nth(1) {
-        let message = format!("an emitter can have only one `{}`", module_name(second)?);
-        return Err(Diagnostic::invalid(second.at, message));
-    }
-    let (before, after) =
-        stack.split_at(stack.iter().position(runs_after_move).unwrap_or(stack.len()));
-    before.iter().try_for_each(|module| modules::apply(scope, module, &locals))?;
-    for velocity in [previous_velocity, scope.built_in("velocity").vector()] {
-        let position = *scope.built_in("position");
-        *scope.built_in("position") = move_half_step(scope, position, velocity);
-    }
-    after.iter().try_for_each(|module| modules::apply(scope, module, &locals))
-}
-
-fn move_half_step(scope: &mut Scope, position: Term, velocity: Vector) -> Term {
-    let half = scope.graph.mul(scope.dt, 0.5);
-    Term::from_fn(position.ty, |axis| scope.graph.mul_add(velocity[axis], half, position.ids[axis]))
 }
 
 /// The value in the scope that an attribute of the layout stores.
@@ -101,7 +70,7 @@ fn term_of<'s>(scope: &'s mut Scope, attribute: &Attribute) -> &'s mut Term {
 
 /// Sets the scope's variables to what a living particle has stored.
 fn load(scope: &mut Scope, index: usize, attributes: &[Attribute]) {
-    scope.dt = scope.graph.instance(column::STEP);
+    (scope.moment, scope.dt) = (scope.graph.constant(0.0), scope.graph.instance(column::STEP));
     let (seed, id) =
         (birth::emitter_seed(scope, index), scope.graph.input(Input::Particle(ID_COLUMN)));
     *scope.built_in("seed") = Term::int(scope.graph.hash(seed, id));

@@ -3,6 +3,7 @@
 //! The simulation writes the first columns. The instance's program writes each of the others once.
 
 use crate::effect::compiled::definition::Word;
+use crate::effect::document::limits;
 use crate::effect::ir::{Frequency, Graph, Id, Input, Node, Program};
 use std::collections::HashMap;
 
@@ -15,12 +16,20 @@ pub(super) struct InstanceRow {
     stores: Vec<(usize, Id)>,
     /// The column of each value in `stores`.
     stored: HashMap<Id, usize>,
+    /// The most columns that the effect may have.
+    pub(super) limit: usize,
 }
 
 impl InstanceRow {
     /// A row in which the simulation writes the first `input_columns`.
     pub(super) fn new(input_columns: usize) -> Self {
-        Self { columns: input_columns, input_columns, stores: Vec::new(), stored: HashMap::new() }
+        Self {
+            columns: input_columns,
+            input_columns,
+            stores: Vec::new(),
+            stored: HashMap::new(),
+            limit: limits::ROW_WORDS,
+        }
     }
 
     pub(super) fn columns(&self) -> usize {

@@ -1,14 +1,14 @@
 //! Compiles the system stage: the attributes and modules that run once for each instance.
 
-use super::declarations;
 use super::row::InstanceRow;
+use super::{declarations, denormals};
 use crate::effect::compiled::Value;
 use crate::effect::compiled::definition::{Attribute, Table, Word, column};
 use crate::effect::compiled::fx::CLOCK;
 use crate::effect::document::{AstNode, Fields, Result};
 use crate::effect::expression::{Declarations, Scope, Stage, Term, Variable};
 use crate::effect::ir::Graph;
-use crate::effect::modules;
+use crate::effect::modules::{self, Usage};
 use glam::Vec3;
 
 /// Compiles the stage into the instance's program, and returns its attributes as variables and as
@@ -37,7 +37,9 @@ pub(super) fn compile(
         });
         next += value.ty.width();
     }
-    fields.list("spawn")?.iter().try_for_each(|module| modules::apply(&mut scope, module, &[]))?;
+    for module in fields.list("spawn")? {
+        modules::apply(&mut scope, module, &[])?;
+    }
 
     let step_index = scope.graph.instance(column::STEP_INDEX);
     let (is_new, is_stepping) =
@@ -54,7 +56,11 @@ pub(super) fn compile(
     }
     scope.stage = Stage::SystemUpdate;
     advance_fx_clock(&mut scope);
-    fields.list("update")?.iter().try_for_each(|module| modules::apply(&mut scope, module, &[]))?;
+    let stack: Vec<_> = fields.list("update")?.iter().map(Usage::of).collect();
+    for module in &stack {
+        modules::apply(&mut scope, module.node, &[])?;
+    }
+    denormals::flush_attributes(&mut scope, &stack);
 
     for variable in &scope.variables {
         for &updated in variable.value.parts() {

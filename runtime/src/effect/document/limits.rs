@@ -15,9 +15,11 @@ pub(crate) const ENTRIES: usize = 256;
 /// Bytes in a declared name.
 pub(crate) const NAME: usize = 256;
 /// Requests for nodes of the intermediate form, in one effect.
-pub(crate) const WORK: usize = 1 << 21;
+pub(crate) const WORK: usize = 1 << 22;
 /// Words in an instance's row.
 pub(crate) const ROW_WORDS: usize = 1 << 14;
+/// How many more a force or a collider may take, for its inputs at other moments of the step.
+pub(crate) const ROW_WORDS_FOR_MOTION: usize = 64;
 /// Particles of one emitter.
 pub(crate) const CAPACITY: i64 = 1 << 24;
 /// The memory of one instance whose emitters are all full.

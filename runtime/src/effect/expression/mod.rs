@@ -14,5 +14,5 @@ pub(crate) mod spaces;
 pub(crate) mod tables;
 mod term;
 
-pub(crate) use scope::{Declarations, ModuleScope, Scope, Stage, Timing, Variable};
+pub(crate) use scope::{Declarations, Locals, ModuleScope, Scope, Stage, Timing, Variable};
 pub(crate) use term::Term;

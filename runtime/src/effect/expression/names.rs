@@ -27,10 +27,8 @@ pub(crate) fn is_system_value(name: &str) -> bool {
 
 /// The value of a name that stands alone.
 pub(crate) fn value(scope: &mut Scope, name: &str, at: usize) -> Result<Term> {
-    if let Some((_, term)) =
-        scope.module.iter().flat_map(|module| &module.locals).rfind(|local| local.0 == name)
-    {
-        return Ok(*term);
+    if let Some(term) = scope.module.as_ref().and_then(|module| module.locals.find(name)) {
+        return Ok(term);
     }
     if let Some(variable) = scope.variable(name) {
         return Ok(variable.value);

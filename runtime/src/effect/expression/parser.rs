@@ -3,7 +3,7 @@
 //! No tree is built, so a long chain of operators needs no stack.
 
 use super::names::NAMESPACES;
-use super::scope::{ModuleScope, Scope};
+use super::scope::{Locals, ModuleScope, Scope};
 use super::term::Term;
 use super::{functions, names, operators, tables};
 use crate::effect::compiled::Type;
@@ -24,19 +24,20 @@ pub(crate) fn assign(scope: &mut Scope, target: &Text, value: Term, value_at: us
     store(scope, target, value, value_at)
 }
 
-/// Compiles the statements of a built-in module. Errors point at `at`, where the file uses it.
+/// Compiles the statements of a built-in module, and returns the names that they end with. Errors
+/// point at `at`, where the file uses the module.
 pub(crate) fn module_code(
     scope: &mut Scope,
     module: ModuleScope,
     code: &str,
     at: usize,
-) -> Result<()> {
+) -> Result<Locals> {
     debug_assert!(scope.module.is_none(), "modules do not nest");
     scope.module = Some(module);
     let mut parser = ExpressionParser { scope, cursor: Cursor::new(code), depth: 0, nodes: 0 };
     let result = parser.statements();
-    scope.module = None;
-    result.map_err(|error| error.map_offset(|_| at))
+    let module = scope.module.take().expect("it was set above");
+    result.map(|()| module.locals).map_err(|error| error.map_offset(|_| at))
 }
 
 /// Parses all of `text` by `rule`, and gives errors their offset in the file.
@@ -95,7 +96,7 @@ impl<'p> ExpressionParser<'p, '_> {
                 self.cursor.expect("=")?;
                 let value = self.binary(0)?;
                 let module = self.scope.module.as_mut().expect("only modules have statements");
-                module.locals.push((name.into(), value));
+                module.locals.set(name, value);
             } else {
                 let target = self.target()?;
                 let adds = self.cursor.eat("+")?;

@@ -65,8 +65,33 @@ pub(crate) struct Timing {
 pub(crate) struct ModuleScope {
     /// The space that the module's points and vectors are given in.
     pub(crate) space: Space,
-    /// Its inputs and its `let` values. A later one hides an earlier one of the same name.
-    pub(crate) locals: Vec<(String, Term)>,
+    pub(crate) locals: Locals,
+}
+
+/// A module's inputs and its `let` values.
+#[derive(Clone, Default)]
+pub(crate) struct Locals(Vec<(String, Term)>);
+
+impl Locals {
+    pub(crate) fn of(values: &[(&str, Term)]) -> Self {
+        Self(values.iter().map(|&(name, term)| (name.into(), term)).collect())
+    }
+
+    pub(crate) fn set(&mut self, name: &str, term: Term) {
+        match self.0.iter_mut().find(|local| local.0 == name) {
+            Some(local) => local.1 = term,
+            None => self.0.push((name.into(), term)),
+        }
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Option<Term> {
+        self.0.iter().find(|local| local.0 == name).map(|local| local.1)
+    }
+
+    /// A value that the module's code is known to give.
+    pub(crate) fn get(&self, name: &str) -> Term {
+        self.find(name).unwrap_or_else(|| panic!("the module's code gives no `{name}`"))
+    }
 }
 
 /// Everything that gives an expression its meaning.
@@ -117,6 +142,26 @@ impl<'a> Scope<'a> {
     /// so the update draws the same ones in the birth program as in the update program.
     pub(crate) fn begin(&mut self, stage: Stage) {
         (self.stage, self.random_count) = (stage, 0);
+    }
+
+    /// Compiles code that the compiler adds to what the file asks for. It is in proportion to the
+    /// file's own, and does not count toward the limit on operations.
+    pub(crate) fn unmetered<T>(&mut self, compile: impl FnOnce(&mut Self) -> T) -> T {
+        let work = self.graph.work;
+        let result = compile(self);
+        self.graph.work = work;
+        result
+    }
+
+    /// Compiles code for its result alone, and leaves the attributes and the moment as they were.
+    /// The same code then draws the same random numbers again.
+    pub(crate) fn aside<T>(&mut self, compile: impl FnOnce(&mut Self) -> T) -> T {
+        let values: Vec<Term> = self.variables.iter().map(|variable| variable.value).collect();
+        let before = (self.moment, self.random_count);
+        let result = self.unmetered(compile);
+        (self.moment, self.random_count) = before;
+        self.variables.iter_mut().zip(values).for_each(|(variable, value)| variable.value = value);
+        result
     }
 
     /// Whether the code being compiled runs for each particle.

@@ -49,7 +49,7 @@ impl Graph {
     }
 
     /// `coefficients` run from the constant term up.
-    fn polynomial(&mut self, x: Id, coefficients: &[f32]) -> Id {
+    pub(crate) fn polynomial(&mut self, x: Id, coefficients: &[f32]) -> Id {
         let zero = self.constant(0.0);
         coefficients.iter().rev().fold(zero, |sum, &coefficient| self.mul_add(sum, x, coefficient))
     }
@@ -141,6 +141,10 @@ impl Graph {
                 self.select(trivial, one, power)
             }
         }
+    }
+
+    pub(crate) fn add_vectors(&mut self, a: Vector, b: Vector) -> Vector {
+        from_fn(|axis| self.add(a[axis], b[axis]))
     }
 
     pub(crate) fn dot(&mut self, a: &[Id], b: &[Id]) -> Id {

@@ -93,6 +93,7 @@ impl Graph {
         int_of = ToInt(a);
         hash = Hash(seed, counter);
         unit = Unit(seed);
+        flush = Flush(a, least);
     }
 
     pub(crate) fn constant(&mut self, value: impl Operand) -> Id {
@@ -167,6 +168,7 @@ impl Graph {
             Node::Op(Op::Add | Op::Sub, [a, b, _]) => of(a) + of(b),
             Node::Op(Op::Mul, [a, b, _]) => of(a) * of(b),
             Node::Op(Op::MulAdd, [a, b, c]) => of(a) * of(b) + of(c),
+            Node::Op(Op::Flush, [a, ..]) => of(a),
             Node::Op(Op::Select, [_, a, b]) => of(a).max(of(b)),
             _ => f32::INFINITY,
         };
@@ -201,6 +203,12 @@ impl Graph {
             (Op::Mul | Op::And, _, Some(0)) | (Op::Or, _, Some(u32::MAX)) => Some(b),
             (Op::Select, Some(condition), _) => Some(if condition == 0 { c } else { b }),
             (Op::Select, ..) if b == c => Some(b),
+            (Op::Flush, ..) => match self.entries[a.index()].node {
+                Node::Op(Op::Flush, [_, least, _]) if least == b => Some(a),
+                // Nothing has changed a value that is read as it was stored.
+                Node::Input(_) => Some(a),
+                _ => None,
+            },
             _ => None,
         }
     }

@@ -12,5 +12,5 @@ pub(crate) mod wgsl;
 
 pub(super) use formulas::Vector;
 pub(super) use graph::{Frequency, Graph, Operand};
-pub(crate) use op::{HASH_FACTORS, Op, SINE_SERIES, hash, mask};
+pub(crate) use op::{HASH_FACTORS, MAGNITUDE, Op, SINE_SERIES, hash, mask};
 pub(crate) use program::{Id, Input, Node, Program};

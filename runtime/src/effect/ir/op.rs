@@ -43,7 +43,12 @@ pub(crate) enum Op {
     Hash,
     /// A seed as a float in 0..1.
     Unit,
+    /// Zero if the magnitude of `a` is below the positive `b`, and else `a`.
+    Flush,
 }
+
+/// The bits of a float other than its sign.
+pub(crate) const MAGNITUDE: u32 = !0 >> 1;
 
 /// The odd multipliers of [`hash`]: 2³²/φ, and those of the public-domain `lowbias32` mixer.
 pub(crate) const HASH_FACTORS: [u32; 3] = [0x9e37_79b9, 0x7feb_352d, 0x846c_a68b];
@@ -115,6 +120,7 @@ impl Op {
             Self::FromExponent => a >> 23,
             Self::Hash => hash(a, b),
             Self::Unit => ((a >> 8) as f32 / (1 << 24) as f32).to_bits(),
+            Self::Flush => a & mask((a & MAGNITUDE) as i32 >= b as i32),
         }
     }
 }

@@ -101,5 +101,6 @@ fn operation(op: Op, [a, b, c]: [String; 3]) -> String {
         Op::FromExponent => format!("{a} >> 23u"),
         Op::Hash => format!("hash({a}, {b})"),
         Op::Unit => format!("bits(f32({a} >> 8u) * 0x1p-24f)"),
+        Op::Flush => format!("{a} & mask(i32({a} & 0x7fffffffu) >= bitcast<i32>({b}))"),
     }
 }

@@ -6,29 +6,29 @@ use super::schema::{BuiltInModule, FieldKind, ModuleField, Needs, Phase};
 use crate::effect::compiled::Type;
 use crate::effect::compiled::definition::{Space, SpawnFrom};
 use crate::effect::document::{AstKind, AstNode, Diagnostic, Fields, Result, parse};
-use crate::effect::expression::{ModuleScope, Scope, Stage, Term, inputs, parser, spaces};
+use crate::effect::expression::{Locals, ModuleScope, Scope, Stage, Term, inputs, parser, spaces};
 
 pub(crate) const SPACES: [(&str, Space); 2] = [("World", Space::World), ("Local", Space::Local)];
 
 /// Applies the module at `node`. `stack_values` are the names that the stack gives to the code of
-/// built-in modules.
+/// built-in modules, and the result holds the names that the code had at its end.
 pub(crate) fn apply(
     scope: &mut Scope,
     node: &AstNode,
     stack_values: &[(&str, Term)],
-) -> Result<()> {
+) -> Result<Locals> {
     let name = module_name(node)?;
     let misplaced =
         |place| Err(Diagnostic::invalid(node.at, format!("`{name}` belongs in {place}")));
     match (catalogue::find(name), scope.stage) {
-        _ if name == "Set" => set(scope, node),
+        _ if name == "Set" => set(scope, node).map(|()| Locals::default()),
         (_, Stage::SystemSpawn | Stage::SystemUpdate) => misplaced("an emitter"),
         // A module with no code says when to spawn, and has been read already.
-        (None, Stage::Spawn) => Ok(()),
+        (None, Stage::Spawn) => Ok(Locals::default()),
         (None, _) | (Some(BuiltInModule { phase: Phase::Spawn, .. }), Stage::Update) => {
             misplaced("`spawn`")
         }
-        (Some(BuiltInModule { phase: Phase::Update | Phase::AfterMove, .. }), Stage::Spawn) => {
+        (Some(module), Stage::Spawn) if !matches!(module.phase, Phase::Spawn | Phase::Both) => {
             misplaced("`update`")
         }
         (Some(module), _) => apply_built_in(scope, module, node, stack_values),
@@ -50,7 +50,7 @@ fn apply_built_in(
     module: &BuiltInModule,
     node: &AstNode,
     stack_values: &[(&str, Term)],
-) -> Result<()> {
+) -> Result<Locals> {
     let names = module.fields.iter().map(|field| field.name);
     let names: Vec<_> = names.chain(module.space.map(|_| "space")).collect();
     let fields = Fields::of(node, module.name, &names)?;
@@ -65,9 +65,9 @@ fn apply_built_in(
         return Err(Diagnostic::invalid(node.at, message));
     }
 
-    let mut locals: Vec<_> = stack_values.iter().map(|&(name, term)| (name.into(), term)).collect();
+    let mut locals = Locals::of(stack_values);
     let unit = spaces::unit_length(scope, module_space, scope.space);
-    locals.push(("unit".into(), Term::float(unit)));
+    locals.set("unit", Term::float(unit));
     for field in module.fields {
         let value = match fields.get(field.name) {
             None if !field.default.is_empty() => {
@@ -75,7 +75,7 @@ fn apply_built_in(
             }
             _ => field_value(scope, field, fields.require(field.name)?, module_space),
         };
-        locals.push((field.name.into(), value?));
+        locals.set(field.name, value?);
     }
     let module_scope = ModuleScope { space: module_space, locals };
     parser::module_code(scope, module_scope, &module.code.concat(), node.at)

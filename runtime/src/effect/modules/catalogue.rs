@@ -1,6 +1,6 @@
 //! Finds a module by its name.
 
-use super::schema::{BuiltInModule, Needs, Phase};
+use super::schema::{BuiltInModule, Needs};
 use super::{collisions, forces, initial, over_life};
 use crate::effect::compiled::ParticleEventKind;
 use crate::effect::document::{AstNode, Diagnostic, Fields, Result};
@@ -34,11 +34,6 @@ pub(crate) fn module_name(node: &AstNode) -> Result<&str> {
 
 pub(super) fn find(name: &str) -> Option<&'static BuiltInModule> {
     built_in().find(|module| module.name == name)
-}
-
-/// Whether the module at `node` must see the position that particles have moved to.
-pub(crate) fn runs_after_move(node: &AstNode) -> bool {
-    module_name(node).ok().and_then(find).is_some_and(|module| module.phase == Phase::AfterMove)
 }
 
 /// Whether the module at `node` asks the host for collisions.

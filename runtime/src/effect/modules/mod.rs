@@ -21,8 +21,10 @@ mod over_life;
 mod schema;
 #[cfg(test)]
 mod tests;
+mod usage;
 
 pub(crate) use apply::{SPACES, apply};
 pub(crate) use catalogue::{
-    SPAWN_FROM, SPAWN_OVER_TIME, event_fields, event_of, module_name, needs_host, runs_after_move,
+    SPAWN_FROM, SPAWN_OVER_TIME, event_fields, event_of, module_name, needs_host,
 };
+pub(crate) use usage::{Role, Usage};

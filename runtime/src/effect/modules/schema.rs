@@ -53,6 +53,10 @@ pub(super) enum Phase {
     Spawn,
     Update,
     Both,
+    /// In `update`. Its code gives `impulse`, what it adds to the velocity in `dt`.
+    Force,
+    /// In `update`. Its code gives the velocity `air` that it drags toward, and the `rate`.
+    Drag,
     /// In `update`. Particles move just before the first such module, so it sees their new
     /// position.
     AfterMove,

@@ -18,8 +18,8 @@ fn effect_with(module: &BuiltInModule) -> Effect {
     }
     let emitter = match module.phase {
         Phase::Spawn => emitter.spawn(used),
-        Phase::Update | Phase::AfterMove => emitter.update(used),
         Phase::Both => emitter.spawn(used.clone()).update(used),
+        _ => emitter.update(used),
     };
     let built = Effect::builder().fx_array("fx").emitter(emitter).build();
     built.unwrap_or_else(|error| panic!("`{}` does not compile: {error}", module.name))

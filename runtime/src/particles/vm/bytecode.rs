@@ -27,6 +27,10 @@ pub(crate) enum Opcode {
     SumTimes,
     /// `a - b * c`.
     LessProduct,
+    /// `a * b`, flushed below this magnitude: a velocity under drag.
+    FlushedProduct(u32),
+    /// `a * b + c`, flushed below this magnitude.
+    FlushedMulAdd(u32),
     /// Horner's rule, with the constant term first.
     Polynomial {
         coefficients: [f32; MOST_COEFFICIENTS],

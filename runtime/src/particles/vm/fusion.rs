@@ -8,7 +8,7 @@ use super::bytecode::Opcode;
 use crate::effect::ir::{Id, Node, Op, Program};
 
 /// The most coefficients of a polynomial in one instruction.
-pub(crate) const MOST_COEFFICIENTS: usize = 6;
+pub(crate) const MOST_COEFFICIENTS: usize = 10;
 
 /// How a node is computed.
 #[derive(Clone, Copy)]
@@ -73,6 +73,14 @@ pub(crate) fn forms(program: &Program) -> Vec<Form> {
         Node::Op(Op::Sub, [a, product, _]) => {
             let [b, c, _] = single_use_op(product, Op::Mul)?;
             Some((Form::Fused(Opcode::LessProduct, [a, b, c]), vec![product]))
+        }
+        Node::Op(Op::Flush, [value, least, _]) => {
+            let least = constant(least)?.to_bits();
+            let form = match single_use_op(value, Op::Mul) {
+                Some([a, b, _]) => Form::Fused(Opcode::FlushedProduct(least), [a, b, b]),
+                None => Form::Fused(Opcode::FlushedMulAdd(least), single_use(value)?),
+            };
+            Some((form, vec![value]))
         }
         _ => None,
     };

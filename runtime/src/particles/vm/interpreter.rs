@@ -6,7 +6,7 @@
 use super::bytecode::{Bytecode, Instruction, Opcode, Place};
 use super::inputs::SimulationInputs;
 use super::prefetcher::Prefetcher;
-use crate::effect::ir::{HASH_FACTORS, Op, SINE_SERIES};
+use crate::effect::ir::{HASH_FACTORS, MAGNITUDE, Op, SINE_SERIES};
 use crate::particles::data::{Columns, LANES, Lanes};
 use fearless_simd::{dispatch, f32x16, i32x16, mask32x16, prelude::*, u32x16};
 use std::cell::Cell;
@@ -133,6 +133,13 @@ fn finite<S: Simd>(a: u32x16<S>, b: u32x16<S>, c: u32x16<S>) -> u32x16<S> {
     const EXPONENT: u32 = 0x7f80_0000;
     let largest: i32x16<S> = (a & EXPONENT).max(b & EXPONENT).max(c & EXPONENT).bitcast();
     words(largest.simd_lt(EXPONENT as i32))
+}
+
+#[inline(always)]
+fn flush<S: Simd>(x: f32x16<S>, least: u32x16<S>) -> u32x16<S> {
+    let x: u32x16<S> = x.bitcast();
+    let magnitude: i32x16<S> = (x & MAGNITUDE).bitcast();
+    x & !words(magnitude.simd_lt(least.bitcast::<i32x16<S>>()))
 }
 
 #[inline(always)]
@@ -268,11 +275,27 @@ impl<'a> Interpreter<'a> {
                     kernel!(self, simd, instruction, |a, b, c| (real(a) - real(b) * real(c))
                         .bitcast())
                 }
+                Opcode::FlushedProduct(least) => {
+                    let least = u32x16::splat(simd, least);
+                    kernel!(self, simd, instruction, |a, b| flush(real(a) * real(b), least))
+                }
+                Opcode::FlushedMulAdd(least) => {
+                    let least = u32x16::splat(simd, least);
+                    kernel!(self, simd, instruction, |a, b, c| {
+                        flush(real(a) * real(b) + real(c), least)
+                    })
+                }
                 Opcode::Polynomial { ref coefficients, degree } => match degree {
                     2 => kernel!(self, simd, instruction, |x| horner(real(x), &coefficients[..3])),
                     3 => kernel!(self, simd, instruction, |x| horner(real(x), &coefficients[..4])),
                     4 => kernel!(self, simd, instruction, |x| horner(real(x), &coefficients[..5])),
-                    _ => kernel!(self, simd, instruction, |x| horner(real(x), coefficients)),
+                    5 => kernel!(self, simd, instruction, |x| horner(real(x), &coefficients[..6])),
+                    6 => kernel!(self, simd, instruction, |x| horner(real(x), &coefficients[..7])),
+                    9 => kernel!(self, simd, instruction, |x| horner(real(x), coefficients)),
+                    _ => {
+                        let coefficients = &coefficients[..=usize::from(degree)];
+                        kernel!(self, simd, instruction, |x| horner(real(x), coefficients))
+                    }
                 },
                 Opcode::Copy => kernel!(self, simd, instruction, |a| a),
                 Opcode::Load { table, word } => self.load(instruction, inputs, table, word),
@@ -331,6 +354,7 @@ impl<'a> Interpreter<'a> {
             Op::ToExponent => kernel!(self, simd, instruction, |a| a << 23),
             Op::FromExponent => kernel!(self, simd, instruction, |a| a >> 23),
             Op::Hash => kernel!(self, simd, instruction, |a, b| hash(a, b)),
+            Op::Flush => kernel!(self, simd, instruction, |a, b| flush(real(a), b)),
             Op::Unit => kernel!(self, simd, instruction, |a| (to_float(a >> 8)
                 * (1.0 / (1 << 24) as f32))
                 .bitcast()),

@@ -14,14 +14,14 @@ use framewright::particles::{GpuEmitters, Hit};
 use settings::Renderers;
 
 const VERSION_1: &[(&str, u64)] = &[
-    ("exhaust", 0x2f19_8801_6ce7_d06d),
-    ("fire", 0xd30c_d16f_1065_ce8c),
-    ("fireworks", 0xe5aa_05bc_e394_0372),
-    ("fountain", 0xd669_af57_2fc8_ad74),
+    ("exhaust", 0xf98c_9e8e_b790_8933),
+    ("fire", 0x17dd_0311_bb9c_8157),
+    ("fireworks", 0xc21f_4927_500b_1b51),
+    ("fountain", 0x990b_3f35_fa11_266c),
     ("impacts", 0x541f_d739_11b4_865c),
     ("renderers", 0x0539_c10e_e5fa_2ddd),
-    ("smoke", 0x9b8f_b080_506d_0dd5),
-    ("sparks", 0xf44d_dc36_596b_e124),
+    ("smoke", 0xa6a1_b8d2_f6f6_e8bc),
+    ("sparks", 0xe18f_ec3f_b552_e9b9),
     ("trail", 0x6e6e_225c_ca56_1e43),
 ];
 

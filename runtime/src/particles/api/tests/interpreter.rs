@@ -88,6 +88,7 @@ fn every_kernel_gives_the_bits_of_its_definition_at_every_width() {
         FromExponent,
         Hash,
         Unit,
+        Flush,
     ];
     let mut effects = Effects::new();
     for (width, op) in WIDTHS.into_iter().flat_map(|width| ops.map(|op| (width, op))) {

@@ -1,0 +1,90 @@
+//! What one use of a module reads and assigns, found from its text before it is compiled.
+//!
+//! The compiler orders an `update` stack by these. A name in a comment counts as read, which only
+//! makes that order more cautious. A malformed module uses nothing here, and fails when compiled.
+
+use super::catalogue::find;
+use super::schema::Phase;
+use crate::effect::document::{AstKind, AstNode, Fields, leading_identifier};
+
+/// What a module does to a particle's motion.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// A built-in module that accelerates.
+    Force,
+    /// A built-in module that drags.
+    Drag,
+    /// A `Set` of the velocity from `velocity` and `dt`: a force of the effect's own.
+    CustomForce,
+    /// It must see the position that the particle has moved to.
+    AfterMove,
+    Other,
+}
+
+impl Role {
+    pub(crate) fn is_force(self) -> bool {
+        matches!(self, Self::Force | Self::Drag | Self::CustomForce)
+    }
+}
+
+/// One module of a stack.
+pub(crate) struct Usage<'t> {
+    pub(crate) node: &'t AstNode,
+    pub(crate) role: Role,
+    /// The names in its inputs that do not follow a dot, sorted.
+    reads: Vec<&'t str>,
+    /// The attributes that it assigns to. A built-in force lists none.
+    pub(crate) assigns: Vec<&'t str>,
+}
+
+impl<'t> Usage<'t> {
+    pub(crate) fn of(node: &'t AstNode) -> Self {
+        let mut usage = Self { node, role: Role::Other, reads: Vec::new(), assigns: Vec::new() };
+        if let Some(module) = node.group_name().and_then(find) {
+            usage.add_reads(node);
+            let statements = module.code.iter().flat_map(|piece| piece.split(';'));
+            let targets = statements.map(|statement| leading_identifier(statement.trim_start()));
+            usage.assigns.extend(targets.filter(|target| !["", "let"].contains(target)));
+            usage.role = match module.phase {
+                Phase::Force => Role::Force,
+                Phase::Drag => Role::Drag,
+                Phase::AfterMove => Role::AfterMove,
+                _ => Role::Other,
+            };
+        } else if let Ok(fields) = Fields::of(node, "Set", &["attribute", "value"]) {
+            let target = fields.get("attribute").and_then(|target| target.text().ok());
+            usage.assigns.extend(target.map(|target| leading_identifier(target.trim_start())));
+            fields.get("value").into_iter().for_each(|value| usage.add_reads(value));
+        }
+        usage.reads.sort_unstable();
+        usage.reads.dedup();
+        let is_set = node.group_name() == Some("Set");
+        if is_set && usage.assigns == ["velocity"] && usage.reads("velocity") && usage.reads("dt") {
+            usage.role = Role::CustomForce;
+        }
+        usage
+    }
+
+    pub(crate) fn reads(&self, name: &str) -> bool {
+        self.reads.binary_search(&name).is_ok()
+    }
+
+    fn add_reads(&mut self, node: &'t AstNode) {
+        match &node.kind {
+            AstKind::List(nodes) => nodes.iter().for_each(|node| self.add_reads(node)),
+            AstKind::Group(_, items) => items.iter().for_each(|item| self.add_reads(&item.value)),
+            AstKind::Text(text) => {
+                let (mut rest, mut follows_dot) = (text.value.as_str(), false);
+                while let Some(next) = rest.chars().next() {
+                    let name = leading_identifier(rest);
+                    if !name.is_empty() && !follows_dot {
+                        self.reads.push(name);
+                    }
+                    follows_dot = next == '.' || (follows_dot && next.is_whitespace());
+                    rest = &rest[name.len().max(next.len_utf8())..];
+                }
+            }
+            _ => {}
+        }
+    }
+}
