@@ -3,6 +3,7 @@
 mod arena;
 mod error;
 mod executor;
+mod float_mode;
 mod graph;
 mod loops;
 #[cfg(doctest)]
@@ -21,6 +22,8 @@ pub use executor::detached::{Detached, DetachedContext};
 pub use executor::event::{Event, Signal};
 pub use executor::scheduler::Scheduler;
 pub use executor::workers::{Helper, HostThreads};
+#[doc(hidden)]
+pub use float_mode::with_default_float_mode;
 pub use graph::{
     Access, Binding, Graph, Live, Read, Recorder, Recording, SendAccess, Slot, Value, View, Write,
     live,

@@ -46,6 +46,7 @@ pub(crate) use ir::wgsl;
 
 use definition::Definition;
 use document::{AstNode, encoding};
+use framewright_jobs::with_default_float_mode;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -88,7 +89,8 @@ impl Effect {
     }
 
     fn from_text(text: Arc<str>, target: Option<Target>) -> Result<Self, LoadError> {
-        let tree = document::parse(&text).map_err(|error| error.locate(&text))?;
+        let tree = with_default_float_mode(|| document::parse(&text));
+        let tree = tree.map_err(|error| error.locate(&text))?;
         Self::from_tree(&tree, text, target)
     }
 
@@ -98,7 +100,8 @@ impl Effect {
         text: Arc<str>,
         target: Option<Target>,
     ) -> Result<Self, LoadError> {
-        let definition = compiler::compile(tree, target).map_err(|error| error.locate(&text))?;
+        let definition = with_default_float_mode(|| compiler::compile(tree, target));
+        let definition = definition.map_err(|error| error.locate(&text))?;
         Ok(Self { definition: definition.into(), text })
     }
 

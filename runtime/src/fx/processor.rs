@@ -6,7 +6,7 @@ use super::{Fx, FxError, FxStats, Subtype, origin, write};
 use crate::effect::prediction::Clock;
 use crate::math::Transform;
 use crate::particles::{EffectError, Effects, InstanceDesc, Ticking};
-use framewright_jobs::Scheduler;
+use framewright_jobs::{Scheduler, with_default_float_mode};
 
 /// The fixed step that the FX's states belong to.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -62,6 +62,11 @@ impl Fx {
         if self.batches.iter().flatten().any(|batch| effects.is_in_flight(batch.instance)) {
             return Err(EffectError::InFlight.into());
         }
+        with_default_float_mode(|| self.run(scheduler, effects, step));
+        Ok(())
+    }
+
+    fn run(&mut self, scheduler: &Scheduler, effects: &mut Effects, step: FxStep) {
         self.last_pass = FxStats::default();
         let last = self.last_step.replace(step.number);
         if last != Some(step.number) {
@@ -76,7 +81,6 @@ impl Fx {
         }
         self.write_slots(scheduler, effects, step);
         self.deliver_bursts(effects);
-        Ok(())
     }
 
     fn subtype(&self, subtype: u16) -> Subtype {
@@ -116,7 +120,7 @@ impl Fx {
             if let Some(batch) = batch
                 && let Some(defined) = &subtypes[usize::from(batch.subtype)]
             {
-                batch.count_down(seconds, defined.desc.cooldown);
+                with_default_float_mode(|| batch.count_down(seconds, defined.desc.cooldown));
             }
         });
     }
@@ -249,7 +253,9 @@ impl Fx {
         }
         let rows = &self.entities.rows;
         scheduler.for_each(&mut self.batches, |batch| {
-            batch.iter_mut().for_each(|batch| batch.write(simd, rows, clock));
+            batch
+                .iter_mut()
+                .for_each(|batch| with_default_float_mode(|| batch.write(simd, rows, clock)));
         });
         for batch in self.batches.iter_mut().flatten() {
             effects.swap_slots(batch.instance, &mut batch.array, clock);

@@ -14,7 +14,7 @@ use std::path::Path;
 #[rustfmt::skip]
 const LAYERS: &[(&str, &[&str])] = &[
     ("jobs/src", &["*", "graph", "scope", "loops", "executor", "trace", "threads",
-        "arena error sharing shuffle sync task"]),
+        "arena error float_mode sharing shuffle sync task"]),
     ("shaders/src", &["*", "wgsl", "records", "dirty"]),
     ("runtime/src", &["*", "world", "fx", "particles", "tick", "scene", "effect", "packet",
         "slots", "damage hash id math prefetch"]),

@@ -2,6 +2,7 @@
 
 mod budgets;
 mod data;
+mod denormals;
 mod determinism;
 mod events;
 mod expressions;

@@ -10,6 +10,7 @@ use crate::particles::data::{
     EffectError, EffectId, InstanceDesc, InstanceId, Pose, Ticking, check_column,
 };
 use crate::tick::TickGroup;
+use framewright_jobs::with_default_float_mode;
 
 type Outcome = Result<(), EffectError>;
 
@@ -128,7 +129,10 @@ impl Effects {
         let (value, parameters) = (value.into(), &self.definition(id)?.parameters);
         let index = EffectError::find("parameter", name, parameters.iter().map(|p| &*p.name))?;
         EffectError::check(name, value, parameters[index].default.ty())?;
-        self.send(id, Command::Parameter { index, words: value.words() })
+        self.send(
+            id,
+            Command::Parameter { index, words: with_default_float_mode(|| value.words()) },
+        )
     }
 
     /// A disabled emitter spawns nothing. Its particles live on.
@@ -180,7 +184,8 @@ impl Effects {
         let batch = &mut self.batches[slot.batch()];
         for (part, word) in words.enumerate() {
             let to = ArrayTarget { table, word, first, is_whole };
-            batch.write(slot.row(), to, values.clone().map(|value| value.words()[part]));
+            let words = values.clone().map(|value| value.words()[part]);
+            with_default_float_mode(|| batch.write(slot.row(), to, words));
         }
         Ok(())
     }

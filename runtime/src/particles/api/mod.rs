@@ -153,7 +153,7 @@ impl Effects {
     /// zeros in these rows, and a `Position` column takes `Vec3` and `DVec3` alike. The rows are this
     /// frame's until the frame ends, and then the last frame's.
     pub fn write_channel(&mut self, name: &str, columns: &[Column]) -> Result<(), EffectError> {
-        self.channels.append(name, columns)
+        framewright_jobs::with_default_float_mode(|| self.channels.append(name, columns))
     }
 
     /// Sets what becomes of GPU emitters, in the effects that are added or reloaded from now on. In

@@ -7,6 +7,7 @@ use super::InstanceId;
 use super::error::EffectError;
 use crate::effect::Cull;
 use crate::math::Transform;
+use framewright_jobs::with_default_float_mode;
 use glam::{DVec3, Mat3, Quat, Vec3};
 
 /// Where an instance is in its life.
@@ -44,6 +45,10 @@ impl Pose {
         if linear == Mat3::IDENTITY && translation.as_vec3().is_finite() {
             return Ok(Self { translation, ..Self::IDENTITY });
         }
+        with_default_float_mode(|| Self::decompose(translation, linear))
+    }
+
+    fn decompose(translation: DVec3, linear: Mat3) -> Result<Self, EffectError> {
         let scale = linear.x_axis.length().max(linear.y_axis.length()).max(linear.z_axis.length());
         if !(linear.is_finite() && scale.is_finite() && translation.as_vec3().is_finite()) {
             return Err(EffectError::NotFinite("transform".into()));

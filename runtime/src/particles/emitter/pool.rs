@@ -15,7 +15,7 @@ use crate::effect::ir::Input;
 use crate::particles::data::{Columns, LANES, Table};
 use crate::particles::plan::{Scratch, ScratchPool};
 use crate::particles::vm::{Interpreter, RUN};
-use framewright_jobs::Scheduler;
+use framewright_jobs::{Scheduler, with_default_float_mode};
 use std::ops::Range;
 
 /// The most particles of one instance in the shared chunk.
@@ -178,7 +178,7 @@ impl ParticlePool {
             [] => {}
             [page] => page.update(cx, scratch),
             pages => scheduler.for_each(pages, |page| {
-                scratch_pool.with(|scratch| page.update(cx, scratch));
+                with_default_float_mode(|| scratch_pool.with(|scratch| page.update(cx, scratch)));
             }),
         }
         self.records.clear();

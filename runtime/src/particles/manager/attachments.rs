@@ -7,6 +7,7 @@ use crate::particles::batch::{Command, LifeCall};
 use crate::particles::data::{InstanceId, Pose};
 use crate::scene::{PrimitiveId, Scene};
 use crate::tick::TickGroup;
+use framewright_jobs::with_default_float_mode;
 use std::collections::BTreeMap;
 
 struct Attachment {
@@ -19,7 +20,7 @@ struct Attachment {
 impl Attachment {
     /// If the product overflows there is no pose, and the instance stays where it was.
     fn pose(&self, parent: Transform) -> Option<Pose> {
-        Pose::new(&(parent * self.offset)).ok()
+        with_default_float_mode(|| Pose::new(&(parent * self.offset))).ok()
     }
 }
 

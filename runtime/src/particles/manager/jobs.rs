@@ -14,7 +14,7 @@ use crate::particles::emitter::ParticleEvent;
 use crate::particles::plan::ScratchPool;
 use crate::tick::TickGroup;
 use fearless_simd::Level;
-use framewright_jobs::Scheduler;
+use framewright_jobs::{Scheduler, with_default_float_mode};
 use parking_lot::Mutex;
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
@@ -57,8 +57,9 @@ impl SimulationJob {
         profiling::scope!("simulate effects");
         let JobData { shared, seconds, batches, panic } = &mut *self.0.lock();
         shared.scratch_pool.reserve_threads(scheduler.workers() + 1);
-        let simulate =
-            |(_, batch): &mut (usize, Box<Batch>)| batch.simulate(*seconds, shared, scheduler);
+        let simulate = |(_, batch): &mut (usize, Box<Batch>)| {
+            with_default_float_mode(|| batch.simulate(*seconds, shared, scheduler))
+        };
         *panic = panic::catch_unwind(AssertUnwindSafe(|| {
             scheduler.for_each(&mut batches[..], simulate)
         }))
