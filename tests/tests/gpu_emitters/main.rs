@@ -4,6 +4,7 @@ mod agreement;
 mod arrays;
 mod completion;
 mod drawing;
+mod exactness;
 mod fx;
 mod instances;
 mod memory;

@@ -1,7 +1,7 @@
 //! Compiles a whole effect: declarations, then the system stage, then each emitter.
 
 use super::row::InstanceRow;
-use super::{declarations, emitters, system};
+use super::{declarations, emitters, exactness, system};
 use crate::effect::compiled::definition::{BoundsMode, Definition, Emitter, SpawnFrom};
 use crate::effect::compiled::{Budget, Cull, Significance, Target};
 use crate::effect::document::{
@@ -41,7 +41,8 @@ pub(crate) fn compile(root: &AstNode, target: Option<Target>) -> Result<Definiti
     let (system, system_attributes) = system::compile(system, &mut graph, &effect, &mut row)?;
     effect.system = system;
     let order = emitters::compile(&declared, &mut graph, &mut effect, &mut row)?;
-    let emitters: Vec<Emitter> = effect.emitters.into_iter().flatten().collect();
+    let mut emitters: Vec<Emitter> = effect.emitters.into_iter().flatten().collect();
+    exactness::mark(&mut emitters, &effect.tables, &order);
 
     if row.columns() > row.limit {
         return Err(Diagnostic::limit(root.at, limits::ROW_WORDS, "values for each instance"));

@@ -11,6 +11,7 @@ mod denormals;
 mod dependencies;
 mod effect;
 mod emitters;
+mod exactness;
 mod motion;
 mod order;
 mod particle;

@@ -69,6 +69,9 @@ const FUNCTIONS: &[(&str, Function)] = &[
     ("vec4", Vector(Vec4)),
 ];
 
+/// The functions whose result jumps as an argument passes some value.
+const STEPPED: [&str; 6] = ["sign", "floor", "ceil", "round", "fract", "step"];
+
 /// The functions that only built-in modules can call. `modules/schema.rs` describes them.
 const MODULE_FUNCTIONS: &[(&str, Function)] = &[
     ("to_emitter_space", Typed(&[Vec3], |s, a| change_space(s, a[0], false))),
@@ -95,6 +98,9 @@ pub(super) fn call(scope: &mut Scope, name: &str, arguments: &[Term], at: usize)
         Diagnostic::unknown(at, "function", name, known.chain(["sample"]))
     })?;
     let graph = &mut *scope.graph;
+    if STEPPED.contains(&name) {
+        arguments.iter().for_each(|argument| argument.mark_threshold(graph));
+    }
     let wanted = match (function, arguments) {
         (Unary(f), &[a]) => return Term::combine(graph, [a], at, |g, [a]| f(g, a)),
         (Binary(f), &[a, b]) => {

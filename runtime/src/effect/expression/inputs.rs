@@ -96,6 +96,7 @@ fn curve(scope: &mut Scope, node: &AstNode, form: &str) -> Result<Term> {
             graph.ramp(over, slope, -times[0] * slope)
         } else {
             let reached = graph.less_equal(times[0], over);
+            graph.mark_threshold(reached);
             graph.select(reached, 1.0, 0.0)
         };
         sum = Term::from_fn(ty, |part| {

@@ -178,6 +178,7 @@ pub(crate) fn emitter_value(
         let nudged = graph.mul_add(end, 1e-6, elapsed);
         let done = graph.div(nudged, duration);
         let done = graph.floor(done);
+        graph.mark_threshold(done);
         let current = graph.min(done, timing.loops - 1.0);
         let progress = graph.sub(loops, current);
         let progress = graph.saturate(progress);

@@ -170,6 +170,11 @@ impl<'p> ExpressionParser<'p, '_> {
                         self.count_node(at)?;
                         let right = self.binary(level + 1)?;
                         left = operators::binary(self.scope.graph, token, left, right, at)?;
+                        // A built-in module compares only to find contacts, which may come a step
+                        // earlier or later on another target.
+                        if *token == "%" || (left.ty == Type::Bool && self.scope.module.is_none()) {
+                            left.mark_threshold(self.scope.graph);
+                        }
                         continue 'chain;
                     }
                 }

@@ -68,6 +68,10 @@ impl Term {
         Self::from_fn(self.ty, |index| part(self.ids[index]))
     }
 
+    pub(crate) fn mark_threshold(&self, graph: &mut Graph) {
+        self.parts().iter().for_each(|&id| graph.mark_threshold(id));
+    }
+
     /// This as a float or a vector, for arithmetic.
     pub(super) fn numeric(self, graph: &mut Graph, at: usize) -> Result<Self> {
         match self.ty {
@@ -88,6 +92,7 @@ impl Term {
             _ if self.ty == ty => Ok(self),
             (Vec3, Position) | (Position, Vec3) => Ok(Self { ty, ..self }),
             (Float, Int) => {
+                self.mark_threshold(graph);
                 let whole = graph.floor(self.id());
                 Ok(Self::int(graph.int_of(whole)))
             }

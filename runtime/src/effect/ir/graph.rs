@@ -22,6 +22,8 @@ struct Entry {
     /// An upper bound on the magnitude of the value, as a float. It is infinite if nothing is
     /// known.
     bound: f32,
+    /// Whether an error in its last bit can make something jump.
+    is_at_threshold: bool,
 }
 
 /// Every node that has been made for one effect. `formulas.rs` adds the library functions.
@@ -123,6 +125,11 @@ impl Graph {
         self.entries[id.index()].frequency
     }
 
+    /// Notes that a value is rounded or compared in a way that the effect's author can see.
+    pub(crate) fn mark_threshold(&mut self, id: Id) {
+        self.entries[id.index()].is_at_threshold = true;
+    }
+
     pub(crate) fn is_surely_finite(&self, id: Id) -> bool {
         self.entries[id.index()].bound.is_finite()
     }
@@ -155,7 +162,12 @@ impl Graph {
         let frequency =
             node.operands().iter().map(|&id| self.frequency(id)).fold(frequency, Frequency::max);
         let id = Id(self.entries.len() as u32);
-        self.entries.push(Entry { node, frequency, bound: self.bound(node) });
+        self.entries.push(Entry {
+            node,
+            frequency,
+            bound: self.bound(node),
+            is_at_threshold: false,
+        });
         self.ids.insert(node, id);
         id
     }
@@ -253,6 +265,7 @@ impl Graph {
             nodes: needed.values().map(|node| node.map_operands(new)).collect(),
             stores: stores.iter().map(|&(column, id)| (column, new(id))).collect(),
             flags: flags.iter().map(|&id| new(id)).collect(),
+            exact: order.iter().map(|id| self.entries[id.index()].is_at_threshold).collect(),
         };
         debug_assert!(program.is_in_order());
         program

@@ -95,6 +95,8 @@ pub(crate) struct Program {
     pub(crate) stores: Vec<(usize, Id)>,
     /// For a particle: whether it lives on, and whether it collided.
     pub(crate) flags: Vec<Id>,
+    /// For each node, whether a GPU must compute it to the last bit. See `compiler/exactness.rs`.
+    pub(crate) exact: Vec<bool>,
 }
 
 impl Program {

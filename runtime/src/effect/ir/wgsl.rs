@@ -12,6 +12,8 @@ pub(crate) trait Operands {
     fn input(&self, input: Input) -> String;
     fn load(&self, table: usize, word: usize, row: &str) -> String;
     fn rows(&self, table: usize) -> String;
+    /// A zero that the driver cannot know to be one.
+    fn hidden_zero(&self) -> String;
 }
 
 /// The functions that [`statements`] call.
@@ -19,23 +21,16 @@ pub(crate) fn prelude() -> String {
     let [first, second, third] = HASH_FACTORS;
     let per_radian = 1.0 / std::f32::consts::TAU;
     let terms = SINE_SERIES.iter().rev().map(|term| format!("{term}f"));
-    let series = terms.reduce(|sum, term| format!("({sum} * square + {term})")).unwrap_or_default();
+    let horner = |sum, term| format!("rounded(rounded({sum} * square, zero) + {term}, zero)");
+    let series = terms.reduce(horner).unwrap_or_default();
+    let fixed = include_str!("prelude.wgsl");
     format!(
-        "fn real(a: u32) -> f32 {{ return bitcast<f32>(a); }}
-fn bits(x: f32) -> u32 {{ return bitcast<u32>(x); }}
-fn mask(is_true: bool) -> u32 {{ return select(0u, 0xffffffffu, is_true); }}
-fn lesser(x: f32, y: f32) -> f32 {{ return select(y, x, x < y); }}
-fn greater(x: f32, y: f32) -> f32 {{ return select(y, x, x > y); }}
-fn is_finite(a: u32) -> bool {{ return (a & 0x7f800000u) != 0x7f800000u; }}
-fn to_int(a: u32) -> u32 {{
-    let whole = select(bitcast<u32>(i32(real(a))), 0x7fffffffu, real(a) >= 2147483648.0);
-    return select(whole, 0u, (a & 0x7fffffffu) > 0x7f800000u);
-}}
-fn sine(radians: f32, phase: f32) -> f32 {{
-    let whole = radians * {per_radian}f;
-    let turns = whole - round(whole) + phase;
+        "{fixed}
+fn sine(radians: f32, phase: f32, zero: u32) -> f32 {{
+    let whole = rounded(radians * {per_radian}f, zero);
+    let turns = rounded(rounded(whole - round(whole), zero) + phase, zero);
     let folded = greater(-0.5 - turns, lesser(0.5 - turns, turns));
-    let square = folded * folded;
+    let square = rounded(folded * folded, zero);
     return {series} * folded;
 }}
 fn hash(seed: u32, counter: u32) -> u32 {{
@@ -59,6 +54,9 @@ pub(crate) fn statements(program: &Program, given: &impl Operands) -> String {
         let value = match *node {
             Node::Constant(bits) => format!("{bits}u"),
             Node::Input(input) => given.input(input),
+            Node::Op(op, operands) if program.exact[index as usize] => {
+                exact_operation(op, operands.map(name))
+            }
             Node::Op(op, operands) => operation(op, operands.map(name)),
             Node::Load { table, word, operands: [_, row] } => given.load(table, word, &name(row)),
             Node::Rows { table, .. } => given.rows(table),
@@ -68,7 +66,23 @@ pub(crate) fn statements(program: &Program, given: &impl Operands) -> String {
         };
         format!("    let {} = {value};\n", name(Id(index)))
     };
-    program.nodes.iter().zip(0..).map(line).collect()
+    let zero = format!("    let zero = {};\n", given.hidden_zero());
+    std::iter::once(zero).chain(program.nodes.iter().zip(0..).map(line)).collect()
+}
+
+/// An operation with the bits of [`Op::apply`] on any driver, unless it meets a denormal or a NaN.
+fn exact_operation(op: Op, operands: [String; 3]) -> String {
+    let [a, b, c] = &operands;
+    let multiply_add = format!("rounded(rounded(real({a}) * real({b}), zero) + real({c}), zero)");
+    match op {
+        Op::Add | Op::Sub | Op::Mul | Op::Unit => format!("{} ^ zero", operation(op, operands)),
+        Op::Div => format!("exact_quotient({a}, {b})"),
+        Op::Sqrt => format!("exact_root({a})"),
+        Op::MulAdd => format!("bits({multiply_add})"),
+        Op::Ramp => format!("bits(lesser(greater({multiply_add}, 0.0), 1.0))"),
+        Op::Sine => format!("bits(sine(real({a}), real({b}), zero)) ^ zero"),
+        _ => operation(op, operands),
+    }
 }
 
 fn operation(op: Op, [a, b, c]: [String; 3]) -> String {
@@ -85,7 +99,7 @@ fn operation(op: Op, [a, b, c]: [String; 3]) -> String {
         Op::Sqrt => format!("bits(sqrt({x}))"),
         Op::Floor => format!("bits(floor({x}))"),
         Op::Round => format!("bits(round({x}))"),
-        Op::Sine => format!("bits(sine({x}, {y}))"),
+        Op::Sine => format!("bits(sine({x}, {y}, 0u))"),
         Op::Less => format!("mask({x} < {y})"),
         Op::LessEqual => format!("mask({x} <= {y})"),
         Op::Equal => format!("mask({x} == {y})"),

@@ -3,7 +3,7 @@
 use super::columns::GpuColumns;
 use super::plan::{GpuPlan, SpawnPayload};
 use crate::effect::Type;
-use crate::effect::definition::{Definition, Emitter, ID_COLUMN, Space, TableKind, Word};
+use crate::effect::definition::{Definition, Emitter, ID_COLUMN, Space, TableKind, Word, column};
 use crate::effect::ir::{Input, Program};
 use crate::effect::wgsl::{self, Operands};
 use crate::packet::gpu::SpawnSource;
@@ -143,6 +143,11 @@ impl Operands for Shader<'_> {
             TableKind::Array => format!("array_word(step, instance, {entry}u, {column}u, {row})"),
             _ => format!("table_word(step, {entry}u, {column}u, {row})"),
         }
+    }
+
+    fn hidden_zero(&self) -> String {
+        // The sign bit of the step's length.
+        format!("{} >> 31u", self.input(Input::Instance(column::STEP)))
     }
 
     fn rows(&self, table: usize) -> String {

@@ -113,7 +113,7 @@ fn every_kernel_gives_the_bits_of_its_definition_at_every_width() {
             };
             let nodes =
                 vec![operand(0), operand(1), operand(2), Node::Op(op, [Id(0), Id(1), Id(2)])];
-            let program = Program { nodes, stores: vec![(0, Id(3))], flags: Vec::new() };
+            let program = Program { nodes, stores: vec![(0, Id(3))], ..Program::default() };
             let bytecode = Bytecode::new(&program, |input| {
                 if let Input::Particle(n) = input { Some(n) } else { None }
             });

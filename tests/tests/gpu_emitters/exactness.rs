@@ -1,0 +1,65 @@
+//! What meets `floor`, `%` or a comparison has the CPU's bits on any driver.
+
+use crate::*;
+
+/// Checks that both targets put each of `emitters`' particles at exactly the same position.
+#[track_caller]
+fn assert_same_bits(emitters: &[&str]) {
+    let mut twins = Twins::new();
+    let instance = twins.play(&effect("", emitters));
+    twins.run(3);
+    let (copy, expected) = (twins.read(), twins.expected());
+    let emitter = emitters.len() - 1;
+    let (found, wanted) =
+        (copy.records(instance, emitter).unwrap(), &expected[&(instance, emitter)]);
+    assert!(found.len() == wanted.len() && found.len() >= 1000);
+    for (found, (wanted, _)) in found.iter().zip(wanted) {
+        assert_eq!(found.position, wanted.position, "particle {} of {emitters:?}", wanted.id);
+    }
+}
+
+fn placed(position: &str) -> String {
+    format!(
+        r#"capacity: 4000, attributes: {{"x": 0, "y": 0}}, spawn: [Burst(4000), Lifetime(9),
+            Set("x", "(random() - 0.5) * exp(random() * 40 - 20)"), Set("y", "exp(random() * 40 - 20)")],
+        update: [Set("position", "{position}")]"#
+    )
+}
+
+#[test]
+fn grids_of_any_width_are_the_same() {
+    for position in [
+        "(id % 41, floor(id / 41), ceil(id / 47))",
+        "(id % (1 + id % 97), round(id / 110), fract(-id / 55))",
+        "(floor(sqrt(id)), step(1, (id + 1) / (id + 1)), if(id / 61 == 1, 1, 0))",
+        "(floor(id * 0.1 * 10), id * 0.7 % 0.1, hash(id / 83))",
+    ] {
+        assert_same_bits(&[&placed(position)]);
+    }
+}
+
+/// A remainder shows every bit of a value, so these hold each operation to the CPU's rounding.
+#[test]
+fn quotients_roots_and_sums_of_any_size_have_the_same_bits() {
+    for position in [
+        "(abs(floor(x / y * 4096)), sqrt(y), x * x + y) % 1e30",
+        "(abs(x / y), abs(y / x), sqrt(abs(x))) % 1e30",
+        "(2 + sin(id * 0.37), 99 + log(y), x * x * 0.3 * 7 + 0.1 + 0.2) % 1e30",
+    ] {
+        assert_same_bits(&[&placed(position)]);
+    }
+}
+
+#[test]
+fn a_quotient_is_exact_if_a_later_step_or_another_emitter_rounds_it() {
+    let rows = r#"capacity: 4000, attributes: {"row": 0}, spawn: [Burst(4000), Lifetime(9), Set("row", "id / 41")]"#;
+    assert_same_bits(&[&format!(r#"{rows}, update: [Set("position.x", "floor(row)")]"#)]);
+    assert_same_bits(&[
+        rows,
+        r#"capacity: 4000, spawn: [OnBirth("a"), Set("position.x", "floor(source.row)")]"#,
+    ]);
+    assert_same_bits(&[
+        rows,
+        r#"spawn: [Burst(1000)], update: [Set("position.x", "floor(emitters.a.row[id])")]"#,
+    ]);
+}
