@@ -112,8 +112,9 @@ impl Index {
         if let Some(kind) = pass.kind.filter(|&kind| kind != FrameKind::TimeOnly) {
             due.extend_from_slice(when_paused.entries());
             // The dispatcher skips stale entries, since it has to fetch each record anyway.
-            for clock in usize::from(kind == FrameKind::Paused)..2 {
-                sleeping[clock].drain(pass.now[clock], |_, entry| _ = push_lean(due, entry));
+            let wheels = sleeping.iter_mut().zip(pass.now);
+            for (wheel, now) in wheels.skip(usize::from(kind == FrameKind::Paused)) {
+                wheel.drain(now, |_, entry| _ = push_lean(due, entry));
             }
         }
     }

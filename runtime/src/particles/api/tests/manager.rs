@@ -81,15 +81,20 @@ impl Rig {
             (added[pick % added.len()], GROUPS[n % 2], TICKINGS[n / 2 % 4]);
         match kind {
             0..8 => {
-                let auto_release = n % 5 == 0;
-                let desc = InstanceDesc::default().group(group).ticking(ticking).active(n % 7 > 0);
+                let auto_release = n.is_multiple_of(5);
+                let desc = InstanceDesc::default()
+                    .group(group)
+                    .ticking(ticking)
+                    .active(!n.is_multiple_of(7));
                 let id = effects.spawn(effect, desc.auto_release(auto_release)).unwrap();
                 assert!(!ids.contains(&id), "{id:?} has been given out before");
                 ids.push(id);
                 live.insert(id, Model { effect, group, auto_release });
             }
             8 => effects.reload(effect, &VERSIONS[n % 4]).unwrap(),
-            9 if n % 3 > 0 => effects.set_batch_size(NonZeroUsize::new(1 + n % 5).unwrap()),
+            9 if !n.is_multiple_of(3) => {
+                effects.set_batch_size(NonZeroUsize::new(1 + n % 5).unwrap())
+            }
             9 => match effects.remove(effect) {
                 Ok(()) => {
                     live.retain(|_, model| model.effect != effect);
@@ -104,8 +109,9 @@ impl Rig {
             },
             10 => {
                 let cull = [Cull::Deactivate, Cull::Kill, Cull::Pause][n % 3];
-                let instances = (n % 4 > 0).then_some(n as u32 % 4);
-                let budget = Budget { instances, cull, resume: n % 5 > 0, ..Budget::default() };
+                let instances = (!n.is_multiple_of(4)).then_some(n as u32 % 4);
+                let budget =
+                    Budget { instances, cull, resume: !n.is_multiple_of(5), ..Budget::default() };
                 effects.set_budget(effect, budget).unwrap();
             }
             11 => effects.write_gpu_steps(&mut Vec::new()),
@@ -120,7 +126,7 @@ impl Rig {
                     18 => effects.clear(id),
                     19 => effects.kill(id),
                     20 => effects.seek(id, n as f32 / 400.0),
-                    21 => effects.set_paused(id, n % 3 == 0),
+                    21 => effects.set_paused(id, n.is_multiple_of(3)),
                     22 => effects.set_transform(id, Transform::from_xyz(n as f64 * 50.0, 0.0, 0.0)),
                     23 => effects.set_array(id, "a", "k", &vec![1.0; n]),
                     24 => effects.set_occlusion_bounds(
