@@ -52,6 +52,14 @@ typedef enum FwStatus {
     FW_STATUS_MAX_ENUM = 0x7FFFFFFF,
 } FwStatus;
 
+// Which of a run's ready tasks a thread takes first.
+typedef enum FwPriority {
+    FW_PRIORITY_NORMAL,
+    FW_PRIORITY_HIGH,
+    FW_PRIORITY_BACKGROUND,
+    FW_PRIORITY_MAX_ENUM = 0x7FFFFFFF,
+} FwPriority;
+
 // The type of a parameter or a column, and so of the values that a `const void *` points at.
 typedef enum FwType {
     // float
@@ -89,14 +97,6 @@ typedef enum FwTaskKind {
     FW_TASK_KIND_FINALIZE,
     FW_TASK_KIND_MAX_ENUM = 0x7FFFFFFF,
 } FwTaskKind;
-
-// Which of a run's ready tasks a thread takes first.
-typedef enum FwPriority {
-    FW_PRIORITY_NORMAL,
-    FW_PRIORITY_HIGH,
-    FW_PRIORITY_BACKGROUND,
-    FW_PRIORITY_MAX_ENUM = 0x7FFFFFFF,
-} FwPriority;
 
 // How much a message matters.
 typedef enum FwLogLevel {
@@ -227,6 +227,12 @@ typedef enum FwFrameKind {
     FW_FRAME_KIND_MAX_ENUM = 0x7FFFFFFF,
 } FwFrameKind;
 
+// A task that runs in the background for as long as it likes.
+typedef struct FwDetached FwDetached;
+
+// What a detached task can ask, for the length of its callback.
+typedef struct FwDetachedContext FwDetachedContext;
+
 // Something that tasks wait for, such as a fence or a finished read. Any thread may fire it.
 typedef struct FwEvent FwEvent;
 
@@ -256,9 +262,33 @@ typedef struct FwRenderer FwRenderer;
 // The threads that run tasks. Any number of threads and tasks may use it at once.
 typedef struct FwScheduler FwScheduler;
 
+// A thread of yours that tasks can be bound to, such as a render or an audio thread. It works with any scheduler.
+typedef struct FwThread FwThread;
+
 // Ticks, a scene, effects and FX. Callbacks on the game thread may use it, but not to run a frame, write a packet, take
 // its hash or destroy it.
 typedef struct FwWorld FwWorld;
+
+// A callback that takes only your pointer.
+typedef void (*FwCallback)(void *user);
+
+// A detached task.
+typedef struct FwDetachedDesc {
+    uint32_t size;
+    // Orders detached tasks among themselves. Whatever it is, workers do a run's high and normal tasks first.
+    FwPriority priority;
+    // What errors and traces call it, or null.
+    const char *name;
+    // The events that must fire before it starts. If one can no longer fire, the task is skipped.
+    FwEvent *const *after;
+    size_t after_count;
+    // If set, the only thread that runs it.
+    FwThread *thread;
+    void (*run)(const FwDetachedContext *context, void *user);
+    void *user;
+    // If set, it is called once when `user` is no longer needed, also if the task is refused or skipped.
+    FwCallback release;
+} FwDetachedDesc;
 
 // Names a compiled effect.
 typedef struct FwEffectId {
@@ -389,9 +419,6 @@ typedef struct FwTaskId {
     uint32_t generation;
 } FwTaskId;
 
-// A callback that takes only your pointer.
-typedef void (*FwCallback)(void *user);
-
 // A task of a graph or a scope.
 typedef struct FwTaskDesc {
     uint32_t size;
@@ -406,6 +433,8 @@ typedef struct FwTaskDesc {
     void *user;
     // If set, it is called once when `user` is no longer needed, also if the task is refused.
     FwCallback release;
+    // If set, the only thread that runs it. `kind` is then left as it is by default.
+    FwThread *thread;
 } FwTaskDesc;
 
 // Gives memory with an alignment that is a power of two. Returning null ends the process.
@@ -857,6 +886,42 @@ typedef struct FwWorldInfo {
 extern "C" {
 #endif // __cplusplus
 
+// Starts a task that can outlive any run. With no workers, it runs when it is pumped or joined. `detached` may be
+// null, if you need no handle.
+FwStatus fw_detach(FwScheduler *scheduler,
+                        const FwDetachedDesc *desc,
+                        FwDetached **detached);
+
+// Frees the handle. The task runs on.
+FwStatus fw_detached_destroy(FwDetached *detached);
+
+// Whether fw_detached_join would return at once.
+FwStatus fw_detached_is_finished(FwDetached *detached, bool *is_finished);
+
+// Drops the task if it has not started, and otherwise asks it to stop.
+FwStatus fw_detached_cancel(FwDetached *detached);
+
+// Makes an event that fires when the task returns, for other tasks or a run to wait for. It can no longer fire once
+// the task is skipped or dropped. Destroy it with fw_event_destroy, which affects nothing that waits for it.
+FwStatus fw_detached_event(FwDetached *detached,
+                                FwEvent **event);
+
+// Waits for the task. If it has not started it runs here, after the detached tasks that it needs. One that was
+// skipped or dropped gives FW_STATUS_CANCELLED. A task is joined only once.
+FwStatus fw_detached_join(FwDetached *detached);
+
+// Whether the running task was cancelled, or its scheduler is shutting down.
+bool fw_detached_should_stop(const FwDetachedContext *context);
+
+// Whether the running task is being pumped and the time is up. It can then detach the rest of its work and return.
+bool fw_detached_is_out_of_time(const FwDetachedContext *context);
+
+// Runs detached tasks on this thread until `seconds` have passed, and gives how many more are ready. It starts at
+// least one, and cannot interrupt one.
+FwStatus fw_scheduler_pump(FwScheduler *scheduler,
+                                double seconds,
+                                size_t *ready);
+
 // Compiles an effect file. The message of a fault starts with its file, line and column.
 FwStatus fw_effect_load(FwWorld *world, const char *path, FwEffectId *effect);
 
@@ -908,6 +973,26 @@ FwStatus fw_effects_finished(FwWorld *world,
                                   FwInstanceId *instances,
                                   size_t capacity,
                                   size_t *count);
+
+// Makes an event that has not fired.
+FwStatus fw_event_create(FwEvent **event);
+
+// If it has not fired, the runs that wait for it end with FW_STATUS_CANCELLED.
+FwStatus fw_event_destroy(FwEvent *event);
+
+FwStatus fw_event_fire(FwEvent *event);
+
+// Makes it unfired again, for the next run.
+FwStatus fw_event_rearm(FwEvent *event);
+
+// Whether it has fired since it was made or rearmed.
+FwStatus fw_event_has_fired(FwEvent *event, bool *has_fired);
+
+// Calls `callback` once, when the event has fired or can no longer fire. That is at once if it is so already, and
+// otherwise on the thread that makes it so. This is how a coroutine awaits an event or a detached task.
+FwStatus fw_event_notify(FwEvent *event,
+                              void (*callback)(bool fired, void *user),
+                              void *user);
 
 // Says how the FX of a subtype are played. If it had another effect, its FX move over.
 FwStatus fw_fx_define(FwWorld *world, uint16_t subtype, const FwFxSubtypeDesc *desc);
@@ -978,17 +1063,6 @@ FwStatus fw_graph_cancel_on(FwGraph *graph, FwEvent *event);
 
 // Runs every task, with this thread as the game thread, and returns when all are complete.
 FwStatus fw_graph_run(FwGraph *graph, FwScheduler *scheduler);
-
-// Makes an event that has not fired.
-FwStatus fw_event_create(FwEvent **event);
-
-// If it has not fired, the runs that wait for it end with FW_STATUS_CANCELLED.
-FwStatus fw_event_destroy(FwEvent *event);
-
-FwStatus fw_event_fire(FwEvent *event);
-
-// Makes it unfired again, for the next run.
-FwStatus fw_event_rearm(FwEvent *event);
 
 // Takes all CPU memory from your allocator. Make this the first call: once the library has allocated, it gives
 // FW_STATUS_BUSY. Any thread may call the two functions until the process ends, and they must not call Framewright.
@@ -1071,11 +1145,49 @@ FwStatus fw_instance_info(FwWorld *world,
                                FwInstanceId instance,
                                FwInstanceInfo *info);
 
+// Calls `body` in parallel for ranges of at most `grain` indices that cover 0 up to `count`, and returns when all
+// are done. Loops nest, in each other and in tasks and ticks. In a tick, `body` cannot use the world.
+FwStatus fw_parallel_for(FwScheduler *scheduler,
+                              size_t count,
+                              size_t grain,
+                              void (*body)(size_t begin, size_t end, void *user),
+                              void *user);
+
+// Like fw_parallel_for, but stops early with FW_STATUS_CANCELLED if the run or the detached task that calls it is
+// cancelled. Some ranges are then done, and some not.
+FwStatus fw_parallel_for_until_cancelled(FwScheduler *scheduler,
+                                              size_t count,
+                                              size_t grain,
+                                              void (*body)(size_t begin, size_t end, void *user),
+                                              void *user);
+
+// Like fw_parallel_for, but stops early with FW_STATUS_CANCELLED once `body` returns false.
+FwStatus fw_parallel_for_while(FwScheduler *scheduler,
+                                    size_t count,
+                                    size_t grain,
+                                    bool (*body)(size_t begin, size_t end, void *user),
+                                    void *user);
+
 // A translation alone.
 FwTransform fw_translation(double x, double y, double z);
 
 // Scales, then rotates by a unit quaternion, then translates.
 FwTransform fw_transform(FwPosition translation, FwVec4 rotation, FwVec3 scale);
+
+// Attaches the calling thread. Errors and traces show `name`. One run can use eight such threads.
+FwStatus fw_thread_attach(const char *name, FwThread **thread);
+
+// Detaches the thread, which must be done before it exits. Runs and detached tasks that still need it end with
+// FW_STATUS_CANCELLED.
+FwStatus fw_thread_destroy(FwThread *thread);
+
+// On the attached thread: runs its tasks until none is ready, and gives how many that was. It never sleeps.
+FwStatus fw_thread_run_ready(FwThread *thread, size_t *tasks);
+
+// On the attached thread: runs its tasks as they become ready, and sleeps in between, until `event` has fired. If
+// the event is destroyed first, it ends with FW_STATUS_CANCELLED.
+FwStatus fw_thread_run_until(FwThread *thread,
+                                  FwEvent *event);
 
 FwStatus fw_packet_create(FwPacket **packet);
 
@@ -1210,13 +1322,18 @@ FwStatus fw_scheduler_create(const FwSchedulerDesc *desc, FwScheduler **schedule
 // Its threads end once the worlds and GPUs that use it are destroyed too.
 FwStatus fw_scheduler_destroy(FwScheduler *scheduler);
 
-// Calls `body` in parallel for ranges of at most `grain` indices that cover 0 up to `count`, and returns when all
-// are done. Loops nest, in each other and in tasks and ticks. In a tick, `body` cannot use the world.
-FwStatus fw_parallel_for(FwScheduler *scheduler,
-                              size_t count,
-                              size_t grain,
-                              void (*body)(size_t begin, size_t end, void *user),
-                              void *user);
+// Asks running detached tasks to stop, drops those that have not started, and joins the built-in workers. Runs still
+// work afterwards, on the calling thread alone.
+FwStatus fw_scheduler_shutdown(FwScheduler *scheduler);
+
+// How many workers detached tasks and tasks of background priority may hold at once. By default it is all but one,
+// and at least one.
+FwStatus fw_scheduler_background_workers(FwScheduler *scheduler,
+                                              size_t *workers);
+
+// Changes that number, for example to all the workers behind a loading screen. Tasks that have started run on.
+FwStatus fw_scheduler_set_background_workers(FwScheduler *scheduler,
+                                                  size_t workers);
 
 // Calls `body`, with this thread as the game thread, and returns when it and all that it has spawned are complete.
 // `body` and the spawned tasks may call the fw_scope_ functions below.
@@ -1411,6 +1528,13 @@ FwStatus fw_world_set_time_dilation(FwWorld *world, double factor);
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+void fw_init_detached_desc(FwDetachedDesc *target, uint32_t size);
+static inline FwDetachedDesc fw_default_detached_desc(void) {
+    FwDetachedDesc value;
+    fw_init_detached_desc(&value, sizeof value);
+    return value;
+}
 
 void fw_init_frame_report(FwFrameReport *target, uint32_t size);
 static inline FwFrameReport fw_default_frame_report(void) {

@@ -1,11 +1,12 @@
-//! Graphs of tasks that are built once and run every frame, and the events that they wait for.
+//! Graphs of tasks that are built once and run every frame.
 
 use std::ffi::c_char;
 
-use framewright::jobs::{Event, Graph, Signal, TaskDesc, TaskId};
-use parking_lot::{Mutex, RwLock};
+use framewright::jobs::{Graph, TaskDesc, TaskId};
+use parking_lot::RwLock;
 
 use crate::arguments::text;
+use crate::event::FwEvent;
 use crate::handle::{Handle, handle};
 use crate::ids::FwTaskId;
 use crate::scheduler::FwScheduler;
@@ -42,15 +43,17 @@ pub unsafe extern "C" fn fw_graph_add_task(
 ) -> FwStatus {
     returning_optional(task, || {
         // SAFETY: the host promises that `desc` is null or valid, as are the pointers in it.
-        let CheckedTask { name, kind, priority, after, work } = unsafe { CheckedTask::read(desc) }?;
+        let CheckedTask { name, kind, priority, after, thread, work } =
+            unsafe { CheckedTask::read(desc) }?;
         let tasks = &mut *FwGraph::exclusive(graph)?;
         let after = tasks.ids.find_all(after)?;
         let desc = TaskDesc::new(name).after(&after).priority(priority);
         let work = move |()| work.run();
-        let task = match kind {
-            FwTaskKind::Worker => tasks.graph.worker(desc, (), work),
-            FwTaskKind::Game => tasks.graph.game(desc, (), work),
-            FwTaskKind::Finalize => tasks.graph.finalize(desc, (), work),
+        let task = match (thread, kind) {
+            (Some(thread), _) => tasks.graph.on_thread(&thread, desc, (), work),
+            (None, FwTaskKind::Worker) => tasks.graph.worker(desc, (), work),
+            (None, FwTaskKind::Game) => tasks.graph.game(desc, (), work),
+            (None, FwTaskKind::Finalize) => tasks.graph.finalize(desc, (), work),
         };
         Ok(tasks.ids.add(task))
     })
@@ -67,8 +70,7 @@ pub unsafe extern "C" fn fw_graph_add_event(
     returning_optional(task, || {
         let tasks = &mut *FwGraph::exclusive(graph)?;
         // SAFETY: the host promises that `name` is null or a string that ends in a zero.
-        let task =
-            tasks.graph.event(unsafe { text(name, "name") }?, &FwEvent::shared(event)?.event);
+        let task = tasks.graph.event(unsafe { text(name, "name") }?, &FwEvent::get(event)?);
         Ok(tasks.ids.add(task))
     })
 }
@@ -90,7 +92,7 @@ pub extern "C" fn fw_graph_add_prerequisite(
 #[unsafe(no_mangle)]
 pub extern "C" fn fw_graph_cancel_on(graph: Option<&FwGraph>, event: Option<&FwEvent>) -> FwStatus {
     call(|| {
-        FwGraph::exclusive(graph)?.graph.cancel_on(&FwEvent::shared(event)?.event);
+        FwGraph::exclusive(graph)?.graph.cancel_on(&FwEvent::get(event)?);
         Ok(())
     })
 }
@@ -102,52 +104,4 @@ pub extern "C" fn fw_graph_run(
     scheduler: Option<&FwScheduler>,
 ) -> FwStatus {
     call(|| Ok(FwGraph::exclusive(graph)?.graph.run(&*FwScheduler::shared(scheduler)?, [])?))
-}
-
-/// Something that tasks wait for, such as a fence or a finished read. Any thread may fire it.
-pub struct FwEvent(RwLock<EventState>);
-handle!(FwEvent, EventState, "event");
-
-pub(crate) struct EventState {
-    event: Event,
-    /// What fires the event, until it has been fired.
-    signal: Mutex<Option<Signal>>,
-}
-
-/// Makes an event that has not fired.
-#[unsafe(no_mangle)]
-pub extern "C" fn fw_event_create(event: Out<*mut FwEvent>) -> FwStatus {
-    returning(event, || {
-        let (event, signal) = Event::new();
-        Ok(FwEvent::create(EventState { event, signal: Mutex::new(Some(signal)) }))
-    })
-}
-
-/// If it has not fired, the runs that wait for it end with FW_STATUS_CANCELLED.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn fw_event_destroy(event: *mut FwEvent) -> FwStatus {
-    // SAFETY: the host promises that `event` is null or live, and does not use it once it is
-    // destroyed.
-    unsafe { FwEvent::destroy(event) }
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn fw_event_fire(event: Option<&FwEvent>) -> FwStatus {
-    call(|| {
-        // The event's lock is released before it fires, since a thread that wakes may destroy it.
-        let signal = FwEvent::shared(event)?.signal.lock().take();
-        signal.into_iter().for_each(Signal::fire);
-        Ok(())
-    })
-}
-
-/// Makes it unfired again, for the next run.
-#[unsafe(no_mangle)]
-pub extern "C" fn fw_event_rearm(event: Option<&FwEvent>) -> FwStatus {
-    call(|| {
-        let state = FwEvent::shared(event)?;
-        let mut signal = state.signal.lock();
-        *signal = Some(state.event.rearm());
-        Ok(())
-    })
 }

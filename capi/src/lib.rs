@@ -12,14 +12,18 @@
 
 mod arguments;
 mod callback;
+mod detached;
 mod effects;
+mod event;
 mod fx;
 mod graph;
 mod handle;
 mod hooks;
 mod ids;
 mod instances;
+mod loops;
 mod math;
+mod named_thread;
 mod packet;
 mod scene;
 mod scheduler;

@@ -1,4 +1,4 @@
-//! The scheduler, the host's threads and parallel loops.
+//! The scheduler, and the threads that the host lends it.
 
 use std::ffi::{c_char, c_void};
 use std::sync::Arc;
@@ -10,7 +10,6 @@ use crate::arguments::{Growing, growing, non_null, optional_text};
 use crate::callback::User;
 use crate::handle::{Handle, handle};
 use crate::status::{FwStatus, Out, call, returning};
-use crate::thread_state::as_worker;
 
 /// The threads that run tasks. Any number of threads and tasks may use it at once.
 pub struct FwScheduler(RwLock<Scheduler>);
@@ -150,24 +149,30 @@ pub unsafe extern "C" fn fw_scheduler_destroy(scheduler: *mut FwScheduler) -> Fw
     unsafe { FwScheduler::destroy(scheduler) }
 }
 
-/// Calls `body` in parallel for ranges of at most `grain` indices that cover 0 up to `count`, and returns when all
-/// are done. Loops nest, in each other and in tasks and ticks. In a tick, `body` cannot use the world.
+/// Asks running detached tasks to stop, drops those that have not started, and joins the built-in workers. Runs still
+/// work afterwards, on the calling thread alone.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn fw_parallel_for(
+pub extern "C" fn fw_scheduler_shutdown(scheduler: Option<&FwScheduler>) -> FwStatus {
+    call(|| FwScheduler::shared(scheduler).map(|scheduler| scheduler.shutdown()))
+}
+
+/// How many workers detached tasks and tasks of background priority may hold at once. By default it is all but one,
+/// and at least one.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_scheduler_background_workers(
     scheduler: Option<&FwScheduler>,
-    count: usize,
-    grain: usize,
-    body: Option<unsafe extern "C" fn(begin: usize, end: usize, user: *mut c_void)>,
-    user: *mut c_void,
+    workers: Out<usize>,
+) -> FwStatus {
+    returning(workers, || Ok(FwScheduler::shared(scheduler)?.background_workers()))
+}
+
+/// Changes that number, for example to all the workers behind a loading screen. Tasks that have started run on.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_scheduler_set_background_workers(
+    scheduler: Option<&FwScheduler>,
+    workers: usize,
 ) -> FwStatus {
     call(|| {
-        let (body, user, grain) = (non_null(body, "body")?, User::borrowed(user), grain.max(1));
-        FwScheduler::shared(scheduler)?.for_each(0..count.div_ceil(grain), |range| {
-            let begin = range * grain;
-            // SAFETY: the host gave `body` with this pointer, and allows it to be called on any
-            // thread.
-            as_worker(|| unsafe { body(begin, begin + grain.min(count - begin), user.get()) });
-        });
-        Ok(())
+        FwScheduler::shared(scheduler).map(|scheduler| scheduler.set_background_workers(workers))
     })
 }

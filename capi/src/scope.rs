@@ -46,16 +46,17 @@ impl LiveScope<'_, '_, '_> {
 impl<'s, 'env> Spawner for LiveScope<'_, 's, 'env> {
     fn spawn(
         &self,
-        CheckedTask { name, kind, priority, after, work }: CheckedTask<'_>,
+        CheckedTask { name, kind, priority, after, thread, work }: CheckedTask<'_>,
     ) -> Result<FwTaskId> {
         let (after, ids) = (self.ids.lock().find_all(after), self.ids.clone());
         let after = after?;
         let desc = TaskDesc::new(name).after(&after).priority(priority);
         let run = move |scope: &Scope<'s, 'env>| LiveScope { scope, ids }.enter(|| work.run());
-        let task = match kind {
-            FwTaskKind::Worker => self.scope.worker(desc, run),
-            FwTaskKind::Game => self.scope.game(desc, |scope| run(scope)),
-            FwTaskKind::Finalize => self.scope.finalize(desc, |scope| run(scope)),
+        let task = match (thread, kind) {
+            (Some(thread), _) => self.scope.on_thread(&thread, desc, run),
+            (None, FwTaskKind::Worker) => self.scope.worker(desc, run),
+            (None, FwTaskKind::Game) => self.scope.game(desc, |scope| run(scope)),
+            (None, FwTaskKind::Finalize) => self.scope.finalize(desc, |scope| run(scope)),
         };
         Ok(self.ids.lock().add(task))
     }

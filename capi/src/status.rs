@@ -8,7 +8,7 @@ use std::ptr::NonNull;
 
 use framewright::effect::LoadError;
 use framewright::fx::FxError;
-use framewright::jobs::{BuildError, RunError, WaitError};
+use framewright::jobs::{BuildError, RunError, SignalDropped, WaitError};
 use framewright::packet::SequenceError;
 use framewright::particles::EffectError;
 use framewright::scene::SceneError;
@@ -123,6 +123,18 @@ pub(crate) fn call_in_same_scope(body: impl FnOnce() -> Result) -> FwStatus {
 #[repr(transparent)]
 pub struct Out<T>(Option<NonNull<T>>);
 
+impl<T> Out<T> {
+    /// Makes the result and writes it, if the host wants it.
+    #[inline]
+    pub(crate) fn write_with(self, make: impl FnOnce() -> T) {
+        if let Some(place) = self.0 {
+            // SAFETY: only the host makes an `Out`, and it promises that one which is not null has
+            // room for a `T`.
+            unsafe { place.write(make()) };
+        }
+    }
+}
+
 /// Runs the body of an exported function, and writes its result to `out`, which must not be null.
 #[inline]
 pub(crate) fn returning<T>(out: Out<T>, body: impl FnOnce() -> Result<T>) -> FwStatus {
@@ -135,9 +147,7 @@ pub(crate) fn returning<T>(out: Out<T>, body: impl FnOnce() -> Result<T>) -> FwS
 /// Like [`returning`], but with a null `out` the body runs and its result is dropped.
 #[inline]
 pub(crate) fn returning_optional<T>(out: Out<T>, body: impl FnOnce() -> Result<T>) -> FwStatus {
-    // SAFETY: only the host makes an `Out`, and it promises that one which is not null has room for
-    // a `T`.
-    call(|| body().map(|value| _ = out.0.map(|out| unsafe { out.write(value) })))
+    call(|| body().map(|value| out.write_with(|| value)))
 }
 
 #[cold]
@@ -167,6 +177,7 @@ statuses! {
         RunError::Cycle { .. } => Cycle,
         RunError::Panicked(_) => Panic,
         RunError::Cancelled | RunError::EventDropped { .. } => Cancelled,
+        RunError::ThreadDetached { .. } | RunError::PrerequisiteFailed { .. } => Cancelled,
         _ => Invalid,
     }
     TickError {
@@ -183,6 +194,7 @@ statuses! {
         _ => Invalid,
     }
     WaitError { WaitError::Cycle => Cycle, WaitError::TooDeep => Invalid, _ => Cancelled }
+    SignalDropped { _ => Cancelled }
     LoadError { _ => File }
     SequenceError { _ => Sequence }
 }

@@ -3,11 +3,12 @@
 use std::ffi::{c_char, c_void};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use framewright::jobs::Priority;
+use framewright::jobs::{NamedThread, Priority};
 
 use crate::arguments::{Choice, Growing, array, growing, non_null, optional_text};
 use crate::callback::{FwCallback, User};
 use crate::ids::FwTaskId;
+use crate::named_thread::FwThread;
 use crate::status::{FwStatus, Result};
 use crate::thread_state::as_worker;
 
@@ -33,6 +34,12 @@ pub enum FwPriority {
     Background,
 }
 
+impl Choice<FwPriority> {
+    pub(crate) fn priority(self) -> Result<Priority> {
+        self.decode(&[Priority::Normal, Priority::High, Priority::Background])
+    }
+}
+
 /// A task of a graph or a scope.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
@@ -49,6 +56,8 @@ pub struct FwTaskDesc {
     pub user: *mut c_void,
     /// If set, it is called once when `user` is no longer needed, also if the task is refused.
     pub release: FwCallback,
+    /// If set, the only thread that runs it. `kind` is then left as it is by default.
+    pub thread: *const FwThread,
 }
 growing!(FwTaskDesc, fw_init_task_desc);
 
@@ -58,6 +67,7 @@ pub(crate) struct CheckedTask<'a> {
     pub(crate) kind: FwTaskKind,
     pub(crate) priority: Priority,
     pub(crate) after: &'a [FwTaskId],
+    pub(crate) thread: Option<NamedThread>,
     pub(crate) work: Work,
 }
 
@@ -67,17 +77,23 @@ impl CheckedTask<'_> {
     /// `desc` is as the header says.
     pub(crate) unsafe fn read(desc: *const FwTaskDesc) -> Result<Self> {
         let kinds = [FwTaskKind::Worker, FwTaskKind::Game, FwTaskKind::Finalize];
-        let priorities = [Priority::Normal, Priority::High, Priority::Background];
-        // SAFETY: the caller vouches for `desc`, and so for its name, its `after` array and its
-        // `release`.
+        // SAFETY: the caller vouches for `desc`, and so for its name, its `after` array, its
+        // `release` and its `thread`.
         unsafe {
             let desc = FwTaskDesc::read(desc)?;
             let user = User::owned(desc.user, desc.release);
             let kind = desc.kind.decode(&kinds)?;
+            let thread = FwThread::optional(desc.thread.as_ref())?;
+            if thread.is_some() && !matches!(kind, FwTaskKind::Worker) {
+                return Err(
+                    FwStatus::Invalid.because("a game or finalize task cannot have a `thread`")
+                );
+            }
             Ok(Self {
+                thread,
                 name: optional_text(desc.name, "name")?.unwrap_or("task"),
                 kind,
-                priority: desc.priority.decode(&priorities)?,
+                priority: desc.priority.priority()?,
                 after: array(desc.after, desc.after_count, "after")?,
                 work: Work { function: non_null(desc.run, "run")?, user, kind },
             })

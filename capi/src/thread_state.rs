@@ -58,9 +58,10 @@ pub(crate) fn worker_depth() -> u32 {
 /// Runs a callback that any thread could have taken. It cannot use a world that this thread is
 /// ticking, or else its calls would succeed or fail by which thread happened to take it.
 #[inline]
-pub(crate) fn as_worker(work: impl FnOnce()) {
+pub(crate) fn as_worker<R>(work: impl FnOnce() -> R) -> R {
     WORKER_DEPTH.set(WORKER_DEPTH.get() + 1);
     // No guard is needed, since the host's callbacks do not unwind.
-    work();
+    let result = work();
     WORKER_DEPTH.set(WORKER_DEPTH.get() - 1);
+    result
 }

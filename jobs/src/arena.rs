@@ -20,9 +20,9 @@ struct CacheLine(#[expect(dead_code, reason = "only its size matters")] [u8; 64]
 /// Uninitialised heap memory, held by a raw pointer so that moving it disturbs no borrower.
 struct Block(NonNull<[MaybeUninit<CacheLine>]>);
 
-// SAFETY: a block is plain memory. What is put there is the business of whoever put it.
+// SAFETY: a block owns plain bytes, and never reads or drops the values that are put there.
 unsafe impl Send for Block {}
-// SAFETY: as above.
+// SAFETY: a `&Block` gives out only the address. The arena hands each byte to one thread.
 unsafe impl Sync for Block {}
 
 impl Block {
@@ -73,6 +73,12 @@ impl Arena {
         let start = block.0.cast();
         self.overflow.lock().push(block);
         start
+    }
+
+    /// Has the next reset make room as if at least `bytes` had been used.
+    pub(crate) fn count_at_least(&mut self, bytes: usize) {
+        let used = self.used.get_mut();
+        *used = bytes.max(*used);
     }
 
     /// Frees everything, without dropping it, and makes room for the same again. `margin` is how

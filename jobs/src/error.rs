@@ -84,6 +84,32 @@ pub enum RunError {
         /// How often it was bound.
         times: usize,
     },
+    /// A task was bound to a thread that had detached. It and its dependents were skipped.
+    #[error("task `{task}` is bound to thread `{thread}`, which is no longer attached")]
+    #[non_exhaustive]
+    ThreadDetached {
+        /// The task's name.
+        task: String,
+        /// The thread's name.
+        thread: String,
+    },
+    /// A run's tasks were bound to too many named threads. A graph was not run; a scope was cancelled.
+    #[error("task `{task}` is bound to one named thread more than the {limit} that a run can use")]
+    #[non_exhaustive]
+    TooManyThreads {
+        /// The first task that did not fit.
+        task: String,
+        /// The most named threads in one run.
+        limit: usize,
+    },
+    /// A detached task was skipped, because the signal of one of its prerequisites was dropped. That
+    /// is also what happens when a detached task that it needs fails.
+    #[error("task `{task}` was skipped because one of its prerequisites failed")]
+    #[non_exhaustive]
+    PrerequisiteFailed {
+        /// The name of the task that was skipped.
+        task: String,
+    },
 }
 
 /// Why a wait ended without its task having run to the end.
@@ -102,10 +128,16 @@ pub enum WaitError {
     /// Too many waits are nested. The run ends with [`RunError::TooDeep`].
     #[error("blocking calls are nested too deeply")]
     TooDeep,
-    /// The wait was made from inside another run or loop, which it could deadlock.
+    /// The wait was made from inside another task, run or loop, which it could deadlock.
     #[error("a scope cannot be waited on from inside a run that is nested in it")]
     FromNestedRun,
 }
+
+/// An awaited [`Event`](crate::Event) will never fire, because its signal was dropped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the event's signal was dropped without being fired")]
+#[non_exhaustive]
+pub struct SignalDropped;
 
 /// A panic that was caught in a task.
 #[derive(thiserror::Error)]

@@ -94,6 +94,16 @@ refused! {
         wrong: "scope.worker(\"\", |scope| { let rc = Rc::new(0); scope.game(\"\", |_| drop(rc)); });"
         "});"
     }
+    running_a_named_threads_tasks_on_another {
+        "let attached = NamedThread::attach(\"\");"
+        right: "std::thread::spawn({ let moved = attached.thread().clone(); || drop(moved) });"
+        wrong: "std::thread::spawn({ let moved = attached; || drop(moved) });"
+    }
+    binding_what_is_not_send_to_a_named_thread {
+        "let attached = NamedThread::attach(\"\");"
+        right: "recorder.record().on_thread(attached.thread(), \"\", (), move |()| drop(cell));"
+        wrong: "recorder.record().on_thread(attached.thread(), \"\", (), move |()| drop(rc));"
+    }
     borrowing_from_the_body_of_a_scope {
         "scheduler.scope(|scope| { let mut local = vec![0];"
         right: "scope.worker(\"\", move |_| local.push(1));"

@@ -5,12 +5,18 @@
 //! A closure must outlive `'s`, a lifetime that the body cannot name and so knows only to outlast
 //! itself, and `scope` returns only once every closure has been run or dropped. `'s` is invariant
 //! and new for each scope, so a [`Task`] can reach neither another scope nor the code after it.
+//!
+//! A [`Scope`] points to its thread's runner, which is on that thread's stack for as long as the
+//! task's closure runs. Most closures only borrow their scope for that time. A graph's
+//! [`live`](crate::live) task owns its scope, and could hand it to a task that runs later. So every
+//! use checks that the closure has not returned. `!Send` decides only which thread can use a scope.
 
 use crate::error::{RunError, WaitError};
 use crate::executor::event::Event;
-use crate::executor::node::{self, Call, NodeRef};
+use crate::executor::named_thread::NamedThread;
+use crate::executor::node::{self, Header, NodeRef};
 use crate::executor::scheduler::Scheduler;
-use crate::executor::{Run, RunGraph, Runner};
+use crate::executor::{MAX_NAMED_THREADS, Run, RunGraph, Runner};
 use crate::task::TaskId;
 use crate::task::{Priority, TaskDesc, TaskKind};
 use std::fmt;
@@ -35,6 +41,10 @@ impl Task<'_> {
 ///
 /// Each task is handed its own, because a scope belongs to its thread. Tasks can borrow anything
 /// that lives for `'env`.
+///
+/// # Panics
+///
+/// Its methods panic if the closure that it was given to has returned.
 pub struct Scope<'s, 'env: 's> {
     runner: NonNull<Runner<'static>>,
     /// The running task. The scope's body is none.
@@ -74,15 +84,16 @@ impl Scheduler {
         // SAFETY: the scope is lent to `body` alone, during the run.
         let start =
             |runner: &Runner<'_>| body(&GameScope(unsafe { Scope::new(runner, None, None) }));
-        Run::execute(self, RunGraph::default(), start, |_| {})
+        let graph = RunGraph { trace: self.shared().tracer.collector(), ..RunGraph::default() };
+        Run::execute(self, graph, start, |_| {})
     }
 }
 
 impl<'s, 'env> Scope<'s, 'env> {
     /// # Safety
     ///
-    /// The scope is gone before `runner` is. `task` is what this thread is running, and `'s` lasts
-    /// until `parent`, or with none the run, is complete.
+    /// `task` is what `runner` is running. With none, the scope is gone before `runner` is. `'s`
+    /// lasts until `parent`, or with none the run, is complete.
     #[inline(always)]
     pub(crate) unsafe fn new(
         runner: &Runner<'_>,
@@ -94,7 +105,12 @@ impl<'s, 'env> Scope<'s, 'env> {
 
     #[inline(always)]
     fn runner(&self) -> &Runner<'_> {
-        // SAFETY: by the contract of `new`. The scope is neither `Send` nor `Sync`.
+        assert!(
+            !self.task.is_some_and(|task| task.has_returned()),
+            "a task's scope was used after its closure had returned"
+        );
+        // SAFETY: a scope is neither `Send` nor `Sync`, so this is the thread that runs its closure.
+        // That has not returned, so the runner that called it is further up this thread's stack.
         unsafe { self.runner.cast().as_ref() }
     }
 
@@ -105,7 +121,29 @@ impl<'s, 'env> Scope<'s, 'env> {
         's: 'a,
         F: FnOnce(&Scope<'s, 'env>) + Send + 's,
     {
-        self.spawn(desc.into(), TaskKind::Worker, work)
+        self.spawn(desc.into(), (TaskKind::Worker, 0), work)
+    }
+
+    /// Spawns a task that only `thread` runs.
+    pub fn on_thread<'a, F>(
+        &self,
+        thread: &NamedThread,
+        desc: impl Into<TaskDesc<'a, Task<'s>>>,
+        work: F,
+    ) -> Task<'s>
+    where
+        's: 'a,
+        F: FnOnce(&Scope<'s, 'env>) + Send + 's,
+    {
+        let (desc, runner) = (desc.into(), self.runner());
+        let Some(number) = runner.run.bind(thread) else {
+            let task = desc.name.to_owned();
+            runner.run.cancel(RunError::TooManyThreads { task, limit: MAX_NAMED_THREADS });
+            // The run is cancelled, so this only drops the closure.
+            return self.worker(desc, work);
+        };
+        runner.register_for_outside_work();
+        self.spawn(desc, (TaskKind::Bound, number), work)
     }
 
     /// Spawns a task for the game thread.
@@ -131,9 +169,9 @@ impl<'s, 'env> Scope<'s, 'env> {
 
     /// A task that is complete once `event` has fired.
     pub fn event(&self, name: &str, event: &Event) -> Task<'s> {
-        let (about, closure) =
-            ((name, TaskKind::Event, Priority::Normal), (node::do_nothing as Call, ()));
-        let node = self.runner().spawn(about, &[], self.parent, closure);
+        let (kind, priority) = (TaskKind::Event, Priority::Normal);
+        let header = Header { name, kind, priority, thread: 0, call: node::do_nothing };
+        let node = self.runner().spawn(header, &[], self.parent, ());
         self.runner().await_event(event, Some(node));
         Task(node, PhantomData)
     }
@@ -211,26 +249,36 @@ impl<'s, 'env> Scope<'s, 'env> {
     where
         F: FnOnce(&GameScope<'s, 'env>) + 's,
     {
-        self.spawn(desc, kind, |scope| work(&GameScope(Scope { ..*scope })))
+        self.spawn(desc, (kind, 0), |scope| work(&GameScope(Scope { ..*scope })))
     }
 
-    /// `F` is `Send`, or both `kind` and this thread are the game thread's.
+    /// `F` is `Send`, or both the kind and this thread are the game thread's.
     #[inline(always)]
-    fn spawn<F>(&self, desc: TaskDesc<'_, Task<'s>>, kind: TaskKind, work: F) -> Task<'s>
+    fn spawn<F>(&self, desc: TaskDesc<'_, Task<'s>>, place: (TaskKind, u8), work: F) -> Task<'s>
     where
         F: FnOnce(&Scope<'s, 'env>) + 's,
     {
-        let TaskDesc { name, after, priority } = desc;
-        let priority = priority.or(self.task.map(|spawner| spawner.priority)).unwrap_or_default();
         // SAFETY: `Task` is a transparent wrapper of `NodeRef`.
-        let after = unsafe { std::slice::from_raw_parts(after.as_ptr().cast(), after.len()) };
-        let closure: (Call, _) = (Self::call::<F>, (work, self.parent));
-        Task(self.runner().spawn((name, kind, priority), after, self.parent, closure), PhantomData)
+        let after =
+            unsafe { std::slice::from_raw_parts(desc.after.as_ptr().cast(), desc.after.len()) };
+        let header = self.header::<F>(desc, place);
+        Task(self.runner().spawn(header, after, self.parent, (work, self.parent)), PhantomData)
+    }
+
+    /// The header of a node whose closure is an `F` and the scope's `parent`.
+    #[inline(always)]
+    fn header<'a, F: FnOnce(&Self)>(
+        &self,
+        TaskDesc { name, priority, .. }: TaskDesc<'a, Task<'s>>,
+        (kind, thread): (TaskKind, u8),
+    ) -> Header<'a> {
+        let priority = priority.or(self.task.map(|spawner| spawner.priority)).unwrap_or_default();
+        Header { name, kind, priority, thread, call: Self::call::<F> }
     }
 
     /// # Safety
     ///
-    /// That of [`Call`], for a node made by `spawn::<F>`.
+    /// That of [`Call`](node::Call), for a node made from `header::<F>`.
     unsafe fn call<F: FnOnce(&Self)>(node: NodeRef, runner: Option<&Runner<'_>>) {
         // SAFETY: the closure is there, and is taken this once.
         let (work, parent) = unsafe { node.closure::<(F, Option<NodeRef>)>().read() };
@@ -262,6 +310,28 @@ impl<'s, 'env> GameScope<'s, 'env> {
         F: FnOnce(&GameScope<'s, 'env>) + 's,
     {
         self.0.spawn_for_game_thread(desc.into(), TaskKind::Finalize, work)
+    }
+
+    /// For the runtime's concurrent ticks, which learn their own order: spawns a worker task that has
+    /// no prerequisites. Among tasks of its priority, workers take the lowest rank first, and then
+    /// those with none. It gets none if `rank` is out of range or has been used in this scope.
+    #[doc(hidden)]
+    pub fn ranked_worker<F>(
+        &self,
+        name: &str,
+        priority: Priority,
+        rank: Option<usize>,
+        work: F,
+    ) -> Task<'s>
+    where
+        F: FnOnce(&Scope<'s, 'env>) + Send + 's,
+    {
+        let desc = TaskDesc::new(name).priority(priority);
+        let Some(rank) = rank.filter(|_| self.0.parent.is_none()) else {
+            return self.worker(desc, work);
+        };
+        let header = self.0.header::<F>(desc, (TaskKind::Worker, 0));
+        Task(self.0.runner().spawn_ranked(header, rank, (work, self.0.parent)), PhantomData)
     }
 
     /// Says, before the first spawn, that the tasks are too small to be worth waking a worker for.

@@ -12,6 +12,8 @@ pub enum TaskKind {
     Finalize,
     /// Nowhere: it is complete once its [`Event`](crate::Event) has fired.
     Event,
+    /// On the [`NamedThread`](crate::NamedThread) that it is bound to.
+    Bound,
 }
 
 impl TaskKind {
@@ -21,7 +23,8 @@ impl TaskKind {
     }
 }
 
-/// Which of a run's ready tasks a thread takes first.
+/// Which of a run's ready tasks a thread takes first. Among tasks of one priority, a graph starts
+/// those with the longest remaining path.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Priority {
@@ -30,14 +33,16 @@ pub enum Priority {
     /// The default.
     #[default]
     Normal,
-    /// When there is nothing else, and never on all the workers at once if there are several.
+    /// When there is nothing else, and only on the
+    /// [workers that background work may hold](crate::SchedulerBuilder::background_workers).
     /// Loops and runs that such a task starts are background work too.
     Background,
 }
 
 /// A task's name, prerequisites and priority. A plain name converts into one.
 ///
-/// `Id` is [`Task`](crate::Task) in a scope and [`TaskId`](crate::TaskId) in a graph.
+/// `Id` is [`Task`](crate::Task) in a scope, [`TaskId`] in a graph, and [`Event`](crate::Event) for
+/// a detached task.
 ///
 /// ```
 /// # use framewright_jobs::{Priority, Scheduler, TaskDesc};

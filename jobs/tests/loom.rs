@@ -4,7 +4,9 @@
 //! `RUSTFLAGS="--cfg loom" cargo test -p framewright-jobs --test loom`
 #![cfg(loom)]
 
-use framewright_jobs::{Event, Graph, Helper, HostThreads, Scheduler, TaskDesc};
+use framewright_jobs::{
+    Event, Graph, Helper, HostThreads, NamedThread, RunError, Scheduler, TaskDesc,
+};
 use loom::cell::UnsafeCell;
 use loom::sync::mpsc::channel;
 
@@ -163,9 +165,134 @@ fn finalize_task_runs_once_whether_it_is_still_held_or_was_let_go() {
 
 #[test]
 fn loop_returns_only_after_its_helper_is_done() {
-    with_a_worker(3, |scheduler| {
+    with_a_worker(2, |scheduler| {
         let data = [Data::default(), Data::default()];
         scheduler.for_each(&data[..], |data| _ = data.bump());
         assert_eq!(data.each_ref().map(Data::bump), [1, 1]);
+    });
+}
+
+#[test]
+fn loop_items_run_once_while_threads_steal_from_each_other() {
+    with_a_worker(1, |scheduler| {
+        let data = [(); 4].map(|()| Data::default());
+        scheduler.for_each(&data[..], |data| _ = data.bump());
+        assert_eq!(data.each_ref().map(Data::bump), [1; 4]);
+    });
+}
+
+/// The first item blocks outside the scheduler, so only a thread that steals the last can end the loop.
+#[test]
+fn items_behind_a_blocked_thread_are_always_stolen() {
+    with_a_worker(2, |scheduler| {
+        let (done, is_done) = channel();
+        let (done, is_done) =
+            (std::sync::Mutex::new(Some(done)), std::sync::Mutex::new(Some(is_done)));
+        scheduler.for_each(0..3, |item| match item {
+            0 => { is_done.lock().unwrap().take() }.unwrap().recv().unwrap(),
+            2 => { done.lock().unwrap().take() }.unwrap().send(()).unwrap(),
+            _ => {}
+        });
+    });
+}
+
+/// Under loom, a graph is ranked if it has four tasks.
+#[test]
+fn ranked_tasks_are_taken_once_and_after_their_prerequisites() {
+    with_a_worker(1, |scheduler| {
+        let (mut graph, data) = (Graph::new(), [(); 2].map(|()| Data::default()));
+        let slot = graph.value::<[Data; 2]>("data");
+        let first =
+            [0, 1].map(|n| graph.worker("first", slot.read(), move |data| _ = data[n].bump()));
+        for n in [0, 1] {
+            let second = TaskDesc::new("second").after(&first);
+            graph.worker(second, slot.read(), move |data| assert_eq!(data[n].bump(), 1));
+        }
+        graph.run(scheduler, [slot.bind(&data)]).unwrap();
+        assert_eq!(data.each_ref().map(Data::bump), [2; 2]);
+    });
+}
+
+/// The game thread blocks outside the scheduler, and adds each task while the worker may be marking
+/// the last one's word as empty.
+#[test]
+fn ranked_task_is_never_hidden_from_a_worker() {
+    with_a_worker(2, |scheduler| {
+        let (done, is_done) = channel();
+        let spawned = scheduler.scope(|scope| {
+            for rank in [Some(1), Some(0)] {
+                let done = done.clone();
+                scope.ranked_worker("work", Default::default(), rank, move |_| {
+                    done.send(()).unwrap()
+                });
+                is_done.recv().unwrap();
+            }
+        });
+        spawned.unwrap();
+    });
+}
+
+/// Starts a thread that attaches itself and then calls `host`.
+fn named_thread(
+    host: impl FnOnce(&mut framewright_jobs::AttachedThread) + Send + 'static,
+) -> NamedThread {
+    let (send, receive) = channel();
+    loom::thread::spawn(move || {
+        let mut attached = NamedThread::attach("render");
+        send.send(attached.thread().clone()).unwrap();
+        host(&mut attached);
+    });
+    receive.recv().unwrap()
+}
+
+#[test]
+fn named_thread_and_game_thread_never_sleep_through_work() {
+    explore(2, || {
+        let ((quit, signal), data) = (Event::new(), Data::default());
+        let render = named_thread(move |attached| attached.run_until(&quit).unwrap());
+        let spawned = Scheduler::new(0).unwrap().scope(|scope| {
+            data.bump();
+            let submit = [scope.on_thread(&render, "submit", |_| assert_eq!(data.bump(), 1))];
+            scope.game(TaskDesc::new("end").after(&submit), |_| assert_eq!(data.bump(), 2));
+        });
+        assert!(spawned.is_ok() && data.bump() == 3);
+        signal.fire();
+    });
+}
+
+#[test]
+fn task_of_a_thread_that_detaches_runs_or_fails_and_never_hangs() {
+    explore(2, || {
+        let (render, data) = (named_thread(|attached| _ = attached.run_ready()), Data::default());
+        let result = Scheduler::new(0).unwrap().scope(|scope| {
+            scope.on_thread(&render, "submit", |_| _ = data.bump());
+        });
+        assert!(matches!(
+            (result, data.bump()),
+            (Ok(()), 1) | (Err(RunError::ThreadDetached { .. }), 0)
+        ));
+    });
+}
+
+#[test]
+fn detached_task_runs_once_whether_a_worker_or_its_joiner_gets_to_it() {
+    with_a_worker(2, |scheduler| {
+        let data = std::sync::Arc::new(Data::default());
+        let (written, read) = (data.clone(), data.clone());
+        let first = [scheduler.detach("first", move |_| written.bump()).event()];
+        let second =
+            scheduler.detach_with(TaskDesc::new("second").after(&first), move |_| read.bump());
+        assert_eq!((second.join().unwrap(), data.bump()), (1, 2));
+    });
+}
+
+#[test]
+fn worker_never_sleeps_through_a_raised_background_limit() {
+    explore(2, || {
+        let scheduler = Scheduler::builder().workers(1).background_workers(0).build().unwrap();
+        let (done, is_done) = channel();
+        scheduler.detach("load", move |_| done.send(()).unwrap());
+        scheduler.set_background_workers(1);
+        is_done.recv().unwrap();
     });
 }

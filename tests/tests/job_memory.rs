@@ -101,6 +101,35 @@ fn recursive_fork_and_join_allocates_nothing_in_a_steady_frame() {
 }
 
 #[test]
+fn ranked_recording_that_changes_allocates_nothing_in_a_steady_frame() {
+    let (mut recorder, mut frame) = (Recorder::new(), 0);
+    assert_steady(|scheduler| {
+        let mut graph = recorder.record();
+        frame += 1;
+        for chain in 0..40 - frame % 3 {
+            let first = [graph.worker("first", (), move |()| (0..chain).for_each(|_| work()))];
+            graph.worker(TaskDesc::new("second").after(&first), (), |()| {
+                (0..20).for_each(|_| work())
+            });
+        }
+        graph.run(scheduler).unwrap();
+    });
+}
+
+#[test]
+fn named_threads_and_large_reductions_allocate_nothing_in_a_steady_frame() {
+    let attached = NamedThread::attach("render");
+    assert_steady(|scheduler| {
+        let spawned = scheduler.scope(|scope| {
+            let cull = [scope.worker("cull", |_| work())];
+            scope.on_thread(attached.thread(), TaskDesc::new("submit").after(&cull), |_| work());
+            scheduler.map_reduce(0..1000, || [0; 100], |n| [n; 100], |a, b| a.max(b))
+        });
+        assert_eq!(spawned.unwrap()[0], 999);
+    });
+}
+
+#[test]
 fn stored_task_takes_at_most_128_bytes() {
     const TASKS: isize = 10_000;
     let meter = Meter::new();

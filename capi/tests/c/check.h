@@ -28,6 +28,7 @@ void run(const char *name, Test *test);
 void count(void *counter);
 
 void test_jobs(void);
+void test_background(void);
 void test_ticks(void);
 void test_scene(void);
 void test_effects(void);

@@ -85,6 +85,7 @@ static void *run_all(void *unused) {
     header_of_a_later_release_or_of_none_is_refused();
     RUN(structs_of_older_headers_work_and_others_are_refused);
     test_jobs();
+    test_background();
     test_ticks();
     test_scene();
     test_effects();

@@ -8,8 +8,18 @@ use std::process::Command;
 use crate::ROOT;
 
 /// Rust takes these by shared reference because they lock themselves. To C they are not constant.
-const OBJECTS: [&str; 8] =
-    ["Scheduler", "Graph", "Event", "World", "Packet", "Gpu", "Renderer", "Pass"];
+const OBJECTS: [&str; 10] = [
+    "Scheduler",
+    "Graph",
+    "Event",
+    "Thread",
+    "Detached",
+    "World",
+    "Packet",
+    "Gpu",
+    "Renderer",
+    "Pass",
+];
 
 /// An `fw_default_` function for each `growing!` line in a folder's sources. It is inline, so the
 /// size that it passes is that of the header which the host was compiled with.

@@ -1,10 +1,12 @@
 //! The scheduler's settings, and the start of its threads.
 
-use super::detached::DetachedQueue;
+use super::detached_queue::DetachedQueue;
 use super::scheduler::{Owner, Scheduler, Shared};
 use super::storage::StoragePool;
 use super::workers::{HostThreads, Workers};
 use crate::error::BuildError;
+use crate::pool::Pool;
+use crate::sharing::LoopTimes;
 use crate::shuffle::Shuffle;
 use crate::sync::{self, Mutex};
 use crate::threads::active_jobs::ActiveJobs;
@@ -27,6 +29,7 @@ const MAX_WORKERS: usize = 1024;
 #[must_use]
 pub struct SchedulerBuilder {
     workers: Option<usize>,
+    background_workers: Option<usize>,
     thread_name: String,
     stack_size: Option<usize>,
     on_thread_start: Option<Arc<dyn Fn(usize) + Send + Sync>>,
@@ -39,6 +42,7 @@ impl Default for SchedulerBuilder {
     fn default() -> Self {
         Self {
             workers: None,
+            background_workers: None,
             thread_name: "framewright".to_owned(),
             stack_size: None,
             on_thread_start: None,
@@ -53,6 +57,15 @@ impl SchedulerBuilder {
     /// How many threads help the calling one, from 0 to 1,024.
     pub fn workers(self, workers: usize) -> Self {
         Self { workers: Some(workers), ..self }
+    }
+
+    /// How many workers may do background work at once: detached tasks, tasks of background priority,
+    /// and what those start. The default is all but one, or the only one. More than there are means all.
+    ///
+    /// With zero, a run's background tasks run on its game thread, and detached tasks only when they
+    /// are pumped or joined.
+    pub fn background_workers(self, workers: usize) -> Self {
+        Self { background_workers: Some(workers), ..self }
     }
 
     /// Built-in workers are called `{name}-0`, `{name}-1` and so on.
@@ -100,15 +113,22 @@ impl SchedulerBuilder {
             return Err(BuildError::TooManyWorkers { asked: workers, limit: MAX_WORKERS });
         }
         let own_threads = if self.host.is_some() { 0 } else { workers };
+        // A few runs or reductions for each thread, and one thread's nested as deeply as is usual.
+        let most_at_once = 64 + 4 * workers;
         let shared = Arc::new_cyclic(|shared| Shared {
             active_jobs: ActiveJobs::new(workers + 1),
             workers: Workers::new(workers, self.host.take(), shared),
             detached: DetachedQueue::default(),
-            storage: StoragePool::default(),
+            storage: StoragePool::new(workers, most_at_once),
+            reduction_memory: Pool::new(most_at_once),
+            loop_times: LoopTimes::default(),
             tracer: Tracer::default(),
             shuffle: self.serial_seed.map(Shuffle::new),
             max_wait_depth: self.max_wait_depth,
         });
+        if let Some(limit) = self.background_workers {
+            shared.workers.set_background_limit(limit);
+        }
         // If a thread fails to start, dropping the owner stops those that did.
         let owner = Owner { shared, threads: Mutex::default() };
         self.start_threads(&owner, own_threads)?;

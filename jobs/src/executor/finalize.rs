@@ -1,15 +1,15 @@
 //! The game thread's walk along a graph's finalize order.
 //!
-//! Each finalize task counts the one before it as a prerequisite. If the game thread paid that count
-//! at once, the worker that paid the last would have to send the task back through the inbox, at the
+//! Each finalize task counts the one before it as a prerequisite. If the game thread decremented the
+//! count at once, the worker that took it to zero would have to send the task back through the inbox, at the
 //! price of several cache misses on both sides. So while the game thread is busy, it withholds its
-//! count and glances at the counter between tasks. It pays only before it idles.
+//! decrement and reads the counter between tasks. It decrements only before it idles.
 //!
 //! Only a sealed run does this: in any other, a wait could need the task that is held.
 
 use super::Runner;
+use super::complete::Released;
 use super::node::NodeRef;
-use super::runner::Released;
 
 impl Runner<'_> {
     /// Moves on to `next`, now that the finalize task before it is complete.

@@ -1,22 +1,28 @@
 //! A task in memory: one header, whichever way it came in, followed by its closure.
 //!
-//! Nodes live in an arena that outlasts every run which can reach them, so [`NodeRef`]s and
-//! [`Link`]s are plain pointers.
+//! Nodes live in an arena that outlasts every run which can reach them, so a [`NodeRef`] is a plain
+//! pointer.
 
 use super::Runner;
+use super::links::LinkStack;
 use crate::arena::{Arena, Cursor};
-use crate::sync::{AcqRel, Acquire, AtomicBool, AtomicPtr, AtomicU8, AtomicU32, Relaxed, Release};
+use crate::sync::{AcqRel, Acquire, AtomicBool, AtomicU8, AtomicU32, Relaxed, Release};
 use crate::task::{Priority, TaskKind};
 use std::cell::Cell;
 use std::ops::Deref;
-use std::ptr::{self, NonNull};
+use std::ptr::NonNull;
 
 /// Prerequisites are outstanding.
 const WAITING: u8 = 0;
 /// In a queue, and free to be claimed.
 const READY: u8 = 1;
-/// Some thread has it, or had it.
+/// Some thread has taken it.
 const CLAIMED: u8 = 2;
+/// Its closure has returned or was skipped. Extensions may still be outstanding.
+const RETURNED: u8 = 3;
+
+/// Comes after every rank, and leaves two bits for a priority.
+const NO_RANK: u32 = u32::MAX >> 2;
 
 /// Runs a node's closure, or with `None` drops it.
 ///
@@ -26,13 +32,14 @@ const CLAIMED: u8 = 2;
 /// thread is using it. A closure that is not `Send` needs the game thread.
 pub(crate) type Call = unsafe fn(NodeRef, Option<&Runner<'_>>);
 
-/// The `Cell`s are written only before other threads can reach the node. What other tasks touch
+/// A task's header. The `Cell`s are written only before other threads can reach the node. What other tasks touch
 /// comes first, to share a cache line.
 #[repr(C)]
 pub(crate) struct Node {
     /// Before the start, prerequisites outstanding. After it, extensions outstanding, plus one
     /// while the closure runs.
     pub(crate) pending: AtomicU32,
+    /// From `WAITING` to `RETURNED`. A sealed run does not keep it up to date.
     state: AtomicU8,
     /// It failed, or something that it needs did. Published by the completion of either.
     pub(crate) failed: AtomicBool,
@@ -43,17 +50,23 @@ pub(crate) struct Node {
     pub(crate) prerequisite_count: Cell<u32>,
     /// Dense and unique within a run.
     pub(crate) index: u32,
+    /// Its place in the order of a ranked run. A spawned task has that of the task that spawned it.
+    pub(crate) rank: Cell<u32>,
+    successor_count: Cell<u32>,
     pub(crate) call: Call,
     /// Dependents that were known when the run began.
     successors: Cell<NonNull<NodeRef>>,
-    successor_count: Cell<u32>,
+    /// Where the name lies, in bytes from the start of the node.
+    name_offset: u32,
     name_len: u16,
+    /// For a bound task, which of its run's named threads it is bound to.
+    pub(crate) thread: u8,
     /// The last successor is only the next in the finalize order, and does not share a failure.
     pub(crate) orders_last_successor: Cell<bool>,
     /// What the task waits for or is extended by, beside its prerequisites.
     pub(crate) awaited: LinkStack,
+    /// The start of a list of `prerequisite_count` nodes, if the run needs to walk backwards.
     prerequisites: Cell<Option<NonNull<NodeRef>>>,
-    name: NonNull<u8>,
 }
 
 #[repr(C)]
@@ -68,7 +81,8 @@ pub(crate) struct Header<'a> {
     pub(crate) name: &'a str,
     pub(crate) kind: TaskKind,
     pub(crate) priority: Priority,
-    pub(crate) index: u32,
+    /// Zero, unless `kind` is `Bound`.
+    pub(crate) thread: u8,
     pub(crate) call: Call,
 }
 
@@ -83,7 +97,7 @@ pub(crate) struct NodeRef(pub(crate) NonNull<Node>);
 // SAFETY: once shared, a node changes only through atomics. Its closure is reached only through
 // `Call`, whose contract covers threads.
 unsafe impl Send for NodeRef {}
-// SAFETY: as above.
+// SAFETY: a `&NodeRef` allows nothing that a copy of it does not, and copies are `Send`.
 unsafe impl Sync for NodeRef {}
 
 impl Deref for NodeRef {
@@ -104,15 +118,17 @@ impl NodeRef {
         cursor: &Cursor,
         arena: &Arena,
         header: Header<'_>,
+        index: u32,
         room: usize,
         closure: F,
     ) -> Self {
-        let Header { name, kind, priority, index, call } = header;
+        const { assert!(size_of::<WithClosure<F>>() <= u32::MAX as usize) };
+        let Header { name, kind, priority, thread, call } = header;
         let name = &name.as_bytes()[..name.floor_char_boundary(u16::MAX.into())];
         let room = room.next_multiple_of(align_of::<WithClosure<F>>());
         let size = room + size_of::<WithClosure<F>>() + name.len();
         let start = cursor.allocate(arena, size, align_of::<WithClosure<F>>());
-        // SAFETY: both lie in the allocation.
+        // SAFETY: the allocation holds `room` bytes, the node with its closure, and then the name.
         let (place, name_copy) = unsafe {
             let place = start.add(room).cast::<WithClosure<F>>();
             (place, place.add(1).cast::<u8>())
@@ -133,7 +149,9 @@ impl NodeRef {
             dependents: LinkStack::default(),
             awaited: LinkStack::default(),
             prerequisites: Cell::new(None),
-            name: name_copy,
+            name_offset: size_of::<WithClosure<F>>() as u32,
+            rank: Cell::new(NO_RANK),
+            thread,
         };
         // SAFETY: both places are fresh, and have the layouts of what is written. The name is copied
         // because a trace or an error may need it after its owner is gone.
@@ -142,6 +160,17 @@ impl NodeRef {
             place.write(WithClosure { node, closure });
         }
         Self(place.cast())
+    }
+
+    #[inline(always)]
+    pub(crate) fn name(&self) -> &str {
+        // SAFETY: `new` copied this many bytes of a `str` to this offset of the node's allocation.
+        unsafe {
+            let start = self.0.cast::<u8>().add(self.name_offset as usize);
+            str::from_utf8_unchecked(
+                NonNull::slice_from_raw_parts(start, self.name_len.into()).as_ref(),
+            )
+        }
     }
 
     /// # Safety
@@ -175,27 +204,17 @@ unsafe fn copy_short(bytes: &[u8], to: *mut u8) {
 }
 
 impl Node {
-    pub(crate) fn name(&self) -> &str {
-        // SAFETY: `NodeRef::new` copied this many bytes of a `str` into the node's own arena.
-        unsafe {
-            str::from_utf8_unchecked(std::slice::from_raw_parts(
-                self.name.as_ptr(),
-                self.name_len.into(),
-            ))
-        }
-    }
-
     #[inline(always)]
     pub(crate) fn successors(&self) -> &[NodeRef] {
         let (start, len) = (self.successors.get(), self.successor_count.get());
-        // SAFETY: by the contract of `set_successors`.
+        // SAFETY: `set_successors` was given a slice that outlasts the run, or the list is empty.
         unsafe { std::slice::from_raw_parts(start.as_ptr(), len as usize) }
     }
 
     /// Empty for a graph's task, unless the run needs to walk backwards.
     pub(crate) fn prerequisites(&self) -> &[NodeRef] {
         let len = self.prerequisite_count.get() as usize;
-        // SAFETY: by the contract of `set_prerequisites`.
+        // SAFETY: `set_prerequisites` was given a list of this length that outlasts the run.
         let slice = |start: NonNull<_>| unsafe { std::slice::from_raw_parts(start.as_ptr(), len) };
         self.prerequisites.get().map_or(&[], slice)
     }
@@ -270,7 +289,24 @@ impl Node {
 
     #[inline(always)]
     pub(crate) fn is_claimed(&self) -> bool {
-        self.state.load(Relaxed) == CLAIMED
+        self.state.load(Relaxed) >= CLAIMED
+    }
+
+    #[inline(always)]
+    pub(crate) fn mark_returned(&self) {
+        self.state.store(RETURNED, Relaxed);
+    }
+
+    /// Exact on the thread that ran the closure.
+    #[inline(always)]
+    pub(crate) fn has_returned(&self) -> bool {
+        self.state.load(Relaxed) == RETURNED
+    }
+
+    /// Orders the tasks of a ranked run by priority and then by rank. A lower number is more urgent.
+    #[inline(always)]
+    pub(crate) fn urgency(&self) -> u32 {
+        urgency(self.priority, self.rank.get())
     }
 
     /// Once this is true, the task's writes and `failed` are visible.
@@ -288,108 +324,12 @@ impl Node {
         self.pending.store(self.prerequisite_count.get(), Relaxed);
         self.state.store(WAITING, Relaxed);
         self.failed.store(false, Relaxed);
-        self.dependents.0.store(ptr::null_mut(), Relaxed);
-        self.awaited.0.store(ptr::null_mut(), Relaxed);
+        self.dependents.reset();
+        self.awaited.reset();
     }
 }
 
-/// An entry of a [`LinkStack`], in the run's arena.
-pub(crate) struct Link {
-    next: Cell<*mut Link>,
-    /// `None` among dependents stands for a sleeping waiter.
-    pub(crate) node: Option<NodeRef>,
-}
-
-impl Link {
-    #[inline(always)]
-    pub(crate) fn new(node: Option<NodeRef>) -> Self {
-        Self { next: Cell::new(ptr::null_mut()), node }
-    }
-}
-
-/// A stack that any thread pushes to, and that is only ever taken whole.
-#[derive(Default)]
-pub(crate) struct LinkStack(AtomicPtr<Link>);
-
-const CLOSED: *mut Link = ptr::dangling_mut();
-
-impl LinkStack {
-    /// Adds `link` unless the stack is closed. This and [`close`](Self::close) change the same
-    /// word, so a dependent is either seen by the closer or told that it came too late.
-    ///
-    /// # Safety
-    ///
-    /// `link` lies in the run's arena, and is in no other stack.
-    #[inline(always)]
-    pub(crate) unsafe fn push(&self, link: NonNull<Link>) -> bool {
-        let on_top_of = |head| {
-            // SAFETY: the link is the caller's alone until the exchange succeeds.
-            unsafe { link.as_ref() }.next.set(head);
-            (head != CLOSED).then_some(link.as_ptr())
-        };
-        self.0.fetch_update(Release, Acquire, on_top_of).is_ok()
-    }
-
-    /// Takes every link, newest first, and refuses further ones.
-    #[inline(always)]
-    pub(crate) fn close(&self) -> Links {
-        Links(self.0.swap(CLOSED, AcqRel))
-    }
-
-    /// Takes every link, newest first. For stacks that are never closed.
-    pub(crate) fn take(&self) -> Links {
-        Links(self.0.swap(ptr::null_mut(), Acquire))
-    }
-
-    /// The nodes, newest first. For stacks that are never closed or taken.
-    pub(crate) fn nodes(&self) -> impl Iterator<Item = NodeRef> {
-        // SAFETY: links last as long as the run, and these are never changed once pushed.
-        Links(self.0.load(Acquire)).filter_map(|link| unsafe { link.as_ref() }.node)
-    }
-
-    #[inline(always)]
-    pub(crate) fn is_empty(&self) -> bool {
-        self.0.load(Relaxed).is_null()
-    }
-
-    #[inline(always)]
-    fn is_closed(&self) -> bool {
-        self.0.load(Acquire) == CLOSED
-    }
-}
-
-/// A chain of links that belongs to one thread.
-#[derive(Default)]
-pub(crate) struct Links(*mut Link);
-
-impl Links {
-    /// # Safety
-    ///
-    /// `link` came from a chain that this thread took, and is in no other now.
-    #[inline(always)]
-    pub(crate) unsafe fn push(&mut self, link: NonNull<Link>) {
-        // SAFETY: the link is the caller's alone.
-        unsafe { link.as_ref() }.next.set(std::mem::replace(&mut self.0, link.as_ptr()));
-    }
-
-    /// The nodes of a taken chain, in the order in which they were pushed.
-    pub(crate) fn oldest_first(self) -> impl Iterator<Item = NodeRef> {
-        let mut reversed = Self::default();
-        // SAFETY: `next` has moved past each link before it is pushed.
-        self.for_each(|link| unsafe { reversed.push(link) });
-        // SAFETY: links last as long as the run.
-        reversed.filter_map(|link| unsafe { link.as_ref() }.node)
-    }
-}
-
-impl Iterator for Links {
-    type Item = NonNull<Link>;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Self::Item> {
-        let link = NonNull::new(self.0)?;
-        // SAFETY: links last as long as the run, and the `Acquire` that took the chain saw them.
-        self.0 = unsafe { link.as_ref() }.next.get();
-        Some(link)
-    }
+#[inline(always)]
+pub(super) fn urgency(priority: Priority, rank: u32) -> u32 {
+    (priority as u32) << 30 | rank
 }

@@ -1,43 +1,68 @@
-//! The executor: one run of tasks, from a graph, a scope or both.
+//! One run of tasks, from a graph, a scope or both.
 //!
-//! Each thread that works on a run holds one of its thread states, with the thread state's queues, memory and
-//! counts. So starting and finishing a task touches only that thread state and the task's own dependents.
+//! Each thread that works on a run holds one of its thread states, with queues, memory and counts
+//! of its own. So starting and finishing a task touches only that state and the task's dependents.
 //!
 //! Every task is visited exactly once, even after a failure: a skipped task still drops its closure
 //! and releases its dependents. A run is therefore over exactly when as many tasks have completed
 //! as were added, and that is the only way for it to end.
 
+use super::GraphRanks;
 use super::event::Event;
-use super::node::{Link, LinkStack, NodeRef};
+use super::links::{Link, LinkStack};
+use super::named_thread::NamedThread;
+use super::node::NodeRef;
 use super::run_log::RunLog;
 use super::scheduler::{Scheduler, Shared};
 use super::storage::Storage;
 use super::{Runner, SlotPointer};
 use crate::error::{self, RunError};
-use crate::sync::{Acquire, AtomicBool, AtomicU32, AtomicUsize, Mutex, Relaxed, SeqCst, fence};
+use crate::ranking::Costs;
+use crate::sync::{
+    Acquire, AtomicBool, AtomicU8, AtomicU32, AtomicUsize, Mutex, Relaxed, SeqCst, fence,
+};
 use crate::task::TaskId;
-use crate::threads::active_jobs::{Help, Job, PriorityFilter, Registration};
+use crate::threads::active_jobs::{Help, Job, PriorityFilter, Registration, ShouldLeave};
 use crate::threads::context::{self, Ancestry};
+use crate::trace::Collector;
 use crossbeam_utils::CachePadded;
 use std::ptr::NonNull;
+use std::sync::Arc;
 
 /// The graph that a run starts from. A scope's is empty.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub(crate) struct RunGraph<'a> {
     pub(crate) id: u64,
     pub(crate) nodes: &'a [NodeRef],
+    /// The data of each slot.
     pub(crate) pointers: &'a [SlotPointer],
     /// The closures stay for the next run, so a skipped task does not drop its own.
     pub(crate) keeps_closures: bool,
     /// No task can spawn, wait or extend. Then nobody claims a task out of turn or asks whether it
     /// is complete, and each task is spared the two atomic operations that would allow it.
     pub(crate) sealed: bool,
+    /// The named threads that the nodes' `thread` fields stand for.
+    pub(crate) named_threads: &'a [NamedThread],
+    /// With these, ready tasks are taken by rank, and not in the order in which they became ready.
+    pub(crate) ranks: Option<GraphRanks<'a>>,
+    /// With these, the run times its tasks.
+    pub(crate) samples: Option<&'a Costs>,
+    /// With this, the run is traced, and the nodes must have their lists of prerequisites.
+    pub(crate) trace: Option<Arc<Collector>>,
 }
 
 impl RunGraph<'_> {
     pub(crate) fn node(&self, id: TaskId) -> Option<NodeRef> {
         id.index_in(self.id, self.nodes.len()).map(|index| self.nodes[index as usize])
     }
+}
+
+/// Flags for what a run uses beside each thread's queue of normal priority. While none is set, a
+/// thread has only one place to look for its next task.
+pub(super) mod uses {
+    pub(in crate::executor) const PRIORITIES: u8 = 1;
+    pub(in crate::executor) const RANKS: u8 = 2;
+    pub(in crate::executor) const NAMED_THREADS: u8 = 4;
 }
 
 pub(crate) struct Run<'a> {
@@ -49,9 +74,8 @@ pub(crate) struct Run<'a> {
     pub(super) log: Option<Box<RunLog>>,
     /// Other threads can find the run, so new work is worth a wake-up.
     is_registered: AtomicBool,
-    /// Some task's priority is not normal, so a thread has more than one queue to choose from.
-    pub(super) mixed_priorities: AtomicBool,
-    cancelled: AtomicBool,
+    /// A set of [`uses`] flags. Each is set before the first task that needs it is published.
+    uses: AtomicU8,
     /// The run has failed, and somebody should give up on its unfired events.
     abandon_events: AtomicBool,
     /// Ready game-thread tasks from other threads.
@@ -61,6 +85,7 @@ pub(crate) struct Run<'a> {
     pub(super) counters: CachePadded<Counters>,
 }
 
+/// What is written rarely, and so kept off the cache lines that every task reads.
 pub(super) struct Counters {
     /// Completed tasks. A thread adds its own only when it runs out of work.
     pub(super) completed: AtomicUsize,
@@ -86,10 +111,12 @@ impl<'a> Run<'a> {
         if context::depth() >= shared.max_wait_depth {
             return Err(RunError::TooDeep { limit: shared.max_wait_depth });
         }
-        let storage = shared.storage.take(shared.workers.count() + 1, graph.nodes.len());
+        let storage = shared.storage.take(graph.nodes.len());
         let run = Run::new(scheduler, &storage, graph);
         let started = {
+            let _subscriptions = Subscriptions(&run);
             let runner = Runner::for_game_thread(&run);
+            run.graph.named_threads.iter().for_each(|thread| _ = run.bind(thread));
             runner.enter(|| {
                 let started = error::catch(|| start(&runner));
                 if started.is_err() {
@@ -99,9 +126,8 @@ impl<'a> Run<'a> {
                 finished(&runner);
                 started
             })
-            // Dropping the runner takes the run off the board, and waits for its helpers to leave.
+            // Dropping the runner unregisters the run, and waits for its helpers to leave.
         };
-        storage.events.lock().drain(..).for_each(|event| event.unsubscribe(&run));
         let error = run.end();
         shared.storage.give_back(storage);
         let value = started.unwrap_or_else(|payload| std::panic::resume_unwind(payload));
@@ -112,14 +138,12 @@ impl<'a> Run<'a> {
         let shared = scheduler.shared();
         Self {
             scheduler,
-            graph,
             shared,
             storage,
             ancestry: Ancestry::of_new_job(),
-            log: shared.tracer.collector().map(RunLog::new),
+            log: graph.trace.clone().map(RunLog::new),
             is_registered: AtomicBool::new(false),
-            mixed_priorities: AtomicBool::new(false),
-            cancelled: AtomicBool::new(false),
+            uses: AtomicU8::new(if graph.ranks.is_some() { uses::RANKS } else { 0 }),
             abandon_events: AtomicBool::new(false),
             game_inbox: CachePadded::default(),
             settled_events: LinkStack::default(),
@@ -129,6 +153,7 @@ impl<'a> Run<'a> {
                 helpers: AtomicUsize::new(0),
                 error: Mutex::new(None),
             }),
+            graph,
         }
     }
 
@@ -139,11 +164,13 @@ impl<'a> Run<'a> {
         self.counters.into_inner().error.into_inner()
     }
 
+    /// Lets workers find the run.
+    ///
     /// # Safety
     ///
-    /// The registration must be dropped before the run is.
-    pub(super) unsafe fn register(&self) -> Option<Registration<'a>> {
-        // SAFETY: the caller's promise is the board's.
+    /// The registration must be dropped, and not leaked.
+    pub(super) unsafe fn register(&self) -> Option<Registration<'_>> {
+        // SAFETY: the registration borrows the run, so the caller drops it first.
         let registration = unsafe { self.shared.active_jobs.register(self) };
         self.is_registered.store(registration.is_some(), Relaxed);
         registration
@@ -170,12 +197,8 @@ impl<'a> Run<'a> {
     /// after, there is nothing left that could add another.
     pub(super) fn is_over(&self) -> bool {
         let completed = self.counters.completed.load(Acquire);
-        let spawned = self.storage.threads.iter().map(|state| state.spawned.load(Relaxed));
+        let spawned = self.storage.threads().iter().map(|state| state.spawned.load(Relaxed));
         completed >= self.graph.nodes.len() && completed - self.graph.nodes.len() == spawned.sum()
-    }
-
-    pub(crate) fn is_traced(&self) -> bool {
-        self.log.is_some()
     }
 
     /// How many threads have run a task, the game thread included.
@@ -185,21 +208,32 @@ impl<'a> Run<'a> {
 
     #[inline]
     pub(crate) fn note_mixed_priorities(&self) {
-        if !self.mixed_priorities.load(Relaxed) {
-            self.mixed_priorities.store(true, Relaxed);
+        self.note_use(uses::PRIORITIES);
+    }
+
+    #[inline]
+    pub(super) fn note_use(&self, flag: u8) {
+        if !self.uses(flag) {
+            self.uses.fetch_or(flag, Relaxed);
         }
+    }
+
+    /// Whether any of these [`uses`] flags is set.
+    #[inline(always)]
+    pub(super) fn uses(&self, flags: u8) -> bool {
+        self.uses.load(Relaxed) & flags != 0
     }
 
     #[inline(always)]
     pub(crate) fn is_cancelled(&self) -> bool {
-        self.cancelled.load(Relaxed)
+        self.ancestry.cancelled.load(Relaxed)
     }
 
     /// Fails the run, and skips every task that has not started.
     #[cold]
     pub(crate) fn cancel(&self, error: RunError) {
         self.record(error);
-        self.cancelled.store(true, Relaxed);
+        self.ancestry.cancelled.store(true, Relaxed);
         self.give_up_on_events();
     }
 
@@ -245,7 +279,7 @@ impl<'a> Run<'a> {
     pub(super) fn subscribe(&self, event: &Event, link: Option<NonNull<Link>>) {
         let mut events = self.storage.events.lock();
         events.push(event.clone());
-        // SAFETY: `execute` unsubscribes from everything in `events` before the run is dropped.
+        // SAFETY: `Subscriptions` unsubscribes from everything in `events` before the run is dropped.
         unsafe { event.subscribe(self, link) };
         drop(events);
         if self.counters.error.lock().is_some() {
@@ -282,18 +316,31 @@ impl<'a> Run<'a> {
     }
 }
 
+/// Takes the run's address back from the events and named threads that were given it.
+struct Subscriptions<'a>(&'a Run<'a>);
+
+impl Drop for Subscriptions<'_> {
+    fn drop(&mut self) {
+        let Self(run) = *self;
+        run.storage.events.lock().drain(..).for_each(|event| event.unsubscribe(run));
+        run.storage.bound.threads().for_each(|bound| bound.thread().unsubscribe(run));
+    }
+}
+
 impl Job for Run<'_> {
     fn ancestry(&self) -> &Ancestry {
         &self.ancestry
     }
 
     fn has_work(&self, filter: PriorityFilter) -> bool {
-        self.has_worker_tasks(filter) && self.storage.has_free_state()
+        let is_free = |index| !self.storage.thread(index).held.load(Relaxed);
+        (self.has_worker_tasks(filter) || self.has_tasks_bound_here())
+            && self.states_for_helper().any(is_free)
     }
 
-    fn help(&self, filter: PriorityFilter) -> Help {
+    fn help(&self, filter: PriorityFilter, should_leave: ShouldLeave<'_>) -> Help {
         let Some(runner) = Runner::for_helper(self) else { return Help::NothingToDo };
-        runner.enter(|| runner.work(filter));
+        runner.enter(|| runner.work(filter, should_leave));
         runner.help.get()
     }
 }

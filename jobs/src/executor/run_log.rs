@@ -1,11 +1,13 @@
 //! What a traced run notes about its tasks.
 
+use super::Run;
 use super::node::NodeRef;
+use crate::task::TaskKind;
 use crate::trace::{Collector, Outcome, RunTrace, TaskSpan};
 use parking_lot::Mutex;
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// One run's part of a trace.
 pub(crate) struct RunLog {
@@ -15,6 +17,7 @@ pub(crate) struct RunLog {
 
 #[derive(Default)]
 struct Logged {
+    /// Tasks whose closures have returned and whose extensions are outstanding, by index.
     incomplete: HashMap<u32, TaskSpan>,
     complete: Vec<TaskSpan>,
     /// From a task's index to its place in `complete`.
@@ -28,7 +31,7 @@ impl RunLog {
         Box::new(Self { collector, tasks: Mutex::default() })
     }
 
-    pub(crate) fn now(&self) -> Duration {
+    fn now(&self) -> Duration {
         self.collector.now()
     }
 
@@ -38,8 +41,10 @@ impl RunLog {
     }
 
     #[cold]
-    pub(crate) fn ran(&self, node: NodeRef, start: Duration, outcome: Outcome) {
-        let end = self.now();
+    pub(crate) fn ran(&self, node: NodeRef, start: Instant, outcome: Outcome, run: &Run<'_>) {
+        let (start, end) = (self.collector.time_of(start), self.now());
+        let ranks = run.graph.ranks.filter(|_| (node.index as usize) < run.graph.nodes.len());
+        let bound_to = (node.kind == TaskKind::Bound).then(|| run.storage.bound.of(node).thread());
         let span = TaskSpan {
             name: node.name().to_owned(),
             kind: node.kind,
@@ -51,6 +56,9 @@ impl RunLog {
             prerequisites: Vec::new(),
             awaited: Vec::new(),
             spawned: None,
+            rank: ranks.map(|_| node.rank.get() as usize),
+            expected: ranks.map(|ranks| Duration::from_nanos(ranks.costs.of(node.index).into())),
+            bound_to: bound_to.map(|thread| thread.name().to_owned()),
         };
         self.tasks.lock().incomplete.insert(node.index, span);
     }

@@ -1,44 +1,61 @@
-//! One thread at work on a run: it runs a task, completes it, and releases its dependents.
+//! One thread at work on a run: it takes a task, runs it, and goes on to the next.
 
+use super::GraphRanks;
 use super::Run;
-use super::node::{Link, Links, NodeRef};
+use super::complete::Released;
+use super::links::Link;
+use super::node::NodeRef;
 use super::queue::QueueMemory;
+use super::run::uses;
 use super::run_log::RunLog;
 use super::storage::ThreadState;
-use super::wait::DependencyClosure;
 use crate::arena::{Arena, Cursor};
 use crate::error::{self, Payload, RunError, TaskPanic};
 use crate::sharing::{LastSteal, Stopwatch};
 use crate::sync::{AcqRel, Acquire, Relaxed, Release};
 use crate::task::Priority;
-use crate::threads::active_jobs::{Help, PriorityFilter, Registration};
-use crate::threads::context::Context;
+use crate::threads::active_jobs::{Help, PriorityFilter, Registration, ShouldLeave};
+use crate::threads::context::{Ancestry, Context, RunningTask};
 use crate::trace::Outcome;
 use std::cell::{Cell, OnceCell, RefCell};
+use std::time::Instant;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    Game,
+    /// A worker, or a thread that is waiting for the run.
+    Helper,
+    /// A named thread that has come for its own tasks. It takes others only when it waits for them.
+    Named,
+}
 
 pub(crate) struct Runner<'r> {
     pub(crate) run: &'r Run<'r>,
     pub(super) state: &'r ThreadState,
     pub(super) state_index: usize,
+    pub(super) role: Role,
     pub(super) context: Context,
     // Copies of what every task needs, each one load away and not three.
     pub(super) arena: &'r Arena,
     pub(super) graph_tasks: usize,
     pub(super) sealed: bool,
+    pub(super) ranks: Option<&'r GraphRanks<'r>>,
     /// The run is traced or shuffled.
     pub(super) is_debugged: bool,
+    /// The run is traced or sampled.
+    is_timed: bool,
     // Borrowed from the thread state, and given back on leaving.
     pub(super) cursor: Cursor,
     pub(super) indices: Cell<(u32, u32)>,
     /// Completions that the run has not been told of.
     pub(super) completed: Cell<usize>,
-    /// How many tasks `game_ready` holds.
+    /// How many ready game-thread tasks the game thread has queued for itself.
     pub(super) game_tasks: Cell<usize>,
     /// The next in the finalize order, while the game thread withholds its count.
     pub(super) held_finalize: Cell<Option<NodeRef>>,
     /// The game thread's, while it keeps trivial work to itself.
     pub(super) stopwatch: Cell<Option<Stopwatch>>,
-    /// What `run_in_order` has left of its interval. It is empty at any other time.
+    /// The tasks that `run_in_order` will run before it next reads the clock. It is empty at any other time.
     pub(super) in_order: Cell<*const [NodeRef]>,
     /// The game thread's, once it has decided to share the run.
     registration: OnceCell<Option<Registration<'r>>>,
@@ -49,33 +66,24 @@ pub(crate) struct Runner<'r> {
     pub(super) shuffled: RefCell<Vec<NodeRef>>,
 }
 
-/// What a completion makes ready.
-#[derive(Default)]
-pub(super) struct Released<'c> {
-    /// The one task that this thread runs next, without a trip through a queue.
-    pub(super) next: Option<NodeRef>,
-    may_continue: bool,
-    /// In a wait, the only tasks that this thread may run.
-    pub(super) closure: Option<&'c mut DependencyClosure>,
-    worker_tasks: usize,
-    notify_waiters: bool,
-    /// Links to tasks whose last extension has completed.
-    unblocked: Links,
-}
-
 impl<'r> Runner<'r> {
     pub(super) fn for_game_thread(run: &'r Run<'r>) -> Self {
-        Self::new(run, 0)
+        Self::new(run, 0, Role::Game)
     }
 
     pub(super) fn for_helper(run: &'r Run<'r>) -> Option<Self> {
-        let take =
-            |state: &ThreadState| !state.held.load(Relaxed) && !state.held.swap(true, Acquire);
-        Some(Self::new(run, 1 + run.storage.threads[1..].iter().position(take)?))
+        run.states_for_helper().find_map(|index| Self::if_free(run, index, Role::Helper))
     }
 
-    fn new(run: &'r Run<'r>, state_index: usize) -> Self {
-        let state = &run.storage.threads[state_index];
+    /// A runner with the thread state at `index`, unless another runner holds it.
+    pub(super) fn if_free(run: &'r Run<'r>, index: usize, role: Role) -> Option<Self> {
+        debug_assert!(index != 0 && role != Role::Game);
+        let held = &run.storage.thread(index).held;
+        (!held.load(Relaxed) && !held.swap(true, Acquire)).then(|| Self::new(run, index, role))
+    }
+
+    fn new(run: &'r Run<'r>, state_index: usize, role: Role) -> Self {
+        let state = run.storage.thread(state_index);
         Self {
             run,
             state,
@@ -83,6 +91,9 @@ impl<'r> Runner<'r> {
             graph_tasks: run.graph.nodes.len(),
             sealed: run.graph.sealed,
             is_debugged: run.log.is_some() || run.shared.shuffle.is_some(),
+            is_timed: run.log.is_some() || run.graph.samples.is_some(),
+            ranks: run.graph.ranks.as_ref(),
+            role,
             cursor: state.private.cursor.take(),
             indices: state.private.indices.clone(),
             state_index,
@@ -105,7 +116,7 @@ impl<'r> Runner<'r> {
 
     #[inline(always)]
     pub(super) fn is_game_thread(&self) -> bool {
-        self.state_index == 0
+        self.role == Role::Game
     }
 
     #[inline(always)]
@@ -121,12 +132,12 @@ impl<'r> Runner<'r> {
     /// Works until every task is complete. The game thread depends on all of them, and so on the
     /// jobs that they start.
     pub(super) fn finish_run(&self) {
-        let run = self.run;
-        let nested =
-            |job: &crate::threads::context::Ancestry| job.blocked_task_of(&run.ancestry).is_some();
+        let (run, active_jobs) = (self.run, &self.run.shared.active_jobs);
+        let nested = |job: &Ancestry| job.blocked_task_of(&run.ancestry).is_some();
+        let has_own_tasks = || !run.game_inbox.is_empty() || run.has_tasks_bound_here();
         loop {
             run.abandon_events_if_asked();
-            self.work(PriorityFilter::Everything);
+            self.work(PriorityFilter::Everything, None);
             if self.release_held_finalize() {
                 continue;
             }
@@ -134,27 +145,29 @@ impl<'r> Runner<'r> {
             if run.is_over() {
                 return;
             }
-            if !run.shared.active_jobs.help(PriorityFilter::Everything, nested) {
+            if !active_jobs.help(PriorityFilter::Everything, nested, Some(&has_own_tasks)) {
                 run.ancestry.sleepers.idle(|| {
                     run.is_over()
-                        || !run.game_inbox.is_empty()
+                        || has_own_tasks()
                         || run.has_worker_tasks(PriorityFilter::Everything)
                         || run.has_events_to_abandon()
-                        || run.shared.active_jobs.has_work(PriorityFilter::Everything, nested)
+                        || active_jobs.has_work(PriorityFilter::Everything, nested)
                 });
             }
         }
     }
 
-    /// Runs tasks until there is none to take.
-    pub(super) fn work(&self, filter: PriorityFilter) {
+    /// Runs tasks until there is none to take, or the thread should leave.
+    pub(super) fn work(&self, filter: PriorityFilter, should_leave: ShouldLeave<'_>) {
         let Some(mut node) = self.take(filter) else { return };
         self.help.set(Help::Given);
         loop {
             let mut released = Released::default();
             self.execute(node, &mut released);
-            let take = || (filter != PriorityFilter::Background).then(|| self.take(filter))?;
-            let Some(next) = released.next.or_else(take) else { return };
+            let stays = || should_leave.is_none_or(|should_leave| !should_leave());
+            let Some(next) = released.next.or_else(|| stays().then(|| self.take(filter))?) else {
+                return;
+            };
             node = next;
         }
     }
@@ -167,7 +180,16 @@ impl<'r> Runner<'r> {
             node.pending.store(1, Relaxed);
         }
         self.prefetch_dependents(node);
-        self.call(node);
+        self.context.task.set(RunningTask { index: node.index, urgency: node.urgency() });
+        self.context.background.set(node.priority == Priority::Background);
+        if self.is_timed {
+            self.call_timed(node);
+        } else {
+            self.call(node);
+        }
+        if !sealed {
+            node.mark_returned();
+        }
         if self.stopwatch.get().is_some() {
             self.share_if_slow();
         }
@@ -178,34 +200,54 @@ impl<'r> Runner<'r> {
             return self.completed.set(self.completed.get() + 1);
         }
         released.may_continue = self.may_continue();
-        self.complete(node, released);
-        // A worklist, where recursion would let a chain of extensions overflow the stack.
-        while let Some(link) = released.unblocked.next() {
-            // SAFETY: links last as long as the run.
-            if let Some(node) = unsafe { link.as_ref() }.node {
-                self.complete(node, released);
-            }
-        }
+        self.complete_with_extended(node, released);
         self.announce(released);
     }
 
     /// Whether the thread may go straight on to a dependent, with nothing more urgent to look for.
     #[inline(always)]
     fn may_continue(&self) -> bool {
-        let has_choices = self.is_debugged || self.run.mixed_priorities.load(Relaxed);
-        !(has_choices || (self.is_game_thread() && self.has_game_tasks()))
+        let has_choices = self.is_debugged || self.run.uses(uses::PRIORITIES);
+        !has_choices
+            && match self.role {
+                Role::Game => !self.has_game_tasks(),
+                Role::Helper => true,
+                Role::Named => false,
+            }
     }
 
     #[inline(always)]
-    fn call(&self, node: NodeRef) {
+    fn call(&self, node: NodeRef) -> Outcome {
         let skipped = node.failed.load(Relaxed) || self.run.is_cancelled();
-        let call = || if skipped { self.skip(node) } else { self.run_closure(node) };
-        self.context.task.set(node.index);
-        self.context.background.set(node.priority == Priority::Background);
-        match self.log() {
-            None => _ = call(),
-            Some(log) => log.ran(node, log.now(), call()),
+        if skipped { self.skip(node) } else { self.run_closure(node) }
+    }
+
+    /// A task that can be extended is sampled up to its completion, since its dependents wait for that.
+    #[inline(never)]
+    fn call_timed(&self, node: NodeRef) {
+        let samples = self.samples_of(node);
+        if let Some(samples) = samples.filter(|_| !self.sealed) {
+            samples.start(node.index);
         }
+        let start = Instant::now();
+        let outcome = self.call(node);
+        if let Some(samples) = samples.filter(|_| self.sealed && outcome == Outcome::Ran) {
+            samples.add_sample(node.index, start.elapsed());
+        }
+        if let Some(log) = self.log() {
+            log.ran(node, start, outcome, self.run);
+        }
+    }
+
+    /// Where the task's time goes, if it is a graph's task and the run is sampled.
+    #[inline(always)]
+    pub(super) fn samples_of(&self, node: NodeRef) -> Option<&crate::ranking::Costs> {
+        if self.is_timed && self.is_graph_task(node) { self.run.graph.samples } else { None }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_graph_task(&self, node: NodeRef) -> bool {
+        (node.index as usize) < self.graph_tasks
     }
 
     #[inline(always)]
@@ -224,9 +266,9 @@ impl<'r> Runner<'r> {
     #[cold]
     fn skip(&self, node: NodeRef) -> Outcome {
         node.failed.store(true, Relaxed);
-        let graph = &self.run.graph;
-        if !(graph.keeps_closures && (node.index as usize) < graph.nodes.len()) {
-            // SAFETY: as in `run_closure`.
+        if !(self.run.graph.keeps_closures && self.is_graph_task(node)) {
+            // SAFETY: the closure has not been run, this thread has claimed the task, and only the
+            // game thread is ever offered game-thread tasks.
             if let Err(payload) = error::catch(|| unsafe { (node.call)(node, None) }) {
                 return self.panicked(node, payload);
             }
@@ -241,112 +283,8 @@ impl<'r> Runner<'r> {
         Outcome::Panicked
     }
 
-    #[inline(always)]
-    fn complete(&self, node: NodeRef, released: &mut Released<'_>) {
-        if let Some(log) = self.log() {
-            log.completed(node);
-        }
-        let failed = node.failed.load(Relaxed);
-        if failed {
-            self.pass_failure_to_successors(node);
-        }
-        let is_in_order = self.sealed && node.orders_last_successor.get();
-        let successors = node.successors();
-        let (counted, next_finalize) =
-            successors.split_at(successors.len() - usize::from(is_in_order));
-        for &successor in counted {
-            if successor.satisfy(1) {
-                self.release(successor, released);
-            }
-        }
-        if let [next] = *next_finalize {
-            self.advance_finalize_order(next, released);
-        }
-        if !self.sealed {
-            for link in node.dependents.close() {
-                self.notify_dependent(link, failed, released);
-            }
-        }
-        self.completed.set(self.completed.get() + 1);
-    }
-
-    #[cold]
-    pub(super) fn pass_failure_to_successors(&self, node: NodeRef) {
-        let successors = node.successors();
-        let dependents = successors.len() - usize::from(node.orders_last_successor.get());
-        successors[..dependents].iter().for_each(|successor| successor.failed.store(true, Relaxed));
-    }
-
-    #[inline(always)]
-    fn notify_dependent(
-        &self,
-        link: std::ptr::NonNull<Link>,
-        failed: bool,
-        released: &mut Released<'_>,
-    ) {
-        // SAFETY: links last as long as the run.
-        let Some(dependent) = unsafe { link.as_ref() }.node else {
-            released.notify_waiters = true;
-            return;
-        };
-        if failed {
-            dependent.failed.store(true, Relaxed);
-        }
-        // A dependent cannot start before this link is counted, so one that has started is
-        // extended by the link and not held back by it.
-        if !dependent.is_claimed() {
-            if dependent.satisfy(1) {
-                self.release(dependent, released);
-            }
-        } else if dependent.pending.fetch_sub(1, AcqRel) == 1 {
-            // SAFETY: this thread took the link's chain, and has moved past it.
-            unsafe { released.unblocked.push(link) };
-        }
-    }
-
-    /// Sends a task whose prerequisites are complete to where it will be run.
-    #[inline(always)]
-    pub(super) fn release(&self, node: NodeRef, released: &mut Released<'_>) {
-        let sealed = self.sealed;
-        let is_game_task = node.kind.needs_game_thread();
-        let runs_here = (!is_game_task || self.is_game_thread())
-            && released.closure.as_ref().is_none_or(|closure| closure.contains(node.index));
-        if runs_here && released.may_continue && released.next.is_none() {
-            if !sealed {
-                node.mark_claimed();
-            }
-            released.next = Some(node);
-            return;
-        }
-        if !sealed {
-            node.mark_ready();
-        }
-        if let (true, Some(closure)) = (runs_here, &mut released.closure) {
-            closure.ready.push(node);
-        }
-        if !is_game_task {
-            // SAFETY: this thread holds the thread state.
-            unsafe { self.state.ready[node.priority].push(node, self.queue_memory()) };
-            released.worker_tasks += 1;
-        } else if self.is_game_thread() {
-            self.push_game_task(node);
-        } else {
-            // SAFETY: the link is fresh.
-            unsafe { self.run.game_inbox.push(self.link(Some(node))) };
-            released.notify_waiters = true;
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn announce(&self, released: &Released<'_>) {
-        if released.worker_tasks > 0 {
-            self.announce_worker_tasks(released.worker_tasks);
-        } else if released.notify_waiters {
-            self.run.notify_own_waiters();
-        }
-    }
-
-    /// Posts the run with its first shared task, so one that shares nothing costs others nothing.
+    /// Wakes threads for new worker tasks. The run is registered with its first shared task, so one
+    /// that shares nothing costs other threads nothing.
     #[inline(always)]
     pub(super) fn announce_worker_tasks(&self, tasks: usize) {
         if self.is_game_thread() {
@@ -361,9 +299,10 @@ impl<'r> Runner<'r> {
     #[inline(always)]
     pub(super) fn register(&self) {
         let run = self.run;
-        // SAFETY: the runner holds the registration, and borrows the run.
-        let register =
-            || if run.storage.threads.len() > 1 { unsafe { run.register() } } else { None };
+        let register = || {
+            // SAFETY: the runner holds the registration, and `Run::execute` drops the runner.
+            (run.shared.workers.count() > 0).then(|| unsafe { run.register() })?
+        };
         self.registration.get_or_init(register);
     }
 
@@ -388,7 +327,7 @@ impl Drop for Runner<'_> {
         self.state.private.indices.set(self.indices.get());
         self.state.held.store(false, Release);
         self.report_completions();
-        // The helper is still a visitor on the board, so the run is still there to be rung.
+        // The run cannot end while this thread is visiting it, so it is still there to be notified.
         self.run.notify_own_waiters();
     }
 }

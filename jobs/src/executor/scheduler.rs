@@ -1,10 +1,13 @@
 //! The scheduler's handle, and what its threads share.
 
 use super::SchedulerBuilder;
-use super::detached::DetachedQueue;
+use super::detached_queue::DetachedQueue;
 use super::storage::StoragePool;
 use super::workers::Workers;
+use crate::arena::Arena;
 use crate::error::BuildError;
+use crate::pool::Pool;
+use crate::sharing::LoopTimes;
 use crate::shuffle::Shuffle;
 use crate::sync::{Mutex, thread::JoinHandle};
 use crate::threads::active_jobs::ActiveJobs;
@@ -35,7 +38,11 @@ pub(crate) struct Shared {
     pub(crate) workers: Workers,
     pub(crate) detached: DetachedQueue,
     pub(crate) storage: StoragePool,
+    /// For reductions whose partial results are too large for the stack.
+    pub(crate) reduction_memory: Pool<Arena>,
+    pub(crate) loop_times: LoopTimes,
     pub(crate) tracer: Tracer,
+    /// The random choices of the serial debugging mode, if it is on.
     pub(crate) shuffle: Option<Shuffle>,
     pub(crate) max_wait_depth: u32,
 }
@@ -56,9 +63,22 @@ impl Scheduler {
         self.shared().workers.count()
     }
 
+    /// How many workers background work may hold at once.
+    pub fn background_workers(&self) -> usize {
+        self.shared.workers.background_limit()
+    }
+
+    /// Changes [how many workers background work may hold](SchedulerBuilder::background_workers), for
+    /// example to all of them behind a loading screen. Tasks that have started run to their end.
+    pub fn set_background_workers(&self, workers: usize) {
+        self.shared.workers.set_background_limit(workers);
+        self.shared.offer_background_work();
+    }
+
     /// Frees the memory that is kept for later runs, after a frame that needed far more than usual.
     pub fn release_memory(&self) {
-        self.shared().storage.release_memory();
+        self.shared.storage.release_memory();
+        self.shared.reduction_memory.clear();
     }
 
     /// Asks running detached tasks to stop, drops those that have not started, and joins the

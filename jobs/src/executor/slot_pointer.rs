@@ -26,7 +26,7 @@ impl SlotPointer {
     /// The pointer was made from a `*mut T`.
     #[inline(always)]
     pub(crate) unsafe fn pointer<T: ?Sized>(&self) -> *mut T {
-        // SAFETY: the caller's promise.
+        // SAFETY: `new` wrote a `*mut T` at the start of this memory.
         unsafe { self.0.as_ptr().cast::<*mut T>().read() }
     }
 }

@@ -1,9 +1,10 @@
 //! Adding tasks and extensions to a run that is under way.
 
 use super::Runner;
+use super::complete::Released;
 use super::event::Event;
-use super::node::{Call, Header, Link, NodeRef};
-use super::runner::Released;
+use super::links::Link;
+use super::node::{Header, NodeRef};
 use crate::sync::{self, Relaxed};
 use crate::task::{Priority, TaskKind};
 use std::ptr::NonNull;
@@ -42,15 +43,31 @@ impl Runner<'_> {
     #[inline(always)]
     pub(crate) fn spawn<F>(
         &self,
-        (name, kind, priority): (&str, TaskKind, Priority),
+        header: Header<'_>,
         prerequisites: &[NodeRef],
         parent: Option<NodeRef>,
-        (call, closure): (Call, F),
+        closure: F,
     ) -> NodeRef {
+        let (node, links) = self.add_node(header, prerequisites, parent, closure);
+        if header.kind != TaskKind::Event {
+            // SAFETY: the links were just made, one for each prerequisite.
+            unsafe { self.submit(node, prerequisites, links) };
+        }
+        node
+    }
+
+    /// Makes a task and counts it, without letting it start. Returns it with its unused links.
+    #[inline(always)]
+    pub(super) fn add_node<F>(
+        &self,
+        header: Header<'_>,
+        prerequisites: &[NodeRef],
+        parent: Option<NodeRef>,
+        closure: F,
+    ) -> (NodeRef, NonNull<Link>) {
         let count = prerequisites.len();
-        let header = Header { name, kind, priority, index: self.next_index(), call };
         let room = count * EDGE_SIZE + size_of::<PrefetchHints>();
-        let node = NodeRef::new(&self.cursor, self.arena, header, room, closure);
+        let node = NodeRef::new(&self.cursor, self.arena, header, self.next_index(), room, closure);
         // SAFETY: the list, the links and the hints fill the room before the node, which is not
         // shared yet. All are aligned no more strictly than it is.
         let links = unsafe {
@@ -71,21 +88,18 @@ impl Runner<'_> {
         }
         let spawned = &self.state.spawned;
         spawned.store(spawned.load(Relaxed) + 1, Relaxed);
-        if priority != Priority::Normal {
+        if header.priority != Priority::Normal {
             self.run.note_mixed_priorities();
         }
         if let Some(log) = self.log() {
-            log.spawned(node, self.context.task.get());
+            log.spawned(node, self.context.task.get().index);
         }
         if let Some(parent) = parent {
+            node.rank.set(parent.rank.get());
             self.add_awaited(parent, node);
             self.hold_until(parent, node);
         }
-        if kind != TaskKind::Event {
-            // SAFETY: the links were just made, one for each prerequisite.
-            unsafe { self.submit(node, prerequisites, links) };
-        }
-        node
+        (node, links)
     }
 
     #[inline(always)]
@@ -106,7 +120,7 @@ impl Runner<'_> {
     unsafe fn submit(&self, node: NodeRef, prerequisites: &[NodeRef], links: NonNull<Link>) {
         let mut complete = 0;
         for (place, &prerequisite) in prerequisites.iter().enumerate() {
-            // SAFETY: the caller's promises.
+            // SAFETY: a spawned prerequisite has hints, and this link is in the arena and unused.
             let (hints, is_pending) = unsafe {
                 (PrefetchHints::of(prerequisite), prerequisite.dependents.push(links.add(place)))
             };
@@ -125,14 +139,14 @@ impl Runner<'_> {
         if prerequisites.is_empty() || (complete > 0 && node.satisfy(complete)) {
             let mut released = Released::default();
             self.release(node, &mut released);
-            self.announce(&released);
+            self.announce(&mut released);
         }
     }
 
     /// Fetches the counters of a task's dependents, which other cores hold, while its closure runs.
     #[inline(always)]
     pub(super) fn prefetch_dependents(&self, node: NodeRef) {
-        if (node.index as usize) < self.graph_tasks {
+        if self.is_graph_task(node) {
             let successors = node.successors().iter().take(8);
             return successors.for_each(|successor| sync::prefetch_for_write(successor.0.as_ptr()));
         }
@@ -148,11 +162,18 @@ impl Runner<'_> {
 
     /// Has `event` complete `node`, or with none cancel the run.
     pub(crate) fn await_event(&self, event: &Event, node: Option<NodeRef>) {
-        if node.is_some() && self.is_game_thread() && self.stopwatch.get().is_none() {
-            // The event may fire, and free worker tasks, while the game thread is busy.
-            self.register();
+        if node.is_some() {
+            self.register_for_outside_work();
         }
         self.run.subscribe(event, node.map(|node| self.link(Some(node))));
+    }
+
+    /// An event or a named thread may release worker tasks while the game thread is busy, and only
+    /// the game thread can register the run.
+    pub(crate) fn register_for_outside_work(&self) {
+        if self.is_game_thread() && self.stopwatch.get().is_none() {
+            self.register();
+        }
     }
 
     /// Keeps `task`, which this thread has claimed, incomplete until `target` is complete.

@@ -1,8 +1,8 @@
 //! Starting a run: shared at once, or kept on the game thread for as long as it proves trivial.
 
 use super::Runner;
+use super::complete::Released;
 use super::node::NodeRef;
-use super::runner::Released;
 use crate::error;
 use crate::sharing::Stopwatch;
 use crate::sync::{self, Relaxed};
@@ -12,7 +12,7 @@ use std::ptr;
 impl Runner<'_> {
     /// Wakes nobody for this run's tasks, until they turn out to be worth it.
     pub(crate) fn keep_while_trivial(&self) {
-        if !self.is_registered() && self.run.storage.threads.len() > 1 {
+        if !self.is_registered() && self.run.shared.workers.count() > 0 {
             self.stopwatch.set(Some(Stopwatch::start()));
         }
     }
@@ -73,7 +73,7 @@ impl Runner<'_> {
         unsafe { &*self.in_order.get() }
     }
 
-    /// The body of a graph task's [`Call`](crate::executor::node::Call). In a run in order, it goes on to the
+    /// The body of a graph task's [`Call`](super::node::Call). In a run in order, it goes on to the
     /// tasks that follow for as long as they have the same `Call`. Large graphs are built in loops,
     /// so most do, and an indirect call would cost more than all else that a trivial task needs.
     #[inline(always)]
@@ -120,7 +120,7 @@ impl Runner<'_> {
                 self.release(node, &mut released);
             }
         }
-        self.announce(&released);
+        self.announce(&mut released);
     }
 
     /// Releases the tasks with no prerequisites. `plain` are the worker tasks of normal priority.
@@ -129,14 +129,18 @@ impl Runner<'_> {
         for &node in others.iter().filter(|node| node.kind != TaskKind::Event) {
             self.release(node, &mut released);
         }
+        if self.ranks.is_some() {
+            plain.iter().for_each(|&node| self.release(node, &mut released));
+            return self.announce(&mut released);
+        }
         if !self.sealed {
             plain.iter().for_each(|node| node.mark_ready());
         }
-        if plain.is_empty() {
-            return self.announce(&released);
+        if !plain.is_empty() {
+            // SAFETY: this thread holds the thread state, and so owns its queues.
+            unsafe { self.state.ready[Priority::Normal].push_all(plain, self.queue_memory()) };
         }
-        // SAFETY: this thread holds the thread state.
-        unsafe { self.state.ready[Priority::Normal].push_all(plain, self.queue_memory()) };
-        self.announce_worker_tasks(plain.len() + others.len());
+        released.worker_tasks += plain.len();
+        self.announce(&mut released);
     }
 }

@@ -2,29 +2,31 @@
 //!
 //! A waiter that took any ready task could start one that needs a lock it holds, or that needs the
 //! waiter itself, or that takes far longer than the wait. So it walks backwards from its target to
-//! find the target's *dependency closure*, the incomplete tasks that it needs, and claims ready tasks from that
-//! alone. Whatever is buried on a thread's stack therefore needs everything above it.
+//! find the target's *dependency closure*, the incomplete tasks that the target needs, and claims
+//! only those. Each task on a thread's stack therefore needs everything that runs above it.
 //!
 //! The same walk finds cycles. A wait or an extension first publishes its edge, fences, and then
 //! looks for its own task in the target's dependency closure. Of several edges that close a cycle together, the
 //! one whose fence comes last sees all the others.
 
 use super::Runner;
+use super::complete::Released;
 use super::node::NodeRef;
-use super::runner::Released;
+use super::run::uses;
 use super::storage::Private;
 use crate::error::{RunError, WaitError};
 use crate::sync::Relaxed;
 use crate::threads::active_jobs::PriorityFilter;
-use crate::threads::context::{Ancestry, NO_TASK};
+use crate::threads::context::{Ancestry, RunningTask};
 use crate::threads::event_count;
+use std::cmp::Reverse;
 use std::collections::{HashMap, VecDeque};
 use std::time::Duration;
 
 /// The incomplete tasks that a wait needs, as of the last walk.
 #[derive(Default)]
 pub(super) struct DependencyClosure {
-    members: Vec<NodeRef>,
+    pub(super) members: Vec<NodeRef>,
     /// One bit for each task index, set for members.
     marks: Vec<u64>,
     /// Members that this thread can probably claim.
@@ -54,7 +56,7 @@ impl DependencyClosure {
         self.marks.get(index as usize / 64).is_some_and(|word| word >> (index % 64) & 1 != 0)
     }
 
-    fn clear(&mut self) {
+    pub(super) fn clear(&mut self) {
         self.members.drain(..).for_each(|node| self.marks[node.index as usize / 64] = 0);
         self.ready.clear();
     }
@@ -71,13 +73,13 @@ impl DependencyClosure {
     }
 
     /// Adds `roots` and everything that they need, breadth first.
-    fn grow(&mut self, roots: impl IntoIterator<Item = NodeRef>, is_game_thread: bool) {
+    pub(super) fn grow(&mut self, roots: impl IntoIterator<Item = NodeRef>, runner: &Runner<'_>) {
         let mut visited = self.members.len();
         roots.into_iter().for_each(|node| self.admit(node));
         while let Some(&node) = self.members.get(visited) {
             visited += 1;
             if node.is_ready() {
-                if is_game_thread || !node.kind.needs_game_thread() {
+                if runner.may_run(node) {
                     self.ready.push(node);
                 }
             } else {
@@ -96,11 +98,12 @@ impl Runner<'_> {
     /// Blocks `waiter`, the task on this thread if there is one, until `target` is complete.
     pub(crate) fn wait(&self, waiter: Option<NodeRef>, target: NodeRef) -> Result<(), WaitError> {
         let context = &self.context;
-        if !context.is_innermost() {
+        let waiter_index = waiter.map_or(RunningTask::NONE.index, |waiter| waiter.index);
+        if !context.is_innermost() || context.task.get().index != waiter_index {
             return Err(WaitError::FromNestedRun);
         }
         let limit = self.run.shared.max_wait_depth;
-        // Next time the target may be incomplete.
+        // Next frame the target may be incomplete, and that wait must find its memory ready.
         self.state.private.most_closures.update(|most| most.max(1));
         if !target.is_complete() {
             if context.depth.get() >= limit {
@@ -112,8 +115,9 @@ impl Runner<'_> {
             }
             let before = (context.task.get(), context.background.get(), context.depth.get());
             context.depth.set(before.2 + 1);
-            let result =
-                self.with_closure(|closure| self.help_until_complete(waiter, target, closure));
+            let result = self.while_blocked_on(target, || {
+                self.with_closure(|closure| self.help_until_complete(waiter, target, closure))
+            });
             context.task.set(before.0);
             context.background.set(before.1);
             context.depth.set(before.2);
@@ -137,11 +141,15 @@ impl Runner<'_> {
             |closure: &DependencyClosure| waiter.filter(|waiter| closure.contains(waiter.index));
         let walk = |closure: &mut DependencyClosure| {
             closure.clear();
-            closure.grow([target], self.is_game_thread());
+            closure.grow([target], self);
+            if run.uses(uses::RANKS) {
+                closure.ready.sort_unstable_by_key(|node| Reverse(node.urgency()));
+            }
+            self.adopt_tasks_that_blocked_threads_need(waiter, closure);
         };
         let started_by = |closure: &DependencyClosure, job: &Ancestry| {
             job.blocked_task_of(&run.ancestry)
-                .is_some_and(|task| task != NO_TASK && closure.contains(task))
+                .is_some_and(|task| task != RunningTask::NONE && closure.contains(task.index))
         };
         let mut asked_for_notification = false;
         walk(closure);
@@ -159,11 +167,11 @@ impl Runner<'_> {
             if run.is_cancelled() {
                 return Err(WaitError::Cancelled);
             }
-            if run
-                .shared
-                .active_jobs
-                .help(PriorityFilter::Everything, |job| started_by(closure, job))
-            {
+            if run.shared.active_jobs.help(
+                PriorityFilter::Everything,
+                |job| started_by(closure, job),
+                None,
+            ) {
                 continue;
             }
             if !std::mem::replace(&mut asked_for_notification, true) {
@@ -198,7 +206,7 @@ impl Runner<'_> {
             self.execute(node, &mut released);
             next = released.next;
             if !node.awaited.is_empty() {
-                closure.grow(node.awaited.nodes(), self.is_game_thread());
+                closure.grow(node.awaited.nodes(), self);
             }
         }
     }
@@ -212,18 +220,20 @@ impl Runner<'_> {
             return None;
         }
         let pick = || match &self.run.shared.shuffle {
-            // The newest, because other threads take the oldest.
+            // The most urgent in a ranked run. Otherwise the newest, because other threads take the oldest.
             None => closure.ready.pop(),
             Some(shuffle) => shuffle.remove_any(&mut closure.ready),
         };
-        std::iter::from_fn(pick).find(|node| node.claim())
+        std::iter::from_fn(pick)
+            .find(|node| node.claim())
+            .inspect(|&node| self.fail_if_detached(node))
     }
 
     /// Whether `task`, which has just published that it needs `target`, is needed by it in turn.
     /// If so, the run is cancelled.
     pub(super) fn closes_cycle(&self, task: NodeRef, target: NodeRef) -> bool {
         let closes = self.with_closure(|closure| {
-            closure.grow([target], false);
+            closure.grow([target], self);
             closure.contains(task.index)
         });
         if closes {
@@ -232,7 +242,7 @@ impl Runner<'_> {
         closes
     }
 
-    fn with_closure<R>(&self, work: impl FnOnce(&mut DependencyClosure) -> R) -> R {
+    pub(super) fn with_closure<R>(&self, work: impl FnOnce(&mut DependencyClosure) -> R) -> R {
         let Private { spare_closures: spares, closures_in_use, most_closures, .. } =
             &self.state.private;
         closures_in_use.update(|count| count + 1);

@@ -10,7 +10,7 @@ use crate::threads::active_jobs::PriorityFilter;
 use crate::threads::context::{self, Ancestry, Context};
 use crate::threads::event_count::{self, EventCount};
 use crossbeam_utils::CachePadded;
-use std::sync::{Arc, Weak};
+use std::sync::Weak;
 
 /// One publisher wakes no more than this, as each costs it a system call. Those that it wakes pass
 /// the news on when they find more work than they can take.
@@ -52,7 +52,7 @@ impl Helper {
     /// because the work it would take there could need the work below it.
     pub fn run(mut self) {
         let Some(shared) = self.0.upgrade().filter(|_| context::depth() == 0) else { return };
-        // From here the loop hands the place back, and not `drop`.
+        // From here the loop below counts this helper as gone, so `drop` must not.
         self.0 = Weak::new();
         let workers = &shared.workers;
         loop {
@@ -80,13 +80,15 @@ impl Drop for Helper {
 pub(crate) struct Workers {
     count: usize,
     stopping: AtomicBool,
+    /// With this, there are no built-in workers. The second part is what each `Helper` is given.
     host: Option<(Box<dyn HostThreads>, Weak<Shared>)>,
     /// Where built-in workers sleep.
     sleepers: CachePadded<EventCount>,
     /// How many more helpers the host may be asked for.
     unrequested: CachePadded<AtomicUsize>,
-    /// How many more workers may turn to background work.
-    background_permits: CachePadded<AtomicUsize>,
+    /// How many workers are doing background work, and how many may.
+    in_background: CachePadded<AtomicUsize>,
+    background_limit: AtomicUsize,
 }
 
 impl Workers {
@@ -101,12 +103,27 @@ impl Workers {
             host: host.map(|host| (host, shared.clone())),
             sleepers: CachePadded::default(),
             unrequested: AtomicUsize::new(count).into(),
-            background_permits: AtomicUsize::new(count.saturating_sub(1).max(1)).into(),
+            in_background: CachePadded::default(),
+            background_limit: AtomicUsize::new(count.saturating_sub(1).max(1).min(count)),
         }
     }
 
     pub(crate) fn count(&self) -> usize {
         self.count
+    }
+
+    pub(super) fn background_limit(&self) -> usize {
+        self.background_limit.load(Relaxed)
+    }
+
+    pub(super) fn set_background_limit(&self, limit: usize) {
+        self.background_limit.store(limit.min(self.count), Relaxed);
+    }
+
+    /// Counts the calling worker as one in the background, if there is room for it.
+    fn enter_background(&self) -> bool {
+        let enter = |workers| (workers < self.background_limit()).then_some(workers + 1);
+        self.in_background.fetch_update(Relaxed, Relaxed, enter).is_ok()
     }
 
     pub(crate) fn stop(&self) {
@@ -141,12 +158,8 @@ impl Workers {
     }
 
     fn take_unrequested(&self) -> bool {
-        take_one(&self.unrequested)
+        self.unrequested.fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1)).is_ok()
     }
-}
-
-fn take_one(count: &AtomicUsize) -> bool {
-    count.fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1)).is_ok()
 }
 
 fn is_foreground(job: &Ancestry) -> bool {
@@ -154,7 +167,7 @@ fn is_foreground(job: &Ancestry) -> bool {
 }
 
 impl Shared {
-    pub(crate) fn serve_until_stopped(self: &Arc<Self>) {
+    pub(crate) fn serve_until_stopped(&self) {
         while !self.workers.is_stopping() {
             self.work_while_any();
             self.workers.sleepers.idle(|| self.workers.is_stopping() || self.has_work());
@@ -162,37 +175,56 @@ impl Shared {
     }
 
     fn has_work(&self) -> bool {
-        self.has_foreground_work()
-            || (self.workers.background_permits.load(Relaxed) > 0 && self.has_background_work())
+        self.has_foreground_work() || self.wants_background_worker()
     }
 
     fn has_foreground_work(&self) -> bool {
         self.active_jobs.has_work(PriorityFilter::Foreground, is_foreground)
     }
 
-    fn has_background_work(&self) -> bool {
-        !self.detached.is_empty() || self.active_jobs.has_work(PriorityFilter::Background, |_| true)
+    fn wants_background_worker(&self) -> bool {
+        self.workers.in_background.load(Relaxed) < self.workers.background_limit()
+            && (self.detached.has_ready()
+                || self.active_jobs.has_work(PriorityFilter::Everything, |_| true))
     }
 
-    fn work_while_any(self: &Arc<Self>) {
-        while !self.workers.is_stopping() {
-            if self.active_jobs.help(PriorityFilter::Foreground, is_foreground) {
+    /// Wakes a worker if there is background work and room for one more to do it.
+    pub(super) fn offer_background_work(&self) {
+        fence(SeqCst);
+        if self.wants_background_worker() {
+            self.workers.wake(1);
+        }
+    }
+
+    fn work_while_any(&self) {
+        let workers = &self.workers;
+        let should_leave = || {
+            workers.is_stopping()
+                || workers.in_background.load(Relaxed) > workers.background_limit()
+                || self.has_foreground_work()
+        };
+        while !workers.is_stopping() {
+            if self.active_jobs.help(PriorityFilter::Foreground, is_foreground, None) {
                 continue;
             }
-            if !(self.has_background_work() && take_one(&self.workers.background_permits)) {
+            if !(self.wants_background_worker() && workers.enter_background()) {
                 return;
             }
-            while !self.workers.is_stopping()
-                && !self.has_foreground_work()
-                && (self.active_jobs.help(PriorityFilter::Background, |_| true)
-                    || self.detached.run_one(self, None))
-            {}
-            self.workers.background_permits.fetch_add(1, Relaxed);
-            // Another worker may have gone to sleep for want of this permit.
-            fence(SeqCst);
-            if self.has_background_work() {
-                self.workers.wake(1);
+            // A raised limit wakes one worker, and each that starts wakes the next. A lone
+            // detached task is this worker's own.
+            if self.detached.ready_count() != 1 {
+                self.offer_background_work();
             }
+            while !should_leave()
+                && (self.active_jobs.help(
+                    PriorityFilter::Everything,
+                    |_| true,
+                    Some(&should_leave),
+                ) || self.detached.run_one(None))
+            {}
+            workers.in_background.fetch_sub(1, Relaxed);
+            // Another worker may have gone to sleep because there was no room for it.
+            self.offer_background_work();
         }
     }
 }

@@ -145,8 +145,7 @@ impl Access for Live<'_> {
     }
 
     unsafe fn view<'x>((): (), Running(runner, node): Running<'_, '_>) -> <Self as View<'x>>::View {
-        // SAFETY: the scope cannot outlast the closure's call. Nothing outside can name `'x`, and
-        // the tasks that it spawns must be `Send`, which it is not.
+        // SAFETY: `runner` is running `node`, and `'x` ends when that is complete.
         unsafe { Scope::new(runner, Some(node), Some(node)) }
     }
 }
@@ -170,7 +169,7 @@ macro_rules! tuple {
 
             #[inline(always)]
             unsafe fn view<'x>(keys: Self::Keys, task: Running<'_, '_>) -> <Self as View<'x>>::View {
-                // SAFETY: the caller's promise covers each part.
+                // SAFETY: each part's keys are from the same declaration, and have the same `'x`.
                 unsafe { ($($access::view(keys.$field, task),)*) }
             }
         }

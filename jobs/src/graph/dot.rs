@@ -12,6 +12,7 @@ impl Tasks {
                 TaskKind::Game => "box",
                 TaskKind::Finalize => "doubleoctagon",
                 TaskKind::Event => "diamond",
+                TaskKind::Bound => "hexagon",
             };
             let label = node.name().replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n");
             lines.push(format!("    {} [label=\"{label}\", shape={shape}]", node.index));

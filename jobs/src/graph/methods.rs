@@ -16,7 +16,7 @@ macro_rules! task_methods {
             A: SendAccess,
             F: for<'x> $function(<A as View<'x>>::View) + Send + $lifetime,
         {
-            self.tasks.add(desc.into(), TaskKind::Worker, access, (call::<A, F>, work))
+            self.tasks.add(desc.into(), (TaskKind::Worker, 0), access, (call::<A, F>, work))
         }
 
         /// Adds a task for the game thread. Neither it nor its data need be `Send`.
@@ -31,7 +31,7 @@ macro_rules! task_methods {
             A: Access,
             F: for<'x> $function(<A as View<'x>>::View) + $lifetime,
         {
-            self.tasks.add(desc.into(), TaskKind::Game, access, (call::<A, F>, work))
+            self.tasks.add(desc.into(), (TaskKind::Game, 0), access, (call::<A, F>, work))
         }
 
         /// Adds a game-thread task that publishes workers' results. Finalize tasks run in the order
@@ -47,7 +47,24 @@ macro_rules! task_methods {
             A: Access,
             F: for<'x> $function(<A as View<'x>>::View) + $lifetime,
         {
-            self.tasks.add(desc.into(), TaskKind::Finalize, access, (call::<A, F>, work))
+            self.tasks.add(desc.into(), (TaskKind::Finalize, 0), access, (call::<A, F>, work))
+        }
+
+        /// Adds a task that only `thread` runs. A graph can use up to eight named threads.
+        pub fn on_thread<'a, A, F>(
+            &mut self,
+            thread: &NamedThread,
+            desc: impl Into<TaskDesc<'a, TaskId>>,
+            access: A,
+            work: F,
+        ) -> TaskId
+        where
+            A: SendAccess,
+            F: for<'x> $function(<A as View<'x>>::View) + Send + $lifetime,
+        {
+            let desc = desc.into();
+            let place = (TaskKind::Bound, self.tasks.number_of(thread, desc.name));
+            self.tasks.add(desc, place, access, (call::<A, F>, work))
         }
 
         /// Adds a task that is complete once `event` has fired. [Rearm](Event::rearm) it to use it

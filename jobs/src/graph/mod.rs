@@ -7,7 +7,11 @@ mod access;
 mod dot;
 mod methods;
 mod plan;
+mod ranks;
 mod recording;
+mod run;
+#[cfg(all(test, not(loom)))]
+mod schedule_quality;
 mod slot;
 mod stored;
 mod tasks;

@@ -1,7 +1,8 @@
 //! From a list of edges to what a run needs: an order, flat successor arrays and roots.
 //!
 //! Each part is worked out only when a run asks for it. A trivial graph whose prerequisites were
-//! all declared first runs in the order of declaration, and needs none of them.
+//! all declared first runs in the order of declaration, and needs none of them. A recording that
+//! is like the one before uses the same lists again.
 
 use crate::error::RunError;
 use crate::executor::node::NodeRef;
@@ -54,6 +55,7 @@ impl Lists {
     }
 }
 
+/// How much of a plan has been worked out.
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
 enum Stage {
     #[default]
@@ -63,17 +65,54 @@ enum Stage {
     LinkedBothWays,
 }
 
+/// What the lists and counts of a plan were made from.
+#[derive(Default)]
+struct Shape {
+    /// Empty if the lists have been used for something else since.
+    nodes: Vec<NodeRef>,
+    edges: Vec<Edge>,
+    finalize_order: Vec<Edge>,
+    both_ways: bool,
+}
+
+impl Shape {
+    /// Becomes the given shape, and says whether it was that already.
+    fn update(&mut self, nodes: &[NodeRef], edges: [&[Edge]; 2], both_ways: bool) -> bool {
+        // No early exit, so that the comparison of the long list is vectorised.
+        let same = |a: &[Edge], b: &[Edge]| {
+            let differ = |(a, b): (&Edge, &Edge)| (a.before ^ b.before) | (a.after ^ b.after);
+            a.len() == b.len() && a.iter().zip(b).map(differ).fold(0, |all, bits| all | bits) == 0
+        };
+        let is_same = self.both_ways == both_ways
+            && self.nodes == nodes
+            && same(&self.edges, edges[0])
+            && same(&self.finalize_order, edges[1]);
+        if !is_same {
+            nodes.clone_into(&mut self.nodes);
+            edges[0].clone_into(&mut self.edges);
+            edges[1].clone_into(&mut self.finalize_order);
+            self.both_ways = both_ways;
+        }
+        is_same
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Plan {
     stage: Stage,
     /// Some task needs one that was not declared before it, so the graph has to be sorted.
     pub(super) has_forward_edges: bool,
+    pub(super) has_finalize_tasks: bool,
     sorted: Vec<NodeRef>,
     successors: Lists,
     prerequisites: Lists,
     /// From each finalize task to the next.
     finalize_order: Vec<Edge>,
+    /// How many prerequisites each task has. A sort counts these down.
     counts: Vec<u32>,
+    /// Only a recorder has one.
+    shape: Option<Shape>,
+    /// During a sort, the tasks whose prerequisites have all been placed.
     sortable: BinaryHeap<Reverse<(bool, u32)>>,
     /// The worker tasks of normal priority that have no prerequisite.
     pub(super) plain_roots: Vec<NodeRef>,
@@ -81,9 +120,13 @@ pub(super) struct Plan {
 }
 
 impl Plan {
+    pub(super) fn for_recordings() -> Self {
+        Self { shape: Some(Shape::default()), ..Self::default() }
+    }
+
     pub(super) fn reset(&mut self) {
         self.outdate();
-        self.has_forward_edges = false;
+        (self.has_forward_edges, self.has_finalize_tasks) = (false, false);
     }
 
     #[inline(always)]
@@ -100,6 +143,7 @@ impl Plan {
     /// finalize task overtakes one that was declared before it only where an edge forces that.
     pub(super) fn sort(&mut self, nodes: &[NodeRef], edges: &[Edge]) -> Result<(), RunError> {
         if self.stage == Stage::Outdated && self.has_forward_edges {
+            self.shape.iter_mut().for_each(|shape| shape.nodes.clear());
             let key = |node: &NodeRef| Reverse((node.kind == TaskKind::Finalize, node.index));
             self.successors.fill(nodes, edges.iter().copied());
             count_prerequisites(&mut self.counts, nodes.len(), edges.iter());
@@ -145,6 +189,7 @@ impl Plan {
         let order = if self.has_forward_edges { &self.sorted } else { nodes };
         let mut previous = None;
         self.finalize_order.clear();
+        let order = if self.has_finalize_tasks { order } else { &[] };
         for node in order.iter().filter(|node| node.kind == TaskKind::Finalize) {
             let edge = |before| Edge { before, after: node.index };
             self.finalize_order.extend(previous.replace(node.index).map(edge));
@@ -153,23 +198,33 @@ impl Plan {
     }
 
     /// Gives a sorted graph's nodes their successors and counts, and with `both_ways` their lists
-    /// of prerequisites. No other thread may be able to reach them.
-    pub(super) fn link(&mut self, nodes: &[NodeRef], edges: &[Edge], both_ways: bool) {
+    /// of prerequisites. No other thread may be able to reach them. Returns whether the edges may
+    /// differ from those that were linked last.
+    pub(super) fn link(&mut self, nodes: &[NodeRef], edges: &[Edge], both_ways: bool) -> bool {
         let stage = if both_ways { Stage::LinkedBothWays } else { Stage::Linked };
         if self.stage >= stage {
-            return;
+            return false;
         }
         self.stage = stage;
         self.finalize_order(nodes);
-        // The finalize order comes last, so it is the last entry of each list that it is in.
-        let edges = edges.iter().chain(&self.finalize_order);
-        self.successors.fill(nodes, edges.clone().copied());
-        if both_ways {
-            self.prerequisites.fill(nodes, edges.clone().map(|edge| edge.reversed()));
+        let update =
+            |shape: &mut Shape| shape.update(nodes, [edges, &self.finalize_order], both_ways);
+        let has_changed = !self.shape.as_mut().is_some_and(update);
+        if has_changed {
+            // The finalize order comes last, so it is the last entry of each list that it is in.
+            let edges = edges.iter().chain(&self.finalize_order);
+            self.successors.fill(nodes, edges.clone().copied());
+            if both_ways {
+                self.prerequisites.fill(nodes, edges.clone().map(|edge| edge.reversed()));
+            }
+            count_prerequisites(&mut self.counts, nodes.len(), edges);
         }
-        count_prerequisites(&mut self.counts, nodes.len(), edges);
         self.plain_roots.clear();
         self.other_roots.clear();
+        if self.shape.is_none() {
+            // A stored graph does not grow again, so it need not double its memory.
+            self.plain_roots.reserve_exact(self.counts.iter().filter(|&&count| count == 0).count());
+        }
         for (task, (&node, &count)) in nodes.iter().zip(&self.counts).enumerate() {
             let prerequisites =
                 both_ways.then(|| NonNull::from(self.prerequisites.of(task)).cast());
@@ -188,6 +243,7 @@ impl Plan {
         for edge in &self.finalize_order {
             nodes[edge.before as usize].orders_last_successor.set(true);
         }
+        has_changed
     }
 }
 

@@ -11,6 +11,7 @@ use crate::error::RunError;
 use crate::executor::Runner;
 use crate::executor::SlotPointer;
 use crate::executor::event::Event;
+use crate::executor::named_thread::NamedThread;
 use crate::executor::node::NodeRef;
 use crate::executor::scheduler::Scheduler;
 use crate::task::TaskId;
@@ -19,9 +20,17 @@ use std::fmt;
 use std::marker::PhantomData;
 
 /// The memory for one [`Recording`] at a time. Keep it from frame to frame.
-#[derive(Default)]
+///
+/// It also learns what the tasks cost, and knows a task again by its name and its closure's type. So
+/// give each graph of a frame a recorder of its own.
 pub struct Recorder {
     tasks: Tasks,
+}
+
+impl Default for Recorder {
+    fn default() -> Self {
+        Self { tasks: Tasks::for_recordings() }
+    }
 }
 
 // SAFETY: what could not cross threads, the closures and pointers, is dead outside a recording, which
@@ -64,6 +73,7 @@ impl Recorder {
 #[must_use = "a recording does nothing until it is run"]
 pub struct Recording<'r, 'env> {
     tasks: &'r mut Tasks,
+    /// No run has taken the closures, so dropping the recording must drop them.
     holds_closures: bool,
     /// Invariant, so that a shorter borrow cannot be slipped in.
     borrows: PhantomData<*mut &'env ()>,
@@ -80,7 +90,7 @@ impl<'env> Recording<'_, 'env> {
     /// Runs every task, with this thread as the game thread.
     pub fn run(mut self, scheduler: &Scheduler) -> Result<(), RunError> {
         // SAFETY: the pointers and closures live for `'env`, and this is their only run.
-        unsafe { self.tasks.run(scheduler, false, || self.holds_closures = false) }
+        unsafe { self.tasks.run(scheduler, || self.holds_closures = false) }
     }
 }
 

@@ -8,6 +8,7 @@ use crate::error::RunError;
 use crate::executor::Runner;
 use crate::executor::SlotPointer;
 use crate::executor::event::Event;
+use crate::executor::named_thread::NamedThread;
 use crate::executor::node::NodeRef;
 use crate::executor::scheduler::Scheduler;
 use crate::task::TaskId;
@@ -48,9 +49,7 @@ pub struct Graph {
 
 impl Default for Graph {
     fn default() -> Self {
-        let mut tasks = Tasks::default();
-        tasks.reset();
-        Self { tasks, slots: Vec::new() }
+        Self { tasks: Tasks::for_stored_graph(), slots: Vec::new() }
     }
 }
 
@@ -97,7 +96,7 @@ impl Graph {
             return Err(RunError::Binding { slot, times });
         }
         // SAFETY: every pointer was just made from a borrow for `'a`, and `call` keeps its closure.
-        unsafe { self.tasks.run(scheduler, true, || {}) }
+        unsafe { self.tasks.run(scheduler, || {}) }
     }
 }
 

@@ -1,21 +1,19 @@
-//! A graph's tasks, edges and slots, with their types erased, and how they are run.
+//! A graph's tasks, edges and slots, with their types erased.
 
 use super::access::{Access, Declaration};
 use super::plan::{Edge, Plan};
+use super::ranks::Ranks;
 use super::slot::SlotId;
 use crate::arena::{Arena, Cursor};
 use crate::error::{self, RunError};
-use crate::executor::SlotPointer;
 use crate::executor::event::Event;
+use crate::executor::named_thread::NamedThread;
 use crate::executor::node::{self, Call, Header, NodeRef};
-use crate::executor::scheduler::Scheduler;
-use crate::executor::{Run, RunGraph, Runner};
+use crate::executor::{MAX_NAMED_THREADS, SlotPointer};
 use crate::sharing::History;
-use crate::task::TaskId;
-use crate::task::{Priority, TaskDesc, TaskKind};
-use std::cell::Cell;
+use crate::sync;
+use crate::task::{Priority, TaskDesc, TaskId, TaskKind};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::Instant;
 
 /// Only a source of unique numbers. Zero is left for scopes, which have no graph.
 static NEXT_GRAPH_ID: AtomicU64 = AtomicU64::new(1);
@@ -40,18 +38,40 @@ pub(super) struct Tasks {
     /// At least one for each slot: entries outlive a recording, to keep their memory.
     users: Vec<Users>,
     /// Each with the node that it completes, or none if it cancels the run.
-    events: Vec<(Event, Option<NodeRef>)>,
+    pub(super) events: Vec<(Event, Option<NodeRef>)>,
+    /// The named threads that tasks are bound to, by the numbers that their nodes hold.
+    pub(super) named_threads: Vec<NamedThread>,
     pub(super) has_live_tasks: bool,
-    has_priorities: bool,
-    /// The name of the first task that was given an id or a slot of another graph.
-    foreign_user: Option<String>,
+    pub(super) has_priorities: bool,
+    /// The first task that cannot be run as it was declared, and why.
+    mistake: Option<(String, Mistake)>,
     pub(super) plan: Plan,
+    pub(super) ranks: Ranks,
     pub(super) history: History,
+    /// The graph is a stored one, whose closures stay for the next run.
+    pub(super) keeps_closures: bool,
     /// The last run left marks on the nodes.
-    needs_rewind: bool,
+    pub(super) needs_rewind: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Mistake {
+    /// It was given an id or a slot of another graph.
+    Foreign,
+    TooManyThreads,
 }
 
 impl Tasks {
+    pub(super) fn for_stored_graph() -> Self {
+        let mut tasks = Self { keeps_closures: true, ..Self::default() };
+        tasks.reset();
+        tasks
+    }
+
+    pub(super) fn for_recordings() -> Self {
+        Self { plan: Plan::for_recordings(), ranks: Ranks::for_recordings(), ..Self::default() }
+    }
+
     /// Forgets every task, without dropping its closure, and becomes a new graph.
     pub(super) fn reset(&mut self) {
         self.id = NEXT_GRAPH_ID.fetch_add(1, Relaxed);
@@ -63,7 +83,8 @@ impl Tasks {
         self.cursor.reset();
         self.arena.reset(0);
         (self.has_live_tasks, self.has_priorities, self.needs_rewind) = (false, false, false);
-        self.foreign_user = None;
+        self.named_threads.clear();
+        self.mistake = None;
     }
 
     /// Drops every closure. If some panic, the rest are still dropped, and the first panic goes on.
@@ -74,7 +95,7 @@ impl Tasks {
     pub(super) unsafe fn drop_closures(&mut self) {
         let mut first_panic = None;
         for node in self.nodes.drain(..) {
-            // SAFETY: the caller's promise. A graph never leaves the thread that built it.
+            // SAFETY: the closure is there, and is dropped this once. A graph never leaves the thread that built it.
             match error::catch(|| unsafe { (node.call)(node, None) }) {
                 Err(payload) if first_panic.is_none() => first_panic = Some(payload),
                 result => error::discard(result),
@@ -101,7 +122,7 @@ impl Tasks {
     pub(super) fn add<A: Access, F>(
         &mut self,
         TaskDesc { name, after, priority }: TaskDesc<'_, TaskId>,
-        kind: TaskKind,
+        (kind, thread): (TaskKind, u8),
         access: A,
         (call, closure): (Call, F),
     ) -> TaskId {
@@ -111,20 +132,28 @@ impl Tasks {
             self.edges
                 .extend(after.iter().map(|before| Edge { before: before.index, after: index }));
         } else {
-            self.note_foreign_user(name);
+            self.note_mistake(name, Mistake::Foreign);
         }
         let keys = access.declare(&mut Declaration(self, name)).0;
-        let header = Header { name, kind, priority, index, call };
-        self.nodes.push(NodeRef::new(&self.cursor, &self.arena, header, 0, (closure, keys)));
+        let header = Header { name, kind, priority, thread, call };
+        let node = NodeRef::new(&self.cursor, &self.arena, header, index, 0, (closure, keys));
+        self.nodes.push(node);
+        // Other cores used the memory ahead in the last run, and this one has to take it back.
+        for ahead in [1024, 1088] {
+            sync::prefetch_for_write(node.0.as_ptr().wrapping_byte_add(ahead));
+        }
         if priority != Priority::Normal {
             self.has_priorities = true;
+        }
+        if kind == TaskKind::Finalize {
+            self.plan.has_finalize_tasks = true;
         }
         self.plan.outdate();
         TaskId { graph: id as u32, index }
     }
 
     pub(super) fn add_event(&mut self, name: &str, event: &Event) -> TaskId {
-        let id = self.add(name.into(), TaskKind::Event, (), (node::do_nothing, ()));
+        let id = self.add(name.into(), (TaskKind::Event, 0), (), (node::do_nothing, ()));
         self.events.push((event.clone(), self.nodes.last().copied()));
         id
     }
@@ -155,7 +184,7 @@ impl Tasks {
 
     pub(super) fn declare_read(&mut self, name: &str, slot: SlotId) {
         if slot.graph != self.id {
-            return self.note_foreign_user(name);
+            return self.note_mistake(name, Mistake::Foreign);
         }
         let (users, after) = (&mut self.users[slot.index as usize], self.nodes.len() as u32);
         self.edges.extend(users.writer.map(|before| Edge { before, after }));
@@ -164,7 +193,7 @@ impl Tasks {
 
     pub(super) fn declare_write(&mut self, name: &str, slot: SlotId) {
         if slot.graph != self.id {
-            return self.note_foreign_user(name);
+            return self.note_mistake(name, Mistake::Foreign);
         }
         let (users, after) = (&mut self.users[slot.index as usize], self.nodes.len() as u32);
         // Readers follow the last writer already.
@@ -173,81 +202,33 @@ impl Tasks {
             .extend(users.readers.drain(..).chain(writer).map(|before| Edge { before, after }));
     }
 
+    /// The number that the nodes know `thread` by. `task` is about to be bound to it.
+    pub(super) fn number_of(&mut self, thread: &NamedThread, task: &str) -> u8 {
+        let threads = &mut self.named_threads;
+        let number = threads.iter().position(|known| known == thread).unwrap_or(threads.len());
+        if number == MAX_NAMED_THREADS {
+            self.note_mistake(task, Mistake::TooManyThreads);
+        } else if number == threads.len() {
+            threads.push(thread.clone());
+        }
+        number as u8
+    }
+
     #[cold]
-    fn note_foreign_user(&mut self, name: &str) {
-        self.foreign_user.get_or_insert_with(|| name.to_owned());
+    fn note_mistake(&mut self, task: &str, mistake: Mistake) {
+        self.mistake.get_or_insert_with(|| (task.to_owned(), mistake));
     }
 
     /// Finds what would keep the graph from running.
     pub(super) fn check(&mut self) -> Result<(), RunError> {
-        if let Some(user) = self.foreign_user.clone() {
-            return Err(RunError::Foreign { user });
+        if let Some((task, mistake)) = self.mistake.clone() {
+            return Err(match mistake {
+                Mistake::Foreign => RunError::Foreign { user: task },
+                Mistake::TooManyThreads => {
+                    RunError::TooManyThreads { task, limit: MAX_NAMED_THREADS }
+                }
+            });
         }
         self.plan.sort(&self.nodes, &self.edges)
-    }
-
-    /// Runs the graph. `started` is called once it is certain that every task will be visited.
-    ///
-    /// # Safety
-    ///
-    /// Every pointer is valid for the call. The closures are all there, and if `keeps_closures` their
-    /// `Call` leaves them there.
-    pub(super) unsafe fn run(
-        &mut self,
-        scheduler: &Scheduler,
-        keeps_closures: bool,
-        started: impl FnOnce(),
-    ) -> Result<(), RunError> {
-        self.check()?;
-        let Self { id, nodes, edges, pointers, events, plan, history, .. } = self;
-        if self.needs_rewind {
-            nodes.iter().for_each(|node| node.rewind());
-        }
-        let sealed = !self.has_live_tasks;
-        let graph = RunGraph { id: *id, nodes, pointers, keeps_closures, sealed };
-        let expects_trivial = history.expects_trivial;
-        let one_order_suits = sealed
-            && !self.has_priorities
-            && events.iter().all(|(_, node)| node.is_none())
-            && scheduler.shared().shuffle.is_none();
-        let start_time = Cell::new(Instant::now());
-
-        let start = |runner: &Runner<'_>| {
-            started();
-            if expects_trivial {
-                runner.keep_while_trivial();
-            }
-            let subscribe =
-                || events.iter().for_each(|(event, node)| runner.await_event(event, *node));
-            let traced = runner.run.is_traced();
-            if one_order_suits && !traced && (expects_trivial || scheduler.workers() == 0) {
-                subscribe();
-                let done = runner.run_in_order(plan.order(nodes));
-                if done < nodes.len() {
-                    plan.link(nodes, edges, false);
-                }
-                runner.account_for(&plan.order(nodes)[..done]);
-            } else {
-                plan.link(nodes, edges, !sealed || traced);
-                // Linking is a cost of sharing, and says nothing about the tasks.
-                start_time.set(Instant::now());
-                if self.has_priorities {
-                    runner.run.note_mixed_priorities();
-                }
-                subscribe();
-                runner.start_graph(&plan.plain_roots, &plan.other_roots);
-            }
-        };
-        let finished = |runner: &Runner<'_>| match expects_trivial {
-            true => history.after_kept_run(runner.stayed_trivial()),
-            false => history.after_shared_run(
-                start_time.get().elapsed(),
-                runner.run.threads_used(),
-                nodes.len(),
-            ),
-        };
-        let result = Run::execute(scheduler, graph, start, finished);
-        self.needs_rewind = !sealed || result.is_err();
-        result
     }
 }

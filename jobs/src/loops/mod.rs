@@ -1,28 +1,28 @@
 //! Parallel loops and reductions.
-//!
-//! A loop is a job on the caller's stack, with a cursor from which each thread cuts its next piece.
-//! A thread's pieces start at one item and grow until they take about ten microseconds. So nothing
-//! is split before a thread asks, the cursor is rarely touched, and no grain size has to be chosen.
 
+mod batch;
+mod job;
+mod ranges;
 mod scatter;
 mod source;
 
 pub use scatter::{DistinctIndices, IndexError, Scatter, ScatterBlocks, scatter, scatter_blocks};
 pub use source::{Chunks, ChunksMut, Source, chunks, chunks_mut};
 
-use crate::error::{self, Payload};
-use crate::executor::scheduler::{Scheduler, Shared};
-use crate::sync::{Acquire, AtomicUsize, Mutex, Relaxed, Release, SeqCst, fence};
-use crate::threads::active_jobs::{Help, Job, PriorityFilter};
-use crate::threads::context::{self, Ancestry, Context};
-use crossbeam_utils::CachePadded;
+use crate::arena::Cursor;
+use crate::error::RunError;
+use crate::executor::scheduler::Scheduler;
+use crate::sharing::LoopSite;
+use job::Work;
+use parking_lot::Mutex;
 use source::Items;
-use std::ops::Range;
-use std::time::{Duration, Instant};
+use std::ops::{ControlFlow, Range};
+use std::ptr::NonNull;
 
-const PIECE_TIME: Duration = Duration::from_micros(10);
 /// A reduction folds this many fixed blocks, so its tree depends on the length alone.
 const REDUCTION_BLOCKS: usize = 128;
+/// The most bytes of partial results that a reduction keeps on the stack.
+const PARTIALS_ON_STACK: usize = 8192;
 
 impl Scheduler {
     /// Calls `body` with each item of `source`, in parallel, and returns when all are done.
@@ -40,15 +40,60 @@ impl Scheduler {
     /// # Ok::<(), framewright_jobs::BuildError>(())
     /// ```
     pub fn for_each<S: Source>(&self, source: S, body: impl Fn(S::Item) + Sync) {
-        let (len, items) = source.into_items();
-        // SAFETY: `split` hands out each index below `len` once at most.
-        self.split(len, &|range| unsafe { visit(items, range, &body) });
+        _ = self.run_loop(source, false, never_breaking(body));
+    }
+
+    /// Like [`for_each`](Self::for_each), but stops early if the run or the detached task that calls
+    /// it is cancelled. It then returns [`RunError::Cancelled`], with some items done and some not.
+    ///
+    /// Each thread notices between two of its batches, which take about ten microseconds or one item.
+    ///
+    /// ```
+    /// # let scheduler = framewright_jobs::Scheduler::new(1)?;
+    /// let baking = scheduler.detach("bake lightmaps", |task| {
+    ///     task.scheduler().for_each_until_cancelled(0..usize::MAX, |texel| _ = std::hint::black_box(texel))
+    /// });
+    /// baking.cancel();
+    /// assert!(!matches!(baking.join(), Ok(Ok(()))));
+    /// # Ok::<(), framewright_jobs::BuildError>(())
+    /// ```
+    pub fn for_each_until_cancelled<S: Source>(
+        &self,
+        source: S,
+        body: impl Fn(S::Item) + Sync,
+    ) -> Result<(), RunError> {
+        let flow = self.run_loop(source, true, never_breaking(body));
+        flow.continue_value().ok_or(RunError::Cancelled)
+    }
+
+    /// Like [`for_each`](Self::for_each), but stops early once `body` returns an error, and returns
+    /// that error. If several items fail, timing decides whose error it is.
+    ///
+    /// ```
+    /// # let scheduler = framewright_jobs::Scheduler::new(1)?;
+    /// let heights = [1.0, 2.0, f32::NAN, 4.0];
+    /// let check = |(index, height): (usize, &f32)| if height.is_finite() { Ok(()) } else { Err(index) };
+    /// assert_eq!(scheduler.try_for_each((0..4, &heights[..]), check), Err(2));
+    /// # Ok::<(), framewright_jobs::BuildError>(())
+    /// ```
+    pub fn try_for_each<S: Source, E: Send>(
+        &self,
+        source: S,
+        body: impl Fn(S::Item) -> Result<(), E> + Sync,
+    ) -> Result<(), E> {
+        let first = Mutex::new(None);
+        _ = self.run_loop(source, false, |item| match body(item) {
+            Ok(()) => ControlFlow::Continue(()),
+            Err(error) => ControlFlow::Break(_ = first.lock().get_or_insert(error)),
+        });
+        first.into_inner().map_or(Ok(()), Err)
     }
 
     /// Maps each item of `source` and combines the results in order, starting from `identity()`.
     ///
     /// How results are grouped depends on the length alone, so floating-point sums have the same
-    /// bits at any worker count. Up to 128 partial results are held on the stack.
+    /// bits at any worker count. There are up to 128 partial results. Small ones are held on the
+    /// stack, and large ones in memory that the scheduler reuses.
     ///
     /// ```
     /// # let scheduler = framewright_jobs::Scheduler::new(1)?;
@@ -65,47 +110,72 @@ impl Scheduler {
     ) -> T {
         let (len, items) = source.into_items();
         let block_len = len.div_ceil(REDUCTION_BLOCKS).max(1);
-        let mut partials = [const { None }; REDUCTION_BLOCKS];
-        let partials = &mut partials[..len.div_ceil(block_len)];
-        self.for_each((0..REDUCTION_BLOCKS, &mut *partials), |(block, partial)| {
-            let (items, start) = (items, block * block_len);
-            // SAFETY: blocks are disjoint, end within `len`, and are each visited once.
-            let mapped =
-                (start..start + block_len.min(len - start)).map(|at| map(unsafe { items.get(at) }));
-            *partial = mapped.reduce(&reduce);
-        });
-        partials.iter_mut().filter_map(Option::take).fold(identity(), reduce)
+        let reduce_blocks = |partials: &mut [Option<T>]| {
+            self.for_each((0..REDUCTION_BLOCKS, &mut *partials), |(block, partial)| {
+                let (items, start) = (items, block * block_len);
+                let indices = start..start + block_len.min(len - start);
+                // SAFETY: blocks are disjoint, end within `len`, and are each visited once.
+                *partial = indices.map(|at| map(unsafe { items.get(at) })).reduce(&reduce);
+            });
+            partials.iter_mut().filter_map(Option::take).fold(identity(), &reduce)
+        };
+        let blocks = len.div_ceil(block_len);
+        if size_of::<Option<T>>() <= PARTIALS_ON_STACK / REDUCTION_BLOCKS {
+            with_partials_on_stack(blocks, reduce_blocks)
+        } else {
+            self.with_partials_in_arena(blocks, reduce_blocks)
+        }
     }
 
-    /// Calls `body` with disjoint ranges that cover `0..len`.
-    fn split(&self, len: usize, body: &(dyn Fn(Range<usize>) + Sync)) {
-        let shared = self.shared();
-        if let Some(shuffle) = &shared.shuffle {
-            return shuffle.indices(len).for_each(|index| body(index..index + 1));
+    fn with_partials_in_arena<T>(&self, len: usize, work: impl FnOnce(&mut [Option<T>]) -> T) -> T {
+        /// Drops the partial results that a panic leaves behind.
+        struct Partials<T>(NonNull<[Option<T>]>);
+        impl<T> Drop for Partials<T> {
+            fn drop(&mut self) {
+                // SAFETY: all were initialised, the arena is still there, and it never drops them.
+                unsafe { self.0.drop_in_place() };
+            }
         }
-        if len < 2 || shared.workers.count() == 0 || context::depth() >= shared.max_wait_depth {
-            return body(0..len);
-        }
-        let job = Loop {
-            shared,
-            body,
-            len,
-            ancestry: Ancestry::of_new_job(),
-            next: CachePadded::default(),
-            done: CachePadded::default(),
-            panic: Mutex::new(None),
+        let spares = &self.shared().reduction_memory;
+        let mut arena = spares.take().unwrap_or_default();
+        let result = {
+            let start = Cursor::default().allocate_array::<Option<T>>(&arena, len);
+            // SAFETY: the array is fresh, and has room for `len` values.
+            (0..len).for_each(|index| unsafe { start.add(index).write(None) });
+            let mut partials = Partials(NonNull::slice_from_raw_parts(start, len));
+            // SAFETY: the values were just initialised, and nothing else points to them.
+            work(unsafe { partials.0.as_mut() })
         };
-        // SAFETY: the registration is dropped before the job, which was declared first.
-        let Some(registration) = (unsafe { shared.active_jobs.register(&job) }) else {
-            return body(0..len);
-        };
-        job.help(PriorityFilter::Everything);
-        job.wait_for_helpers();
-        drop(registration);
-        if let Some(payload) = job.panic.into_inner() {
-            std::panic::resume_unwind(payload);
-        }
+        arena.reset(0);
+        spares.give_back(arena);
+        result
     }
+
+    fn run_loop<S: Source, F: Fn(S::Item) -> ControlFlow<()> + Sync>(
+        &self,
+        source: S,
+        is_cancellable: bool,
+        body: F,
+    ) -> ControlFlow<()> {
+        let (len, items) = source.into_items();
+        let site = LoopSite::new(visit::<S::Items, F> as *const (), len);
+        // SAFETY: `Work::run` hands out each index below `len` once at most.
+        let body = &|range| unsafe { visit(items, range, &body) };
+        Work { len, body, site, is_cancellable }.run(self.shared())
+    }
+}
+
+fn never_breaking<T>(body: impl Fn(T)) -> impl Fn(T) -> ControlFlow<()> {
+    move |item| {
+        body(item);
+        ControlFlow::Continue(())
+    }
+}
+
+/// Not inlined, so that the array is in no frame of a reduction that does not use it.
+#[inline(never)]
+fn with_partials_on_stack<T>(len: usize, work: impl FnOnce(&mut [Option<T>]) -> T) -> T {
+    work(&mut [const { None }; REDUCTION_BLOCKS][..len])
 }
 
 /// Apart, and with `items` by value, so that the compiler knows that `body`'s writes change neither
@@ -115,105 +185,14 @@ impl Scheduler {
 ///
 /// That of [`Items::get`], for each index of `range`.
 #[inline(never)]
-unsafe fn visit<I: Items>(items: I, range: Range<usize>, body: &impl Fn(I::Item)) {
+unsafe fn visit<I: Items, F: Fn(I::Item) -> ControlFlow<()>>(
+    items: I,
+    range: Range<usize>,
+    body: &F,
+) -> ControlFlow<()> {
     for index in range {
-        // SAFETY: the caller's promise.
-        body(unsafe { items.get(index) });
+        // SAFETY: the caller gives each index in range, and once.
+        body(unsafe { items.get(index) })?;
     }
-}
-
-struct Loop<'a> {
-    shared: &'a Shared,
-    body: &'a (dyn Fn(Range<usize>) + Sync),
-    len: usize,
-    ancestry: Ancestry,
-    /// The first item that no thread has taken.
-    next: CachePadded<AtomicUsize>,
-    /// Items that were done or given up. A thread adds its own when it leaves.
-    done: CachePadded<AtomicUsize>,
-    panic: Mutex<Option<Payload>>,
-}
-
-impl Loop<'_> {
-    /// Takes up to `wanted` items, and fewer near the end so that all threads finish together.
-    fn cut(&self, wanted: usize) -> Option<Range<usize>> {
-        let shares = 2 * (self.shared.workers.count() + 1);
-        let end_from = |start: usize| start + (self.len - start).div_ceil(shares).min(wanted);
-        let advance = |start| (start < self.len).then(|| end_from(start));
-        self.next.fetch_update(Relaxed, Relaxed, advance).ok().map(|start| start..end_from(start))
-    }
-
-    /// Adds what it takes to `taken` first, so that a panic loses no count.
-    fn take_pieces(&self, filter: PriorityFilter, taken: &mut usize) {
-        let mut wanted = 1;
-        let mut started = Instant::now();
-        while let Some(piece) = self.cut(wanted) {
-            if *taken == 0 && piece.end < self.len {
-                fence(SeqCst);
-                self.shared.workers.wake(self.len - piece.end);
-                self.ancestry.notify_waiters();
-                started = Instant::now();
-            }
-            let len = piece.len();
-            *taken += len;
-            (self.body)(piece);
-            let now = Instant::now();
-            let time = now - std::mem::replace(&mut started, now);
-            wanted = match time {
-                _ if cfg!(loom) => 1,
-                _ if time < PIECE_TIME / 16 => len.saturating_mul(8),
-                _ if time < PIECE_TIME => len.saturating_mul(2),
-                _ if filter == PriorityFilter::Background => return,
-                _ if time > PIECE_TIME * 4 => len.div_ceil(4),
-                _ => len,
-            };
-        }
-    }
-
-    /// Waits for the pieces that other threads took, and helps with the jobs that those start.
-    fn wait_for_helpers(&self) {
-        let board = &self.shared.active_jobs;
-        let is_done = || self.done.load(Acquire) == self.len;
-        let nested = |job: &Ancestry| job.blocked_task_of(&self.ancestry).is_some();
-        while !is_done() {
-            if !board.help(PriorityFilter::Everything, nested) {
-                self.ancestry
-                    .sleepers
-                    .idle(|| is_done() || board.has_work(PriorityFilter::Everything, nested));
-            }
-        }
-    }
-}
-
-impl Job for Loop<'_> {
-    fn ancestry(&self) -> &Ancestry {
-        &self.ancestry
-    }
-
-    fn has_work(&self, _: PriorityFilter) -> bool {
-        self.next.load(Relaxed) < self.len
-    }
-
-    fn help(&self, filter: PriorityFilter) -> Help {
-        let mut taken = 0;
-        let result = Context::new(Some(&self.ancestry)).enter(|| {
-            let _zone = self.shared.tracer.zone("parallel loop");
-            error::catch(|| {
-                profiling::scope!("parallel loop");
-                self.take_pieces(filter, &mut taken);
-            })
-        });
-        if let Err(payload) = result {
-            taken += self.len - self.next.swap(self.len, Relaxed);
-            let mut first = self.panic.lock();
-            let later = if first.is_some() { Some(payload) } else { first.replace(payload) };
-            drop(first);
-            error::discard(later);
-        }
-        if self.done.fetch_add(taken, Release) + taken == self.len {
-            fence(SeqCst);
-            self.ancestry.sleepers.notify_all();
-        }
-        if taken > 0 { Help::Given } else { Help::NothingToDo }
-    }
+    ControlFlow::Continue(())
 }

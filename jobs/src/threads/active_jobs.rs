@@ -1,13 +1,13 @@
-//! Where jobs are posted for other threads to help with.
+//! The jobs (runs and loops) that other threads can help with.
 //!
 //! A job lives on the stack of the thread that started it. Helpers reach it only as counted
 //! visitors of its slot, and the owner does not return until the slot is closed and empty. That is
 //! what lets tasks borrow.
 
+use super::context::Ancestry;
+use super::event_count::{self, EventCount};
 use crate::sharing;
 use crate::sync::{AcqRel, Acquire, AtomicUsize, Relaxed, Release, SeqCst, fence};
-use crate::threads::context::Ancestry;
-use crate::threads::event_count::{self, EventCount};
 use crossbeam_utils::CachePadded;
 use std::cell::UnsafeCell;
 use std::ptr::NonNull;
@@ -15,11 +15,9 @@ use std::ptr::NonNull;
 /// Which of a job's work a helper is willing to do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum PriorityFilter {
-    /// All high and normal work.
+    /// Work of high and normal priority.
     Foreground,
-    /// One piece of any work, after which the helper looks for foreground work again.
-    Background,
-    /// Everything: the helper is waiting for this job anyway.
+    /// Background work too.
     Everything,
 }
 
@@ -32,16 +30,22 @@ pub(crate) enum Help {
     NotWorthIt,
 }
 
+/// Asked between pieces of a job whether the helper has something more urgent to do. With `None`,
+/// it stays for as long as there is work.
+pub(crate) type ShouldLeave<'a> = Option<&'a dyn Fn() -> bool>;
+
 /// A run or a loop, as its helpers see it.
 pub(crate) trait Job: Sync {
     fn ancestry(&self) -> &Ancestry;
     /// Whether `help` would find anything to do. Runs no user code.
     fn has_work(&self, filter: PriorityFilter) -> bool;
-    /// Works until nothing is left that is worth taking. Never unwinds.
-    fn help(&self, filter: PriorityFilter) -> Help;
+    /// Works until nothing is left that is worth taking, or until it should leave. Never unwinds.
+    fn help(&self, filter: PriorityFilter, should_leave: ShouldLeave<'_>) -> Help;
 }
 
+/// An owner has the slot.
 const CLAIMED: usize = 1;
+/// Visitors may enter.
 const OPEN: usize = 2;
 const VISITOR: usize = 4;
 
@@ -50,14 +54,15 @@ struct Slot {
     /// `CLAIMED`, `OPEN` and a count of `VISITOR`s.
     state: AtomicUsize,
     job: UnsafeCell<Option<NonNull<dyn Job>>>,
-    /// Here and not in the job, because the last visitor rings it after leaving.
+    /// Where the owner waits for visitors to leave. It is not in the job, because the last visitor
+    /// notifies it after leaving, when the job may be gone.
     emptied: EventCount,
 }
 
 // SAFETY: `job` is written only by the thread that has claimed the slot, while it is closed and
 // empty, and read only by visitors. It points to a `Sync` value.
 unsafe impl Sync for Slot {}
-// SAFETY: as above.
+// SAFETY: a slot can be moved only when no registration borrows it, and then `job` is never read.
 unsafe impl Send for Slot {}
 
 impl Slot {
@@ -85,24 +90,29 @@ impl ActiveJobs {
         Self { slots: (0..slots).map(|_| CachePadded::default()).collect() }
     }
 
-    /// Offers `job` to helpers. A board has room for four jobs a thread. When it is full the answer
-    /// is `None`, and the owner does the job alone.
+    /// Offers `job` to helpers. There is room for four jobs a thread. Past that the answer is
+    /// `None`, and the owner does the job alone.
     ///
     /// # Safety
     ///
-    /// The registration must be dropped before `job` is moved or dropped.
-    pub(crate) unsafe fn register<'a>(&self, job: &(dyn Job + 'a)) -> Option<Registration<'_>> {
+    /// The registration must be dropped, and not leaked, before `job` is moved or dropped.
+    pub(crate) unsafe fn register<'a>(
+        &'a self,
+        job: &'a (dyn Job + 'a),
+    ) -> Option<Registration<'a>> {
         let slot = self.slots.iter().find(|slot| {
             slot.state.load(Relaxed) == 0
                 && slot.state.compare_exchange(0, CLAIMED, Acquire, Relaxed).is_ok()
         })?;
-        // SAFETY: the slot is ours, closed and empty. The caller vouches for the erased lifetime.
+        // SAFETY: the slot is ours, closed and empty, so nobody reads `job`. The erased lifetime
+        // holds because dropping the registration ends every visit.
         unsafe {
             let job = std::mem::transmute::<NonNull<dyn Job + 'a>, NonNull<dyn Job>>(job.into());
             *slot.job.get() = Some(job);
         }
         slot.state.store(CLAIMED | OPEN, Release);
-        Some(Registration(slot))
+        job.ancestry().count_as_descendant(1);
+        Some(Registration { slot, ancestry: job.ancestry() })
     }
 
     /// Whether any job that is `wanted` has work.
@@ -116,26 +126,35 @@ impl ActiveJobs {
     }
 
     /// Helps the first job that is `wanted` and has work, and says whether there was one.
-    pub(crate) fn help(&self, filter: PriorityFilter, wanted: impl Fn(&Ancestry) -> bool) -> bool {
+    pub(crate) fn help(
+        &self,
+        filter: PriorityFilter,
+        wanted: impl Fn(&Ancestry) -> bool,
+        should_leave: ShouldLeave<'_>,
+    ) -> bool {
         let help = |job: &dyn Job| {
-            (wanted(job.ancestry()) && job.has_work(filter)).then(|| job.help(filter))
+            (wanted(job.ancestry()) && job.has_work(filter)).then(|| job.help(filter, should_leave))
         };
         let mut visits = self.slots.iter().filter_map(|slot| slot.visit(help)?);
         let help = visits.find(|&help| help != Help::NothingToDo);
         if help == Some(Help::NotWorthIt) {
-            // Outside the slot, so that the job can end meanwhile.
+            // The pause is outside the slot, so that the job can end meanwhile.
             event_count::back_off(sharing::PAUSE_AFTER_TINY_TASKS);
         }
         help.is_some()
     }
 }
 
-/// A job's place on the board. Dropping it waits until the last helper has left the job.
-pub(crate) struct Registration<'a>(&'a Slot);
+/// A job's place among the active ones. Dropping it waits until the last helper has left the job.
+pub(crate) struct Registration<'a> {
+    slot: &'a Slot,
+    ancestry: &'a Ancestry,
+}
 
 impl Drop for Registration<'_> {
     fn drop(&mut self) {
-        let Slot { state, emptied, .. } = self.0;
+        self.ancestry.count_as_descendant(-1);
+        let Slot { state, emptied, .. } = self.slot;
         state.fetch_and(!OPEN, AcqRel);
         let is_empty = || state.load(Acquire) == CLAIMED;
         while !is_empty() {

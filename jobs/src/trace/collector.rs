@@ -62,6 +62,10 @@ impl Collector {
         self.start.elapsed()
     }
 
+    pub(crate) fn time_of(&self, instant: Instant) -> Duration {
+        instant - self.start
+    }
+
     pub(crate) fn add_run(&self, run: RunTrace) {
         self.collected.lock().0.runs.push(run);
     }

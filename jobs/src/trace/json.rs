@@ -21,12 +21,15 @@ impl Trace {
             let (tid, name) = (tid(thread), Quoted(name));
             event('M', "thread_name", format_args!(r#""tid":{tid},"args":{{"name":{name}}}"#))?;
         }
-        for Slice { name, category, thread, start, end } in self.slices() {
+        for Slice { name, category, thread, start, end, task } in self.slices() {
             let (tid, ts, dur) = (tid(thread), Micros(start), Micros(end.saturating_sub(start)));
             event(
                 'X',
                 name,
-                format_args!(r#""cat":"{category}","tid":{tid},"ts":{ts},"dur":{dur}"#),
+                format_args!(
+                    r#""cat":"{category}","tid":{tid},"ts":{ts},"dur":{dur}{}"#,
+                    TaskArguments(task)
+                ),
             )?;
         }
         for (id, (name, from, to)) in self.all_arrows().enumerate() {
@@ -87,22 +90,43 @@ struct Slice<'a> {
     thread: usize,
     start: Duration,
     end: Duration,
+    /// `None` for a zone.
+    task: Option<&'a TaskSpan>,
 }
 
 impl<'a> From<&'a TaskSpan> for Slice<'a> {
-    fn from(&TaskSpan { ref name, outcome, thread, start, end, .. }: &'a TaskSpan) -> Self {
+    fn from(task: &'a TaskSpan) -> Self {
+        let &TaskSpan { ref name, outcome, thread, start, end, .. } = task;
         let category = match outcome {
             Outcome::Ran => "task",
             Outcome::Panicked => "panicked task",
             Outcome::Skipped => "skipped task",
         };
-        Self { name, category, thread, start, end }
+        Self { name, category, thread, start, end, task: Some(task) }
     }
 }
 
 impl<'a> From<&'a Zone> for Slice<'a> {
     fn from(&Zone { ref name, thread, start, end }: &'a Zone) -> Self {
-        Self { name, category: "zone", thread, start, end }
+        Self { name, category: "zone", thread, start, end, task: None }
+    }
+}
+
+/// The `args` of a task that is ranked or bound, with the comma before them.
+struct TaskArguments<'a>(Option<&'a TaskSpan>);
+
+impl Display for TaskArguments<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some(task) = self.0 else { return Ok(()) };
+        let arguments = [
+            task.rank.map(|rank| format!(r#""rank":{rank}"#)),
+            task.expected.map(|time| format!(r#""expected_us":{}"#, Micros(time))),
+            task.bound_to.as_deref().map(|name| format!(r#""bound_to":{}"#, Quoted(name))),
+        ];
+        match arguments.into_iter().flatten().collect::<Vec<_>>().join(",") {
+            list if list.is_empty() => Ok(()),
+            list => write!(f, r#","args":{{{list}}}"#),
+        }
     }
 }
 

@@ -37,7 +37,8 @@ pub struct Trace {
     pub threads: Vec<String>,
     /// Runs of graphs and scopes, in the order in which they ended.
     pub runs: Vec<RunTrace>,
-    /// Parallel loops, detached tasks and the host's own [zones](crate::Scheduler::zone).
+    /// Parallel loops, the items that threads stole from them, detached tasks and
+    /// the host's own [zones](crate::Scheduler::zone).
     pub zones: Vec<Zone>,
     /// Pairs of indices into `zones`, of which the second had to wait for the first.
     pub arrows: Vec<(usize, usize)>,
@@ -92,6 +93,12 @@ pub struct TaskSpan {
     pub awaited: Vec<usize>,
     /// The task that spawned it, if one did, and when.
     pub spawned: Option<(usize, Duration)>,
+    /// If the graph ran longest remaining path first: the task's place in that order, from zero.
+    pub rank: Option<usize>,
+    /// With a rank: how long the scheduler has learned to expect the task to take.
+    pub expected: Option<Duration>,
+    /// The name of the [named thread](crate::NamedThread) that it is bound to.
+    pub bound_to: Option<String>,
 }
 
 /// What became of a task's closure.

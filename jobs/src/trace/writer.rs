@@ -31,6 +31,10 @@ impl TraceWriter {
         self.0.collected.lock().0.arrows.push((from.0, to.0));
     }
 
+    pub(crate) fn is_of_same_trace(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     /// Gives a counter a new value from now on.
     pub fn counter(&self, name: impl Into<String>, value: f64) {
         let sample = Sample { name: name.into(), time: self.0.start.elapsed(), value };

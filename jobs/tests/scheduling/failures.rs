@@ -216,3 +216,21 @@ fn only_its_signal_completes_a_graphs_event() {
         graph.run(&scheduler, []).unwrap();
     });
 }
+
+/// `SendWrapper` is a safe way around `!Send`, for a value that comes back to the thread it left.
+#[test]
+fn scope_that_outlives_its_closure_panics_when_it_is_used() {
+    use send_wrapper::SendWrapper;
+    let (scheduler, mut recorder) = (pool(0), Recorder::new());
+    let mut graph = recorder.record();
+    graph.worker("parent", live(), |scope| {
+        let (give, take) = std::sync::mpsc::channel::<SendWrapper<Scope<'_, '_>>>();
+        scope.worker("child", move |_| _ = take.recv().unwrap().worker("grandchild", |_| {}));
+        give.send(SendWrapper::new(scope)).unwrap();
+    });
+    let Err(RunError::Panicked(panic)) = graph.run(&scheduler) else {
+        panic!("it was let through")
+    };
+    assert_eq!(panic.task(), "child");
+    assert!(panic.message().contains("after its closure had returned"));
+}

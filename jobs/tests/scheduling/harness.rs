@@ -1,9 +1,9 @@
 //! Schedulers of every kind, and ways to wait that fail where they would hang.
 
-use framewright_jobs::{Helper, HostThreads, Scheduler};
+use framewright_jobs::{Event, Helper, HostThreads, NamedThread, Scheduler, Signal};
 use parking_lot::Mutex;
 use proptest::test_runner::{Config, RngSeed};
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -45,6 +45,46 @@ pub(crate) fn every_scheduler() -> Vec<Scheduler> {
     let hosts = [Host::AtOnce, Host::Late, Host::Never(Mutex::default()), Host::OnTheSpot];
     let serial = Scheduler::builder().serial(7).build().unwrap();
     pools().into_iter().chain(hosts.map(hosted)).chain([serial]).collect()
+}
+
+/// A host's thread that runs the tasks that are bound to it, until this is dropped.
+pub(crate) struct HostLoop {
+    pub(crate) named: NamedThread,
+    pub(crate) id: thread::ThreadId,
+    running: Option<(Signal, thread::JoinHandle<()>)>,
+}
+
+impl HostLoop {
+    pub(crate) fn start(name: &'static str) -> Self {
+        let ((quit, signal), (send, receive)) = (Event::new(), channel());
+        let thread = thread::spawn(move || {
+            let mut attached = NamedThread::attach(name);
+            send.send(attached.thread().clone()).unwrap();
+            attached.run_until(&quit).unwrap();
+        });
+        let id = thread.thread().id();
+        Self { named: receive.recv().unwrap(), id, running: Some((signal, thread)) }
+    }
+}
+
+impl Drop for HostLoop {
+    fn drop(&mut self) {
+        let (quit, thread) = self.running.take().unwrap();
+        quit.fire();
+        thread.join().unwrap();
+    }
+}
+
+/// Keeps the thread busy, so that the scheduler learns a cost.
+pub(crate) fn spin(microseconds: u64) {
+    let start = Instant::now();
+    while start.elapsed() < Duration::from_micros(microseconds) {}
+}
+
+/// Returns once `threads` threads have called it with the same count, so they were all at work together.
+pub(crate) fn meet(arrived: &AtomicUsize, threads: usize) {
+    arrived.fetch_add(1, SeqCst);
+    eventually(|| arrived.load(SeqCst) >= threads);
 }
 
 /// Seeded, unless `PROPTEST_CASES` asks for a longer search.

@@ -96,7 +96,7 @@ fn panic_in_a_loop_goes_on_in_the_caller_after_the_other_items_have_stopped() {
 }
 
 #[test]
-fn loops_nested_past_the_room_on_the_board_still_finish() {
+fn loops_nested_past_the_room_for_active_jobs_still_finish() {
     fn leaves(scheduler: &Scheduler, depth: u32) -> u32 {
         let count = AtomicUsize::new(0);
         scheduler.for_each(0..2, |branch| {
@@ -106,4 +106,109 @@ fn loops_nested_past_the_room_on_the_board_still_finish() {
         count.into_inner() as u32
     }
     assert_eq!(leaves(&pool(1), 100), 102);
+}
+
+/// Each slow item blocks until four are running, which a thread that kept them to itself would never see.
+#[test]
+fn slow_neighbours_among_cheap_items_are_shared() {
+    let scheduler = pool(3);
+    for (len, first) in [(10_000, 5000), (10_000, 0), (10_000, 9944), (3000, 1234)] {
+        for _ in 0..3 {
+            let arrived = AtomicUsize::new(0);
+            scheduler.for_each(0..len, |item| {
+                if (first..first + 56).contains(&item) {
+                    meet(&arrived, 4);
+                }
+            });
+        }
+    }
+}
+
+#[test]
+fn stolen_items_show_in_the_trace() {
+    let (scheduler, arrived) = (pool(1), AtomicUsize::new(0));
+    scheduler.start_trace();
+    scheduler.for_each(0..100, |_| meet(&arrived, 2));
+    assert!(scheduler.finish_trace().zones.iter().any(|zone| zone.name == "stolen items"));
+}
+
+#[test]
+fn reduction_of_a_large_value_fits_a_small_stack() {
+    finishes(|| {
+        let pixels: Vec<u16> = (0..1 << 16).map(|pixel| (pixel % 4096) as u16).collect();
+        let count = |part: &[u16]| {
+            let mut bins = [0u32; 4096];
+            part.iter().for_each(|&pixel| bins[usize::from(pixel)] += 1);
+            bins
+        };
+        let add = |a: [u32; 4096], b: [u32; 4096]| std::array::from_fn(|bin| a[bin] + b[bin]);
+        let (scheduler, done) = (pool(1), Flag::default());
+        let on_the_worker = scheduler.scope(|scope| {
+            scope.worker("histogram", |_| {
+                let bins = scheduler.map_reduce(chunks(&pixels, 100), || [0; 4096], count, add);
+                done.raise();
+                assert!(bins.iter().all(|&bin| bin == 16));
+            });
+            done.wait();
+        });
+        on_the_worker.unwrap();
+    });
+}
+
+#[test]
+fn panic_in_a_large_reduction_drops_each_partial_result_once() {
+    for scheduler in pools() {
+        let counted = std::sync::Arc::new(());
+        let value = || (counted.clone(), [0u8; 500]);
+        let map = |item| if item == 900 { fail_quietly(()) } else { value() };
+        let reduce = || scheduler.map_reduce(0..1000usize, value, map, |first, _| first);
+        assert!(catch_unwind(AssertUnwindSafe(reduce)).is_err());
+        assert_eq!(std::sync::Arc::strong_count(&counted), 1);
+    }
+}
+
+#[test]
+fn loop_that_asks_to_stops_when_its_run_is_cancelled_and_others_do_all_their_items() {
+    finishes(|| {
+        for scheduler in pools() {
+            let ((cancel, signal), done) = (Event::new(), AtomicUsize::new(0));
+            let (signal, mut stopped) = (parking_lot::Mutex::new(Some(signal)), Ok(()));
+            let result = scheduler.scope(|scope| {
+                scope.cancel_on(&cancel);
+                stopped = scheduler.for_each_until_cancelled(0..usize::MAX, |_| {
+                    signal.lock().take().into_iter().for_each(Signal::fire);
+                });
+                scheduler.for_each(0..1000, |_| _ = done.fetch_add(1, Relaxed));
+            });
+            assert!(matches!(
+                (result, stopped),
+                (Err(RunError::Cancelled), Err(RunError::Cancelled))
+            ));
+            assert_eq!(done.into_inner(), 1000);
+        }
+    });
+}
+
+#[test]
+fn loop_that_can_stop_does_every_item_unless_it_is_stopped() {
+    for scheduler in every_scheduler() {
+        let mut counts = vec![0; 5000];
+        scheduler.for_each_until_cancelled(&mut counts, |count| *count += 1).unwrap();
+        let add = |count: &mut i32| {
+            *count += 1;
+            Ok::<(), ()>(())
+        };
+        scheduler.try_for_each(&mut counts, add).unwrap();
+        assert!(counts.iter().all(|&count| count == 2));
+    }
+}
+
+#[test]
+fn error_ends_a_loop_that_would_otherwise_never_end() {
+    finishes(|| {
+        for scheduler in pools() {
+            let fail = |item: usize| if item % 1000 == 999 { Err(item % 1000) } else { Ok(()) };
+            assert_eq!(scheduler.try_for_each(0..usize::MAX, fail), Err(999));
+        }
+    });
 }

@@ -61,6 +61,8 @@ pub(crate) struct Step {
     /// An earlier task with no parent.
     pub(crate) tie: Option<(usize, Tie)>,
     pub(crate) loop_len: usize,
+    /// It takes long enough for the order of tasks to matter.
+    pub(crate) is_heavy: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -75,8 +77,9 @@ type RawStep = (Step, Option<(Index, Option<Tie>)>, Vec<Index>, Option<(Index, T
 
 fn raw_step() -> impl Strategy<Value = RawStep> {
     use {Fate::*, Priority::*, TaskKind::*, Uses::*};
-    let kind =
-        prop_oneof![12 => Just(Worker), 3 => Just(Game), 3 => Just(Finalize), 1 => Just(Event)];
+    let kind = prop_oneof![
+        12 => Just(Worker), 3 => Just(Game), 3 => Just(Finalize), 3 => Just(Bound), 1 => Just(Event)
+    ];
     let priority = prop_oneof![4 => Just(Normal), 1 => Just(High), 1 => Just(Background)];
     let fate = prop_oneof![40 => Just(Return), 4 => Just(Panic), 1 => Just(Cancel)];
     let uses = prop::sample::select(&[
@@ -90,13 +93,14 @@ fn raw_step() -> impl Strategy<Value = RawStep> {
         WriteAReadB,
     ]);
     let loop_len = prop_oneof![5 => Just(0), 1 => 0..50usize];
-    let step = (kind, priority, fate, uses, loop_len).prop_map(
-        |(kind, priority, fate, uses, loop_len)| Step {
+    let step = (kind, priority, fate, uses, loop_len, prop::bool::weighted(0.3)).prop_map(
+        |(kind, priority, fate, uses, loop_len, is_heavy)| Step {
             kind,
             priority,
             fate,
             uses,
             loop_len,
+            is_heavy,
             parent: None,
             after: Vec::new(),
             tie: None,
@@ -110,10 +114,10 @@ fn raw_step() -> impl Strategy<Value = RawStep> {
 
 pub(crate) fn programs() -> impl Strategy<Value = Program> {
     let way = prop::sample::select(&[Way::Stored, Way::Recorded, Way::Scope]);
-    (way, any::<[bool; 4]>(), prop::collection::vec(raw_step(), 0..40)).prop_map(
+    (way, any::<[bool; 6]>(), prop::collection::vec(raw_step(), 0..40)).prop_map(
         |(way, features, raw)| {
             // Features are off as often as on, since the plainest graphs take paths of their own.
-            let [live, failures, priorities, events] = features;
+            let [live, failures, priorities, events, named_threads, heavy] = features;
             let live = live || way == Way::Scope;
             let mut steps: Vec<Step> = Vec::new();
             for (mut step, parent, after, tie) in raw {
@@ -136,6 +140,10 @@ pub(crate) fn programs() -> impl Strategy<Value = Program> {
                 }
                 if !priorities {
                     step.priority = Priority::Normal;
+                }
+                step.is_heavy &= heavy;
+                if step.kind == TaskKind::Bound && !named_threads {
+                    step.kind = TaskKind::Worker;
                 }
                 if step.kind == TaskKind::Event && (!events || parent.is_some()) {
                     step.kind = TaskKind::Worker;

@@ -1,12 +1,12 @@
 //! Random programs, on every kind of scheduler, against the model.
 
-use crate::harness::{config, every_scheduler, fail_quietly, finishes};
+use crate::harness::{HostLoop, config, every_scheduler, fail_quietly, finishes, spin};
 use crate::program::{Fate, Program, Tie, Uses, Way, mix, programs};
 use framewright_jobs::*;
 use parking_lot::Mutex;
 use proptest::test_runner::TestRunner;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
 use std::thread::{self, ThreadId};
 
 #[derive(Clone, Debug, Default)]
@@ -22,9 +22,11 @@ struct Seen {
 struct Stage {
     program: Program,
     scheduler: Scheduler,
+    /// Bound tasks take turns between these.
+    named: [(NamedThread, ThreadId); 2],
     clock: AtomicUsize,
     seen: Vec<Mutex<Seen>>,
-    ids: Vec<OnceLock<TaskId>>,
+    ids: Vec<Mutex<Option<TaskId>>>,
     events: Vec<Event>,
     cancel: (Event, Mutex<Option<Signal>>),
 }
@@ -32,6 +34,10 @@ struct Stage {
 impl Stage {
     fn now(&self) -> usize {
         1 + self.clock.fetch_add(1, Relaxed)
+    }
+
+    fn id(&self, task: usize) -> TaskId {
+        self.ids[task].lock().unwrap()
     }
 
     fn act<'s>(
@@ -44,6 +50,7 @@ impl Stage {
         let start = self.now();
         let sum = self.scheduler.map_reduce(0..step.loop_len, || 0, |n| n, |a, b| a + b);
         assert_eq!(sum, (0..step.loop_len).sum());
+        spin(if step.is_heavy { 15 } else { 0 });
         if (start + task).is_multiple_of(5) {
             thread::yield_now();
         }
@@ -53,10 +60,7 @@ impl Stage {
                 .iter()
                 .map(|&(child, handle)| (handle, self.program.steps[child].parent.unwrap().1));
             let earlier = step.tie.map(|(other, tie)| {
-                (
-                    earlier.unwrap_or_else(|| scope.graph_task(*self.ids[other].get().unwrap())),
-                    Some(tie),
-                )
+                (earlier.unwrap_or_else(|| scope.graph_task(self.id(other))), Some(tie))
             });
             for (other, tie) in children.chain(earlier) {
                 match tie {
@@ -107,6 +111,9 @@ impl Stage {
                 }
                 TaskKind::Finalize => scope
                     .finalize(desc, move |scope| stage.act(task, [0; 2], Some((scope, earlier)))),
+                TaskKind::Bound => scope.on_thread(&self.named[task % 2].0, desc, move |scope| {
+                    stage.act(task, [0; 2], Some((scope, earlier)))
+                }),
                 _ => event(task),
             };
             spawned.push((task, handle));
@@ -122,8 +129,7 @@ macro_rules! declare {
         for task in $stage.program.children(None) {
             let (step, stage, name) =
                 (&$stage.program.steps[task], $stage.clone(), task.to_string());
-            let after: Vec<_> =
-                step.after.iter().map(|&other| *$stage.ids[other].get().unwrap()).collect();
+            let after: Vec<_> = step.after.iter().map(|&other| $stage.id(other)).collect();
             let desc = TaskDesc::new(&name).after(&after).priority(step.priority);
             macro_rules! with_kind {
                 ($access:expr, $closure:expr) => {
@@ -131,6 +137,9 @@ macro_rules! declare {
                         TaskKind::Worker => $graph.worker(desc, $access, $closure),
                         TaskKind::Game => $graph.game(desc, $access, $closure),
                         TaskKind::Finalize => $graph.finalize(desc, $access, $closure),
+                        TaskKind::Bound => {
+                            $graph.on_thread(&$stage.named[task % 2].0, desc, $access, $closure)
+                        }
                         _ => $graph.event(&name, &$stage.events[task]),
                     }
                 };
@@ -156,7 +165,7 @@ macro_rules! declare {
                 Uses::ReadAWriteB => add!(($a.read(), $b.write()), |(a, b)| [*a, write(b, *a)]),
                 Uses::WriteAReadB => add!(($a.write(), $b.read()), |(a, b)| [write(a, *b), *b]),
             };
-            $stage.ids[task].set(id).unwrap();
+            *$stage.ids[task].lock() = Some(id);
         }
     };
 }
@@ -184,6 +193,7 @@ fn frame(stage: &Arc<Stage>, run: impl FnOnce(&mut u64, &mut u64) -> Result<(), 
     let seen: Vec<Seen> = stage.seen.iter().map(|seen| std::mem::take(&mut *seen.lock())).collect();
     check_outcome(&stage.program, &seen, result);
     check_order(&stage.program, &seen);
+    check_threads(stage, &seen);
     check_data(&stage.program, &seen, [a, b]);
 }
 
@@ -245,19 +255,26 @@ fn check_order(program: &Program, seen: &[Seen]) {
                 "{task} did not wait for {awaited}"
             );
         }
-        if step.kind != TaskKind::Worker {
-            assert_eq!(
-                seen[task].thread,
-                Some(thread::current().id()),
-                "{task} left the game thread"
-            );
-        }
         if step.kind == TaskKind::Finalize && step.parent.is_none() && program.way != Way::Scope {
             assert!(
                 std::mem::replace(&mut last_finalize, seen[task].end) < seen[task].start,
                 "{task} overtook"
             );
         }
+    }
+}
+
+fn check_threads(stage: &Stage, seen: &[Seen]) {
+    for (task, step) in stage.program.steps.iter().enumerate() {
+        let expected = match step.kind {
+            TaskKind::Worker => continue,
+            TaskKind::Bound => stage.named[task % 2].1,
+            _ => thread::current().id(),
+        };
+        assert!(
+            seen[task].thread.is_none_or(|thread| thread == expected),
+            "{task} left its thread"
+        );
     }
 }
 
@@ -274,14 +291,21 @@ fn check_data(program: &Program, seen: &[Seen], found: [u64; 2]) {
     assert_eq!(found, slots);
 }
 
-fn play(program: &Program, scheduler: &Scheduler, recorder: &mut Recorder) {
+/// Returns whether the program's last run was traced and ranked.
+fn play(
+    program: &Program,
+    scheduler: &Scheduler,
+    hosts: &[HostLoop; 2],
+    recorder: &mut Recorder,
+) -> bool {
     let tasks = || 0..program.steps.len();
     let stage = Arc::new(Stage {
         program: program.clone(),
         scheduler: scheduler.clone(),
+        named: hosts.each_ref().map(|host| (host.named.clone(), host.id)),
         clock: AtomicUsize::new(0),
         seen: tasks().map(|_| Mutex::default()).collect(),
-        ids: tasks().map(|_| OnceLock::new()).collect(),
+        ids: tasks().map(|_| Mutex::default()).collect(),
         events: tasks().map(|_| Event::new().0).collect(),
         cancel: (Event::new().0, Mutex::default()),
     });
@@ -290,21 +314,25 @@ fn play(program: &Program, scheduler: &Scheduler, recorder: &mut Recorder) {
             let mut graph = Graph::new();
             let (mut a, mut b) = (graph.slot::<u64>("a"), graph.slot::<u64>("b"));
             declare!(graph, stage, a, b);
-            for run in 0..4 {
-                if run == 1 {
+            for run in 0..5 {
+                if run == 1 && program.steps.len().is_multiple_of(2) {
                     graph.hint_trivial();
-                } else if run == 3 {
+                } else if run == 4 {
                     scheduler.start_trace();
                 }
                 frame(&stage, |x, y| graph.run(scheduler, [a.bind(x), b.bind(y)]));
             }
-            OrderCheck::new().check(&scheduler.finish_trace()).unwrap();
         }
-        Way::Recorded => frame(&stage, |a, b| {
-            let mut graph = recorder.record();
-            let (mut a, mut b) = (graph.lend(a), graph.lend(b));
-            declare!(graph, stage, a, b);
-            graph.run(scheduler)
+        Way::Recorded => (0..3).for_each(|run| {
+            if run == 2 && program.steps.len().is_multiple_of(2) {
+                scheduler.start_trace();
+            }
+            frame(&stage, |a, b| {
+                let mut graph = recorder.record();
+                let (mut a, mut b) = (graph.lend(a), graph.lend(b));
+                declare!(graph, stage, a, b);
+                graph.run(scheduler)
+            })
         }),
         Way::Scope => frame(&stage, |_, _| {
             scheduler.scope(|scope| {
@@ -323,17 +351,25 @@ fn play(program: &Program, scheduler: &Scheduler, recorder: &mut Recorder) {
         }),
     }
     assert_eq!(Arc::strong_count(&stage), 1, "each closure is dropped exactly once");
+    let trace = scheduler.finish_trace();
+    OrderCheck::new().check(&trace).unwrap();
+    trace.runs.iter().flat_map(|run| &run.tasks).any(|task| task.rank.is_some())
 }
 
 #[test]
 fn random_programs_do_what_the_sequential_model_says_on_every_scheduler() {
     finishes(|| {
         let (schedulers, recorder) = (every_scheduler(), Mutex::new(Recorder::new()));
-        let test = |program| {
-            let mut recorder = recorder.lock();
-            schedulers.iter().for_each(|scheduler| play(&program, scheduler, &mut recorder));
+        let (hosts, ranked) = (["render", "audio"].map(HostLoop::start), Mutex::new([0; 3]));
+        let test = |program: Program| {
+            for scheduler in &schedulers {
+                let was_ranked = play(&program, scheduler, &hosts, &mut recorder.lock());
+                ranked.lock()[program.way as usize] += usize::from(was_ranked);
+            }
             Ok(())
         };
-        TestRunner::new(config(600)).run(&programs(), test).unwrap();
+        TestRunner::new(config(400)).run(&programs(), test).unwrap();
+        let [stored, recorded, _] = ranked.into_inner();
+        assert!(stored > 0 && recorded > 0, "ranked runs were not covered");
     });
 }

@@ -8,7 +8,7 @@ use super::frame::{Flow, Frame, Halt};
 use super::queues::Entry;
 use super::registry::Script;
 use super::schedule::{Blocked, Dispatch, Key, Schedule};
-use super::workers::Job;
+use super::workers::NewJob;
 use super::{Culprit, Lender, OnServer, Role, Tick, TickId, Ticks};
 use crate::prefetch::{self, AHEAD};
 
@@ -177,7 +177,8 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
         let Ticks { schedule: Schedule { graph, .. }, in_flight, .. } = &mut *self.ticks;
         let (Dispatch { id, dt }, number) = (dispatch, in_flight.next_number());
         let name = graph.name(id).unwrap_or("removed tick");
-        self.workers.start(number, Job::new(work, dt), name, Key(entry.key).is_high_priority());
+        let high_priority = Key(entry.key).is_high_priority();
+        self.workers.start(number, NewJob { work, dt, slot: entry.slot, name, high_priority });
         in_flight.add(id, graph.start_job(id, number, self.phase));
         Ok(())
     }
@@ -203,7 +204,7 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
         let joined = self.workers.join(self.ticks.in_flight.selected());
         let mut flow = Ok(());
         while let Some((number, id)) = self.ticks.in_flight.pop_selected() {
-            let (work, dt) = self.workers.take_back(number);
+            let (work, dt) = self.workers.take_back(number, id.0.index);
             let mut body =
                 self.bodies[id.0.slot()].take().expect("a tick in flight keeps its closures");
             self.end_job(id);

@@ -3,10 +3,14 @@
 //! A task costs more memory than a tick does. So only the first jobs of a group get a task each.
 //! Later jobs are *held* until they fill a list, which one task runs as a parallel loop. The length
 //! of a list depends on the count of jobs and never on timing, so steady frames need steady memory.
+//!
+//! Workers take the tasks longest remaining path first, as learned from earlier frames. A list has
+//! the best rank of its jobs.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use framewright_jobs::{GameScope, Priority, Scheduler, Task, TaskDesc};
+use framewright_jobs::{ForkJoinRanks, GameScope, Priority, Scheduler, Task};
 use parking_lot::Mutex;
 
 use super::body::{self, Work};
@@ -17,25 +21,43 @@ use crate::slots::push_lean;
 const JOBS_FOR_EACH_HELD: usize = 64;
 
 /// The `run` phase of a concurrent tick.
-pub(super) struct Job {
+struct Job {
     /// Gone once the frame has taken it back.
     work: Option<Box<dyn Work>>,
     dt: f32,
-    /// Whether the work has yet to run.
-    is_pending: bool,
+    progress: Progress,
+}
+
+#[derive(Clone, Copy)]
+enum Progress {
+    Pending {
+        is_timed: bool,
+    },
+    /// The time is zero if the job was not timed.
+    Done {
+        microseconds: u16,
+    },
 }
 
 impl Job {
-    pub(super) fn new(work: Box<dyn Work>, dt: f32) -> Self {
-        Self { work: Some(work), dt, is_pending: true }
-    }
-
     fn run(&mut self, scheduler: &Scheduler) {
-        if std::mem::take(&mut self.is_pending) {
-            let tick = WorkerTick { dt: self.dt, scheduler };
-            self.work = self.work.take().map(|work| body::run_caught(work, &tick));
-        }
+        let Progress::Pending { is_timed } = self.progress else { return };
+        let (tick, start) = (WorkerTick { dt: self.dt, scheduler }, is_timed.then(Instant::now));
+        self.work = self.work.take().map(|work| body::run_caught(work, &tick));
+        let microseconds = start.map_or(0, |start| start.elapsed().as_micros());
+        self.progress =
+            Progress::Done { microseconds: microseconds.try_into().unwrap_or(u16::MAX) };
     }
+}
+
+/// What a tick's `prepare` has left for a worker to do.
+pub(super) struct NewJob<'a> {
+    pub(super) work: Box<dyn Work>,
+    pub(super) dt: f32,
+    /// The tick's slot, by which its job is known from frame to frame.
+    pub(super) slot: u32,
+    pub(super) name: &'a str,
+    pub(super) high_priority: bool,
 }
 
 fn run_all(jobs: &mut [Job], scheduler: &Scheduler) {
@@ -49,7 +71,7 @@ fn run_all(jobs: &mut [Job], scheduler: &Scheduler) {
 pub(super) trait Workers {
     /// Starts or holds job `number`. All lower numbers have been used. Any earlier job with this
     /// number or a higher one has been taken back.
-    fn start(&mut self, number: u32, job: Job, name: &str, high_priority: bool);
+    fn start(&mut self, number: u32, job: NewJob<'_>);
 
     /// Starts the jobs that are held, now that their group has no more.
     fn end_group(&mut self);
@@ -58,7 +80,7 @@ pub(super) trait Workers {
     fn join(&mut self, numbers: &[u32]) -> bool;
 
     /// The work and the step of a joined job. If the scheduler refused, it is run here first.
-    fn take_back(&mut self, number: u32) -> (Box<dyn Work>, f32);
+    fn take_back(&mut self, number: u32, slot: u32) -> (Box<dyn Work>, f32);
 }
 
 /// The jobs of one task, which have consecutive numbers.
@@ -77,6 +99,7 @@ pub(super) struct WorkerMemory {
     held: Vec<Job>,
     /// The empty `tasks` and `joining` lists of [`WorkerTasks`].
     tasks: [Vec<Task<'static>>; 2],
+    ranks: ForkJoinRanks,
 }
 
 /// The tasks of one frame.
@@ -91,6 +114,9 @@ struct WorkerTasks<'a, 's, 'env> {
     held: &'a mut Vec<Job>,
     first_held: u32,
     held_priority: Priority,
+    /// The best rank of the held jobs, if any has one.
+    held_rank: Option<usize>,
+    ranks: &'a mut ForkJoinRanks,
     /// How many jobs the running group has started.
     started_in_group: usize,
 }
@@ -98,7 +124,7 @@ struct WorkerTasks<'a, 's, 'env> {
 impl WorkerTasks<'_, '_, '_> {
     /// Gives the held jobs a task, which is called `name` if there is only one job.
     fn spawn_held(&mut self, name: Option<&str>) {
-        let first_number = self.first_held;
+        let (first_number, rank) = (self.first_held, self.held_rank.take());
         self.first_held += self.held.len() as u32;
         if self.held.iter().all(|job| job.work.is_none()) {
             return self.held.clear();
@@ -115,9 +141,10 @@ impl WorkerTasks<'_, '_, '_> {
             jobs.reserve_exact(self.held.len());
             jobs.append(self.held);
         }
-        let (desc, jobs) = (TaskDesc::new(name).priority(self.held_priority), list.jobs.clone());
-        let task =
-            self.scope.worker(desc, move |scope| run_all(&mut jobs.lock(), scope.scheduler()));
+        let jobs = list.jobs.clone();
+        let task = self.scope.ranked_worker(name, self.held_priority, rank, move |scope| {
+            run_all(&mut jobs.lock(), scope.scheduler());
+        });
         self.tasks.push(task);
     }
 
@@ -141,7 +168,8 @@ impl WorkerTasks<'_, '_, '_> {
 }
 
 impl Workers for WorkerTasks<'_, '_, '_> {
-    fn start(&mut self, number: u32, job: Job, name: &str, high_priority: bool) {
+    fn start(&mut self, number: u32, job: NewJob<'_>) {
+        let NewJob { work, dt, slot, name, high_priority } = job;
         if number < self.first_held {
             self.tasks.truncate(self.lists_below(number));
             self.first_held = number;
@@ -152,7 +180,9 @@ impl Workers for WorkerTasks<'_, '_, '_> {
             self.spawn_held(None);
             self.held_priority = priority;
         }
-        push_lean(self.held, job);
+        self.held_rank = self.held_rank.into_iter().chain(self.ranks.fork(slot)).min();
+        let progress = Progress::Pending { is_timed: self.ranks.is_sampled() };
+        push_lean(self.held, Job { work: Some(work), dt, progress });
         if self.held.len() > self.started_in_group / JOBS_FOR_EACH_HELD {
             self.spawn_held(Some(name));
         }
@@ -165,6 +195,7 @@ impl Workers for WorkerTasks<'_, '_, '_> {
     }
 
     fn join(&mut self, numbers: &[u32]) -> bool {
+        let start = self.ranks.is_sampled().then(Instant::now);
         self.run_held(numbers);
         self.joining.clear();
         for &number in numbers.iter().filter(|&&number| number < self.first_held) {
@@ -173,18 +204,27 @@ impl Workers for WorkerTasks<'_, '_, '_> {
                 self.joining.push(task);
             }
         }
-        self.scope.wait_all(&self.joining).is_ok()
+        let joined = self.scope.wait_all(&self.joining).is_ok();
+        if let Some(start) = start {
+            self.ranks.waited(start.elapsed());
+        }
+        joined
     }
 
-    fn take_back(&mut self, number: u32) -> (Box<dyn Work>, f32) {
-        let take = |job: &mut Job| {
+    fn take_back(&mut self, number: u32, slot: u32) -> (Box<dyn Work>, f32) {
+        let lists_up_to_job = self.lists_below(number + 1);
+        let mut take = |job: &mut Job| {
             job.run(self.scope.scheduler());
+            if let (true, Progress::Done { microseconds }) = (self.ranks.is_sampled(), job.progress)
+            {
+                self.ranks.joined(slot, Duration::from_micros(microseconds.into()));
+            }
             (job.work.take().expect("a job is taken back once"), job.dt)
         };
         if let Some(place) = number.checked_sub(self.first_held) {
             return take(&mut self.held[place as usize]);
         }
-        let list = &self.lists[self.lists_below(number + 1) - 1];
+        let list = &self.lists[lists_up_to_job - 1];
         take(&mut list.jobs.lock()[(number - list.first_number) as usize])
     }
 }
@@ -207,12 +247,15 @@ impl WorkerMemory {
                 held: &mut self.held,
                 first_held: 0,
                 held_priority: Priority::Normal,
+                held_rank: None,
+                ranks: &mut self.ranks,
                 started_in_group: 0,
             };
             let result = frame(&mut workers);
             self.tasks = [workers.tasks, workers.joining].map(recycle);
             result
         });
+        self.ranks.end_frame(scheduler.workers() + 1);
         run.unwrap_or_else(|error| Err(FrameError::Scheduler(error.to_string())))
     }
 }

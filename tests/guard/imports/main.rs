@@ -13,8 +13,8 @@ use std::path::Path;
 /// Modules called `tests`, and files whose names end in that, are not checked.
 #[rustfmt::skip]
 const LAYERS: &[(&str, &[&str])] = &[
-    ("jobs/src", &["*", "graph", "scope", "loops", "executor", "trace", "threads",
-        "arena error float_mode sharing shuffle sync task"]),
+    ("jobs/src", &["*", "graph", "scope", "detached event_future loops", "executor", "ranking",
+        "trace", "threads", "arena error float_mode pool sharing shuffle sync task"]),
     ("shaders/src", &["*", "wgsl", "records", "dirty"]),
     ("runtime/src", &["*", "world", "fx", "particles", "tick", "scene", "effect", "packet",
         "slots", "damage hash id math prefetch"]),

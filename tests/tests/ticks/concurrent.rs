@@ -4,7 +4,7 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use framewright::jobs::Scheduler;
+use framewright::jobs::{Helper, HostThreads, Scheduler};
 use framewright::tick::TickGroup::*;
 use framewright::tick::*;
 
@@ -189,4 +189,41 @@ fn each_of_thousands_of_runs_is_done_once_between_its_prepare_and_its_dependents
             assert_eq!(sums, [expected; COUNT]);
         }
     }
+}
+
+/// No thread ever comes to help, so runs happen in the order in which they are taken.
+struct NoThreads;
+
+impl HostThreads for NoThreads {
+    fn request(&self, _: Helper) {}
+}
+
+#[test]
+fn long_runs_are_taken_first_and_finalized_in_the_same_order_as_ever() {
+    let scheduler = Scheduler::builder().workers(2).host_threads(NoThreads).build().unwrap();
+    let (mut ticks, (started, starts)) = (Ticks::<Vec<u64>>::new(), mpsc::channel());
+    for (milliseconds, high_priority) in
+        [(4, false), (1, false), (12, false), (0, true), (8, false)]
+    {
+        let started = started.clone();
+        let added = ticks.add_concurrent_tick(
+            TickDesc::new("work").high_priority(high_priority),
+            (),
+            |(), _, _| Prepared::Run,
+            move |(), _| {
+                started.send(milliseconds).unwrap();
+                thread::sleep(Duration::from_millis(milliseconds));
+            },
+            move |(), finalized, _| finalized.push(milliseconds),
+        );
+        added.unwrap();
+    }
+    // A busy machine can spoil the times of any one frame.
+    let is_in_order = |_| {
+        let mut finalized = Vec::new();
+        ticks.run_frame(&scheduler, &mut finalized, DT).unwrap();
+        assert_eq!(finalized, [4, 1, 12, 0, 8]);
+        starts.try_iter().collect::<Vec<_>>() == [0, 12, 8, 4, 1]
+    };
+    assert!((0..300).any(is_in_order));
 }
