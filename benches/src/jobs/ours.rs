@@ -1,6 +1,6 @@
 //! The workloads on Framewright, through its public API and with default settings.
 
-use super::workload::{Body, Shape, TASKS};
+use super::workload::{Body, Shape};
 use framewright_jobs::{Graph, Recorder, Scheduler, TaskDesc, TaskId};
 
 /// The three ways in.
@@ -15,7 +15,7 @@ pub fn frame<'a>(
 ) -> Box<dyn FnMut() + 'a> {
     // A stored graph's closures are `'static`. This gives every way the same 16-byte closure.
     let body: &'static Body = Box::leak(Box::new(body.clone()));
-    let mut ids = Vec::with_capacity(TASKS);
+    let mut ids = Vec::with_capacity(shape.tasks());
     match way {
         "rerun" => {
             let mut graph = Graph::new();
@@ -34,7 +34,7 @@ pub fn frame<'a>(
         }
         _ => Box::new(move || {
             let spawned = scheduler.scope(|scope| {
-                let mut tasks = Vec::with_capacity(TASKS);
+                let mut tasks = Vec::with_capacity(shape.tasks());
                 add_all(shape, &mut tasks, |desc, task| {
                     scope.worker(desc, move |_| body.run(task))
                 });
@@ -44,6 +44,31 @@ pub fn frame<'a>(
     }
 }
 
+/// Like [`frame`] for a stored graph, with eight types of closure in random order.
+pub fn mixed_frame<'a>(
+    scheduler: &'a Scheduler,
+    shape: &Shape,
+    body: &Body,
+) -> impl FnMut() + use<'a> {
+    /// Each type has code of its own, so that the compiler cannot merge them.
+    fn add<const TYPE: u32>(
+        graph: &mut Graph,
+        desc: TaskDesc<'_, TaskId>,
+        body: &'static Body,
+        task: u32,
+    ) -> TaskId {
+        let encoded = task ^ TYPE;
+        graph.worker(desc, (), move |()| body.run(encoded ^ TYPE))
+    }
+    let types = [add::<1>, add::<2>, add::<3>, add::<4>, add::<5>, add::<6>, add::<7>, add::<8>];
+    let body: &'static Body = Box::leak(Box::new(body.clone()));
+    let (mut graph, mut rng) = (Graph::new(), fastrand::Rng::with_seed(1));
+    add_all(shape, &mut Vec::new(), |desc, task| {
+        types[rng.usize(..8)](&mut graph, desc, body, task)
+    });
+    move || graph.run(scheduler, []).expect("no task fails")
+}
+
 #[inline]
 fn add_all<Id: Copy>(
     shape: &Shape,
@@ -51,13 +76,19 @@ fn add_all<Id: Copy>(
     mut add: impl FnMut(TaskDesc<'_, Id>, u32) -> Id,
 ) {
     ids.clear();
-    for task in 0..TASKS {
+    let mut many = Vec::new();
+    for task in 0..shape.tasks() {
         let id = |need: u32| ids[need as usize];
         let after: &[Id] = match *shape.needs(task) {
             [] => &[],
             [a] => &[id(a)],
             [a, b] => &[id(a), id(b)],
-            [a, b, c, ..] => &[id(a), id(b), id(c)],
+            [a, b, c] => &[id(a), id(b), id(c)],
+            ref needs => {
+                many.clear();
+                many.extend(needs.iter().copied().map(id));
+                &many
+            }
         };
         ids.push(add(TaskDesc::new("task").after(after), task as u32));
     }

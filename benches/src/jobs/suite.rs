@@ -1,5 +1,6 @@
 //! The cases of the `jobs` suite.
 
+use super::game;
 use super::ours::{self, FRAME_BATCHES, WAYS};
 use super::rayon_tuned::TunedGraph;
 use super::taskflow::Taskflow;
@@ -9,6 +10,8 @@ use framewright_jobs::{Graph, Scheduler};
 use rayon::prelude::*;
 use std::cell::Cell;
 use std::hint::black_box;
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread::sleep;
 use std::time::Duration;
 
@@ -43,7 +46,10 @@ pub fn run(report: &Report) {
             shapes.iter().for_each(|shape| sides.working_tasks(way, shape, label, &body));
         }
     }
+    sides.mixed_tasks(&shapes[3]);
     sides.game_frames();
+    game::run(report);
+    clustered_loop(report);
     sides.parallel_for();
     sides.idle_cpu();
 }
@@ -54,15 +60,40 @@ fn settle() {
 }
 
 /// How long `frames` calls take, after one more to warm up.
-fn time_frames(frames: u32, mut frame: impl FnMut()) -> Duration {
+pub(super) fn time_frames(frames: u32, mut frame: impl FnMut()) -> Duration {
     frame();
     report::time(|| (0..frames).for_each(|_| frame()))
 }
 
 /// Nanoseconds for each of `count` things, on a quiet machine.
-fn each(count: usize, measure: impl FnOnce() -> Duration) -> f64 {
+pub(super) fn each(count: usize, measure: impl FnOnce() -> Duration) -> f64 {
     settle();
     measure().as_nanos() as f64 / count as f64
+}
+
+/// 56 neighbours that sleep for 2 ms, among 10,000 items that do nothing, on eight threads.
+fn clustered_loop(report: &Report) {
+    const SLOW: Range<usize> = 5000..5056;
+    const SLEEP: Duration = Duration::from_millis(2);
+    const THREADS: usize = 8;
+    if !report.wants("loop/clustered") {
+        return;
+    }
+    let scheduler = Scheduler::new(THREADS - 1).expect("threads can be started");
+    let slept = AtomicUsize::new(0);
+    let body = |item| {
+        if SLOW.contains(&item) {
+            sleep(SLEEP);
+            slept.fetch_add(1, Relaxed);
+        }
+    };
+    let mut ours = || {
+        let time = each(1_000_000, || report::time(|| scheduler.for_each(0..10_000, body)));
+        assert_eq!(slept.swap(0, Relaxed), SLOW.len());
+        time
+    };
+    let mut ideal = || 1e3 * SLEEP.as_secs_f64() * SLOW.len() as f64 / THREADS as f64;
+    report.compare("loop/clustered", "ms", ROUNDS, &mut ours, vec![("ideal", &mut ideal)]);
 }
 
 impl Sides<'_> {
@@ -101,6 +132,24 @@ impl Sides<'_> {
             baselines.push(("rayon-tuned", &mut rayon));
         }
         self.report.compare(&case, "ns/task", ROUNDS, &mut ours, baselines);
+    }
+
+    /// Taskflow keeps its one type of closure, which can only help it.
+    fn mixed_tasks(&self, shape: &Shape) {
+        const FRAMES: u32 = 20;
+        let case = format!("rerun/{}/mixed", shape.name);
+        if !self.report.wants(&case) {
+            return;
+        }
+        Body::audit(shape, |body| {
+            time_frames(9, ours::mixed_frame(&self.scheduler, shape, body));
+            10
+        });
+        let (body, count) = (Body::default(), TASKS * FRAMES as usize);
+        let mut frame = ours::mixed_frame(&self.scheduler, shape, &body);
+        let mut ours = || each(count, || time_frames(FRAMES, &mut frame));
+        let mut taskflow = || each(count, || self.taskflow.time(0, shape, &body, FRAMES));
+        self.report.compare(&case, "ns/task", ROUNDS, &mut ours, vec![("taskflow", &mut taskflow)]);
     }
 
     fn working_tasks(&self, way: &str, shape: &Shape, label: &str, body: &Body) {

@@ -1,6 +1,6 @@
 //! The Rust face of `taskflow.cpp`.
 
-use super::workload::{Body, Shape, TASKS};
+use super::workload::{Body, Shape};
 use std::ffi::c_void;
 use std::time::Duration;
 
@@ -26,7 +26,8 @@ impl Taskflow {
         Self(taskflow_new(threads))
     }
 
-    /// How long `frames` frames take, after one more to warm up. `way` indexes `WAYS`.
+    /// How long `frames` frames take, after one more to warm up. `way` indexes `WAYS`. A
+    /// spawned task can have three prerequisites at most.
     pub(super) fn time(&self, way: usize, shape: &Shape, body: &Body, frames: u32) -> Duration {
         extern "C" fn call(body: &Body, task: u32) {
             body.run(task);
@@ -34,7 +35,7 @@ impl Taskflow {
         let workload = Workload {
             starts: shape.starts.as_ptr(),
             prerequisites: shape.prerequisites.as_ptr(),
-            tasks: TASKS as u32,
+            tasks: shape.tasks() as u32,
             call: (!body.is_empty()).then_some(call),
             body,
         };

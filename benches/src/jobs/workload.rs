@@ -6,14 +6,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-/// The number of tasks in every shape.
+/// The number of tasks in each of [`Shape::all`].
 pub const TASKS: usize = SIDE * SIDE;
 const SIDE: usize = 100;
 
 /// For each task, the earlier tasks that it needs.
 #[derive(Clone, Debug)]
 pub struct Shape {
-    /// `independent`, `chain`, `wavefront` or `layered`.
+    /// What the cases call it.
     pub name: &'static str,
     /// Where each task's prerequisites start, and then where the last one's end.
     pub starts: Vec<u32>,
@@ -52,15 +52,30 @@ impl Shape {
     }
 
     fn new(name: &'static str, mut needs: impl FnMut(usize) -> Vec<usize>) -> Self {
-        let mut shape = Self { name, starts: vec![0], prerequisites: Vec::new() };
-        for task in 0..TASKS {
-            shape.prerequisites.extend(needs(task).into_iter().map(|needed| needed as u32));
-            shape.starts.push(shape.prerequisites.len() as u32);
-        }
+        let mut shape = Self::empty(name);
+        (0..TASKS).for_each(|task| _ = shape.add(&needs(task)));
         shape
     }
 
-    /// The prerequisites of `task`: three at most.
+    /// A shape with no tasks.
+    pub fn empty(name: &'static str) -> Self {
+        Self { name, starts: vec![0], prerequisites: Vec::new() }
+    }
+
+    /// Adds a task, and returns its number.
+    pub fn add(&mut self, needs: &[usize]) -> usize {
+        self.prerequisites.extend(needs.iter().map(|&needed| needed as u32));
+        self.starts.push(self.prerequisites.len() as u32);
+        self.tasks() - 1
+    }
+
+    /// How many tasks it has.
+    #[inline]
+    pub fn tasks(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// The prerequisites of `task`.
     #[inline]
     pub fn needs(&self, task: usize) -> &[u32] {
         &self.prerequisites[self.starts[task] as usize..self.starts[task + 1] as usize]
@@ -70,14 +85,25 @@ impl Shape {
 /// What a task does. It is the same code on every side.
 #[derive(Clone, Debug, Default)]
 pub struct Body {
+    /// The multiplications that every task does.
     steps: u32,
-    audit: Option<Arc<Audit>>,
+    by_task: Option<Arc<ByTask>>,
+}
+
+/// What a body does that differs from task to task.
+#[derive(Debug)]
+enum ByTask {
+    Steps(Vec<u32>),
+    Sleeps(Vec<Duration>),
+    Audit(Audit),
 }
 
 #[derive(Debug)]
 struct Audit {
     shape: Shape,
+    /// How often each task has run.
     runs: Vec<AtomicU32>,
+    /// How many tasks ran before a prerequisite.
     early: AtomicU32,
 }
 
@@ -86,13 +112,37 @@ thread_local! {
     static STATE: Cell<u64> = const { Cell::new(1) };
 }
 
+fn multiply(steps: u32) {
+    STATE.set((0..steps).fold(STATE.get(), |state, _| state.wrapping_mul(state) ^ 0x2545_f491));
+}
+
+/// How many multiplications this machine does in a second.
+fn steps_in_a_second() -> f64 {
+    const SAMPLE: u32 = 200_000;
+    let times = (0..20).map(|_| crate::report::time(|| multiply(black_box(SAMPLE))));
+    f64::from(SAMPLE) / times.fold(Duration::MAX, Duration::min).as_secs_f64()
+}
+
 impl Body {
     /// A chain of multiplications that takes about `time`.
     pub fn lasting(time: Duration) -> Self {
-        const SAMPLE: u32 = 200_000;
-        let sample = Self { steps: SAMPLE, audit: None };
-        let fastest = (0..20).map(|_| crate::report::time(|| sample.run(0))).min().unwrap_or(time);
-        Self { steps: (time.div_duration_f64(fastest) * f64::from(SAMPLE)) as u32, audit: None }
+        Self { steps: (time.as_secs_f64() * steps_in_a_second()) as u32, by_task: None }
+    }
+
+    /// Chains of multiplications that take about these times, task by task.
+    pub fn spinning(times: &[Duration]) -> Self {
+        let rate = steps_in_a_second();
+        let steps = times.iter().map(|time| (time.as_secs_f64() * rate) as u32);
+        Self::by_task(ByTask::Steps(steps.collect()))
+    }
+
+    /// Sleeps for these times, task by task, so that a few cores can play many.
+    pub fn sleeping(times: &[Duration]) -> Self {
+        Self::by_task(ByTask::Sleeps(times.to_vec()))
+    }
+
+    fn by_task(by_task: ByTask) -> Self {
+        Self { steps: 0, by_task: Some(Arc::new(by_task)) }
     }
 
     /// Has `side` run `shape` with a body that checks it. `side` returns how often it did.
@@ -101,9 +151,11 @@ impl Body {
     ///
     /// If a task ran before a prerequisite, or not as often as `side` says it ran the graph.
     pub fn audit(shape: &Shape, side: impl FnOnce(&Self) -> u32) {
-        let runs = (0..TASKS).map(|_| AtomicU32::new(0)).collect();
-        let audit = Arc::new(Audit { shape: shape.clone(), runs, early: AtomicU32::new(0) });
-        let frames = side(&Self { steps: 0, audit: Some(audit.clone()) });
+        let runs = (0..shape.tasks()).map(|_| AtomicU32::new(0)).collect();
+        let body =
+            Self::by_task(ByTask::Audit(Audit { shape: shape.clone(), runs, early: 0.into() }));
+        let frames = side(&body);
+        let Some(ByTask::Audit(audit)) = body.by_task.as_deref() else { unreachable!() };
         assert_eq!(audit.early.load(Relaxed), 0, "tasks ran before their prerequisites");
         assert!(
             audit.runs.iter().all(|runs| runs.load(Relaxed) == frames),
@@ -114,7 +166,7 @@ impl Body {
     /// Whether there is nothing to call.
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.steps == 0 && self.audit.is_none()
+        self.steps == 0 && self.by_task.is_none()
     }
 
     /// Does the work of `task`.
@@ -127,15 +179,19 @@ impl Body {
 
     #[inline(never)]
     fn work(&self, task: usize) {
-        STATE.set(
-            (0..self.steps).fold(STATE.get(), |state, _| state.wrapping_mul(state) ^ 0x2545_f491),
-        );
-        if let Some(Audit { shape, runs, early }) = self.audit.as_deref() {
-            let frame = runs[task].load(Relaxed) + 1;
-            let is_early =
-                shape.needs(task).iter().any(|&need| runs[need as usize].load(Relaxed) != frame);
-            early.fetch_add(is_early.into(), Relaxed);
-            runs[task].fetch_add(1, Relaxed);
+        match self.by_task.as_deref() {
+            None => multiply(self.steps),
+            Some(ByTask::Steps(steps)) => multiply(steps[task]),
+            Some(ByTask::Sleeps(times)) => std::thread::sleep(times[task]),
+            Some(ByTask::Audit(Audit { shape, runs, early })) => {
+                let frame = runs[task].load(Relaxed) + 1;
+                let is_early = shape
+                    .needs(task)
+                    .iter()
+                    .any(|&need| runs[need as usize].load(Relaxed) != frame);
+                early.fetch_add(is_early.into(), Relaxed);
+                runs[task].fetch_add(1, Relaxed);
+            }
         }
     }
 
