@@ -189,8 +189,8 @@ impl Scene {
         self.states.set_whole_share(share);
     }
 
-    /// Hashes everything that the host has put into the scene. When packets were written, and
-    /// whether any were, makes no difference.
+    /// Hashes everything that the host has put into the scene, except its views and their dynamic
+    /// primitives. When packets were written, and whether any were, makes no difference.
     pub fn hash_into(&self, hasher: &mut StateHasher) {
         hasher.write_usize(self.len());
         for id in self.slots.ids() {
@@ -203,12 +203,6 @@ impl Scene {
         self.meshes.hash_into(hasher);
         self.textures.hash_into(hasher);
         self.materials.hash_into(hasher);
-        self.views.hash_into(hasher, |ViewEntry { view, .. }, hasher| {
-            hasher.write_pod(&[view.position]);
-            hasher.write_pod(&[view.rotation]);
-            hasher.write_pod(&[view.projection]);
-            hasher.write_pod(&[view.layers, view.draw_distance.to_bits()]);
-        });
         let Lighting { to_sun, sun_color, ambient } = self.lighting;
         hasher.write_pod(&[to_sun, sun_color, ambient]);
         self.lights.hash_into(hasher, |light, hasher| {

@@ -213,6 +213,21 @@ fn scene_lists_what_moved_and_what_was_edited() {
 }
 
 #[test]
+fn hash_does_not_depend_on_who_looks_at_the_scene() {
+    let mut stage = Stage::new();
+    let (cube, before) = (stage.cube, hash(&stage));
+    let views = [0.5, 2.0].map(|aspect| {
+        let view = stage.add_view(View::perspective(1.0, aspect, 0.1, 99.0)).unwrap();
+        stage.add_dynamic(view, cube, Transform::IDENTITY).unwrap();
+        assert_eq!(hash(&stage), before);
+        view
+    });
+    stage.set_view(views[0], View::orthographic(3.0, 1.0, 0.0, 9.0).layers(2)).unwrap();
+    stage.remove_view(views[1]).unwrap();
+    assert_eq!(hash(&stage), before);
+}
+
+#[test]
 fn hash_sees_every_change_but_not_whether_packets_are_written() {
     let changes: [fn(&mut Stage); 9] = [
         |stage| drop(stage.fill(3)),

@@ -22,12 +22,12 @@ fn demo_is_mostly_still_and_the_same_with_any_workers_or_no_gpu() {
 
     let hash = |options: &str| {
         folder
-            .run_with(&format!("run --no-gpu --json --size 64x64 {options}"), &NO_DRIVER)
+            .run_with(&format!("run --no-gpu --json {options}"), &NO_DRIVER)
             .summary()["state_hash"]
             .clone()
     };
-    for workers in [0, 1, 4] {
-        assert_eq!(hash(&format!("{demo} --workers {workers}")), summary["state_hash"]);
+    for options in ["--workers 0", "--workers 1 --size 64x64", "--workers 4 --size 50x700"] {
+        assert_eq!(hash(&format!("{demo} {options}")), summary["state_hash"]);
     }
     assert_ne!(hash(&format!("{demo} --dt 0.02")), summary["state_hash"]);
 }
