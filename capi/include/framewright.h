@@ -1092,6 +1092,11 @@ FwStatus fw_instance_teleport(FwWorld *world,
                                    FwInstanceId instance,
                                    const FwTransform *transform);
 
+// States the velocity that an instance's particles inherit. With null it is measured from the instance's moves.
+FwStatus fw_instance_set_velocity(FwWorld *world,
+                                       FwInstanceId instance,
+                                       const FwVec3 *velocity);
+
 // Keeps an instance at `transform` relative to a primitive.
 FwStatus fw_instance_attach(FwWorld *world,
                                  FwInstanceId instance,

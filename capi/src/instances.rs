@@ -123,6 +123,18 @@ pub extern "C" fn fw_instance_teleport(
     change(world, |it| Ok(it.effects.teleport(instance.into(), read_transform(transform)?)?))
 }
 
+/// States the velocity that an instance's particles inherit. With null it is measured from the instance's moves.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_instance_set_velocity(
+    world: Option<&FwWorld>,
+    instance: FwInstanceId,
+    velocity: Option<&crate::math::FwVec3>,
+) -> FwStatus {
+    change(world, |it| {
+        Ok(it.effects.set_velocity(instance.into(), velocity.map(|&it| it.into()))?)
+    })
+}
+
 /// Keeps an instance at `transform` relative to a primitive.
 #[unsafe(no_mangle)]
 pub extern "C" fn fw_instance_attach(

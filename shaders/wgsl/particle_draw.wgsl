@@ -162,14 +162,16 @@ fn mesh(
     let orientation = orientation_of(record);
     let half_angle = 0.5 * angle_of(record);
     let spin = vec4f(0.0, sin(half_angle), 0.0, cos(half_angle));
-    let offset = rotate(orientation, rotate(spin, position)) * abs(records[record].size);
+    // A mirror would turn the triangles inside out, so the mesh is mirrored back along its own X.
+    let hand = vec3f(select(1.0, -1.0, determinant(turn) < 0.0), 1.0, 1.0);
+    let offset = rotate(orientation, rotate(spin, position * hand)) * abs(records[record].size);
     let relative = center(record) + turn * offset;
     return Solid(
         select(NOWHERE, fw_clip_position(relative), is_seen(record)),
         color * color_of(record) * settings.base_color,
         uv,
         relative,
-        unit_or(turn * rotate(orientation, rotate(spin, normal)), vec3f()),
+        unit_or(turn * rotate(orientation, rotate(spin, normal * hand)), vec3f()),
     );
 }
 

@@ -81,6 +81,19 @@ static void instances_time_and_emitters_can_be_steered(FwScheduler *scheduler, F
     FAILS(fw_instance_seek(world, instance, 0), STALE, "instance");
 }
 
+static void particles_inherit_a_stated_velocity(FwScheduler *scheduler, FwWorld *world) {
+    FwEffectId effect;
+    const FwInstanceId instance = start(
+        world, "Effect(version: 1, emitters: [Emitter(name: \"a\", spawn: [Rate(40), Size(0), InheritVelocity(1)])])",
+        &effect);
+    FAILS(fw_instance_set_velocity(world, instance, &(FwVec3){NAN, 0, 0}), INVALID, "velocity");
+    OK(fw_instance_set_velocity(world, instance, &(FwVec3){40, 0, 0}));
+    CHECK(after_a_frame(world, instance).bounds_max.x > 8);
+    OK(fw_instance_set_velocity(world, instance, NULL));
+    OK(fw_instance_command(world, instance, FW_INSTANCE_COMMAND_RESTART));
+    CHECK(after_a_frame(world, instance).bounds_max.x < 1);
+}
+
 static void move_instance(FwWorld *world, float dt, void *instance) {
     const FwTransform place = fw_translation(0, 50, 0);
     OK(fw_instance_set_transform(world, *(FwInstanceId *)instance, &place));
@@ -190,6 +203,7 @@ static void state_hash_is_the_same_on_any_scheduler(FwScheduler *unused, FwWorld
 void test_effects(void) {
     RUN(instance_goes_through_its_life);
     RUN(instances_time_and_emitters_can_be_steered);
+    RUN(particles_inherit_a_stated_velocity);
     RUN(instance_attaches_and_follows_only_what_exists);
     RUN(array_spawns_a_particle_for_each_element);
     RUN(channel_spawns_particles_that_hit_the_hosts_world);

@@ -47,6 +47,9 @@ pub enum RendererKind {
         orientation: Option<String>,
     },
     /// A strip through the particles of one instance and array element, from oldest to newest.
+    ///
+    /// The particles of one strip agree in the packet's attributes `index` and `identity`. After a
+    /// teleport, or behind another emitter's particles, that `index` is not the number of a row.
     #[non_exhaustive]
     Ribbon {
         /// How it is shaded and blended.

@@ -54,7 +54,7 @@ pub use gpu::{GpuEmitters, GpuTicks};
 pub use manager::GpuEmitterReport;
 pub use renderers::{ComponentHost, ComponentParticle, Components};
 
-pub(crate) use api::Progress;
+pub(crate) use api::{Progress, RunningFrame};
 pub(crate) use data::{BurstRow, MOST_ROWS, Table};
 pub(crate) use manager::SimulationJob;
 

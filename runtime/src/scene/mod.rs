@@ -25,6 +25,7 @@
 mod assets;
 mod batches;
 mod blending;
+mod fixed_moves;
 mod names;
 mod primitive;
 mod store;
@@ -91,6 +92,7 @@ pub struct Scene {
     /// The primitives that have been teleported since `take_teleports` was last called. It is `None`
     /// until the first call, so that the list cannot grow in a scene that nobody asks.
     teleported: Option<Vec<PrimitiveId>>,
+    pub(crate) fixed_moves: fixed_moves::FixedMoves,
 }
 
 impl Default for Scene {
@@ -113,6 +115,7 @@ impl Default for Scene {
             lighting: Lighting::default(),
             lights: Store::new("light"),
             teleported: None,
+            fixed_moves: Default::default(),
         }
     }
 }

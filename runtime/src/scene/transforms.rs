@@ -154,9 +154,10 @@ impl Scene {
         transform: Transform,
     ) -> Result<(), SceneError> {
         let slot = self.slot(id)?;
-        if !is_ordinary(&transform) {
+        if !is_ordinary(&transform) | self.fixed_moves.is_logging() {
             check_transform(&transform)?;
             self.note_mirroring(id, &transform);
+            self.note_fixed_move(id, &transform);
         }
         let now = self.stamp();
         self.transforms[slot].move_to(&transform, now);
@@ -208,6 +209,9 @@ impl Scene {
         if !check.ordinary {
             self.check_each(ids, transforms)?;
         }
+        if self.fixed_moves.is_logging() {
+            ids.iter().zip(transforms).for_each(|(&id, to)| self.note_fixed_move(id, to));
+        }
 
         let now = self.stamp();
         let (stored, marks) = self.transforms.parts_mut();
@@ -248,6 +252,16 @@ impl Scene {
         }
         ids.iter().zip(transforms).for_each(|(&id, transform)| self.note_mirroring(id, transform));
         Ok(())
+    }
+
+    /// Has the moves that fixed steps make of these primitives logged, and those of no others.
+    pub(crate) fn watch_fixed_moves(&mut self, primitives: impl Iterator<Item = PrimitiveId>) {
+        self.fixed_moves.watch(primitives, self.transforms.len());
+    }
+
+    #[inline]
+    fn note_fixed_move(&mut self, id: PrimitiveId, to: &Transform) {
+        self.fixed_moves.note(id, || self.transforms[id.0.slot()].translation, to.translation);
     }
 
     fn note_mirroring(&mut self, id: PrimitiveId, transform: &Transform) {

@@ -1,5 +1,6 @@
 //! Turns the host's step into game time and sub-frames.
 
+use super::FixedSteps;
 use super::types::time::{self, Flicks};
 use super::types::{FrameStep, SubFrame, Times, not_negative};
 use super::{FrameError, FrameKind, Lender, TickError, Ticks};
@@ -125,6 +126,12 @@ impl Clock {
         });
         self.last_step = Some((sub_frame.dt, time::to_seconds(self.times[0]) + ahead));
         sub_frame
+    }
+
+    /// The step that started last, if there is a fixed rate.
+    pub(super) fn fixed_step(&self) -> Option<FixedSteps> {
+        let (number, seconds) = (self.fixed_steps as u32, self.fixed.and(self.last_step)?.0);
+        Some(FixedSteps { first: number, last: number, seconds })
     }
 
     /// The part of the clock that later frames depend on.

@@ -41,6 +41,7 @@ pub trait Lender: sealed::Sealed + Sized + 'static {
 
 pub(crate) mod sealed {
     use super::{Lender, Tick};
+    use crate::tick::FixedSteps;
 
     /// The part of [`Lender`] that only this crate implements and calls.
     pub trait Sealed: Sized + 'static {
@@ -49,6 +50,10 @@ pub(crate) mod sealed {
 
         /// What the owner of the ticks keeps in them about those that it has added for itself.
         type OwnTicks: Default + Unpin;
+
+        /// Says which fixed step the next callbacks belong to, or that they belong to the frame.
+        #[inline]
+        fn set_fixed_step(_: &mut Self::Parts<'_>, _: Option<FixedSteps>) {}
 
         /// Makes a callback's argument.
         fn with_parts<'a, G: 'static, Id>(

@@ -252,7 +252,8 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
 
     fn run_tickables(&mut self, point: RunPoint) -> Flow {
         for index in 0..self.ticks.tickables.begin(point) {
-            self.run_tickable((point, index))?;
+            let is_fixed = matches!(point, RunPoint::AfterSubFrame);
+            self.in_fixed_step_if(is_fixed, |frame| frame.run_tickable((point, index)))?;
         }
         self.run_spawned_rounds()
     }
@@ -284,6 +285,24 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
             }
         };
         outcome.map_err(|panic| self.fail_with_panic(Culprit::Tickable(id), &panic))
+    }
+
+    /// Runs `work`. If it is a part of the present fixed step, the owner of the ticks is told so for
+    /// that long.
+    #[inline(always)]
+    pub(super) fn in_fixed_step_if<R>(
+        &mut self,
+        is_fixed: bool,
+        work: impl FnOnce(&mut Self) -> R,
+    ) -> R {
+        if is_fixed {
+            W::set_fixed_step(self.parts, self.ticks.clock.fixed_step());
+        }
+        let result = work(self);
+        if is_fixed {
+            W::set_fixed_step(self.parts, None);
+        }
+        result
     }
 
     /// Calls one of the host's closures. The inner result holds its panic.

@@ -41,6 +41,7 @@ pub use self::types::{
     TickableId, TimerId,
 };
 use crate::hash::StateHasher;
+pub(crate) use types::FixedSteps;
 
 /// The ticks, timers and tickables of one game, whose state is a `G`, and the clock that they share.
 ///

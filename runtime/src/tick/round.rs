@@ -152,7 +152,8 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
     #[inline(always)]
     fn start(&mut self, dispatch: Dispatch) -> Started {
         self.trace(|log, _| log.begin_step());
-        let mut work = self.call_body(dispatch)?;
+        let is_fixed = self.ticks.schedule.graph.has_sub_frame(dispatch.id);
+        let mut work = self.in_fixed_step_if(is_fixed, |frame| frame.call_body(dispatch))?;
         self.trace(|log, ticks| log.started(dispatch.id, &ticks.schedule.graph, &mut work));
         Ok(work)
     }
@@ -207,9 +208,12 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
             let (work, dt) = self.workers.take_back(number, id.0.index);
             let mut body =
                 self.bodies[id.0.slot()].take().expect("a tick in flight keeps its closures");
+            let is_fixed = self.ticks.schedule.graph.has_sub_frame(id);
             self.end_job(id);
             self.trace(|log, _| log.begin_step());
-            let outcome = self.call(id, dt, |game, tick| body.finalize(work, game, tick))?;
+            let outcome = self.in_fixed_step_if(is_fixed, |frame| {
+                frame.call(id, dt, |game, tick| body.finalize(work, game, tick))
+            })?;
             self.trace(|log, ticks| log.continued(id, &ticks.schedule.graph, "finalize"));
             self.bodies[id.0.slot()] = Some(body);
             flow = flow.and(self.complete(Dispatch { id, dt }, outcome));
@@ -236,7 +240,8 @@ impl<G: 'static, W: Lender> Frame<'_, '_, G, W> {
             return Ok(());
         };
         self.trace(|log, _| log.begin_step());
-        let outcome = self.call(id, dt, &mut callback)?;
+        let is_fixed = self.ticks.schedule.graph.has_sub_frame(id);
+        let outcome = self.in_fixed_step_if(is_fixed, |frame| frame.call(id, dt, &mut callback))?;
         self.trace(|log, ticks| log.continued(id, &ticks.schedule.graph, "script"));
         // If the script has been replaced or cleared meanwhile, this callback is dropped.
         if let Some(Script { callback: gap @ None, .. }) = self.ticks.scripts.get_mut(&id.0.index) {

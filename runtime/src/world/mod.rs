@@ -13,10 +13,11 @@ use self::own_ticks::OwnTicks;
 use crate::fx::{Fx, FxError, FxStep};
 use crate::hash::StateHasher;
 use crate::packet::FramePacket;
-use crate::particles::{Effects, GpuEmitters};
+use crate::particles::{Effects, GpuEmitters, RunningFrame};
 use crate::scene::Scene;
 use crate::tick::{
-    FrameError, FrameKind, FrameReport, Lender, Sealed, Tick, TickDesc, TickError, TickId, Ticks,
+    FixedSteps, FrameError, FrameKind, FrameReport, Lender, Sealed, Tick, TickDesc, TickError,
+    TickId, Ticks,
 };
 
 /// A scene, and the ticks that move it. The host's own state is a `G`, which it keeps and lends for
@@ -88,6 +89,12 @@ impl Sealed for InWorld {
     type OwnTicks = OwnTicks;
 
     #[inline]
+    fn set_fixed_step(Parts { scene, effects, .. }: &mut Parts<'_>, step: Option<FixedSteps>) {
+        scene.fixed_moves.set_step(step.map(|step| (step.last, step.seconds)));
+        effects.set_fixed_step(step);
+    }
+
+    #[inline]
     fn with_parts<'a, G: 'static, Id>(
         Parts { scene, effects, fx }: &'a mut Parts<'_>,
         Tick { dt, id, kind, ticks, scheduler }: Tick<'a, G, Id, Self>,
@@ -140,15 +147,16 @@ impl<G: 'static> World<G> {
         let dt = dt.into();
         // The ticks refuse a bad step, and then nothing else may have changed either.
         let is_valid = dt >= 0.0 && dt.is_finite();
+        let mut effects_frame = None;
         if is_valid {
             self.scene.begin_frame();
-            self.begin_effects_frame();
+            effects_frame = self.begin_effects_frame(dt);
         }
         let parts =
             &mut Parts { scene: &mut self.scene, effects: &mut self.effects, fx: &mut self.fx };
         let frame = || self.ticks.run_frame_with(scheduler, game, parts, dt);
         let outcome = panic::catch_unwind(AssertUnwindSafe(frame));
-        self.effects.end_frame();
+        effects_frame.into_iter().for_each(|frame| self.effects.end_frame(frame));
         self.fx.effects_time = None;
         if is_valid {
             self.scene.end_frame();
@@ -157,10 +165,10 @@ impl<G: 'static> World<G> {
     }
 
     /// Readies the effects and the FX for a frame. A world that has never had any pays nothing.
-    fn begin_effects_frame(&mut self) {
+    fn begin_effects_frame(&mut self, dt: f64) -> Option<RunningFrame> {
         let has_had_effects = self.effect_ticks.is_some() || !self.ticks.own.effects.is_empty();
         if !(has_had_effects || self.effects.is_in_use()) {
-            return;
+            return None;
         }
         if own_ticks::ensure_effect_ticks(&mut self.ticks, &mut self.effect_ticks, &self.effects) {
             self.effects.forget_prerequisites();
@@ -171,7 +179,7 @@ impl<G: 'static> World<G> {
         self.effects.place_followers(&mut self.ticks, &own);
         self.ticks.own.effects = own;
         self.effects.place_attached(&mut self.scene);
-        self.effects.begin_frame();
+        Some(self.effects.begin_frame(dt > 0.0))
     }
 
     /// Runs the FX processor now, for the fixed step that started last.

@@ -1,6 +1,7 @@
 //! Effects and particles, through the public API.
 
 mod budgets;
+mod catching_up;
 mod data;
 mod denormals;
 mod determinism;
@@ -10,9 +11,13 @@ mod files;
 mod forces;
 mod frozen;
 mod fx;
+mod handlers;
+mod inheritance;
 mod life_cycle;
+mod long_runs;
 mod memory;
 mod motion;
+mod poses;
 mod reloading;
 mod rendering;
 mod shapes;
@@ -20,12 +25,13 @@ mod spawning;
 mod time;
 mod world;
 
-use framewright::StateHasher;
 use framewright::effect::{Effect, Value};
 use framewright::glam::{DVec3, Vec3};
 use framewright::jobs::Scheduler;
 use framewright::math::Transform;
+use framewright::packet::{ParticleFrame, ParticleRecord};
 use framewright::particles::{Column, EffectId, Effects, InstanceDesc, InstanceId};
+use framewright::{StateHasher, World};
 use proptest::test_runner::{Config, RngSeed};
 use std::hash::Hasher;
 
@@ -160,4 +166,71 @@ impl Rig {
             |value| if let Value::Vec3(vector) = value { vector } else { panic!("{value:?}") };
         self.values(attribute).into_iter().map(vector).collect()
     }
+}
+
+/// A world with one instance of one effect, for what depends on its ticks or its packets.
+struct Game {
+    world: World,
+    scheduler: Scheduler,
+    id: InstanceId,
+}
+
+impl Game {
+    fn of(text: &str) -> Self {
+        let mut world = World::new();
+        let effect = world.effects.add(&compile(text)).unwrap();
+        let id = world.effects.spawn(effect, InstanceDesc::default()).unwrap();
+        Self { world, scheduler: Scheduler::new(0).unwrap(), id }
+    }
+
+    fn run(&mut self, frames: usize, seconds: f32) -> &mut Self {
+        for _ in 0..frames {
+            self.world.run_frame(&self.scheduler, &mut (), seconds).unwrap();
+            self.world.effects.validate();
+        }
+        self
+    }
+
+    fn place(&mut self, transform: Transform) -> &mut Self {
+        self.world.effects.set_transform(self.id, transform).unwrap();
+        self
+    }
+
+    /// The X of each velocity in the emitter `e`.
+    fn speeds(&self) -> Vec<f32> {
+        let values =
+            self.world.effects.particles(self.id, "e").unwrap().values("velocity").unwrap();
+        values.map(|it| if let Value::Vec3(vector) = it { vector.x } else { panic!() }).collect()
+    }
+}
+
+/// What a renderer is given of one particle.
+#[derive(Clone, Copy, Debug)]
+struct Drawn {
+    position: DVec3,
+    record: ParticleRecord,
+    /// The `index` and the `identity` of a ribbon's particle.
+    strip: [u32; 2],
+}
+
+/// The particles of the first emitter that has a renderer, oldest first. They are checked against
+/// their bounds.
+fn drawn(effects: &Effects) -> Vec<Drawn> {
+    let (mut frame, mut all) = (ParticleFrame::default(), Vec::new());
+    effects.write_particles(&Scheduler::new(0).unwrap(), &mut frame);
+    for group in frame.groups().iter().take(1) {
+        for (span, n) in
+            group.spans().iter().flat_map(|it| it.particles.clone().map(move |n| (it, n)))
+        {
+            let record = group.records()[n];
+            let position = span.transform.transform_point(record.position);
+            let room = span.bounds.half_extent - (position - span.bounds.center).abs();
+            assert!(room.min_element() >= f64::from(record.size) * 0.49, "{record:?} in {span:?}");
+            let strip =
+                ["index", "identity"].map(|it| group.attribute(it, 0).map_or(0, |it| it[n]));
+            all.push(Drawn { position, record, strip });
+        }
+    }
+    all.sort_by_key(|it| it.record.id);
+    all
 }

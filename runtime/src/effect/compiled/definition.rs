@@ -13,16 +13,16 @@ use std::sync::Arc;
 pub(crate) mod column {
     /// The length of this step in seconds, or 0 if the instance skips it.
     pub(crate) const STEP: usize = 0;
-    /// Seconds since the instance started, at the end of this step.
+    /// Seconds since the instance started, at the end of this step, less [`AGE_BASE`].
     pub(crate) const AGE: usize = 1;
-    /// Seconds since the instance was last triggered, at the end of this step.
+    /// Seconds since the instance was last triggered, at the end of this step, less [`CLOCK_BASE`].
     pub(crate) const CLOCK: usize = 2;
     /// How many steps the instance took before this one. Expressions read it as `system.tick`.
     pub(crate) const STEP_INDEX: usize = 3;
     pub(crate) const SEED: usize = 4;
     /// The number of the row, by which programs find the instance's tables.
     pub(crate) const ROW: usize = 5;
-    /// A pose is an offset from the local origin, a quaternion and a scale.
+    /// A pose is an offset from the local origin, a quaternion and a scale. A negative scale mirrors.
     pub(crate) const POSE_WORDS: usize = 8;
     /// The pose at the start of this step.
     pub(crate) const POSE_BEFORE: usize = 6;
@@ -34,6 +34,21 @@ pub(crate) mod column {
     /// How many of these columns there are.
     pub(crate) const FIXED: usize = LOCAL_ORIGIN + 6;
 
+    /// Numbers from here on stand for inputs that few effects read. Such an input gets a column only
+    /// if a program needs it, and [`Definition::optional`](super::Definition::optional) finds that.
+    pub(crate) const OPTIONAL: usize = 1 << 30;
+    /// The large and round part of the age. Kept apart, it leaves the rest precise after any time.
+    pub(crate) const AGE_BASE: usize = OPTIONAL;
+    /// The same for the clock.
+    pub(crate) const CLOCK_BASE: usize = OPTIONAL + 1;
+    /// A word that changes whenever the instance jumps, and so starts a new strip in its ribbons.
+    pub(crate) const STRIP: usize = OPTIONAL + 2;
+    /// Whether the next three hold the instance's velocity. If not, its poses tell that.
+    pub(crate) const HAS_VELOCITY: usize = OPTIONAL + 3;
+    pub(crate) const VELOCITY: usize = HAS_VELOCITY + 1;
+    /// How many optional inputs there are.
+    pub(crate) const OPTIONALS: usize = 7;
+
     // Older names that other folders still use.
     #[allow(unused_imports)]
     pub(crate) use self::{LOCAL_ORIGIN as ANCHOR, STEP_INDEX as TICK};
@@ -41,6 +56,10 @@ pub(crate) mod column {
 
 /// A particle's position is always in its first three columns, and its id in the next.
 pub(crate) const ID_COLUMN: usize = 3;
+
+/// The attribute that renderers get in place of `index`, in a ribbon whose strips the index alone
+/// does not tell apart.
+pub(crate) const STRIP_ATTRIBUTE: &str = "ribbon.strip";
 
 /// Where a word of a particle or of an instance is found. One that never varies is not stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -232,6 +251,9 @@ pub(crate) struct Emitter {
     pub(crate) space: Space,
     pub(crate) target: Target,
     pub(crate) enabled: bool,
+    /// Whether a particle's size is multiplied by the instance's scale at its birth, and not by the
+    /// present one. It is never set in local space.
+    pub(crate) keeps_scale: bool,
     pub(crate) schedule: SpawnSchedule,
     pub(crate) attributes: Vec<Attribute>,
     /// Stored words of one particle.
@@ -254,6 +276,15 @@ impl Emitter {
     /// The words of a built-in attribute, or of one that the compiler has checked.
     pub(crate) fn words(&self, name: &str) -> &[Word] {
         find_attribute(&self.attributes, name).map_or(&[], |attribute| &attribute.words)
+    }
+
+    /// The words that renderers get beyond those of a record.
+    pub(crate) fn exported_words(&self) -> impl Iterator<Item = Word> {
+        let words = |name: &str| match (name, self.words(STRIP_ATTRIBUTE)) {
+            ("index", strip @ [_]) => strip,
+            _ => self.words(name),
+        };
+        self.render_settings.exports.iter().flat_map(move |(name, _)| words(name)).copied()
     }
 }
 
@@ -281,8 +312,14 @@ pub(crate) struct Definition {
     pub(crate) instance: Program,
     /// Words in an instance's row.
     pub(crate) columns: usize,
+    /// The column of each optional input that has one.
+    pub(crate) optional_columns: [Option<usize>; column::OPTIONALS],
+    /// Whether a mirrored transform mirrors the effect, or only turns it.
+    pub(crate) mirrors: bool,
     /// Seconds to simulate when an instance starts.
     pub(crate) warm_up: f32,
+    /// Whether a warm-up or a seek simulates every particle and every step, whatever that costs.
+    pub(crate) catches_up_exactly: bool,
     /// The length of every step in seconds, if it does not follow the frame.
     pub(crate) fixed_step: Option<f32>,
     pub(crate) extent: BoundsMode,
@@ -290,6 +327,12 @@ pub(crate) struct Definition {
 }
 
 impl Definition {
+    /// The column of an input from [`column::OPTIONAL`] on, if any program reads it.
+    #[inline]
+    pub(crate) fn optional(&self, input: usize) -> Option<usize> {
+        self.optional_columns[input - column::OPTIONAL]
+    }
+
     /// The index of the effect's array of `Fx`, if it has one.
     pub(crate) fn slots(&self) -> Option<usize> {
         self.tables.iter().position(Table::holds_slots)

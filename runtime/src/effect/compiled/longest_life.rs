@@ -85,12 +85,8 @@ fn nodes_of(program: &Program, column: usize) -> Option<Vec<Node>> {
     Some(kept.iter().map(|&index| nodes[index].map_operands(new)).collect())
 }
 
-/// An upper bound on the last node, never below zero. `given` bounds the inputs.
-fn upper_bound(
-    nodes: &[Node],
-    given: impl Fn(Node) -> Interval,
-    values: &mut Vec<Interval>,
-) -> f32 {
+/// Fills `values` with a bound on each node. `given` bounds the inputs.
+fn bound_nodes(nodes: &[Node], given: impl Fn(Node) -> Interval, values: &mut Vec<Interval>) {
     values.clear();
     for &node in nodes {
         values.push(match node {
@@ -100,7 +96,33 @@ fn upper_bound(
             _ => given(node),
         });
     }
+}
+
+/// An upper bound on the last node, never below zero.
+fn upper_bound(
+    nodes: &[Node],
+    given: impl Fn(Node) -> Interval,
+    values: &mut Vec<Interval>,
+) -> f32 {
+    bound_nodes(nodes, given, values);
     values.last().map_or(0.0, |life| life.ends().1.max(0.0))
+}
+
+/// Bounds the `columns` that an instance's program stores, from the bounds on the others. `cells`
+/// bounds a word of a table, and `values` is working memory.
+pub(crate) fn bound_columns(
+    program: &Program,
+    columns: &mut [Interval],
+    cells: impl Fn(usize, usize) -> Interval,
+    values: &mut Vec<Interval>,
+) {
+    let given = |node| match node {
+        Node::Input(Input::Instance(column)) => columns[column],
+        Node::Load { table, word, .. } => cells(table, word),
+        _ => ANYTHING,
+    };
+    bound_nodes(&program.nodes, given, values);
+    program.stores.iter().for_each(|&(column, id)| columns[column] = values[id.index()]);
 }
 
 /// The code that computes an emitter's `lifetime`, kept to find an upper bound on it.

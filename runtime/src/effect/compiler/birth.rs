@@ -4,17 +4,31 @@
 //! Each `at_` function handles one thing to spawn from, and gives the particle's position and the
 //! velocity that it can inherit.
 
-use crate::effect::compiled::definition::{SpawnFrom, TableKind, column};
+use crate::effect::compiled::definition::{
+    ID_COLUMN, SpawnFrom, SpawnRule, SpawnSchedule, TableKind, column,
+};
 use crate::effect::compiled::{ParticleEventKind, Type};
 use crate::effect::document::Result;
 use crate::effect::expression::{Scope, Term, names, spaces, tables};
-use crate::effect::ir::{Id, Input, Vector};
+use crate::effect::ir::{Graph, Id, Input, Vector};
 use std::array::from_fn;
 
 /// The seed of an emitter in this instance.
 pub(super) fn emitter_seed(scope: &mut Scope, emitter: usize) -> Id {
     let instance = scope.graph.instance(column::SEED);
     scope.graph.hash(instance, emitter as u32 + 1)
+}
+
+/// Has periodic functions of `id` stay precise, if the emitter can go on spawning without end.
+pub(super) fn mark_ids(graph: &mut Graph, schedule: &SpawnSchedule) {
+    graph.forget_wide_particles();
+    let only_bursts = schedule.sources.iter().all(|rule| matches!(rule, SpawnRule::Burst { .. }));
+    if !(only_bursts && schedule.origin == SpawnFrom::Instance && schedule.loops.is_finite()) {
+        for input in [Input::BirthId, Input::Particle(ID_COLUMN)] {
+            let id = graph.input(input);
+            graph.mark_counter(id);
+        }
+    }
 }
 
 /// Sets what a particle has before `spawn` runs, and returns the velocity it could inherit.
@@ -74,13 +88,15 @@ fn at_element(scope: &mut Scope, table: usize) -> Result<(Vector, Vector)> {
     if declared.is_fx {
         return Ok((position, tables::cell(scope, table, "velocity", element, 0)?.vector()));
     }
-    let velocity = if is_emitter {
-        tables::cell(scope, table, "velocity", element, 0)?.vector()
-    } else {
-        let travel = from_fn(|axis| scope.graph.input(Input::BirthTravel(axis)));
+    if is_emitter {
+        let velocity = tables::cell(scope, table, "velocity", element, 0)?.vector();
+        return Ok((rewind(scope, position, velocity), velocity));
+    }
+    let [along_path, inherited] = [0, 3].map(|first| {
+        let travel = from_fn(|axis| scope.graph.input(Input::BirthTravel(first + axis)));
         spaces::velocity_of(scope, travel)
-    };
-    Ok((rewind(scope, position, velocity), velocity))
+    });
+    Ok((rewind(scope, position, along_path), inherited))
 }
 
 fn at_event(

@@ -11,7 +11,7 @@ use crate::effect::expression::Declarations;
 use crate::effect::ir::Graph;
 
 const VERSION: f64 = 1.0;
-const FIELDS: [&str; 10] = [
+const FIELDS: [&str; 12] = [
     "version",
     "parameters",
     "arrays",
@@ -22,6 +22,8 @@ const FIELDS: [&str; 10] = [
     "fixed_step",
     "bounds",
     "budget",
+    "mirror",
+    "exact_warm_up",
 ];
 
 /// Compiles the effect at `root`. `target`, if given, overrides the target of every emitter.
@@ -76,7 +78,10 @@ pub(crate) fn compile(root: &AstNode, target: Option<Target>) -> Result<Definiti
         order,
         instance: row.instance_program(&graph),
         columns: row.columns(),
+        optional_columns: row.optional_columns,
+        mirrors: fields.flag_or("mirror", true)?,
         warm_up,
+        catches_up_exactly: fields.flag("exact_warm_up")?,
         fixed_step,
         extent: fields
             .optional("bounds", read_bounds)?

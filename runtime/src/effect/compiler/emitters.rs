@@ -3,14 +3,14 @@
 use super::dependencies::{self, Dependency};
 use super::row::InstanceRow;
 use super::{birth, particle, renderers, spawning};
-use crate::effect::compiled::definition::{Emitter, Table, TableKind};
+use crate::effect::compiled::definition::{Emitter, Space, Table, TableKind};
 use crate::effect::compiled::{ParticleEventKind, Target};
 use crate::effect::document::{AstNode, Diagnostic, Fields, Result, limits};
 use crate::effect::expression::{Declarations, Scope, Stage};
 use crate::effect::ir::Graph;
 use crate::effect::modules::{SPACES, needs_host};
 
-const FIELDS: [&str; 11] = [
+const FIELDS: [&str; 13] = [
     "name",
     "capacity",
     "space",
@@ -22,6 +22,8 @@ const FIELDS: [&str; 11] = [
     "report",
     "renderers",
     "forces",
+    "keep_scale",
+    "break_ribbons",
 ];
 const EVENTS: [(&str, ParticleEventKind); 3] = [
     ("Birth", ParticleEventKind::Birth),
@@ -93,6 +95,7 @@ pub(super) fn compile(
         scope.space = fields.choice("space", &SPACES)?;
         scope.seed = birth::emitter_seed(&mut scope, index);
         let schedule = spawning::compile(&mut scope, fields.list("spawn")?, row, at)?;
+        birth::mark_ids(scope.graph, &schedule);
         let particle = particle::compile(&mut scope, index, fields, row)?;
 
         let report = fields.list("report")?.iter().map(|node| node.choice("event", &EVENTS));
@@ -105,7 +108,8 @@ pub(super) fn compile(
             capacity: capacity.unwrap_or(1000) as u32,
             space: scope.space,
             target,
-            enabled: fields.optional("enabled", AstNode::flag)?.unwrap_or(true),
+            enabled: fields.flag_or("enabled", true)?,
+            keeps_scale: fields.flag_or("keep_scale", true)? && scope.space == Space::World,
             schedule,
             attributes: particle.attributes,
             columns: particle.columns,

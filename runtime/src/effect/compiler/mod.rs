@@ -18,6 +18,7 @@ mod particle;
 mod renderers;
 mod row;
 mod spawning;
+mod strips;
 mod system;
 mod update;
 

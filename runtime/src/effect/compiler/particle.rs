@@ -4,6 +4,7 @@
 //! compiled first, because it shows which words never vary and so need no column.
 
 use super::row::InstanceRow;
+use super::strips::Strips;
 use super::update::UpdateStack;
 use super::{attributes, birth, declarations};
 use crate::effect::compiled::definition::{Attribute, ID_COLUMN, Word, column};
@@ -29,12 +30,14 @@ pub(super) fn compile(
 ) -> Result<ParticlePrograms> {
     scope.variables = attributes::built_in_variables(scope.graph);
     declarations::declare_attributes(scope, fields)?;
+    let strips = Strips::declare(scope, fields)?;
     let defaults = scope.variables.clone();
     let stack = UpdateStack::read(fields)?;
     row.limit += stack.motion_modules() * limits::ROW_WORDS_FOR_MOTION;
 
     scope.begin(Stage::Spawn);
     let inherited = birth::initialize(scope, index)?;
+    strips.into_iter().for_each(|strips| strips.assign(scope));
     for module in fields.list("spawn")? {
         modules::apply(scope, module, &[("inherited", Term::real(&inherited))])?;
     }

@@ -1,8 +1,9 @@
 //! Lays out an instance's row: the words that are the same for all of its particles.
 //!
-//! The simulation writes the first columns. The instance's program writes each of the others once.
+//! The simulation writes the first columns, and those of the optional inputs. The instance's program
+//! writes each of the others once.
 
-use crate::effect::compiled::definition::Word;
+use crate::effect::compiled::definition::{Word, column};
 use crate::effect::document::limits;
 use crate::effect::ir::{Frequency, Graph, Id, Input, Node, Program};
 use std::collections::HashMap;
@@ -18,6 +19,8 @@ pub(super) struct InstanceRow {
     stored: HashMap<Id, usize>,
     /// The most columns that the effect may have.
     pub(super) limit: usize,
+    /// The column of each optional input that a program has read so far.
+    pub(super) optional_columns: [Option<usize>; column::OPTIONALS],
 }
 
 impl InstanceRow {
@@ -29,6 +32,7 @@ impl InstanceRow {
             stores: Vec::new(),
             stored: HashMap::new(),
             limit: limits::ROW_WORDS,
+            optional_columns: Default::default(),
         }
     }
 
@@ -37,12 +41,24 @@ impl InstanceRow {
     }
 
     /// The program that computes and stores every value that the row was asked for.
-    pub(super) fn instance_program(&self, graph: &Graph) -> Program {
-        debug_assert_eq!(self.input_columns + self.stores.len(), self.columns);
+    pub(super) fn instance_program(&mut self, graph: &Graph) -> Program {
         debug_assert!(
             self.stores.iter().all(|&(_, id)| graph.frequency(id) <= Frequency::Instance)
         );
-        graph.extract(&self.stores, &[], |_, _, _| None)
+        graph.extract(&self.stores.clone(), &[], |_, node, _| match node {
+            Node::Input(Input::Instance(input @ column::OPTIONAL..)) => {
+                Some(Input::Instance(self.optional(input)))
+            }
+            _ => None,
+        })
+    }
+
+    /// The column of an optional input, which is added if there is none.
+    pub(super) fn optional(&mut self, input: usize) -> usize {
+        *self.optional_columns[input - column::OPTIONAL].get_or_insert_with(|| {
+            self.columns += 1;
+            self.columns - 1
+        })
     }
 
     /// Stores a value in a new column, and returns the column.
@@ -73,6 +89,9 @@ impl InstanceRow {
     ) -> Program {
         graph.extract(stores, flags, |id, node, frequency| match node {
             Node::Input(Input::Instance(column)) if column < self.input_columns => None,
+            Node::Input(Input::Instance(input @ column::OPTIONAL..)) => {
+                Some(Input::Instance(self.optional(input)))
+            }
             _ => (frequency == Frequency::Instance).then(|| Input::Instance(self.column(id))),
         })
     }

@@ -194,6 +194,7 @@ fn read_rule(
             let delay = scope.graph.add(timing.delay, at);
             let current =
                 names::emitter_value(scope, Timing { delay, ..timing }, "loop", node.at)?.id();
+            let (current, _) = scope.graph.cell(current);
             scope.seed = scope.graph.hash(seed, current);
             let count = amount_word(scope, fields.require("count")?, 0.0, row)?;
             SpawnRule::Burst { count, at: row.word(scope.graph, at) }

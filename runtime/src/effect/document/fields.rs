@@ -67,7 +67,11 @@ impl<'t> Fields<'t> {
     }
 
     pub(crate) fn flag(&self, name: &str) -> Result<bool> {
-        Ok(self.optional(name, AstNode::flag)?.unwrap_or(false))
+        self.flag_or(name, false)
+    }
+
+    pub(crate) fn flag_or(&self, name: &str, default: bool) -> Result<bool> {
+        Ok(self.optional(name, AstNode::flag)?.unwrap_or(default))
     }
 
     pub(crate) fn text(&self, name: &str) -> Result<Option<String>> {

@@ -5,7 +5,7 @@ use super::spaces;
 use super::term::Term;
 use crate::effect::compiled::Type;
 use crate::effect::document::{Diagnostic, Result};
-use crate::effect::ir::{Graph, Id};
+use crate::effect::ir::{Graph, Id, Op};
 use std::f32::consts::PI;
 
 enum Function {
@@ -22,15 +22,15 @@ enum Function {
 }
 
 use Function::*;
-use Type::{Int, Vec3, Vec4};
+use Type::{Vec3, Vec4};
 
 const FUNCTIONS: &[(&str, Function)] = &[
     ("abs", Unary(Graph::abs)),
     ("sign", Unary(sign)),
-    ("floor", Unary(|g, x| g.floor(x))),
+    ("floor", Unary(|g, x| g.whole(Op::Floor, x))),
     ("ceil", Unary(ceil)),
-    ("round", Unary(|g, x| g.round(x))),
-    ("fract", Unary(fract)),
+    ("round", Unary(|g, x| g.whole(Op::Round, x))),
+    ("fract", Unary(|g, x| g.cell(x).1)),
     ("saturate", Unary(Graph::saturate)),
     ("sqrt", Unary(|g, x| g.sqrt(x))),
     ("exp", Unary(Graph::exp)),
@@ -63,7 +63,7 @@ const FUNCTIONS: &[(&str, Function)] = &[
     ("noise", Typed(&[Vec3], |s, a| Term::float(s.graph.noise(a[0].vector(), 0).0))),
     ("curl", Typed(&[Vec3], |s, a| Term::real(&s.graph.curl(a[0].vector())))),
     ("random", Typed(&[], |s, _| Term::float(s.random(true)))),
-    ("hash", Typed(&[Int], |s, a| hash(s.graph, a[0].id()))),
+    ("hash", Generic(1, hash)),
     ("vec2", Vector(Type::Vec2)),
     ("vec3", Vector(Vec3)),
     ("vec4", Vector(Vec4)),
@@ -143,13 +143,8 @@ fn sign(graph: &mut Graph, x: Id) -> Id {
 
 fn ceil(graph: &mut Graph, x: Id) -> Id {
     let mirror = graph.negate(x);
-    let floor = graph.floor(mirror);
+    let floor = graph.whole(Op::Floor, mirror);
     graph.negate(floor)
-}
-
-fn fract(graph: &mut Graph, x: Id) -> Id {
-    let floor = graph.floor(x);
-    graph.sub(x, floor)
 }
 
 fn tan(graph: &mut Graph, x: Id) -> Id {
@@ -236,7 +231,12 @@ fn normalize(graph: &mut Graph, terms: &[Term], at: usize) -> Result<Term> {
     Ok(vector.map(|part| graph.mul(part, factor)))
 }
 
-fn hash(graph: &mut Graph, key: Id) -> Term {
+fn hash(graph: &mut Graph, terms: &[Term], at: usize) -> Result<Term> {
+    let mut key = terms[0];
+    if key.ty == Type::Float {
+        key = Term::float(graph.cell(key.id()).0);
+    }
+    let key = key.convert(graph, Type::Int, at)?.id();
     let seed = graph.hash(0x2545_f491_u32, key);
-    Term::float(graph.unit(seed))
+    Ok(Term::float(graph.unit(seed)))
 }

@@ -6,7 +6,7 @@ use super::{fx, spaces, tables};
 use crate::effect::compiled::Type;
 use crate::effect::compiled::definition::{Space, SpawnFrom, column};
 use crate::effect::document::{Diagnostic, Result};
-use crate::effect::ir::{Id, Input};
+use crate::effect::ir::{Graph, Id, Input};
 
 /// The names that are followed by a dot and a member.
 pub(crate) const NAMESPACES: [&str; 8] =
@@ -121,17 +121,22 @@ fn interpolate(scope: &mut Scope, before: Term, now: Term) -> Term {
     })
 }
 
-/// A time at the scope's moment, from the column that holds it at the end of the step.
-fn time(scope: &mut Scope, column: usize) -> Id {
-    let (end, step) = (scope.graph.instance(column), scope.graph.instance(column::STEP));
+/// A time at the scope's moment, as a wide value. The columns hold it at the end of the step.
+fn time(scope: &mut Scope, [near, base]: [usize; 2]) -> Id {
+    let [end, base, step] = [near, base, column::STEP].map(|column| scope.graph.instance(column));
     let before_end = scope.graph.sub(scope.moment, 1.0);
-    scope.graph.mul_add(before_end, step, end)
+    let near = scope.graph.mul_add(before_end, step, end);
+    scope.graph.wide(near, &[base])
 }
 
 fn system_value(scope: &mut Scope, name: &str, at: usize) -> Result<Term> {
     Ok(match name {
-        "age" => Term::float(time(scope, column::AGE)),
-        "tick" => Term::int(scope.graph.instance(column::STEP_INDEX)),
+        "age" => Term::float(time(scope, [column::AGE, column::AGE_BASE])),
+        "tick" => {
+            let steps = scope.graph.instance(column::STEP_INDEX);
+            scope.graph.mark_counter(steps);
+            Term::int(steps)
+        }
         "position" => {
             let zero = [scope.graph.constant(0.0); 3];
             Term::new(
@@ -140,12 +145,9 @@ fn system_value(scope: &mut Scope, name: &str, at: usize) -> Result<Term> {
             )
         }
         "velocity" if fx::pose(scope).is_some() => member(scope, "element", name, at)?,
-        "velocity" => {
-            let travel = spaces::instance_travel(scope);
-            Term::real(&spaces::velocity_of(scope, travel))
-        }
-        "rotation" => Term::real(&spaces::pose(scope).rotation),
-        "scale" => Term::float(spaces::pose(scope).scale),
+        "velocity" => Term::real(&spaces::instance_velocity(scope)),
+        "rotation" => Term::real(&spaces::rotation(scope)),
+        "scale" => Term::float(spaces::size(scope)),
         _ => {
             let in_system = matches!(scope.stage, Stage::SystemSpawn | Stage::SystemUpdate);
             let all = if in_system { &scope.variables } else { &scope.effect.system };
@@ -165,27 +167,44 @@ pub(crate) fn emitter_value(
     name: &str,
     at: usize,
 ) -> Result<Term> {
-    let clock = time(scope, column::CLOCK);
-    let graph = &mut *scope.graph;
-    let elapsed = graph.sub(clock, timing.delay);
-    let elapsed = graph.max(elapsed, 0.0);
-    let mut values = [elapsed, graph.constant(0.0), graph.constant(0.0)];
-    if let Some(duration) = timing.duration {
-        let loops = graph.div(elapsed, duration);
-        // Without this nudge, rounding could put a birth at the very start of a loop into the end
-        // of the loop before.
-        let end = graph.instance(column::CLOCK);
-        let nudged = graph.mul_add(end, 1e-6, elapsed);
-        let done = graph.div(nudged, duration);
-        let done = graph.floor(done);
-        graph.mark_threshold(done);
-        let current = graph.min(done, timing.loops - 1.0);
-        let progress = graph.sub(loops, current);
-        let progress = graph.saturate(progress);
-        values = [graph.mul(progress, duration), progress, current];
-    }
+    let clock = time(scope, [column::CLOCK, column::CLOCK_BASE]);
+    let step_end = scope.graph.instance(column::CLOCK);
+    let values = loop_values(scope.graph, clock, step_end, timing);
     let index = EMITTER_VALUES.iter().position(|known| *known == name);
     let index =
         index.ok_or_else(|| Diagnostic::unknown(at, "emitter value", name, EMITTER_VALUES))?;
     Ok(Term::float(values[index]))
+}
+
+/// The seconds into the loop, the same from 0 to 1, and the loop's number. The rounding error of
+/// `clock` is about that of the number `magnitude`.
+fn loop_values(graph: &mut Graph, clock: Id, magnitude: Id, timing: Timing) -> [Id; 3] {
+    let (elapsed, zero) = (graph.sub(clock, timing.delay), graph.constant(0.0));
+    let Some(duration) = timing.duration else { return [graph.at_least_zero(elapsed), zero, zero] };
+    // From here on, times and loops are counted from the start of the loop number `earlier`.
+    let (rest, wholes) = graph.split_periods(elapsed, duration);
+    let earlier = graph.wide(zero, &wholes);
+    let first = graph.negate(earlier);
+    let start = graph.mul(first, duration);
+    let elapsed = graph.max(rest, start);
+    let loops = graph.div(elapsed, duration);
+    // Without this nudge, rounding could put a birth at the very start of a loop into the end of the
+    // loop before.
+    let far = graph.far_part(clock);
+    let far = graph.min(far, duration);
+    let nudge = graph.mul(magnitude, 1e-6);
+    let nudge = graph.mul_add(far, 4e-6, nudge);
+    let nudged = graph.add(nudge, elapsed);
+    let done = graph.div(nudged, duration);
+    let done = graph.floor(done);
+    graph.mark_threshold(done);
+    let last = graph.add(first, timing.loops - 1.0);
+    let current = graph.min(done, last);
+    let progress = graph.sub(loops, current);
+    let progress = graph.saturate(progress);
+    let mut number = graph.wide(done, &wholes);
+    if timing.loops.is_finite() {
+        number = graph.min(number, timing.loops - 1.0);
+    }
+    [graph.mul(progress, duration), progress, number]
 }

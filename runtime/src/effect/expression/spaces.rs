@@ -4,13 +4,14 @@ use super::fx;
 use super::scope::Scope;
 use super::term::Term;
 use crate::effect::compiled::definition::{Space, column};
-use crate::effect::ir::{Frequency, Id, Node, Vector};
+use crate::effect::ir::{Frequency, Id, Node, Operand, Vector};
 use std::array::from_fn;
 
 /// A transform, measured from the instance's local origin.
 pub(crate) struct Pose {
     pub(crate) position: Vector,
     pub(crate) rotation: [Id; 4],
+    /// It is negative if the instance is mirrored.
     pub(crate) scale: Id,
 }
 
@@ -32,11 +33,19 @@ pub(crate) fn pose(scope: &mut Scope) -> Pose {
     Pose { position: [x, y, z], rotation, scale }
 }
 
-/// How far the instance moves along the world's axes in this step.
-pub(super) fn instance_travel(scope: &mut Scope) -> Vector {
-    let before = scope.graph.instance_vector(column::POSE_BEFORE);
-    let now = scope.graph.instance_vector(column::POSE);
-    from_fn(|axis| scope.graph.sub(now[axis], before[axis]))
+/// The instance's velocity in the emitter's space: the one that the simulation gives, or else that
+/// of its travel in this step.
+pub(super) fn instance_velocity(scope: &mut Scope) -> Vector {
+    let graph = &mut *scope.graph;
+    let [before, now, given] =
+        [column::POSE_BEFORE, column::POSE, column::VELOCITY].map(|it| graph.instance_vector(it));
+    let [step, is_given] = [column::STEP, column::HAS_VELOCITY].map(|it| graph.instance(it));
+    let velocity = from_fn(|axis| {
+        let travel = graph.sub(now[axis], before[axis]);
+        let measured = graph.div(travel, step);
+        graph.select(is_given, given[axis], measured)
+    });
+    transform_vector(scope, velocity, Space::World, scope.space)
 }
 
 /// The velocity, in the emitter's space, of something that moves by `travel` in this step.
@@ -46,13 +55,43 @@ pub(crate) fn velocity_of(scope: &mut Scope, travel: Vector) -> Vector {
     transform_vector(scope, velocity, Space::World, scope.space)
 }
 
+/// `yes` if the pose is that of a mirrored instance, and else `no`. An FX is never mirrored.
+fn if_mirrored(scope: &mut Scope, yes: impl Operand, no: impl Operand) -> Id {
+    if fx::pose(scope).is_some() {
+        return scope.graph.constant(no);
+    }
+    // The sign is the same at both ends of a step.
+    let scale = scope.graph.instance(column::POSE + column::POSE_WORDS - 1);
+    let is_mirrored = scope.graph.less(scale, 0.0);
+    scope.graph.select(is_mirrored, yes, no)
+}
+
+/// The pose's scale without its mirror.
+pub(super) fn size(scope: &mut Scope) -> Id {
+    let scale = pose(scope).scale;
+    if fx::pose(scope).is_some() { scale } else { scope.graph.abs(scale) }
+}
+
+/// The pose's rotation without its mirror: the one that has the same Y and Z axes.
+pub(super) fn rotation(scope: &mut Scope) -> [Id; 4] {
+    let own @ [x, y, z, w] = pose(scope).rotation;
+    // Half a turn about X turns those two reversed axes forward again.
+    let turned = [w, z, scope.graph.negate(y), scope.graph.negate(x)];
+    from_fn(|part| if_mirrored(scope, turned[part], own[part]))
+}
+
+/// -1 if one of the spaces mirrors the other, and else 1. A cross product has to be multiplied by it.
+pub(crate) fn handedness(scope: &mut Scope, from: Space, to: Space) -> Id {
+    if from == to { scope.graph.constant(1.0) } else { if_mirrored(scope, -1.0, 1.0) }
+}
+
 /// How long a unit of `from` is in `to`.
 pub(crate) fn unit_length(scope: &mut Scope, from: Space, to: Space) -> Id {
     if from == to {
         return scope.graph.constant(1.0);
     }
-    let scale = pose(scope).scale;
-    if to == Space::World { scale } else { scope.graph.div(1.0, scale) }
+    let size = size(scope);
+    if to == Space::World { size } else { scope.graph.div(1.0, size) }
 }
 
 pub(crate) fn transform_vector(
@@ -64,12 +103,11 @@ pub(crate) fn transform_vector(
     if from == to {
         return vector;
     }
-    let mut rotation = pose(scope).rotation;
+    let Pose { mut rotation, mut scale, .. } = pose(scope);
     if to == Space::Local {
-        rotation[3] = scope.graph.negate(rotation[3]);
+        (rotation[3], scale) = (scope.graph.negate(rotation[3]), scope.graph.div(1.0, scale));
     }
-    let unit = unit_length(scope, from, to);
-    scope.graph.rotate(rotation, vector).map(|part| scope.graph.mul(part, unit))
+    scope.graph.rotate(rotation, vector).map(|part| scope.graph.mul(part, scale))
 }
 
 pub(super) fn transform_point(scope: &mut Scope, point: Vector, from: Space, to: Space) -> Vector {

@@ -4,7 +4,7 @@ use super::graph::{Graph, Operand};
 use super::op::Op;
 use super::program::Id;
 use std::array::from_fn;
-use std::f32::consts::{FRAC_PI_2, LN_2, LOG2_E, PI, SQRT_2};
+use std::f32::consts::{FRAC_PI_2, LN_2, LOG2_E, PI, SQRT_2, TAU};
 
 const SIGN: u32 = 1 << 31;
 
@@ -42,6 +42,7 @@ impl Graph {
 
     /// The remainder with the sign of the divisor.
     pub(crate) fn modulo(&mut self, x: Id, divisor: Id) -> Id {
+        let x = self.reduce(x, divisor);
         let quotient = self.div(x, divisor);
         let whole = self.floor(quotient);
         let multiple = self.mul(whole, divisor);
@@ -55,10 +56,12 @@ impl Graph {
     }
 
     pub(crate) fn sin(&mut self, radians: Id) -> Id {
+        let radians = self.reduce(radians, TAU);
         self.sine(radians, 0.0)
     }
 
     pub(crate) fn cos(&mut self, radians: Id) -> Id {
+        let radians = self.reduce(radians, TAU);
         self.sine(radians, 0.25)
     }
 
@@ -199,9 +202,9 @@ impl Graph {
     /// Smooth value noise in -1..1 with one cell to a unit, and its gradient.
     pub(crate) fn noise(&mut self, point: Vector, channel: u32) -> (Id, Vector) {
         let zero = self.constant(0.0);
-        let cells = point.map(|x| self.floor(x));
+        let cells = point.map(|x| self.cell(x));
         let mut seeds = vec![self.constant(0x5bd1_e995_u32)];
-        for cell in cells {
+        for (cell, _) in cells {
             let sides = [cell, self.add(cell, 1.0)].map(|side| self.int_of(side));
             let pairs = seeds.iter().flat_map(|&seed| sides.map(|side| (seed, side)));
             seeds = pairs.map(|(seed, side)| self.hash(seed, side)).collect();
@@ -213,7 +216,7 @@ impl Graph {
         };
         let mut corners: Vec<(Id, Vector)> = seeds.into_iter().map(corner).collect();
         for axis in (0..3).rev() {
-            let inside = self.sub(point[axis], cells[axis]);
+            let inside = cells[axis].1;
             let weight = self.polynomial(inside, &[0.0, 0.0, 0.0, 10.0, -15.0, 6.0]);
             let slope = self.polynomial(inside, &[0.0, 0.0, 30.0, -60.0, 30.0]);
             let blend = |&[low, high]: &[(Id, Vector); 2]| {

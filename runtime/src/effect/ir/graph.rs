@@ -6,6 +6,7 @@
 
 use super::op::Op;
 use super::program::{Id, Input, Node, Program};
+use super::wide::WideValues;
 use std::collections::HashMap;
 
 /// How often a value must be computed: never, once for an instance, or once for each particle.
@@ -36,6 +37,7 @@ pub(crate) struct Graph {
     /// How many nodes have been asked for, including those that were shared or folded. The limit on
     /// compile time applies to this count.
     pub(crate) work: usize,
+    pub(super) wide: WideValues,
 }
 
 /// A value or a literal, so that formulas read as formulas.
@@ -187,8 +189,15 @@ impl Graph {
         if bound.is_nan() { f32::INFINITY } else { bound }
     }
 
-    /// Adds an operation, after folding constants and applying identities.
+    /// Adds an operation, and follows the parts of its result if that is wide.
     pub(crate) fn op(&mut self, op: Op, operands: &[Id]) -> Id {
+        let result = self.fold(op, operands);
+        self.follow_wide(op, [operands[0], operands[operands.len() - 1]], result);
+        result
+    }
+
+    /// Adds an operation, after folding constants and applying identities.
+    pub(super) fn fold(&mut self, op: Op, operands: &[Id]) -> Id {
         self.work += 1;
         debug_assert!((1..=op.arity()).contains(&operands.len()));
         let operands = [0, 1, 2].map(|index| *operands.get(index).unwrap_or(&operands[0]));

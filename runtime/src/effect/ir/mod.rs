@@ -9,8 +9,9 @@ mod graph;
 mod op;
 mod program;
 pub(crate) mod wgsl;
+mod wide;
 
 pub(super) use formulas::Vector;
 pub(super) use graph::{Frequency, Graph, Operand};
 pub(crate) use op::{HASH_FACTORS, MAGNITUDE, Op, SINE_SERIES, hash, mask};
-pub(crate) use program::{Id, Input, Node, Program};
+pub(crate) use program::{Id, Input, Node, Program, TRAVEL_WORDS};

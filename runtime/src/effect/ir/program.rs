@@ -29,9 +29,13 @@ pub(crate) enum Input {
     BirthOrdinal,
     /// The row of the array or channel that the new particle spawns from.
     BirthElement,
-    /// How far that row's position moved along a world axis in this step.
+    /// How far that row's position moved along a world axis in this step. The next three words say
+    /// how far its velocity would have taken it.
     BirthTravel(usize),
 }
+
+/// How many words [`Input::BirthTravel`] has.
+pub(crate) const TRAVEL_WORDS: usize = 6;
 
 /// One instruction, which gives one word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -68,6 +68,7 @@ fn apply_built_in(
     let mut locals = Locals::of(stack_values);
     let unit = spaces::unit_length(scope, module_space, scope.space);
     locals.set("unit", Term::float(unit));
+    locals.set("handedness", Term::float(spaces::handedness(scope, module_space, scope.space)));
     for field in module.fields {
         let value = match fields.get(field.name) {
             None if !field.default.is_empty() => {

@@ -28,7 +28,7 @@ pub(super) const MODULES: &[BuiltInModule] = &[
         &[field("strength", Float, ""), field("pull", Float, "0"), AXIS, point("center")], &["
         let axis = normalize(to_emitter_space(axis));
         let along = normalize(cross(axis, position - center));
-        let impulse = along * (strength * unit * dt) + cross(axis, along) * (pull * unit * dt);"]),
+        let impulse = along * (strength * (unit * handedness) * dt) + cross(axis, along) * (pull * unit * dt);"]),
     module("CurlNoise", Force, None,
         &[field("strength", Float, ""), field("frequency", Float, "1"), field("drift", Vec3, "0")],
         &["let impulse = curl((position - drift * system.age) * frequency) * (strength * dt);"]),

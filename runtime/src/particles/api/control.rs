@@ -11,10 +11,11 @@ use crate::particles::data::{
 };
 use crate::tick::TickGroup;
 use framewright_jobs::with_default_float_mode;
+use glam::Vec3;
 
 type Outcome = Result<(), EffectError>;
 
-/// A seek is simulated step by step, so its length is limited.
+/// A seek may have to run the system stage for every step, so its length is limited.
 const LONGEST_SEEK: f32 = 3600.0;
 const MOST_SEEK_STEPS: f32 = 216_000.0;
 
@@ -71,8 +72,9 @@ impl Effects {
     }
 
     /// Has an instance's next frame take it to `age`, in place of that frame's time. It restarts if
-    /// it is older. This works while it is paused, and in a frame of no time. That frame simulates
-    /// every step on the way, so `age` is at most an hour, and at most 216,000 fixed steps.
+    /// it is older. This works while it is paused, and in a frame of no time. That frame makes
+    /// only the particles that can still be seen. `age` is at most an hour, and at most 216,000
+    /// fixed steps.
     pub fn seek(&mut self, id: InstanceId, age: f32) -> Outcome {
         if !(0.0..=LONGEST_SEEK).contains(&age) {
             return Err(EffectError::OutOfRange("an age to seek must be from 0 to 3,600 seconds"));
@@ -109,14 +111,30 @@ impl Effects {
     }
 
     /// Moves an instance over its next step, spawning along the way. It takes the transform's
-    /// rotation and its largest scale.
+    /// rotation, its mirroring and its largest scale. A move during a pause is a teleport.
     pub fn set_transform(&mut self, id: InstanceId, transform: Transform) -> Outcome {
-        self.send(id, Command::Move { pose: Pose::new(&transform)?, teleports: false })
+        let (pose, steps) = (Pose::new(&transform)?, self.fixed_step);
+        self.send(id, Command::Move { pose, teleports: false, steps })
     }
 
-    /// Moves an instance at once, with nothing spawned on the way and no velocity to inherit.
+    /// Moves an instance at once, with nothing spawned on the way and no velocity to inherit. Its
+    /// ribbons break there.
     pub fn teleport(&mut self, id: InstanceId, transform: Transform) -> Outcome {
-        self.send(id, Command::Move { pose: Pose::new(&transform)?, teleports: true })
+        self.send(id, Command::Move { pose: Pose::new(&transform)?, teleports: true, steps: None })
+    }
+
+    /// States the velocity that an instance's particles inherit, in metres for each second of the
+    /// frames' time, until it is stated again. With `None` it is measured from the instance's moves.
+    ///
+    /// A [`World`](crate::World) measures the moves of its own fixed steps correctly. This is for a
+    /// host that moves the instance less often than every frame in some other way.
+    pub fn set_velocity(&mut self, id: InstanceId, velocity: Option<Vec3>) -> Outcome {
+        EffectError::check(
+            "velocity",
+            velocity.unwrap_or_default().into(),
+            crate::effect::Type::Vec3,
+        )?;
+        self.send(id, Command::Velocity(velocity))
     }
 
     /// Changes a parameter over an instance's next step.
@@ -182,6 +200,9 @@ impl Effects {
         let values = values.iter().map(|&value| value.into());
         let words = check_column(&tables[table].columns, column, first, values.clone())?.words();
         let batch = &mut self.batches[slot.batch()];
+        if column == "position" {
+            batch.send(slot.row(), Command::MoveRows { table, steps: self.fixed_step });
+        }
         for (part, word) in words.enumerate() {
             let to = ArrayTarget { table, word, first, is_whole };
             let words = values.clone().map(|value| value.words()[part]);

@@ -11,22 +11,63 @@ use crate::particles::manager::{JobKind, Panic, SimulationJob};
 use crate::tick::TickGroup;
 use framewright_jobs::Scheduler;
 use std::panic::{self, AssertUnwindSafe};
+use std::rc::Rc;
 
 type Handler = Box<dyn FnMut(&mut Effects, InstanceId)>;
+
+/// A condition that holds for as long as a [`Hold`] on it exists.
+///
+/// A handler can move the whole `Effects` elsewhere through its `&mut`. A plain flag in them could
+/// then never be cleared, and they would refuse to step for ever.
+#[derive(Default)]
+struct Condition(Rc<()>);
+
+struct Hold(Rc<()>);
+
+impl Condition {
+    fn hold(&self) -> Hold {
+        Hold(self.0.clone())
+    }
+
+    fn holds(&self) -> bool {
+        Rc::strong_count(&self.0) > 1
+    }
+
+    fn is_held_by(&self, hold: &Hold) -> bool {
+        Rc::ptr_eq(&self.0, &hold.0)
+    }
+}
+
+/// The caller keeps this from `begin_frame` to `end_frame`.
+pub(crate) struct RunningFrame {
+    _running: Hold,
+    /// Whether time passes for the host. If it does and a group gets none, the game is paused.
+    takes_time: bool,
+}
 
 /// How far the frame has come, and what it has to tell the host.
 #[derive(Default)]
 pub(super) struct FrameState {
-    /// Whether a frame has begun and not yet ended.
-    pub(super) is_running: bool,
-    /// Whether any group has been given time, so that the channels' rows have been used.
-    has_time: bool,
+    running: Condition,
+    in_handler: Condition,
+    /// For each group, whether it has been given time in this frame.
+    has_time: [bool; TickGroup::ALL.len()],
+    /// For each group, whether it has been prepared and not yet finalized.
+    in_flight: [bool; TickGroup::ALL.len()],
     /// What the host wants called for each finished instance. It is taken out for the call.
     handler: Option<Handler>,
-    is_in_handler: bool,
     events: Vec<ParticleEvent>,
     /// An instance is listed once for each time that it has finished.
     finished: Vec<InstanceId>,
+    /// How many of `finished` the handler has been called for.
+    reported: usize,
+}
+
+impl FrameState {
+    /// Whether a frame has begun and not yet ended.
+    pub(super) fn is_running(&self) -> bool {
+        self.running.holds()
+    }
 }
 
 fn check_step(seconds: f32) -> Result<(), EffectError> {
@@ -38,10 +79,10 @@ impl Effects {
     /// Simulates one frame of `seconds`, group by group. A [`World`](crate::World) does this itself.
     pub fn step(&mut self, scheduler: &Scheduler, seconds: f32) -> Result<(), EffectError> {
         check_step(seconds)?;
-        if self.frame.is_running || self.frame.is_in_handler {
+        if self.frame.is_running() || self.frame.in_handler.holds() {
             return Err(EffectError::InFlight);
         }
-        self.begin_frame();
+        let frame = self.begin_frame(seconds > 0.0);
         let groups = panic::catch_unwind(AssertUnwindSafe(|| {
             for group in TickGroup::ALL {
                 if self.prepare(group, seconds) {
@@ -50,7 +91,7 @@ impl Effects {
                 }
             }
         }));
-        self.end_frame();
+        self.end_frame(frame);
         groups.map_or_else(|panic| panic::resume_unwind(panic), Ok)
     }
 
@@ -66,10 +107,10 @@ impl Effects {
         if self.instances.get(id)?.ticking != Ticking::Manual {
             return Err(EffectError::NotManual);
         }
-        if self.frame.is_in_handler {
+        if self.frame.in_handler.holds() {
             return Err(EffectError::InFlight);
         }
-        self.instances.migrate(&self.registry, &mut self.batches, id, self.frame.is_running)?;
+        self.instances.migrate(&self.registry, &mut self.batches, id, self.frame.is_running())?;
         let job = JobKind::Manual(self.instances.get(id)?.batch());
         self.jobs.dispatch(job, seconds, &mut self.batches, &self.channels);
         self.jobs.get(job).run(scheduler);
@@ -78,7 +119,8 @@ impl Effects {
     }
 
     /// Sets what finalize calls, once, for each instance that has finished. It may restart or
-    /// release any instance, and spawn new ones.
+    /// release any instance, spawn new ones, and even replace all the effects. Only `step` and
+    /// `advance` are refused.
     pub fn on_finished(&mut self, handler: impl FnMut(&mut Self, InstanceId) + 'static) {
         self.frame.handler = Some(Box::new(handler));
     }
@@ -95,24 +137,30 @@ impl Effects {
     }
 
     /// Does the work that needs every batch to be idle, before any has stepped.
-    pub(crate) fn begin_frame(&mut self) {
+    pub(crate) fn begin_frame(&mut self, takes_time: bool) -> RunningFrame {
+        self.fixed_step = None;
         self.frame.events.clear();
-        self.frame.finished.clear();
+        // Some are unreported only if the effects were moved away in the middle of a frame.
+        self.frame.finished.drain(..std::mem::take(&mut self.frame.reported));
+        self.frame.has_time.fill(false);
+        TickGroup::ALL.into_iter().for_each(|group| self.recall(group));
         self.registry.apply_reloads(&mut self.batches);
         self.instances.migrate_all(&self.registry, &mut self.batches);
         self.budgets.enforce(&self.registry, &self.instances, &mut self.batches);
-        self.frame.is_running = true;
+        RunningFrame { _running: self.frame.running.hold(), takes_time }
     }
 
     /// Moves the group's batches into its job. Until `finalize`, calls on their instances are queued.
     /// Returns false if the group has no instances.
     pub(crate) fn prepare(&mut self, group: TickGroup, seconds: f32) -> bool {
-        self.frame.has_time |= seconds > 0.0;
+        self.frame.has_time[group as usize] |= seconds > 0.0;
+        self.recall(group);
         if self.batches.population(group) == 0 {
             return false;
         }
         self.budgets.enforce_on_starts(&self.registry, &self.instances, &mut self.batches, group);
         self.jobs.dispatch(JobKind::Group(group), seconds, &mut self.batches, &self.channels);
+        self.frame.in_flight[group as usize] = true;
         true
     }
 
@@ -123,40 +171,57 @@ impl Effects {
 
     /// Takes the group's batches back, and tells the host what has happened in them.
     pub(crate) fn finalize(&mut self, group: TickGroup) {
+        self.frame.in_flight[group as usize] = false;
         self.complete(JobKind::Group(group));
     }
 
-    pub(crate) fn end_frame(&mut self) {
+    pub(crate) fn end_frame(&mut self, frame: RunningFrame) {
+        for group in TickGroup::ALL {
+            self.recall(group);
+            if frame.takes_time && !self.frame.has_time[group as usize] {
+                self.batches.note_pause(group);
+            }
+        }
         self.batches.end_frame();
-        if std::mem::take(&mut self.frame.has_time) {
+        if self.frame.has_time.contains(&true) {
             self.channels.end_frame();
         }
-        self.frame.is_running = false;
+    }
+
+    /// Takes back the batches of a group that was never finalized, because the host moved the
+    /// effects out of their world while it was in flight.
+    fn recall(&mut self, group: TickGroup) {
+        let FrameState { in_flight, events, finished, .. } = &mut self.frame;
+        if std::mem::take(&mut in_flight[group as usize]) {
+            self.jobs.get(JobKind::Group(group)).complete(&mut self.batches, events, finished);
+        }
     }
 
     /// A panic of the host's, in the job or in the handler, is resumed only when all is in order.
     fn complete(&mut self, job: JobKind) {
         let FrameState { events, finished, .. } = &mut self.frame;
-        let first = finished.len();
         let in_job = self.jobs.get(job).complete(&mut self.batches, events, finished);
-        let in_handler = self.report_finished(first);
+        let in_handler = self.report_finished();
         if let Some(panic) = in_job.or(in_handler) {
             panic::resume_unwind(panic);
         }
     }
 
-    /// Calls the handler for the finished instances from `first` on, and releases those that release
+    /// Calls the handler for the instances that have newly finished, and releases those that release
     /// themselves. If the handler panics it goes on with the others, and returns the first panic.
-    fn report_finished(&mut self, first: usize) -> Option<Panic> {
-        let mut panic = None;
-        for index in first..self.frame.finished.len() {
-            // The handler may have put new effects in the place of these.
-            let Some(&id) = self.frame.finished.get(index) else { break };
+    fn report_finished(&mut self) -> Option<Panic> {
+        let (in_handler, mut panic) = (self.frame.in_handler.hold(), None);
+        while let Some(&id) = self.frame.finished.get(self.frame.reported) {
+            self.frame.reported += 1;
             if self.instances.contains(id) {
                 panic = panic.or(self.call_handler(id).err());
             }
+            // If the handler has put other effects in the place of these, the ids mean nothing there.
+            if !self.frame.in_handler.is_held_by(&in_handler) {
+                break;
+            }
             // It may have been restarted or released since, by the handler or by a queued command.
-            let is_last = self.frame.finished.get(index + 1) != Some(&id);
+            let is_last = self.frame.finished.get(self.frame.reported) != Some(&id);
             if is_last
                 && self.instances.get(id).is_ok_and(|slot| slot.auto_release)
                 && self.status(id) == Some(Status::Complete)
@@ -169,9 +234,7 @@ impl Effects {
 
     fn call_handler(&mut self, id: InstanceId) -> std::thread::Result<()> {
         let Some(mut handler) = self.frame.handler.take() else { return Ok(()) };
-        self.frame.is_in_handler = true;
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| handler(self, id)));
-        self.frame.is_in_handler = false;
         // If the handler has set another, that one stays.
         self.frame.handler.get_or_insert(handler);
         outcome

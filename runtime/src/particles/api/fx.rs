@@ -58,6 +58,6 @@ impl Effects {
     /// Has an instance play these bursts in the next frame. Returns false if the channel is full.
     pub(crate) fn add_bursts(&mut self, id: InstanceId, bursts: &[BurstRow]) -> bool {
         // Between frames, no effect has read the last frame's rows yet.
-        self.channels.add_bursts(usize::from(!self.frame.is_running), id, bursts)
+        self.channels.add_bursts(usize::from(!self.frame.is_running()), id, bursts)
     }
 }

@@ -13,6 +13,7 @@ mod inspect;
 mod tests;
 mod world;
 
+pub(crate) use frame::RunningFrame;
 pub(crate) use fx::Progress;
 pub use inspect::EffectStats;
 
@@ -25,6 +26,7 @@ use crate::particles::manager::{
     Registry,
 };
 use crate::particles::plan::Plan;
+use crate::tick::FixedSteps;
 use frame::FrameState;
 use glam::DVec3;
 use std::collections::HashMap;
@@ -48,6 +50,8 @@ pub struct Effects {
     gpu_settings: GpuSettings,
     gpu_reports: GpuReports,
     frame: FrameState,
+    /// The fixed step that the host's present calls belong to, if they come from one.
+    fixed_step: Option<FixedSteps>,
 }
 
 impl Effects {

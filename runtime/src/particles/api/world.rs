@@ -6,7 +6,7 @@ use crate::packet::ParticleFrame;
 use crate::packet::gpu::GpuEffect;
 use crate::particles::data::{EffectError, InstanceId, Pose};
 use crate::scene::{PrimitiveId, Scene};
-use crate::tick::{Lender, TickGroup, TickId, Ticks};
+use crate::tick::{FixedSteps, Lender, TickGroup, TickId, Ticks};
 use framewright_jobs::Scheduler;
 
 impl Effects {
@@ -55,6 +55,12 @@ impl Effects {
     /// Whether an effect or a channel has ever been added. Until then a frame has nothing to do.
     pub(crate) fn is_in_use(&self) -> bool {
         self.registry.has_been_used() || !self.channels.frames.is_empty()
+    }
+
+    /// Says which fixed step the next calls belong to, or that they belong to the frame.
+    #[inline]
+    pub(crate) fn set_fixed_step(&mut self, step: Option<FixedSteps>) {
+        self.fixed_step = step;
     }
 
     /// Notes that the world has replaced the ticks in which it simulates each group.

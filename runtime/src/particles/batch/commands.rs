@@ -5,6 +5,8 @@ use crate::effect::Cull;
 use crate::effect::definition::column;
 use crate::effect::prediction::Clock;
 use crate::particles::data::{Instance, InstanceId, Pose, Status, Table};
+use crate::tick::FixedSteps;
+use glam::Vec3;
 use std::ops::Range;
 
 /// A change to one instance. Its arguments have been checked, so it can be queued and cannot fail.
@@ -23,7 +25,15 @@ pub(crate) enum Command {
     Move {
         pose: Pose,
         teleports: bool,
+        /// The fixed steps that the move covers, unless it covers the frame.
+        steps: Option<FixedSteps>,
     },
+    /// The same for a write to the positions in an array.
+    MoveRows {
+        table: usize,
+        steps: Option<FixedSteps>,
+    },
+    Velocity(Option<Vec3>),
     Parameter {
         index: usize,
         words: [u32; 6],
@@ -74,13 +84,22 @@ impl Batch {
             }
             Command::Life(call, number) => self.apply_host_call(row, call, number),
             Command::Pause(paused) => instance.paused = paused,
-            Command::Move { pose, teleports } => {
+            Command::Move { pose, teleports, steps } => {
+                let travel = (pose.translation - instance.pose.translation).as_vec3();
+                let pose = if self.plan.definition.mirrors { pose } else { pose.unmirrored() };
                 if pose != instance.pose {
                     instance.pose = pose;
                     instance.mark_changed();
                 }
                 instance.teleports |= teleports;
+                if instance.teleports {
+                    self.forget_move(row)
+                } else {
+                    self.note_move(row, travel, steps)
+                }
             }
+            Command::MoveRows { table, steps } => self.note_moved_rows(row, table, steps),
+            Command::Velocity(velocity) => self.paces_mut(row).stated = velocity,
             Command::Parameter { index, words } => {
                 self.rows.set_all(self.plan.definition.parameters[index].wanted(), row, &words);
                 instance.mark_changed();
@@ -100,6 +119,7 @@ impl Batch {
         to: ArrayTarget,
         values: impl ExactSizeIterator<Item = u32>,
     ) {
+        self.instances[row].mark_changed();
         self.tables[to.table][row].write(to.word, to.first, values, to.is_whole);
     }
 
@@ -107,10 +127,15 @@ impl Batch {
     pub(super) fn occupy(&mut self, row: usize, id: InstanceId, pose: Pose, seed: u32) {
         debug_assert!(self.instances[row].is_vacant(), "row {row} is given away twice");
         let effect = &self.plan.definition;
+        let pose = if effect.mirrors { pose } else { pose.unmirrored() };
         self.instances[row] =
             Instance { id, pose, local_origin: pose.translation, ..Instance::vacant() };
         (0..effect.columns).for_each(|column| self.rows.set(column, row, 0));
         self.rows.set(column::ROW, row, row as u32);
+        if let Some(paces) = self.paces.get_mut(row) {
+            (paces.stated, paces.own) = Default::default();
+            paces.arrays.clear();
+        }
         self.rows.set(column::SEED, row, seed);
         for parameter in &effect.parameters {
             for copy in [parameter.wanted(), parameter.before(), parameter.now()] {

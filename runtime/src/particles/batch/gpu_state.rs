@@ -91,6 +91,12 @@ impl GpuStates {
         }
     }
 
+    /// The most particles that an instance's GPU emitters can have at this age.
+    pub(super) fn most_alive(&self, row: usize, age: f64) -> u64 {
+        let bounds = self.rows.get(row).into_iter().flat_map(|state| &state.live_counts);
+        bounds.map(|bound| u64::from(bound.most_alive(age))).sum()
+    }
+
     /// Whether no GPU emitter of an instance can have a particle left at this age.
     #[inline]
     pub(super) fn is_empty_at(&self, row: usize, age: f64) -> bool {
@@ -255,7 +261,7 @@ impl Batch {
                 },
                 pose: instance.pose.transform(),
                 local_origin: state.local_origin,
-                scale: instance.pose.scale,
+                scale: instance.pose.scale.abs(),
                 bounds,
                 words: first..to.words.len(),
                 steps: std::mem::take(&mut state.step_count),

@@ -74,7 +74,7 @@ impl StepSource<'_> {
             SpawnPayload::Nothing => {}
             SpawnPayload::Travels => {
                 let tracks = spawner.tracks.iter().flat_map(|tracks| &tracks[row]);
-                words.extend(tracks.flat_map(|it| it.travel.to_array().map(f32::to_bits)));
+                words.extend(tracks.flat_map(|it| it.words()));
             }
             SpawnPayload::Particles(source) => {
                 let particles = &self.pools[source].records.words;

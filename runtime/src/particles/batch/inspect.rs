@@ -4,7 +4,7 @@ use super::Batch;
 use crate::StateHasher;
 use crate::effect::definition::{Attribute, Emitter, TableKind, column};
 use crate::effect::{Target, Type, Value};
-use crate::particles::data::EffectError;
+use crate::particles::data::{EffectError, Paces};
 use glam::DVec3;
 use std::hash::Hash;
 
@@ -98,6 +98,9 @@ impl Batch {
             instance.pose.rotation,
             [instance.pose.scale, instance.time_scale, 0.0, 0.0],
         ]);
+        if let Some(velocity) = self.paces.get(row).and_then(Paces::velocity) {
+            hasher.write_pod(&[velocity]);
+        }
         let parameters = effect.parameters.iter().flat_map(|p| p.wanted().chain(p.now()));
         for column in parameters.chain(column::POSE..column::ANCHOR).chain([column::SEED]) {
             hasher.write_pod(&[self.rows.get(column, row)]);
@@ -120,6 +123,9 @@ impl Batch {
             let state = pool.spawner.states[row];
             (state.next_id, state.dropped, state.enabled, pool.len(row)).hash(hasher);
             hasher.write_pod(pool.spawner.carries(row));
+            for scale in pool.birth_scales(row).iter().flat_map(|earlier| earlier.scales()) {
+                hasher.write_pod(&[scale]);
+            }
             pool.spawner.slot_carries(row).iter().for_each(|carries| hasher.write_pod(carries));
             for track in pool.spawner.tracks.iter().flat_map(|tracks| &tracks[row]) {
                 hasher.write_pod(&[track.position.extend(track.odometer)]);

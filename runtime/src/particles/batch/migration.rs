@@ -5,6 +5,7 @@
 
 use super::Batch;
 use crate::effect::definition::{Attribute, TableKind, Word, column, find_attribute};
+use std::sync::Arc;
 
 impl Batch {
     /// Fills the vacant `row` with the instance in row `from` of `old`.
@@ -15,12 +16,21 @@ impl Batch {
         self.instances[row] = instance;
         self.copy_gpu_state(row, old, from);
         self.has_finishes |= instance.finishes > 0;
+        if let Some(paces) = old.paces.get(from) {
+            let is_same = Arc::ptr_eq(&self.plan, &old.plan);
+            let own = self.paces_mut(row);
+            own.clone_from(paces);
+            // Another version may number its arrays in another way.
+            own.arrays.retain(|_| is_same);
+        }
         let (effect, previous) = (&self.plan.definition, &old.plan.definition);
 
         let mut words: Vec<_> = (0..column::FIXED)
             .filter(|&n| n != column::ROW)
             .map(|n| (n, Word::Column(n)))
             .collect();
+        let optionals = effect.optional_columns.iter().zip(previous.optional_columns);
+        words.extend(optionals.filter_map(|(&new, old)| Some((new?, Word::Column(old?)))));
         words.extend(matched(&effect.system_attributes, &previous.system_attributes));
         for parameter in &effect.parameters {
             let same = previous.parameters.iter().find(|other| {

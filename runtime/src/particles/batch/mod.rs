@@ -3,6 +3,7 @@
 //! Each instance has a *row*, which is its index in every list of the batch. A solo instance is a
 //! batch of one. No result depends on which instances share a batch.
 
+mod catch_up;
 mod commands;
 mod gpu_state;
 mod gpu_step;
@@ -12,6 +13,7 @@ mod migration;
 mod packing;
 mod pose;
 mod summary;
+mod velocity;
 
 pub(super) use commands::{ArrayTarget, Command, LifeCall};
 pub(super) use inputs::SharedInputs;
@@ -20,16 +22,20 @@ pub(super) use summary::Summary;
 
 use crate::effect::definition::{Definition, Origin, Space, TableKind, column};
 use crate::math::Transform;
-use crate::particles::data::{Columns, Instance, InstanceId, LANES, Status, Table};
+use crate::particles::data::{Columns, Instance, InstanceId, LANES, Paces, Status, Table};
 use crate::particles::emitter::{
     EmitterContext, EventRecords, ParticleEvent, ParticlePool, read_vec3,
 };
 use crate::particles::plan::{Plan, Scratch};
 use crate::particles::vm::{Interpreter, RUN};
+use catch_up::CatchUps;
 use framewright_jobs::Scheduler;
 use glam::{Quat, Vec3};
 use gpu_state::GpuStates;
 use std::sync::Arc;
+
+/// The base of a clock is a multiple of this many seconds.
+const BASE_PERIOD: f64 = 16.0;
 
 pub(crate) struct Batch {
     pub(crate) plan: Arc<Plan>,
@@ -48,6 +54,9 @@ pub(crate) struct Batch {
     pub(crate) events: Vec<ParticleEvent>,
     /// Whether any instance may have a finish to report.
     pub(crate) has_finishes: bool,
+    /// By row, up to the last instance that has had any.
+    paces: Vec<Paces>,
+    catch_ups: CatchUps,
     /// Working memory for snapshots.
     order: Vec<(u32, u32)>,
     /// Whether a panic of the host's collision query cut the last simulation short, so that the
@@ -68,6 +77,8 @@ impl Batch {
             summaries: Vec::new(),
             events: Vec::new(),
             has_finishes: false,
+            paces: Vec::new(),
+            catch_ups: CatchUps::default(),
             order: Vec::new(),
             was_interrupted: false,
             plan,
@@ -96,18 +107,22 @@ impl Batch {
     /// Takes every instance through a frame, in as many substeps as its time calls for.
     pub(crate) fn simulate(&mut self, seconds: f32, shared: &SharedInputs, scheduler: &Scheduler) {
         let fixed_step = self.plan.definition.fixed_step;
-        let mut has_work = false;
+        let (mut has_work, mut catches_up) = (false, false);
         for instance in &mut self.instances {
             instance.add_time(seconds, fixed_step);
+            catches_up |= instance.must_catch_up(fixed_step);
             has_work |= instance.has_substep(fixed_step);
         }
+        self.paces.iter_mut().flat_map(Paces::all_mut).for_each(|pace| pace.add_frame(seconds));
         if !has_work {
             return;
         }
         self.was_interrupted = true;
+        self.plan_catch_ups(catches_up, shared);
         shared.scratch_pool.with(|scratch| {
             while has_work {
-                self.begin_substep();
+                self.begin_substep(shared);
+                self.write_velocities();
                 self.run_system_stage(shared, scratch);
                 for position in 0..self.pools.len() {
                     self.run_emitter(
@@ -118,6 +133,8 @@ impl Batch {
                     );
                 }
                 self.record_gpu_step(shared);
+                self.measure_catch_ups();
+                self.end_moves();
                 has_work = self.end_substep();
             }
         });
@@ -129,29 +146,40 @@ impl Batch {
 
     /// Advances each instance's clocks, pose and parameters, and writes them into its columns. An
     /// instance with no time left gets a step of zero, and sits this one out.
-    fn begin_substep(&mut self) {
-        let fixed_step = self.plan.definition.fixed_step;
+    fn begin_substep(&mut self, shared: &SharedInputs) {
+        let effect = &self.plan.definition;
+        let fixed_step = effect.fixed_step;
+        let bases = [column::AGE_BASE, column::CLOCK_BASE].map(|input| effect.optional(input));
         for row in 0..self.instances.len() {
             let instance = &mut self.instances[row];
             if !instance.has_substep(fixed_step) {
                 self.rows.set(column::STEP, row, 0);
                 continue;
             }
-            let substep = instance.take_substep(fixed_step);
+            let joined = self.catch_ups.steps_to_join(row, instance);
+            let substep = instance.take_substep(fixed_step, joined);
             self.rows.set(column::STEP, row, substep.seconds.to_bits());
-            self.rows.set(column::AGE, row, (instance.age as f32).to_bits());
-            self.rows.set(column::CLOCK, row, (instance.clock as f32).to_bits());
+            let times = [(column::AGE, instance.age), (column::CLOCK, instance.clock)];
+            for ((column, seconds), base_column) in times.into_iter().zip(bases) {
+                let Some(base_column) = base_column else { continue };
+                let base = ((seconds / BASE_PERIOD) as u64 as f64 * BASE_PERIOD) as f32;
+                self.rows.set(base_column, row, base.to_bits());
+                self.rows.set(column, row, ((seconds - f64::from(base)) as f32).to_bits());
+            }
             self.rows.set(column::TICK, row, instance.steps);
             if instance.status == Status::Pending {
                 instance.status = Status::Active;
             }
-            let is_new = instance.steps == 0;
+            let (is_new, resumes) = (instance.steps == 0, instance.resumes);
             // Zero marks the first substep, so the count must not wrap to it.
-            instance.steps = instance.steps.wrapping_add(1).max(1);
+            instance.steps = instance.steps.wrapping_add(joined).max(1);
             if is_new || instance.changing_steps > 0 {
-                self.blend_to_targets(row, substep.blend, is_new);
+                self.blend_to_targets(row, &substep, is_new);
             }
-            self.instances[row].teleports = false;
+            if resumes {
+                self.settle_tracks(row, &substep, shared);
+            }
+            (self.instances[row].teleports, self.instances[row].resumes) = (false, false);
         }
     }
 
@@ -183,6 +211,7 @@ impl Batch {
             emitter,
             plan: &self.plan.emitters[index],
             rows: &self.rows,
+            paces: &self.paces,
             inputs: &inputs,
         };
         let none = EventRecords::default();
@@ -195,6 +224,7 @@ impl Batch {
         };
         pool.update(&cx, scheduler, &shared.scratch_pool, scratch);
         pool.spawner.plan(&cx, effect, events);
+        self.catch_ups.drop_unseen(index, &self.instances, &mut pool.spawner.spawns);
         let runs_on_gpu = self.plan.gpu.runs_on_gpu(index);
         if !runs_on_gpu {
             pool.spawn(&cx, &events.words, scratch);

@@ -1,7 +1,7 @@
 //! Packs the particles of a batch into the records that renderers read, page by page in parallel.
 
 use super::Batch;
-use crate::effect::definition::{Space, Word};
+use crate::effect::definition::Word;
 use crate::math::Bounds;
 use crate::packet::{ParticleGroup, ParticleRecord, ParticleSpan};
 use crate::particles::data::{Columns, InstanceId, LANES, RecordLayout};
@@ -48,12 +48,20 @@ impl Batch {
                 continue;
             }
             end = particles.end;
-            let scale = if emitter.space == Space::World { instance.pose.scale } else { 1.0 };
+            let (present, earlier) = (self.size_factor(row, index), pool.birth_scales(row));
+            let earlier = earlier.filter(|_| emitter.keeps_scale);
+            let scale = if earlier.is_some() { 1.0 } else { present };
             let packer = Packer { layout: &self.plan.emitters[index].record, scale, simd };
             let ((columns, shared), pages) = pool.storage(row);
             let (first, rest) = group.records[particles.clone()].split_at_mut(shared.len());
             packer.pack(columns, shared, first);
             packer.pack_pages(pages, rest, scheduler);
+            if let Some(earlier) = earlier {
+                let next_id = pool.spawner.states[row].next_id;
+                for record in &mut group.records[particles.clone()] {
+                    record.size *= earlier.of(record.id, next_id).unwrap_or(present);
+                }
+            }
 
             let bounds = self.bounds(row, index);
             let hosts =
@@ -73,16 +81,14 @@ impl Batch {
     fn export(&self, group: &mut ParticleGroup) {
         let (pool, emitter) =
             (&self.pools[group.emitter], &self.plan.definition.emitters[group.emitter]);
-        let words =
-            emitter.render_settings.exports.iter().flat_map(|(name, _)| emitter.words(name));
-        for (index, word) in words.enumerate() {
+        for (index, word) in emitter.exported_words().enumerate() {
             if index == group.words.len() {
                 group.words.push(Vec::new());
             }
             let to = &mut group.words[index];
             to.clear();
             for (columns, segment) in (0..self.instances.len()).flat_map(|row| pool.segments(row)) {
-                match *word {
+                match word {
                     Word::Column(column) => {
                         to.extend_from_slice(&columns.column(column)[segment.particles()])
                     }

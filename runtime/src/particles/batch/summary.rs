@@ -1,7 +1,7 @@
 //! What an instance publishes after each frame, for the game thread to read while it is in flight.
 
 use super::Batch;
-use crate::effect::definition::{Extent, Space};
+use crate::effect::definition::{Emitter, Extent, Space};
 use crate::math::{Bounds, Transform, WorldBounds};
 use crate::particles::data::Status;
 use glam::{DVec3, Vec3};
@@ -86,7 +86,25 @@ impl Batch {
             Space::Local => centers.transformed(&instance.pose.transform()),
         };
         let radius = measured.size * std::f32::consts::FRAC_1_SQRT_2 + margin;
-        bounds.half_extent += f64::from(radius * instance.pose.scale);
+        let scale = match effect.emitters[emitter].space {
+            Space::World => {
+                let earlier = self.pools[emitter].birth_scales(row);
+                let present = self.size_factor(row, emitter);
+                earlier.map_or(present, |earlier| earlier.scales().fold(present, f32::max))
+            }
+            Space::Local => instance.pose.scale.abs(),
+        };
+        bounds.half_extent += f64::from(radius * scale);
         bounds
+    }
+
+    /// What the sizes of an emitter's newest particles are multiplied by in their records.
+    #[inline]
+    pub(super) fn size_factor(&self, row: usize, emitter: usize) -> f32 {
+        match &self.plan.definition.emitters[emitter] {
+            Emitter { space: Space::Local, .. } => 1.0,
+            Emitter { keeps_scale: true, .. } => self.scale(row),
+            _ => self.instances[row].pose.scale.abs(),
+        }
     }
 }

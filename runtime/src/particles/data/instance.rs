@@ -26,14 +26,18 @@ pub enum Status {
     Complete,
 }
 
-/// An instance's place: a transform without shear, mirror or uneven scale.
+/// An instance's place: a transform without shear or uneven scale.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Pose {
     pub(crate) translation: DVec3,
     /// A quaternion. glam's own is aligned to 16 bytes, which would pad every instance.
     pub(crate) rotation: [f32; 4],
+    /// It is negative in a mirrored pose. Any mirror is a rotation with all three axes reversed.
     pub(crate) scale: f32,
 }
+
+/// Unit axes that span less volume than this lie in a plane, and have no handedness.
+const FLAT: f32 = 1e-5;
 
 impl Pose {
     pub(crate) const IDENTITY: Self =
@@ -53,12 +57,28 @@ impl Pose {
         if !(linear.is_finite() && scale.is_finite() && translation.as_vec3().is_finite()) {
             return Err(EffectError::NotFinite("transform".into()));
         }
-        let up = linear.y_axis.normalize_or(Vec3::Y);
-        let back =
-            linear.x_axis.cross(up).try_normalize().unwrap_or_else(|| up.any_orthonormal_vector());
+        // The axes are made unit vectors first, or a small scale would round the determinant to zero.
+        let [x, y, z] = [linear.x_axis, linear.y_axis, linear.z_axis].map(Vec3::normalize_or_zero);
+        let sign = if x.cross(y).dot(z) < -FLAT { -1.0 } else { 1.0 };
+        let up = (linear.y_axis * sign).normalize_or(Vec3::Y);
+        let back = (linear.x_axis * sign)
+            .cross(up)
+            .try_normalize()
+            .unwrap_or_else(|| up.any_orthonormal_vector());
         let rotation = Quat::from_mat3(&Mat3::from_cols(up.cross(back), up, back)).to_array();
         // An emitter in local space divides by the scale.
-        Ok(Self { translation, rotation, scale: scale.max(1e-6) })
+        Ok(Self { translation, rotation, scale: scale.max(1e-6) * sign })
+    }
+
+    /// The pose with the same X and Y axes that does not mirror.
+    pub(crate) fn unmirrored(self) -> Self {
+        let [x, y, z, w] = self.rotation;
+        // Half a turn about Z turns the two reversed axes forward again.
+        if self.scale < 0.0 {
+            Self { rotation: [y, -x, w, -z], scale: -self.scale, ..self }
+        } else {
+            self
+        }
     }
 
     pub(crate) fn transform(&self) -> Transform {
@@ -103,6 +123,9 @@ pub(crate) struct Instance {
     pub(crate) changing_steps: u8,
     /// Its next substep starts at its new pose, and does not travel there from the old.
     pub(crate) teleports: bool,
+    /// It has been paused since its last substep, or has been changed while no time passed. Then
+    /// its next substep judges whether it has travelled or has been put somewhere else.
+    pub(crate) resumes: bool,
     /// A seek takes the place of the next frame's time.
     pub(crate) is_seeking: bool,
     /// Whether its last substep was part of a warm-up or a seek.
@@ -114,10 +137,12 @@ pub(crate) struct Substep {
     pub(crate) seconds: f32,
     /// The fraction of the way to the host's latest pose and parameters that it goes.
     pub(crate) blend: f32,
+    /// The length of the substep before it, or zero if that is not known.
+    pub(crate) last_seconds: f32,
 }
 
 /// The step of a warm-up or a seek, unless the effect has a fixed one.
-const CATCH_UP_STEP: f32 = 1.0 / 60.0;
+pub(crate) const CATCH_UP_STEP: f32 = 1.0 / 60.0;
 /// Time for more fixed steps than this in one frame is dropped.
 const MOST_STEPS: f64 = 64.0;
 /// Steps are rounded to `f32`, so this fraction of one counts as a whole one.
@@ -147,6 +172,7 @@ impl Instance {
             culled: None,
             changing_steps: 0,
             teleports: false,
+            resumes: false,
             is_seeking: false,
             is_catching_up: false,
         }
@@ -173,6 +199,7 @@ impl Instance {
     /// value from before the substep.
     pub(crate) fn mark_changed(&mut self) {
         self.changing_steps = 2;
+        self.resumes |= self.is_held();
     }
 
     pub(crate) fn complete(&mut self) {
@@ -195,9 +222,11 @@ impl Instance {
             return;
         }
         if self.is_held() {
-            // It may be moved while it stands still, and must not then spawn along that path.
-            self.teleports = true;
+            self.resumes = true;
             return;
+        }
+        if seconds == 0.0 && self.changing_steps == 2 {
+            self.resumes = true;
         }
         self.pending_time += f64::from(seconds) * f64::from(self.time_scale);
         self.pending_time = self
@@ -212,28 +241,36 @@ impl Instance {
         self.pending_time >= least || self.catch_up >= least
     }
 
-    /// Takes the next substep out of its pending or catch-up time, and advances its clocks.
+    /// Whether its next substep is part of a warm-up or a seek.
     #[inline]
-    pub(crate) fn take_substep(&mut self, fixed_step: Option<f32>) -> Substep {
-        self.is_catching_up =
-            self.catch_up >= fixed_step.map_or(SHORTEST, |step| f64::from(step) * NEARLY);
-        let substep = if self.is_catching_up {
+    pub(crate) fn must_catch_up(&self, fixed_step: Option<f32>) -> bool {
+        self.catch_up >= fixed_step.map_or(SHORTEST, |step| f64::from(step) * NEARLY)
+    }
+
+    /// Takes the next substep out of its pending or catch-up time, and advances its clocks. While it
+    /// catches up, the substep stands for `joined` ordinary ones, which the time left must cover.
+    #[inline]
+    pub(crate) fn take_substep(&mut self, fixed_step: Option<f32>, joined: u32) -> Substep {
+        self.is_catching_up = self.must_catch_up(fixed_step);
+        let (seconds, blend) = if self.is_catching_up {
             let last = self.catch_up * NEARLY <= CATCH_UP_STEP.into();
-            let seconds =
+            let step =
                 fixed_step.unwrap_or(if last { self.catch_up as f32 } else { CATCH_UP_STEP });
-            self.catch_up -= f64::from(seconds);
+            let seconds = f64::from(step) * f64::from(joined);
+            self.catch_up -= seconds;
             self.teleports = true;
-            Substep { seconds, blend: 1.0 }
-        } else if let Some(seconds) = fixed_step {
-            let blend = f64::from(seconds) / self.pending_time;
-            self.pending_time -= f64::from(seconds);
-            Substep { seconds, blend: if blend < NEARLY { blend as f32 } else { 1.0 } }
+            (seconds, 1.0)
+        } else if let Some(seconds) = fixed_step.map(f64::from) {
+            let blend = seconds / self.pending_time;
+            self.pending_time -= seconds;
+            (seconds, if blend < NEARLY { blend as f32 } else { 1.0 })
         } else {
-            Substep { seconds: std::mem::take(&mut self.pending_time) as f32, blend: 1.0 }
+            (f64::from(std::mem::take(&mut self.pending_time) as f32), 1.0)
         };
+        let last_seconds = (self.clock - self.clock_before).max(0.0) as f32;
         self.clock_before = self.clock;
-        self.clock += f64::from(substep.seconds);
-        self.age += f64::from(substep.seconds);
-        substep
+        self.clock += seconds;
+        self.age += seconds;
+        Substep { seconds: seconds as f32, blend, last_seconds }
     }
 }

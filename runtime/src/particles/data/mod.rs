@@ -6,6 +6,7 @@ mod columns;
 mod desc;
 mod error;
 mod instance;
+mod pace;
 mod record;
 mod tables;
 
@@ -18,8 +19,9 @@ pub(super) use columns::{Columns, LANES, Lanes, UNUSED};
 pub use desc::{InstanceDesc, Ticking};
 pub use error::EffectError;
 pub use instance::Status;
-pub(super) use instance::{Instance, Pose};
-pub(super) use record::{RecordLayout, record_layout};
+pub(super) use instance::{CATCH_UP_STEP, Instance, Pose, Substep};
+pub(super) use pace::{Pace, Paces};
+pub(super) use record::{RecordLayout, SIZE_WORD, record_layout};
 pub(super) use tables::check_column;
 pub(crate) use tables::{MOST_ROWS, Table};
 

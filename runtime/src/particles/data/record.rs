@@ -6,6 +6,9 @@ use crate::effect::definition::{Emitter, Word};
 /// The words that a record is made from: position, size, colour, rotation, frame and id.
 pub(crate) type RecordLayout = [Word; 11];
 
+/// Where the size is among them.
+pub(crate) const SIZE_WORD: usize = 3;
+
 pub(crate) fn record_layout(emitter: &Emitter) -> RecordLayout {
     let words =
         ["position", "size", "color", "rotation", "frame", "id"].map(|name| emitter.words(name));

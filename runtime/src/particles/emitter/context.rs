@@ -1,7 +1,7 @@
 //! What an emitter reads of its batch during a substep.
 
 use crate::effect::definition::{Emitter, Word, column};
-use crate::particles::data::Columns;
+use crate::particles::data::{Columns, Paces};
 use crate::particles::plan::EmitterPlan;
 use crate::particles::vm::SimulationInputs;
 
@@ -11,6 +11,8 @@ pub(crate) struct EmitterContext<'a> {
     pub(crate) plan: &'a EmitterPlan,
     /// The values of each instance.
     pub(crate) rows: &'a Columns,
+    /// By row, for as many instances as have any.
+    pub(crate) paces: &'a [Paces],
     pub(crate) inputs: &'a SimulationInputs<'a>,
 }
 

@@ -9,7 +9,9 @@ mod context;
 mod events;
 mod fx_spawner;
 mod pool;
+mod scales;
 mod spawner;
+mod tracks;
 
 pub(super) use chunk::{Chunk, Segment};
 pub(super) use context::EmitterContext;
@@ -17,3 +19,4 @@ pub use events::ParticleEvent;
 pub(super) use events::{EventRecords, read_vec3};
 pub(super) use pool::ParticlePool;
 pub(super) use spawner::Spawn;
+pub(super) use tracks::Elements;

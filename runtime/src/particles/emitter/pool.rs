@@ -8,6 +8,7 @@ use super::bounds::ParticleBounds;
 use super::chunk::{Chunk, Segment};
 use super::context::EmitterContext;
 use super::events::EventRecords;
+use super::scales::BirthScales;
 use super::spawner::{Spawn, Spawner};
 use crate::effect::ParticleEventKind;
 use crate::effect::definition::{Emitter, ID_COLUMN, Word};
@@ -35,6 +36,8 @@ pub(crate) struct ParticlePool {
     pub(crate) spawner: Spawner,
     /// The last substep's events, by row, kind and id.
     pub(crate) records: EventRecords,
+    /// For each row, up to the last whose scale has ever changed under its particles.
+    birth_scales: Vec<BirthScales>,
     /// For each row, the births that fit the capacity and have not yet been placed.
     incoming: Vec<u32>,
     /// The pages before this one have no room for the row that is being filled.
@@ -52,6 +55,7 @@ impl ParticlePool {
             spare: Vec::new(),
             spawner: Spawner::new(emitter),
             records: EventRecords::default(),
+            birth_scales: Vec::new(),
             incoming: Vec::new(),
             filling: 0,
             pieces: Vec::new(),
@@ -99,7 +103,39 @@ impl ParticlePool {
         pages.iter().fold(shared.bounds, |bounds, page| bounds.union(page.segments[0].bounds))
     }
 
+    /// The scales that a row's particles were born with, if any differs from the present one.
+    #[inline]
+    pub(crate) fn birth_scales(&self, row: usize) -> Option<&BirthScales> {
+        self.birth_scales.get(row).filter(|scales| !scales.is_empty())
+    }
+
+    fn birth_scales_mut(&mut self, row: usize) -> &mut BirthScales {
+        self.birth_scales.resize_with(self.birth_scales.len().max(row + 1), BirthScales::default);
+        &mut self.birth_scales[row]
+    }
+
+    /// Notes that an instance has had `scale` until now, and is to have another.
+    pub(crate) fn end_scale(&mut self, row: usize, scale: f32) {
+        if self.len(row) > 0 {
+            let next_id = self.spawner.states[row].next_id;
+            self.birth_scales_mut(row).end(next_id, scale);
+        }
+    }
+
+    /// Forgets the scales that no living particle was born with.
+    fn forget_scales(&mut self) {
+        for row in 0..self.birth_scales.len() {
+            if !self.birth_scales[row].is_empty() {
+                let next_id = self.spawner.states[row].next_id;
+                let ages = self.words(row, ID_COLUMN).map(|id| next_id.wrapping_sub(id));
+                let oldest_id = next_id.wrapping_sub(ages.max().unwrap_or(0));
+                self.birth_scales[row].forget_before(oldest_id, next_id);
+            }
+        }
+    }
+
     pub(crate) fn clear(&mut self, row: usize) {
+        self.birth_scales.get_mut(row).into_iter().for_each(BirthScales::clear);
         self.shared.clear_segment(row);
         for mut page in self.pages.drain(self.pages_of(row)) {
             page.clear_segment(0);
@@ -148,6 +184,9 @@ impl ParticlePool {
         words: &[Word],
         size: Word,
     ) {
+        if let Some(scales) = other.birth_scales(from) {
+            self.birth_scales_mut(row).clone_from(scales);
+        }
         for (number, (columns, segment)) in other.segments(from).enumerate() {
             let (chunk, index, most) = if number == 0 {
                 (&mut self.shared, row, SHARED)
@@ -181,6 +220,7 @@ impl ParticlePool {
                 with_default_float_mode(|| scratch_pool.with(|scratch| page.update(cx, scratch)));
             }),
         }
+        self.forget_scales();
         self.records.clear();
         if !cx.emitter.recorded.is_empty() {
             for chunk in self.pages.iter_mut().chain([&mut self.shared]) {

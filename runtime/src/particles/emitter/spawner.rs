@@ -9,12 +9,12 @@
 
 use super::context::EmitterContext;
 use super::events::EventRecords;
-use crate::effect::Type;
+use super::tracks::{Elements, Track};
 use crate::effect::definition::{Definition, Emitter, Origin, Source, TableKind, column};
 use crate::effect::fx::slot::BLOCK;
 use crate::effect::ir::Input;
 use crate::particles::data::{Columns, Status};
-use glam::{DVec3, Vec3};
+use glam::Vec3;
 use std::ops::Range;
 
 /// Births that are evenly spaced in time. Birth `k` has the id `first_id + k`, belongs to element
@@ -43,18 +43,6 @@ pub(crate) struct SpawnState {
     pub(crate) has_more: bool,
 }
 
-/// The motion of one element of an array, from substep to substep.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Track {
-    pub(crate) position: DVec3,
-    /// Its columns `epoch` and `identity`. If either changes, it is another thing in the same row.
-    identity: [u32; 2],
-    /// How far it moved in this substep.
-    pub(crate) travel: Vec3,
-    /// The length of its path up to the start of this substep.
-    pub(crate) odometer: f64,
-}
-
 pub(crate) struct Spawner {
     /// One for each row.
     pub(crate) states: Vec<SpawnState>,
@@ -81,6 +69,8 @@ struct Window {
     row: usize,
     start: f64,
     end: f64,
+    /// The length of the substep.
+    seconds: f64,
     /// The seconds in one loop of the emitter.
     duration: f64,
     loops: f64,
@@ -187,8 +177,17 @@ impl Spawner {
             cx.inputs.instances.iter().enumerate().filter(|(row, _)| cx.steps(*row))
         {
             let elements = 0..table.map_or(1, |table| cx.inputs.rows(table, row));
-            if let Origin::Each { table } = schedule.origin {
-                self.track(cx, effect, table, row);
+            if let (Some(tracks), Some(table)) = (&mut self.tracks, table)
+                && let Some(elements) = Elements::new(effect, cx.inputs, table, row)
+            {
+                let pace = cx.paces.get(row).and_then(|it| it.arrays.get(table)).copied();
+                let seconds = cx.rows.float(column::STEP, row);
+                elements.follow(
+                    &mut tracks[row],
+                    seconds,
+                    pace.unwrap_or_default(),
+                    instance.time_scale,
+                );
             }
             let spawns = follows || instance.status == Status::Active;
             let has_more = if let Origin::Channel { .. } = schedule.origin {
@@ -205,7 +204,13 @@ impl Spawner {
                 let delay = cx.number(schedule.delay, row);
                 let (start, end) = (instance.clock_before - delay, instance.clock - delay);
                 let duration = cx.number(schedule.duration, row);
-                let window = Window { row, start, end, duration, loops: schedule.loops, elements };
+                let mut seconds = f64::from(cx.rows.float(column::STEP, row));
+                // Many steps of a warm-up can be joined, and their length is then too long for `f32`.
+                if instance.is_catching_up && seconds > 1.0 {
+                    seconds = instance.clock - instance.clock_before;
+                }
+                let loops = schedule.loops;
+                let window = Window { row, start, end, seconds, duration, loops, elements };
                 spawns && self.run_sources(cx, &window)
             };
             self.states[row].has_more = has_more && !follows && self.states[row].enabled;
@@ -226,9 +231,7 @@ impl Spawner {
                     );
                     continue;
                 }
-                Source::Rate { per_second } => {
-                    cx.number(per_second, row) * f64::from(cx.rows.float(column::STEP, row))
-                }
+                Source::Rate { per_second } => cx.number(per_second, row) * window.seconds,
                 Source::Distance { spacing } if self.tracks.is_some() => {
                     self.space_out_elements(window, cx.number(spacing, row));
                     0.0
@@ -288,6 +291,12 @@ impl Spawner {
             return false;
         }
         let (before, after) = (window.fired(at, window.start), window.fired(at, window.end));
+        if after - before > MOST_LOOPS && self.states[window.row].enabled {
+            // The loops that are left out use up their ids, so the others draw the same numbers.
+            let births = (after - before - MOST_LOOPS) * count * window.elements.len() as f64;
+            let next_id = &mut self.states[window.row].next_id;
+            *next_id = next_id.wrapping_add(births as u64 as u32);
+        }
         for past in (0..(after - before).min(MOST_LOOPS) as u32).rev() {
             let loops = after - 1.0 - f64::from(past);
             let time = if loops > 0.0 { at + loops * window.duration } else { at };
@@ -319,43 +328,6 @@ impl Spawner {
                 elements: elements.len() as u32,
             });
             state.next_id = state.next_id.wrapping_add(count);
-        }
-    }
-
-    /// Updates the tracks of a table's elements. One whose identity has changed starts afresh where
-    /// it is.
-    fn track(&mut self, cx: &EmitterContext, effect: &Definition, table: usize, row: usize) {
-        let declared = &effect.tables[table];
-        let (Some(tracks), Some(place)) =
-            (&mut self.tracks, declared.column("position", Type::Position))
-        else {
-            return;
-        };
-        let (tracks, rows) = (&mut tracks[row], cx.inputs.rows(table, row));
-        let words = |first: usize, count| -> [&[u32]; 6] {
-            std::array::from_fn(|n| {
-                if n < count { cx.inputs.words(table, first + n, row) } else { &[] }
-            })
-        };
-        let places = words(place.word, 6);
-        let names = ["epoch", "identity"]
-            .map(|name| declared.column(name, Type::Int).map_or(&[][..], |c| words(c.word, 1)[0]));
-        tracks.truncate(rows);
-        for element in 0..rows {
-            let read = |words: &[u32]| words.get(element).copied().unwrap_or(0);
-            let part = |first: usize| {
-                Vec3::from([0, 1, 2].map(|n| f32::from_bits(read(places[first + n]))))
-            };
-            let (position, identity) = (part(0).as_dvec3() + part(3).as_dvec3(), names.map(read));
-            let fresh = Track { position, identity, travel: Vec3::ZERO, odometer: 0.0 };
-            match tracks.get_mut(element) {
-                Some(old) if old.identity == identity => {
-                    let odometer = old.odometer + f64::from(old.travel.length());
-                    *old = Track { travel: (position - old.position).as_vec3(), odometer, ..fresh };
-                }
-                Some(old) => *old = fresh,
-                None => tracks.push(fresh),
-            }
         }
     }
 
@@ -392,7 +364,7 @@ impl Spawner {
             Input::BirthElement => words.for_each(|(word, birth)| *word = element(birth) as u32),
             Input::BirthTravel(axis) => words.for_each(|(word, birth)| {
                 let track = self.tracks.as_ref().and_then(|tracks| tracks[row].get(element(birth)));
-                *word = track.map_or(0, |track| track.travel[axis].to_bits());
+                *word = track.map_or(0, |track| track.words()[axis]);
             }),
             Input::Particle(_) => {}
         }

@@ -9,6 +9,12 @@ use crate::packet::gpu::NamedWord;
 /// computes afresh is only in the record.
 pub(crate) struct GpuColumns(pub(crate) Vec<Word>);
 
+/// The number that stands for the instance's scale at a particle's birth, if the emitter keeps that.
+/// It follows the compiler's columns, because only the GPU stores it.
+pub(super) fn birth_scale_column(emitter: &Emitter) -> Option<usize> {
+    emitter.keeps_scale.then_some(emitter.columns)
+}
+
 impl GpuColumns {
     pub(crate) fn of(effect: &Definition, index: usize) -> Self {
         let emitter = &effect.emitters[index];
@@ -23,9 +29,9 @@ impl GpuColumns {
         }
         lasts[..=ID_COLUMN].fill(false);
 
-        let exports = emitter.render_settings.exports.iter().flat_map(|it| emitter.words(&it.0));
-        let exports: Vec<_> = exports.copied().collect();
-        let kept = (0..emitter.columns).filter(|&n| is_shared || lasts[n]).map(Word::Column);
+        let exports: Vec<_> = emitter.exported_words().collect();
+        let kept = (0..emitter.columns).filter(|&n| is_shared || lasts[n]);
+        let kept = kept.chain(birth_scale_column(emitter)).map(Word::Column);
         Self(exports.iter().copied().chain(kept.filter(|it| !exports.contains(it))).collect())
     }
 
@@ -52,6 +58,10 @@ impl GpuColumns {
                     *named = NamedWord { name: name.clone(), bits: attribute.default[part] };
                 }
             }
+        }
+        if let Some(column) = birth_scale_column(emitter) {
+            let (name, bits) = ("birth scale".into(), 1f32.to_bits());
+            columns[self.gpu_column(column) - 1] = NamedWord { name, bits };
         }
         [columns, constants]
     }

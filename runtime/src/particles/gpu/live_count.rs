@@ -74,7 +74,7 @@ impl LiveCountBound {
         self.peak = self.peak.max(self.most_alive(step.start));
     }
 
-    fn most_alive(&self, age: f64) -> u32 {
+    pub(crate) fn most_alive(&self, age: f64) -> u32 {
         let living = self.cohorts.iter().filter(|cohort| cohort.until > age);
         living.map(|cohort| cohort.count).fold(0, u32::saturating_add).min(self.capacity)
     }

@@ -19,7 +19,7 @@ use std::sync::Arc;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum SpawnPayload {
     Nothing,
-    /// Three words for each element of an array: how far it moved.
+    /// For each element of an array, the words that say how far it moved.
     Travels,
     /// A copy of the particle of each event of this CPU emitter.
     Particles(usize),

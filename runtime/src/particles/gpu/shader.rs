@@ -1,13 +1,13 @@
 //! Writes the WGSL of one emitter: its programs, between the parts that all emitters share.
 
-use super::columns::GpuColumns;
+use super::columns::{GpuColumns, birth_scale_column};
 use super::plan::{GpuPlan, SpawnPayload};
 use crate::effect::Type;
 use crate::effect::definition::{Definition, Emitter, ID_COLUMN, Space, TableKind, Word, column};
-use crate::effect::ir::{Input, Program};
+use crate::effect::ir::{Input, Program, TRAVEL_WORDS};
 use crate::effect::wgsl::{self, Operands};
 use crate::packet::gpu::SpawnSource;
-use crate::particles::data::record_layout;
+use crate::particles::data::{SIZE_WORD, record_layout};
 use framewright_shaders::internal::{EMITTER_WGSL, PARTICLE_LAYOUT_WGSL};
 
 struct Shader<'a> {
@@ -41,7 +41,8 @@ pub(crate) fn shader_source(
     let prelude = wgsl::prelude();
     let update = shader.program(&emitter.update, false);
     let birth = shader.program(&emitter.birth, true);
-    let scale = if emitter.space == Space::World { "scale" } else { "1.0" };
+    let follows_scale = emitter.space == Space::World && !emitter.keeps_scale;
+    let scale = if follows_scale { "scale" } else { "1.0" };
     format!(
         "{PARTICLE_LAYOUT_WGSL}{EMITTER_WGSL}{prelude}
 fn find_birth(step: u32, instance: u32, nth: u32) -> Birth {{ return {find}(step, instance, nth); }}
@@ -62,6 +63,13 @@ impl Shader<'_> {
             let value = store(column).map_or_else(|| self.stored(column), |it| wgsl::name(it.1));
             text += &format!("    let c{column} = {value};\n");
         }
+        let birth_scale = birth_scale_column(self.emitter);
+        if let Some(column) = birth_scale {
+            let present = self.input(Input::Instance(column::POSE + column::POSE_WORDS - 1));
+            let scale =
+                if is_birth { format!("{present} & 0x7fffffffu") } else { self.stored(column) };
+            text += &format!("    let c{column} = {scale};\n");
+        }
         let value = |word: Word| match word {
             Word::Column(column) => format!("c{column}"),
             Word::Constant(bits) => format!("{bits}u"),
@@ -74,7 +82,11 @@ impl Shader<'_> {
             }
         }
         let [alive, collided] = [0, 1].map(|flag| wgsl::name(program.flags[flag]));
-        let record = record_layout(self.emitter).map(value).join(", ");
+        let mut record = record_layout(self.emitter).map(value);
+        if let Some(column) = birth_scale {
+            record[SIZE_WORD] = format!("bits(real({}) * real(c{column}))", record[SIZE_WORD]);
+        }
+        let record = record.join(", ");
         text + &format!(
             "    return Outcome(tag_flags({alive}, {collided}, vec3u(c0, c1, c2)), {record});\n"
         )
@@ -127,7 +139,7 @@ impl Operands for Shader<'_> {
             (Input::BirthOrdinal, _) => "born.ordinal".into(),
             (Input::BirthElement, _) => "born.element".into(),
             (Input::BirthTravel(axis), SpawnPayload::Travels) => {
-                format!("payload_word(step, born.element * 3u + {axis}u)")
+                format!("payload_word(step, born.element * {TRAVEL_WORDS}u + {axis}u)")
             }
             (Input::BirthTravel(_), _) => "0u".into(),
         }

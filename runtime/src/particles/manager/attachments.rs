@@ -6,8 +6,9 @@ use crate::math::Transform;
 use crate::particles::batch::{Command, LifeCall};
 use crate::particles::data::{InstanceId, Pose};
 use crate::scene::{PrimitiveId, Scene};
-use crate::tick::TickGroup;
+use crate::tick::{FixedSteps, TickGroup};
 use framewright_jobs::with_default_float_mode;
+use glam::DVec3;
 use std::collections::BTreeMap;
 
 struct Attachment {
@@ -15,6 +16,10 @@ struct Attachment {
     offset: Transform,
     /// It is new, or its primitive has been teleported since the instance was last moved.
     teleports: bool,
+    /// Where the primitive was when the instance was last moved.
+    seen_at: DVec3,
+    /// The fixed steps that have moved it on from there, and where they have taken it.
+    fixed_moves: Option<(FixedSteps, DVec3)>,
 }
 
 impl Attachment {
@@ -30,14 +35,32 @@ pub(crate) struct Attachments(BTreeMap<InstanceId, Attachment>);
 
 impl Attachments {
     pub(crate) fn insert(&mut self, id: InstanceId, primitive: PrimitiveId, offset: Transform) {
-        self.0.insert(id, Attachment { primitive, offset, teleports: true });
+        let (teleports, seen_at, fixed_moves) = (true, DVec3::ZERO, None);
+        self.0.insert(id, Attachment { primitive, offset, teleports, seen_at, fixed_moves });
     }
 
     pub(crate) fn remove(&mut self, id: InstanceId) {
         self.0.remove(&id);
     }
 
-    fn note_teleports(&mut self, scene: &mut Scene) {
+    /// Takes the scene's teleports, and the moves of its fixed steps.
+    fn note_moves(&mut self, scene: &mut Scene) {
+        scene.fixed_moves.take(|moves| {
+            for attachment in self.0.values_mut() {
+                let primitive = attachment.primitive;
+                let own = &moves[moves.partition_point(|it| it.primitive < primitive)..];
+                for it in own.iter().take_while(|it| it.primitive == primitive) {
+                    let (last, seconds) = it.step;
+                    let first = match attachment.fixed_moves {
+                        Some((steps, _)) => steps.first,
+                        None if it.from == attachment.seen_at => last,
+                        // Something else has moved it first.
+                        None => continue,
+                    };
+                    attachment.fixed_moves = Some((FixedSteps { first, last, seconds }, it.to));
+                }
+            }
+        });
         scene.take_teleports(|teleported| {
             for attachment in self.0.values_mut() {
                 attachment.teleports |= teleported.binary_search(&attachment.primitive).is_ok();
@@ -53,11 +76,14 @@ impl Attachments {
         instances: &Instances,
         batches: &mut Batches,
     ) {
-        self.note_teleports(scene);
+        self.note_moves(scene);
+        scene.watch_fixed_moves(self.0.values().map(|attachment| attachment.primitive));
         for (&id, attachment) in self.0.iter().filter(|(_, attachment)| attachment.teleports) {
             let parent = scene.transform(attachment.primitive);
             if let Some(pose) = parent.and_then(|parent| attachment.pose(parent)) {
-                instances.send(batches, id, Command::Move { pose, teleports: true }).ok();
+                instances
+                    .send(batches, id, Command::Move { pose, teleports: true, steps: None })
+                    .ok();
             }
         }
     }
@@ -71,7 +97,7 @@ impl Attachments {
         batches: &mut Batches,
         group: TickGroup,
     ) {
-        self.note_teleports(scene);
+        self.note_moves(scene);
         if batches.population(group) == 0 {
             return;
         }
@@ -83,9 +109,12 @@ impl Attachments {
                 instances.call(batches, id, LifeCall::Deactivate).ok();
                 return false;
             };
+            let fixed_moves = attachment.fixed_moves.take().filter(|it| it.1 == parent.translation);
+            let steps = fixed_moves.map(|it| it.0);
+            attachment.seen_at = parent.translation;
             if let Some(pose) = attachment.pose(parent) {
                 let teleports = std::mem::take(&mut attachment.teleports);
-                instances.send(batches, id, Command::Move { pose, teleports }).ok();
+                instances.send(batches, id, Command::Move { pose, teleports, steps }).ok();
             }
             true
         });

@@ -143,6 +143,14 @@ impl Batches {
         self.open[slot.effect.0.slot()].list(slot.group, slot.ticking).push(index);
     }
 
+    /// Notes that the game has been paused for a group's instances, unless the host advances them.
+    pub(crate) fn note_pause(&mut self, group: TickGroup) {
+        let slots = self.iter_mut().filter(|it| it.group == group && it.ticking != Ticking::Manual);
+        for batch in slots.filter_map(|slot| slot.batch.as_mut()) {
+            batch.instances.iter_mut().for_each(|instance| instance.resumes = true);
+        }
+    }
+
     pub(crate) fn end_frame(&mut self) {
         while let Some(index) = self.unlisted.pop() {
             self.list(index);

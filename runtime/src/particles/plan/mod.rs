@@ -7,6 +7,7 @@ pub(super) use scratch::{Scratch, ScratchPool};
 
 use crate::effect::definition::{Definition, Emitter, Word};
 use crate::effect::ir::{Input, Program};
+use crate::effect::longest_life::LongestLife;
 use crate::effect::{Effect, ParticleEventKind};
 use crate::particles::data::{ChannelBinding, RecordLayout, record_layout};
 use crate::particles::gpu::{GpuPlan, GpuSettings};
@@ -30,6 +31,8 @@ pub(crate) struct EmitterPlan {
     /// Where a particle's size is, for measuring bounds.
     pub(crate) size: Word,
     pub(crate) record: RecordLayout,
+    /// Bounds the lifetime of its births.
+    pub(crate) life: LongestLife,
 }
 
 impl Plan {
@@ -56,6 +59,7 @@ impl Plan {
             update: bytecode(emitter, &emitter.update),
             size: emitter.words("size")[0],
             record: record_layout(emitter),
+            life: LongestLife::of(emitter),
         };
         Self {
             instance: Bytecode::new(&definition.instance, of_instance),

@@ -77,6 +77,11 @@ impl Graph {
         self.hot.get(id.0).is_some_and(|tick| tick.is(Flags::SCRIPT))
     }
 
+    #[inline(always)]
+    pub(in crate::tick) fn has_sub_frame(&self, id: TickId) -> bool {
+        self.hot.get(id.0).is_some_and(|tick| tick.is(Flags::SUB_FRAME))
+    }
+
     pub(in crate::tick) fn prerequisites(&self, id: TickId) -> impl Iterator<Item = TickId> {
         let slots = self.slot(id).into_iter().flat_map(|slot| self.edges.of(slot, Prerequisites));
         slots.map(|slot| self.id(slot))

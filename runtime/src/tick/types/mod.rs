@@ -14,6 +14,7 @@ pub use self::group::{Role, TickGroup};
 pub use self::step::FrameKind;
 pub(super) use self::step::{FrameStep, SubFrame, Times};
 use crate::id::define_id;
+pub(crate) use step::FixedSteps;
 
 define_id! {
     /// Names a tick.

@@ -50,3 +50,20 @@ pub(in crate::tick) struct FrameStep {
     pub(in crate::tick) sub_frames: u32,
     pub(in crate::tick) sub_frames_dropped: u64,
 }
+
+/// Some consecutive fixed steps. The type cannot be named from outside.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct FixedSteps {
+    /// The numbers of the first and the last. They wrap.
+    pub(crate) first: u32,
+    pub(crate) last: u32,
+    /// The length of each.
+    pub(crate) seconds: f32,
+}
+
+impl FixedSteps {
+    /// The length of all.
+    pub(crate) fn total(self) -> f32 {
+        (self.last.wrapping_sub(self.first) as f32 + 1.0) * self.seconds
+    }
+}

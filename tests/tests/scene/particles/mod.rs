@@ -2,6 +2,7 @@
 
 mod hosts;
 mod meshes;
+mod motion;
 mod order;
 mod ribbons;
 mod sprites;

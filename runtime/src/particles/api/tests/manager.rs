@@ -3,7 +3,7 @@
 use super::config;
 use crate::effect::{Budget, Cull, Effect, Target};
 use crate::math::{Bounds, Transform};
-use crate::particles::api::Effects;
+use crate::particles::api::{Effects, RunningFrame};
 use crate::particles::data::{EffectError, EffectId, InstanceDesc, InstanceId, Ticking};
 use crate::particles::gpu::GpuEmitters;
 use crate::tick::TickGroup;
@@ -54,6 +54,7 @@ struct Rig {
     ids: Vec<InstanceId>,
     /// How many times `next_phase` has been called.
     phase: usize,
+    frame: Option<RunningFrame>,
 }
 
 impl Rig {
@@ -62,7 +63,7 @@ impl Rig {
         let Self { effects, scheduler, live, .. } = self;
         match self.phase % 6 {
             0 => {
-                effects.begin_frame();
+                self.frame = Some(effects.begin_frame(true));
                 assert!(live.iter().all(|(&id, model)| effects.group(id) == Some(model.group)));
             }
             phase @ (1 | 2) => _ = effects.prepare(GROUPS[phase - 1], SECONDS),
@@ -70,7 +71,7 @@ impl Rig {
                 effects.job(GROUPS[phase - 3]).run(scheduler);
                 effects.finalize(GROUPS[phase - 3]);
             }
-            _ => effects.end_frame(),
+            _ => effects.end_frame(self.frame.take().unwrap()),
         }
         self.phase += 1;
     }
@@ -177,7 +178,7 @@ proptest! {
         let added = VERSIONS[1..3].iter().map(|effect| effects.add(effect).unwrap()).collect();
         let scheduler = Scheduler::new(0).unwrap();
         let (live, ids) = Default::default();
-        let mut rig = Rig { effects, scheduler, added, live, ids, phase: 0 };
+        let mut rig = Rig { effects, scheduler, added, live, ids, phase: 0, frame: None };
         for (kind, pick, n) in calls {
             if kind < 31 { rig.call(kind, pick, n) } else { rig.next_phase() }
             rig.check();
