@@ -902,7 +902,7 @@ FwStatus fw_detached_is_finished(FwDetached *detached, bool *is_finished);
 FwStatus fw_detached_cancel(FwDetached *detached);
 
 // Makes an event that fires when the task returns, for other tasks or a run to wait for. It can no longer fire once
-// the task is skipped or dropped. Destroy it with fw_event_destroy, which affects nothing that waits for it.
+// the task is skipped or cancelled. Destroy it with fw_event_destroy, which affects nothing that waits for it.
 FwStatus fw_detached_event(FwDetached *detached,
                                 FwEvent **event);
 

@@ -20,8 +20,9 @@ use crate::thread_state::as_worker;
 pub struct FwDetached(RwLock<Unjoined>);
 handle!(FwDetached, Unjoined, "detached task");
 
-/// The task, until it is joined.
-pub(crate) struct Unjoined(Option<Detached<()>>);
+/// The task, until it is joined. A join writes only once the task is finished, so that other threads
+/// can cancel the task meanwhile.
+pub(crate) struct Unjoined(RwLock<Option<Detached<()>>>);
 
 /// What a detached task can ask, for the length of its callback.
 pub struct FwDetachedContext<'a>(&'a DetachedContext<'a>);
@@ -81,7 +82,7 @@ pub unsafe extern "C" fn fw_detach(
             Some(thread) => scheduler.detach_on_thread(&thread, desc, work),
             None => scheduler.detach_with(desc, work),
         };
-        detached.write_with(|| FwDetached::create(Unjoined(Some(task))));
+        detached.write_with(|| FwDetached::create(Unjoined(RwLock::new(Some(task)))));
         Ok(())
     })
 }
@@ -101,25 +102,34 @@ pub extern "C" fn fw_detached_is_finished(
     is_finished: Out<bool>,
 ) -> FwStatus {
     returning(is_finished, || {
-        Ok(FwDetached::shared(detached)?.0.as_ref().is_none_or(Detached::is_finished))
+        Ok(FwDetached::shared(detached)?
+            .0
+            .read_recursive()
+            .as_ref()
+            .is_none_or(Detached::is_finished))
     })
 }
 
 /// Drops the task if it has not started, and otherwise asks it to stop.
 #[unsafe(no_mangle)]
 pub extern "C" fn fw_detached_cancel(detached: Option<&FwDetached>) -> FwStatus {
-    call(|| FwDetached::shared(detached).map(|task| task.0.iter().for_each(Detached::cancel)))
+    call(|| {
+        FwDetached::shared(detached)
+            .map(|task| task.0.read_recursive().iter().for_each(Detached::cancel))
+    })
 }
 
 /// Makes an event that fires when the task returns, for other tasks or a run to wait for. It can no longer fire once
-/// the task is skipped or dropped. Destroy it with fw_event_destroy, which affects nothing that waits for it.
+/// the task is skipped or cancelled. Destroy it with fw_event_destroy, which affects nothing that waits for it.
 #[unsafe(no_mangle)]
 pub extern "C" fn fw_detached_event(
     detached: Option<&FwDetached>,
     event: Out<*mut FwEvent>,
 ) -> FwStatus {
     returning(event, || {
-        Ok(FwEvent::without_signal(unjoined(FwDetached::shared(detached)?.0.as_ref())?.event()))
+        Ok(FwEvent::without_signal(
+            unjoined(FwDetached::shared(detached)?.0.read_recursive().as_ref())?.event(),
+        ))
     })
 }
 
@@ -127,7 +137,12 @@ pub extern "C" fn fw_detached_event(
 /// skipped or dropped gives FW_STATUS_CANCELLED. A task is joined only once.
 #[unsafe(no_mangle)]
 pub extern "C" fn fw_detached_join(detached: Option<&FwDetached>) -> FwStatus {
-    call(|| Ok(unjoined(FwDetached::exclusive(detached)?.0.take())?.join()?))
+    call(|| {
+        let task = FwDetached::shared(detached)?;
+        unjoined(task.0.read_recursive().as_ref())?.wait();
+        let finished = task.0.write().take();
+        Ok(unjoined(finished)?.join()?)
+    })
 }
 
 /// Whether the running task was cancelled, or its scheduler is shutting down.

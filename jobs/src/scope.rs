@@ -314,7 +314,7 @@ impl<'s, 'env> GameScope<'s, 'env> {
 
     /// For the runtime's concurrent ticks, which learn their own order: spawns a worker task that has
     /// no prerequisites. Among tasks of its priority, workers take the lowest rank first, and then
-    /// those with none. It gets none if `rank` is out of range or has been used in this scope.
+    /// those with none. It gets none if `rank` is out of range or is that of a task that has not started.
     #[doc(hidden)]
     pub fn ranked_worker<F>(
         &self,

@@ -160,7 +160,7 @@ impl LoopTimes {
 
     pub(crate) fn add_sample(&self, site: LoopSite, time: Duration) {
         let (entry, time) = (&self.0[usize::from(site.0)], time.as_nanos().try_into());
-        entry.store((entry.load(Relaxed) / 8 * 7).max(time.unwrap_or(u32::MAX)), Relaxed);
+        entry.store((entry.load(Relaxed) / 32 * 31).max(time.unwrap_or(u32::MAX)), Relaxed);
     }
 }
 

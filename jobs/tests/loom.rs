@@ -296,3 +296,30 @@ fn worker_never_sleeps_through_a_raised_background_limit() {
         is_done.recv().unwrap();
     });
 }
+
+#[test]
+fn run_never_sleeps_through_a_detached_task_that_only_it_can_run() {
+    explore(2, || {
+        let (scheduler, (read, signal)) = (Scheduler::new(0).unwrap(), Event::new());
+        let load = scheduler.detach_with(TaskDesc::new("load").after(&[read]), |_| {});
+        let reader = loom::thread::spawn(move || signal.fire());
+        scheduler.scope(|scope| _ = scope.event("loaded", &load.event())).unwrap();
+        assert!(load.is_finished());
+        reader.join().unwrap();
+    });
+}
+
+#[test]
+fn threads_that_wait_for_each_others_tasks_never_both_sleep() {
+    explore(1, || {
+        let ((quit, signal), data) = (Event::new(), &Data::default());
+        let render = named_thread(move |attached| attached.run_until(&quit).unwrap());
+        let waited = Scheduler::new(0).unwrap().scope(|scope| {
+            let ask = scope.game("ask", |_| _ = data.bump());
+            scope.on_thread(&render, "draw", move |scope| scope.wait(ask).unwrap());
+            scope.wait(scope.on_thread(&render, "present", |_| _ = data.bump()))
+        });
+        assert_eq!((waited.unwrap(), data.bump()), (Ok(()), 2));
+        signal.fire();
+    });
+}

@@ -79,8 +79,9 @@ struct Case {
 /// Runs the cases.
 pub(super) fn run(report: &Report) {
     let threads = report.threads;
+    let spinning = if threads == 16 { "-spinning" } else { "" };
     let cases = [
-        Case { name: format!("game/{threads}"), way: 0, threads, sleeps: false },
+        Case { name: format!("game{spinning}/{threads}"), way: 0, threads, sleeps: false },
         Case { name: "game/16".to_owned(), way: 0, threads: 16, sleeps: true },
         Case { name: "game-recorded/16".to_owned(), way: 1, threads: 16, sleeps: true },
     ];

@@ -5,12 +5,11 @@
 //! finished.
 
 use super::task::DetachedTask;
-use crate::executor::detached_queue::QueuedTask;
+use crate::executor::detached_queue::{QueuedTask, unstarted_tasks};
 use crate::executor::event::Listener;
 use crate::sync::{AcqRel, AtomicBool, Relaxed, Release, SeqCst, fence};
 use crate::threads::event_count::EventCount;
-use std::collections::HashSet;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 #[derive(Default)]
 struct Joiner {
@@ -36,40 +35,17 @@ pub(super) fn finish(target: &Arc<DetachedTask>) {
     let joiner = Arc::new(Joiner::default());
     let end = target.event();
     end.listen(&joiner);
-    let mut needed = unstarted_prerequisites(target, &joiner);
+    let mut needed = unstarted_tasks(vec![end.clone()], &joiner);
     loop {
         joiner.has_news.swap(false, AcqRel);
-        needed.retain(|(_, task)| {
+        needed.retain(|task| {
             // A target that was cancelled, or has a failed prerequisite, needs nothing more.
             let is_needed = !target.run_if_ready() && !target.is_finished();
             is_needed && task.upgrade().is_some_and(|task| !task.run_if_ready())
         });
-        target.run_if_ready();
         if target.is_finished() {
             return;
         }
         joiner.sleeper.idle(|| joiner.has_news.load(Relaxed));
     }
-}
-
-/// The detached tasks that `target` needs, each with its depth and after those that it needs itself.
-/// `joiner` is told when any of them, or `target`, becomes ready.
-fn unstarted_prerequisites(
-    target: &DetachedTask,
-    joiner: &Arc<Joiner>,
-) -> Vec<(usize, Weak<dyn QueuedTask>)> {
-    let (mut needed, mut seen) = (Vec::new(), HashSet::new());
-    let joiner: Weak<dyn Listener> = Arc::<Joiner>::downgrade(joiner);
-    let mut events = target.add_joiner(joiner.clone());
-    while let Some(event) = events.pop() {
-        let Some(producer) = event.producer() else { continue };
-        if let Some(task) =
-            producer.task.upgrade().filter(|task| seen.insert(Arc::as_ptr(task).addr()))
-        {
-            events.extend(task.add_joiner(joiner.clone()));
-            needed.push((producer.depth, producer.task.clone()));
-        }
-    }
-    needed.sort_by_key(|&(depth, _)| depth);
-    needed
 }

@@ -50,7 +50,9 @@ impl Scheduler {
     /// Like [`detach`](Self::detach), with a priority and prerequisites.
     ///
     /// The priority orders detached tasks among themselves. Whatever it is, workers do a run's high
-    /// and normal tasks first. Prerequisites are events, and [`Detached::event`] gives one for another
+    /// and normal tasks first. A task does not pass its priority on to those that it waits for.
+    ///
+    /// Prerequisites are events, and [`Detached::event`] gives one for another
     /// task. If one is dropped unfired, the task ends with [`RunError::PrerequisiteFailed`].
     ///
     /// ```
@@ -125,15 +127,20 @@ impl<T: Send> Detached<T> {
     }
 
     /// An event that fires when the task returns, for other detached tasks or a run to wait for. Its
-    /// signal is dropped if the task panics, is skipped or is cancelled before it starts.
+    /// signal is dropped if the task panics, is skipped or is cancelled before it returns.
     pub fn event(&self) -> Event {
         self.task.event()
     }
 
-    /// The task's result. If it has not started, it runs here, after the detached tasks that it needs.
-    /// Otherwise this blocks.
-    pub fn join(self) -> Result<T, RunError> {
+    /// Returns once the task is finished. If it has not started, it runs here, after the detached tasks
+    /// that it needs. Otherwise this blocks.
+    pub fn wait(&self) {
         join::finish(&self.task);
+    }
+
+    /// [Waits](Self::wait) for the task, and gives its result.
+    pub fn join(self) -> Result<T, RunError> {
+        self.wait();
         self.take_result()
     }
 }

@@ -1,7 +1,4 @@
 //! One detached task, from its start to its result.
-//!
-//! A task that a failed prerequisite has doomed still goes through its queue, and fails when it is
-//! taken from there. So a failure travels down a chain of any length with constant stack.
 
 use crate::error::{self, RunError, TaskPanic};
 use crate::executor::detached_queue::{DetachedQueue, QueuedTask, Ticket};
@@ -71,7 +68,7 @@ struct State {
     /// Prerequisites that are not settled, plus one until all have been subscribed to.
     pending: usize,
     has_failed_prerequisite: bool,
-    /// Whether it ran to its end, once it is finished.
+    /// Once it is finished: whether it ran to its end without being asked to stop.
     succeeded: Option<bool>,
     error: Option<RunError>,
     /// Those of the events that were asked for before it finished.
@@ -173,7 +170,8 @@ impl DetachedTask {
     }
 
     fn finish(&self, error: Option<RunError>) {
-        let succeeded = error.is_none();
+        // A task that was asked to stop may have done only part of its work.
+        let succeeded = error.is_none() && !self.should_stop();
         let (signals, waker) = {
             let state = &mut *self.state.lock();
             (state.succeeded, state.error) = (Some(succeeded), error);
@@ -210,6 +208,9 @@ impl Listener for DetachedTask {
             }
             std::mem::take(&mut state.joiners)
         };
+        if !fired {
+            return self.queue().fail(self.ticket);
+        }
         self.queue().make_ready(self.ticket);
         joiners.iter().filter_map(Weak::upgrade).for_each(|joiner| joiner.settled(true));
         fence(SeqCst);
@@ -256,8 +257,15 @@ impl QueuedTask for DetachedTask {
         is_ready
     }
 
+    fn can_start_here(&self) -> bool {
+        let state = self.state.lock();
+        let is_here = self.thread.as_ref().is_none_or(NamedThread::is_current);
+        state.is_ready() && state.work.is_some() && is_here
+    }
+
     fn add_joiner(&self, joiner: Weak<dyn Listener>) -> Vec<Event> {
         let state = &mut *self.state.lock();
+        state.joiners.retain(|joiner| joiner.strong_count() > 0);
         state.joiners.push(joiner);
         state.prerequisites.clone()
     }

@@ -12,6 +12,7 @@ use super::storage::Queues;
 use super::take::PRIORITIES;
 use super::wait::DependencyClosure;
 use super::{Run, Runner};
+use crate::ranking::{RankBlock, ReadySet};
 use crate::sync::{Acquire, AtomicPtr, AtomicUsize, Mutex, Relaxed, Release};
 use crate::task::TaskKind;
 use crate::threads::active_jobs::PriorityFilter;
@@ -27,7 +28,7 @@ pub(super) struct BoundTasks {
     /// How many of `queues` have a thread. It rises only with `binding` locked.
     count: AtomicUsize,
     binding: Mutex<()>,
-    /// What the game thread's innermost wait is for, or null.
+    /// What the game thread's innermost wait is for, or null if that is not a task's wait.
     game_thread_awaits: AtomicPtr<Node>,
 }
 
@@ -36,6 +37,8 @@ pub(super) struct BoundTasks {
 pub(super) struct BoundQueue {
     thread: OnceLock<NamedThread>,
     ready: Queues,
+    /// A ranked graph's own tasks, by priority, which go here and not into `ready`.
+    ranked: [ReadySet; 3],
     /// Whoever holds this owns `ready`, and so may push to it.
     pushing: Mutex<()>,
     /// What the thread's innermost wait in this run is for, or null.
@@ -49,6 +52,7 @@ impl BoundQueue {
 
     fn has_tasks(&self) -> bool {
         PRIORITIES.into_iter().any(|priority| !self.ready[priority].is_empty())
+            || self.ranked.iter().any(|set| set.first().is_some())
     }
 }
 
@@ -66,9 +70,19 @@ impl BoundTasks {
         &self.queues[usize::from(node.thread)]
     }
 
+    /// Makes room for the tasks of a graph that uses so many threads.
+    pub(super) fn reserve(&mut self, threads: usize, tasks: usize) {
+        let sets = self.queues.iter_mut().take(threads).flat_map(|queue| &mut queue.ranked);
+        sets.for_each(|set| set.reserve(tasks));
+    }
+
     pub(super) fn clear(&mut self) {
         let count = self.count.swap(0, Relaxed);
-        self.queues[..count].fill_with(BoundQueue::default);
+        for queue in &mut self.queues[..count] {
+            queue.ranked.iter_mut().for_each(ReadySet::clear);
+            *queue =
+                BoundQueue { ranked: std::mem::take(&mut queue.ranked), ..BoundQueue::default() };
+        }
     }
 }
 
@@ -109,8 +123,13 @@ impl Run<'_> {
 
     #[inline]
     pub(super) fn pop_task_bound_here(&self) -> Option<NodeRef> {
-        let pop =
-            |queue: &BoundQueue| PRIORITIES.into_iter().find_map(|first| queue.ready[first].pop());
+        let pop = |queue: &BoundQueue| {
+            PRIORITIES.into_iter().find_map(|priority| {
+                let ranked =
+                    || Some(self.node_with_rank(queue.ranked[priority as usize].take_first()?));
+                queue.ready[priority].pop().or_else(ranked)
+            })
+        };
         self.uses(uses::NAMED_THREADS).then(|| self.queues_with_tasks_for_here().find_map(pop))?
     }
 
@@ -141,7 +160,9 @@ impl Runner<'_> {
     #[cold]
     pub(super) fn push_bound_task(&self, node: NodeRef) {
         let queue = self.run.storage.bound.of(node);
-        {
+        if self.is_ranked(node) {
+            queue.ranked[node.priority as usize].insert(RankBlock::of(node.rank.get()));
+        } else {
             let _pushing = queue.pushing.lock();
             // SAFETY: the lock makes this thread the queue's only owner for the push.
             unsafe { queue.ready[node.priority].push(node, self.queue_memory()) };
@@ -164,20 +185,35 @@ impl Runner<'_> {
         }
     }
 
-    /// Where other threads can see what the calling one waits for, if tasks can be bound to it.
-    fn own_waits(&self) -> impl Iterator<Item = &AtomicPtr<Node>> {
-        let bound = &self.run.storage.bound;
-        let named = bound.threads().filter(|queue| queue.thread().is_current());
-        let game = self.is_game_thread().then_some(&bound.game_thread_awaits);
-        game.into_iter().chain(named.map(|queue| &queue.awaits))
-    }
-
     /// Shows other threads that this one waits for `target` while `wait` runs.
-    pub(super) fn while_blocked_on<R>(&self, target: NodeRef, wait: impl FnOnce() -> R) -> R {
-        let outer = self.own_waits().next().map_or(ptr::null_mut(), |awaits| awaits.load(Relaxed));
-        self.own_waits().for_each(|awaits| awaits.store(target.0.as_ptr(), Release));
+    ///
+    /// A scope's own body is not shown. No task lies beneath it, so its thread can run any task above
+    /// it without harm, and it is better that it adopts one than that another thread does.
+    pub(super) fn while_blocked_on<R>(
+        &self,
+        waiter: Option<NodeRef>,
+        target: NodeRef,
+        wait: impl FnOnce() -> R,
+    ) -> R {
+        if waiter.is_none() {
+            return wait();
+        }
+        let bound = &self.run.storage.bound;
+        let own_waits = || {
+            let named = bound.threads().filter(|queue| queue.thread().is_current());
+            let game = self.is_game_thread().then_some(&bound.game_thread_awaits);
+            game.into_iter().chain(named.map(|queue| &queue.awaits))
+        };
+        let show = |target: *mut Node| {
+            let shown = own_waits().map(|awaits| awaits.store(target, Release)).count();
+            if shown > 0 && self.run.uses(uses::NAMED_THREADS) {
+                self.run.notify_own_waiters();
+            }
+        };
+        let outer = own_waits().next().map_or(ptr::null_mut(), |awaits| awaits.load(Relaxed));
+        show(target.0.as_ptr());
         let result = wait();
-        self.own_waits().for_each(|awaits| awaits.store(outer, Release));
+        show(outer);
         result
     }
 

@@ -123,7 +123,7 @@ impl Runner<'_> {
         }
         let runs_here = self.may_run(node)
             && released.closure.as_ref().is_none_or(|closure| closure.contains(node.index));
-        // Bound tasks always queue, which keeps them in the order in which they became ready.
+        // Bound tasks always queue, so that none overtakes one that should go before it.
         if runs_here
             && released.may_continue
             && released.next.is_none()

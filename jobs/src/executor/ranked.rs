@@ -9,6 +9,7 @@
 //! queue, from which they can still be stolen.
 
 use super::complete::Released;
+use super::game_thread::GameTask;
 use super::node::{self, Header, Node, NodeRef};
 use super::run::uses;
 use super::take::priorities;
@@ -19,7 +20,9 @@ use crate::threads::active_jobs::{Help, PriorityFilter};
 use crate::threads::context::Ancestry;
 use std::cell::Cell;
 use std::ptr::{self, NonNull};
-use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::Relaxed};
+use std::sync::atomic::{
+    AtomicBool, AtomicPtr, Ordering::Acquire, Ordering::Relaxed, Ordering::Release,
+};
 
 /// A graph's order for one run. Each node holds its own rank.
 #[derive(Clone, Copy)]
@@ -29,13 +32,22 @@ pub(crate) struct GraphRanks<'a> {
     pub(crate) costs: &'a Costs,
     /// How many nanoseconds of work a thread may take at once.
     pub(crate) batch_time: u32,
+    /// The game and finalize tasks in order of rank, and the nanoseconds that they take together.
+    pub(crate) game_tasks: &'a [GameTask],
+    pub(crate) game_work: u32,
+    /// By rank: the least nanoseconds from a task's start to the end of the run. It is empty if there
+    /// are no `game_tasks`.
+    pub(crate) time_left: &'a [u32],
+    /// A delay of the run by so many nanoseconds is not worth avoiding.
+    pub(crate) tolerance: u32,
 }
 
 /// The ready tasks that have ranks, by priority.
 pub(super) struct RankedTasks {
     for_workers: [ReadySet; 3],
     for_game_thread: [ReadySet; 3],
-    /// In a scope, the task that has each rank, or null. Its bit in a set publishes it.
+    /// In a scope, the latest task to have each rank, or null. Once a task is claimed another may take
+    /// its place, so a bit in a set can lead to a newer task than the one that it was set for.
     spawned: Box<[AtomicPtr<Node>]>,
     has_spawned: AtomicBool,
 }
@@ -83,11 +95,11 @@ impl Run<'_> {
     }
 
     #[inline(always)]
-    fn node_with_rank(&self, rank: u32) -> NodeRef {
+    pub(super) fn node_with_rank(&self, rank: u32) -> NodeRef {
         match self.graph.ranks {
             Some(ranks) => self.graph.nodes[ranks.order[rank as usize] as usize],
             None => {
-                let node = self.storage.ranked.spawned[rank as usize].load(Relaxed);
+                let node = self.storage.ranked.spawned[rank as usize].load(Acquire);
                 NodeRef(NonNull::new(node).expect("a rank is published after its task"))
             }
         }
@@ -102,21 +114,23 @@ impl Runner<'_> {
     }
 
     /// From a scope's game thread: adds a worker task that has no prerequisites. It goes without a
-    /// rank if `rank` is taken or out of range.
+    /// rank if `rank` is out of range, or belongs to a task that has not started.
     pub(crate) fn spawn_ranked<F>(&self, header: Header<'_>, rank: usize, closure: F) -> NodeRef {
         debug_assert!(self.is_game_thread());
         let ranked = &self.run.storage.ranked;
-        let is_free =
-            |place: &&AtomicPtr<Node>| self.graph_tasks == 0 && place.load(Relaxed).is_null();
+        let is_free = |place: &&AtomicPtr<Node>| {
+            let last = NonNull::new(place.load(Relaxed)).map(NodeRef);
+            self.graph_tasks == 0 && last.is_none_or(|last| last.is_claimed())
+        };
         let Some(place) = ranked.spawned.get(rank).filter(is_free) else {
             return self.spawn(header, &[], None, closure);
         };
         let (node, _) = self.add_node(header, &[], None, closure);
         node.rank.set(rank as u32);
-        place.store(node.0.as_ptr(), Relaxed);
         ranked.has_spawned.store(true, Relaxed);
         self.run.note_use(uses::RANKS);
         node.mark_ready();
+        place.store(node.0.as_ptr(), Release);
         ranked.for_workers[node.priority as usize].insert(RankBlock::of(rank as u32));
         self.announce_worker_tasks(1);
         node
@@ -174,7 +188,8 @@ impl Runner<'_> {
         let first = || self.run.storage.ranked.for_workers[node.priority as usize].first();
         self.ranks.is_some_and(is_short)
             || (self.state.ready[node.priority].is_empty()
-                && first().is_none_or(|first| node.rank.get() < first))
+                && first().is_none_or(|first| node.rank.get() < first)
+                && !self.passes_over(node))
     }
 
     /// Takes the ready worker task with the lowest rank.
@@ -187,12 +202,15 @@ impl Runner<'_> {
         let set = &run.storage.ranked.for_workers[priority as usize];
         let batches = self.ranks.filter(|_| self.sealed);
         let fits = |time: &mut u32, rank| {
-            batches.is_some_and(|GraphRanks { order, costs, batch_time }| {
+            batches.is_some_and(|GraphRanks { order, costs, batch_time, .. }| {
                 *time = time.saturating_add(costs.of(order[rank as usize]));
                 *time <= *batch_time
             })
         };
-        let mut taken = set.take(fits)?;
+        let mut taken = match self.take_short_task(set) {
+            Some(rank) => RankBlock::of(rank?),
+            None => set.take(fits)?,
+        };
         let first = run.node_with_rank(taken.next()?);
         // However small the last stolen tasks were, there is work here worth staying for.
         self.help.set(Help::Given);
@@ -213,7 +231,7 @@ impl Runner<'_> {
     pub(super) fn take_ranked_game_task(&self, priority: Priority) -> Option<NodeRef> {
         let set =
             self.ranks.map(|_| &self.run.storage.ranked.for_game_thread[priority as usize])?;
-        Some(self.run.node_with_rank(set.take(|(), _| false)?.next()?))
+        Some(self.run.node_with_rank(set.take_first()?))
     }
 
     /// Helps with a loop or a run that was started by a task more urgent than every ready one, for

@@ -12,6 +12,7 @@ use super::event::Event;
 use super::links::{Link, LinkStack};
 use super::named_thread::NamedThread;
 use super::node::NodeRef;
+use super::producers::Producers;
 use super::run_log::RunLog;
 use super::scheduler::{Scheduler, Shared};
 use super::storage::Storage;
@@ -82,6 +83,7 @@ pub(crate) struct Run<'a> {
     pub(super) game_inbox: CachePadded<LinkStack>,
     /// Event nodes that have been settled, by threads that may hold no thread state.
     pub(super) settled_events: LinkStack,
+    pub(super) producers: Producers,
     pub(super) counters: CachePadded<Counters>,
 }
 
@@ -111,7 +113,7 @@ impl<'a> Run<'a> {
         if context::depth() >= shared.max_wait_depth {
             return Err(RunError::TooDeep { limit: shared.max_wait_depth });
         }
-        let storage = shared.storage.take(graph.nodes.len());
+        let storage = shared.storage.take(graph.nodes.len(), graph.named_threads.len());
         let run = Run::new(scheduler, &storage, graph);
         let started = {
             let _subscriptions = Subscriptions(&run);
@@ -147,6 +149,7 @@ impl<'a> Run<'a> {
             abandon_events: AtomicBool::new(false),
             game_inbox: CachePadded::default(),
             settled_events: LinkStack::default(),
+            producers: Producers::default(),
             counters: CachePadded::new(Counters {
                 completed: AtomicUsize::new(0),
                 next_index: AtomicU32::new(graph.nodes.len() as u32),
@@ -282,9 +285,13 @@ impl<'a> Run<'a> {
         // SAFETY: `Subscriptions` unsubscribes from everything in `events` before the run is dropped.
         unsafe { event.subscribe(self, link) };
         drop(events);
-        if self.counters.error.lock().is_some() {
+        if self.has_failed() {
             self.give_up_on_events();
         }
+    }
+
+    pub(super) fn has_failed(&self) -> bool {
+        self.counters.error.lock().is_some()
     }
 
     /// Called once for each subscription, from any thread, when the signal is fired or dropped.
@@ -316,7 +323,7 @@ impl<'a> Run<'a> {
     }
 }
 
-/// Takes the run's address back from the events and named threads that were given it.
+/// Takes the run's address back from the events, named threads and detached tasks that were given it.
 struct Subscriptions<'a>(&'a Run<'a>);
 
 impl Drop for Subscriptions<'_> {
@@ -324,6 +331,7 @@ impl Drop for Subscriptions<'_> {
         let Self(run) = *self;
         run.storage.events.lock().drain(..).for_each(|event| event.unsubscribe(run));
         run.storage.bound.threads().for_each(|bound| bound.thread().unsubscribe(run));
+        run.forget_producers();
     }
 }
 

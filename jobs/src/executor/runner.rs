@@ -3,6 +3,7 @@
 use super::GraphRanks;
 use super::Run;
 use super::complete::Released;
+use super::game_thread::GameThread;
 use super::links::Link;
 use super::node::NodeRef;
 use super::queue::QueueMemory;
@@ -51,6 +52,7 @@ pub(crate) struct Runner<'r> {
     pub(super) completed: Cell<usize>,
     /// How many ready game-thread tasks the game thread has queued for itself.
     pub(super) game_tasks: Cell<usize>,
+    pub(super) game: GameThread,
     /// The next in the finalize order, while the game thread withholds its count.
     pub(super) held_finalize: Cell<Option<NodeRef>>,
     /// The game thread's, while it keeps trivial work to itself.
@@ -100,6 +102,7 @@ impl<'r> Runner<'r> {
             context: Context::new(Some(&run.ancestry)),
             completed: Cell::new(0),
             game_tasks: Cell::new(0),
+            game: GameThread::default(),
             held_finalize: Cell::new(None),
             stopwatch: Cell::new(None),
             in_order: Cell::new(&[]),
@@ -138,20 +141,23 @@ impl<'r> Runner<'r> {
         loop {
             run.abandon_events_if_asked();
             self.work(PriorityFilter::Everything, None);
-            if self.release_held_finalize() {
+            if self.release_held_finalize() || self.wait_for_workers() {
                 continue;
             }
             self.report_completions();
             if run.is_over() {
                 return;
             }
-            if !active_jobs.help(PriorityFilter::Everything, nested, Some(&has_own_tasks)) {
+            if !active_jobs.help(PriorityFilter::Everything, nested, Some(&has_own_tasks))
+                && !run.run_producers(|_| true)
+            {
                 run.ancestry.sleepers.idle(|| {
                     run.is_over()
                         || has_own_tasks()
                         || run.has_worker_tasks(PriorityFilter::Everything)
                         || run.has_events_to_abandon()
                         || active_jobs.has_work(PriorityFilter::Everything, nested)
+                        || run.has_ready_producers(|_| true)
                 });
             }
         }
@@ -178,6 +184,12 @@ impl<'r> Runner<'r> {
         let sealed = self.sealed;
         if !sealed {
             node.pending.store(1, Relaxed);
+        }
+        if let Some(ranks) = self.ranks
+            && node.kind.needs_game_thread()
+            && self.is_graph_task(node)
+        {
+            self.start_own_task(ranks, node);
         }
         self.prefetch_dependents(node);
         self.context.task.set(RunningTask { index: node.index, urgency: node.urgency() });

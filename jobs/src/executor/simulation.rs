@@ -12,7 +12,8 @@ impl Runner<'_> {
         let helpers: Vec<_> = std::iter::from_fn(|| Runner::for_helper(self.run)).collect();
         let runners: Vec<_> = std::iter::once(self).chain(&helpers).collect();
         let mut running: Vec<Option<(u64, NodeRef)>> = vec![None; runners.len()];
-        let mut now = 0;
+        // When the game thread stops waiting for a worker to take a long task.
+        let (mut now, mut wait_ends) = (0, None);
         loop {
             let start = |now: u64, node: NodeRef| (now + time_of(node.index as usize), node);
             for (runner, task) in
@@ -24,9 +25,16 @@ impl Runner<'_> {
             }
             let ends =
                 running.iter().enumerate().filter_map(|(thread, task)| Some((thread, (*task)?)));
-            let Some((thread, (end, node))) = ends.min_by_key(|&(_, (end, _))| end) else {
-                return now;
-            };
+            let first = ends.min_by_key(|&(_, (end, _))| end);
+            let is_left = self.run.has_worker_tasks(PriorityFilter::Everything);
+            let patience = self.game.patience.take().filter(|_| is_left && running[0].is_none());
+            wait_ends = patience.map(|it| wait_ends.unwrap_or(now + it.as_nanos() as u64));
+            if let Some(time) = wait_ends.filter(|&time| first.is_none_or(|it| time < it.1.0)) {
+                (now, wait_ends) = (time, None);
+                self.game.has_waited.set(true);
+                continue;
+            }
+            let Some((thread, (end, node))) = first else { return now };
             now = end;
             let mut released = Released::default();
             runners[thread].execute(node, &mut released);

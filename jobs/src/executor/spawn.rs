@@ -166,6 +166,7 @@ impl Runner<'_> {
             self.register_for_outside_work();
         }
         self.run.subscribe(event, node.map(|node| self.link(Some(node))));
+        node.into_iter().for_each(|node| self.run.add_producers(event, node.index));
     }
 
     /// An event or a named thread may release worker tasks while the game thread is busy, and only

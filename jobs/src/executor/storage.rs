@@ -144,12 +144,13 @@ impl StoragePool {
         Self { spares: Pool::new(most_runs), workers }
     }
 
-    pub(super) fn take(&self, graph_tasks: usize) -> Box<Storage> {
+    pub(super) fn take(&self, graph_tasks: usize, named_threads: usize) -> Box<Storage> {
         let mut storage =
             self.spares.take().unwrap_or_else(|| Box::new(Storage::new(self.workers)));
         storage.graph_tasks = graph_tasks;
         storage.reset_arena();
         storage.ranked.reserve(graph_tasks);
+        storage.bound.reserve(named_threads, graph_tasks);
         storage
     }
 

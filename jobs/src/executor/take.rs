@@ -58,6 +58,7 @@ impl Runner<'_> {
 
     #[inline(never)]
     fn find_among_all(&self, filter: PriorityFilter) -> Option<NodeRef> {
+        self.game.patience.set(None);
         loop {
             if self.is_game_thread() && self.has_game_tasks() {
                 return self.pop_game_task();
@@ -72,7 +73,9 @@ impl Runner<'_> {
             }
         }
         if self.run.uses(uses::PRIORITIES) {
-            priorities(filter).find_map(|priority| self.find_worker_task(priority))
+            // A task that the game thread passes over still goes before those of lower priority.
+            let mut open = priorities(filter).take_while(|_| self.game.patience.get().is_none());
+            open.find_map(|priority| self.find_worker_task(priority))
         } else {
             self.find_worker_task(Normal)
         }

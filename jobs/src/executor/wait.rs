@@ -115,7 +115,7 @@ impl Runner<'_> {
             }
             let before = (context.task.get(), context.background.get(), context.depth.get());
             context.depth.set(before.2 + 1);
-            let result = self.while_blocked_on(target, || {
+            let result = self.while_blocked_on(waiter, target, || {
                 self.with_closure(|closure| self.help_until_complete(waiter, target, closure))
             });
             context.task.set(before.0);
@@ -171,7 +171,8 @@ impl Runner<'_> {
                 PriorityFilter::Everything,
                 |job| started_by(closure, job),
                 None,
-            ) {
+            ) || run.run_producers(|event| closure.contains(event))
+            {
                 continue;
             }
             if !std::mem::replace(&mut asked_for_notification, true) {
@@ -189,6 +190,7 @@ impl Runner<'_> {
                 walk(closure);
                 !closure.ready.is_empty()
                     || is_in_cycle(closure).is_some()
+                    || run.has_ready_producers(|event| closure.contains(event))
                     || run
                         .shared
                         .active_jobs

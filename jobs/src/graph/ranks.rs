@@ -4,7 +4,7 @@
 //! So a graph is ranked only if a bad order could lose more than that.
 
 use crate::executor::node::NodeRef;
-use crate::executor::{GraphRanks, RunGraph};
+use crate::executor::{GameTask, GraphRanks, RunGraph};
 use crate::ranking::{CostHistory, Costs, Match, Sampling};
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
@@ -12,6 +12,8 @@ use std::time::Duration;
 
 /// Remaining paths are sorted by counting, into this many steps of the longest one.
 const BUCKETS: usize = 1024;
+/// While tasks are ranked, each node's `rank` holds its remaining path, in units of so many nanoseconds.
+const UNIT: u32 = 16;
 /// What ranking adds to a run for each task, in nanoseconds. The second figure is for a recording
 /// that differs from the one before, and has to be matched and ranked again.
 const PRICE: u64 = 25;
@@ -19,7 +21,7 @@ const PRICE_IF_CHANGED: u64 = 60;
 /// A thread takes short tasks several at a time: up to this share of the run's time, and up to this
 /// many nanoseconds.
 const BATCHES_IN_A_RUN: u64 = 100;
-const LONGEST_BATCH: u64 = 10_000;
+const LONGEST_BATCH: u32 = 10_000;
 
 /// loom's models cannot depend on the clock, so there a graph is ranked if it has this many tasks.
 const LOOM_TASKS: usize = 4;
@@ -32,6 +34,10 @@ pub(super) struct Ranks {
     history: Option<CostHistory>,
     /// The tasks' indices, by rank.
     order: Vec<u32>,
+    /// See [`GraphRanks`].
+    time_left: Vec<u32>,
+    game_tasks: Vec<GameTask>,
+    game_work: u32,
     /// `order` and the figures below are those of the present tasks and edges.
     is_current: bool,
     has_new_samples: bool,
@@ -86,8 +92,17 @@ impl Ranks {
         }
         if self.is_worth_it(graph) {
             let run_time = self.longest_path.max(self.work / graph.threads as u64);
-            let batch_time = (run_time / BATCHES_IN_A_RUN).min(LONGEST_BATCH) as u32;
-            run.ranks = Some(GraphRanks { order: &self.order, costs: &self.costs, batch_time });
+            let tolerance = (run_time / BATCHES_IN_A_RUN).try_into().unwrap_or(u32::MAX);
+            self.game_tasks.iter_mut().for_each(|task| *task.has_started.get_mut() = false);
+            run.ranks = Some(GraphRanks {
+                order: &self.order,
+                costs: &self.costs,
+                batch_time: tolerance.min(LONGEST_BATCH),
+                game_tasks: &self.game_tasks,
+                game_work: self.game_work,
+                time_left: &self.time_left,
+                tolerance,
+            });
         }
         run.samples = (self.sampling.is_due() && !cfg!(loom)).then_some(&self.costs);
     }
@@ -121,16 +136,16 @@ impl Ranks {
         }
     }
 
-    /// Fills `order`. Meanwhile each node's `rank` holds its remaining path, in units of 16 ns.
-    fn rank(&mut self, LinkedGraph { nodes, sorted, .. }: LinkedGraph<'_>) {
-        const UNIT: u32 = 16;
-        let (mut longest, mut work) = (0, 0);
+    /// Fills `order`, and the figures that go with it.
+    fn rank(&mut self, LinkedGraph { nodes, sorted, threads, .. }: LinkedGraph<'_>) {
+        let (mut longest, mut work, mut has_game_tasks) = (0, 0, false);
         for node in sorted.iter().rev() {
             let cost = self.costs.of(node.index).div_ceil(UNIT);
             let after = node.successors().iter().fold(0, |path, next| next.rank.get().max(path));
             node.rank.set(after.saturating_add(cost));
             longest = node.rank.get().max(longest);
             work += u64::from(cost);
+            has_game_tasks |= node.kind.needs_game_thread();
         }
         [self.longest_path, self.work] = [longest.into(), work].map(|time| time * u64::from(UNIT));
 
@@ -146,6 +161,31 @@ impl Ranks {
             self.order[*start as usize] = node.index;
             *start += 1;
         }
+        self.time_left.clear();
+        self.game_tasks.clear();
+        if has_game_tasks {
+            self.find_times_left(nodes, threads);
+        }
         self.is_current = true;
+    }
+
+    /// When a task starts, the run still needs that task's remaining path, and the time in which all
+    /// threads together do the tasks of later ranks.
+    fn find_times_left(&mut self, nodes: &[NodeRef], threads: usize) {
+        let mut work = 0;
+        self.game_work = 0;
+        for (rank, &task) in (0..nodes.len() as u32).zip(&self.order).rev() {
+            let (node, cost) = (nodes[task as usize], self.costs.of(task));
+            let remaining_path = node.rank.get().saturating_mul(UNIT);
+            work += u64::from(cost);
+            self.time_left
+                .push(remaining_path.max((work / threads as u64).try_into().unwrap_or(u32::MAX)));
+            if node.kind.needs_game_thread() {
+                self.game_work = self.game_work.saturating_add(cost);
+                self.game_tasks.push(GameTask { rank, remaining_path, has_started: false.into() });
+            }
+        }
+        self.time_left.reverse();
+        self.game_tasks.reverse();
     }
 }

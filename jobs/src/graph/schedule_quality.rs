@@ -149,9 +149,37 @@ fn frames_of_systems_end_near_the_lower_bound() {
 fn frames_that_keep_returning_to_the_game_thread_end_near_the_lower_bound() {
     assert_near_the_bound(
         |seed, threads| Frame::of_systems(seed, 20 + 2 * threads, true),
-        0.91,
-        0.75,
+        0.95,
+        0.85,
     );
+}
+
+#[test]
+fn long_task_does_not_hold_up_the_game_threads_own() {
+    for (threads, kind) in
+        [2, 4, 8].into_iter().flat_map(|n| [(n, TaskKind::Game), (n, TaskKind::Finalize)])
+    {
+        for is_started_by_game_thread in [false, true] {
+            let mut frame = Frame::new(1);
+            for _ in 0..8 {
+                let before = frame.add(TaskKind::Worker, &[], 200.0);
+                frame.add(kind, &[before], 200.0);
+            }
+            let start = is_started_by_game_thread.then(|| frame.add(TaskKind::Game, &[], 1.0));
+            frame.add(TaskKind::Worker, start.as_slice(), 4000.0);
+            let [.., share] = [(); 3].map(|()| frame.run(threads));
+            assert!(share > 0.94, "{share:.2} with {threads} threads and {kind:?} tasks");
+        }
+    }
+}
+
+#[test]
+fn game_thread_takes_its_share_of_long_tasks_that_its_own_wait_for() {
+    let mut frame = Frame::new(1);
+    let long: Vec<_> = (0..12).map(|_| frame.add(TaskKind::Worker, &[], 800.0)).collect();
+    frame.add(TaskKind::Game, &long, 10.0);
+    let [.., share] = [(); 3].map(|()| frame.run(4));
+    assert!(share > 0.99, "{share:.2}");
 }
 
 #[test]

@@ -122,6 +122,20 @@ impl ReadySet {
         }
     }
 
+    pub(crate) fn take_first(&self) -> Option<u32> {
+        self.take(|(), _| false)?.next()
+    }
+
+    /// Takes the lowest rank that is `wanted`. It looks only in the first few words that hold tasks.
+    pub(crate) fn take_first_where(&self, wanted: impl Fn(u32) -> bool) -> Option<u32> {
+        let blocks = self.marked_words().map(|word| self.block(word));
+        let ready = blocks.filter(|block| !block.is_empty()).take(4).flatten();
+        ready.filter(|&rank| wanted(rank)).find(|&rank| {
+            let RankBlock { word, bits } = RankBlock::of(rank);
+            self.words[word as usize].fetch_and(!bits, AcqRel) & bits != 0
+        })
+    }
+
     #[inline(always)]
     fn block(&self, word: u32) -> RankBlock {
         RankBlock { word, bits: self.words[word as usize].load(Relaxed) }

@@ -141,16 +141,72 @@ fn many_tasks_are_cancelled_in_any_order() {
     });
 }
 
-#[test]
-fn run_can_wait_for_a_detached_task() {
-    let (scheduler, loaded) = (pool(1), Arc::new(Flag::default()));
+/// Runs a scope that needs two detached tasks, of which the first waits for another thread.
+fn use_what_is_loaded(scheduler: &Scheduler, blocks: bool) {
+    let (loaded, (read, signal)) = (Arc::new(Flag::default()), Event::new());
     let flag = loaded.clone();
-    let load = scheduler.detach("load", move |_| flag.raise());
+    let decode = scheduler.detach_with(TaskDesc::new("decode").after(&[read]), |_| {});
+    let after = [decode.event()];
+    let load = scheduler.detach_with(TaskDesc::new("load").after(&after), move |_| flag.raise());
     let run = scheduler.scope(|scope| {
         let after = [scope.event("loaded", &load.event())];
         scope.game(TaskDesc::new("use").after(&after), |_| assert!(loaded.is_raised()));
+        std::thread::spawn(move || {
+            spin(500);
+            signal.fire();
+        });
+        if blocks {
+            scope.wait(after[0]).unwrap();
+        }
     });
     run.unwrap();
+}
+
+#[test]
+fn run_can_wait_for_a_detached_task_that_no_worker_may_take() {
+    finishes(|| {
+        for (scheduler, blocks) in every_scheduler().iter().flat_map(|it| [(it, false), (it, true)])
+        {
+            scheduler.set_background_workers(1);
+            use_what_is_loaded(scheduler, blocks);
+            let outer =
+                scheduler.detach("outer", move |it| use_what_is_loaded(it.scheduler(), blocks));
+            outer.join().unwrap();
+            scheduler.set_background_workers(0);
+            use_what_is_loaded(scheduler, blocks);
+        }
+    });
+}
+
+#[test]
+fn run_starts_no_detached_task_that_it_does_not_wait_for() {
+    let scheduler = pool(0);
+    let [needed, later, other] =
+        ["needed", "later", "other"].map(|name| scheduler.detach(name, |_| {}));
+    let run = scheduler.scope(|scope| {
+        scope.event("later", &later.event());
+        scope.wait(scope.event("needed", &needed.event())).unwrap();
+        later.is_finished()
+    });
+    assert_eq!([run.unwrap(), later.is_finished(), other.is_finished()], [false, true, false]);
+}
+
+#[test]
+fn task_that_is_cancelled_half_way_fails_its_dependents_with_no_worker() {
+    let (scheduler, started) = (pool(1), Arc::new(Flag::default()));
+    let flag = started.clone();
+    let decode = scheduler.detach("decode", move |task| {
+        flag.raise();
+        eventually(|| task.should_stop());
+        "half"
+    });
+    let upload = scheduler.detach_with(TaskDesc::new("upload").after(&[decode.event()]), |_| {});
+    started.wait();
+    scheduler.set_background_workers(0);
+    decode.cancel();
+    eventually(|| upload.is_finished());
+    assert!(matches!(upload.join(), Err(RunError::PrerequisiteFailed { .. })));
+    assert_eq!(decode.join().unwrap(), "half");
 }
 
 #[test]

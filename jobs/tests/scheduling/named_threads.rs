@@ -97,6 +97,31 @@ fn threads_that_wait_for_each_others_tasks_both_go_on() {
 }
 
 #[test]
+fn scopes_body_gives_way_before_a_task_does() {
+    finishes(|| {
+        let render = HostLoop::start("render");
+        for (scheduler, delays) in pools().iter().flat_map(|it| [(it, [0, 3000]), (it, [3000, 0])])
+        {
+            let started = &Flag::default();
+            let run = scheduler.scope(|scope| {
+                let ask = scope.game("ask the game", |_| {});
+                let draw = scope.on_thread(&render.named, "draw", move |scope| {
+                    started.raise();
+                    spin(delays[0]);
+                    scope.wait(ask).unwrap();
+                });
+                started.wait();
+                let present = scope
+                    .on_thread(&render.named, "present", move |scope| scope.wait(draw).unwrap());
+                spin(delays[1]);
+                scope.wait(present)
+            });
+            assert_eq!(run.unwrap(), Ok(()));
+        }
+    });
+}
+
+#[test]
 fn thread_that_detaches_fails_its_tasks_and_leaves_no_run_waiting() {
     finishes(|| {
         for (scheduler, is_early) in pools().iter().flat_map(|pool| [(pool, true), (pool, false)]) {

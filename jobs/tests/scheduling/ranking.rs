@@ -152,6 +152,56 @@ fn game_tasks_are_ranked_and_finalize_tasks_keep_their_order() {
 }
 
 #[test]
+fn bound_tasks_are_ranked() {
+    let (scheduler, mut graph, log) = (unhelped(), Graph::new(), Arc::new(Log::default()));
+    let attached = NamedThread::attach("render");
+    for (name, microseconds) in [("draw", 200), ("read back", 900)] {
+        let log = log.clone();
+        let first = [graph.on_thread(attached.thread(), name, (), move |()| log.push(name))];
+        graph.worker(TaskDesc::new("work").after(&first), (), move |()| spin(microseconds));
+    }
+    settles_on(&["read back", "draw"], || {
+        graph.run(&scheduler, []).unwrap();
+        log.take()
+    });
+}
+
+#[test]
+fn game_thread_does_its_own_tasks_before_a_long_one_that_no_worker_takes() {
+    let (scheduler, mut graph, log) = (unhelped(), Graph::new(), Arc::new(Log::default()));
+    let task = |name: &'static str, microseconds| {
+        let log = log.clone();
+        move |()| {
+            log.push(name);
+            spin(microseconds);
+        }
+    };
+    graph.worker("long", (), task("long", 2000));
+    let before = [graph.worker("short", (), task("short", 100))];
+    graph.game(TaskDesc::new("game").after(&before), (), task("game", 400));
+    let mut frame = || {
+        graph.run(&scheduler, []).unwrap();
+        log.take()
+    };
+    assert_eq!(frame(), ["long", "short", "game"]);
+    settles_on(&["short", "game", "long"], frame);
+}
+
+#[test]
+fn rank_in_a_scope_is_free_again_once_its_task_has_started() {
+    let log = &Log::default();
+    let run = unhelped().scope(|scope| {
+        for _ in 0..2 {
+            let spawn = |rank| {
+                scope.ranked_worker("job", Priority::Normal, Some(rank), move |_| log.push(rank))
+            };
+            scope.wait_all(&[1, 0, 2].map(spawn)).unwrap();
+        }
+    });
+    assert_eq!((run.unwrap(), log.take()), ((), [0, 1, 2].repeat(2)));
+}
+
+#[test]
 fn trace_shows_ranks_and_expected_times() {
     let (scheduler, mut graph, log) = (unhelped(), Graph::new(), Arc::new(Log::default()));
     declare!(graph, log, PLAIN);
