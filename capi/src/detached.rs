@@ -102,11 +102,7 @@ pub extern "C" fn fw_detached_is_finished(
     is_finished: Out<bool>,
 ) -> FwStatus {
     returning(is_finished, || {
-        Ok(FwDetached::shared(detached)?
-            .0
-            .read_recursive()
-            .as_ref()
-            .is_none_or(Detached::is_finished))
+        Ok(FwDetached::shared(detached)?.0.read().as_ref().is_none_or(Detached::is_finished))
     })
 }
 
@@ -114,8 +110,7 @@ pub extern "C" fn fw_detached_is_finished(
 #[unsafe(no_mangle)]
 pub extern "C" fn fw_detached_cancel(detached: Option<&FwDetached>) -> FwStatus {
     call(|| {
-        FwDetached::shared(detached)
-            .map(|task| task.0.read_recursive().iter().for_each(Detached::cancel))
+        FwDetached::shared(detached).map(|task| task.0.read().iter().for_each(Detached::cancel))
     })
 }
 
@@ -128,7 +123,7 @@ pub extern "C" fn fw_detached_event(
 ) -> FwStatus {
     returning(event, || {
         Ok(FwEvent::without_signal(
-            unjoined(FwDetached::shared(detached)?.0.read_recursive().as_ref())?.event(),
+            unjoined(FwDetached::shared(detached)?.0.read().as_ref())?.event(),
         ))
     })
 }
@@ -139,7 +134,7 @@ pub extern "C" fn fw_detached_event(
 pub extern "C" fn fw_detached_join(detached: Option<&FwDetached>) -> FwStatus {
     call(|| {
         let task = FwDetached::shared(detached)?;
-        unjoined(task.0.read_recursive().as_ref())?.wait();
+        unjoined(task.0.read().as_ref())?.wait();
         let finished = task.0.write().take();
         Ok(unjoined(finished)?.join()?)
     })
