@@ -339,8 +339,12 @@ typedef struct FwParticleEvent {
     FwParticleEventKind kind;
     // The particle's id.
     uint32_t particle;
+    // For a collision, the velocity after the bounce.
     FwVec3 velocity;
+    // For a collision, the point of contact.
     FwPosition position;
+    // The unit normal of the surface that it collided with, or zero for any other event.
+    FwVec3 normal;
 } FwParticleEvent;
 
 // How the FX of one subtype are played.

@@ -258,8 +258,12 @@ pub struct FwParticleEvent {
     pub kind: FwParticleEventKind,
     /// The particle's id.
     pub particle: u32,
+    /// For a collision, the velocity after the bounce.
     pub velocity: FwVec3,
+    /// For a collision, the point of contact.
     pub position: FwPosition,
+    /// The unit normal of the surface that it collided with, or zero for any other event.
+    pub normal: FwVec3,
 }
 growing!(FwParticleEvent, fw_init_particle_event);
 
@@ -284,6 +288,7 @@ pub unsafe extern "C" fn fw_effects_events(
             },
             position: event.position.into(),
             velocity: event.velocity.into(),
+            normal: event.normal.into(),
             particle: event.particle,
         });
         // SAFETY: the host promises room for `capacity` events, each of the size that the first

@@ -155,6 +155,7 @@ static void channel_spawns_particles_that_hit_the_hosts_world(FwScheduler *sched
     size_t total = 0;
     OK(fw_effects_events(world, first, 1, &total));
     CHECK(total == 2 && first->kind == FW_PARTICLE_EVENT_KIND_COLLISION && fabs(first->position.x - 4) < 1e-4);
+    CHECK(fabs(first->position.y) < 2e-3 && first->normal.x == 0 && first->normal.y == 1);
 
     // In an older header, an event might have ended with its kind.
     uint32_t older[2][offsetof(FwParticleEvent, particle) / 4] = {{offsetof(FwParticleEvent, particle)}};

@@ -2,6 +2,7 @@
 
 mod budgets;
 mod catching_up;
+mod contacts;
 mod data;
 mod denormals;
 mod determinism;

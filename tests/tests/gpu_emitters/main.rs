@@ -3,6 +3,7 @@
 mod agreement;
 mod arrays;
 mod completion;
+mod contacts;
 mod drawing;
 mod exactness;
 mod fx;

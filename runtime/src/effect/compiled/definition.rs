@@ -54,6 +54,23 @@ pub(crate) mod column {
     pub(crate) use self::{LOCAL_ORIGIN as ANCHOR, STEP_INDEX as TICK};
 }
 
+/// The hidden attributes in which a particle keeps what its events need. An emitter has them only
+/// if it has colliders or kill volumes, and such an event is heard.
+pub(crate) mod event {
+    /// The point of the step's first collision.
+    pub(crate) const CONTACT_POSITION: &str = "contact.position";
+    pub(crate) const CONTACT_NORMAL: &str = "contact.normal";
+    /// The velocity with which the particle left that point.
+    pub(crate) const CONTACT_VELOCITY: &str = "contact.velocity";
+    /// The seconds from the collision to the end of the step.
+    pub(crate) const CONTACT_AGO: &str = "contact.ago";
+    pub(crate) const CONTACT: [&str; 4] =
+        [CONTACT_POSITION, CONTACT_NORMAL, CONTACT_VELOCITY, CONTACT_AGO];
+    /// The seconds from the death to the end of the step. With it, a dead particle has the position
+    /// and the velocity of that moment.
+    pub(crate) const DEATH_AGO: &str = "death.ago";
+}
+
 /// A particle's position is always in its first three columns, and its id in the next.
 pub(crate) const ID_COLUMN: usize = 3;
 
@@ -273,6 +290,10 @@ pub(crate) struct Emitter {
 }
 
 impl Emitter {
+    pub(crate) fn has(&self, attribute: &str) -> bool {
+        find_attribute(&self.attributes, attribute).is_some()
+    }
+
     /// The words of a built-in attribute, or of one that the compiler has checked.
     pub(crate) fn words(&self, name: &str) -> &[Word] {
         find_attribute(&self.attributes, name).map_or(&[], |attribute| &attribute.words)

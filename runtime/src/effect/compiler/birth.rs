@@ -5,7 +5,7 @@
 //! velocity that it can inherit.
 
 use crate::effect::compiled::definition::{
-    ID_COLUMN, SpawnFrom, SpawnRule, SpawnSchedule, TableKind, column,
+    ID_COLUMN, SpawnFrom, SpawnRule, SpawnSchedule, TableKind, column, event,
 };
 use crate::effect::compiled::{ParticleEventKind, Type};
 use crate::effect::document::Result;
@@ -109,6 +109,12 @@ fn at_event(
     let mut source = |name| names::member(scope, "source", name, 0);
     let (position, velocity) = (source("position")?.vector(), source("velocity")?.vector());
     let (age, lifetime) = (source("age")?.id(), source("lifetime")?.id());
+    // A source that knows the moment of its event has its position at that moment.
+    let known_ago = match event {
+        ParticleEventKind::Birth => None,
+        ParticleEventKind::Death => source(event::DEATH_AGO).ok(),
+        ParticleEventKind::Collision => source(event::CONTACT_AGO).ok(),
+    };
 
     // The seed comes from the source particle and not from the new particle's id. A source may die
     // a step later on another target, and that must not change any other particle.
@@ -131,7 +137,11 @@ fn at_event(
     };
     scope.seed = counters.into_iter().fold(seed, |seed, counter| graph.hash(seed, counter));
     let step = graph.instance(column::STEP);
-    let fraction = graph.div(ago, step);
+    let fraction = graph.div(known_ago.map_or(ago, |ago| ago.id()), step);
     scope.moment = graph.ramp(fraction, -1.0, 1.0);
+    if known_ago.is_some() {
+        let mut source = |name| names::member(scope, "source", name, 0);
+        return Ok((source("position")?.vector(), source("velocity")?.vector()));
+    }
     Ok((rewind(scope, position, velocity), velocity))
 }

@@ -96,11 +96,13 @@ pub(super) fn compile(
         scope.seed = birth::emitter_seed(&mut scope, index);
         let schedule = spawning::compile(&mut scope, fields.list("spawn")?, row, at)?;
         birth::mark_ids(scope.graph, &schedule);
-        let particle = particle::compile(&mut scope, index, fields, row)?;
 
         let report = fields.list("report")?.iter().map(|node| node.choice("event", &EVENTS));
         let reported = report.collect::<Result<Vec<_>>>()?;
         let users = || uses.iter().flatten().filter(|used| used.emitter == index);
+        let heard = users().filter_map(|used| used.event);
+        let recorded: Vec<_> = reported.iter().copied().chain(heard).collect();
+        let particle = particle::compile(&mut scope, index, fields, &recorded, row)?;
         let render_settings = renderers::read(fields.list("renderers")?, &particle.attributes)?;
         let capacity = fields.optional("capacity", |node| node.integer(1..=limits::CAPACITY))?;
         effect.emitters[index] = Some(Emitter {
@@ -115,11 +117,7 @@ pub(super) fn compile(
             columns: particle.columns,
             birth: particle.birth,
             update: particle.update,
-            recorded: reported
-                .iter()
-                .copied()
-                .chain(users().filter_map(|used| used.event))
-                .collect(),
+            recorded,
             reported,
             is_read: users().any(|used| used.event.is_none()),
             render_settings: render_settings.into(),

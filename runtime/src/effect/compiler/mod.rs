@@ -6,6 +6,7 @@
 
 mod attributes;
 mod birth;
+mod contacts;
 mod declarations;
 mod denormals;
 mod dependencies;

@@ -6,7 +6,7 @@
 //! this is the leapfrog method, which keeps the energy of an orbit or a spring.
 
 use crate::effect::document::Result;
-use crate::effect::expression::{Scope, Term};
+use crate::effect::expression::{Locals, Scope, Term};
 use crate::effect::ir::{Graph, Id, Vector};
 use crate::effect::modules::{self, Role, Usage};
 use std::array::from_fn;
@@ -35,7 +35,7 @@ impl State {
     }
 }
 
-pub(super) fn set_vector(scope: &mut Scope, attribute: &str, vector: Vector) {
+fn set_vector(scope: &mut Scope, attribute: &str, vector: Vector) {
     scope.built_in(attribute).ids[..3].copy_from_slice(&vector);
 }
 
@@ -239,12 +239,8 @@ impl Motion {
 }
 
 /// Compiles a module so that a force changes the velocity at once, by itself.
-pub(super) fn apply_in_order(
-    scope: &mut Scope,
-    module: &Usage,
-    stack_values: &[(&str, Term)],
-) -> Result<()> {
-    let results = modules::apply(scope, module.node, stack_values)?;
+pub(super) fn apply_in_order(scope: &mut Scope, module: &Usage) -> Result<Locals> {
+    let results = modules::apply(scope, module.node, &[])?;
     let velocity = scope.built_in("velocity").vector();
     let graph = &mut *scope.graph;
     let velocity = match module.role {
@@ -255,10 +251,10 @@ pub(super) fn apply_in_order(
             let left = graph.exp(exponent);
             from_fn(|axis| graph.mix(results.get("air").ids[axis], velocity[axis], left))
         }
-        _ => return Ok(()),
+        _ => return Ok(results),
     };
     assign_velocity(scope, velocity);
-    Ok(())
+    Ok(results)
 }
 
 fn assign_velocity(scope: &mut Scope, velocity: Vector) {

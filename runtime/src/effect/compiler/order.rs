@@ -46,7 +46,7 @@ impl<'u, 't> Order<'u, 't> {
 
 /// Whether `module` can be compiled before all of `earlier`. It can pass a collider, whose changes
 /// to the motion it is meant to take part in, but nothing else that sets the motion.
-fn can_pass(module: &Usage, earlier: &[&Usage]) -> bool {
+pub(super) fn can_pass(module: &Usage, earlier: &[&Usage]) -> bool {
     earlier.iter().all(|other| {
         let is_collider = other.role == Role::AfterMove && other.assigns.contains(&"collided");
         other.assigns.iter().all(|&name| match name {

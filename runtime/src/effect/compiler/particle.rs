@@ -6,7 +6,8 @@
 use super::row::InstanceRow;
 use super::strips::Strips;
 use super::update::UpdateStack;
-use super::{attributes, birth, declarations};
+use super::{attributes, birth, contacts, declarations};
+use crate::effect::compiled::ParticleEventKind;
 use crate::effect::compiled::definition::{Attribute, ID_COLUMN, Word, column};
 use crate::effect::document::{Fields, Result, limits};
 use crate::effect::expression::{Scope, Stage, Term, fx};
@@ -26,13 +27,15 @@ pub(super) fn compile(
     scope: &mut Scope,
     index: usize,
     fields: &Fields,
+    recorded: &[ParticleEventKind],
     row: &mut InstanceRow,
 ) -> Result<ParticlePrograms> {
     scope.variables = attributes::built_in_variables(scope.graph);
     declarations::declare_attributes(scope, fields)?;
     let strips = Strips::declare(scope, fields)?;
+    let stack = UpdateStack::read(fields, recorded)?;
+    stack.declare_attributes(scope);
     let defaults = scope.variables.clone();
-    let stack = UpdateStack::read(fields)?;
     row.limit += stack.motion_modules() * limits::ROW_WORDS_FOR_MOTION;
 
     scope.begin(Stage::Spawn);
@@ -46,15 +49,16 @@ pub(super) fn compile(
         *scope.built_in("size") = Term::float(scope.graph.mul(size, fx.scale));
     }
     for variable in &mut scope.variables {
-        (variable.initial, variable.assigned) = (variable.value, false);
+        variable.initial = variable.value;
+        variable.assigned = contacts::is_hidden(&variable.name);
     }
-    stack.compile(scope)?;
+    stack.compile(scope, true)?;
     let (attributes, columns) = attributes::lay_out(scope, &defaults);
     let birth = program(scope, &attributes, row);
 
     scope.variables = defaults;
     load(scope, index, &attributes);
-    stack.compile(scope)?;
+    stack.compile(scope, false)?;
     let update = program(scope, &attributes, row);
     debug_assert!(
         birth.stores.iter().map(|store| store.0).eq(0..columns),
@@ -101,7 +105,9 @@ fn program(scope: &mut Scope, attributes: &[Attribute], row: &mut InstanceRow) -
                 }
                 stores.push((column, id));
             }
-            let exempt = attribute.name == "age" || (attribute.name == "velocity" && implied);
+            let exempt = attribute.name == "age"
+                || contacts::is_hidden(&attribute.name)
+                || (attribute.name == "velocity" && implied);
             if term.ty.is_real() && !exempt && !scope.graph.is_surely_finite(id) {
                 maybe_infinite.push(id);
             }

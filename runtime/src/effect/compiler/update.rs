@@ -1,8 +1,10 @@
 //! Compiles the `update` stack: the modules before the move, the move, and the modules after it.
 
+use super::contacts::{self, EventDetail, Step};
 use super::denormals;
 use super::motion::{self, Motion, State};
 use super::order::Order;
+use crate::effect::compiled::ParticleEventKind;
 use crate::effect::document::{Diagnostic, Fields, Result};
 use crate::effect::expression::{Scope, Stage, Term};
 use crate::effect::modules::{Role, Usage, module_name, needs_host};
@@ -12,17 +14,25 @@ pub(super) struct UpdateStack<'t> {
     modules: Vec<Usage<'t>>,
     /// Whether the forces are integrated together, or each changes the velocity in its turn.
     joins_forces: bool,
+    detail: EventDetail,
 }
 
 impl<'t> UpdateStack<'t> {
-    pub(super) fn read(emitter: &Fields<'t>) -> Result<Self> {
+    /// `recorded` are the emitter's events that the host or another emitter hears.
+    pub(super) fn read(emitter: &Fields<'t>, recorded: &[ParticleEventKind]) -> Result<Self> {
         let nodes = emitter.list("update")?;
         if let Some(second) = nodes.iter().filter(|node| needs_host(node)).nth(1) {
             let message = format!("an emitter can have only one `{}`", module_name(second)?);
             return Err(Diagnostic::invalid(second.at, message));
         }
         let joins_forces = emitter.choice("forces", &[("Together", true), ("InOrder", false)])?;
-        Ok(Self { modules: nodes.iter().map(Usage::of).collect(), joins_forces })
+        let modules: Vec<_> = nodes.iter().map(Usage::of).collect();
+        Ok(Self { detail: EventDetail::new(&modules, recorded), modules, joins_forces })
+    }
+
+    /// Adds the attributes that the stack needs for itself.
+    pub(super) fn declare_attributes(&self, scope: &mut Scope) {
+        contacts::declare(scope, &self.modules, self.detail);
     }
 
     /// How many of the modules are forces, colliders or kill volumes.
@@ -32,10 +42,9 @@ impl<'t> UpdateStack<'t> {
 
     /// Takes the scope's particle from the scope's moment to the end of the step, which is
     /// `scope.dt` later.
-    pub(super) fn compile(&self, scope: &mut Scope) -> Result<()> {
+    pub(super) fn compile(&self, scope: &mut Scope, is_birth: bool) -> Result<()> {
         scope.begin(Stage::Update);
         let start = State::of(scope);
-        let locals = [("previous_position", *scope.built_in("position"))];
         scope.moment = scope.graph.constant(1.0);
         *scope.built_in("age") = Term::float(scope.graph.add(start.age, scope.dt));
 
@@ -45,12 +54,20 @@ impl<'t> UpdateStack<'t> {
         if self.joins_forces {
             join_forces(scope, &order, &mut motion)?;
         } else {
-            order.before_move.iter().try_for_each(|it| motion::apply_in_order(scope, it, &[]))?;
+            for module in &order.before_move {
+                motion::apply_in_order(scope, module)?;
+            }
         }
         denormals::flush_velocity(scope, &order.before_move);
+        let departure = match order.before_move.iter().any(|module| module.jumps()) {
+            true => *scope.built_in("position"),
+            false => Term::real(&start.position),
+        };
         motion.finish(scope);
 
-        order.after_move.iter().try_for_each(|it| motion::apply_in_order(scope, it, &locals))?;
+        let (stack, decay, detail) = (&self.modules[..], motion.decay, self.detail);
+        let step = Step { stack, start, departure, decay, is_birth, detail };
+        contacts::compile(scope, &step, &order.after_move)?;
         denormals::flush_velocity(scope, &order.after_move);
         denormals::flush_attributes(scope, &self.modules);
         Ok(())

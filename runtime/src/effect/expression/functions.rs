@@ -199,7 +199,7 @@ fn mix(graph: &mut Graph, terms: &[Term], at: usize) -> Result<Term> {
 fn choose(graph: &mut Graph, terms: &[Term], at: usize) -> Result<Term> {
     let (condition, yes, no) = (terms[0].convert(graph, Type::Bool, at)?.id(), terms[1], terms[2]);
     if yes.ty == no.ty {
-        return Ok(Term::from_fn(yes.ty, |n| graph.select(condition, yes.ids[n], no.ids[n])));
+        return Ok(yes.or_else(graph, condition, no));
     }
     Term::combine(graph, [yes, no], at, |graph, [yes, no]| graph.select(condition, yes, no))
 }

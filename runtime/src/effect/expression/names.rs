@@ -3,8 +3,8 @@
 use super::scope::{Scope, Stage, Timing};
 use super::term::Term;
 use super::{fx, spaces, tables};
-use crate::effect::compiled::Type;
-use crate::effect::compiled::definition::{Space, SpawnFrom, column};
+use crate::effect::compiled::definition::{Space, SpawnFrom, column, event};
+use crate::effect::compiled::{ParticleEventKind, Type};
 use crate::effect::document::{Diagnostic, Result};
 use crate::effect::ir::{Graph, Id, Input};
 
@@ -79,7 +79,8 @@ pub(crate) fn member(scope: &mut Scope, namespace: &str, name: &str, at: usize) 
             None => Err(scope.unknown_attribute(name, at)),
         },
         ("initial", _) => only("in an emitter's `update`"),
-        ("source", SpawnFrom::Event { emitter, .. }) if scope.stage == Stage::Spawn => {
+        ("source", SpawnFrom::Event { emitter, event }) if scope.stage == Stage::Spawn => {
+            let name = source_attribute(scope, emitter, event, name);
             tables::particle_attribute(scope, emitter, name, at, |graph, word| {
                 graph.input(Input::Source(word))
             })
@@ -92,6 +93,24 @@ pub(crate) fn member(scope: &mut Scope, namespace: &str, name: &str, at: usize) 
             }
             _ => only("for the particles of `ForEach` and `FromChannel`"),
         },
+    }
+}
+
+/// The attribute that `source.name` reads. That of a collision is at the contact, except that a
+/// declared attribute called `normal` keeps its name.
+fn source_attribute<'n>(
+    scope: &Scope,
+    emitter: usize,
+    event: ParticleEventKind,
+    name: &'n str,
+) -> &'n str {
+    let has = |name| scope.effect.emitters[emitter].as_ref().is_some_and(|it| it.has(name));
+    match name {
+        _ if event != ParticleEventKind::Collision || !has(event::CONTACT_POSITION) => name,
+        "position" => event::CONTACT_POSITION,
+        "velocity" => event::CONTACT_VELOCITY,
+        "normal" if !has("normal") => event::CONTACT_NORMAL,
+        _ => name,
     }
 }
 

@@ -84,6 +84,10 @@ impl Locals {
         }
     }
 
+    pub(crate) fn extend(&mut self, other: &Self) {
+        other.0.iter().for_each(|(name, term)| self.set(name, *term));
+    }
+
     pub(crate) fn find(&self, name: &str) -> Option<Term> {
         self.0.iter().find(|local| local.0 == name).map(|local| local.1)
     }

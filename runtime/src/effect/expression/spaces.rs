@@ -26,7 +26,7 @@ pub(crate) fn pose(scope: &mut Scope) -> Pose {
         let now = graph.instance(column::POSE + word);
         graph.mix(before, now, scope.moment)
     });
-    if graph.number(scope.moment) != Some(1.0) {
+    if !matches!(graph.number(scope.moment), Some(0.0 | 1.0)) {
         let factor = graph.inverse_length(&rotation);
         rotation = rotation.map(|part| graph.mul(part, factor));
     }

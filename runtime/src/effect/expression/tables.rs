@@ -5,7 +5,7 @@ use super::term::Term;
 use super::{functions, fx, spaces};
 use crate::effect::compiled::Type;
 use crate::effect::compiled::definition::{
-    Emitter, SpawnFrom, Table, TableKind, Word, column, find_attribute,
+    Emitter, SpawnFrom, Table, TableKind, Word, column, event, find_attribute,
 };
 use crate::effect::document::{Diagnostic, Result};
 use crate::effect::ir::{Frequency, Graph, Id, Node};
@@ -75,8 +75,17 @@ pub(super) fn particle_attribute(
     });
     let (from, to) = (emitter.space, scope.space);
     Ok(fx::with_instance_pose(scope, |scope| match name {
-        "position" => Term::new(term.ty, &spaces::transform_point(scope, term.vector(), from, to)),
-        "velocity" => Term::real(&spaces::transform_vector(scope, term.vector(), from, to)),
+        "position" | event::CONTACT_POSITION => {
+            Term::new(term.ty, &spaces::transform_point(scope, term.vector(), from, to))
+        }
+        "velocity" | event::CONTACT_VELOCITY => {
+            Term::real(&spaces::transform_vector(scope, term.vector(), from, to))
+        }
+        event::CONTACT_NORMAL => {
+            let unit = spaces::unit_length(scope, to, from);
+            let normal = spaces::transform_vector(scope, term.vector(), from, to);
+            Term::real(&normal.map(|part| scope.graph.mul(part, unit)))
+        }
         _ => term,
     }))
 }

@@ -68,6 +68,11 @@ impl Term {
         Self::from_fn(self.ty, |index| part(self.ids[index]))
     }
 
+    /// This where `condition` is set, and `other`, which is as wide, elsewhere.
+    pub(crate) fn or_else(self, graph: &mut Graph, condition: Id, other: Self) -> Self {
+        Self::from_fn(self.ty, |part| graph.select(condition, self.ids[part], other.ids[part]))
+    }
+
     pub(crate) fn mark_threshold(&self, graph: &mut Graph) {
         self.parts().iter().for_each(|&id| graph.mark_threshold(id));
     }

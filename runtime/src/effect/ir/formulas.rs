@@ -33,7 +33,7 @@ impl Graph {
     }
 
     pub(crate) fn mix(&mut self, from: Id, to: Id, fraction: Id) -> Id {
-        if self.number(fraction) == Some(1.0) {
+        if self.number(fraction) == Some(1.0) || from == to {
             return to;
         }
         let span = self.sub(to, from);

@@ -31,7 +31,10 @@ pub(crate) fn apply(
         (Some(module), Stage::Spawn) if !matches!(module.phase, Phase::Spawn | Phase::Both) => {
             misplaced("`update`")
         }
-        (Some(module), _) => apply_built_in(scope, module, node, stack_values),
+        (Some(module), _) => {
+            let inputs = read_inputs(scope, module, node, stack_values)?;
+            parser::module_code(scope, inputs, &module.code.concat(), node.at)
+        }
     }
 }
 
@@ -45,15 +48,28 @@ fn set(scope: &mut Scope, node: &AstNode) -> Result<()> {
     parser::assign(scope, target, term, value.at)
 }
 
-fn apply_built_in(
+/// The inputs of the module at `node`, and the values that its shape's `setup` makes of them.
+pub(crate) fn set_up_shape(scope: &mut Scope, node: &AstNode) -> Result<Locals> {
+    let module = catalogue::find(module_name(node)?).expect("only built-in modules have shapes");
+    let setup = module.shape.map_or("", |shape| shape.setup);
+    let inputs = read_inputs(scope, module, node, &[])?;
+    parser::module_code(scope, inputs, setup, node.at)
+}
+
+/// Compiles statements that work in the emitter's space, and returns the names that they end with.
+pub(crate) fn run(scope: &mut Scope, locals: Locals, code: &str, at: usize) -> Result<Locals> {
+    parser::module_code(scope, ModuleScope { space: scope.space, locals }, code, at)
+}
+
+/// What the code of `module` starts with.
+fn read_inputs(
     scope: &mut Scope,
     module: &BuiltInModule,
     node: &AstNode,
     stack_values: &[(&str, Term)],
-) -> Result<Locals> {
-    let names = module.fields.iter().map(|field| field.name);
-    let names: Vec<_> = names.chain(module.space.map(|_| "space")).collect();
-    let fields = Fields::of(node, module.name, &names)?;
+) -> Result<ModuleScope> {
+    let fields = module.fields_of(node)?;
+    fields.optional("swept", AstNode::flag)?;
     let chosen = fields.optional("space", |node| node.choice("space", &SPACES))?;
     let module_space = chosen.or(module.space).unwrap_or(scope.space);
     if module_space == Space::Local && scope.burst_is_gone() {
@@ -78,8 +94,7 @@ fn apply_built_in(
         };
         locals.set(field.name, value?);
     }
-    let module_scope = ModuleScope { space: module_space, locals };
-    parser::module_code(scope, module_scope, &module.code.concat(), node.at)
+    Ok(ModuleScope { space: module_space, locals })
 }
 
 /// The value of a module's input, as its code sees it.

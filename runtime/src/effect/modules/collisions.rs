@@ -1,7 +1,11 @@
 //! The modules that collide, kill or carry a particle. All but `Kill` run after it has moved.
+//!
+//! Colliders and kill volumes sweep a shape along the path. Their code here is what they do with
+//! `swept: false`, when they look only at the end of the step.
 
 use super::schema::Phase::{AfterMove, Both};
 use super::schema::{BuiltInModule, ModuleField, Needs, RADIUS, field, module, offset, point};
+use super::shapes;
 use crate::effect::compiled::Type::{Bool, Float, Vec3};
 use crate::effect::compiled::definition::Space::Local;
 
@@ -20,30 +24,33 @@ const CONTACT_RESPONSE: &str = "
     let friction_share = saturate(friction * (1 + bounce) * impact_speed / max(length(tangent_velocity), 1e-20));
     position += normal * (max(depth, 0) * if(impact_speed > 0, 1 + bounce, 1));
     velocity += normal * (impact_speed * (1 + bounce)) - tangent_velocity * friction_share;
-    collided = collided || impact_speed > min_speed * unit;";
+    let counts = impact_speed > min_speed * unit;
+    collided = collided || counts;";
 
 #[rustfmt::skip]
 pub(super) const MODULES: &[BuiltInModule] = &[
     module("CollidePlane", AfterMove, Some(Local), &[point("point"), NORMAL, BOUNCE, FRICTION, MIN_SPEED],
         &["
         let normal = normalize(to_emitter_space(normal));
-        let depth = dot(point, normal) - dot(position, normal);", CONTACT_RESPONSE]),
+        let depth = dot(point, normal) - dot(position, normal);", CONTACT_RESPONSE])
+        .sweeps(&shapes::PLANE),
     module("CollideSphere", AfterMove, Some(Local),
         &[RADIUS, point("center"), BOUNCE, FRICTION, MIN_SPEED], &["
         let normal = normalize(position - center);
-        let depth = radius * unit - distance(position, center);", CONTACT_RESPONSE]),
-    module("CollideHost", AfterMove, None, &[BOUNCE, FRICTION, MIN_SPEED], &["
-        let hit = trace(previous_position, position);
-        let normal = normalize(hit.xyz);
-        let depth = if(hit.w <= 1, dot(previous_position - position, normal) * (1 - hit.w) + 0.001, 0);",
-        CONTACT_RESPONSE]).needs(Needs::Host),
+        let depth = radius * unit - distance(position, center);", CONTACT_RESPONSE])
+        .sweeps(&shapes::SPHERE),
+    module("CollideHost", AfterMove, None, &[BOUNCE, FRICTION, MIN_SPEED], &[])
+        .sweeps(&shapes::HOST).needs(Needs::Host),
     module("KillBox", AfterMove, Some(Local), &[field("size", Vec3, ""), point("center"), OUTSIDE], &["
         let past = abs(to_module_space(position - center)) - size / 2;
-        alive = alive && (max(past.x, max(past.y, past.z)) < 0) == outside;"]),
+        alive = alive && (max(past.x, max(past.y, past.z)) < 0) == outside;"])
+        .sweeps(&shapes::BOX),
     module("KillSphere", AfterMove, Some(Local), &[RADIUS, point("center"), OUTSIDE],
-        &["alive = alive && (distance(position, center) < radius * unit) == outside;"]),
+        &["alive = alive && (distance(position, center) < radius * unit) == outside;"])
+        .sweeps(&shapes::BALL),
     module("KillPlane", AfterMove, Some(Local), &[point("point"), NORMAL],
-        &["alive = alive && dot(position - point, to_emitter_space(normal)) >= 0;"]),
+        &["alive = alive && dot(position - point, to_emitter_space(normal)) >= 0;"])
+        .sweeps(&shapes::HALF_SPACE),
     module("Follow", AfterMove, Some(Local), &[offset("at", "0")], &["
         position = element.position + at;
         velocity = element.velocity;

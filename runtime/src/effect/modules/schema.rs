@@ -12,10 +12,11 @@
 //! | `fixed_random()` | A number in 0..1 that the particle keeps for life |
 //! | `trace(from, to)` | The host's collision query; see [`Needs::Host`] |
 //! | `inherited` | In `spawn`, the velocity of what the particle spawns from |
-//! | `previous_position` | In `update`, the position at the start of the step |
 
+use super::shapes::Shape;
 use crate::effect::compiled::Type;
 use crate::effect::compiled::definition::Space;
+use crate::effect::document::{AstNode, Fields, Result};
 
 pub(super) struct BuiltInModule {
     pub(super) name: &'static str,
@@ -28,12 +29,27 @@ pub(super) struct BuiltInModule {
     /// Its statements, in pieces so that modules can share some.
     pub(super) code: &'static [&'static str],
     pub(super) needs: Needs,
+    /// What it sweeps along the particle's path, in place of running `code`. If it has both, it gets
+    /// a field `swept`, after `space`, by which an effect can choose the code.
+    pub(super) shape: Option<&'static Shape>,
 }
 
 impl BuiltInModule {
     /// This module, restricted to the emitters that can give it `needs`.
     pub(super) const fn needs(self, needs: Needs) -> Self {
         Self { needs, ..self }
+    }
+
+    pub(super) const fn sweeps(self, shape: &'static Shape) -> Self {
+        Self { shape: Some(shape), ..self }
+    }
+
+    /// The fields of a use of this module.
+    pub(super) fn fields_of<'t>(&self, node: &'t AstNode) -> Result<Fields<'t>> {
+        let has_choice = self.shape.is_some() && !self.code.is_empty();
+        let names = self.fields.iter().map(|field| field.name);
+        let names = names.chain(self.space.map(|_| "space")).chain(has_choice.then_some("swept"));
+        Fields::of(node, self.name, &names.collect::<Vec<_>>())
     }
 }
 
@@ -99,7 +115,7 @@ pub(super) const fn module(
     fields: &'static [ModuleField],
     code: &'static [&'static str],
 ) -> BuiltInModule {
-    BuiltInModule { name, phase, space, fields, code, needs: Needs::Nothing }
+    BuiltInModule { name, phase, space, fields, code, needs: Needs::Nothing, shape: None }
 }
 
 pub(super) const AXIS: ModuleField = field("axis", Type::Vec3, "(0, 1, 0)");

@@ -28,7 +28,8 @@ fn effect_with(module: &BuiltInModule) -> Effect {
 #[test]
 fn every_module_compiles_and_stays_on_the_cpu_only_if_it_calls_the_host() {
     for module in built_in() {
-        let calls_host = module.code.concat().contains("trace(");
+        let sweep = module.shape.map_or(&[][..], |shape| shape.sweep);
+        let calls_host = [module.code, sweep].concat().concat().contains("trace(");
         let effect = effect_with(module).with_target(Target::Gpu).unwrap();
         let expected = if calls_host { Target::Cpu } else { Target::Gpu };
         assert!(effect.emitters().eq([("e", expected)]), "`{}` has the wrong `needs`", module.name);

@@ -5,6 +5,7 @@
 
 use super::catalogue::find;
 use super::schema::Phase;
+use super::shapes::{Shape, ShapeKind};
 use crate::effect::document::{AstKind, AstNode, Fields, leading_identifier};
 
 /// What a module does to a particle's motion.
@@ -31,6 +32,8 @@ impl Role {
 pub(crate) struct Usage<'t> {
     pub(crate) node: &'t AstNode,
     pub(crate) role: Role,
+    /// What it sweeps along the particle's path, if anything.
+    pub(crate) shape: Option<&'static Shape>,
     /// The names in its inputs that do not follow a dot, sorted.
     reads: Vec<&'t str>,
     /// The attributes that it assigns to. A built-in force lists none.
@@ -39,12 +42,17 @@ pub(crate) struct Usage<'t> {
 
 impl<'t> Usage<'t> {
     pub(crate) fn of(node: &'t AstNode) -> Self {
-        let mut usage = Self { node, role: Role::Other, reads: Vec::new(), assigns: Vec::new() };
+        let mut usage = Self::empty(node);
         if let Some(module) = node.group_name().and_then(find) {
             usage.add_reads(node);
             let statements = module.code.iter().flat_map(|piece| piece.split(';'));
             let targets = statements.map(|statement| leading_identifier(statement.trim_start()));
             usage.assigns.extend(targets.filter(|target| !["", "let"].contains(target)));
+            let swept = module.fields_of(node).ok().and_then(|fields| fields.get("swept"));
+            usage.shape = module.shape.filter(|_| swept.is_none_or(|it| it.flag() == Ok(true)));
+            if usage.is_collider() {
+                usage.assigns = vec!["position", "velocity", "collided"];
+            }
             usage.role = match module.phase {
                 Phase::Force => Role::Force,
                 Phase::Drag => Role::Drag,
@@ -63,6 +71,32 @@ impl<'t> Usage<'t> {
             usage.role = Role::CustomForce;
         }
         usage
+    }
+
+    fn empty(node: &'t AstNode) -> Self {
+        Self { node, role: Role::Other, shape: None, reads: Vec::new(), assigns: Vec::new() }
+    }
+
+    /// What one field of this built-in module reads, if the file gives it.
+    pub(crate) fn reading_only(&self, field: &str) -> Option<Self> {
+        let input = find(self.node.group_name()?)?.fields_of(self.node).ok()?.get(field)?;
+        let mut usage = Self::empty(input);
+        usage.add_reads(input);
+        usage.reads.sort_unstable();
+        Some(usage)
+    }
+
+    /// Whether it is a collider that is swept.
+    pub(crate) fn is_collider(&self) -> bool {
+        self.shape.is_some_and(|shape| shape.kind != ShapeKind::Volume)
+    }
+
+    /// Whether it puts the particle somewhere with no way there. A `Set` of the position that reads
+    /// `dt` is taken to move it.
+    pub(crate) fn jumps(&self) -> bool {
+        self.assigns.contains(&"position")
+            && !self.assigns.contains(&"collided")
+            && !self.reads("dt")
     }
 
     pub(crate) fn reads(&self, name: &str) -> bool {

@@ -20,7 +20,8 @@ pub(super) use inputs::SharedInputs;
 pub use inspect::Particles;
 pub(super) use summary::Summary;
 
-use crate::effect::definition::{Definition, Origin, Space, TableKind, column};
+use crate::effect::ParticleEventKind;
+use crate::effect::definition::{Definition, Origin, Space, TableKind, column, event};
 use crate::math::Transform;
 use crate::particles::data::{Columns, Instance, InstanceId, LANES, Paces, Status, Table};
 use crate::particles::emitter::{
@@ -251,7 +252,14 @@ impl Batch {
     fn report_events(&mut self, index: usize) {
         let (emitter, records) =
             (&self.plan.definition.emitters[index], &self.pools[index].records);
-        let (position, velocity) = (emitter.words("position"), emitter.words("velocity"));
+        let [position, velocity, point, departure, normal] = [
+            "position",
+            "velocity",
+            event::CONTACT_POSITION,
+            event::CONTACT_VELOCITY,
+            event::CONTACT_NORMAL,
+        ]
+        .map(|name| emitter.words(name));
         for record in records.list.iter().filter(|record| emitter.reported.contains(&record.kind)) {
             let (row, column) =
                 (record.row as usize, |column| records.words[record.first + column]);
@@ -266,6 +274,12 @@ impl Batch {
                 let origin = instance.local_origin + Vec3::new(x, y, z).as_dvec3();
                 frame = Transform::new(origin, Quat::from_array(turn), Vec3::splat(scale));
             }
+            let (position, velocity, normal) = match record.kind {
+                ParticleEventKind::Collision if !point.is_empty() => {
+                    (point, departure, read_vec3(normal, column))
+                }
+                _ => (position, velocity, Vec3::ZERO),
+            };
             self.events.push(ParticleEvent {
                 instance: instance.id,
                 emitter: index,
@@ -273,6 +287,7 @@ impl Batch {
                 particle: record.id,
                 position: frame.transform_point(read_vec3(position, column)),
                 velocity: frame.linear * read_vec3(velocity, column),
+                normal: (frame.linear * normal).normalize_or_zero(),
                 sequence: self.events.len(),
             });
         }

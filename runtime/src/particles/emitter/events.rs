@@ -17,10 +17,13 @@ pub struct ParticleEvent {
     pub kind: ParticleEventKind,
     /// The particle's `id`.
     pub particle: u32,
-    /// Where the particle was at the end of the step.
+    /// The point of a collision. For a death in an emitter with a collider or a kill volume, the
+    /// place of the death. Otherwise, where the particle was at the end of the step.
     pub position: DVec3,
-    /// Its velocity then, along the world's axes.
+    /// Its velocity then, along the world's axes. For a collision it is the one after the bounce.
     pub velocity: Vec3,
+    /// The unit normal of the surface that it collided with, or zero for any other event.
+    pub normal: Vec3,
     /// It orders the events of one instance.
     pub(crate) sequence: usize,
 }

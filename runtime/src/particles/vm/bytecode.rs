@@ -4,6 +4,7 @@
 //! register is reused as soon as its value is dead, so that a run stays in the first-level cache.
 
 use super::fusion::{Form, MOST_COEFFICIENTS, forms};
+use super::guards::{GuardSet, Guards};
 use crate::effect::ir::{Id, Input, Node, Op, Program};
 
 /// Where an operand is read, or a result is written.
@@ -37,6 +38,8 @@ pub(crate) enum Opcode {
         degree: u8,
     },
     Copy,
+    /// Notes this guard as empty if no lane of `a` is set. It has no result.
+    Test(GuardSet),
     /// Reads a word of a table. The operands are the instance's row in its batch, and the table's
     /// row.
     Load {
@@ -47,9 +50,10 @@ pub(crate) enum Opcode {
     Rows {
         table: usize,
     },
-    /// Calls the host's collision query on [`Bytecode::trace`]. The result is the fraction, and the
+    /// Calls the host's collision query on one of [`Bytecode::traces`]. The result is the fraction, and the
     /// normal goes into the three registers from `normal` on.
     Trace {
+        trace: u32,
         normal: u32,
     },
 }
@@ -59,6 +63,8 @@ pub(crate) struct Instruction {
     pub(super) opcode: Opcode,
     pub(crate) to: Place,
     pub(crate) from: [Place; 3],
+    /// It is skipped if any of these is empty.
+    pub(super) guards: GuardSet,
 }
 
 /// One program, ready for the interpreter.
@@ -69,8 +75,8 @@ pub(crate) struct Bytecode {
     pub(crate) inputs: Vec<(Input, usize)>,
     /// Where the masks end up that say whether a particle lives on, and whether it collided.
     pub(crate) flags: Vec<Place>,
-    /// The operands of the one [`Opcode::Trace`]: the instance's row, and the segment's two ends.
-    pub(super) trace: Vec<Place>,
+    /// The operands of each [`Opcode::Trace`]: the instance's row, and the segment's two ends.
+    pub(super) traces: Vec<[Place; 7]>,
     /// How many registers it needs.
     pub(crate) registers: usize,
 }
@@ -83,6 +89,7 @@ impl Bytecode {
     pub(crate) fn new(program: &Program, column_of: impl Fn(Input) -> Option<usize>) -> Self {
         let forms = forms(program);
         let last_use = last_uses(program, &forms);
+        let Guards { own, needed } = Guards::new(program, &forms);
         let column =
             |node: &Node| if let Node::Input(input) = node { column_of(*input) } else { None };
         let mut busy_until = std::collections::HashMap::new();
@@ -100,7 +107,7 @@ impl Bytecode {
         let (mut places, mut spare) = (Vec::<Place>::new(), Vec::new());
         let mut normal = 0;
         for (index, node) in program.nodes.iter().enumerate() {
-            let operands = forms[index].operands(node);
+            let (operands, guards) = (forms[index].operands(node), needed[index]);
             let mut from = [0, 1, 2]
                 .map(|n| operands.get(n).map_or(Place::Constant(0), |id| places[id.index()]));
             let opcode = match (*node, column(node)) {
@@ -125,9 +132,9 @@ impl Bytecode {
                 (Node::Load { table, word, .. }, _) => Ok(Opcode::Load { table, word }),
                 (Node::Rows { table, .. }, _) => Ok(Opcode::Rows { table }),
                 (Node::Trace(ends), _) => {
-                    bytecode.trace = ends.map(|id| places[id.index()]).into();
+                    bytecode.traces.push(ends.map(|id| places[id.index()]));
                     normal = bytecode.allocate(3);
-                    Ok(Opcode::Trace { normal })
+                    Ok(Opcode::Trace { trace: bytecode.traces.len() as u32 - 1, normal })
                 }
             };
             for (position, id) in operands.iter().enumerate() {
@@ -143,10 +150,14 @@ impl Bytecode {
                 |opcode| {
                     let to = destination[index].or_else(|| spare.pop());
                     let to = to.unwrap_or_else(|| Place::Register(bytecode.allocate(1)));
-                    bytecode.instructions.push(Instruction { opcode, to, from });
+                    bytecode.instructions.push(Instruction { opcode, to, from, guards });
                     to
                 },
             ));
+            if own[index] != 0 {
+                let (opcode, to) = (Opcode::Test(own[index]), places[index]);
+                bytecode.instructions.push(Instruction { opcode, to, from: [to; 3], guards });
+            }
         }
 
         let place = |id: Id| places[id.index()];
@@ -157,6 +168,7 @@ impl Bytecode {
                     opcode: Opcode::Copy,
                     to,
                     from: [place(id); 3],
+                    guards: 0,
                 });
             }
         }

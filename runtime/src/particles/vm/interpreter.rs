@@ -251,11 +251,19 @@ impl<'a> Interpreter<'a> {
         // queues. The counts are in 256ths of a vector.
         let (per_instruction, mut due) =
             (RUN * 7 / 8 * 256 / bytecode.instructions.len().max(1), 255);
+        let mut empty_guards = 0;
         for instruction in &bytecode.instructions {
             due += per_instruction;
             prefetcher.fetch(due / 256);
             due %= 256;
+            if instruction.guards & empty_guards != 0 {
+                continue;
+            }
             match instruction.opcode {
+                Opcode::Test(guard) if self.is_empty(simd, instruction.from[0]) => {
+                    empty_guards |= guard
+                }
+                Opcode::Test(_) => {}
                 Opcode::Op(op) => self.operate(simd, op, instruction),
                 Opcode::Linear([base, first, second]) => {
                     kernel!(self, simd, instruction, |a, b| {
@@ -300,8 +308,8 @@ impl<'a> Interpreter<'a> {
                 Opcode::Copy => kernel!(self, simd, instruction, |a| a),
                 Opcode::Load { table, word } => self.load(instruction, inputs, table, word),
                 Opcode::Rows { table } => self.count_rows(instruction, inputs, table),
-                Opcode::Trace { normal } => {
-                    self.trace(instruction, inputs, &bytecode.trace, normal)
+                Opcode::Trace { trace, normal } => {
+                    self.trace(instruction, inputs, &bytecode.traces[trace as usize], normal)
                 }
             }
         }
@@ -312,6 +320,16 @@ impl<'a> Interpreter<'a> {
                 bits[which] = mask32x16::from_vector(lanes.bitcast()).to_bitmask() as u16;
             }
         }
+    }
+
+    /// Whether every bit of a place is clear.
+    #[inline(always)]
+    fn is_empty<S: Simd>(&self, simd: S, place: Place) -> bool {
+        let (operand, mut any) = (self.operand(place), u32x16::splat(simd, 0));
+        for vector in 0..self.length {
+            any |= u32x16::load_array(simd, operand.at(vector).0);
+        }
+        any.to_array() == [0; LANES]
     }
 
     #[inline(always)]

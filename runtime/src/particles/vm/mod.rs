@@ -1,11 +1,12 @@
 //! Runs an effect's programs on the CPU.
 //!
 //! `bytecode` lowers a program to instructions, after `fusion` has chosen which operations share
-//! one. `interpreter` runs them over columns with SIMD, and gives the same bits at every vector
+//! one, and `guards` which can be skipped. `interpreter` runs them over columns with SIMD, and gives the same bits at every vector
 //! width.
 
 mod bytecode;
 mod fusion;
+mod guards;
 mod inputs;
 mod interpreter;
 mod prefetcher;

@@ -16,12 +16,12 @@ use settings::Renderers;
 const VERSION_1: &[(&str, u64)] = &[
     ("exhaust", 0xf98c_9e8e_b790_8933),
     ("fire", 0x17dd_0311_bb9c_8157),
-    ("fireworks", 0xc21f_4927_500b_1b51),
+    ("fireworks", 0xdb75_1cd9_28a0_11fe),
     ("fountain", 0x990b_3f35_fa11_266c),
-    ("impacts", 0x541f_d739_11b4_865c),
+    ("impacts", 0xefd6_f374_8830_96e2),
     ("renderers", 0x0539_c10e_e5fa_2ddd),
     ("smoke", 0xa6a1_b8d2_f6f6_e8bc),
-    ("sparks", 0xe18f_ec3f_b552_e9b9),
+    ("sparks", 0x3a48_ecf5_6d75_66fd),
     ("trail", 0x6e6e_225c_ca56_1e43),
 ];
 

@@ -1,0 +1,193 @@
+//! The shapes of colliders and kill volumes, as code that tests a stretch of a particle's path.
+//!
+//! A shape's `setup` runs on the module's inputs at both ends of the step. Each of its `moving`
+//! values is then known as `name` for the end, and as `name_before` for the start. Times are
+//! fractions of the step. `compiler/contacts` runs the `sweep`.
+//!
+//! The sweep of a collider looks at the path from `from`, at `time`, to `position`. It gives:
+//!
+//! | Name | Meaning |
+//! |---|---|
+//! | `meets` | Whether the path may touch the shape |
+//! | `anchor`, `normal` | The plane that is tangent there, as it lies at the end of the step |
+//! | `curvature` | How the surface bends away from that plane: 1 over a radius, or 0 |
+//! | `shift`, `rise` | How far the surface moves in the step, and how far along the normal |
+//! | `extent` | A length beyond the coordinates, whose rounding blurs the surface |
+//!
+//! The sweep of a volume looks at the line from `start`, at `start_time`, to `end`, at `end_time`.
+//! It gives whether it `spares` the particle, and if not the `share` of the line at which it dies.
+//! The line may end up to `tolerance` into the volume, and graze it by `skin`.
+
+/// The part of a module that is swept along the path.
+pub(crate) struct Shape {
+    pub(crate) kind: ShapeKind,
+    pub(super) setup: &'static str,
+    /// The first is the field that places the shape, if it has one.
+    pub(crate) moving: &'static [&'static str],
+    pub(crate) sweep: &'static [&'static str],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ShapeKind {
+    Collider,
+    /// A collider that only knows the lines that it is asked about. Its sweep starts at `safe`, and
+    /// also gives `clear`, a point of that line just short of the surface.
+    Host,
+    Volume,
+}
+
+/// A plane has no marks on it, so it moves only along its normal.
+pub(super) const PLANE: Shape = Shape {
+    kind: ShapeKind::Collider,
+    setup: "let normal = normalize(to_emitter_space(normal));",
+    moving: &["point", "normal"],
+    sweep: &["
+        let meets = true;
+        let anchor = point;
+        let curvature = 0;
+        let extent = 0;
+        let rise = dot(from, normal_before - normal)
+            + (dot(point, normal) - dot(point_before, normal_before));
+        let shift = normal * rise;"],
+};
+
+/// Where the line from `offset`, along `travel`, crosses a sphere about the origin whose radius goes
+/// from `first_radius` by `growth`. It enters at the share `excess / (closing + root)`. The
+/// discriminant is in a form that does not cancel for a small sphere far away.
+const CROSSING: &str = "
+    let closing = first_radius * growth - dot(offset, travel);
+    let excess = dot(offset, offset) - first_radius * first_radius;
+    let width = travel * first_radius - offset * growth;
+    let miss = cross(offset, travel);
+    let discriminant = dot(width, width) - dot(miss, miss);
+    let root = sqrt(max(discriminant, 0));
+    let enters = excess < 0 || (discriminant > 0 && excess < closing + root);";
+
+/// A particle that has settled on a sphere slides over it, so the straight line cuts through.
+pub(super) const SPHERE: Shape = Shape {
+    kind: ShapeKind::Collider,
+    setup: "let radius = max(radius * unit, 0);",
+    moving: &["center", "radius"],
+    sweep: &[
+        "
+        let offset = from - mix(center_before, center, time);
+        let first_radius = mix(radius_before, radius, time);
+        let travel = position - center - offset;
+        let growth = radius - first_radius;",
+        CROSSING,
+        "
+        let is_clear = is_settled && distance(position, center) > radius - 5e-7 * (radius + length(reach));
+        let meets = enters && !is_clear;
+        let normal = normalize(offset + travel * saturate(excess / max(closing + root, 1e-30)));
+        let anchor = center + normal * radius;
+        let curvature = 1 / max(radius, 1e-9);
+        let extent = radius;
+        let shift = center - center_before + normal * (radius - radius_before);
+        let rise = dot(shift, normal);",
+    ],
+};
+
+/// Particles keep a millimetre off the host's surfaces, so that its own rounding cannot let them
+/// through. The line is a little longer than the path, to find the surface that one rests on. A
+/// line that grazes a surface finds it late, and a particle that is already closer is not pushed
+/// back out, or it would never come to rest.
+pub(super) const HOST: Shape = Shape {
+    kind: ShapeKind::Host,
+    setup: "",
+    moving: &[],
+    sweep: &["
+        let line = position - safe;
+        let line = if(goes_on, line + normalize(line) * 0.002, 0);
+        let hit = trace(safe, safe + line);
+        let meets = hit.w <= 1;
+        let normal = normalize(hit.xyz);
+        let margin = clamp(-dot(line, normal) * hit.w, min(2e-4 + dot(abs(safe), 5e-7), 0.001), 0.001);
+        let anchor = safe + line * hit.w + normal * margin;
+        let clear = safe + line * saturate(hit.w + margin / min(dot(line, normal), -1e-20));
+        let curvature = 0;
+        let extent = 0;
+        let shift = vec3(0);
+        let rise = 0;"],
+};
+
+pub(super) const HALF_SPACE: Shape = Shape {
+    kind: ShapeKind::Volume,
+    setup: "let normal = to_emitter_space(normal);",
+    moving: &["point", "normal"],
+    sweep: &["
+        let first = mix(dot(start - point_before, normal_before), dot(start - point, normal), start_time);
+        let second = mix(dot(end - point_before, normal_before), dot(end - point, normal), end_time);
+        let spares = second >= -tolerance * length(normal);
+        let share = saturate(first / (first - second));"],
+};
+
+/// A particle dies a little short of the volume, so that one which is born from its death is not
+/// born inside.
+pub(super) const BALL: Shape = Shape {
+    kind: ShapeKind::Volume,
+    setup: "let radius = radius * unit;",
+    moving: &["center", "radius"],
+    sweep: &[
+        "
+        let offset = start - mix(center_before, center, start_time);
+        let end_offset = end - mix(center_before, center, end_time);
+        let end_radius = mix(radius_before, radius, end_time);
+        let skin = skin + 1e-6 * abs(end_radius);
+        let inset = if(outside, 0, skin);
+        let first_radius = max(mix(radius_before, radius, start_time) - inset, 0);
+        let growth = max(end_radius - inset, 0) - first_radius;
+        let travel = end_offset - offset;",
+        CROSSING,
+        "
+        let slack = tolerance * (1 + abs(end_radius));
+        let end_distance = length(end_offset);
+        let spares = if(outside, end_distance < end_radius + slack, end_distance >= end_radius - slack && !enters);
+        let exit = if(closing > 0, (closing + root) / (dot(travel, travel) - growth * growth), excess / (closing - root));
+        let entry = excess / max(closing + root, 1e-30);
+        let share = saturate(if(outside, exit, entry) - 4 * skin / length(travel));",
+    ],
+};
+
+/// The line is inside from when it has passed the last of the six faces until it passes one again.
+/// `above` and `below` are the distances beyond the upper and the lower faces.
+pub(super) const BOX: Shape = Shape {
+    kind: ShapeKind::Volume,
+    setup: "
+        let x_axis = to_module_space((1, 0, 0));
+        let y_axis = to_module_space((0, 1, 0));
+        let z_axis = to_module_space((0, 0, 1));
+        let half = size / 2;",
+    moving: &["center", "x_axis", "y_axis", "z_axis", "half"],
+    sweep: &["
+        let was = start - center_before;
+        let now = start - center;
+        let first = mix(x_axis_before * was.x + y_axis_before * was.y + z_axis_before * was.z,
+            x_axis * now.x + y_axis * now.y + z_axis * now.z, start_time);
+        let was = end - center_before;
+        let now = end - center;
+        let second = mix(x_axis_before * was.x + y_axis_before * was.y + z_axis_before * was.z,
+            x_axis * now.x + y_axis * now.y + z_axis * now.z, end_time);
+        let first_half = mix(half_before, half, start_time);
+        let second_half = mix(half_before, half, end_time);
+        let past = abs(second) - second_half;
+        let past = max(past.x, max(past.y, past.z));
+
+        let skin = skin / unit;
+        let inset = if(outside, 0, skin);
+        let first_above = first - (first_half - inset);
+        let first_below = -first - (first_half - inset);
+        let second_above = second - (second_half - inset);
+        let second_below = -second - (second_half - inset);
+        let entries = max(
+            saturate(first_above / max(first_above - second_above, 1e-30)),
+            saturate(first_below / max(first_below - second_below, 1e-30)));
+        let exits = max(
+            saturate(second_above / max(second_above - first_above, 1e-30)),
+            saturate(second_below / max(second_below - first_below, 1e-30)));
+        let entry = max(entries.x, max(entries.y, entries.z));
+        let exit = 1 - max(exits.x, max(exits.y, exits.z));
+
+        let slack = tolerance / unit;
+        let spares = if(outside, past < slack, past >= -slack && entry >= exit);
+        let share = saturate(if(outside, exit, entry) - 4 * skin / distance(first, second));"],
+};

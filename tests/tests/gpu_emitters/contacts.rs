@@ -1,0 +1,43 @@
+//! Forces and contacts give the same motion on both targets.
+
+use crate::*;
+
+#[test]
+fn swept_colliders_and_volumes_agree_with_their_events() {
+    let effect = effect(
+        r#"parameters: {"ball": Position(0, 0, 0)},"#,
+        &[
+            r#"spawn: [Burst(200), Lifetime(9), Point((0, 2, 0)), Cone(angle: 25, speed: Range(5, 60), axis: (1, -0.5, 0))],
+            update: [Gravity, CollidePlane(bounce: 0.3), CollideSphere(radius: 0.5, center: "user.ball"), Drag(2),
+                CollidePlane(point: (6, 0, 0), normal: (-1, 0, 0)), KillBox(size: (9, 9, 0.01), center: (3, 0, 1))]"#,
+            r#"capacity: 4000, spawn: [OnCollision("a"), Lifetime(9), Velocity("source.normal")]"#,
+            r#"spawn: [OnDeath("a"), Lifetime(9), Velocity((0, 1, 0))]"#,
+        ],
+    );
+    let mut twins = Twins::new();
+    let instance = twins.play(&effect);
+    for frame in 0..30 {
+        let ball = framewright::glam::DVec3::new(3.0, 0.4, f64::from(frame) / 20.0 - 0.5);
+        twins.both(|effects| effects.set_parameter(instance, "ball", ball).unwrap());
+        twins.run(1);
+    }
+    let counts = twins.assert_agreement(&effect);
+    assert!(counts[0] > 50 && counts[1] > 200 && counts[2] > 20, "{counts:?}");
+}
+
+#[test]
+fn stiff_and_uneven_forces_agree_and_dust_comes_to_a_stop() {
+    let effect = effect(
+        "",
+        &[
+            r#"spawn: [Burst(50), Lifetime(9), Sphere(1, 9)], update: [Drag(Range(30, 90))]"#,
+            r#"spawn: [Rate(50), Lifetime(9), Sphere(1, 9)],
+            update: [Drag("0.3 * length(velocity)"), Gravity, Force("position * -4 * sin(age)")]"#,
+        ],
+    );
+    let mut twins = Twins::new();
+    let instance = twins.play(&effect);
+    twins.run(90);
+    assert_eq!(twins.assert_agreement(&effect), [50, 75]);
+    assert_eq!(twins.read().attribute(instance, 0, "velocity", 0).unwrap(), [0; 50]);
+}
