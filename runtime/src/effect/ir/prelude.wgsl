@@ -5,6 +5,8 @@ fn lesser(x: f32, y: f32) -> f32 { return select(y, x, x < y); }
 fn greater(x: f32, y: f32) -> f32 { return select(y, x, x > y); }
 fn is_finite(a: u32) -> bool { return (a & 0x7f800000u) != 0x7f800000u; }
 
+fn unit_range(a: u32) -> u32 { return bits(lesser(greater(real(a), 0.0), 1.0)); }
+
 fn to_int(a: u32) -> u32 {
     let whole = select(bitcast<u32>(i32(real(a))), 0x7fffffffu, real(a) >= 2147483648.0);
     return select(whole, 0u, (a & 0x7fffffffu) > 0x7f800000u);

@@ -1,7 +1,8 @@
 //! Writes a program as WGSL: one `let` for each node, named by its index.
 //!
 //! Only numbers reach the source, never a name from the effect's file. Every value is a `u32`, and
-//! `real` and `bits` convert, which costs nothing once a driver has inlined them.
+//! casts cost nothing. The simple operations are written out and call no function, since Mesa takes
+//! time in proportion to the whole program to inline each call.
 
 use super::op::{HASH_FACTORS, Op, SINE_SERIES};
 use super::program::{Id, Input, Node, Program};
@@ -54,10 +55,9 @@ pub(crate) fn statements(program: &Program, given: &impl Operands) -> String {
         let value = match *node {
             Node::Constant(bits) => format!("{bits}u"),
             Node::Input(input) => given.input(input),
-            Node::Op(op, operands) if program.exact[index as usize] => {
-                exact_operation(op, operands.map(name))
+            Node::Op(op, operands) => {
+                operation(op, operands.map(name), program.exact[index as usize])
             }
-            Node::Op(op, operands) => operation(op, operands.map(name)),
             Node::Load { table, word, operands: [_, row] } => given.load(table, word, &name(row)),
             Node::Rows { table, .. } => given.rows(table),
             Node::Trace(_) | Node::Normal { .. } => {
@@ -70,51 +70,59 @@ pub(crate) fn statements(program: &Program, given: &impl Operands) -> String {
     std::iter::once(zero).chain(program.nodes.iter().zip(0..).map(line)).collect()
 }
 
-/// An operation with the bits of [`Op::apply`] on any driver, unless it meets a denormal or a NaN.
-fn exact_operation(op: Op, operands: [String; 3]) -> String {
-    let [a, b, c] = &operands;
-    let multiply_add = format!("rounded(rounded(real({a}) * real({b}), zero) + real({c}), zero)");
-    match op {
-        Op::Add | Op::Sub | Op::Mul | Op::Unit => format!("{} ^ zero", operation(op, operands)),
-        Op::Div => format!("exact_quotient({a}, {b})"),
-        Op::Sqrt => format!("exact_root({a})"),
-        Op::MulAdd => format!("bits({multiply_add})"),
-        Op::Ramp => format!("bits(lesser(greater({multiply_add}, 0.0), 1.0))"),
-        Op::Sine => format!("bits(sine(real({a}), real({b}), zero)) ^ zero"),
-        _ => operation(op, operands),
-    }
+fn real(word: &str) -> String {
+    format!("bitcast<f32>({word})")
 }
 
-fn operation(op: Op, [a, b, c]: [String; 3]) -> String {
-    let [x, y, z] = [&a, &b, &c].map(|word| format!("real({word})"));
+fn bits(float: String) -> String {
+    format!("bitcast<u32>({float})")
+}
+
+fn mask(is_true: String) -> String {
+    format!("select(0u, 0xffffffffu, {is_true})")
+}
+
+/// With `is_exact` the result has the bits of [`Op::apply`] on any driver, unless it meets a denormal
+/// or a NaN.
+fn operation(op: Op, [a, b, c]: [String; 3], is_exact: bool) -> String {
+    let [x, y, z] = [&a, &b, &c].map(|word| real(word));
+    let (zero, barrier) = if is_exact { ("zero", " ^ zero") } else { ("0u", "") };
+    let rounded = |float| bits(float) + barrier;
+    let multiply_add = || match is_exact {
+        true => rounded(format!("{} + {z}", real(&rounded(format!("{x} * {y}"))))),
+        false => bits(format!("{x} * {y} + {z}")),
+    };
+    let is_finite = |word| format!("(({word} & 0x7f800000u) != 0x7f800000u)");
     match op {
-        Op::Add => format!("bits({x} + {y})"),
-        Op::Sub => format!("bits({x} - {y})"),
-        Op::Mul => format!("bits({x} * {y})"),
-        Op::Div => format!("bits({x} / {y})"),
-        Op::Min => format!("bits(lesser({x}, {y}))"),
-        Op::Max => format!("bits(greater({x}, {y}))"),
-        Op::MulAdd => format!("bits({x} * {y} + {z})"),
-        Op::Ramp => format!("bits(lesser(greater({x} * {y} + {z}, 0.0), 1.0))"),
-        Op::Sqrt => format!("bits(sqrt({x}))"),
-        Op::Floor => format!("bits(floor({x}))"),
-        Op::Round => format!("bits(round({x}))"),
-        Op::Sine => format!("bits(sine({x}, {y}, 0u))"),
-        Op::Less => format!("mask({x} < {y})"),
-        Op::LessEqual => format!("mask({x} <= {y})"),
-        Op::Equal => format!("mask({x} == {y})"),
-        Op::Finite => format!("mask(is_finite({a}) & is_finite({b}) & is_finite({c}))"),
-        Op::IntEqual => format!("mask({a} == {b})"),
+        Op::Add => rounded(format!("{x} + {y}")),
+        Op::Sub => rounded(format!("{x} - {y}")),
+        Op::Mul => rounded(format!("{x} * {y}")),
+        Op::Div if is_exact => format!("exact_quotient({a}, {b})"),
+        Op::Div => bits(format!("{x} / {y}")),
+        Op::Min => format!("select({b}, {a}, ({x} < {y}))"),
+        Op::Max => format!("select({b}, {a}, ({x} > {y}))"),
+        Op::MulAdd => multiply_add(),
+        Op::Ramp => format!("unit_range({})", multiply_add()),
+        Op::Sqrt if is_exact => format!("exact_root({a})"),
+        Op::Sqrt => bits(format!("sqrt({x})")),
+        Op::Floor => bits(format!("floor({x})")),
+        Op::Round => bits(format!("round({x})")),
+        Op::Sine => rounded(format!("sine({x}, {y}, {zero})")),
+        Op::Less => mask(format!("({x} < {y})")),
+        Op::LessEqual => mask(format!("{x} <= {y}")),
+        Op::Equal => mask(format!("{x} == {y}")),
+        Op::Finite => mask([&a, &b, &c].map(is_finite).join(" & ")),
+        Op::IntEqual => mask(format!("{a} == {b}")),
         Op::And => format!("{a} & {b}"),
         Op::Or => format!("{a} | {b}"),
         Op::Xor => format!("{a} ^ {b}"),
         Op::Select => format!("({a} & {b}) | (~{a} & {c})"),
-        Op::ToFloat => format!("bits(f32(bitcast<i32>({a})))"),
+        Op::ToFloat => bits(format!("f32(bitcast<i32>({a}))")),
         Op::ToInt => format!("to_int({a})"),
         Op::ToExponent => format!("{a} << 23u"),
         Op::FromExponent => format!("{a} >> 23u"),
         Op::Hash => format!("hash({a}, {b})"),
-        Op::Unit => format!("bits(f32({a} >> 8u) * 0x1p-24f)"),
-        Op::Flush => format!("{a} & mask(i32({a} & 0x7fffffffu) >= bitcast<i32>({b}))"),
+        Op::Unit => rounded(format!("f32({a} >> 8u) * 0x1p-24f")),
+        Op::Flush => format!("select({a}, 0u, (i32({a} & 0x7fffffffu) < bitcast<i32>({b})))"),
     }
 }
