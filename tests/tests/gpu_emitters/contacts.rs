@@ -26,6 +26,24 @@ fn swept_colliders_and_volumes_agree_with_their_events() {
 }
 
 #[test]
+fn a_collider_that_follows_a_particle_agrees() {
+    let effect = effect(
+        "",
+        &[
+            r#"spawn: [Burst(2), Lifetime("0.3 + id"), Point("(-2, 0.3 * id, 0)"), Velocity("(9 - 5 * id, 0, 0)")]"#,
+            r#"spawn: [Burst(40), Lifetime(9), Box((2, 0.2, 0.2))],
+            update: [CollideSphere(radius: 0.3, center: "emitters.a.position[0]")]"#,
+        ],
+    );
+    let mut twins = Twins::new();
+    let instance = twins.play(&effect);
+    twins.run(30);
+    assert_eq!(twins.assert_agreement(&effect), [1, 40]);
+    let speeds = twins.read().attribute(instance, 1, "velocity", 0).unwrap();
+    assert!(speeds.iter().filter(|&&speed| f32::from_bits(speed) > 5.0).count() > 20);
+}
+
+#[test]
 fn stiff_and_uneven_forces_agree_and_dust_comes_to_a_stop() {
     let effect = effect(
         "",

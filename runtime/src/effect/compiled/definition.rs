@@ -46,8 +46,10 @@ pub(crate) mod column {
     /// Whether the next three hold the instance's velocity. If not, its poses tell that.
     pub(crate) const HAS_VELOCITY: usize = OPTIONAL + 3;
     pub(crate) const VELOCITY: usize = HAS_VELOCITY + 1;
+    /// How often the instance has been teleported, or has resumed after a pause.
+    pub(crate) const JUMPS: usize = VELOCITY + 3;
     /// How many optional inputs there are.
-    pub(crate) const OPTIONALS: usize = 7;
+    pub(crate) const OPTIONALS: usize = 8;
 
     // Older names that other folders still use.
     #[allow(unused_imports)]

@@ -10,7 +10,7 @@ use super::{attributes, birth, contacts, declarations};
 use crate::effect::compiled::ParticleEventKind;
 use crate::effect::compiled::definition::{Attribute, ID_COLUMN, Word, column};
 use crate::effect::document::{Fields, Result, limits};
-use crate::effect::expression::{Scope, Stage, Term, fx};
+use crate::effect::expression::{Scope, Stage, Term, Variable, fx};
 use crate::effect::ir::{Graph, Id, Input, Op, Program};
 use crate::effect::modules;
 
@@ -35,7 +35,7 @@ pub(super) fn compile(
     let strips = Strips::declare(scope, fields)?;
     let stack = UpdateStack::read(fields, recorded)?;
     stack.declare_attributes(scope);
-    let defaults = scope.variables.clone();
+    let mut defaults = scope.variables.clone();
     row.limit += stack.motion_modules() * limits::ROW_WORDS_FOR_MOTION;
 
     scope.begin(Stage::Spawn);
@@ -53,6 +53,8 @@ pub(super) fn compile(
         variable.assigned = contacts::is_hidden(&variable.name);
     }
     stack.compile(scope, true)?;
+    let added = scope.variables[defaults.len()..].iter();
+    defaults.extend(added.map(|it| Variable::new(&it.name, it.initial, false)));
     let (attributes, columns) = attributes::lay_out(scope, &defaults);
     let birth = program(scope, &attributes, row);
 

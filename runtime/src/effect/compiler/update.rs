@@ -30,9 +30,9 @@ impl<'t> UpdateStack<'t> {
         Ok(Self { detail: EventDetail::new(&modules, recorded), modules, joins_forces })
     }
 
-    /// Adds the attributes that the stack needs for itself.
+    /// Adds the attributes that the stack's events need.
     pub(super) fn declare_attributes(&self, scope: &mut Scope) {
-        contacts::declare(scope, &self.modules, self.detail);
+        self.detail.declare(scope);
     }
 
     /// How many of the modules are forces, colliders or kill volumes.

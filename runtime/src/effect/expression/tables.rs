@@ -5,8 +5,9 @@ use super::term::Term;
 use super::{functions, fx, spaces};
 use crate::effect::compiled::Type;
 use crate::effect::compiled::definition::{
-    Emitter, SpawnFrom, Table, TableKind, Word, column, event, find_attribute,
+    Emitter, ID_COLUMN, SpawnFrom, Table, TableKind, Word, column, event, find_attribute,
 };
+use crate::effect::compiled::fx::slot;
 use crate::effect::document::{Diagnostic, Result};
 use crate::effect::ir::{Frequency, Graph, Id, Node};
 
@@ -25,6 +26,27 @@ pub(super) fn row_count(scope: &mut Scope, table: usize, at: usize) -> Result<Te
     }
     let operands = [scope.graph.instance(column::ROW)];
     Ok(Term::int(scope.graph.node(Node::Rows { table, operands }, frequency)))
+}
+
+/// Two words that stay the same while `row` stands for the same thing. A table without identities
+/// is trusted only while it keeps its length.
+pub(crate) fn row_identity(scope: &mut Scope, table: usize, row: Id) -> [Id; 2] {
+    let (graph, declared) = (&mut *scope.graph, &scope.effect.tables[table]);
+    let (identity, frequency) = match declared.kind {
+        TableKind::Emitter(_) => (Some(ID_COLUMN), Frequency::Particle),
+        _ => (declared.column("identity", Type::Int).map(|it| it.word), Frequency::Instance),
+    };
+    let instance = graph.instance(column::ROW);
+    let mut load =
+        |word| graph.node(Node::Load { table, word, operands: [instance, row] }, frequency);
+    if declared.holds_slots() {
+        return [slot::IDENTITY, slot::VISIBLE].map(load);
+    }
+    let identity = identity.map(&mut load);
+    let count = graph.node(Node::Rows { table, operands: [instance] }, frequency);
+    let Some(identity) = identity else { return [row, count] };
+    let [row, count] = [row, count].map(|number| graph.float_of(number));
+    [identity, graph.less(row, count)]
 }
 
 /// Column `name` of a table at `row`.

@@ -7,7 +7,7 @@
 use super::op::Op;
 use super::program::{Id, Input, Node, Program};
 use super::wide::WideValues;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// How often a value must be computed: never, once for an instance, or once for each particle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -139,6 +139,21 @@ impl Graph {
     /// Whether `sum` is `factor * x + y`.
     pub(crate) fn is_factor(&self, factor: Id, sum: Id) -> bool {
         matches!(self.entries[sum.index()].node, Node::Op(Op::MulAdd, [a, ..]) if a == factor)
+    }
+
+    /// The tables and rows that `values` are computed from. The search ends after so many nodes, since
+    /// a file can ask for it often.
+    pub(crate) fn rows_read(&self, values: &[Id]) -> Vec<(usize, Id)> {
+        const MOST_NODES: usize = 4096;
+        let (mut open, mut seen, mut rows) = (values.to_vec(), HashSet::new(), Vec::new());
+        while let Some(id) = open.pop().filter(|_| seen.len() < MOST_NODES) {
+            match self.entries[id.index()].node {
+                _ if !seen.insert(id) => {}
+                Node::Load { table, operands: [_, row], .. } => rows.push((table, row)),
+                node => open.extend(node.operands()),
+            }
+        }
+        rows
     }
 
     /// The word of a constant, or `None` for any other node.

@@ -22,7 +22,7 @@
 pub(crate) struct Shape {
     pub(crate) kind: ShapeKind,
     pub(super) setup: &'static str,
-    /// The first is the field that places the shape, if it has one.
+    /// The first, if any, is the point that places the shape.
     pub(crate) moving: &'static [&'static str],
     pub(crate) sweep: &'static [&'static str],
 }

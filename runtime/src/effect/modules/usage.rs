@@ -42,7 +42,8 @@ pub(crate) struct Usage<'t> {
 
 impl<'t> Usage<'t> {
     pub(crate) fn of(node: &'t AstNode) -> Self {
-        let mut usage = Self::empty(node);
+        let mut usage =
+            Self { node, role: Role::Other, shape: None, reads: Vec::new(), assigns: Vec::new() };
         if let Some(module) = node.group_name().and_then(find) {
             usage.add_reads(node);
             let statements = module.code.iter().flat_map(|piece| piece.split(';'));
@@ -71,19 +72,6 @@ impl<'t> Usage<'t> {
             usage.role = Role::CustomForce;
         }
         usage
-    }
-
-    fn empty(node: &'t AstNode) -> Self {
-        Self { node, role: Role::Other, shape: None, reads: Vec::new(), assigns: Vec::new() }
-    }
-
-    /// What one field of this built-in module reads, if the file gives it.
-    pub(crate) fn reading_only(&self, field: &str) -> Option<Self> {
-        let input = find(self.node.group_name()?)?.fields_of(self.node).ok()?.get(field)?;
-        let mut usage = Self::empty(input);
-        usage.add_reads(input);
-        usage.reads.sort_unstable();
-        Some(usage)
     }
 
     /// Whether it is a collider that is swept.

@@ -172,6 +172,11 @@ impl Batch {
                 instance.status = Status::Active;
             }
             let (is_new, resumes) = (instance.steps == 0, instance.resumes);
+            if (resumes || instance.teleports)
+                && let Some(jumps) = self.plan.definition.optional(column::JUMPS)
+            {
+                self.rows.set(jumps, row, self.rows.get(jumps, row).wrapping_add(1));
+            }
             // Zero marks the first substep, so the count must not wrap to it.
             instance.steps = instance.steps.wrapping_add(joined).max(1);
             if is_new || instance.changing_steps > 0 {

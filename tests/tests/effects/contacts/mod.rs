@@ -2,6 +2,7 @@
 
 mod colliders;
 mod events;
+mod following;
 mod resting;
 mod volumes;
 

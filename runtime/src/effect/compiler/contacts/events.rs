@@ -36,7 +36,7 @@ impl EventDetail {
         }
     }
 
-    pub(super) fn declare(self, scope: &mut Scope) {
+    pub(crate) fn declare(self, scope: &mut Scope) {
         if self.collisions {
             declare_hidden(scope, event::CONTACT_POSITION, Value::Position(DVec3::ZERO));
             declare_hidden(scope, event::CONTACT_NORMAL, Vec3::ZERO.into());

@@ -6,6 +6,7 @@
 
 mod colliders;
 mod events;
+mod history;
 mod path;
 mod response;
 mod volumes;
@@ -15,40 +16,16 @@ pub(super) use events::{EventDetail, is_hidden};
 use super::motion::{self, Decay, State};
 use super::order::can_pass;
 use crate::effect::compiled::Value;
-use crate::effect::compiled::definition::{Table, TableKind};
 use crate::effect::document::Result;
 use crate::effect::expression::{Locals, Scope, Term, Variable};
 use crate::effect::modules::{self, Role, Shape, ShapeKind, Usage};
 use colliders::Hit;
-use glam::DVec3;
 use path::Path;
 
-/// Declares the hidden attributes that the modules of `stack` need.
-pub(super) fn declare(scope: &mut Scope, stack: &[Usage], detail: EventDetail) {
-    detail.declare(scope);
-    for module in stack {
-        if let Some([place, is_known]) = remembered_place(scope, module, stack) {
-            declare_hidden(scope, &place, Value::Position(DVec3::ZERO));
-            declare_hidden(scope, &is_known, Value::Bool(false));
-        }
-    }
-}
-
+/// Adds an attribute that only the compiler's code can reach.
 fn declare_hidden(scope: &mut Scope, name: &str, default: Value) {
-    scope.variables.push(Variable::new(name, Term::constant(scope.graph, default), false));
-}
-
-/// An array has no value for the start of the step. So if one places a shape, each particle keeps
-/// the last place that it saw in the first of these attributes, and in the second that it has one.
-fn remembered_place(scope: &Scope, module: &Usage, stack: &[Usage]) -> Option<[String; 2]> {
-    let place = module.reading_only(module.shape?.moving.first()?)?;
-    let is_read = |(index, table): (usize, &Table)| {
-        let is_element = place.reads("element") && scope.spawn_from.table() == Some(index);
-        table.kind == TableKind::Array && !table.is_fx && (is_element || place.reads(&table.name))
-    };
-    let number = stack.iter().position(|other| std::ptr::eq(other, module))?;
-    let names = || ["place", "is_placed"].map(|name| format!("contact.{name}_{number}"));
-    scope.effect.tables.iter().enumerate().any(is_read).then(names)
+    let variable = Variable::new(name, Term::constant(scope.graph, default), false);
+    scope.variables.push(Variable { assigned: true, ..variable });
 }
 
 /// The step that the modules after the move look back on.
@@ -120,23 +97,19 @@ struct SweptShape {
 impl SweptShape {
     fn new(scope: &mut Scope, step: &Step, module: &Usage) -> Result<Self> {
         let shape = module.shape.expect("only modules with a shape are swept");
-        let before = scope.aside(|scope| {
+        let mut before = scope.aside(|scope| {
             // A new particle sees the whole step too. Its own part may be too short to tell a
             // shape's speed from rounding.
             State { moment: scope.graph.constant(0.0), ..step.start }.show(scope);
             modules::set_up_shape(scope, module.node)
         })?;
         let mut values = modules::set_up_shape(scope, module.node)?;
+        let number = step.stack.iter().take_while(|other| !std::ptr::eq(*other, module)).count();
+        scope.unmetered(|scope| {
+            history::recall(scope, number, shape.moving, &mut before, &values, step.is_birth);
+        });
         for name in shape.moving {
             values.set(&format!("{name}_before"), before.get(name));
-        }
-        if let Some([place, is_known]) = remembered_place(scope, module, step.stack) {
-            let (name, yes) = (shape.moving[0], Term::constant(scope.graph, true.into()));
-            let now = values.get(name);
-            let last = std::mem::replace(&mut scope.built_in(&place).ids, now.ids);
-            let is_known = std::mem::replace(scope.built_in(&is_known), yes).id();
-            let part = |axis| scope.graph.select(is_known, last[axis], now.ids[axis]);
-            values.set(&format!("{name}_before"), Term::from_fn(now.ty, part));
         }
         Ok(Self { shape, values, at: module.node.at })
     }
