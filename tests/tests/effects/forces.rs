@@ -80,6 +80,60 @@ fn orbits_and_springs_keep_their_energy_for_a_minute() {
 }
 
 #[test]
+fn quick_springs_and_tight_orbits_keep_their_beat() {
+    // Each goes round a circle of half a metre at six radians a second.
+    for force in [
+        "Attractor(18)",
+        "Vortex(strength: 0, pull: 18)",
+        r#"Force("position * -36")"#,
+        r#"Set("velocity", "velocity - position * 36 * dt")"#,
+    ] {
+        for rate in [20, 24, 30, 45, 50, 60, 144, 240] {
+            let mut rig = one("Point((0.5, 0, 0)), Velocity((0, 0, 3))", force);
+            for frame in 1..=5 * rate {
+                let (sin, cos) = (6.0 * f64::from(frame) / f64::from(rate)).sin_cos();
+                let found = rig.step(1.0 / rate as f32).positions()[0];
+                let error = (found * 2.0).distance(DVec3::new(cos, 0.0, sin));
+                assert!(error < 0.03, "{force} is {error} off in frame {frame} at {rate} fps");
+            }
+        }
+    }
+}
+
+#[test]
+fn forces_that_follow_the_velocity_brake_and_turn_as_their_closed_forms_say() {
+    for rate in [20, 24, 30, 50, 60, 240] {
+        let play = |force, seconds: usize| {
+            let mut rig = one("Velocity((10, 0, 0))", force);
+            let position = rig.run(seconds * rate, 1.0 / rate as f32).positions()[0];
+            (position.x, f64::from(rig.vectors("velocity")[0].length()))
+        };
+        for (found, expected) in [
+            (play(r#"Force("velocity * -10")"#, 2).0, 1.0),
+            (play(r#"Drag("2 * length(velocity)")"#, 2).0, 41f64.ln() / 2.0),
+            (play(r#"Force("cross(velocity, (0, 5, 0))")"#, 20).1, 10.0),
+        ] {
+            assert!(
+                (found / expected - 1.0).abs() < 0.02,
+                "{found}, not {expected}, at {rate} fps"
+            );
+        }
+    }
+}
+
+#[test]
+fn short_steps_give_the_same_bits_beside_an_instance_that_takes_long_ones() {
+    let [alone, together] = [1.0, 3.0].map(|time_scale| {
+        let mut rig =
+            one("Sphere(1, 3)", r#"Attractor(9), Drag(Range(1, 2)), Force("velocity - position")"#);
+        let other = rig.spawn(InstanceDesc::default());
+        rig.effects.set_time_scale(other, time_scale).unwrap();
+        rig.run(60, DT).positions()
+    });
+    assert_eq!(alone, together);
+}
+
+#[test]
 fn a_force_after_a_collider_waits_for_it_if_it_reads_the_collision() {
     let update = r#"CollidePlane(bounce: 1), Drag("if(collided, 100, 0)")"#;
     let mut rig = one("Point((0, 1, 0)), Velocity((0, -3, 0))", update);

@@ -59,3 +59,17 @@ fn stiff_and_uneven_forces_agree_and_dust_comes_to_a_stop() {
     assert_eq!(twins.assert_agreement(&effect), [50, 75]);
     assert_eq!(twins.read().attribute(instance, 0, "velocity", 0).unwrap(), [0; 50]);
 }
+
+#[test]
+fn orbits_agree_in_long_steps() {
+    let effect = effect(
+        "",
+        &[
+            "spawn: [Burst(50), Lifetime(9), Point((0.5, 0, 0)), Velocity((0, 0, Range(2, 4)))], update: [Attractor(18)]",
+        ],
+    );
+    let mut twins = Twins::new();
+    twins.play(&effect);
+    (0..20).for_each(|_| twins.simulate(0.05));
+    assert_eq!(twins.assert_agreement(&effect), [50]);
+}

@@ -73,6 +73,9 @@ pub(crate) mod event {
     pub(crate) const DEATH_AGO: &str = "death.ago";
 }
 
+/// In a step of more seconds than this, forces that follow the particle are corrected.
+pub(crate) const LONG_STEP: f32 = 0.02;
+
 /// A particle's position is always in its first three columns, and its id in the next.
 pub(crate) const ID_COLUMN: usize = 3;
 
@@ -281,6 +284,8 @@ pub(crate) struct Emitter {
     pub(crate) birth: Program,
     /// Takes a particle through one step. It stores only the columns that change.
     pub(crate) update: Program,
+    /// A cheaper program with the same results, in a step no longer than [`LONG_STEP`].
+    pub(crate) short_update: Option<Program>,
     /// The events that are reported to the host.
     pub(crate) reported: Vec<ParticleEventKind>,
     /// The reported events, and those that other emitters spawn from.

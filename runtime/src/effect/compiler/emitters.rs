@@ -117,6 +117,7 @@ pub(super) fn compile(
             columns: particle.columns,
             birth: particle.birth,
             update: particle.update,
+            short_update: particle.short_update,
             recorded,
             reported,
             is_read: users().any(|used| used.event.is_none()),

@@ -4,6 +4,10 @@
 //! rate `k` are held for all of it. `dv/dt = a - k v` is then solved exactly. So the order of the
 //! modules does not matter, and constant forces give the same path at any frame rate. With no drag
 //! this is the leapfrog method, which keeps the energy of an orbit or a spring.
+//!
+//! Leapfrog swings a little too fast, and over many long steps that adds up. In a long step, forces
+//! therefore see a position that is moved by `a dt² / 12`. That is Takahashi and Imada's correction,
+//! which leaves an error of the fourth order in the period.
 
 use crate::effect::document::Result;
 use crate::effect::expression::{Locals, Scope, Term};
@@ -78,6 +82,8 @@ pub(super) struct Motion {
     start: State,
     /// The velocity that the inputs of built-in forces see.
     middle_velocity: Vector,
+    /// Whether the step is long, and what the position that forces see is then moved by.
+    correction: Option<(Id, Vector)>,
     /// Whether any module drags.
     has_drag: bool,
     /// The velocity that the step would end with if there were no drag, less `impulse`.
@@ -95,6 +101,7 @@ impl Motion {
         let motion = Self {
             start,
             middle_velocity: start.velocity,
+            correction: None,
             has_drag,
             free_velocity: start.velocity,
             impulse: [zero; 3],
@@ -105,11 +112,17 @@ impl Motion {
         motion
     }
 
-    /// Lets the forces see the mean of the first velocity and an estimate of the last.
-    pub(super) fn expect(&mut self, graph: &mut Graph, last_velocity: Vector) {
-        let half = graph.constant(0.5);
-        self.middle_velocity =
-            from_fn(|axis| graph.mix(self.start.velocity[axis], last_velocity[axis], half));
+    /// Lets the forces see the mean of the first velocity and an estimate of the last. Where
+    /// `is_long` is set, that estimate corrects the position too.
+    pub(super) fn expect(&mut self, scope: &mut Scope, last_velocity: Vector, is_long: Id) {
+        let (graph, first) = (&mut *scope.graph, self.start.velocity);
+        let (half, seconds) = (graph.constant(0.5), graph.mul(scope.dt, 1.0 / 12.0));
+        self.middle_velocity = from_fn(|axis| graph.mix(first[axis], last_velocity[axis], half));
+        let offset = from_fn(|axis| {
+            let change = graph.sub(last_velocity[axis], first[axis]);
+            graph.mul(change, seconds)
+        });
+        self.correction = Some((is_long, offset));
     }
 
     /// Compiles a module that stands before the move. With `feeds_a_force` it computes an input of a
@@ -141,7 +154,7 @@ impl Motion {
                 return Ok(());
             }
         };
-        State { velocity, ..self.middle(scope) }.show(scope);
+        State { velocity, ..scope.unmetered(|scope| self.middle(scope)) }.show(scope);
         let results = modules::apply(scope, module.node, &[])?;
         let assigned = scope.built_in("velocity").vector();
         outside.show(scope);
@@ -163,12 +176,16 @@ impl Motion {
         let position = scope.built_in("position").vector();
         let graph = &mut *scope.graph;
         let half = graph.mul(scope.dt, 0.5);
+        let mut position =
+            from_fn(|axis| graph.mul_add(self.start.velocity[axis], half, position[axis]));
+        if let Some((is_long, offset)) = self.correction {
+            let corrected = graph.add_vectors(position, offset);
+            position = from_fn(|axis| graph.select(is_long, corrected[axis], position[axis]));
+        }
         State {
             moment: graph.mul_add(self.start.moment, 0.5, 0.5),
             age: graph.add(self.start.age, half),
-            position: from_fn(|axis| {
-                graph.mul_add(self.start.velocity[axis], half, position[axis])
-            }),
+            position,
             velocity: self.middle_velocity,
         }
     }

@@ -5,7 +5,7 @@
 
 use super::row::InstanceRow;
 use super::strips::Strips;
-use super::update::UpdateStack;
+use super::update::{Pass, UpdateStack};
 use super::{attributes, birth, contacts, declarations};
 use crate::effect::compiled::ParticleEventKind;
 use crate::effect::compiled::definition::{Attribute, ID_COLUMN, Word, column};
@@ -20,6 +20,7 @@ pub(super) struct ParticlePrograms {
     pub(super) columns: usize,
     pub(super) birth: Program,
     pub(super) update: Program,
+    pub(super) short_update: Option<Program>,
 }
 
 /// Compiles emitter number `index`, whose spawning modules have been read into `scope`.
@@ -52,21 +53,27 @@ pub(super) fn compile(
         variable.initial = variable.value;
         variable.assigned = contacts::is_hidden(&variable.name);
     }
-    stack.compile(scope, true)?;
+    stack.compile(scope, Pass::Birth)?;
     let added = scope.variables[defaults.len()..].iter();
     defaults.extend(added.map(|it| Variable::new(&it.name, it.initial, false)));
     let (attributes, columns) = attributes::lay_out(scope, &defaults);
     let birth = program(scope, &attributes, row);
 
-    scope.variables = defaults;
-    load(scope, index, &attributes);
-    stack.compile(scope, false)?;
-    let update = program(scope, &attributes, row);
+    let mut compile_update = |scope: &mut Scope, pass| {
+        scope.variables.clone_from(&defaults);
+        load(scope, index, &attributes);
+        stack.compile(scope, pass).map(|()| program(scope, &attributes, row))
+    };
+    let update = compile_update(scope, Pass::Update)?;
+    let short_update = match stack.corrects_long_steps() {
+        true => Some(scope.unmetered(|scope| compile_update(scope, Pass::ShortUpdate))?),
+        false => None,
+    };
     debug_assert!(
         birth.stores.iter().map(|store| store.0).eq(0..columns),
         "birth stores every column"
     );
-    Ok(ParticlePrograms { attributes, columns, birth, update })
+    Ok(ParticlePrograms { attributes, columns, birth, update, short_update })
 }
 
 /// The value in the scope that an attribute of the layout stores.

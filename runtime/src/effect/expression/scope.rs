@@ -151,7 +151,7 @@ impl<'a> Scope<'a> {
     /// Compiles code that the compiler adds to what the file asks for. It is in proportion to the
     /// file's own, and does not count toward the limit on operations.
     pub(crate) fn unmetered<T>(&mut self, compile: impl FnOnce(&mut Self) -> T) -> T {
-        let work = self.graph.work;
+        let work = std::mem::take(&mut self.graph.work);
         let result = compile(self);
         self.graph.work = work;
         result

@@ -91,6 +91,12 @@ impl<'t> Usage<'t> {
         self.reads.binary_search(&name).is_ok()
     }
 
+    /// Whether its inputs, or the code of a built-in module, may use `name`.
+    pub(crate) fn depends_on(&self, name: &str) -> bool {
+        let code = self.node.group_name().and_then(find).map_or(&[][..], |module| module.code);
+        self.reads(name) || code.iter().any(|piece| piece.contains(name))
+    }
+
     fn add_reads(&mut self, node: &'t AstNode) {
         match &node.kind {
             AstKind::List(nodes) => nodes.iter().for_each(|node| self.add_reads(node)),

@@ -216,6 +216,8 @@ impl Batch {
         let cx = EmitterContext {
             emitter,
             plan: &self.plan.emitters[index],
+            update: self.plan.emitters[index]
+                .update_for(&self.rows.column(column::STEP)[..self.instances.len()]),
             rows: &self.rows,
             paces: &self.paces,
             inputs: &inputs,

@@ -224,7 +224,7 @@ impl Chunk {
                 let interpreter = Interpreter::new(registers, &mut self.columns, run.clone());
                 let (interpreter, flags) =
                     (interpreter.with_uniform(uniform), &mut self.flags[run.clone()]);
-                interpreter.run_prefetching(&cx.plan.update, cx.inputs, flags, &mut prefetcher);
+                interpreter.run_prefetching(&cx.update, cx.inputs, flags, &mut prefetcher);
                 // Each segment is finished while it is still in the cache.
                 let is_done =
                     |segment: &&Segment| run.end == end || segment.vectors().end <= run.end;
@@ -240,12 +240,12 @@ impl Chunk {
     /// Finds the inputs that have one value in all the chunk's instances, as the length of the
     /// substep mostly does. Returns whether any other input is left.
     fn find_uniform(&self, cx: &EmitterContext, uniform: &mut [Option<u32>]) -> bool {
-        uniform[..cx.plan.update.registers].fill(None);
+        uniform[..cx.update.registers].fill(None);
         let (Some(first), Some(last)) = (self.segments.first(), self.segments.last()) else {
             return false;
         };
         let mut differ = false;
-        for &(input, register) in &cx.plan.update.inputs {
+        for &(input, register) in &cx.update.inputs {
             let Input::Instance(column) = input else { continue };
             let values = &cx.rows.column(column)[first.row as usize..=last.row as usize];
             let agree = values.iter().fold(0, |bits, value| bits | (value ^ values[0])) == 0;
@@ -333,7 +333,7 @@ fn load_instances(
     uniform: &[Option<u32>],
     registers: &mut [Lanes],
 ) {
-    for &(input, register) in &cx.plan.update.inputs {
+    for &(input, register) in &cx.update.inputs {
         let (Input::Instance(column), None) = (input, uniform[register]) else { continue };
         let values = cx.rows.column(column);
         for (lanes, &row) in registers[register * RUN..].iter_mut().zip(owners) {

@@ -3,12 +3,14 @@
 use crate::effect::definition::{Emitter, Word, column};
 use crate::particles::data::{Columns, Paces};
 use crate::particles::plan::EmitterPlan;
-use crate::particles::vm::SimulationInputs;
+use crate::particles::vm::{Bytecode, SimulationInputs};
 
 /// All that the update and the births of one emitter in one batch can see.
 pub(crate) struct EmitterContext<'a> {
     pub(crate) emitter: &'a Emitter,
     pub(crate) plan: &'a EmitterPlan,
+    /// The one of the plan's update programs that this substep runs.
+    pub(crate) update: &'a Bytecode,
     /// The values of each instance.
     pub(crate) rows: &'a Columns,
     /// By row, for as many instances as have any.

@@ -5,7 +5,7 @@ mod scratch;
 
 pub(super) use scratch::{Scratch, ScratchPool};
 
-use crate::effect::definition::{Definition, Emitter, Word};
+use crate::effect::definition::{Definition, Emitter, LONG_STEP, Word};
 use crate::effect::ir::{Input, Program};
 use crate::effect::longest_life::LongestLife;
 use crate::effect::{Effect, ParticleEventKind};
@@ -28,11 +28,21 @@ pub(crate) struct Plan {
 pub(crate) struct EmitterPlan {
     pub(crate) birth: Bytecode,
     pub(crate) update: Bytecode,
+    pub(crate) short_update: Option<Bytecode>,
     /// Where a particle's size is, for measuring bounds.
     pub(crate) size: Word,
     pub(crate) record: RecordLayout,
     /// Bounds the lifetime of its births.
     pub(crate) life: LongestLife,
+}
+
+impl EmitterPlan {
+    /// The cheapest update program for instances whose steps have these bits.
+    #[inline]
+    pub(crate) fn update_for(&self, steps: &[u32]) -> &Bytecode {
+        let is_short = |&step: &u32| f32::from_bits(step) <= LONG_STEP;
+        self.short_update.as_ref().filter(|_| steps.iter().all(is_short)).unwrap_or(&self.update)
+    }
 }
 
 impl Plan {
@@ -57,6 +67,7 @@ impl Plan {
         let emitter = |emitter: &Emitter| EmitterPlan {
             birth: bytecode(emitter, &emitter.birth),
             update: bytecode(emitter, &emitter.update),
+            short_update: emitter.short_update.as_ref().map(|program| bytecode(emitter, program)),
             size: emitter.words("size")[0],
             record: record_layout(emitter),
             life: LongestLife::of(emitter),

@@ -48,7 +48,9 @@ impl ScratchPool {
     /// Has all scratch memory be large enough for `plan`, from its next use on.
     pub(crate) fn reserve_for(&self, plan: &Plan) {
         let state = &mut *self.0.lock();
-        let programs = plan.emitters.iter().flat_map(|emitter| [&emitter.birth, &emitter.update]);
+        let programs = plan.emitters.iter().flat_map(|emitter| {
+            [&emitter.birth, &emitter.update].into_iter().chain(&emitter.short_update)
+        });
         let registers = programs.chain([&plan.instance]).map(|bytecode| bytecode.registers);
         state.registers = registers.fold(state.registers, usize::max);
         let columns = plan.definition.emitters.iter().map(|emitter| emitter.columns);
