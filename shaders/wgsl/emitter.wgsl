@@ -1,5 +1,5 @@
 // The two kernels of a substep that depend on the emitter: `update` and `birth`. The runtime appends
-// `find_birth`, `size_factor`, `run_update` and `run_birth` to this text.
+// `find_birth`, `size_factor`, `stretching_velocity`, `run_update` and `run_birth` to this text.
 
 // Two vectors for each slot, which together are a `GpuParticle`. The first has the position and the
 // size. The second has the colour, the rotation with the frame, and the id.
@@ -11,6 +11,7 @@
 const MAX_SIZE = 0u;
 const MAX_POSITION = 1u;
 const MAX_NEGATED_POSITION = 4u;
+const MAX_SPEED_SQUARED = 7u;
 
 // What the birth program is told of a new particle.
 struct Birth {
@@ -101,6 +102,10 @@ fn tag_flags(alive: u32, collided: u32, position: vec3u) -> u32 {
     return (alive & ALIVE) | (mask(has_position) & (BORN | (collided & COLLIDED) | (~alive & DIED)));
 }
 
+// A product that is rounded before it is used, as on the CPU. The driver cannot tell that the top bit
+// of the count is zero, and so cannot merge the multiplication with a later addition.
+fn rounded_product(x: f32, y: f32) -> f32 { return real(bits(x * y) ^ (kernel.instances >> 31u)); }
+
 // ---- The three ways to find an instance's `nth` birth. `find_birth` calls the emitter's own.
 
 // The step lists the births. This finds the spawn that the birth belongs to.
@@ -122,7 +127,7 @@ fn listed_birth(step: u32, instance: u32, nth: u32) -> Birth {
     let spawn = nth_spawn(step, spawns, low);
     let own = nth - before;
     let ordinal = own / spawn.elements;
-    let moment = saturate(spawn.moment + f32(ordinal) * spawn.spacing);
+    let moment = saturate(spawn.moment + rounded_product(f32(ordinal), spawn.spacing));
     return Birth(spawn.first_id + own, bits(moment), ordinal, spawn.element + own % spawn.elements);
 }
 
@@ -162,6 +167,17 @@ fn halves(floats: vec4u) -> vec2u {
     return rounded.xz | (rounded.yw << vec2u(16u));
 }
 
+// Packs as the CPU does. Drivers differ in what `fract` and `clamp` make of what is not finite, so
+// those cases are decided on the bits.
+fn rotation_and_frame(rotation: u32, frame: u32) -> u32 {
+    let turns = rounded_product(real(rotation), 0.15915494);
+    let angle = select(0u, u32((turns - floor(turns)) * 65536.0) & 0xffffu, is_finite(rotation));
+    const INFINITY = 0x7f800000u;
+    // Above infinity lie the NaNs and the negative numbers.
+    let positive = real(select(min(frame, bits(1024.0)), 0u, frame > INFINITY));
+    return angle | (min(u32(positive * 64.0), 0xffffu) << 16u);
+}
+
 // Raises one of a report's maxima to a float, which is coded so that integers compare as the floats
 // do. Few particles exceed the maximum so far, so most only read it.
 fn raise(report: u32, which: u32, value: u32) {
@@ -172,7 +188,7 @@ fn raise(report: u32, which: u32, value: u32) {
 }
 
 // Grows an instance's reported bounds to hold a particle.
-fn grow_bounds(instance: u32, position_size: vec4u) {
+fn grow_bounds(instance: u32, slot: u32, position_size: vec4u) {
     const SIGN = 0x80000000u;
     let report = kernel.first_report + instance;
     raise(report, MAX_SIZE, position_size.w & ~SIGN);
@@ -182,6 +198,8 @@ fn grow_bounds(instance: u32, position_size: vec4u) {
     raise(report, MAX_NEGATED_POSITION, position_size.x ^ SIGN);
     raise(report, MAX_NEGATED_POSITION + 1u, position_size.y ^ SIGN);
     raise(report, MAX_NEGATED_POSITION + 2u, position_size.z ^ SIGN);
+    let velocity = stretching_velocity(slot);
+    raise(report, MAX_SPEED_SQUARED, bits(dot(velocity, velocity)));
 }
 
 fn recorded_position_size(slot: u32) -> vec4u { return records[2u * slot]; }
@@ -191,12 +209,10 @@ fn recorded_id(slot: u32) -> u32 { return records[2u * slot + 1u].w; }
 // Writes a particle's record, and returns its position and size.
 fn write_record(slot: u32, instance: u32, it: Outcome) -> vec4u {
     let size = real(it.size) * size_factor(scale_of(instance));
-    let rotation = u32(fract(real(it.rotation) * 0.15915494) * 65536.0) & 0xffffu;
-    let frame = u32(clamp(real(it.frame) * 64.0, 0.0, 65535.0));
     let color = halves(vec4u(it.red, it.green, it.blue, it.alpha));
     let position_size = vec4u(it.x, it.y, it.z, bits(size));
     records[2u * slot] = position_size;
-    records[2u * slot + 1u] = vec4u(color, rotation | (frame << 16u), it.id);
+    records[2u * slot + 1u] = vec4u(color, rotation_and_frame(it.rotation, it.frame), it.id);
     return position_size;
 }
 
@@ -225,7 +241,7 @@ fn update(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thr
         state[kernel.own.tags + slot] = (flags << FLAGS_SHIFT) | instance;
     }
     if kernel.is_last != 0u && (flags & ALIVE) != 0u {
-        grow_bounds(instance, position_size);
+        grow_bounds(instance, slot, position_size);
     }
 }
 
@@ -253,6 +269,6 @@ fn birth(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thre
     state[kernel.own.tags + slot] = (outcome.flags << FLAGS_SHIFT) | instance;
     let position_size = write_record(slot, instance, outcome);
     if kernel.is_last != 0u && (outcome.flags & ALIVE) != 0u {
-        grow_bounds(instance, position_size);
+        grow_bounds(instance, slot, position_size);
     }
 }

@@ -2,20 +2,23 @@
 //
 // Defined before this: `ENCODE_SRGB`, true where the target does not do that itself.
 
+// A mesh has an image. A sprite or a ribbon has a layer for each frame, so that no filter mixes two.
 @group(1) @binding(0) var image: texture_2d<f32>;
+@group(1) @binding(0) var frames: texture_2d_array<f32>;
 @group(1) @binding(1) var image_sampler: sampler;
 @group(2) @binding(3) var<storage> lists: array<vec4u>;
 @group(3) @binding(0) var scene_depth: texture_2d<f32>;
 
-const TAU = 6.2831853;
 // A position outside clip space, for the vertices of a particle that is not drawn.
 const NOWHERE = vec4f(2.0, 2.0, 2.0, 1.0);
 
 struct Flat {
     @builtin(position) @invariant clip: vec4f,
     @location(0) color: vec4f,
-    // The texture coordinates, the flipbook frame, and the depth along the view.
-    @location(1) uv_frame_depth: vec4f,
+    // The texture coordinates, and the depth along the view.
+    @location(1) uv_depth: vec3f,
+    // The flipbook frame, in 64ths.
+    @location(2) @interpolate(flat) frame: u32,
 }
 
 struct Solid {
@@ -24,6 +27,7 @@ struct Solid {
     @location(1) uv: vec2f,
     @location(2) relative: vec3f,
     @location(3) normal: vec3f,
+    @location(4) @interpolate(flat) emission: vec3f,
 }
 
 // The record, or for a ribbon the link, that a draw call draws nth. `sort.list` is the call's band.
@@ -48,8 +52,21 @@ fn to_eye(relative: vec3f) -> vec3f {
 
 fn size_of(record: u32) -> f32 { return abs(records[record].size) * instance_of(record).scale; }
 
-fn angle_of(record: u32) -> f32 {
-    return f32(records[record].rotation_frame & 0xffffu) * (TAU / 65536.0);
+// In 65,536ths of a turn.
+fn angle_of(record: u32) -> u32 { return records[record].rotation_frame & 0xffffu; }
+
+// The cosine and sine of an angle in 131,072ths of a turn. A driver's own may be wrong by 2⁻¹¹, and by
+// any amount beyond half a turn. These are exact at quarter turns, and within 10⁻⁶ between.
+fn cos_sin(angle: u32) -> vec2f {
+    let quarters = (angle + 0x4000u) >> 15u;
+    let x = f32(i32(angle) - i32(quarters << 15u)) * (6.2831853 / 131072.0);
+    let xx = x * x;
+    let near = vec2f(
+        1.0 + xx * (-0.5 + xx * (1.0 / 24.0 + xx * (-1.0 / 720.0 + xx * (1.0 / 40320.0)))),
+        x + x * xx * (-1.0 / 6.0 + xx * (1.0 / 120.0 + xx * (-1.0 / 5040.0))),
+    );
+    let turned = select(near, vec2f(-near.y, near.x), (quarters & 1u) != 0u);
+    return select(turned, -turned, (quarters & 2u) != 0u);
 }
 
 // The velocity, or the fixed axis, in the instance's space.
@@ -67,11 +84,9 @@ fn corner(vertex: u32) -> vec2u {
 }
 
 fn flat_vertex(record: u32, relative: vec3f, uv: vec2f, shown: bool) -> Flat {
-    let frame = f32(records[record].rotation_frame >> 16u) / 64.0;
+    let frame = select(records[record].rotation_frame >> 16u, 0u, has(RIBBON));
     let clip = select(NOWHERE, fw_clip_position(relative), shown);
-    // Frames come in 64ths, so this small offset keeps interpolation from rounding to the frame before.
-    let inside = frame + 1.0 / 512.0;
-    return Flat(clip, color_of(record), vec4f(uv, inside, dot(relative, settings.forward)));
+    return Flat(clip, color_of(record), vec3f(uv, dot(relative, settings.forward)), frame);
 }
 
 @vertex
@@ -98,9 +113,9 @@ fn sprite(@builtin(vertex_index) vertex: u32) -> Flat {
             right = unit_or(turn * across, right);
             up = unit_or(turn * cross(settings.axis, across), up);
         }
-        let angle = angle_of(record);
-        let turned = right * cos(angle) + up * sin(angle);
-        up = up * cos(angle) - right * sin(angle);
+        let angle = cos_sin(2u * angle_of(record));
+        let turned = right * angle.x + up * angle.y;
+        up = up * angle.x - right * angle.y;
         right = turned;
     }
     let uv = vec2f(corner(vertex));
@@ -128,7 +143,7 @@ fn ribbon(@builtin(vertex_index) vertex: u32) -> Flat {
         uv.x = link_at(link).length / settings.extent;
     }
     let offset = unit_or(up, vec3f()) * ((0.5 - uv.y) * size_of(record));
-    return flat_vertex(record, middle + offset, uv, start != last);
+    return flat_vertex(record, middle + offset, uv, start != last && is_seen(record));
 }
 
 fn rotate(quaternion: vec4f, vector: vec3f) -> vec3f {
@@ -160,8 +175,8 @@ fn mesh(
     let record = nth(instance);
     let turn = basis(instance_of(record));
     let orientation = orientation_of(record);
-    let half_angle = 0.5 * angle_of(record);
-    let spin = vec4f(0.0, sin(half_angle), 0.0, cos(half_angle));
+    let half_angle = cos_sin(angle_of(record));
+    let spin = vec4f(0.0, half_angle.y, 0.0, half_angle.x);
     // A mirror would turn the triangles inside out, so the mesh is mirrored back along its own X.
     let hand = vec3f(select(1.0, -1.0, determinant(turn) < 0.0), 1.0, 1.0);
     let offset = rotate(orientation, rotate(spin, position * hand)) * abs(records[record].size);
@@ -172,6 +187,7 @@ fn mesh(
         uv,
         relative,
         unit_or(turn * rotate(orientation, rotate(spin, normal * hand)), vec3f()),
+        settings.emissive * select(vec3f(1.0), color_of(record).rgb, has(TINT_EMISSION)),
     );
 }
 
@@ -201,42 +217,57 @@ fn softness(pixel: vec2f, depth: f32) -> f32 {
     return select(saturate(gap / settings.soft), 1.0, is_sky);
 }
 
+// Texels are filtered with their alpha as a weight, so that the colour of clear ones does not show.
+// This divides the weight out again.
+fn unweighted(texel: vec4f) -> vec4f {
+    let color = min(texel.rgb / max(texel.a, 1e-6), vec3f(1.0));
+    return select(texel, vec4f(color, texel.a), has(ALPHA_WEIGHTED));
+}
+
 fn flipbook_frame(uv: vec2f, frame: u32) -> vec4f {
-    let grid = vec2u(settings.flipbook & 0xffffu, settings.flipbook >> 16u);
-    let cell = vec2f(vec2u(frame % grid.x, frame / grid.x % grid.y));
-    // Half a texel in from the edge, so that neither the next frame nor the far side shows.
-    let margin = min(0.5 * vec2f(grid) / vec2f(textureDimensions(image)), vec2f(0.5));
-    var inside = clamp(uv, margin, 1.0 - margin);
-    inside.x = select(inside.x, uv.x, settings.extent > 0.0 && has(RIBBON));
-    return textureSample(image, image_sampler, (cell + inside) / vec2f(grid));
+    let in_layer = settings.frames_in_layer;
+    var at = uv;
+    if in_layer > 1u {
+        // Half a texel in from the edge, so that the next frame does not show at full size.
+        let margin = min(0.5 * f32(in_layer) / f32(textureDimensions(frames).x), 0.5);
+        at.x = (f32(frame % in_layer) + clamp(uv.x, margin, 1.0 - margin)) / f32(in_layer);
+    }
+    return textureSample(frames, image_sampler, at, frame / in_layer);
 }
 
 fn flat_color(in: Flat, coverage: f32) -> vec4f {
-    let uv = in.uv_frame_depth.xy;
+    let uv = in.uv_depth.xy;
     if !has(TEXTURED) {
         let offset = (2.0 * uv - 1.0) * vec2f(f32(!has(RIBBON)), 1.0);
         let falloff = saturate(1.0 - dot(offset, offset));
         return blended(in.color, coverage * falloff * falloff);
     }
-    let frame = select(in.uv_frame_depth.z, 0.0, has(RIBBON));
-    var texel = flipbook_frame(uv, u32(frame));
+    let frame = (in.frame >> 6u) % (settings.flipbook & 0xffffu);
+    var texel = flipbook_frame(uv, frame);
     if has(BLEND_FRAMES) {
-        texel = mix(texel, flipbook_frame(uv, u32(frame) + 1u), fract(frame));
+        let next = select(frame + 1u, 0u, frame + 1u >= settings.flipbook >> 16u);
+        texel = mix(texel, flipbook_frame(uv, next), f32(in.frame & 63u) * (1.0 / 64.0));
     }
-    return blended(in.color * texel, coverage);
+    return blended(in.color * unweighted(texel), coverage);
 }
 
-fn solid_color(in: Solid, front: bool, coverage: f32) -> vec4f {
-    var color = in.color;
+fn base_color(in: Solid) -> vec4f {
     if has(TEXTURED) {
-        color *= textureSample(image, image_sampler, in.uv);
+        return in.color * unweighted(textureSample(image, image_sampler, in.uv));
     }
+    return in.color;
+}
+
+// The cutoff is zero unless the material is masked.
+fn is_hole(base: vec4f) -> bool { return settings.extent > 0.0 && base.a < settings.extent; }
+
+fn solid_color(in: Solid, front: bool, base: vec4f, coverage: f32) -> vec4f {
     let normal = shading_normal(in.relative, in.normal, front, has(UPSIDE_DOWN));
-    var rgb = color.rgb;
+    var rgb = base.rgb;
     if !has(UNLIT) {
         rgb *= fw_diffuse_light(in.relative, normal);
     }
-    return blended(vec4f(rgb + settings.emissive, color.a), coverage);
+    return blended(vec4f(rgb + in.emission, base.a), select(coverage, 0.0, is_hole(base)));
 }
 
 @fragment
@@ -244,15 +275,35 @@ fn hard_flat(in: Flat) -> @location(0) vec4f { return flat_color(in, 1.0); }
 
 @fragment
 fn soft_flat(in: Flat) -> @location(0) vec4f {
-    return flat_color(in, softness(in.clip.xy, in.uv_frame_depth.w));
+    return flat_color(in, softness(in.clip.xy, in.uv_depth.z));
 }
 
 @fragment
 fn hard_solid(in: Solid, @builtin(front_facing) front: bool) -> @location(0) vec4f {
-    return solid_color(in, front, 1.0);
+    return solid_color(in, front, base_color(in), 1.0);
 }
 
 @fragment
 fn soft_solid(in: Solid, @builtin(front_facing) front: bool) -> @location(0) vec4f {
-    return solid_color(in, front, softness(in.clip.xy, dot(in.relative, settings.forward)));
+    let coverage = softness(in.clip.xy, dot(in.relative, settings.forward));
+    return solid_color(in, front, base_color(in), coverage);
+}
+
+// An opaque mesh with holes has shaders of its own, since a `discard` costs the early depth test.
+@fragment
+fn masked_solid(in: Solid, @builtin(front_facing) front: bool) -> @location(0) vec4f {
+    let base = base_color(in);
+    // Shaded first: derivatives are undefined once a neighbour has been discarded.
+    let color = solid_color(in, front, base, 1.0);
+    if is_hole(base) {
+        discard;
+    }
+    return color;
+}
+
+@fragment
+fn masked_depth(in: Solid) {
+    if is_hole(base_color(in)) {
+        discard;
+    }
 }

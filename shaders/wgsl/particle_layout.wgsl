@@ -39,7 +39,7 @@ struct KernelConstants {
 struct InstanceReport {
     particles: atomic<u32>,
     dropped: atomic<u32>,
-    maxima: array<atomic<u32>, 7>,
+    maxima: array<atomic<u32>, 8>,
 }
 
 var<immediate> kernel: KernelConstants;

@@ -32,7 +32,7 @@ var<workgroup> block: array<vec4u, SORT_BLOCK>;
 
 fn particle_count() -> u32 { return min(words[0], settings.capacity); }
 
-fn band_of(record: u32) -> u32 { return select(0u, instance_of(record).seen - 1u, has(BANDED)); }
+fn band_of(record: u32) -> u32 { return select(0u, max(instance_of(record).seen, 1u) - 1u, has(BANDED)); }
 
 // A number that orders as the float does.
 fn ordered(value: f32) -> u32 {
@@ -50,12 +50,16 @@ fn order_entry(record: u32, relative: vec3f, item: u32) -> vec4u {
     return vec4u(ordered(key), instance_of(record).tie_break, records[record].id, item | (band_of(record) << BAND_SHIFT));
 }
 
+// Whether ribbons out of view are listed too. This draw runs in every frame, even if the view sees
+// nothing, and a strip that it did not list would forget where its tiles lie.
+fn lists_unseen() -> bool { return has(PINNED) && has(CULLED); }
+
 // Lists the particles of the instances that the view sees.
 @compute @workgroup_size(THREADS)
 fn gather(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
     for (var n = id.x; n < particle_count(); n += groups.x * THREADS) {
         let record = living(n);
-        if is_seen(record) {
+        if is_seen(record) || (lists_unseen() && owner(record) < arrayLength(&instances)) {
             let at = atomicAdd(&control.listed, 1u);
             if has(BANDED) {
                 atomicAdd(&control.in_band[band_of(record)], 1u);
@@ -70,10 +74,21 @@ fn gather(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) gro
     }
 }
 
+// In place of `gather`, for particles that need no list: all are drawn if any instance is seen.
+@compute @workgroup_size(THREADS)
+fn find_seen(@builtin(local_invocation_index) thread: u32) {
+    for (var n = thread; n < arrayLength(&instances); n += THREADS) {
+        if instances[n].seen != 0u {
+            atomicStore(&control.listed, particle_count());
+            return;
+        }
+    }
+}
+
 // Writes the commands that depend on the counts.
 @compute @workgroup_size(MAX_BANDS)
 fn write_commands(@builtin(local_invocation_index) band: u32) {
-    let total = select(particle_count(), atomicLoad(&control.listed), has(SORTED | RIBBON));
+    let total = select(particle_count(), atomicLoad(&control.listed), has(SORTED | RIBBON | CULLED));
     let count = select(total, atomicLoad(&control.in_band[band]), has(BANDED));
     var before = 0u;
     for (var other = 0u; other < band; other++) {
@@ -186,6 +201,11 @@ fn end_of_strip(link: u32, sign: u32, limit: u32) -> u32 {
     return link + sign * steps;
 }
 
+// Between two particles of one instance. It is the same for every view, wherever that is.
+fn distance_between(a: u32, b: u32) -> f32 {
+    return length(basis(instance_of(a)) * (records[a].position - records[b].position));
+}
+
 // Makes a link of each particle in strip order, and lists the links for the draw order.
 @compute @workgroup_size(THREADS)
 fn link_strips(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
@@ -194,9 +214,9 @@ fn link_strips(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups
         let last = end_of_strip(link, 1u, listed() - 1u - link);
         let record = lists[strips() + link].w;
         let here = center(record);
-        let before = center(lists[strips() + max(link, first + 1u) - 1u].w);
+        let before = lists[strips() + max(link, first + 1u) - 1u].w;
         let after = center(lists[strips() + min(link + 1u, last)].w);
-        lists[links() + link] = vec4u(record, first, last, bitcast<u32>(distance(before, here)));
+        lists[links() + link] = vec4u(record, first, last, bitcast<u32>(distance_between(before, record)));
         lists[ORDER + link] = order_entry(record, 0.5 * (here + after), link);
     }
 }

@@ -258,6 +258,9 @@ fn plan_moves(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index)
     var population = population_of(kernel.own.control, instance);
     population.first = kept.x;
     population.count = kept.y - kept.x;
+    // These births fitted the capacity, but found no free slot.
+    let refused = births_of(instance).count - (newborn.y - newborn.x);
+    population.dropped += min(refused, ~population.dropped);
     set_population(instance, population);
     set_ranges(instance, Ranges(old, newborn));
     set_moves(instance, Moves(newborn_before.x, old.y, old_before.y - old_survivors, newborn.y));

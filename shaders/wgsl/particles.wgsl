@@ -7,7 +7,7 @@ struct InstanceRecord {
     x_axis: vec3f, tie_break: u32,
     y_axis: vec3f, seen: u32,
     z_axis: vec3f, scale: f32,
-    origin: vec3f,
+    origin: vec3f, margin: f32,
 }
 
 struct SortPass { list: u32, run: u32, gap: u32 }
@@ -22,6 +22,7 @@ struct ParticleConstants {
     living: u32,
     max_lights: u32,
     sort: SortPass,
+    frames_in_layer: u32,
 }
 
 const FACE_VELOCITY = 1u;
@@ -41,6 +42,10 @@ const BLEND_FRAMES = 4096u;
 const UNLIT = 8192u;
 const UPSIDE_DOWN = 16384u;
 const BANDED = 32768u;
+const ALPHA_WEIGHTED = 0x10000u;
+const TINT_EMISSION = 0x20000u;
+const CULLED = 0x40000u;
+const PINNED = 0x80000u;
 
 var<immediate> settings: ParticleConstants;
 

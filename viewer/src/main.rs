@@ -14,6 +14,7 @@ mod presenter;
 mod render_thread;
 mod stage;
 mod summary;
+mod warnings;
 mod window;
 
 use std::path::PathBuf;
@@ -26,6 +27,7 @@ use arguments::Command;
 use stage::Stage;
 
 fn main() -> ExitCode {
+    warnings::print_from_now_on();
     let outcome = match Command::parse() {
         Command::Run(options) => play::run(&options),
         Command::Check { files } => check(&files),

@@ -4,11 +4,17 @@
 //! themselves. Only large arrays lie outside, in a *mirror* that the GPU keeps and that each step
 //! has [`Patches`] for. `records/step.rs` in `framewright-shaders` has the layout.
 
-use super::{ParticleRenderer, RenderSettings};
+pub use super::radius::DrawnRadius;
+use super::{ParticleGroup, ParticleRenderer, RenderSettings};
 use crate::math::{Transform, WorldBounds};
 use framewright_shaders::internal::{GpuSpawn, PatchRange, StepEmitter, StepHeader, StepSection};
 use std::ops::Range;
 use std::sync::Arc;
+
+/// The name of a group's emitter, for a renderer's warnings.
+pub fn emitter_name(group: &ParticleGroup) -> &str {
+    group.render_settings.as_ref().map_or("", |settings| &settings.name)
+}
 
 /// What to write into an instance's mirror of its arrays before a step runs.
 #[derive(Clone, Copy, Debug, Default)]
@@ -78,7 +84,8 @@ pub struct GpuEmitter {
     pub spawns_anywhere: bool,
     /// WGSL with the entry points `update` and `birth`.
     pub source: String,
-    pub(crate) name: String,
+    /// Its name in its effect.
+    pub name: String,
     /// The columns after the tags, each with its default.
     pub(crate) columns: Vec<NamedWord>,
     /// The words that never vary and so need no column, each with its value.

@@ -14,6 +14,7 @@ pub(crate) mod material;
 pub(crate) mod mesh;
 mod names;
 pub(crate) mod particles;
+mod radius;
 mod renderers;
 pub(crate) mod view;
 
@@ -37,8 +38,10 @@ use light::{Lighting, PointLight};
 use material::{Material, Texture, ViewId};
 use mesh::Mesh;
 pub use names::AssetNames;
+pub(crate) use names::NamedMesh;
 pub(crate) use particles::RenderSettings;
 pub use particles::{ParticleFrame, ParticleGroup, ParticleRecord, ParticleSpan};
+pub(crate) use radius::DrawnRadius;
 pub use renderers::{Blend, Facing, ParticleRenderer, RendererKind, Sort, Surface};
 use view::View;
 pub use view::{ClipSpace, Frustum};

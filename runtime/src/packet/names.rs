@@ -8,8 +8,15 @@ use super::material::{MaterialId, MeshId, TextureId};
 #[derive(Clone, Debug, Default)]
 pub struct AssetNames {
     pub(crate) textures: HashMap<String, TextureId>,
-    pub(crate) meshes: HashMap<String, MeshId>,
+    pub(crate) meshes: HashMap<String, NamedMesh>,
     pub(crate) materials: HashMap<String, MaterialId>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct NamedMesh {
+    pub(crate) id: MeshId,
+    /// The distance from the mesh's origin to its farthest vertex.
+    pub(crate) radius: f32,
 }
 
 impl AssetNames {
@@ -20,7 +27,7 @@ impl AssetNames {
 
     /// The mesh that has this name.
     pub fn mesh(&self, name: &str) -> Option<MeshId> {
-        self.meshes.get(name).copied()
+        self.meshes.get(name).map(|mesh| mesh.id)
     }
 
     /// The material that has this name.

@@ -94,6 +94,8 @@ pub struct ParticleGroup {
 /// What a renderer needs to know of an emitter.
 #[derive(Debug)]
 pub(crate) struct RenderSettings {
+    /// The emitter's name, for warnings.
+    pub(crate) name: String,
     pub(crate) renderers: Vec<ParticleRenderer>,
     /// The attributes that renderers need beyond a record's, with their words in the group.
     pub(crate) exports: Vec<(String, Range<usize>)>,

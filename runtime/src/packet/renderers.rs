@@ -31,6 +31,8 @@ pub enum RendererKind {
         flipbook: [u32; 2],
         /// Whether a frame fades into the next.
         blend_frames: bool,
+        /// How many of the texture's frames are played. The last of those fades into the first.
+        frames: u32,
     },
     /// A copy of a mesh for each particle, scaled by `size`.
     #[non_exhaustive]
@@ -45,6 +47,8 @@ pub enum RendererKind {
         facing: Facing,
         /// An attribute with a quaternion, which replaces `facing`.
         orientation: Option<String>,
+        /// Whether the particle's colour multiplies the material's emission, as it does its colour.
+        tint_emission: bool,
     },
     /// A strip through the particles of one instance and array element, from oldest to newest.
     ///
@@ -60,6 +64,9 @@ pub enum RendererKind {
         split: Option<String>,
         /// The length after which the texture repeats. Without it, it spans the strip.
         tile: Option<f32>,
+        /// Whether tiles are measured from the oldest living particle, and so slide along when that
+        /// dies. Otherwise they stay where they were laid.
+        slide: bool,
     },
     /// A point light for each particle, in its colour.
     #[non_exhaustive]

@@ -154,7 +154,7 @@ impl Scene {
     pub fn remove_mesh(&mut self, id: MeshId) -> Result<(), SceneError> {
         self.evict_dynamics(self.meshes.store.get(id.0)?.users, |state| state.mesh == id.index());
         self.meshes.remove(id.0)?;
-        self.names_mut().meshes.retain(|_, named| *named != id);
+        self.names_mut().meshes.retain(|_, named| named.id != id);
         Ok(())
     }
 

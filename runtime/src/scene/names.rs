@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::{MaterialId, MeshId, Scene, SceneError, TextureId};
-use crate::packet::AssetNames;
+use crate::packet::{AssetNames, NamedMesh};
+use glam::Vec3;
 
 /// Names for effects' renderers. A name lasts until it is given to another asset of its kind, or
 /// its asset is removed. An asset may have several.
@@ -17,8 +18,10 @@ impl Scene {
 
     /// Has renderers with `mesh: name` draw this mesh.
     pub fn name_mesh(&mut self, name: &str, id: MeshId) -> Result<(), SceneError> {
-        self.meshes.get(id.0)?;
-        self.names_mut().meshes.insert(name.into(), id);
+        let vertices = self.meshes.get(id.0)?.vertices().iter();
+        let lengths = vertices.map(|vertex| Vec3::from(vertex.position).as_dvec3().length());
+        let radius = (lengths.fold(0.0, f64::max) as f32).min(f32::MAX);
+        self.names_mut().meshes.insert(name.into(), NamedMesh { id, radius });
         Ok(())
     }
 
@@ -27,6 +30,11 @@ impl Scene {
         self.materials.get(id.0)?;
         self.names_mut().materials.insert(name.into(), id);
         Ok(())
+    }
+
+    /// The names. Whoever keeps a clone finds another pointer here once a name has changed.
+    pub(crate) fn names(&self) -> &Arc<AssetNames> {
+        &self.names
     }
 
     /// The names, to change. They are copied first if a packet still shares them.

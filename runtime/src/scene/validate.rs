@@ -58,7 +58,7 @@ impl Scene {
         self.textures.validate(textures.map(TextureId::index));
         self.batches.validate(primitives().map(|(state, at)| (state, mirrors(&at.transform()))));
 
-        let are_live = self.names.meshes.values().all(|&id| self.mesh(id).is_some())
+        let are_live = self.names.meshes.values().all(|it| self.mesh(it.id).is_some())
             && self.names.textures.values().all(|&id| self.texture(id).is_some())
             && self.names.materials.values().all(|&id| self.material(id).is_some());
         assert!(are_live, "a name has outlived its asset");

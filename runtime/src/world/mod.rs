@@ -178,6 +178,7 @@ impl<G: 'static> World<G> {
         let own = std::mem::take(&mut self.ticks.own.effects);
         self.effects.place_followers(&mut self.ticks, &own);
         self.ticks.own.effects = own;
+        self.effects.fit_to_assets(&self.scene);
         self.effects.place_attached(&mut self.scene);
         Some(self.effects.begin_frame(dt > 0.0))
     }
@@ -195,6 +196,7 @@ impl<G: 'static> World<G> {
         if packet.sequence().is_complete() {
             self.effects.resend_arrays();
         }
+        self.effects.fit_to_assets(&self.scene);
         self.effects.write_gpu_steps(&mut packet.gpu_effects);
         self.effects.write_particles(scheduler, &mut packet.snapshot.particles);
         packet.snapshot.lights.extend(packet.snapshot.particles.lights());

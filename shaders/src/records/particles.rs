@@ -56,15 +56,61 @@ pub struct InstanceRecord {
     pub scale: f32,
     /// The translation of the transform.
     pub origin: [f32; 3],
+    /// What its effect adds to measured bounds, in the world's units.
+    pub margin: f32,
+}
+
+/// The push constants of the shader that culls the instances of one GPU emitter for one view.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct InstanceCullConstants {
+    /// Four planes of the view's frustum, relative to the camera. Their normals point inward.
+    pub sides: [[f32; 4]; 4],
+    /// Its near and far planes. They are apart because WGSL's push constants cannot have an array.
+    pub ends: [[f32; 4]; 2],
+    /// The view's draw distance.
+    pub draw_distance: f32,
+    /// The index of the emitter's first [`InstanceReport`](super::simulation::InstanceReport).
+    pub first_report: u32,
+    /// How many reports it has. An instance beyond those has no particles.
+    pub reports: u32,
+    /// How far from a particle's centre the renderers draw, for each unit of its size.
+    pub radius_per_size: f32,
+    /// The same for each unit of its speed.
+    pub radius_per_speed: f32,
     /// Unused.
-    pub padding: u32,
+    pub padding: [u32; 3],
+}
+
+/// Where one particle of a tiled ribbon had its texture when it was last drawn. An array of these is
+/// a hash table with chains, whose key is `instance` with `id`. Only shaders read and write it.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct LaidLink {
+    /// One more than the index of the first entry whose key hashes to this index, or zero.
+    pub(crate) head: u32,
+    /// The same for the next entry in this entry's chain.
+    pub(crate) next: u32,
+    /// The [`tie_break`](InstanceRecord::tie_break) of the particle's instance.
+    pub(crate) instance: u32,
+    pub(crate) id: u32,
+    /// The id of the particle before it in its strip.
+    pub(crate) before_id: u32,
+    /// The same for all the entries of one strip.
+    pub(crate) strip: u32,
+    /// How much texture lay before it.
+    pub(crate) length: f32,
+    /// How much more texture than distance lay between it and the particle before it. That arises
+    /// when particles die in a bend.
+    pub(crate) slack: f32,
 }
 
 /// The parameters of one dispatch of a sort, or of the prefix sum along a ribbon.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
 #[repr(C)]
 pub struct SortPass {
-    /// Where the list to work on begins. A draw call has its band here instead.
+    /// Where the list to work on begins, or the draw's part of a table of [`LaidLink`]s. A draw call
+    /// has its band here instead.
     pub list: u32,
     /// How long the sorted runs will be once the merge that this pass belongs to is done.
     pub run: u32,
@@ -86,13 +132,13 @@ pub struct ParticleConstants {
     pub soft: f32,
     /// The axis or the normal of a fixed facing.
     pub axis: [f32; 3],
-    /// A sprite's stretch, the length of a ribbon's tile, or a light's radius.
+    /// A sprite's stretch, the length of a ribbon's tile, a mesh's alpha cutoff, or a light's radius.
     pub extent: f32,
     /// The direction in which the camera looks.
     pub forward: [f32; 3],
     /// The constants of this type.
     pub flags: u32,
-    /// The flipbook's columns in the lower 16 bits, and its rows in the upper.
+    /// How many frames the texture has in the lower 16 bits, and how many are played in the upper.
     pub flipbook: u32,
     /// The length of each column and each list.
     pub capacity: u32,
@@ -116,8 +162,10 @@ pub struct ParticleConstants {
     pub max_lights: u32,
     /// What differs between the dispatches and draw calls of one renderer.
     pub sort: SortPass,
+    /// How many frames lie side by side in one layer of the texture.
+    pub frames_in_layer: u32,
     /// Unused. WGSL rounds the struct's size up to 16 bytes.
-    pub padding: [u32; 2],
+    pub padding: u32,
 }
 
 impl ParticleConstants {
@@ -155,6 +203,14 @@ impl ParticleConstants {
     pub const UPSIDE_DOWN: u32 = 16384;
     /// The particles are drawn band by band. One of the [`SORTED`](Self::SORTED) flags is set too.
     pub const BANDED: u32 = 32768;
+    /// The texture's colours are stored multiplied by its alpha, which the shader undoes.
+    pub const ALPHA_WEIGHTED: u32 = 1 << 16;
+    /// The particle's colour multiplies `emissive`.
+    pub const TINT_EMISSION: u32 = 1 << 17;
+    /// The GPU decides which instances the view sees.
+    pub const CULLED: u32 = 1 << 18;
+    /// A ribbon's tiles stay where they were laid.
+    pub const PINNED: u32 = 1 << 19;
 
     /// Whether any of `flags` is set.
     #[inline]

@@ -145,10 +145,10 @@ impl IndirectKernel {
 pub struct InstanceReport {
     /// How many particles are alive.
     pub particles: u32,
-    /// How many births were refused for lack of capacity.
+    /// How many births were refused for lack of capacity, or of room in the buffers.
     pub dropped: u32,
     /// Floats that the kernels raise with `atomicMax`, coded so that they compare as integers.
-    pub(crate) maxima: [u32; 7],
+    pub(crate) maxima: [u32; 8],
 }
 
 impl InstanceReport {
@@ -156,10 +156,16 @@ impl InstanceReport {
     pub(crate) const MAX_SIZE: usize = 0;
     pub(crate) const MAX_POSITION: usize = 1;
     pub(crate) const MAX_NEGATED_POSITION: usize = 4;
+    pub(crate) const MAX_SPEED_SQUARED: usize = 7;
 
     /// The size of the largest particle. It means nothing if there are no particles.
     pub fn max_size(&self) -> f32 {
         self.maximum(Self::MAX_SIZE)
+    }
+
+    /// The square of the highest speed, or zero if no renderer stretches sprites.
+    pub fn max_speed_squared(&self) -> f32 {
+        self.maximum(Self::MAX_SPEED_SQUARED)
     }
 
     /// The lowest and the highest corner of the box around the particles' centres.

@@ -19,12 +19,13 @@ const GENERATED: &str = "
     fn mask(is_true: bool) -> u32 { return 0u; }
     fn is_finite(a: u32) -> bool { return true; }
     fn size_factor(scale: f32) -> f32 { return scale; }
+    fn stretching_velocity(slot: u32) -> vec3f { return vec3f(); }
     fn find_birth(step: u32, instance: u32, nth: u32) -> Birth { return Birth(); }
     fn run_update(step: u32, instance: u32, slot: u32, old: vec4u) -> Outcome { return Outcome(); }
     fn run_birth(step: u32, instance: u32, slot: u32, born: Birth) -> Outcome { return Outcome(); }";
 
 /// Every shader, with what the backend puts around it.
-fn sources() -> [String; 7] {
+fn sources() -> [String; 8] {
     let srgb = "const ENCODE_SRGB = false;";
     [
         ["alias Unit = u32; const UNITS = 1u;", SCATTER_WGSL].concat(),
@@ -34,6 +35,7 @@ fn sources() -> [String; 7] {
         scene_wgsl(0) + srgb + PARTICLE_DRAW_WGSL,
         [PARTICLE_LAYOUT_WGSL, PARTICLE_SCANS_WGSL].concat(),
         [PARTICLE_LAYOUT_WGSL, EMITTER_WGSL, GENERATED].concat(),
+        PARTICLE_CULL_WGSL.into(),
     ]
 }
 
@@ -80,11 +82,17 @@ fn twins() -> BTreeMap<&'static str, Layout> {
         DrawCommand = DrawCommand { index_count, instance_count, first_index, vertex_offset, first_instance }
 
         GpuParticle = GpuParticle { position, size, color, rotation_frame, id }
-        InstanceRecord = InstanceRecord { x_axis, tie_break, y_axis, seen, z_axis, scale, origin; padding }
+        InstanceRecord = InstanceRecord { x_axis, tie_break, y_axis, seen, z_axis, scale, origin, margin }
+        InstanceCullConstants = InstanceCullConstants {
+            sides, ends, draw_distance, first_report, reports, radius_per_size, radius_per_speed; padding
+        }
+        LaidLink = LaidLink { head, next, instance, id, before_id, strip, length, slack }
+        NewLaidLink = LaidLink { head, next, instance, id, before_id, strip, length, slack }
         SortPass = SortPass { list, run, gap }
         ParticleConstants = ParticleConstants {
             base_color, emissive, soft, axis, extent, forward, flags, flipbook, capacity, index_count,
-            direction, key, age, row, identity, split, living, max_lights, sort; padding
+            direction, key, age, row, identity, split, living, max_lights, sort,
+            frames_in_layer; padding
         }
         DrawControl = DrawControl { listed, dispatch, draws, in_band }
 
@@ -204,14 +212,14 @@ macro_rules! same {
 
 #[test]
 fn shaders_and_rust_agree_on_flags_sizes_and_offsets() {
-    let [_, cull, mesh, order, _, scans, emitter] = &sources();
+    let [_, cull, mesh, order, _, scans, emitter, instance_cull] = &sources();
     assert_constants(cull, &[("NO_BATCH", StateRecord::NONE)]);
     assert_constants(mesh, same!(MeshConstants: TEXTURED, UPSIDE_DOWN));
     assert_constants(
         order,
         same!(ParticleConstants: FACE_VELOCITY, FACE_AXIS, FACE_PLANE, ORIENTED, BY_DEPTH, BY_DISTANCE,
             BY_KEY, SORTED, RIBBON, ADDITIVE, PREMULTIPLIED, OPAQUE, TEXTURED, BLEND_FRAMES, UNLIT,
-            UPSIDE_DOWN, BANDED),
+            UPSIDE_DOWN, BANDED, ALPHA_WEIGHTED, TINT_EMISSION, CULLED, PINNED),
     );
     assert_constants(
         order,
@@ -241,5 +249,10 @@ fn shaders_and_rust_agree_on_flags_sizes_and_offsets() {
             ("IN_MIRROR", StepSection::IN_MIRROR),
         ],
     );
-    assert_constants(emitter, same!(InstanceReport: MAX_SIZE, MAX_POSITION, MAX_NEGATED_POSITION));
+    for source in [emitter, instance_cull] {
+        assert_constants(
+            source,
+            same!(InstanceReport: MAX_SIZE, MAX_POSITION, MAX_NEGATED_POSITION, MAX_SPEED_SQUARED),
+        );
+    }
 }

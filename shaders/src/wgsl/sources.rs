@@ -16,7 +16,11 @@ pub const CULL_WGSL: &str = files!("cull");
 pub const MESH_WGSL: &str = files!("shading", "mesh");
 
 /// Lists and sorts particles, and adds their lights to a view. It needs the scene's includes in group 3.
-pub const PARTICLE_ORDER_WGSL: &str = files!("particles", "particle_order", "particle_lights");
+pub const PARTICLE_ORDER_WGSL: &str =
+    files!("particles", "particle_order", "particle_tiles", "particle_lights");
+
+/// Culls the instances of a GPU emitter. It needs nothing.
+pub const PARTICLE_CULL_WGSL: &str = files!("particle_cull");
 
 /// Draws particles. It needs the scene's includes in group 0 and the constant `ENCODE_SRGB`.
 pub const PARTICLE_DRAW_WGSL: &str = files!("shading", "particles", "particle_draw");

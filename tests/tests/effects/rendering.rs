@@ -30,6 +30,72 @@ fn bounds_are_the_union_of_the_emitters_with_their_sizes_and_a_margin() {
 }
 
 #[test]
+fn bounds_hold_every_stretched_sprite_from_its_birth_and_shrink_as_it_slows() {
+    for space in ["World", "Local"] {
+        let mut rig = Rig::new(&format!(
+            "space: {space}, capacity: 9000, spawn: [Burst(5000), Rate(40), Lifetime(Range(0.3, 9)), Sphere(0.1, Range(0, 9)), Size(0)],
+             update: [Drag(3)], renderers: [Sprite(stretch: 9), Sprite(facing: Velocity, stretch: 2)]"
+        ));
+        rig.id = rig.spawn(InstanceDesc::at(at(7.0).scaled(Vec3::splat(3.0))));
+        for _ in 0..12 {
+            let points = rig.step(0.1).positions();
+            let speed =
+                |value| if let Value::Vec3(it) = value { f64::from(it.length()) } else { panic!() };
+            let fastest = rig.values("velocity").into_iter().map(speed).fold(0.0, f64::max);
+            let half_length = fastest * if space == "Local" { 3.0 } else { 1.0 };
+            let bounds = rig.effects.bounds(rig.id).unwrap();
+            assert_near(
+                bounds.min(),
+                points.iter().fold(DVec3::MAX, |a, &b| a.min(b)) - half_length,
+                1e-3,
+            );
+            assert_near(
+                bounds.max(),
+                points.iter().fold(DVec3::MIN, |a, &b| a.max(b)) + half_length,
+                1e-3,
+            );
+        }
+    }
+}
+
+#[test]
+fn flipbook_that_plays_once_rests_on_a_whole_frame_wherever_it_starts() {
+    for (fields, last) in [
+        ("frames: 1", 0.0),
+        ("frames: 7", 6.0),
+        ("frames: 4.5", 4.0),
+        ("frames: 4, start: 0.7", 3.0),
+        ("frames: 4, start: 2.3", 1.0),
+    ] {
+        let mut rig =
+            Rig::new(&format!("spawn: [Burst(1), Lifetime(1)], update: [Flipbook({fields})]"));
+        assert_eq!(rig.step(0.95).floats("frame"), [last], "{fields}");
+        assert_eq!(rig.step(0.049).floats("frame"), [last], "{fields}");
+    }
+}
+
+#[test]
+fn sprite_knows_how_many_frames_its_flipbook_plays() {
+    for (update, played) in [
+        ("", 8),
+        ("Flipbook(6)", 6),
+        (r#"Set("frame", 1), Flipbook(fps: 2, frames: 5.0)"#, 5),
+        ("Flipbook(99)", 8),
+        (r#"Flipbook("2 + id")"#, 8),
+        (r#"Flipbook(2), Set("frame", "frame + 4")"#, 8),
+    ] {
+        let mut rig = Rig::new(&format!(
+            "spawn: [Burst(1)], update: [{update}], renderers: [Sprite(flipbook: (4, 2))]"
+        ));
+        let kind = pack(rig.step(DT)).groups()[0].renderers()[0].kind.clone();
+        assert!(
+            matches!(kind, RendererKind::Sprite { frames, .. } if frames == played),
+            "{update}: {kind:?}"
+        );
+    }
+}
+
+#[test]
 fn bounds_stay_with_the_smoke_when_its_emitter_leaves() {
     let mut rig = Rig::new("spawn: [Burst(5), Size(0)], renderers: [Sprite]");
     rig.step(DT).place(at(5000.0)).step(DT);

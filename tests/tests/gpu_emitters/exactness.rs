@@ -2,7 +2,7 @@
 
 use crate::*;
 
-/// Checks that both targets put each of `emitters`' particles at exactly the same position.
+/// Checks that both targets give each of `emitters`' particles the same position, rotation and frame.
 #[track_caller]
 fn assert_same_bits(emitters: &[&str]) {
     let mut twins = Twins::new();
@@ -14,7 +14,8 @@ fn assert_same_bits(emitters: &[&str]) {
         (copy.records(instance, emitter).unwrap(), &expected[&(instance, emitter)]);
     assert!(found.len() == wanted.len() && found.len() >= 1000);
     for (found, (wanted, _)) in found.iter().zip(wanted) {
-        assert_eq!(found.position, wanted.position, "particle {} of {emitters:?}", wanted.id);
+        let exact = |it: &ParticleRecord| (it.position, it.rotation, it.frame);
+        assert_eq!(exact(found), exact(wanted), "particle {} of {emitters:?}", wanted.id);
     }
 }
 
@@ -62,4 +63,25 @@ fn a_quotient_is_exact_if_a_later_step_or_another_emitter_rounds_it() {
         rows,
         r#"spawn: [Burst(1000)], update: [Set("position.x", "floor(emitters.a.row[id])")]"#,
     ]);
+}
+
+#[test]
+fn a_moment_of_birth_has_the_same_bits() {
+    assert_same_bits(&[r#"capacity: 4000, spawn: [Rate(71317), Lifetime(9)],
+        update: [Set("position.x", "age % 1e30")]"#]);
+}
+
+#[test]
+fn rotations_and_frames_of_any_size_are_packed_alike() {
+    for value in [
+        "(id - 2000) * 77.7",
+        "floor(id - 2000) / 64",
+        "floor(1e9 / (id - 2000))",
+        "floor((id - 2000) / (id % 3)) * 1e-12",
+    ] {
+        assert_same_bits(&[&format!(
+            r#"capacity: 4000, spawn: [Burst(4000), Lifetime(9)],
+            update: [Set("rotation", "{value}"), Set("frame", "{value}")]"#
+        )]);
+    }
 }

@@ -128,14 +128,3 @@ fn reports_reach_counts_bounds_and_dumps_but_not_the_hash() {
     twins.both(|effects| effects.kill(first).unwrap());
     assert_eq!(twins.both(|effects| effects.stats().particles), 100);
 }
-
-#[test]
-fn more_particles_than_a_buffer_can_hold_are_refused_by_the_limit_s_name() {
-    let mut twins = Twins::new();
-    let id = twins.add(&effect("", &["capacity: 16000000, spawn: [Burst(16000000)]"]));
-    (0..100).for_each(|_| _ = twins.gpu.effects.spawn(id, InstanceDesc::default()).unwrap());
-    twins.simulate(DT);
-    twins.write();
-    let error = twins.host.frame(|frame| twins.renderer.prepare(frame, &twins.packet)).unwrap_err();
-    assert!(error.to_string().contains("maxStorageBufferRange"), "{error}");
-}

@@ -42,3 +42,17 @@ fn fireworks_look_the_same_on_the_cpu_and_the_gpu() {
     let differing = wanted.0.iter().zip(found.0.iter()).filter(|(a, b)| a.abs_diff(**b) > 8);
     assert!(differing.count() < 10);
 }
+
+#[test]
+fn effect_that_outgrows_a_buffer_is_named_in_a_warning_and_drawn() {
+    let folder = Folder::new();
+    let emitters = r#"
+        Emitter(name: "shell", spawn: [Burst(1), Lifetime(0.01)]),
+        Emitter(name: "stars", capacity: 16000000, spawn: [OnDeath("shell", 20), Lifetime(9)],
+            renderers: [Sprite(blend: Additive)])"#;
+    folder.write("a.ron", format!("Effect(version: 1, emitters: [{emitters}])"));
+    let outcome = folder.run("run a.ron --sim gpu --frames 3 --size 64x64 --json");
+    assert_eq!(outcome.summary()["gpu_particles"], 20);
+    let warnings = outcome.stderr.lines().filter(|it| it.starts_with("warning: "));
+    assert_eq!(warnings.filter(|it| it.contains("`stars`")).count(), 1, "{}", outcome.stderr);
+}

@@ -1,5 +1,6 @@
 //! A buffer with its memory, and the history from which its barriers follow.
 
+use std::ops::RangeInclusive;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
@@ -59,9 +60,19 @@ impl Buffer {
     ) -> Result<Self, Error> {
         let limit = device.limits.max_storage_buffer_range & !3;
         within(name, needed, "maxStorageBufferRange", limit)?;
+        Self::with_room(device, name, needed..=device.largest_storage(), usage)
+    }
+
+    /// A device-local storage buffer with the least of `sizes`, and as much room to grow as they allow.
+    fn with_room(
+        device: &Arc<Device>,
+        name: &str,
+        sizes: RangeInclusive<u64>,
+        usage: vk::BufferUsageFlags,
+    ) -> Result<Self, Error> {
+        let (needed, most) = sizes.into_inner();
         // Copies on the GPU are cheap and its memory is not, so it grows by a tenth at a time.
-        let size = (needed + (needed / 10).max(needed.min(1 << 20))).min(limit.into());
-        let size = size.min(device.largest_allocation & !0xffff).max(needed);
+        let size = (needed + (needed / 10).max(needed.min(1 << 20))).min(most).max(needed);
         let usage = usage | vk::BufferUsageFlags::STORAGE_BUFFER;
         Self::new(device, name, size, usage, MemoryUse::Device)
     }
@@ -121,7 +132,27 @@ pub(crate) fn fit(
     bytes: u64,
     usage: vk::BufferUsageFlags,
 ) -> Result<(), Error> {
-    let make = || Buffer::storage(device, name, bytes, usage);
+    fit_with(buffer, bytes, || Buffer::storage(device, name, bytes, usage))
+}
+
+/// Like [`fit`], for a buffer of which only parts are bound, so that it may exceed a binding's range.
+pub(crate) fn fit_parts(
+    buffer: &mut Option<Buffer>,
+    device: &Arc<Device>,
+    name: &str,
+    bytes: u64,
+    usage: vk::BufferUsageFlags,
+) -> Result<(), Error> {
+    fit_with(buffer, bytes, || {
+        Buffer::with_room(device, name, bytes..=device.largest_buffer(), usage)
+    })
+}
+
+fn fit_with(
+    buffer: &mut Option<Buffer>,
+    bytes: u64,
+    make: impl FnOnce() -> Result<Buffer, Error>,
+) -> Result<(), Error> {
     let new = match buffer {
         Some(old) => old.replacement(bytes, make)?,
         None => Some(make()?),

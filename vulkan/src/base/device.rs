@@ -30,6 +30,25 @@ pub(crate) struct Device {
 }
 
 impl Device {
+    /// The size of the largest buffer that can be made. It leaves room for a driver's rounding.
+    pub(crate) fn largest_buffer(&self) -> u64 {
+        self.largest_allocation & !0xffff
+    }
+
+    /// The size of the largest buffer that can also be bound whole for storage.
+    pub(crate) fn largest_storage(&self) -> u64 {
+        self.largest_buffer().min((self.limits.max_storage_buffer_range & !3).into())
+    }
+
+    /// The name of the limit that decides [`largest_storage`](Self::largest_storage).
+    pub(crate) fn storage_limit(&self) -> &'static str {
+        if self.largest_storage() < self.largest_buffer() {
+            "maxStorageBufferRange"
+        } else {
+            "maxMemoryAllocationSize"
+        }
+    }
+
     pub(crate) fn check_size(&self, name: &str, bytes: u64) -> Result<(), Error> {
         within(name, bytes, "maxMemoryAllocationSize", self.largest_allocation)
     }

@@ -170,6 +170,17 @@ impl Frame<'_> {
         }
     }
 
+    /// Declares and records the filling of buffers with zeros.
+    pub(crate) fn clear<'b>(&self, buffers: impl IntoIterator<Item = &'b Buffer> + Clone) {
+        self.declare(buffers.clone().into_iter().map(|buffer| (buffer, Use::COPY_TO)));
+        for buffer in buffers {
+            // SAFETY: the frame is recording, and every buffer can be a copy's destination.
+            unsafe {
+                self.raw().0.cmd_fill_buffer(self.commands, buffer.raw(), 0, vk::WHOLE_SIZE, 0)
+            };
+        }
+    }
+
     /// Declares and records a copy of a buffer's first bytes to the start of another.
     pub(crate) fn copy_start(&self, from: &Buffer, to: &Buffer, bytes: u64) {
         assert!(bytes <= from.size());

@@ -18,6 +18,8 @@ pub(crate) struct ImageDesc<'a> {
     pub(crate) usage: vk::ImageUsageFlags,
     pub(crate) samples: vk::SampleCountFlags,
     pub(crate) levels: u32,
+    /// How many layers it has, if shaders read it as an array.
+    pub(crate) layers: Option<u32>,
 }
 
 #[derive(Debug)]
@@ -26,6 +28,7 @@ pub(crate) struct Image {
     pub(crate) raw: Owned<vk::Image>,
     pub(crate) histories: Vec<History>,
     size: [u32; 2],
+    layers: u32,
     aspect: vk::ImageAspectFlags,
 }
 
@@ -43,9 +46,13 @@ pub(crate) fn aspect_of(format: vk::Format) -> vk::ImageAspectFlags {
 impl Image {
     /// # Safety
     ///
-    /// The size is not zero, and the device supports the format with this usage and sample count.
+    /// The size is not zero, and the device supports the format with this usage and sample count,
+    /// and this number of layers.
     pub(crate) unsafe fn new(device: &Arc<Device>, desc: ImageDesc<'_>) -> Result<Self, Error> {
-        let ImageDesc { name, size: [width, height], format, usage, samples, levels } = desc;
+        let ImageDesc { name, size: [width, height], format, usage, samples, levels, layers } =
+            desc;
+        let (view_type, layers) = layers
+            .map_or((vk::ImageViewType::TYPE_2D, 1), |n| (vk::ImageViewType::TYPE_2D_ARRAY, n));
         let limit = device.limits.max_image_dimension2_d;
         within(name, width.max(height).into(), "maxImageDimension2D", limit)?;
         let info = vk::ImageCreateInfo::default()
@@ -55,7 +62,7 @@ impl Image {
             .usage(usage)
             .samples(samples)
             .mip_levels(levels)
-            .array_layers(1);
+            .array_layers(layers);
         let aspect = aspect_of(format);
         // SAFETY: the caller promises that the device supports this image. The memory is allocated
         // to its requirements, and the view has its format and levels.
@@ -71,12 +78,12 @@ impl Image {
 
             let info = vk::ImageViewCreateInfo::default()
                 .image(*raw)
-                .view_type(vk::ImageViewType::TYPE_2D)
+                .view_type(view_type)
                 .format(format)
-                .subresource_range(levels_of(aspect, 0, levels));
+                .subresource_range(levels_of(aspect, 0, levels).layer_count(layers));
             let view = Owned::new(device, name, device.raw.create_image_view(&info, None))?;
             let histories = (0..levels).map(|_| History::default()).collect();
-            Ok(Self { view, raw, histories, size: desc.size, aspect })
+            Ok(Self { view, raw, histories, size: desc.size, layers, aspect })
         }
     }
 
@@ -90,21 +97,21 @@ impl Image {
     }
 
     pub(crate) fn range(&self, level: u32) -> vk::ImageSubresourceRange {
-        levels_of(self.aspect, level, 1)
+        levels_of(self.aspect, level, 1).layer_count(self.layers)
     }
 
-    pub(crate) fn layer(&self, level: u32) -> vk::ImageSubresourceLayers {
+    pub(crate) fn layers(&self, level: u32) -> vk::ImageSubresourceLayers {
         vk::ImageSubresourceLayers::default()
             .aspect_mask(self.aspect)
             .mip_level(level)
-            .layer_count(1)
+            .layer_count(self.layers)
     }
 
-    /// All of the first level, packed tightly at `offset` in a buffer.
+    /// All of the first level, packed tightly at `offset` in a buffer, layer after layer.
     pub(crate) fn buffer_copy(&self, offset: u64) -> vk::BufferImageCopy {
         vk::BufferImageCopy::default()
             .buffer_offset(offset)
-            .image_subresource(self.layer(0))
+            .image_subresource(self.layers(0))
             .image_extent(self.extent(0))
     }
 }
@@ -114,5 +121,4 @@ fn levels_of(aspect: vk::ImageAspectFlags, first: u32, count: u32) -> vk::ImageS
         .aspect_mask(aspect)
         .base_mip_level(first)
         .level_count(count)
-        .layer_count(1)
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ash::vk;
 use framewright_shaders::compile_wgsl;
-use framewright_shaders::internal::ItemRange;
+use framewright_shaders::internal::{ItemRange, compile_wgsl_unzeroed};
 
 use super::device::Device;
 use super::error::Error;
@@ -77,6 +77,29 @@ pub(crate) fn single_pipeline(
     created: Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>,
 ) -> Result<Owned<vk::Pipeline>, Error> {
     Owned::new(device, name, created.map(|pipelines| pipelines[0]).map_err(|(_, result)| result))
+}
+
+/// The pipeline of one entry point of a compute shader that writes its workgroup memory before it
+/// reads it.
+///
+/// # Safety
+///
+/// The layout has the bindings and the push constants that the entry point uses.
+pub(crate) unsafe fn compute_pipeline(
+    layout: &Owned<vk::PipelineLayout>,
+    source: &str,
+    entry: &str,
+) -> Result<Owned<vk::Pipeline>, Error> {
+    let (device, code) = (&layout.device, compile_wgsl_unzeroed(source, entry)?);
+    // SAFETY: naga has validated the shader, and the caller promises that the layout suits it. A
+    // pipeline cache may be used from any thread.
+    let created = unsafe {
+        let shader = Shader::from_spirv(device, entry, &code)?;
+        let stage = shader.stage(vk::ShaderStageFlags::COMPUTE);
+        let info = [vk::ComputePipelineCreateInfo::default().stage(stage).layout(**layout)];
+        device.raw.create_compute_pipelines(device.pipeline_cache, &info, None)
+    };
+    single_pipeline(device, entry, created)
 }
 
 /// A compute shader that runs once for each of a number of items.

@@ -44,8 +44,15 @@ impl Pass {
         use vk::ImageUsageFlags as Usage;
         let image = |name, format: Option<vk::Format>, usage, samples| {
             let usage = usage | Usage::TRANSFER_SRC;
-            let desc =
-                format.map(|format| ImageDesc { name, size, format, usage, samples, levels: 1 });
+            let desc = format.map(|format| ImageDesc {
+                name,
+                size,
+                format,
+                usage,
+                samples,
+                levels: 1,
+                layers: None,
+            });
             // SAFETY: the caller promises that the size is not zero, and that the device supports
             // the target.
             desc.map(|desc| unsafe { Image::new(device, desc) }).transpose()
@@ -99,8 +106,8 @@ impl Pass {
         let (Some(depth), Some(copy)) = (&self.depth, &self.depth_copy) else { return };
         frame.declare_image(depth, 0..1, Use::COPY_FROM);
         frame.declare_image(copy, 0..1, Use::COPY_TO);
-        let region = vk::ImageCopy::default().src_subresource(depth.layer(0));
-        let region = [region.dst_subresource(copy.layer(0)).extent(depth.extent(0))];
+        let region = vk::ImageCopy::default().src_subresource(depth.layers(0));
+        let region = [region.dst_subresource(copy.layers(0)).extent(depth.extent(0))];
         let (device, commands) = frame.raw();
         let (from, to) =
             (vk::ImageLayout::TRANSFER_SRC_OPTIMAL, vk::ImageLayout::TRANSFER_DST_OPTIMAL);

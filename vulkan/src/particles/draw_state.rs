@@ -7,7 +7,7 @@ use framewright::scene::{Material, TextureId};
 use framewright_shaders::internal::ParticleConstants;
 
 use super::source::ParticleSource;
-use crate::assets::Assets;
+use crate::assets::{Assets, TextureVariant};
 
 /// The constants that follow from what sprites, ribbons and meshes have in common.
 fn surface_constants(
@@ -39,6 +39,7 @@ fn surface_constants(
         axis: axis.into(),
         flags: facing | sort | blend,
         flipbook: 1 << 16 | 1,
+        frames_in_layer: 1,
         capacity: source.capacity,
         living: source.living,
         direction,
@@ -55,6 +56,7 @@ pub(crate) enum Shape {
     Mesh {
         index: u32,
         double_sided: bool,
+        is_masked: bool,
     },
     /// Nothing is drawn. The particle is added to the view's lights.
     Light,
@@ -64,7 +66,7 @@ pub(crate) enum Shape {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct DrawState {
     pub(crate) shape: Shape,
-    pub(crate) texture: Option<u32>,
+    pub(crate) texture: TextureVariant,
     pub(crate) constants: ParticleConstants,
 }
 
@@ -86,7 +88,7 @@ impl DrawState {
             max_lights: most,
             ..ParticleConstants::zeroed()
         };
-        let state = Self { shape: Shape::Light, texture: None, constants };
+        let state = Self { shape: Shape::Light, texture: TextureVariant::default(), constants };
         (source.is_simulated() && most > 0).then_some(state)
     }
 
@@ -106,27 +108,46 @@ impl DrawState {
     pub(super) fn new(
         source: &ParticleSource<'_>,
         kind: &RendererKind,
-        names: &AssetNames,
-        assets: &Assets,
+        (names, assets): (&AssetNames, &Assets),
+        max_layers: u32,
     ) -> Option<Self> {
         let (surface, facing) = surface_of(kind)?;
         let column = |name: &str| source.column(name).unwrap_or(0);
         let mut constants = surface_constants(source, surface, facing);
         let mut texture = surface.texture.as_deref().and_then(|name| names.texture(name));
+        constants.set_if(ParticleConstants::CULLED, source.measured.is_some());
+        let mut variant = TextureVariant {
+            texture: None,
+            cells: Some([1, 1]),
+            is_tiled: false,
+            // The other blends ignore a texture's alpha, or take it to be in the colours already.
+            is_alpha_weighted: matches!(surface.blend, Blend::Alpha | Blend::Additive),
+        };
         let shape = match kind {
-            &RendererKind::Sprite { stretch, flipbook: [columns, rows], blend_frames, .. } => {
-                (constants.extent, constants.flipbook) = (stretch, rows << 16 | columns);
+            &RendererKind::Sprite {
+                stretch,
+                flipbook: [columns, rows],
+                blend_frames,
+                frames,
+                ..
+            } => {
+                (constants.extent, constants.flipbook) = (stretch, frames << 16 | (columns * rows));
+                // A device may have too few layers for the largest flipbooks. Each row then shares one.
+                constants.frames_in_layer = if columns * rows > max_layers { columns } else { 1 };
+                variant.cells = Some([columns / constants.frames_in_layer, rows]);
                 constants.set_if(ParticleConstants::BLEND_FRAMES, blend_frames);
                 Shape::Sprite
             }
-            RendererKind::Ribbon { split, tile, .. } => {
+            RendererKind::Ribbon { split, tile, slide, .. } => {
                 constants.flags |= ParticleConstants::RIBBON;
                 [constants.age, constants.row, constants.identity] = STRIP_ATTRIBUTES.map(column);
                 constants.split = split.as_deref().map_or(0, column);
                 constants.extent = tile.unwrap_or(0.0);
+                constants.set_if(ParticleConstants::PINNED, tile.is_some() && !slide);
+                variant.is_tiled = tile.is_some();
                 Shape::Ribbon
             }
-            RendererKind::Mesh { mesh, material, orientation, .. } => {
+            RendererKind::Mesh { mesh, material, orientation, tint_emission, .. } => {
                 let index = names.mesh(mesh)?.index();
                 let material = material.as_deref().and_then(|name| names.material(name));
                 let material = material.and_then(|id| assets.material(id.index()));
@@ -134,16 +155,23 @@ impl DrawState {
                 constants.index_count = assets.mesh(index)?.index_count;
                 constants.base_color = material.base_color.into();
                 constants.emissive = material.emissive.into();
+                constants.set_if(ParticleConstants::TINT_EMISSION, *tint_emission);
+                constants.extent = material.alpha_cutoff();
+                let is_masked = constants.extent > 0.0;
+                variant.cells = None;
+                variant.is_alpha_weighted |= is_masked && surface.blend == Blend::Opaque;
                 constants.set_if(ParticleConstants::UNLIT, material.unlit);
                 constants.set_if(ParticleConstants::ORIENTED, orientation.is_some());
                 constants.direction = orientation.as_deref().map_or(constants.direction, column);
                 texture = texture.or(material.texture);
-                Shape::Mesh { index, double_sided: material.double_sided }
+                Shape::Mesh { index, double_sided: material.double_sided, is_masked }
             }
             _ => return None,
         };
         constants.set_if(ParticleConstants::TEXTURED, texture.is_some());
-        Some(Self { shape, texture: texture.map(TextureId::index), constants })
+        constants.set_if(ParticleConstants::ALPHA_WEIGHTED, variant.is_alpha_weighted);
+        let texture = TextureVariant { texture: texture.map(TextureId::index), ..variant };
+        Some(Self { shape, texture, constants })
     }
 }
 

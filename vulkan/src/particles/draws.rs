@@ -6,22 +6,23 @@ use std::sync::Arc;
 use ash::vk;
 use bytemuck::Zeroable;
 use framewright::packet::AssetNames;
-use framewright_shaders::internal::{
-    DrawControl, InstanceRecord, MAX_BANDS, ParticleConstants, SORT_BLOCK,
-};
+use framewright_shaders::internal::{DrawControl, InstanceRecord, MAX_BANDS, ParticleConstants};
 use framewright_shaders::records::MAX_LIGHTS;
 
 use super::bands::{BandAssigner, BlendGroup, VisibleSpan};
+use super::cull::{InstanceCuller, instance_records};
 use super::draw_state::{DrawState, Shape};
+use super::overflow::{OverflowLog, most_particles};
 use super::sort::{Sorter, list_bytes};
 use super::source::{InstanceSpan, ParticleSource, SpanBounds};
+use super::tiles::{TileEntries, TileTables};
 use super::{ParticleLimits, ParticleView};
-use crate::assets::Assets;
+use crate::assets::{Assets, TextureVariant};
 use crate::base::barrier::Use;
-use crate::base::buffer::{Buffer, fit};
+use crate::base::buffer::{Buffer, fit_parts};
 use crate::base::descriptors::{Binding, DescriptorSet};
 use crate::base::device::Device;
-use crate::base::error::{Error, within};
+use crate::base::error::Error;
 use crate::base::frame::Frame;
 use crate::base::staging::Staged;
 
@@ -32,7 +33,7 @@ const CONTROL_STRIDE: u64 = CONTROL_BYTES.next_multiple_of(ALIGNMENT);
 
 /// A span as one view sees it.
 fn instance_record(span: &InstanceSpan, view: &ParticleView, is_seen: bool) -> InstanceRecord {
-    let InstanceSpan { instance, transform, .. } = span;
+    let InstanceSpan { instance, transform, margin, .. } = span;
     let [x_axis, y_axis, z_axis] = transform.linear.to_cols_array_2d();
     InstanceRecord {
         x_axis,
@@ -43,7 +44,7 @@ fn instance_record(span: &InstanceSpan, view: &ParticleView, is_seen: bool) -> I
         z_axis,
         scale: transform.linear.x_axis.length(),
         origin: (transform.translation - view.position).as_vec3().into(),
-        padding: 0,
+        margin: *margin,
     }
 }
 
@@ -57,9 +58,9 @@ pub(crate) struct Draw {
     /// Orders the draws of one effect: the renderer's `order`, its emitter's index in the effect,
     /// and its own index in the emitter.
     rank: (i32, usize, usize),
-    /// The mean depth of the spans that the view sees. `list_calls` replaces it with the mean over
-    /// the effect's draws, so that those stay together.
-    depth: f64,
+    /// The mean depth of the spans that the view is expected to see, if there are any. `list_calls`
+    /// replaces it with the mean over the effect's draws, so that those stay together.
+    depth: Option<f64>,
     pub(crate) state: DrawState,
     /// Binds its records, words, instances and lists.
     pub(crate) set: DescriptorSet,
@@ -74,6 +75,8 @@ pub(crate) struct Draw {
     instances: Range<usize>,
     /// Its bytes in the buffer of lists.
     lists: Range<u64>,
+    /// Present for a ribbon whose tiles stay where they were laid.
+    pub(super) tiles: Option<TileEntries>,
 }
 
 /// One band of a draw.
@@ -86,6 +89,9 @@ struct DrawCall {
 #[derive(Debug)]
 pub(super) struct ParticleDraws {
     pub(super) sorter: Sorter,
+    culler: InstanceCuller,
+    pub(super) tiles: TileTables,
+    overflows: OverflowLog,
     max_lights: u32,
     max_bands: u32,
     /// Sorted by view, then by effect, then by rank.
@@ -95,7 +101,12 @@ pub(super) struct ParticleDraws {
     bands: BandAssigner,
     /// A record for each span of each source in each view.
     instances: Vec<InstanceRecord>,
-    /// Those records in staging memory.
+    /// For the view that is being planned: the record of each span that only the GPU can tell to be
+    /// out of view, with that of a span of the same source that is expected to be in view.
+    unexpected: Vec<(usize, usize)>,
+    /// The most that the draws so far can take of the buffer of lists.
+    list_bytes: u64,
+    /// The instance records in staging memory.
     staged: Staged,
     /// The instance records, the controls and the lists of all draws.
     buffers: [Option<Buffer>; 3],
@@ -105,6 +116,11 @@ impl ParticleDraws {
     pub(super) fn new(device: &Arc<Device>, limits: ParticleLimits) -> Result<Self, Error> {
         Ok(Self {
             sorter: Sorter::new(device)?,
+            culler: InstanceCuller::new(device)?,
+            tiles: TileTables::default(),
+            overflows: OverflowLog::default(),
+            unexpected: Vec::new(),
+            list_bytes: 0,
             max_lights: limits.lights.min(MAX_LIGHTS) as u32,
             max_bands: limits.bands.clamp(1, MAX_BANDS as usize) as u32,
             draws: Vec::new(),
@@ -128,36 +144,40 @@ impl ParticleDraws {
         self.draws.clear();
         self.calls.clear();
         self.instances.clear();
-        let most_groups = frame.device().limits.max_compute_work_group_count[0];
+        self.culler.clear();
+        self.list_bytes = 0;
         for (view_index, view) in views.iter().enumerate() {
             let first = self.draws.len();
             self.bands.spans.clear();
+            self.unexpected.clear();
             for source in sources.clone().filter(|source| source.capacity > 0) {
-                let groups = source.capacity.div_ceil(SORT_BLOCK).into();
-                within("an emitter", groups, "maxComputeWorkGroupCount", most_groups)?;
-                self.add(&source, (view_index, view), (names, assets))?;
+                self.add(frame.device(), &source, (view_index, view), (names, assets))?;
             }
             self.draws[first..].sort_unstable_by_key(|it| (it.effect, it.rank));
             self.assign_bands(first, view);
+            // These join a band that their draw has anyway, so that they cost no draw call.
+            for (record, expected) in self.unexpected.drain(..) {
+                self.instances[record].seen = self.instances[expected].seen;
+            }
             self.list_calls(first);
         }
         if self.draws.is_empty() {
             return Ok(0);
         }
 
-        let (mut controls, mut lists) = (0, 0);
+        let controls = self.draws.len() as u64 * CONTROL_STRIDE;
+        let mut lists = 0;
         for draw in &mut self.draws {
-            (draw.control, draw.lists) =
-                (controls, lists..lists + list_bytes(&draw.state.constants));
-            (controls, lists) =
-                (controls + CONTROL_STRIDE, draw.lists.end.next_multiple_of(ALIGNMENT));
+            draw.lists = lists..lists + list_bytes(&draw.state.constants);
+            lists = draw.lists.end.next_multiple_of(ALIGNMENT);
         }
         let sizes = [size_of_val(&self.instances[..]) as u64, controls, lists];
         let usage = vk::BufferUsageFlags::INDIRECT_BUFFER;
         for (buffer, bytes) in self.buffers.iter_mut().zip(sizes) {
-            fit(buffer, frame.device(), "particle draws", bytes, usage)?;
+            fit_parts(buffer, frame.device(), "particle draws", bytes, usage)?;
         }
         self.staged = frame.stage(&[bytemuck::cast_slice(&self.instances)])?;
+        self.tiles.stage(frame.device(), &self.sorter.tiles_layout)?;
         self.sorter.plan(&self.draws);
         Ok(self.staged.range)
     }
@@ -165,61 +185,118 @@ impl ParticleDraws {
     /// Adds the draws of one source in one view.
     fn add(
         &mut self,
+        device: &Device,
         source: &ParticleSource<'_>,
         (view_index, view): (usize, &ParticleView),
         (names, assets): (&AssetNames, &Assets),
     ) -> Result<(), Error> {
         let (first_record, first_draw) = (self.instances.len(), self.draws.len());
         let (effect, first_span, mut depth) = (source.emitter.0, self.bands.spans.len(), 0.0);
+        let (first_unexpected, mut seen) = (self.unexpected.len(), 0);
         for (&span, record) in source.spans.iter().zip(first_record..) {
             let middle = match span.bounds {
                 SpanBounds::Nowhere => None,
-                SpanBounds::Within(it) => {
+                SpanBounds::Within(it) | SpanBounds::Around(it) => {
                     view.frustum.sees(&it, f32::INFINITY).then_some(it.center)
                 }
-                SpanBounds::Around(it) => Some(it.center),
                 SpanBounds::Anywhere => Some(span.transform.translation),
             };
-            self.instances.push(instance_record(&span, view, middle.is_some()));
+            let may_be_seen = middle.is_some() || matches!(span.bounds, SpanBounds::Around(_));
+            self.instances.push(instance_record(&span, view, may_be_seen));
+            seen += usize::from(may_be_seen);
             if let Some(middle) = middle {
                 self.bands.spans.push(VisibleSpan { effect, span, record });
                 depth += view.depth_of(middle);
+            } else if may_be_seen {
+                self.unexpected.push((record, record));
             }
         }
-        let seen = self.bands.spans.len() - first_span;
+        let expected = &self.bands.spans[first_span..];
+        let depth = expected.first().map(|_| depth / expected.len() as f64);
+        for (record, other) in &mut self.unexpected[first_unexpected..] {
+            *other = expected.first().map_or(*record, |it| it.record);
+        }
 
         let renderers = source.renderers.iter().enumerate();
         for (n, renderer) in renderers.filter(|(_, it)| it.layers & view.layers != 0) {
             // A light reaches beyond its emitter's bounds, so the shader culls each light by itself.
             let light = DrawState::of_light(source, &renderer.kind, self.max_lights);
-            let drawn =
-                || DrawState::new(source, &renderer.kind, names, assets).filter(|_| seen > 0);
+            let layers = device.limits.max_image_array_layers;
+            let drawn = || {
+                DrawState::new(source, &renderer.kind, (names, assets), layers).filter(|_| seen > 0)
+            };
             let Some(mut state) = light.or_else(drawn) else { continue };
+            if !self.has_room_for(device, source, &state) {
+                continue;
+            }
             state.constants.forward = view.forward.into();
+            let is_pinned = state.constants.has(ParticleConstants::PINNED);
+            let tiles = is_pinned
+                .then(|| self.tiles.add(device, (source.emitter, n), source.capacity))
+                .flatten();
             let single = || self.sorter.control_layout.allocate();
             self.draws.push(Draw {
                 view: view_index,
                 effect,
                 rank: (renderer.order, source.emitter.1, n),
-                depth: depth / seen.max(1) as f64,
+                depth,
                 state,
                 set: self.sorter.draw_layout.allocate()?,
                 control_set: single()?,
                 view_set: light.map(|_| single()).transpose()?,
-                control: 0,
+                control: self.draws.len() as u64 * CONTROL_STRIDE,
                 source: source.descriptors(),
                 instances: first_record..self.instances.len(),
                 lists: 0..0,
+                tiles,
             });
+        }
+        let is_drawn = self.draws[first_draw..].iter().any(|draw| draw.state.shape != Shape::Light);
+        if let Some(measured) = source.measured.as_ref().filter(|_| is_drawn) {
+            self.culler.add(measured, view, first_record..self.instances.len())?;
         }
         if !self.draws[first_draw..].iter().any(|draw| draw.state.is_blended()) {
             self.bands.spans.truncate(first_span);
+            self.unexpected.truncate(first_unexpected);
         }
         // A descriptor binds each source's records, so the next source's must start aligned.
         let kept = if self.draws.len() == first_draw { first_record } else { self.instances.len() };
         let aligned = kept.next_multiple_of(ALIGNMENT as usize / size_of::<InstanceRecord>());
         self.instances.resize(aligned, InstanceRecord::zeroed());
         Ok(())
+    }
+
+    /// Counts the lists of a draw as taken, or warns that the draw is too large and is left out.
+    fn has_room_for(
+        &mut self,
+        device: &Device,
+        source: &ParticleSource<'_>,
+        state: &DrawState,
+    ) -> bool {
+        // Whether a blended draw is split into bands, and so sorted, is decided later.
+        let mut worst = *state;
+        if worst.is_blended() {
+            worst.split_into_bands();
+        }
+        let total = self.list_bytes + list_bytes(&worst.constants).next_multiple_of(ALIGNMENT);
+        let fits = total <= device.largest_buffer()
+            && u64::from(source.capacity) <= most_particles(device, source.renderers);
+        if fits {
+            self.list_bytes = total;
+        } else {
+            let (name, count) = (source.name, source.capacity);
+            let what = format_args!(
+                "the emitter `{name}` is not drawn, because the device's buffers have no room to sort {count} more particles"
+            );
+            self.overflows.warn(device, source.emitter.0, Some(source.emitter.1), what);
+        }
+        fits
+    }
+
+    /// The textures that the planned draws sample.
+    pub(super) fn textures(&self) -> impl Iterator<Item = TextureVariant> {
+        let drawn = self.draws.iter().filter(|draw| draw.state.shape != Shape::Light);
+        drawn.map(|draw| draw.state.texture)
     }
 
     /// Gives a band to each blended instance of one view, whose draws are those from `first` on.
@@ -250,7 +327,10 @@ impl ParticleDraws {
     fn list_calls(&mut self, first: usize) {
         for draws in self.draws[first..].chunk_by_mut(|a, b| a.effect == b.effect) {
             let drawn = draws.iter().filter(|it| it.state.shape != Shape::Light);
-            let depth = drawn.clone().map(|it| it.depth).sum::<f64>() / drawn.count() as f64;
+            let (sum, count) = drawn
+                .filter_map(|it| it.depth)
+                .fold((0.0, 0.0), |(sum, n), it| (sum + it, n + 1.0));
+            let depth = (count > 0.0).then(|| sum / count);
             draws.iter_mut().for_each(|it| it.depth = depth);
         }
         let first_call = self.calls.len();
@@ -273,7 +353,8 @@ impl ParticleDraws {
         self.calls[first_call..].sort_unstable_by(|a, b| {
             let [this, that] = [a, b].map(|call| &self.draws[call.draw]);
             let by_band = (this.state.is_blended(), a.band).cmp(&(that.state.is_blended(), b.band));
-            by_band.then(that.depth.total_cmp(&this.depth)).then(a.draw.cmp(&b.draw))
+            let [this, that] = [this, that].map(|draw| draw.depth.unwrap_or(f64::INFINITY));
+            by_band.then(that.total_cmp(&this)).then(a.draw.cmp(&b.draw))
         });
     }
 
@@ -286,12 +367,16 @@ impl ParticleDraws {
     pub(super) fn record<'a, 'v>(
         &self,
         frame: &Frame<'_>,
-        sources: impl Iterator<Item = ParticleSource<'a>>,
+        sources: impl Iterator<Item = ParticleSource<'a>> + Clone,
         view_constants: impl Fn(usize) -> &'v Buffer,
     ) {
         let [Some(instances), Some(controls), Some(lists)] = &self.buffers else { return };
         frame.declare([(instances, Use::COPY_TO)]);
         frame.copy(self.staged, instances, 0);
+        let reports = sources.clone().filter_map(|source| Some(source.measured?.buffer));
+        // SAFETY: `stage` planned the culling from these sources, and fitted the buffer to their
+        // records. Each staged frame is recorded once.
+        unsafe { self.culler.record(frame, reports, instances) };
         let read = sources.flat_map(|source| [source.records, source.words]);
         frame.declare(
             read.chain([instances]).flat_map(|it| [(it, Use::COMPUTE_READ), (it, Use::SAMPLED)]),
@@ -304,9 +389,8 @@ impl ParticleDraws {
         };
         for draw in &self.draws {
             let [records, words] = draw.source;
-            let [start, end] =
-                [draw.instances.start, draw.instances.end].map(|n| n * size_of::<InstanceRecord>());
-            let own = [part(instances, start as u64..end as u64), part(lists, draw.lists.clone())];
+            let own =
+                [instance_records(instances, &draw.instances), part(lists, draw.lists.clone())];
             let control = part(controls, draw.control..draw.control + CONTROL_BYTES);
             // SAFETY: the sets were allocated for this frame, and the buffers fitted to these parts.
             unsafe {
@@ -319,7 +403,9 @@ impl ParticleDraws {
         }
         // SAFETY: `stage` planned these draws. Their sets have just been written, and the sources
         // and the instance records declared.
-        unsafe { self.sorter.record(frame, &self.draws, [controls, lists], view_constants) };
+        unsafe {
+            self.sorter.record(frame, &self.draws, [controls, lists], &self.tiles, view_constants)
+        };
     }
 
     /// A view's draw calls in order: each a draw, and the index of the command to use.

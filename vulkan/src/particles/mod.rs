@@ -4,10 +4,13 @@
 //! the number of commands follow the instances and the renderers, never the particles.
 
 mod bands;
+mod cull;
 mod draw_state;
 mod draws;
+pub(crate) mod overflow;
 mod sort;
 pub(crate) mod source;
+mod tiles;
 mod upload;
 
 use std::sync::Arc;
@@ -45,6 +48,7 @@ struct ParticleView {
     forward: Vec3,
     layers: u32,
     frustum: Frustum,
+    draw_distance: f32,
     clip_from_relative: DMat4,
 }
 
@@ -56,6 +60,7 @@ impl ParticleView {
             forward: (view.rotation.as_dquat().normalize() * DVec3::NEG_Z).as_vec3(),
             layers: view.layers,
             frustum: view.frustum(),
+            draw_distance: view.draw_distance,
             clip_from_relative: view.clip_from_relative(ClipSpace::default()),
         }
     }
@@ -88,15 +93,22 @@ impl Particles {
         &'a mut self,
         frame: &mut Frame<'_>,
         packet: &FramePacket,
-        assets: &Assets,
+        assets: &mut Assets,
         simulated: impl Iterator<Item = ParticleSource<'a>> + Clone,
     ) -> Result<u64, Error> {
         profiling::scope!("stage particles");
         self.views.clear();
         self.views.extend(packet.views().iter().map(|it| ParticleView::new(it.id, &it.view)));
         let uploaded = self.uploads.stage(frame, packet.particles().groups(), &self.views)?;
+        let is_simulated = |emitter| simulated.clone().any(|source| source.emitter == emitter);
+        self.draws.tiles.begin(|emitter| self.uploads.has(emitter) || is_simulated(emitter));
         let sources = self.uploads.sources().chain(simulated);
-        Ok(uploaded + self.draws.stage(frame, sources, &self.views, (packet.names(), assets))?)
+        let mut bytes =
+            uploaded + self.draws.stage(frame, sources, &self.views, (packet.names(), assets))?;
+        for texture in self.draws.textures() {
+            bytes += assets.stage_variant(frame, texture)?;
+        }
+        Ok(bytes)
     }
 
     /// Records the uploads and the sorting. The simulation of the `simulated` sources has been
@@ -105,7 +117,7 @@ impl Particles {
     pub(crate) fn record<'a, 'v>(
         &'a self,
         frame: &mut Frame<'_>,
-        simulated: impl Iterator<Item = ParticleSource<'a>>,
+        simulated: impl Iterator<Item = ParticleSource<'a>> + Clone,
         view_constants: impl Fn(usize) -> &'v Buffer,
     ) {
         if !self.draws.is_empty() {
@@ -114,6 +126,11 @@ impl Particles {
                 self.draws.record(frame, self.uploads.sources().chain(simulated), view_constants);
             });
         }
+    }
+
+    /// Notes that the staged frame has been recorded.
+    pub(crate) fn commit(&mut self) {
+        self.draws.tiles.commit();
     }
 
     /// The layout of a [`Draw`]'s set.

@@ -6,18 +6,19 @@ use ash::vk;
 use framewright_shaders::include::scene_wgsl;
 use framewright_shaders::internal::{
     DrawControl, LIST_ENTRY_BYTES, MAX_BANDS, PARTICLE_ORDER_WGSL, ParticleConstants, SORT_BLOCK,
-    SortPass, compile_wgsl_unzeroed,
+    SortPass,
 };
 
 use super::draw_state::Shape;
 use super::draws::Draw;
+use super::tiles::TileTables;
 use crate::base::barrier::Use;
 use crate::base::buffer::Buffer;
 use crate::base::descriptors::{STORAGE, SetLayout};
 use crate::base::device::Device;
 use crate::base::error::Error;
 use crate::base::frame::Frame;
-use crate::base::pipeline::{Shader, pipeline_layout, single_pipeline};
+use crate::base::pipeline::{compute_pipeline, pipeline_layout};
 use crate::base::retire::Owned;
 
 /// The shader's entry points, in the order of [`ENTRIES`]. Those after `WriteCommands` are
@@ -26,22 +27,28 @@ use crate::base::retire::Owned;
 enum Kernel {
     Gather,
     GatherLights,
+    FindSeen,
     WriteCommands,
     SortNear,
     SortFar,
     LinkStrips,
+    RecallTiles,
     SumLengths,
+    RememberTiles,
     MergeLights,
 }
 
-const ENTRIES: [&str; 8] = [
+const ENTRIES: [&str; 11] = [
     "gather",
     "gather_lights",
+    "find_seen",
     "write_commands",
     "sort_near",
     "sort_far",
     "link_strips",
+    "recall_tiles",
     "sum_lengths",
+    "remember_tiles",
     "merge_lights",
 ];
 
@@ -67,7 +74,8 @@ pub(super) fn list_bytes(constants: &ParticleConstants) -> u64 {
 }
 
 /// Calls `add` for each of a draw's dispatches after the gathering, in order.
-fn schedule(constants: &ParticleConstants, mut add: impl FnMut(Kernel, SortPass)) {
+fn schedule(draw: &Draw, mut add: impl FnMut(Kernel, SortPass)) {
+    let constants = &draw.state.constants;
     let capacity = constants.capacity;
     let [order, strips, links] = [0, 1, 2].map(|list| MAX_BANDS + list * capacity);
     let doubling = |first: u32| {
@@ -87,10 +95,14 @@ fn schedule(constants: &ParticleConstants, mut add: impl FnMut(Kernel, SortPass)
     if constants.has(ParticleConstants::RIBBON) {
         sort(strips, &mut add);
         add(Kernel::LinkStrips, SortPass::default());
+        draw.tiles.iter().for_each(|_| add(Kernel::RecallTiles, SortPass::default()));
         // Two passes at a time, so that the sums end up where they began.
         for gap in doubling(1).step_by(2).filter(|_| constants.extent > 0.0) {
             add(Kernel::SumLengths, SortPass { list: links, run: 0, gap });
             add(Kernel::SumLengths, SortPass { list: strips, run: 0, gap: 2 * gap });
+        }
+        if let Some(tiles) = draw.tiles {
+            add(Kernel::RememberTiles, SortPass { list: tiles.first, ..SortPass::default() });
         }
     }
     if constants.has(ParticleConstants::SORTED) {
@@ -105,6 +117,8 @@ pub(super) struct Sorter {
     pub(super) draw_layout: Arc<SetLayout>,
     /// The layout of a set of one buffer: a draw's control, or its view's constants.
     pub(super) control_layout: Arc<SetLayout>,
+    /// The layout of a ribbon's two [tables of tiles](TileTables).
+    pub(super) tiles_layout: Arc<SetLayout>,
     layout: Owned<vk::PipelineLayout>,
     pipelines: Vec<Owned<vk::Pipeline>>,
     /// The frame's dispatches, by level and then by kernel.
@@ -117,44 +131,44 @@ impl Sorter {
         let stages = compute | vk::ShaderStageFlags::VERTEX;
         let draw_layout = SetLayout::new(device, "particles", stages, &[STORAGE; 4])?;
         let control_layout = SetLayout::new(device, "particle control", compute, &[STORAGE])?;
-        let sets = [*control_layout.raw, *control_layout.raw, *draw_layout.raw];
-        // SAFETY: the set layouts are new, and have six storage buffers in all.
+        let tiles_layout = SetLayout::new(device, "ribbon tiles", compute, &[STORAGE; 2])?;
+        let sets = [*control_layout.raw, *control_layout.raw, *draw_layout.raw, *tiles_layout.raw];
+        // SAFETY: the set layouts are new, and have the eight storage buffers that the requirements
+        // allow.
         let layout = unsafe {
             pipeline_layout(device, "particles", &sets, compute, size_of::<ParticleConstants>())
         }?;
         // Of the scene's includes, only the types are used.
         let source = scene_wgsl(3) + PARTICLE_ORDER_WGSL;
-        let pipeline = |entry| {
-            let code = compile_wgsl_unzeroed(&source, entry)?;
-            // SAFETY: naga has validated the shader, and it is written for this layout.
-            let created = unsafe {
-                let shader = Shader::from_spirv(device, entry, &code)?;
-                let info = vk::ComputePipelineCreateInfo::default().stage(shader.stage(compute));
-                let info = [info.layout(*layout)];
-                device.raw.create_compute_pipelines(device.pipeline_cache, &info, None)
-            };
-            single_pipeline(device, entry, created)
-        };
+        // SAFETY: every entry point is written for this layout.
+        let pipeline = |entry| unsafe { compute_pipeline(&layout, &source, entry) };
         let pipelines = ENTRIES.into_iter().map(pipeline).collect::<Result<_, _>>()?;
-        Ok(Self { draw_layout, control_layout, layout, pipelines, dispatches: Vec::new() })
+        Ok(Self {
+            draw_layout,
+            control_layout,
+            tiles_layout,
+            layout,
+            pipelines,
+            dispatches: Vec::new(),
+        })
     }
 
     /// Lists the dispatches that these draws need.
     pub(super) fn plan(&mut self, draws: &[Draw]) {
         self.dispatches.clear();
-        for (draw, Draw { state, .. }) in draws.iter().enumerate() {
-            if state.constants.has(ParticleConstants::SORTED | ParticleConstants::RIBBON) {
-                let is_light = state.shape == Shape::Light;
-                let kernel = if is_light { Kernel::GatherLights } else { Kernel::Gather };
-                self.dispatches.push(Dispatch {
-                    level: 0,
-                    kernel,
-                    draw,
-                    pass: SortPass::default(),
-                });
-            }
+        for (draw, planned @ Draw { state, .. }) in draws.iter().enumerate() {
+            let has = |flags| state.constants.has(flags);
+            let first = match state.shape {
+                Shape::Light => Some(Kernel::GatherLights),
+                _ if has(ParticleConstants::SORTED | ParticleConstants::RIBBON) => {
+                    Some(Kernel::Gather)
+                }
+                _ => has(ParticleConstants::CULLED).then_some(Kernel::FindSeen),
+            };
+            let pass = SortPass::default();
+            self.dispatches.extend(first.map(|kernel| Dispatch { level: 0, kernel, draw, pass }));
             let mut level = 0;
-            schedule(&state.constants, |kernel, pass| {
+            schedule(planned, |kernel, pass| {
                 level += 1;
                 self.dispatches.push(Dispatch { level, kernel, draw, pass });
             });
@@ -168,31 +182,42 @@ impl Sorter {
     /// # Safety
     ///
     /// `draws` are the ones that were planned. Their sets have been written, with parts of
-    /// `controls` and `lists`, and the sets' other buffers have been declared.
+    /// `controls` and `lists`, `tiles` has been staged for them, and the sets' other buffers have been declared.
     pub(super) unsafe fn record<'a>(
         &self,
         frame: &Frame<'_>,
         draws: &[Draw],
         [controls, lists]: [&Buffer; 2],
+        tiles: &TileTables,
         views: impl Fn(usize) -> &'a Buffer,
     ) {
-        let (device, commands) = frame.raw();
         let lights = draws.iter().filter(|draw| draw.state.shape == Shape::Light);
         let lit = lights.clone().map(|draw| views(draw.view));
-        frame.declare([(controls, Use::COPY_TO)]);
+        frame.clear([controls]);
+        tiles.record_clears(frame);
         frame.declare(lit.clone().map(|view| (view, Use::COMPUTE_READ)));
-        // SAFETY: the frame is recording, and the buffer has just been declared as a copy's
-        // destination.
-        unsafe { device.cmd_fill_buffer(commands, controls.raw(), 0, vk::WHOLE_SIZE, 0) };
 
         for level in self.dispatches.chunk_by(|a, b| a.level == b.level) {
             let is_indirect = level[0].kernel > Kernel::WriteCommands;
             let control_use = if is_indirect { Use::INDIRECT } else { Use::COMPUTE_WRITE };
-            frame.declare([(controls, control_use), (lists, Use::COMPUTE_WRITE)]);
-            for &Dispatch { kernel, draw, pass, .. } in level {
-                // SAFETY: the caller has written the sets and declared the particles. The controls
-                // and the lists have just been declared.
-                unsafe { self.dispatch(frame, &draws[draw], kernel, pass, controls) };
+            let tiles_of = |it: &Dispatch| {
+                draws[it.draw]
+                    .tiles
+                    .filter(|_| matches!(it.kernel, Kernel::RecallTiles | Kernel::RememberTiles))
+            };
+            let tables = level.iter().filter_map(tiles_of).flat_map(|it| tiles.uses(it));
+            frame.declare(tables.chain([(controls, control_use), (lists, Use::COMPUTE_WRITE)]));
+            for dispatch @ &Dispatch { kernel, draw, pass, .. } in level {
+                let own = tiles_of(dispatch);
+                // An earlier view's draw has written to the same table.
+                if let Some(own) = own.filter(|it| kernel == Kernel::RememberTiles && it.first > 0)
+                {
+                    frame.declare(tiles.uses(own));
+                }
+                let tiles = own.and_then(|it| tiles.set(it));
+                // SAFETY: the caller has written the sets and declared the particles. The controls,
+                // the lists and the tables have just been declared.
+                unsafe { self.dispatch(frame, &draws[draw], (kernel, pass), controls, tiles) };
             }
         }
         for draw in lights {
@@ -200,7 +225,13 @@ impl Sorter {
             // SAFETY: the caller has written the sets and declared the particles. The lists and the
             // view's constants have just been declared.
             unsafe {
-                self.dispatch(frame, draw, Kernel::MergeLights, SortPass::default(), controls)
+                self.dispatch(
+                    frame,
+                    draw,
+                    (Kernel::MergeLights, SortPass::default()),
+                    controls,
+                    None,
+                )
             };
         }
         frame.declare(lit.map(|view| (view, Use::ANY_READ)));
@@ -214,27 +245,28 @@ impl Sorter {
         &self,
         frame: &Frame<'_>,
         draw: &Draw,
-        kernel: Kernel,
-        pass: SortPass,
+        (kernel, pass): (Kernel, SortPass),
         controls: &Buffer,
+        tiles: Option<vk::DescriptorSet>,
     ) {
         let ((device, commands), point) = (frame.raw(), vk::PipelineBindPoint::COMPUTE);
         let (layout, mut constants) = (*self.layout, draw.state.constants);
         constants.sort = pass;
         let (stage, bytes) = (vk::ShaderStageFlags::COMPUTE, bytemuck::bytes_of(&constants));
         let view_set = draw.view_set.as_ref().unwrap_or(&draw.control_set);
-        let sets = [draw.control_set.raw, view_set.raw, draw.set.raw];
+        let sets = [draw.control_set.raw, view_set.raw, draw.set.raw, tiles.unwrap_or_default()];
+        let sets = &sets[..3 + usize::from(tiles.is_some())];
         // SAFETY: the frame is recording, and the caller has written the sets and declared the
-        // buffers. Staging checked the capacity's work groups against the device's limit.
+        // buffers. Staging kept the capacity's work groups within the device's limit.
         unsafe {
             device.cmd_bind_pipeline(commands, point, *self.pipelines[kernel as usize]);
-            device.cmd_bind_descriptor_sets(commands, point, layout, 0, &sets, &[]);
+            device.cmd_bind_descriptor_sets(commands, point, layout, 0, sets, &[]);
             device.cmd_push_constants(commands, layout, stage, 0, bytes);
             match kernel {
                 Kernel::Gather | Kernel::GatherLights => {
                     device.cmd_dispatch(commands, constants.capacity.div_ceil(SORT_BLOCK), 1, 1);
                 }
-                Kernel::WriteCommands | Kernel::MergeLights => {
+                Kernel::FindSeen | Kernel::WriteCommands | Kernel::MergeLights => {
                     device.cmd_dispatch(commands, 1, 1, 1)
                 }
                 _ => {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use ash::vk;
 use framewright::math::{Transform, WorldBounds};
 use framewright::packet::ParticleRenderer;
+use framewright::packet::gpu::DrawnRadius;
 use framewright_shaders::internal::SOURCE_HEADER_WORDS;
 
 use crate::base::buffer::Buffer;
@@ -17,12 +18,18 @@ pub(crate) struct InstanceSpan {
     /// From the particles' space to the world.
     pub(crate) transform: Transform,
     pub(crate) bounds: SpanBounds,
+    /// What its effect adds to the bounds that the GPU measures, in the world's units.
+    pub(crate) margin: f32,
 }
 
 impl InstanceSpan {
     /// The span of an instance slot that has no particles.
-    pub(crate) const VACANT: Self =
-        Self { instance: 0, transform: Transform::IDENTITY, bounds: SpanBounds::Nowhere };
+    pub(crate) const VACANT: Self = Self {
+        instance: 0,
+        transform: Transform::IDENTITY,
+        bounds: SpanBounds::Nowhere,
+        margin: 0.0,
+    };
 }
 
 /// Where a span's particles can be.
@@ -47,6 +54,18 @@ impl SpanBounds {
     }
 }
 
+/// The bounds that the simulation has measured of a source's spans, with this frame's steps.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct MeasuredBounds<'a> {
+    /// `InstanceReport`s.
+    pub(crate) buffer: &'a Buffer,
+    /// The index there of the first span's report.
+    pub(crate) first: u32,
+    /// How many spans have a report. The others have no particles.
+    pub(crate) count: u32,
+    pub(crate) radius: DrawnRadius,
+}
+
 /// The particles of one emitter, for all its effect's instances, in two storage buffers.
 ///
 /// The buffers are chosen when the frame is staged, and written before the renderers are recorded.
@@ -55,6 +74,8 @@ impl SpanBounds {
 pub(crate) struct ParticleSource<'a> {
     /// The bits of the effect's id, and the emitter's index in the effect.
     pub(crate) emitter: (u64, usize),
+    /// The emitter's name, for warnings.
+    pub(crate) name: &'a str,
     pub(crate) renderers: &'a [ParticleRenderer],
     /// The attributes in `words`, each with its range of exported columns.
     pub(crate) exports: &'a [(String, Range<usize>)],
@@ -70,6 +91,8 @@ pub(crate) struct ParticleSource<'a> {
     pub(crate) words: &'a Buffer,
     /// Where in that buffer the header is, in bytes. It is aligned for a descriptor.
     pub(crate) offset: u64,
+    /// Present if the GPU is to cull the spans, because the CPU can only guess where they are.
+    pub(crate) measured: Option<MeasuredBounds<'a>>,
 }
 
 impl ParticleSource<'_> {

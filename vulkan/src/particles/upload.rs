@@ -4,14 +4,17 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use ash::vk;
+use framewright::packet::gpu::emitter_name;
 use framewright::packet::{ParticleGroup, ParticleRecord, ParticleRenderer};
 use framewright_shaders::internal::SOURCE_HEADER_WORDS;
 
 use super::ParticleView;
 use super::draw_state::{attributes_of, surface_of};
+use super::overflow::{OverflowLog, most_particles};
 use super::source::{InstanceSpan, ParticleSource, SpanBounds};
 use crate::base::barrier::Use;
 use crate::base::buffer::{Buffer, fit};
+use crate::base::device::Device;
 use crate::base::error::Error;
 use crate::base::frame::Frame;
 use crate::base::staging::Staged;
@@ -21,6 +24,7 @@ use crate::base::staging::Staged;
 struct EmitterUpload {
     /// Whether this frame's packet has the emitter. If not, its buffers are dropped.
     in_packet: bool,
+    name: String,
     renderers: Vec<ParticleRenderer>,
     /// The attributes that the renderers read, each with its columns.
     exports: Vec<(String, Range<usize>)>,
@@ -52,8 +56,11 @@ impl EmitterUpload {
     }
 
     fn add(&mut self, index: usize, group: &ParticleGroup, views: &[ParticleView]) {
-        if !std::mem::replace(&mut self.in_packet, true) && self.renderers != group.renderers() {
-            self.set_renderers(group.renderers());
+        if !std::mem::replace(&mut self.in_packet, true) {
+            emitter_name(group).clone_into(&mut self.name);
+            if self.renderers != group.renderers() {
+                self.set_renderers(group.renderers());
+            }
         }
         let drawn = self.renderers.iter().filter(|it| surface_of(&it.kind).is_some());
         let layers = drawn.fold(0, |layers, it| layers | it.layers);
@@ -66,11 +73,28 @@ impl EmitterUpload {
                     instance,
                     transform,
                     bounds: SpanBounds::Within(span.bounds),
+                    margin: 0.0,
                 });
                 self.runs.push((index, span.particles.clone()));
                 self.count += span.particles.len();
             }
         }
+    }
+
+    /// The most particles that the buffers can hold.
+    fn most(&self, device: &Device) -> usize {
+        let words = device.largest_storage() / 4 - u64::from(SOURCE_HEADER_WORDS);
+        most_particles(device, &self.renderers).min(words / (1 + self.columns() as u64)) as usize
+    }
+
+    /// Leaves out the last particles, so that `most` remain.
+    fn truncate(&mut self, most: usize) {
+        let mut room = most;
+        for (_, run) in &mut self.runs {
+            run.end = run.start + run.len().min(room);
+            room -= run.len();
+        }
+        self.count = most - room;
     }
 
     fn stage(&mut self, frame: &mut Frame<'_>, groups: &[ParticleGroup]) -> Result<(), Error> {
@@ -128,6 +152,7 @@ fn repeat(memory: &mut &mut [u8], word: u32, count: usize) {
 pub(super) struct Uploads {
     /// By the bits of the effect's id, and the emitter's index in the effect.
     emitters: BTreeMap<(u64, usize), EmitterUpload>,
+    overflows: OverflowLog,
 }
 
 impl Uploads {
@@ -148,10 +173,24 @@ impl Uploads {
             self.emitters.entry((effect.to_bits(), emitter)).or_default().add(index, group, views);
         }
         self.emitters.retain(|_, upload| upload.in_packet);
-        for upload in self.emitters.values_mut().filter(|upload| upload.count > 0) {
+        for (&(effect, emitter), upload) in self.emitters.iter_mut().filter(|it| it.1.count > 0) {
+            let (name, count, most) = (&upload.name, upload.count, upload.most(frame.device()));
+            if count > most {
+                let what = format_args!(
+                    "the emitter `{name}` has {count} particles in view, but the device's {} allows only {most}; the others are not drawn",
+                    frame.device().storage_limit()
+                );
+                self.overflows.warn(frame.device(), effect, Some(emitter), what);
+                upload.truncate(most);
+            }
             upload.stage(frame, groups)?;
         }
         Ok(self.emitters.values().flat_map(|upload| upload.staged).map(|staged| staged.range).sum())
+    }
+
+    /// Whether the last packet had this emitter, in view or not.
+    pub(super) fn has(&self, emitter: (u64, usize)) -> bool {
+        self.emitters.contains_key(&emitter)
     }
 
     pub(super) fn record(&self, frame: &Frame<'_>) {
@@ -166,10 +205,11 @@ impl Uploads {
     pub(super) fn sources(&self) -> impl Iterator<Item = ParticleSource<'_>> + Clone {
         self.emitters.iter().filter_map(|(&emitter, upload)| {
             let ([records, words], capacity) = (upload.buffers()?, upload.count as u32);
-            let EmitterUpload { renderers, exports, spans, .. } = upload;
+            let EmitterUpload { name, renderers, exports, spans, .. } = upload;
             let (living, offset) = (0, 0);
             Some(ParticleSource {
                 emitter,
+                name,
                 renderers,
                 exports,
                 spans,
@@ -178,6 +218,7 @@ impl Uploads {
                 records,
                 words,
                 offset,
+                measured: None,
             })
         })
     }

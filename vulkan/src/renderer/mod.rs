@@ -94,7 +94,8 @@ pub struct RenderStats {
     pub scene_bytes: u64,
     /// All that belongs to the views: constants, lights and the order of blending.
     pub view_bytes: u64,
-    /// The particles that any view sees, and their instances' transforms for each view.
+    /// The particles that any view sees, and their instances' transforms for each view. A texture
+    /// counts here too, in the first frame that draws it on particles.
     pub particle_bytes: u64,
 }
 
@@ -201,6 +202,7 @@ impl Renderer {
         }
         let constants = |view: usize| &self.views.buffers[view].constants;
         self.particles.record(frame, self.simulation.sources(), constants);
+        self.particles.commit();
         self.dynamic_primitives = packet.dynamic_primitives().0.len();
         (self.sequence, self.prepared_in) = (packet.sequence(), Some(frame.number()));
         if let Some((trace, start)) = trace {
@@ -244,7 +246,7 @@ impl Renderer {
             particle_bytes: self.particles.stage(
                 frame,
                 packet,
-                &self.assets,
+                &mut self.assets,
                 self.simulation.sources(),
             )?,
         };

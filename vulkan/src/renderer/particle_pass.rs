@@ -23,13 +23,17 @@ const PREMULTIPLIED: vk::PipelineColorBlendAttachmentState =
         ..ALPHA_BLEND
     };
 
+/// Places among the kinds of pipeline.
+const MASKED: usize = 1;
+const BLENDED: usize = 2;
+
 /// The pipelines with which [`Renderer::draw_particles`] draws into one kind of target.
 #[derive(Debug)]
 pub struct ParticlePass {
-    /// The opaque, the blended and the soft pipelines; a depth-only pass has only the opaque ones.
-    /// Each kind has one for sprites, one for ribbons, and four for meshes, by sidedness and then
-    /// winding.
-    pipelines: Vec<Owned<vk::Pipeline>>,
+    /// The opaque, the masked, the blended and the soft pipelines; a depth-only pass has only the
+    /// first two kinds. Each kind has one for sprites, one for ribbons, and four for meshes, by
+    /// sidedness and then winding. Only meshes can be masked.
+    pipelines: Vec<Option<Owned<vk::Pipeline>>>,
     layout: Owned<vk::PipelineLayout>,
     depth_layout: Arc<SetLayout>,
     reversed_depth: bool,
@@ -63,8 +67,15 @@ impl ParticlePass {
         let [sprite, ribbon, mesh] = [shader("sprite")?, shader("ribbon")?, shader("mesh")?];
         let hard = [shader("hard_flat")?, shader("hard_solid")?];
         let soft = [shader("soft_flat")?, shader("soft_solid")?];
-        let kinds = [(&hard, None), (&hard, Some(PREMULTIPLIED)), (&soft, Some(PREMULTIPLIED))];
         let has_color = !target.color_formats.is_empty();
+        let masked = shader(if has_color { "masked_solid" } else { "masked_depth" })?;
+        // Each kind's fragment shaders, for flat shapes and for meshes, and its blending.
+        let kinds = [
+            (hard.each_ref().map(|it| has_color.then_some(it)), None),
+            ([None, Some(&masked)], None),
+            (hard.each_ref().map(Some), Some(PREMULTIPLIED)),
+            (soft.each_ref().map(Some), Some(PREMULTIPLIED)),
+        ];
 
         let attributes: Vec<_> = vertex_attributes().collect();
         let binding =
@@ -82,15 +93,21 @@ impl ParticlePass {
         ];
 
         let (mut pipelines, reversed_depth) = (Vec::new(), renderer.clip_space().reversed_depth);
-        for &(fragments, blend) in &kinds[..if has_color { 3 } else { 1 }] {
+        for (kind, (fragments, blend)) in
+            kinds.into_iter().enumerate().take(if has_color { 4 } else { 2 })
+        {
             for (vertex, solid, cull_mode, front_face) in shapes {
+                if kind == MASKED && solid == 0 {
+                    pipelines.push(None);
+                    continue;
+                }
                 let desc = GraphicsDesc {
                     name: "particles",
                     target,
                     reversed_depth,
                     layout: *layout,
                     vertex,
-                    fragment: has_color.then_some(&fragments[solid]),
+                    fragment: fragments[solid],
                     vertex_input: &inputs[solid],
                     outputs: 1,
                     blend,
@@ -99,7 +116,7 @@ impl ParticlePass {
                 };
                 // SAFETY: the caller promises that the device supports the target, and the shaders
                 // are written for this layout.
-                pipelines.push(unsafe { desc.create(device) }?);
+                pipelines.push(Some(unsafe { desc.create(device) }?));
             }
         }
         Ok(Self { pipelines, layout, depth_layout, reversed_depth })
@@ -107,8 +124,13 @@ impl ParticlePass {
 
     fn pipeline(&self, draw: &Draw, has_depth: bool, upside_down: bool) -> Option<vk::Pipeline> {
         let constants = &draw.state.constants;
-        let blended = !constants.has(ParticleConstants::OPAQUE);
-        let kind = usize::from(blended) + usize::from(has_depth && constants.soft > 0.0);
+        let kind = match draw.state.shape {
+            _ if draw.state.is_blended() => {
+                BLENDED + usize::from(has_depth && constants.soft > 0.0)
+            }
+            Shape::Mesh { is_masked: true, .. } => MASKED,
+            _ => 0,
+        };
         let shape = match draw.state.shape {
             Shape::Sprite => 0,
             Shape::Ribbon => 1,
@@ -117,7 +139,7 @@ impl ParticlePass {
                 2 + 2 * usize::from(double_sided) + usize::from(upside_down)
             }
         };
-        self.pipelines.get(6 * kind + shape).map(|pipeline| **pipeline)
+        self.pipelines.get(6 * kind + shape)?.as_deref().copied()
     }
 
     fn depth_set(&self, depth: (vk::ImageView, vk::ImageLayout)) -> Result<DescriptorSet, Error> {
@@ -161,7 +183,7 @@ impl Renderer {
             let (layout, controls) = (*pass.layout, self.particles.controls());
             let record = |(draw, band): (&Draw, u32)| {
                 let pipeline = pass.pipeline(draw, depth.is_some(), upside_down)?;
-                let sets = [view_set, self.assets.texture_set(draw.state.texture)?, draw.set.raw];
+                let sets = [view_set, self.assets.variant_set(draw.state.texture)?, draw.set.raw];
                 let mut constants = draw.state.constants;
                 constants.set_if(ParticleConstants::UPSIDE_DOWN, upside_down);
                 constants.sort.list = band;

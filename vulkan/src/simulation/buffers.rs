@@ -6,10 +6,10 @@ use ash::vk;
 use framewright::packet::ParticleRecord;
 use framewright::packet::gpu::{ColumnRemap, GpuEmitter, GpuProgram};
 use framewright_shaders::internal::{
-    DispatchCommand, EmitterLayout, IndirectKernel, InstanceReport, KernelConstants,
-    SOURCE_HEADER_WORDS,
+    DispatchCommand, EmitterLayout, IndirectKernel, InstanceReport, SOURCE_HEADER_WORDS,
 };
 
+use super::sizing::{Claim, GROUP, share};
 use crate::base::barrier::Use;
 use crate::base::buffer::Buffer;
 use crate::base::device::Device;
@@ -17,8 +17,8 @@ use crate::base::error::{Error, within};
 use crate::base::frame::Frame;
 use crate::base::memory::MemoryUse;
 use crate::base::staging::Staged;
+use crate::particles::overflow::most_particles;
 
-const GROUP: u64 = KernelConstants::GROUP as u64;
 const VECTOR_BYTES: u64 = EmitterLayout::VECTOR_BYTES;
 /// Renderers bind an emitter's part of the state, so it starts where every device allows that.
 const ALIGNMENT_WORDS: u64 = 64;
@@ -62,6 +62,8 @@ pub(super) struct EffectBuffers {
     control: Buffer,
     /// An [`InstanceReport`] for each emitter and instance slot.
     pub(super) report: Buffer,
+    /// For how many instance slots the last recorded substep wrote reports.
+    pub(super) reported: usize,
     /// The commands of the indirect dispatches.
     pub(super) dispatches: Buffer,
 }
@@ -93,17 +95,56 @@ fn fill(frame: &Frame<'_>, buffer: &Buffer, first: u32, words: u64, word: u32) {
     unsafe { device.cmd_fill_buffer(commands, buffer.raw(), offset, 4 * words, word) };
 }
 
+/// How many slots each emitter gets in buffers that replace `old`.
+fn plan_slots(
+    device: &Device,
+    program: &GpuProgram,
+    instances: usize,
+    demands: &[Demand],
+    old: Option<&EffectBuffers>,
+) -> Vec<u64> {
+    let claim = |(emitter, demand): (&GpuEmitter, &Demand)| {
+        let had = old.and_then(|old| {
+            old.predecessor(emitter).map(|n| (old.layouts[n].slots.into(), old.survivors[n]))
+        });
+        let (old, alive) = had.unwrap_or_default();
+        let most =
+            u64::from(emitter.capacity) * instances as u64 + demand.births + demand.births / 8;
+        let needed = demand.slots(alive);
+        Claim {
+            old,
+            needed,
+            wanted: grown(old, needed, most),
+            ceiling: most_particles(device, emitter.renderers()),
+            // The columns, and the two copies of the list.
+            slot_bytes: 4 * (emitter.width() as u64 + 2),
+        }
+    };
+    let claims: Vec<_> = program.emitters.iter().zip(demands).map(claim).collect();
+    let headers = 4 * (ALIGNMENT_WORDS + u64::from(SOURCE_HEADER_WORDS)) * claims.len() as u64;
+    share(&claims, device.largest_storage() - headers)
+}
+
 impl EffectBuffers {
+    /// Whether new buffers would be no better.
     pub(super) fn suits(
         &self,
+        device: &Device,
         program: &Arc<GpuProgram>,
         instances: usize,
         demands: &[Demand],
     ) -> bool {
-        let fits = |n: usize| demands[n].slots(self.survivors[n]) <= self.layouts[n].slots.into();
+        let slots = || self.layouts.iter().map(|layout| u64::from(layout.slots));
+        let meets_needs = || slots().enumerate().all(|(n, slots)| self.needed(n, demands) <= slots);
+        let is_full = || slots().eq(plan_slots(device, program, instances, demands, Some(self)));
         Arc::ptr_eq(&self.program, program)
             && instances <= self.instances
-            && (0..demands.len()).all(fits)
+            && (meets_needs() || is_full())
+    }
+
+    /// How many slots an emitter may need in a frame with these demands.
+    pub(super) fn needed(&self, emitter: usize, demands: &[Demand]) -> u64 {
+        demands[emitter].slots(self.survivors[emitter])
     }
 
     /// The index of the emitter here whose particles `successor` takes over.
@@ -111,8 +152,8 @@ impl EffectBuffers {
         self.program.emitters.iter().position(|emitter| successor.replaces(emitter))
     }
 
-    /// Makes buffers that meet the demands. No emitter gets fewer slots than its predecessor in
-    /// `old`, so that the old slots can be copied as they are.
+    /// Makes buffers that meet the demands, as far as the device allows. No emitter gets fewer slots
+    /// than its predecessor in `old`, so that the old slots can be copied as they are.
     pub(super) fn new(
         device: &Arc<Device>,
         program: &Arc<GpuProgram>,
@@ -126,14 +167,11 @@ impl EffectBuffers {
         let [mut state, mut control] = [0u64; 2];
         // An offset that does not fit in a word is in a buffer that is refused below.
         let take = |next: &mut u64, size: u64| std::mem::replace(next, *next + size) as u32;
-        for (emitter, demand) in program.emitters.iter().zip(demands) {
-            let had = old.and_then(|old| {
-                old.predecessor(emitter).map(|n| (old.layouts[n].slots.into(), old.survivors[n]))
-            });
-            let (old_slots, alive) = had.unwrap_or_default();
-            let most =
-                u64::from(emitter.capacity) * instances as u64 + demand.births + demand.births / 8;
-            let slots = grown(old_slots, demand.slots(alive), most);
+        for (emitter, slots) in
+            program.emitters.iter().zip(plan_slots(device, program, instances, demands, old))
+        {
+            let alive =
+                old.and_then(|old| Some(old.survivors[old.predecessor(emitter)?])).unwrap_or(0);
             let blocks = slots / u64::from(EmitterLayout::BLOCK) + 1;
             state = state.next_multiple_of(ALIGNMENT_WORDS) + u64::from(SOURCE_HEADER_WORDS);
             layouts.push(EmitterLayout {
@@ -159,6 +197,7 @@ impl EffectBuffers {
             layouts,
             survivors,
             list_copy: 0,
+            reported: 0,
             records,
             state: buffer(device, "GPU particles", 4 * state)?,
             control: buffer(device, "GPU particle sums", VECTOR_BYTES * control)?,
@@ -178,15 +217,13 @@ impl EffectBuffers {
     }
 
     pub(super) fn record_empty_report(&self, frame: &Frame<'_>) {
-        frame.declare([(&self.report, Use::COPY_TO)]);
-        fill(frame, &self.report, 0, self.report.size() / 4, 0);
+        frame.clear([&self.report]);
     }
 
     /// Records the start of new buffers: they take over the particles and counters of `old`, or
     /// start empty.
     pub(super) fn record_start(&self, frame: &Frame<'_>, old: Option<&Self>) {
-        frame.declare([(&self.control, Use::COPY_TO)]);
-        fill(frame, &self.control, 0, self.control.size() / 4, 0);
+        frame.clear([&self.control]);
         let Some(old) = old else { return };
         frame.declare([&self.state, &self.control].map(|buffer| (buffer, Use::COPY_TO)));
         frame.declare([&old.state, &old.control].map(|buffer| (buffer, Use::COPY_FROM)));
@@ -219,7 +256,8 @@ impl EffectBuffers {
     }
 
     /// Notes that a frame's substeps have been recorded.
-    pub(super) fn advance(&mut self, substeps: u32, demands: &[Demand]) {
+    pub(super) fn advance(&mut self, substeps: u32, demands: &[Demand], instances: usize) {
+        self.reported = instances;
         self.list_copy = (self.list_copy + substeps) % 2;
         self.survivors.iter_mut().zip(demands).for_each(|(most, demand)| *most = demand.particles);
     }

@@ -7,7 +7,8 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use framewright::packet::gpu::{GpuEffect, GpuProgram, SpawnSource};
+use framewright::packet::AssetNames;
+use framewright::packet::gpu::{DrawnRadius, GpuEffect, GpuProgram, SpawnSource};
 
 use super::SimulationStats;
 use super::buffers::{Demand, EffectBuffers};
@@ -18,9 +19,11 @@ use super::slots::InstanceSlots;
 use super::substeps::Substeps;
 use crate::base::buffer::Buffer;
 use crate::base::descriptors::DescriptorSet;
+use crate::base::device::Device;
 use crate::base::error::Error;
 use crate::base::frame::Frame;
-use crate::particles::source::{InstanceSpan, ParticleSource};
+use crate::particles::overflow::OverflowLog;
+use crate::particles::source::{InstanceSpan, MeasuredBounds, ParticleSource};
 
 /// For how many frames an effect with no instance keeps its buffers.
 const FRAMES_BEFORE_RELEASE: u32 = 256;
@@ -48,13 +51,15 @@ pub(super) struct EffectState {
     pub(super) reports: Reports,
     /// For each emitter, a span for each instance slot.
     spans: Vec<InstanceSpan>,
+    /// For each emitter of `buffers`, what its bounds must allow for.
+    pub(super) radii: Vec<DrawnRadius>,
     /// For how many frames in a row the effect has had no instance.
     idle_frames: u32,
     /// What is uploaded before the steps: each emitter's offsets, the instances' scales, the starts
     /// of their mirrors, and a step table for each substep.
     pub(super) tables: Vec<u32>,
     /// What each emitter needs in the staged frame.
-    demands: Vec<Demand>,
+    pub(super) demands: Vec<Demand>,
     pub(super) staged: Option<Work>,
 }
 
@@ -87,6 +92,7 @@ impl EffectState {
             sets: Vec::new(),
             reports: Reports::default(),
             spans: Vec::new(),
+            radii: Vec::new(),
             idle_frames: 0,
             tables: Vec::new(),
             demands: Vec::new(),
@@ -113,7 +119,7 @@ impl EffectState {
     pub(super) fn stage(
         &mut self,
         frame: &mut Frame<'_>,
-        sent: &GpuEffect,
+        (sent, names): (&GpuEffect, &AssetNames),
         shared: &SharedPipelines,
         slot_hints: &mut Vec<u32>,
         stats: &mut SimulationStats,
@@ -165,10 +171,37 @@ impl EffectState {
             }
         }
         stats.memory_bytes += self.buffers.as_ref().map_or(0, EffectBuffers::bytes);
+        self.radii.clear();
+        self.radii
+            .extend(self.program.emitters.iter().map(|it| DrawnRadius::of(it.renderers(), names)));
         let mut spans = std::mem::take(&mut self.spans);
         self.write_spans(&mut spans);
         self.spans = spans;
         Ok(())
+    }
+
+    /// Drops the particles and this frame's steps, after staging has found that they cannot fit.
+    pub(super) fn leave_out(&mut self) {
+        (self.buffers, self.replaced, self.upload, self.waiting) = (None, None, None, None);
+        (self.slots, self.mirrors, self.reports) = Default::default();
+        self.spans.clear();
+        self.staged = None;
+    }
+
+    /// Warns of each emitter that has fewer slots than the staged frame may need.
+    pub(super) fn warn_of_shortage(&self, device: &Device, log: &mut OverflowLog) {
+        let Some(buffers) = self.buffers.as_ref().filter(|_| self.substeps() > 0) else { return };
+        for (n, emitter) in self.program.emitters.iter().enumerate() {
+            let (needed, slots) = (buffers.needed(n, &self.demands), buffers.layouts[n].slots);
+            if needed > slots.into() {
+                let what = format_args!(
+                    "the GPU emitter `{}` may need room for {needed} particles, but the device's {} allows only {slots}; births beyond those are dropped",
+                    emitter.name,
+                    device.storage_limit()
+                );
+                log.warn(device, self.id, Some(emitter.index), what);
+            }
+        }
     }
 
     /// Works out what each emitter needs, and returns the number of substeps.
@@ -191,11 +224,13 @@ impl EffectState {
         substeps
     }
 
-    /// Replaces the buffers if they are too small, or are laid out for another version of the
-    /// effect.
+    /// Replaces the buffers if they are too small and can grow, or are laid out for another version
+    /// of the effect.
     fn reserve(&mut self, frame: &Frame<'_>) -> Result<(), Error> {
         let (old, instances) = (self.buffers.as_ref(), self.slots.instances.len());
-        if !old.is_some_and(|old| old.suits(&self.program, instances, &self.demands)) {
+        if !old
+            .is_some_and(|old| old.suits(frame.device(), &self.program, instances, &self.demands))
+        {
             let new =
                 EffectBuffers::new(frame.device(), &self.program, instances, &self.demands, old)?;
             if old.is_some_and(|old| !Arc::ptr_eq(&old.program, &self.program)) {
@@ -225,7 +260,7 @@ impl EffectState {
         if let Some((substeps, buffers)) = substeps.zip(self.buffers.as_mut()) {
             self.replaced = None;
             self.mirrors.commit();
-            buffers.advance(substeps.count, &self.demands);
+            buffers.advance(substeps.count, &self.demands, self.slots.instances.len());
             self.reports.push(substeps.report, &self.slots.instances);
         }
     }
@@ -235,8 +270,24 @@ impl EffectState {
             let spans = self.spans.chunks(self.slots.instances.len().max(1));
             spans.zip(&buffers.program.emitters).enumerate().map(move |(n, (spans, emitter))| {
                 let layout = buffers.layouts[n];
+                let count = if self.substeps() > 0 { spans.len() } else { buffers.reported } as u32;
+                let has_fixed_bounds = self
+                    .slots
+                    .instances
+                    .iter()
+                    .flatten()
+                    .next()
+                    .is_some_and(|it| it.bounds.is_some());
+                let measured = MeasuredBounds {
+                    buffer: &buffers.report,
+                    first: n as u32 * count,
+                    count,
+                    radius: self.radii[n],
+                };
                 ParticleSource {
                     emitter: (self.id, emitter.index),
+                    name: &emitter.name,
+                    measured: (!has_fixed_bounds).then_some(measured),
                     renderers: emitter.renderers(),
                     exports: emitter.exports(),
                     spans,

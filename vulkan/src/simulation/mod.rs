@@ -11,6 +11,7 @@ mod mirrors;
 mod pipelines;
 mod readback;
 mod reports;
+mod sizing;
 mod slots;
 mod substeps;
 
@@ -18,10 +19,12 @@ use std::sync::Arc;
 
 use framewright::packet::FramePacket;
 use framewright::packet::gpu::GpuEffect;
+use framewright::particles::EffectId;
 
 use crate::base::device::Device;
 use crate::base::error::Error;
 use crate::base::frame::Frame;
+use crate::particles::overflow::OverflowLog;
 use crate::particles::source::ParticleSource;
 use effect::EffectState;
 pub use framewright::particles::GpuEmitterReport;
@@ -58,6 +61,7 @@ pub(crate) struct Simulation {
     /// Working memory: for each slot of an instance id, the instance slot that it may have. All
     /// effects share it, so an entry must be checked before it is believed.
     slot_hints: Vec<u32>,
+    overflows: OverflowLog,
 }
 
 impl Simulation {
@@ -67,6 +71,7 @@ impl Simulation {
             effects: Vec::new(),
             abandoned: Vec::new(),
             slot_hints: Vec::new(),
+            overflows: OverflowLog::default(),
         })
     }
 
@@ -83,7 +88,31 @@ impl Simulation {
         let mut stats = SimulationStats::default();
         for (effect, sent) in self.effects.iter_mut().zip(sent) {
             effect.pipelines.poll(waits_for_pipelines)?;
-            effect.stage(frame, sent, &self.shared, &mut self.slot_hints, &mut stats)?;
+            let emitters = || {
+                let names = sent.program.emitters.iter().map(|it| format!("`{}`", it.name));
+                names.collect::<Vec<_>>().join(", ")
+            };
+            let (inputs, before) = ((sent, packet.names()), stats);
+            match effect.stage(frame, inputs, &self.shared, &mut self.slot_hints, &mut stats) {
+                Ok(()) => effect.warn_of_shortage(frame.device(), &mut self.overflows),
+                // Another try would meet the same limit, and no frame would ever be drawn.
+                Err(error @ Error::Limit { .. }) => {
+                    effect.leave_out();
+                    stats = before;
+                    let what =
+                        format_args!("the GPU emitters {} are left out: {error}", emitters());
+                    self.overflows.warn(frame.device(), sent.effect, None, what);
+                }
+                Err(Error::Allocation { name, bytes, result }) => {
+                    let name = format!(
+                        "{name} of {:?} ({})",
+                        EffectId::from_bits(sent.effect),
+                        emitters()
+                    );
+                    return Err(Error::Allocation { name, bytes, result });
+                }
+                Err(error) => return Err(error),
+            }
         }
         Ok(stats)
     }

@@ -7,14 +7,13 @@ use framewright::packet::gpu::GpuProgram;
 use framewright_jobs::{Detached, Scheduler};
 use framewright_shaders::internal::{
     IndirectKernel, KernelConstants, PARTICLE_LAYOUT_WGSL, PARTICLE_SCANS_WGSL,
-    compile_wgsl_unzeroed,
 };
 use parking_lot::Mutex;
 
 use crate::base::descriptors::{STORAGE, SetLayout};
 use crate::base::device::Device;
 use crate::base::error::Error;
-use crate::base::pipeline::{Shader, pipeline_layout, single_pipeline};
+use crate::base::pipeline::{compute_pipeline, pipeline_layout};
 use crate::base::retire::Owned;
 
 /// The entry points that all emitters share, in `particle_scans.wgsl`.
@@ -106,19 +105,8 @@ impl SharedPipelines {
     }
 
     fn compile(&self, source: &str, entries: &[&str]) -> Result<Pipelines, Error> {
-        let device = &self.layout.device;
-        let compile = |entry: &&str| {
-            let code = compile_wgsl_unzeroed(source, entry)?;
-            // SAFETY: naga has validated it.
-            let shader = unsafe { Shader::from_spirv(device, entry, &code) }?;
-            let stage = shader.stage(vk::ShaderStageFlags::COMPUTE);
-            let info = [vk::ComputePipelineCreateInfo::default().stage(stage).layout(*self.layout)];
-            // SAFETY: the layout has every binding of `particle_layout.wgsl` and of what builds on
-            // it, and a pipeline cache may be used from any thread.
-            let made =
-                unsafe { device.raw.create_compute_pipelines(device.pipeline_cache, &info, None) };
-            single_pipeline(device, entry, made)
-        };
+        // SAFETY: the layout has every binding of `particle_layout.wgsl` and of what builds on it.
+        let compile = |entry: &&str| unsafe { compute_pipeline(&self.layout, source, entry) };
         entries.iter().map(compile).collect()
     }
 

@@ -1,12 +1,11 @@
-//! The counts and bounds that come back from the GPU some frames late, and the culling that uses
-//! them.
+//! The counts and bounds that come back from the GPU some frames late, and the estimate from them
+//! of where particles are now. That estimate orders instances, and never culls them.
 
 use std::collections::VecDeque;
-use std::f32::consts::FRAC_1_SQRT_2;
 
 use framewright::glam::DVec3;
 use framewright::math::{Bounds, Transform, WorldBounds};
-use framewright::packet::gpu::{GpuInstance, GpuProgram, InstanceEpoch, SpawnSource};
+use framewright::packet::gpu::{DrawnRadius, GpuInstance, GpuProgram, InstanceEpoch, SpawnSource};
 use framewright::particles::{GpuEmitterReport, InstanceId};
 use framewright_shaders::internal::InstanceReport;
 
@@ -17,7 +16,7 @@ use crate::base::frame::Frame;
 use crate::base::readback::Readback;
 use crate::particles::source::{InstanceSpan, SpanBounds};
 
-/// Reported bounds are some frames old when they are used for culling, so they are enlarged by this
+/// Reported bounds are some frames old when they are used, so they are enlarged by this
 /// factor.
 const BOUNDS_MARGIN: f64 = 1.5;
 
@@ -93,18 +92,22 @@ impl Finished<'_> {
     fn of(
         self,
         (program, emitter): (&GpuProgram, usize),
+        radii: &[DrawnRadius],
         (instance, slot): (&GpuInstance, usize),
     ) -> Option<GpuEmitterReport> {
         let (_, local_origin) = self.epochs.get(slot)?.filter(|then| then.0 == instance.epoch)?;
         let entry @ InstanceReport { particles, dropped, .. } =
             bytemuck::pod_read_unaligned(self.entries.get(emitter * self.epochs.len() + slot)?);
-        let emitter = &program.emitters[emitter];
+        let (radius, emitter) = (*radii.get(emitter)?, &program.emitters[emitter]);
         let measured = || {
             let [min, max] = entry.corners();
             let transform = transform_of(instance, local_origin, emitter.is_local);
             let mut bounds = Bounds::from_min_max(min, max).transformed(&transform);
-            let size = entry.max_size() * if emitter.is_local { instance.scale } else { 1.0 };
-            bounds.half_extent += f64::from(size * FRAC_1_SQRT_2 + program.margin * instance.scale);
+            let drawn = f64::from(entry.max_size() * radius.per_size)
+                + radius.of_stretch(entry.max_speed_squared());
+            let scale = f64::from(instance.scale.abs());
+            bounds.half_extent += drawn * if emitter.is_local { scale } else { 1.0 }
+                + f64::from(program.margin) * scale;
             bounds
         };
         let id = InstanceId::from_bits(instance.epoch.instance);
@@ -115,17 +118,12 @@ impl Finished<'_> {
     }
 }
 
-/// Estimates where particles are, from where they were `measured` and where new ones are born. The
-/// estimate may cull them only if both are known.
+/// Estimates where particles are, from where they were `measured` and where new ones are born.
 fn estimate_bounds(measured: Option<WorldBounds>, births: SpanBounds) -> SpanBounds {
     let Some(both) = births.known().map(|it| measured.map_or(it, |old| old.union(&it))) else {
         return births;
     };
-    let both = WorldBounds { half_extent: both.half_extent * BOUNDS_MARGIN, ..both };
-    match (measured, births) {
-        (Some(_), SpanBounds::Within(_)) => SpanBounds::Within(both),
-        _ => SpanBounds::Around(both),
-    }
+    SpanBounds::Around(WorldBounds { half_extent: both.half_extent * BOUNDS_MARGIN, ..both })
 }
 
 impl EffectState {
@@ -142,18 +140,20 @@ impl EffectState {
                     WorldBounds { center: instance.pose.translation, half_extent: DVec3::ZERO };
                 let births = match emitter.spawn_source {
                     SpawnSource::Step if emitter.spawns_anywhere => SpanBounds::Anywhere,
-                    SpawnSource::Step => SpanBounds::Within(here),
+                    SpawnSource::Step => SpanBounds::Around(here),
                     SpawnSource::Particles(source) | SpawnSource::Events(source, _) => {
                         spans[source * self.slots.instances.len() + slot].bounds
                     }
                 };
-                let measured = || report?.of((&self.program, index), (instance, slot))?.bounds;
+                let measured =
+                    || report?.of((&self.program, index), &self.radii, (instance, slot))?.bounds;
                 spans.push(InstanceSpan {
                     instance: instance.epoch.instance,
                     transform: transform_of(instance, instance.local_origin, emitter.is_local),
                     bounds: instance
                         .bounds
                         .map_or_else(|| estimate_bounds(measured(), births), SpanBounds::Within),
+                    margin: self.program.margin * instance.scale.abs(),
                 });
             }
         }
@@ -161,11 +161,12 @@ impl EffectState {
 
     fn reported(&self) -> impl Iterator<Item = GpuEmitterReport> {
         let known = self.reports.latest().zip(self.buffers.as_ref().map(|it| &*it.program));
-        known.into_iter().flat_map(|(report, program)| {
+        known.into_iter().flat_map(move |(report, program)| {
             let occupied =
                 self.slots.instances.iter().zip(0..).filter_map(|(it, n)| Some((it.as_ref()?, n)));
             occupied.flat_map(move |occupied| {
-                (0..program.emitters.len()).filter_map(move |it| report.of((program, it), occupied))
+                (0..program.emitters.len())
+                    .filter_map(move |it| report.of((program, it), &self.radii, occupied))
             })
         })
     }

@@ -171,6 +171,10 @@ impl EffectState {
             SpawnSource::Particles(source) => (source, KernelConstants::FROM_PARTICLES),
             SpawnSource::Events(source, kind) => (source, kind),
         };
+        // The kernels sum the births of all instances in one word, before they limit them to the
+        // free slots.
+        let most = u32::MAX / 2;
+        let share = if self.demands[index].births > most.into() { most / instances } else { most };
         KernelConstants {
             own: buffers.layouts[index],
             source: buffers.layouts[source],
@@ -178,7 +182,7 @@ impl EffectState {
             scales: self.scales() as u32,
             instances,
             entry: emitter.entry as u32,
-            capacity: emitter.capacity,
+            capacity: emitter.capacity.min(share),
             spawn_source,
             first_dispatch: index as u32 * IndirectKernel::COUNT,
             first_report: index as u32 * instances,

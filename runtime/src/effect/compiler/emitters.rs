@@ -103,7 +103,7 @@ pub(super) fn compile(
         let heard = users().filter_map(|used| used.event);
         let recorded: Vec<_> = reported.iter().copied().chain(heard).collect();
         let particle = particle::compile(&mut scope, index, fields, &recorded, row)?;
-        let render_settings = renderers::read(fields.list("renderers")?, &particle.attributes)?;
+        let render_settings = renderers::read(name, fields, &particle.attributes)?;
         let capacity = fields.optional("capacity", |node| node.integer(1..=limits::CAPACITY))?;
         effect.emitters[index] = Some(Emitter {
             name: name.into(),

@@ -22,16 +22,39 @@ const BLENDS: [(&str, Blend); 4] = [
 ];
 const POSITIVE: RangeInclusive<f32> = 0.0..=f32::MAX;
 
-pub(super) fn read(nodes: &[AstNode], attributes: &[Attribute]) -> Result<RenderSettings> {
-    let mut reader = RendererReader { attributes, exports: Vec::new() };
+pub(super) fn read(
+    name: &str,
+    emitter: &Fields,
+    attributes: &[Attribute],
+) -> Result<RenderSettings> {
+    let (nodes, played_frames) =
+        (emitter.list("renderers")?, played_frames(emitter.list("update")?));
+    let mut reader = RendererReader { attributes, played_frames, exports: Vec::new() };
     let mut renderers =
         nodes.iter().map(|node| reader.renderer(node)).collect::<Result<Vec<_>>>()?;
     renderers.sort_by_key(|renderer| renderer.order);
-    Ok(RenderSettings { renderers, exports: reader.exports })
+    Ok(RenderSettings { name: name.into(), renderers, exports: reader.exports })
+}
+
+/// The `frames` of a `Flipbook`, if that is a whole number and no later module sets `frame`.
+fn played_frames(update: &[AstNode]) -> Option<u32> {
+    fn field<'t>(module: &'t AstNode, first: &str) -> Option<&'t AstNode> {
+        let (_, items) = module.group("a module").ok()?;
+        Some(&items.iter().find(|it| it.label.is_empty() || it.label == first)?.value)
+    }
+    let last = update.iter().rfind(|module| match module.group_name() {
+        Some("Set") => field(module, "attribute")
+            .and_then(|it| it.text().ok())
+            .is_some_and(|target| target.split('.').next().map(str::trim) == Some("frame")),
+        name => name == Some("Flipbook"),
+    })?;
+    let frames = field(last, "frames")?.number(1.0..=f32::MAX).ok()?;
+    (frames.fract() == 0.0).then_some(frames as u32)
 }
 
 struct RendererReader<'a> {
     attributes: &'a [Attribute],
+    played_frames: Option<u32>,
     /// The attributes that the renderers need beyond the standard ones, each with its words among
     /// the exported words of a particle.
     exports: Vec<(String, Range<usize>)>,
@@ -48,7 +71,13 @@ impl RendererReader<'_> {
             "Component" => (&["name", "limit"], &[]),
             _ => return Err(Diagnostic::unknown(node.at, "renderer", name, KINDS)),
         };
-        let fields = Fields::of(node, name, &[own, surface, &COMMON].concat())?;
+        // Fields can be given by position, so newer ones go last.
+        let newer: &[&str] = match name {
+            "Mesh" => &["tint_emission"],
+            "Ribbon" => &["slide"],
+            _ => &[],
+        };
+        let fields = Fields::of(node, name, &[own, surface, &COMMON, newer].concat())?;
         for attribute in fields.list("attributes")? {
             self.export(attribute, &[])?;
         }
@@ -62,19 +91,24 @@ impl RendererReader<'_> {
 
     fn kind(&mut self, name: &str, fields: &Fields) -> Result<RendererKind> {
         Ok(match name {
-            "Sprite" => RendererKind::Sprite {
-                surface: self.surface(fields, Blend::Alpha)?,
-                facing: self.facing(fields, Facing::Camera)?,
-                stretch: fields.number("stretch", POSITIVE, 0.0)?,
-                flipbook: fields.optional("flipbook", flipbook_cells)?.unwrap_or([1, 1]),
-                blend_frames: fields.flag("blend_frames")?,
-            },
+            "Sprite" => {
+                let flipbook = fields.optional("flipbook", flipbook_cells)?.unwrap_or([1, 1]);
+                RendererKind::Sprite {
+                    surface: self.surface(fields, Blend::Alpha)?,
+                    facing: self.facing(fields, Facing::Camera)?,
+                    stretch: fields.number("stretch", POSITIVE, 0.0)?,
+                    flipbook,
+                    blend_frames: fields.flag("blend_frames")?,
+                    frames: self.played_frames.unwrap_or(u32::MAX).min(flipbook[0] * flipbook[1]),
+                }
+            }
             "Mesh" => RendererKind::Mesh {
                 surface: self.surface(fields, Blend::Opaque)?,
                 mesh: fields.require("mesh")?.name()?.into(),
                 material: fields.text("material")?,
                 facing: self.facing(fields, Facing::Axis(glam::Vec3::Y))?,
                 orientation: fields.optional("orientation", |n| self.export(n, &[Type::Vec4]))?,
+                tint_emission: fields.optional("tint_emission", AstNode::flag)?.unwrap_or(true),
             },
             "Ribbon" => {
                 ["age", "index", "identity"].into_iter().for_each(|name| self.export_by_name(name));
@@ -84,6 +118,7 @@ impl RendererReader<'_> {
                     split: fields
                         .optional("split", |n| self.export(n, &[Type::Int, Type::Float]))?,
                     tile: fields.optional("tile", |node| node.number(1e-4..=f32::MAX))?,
+                    slide: fields.flag("slide")?,
                 }
             }
             "Light" => RendererKind::Light {

@@ -2,7 +2,7 @@
 
 use super::schema::Phase::Update;
 use super::schema::{BuiltInModule, field, module};
-use crate::effect::compiled::Type::{Float, Vec4};
+use crate::effect::compiled::Type::{Bool, Float, Vec4};
 
 #[rustfmt::skip]
 pub(super) const MODULES: &[BuiltInModule] = &[
@@ -15,6 +15,10 @@ pub(super) const MODULES: &[BuiltInModule] = &[
     module("Spin", Update, None, &[field("speed", Float, "")],
         &["rotation += radians(speed) * dt;"]),
     module("Flipbook", Update, None,
-        &[field("frames", Float, ""), field("fps", Float, "0"), field("start", Float, "0")],
-        &["frame = (start + if(fps == 0, life * frames, age * fps)) % frames;"]),
+        &[field("frames", Float, ""), field("fps", Float, "0"), field("start", Float, "0"),
+          field("wrap", Bool, "false")],
+        // Past the start of the last frame, a renderer would blend it into the first.
+        &["let played = start + if(fps == 0, life * frames, age * fps);
+           let final_frame = floor(start) + max(ceil(frames) - 1, 0);
+           frame = if(fps == 0 && !wrap, min(played, final_frame), played) % frames;"]),
 ];

@@ -19,6 +19,7 @@ pub use inspect::EffectStats;
 
 use crate::effect::{Budget, Effect, Type};
 use crate::math::Bounds;
+use crate::packet::AssetNames;
 use crate::particles::data::{Channels, Column, EffectError, EffectId, Hit, InstanceId};
 use crate::particles::gpu::{GpuEmitters, GpuSettings, GpuTicks};
 use crate::particles::manager::{
@@ -45,6 +46,8 @@ pub struct Effects {
     followers: Followers,
     /// The boxes that the host has set for occlusion tests, each in its instance's space.
     occlusion: HashMap<InstanceId, Bounds>,
+    /// The scene's names for its assets, as the plans were last fitted to them.
+    asset_names: Arc<AssetNames>,
     channels: Channels,
     jobs: Jobs,
     gpu_settings: GpuSettings,
@@ -108,6 +111,7 @@ impl Effects {
     fn plan(&mut self, effect: &Effect) -> Result<Arc<Plan>, EffectError> {
         let plan =
             Plan::new(effect, self.channels.bind(&effect.definition)?, self.gpu_settings.clone());
+        plan.fit_to_assets(&self.asset_names);
         self.jobs.scratch_pool.reserve_for(&plan);
         Ok(Arc::new(plan))
     }

@@ -8,6 +8,7 @@ use crate::particles::data::{EffectError, InstanceId, Pose};
 use crate::scene::{PrimitiveId, Scene};
 use crate::tick::{FixedSteps, Lender, TickGroup, TickId, Ticks};
 use framewright_jobs::Scheduler;
+use std::sync::Arc;
 
 impl Effects {
     /// In a [`World`](crate::World), keeps an instance at `offset` from a primitive. It teleports
@@ -86,6 +87,16 @@ impl Effects {
     /// Before `prepare`: moves the group's attached instances to their primitives.
     pub(crate) fn carry_attached(&mut self, scene: &mut Scene, group: TickGroup) {
         self.attachments.move_group(scene, &mut self.instances, &mut self.batches, group);
+    }
+
+    /// Has bounds allow for the meshes that the scene has named.
+    pub(crate) fn fit_to_assets(&mut self, scene: &Scene) {
+        if !Arc::ptr_eq(&self.asset_names, scene.names()) {
+            self.asset_names = scene.names().clone();
+            if self.registry.fit_to_assets(&self.asset_names) {
+                self.batches.iter_mut().for_each(|slot| slot.summarize());
+            }
+        }
     }
 
     /// Has each instance's next GPU step bring its arrays whole, for a renderer that may lack them.

@@ -79,7 +79,13 @@ impl Batch {
                 .collect();
             let pool = &mut self.pools[index];
             if !self.plan.gpu.runs_on_gpu(index) {
-                pool.copy_row(row, &old.pools[same], from, &words, self.plan.emitters[index].size);
+                pool.copy_row(
+                    row,
+                    &old.pools[same],
+                    from,
+                    &words,
+                    self.plan.emitters[index].measured,
+                );
             }
             pool.spawner.copy_row(row, &old.pools[same].spawner, from);
             if emitter.enabled != previous.emitters[same].enabled {

@@ -65,8 +65,8 @@ impl Batch {
         }
     }
 
-    /// The bounds of an emitter that has particles. They hold a square of each one's size, however
-    /// it is turned.
+    /// The bounds of an emitter that has particles. They hold all that its renderers draw, however
+    /// that is turned.
     #[inline]
     pub(crate) fn bounds(&self, row: usize, emitter: usize) -> WorldBounds {
         let (effect, instance) = (&self.plan.definition, &self.instances[row]);
@@ -85,7 +85,14 @@ impl Batch {
             },
             Space::Local => centers.transformed(&instance.pose.transform()),
         };
-        let radius = measured.size * std::f32::consts::FRAC_1_SQRT_2 + margin;
+        let drawn = self.plan.emitters[emitter].radius();
+        if drawn.per_speed > 0.0 {
+            // A velocity in world space has the instance's scale in it already.
+            let is_local = effect.emitters[emitter].space == Space::Local;
+            let scale = if is_local { instance.pose.scale.abs() } else { 1.0 };
+            bounds.half_extent += drawn.of_stretch(measured.speed_squared) * f64::from(scale);
+        }
+        let radius = measured.size * drawn.per_size + margin;
         let scale = match effect.emitters[emitter].space {
             Space::World => {
                 let earlier = self.pools[emitter].birth_scales(row);

@@ -11,7 +11,7 @@ use super::events::EventRecords;
 use crate::effect::ParticleEventKind;
 use crate::effect::definition::Word;
 use crate::effect::ir::Input;
-use crate::particles::data::{Columns, LANES, Lanes, UNUSED};
+use crate::particles::data::{Columns, LANES, Lanes, MeasuredWords, UNUSED};
 use crate::particles::plan::Scratch;
 use crate::particles::vm::{Interpreter, Prefetcher, RUN};
 use fearless_simd::{dispatch, f32x16, prelude::*};
@@ -157,7 +157,7 @@ impl Chunk {
         &mut self,
         index: usize,
         count: usize,
-        size: Word,
+        measured: MeasuredWords,
         fill: impl Fn(usize, &mut [u32]),
     ) {
         debug_assert!(self.has_room(index, self.segments[index].len() + count));
@@ -167,18 +167,24 @@ impl Chunk {
         for (number, column) in self.columns.columns_mut().enumerate() {
             fill(number, &mut column[added.clone()]);
         }
-        let each = added.map(|particle| bounds_of(&self.columns, particle, size));
+        let each = added.map(|particle| bounds_of(&self.columns, particle, measured));
         segment.bounds = each.fold(segment.bounds, ParticleBounds::union);
     }
 
     /// Adds one particle of `source` to a segment that has room.
     #[inline]
-    pub(crate) fn push(&mut self, index: usize, size: Word, source: &Columns, particle: usize) {
+    pub(crate) fn push(
+        &mut self,
+        index: usize,
+        measured: MeasuredWords,
+        source: &Columns,
+        particle: usize,
+    ) {
         debug_assert!(self.has_room(index, self.segments[index].len() + 1));
         let segment = &mut self.segments[index];
         self.columns.copy_across(segment.particles().end, source, particle);
         segment.len += 1;
-        segment.bounds = segment.bounds.union(bounds_of(source, particle, size));
+        segment.bounds = segment.bounds.union(bounds_of(source, particle, measured));
     }
 
     /// Checks that the segments lie in order within the columns, and that none overlaps the next or
@@ -287,10 +293,13 @@ impl Chunk {
             // Backward, so that a hole is filled with a particle that has been seen to live.
             for vector in old.vectors().rev() {
                 let ([alive, collided], used) = (flags[vector], old.used(vector));
-                let size = match cx.plan.size {
-                    Word::Column(column) => columns.load(simd, column, vector),
-                    Word::Constant(bits) => f32x16::splat(simd, f32::from_bits(bits)),
-                };
+                let size = load_word(simd, columns, cx.plan.measured.size, vector);
+                if let Some([x, y, z]) = cx.plan.measured.velocity {
+                    let (x, y) =
+                        (load_word(simd, columns, x, vector), load_word(simd, columns, y, vector));
+                    bounds
+                        .add_velocities(used & alive, [x, y, load_word(simd, columns, z, vector)]);
+                }
                 let (x, y) = (columns.load(simd, 0, vector), columns.load(simd, 1, vector));
                 bounds.add(used & alive, [x, y, columns.load(simd, 2, vector), size]);
                 let mut dead = used & !alive;
@@ -314,14 +323,24 @@ impl Chunk {
 }
 
 #[inline(always)]
-fn bounds_of(columns: &Columns, particle: usize, size: Word) -> ParticleBounds {
+fn bounds_of(columns: &Columns, particle: usize, measured: MeasuredWords) -> ParticleBounds {
     let center = Vec3::new(
         columns.float(0, particle),
         columns.float(1, particle),
         columns.float(2, particle),
     );
-    let size = f32::from_bits(size.read(|column| columns.get(column, particle))).abs();
-    ParticleBounds { min: center, max: center, size }
+    let read = |word: Word| f32::from_bits(word.read(|column| columns.get(column, particle)));
+    let speed_squared =
+        measured.velocity.map_or(0.0, |it| Vec3::from(it.map(read)).length_squared());
+    ParticleBounds { min: center, max: center, size: read(measured.size).abs(), speed_squared }
+}
+
+#[inline(always)]
+fn load_word<S: Simd>(simd: S, columns: &Columns, word: Word, vector: usize) -> f32x16<S> {
+    match word {
+        Word::Column(column) => columns.load(simd, column, vector),
+        Word::Constant(bits) => f32x16::splat(simd, f32::from_bits(bits)),
+    }
 }
 
 /// Fills the registers of the inputs that differ between instances. `owners` has the row of the

@@ -13,7 +13,7 @@ use super::spawner::{Spawn, Spawner};
 use crate::effect::ParticleEventKind;
 use crate::effect::definition::{Emitter, ID_COLUMN, Word};
 use crate::effect::ir::Input;
-use crate::particles::data::{Columns, LANES, Table};
+use crate::particles::data::{Columns, LANES, MeasuredWords, Table};
 use crate::particles::plan::{Scratch, ScratchPool};
 use crate::particles::vm::{Interpreter, RUN};
 use framewright_jobs::{Scheduler, with_default_float_mode};
@@ -182,7 +182,7 @@ impl ParticlePool {
         other: &Self,
         from: usize,
         words: &[Word],
-        size: Word,
+        measured: MeasuredWords,
     ) {
         if let Some(scales) = other.birth_scales(from) {
             self.birth_scales_mut(row).clone_from(scales);
@@ -197,7 +197,7 @@ impl ParticlePool {
             if !chunk.has_room(index, segment.len()) {
                 chunk.repack(most, |s| if s.row as usize == row { segment.len() } else { s.len() });
             }
-            chunk.append(index, segment.len(), size, |column, to| match words[column] {
+            chunk.append(index, segment.len(), measured, |column, to| match words[column] {
                 Word::Column(old) => to.copy_from_slice(&columns.column(old)[segment.particles()]),
                 Word::Constant(bits) => to.fill(bits),
             });
@@ -330,7 +330,7 @@ impl ParticlePool {
             let count = lanes.len() as u32;
             while let Some(start) = lanes.find(is_alive) {
                 lanes.start = lanes.clone().find(|lane| !is_alive(lane)).unwrap_or(lanes.end);
-                self.place(row as usize, &scratch.newborn, start..lanes.start, cx.plan.size);
+                self.place(row as usize, &scratch.newborn, start..lanes.start, cx.plan.measured);
             }
             self.incoming[row as usize] -= count;
         }
@@ -338,7 +338,13 @@ impl ParticlePool {
     }
 
     /// Puts newborns into the first of their row's segments that are not full.
-    fn place(&mut self, row: usize, newborn: &Columns, mut lanes: Range<usize>, size: Word) {
+    fn place(
+        &mut self,
+        row: usize,
+        newborn: &Columns,
+        mut lanes: Range<usize>,
+        measured: MeasuredWords,
+    ) {
         while !lanes.is_empty() {
             let (chunk, index, most) = if self.shared.segments[row].len() < SHARED {
                 (&mut self.shared, row, SHARED)
@@ -356,9 +362,9 @@ impl ParticlePool {
             }
             let born = first..first + count;
             if count <= FEW {
-                born.for_each(|lane| chunk.push(index, size, newborn, lane));
+                born.for_each(|lane| chunk.push(index, measured, newborn, lane));
             } else {
-                chunk.append(index, count, size, |column, to| {
+                chunk.append(index, count, measured, |column, to| {
                     to.copy_from_slice(&newborn.column(column)[born.clone()]);
                 });
             }

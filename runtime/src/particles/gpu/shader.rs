@@ -7,7 +7,7 @@ use crate::effect::definition::{Definition, Emitter, ID_COLUMN, Space, TableKind
 use crate::effect::ir::{Input, Program, TRAVEL_WORDS};
 use crate::effect::wgsl::{self, Operands};
 use crate::packet::gpu::SpawnSource;
-use crate::particles::data::{SIZE_WORD, record_layout};
+use crate::particles::data::{MeasuredWords, SIZE_WORD, record_layout};
 use framewright_shaders::internal::{EMITTER_WGSL, PARTICLE_LAYOUT_WGSL};
 
 struct Shader<'a> {
@@ -43,10 +43,12 @@ pub(crate) fn shader_source(
     let birth = shader.program(&emitter.birth, true);
     let follows_scale = emitter.space == Space::World && !emitter.keeps_scale;
     let scale = if follows_scale { "scale" } else { "1.0" };
+    let velocity = shader.stretching_velocity();
     format!(
         "{PARTICLE_LAYOUT_WGSL}{EMITTER_WGSL}{prelude}
 fn find_birth(step: u32, instance: u32, nth: u32) -> Birth {{ return {find}(step, instance, nth); }}
 fn size_factor(scale: f32) -> f32 {{ return {scale}; }}
+fn stretching_velocity(slot: u32) -> vec3f {{ return vec3f({velocity}); }}
 fn run_update(step: u32, instance: u32, slot: u32, recorded: vec4u) -> Outcome {{\n{update}}}
 fn run_birth(step: u32, instance: u32, slot: u32, born: Birth) -> Outcome {{\n{birth}}}
 "
@@ -90,6 +92,15 @@ impl Shader<'_> {
         text + &format!(
             "    return Outcome(tag_flags({alive}, {collided}, vec3u(c0, c1, c2)), {record});\n"
         )
+    }
+
+    /// The parts of the velocity that has just been stored, or nothing if no sprite stretches by it.
+    fn stretching_velocity(&self) -> String {
+        let part = |word: Word| match word {
+            Word::Column(column) => format!("real({})", self.stored(column)),
+            Word::Constant(bits) => format!("real({bits}u)"),
+        };
+        MeasuredWords::of(self.emitter).velocity.map_or(String::new(), |it| it.map(part).join(", "))
     }
 
     /// The axis of a column that is measured from the instance's local origin.

@@ -115,6 +115,14 @@ impl BatchSlot {
         self.queued_words.clear();
     }
 
+    /// Publishes the summaries of an idle batch afresh.
+    pub(crate) fn summarize(&mut self) {
+        let Some(batch) = &self.batch else { return };
+        for (row, _) in batch.instances.iter().enumerate().filter(|it| !it.1.is_vacant()) {
+            self.summaries[row] = batch.summarize(row);
+        }
+    }
+
     /// Replaces an idle batch with one that runs `plan`. Every instance keeps its row.
     pub(super) fn reload(&mut self, plan: &Arc<Plan>) {
         let Some(batch) = &mut self.batch else { return };

@@ -2,6 +2,7 @@
 
 use super::batches::Batches;
 use crate::effect::definition::Definition;
+use crate::packet::AssetNames;
 use crate::particles::data::{EffectError, EffectId};
 use crate::particles::plan::Plan;
 use crate::slots::Pool;
@@ -40,6 +41,12 @@ impl Registry {
     /// Whether an effect has ever been added, even if it has been removed since.
     pub(crate) fn has_been_used(&self) -> bool {
         self.plans.slot_count() > 0
+    }
+
+    /// Fits every plan to the scene's assets, and returns whether any bounds have changed.
+    pub(crate) fn fit_to_assets(&self, names: &AssetNames) -> bool {
+        let plans = self.iter().map(|it| it.1).chain(self.reloads.iter().map(|it| &it.1));
+        plans.filter(|plan| plan.fit_to_assets(names)).count() > 0
     }
 
     /// Queues a new plan for an effect, in place of any that is still waiting.

@@ -1,18 +1,20 @@
 //! What is worked out once for each version of an effect: its bytecode, its GPU shaders, and where
-//! its channels are. A plan never changes, and all the effect's batches share it.
+//! its channels are. All the effect's batches share a plan. Only the radii of its meshes ever change.
 
 mod scratch;
 
 pub(super) use scratch::{Scratch, ScratchPool};
 
-use crate::effect::definition::{Definition, Emitter, LONG_STEP, Word};
+use crate::effect::definition::{Definition, Emitter, LONG_STEP};
 use crate::effect::ir::{Input, Program};
 use crate::effect::longest_life::LongestLife;
 use crate::effect::{Effect, ParticleEventKind};
-use crate::particles::data::{ChannelBinding, RecordLayout, record_layout};
+use crate::packet::{AssetNames, DrawnRadius};
+use crate::particles::data::{ChannelBinding, MeasuredWords, RecordLayout, record_layout};
 use crate::particles::gpu::{GpuPlan, GpuSettings};
 use crate::particles::vm::Bytecode;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 pub(crate) struct Plan {
     pub(crate) definition: Arc<Definition>,
@@ -29,14 +31,22 @@ pub(crate) struct EmitterPlan {
     pub(crate) birth: Bytecode,
     pub(crate) update: Bytecode,
     pub(crate) short_update: Option<Bytecode>,
-    /// Where a particle's size is, for measuring bounds.
-    pub(crate) size: Word,
+    pub(crate) measured: MeasuredWords,
     pub(crate) record: RecordLayout,
     /// Bounds the lifetime of its births.
     pub(crate) life: LongestLife,
+    /// The bits of the two floats of its [`DrawnRadius`]. Jobs only read them.
+    radius: [AtomicU32; 2],
 }
 
 impl EmitterPlan {
+    #[inline]
+    pub(crate) fn radius(&self) -> DrawnRadius {
+        let [per_size, per_speed] =
+            self.radius.each_ref().map(|it| f32::from_bits(it.load(Relaxed)));
+        DrawnRadius { per_size, per_speed }
+    }
+
     /// The cheapest update program for instances whose steps have these bits.
     #[inline]
     pub(crate) fn update_for(&self, steps: &[u32]) -> &Bytecode {
@@ -68,7 +78,8 @@ impl Plan {
             birth: bytecode(emitter, &emitter.birth),
             update: bytecode(emitter, &emitter.update),
             short_update: emitter.short_update.as_ref().map(|program| bytecode(emitter, program)),
-            size: emitter.words("size")[0],
+            measured: MeasuredWords::of(emitter),
+            radius: Default::default(),
             record: record_layout(emitter),
             life: LongestLife::of(emitter),
         };
@@ -79,5 +90,17 @@ impl Plan {
             channels,
             definition,
         }
+    }
+
+    /// Has bounds allow for the meshes that now have these names. Returns whether that changes any.
+    pub(crate) fn fit_to_assets(&self, names: &AssetNames) -> bool {
+        let mut has_changed = false;
+        for (plan, emitter) in self.emitters.iter().zip(&self.definition.emitters) {
+            let radius = DrawnRadius::of(&emitter.render_settings.renderers, names);
+            has_changed |= radius != plan.radius();
+            plan.radius[0].store(radius.per_size.to_bits(), Relaxed);
+            plan.radius[1].store(radius.per_speed.to_bits(), Relaxed);
+        }
+        has_changed
     }
 }

@@ -15,12 +15,12 @@ use settings::Renderers;
 
 const VERSION_1: &[(&str, u64)] = &[
     ("exhaust", 0xf98c_9e8e_b790_8933),
-    ("fire", 0x17dd_0311_bb9c_8157),
+    ("fire", 0xf108_dc44_8152_f47b),
     ("fireworks", 0xdb75_1cd9_28a0_11fe),
     ("fountain", 0x990b_3f35_fa11_266c),
     ("impacts", 0xefd6_f374_8830_96e2),
     ("renderers", 0x0539_c10e_e5fa_2ddd),
-    ("smoke", 0xa6a1_b8d2_f6f6_e8bc),
+    ("smoke", 0x61fa_15f0_f2a1_328a),
     ("sparks", 0x3a48_ecf5_6d75_66fd),
     ("trail", 0x6e6e_225c_ca56_1e43),
 ];

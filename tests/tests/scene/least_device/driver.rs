@@ -102,6 +102,7 @@ impl Driver {
 fn lower(limits: &mut vk::PhysicalDeviceLimits) {
     *limits = vk::PhysicalDeviceLimits {
         max_image_dimension2_d: 4096,
+        max_image_array_layers: 256,
         max_uniform_buffer_range: 16_384,
         max_storage_buffer_range: STORAGE_RANGE as u32,
         max_push_constants_size: 128,

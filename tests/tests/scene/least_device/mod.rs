@@ -1,6 +1,7 @@
 //! The scene and the particles on the least device that Framewright takes, and on one that fails.
 
 mod driver;
+mod overflow;
 
 use std::collections::BTreeSet;
 
@@ -80,6 +81,25 @@ fn what_is_too_large_for_the_least_device_is_split_or_refused_by_the_limit_s_nam
         error.to_string(),
         "banner.png needs 4097, but the device's maxImageDimension2D is 4096"
     );
+    assert_no_offence();
+}
+
+#[test]
+fn flipbook_with_more_frames_than_the_least_device_has_layers_shows_each_of_them() {
+    let mut set = Set::with(driver::host(GIB), RendererDesc::default(), |it| it);
+    // Each frame is two texels square, and has the bits of its number for a colour.
+    let color = |frame: u32| [frame & 1, frame >> 1 & 1, frame >> 5 & 1].map(|bit| 255 * bit as u8);
+    let texel = |n: u32| color(n % 64 / 2 + n / 128 * 32).into_iter().chain([255]);
+    set.name_texture(
+        "book",
+        Texture::new(64, 64, Vec::from_iter((0..64 * 64).flat_map(texel))).unwrap(),
+    );
+    let spawn = r#"Point("(id - 3, 0, 0)"), Set("frame", "id * 169 + 1")"#;
+    set.burst([0.0, 0.0], 7, spawn, r#"Sprite(texture: "book", flipbook: (32, 32))"#);
+    let picture = set.shoot();
+    for (n, edge) in (0..7).flat_map(|n| [(n, -0.45), (n, 0.45)]) {
+        assert_eq!(picture.color(n as f32 - 3.0 + edge, edge), color(n * 169 + 1), "particle {n}");
+    }
     assert_no_offence();
 }
 

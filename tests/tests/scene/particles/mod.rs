@@ -1,5 +1,6 @@
 //! Pictures of particles. The camera is the flat view, so each pixel can be worked out by hand.
 
+mod culling;
 mod hosts;
 mod meshes;
 mod motion;
@@ -7,6 +8,8 @@ mod order;
 mod ribbons;
 mod sprites;
 pub(crate) mod targets;
+mod textures;
+mod tiles;
 mod views;
 
 use framewright::World;
@@ -15,7 +18,7 @@ use framewright::jobs::Scheduler;
 use framewright::math::Transform;
 use framewright::packet::FramePacket;
 use framewright::particles::{EffectId, InstanceDesc, InstanceId};
-use framewright::scene::{Filter, Material, Mesh, Primitive, Texture, View, ViewId};
+use framewright::scene::{Filter, Material, Mesh, Primitive, PrimitiveId, Texture, View, ViewId};
 use framewright_vulkan::RendererDesc;
 use framewright_vulkan::ash::vk::Format;
 use framewright_vulkan::headless::OffscreenDesc;
@@ -56,6 +59,35 @@ impl Set {
         Self { world, target: Target::Cpu, packet: FramePacket::default(), view, studio }
     }
 
+    /// A set for each target.
+    fn both() -> [Self; 2] {
+        [Target::Cpu, Target::Gpu].map(|target| Self { target, ..Self::new() })
+    }
+
+    pub(crate) fn name_texture(&mut self, name: &str, texture: Texture) {
+        let texture = self.world.scene.add_texture(texture).unwrap();
+        self.world.scene.name_texture(name, texture).unwrap();
+    }
+
+    /// Adds the effect that has these fields.
+    pub(crate) fn add(&mut self, fields: &str) -> EffectId {
+        let text = format!("Effect(version: 1, {fields})");
+        let effect = Effect::from_ron(&text).unwrap_or_else(|error| panic!("{error}\n{text}"));
+        self.world.effects.add(&effect.with_target(self.target).unwrap()).unwrap()
+    }
+
+    /// Adds the effect that has these fields, and starts an instance.
+    pub(crate) fn play(&mut self, fields: &str, place: Transform) -> InstanceId {
+        let effect = self.add(fields);
+        self.spawn(effect, place)
+    }
+
+    fn release_all(&mut self) {
+        for instance in Vec::from_iter(self.world.effects.instances()) {
+            self.world.effects.release(instance).unwrap();
+        }
+    }
+
     fn name_shapes(&mut self) {
         let scene = &mut self.world.scene;
         for (name, mesh) in [("cube", Mesh::cube()), ("quad", Mesh::quad())] {
@@ -65,13 +97,10 @@ impl Set {
     }
 
     fn effect(&mut self, emitters: &[String]) -> EffectId {
-        let text =
-            format!("Effect(version: 1, bounds: Margin(1), emitters: [{}])", emitters.join(","));
-        let effect = Effect::from_ron(&text).unwrap_or_else(|error| panic!("{error}\n{text}"));
-        self.world.effects.add(&effect.with_target(self.target).unwrap()).unwrap()
+        self.add(&format!("bounds: Margin(1), emitters: [{}]", emitters.join(",")))
     }
 
-    fn spawn(&mut self, effect: EffectId, transform: Transform) -> InstanceId {
+    pub(crate) fn spawn(&mut self, effect: EffectId, transform: Transform) -> InstanceId {
         self.world.effects.spawn(effect, InstanceDesc::at(transform)).unwrap()
     }
 
@@ -88,13 +117,13 @@ impl Set {
     }
 
     /// Adds a square that faces the view.
-    pub(crate) fn wall(&mut self, material: Material, side: f32, place: Transform) {
+    pub(crate) fn wall(&mut self, material: Material, side: f32, place: Transform) -> PrimitiveId {
         let scene = &mut self.world.scene;
         let wall = Primitive::new(
             scene.add_mesh(Mesh::quad()).unwrap(),
             scene.add_material(material).unwrap(),
         );
-        scene.add(wall, place.scaled([side; 3].into())).unwrap();
+        scene.add(wall, place.scaled([side; 3].into())).unwrap()
     }
 
     /// Runs a frame so short that nothing moves, and takes a picture of it.
@@ -109,7 +138,7 @@ impl Set {
         self.world.write_packet(&scheduler, &mut self.packet);
     }
 
-    fn shoot_after(&mut self, dt: f32, view: ViewId) -> Picture {
+    pub(crate) fn shoot_after(&mut self, dt: f32, view: ViewId) -> Picture {
         self.advance(dt);
         let Studio { screen, renderer, stats, draw_calls, host } = &mut self.studio;
         let readback = host.finish(|frame| {

@@ -92,6 +92,27 @@ fn sprites_turn_as_their_facing_says_under_every_convention() {
     }
 }
 
+/// The corner that is in view lies so far from the sprite's centre that 10⁻⁴ radians is three pixels.
+#[test]
+fn rotation_is_precise_at_every_angle() {
+    let mut set = Set::new();
+    for step in 0..24u16 {
+        let turns = f64::from(step * 2730) / 65536.0 + 0.25 / 65536.0;
+        let angle = (turns - 0.25 / 65536.0) * std::f64::consts::TAU;
+        // The sprite's top right corner comes to the middle of the picture.
+        let (sin, cos) = angle.sin_cos();
+        let centre = [-3000.0 * (cos - sin), -3000.0 * (sin + cos)];
+        set.release_all();
+        set.burst(centre, 1, &format!("Size(6000), Rotation({})", turns * 360.0), SQUARE);
+        let picture = set.shoot();
+        let at = |along: f64, up: f64| {
+            picture.color((along * cos - up * sin) as f32, (along * sin + up * cos) as f32)
+        };
+        let colors = [at(-0.2, -2.0), at(0.2, -2.0), at(-2.0, -0.2), at(-2.0, 0.2)];
+        assert_eq!(colors, [WHITE, BLACK, WHITE, BLACK], "at {turns} turns");
+    }
+}
+
 #[test]
 fn sprites_turn_to_a_camera_that_has_moved_far_from_the_origin() {
     let (mut set, middle) = (Set::new(), DVec3::new(1e9, 0.0, -1e9));

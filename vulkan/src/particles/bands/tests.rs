@@ -110,7 +110,7 @@ fn any_spans() -> impl Strategy<Value = Vec<VisibleSpan>> {
         for ((effect, pose, emitters), instance) in instances.into_iter().zip(0..) {
             for bounds in emitters {
                 let transform = Transform::from_translation(pose.center);
-                let span = InstanceSpan { instance, transform, bounds };
+                let span = InstanceSpan { instance, transform, bounds, margin: 0.0 };
                 spans.push(VisibleSpan { effect, span, record: spans.len() });
             }
         }

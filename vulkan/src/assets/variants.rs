@@ -1,0 +1,85 @@
+//! Copies of textures, in the form that a particle renderer samples.
+//!
+//! Filtering mixes neighbouring texels, and more of them the smaller a particle is drawn. Two kinds
+//! of neighbour must not show. A texel of another flipbook frame is kept away by giving each frame a
+//! layer of its own. The colour of a clear texel is kept away by multiplying colours by their alpha.
+//! The texture itself stays as it is, because an opaque material shows its clear texels too.
+
+use std::sync::LazyLock;
+
+use framewright::scene::{Texture, Wrap};
+
+/// Which copy of which texture a draw needs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct TextureVariant {
+    /// The texture's slot, or `None` for white.
+    pub(crate) texture: Option<u32>,
+    /// The columns and rows to cut it into, with a layer for each cell. With `None` it is no array.
+    pub(crate) cells: Option<[u32; 2]>,
+    /// Whether a cell goes on beyond its left and right edges, as the texture's `wrap` says.
+    pub(crate) is_tiled: bool,
+    /// Whether colours are multiplied by their alpha.
+    pub(crate) is_alpha_weighted: bool,
+}
+
+/// For each alpha and each sRGB value, the sRGB value of their product.
+static WEIGHTED: LazyLock<Vec<[u8; 256]>> = LazyLock::new(|| {
+    let decode =
+        |it: f32| if it <= 0.04045 { it / 12.92 } else { ((it + 0.055) / 1.055).powf(2.4) };
+    let encode =
+        |it: f32| if it <= 0.003_130_8 { it * 12.92 } else { 1.055 * it.powf(1.0 / 2.4) - 0.055 };
+    let linear: [f32; 256] = std::array::from_fn(|value| decode(value as f32 / 255.0));
+    let row =
+        |alpha: u8| linear.map(|it| (encode(it * f32::from(alpha) / 255.0) * 255.0).round() as u8);
+    (0..=u8::MAX).map(row).collect()
+});
+
+impl TextureVariant {
+    pub(super) fn layers(&self) -> Option<u32> {
+        self.cells.map(|[columns, rows]| columns * rows)
+    }
+
+    /// Whether the copy would differ from the texture.
+    pub(super) fn changes(&self, texture: &Texture) -> bool {
+        let has_alpha = || texture.rgba().as_chunks::<4>().0.iter().any(|texel| texel[3] < u8::MAX);
+        self.cells.is_some() || (self.is_alpha_weighted && has_alpha())
+    }
+
+    /// The copy, with its layers one below the other. Where the cells do not divide the texture
+    /// evenly, each starts at the nearest texel and has the size of the smallest.
+    pub(super) fn of(&self, texture: &Texture) -> Texture {
+        let [columns, rows] = self.cells.unwrap_or([1, 1]).map(|it| it as usize);
+        let [width, height] = texture.size().map(|it| it as usize);
+        let range = |cell: usize, cells: usize, texels: usize| {
+            let length = (texels / cells).max(1);
+            let first =
+                ((2 * cell + 1) * texels + cells).saturating_sub(length * cells) / (2 * cells);
+            first.min(texels - length)..first.min(texels - length) + length
+        };
+        let (all, mut texels) =
+            (texture.rgba().as_chunks::<4>().0, Vec::with_capacity(width * height));
+        for cell in 0..columns * rows {
+            for y in range(cell / columns, rows, height) {
+                texels.extend_from_slice(&all[y * width..][range(cell % columns, columns, width)]);
+            }
+        }
+        if self.is_alpha_weighted {
+            let table = &*WEIGHTED;
+            for [color @ .., alpha] in &mut texels {
+                *color = color.map(|value| table[usize::from(*alpha)][usize::from(value)]);
+            }
+        }
+        let [across, down] = match (self.cells, texture.wrap()) {
+            (None, wrap) => wrap,
+            (Some(_), [across, _]) => {
+                [if self.is_tiled { across } else { Wrap::Clamp }, Wrap::Clamp]
+            }
+        };
+        let width = range(0, columns, width).len();
+        Texture::new(width as u32, (texels.len() / width) as u32, texels.into_flattened())
+            .expect("each cell has a texel, and all have one size")
+            .with_filter(texture.filter())
+            .with_wrap(across, down)
+            .with_name(texture.name())
+    }
+}
