@@ -9,7 +9,7 @@ use super::batch::{Batch, Block, lanes};
 use super::entities::Row;
 use crate::effect::Value;
 use crate::effect::fx::slot::{self, BLOCK};
-use crate::effect::prediction::{Clock, Moment, Real, Rotation, Shown, Triple, Truth};
+use crate::effect::prediction::{Clock, Extrapolation, FxPose, FxSample, Real, Rotation, Triple};
 use crate::particles::{BurstRow, Progress, Table};
 use crate::prefetch;
 use fearless_simd::{Level, dispatch, f32x8, mask32x8, prelude::*};
@@ -22,7 +22,7 @@ const STATE_WORDS: usize = 24;
 /// How many of the array's columns hold floats. They come first.
 const FLOAT_COLUMNS: usize = slot::STYLE;
 /// The first of the eight columns of the error.
-const ERROR: usize = slot::PACE - 8;
+const ERROR: usize = slot::SPEED - 8;
 
 /// One block of one column.
 type Cells<T> = [T; BLOCK];
@@ -48,12 +48,12 @@ fn words(state: &FxState) -> [f32; STATE_WORDS] {
 
 /// What prediction needs of a state's [`words`]. The error in the result is only a placeholder.
 #[inline(always)]
-fn truth<N: Real>(w: &[N; STATE_WORDS]) -> Truth<N> {
+fn sample<N: Real>(w: &[N; STATE_WORDS]) -> FxSample<N> {
     let parent = Rotation(Triple(w[20], w[21], w[22]), w[23]);
-    let own = Shown::from_words([w[12], w[13], w[14], w[15], w[16], w[17], w[18], w[19]]);
+    let own = FxPose::from_words([w[12], w[13], w[14], w[15], w[16], w[17], w[18], w[19]]);
     let pose =
-        Shown { offset: parent.apply(own.offset), rotation: parent.after(own.rotation), ..own };
-    Truth {
+        FxPose { offset: parent.apply(own.offset), rotation: parent.after(own.rotation), ..own };
+    FxSample {
         velocity: Triple(w[6], w[7], w[8]),
         spin: Triple(w[9], w[10], w[11]),
         pose,
@@ -63,12 +63,12 @@ fn truth<N: Real>(w: &[N; STATE_WORDS]) -> Truth<N> {
 
 /// A burst, where its parent has carried it by the time on `clock`.
 pub(super) fn burst(state: &FxState, subtype: u16, clock: Clock<f32>) -> BurstRow {
-    let (truth, ahead) = (truth(&words(state)), clock.moment(f32::min).ahead);
-    let pose = truth.extrapolate(ahead);
+    let (sample, ahead) = (sample(&words(state)), clock.moment(f32::min).ahead);
+    let pose = sample.extrapolate(ahead);
     let [x, y, z, i, j, k, w, scale] = pose.words();
     let place = state.parent_and_offset().0.position + DVec3::new(x.into(), y.into(), z.into());
     let length = pose.rotation.dot(pose.rotation).sqrt();
-    let Triple(east, up, south) = truth.velocity_at(ahead, 0.0);
+    let Triple(east, up, south) = sample.velocity_at(ahead, 0.0);
     let floats = [i / length, j / length, k / length, w / length, scale, east, up, south];
     let mut row = BurstRow::default();
     row[..6].copy_from_slice(&Value::Position(place).words());
@@ -86,8 +86,8 @@ pub(super) fn place_of(burst: &BurstRow) -> DVec3 {
 struct Times {
     /// How far the old state, and the new one, are extrapolated at the time that the instance has
     /// reached.
-    old: Moment<f32>,
-    new: Moment<f32>,
+    old: Extrapolation<f32>,
+    new: Extrapolation<f32>,
     /// The length of a fixed step in seconds.
     period: f32,
     /// Whether the instance has been simulated since the array was last written.
@@ -117,11 +117,11 @@ impl Batch {
             has_stepped: old.elapsed > 0.0,
         };
         // The array has fewer blocks if the batch has grown, and none if a reload has emptied it.
-        let known = self.array.columns_mut(0..slot::WORDS)[slot::SHOWN].len();
+        let known = self.array.columns_mut(0..slot::WORDS)[slot::VISIBLE_BITS].len();
         for (word, column) in self.array.words.iter_mut().enumerate() {
-            column.resize(self.blocks.len() * if word < slot::SHOWN { BLOCK } else { 1 }, 0);
+            column.resize(self.blocks.len() * if word < slot::VISIBLE_BITS { BLOCK } else { 1 }, 0);
         }
-        self.array.reserve_marks(0..slot::SHOWN, self.blocks.len() * BLOCK);
+        self.array.reserve_marks(0..slot::VISIBLE_BITS, self.blocks.len() * BLOCK);
         self.blocks.iter_mut().skip(known).for_each(|block| block.renewed = block.live);
         let jumps = if is_running { 0 } else { u32::MAX };
         let (blocks, array) = (&mut self.blocks[..], &mut self.array);
@@ -152,7 +152,7 @@ fn write_blocks<S: Simd>(
         let (done, later) = blocks.split_at_mut(index + 1);
         let (block, mut shown) = (&mut done[index], 0);
         if times.has_stepped {
-            block.seen = array.words[slot::SHOWN][index];
+            block.seen = array.words[slot::VISIBLE_BITS][index];
         }
         let (stopped, renewed) =
             (std::mem::take(&mut block.stopped), std::mem::take(&mut block.renewed));
@@ -188,8 +188,8 @@ fn write_blocks<S: Simd>(
             changed += write_flags(array, index, block, [shown, renewed]);
         }
         block.seen &= !renewed;
-        array.words[slot::SHOWN][index] = shown;
-        array.words[slot::FRESH][index] = shown & !block.seen;
+        array.words[slot::VISIBLE_BITS][index] = shown;
+        array.words[slot::NEW_BITS][index] = shown & !block.seen;
     }
     changed
 }
@@ -203,7 +203,7 @@ fn write_flags(
     [shown, renewed]: [u32; 2],
 ) -> usize {
     let mut changed = 0;
-    if shown != array.words[slot::SHOWN][index] {
+    if shown != array.words[slot::VISIBLE_BITS][index] {
         let visible = std::array::from_fn(|lane| (shown >> lane & 1).wrapping_neg());
         changed += store(array, slot::VISIBLE, index, &visible);
     }
@@ -231,7 +231,7 @@ fn blend<S: Simd>(
     times: &Times,
 ) {
     let zero = f32x8::splat(simd, 0.0);
-    let (mut state, mut old) = ([zero; STATE_WORDS], [zero; slot::PACE]);
+    let (mut state, mut old) = ([zero; STATE_WORDS], [zero; slot::SPEED]);
     for (vector, column) in state.iter_mut().zip(&columns.state) {
         *vector = f32x8::from_slice(simd, &column[lane..][..WIDTH]);
     }
@@ -239,10 +239,10 @@ fn blend<S: Simd>(
         *vector = f32x8::from_slice(simd, &column[lane..][..WIDTH]);
     }
     let [_, _, _, _, _, _, last @ ..] = old;
-    let moment = Moment { ahead: zero + times.old.ahead, fade: zero + times.old.fade };
-    let (was, mut truth, ahead) =
-        (Truth::from_words(last).show(moment), truth(&state), zero + times.new.ahead);
-    let is = truth.extrapolate(ahead);
+    let moment = Extrapolation { ahead: zero + times.old.ahead, fade: zero + times.old.fade };
+    let (was, mut sample, ahead) =
+        (FxSample::from_words(last).show(moment), sample(&state), zero + times.new.ahead);
+    let is = sample.extrapolate(ahead);
 
     // Of the two quaternions for the old rotation, the nearer one blends the short way round.
     let sign = was.rotation.dot(is.rotation).simd_lt(zero).select(zero - 1.0, zero + 1.0);
@@ -266,15 +266,15 @@ fn blend<S: Simd>(
     for part in &mut error {
         *part = blends.select(*part, zero);
     }
-    truth.error = Shown::from_words(error);
-    let velocity = truth.velocity_at(ahead, zero + 1.0 / times.period);
-    let pace = velocity.dot(velocity).sqrt();
+    sample.error = FxPose::from_words(error);
+    let velocity = sample.velocity_at(ahead, zero + 1.0 / times.period);
+    let speed = velocity.dot(velocity).sqrt();
 
     let (mut new, mut still) = ([zero; FLOAT_COLUMNS], [zero; FLOAT_COLUMNS]);
     new[..12].copy_from_slice(&state[..12]);
-    new[12..ERROR].copy_from_slice(&truth.pose.words());
-    new[ERROR..slot::PACE].copy_from_slice(&error);
-    new[slot::PACE] = pace.simd_lt(zero + f32::INFINITY).select(pace, zero);
+    new[12..ERROR].copy_from_slice(&sample.pose.words());
+    new[ERROR..slot::SPEED].copy_from_slice(&error);
+    new[slot::SPEED] = speed.simd_lt(zero + f32::INFINITY).select(speed, zero);
     for axis in 0..3 {
         (still[axis], still[axis + 3]) = (old[axis], old[axis + 3] + was[axis]);
     }

@@ -50,10 +50,6 @@ pub(crate) mod column {
     pub(crate) const JUMPS: usize = VELOCITY + 3;
     /// How many optional inputs there are.
     pub(crate) const OPTIONALS: usize = 8;
-
-    // Older names that other folders still use.
-    #[allow(unused_imports)]
-    pub(crate) use self::{LOCAL_ORIGIN as ANCHOR, STEP_INDEX as TICK};
 }
 
 /// The hidden attributes in which a particle keeps what its events need. An emitter has them only
@@ -372,9 +368,3 @@ impl Definition {
         find_attribute(&self.system_attributes, CLOCK)?.words[0].column()
     }
 }
-
-// Older names that other folders still use.
-#[allow(unused_imports)]
-pub(crate) use self::{
-    BoundsMode as Extent, SpawnFrom as Origin, SpawnRule as Source, SpawnSchedule as Schedule,
-};

@@ -27,12 +27,6 @@ pub(crate) mod slot {
     /// word for each block.
     pub(crate) const NEW_BITS: usize = VISIBLE_BITS + 1;
     pub(crate) const WORDS: usize = NEW_BITS + 1;
-
-    // Older names that other folders still use.
-    #[allow(unused_imports)]
-    pub(crate) use self::{
-        NEW_BITS as FRESH, SAMPLE as TRUTH, SPEED as PACE, VISIBLE_BITS as SHOWN,
-    };
 }
 
 /// The system attribute that holds a [`Clock`](super::prediction::Clock). The dot keeps expressions

@@ -174,7 +174,3 @@ impl LongestLife {
         upper_bound(&self.birth, given, values).max(self.update_bound)
     }
 }
-
-// Older names that other folders still use.
-#[allow(unused_imports)]
-pub(crate) use self::Interval as Known;

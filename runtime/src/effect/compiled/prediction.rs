@@ -222,7 +222,3 @@ impl<N: Real> FxPose<N> {
         [x, y, z, i, j, k, w, self.scale]
     }
 }
-
-// Older names that other folders still use.
-#[allow(unused_imports)]
-pub(crate) use self::{Extrapolation as Moment, FxPose as Shown, FxSample as Truth};

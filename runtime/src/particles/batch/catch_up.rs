@@ -6,7 +6,9 @@
 //! What is left is limited too, by taking longer steps.
 
 use super::{Batch, SharedInputs};
-use crate::effect::definition::{Definition, Emitter, Origin, Source, TableKind, Word, column};
+use crate::effect::definition::{
+    Definition, Emitter, SpawnFrom, SpawnRule, TableKind, Word, column,
+};
 use crate::effect::ir::{Input, Node};
 use crate::effect::longest_life::{ANYTHING, Interval, bound_columns};
 use crate::particles::data::{CATCH_UP_STEP, Instance};
@@ -84,7 +86,7 @@ fn emitter_of(effect: &Definition, table: usize) -> Option<usize> {
 /// The emitter whose particles or events cause this one's births.
 fn parent_of(effect: &Definition, emitter: &Emitter) -> Option<usize> {
     match emitter.schedule.origin {
-        Origin::Event { emitter, .. } => Some(emitter),
+        SpawnFrom::Event { emitter, .. } => Some(emitter),
         origin => emitter_of(effect, origin.table()?),
     }
 }
@@ -104,13 +106,13 @@ fn is_steady(emitter: &Emitter, columns: &[Interval]) -> bool {
     let is_known =
         |word: Word| word.column().is_none_or(|n| matches!(columns[n], Interval::Exactly(_)));
     let schedule = &emitter.schedule;
-    let is_steady = |source: &Source| match *source {
-        Source::Rate { per_second } => is_known(per_second),
-        Source::Burst { count, at } => is_known(count) && is_known(at),
+    let is_steady = |source: &SpawnRule| match *source {
+        SpawnRule::Rate { per_second } => is_known(per_second),
+        SpawnRule::Burst { count, at } => is_known(count) && is_known(at),
         // An instance stands still while it catches up.
-        Source::Distance { .. } => true,
+        SpawnRule::Distance { .. } => true,
     };
-    !matches!(schedule.origin, Origin::Slots { .. })
+    !matches!(schedule.origin, SpawnFrom::Slots { .. })
         && [schedule.delay, schedule.duration].into_iter().all(is_known)
         && schedule.sources.iter().all(is_steady)
 }

@@ -4,9 +4,9 @@
 use super::Batch;
 use super::gpu_step::StepSource;
 use super::inputs::SharedInputs;
-use crate::effect::definition::{Extent, Word, column};
+use crate::effect::definition::{BoundsMode, Word, column};
 use crate::effect::ir::{Input, Node};
-use crate::effect::longest_life::{ANYTHING, Known};
+use crate::effect::longest_life::{ANYTHING, Interval};
 use crate::packet::gpu::{GpuEffect, GpuInstance, InstanceEpoch};
 use crate::particles::data::Status;
 use crate::particles::gpu::{GpuEmitterPlan, GpuPlan, GpuTicks, LiveCountBound, SpawnPayload};
@@ -41,7 +41,7 @@ struct GpuInstanceState {
 pub(crate) struct GpuStates {
     rows: Vec<GpuInstanceState>,
     /// Working memory for bounding lifetimes.
-    intervals: Vec<Known>,
+    intervals: Vec<Interval>,
     /// Whether the last substep has yet to be written as GPU steps.
     are_steps_due: bool,
 }
@@ -186,25 +186,33 @@ impl Batch {
         emitter: &GpuEmitterPlan,
         inputs: &SimulationInputs,
         row: usize,
-    ) -> Known {
+    ) -> Interval {
         let (plan, effect) = (&self.plan.gpu, &self.plan.definition);
         let unseen = |gpu_index: usize, column| {
             let lifetime = effect.emitters[plan.emitters[gpu_index].index].words("lifetime")[0];
             let longest = self.gpu_states.rows[row].live_counts[gpu_index].longest();
-            if lifetime == Word::Column(column) { Known::Between(0.0, longest) } else { ANYTHING }
+            if lifetime == Word::Column(column) {
+                Interval::Between(0.0, longest)
+            } else {
+                ANYTHING
+            }
         };
         match (node, emitter.payload) {
-            (Node::Input(Input::Instance(column)), _) => Known::Exactly(self.rows.get(column, row)),
+            (Node::Input(Input::Instance(column)), _) => {
+                Interval::Exactly(self.rows.get(column, row))
+            }
             (Node::Input(Input::Source(column)), SpawnPayload::Particles(source)) => {
                 let spawns = self.pools[emitter.index].spawner.spawns_of(row).iter();
-                Known::among(spawns.map(|it| self.pools[source].records.words[it.element + column]))
+                Interval::among(
+                    spawns.map(|it| self.pools[source].records.words[it.element + column]),
+                )
             }
             (Node::Input(Input::Source(column)), _) => {
                 emitter.source().map_or(ANYTHING, |source| unseen(source, column))
             }
             (Node::Load { table, word, .. }, _) => match plan.table_owner(effect, table) {
                 Some(table_owner) => unseen(table_owner, word),
-                None => Known::among(inputs.words(table, word, row).iter().copied()),
+                None => Interval::among(inputs.words(table, word, row).iter().copied()),
             },
             _ => ANYTHING,
         }
@@ -247,7 +255,7 @@ impl Batch {
             if instance.status == Status::Complete {
                 continue;
             }
-            let is_fixed = matches!(self.plan.definition.extent, Extent::Fixed { .. });
+            let is_fixed = matches!(self.plan.definition.extent, BoundsMode::Fixed { .. });
             let bounds = is_fixed.then(|| self.bounds(row, 0));
             let (state, first) = (&mut self.gpu_states.rows[row], to.words.len());
             to.words.append(&mut state.step_words);

@@ -102,7 +102,7 @@ impl Batch {
             hasher.write_pod(&[velocity]);
         }
         let parameters = effect.parameters.iter().flat_map(|p| p.wanted().chain(p.now()));
-        for column in parameters.chain(column::POSE..column::ANCHOR).chain([column::SEED]) {
+        for column in parameters.chain(column::POSE..column::LOCAL_ORIGIN).chain([column::SEED]) {
             hasher.write_pod(&[self.rows.get(column, row)]);
         }
         for attribute in &effect.system_attributes {

@@ -21,7 +21,7 @@ pub use inspect::Particles;
 pub(super) use summary::Summary;
 
 use crate::effect::ParticleEventKind;
-use crate::effect::definition::{Definition, Origin, Space, TableKind, column, event};
+use crate::effect::definition::{Definition, Space, SpawnFrom, TableKind, column, event};
 use crate::math::Transform;
 use crate::particles::data::{Columns, Instance, InstanceId, LANES, Paces, Status, Table};
 use crate::particles::emitter::{
@@ -167,7 +167,7 @@ impl Batch {
                 self.rows.set(base_column, row, base.to_bits());
                 self.rows.set(column, row, ((seconds - f64::from(base)) as f32).to_bits());
             }
-            self.rows.set(column::TICK, row, instance.steps);
+            self.rows.set(column::STEP_INDEX, row, instance.steps);
             if instance.status == Status::Pending {
                 instance.status = Status::Active;
             }
@@ -226,8 +226,8 @@ impl Batch {
         let (earlier, rest) = self.pools.split_at_mut(index);
         let (pool, later) = rest.split_first_mut().expect("there is a pool for each emitter");
         let events = match emitter.schedule.origin {
-            Origin::Event { emitter, .. } if emitter < index => &earlier[emitter].records,
-            Origin::Event { emitter, .. } => &later[emitter - index - 1].records,
+            SpawnFrom::Event { emitter, .. } if emitter < index => &earlier[emitter].records,
+            SpawnFrom::Event { emitter, .. } => &later[emitter - index - 1].records,
             _ => &none,
         };
         pool.update(&cx, scheduler, &shared.scratch_pool, scratch);

@@ -153,7 +153,7 @@ impl Batch {
         let offset = (instance.local_origin - instance.pose.translation).as_vec3();
         instance.local_origin = instance.pose.translation;
         self.rows.set_all(
-            column::ANCHOR..column::FIXED,
+            column::LOCAL_ORIGIN..column::FIXED,
             row,
             &Value::Position(instance.local_origin).words(),
         );

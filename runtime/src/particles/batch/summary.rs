@@ -1,7 +1,7 @@
 //! What an instance publishes after each frame, for the game thread to read while it is in flight.
 
 use super::Batch;
-use crate::effect::definition::{Emitter, Extent, Space};
+use crate::effect::definition::{BoundsMode, Emitter, Space};
 use crate::math::{Bounds, Transform, WorldBounds};
 use crate::particles::data::Status;
 use glam::{DVec3, Vec3};
@@ -47,7 +47,7 @@ impl Batch {
                 bounds = Some(bounds.map_or(more, |bounds| bounds.union(&more)));
             }
         }
-        if let Extent::Fixed { .. } = self.plan.definition.extent {
+        if let BoundsMode::Fixed { .. } = self.plan.definition.extent {
             bounds = Some(self.bounds(row, 0));
         }
         if let Some(bounds) = bounds {
@@ -71,8 +71,8 @@ impl Batch {
     pub(crate) fn bounds(&self, row: usize, emitter: usize) -> WorldBounds {
         let (effect, instance) = (&self.plan.definition, &self.instances[row]);
         let margin = match effect.extent {
-            Extent::Measured { margin } => margin,
-            Extent::Fixed { min, max } => {
+            BoundsMode::Measured { margin } => margin,
+            BoundsMode::Fixed { min, max } => {
                 return Bounds::from_min_max(min, max).transformed(&instance.pose.transform());
             }
         };

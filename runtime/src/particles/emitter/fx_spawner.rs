@@ -5,7 +5,7 @@
 
 use super::context::EmitterContext;
 use super::spawner::Spawner;
-use crate::effect::definition::{Definition, Source, column};
+use crate::effect::definition::{Definition, SpawnRule, column};
 use crate::effect::fx::slot::{self, BLOCK};
 use crate::effect::prediction::HORIZON;
 use std::ops::Range;
@@ -40,26 +40,26 @@ impl Spawner {
         // If the game's logic has stalled, prediction stops, and the FX stand still whatever their
         // speeds.
         let moving = (step - (elapsed + age - period * HORIZON).max(0.0)).max(0.0);
-        let shown = words(slot::SHOWN);
-        let fresh = match cx.rows.get(column::TICK, row) {
+        let shown = words(slot::VISIBLE_BITS);
+        let fresh = match cx.rows.get(column::STEP_INDEX, row) {
             0 => shown,
-            _ if elapsed == step => words(slot::FRESH),
+            _ if elapsed == step => words(slot::NEW_BITS),
             _ => &[],
         };
         for (index, source) in cx.emitter.schedule.sources.iter().enumerate() {
             match *source {
-                Source::Burst { count, .. } => {
+                SpawnRule::Burst { count, .. } => {
                     let count = cx.number(count, row).round();
                     for run in fresh.iter().enumerate().flat_map(|(block, &it)| runs(block, it)) {
                         self.push(row, count, 0.0, 0.0, run);
                     }
                 }
-                Source::Rate { per_second } => {
+                SpawnRule::Rate { per_second } => {
                     self.stagger(row, index, cx.number(per_second, row) * f64::from(step), shown);
                 }
-                Source::Distance { spacing } => {
+                SpawnRule::Distance { spacing } => {
                     let per_pace = (f64::from(moving) / cx.number(spacing, row)) as f32;
-                    let paces = bytemuck::cast_slice(words(slot::PACE));
+                    let paces = bytemuck::cast_slice(words(slot::SPEED));
                     self.space_out_slots(row, index, per_pace, [shown, fresh], paces);
                 }
             }

@@ -10,7 +10,7 @@
 use super::context::EmitterContext;
 use super::events::EventRecords;
 use super::tracks::{Elements, Track};
-use crate::effect::definition::{Definition, Emitter, Origin, Source, TableKind, column};
+use crate::effect::definition::{Definition, Emitter, SpawnFrom, SpawnRule, TableKind, column};
 use crate::effect::fx::slot::BLOCK;
 use crate::effect::ir::Input;
 use crate::particles::data::{Columns, Status};
@@ -103,9 +103,9 @@ impl Spawner {
             states: Vec::new(),
             carries: Vec::new(),
             sources: emitter.schedule.sources.len(),
-            tracks: matches!(emitter.schedule.origin, Origin::Each { .. }).then(Vec::new),
+            tracks: matches!(emitter.schedule.origin, SpawnFrom::Each { .. }).then(Vec::new),
             slot_carries: Vec::new(),
-            has_slots: matches!(emitter.schedule.origin, Origin::Slots { .. }),
+            has_slots: matches!(emitter.schedule.origin, SpawnFrom::Slots { .. }),
             spawns: Vec::new(),
         }
     }
@@ -162,7 +162,7 @@ impl Spawner {
         self.spawns.clear();
         let schedule = &cx.emitter.schedule;
         let each = |row: usize| cx.number(schedule.count, row).round();
-        if let Origin::Event { event, .. } = schedule.origin {
+        if let SpawnFrom::Event { event, .. } = schedule.origin {
             for record in events.list.iter().filter(|record| record.kind == event) {
                 let row = record.row as usize;
                 self.push(row, each(row), 1.0, 0.0, record.first..record.first + 1);
@@ -190,12 +190,12 @@ impl Spawner {
                 );
             }
             let spawns = follows || instance.status == Status::Active;
-            let has_more = if let Origin::Channel { .. } = schedule.origin {
+            let has_more = if let SpawnFrom::Channel { .. } = schedule.origin {
                 if spawns && !instance.is_catching_up {
                     self.push(row, each(row), 0.0, 0.0, elements);
                 }
                 true
-            } else if let Origin::Slots { table } = schedule.origin {
+            } else if let SpawnFrom::Slots { table } = schedule.origin {
                 if spawns {
                     self.plan_slots(cx, effect, table, row);
                 }
@@ -223,7 +223,7 @@ impl Spawner {
         let (row, mut has_more) = (window.row, false);
         for (index, source) in cx.emitter.schedule.sources.iter().enumerate() {
             let amount = match *source {
-                Source::Burst { count, at } => {
+                SpawnRule::Burst { count, at } => {
                     has_more |= self.burst(
                         window,
                         cx.number(count, row).round(),
@@ -231,12 +231,12 @@ impl Spawner {
                     );
                     continue;
                 }
-                Source::Rate { per_second } => cx.number(per_second, row) * window.seconds,
-                Source::Distance { spacing } if self.tracks.is_some() => {
+                SpawnRule::Rate { per_second } => cx.number(per_second, row) * window.seconds,
+                SpawnRule::Distance { spacing } if self.tracks.is_some() => {
                     self.space_out_elements(window, cx.number(spacing, row));
                     0.0
                 }
-                Source::Distance { spacing } => {
+                SpawnRule::Distance { spacing } => {
                     let at =
                         |pose: usize| Vec3::from([0, 1, 2].map(|n| cx.rows.float(pose + n, row)));
                     let travel =

@@ -1,6 +1,6 @@
 //! Decides which words of a particle the GPU keeps in columns, beside its record for renderers.
 
-use crate::effect::definition::{Definition, Emitter, ID_COLUMN, Origin, Word};
+use crate::effect::definition::{Definition, Emitter, ID_COLUMN, SpawnFrom, Word};
 use crate::effect::ir::{Input, Node};
 use crate::packet::gpu::NamedWord;
 
@@ -18,7 +18,7 @@ pub(super) fn birth_scale_column(emitter: &Emitter) -> Option<usize> {
 impl GpuColumns {
     pub(crate) fn of(effect: &Definition, index: usize) -> Self {
         let emitter = &effect.emitters[index];
-        let follows = |other: &Emitter| matches!(other.schedule.origin, Origin::Event { emitter, .. } if emitter == index);
+        let follows = |other: &Emitter| matches!(other.schedule.origin, SpawnFrom::Event { emitter, .. } if emitter == index);
         let is_shared = emitter.is_read || effect.emitters.iter().any(follows);
         let mut lasts = vec![true; emitter.columns];
         emitter.update.stores.iter().for_each(|store| lasts[store.0] = false);

@@ -6,7 +6,7 @@
 use super::arrays::join_patches;
 use super::plan::{SentTable, SpawnPayload, patches_entry};
 use super::writer::StepWriter;
-use crate::effect::definition::{Definition, Origin, column};
+use crate::effect::definition::{Definition, SpawnFrom, column};
 use crate::effect::ir::{Input, Node, Op};
 use crate::packet::gpu::{GpuEmitter, Patches, SpawnSource};
 use framewright_shaders::internal::{GpuSpawn, StepEmitter, StepHeader, StepSection};
@@ -93,7 +93,7 @@ impl StepJoiner {
     /// How many of a table's rows in the earlier step stay, before those of the later. `None` if
     /// the table is no channel that one of `all` spawns from, or has too many.
     fn kept_rows(&self, all: &[GpuEmitter], sent: &SentTable, steps: [&[u32]; 2]) -> Option<u32> {
-        let origin = Origin::Channel { table: sent.table };
+        let origin = SpawnFrom::Channel { table: sent.table };
         let spawns = all.iter().any(|it| self.effect.emitters[it.index].schedule.origin == origin);
         Some(StepSection::read(steps[0], sent.entry).len)
             .filter(|&rows| spawns && rows <= MOST_CHANNEL_ROWS)
@@ -152,7 +152,8 @@ impl StepJoiner {
             return to.spawns(emitter.entry, spawns_in(later, emitter.entry));
         }
         let origin = self.effect.emitters[emitter.index].schedule.origin;
-        let channel = self.tables.iter().find(|it| origin == Origin::Channel { table: it.table });
+        let channel =
+            self.tables.iter().find(|it| origin == SpawnFrom::Channel { table: it.table });
         let kept =
             channel.map_or(Some(0), |it| self.kept_rows(std::slice::from_ref(emitter), it, steps));
         let share = seconds(earlier) / (seconds(earlier) + seconds(later));

@@ -7,7 +7,7 @@ use super::columns::GpuColumns;
 use super::join::StepJoiner;
 use super::settings::{GpuEmitters, GpuSettings, GpuTicks};
 use super::shader::shader_source;
-use crate::effect::definition::{Definition, Emitter, Extent, Origin, Space, TableKind};
+use crate::effect::definition::{BoundsMode, Definition, Emitter, Space, SpawnFrom, TableKind};
 use crate::effect::ir::{Input, Node};
 use crate::effect::longest_life::LongestLife;
 use crate::effect::{ParticleEventKind, Target};
@@ -153,7 +153,7 @@ impl GpuPlan {
     fn spawn_source(&self, effect: &Definition, emitter: &Emitter) -> (SpawnSource, SpawnPayload) {
         let is_travel = |node: &Node| matches!(node, Node::Input(Input::BirthTravel(_)));
         match emitter.schedule.origin {
-            Origin::Event { emitter, event } => {
+            SpawnFrom::Event { emitter, event } => {
                 let kind = match event {
                     ParticleEventKind::Birth => 1,
                     ParticleEventKind::Collision => 2,
@@ -164,14 +164,14 @@ impl GpuPlan {
                         (SpawnSource::Events(source, kind), SpawnPayload::Nothing)
                     })
             }
-            Origin::Each { table } => match self.table_owner(effect, table) {
+            SpawnFrom::Each { table } => match self.table_owner(effect, table) {
                 Some(source) => (SpawnSource::Particles(source), SpawnPayload::Nothing),
                 None if emitter.birth.nodes.iter().any(is_travel) => {
                     (SpawnSource::Step, SpawnPayload::Travels)
                 }
                 None => (SpawnSource::Step, SpawnPayload::Nothing),
             },
-            Origin::Instance | Origin::Slots { .. } | Origin::Channel { .. } => {
+            SpawnFrom::Instance | SpawnFrom::Slots { .. } | SpawnFrom::Channel { .. } => {
                 (SpawnSource::Step, SpawnPayload::Nothing)
             }
         }
@@ -208,7 +208,7 @@ impl GpuPlan {
                 spawn_source: planned.spawn_source,
                 is_local: emitter.space == Space::Local,
                 spawns_anywhere: planned.spawn_source == SpawnSource::Step
-                    && emitter.schedule.origin != Origin::Instance,
+                    && emitter.schedule.origin != SpawnFrom::Instance,
                 source: shader_source(effect, self, &all, gpu_index),
                 render_settings: emitter.render_settings.clone(),
             }
@@ -220,7 +220,7 @@ impl GpuPlan {
         };
         GpuProgram {
             emitters: self.emitters.iter().enumerate().map(emitter).collect(),
-            margin: if let Extent::Measured { margin } = effect.extent { margin } else { 0.0 },
+            margin: if let BoundsMode::Measured { margin } = effect.extent { margin } else { 0.0 },
             patches: patches_entry(&self.tables),
             owner: settings.owner,
             backlog: settings.backlog,

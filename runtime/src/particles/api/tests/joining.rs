@@ -1,7 +1,7 @@
 //! Holds the joining of GPU steps against a model that lists every birth and every word.
 
 use super::config;
-use crate::effect::definition::{Origin, column};
+use crate::effect::definition::{SpawnFrom, column};
 use crate::effect::{Effect, Target};
 use crate::math::Transform;
 use crate::packet::gpu::GpuEffect;
@@ -165,12 +165,12 @@ impl Model {
             let payload = payload.words(step, 1);
             let source =
                 |element: usize| match plan.definition.emitters[emitter.index].schedule.origin {
-                    Origin::Event { emitter, .. } => payload
+                    SpawnFrom::Event { emitter, .. } => payload
                         .chunks(plan.definition.emitters[emitter].columns)
                         .nth(element)
                         .unwrap()
                         .to_vec(),
-                    Origin::Channel { table: channel } => {
+                    SpawnFrom::Channel { table: channel } => {
                         let sent = plan.gpu.tables.iter().find(|it| it.table == channel).unwrap();
                         let rows = StepSection::read(step, sent.entry).len as usize;
                         table(sent).chunks(rows).map(|column| column[element]).collect()
@@ -259,7 +259,7 @@ proptest! {
         let (joined, whole) = (twice.packet().halved(), once.packet());
         let plan = once.effects.registry.iter().next().unwrap().1;
         for (n, (joined, whole)) in values(plan, &joined).iter().zip(values(plan, &whole)).enumerate() {
-            prop_assert!(joined == whole || n == column::TICK, "column {n}: {joined:x}, not {whole:x}");
+            prop_assert!(joined == whole || n == column::STEP_INDEX, "column {n}: {joined:x}, not {whole:x}");
         }
     }
 }
