@@ -20,7 +20,7 @@ struct Birth {
     moment: u32,
     // How many particles of the same spawn and element came before it.
     ordinal: u32,
-    // A table's row. For an event on the GPU, the slot of the particle that had the event.
+    // A table's row. For an event or a parent on the GPU, the slot of that particle.
     element: u32,
 }
 
@@ -96,6 +96,35 @@ fn particle_word(emitter: u32, instance: u32, column: u32, row: u32) -> u32 {
     return state[other.tags + column * other.slots + slot];
 }
 
+// Where the ids of another emitter's particles are: in a GPU emitter, or in a table of the step.
+struct IdColumn { is_on_gpu: bool, emitter_or_entry: u32, column: u32 }
+
+fn id_at(ids: IdColumn, step: u32, instance: u32, row: u32) -> u32 {
+    if ids.is_on_gpu {
+        return particle_word(ids.emitter_or_entry, instance, ids.column, row);
+    }
+    return table_word(step, ids.emitter_or_entry, ids.column, row);
+}
+
+// How many of those particles are older than one with this id.
+fn older_than(ids: IdColumn, step: u32, instance: u32, id: u32) -> u32 {
+    var range = vec2u();
+    if ids.is_on_gpu {
+        range.y = particle_count(ids.emitter_or_entry, instance);
+    } else {
+        range.y = table_rows(step, ids.emitter_or_entry);
+    }
+    // Ids wrap, so they are measured from the middle of those that lie outside the table's.
+    let oldest = id_at(ids, step, instance, 0u);
+    let zero = oldest - (oldest - id_at(ids, step, instance, range.y - 1u) - 1u) / 2u;
+    while range.x < range.y {
+        let middle = (range.x + range.y) / 2u;
+        let is_older = id_at(ids, step, instance, middle) - zero < id - zero;
+        range = select(vec2u(range.x, middle), vec2u(middle + 1u, range.y), is_older);
+    }
+    return range.x;
+}
+
 // The flags of a particle's tag. A particle whose position is not finite causes no event.
 fn tag_flags(alive: u32, collided: u32, position: vec3u) -> u32 {
     let has_position = is_finite(position.x) & is_finite(position.y) & is_finite(position.z);
@@ -106,7 +135,7 @@ fn tag_flags(alive: u32, collided: u32, position: vec3u) -> u32 {
 // of the count is zero, and so cannot merge the multiplication with a later addition.
 fn rounded_product(x: f32, y: f32) -> f32 { return real(bits(x * y) ^ (kernel.instances >> 31u)); }
 
-// ---- The three ways to find an instance's `nth` birth. `find_birth` calls the emitter's own.
+// ---- The four ways to find an instance's `nth` birth. `find_birth` calls the emitter's own.
 
 // The step lists the births. This finds the spawn that the birth belongs to.
 fn listed_birth(step: u32, instance: u32, nth: u32) -> Birth {
@@ -155,6 +184,40 @@ fn event_birth(step: u32, instance: u32, nth: u32) -> Birth {
     }
     let id = births_of(instance).first_id + nth;
     return Birth(id, bits(1.0), nth % each, state[list_of(kernel.source) + range.x]);
+}
+
+// Each particle of the source has counted its own births. This finds the parent of one, first its
+// block of the list and then its entry there.
+fn child_birth(step: u32, instance: u32, nth: u32) -> Birth {
+    let births = births_of(instance);
+    let ranges = ranges_of(kernel.source.control, instance);
+    var index = 0u;
+    var ordinal = 0u;
+    if births.factor > 0u {
+        index = nth_parent(ranges, nth % births.factor);
+        ordinal = nth / births.factor;
+    } else {
+        let of_old = births_in(tally_before(ranges.old.y) - tally_before(ranges.old.x));
+        let range = select(ranges.newborn, ranges.old, nth < of_old);
+        let base = tally_before(range.x);
+        let wanted = nth - select(of_old, 0u, nth < of_old);
+        var blocks = vec2u(range.x / BLOCK, (range.y - 1u) / BLOCK + 1u);
+        ordinal = wanted;
+        while blocks.x + 1u < blocks.y {
+            let middle = (blocks.x + blocks.y) / 2u;
+            let before = births_in(tally_before_block(middle) - base);
+            blocks = select(vec2u(blocks.x, middle), vec2u(middle, blocks.y), before <= wanted);
+            ordinal = select(ordinal, wanted - before, before <= wanted);
+        }
+        for (index = max(blocks.x * BLOCK, range.x); index + 1u < range.y; index++) {
+            let own = parent_births(index);
+            if ordinal < own {
+                break;
+            }
+            ordinal -= own;
+        }
+    }
+    return Birth(births.first_id + nth, bits(1.0), ordinal, state[list_of(kernel.source) + index]);
 }
 
 // ---- Records, reports and the kernels.

@@ -19,6 +19,7 @@ struct EmitterLayout {
     block_sums: u32,
     group_sums: u32,
     birth_sums: u32,
+    tallies: u32,
 }
 
 struct KernelConstants {
@@ -30,6 +31,7 @@ struct KernelConstants {
     entry: u32,
     capacity: u32,
     spawn_source: u32,
+    births_column: u32,
     first_dispatch: u32,
     first_report: u32,
     list_copy: u32,
@@ -62,6 +64,7 @@ const EXPIRE = 0xfffffffeu;
 const CLEAR = 0xffffffffu;
 const FROM_STEP = 0u;
 const FROM_PARTICLES = 4u;
+const FROM_PARENTS = 5u;
 
 // A particle's tag has its instance in the lower bits, and these flags above them. A vector of flag
 // masks or flag counts has one component for each flag, in this order.
@@ -160,7 +163,8 @@ struct Births {
     before: u32,
     count: u32,
     first_id: u32,
-    // The number of source particles or events that the step's births were multiplied by.
+    // The number of source particles or events that the step's births were multiplied by. With parents,
+    // it is their number if they take turns, and else zero.
     factor: u32,
 }
 

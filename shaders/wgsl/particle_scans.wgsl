@@ -1,6 +1,7 @@
 // The kernels of a substep that are the same for every emitter. With the emitter's own two in
 // brackets, they run in this order: begin_substep, (update), count_old, sum_counts, admit_births,
-// begin_births, (birth), count_newborn, sum_counts, plan_moves, compact.
+// begin_births, (birth), count_newborn, sum_counts, plan_moves, compact. An emitter that has
+// parents on the GPU also runs tally_parents and sum_tallies, before admit_births.
 
 struct DispatchCommand { x: u32, y: u32, z: u32 }
 
@@ -9,9 +10,10 @@ struct DispatchCommand { x: u32, y: u32, z: u32 }
 // The emitter's indirect dispatches, as in `IndirectKernel`.
 const UPDATE = 0u;
 const COUNT_OLD = 1u;
-const BIRTH = 2u;
-const COUNT_NEWBORN = 3u;
-const COMPACT = 4u;
+const TALLY_PARENTS = 2u;
+const BIRTH = 3u;
+const COUNT_NEWBORN = 4u;
+const COMPACT = 5u;
 
 // How many entries a thread of `compact` takes. It divides `BLOCK`.
 const RUN = 8u;
@@ -130,6 +132,9 @@ fn begin_substep() {
     set_taken(Taken(slots, slots));
     set_dispatch(UPDATE, groups_for(slots));
     set_dispatch(COUNT_OLD, count_group(last.living) + 1u);
+    if kernel.spawn_source == FROM_PARENTS {
+        set_dispatch(TALLY_PARENTS, count_group(source_entries()) + 1u);
+    }
 }
 
 // Gathers the flags in the tags of each block into a mask for each flag, and sums them in the group.
@@ -168,6 +173,46 @@ fn sum_counts(@builtin(local_invocation_index) thread: u32) {
     sum_groups(thread, kernel.own.group_sums, count_group(totals().old + totals().newborn) + 1u);
 }
 
+@compute @workgroup_size(GROUP)
+fn tally_parents(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+    let block = group_of(id) * GROUP + thread;
+    let count = source_entries();
+    let sum = sum_group(thread, tally_within(block * BLOCK, min((block + 1u) * BLOCK, count)));
+    if block * BLOCK <= count {
+        control[prefix_at(kernel.source.tallies, block)] = sum.before;
+        if thread == 0u {
+            control[value_at(group_tallies(), group_of(id))] = sum.total;
+        }
+    }
+}
+
+@compute @workgroup_size(GROUP)
+fn sum_tallies(@builtin(local_invocation_index) thread: u32) {
+    sum_groups(thread, group_tallies(), count_group(source_entries()) + 1u);
+}
+
+// The tally of a range of the source's list, in which the first entry is held against `births` and
+// not against the entry before it.
+fn tally_of(range: vec2u, births: u32) -> vec4u {
+    if range.x == range.y {
+        return vec4u();
+    }
+    let rest = tally_before(range.y) - tally_before(range.x + 1u);
+    return rest + tally_of_one(parent_births(range.x), births);
+}
+
+// The births of an instance's parents, and the number of those if all have as many.
+fn births_of_parents(instance: u32) -> vec2u {
+    let ranges = ranges_of(kernel.source.control, instance);
+    let parents = ranges.old.y - ranges.old.x + ranges.newborn.y - ranges.newborn.x;
+    if parents == 0u {
+        return vec2u();
+    }
+    let first = parent_births(nth_parent(ranges, 0u));
+    let tally = tally_of(ranges.old, first) + tally_of(ranges.newborn, first);
+    return vec2u(births_in(tally), select(0u, parents, tally.w == 0u));
+}
+
 fn saturating_product(a: u32, b: u32) -> u32 {
     return select(a * b, 0xffffffffu, a > 0xffffffffu / max(b, 1u));
 }
@@ -185,13 +230,18 @@ fn admit_instance(instance: u32) -> Births {
     if step < IDLE && own_entry(step).spawns.len > 0u {
         if kernel.spawn_source == FROM_PARTICLES {
             factor = population_of(kernel.source.control, instance).count;
-        } else if kernel.spawn_source != FROM_STEP {
+        } else if kernel.spawn_source != FROM_STEP && kernel.spawn_source != FROM_PARENTS {
             let ranges = ranges_of(kernel.source.control, instance);
             let events = flags_between(kernel.source, ranges.old) + flags_between(kernel.source, ranges.newborn);
             factor = events[kernel.spawn_source];
         }
         let spawns = own_entry(step).spawns;
         asked = saturating_product(nth_spawn(step, spawns, spawns.len - 1u).end, factor);
+        if kernel.spawn_source == FROM_PARENTS {
+            let of_parents = births_of_parents(instance);
+            asked = of_parents.x;
+            factor = of_parents.y;
+        }
     }
     let admitted = min(asked, kernel.capacity - min(flags_between(kernel.own, old).x, kernel.capacity));
     let first_id = population.next_id;

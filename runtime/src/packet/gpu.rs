@@ -48,6 +48,25 @@ pub enum SpawnSource {
     /// The step gives the births for each event of the GPU emitter with this index. The kind of
     /// event is 1 for a birth, 2 for a collision and 3 for a death.
     Events(usize, u32),
+    /// Each particle of the GPU emitter with this index has its number of births in this column.
+    Parents(usize, u32),
+}
+
+impl SpawnSource {
+    /// The index of the GPU emitter whose particles or events decide the births.
+    pub fn emitter(self) -> Option<usize> {
+        match self {
+            Self::Step => None,
+            Self::Particles(source) | Self::Events(source, _) | Self::Parents(source, _) => {
+                Some(source)
+            }
+        }
+    }
+
+    /// Whether a step lists no times of birth, and has one spawn just if the emitter is enabled.
+    pub(crate) fn is_counted_on_gpu(self) -> bool {
+        matches!(self, Self::Events(..) | Self::Parents(..))
+    }
 }
 
 /// One word of an attribute, with the name by which a reload matches it, and its default or

@@ -26,6 +26,9 @@ pub struct EmitterLayout {
     pub group_sums: u32,
     /// In `control`: two vectors for each work group of instances, its births and their prefix sum.
     pub birth_sums: u32,
+    /// In `control`, if its particles are parents: two vectors for each block and then for each
+    /// work group of blocks, a tally of their children's births and its prefix sum.
+    pub tallies: u32,
 }
 
 impl EmitterLayout {
@@ -88,9 +91,12 @@ pub struct KernelConstants {
     pub entry: u32,
     /// The most particles of one instance.
     pub capacity: u32,
-    /// [`FROM_STEP`](Self::FROM_STEP), [`FROM_PARTICLES`](Self::FROM_PARTICLES), or a kind of event:
-    /// 1 for births, 2 for collisions and 3 for deaths.
+    /// [`FROM_STEP`](Self::FROM_STEP), [`FROM_PARTICLES`](Self::FROM_PARTICLES),
+    /// [`FROM_PARENTS`](Self::FROM_PARENTS), or a kind of event: 1 for births, 2 for collisions and
+    /// 3 for deaths.
     pub spawn_source: u32,
+    /// The source's column with each parent's number of births.
+    pub births_column: u32,
     /// The index of the emitter's first [indirect dispatch](IndirectKernel).
     pub first_dispatch: u32,
     /// The index of the emitter's first [`InstanceReport`].
@@ -116,6 +122,8 @@ impl KernelConstants {
     pub const FROM_STEP: u32 = 0;
     /// The step gives the number of births for each particle of the source.
     pub const FROM_PARTICLES: u32 = 4;
+    /// Each particle of the source has its own number of births.
+    pub const FROM_PARENTS: u32 = 5;
 }
 
 /// The kernels whose size an earlier kernel computes. Each emitter has one
@@ -126,6 +134,8 @@ pub enum IndirectKernel {
     Update,
     /// Counts the flags of the particles that the substep started with.
     CountOld,
+    /// Tallies the births that the source's particles have counted.
+    TallyParents,
     /// Runs the birth program.
     Birth,
     /// Counts the flags of the newborn.

@@ -96,10 +96,10 @@ fn twins() -> BTreeMap<&'static str, Layout> {
         }
         DrawControl = DrawControl { listed, dispatch, draws, in_band }
 
-        EmitterLayout = EmitterLayout { tags, lists, control, slots, block_sums, group_sums, birth_sums }
+        EmitterLayout = EmitterLayout { tags, lists, control, slots, block_sums, group_sums, birth_sums, tallies }
         EmitterOffsets = EmitterOffsets { tags, lists, control, slots }
         KernelConstants = KernelConstants {
-            own, source, step_table, scales, instances, entry, capacity, spawn_source, first_dispatch,
+            own, source, step_table, scales, instances, entry, capacity, spawn_source, births_column, first_dispatch,
             first_report, list_copy, is_last
         }
         InstanceReport = InstanceReport { particles, dropped, maxima }
@@ -231,7 +231,7 @@ fn shaders_and_rust_agree_on_flags_sizes_and_offsets() {
     assert_constants(scans, &tags);
     assert_constants(
         scans,
-        same!(KernelConstants: GROUP, GROUPS_IN_A_ROW, IDLE, EXPIRE, CLEAR, FROM_STEP, FROM_PARTICLES),
+        same!(KernelConstants: GROUP, GROUPS_IN_A_ROW, IDLE, EXPIRE, CLEAR, FROM_STEP, FROM_PARTICLES, FROM_PARENTS),
     );
     assert_constants(scans, same!(EmitterLayout: BLOCK, EMITTER_VECTORS, INSTANCE_VECTORS));
     assert_constants(
@@ -239,6 +239,7 @@ fn shaders_and_rust_agree_on_flags_sizes_and_offsets() {
         &[
             ("UPDATE", IndirectKernel::Update as u32),
             ("COUNT_OLD", IndirectKernel::CountOld as u32),
+            ("TALLY_PARENTS", IndirectKernel::TallyParents as u32),
             ("BIRTH", IndirectKernel::Birth as u32),
             ("COUNT_NEWBORN", IndirectKernel::CountNewborn as u32),
             ("COMPACT", IndirectKernel::Compact as u32),

@@ -26,7 +26,7 @@ pub const PARTICLE_CULL_WGSL: &str = files!("particle_cull");
 pub const PARTICLE_DRAW_WGSL: &str = files!("shading", "particles", "particle_draw");
 
 /// The buffers of GPU emitters, with their accessors. It has no entry point.
-pub const PARTICLE_LAYOUT_WGSL: &str = files!("particle_layout");
+pub const PARTICLE_LAYOUT_WGSL: &str = files!("particle_layout", "particle_parents");
 
 /// The simulation kernels that are the same for every emitter. It needs [`PARTICLE_LAYOUT_WGSL`].
 pub const PARTICLE_SCANS_WGSL: &str = files!("particle_scans");

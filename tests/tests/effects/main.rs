@@ -18,6 +18,7 @@ mod life_cycle;
 mod long_runs;
 mod memory;
 mod motion;
+mod parents;
 mod poses;
 mod reloading;
 mod rendering;

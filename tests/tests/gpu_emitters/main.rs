@@ -9,6 +9,7 @@ mod exactness;
 mod fx;
 mod instances;
 mod memory;
+mod parents;
 mod reloading;
 mod ticks;
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ash::vk;
 use framewright::packet::ParticleRecord;
-use framewright::packet::gpu::{ColumnRemap, GpuEmitter, GpuProgram};
+use framewright::packet::gpu::{ColumnRemap, GpuEmitter, GpuProgram, SpawnSource};
 use framewright_shaders::internal::{
     DispatchCommand, EmitterLayout, IndirectKernel, InstanceReport, SOURCE_HEADER_WORDS,
 };
@@ -173,6 +173,9 @@ impl EffectBuffers {
             let alive =
                 old.and_then(|old| Some(old.survivors[old.predecessor(emitter)?])).unwrap_or(0);
             let blocks = slots / u64::from(EmitterLayout::BLOCK) + 1;
+            let has_children = program.emitters.iter().any(|child| {
+                matches!(child.spawn_source, SpawnSource::Parents(parent, _) if parent == layouts.len())
+            });
             state = state.next_multiple_of(ALIGNMENT_WORDS) + u64::from(SOURCE_HEADER_WORDS);
             layouts.push(EmitterLayout {
                 tags: take(&mut state, emitter.width() as u64 * slots),
@@ -182,6 +185,10 @@ impl EffectBuffers {
                 block_sums: take(&mut control, 2 * blocks),
                 group_sums: take(&mut control, 2 * blocks.div_ceil(GROUP)),
                 birth_sums: take(&mut control, 2 * instance_slots.div_ceil(GROUP)),
+                tallies: take(
+                    &mut control,
+                    if has_children { 2 * (blocks + blocks.div_ceil(GROUP)) } else { 0 },
+                ),
             });
             survivors.push(alive);
             let bytes = slots * size_of::<ParticleRecord>() as u64;

@@ -165,8 +165,10 @@ impl EffectState {
             if count > 0 {
                 let substeps = self.stage_substeps(frame, sent, shared, count)?;
                 stats.upload_bytes += substeps.staged.range + substeps.patch_bytes;
-                stats.dispatches +=
-                    u64::from(substeps.count) * (KERNELS.len() * self.sets.len()) as u64;
+                let kernels =
+                    |emitter| KERNELS.iter().filter(|it| it.serves(emitter)).count() as u64;
+                stats.dispatches += u64::from(substeps.count)
+                    * self.program.emitters.iter().map(kernels).sum::<u64>();
                 self.staged = Some(Work::Simulate(substeps));
             }
         }

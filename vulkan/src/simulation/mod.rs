@@ -160,6 +160,7 @@ impl Simulation {
         for emitter in 0..busy.clone().map(emitters).max().unwrap_or(0) {
             let busy = busy.clone().filter(|effect| emitter < emitters(effect));
             for kernel in &KERNELS {
+                let busy = busy.clone().filter(|it| kernel.serves(&it.program.emitters[emitter]));
                 frame.declare(busy.clone().flat_map(|effect| effect.uses(emitter, kernel)));
                 for effect in busy.clone() {
                     effect.dispatch(frame, &self.shared, kernel, emitter, substep);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ash::vk;
-use framewright::packet::gpu::GpuProgram;
+use framewright::packet::gpu::{GpuEmitter, GpuProgram, SpawnSource};
 use framewright_jobs::{Detached, Scheduler};
 use framewright_shaders::internal::{
     IndirectKernel, KernelConstants, PARTICLE_LAYOUT_WGSL, PARTICLE_SCANS_WGSL,
@@ -22,6 +22,8 @@ pub(super) enum Scan {
     BeginSubstep,
     CountOld,
     SumCounts,
+    TallyParents,
+    SumTallies,
     AdmitBirths,
     BeginBirths,
     CountNewborn,
@@ -30,10 +32,12 @@ pub(super) enum Scan {
 }
 
 /// The names of the [`Scan`]s, in order.
-const SCANS: [&str; 8] = [
+const SCANS: [&str; 10] = [
     "begin_substep",
     "count_old",
     "sum_counts",
+    "tally_parents",
+    "sum_tallies",
     "admit_births",
     "begin_births",
     "count_newborn",
@@ -67,12 +71,22 @@ pub(super) enum Size {
 #[derive(Debug)]
 pub(super) struct Kernel(pub(super) Code, pub(super) Size);
 
+impl Kernel {
+    /// Whether an emitter's substep has this kernel.
+    pub(super) fn serves(&self, emitter: &GpuEmitter) -> bool {
+        !matches!(self.0, Code::Scan(Scan::TallyParents | Scan::SumTallies))
+            || matches!(emitter.spawn_source, SpawnSource::Parents(..))
+    }
+}
+
 /// One substep of one emitter.
-pub(super) const KERNELS: [Kernel; 11] = [
+pub(super) const KERNELS: [Kernel; 13] = [
     Kernel(Code::Scan(Scan::BeginSubstep), Size::WritesSizes),
     Kernel(Code::Update, Size::Indirect(IndirectKernel::Update)),
     Kernel(Code::Scan(Scan::CountOld), Size::Indirect(IndirectKernel::CountOld)),
     Kernel(Code::Scan(Scan::SumCounts), Size::OneGroup),
+    Kernel(Code::Scan(Scan::TallyParents), Size::Indirect(IndirectKernel::TallyParents)),
+    Kernel(Code::Scan(Scan::SumTallies), Size::OneGroup),
     Kernel(Code::Scan(Scan::AdmitBirths), Size::Instances),
     Kernel(Code::Scan(Scan::BeginBirths), Size::WritesSizes),
     Kernel(Code::Birth, Size::Indirect(IndirectKernel::Birth)),

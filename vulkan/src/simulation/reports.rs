@@ -141,7 +141,9 @@ impl EffectState {
                 let births = match emitter.spawn_source {
                     SpawnSource::Step if emitter.spawns_anywhere => SpanBounds::Anywhere,
                     SpawnSource::Step => SpanBounds::Around(here),
-                    SpawnSource::Particles(source) | SpawnSource::Events(source, _) => {
+                    SpawnSource::Particles(source)
+                    | SpawnSource::Events(source, _)
+                    | SpawnSource::Parents(source, _) => {
                         spans[source * self.slots.instances.len() + slot].bounds
                     }
                 };

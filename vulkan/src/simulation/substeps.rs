@@ -166,10 +166,12 @@ impl EffectState {
     fn constants(&self, buffers: &EffectBuffers, index: usize, substep: u32) -> KernelConstants {
         let (emitter, instances) =
             (&self.program.emitters[index], self.slots.instances.len() as u32);
-        let (source, spawn_source) = match emitter.spawn_source {
-            SpawnSource::Step => (index, KernelConstants::FROM_STEP),
-            SpawnSource::Particles(source) => (source, KernelConstants::FROM_PARTICLES),
-            SpawnSource::Events(source, kind) => (source, kind),
+        let source = emitter.spawn_source.emitter().unwrap_or(index);
+        let (spawn_source, births_column) = match emitter.spawn_source {
+            SpawnSource::Step => (KernelConstants::FROM_STEP, 0),
+            SpawnSource::Particles(_) => (KernelConstants::FROM_PARTICLES, 0),
+            SpawnSource::Events(_, kind) => (kind, 0),
+            SpawnSource::Parents(_, column) => (KernelConstants::FROM_PARENTS, column),
         };
         // The kernels sum the births of all instances in one word, before they limit them to the
         // free slots.
@@ -184,6 +186,7 @@ impl EffectState {
             entry: emitter.entry as u32,
             capacity: emitter.capacity.min(share),
             spawn_source,
+            births_column,
             first_dispatch: index as u32 * IndirectKernel::COUNT,
             first_report: index as u32 * instances,
             list_copy: (buffers.list_copy + substep) % 2,

@@ -79,6 +79,13 @@ pub(crate) const ID_COLUMN: usize = 3;
 /// does not tell apart.
 pub(crate) const STRIP_ATTRIBUTE: &str = "ribbon.strip";
 
+/// What the names of a child's copies of its parent's attributes start with.
+pub(crate) const ELEMENT_PREFIX: &str = "element.";
+
+/// The attribute with a child's clock at its birth: the seconds since the start of a loop, with the
+/// emitter's delay still in them, and the number of that loop.
+pub(crate) const PARENT_CLOCK: &str = "parent.clock";
+
 /// Where a word of a particle or of an instance is found. One that never varies is not stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Word {
@@ -194,6 +201,11 @@ impl Table {
         self.columns.push(TableColumn { name: name.into(), ty, word });
     }
 
+    /// The emitter whose particles it holds.
+    pub(crate) fn emitter(&self) -> Option<usize> {
+        if let TableKind::Emitter(emitter) = self.kind { Some(emitter) } else { None }
+    }
+
     /// Whether this is an array of `Fx`, which has a slot for each attached FX.
     pub(crate) fn holds_slots(&self) -> bool {
         self.is_fx && self.kind == TableKind::Array
@@ -215,10 +227,10 @@ pub(crate) enum Space {
 
 /// A `Rate`, `Burst` or `Distance` module. The words are those of the instance's row.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum SpawnRule {
-    Rate { per_second: Word },
-    Burst { count: Word, at: Word },
-    Distance { spacing: Word },
+pub(crate) enum SpawnRule<T = Word> {
+    Rate { per_second: T },
+    Burst { count: T, at: T },
+    Distance { spacing: T },
 }
 
 /// What an emitter's particles spawn from.
@@ -228,6 +240,9 @@ pub(crate) enum SpawnFrom {
     Instance,
     /// The rules spawn at each row of a table.
     Each { table: usize },
+    /// Each particle of another emitter follows the rules on a clock of its own, and has its number
+    /// of births for the step in the column `births`. `table` holds that emitter's particles.
+    Parents { table: usize, emitter: usize, births: usize },
     /// The rules spawn at each visible slot of an array of FX.
     Slots { table: usize },
     /// Each row of a channel spawns once.
@@ -239,8 +254,19 @@ pub(crate) enum SpawnFrom {
 impl SpawnFrom {
     pub(crate) fn table(self) -> Option<usize> {
         match self {
-            Self::Each { table } | Self::Slots { table } | Self::Channel { table } => Some(table),
+            Self::Each { table }
+            | Self::Slots { table }
+            | Self::Channel { table }
+            | Self::Parents { table, .. } => Some(table),
             Self::Instance | Self::Event { .. } => None,
+        }
+    }
+
+    /// The emitter whose particles the births read as their source.
+    pub(crate) fn source(self) -> Option<usize> {
+        match self {
+            Self::Event { emitter, .. } | Self::Parents { emitter, .. } => Some(emitter),
+            _ => None,
         }
     }
 }

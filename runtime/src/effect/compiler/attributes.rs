@@ -32,6 +32,11 @@ pub(super) fn is_built_in(name: &str) -> bool {
     BUILT_IN.iter().any(|attribute| attribute.0 == name)
 }
 
+/// Whether the compiler has added an attribute for its own use. No declared name has a dot.
+pub(super) fn is_hidden(name: &str) -> bool {
+    name.contains('.') && !name.starts_with("initial.")
+}
+
 /// The built-in attributes, each with its default value.
 pub(super) fn built_in_variables(graph: &mut Graph) -> Vec<Variable> {
     let variable =
@@ -58,7 +63,7 @@ pub(super) fn lay_out(scope: &Scope, defaults: &[Variable]) -> (Vec<Attribute>, 
     for (variable, default) in scope.variables.iter().zip(defaults) {
         let name = variable.name.as_str();
         let derived = name == "seed" && !matches!(scope.spawn_from, SpawnFrom::Event { .. });
-        if !derived && !FLAGS.contains(&name) {
+        if variable.is_stored && !derived && !FLAGS.contains(&name) {
             let varies = variable.assigned || matches!(name, "position" | "age");
             add(name.into(), variable.initial, varies, default.value);
         }

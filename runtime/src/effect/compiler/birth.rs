@@ -4,6 +4,8 @@
 //! Each `at_` function handles one thing to spawn from, and gives the particle's position and the
 //! velocity that it can inherit.
 
+use super::child::Parents;
+use super::parent::ChildAttributes;
 use crate::effect::compiled::definition::{
     ID_COLUMN, SpawnFrom, SpawnRule, SpawnSchedule, TableKind, column, event,
 };
@@ -32,7 +34,12 @@ pub(super) fn mark_ids(graph: &mut Graph, schedule: &SpawnSchedule) {
 }
 
 /// Sets what a particle has before `spawn` runs, and returns the velocity it could inherit.
-pub(super) fn initialize(scope: &mut Scope, index: usize) -> Result<Vector> {
+pub(super) fn initialize(
+    scope: &mut Scope,
+    index: usize,
+    own: ChildAttributes,
+    rules: &[SpawnRule],
+) -> Result<Vector> {
     let id = scope.graph.input(Input::BirthId);
     *scope.built_in("id") = Term::int(id);
     let seed = emitter_seed(scope, index);
@@ -43,6 +50,9 @@ pub(super) fn initialize(scope: &mut Scope, index: usize) -> Result<Vector> {
         SpawnFrom::Each { table } | SpawnFrom::Slots { table } | SpawnFrom::Channel { table } => {
             at_element(scope, table)?
         }
+        SpawnFrom::Parents { .. } => Parents::of(scope)
+            .expect("parents are compiled first")
+            .place_birth(scope, own, rules)?,
         SpawnFrom::Event { emitter, event } => at_event(scope, emitter, event, seed)?,
     };
     *scope.built_in("position") = Term::new(Type::Position, &position);

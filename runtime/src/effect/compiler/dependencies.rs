@@ -1,5 +1,6 @@
 //! Orders emitters so that each comes after those whose events or particles it uses.
 
+use super::spawning;
 use crate::effect::compiled::ParticleEventKind;
 use crate::effect::document::{
     AstKind, AstNode, Diagnostic, Fields, LoadErrorKind, Result, leading_identifier,
@@ -32,6 +33,12 @@ pub(super) fn uses(fields: &Fields, names: &[&str]) -> Result<Vec<Dependency>> {
             });
         }
         find_reads(node, names, &mut uses);
+    }
+    // A parent has children up to its death, in the middle of a step.
+    if let Some((name, at)) = spawning::parent_emitter(fields.list("spawn")?)
+        && let Some(emitter) = names.iter().position(|other| *other == name)
+    {
+        uses.push(Dependency { emitter, event: Some(ParticleEventKind::Death), at });
     }
     Ok(uses)
 }

@@ -1,7 +1,7 @@
 //! Compiles a whole effect: declarations, then the system stage, then each emitter.
 
 use super::row::InstanceRow;
-use super::{contacts, declarations, emitters, exactness, system};
+use super::{attributes, declarations, emitters, exactness, system};
 use crate::effect::compiled::definition::{BoundsMode, Definition, Emitter, SpawnFrom};
 use crate::effect::compiled::{Budget, Cull, Significance, Target};
 use crate::effect::document::{
@@ -50,7 +50,7 @@ pub(crate) fn compile(root: &AstNode, target: Option<Target>) -> Result<Definiti
         return Err(Diagnostic::limit(root.at, limits::ROW_WORDS, "values for each instance"));
     }
     let bytes = emitters.iter().map(|emitter| {
-        let own = emitter.attributes.iter().filter(|it| !contacts::is_hidden(&it.name));
+        let own = emitter.attributes.iter().filter(|it| !attributes::is_hidden(&it.name));
         let columns = own.flat_map(|it| &it.words).filter_map(|word| word.column()).count();
         u64::from(emitter.capacity) * columns as u64 * 4
     });

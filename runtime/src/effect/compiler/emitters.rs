@@ -1,6 +1,8 @@
 //! Compiles the emitters of an effect, and decides which target each runs on.
 
 use super::dependencies::{self, Dependency};
+use super::parent::{ChildAttributes, ChildEmitter};
+use super::particle::EmitterCode;
 use super::row::InstanceRow;
 use super::{birth, particle, renderers, spawning};
 use crate::effect::compiled::definition::{Emitter, Space, Table, TableKind};
@@ -94,7 +96,8 @@ pub(super) fn compile(
         let mut scope = Scope::new(graph, effect, Stage::SpawnInputs);
         scope.space = fields.choice("space", &SPACES)?;
         scope.seed = birth::emitter_seed(&mut scope, index);
-        let schedule = spawning::compile(&mut scope, fields.list("spawn")?, row, at)?;
+        let schedule =
+            spawning::compile(&mut scope, ChildAttributes(name), fields.list("spawn")?, row, at)?;
         birth::mark_ids(scope.graph, &schedule);
 
         let report = fields.list("report")?.iter().map(|node| node.choice("event", &EVENTS));
@@ -102,7 +105,16 @@ pub(super) fn compile(
         let users = || uses.iter().flatten().filter(|used| used.emitter == index);
         let heard = users().filter_map(|used| used.event);
         let recorded: Vec<_> = reported.iter().copied().chain(heard).collect();
-        let particle = particle::compile(&mut scope, index, fields, &recorded, row)?;
+        let children = &children_of(declared, name)?;
+        let code = EmitterCode {
+            index,
+            name,
+            fields,
+            rules: &schedule.sources,
+            recorded: &recorded,
+            children,
+        };
+        let particle = particle::compile(&mut scope, &code, row)?;
         let render_settings = renderers::read(name, fields, &particle.attributes)?;
         let capacity = fields.optional("capacity", |node| node.integer(1..=limits::CAPACITY))?;
         effect.emitters[index] = Some(Emitter {
@@ -127,6 +139,22 @@ pub(super) fn compile(
     let targets = resolve_targets(declared, &order)?;
     effect.emitters.iter_mut().flatten().zip(targets).for_each(|(it, target)| it.target = target);
     Ok(order)
+}
+
+/// The emitters that spawn on the clocks of the particles of the emitter called `parent`.
+fn children_of<'t>(
+    declared: &[DeclaredEmitter<'t>],
+    parent: &str,
+) -> Result<Vec<ChildEmitter<'t>>> {
+    let mut children = Vec::new();
+    for (index, DeclaredEmitter { name, fields, .. }) in declared.iter().enumerate() {
+        let spawn = fields.list("spawn")?;
+        if spawning::parent_emitter(spawn).is_some_and(|(name, _)| name == parent) {
+            let (attributes, space) = (ChildAttributes(name), fields.choice("space", &SPACES)?);
+            children.push(ChildEmitter { index, attributes, space, spawn });
+        }
+    }
+    Ok(children)
 }
 
 /// The target of each emitter. The CPU never reads what the GPU simulates, so an emitter cannot run

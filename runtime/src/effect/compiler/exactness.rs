@@ -6,7 +6,7 @@
 //! more, so it is asked for only where a value can reach a threshold, in this step, in a later one or
 //! in another emitter.
 
-use crate::effect::compiled::definition::{Emitter, SpawnFrom, Table, TableKind};
+use crate::effect::compiled::definition::{Emitter, Table, TableKind};
 use crate::effect::ir::{Input, Node, Program};
 
 /// The attributes that meet a threshold outside the programs: a renderer takes the floor of the
@@ -25,8 +25,8 @@ pub(super) fn mark(emitters: &mut [Emitter], tables: &[Table], order: &[usize]) 
         for program in [&mut emitter.update, &mut emitter.birth] {
             spread(program, &mut columns[index]);
             for (node, _) in program.nodes.iter().zip(&program.exact).filter(|it| *it.1) {
-                match (*node, emitter.schedule.origin) {
-                    (Node::Input(Input::Source(column)), SpawnFrom::Event { emitter, .. }) => {
+                match (*node, emitter.schedule.origin.source()) {
+                    (Node::Input(Input::Source(column)), Some(emitter)) => {
                         columns[emitter][column] = true;
                     }
                     (Node::Load { table, word, .. }, _) => {

@@ -6,6 +6,7 @@
 
 mod attributes;
 mod birth;
+mod child;
 mod contacts;
 mod declarations;
 mod denormals;
@@ -15,6 +16,7 @@ mod emitters;
 mod exactness;
 mod motion;
 mod order;
+mod parent;
 mod particle;
 mod renderers;
 mod row;

@@ -3,12 +3,14 @@
 //! The birth program is `spawn` followed by `update` over the part of the step that is left. It is
 //! compiled first, because it shows which words never vary and so need no column.
 
+use super::child::Parents;
+use super::parent::{ChildAttributes, ChildEmitter, Departure};
 use super::row::InstanceRow;
 use super::strips::Strips;
 use super::update::{Pass, UpdateStack};
 use super::{attributes, birth, contacts, declarations};
 use crate::effect::compiled::ParticleEventKind;
-use crate::effect::compiled::definition::{Attribute, ID_COLUMN, Word, column};
+use crate::effect::compiled::definition::{Attribute, ID_COLUMN, SpawnRule, Word, column};
 use crate::effect::document::{Fields, Result, limits};
 use crate::effect::expression::{Scope, Stage, Term, Variable, fx};
 use crate::effect::ir::{Graph, Id, Input, Op, Program};
@@ -23,24 +25,41 @@ pub(super) struct ParticlePrograms {
     pub(super) short_update: Option<Program>,
 }
 
-/// Compiles emitter number `index`, whose spawning modules have been read into `scope`.
+/// What an emitter's programs are compiled from.
+pub(super) struct EmitterCode<'c> {
+    pub(super) index: usize,
+    pub(super) name: &'c str,
+    pub(super) fields: &'c Fields<'c>,
+    pub(super) rules: &'c [SpawnRule],
+    /// Its events that the host or another emitter hears.
+    pub(super) recorded: &'c [ParticleEventKind],
+    pub(super) children: &'c [ChildEmitter<'c>],
+}
+
+/// Compiles an emitter whose spawning modules have been read into `scope`.
 pub(super) fn compile(
     scope: &mut Scope,
-    index: usize,
-    fields: &Fields,
-    recorded: &[ParticleEventKind],
+    code: &EmitterCode,
     row: &mut InstanceRow,
 ) -> Result<ParticlePrograms> {
+    let EmitterCode { index, fields, recorded, .. } = *code;
+    let (parents, own) = (Parents::of(scope), ChildAttributes(code.name));
+    let copy_parent = |scope: &mut Scope| {
+        scope.unmetered(|scope| parents.map_or(Ok(()), |it| it.copy_at_birth(scope, own)))
+    };
     scope.variables = attributes::built_in_variables(scope.graph);
     declarations::declare_attributes(scope, fields)?;
     let strips = Strips::declare(scope, fields)?;
     let stack = UpdateStack::read(fields, recorded)?;
     stack.declare_attributes(scope);
+    parents.into_iter().for_each(|parents| parents.declare(scope));
+    code.children.iter().for_each(|child| child.declare(scope, row));
     let mut defaults = scope.variables.clone();
     row.limit += stack.motion_modules() * limits::ROW_WORDS_FOR_MOTION;
 
     scope.begin(Stage::Spawn);
-    let inherited = birth::initialize(scope, index)?;
+    let inherited = birth::initialize(scope, index, own, code.rules)?;
+    copy_parent(scope)?;
     strips.into_iter().for_each(|strips| strips.assign(scope));
     for module in fields.list("spawn")? {
         modules::apply(scope, module, &[("inherited", Term::real(&inherited))])?;
@@ -53,7 +72,11 @@ pub(super) fn compile(
         variable.initial = variable.value;
         variable.assigned = contacts::is_hidden(&variable.name);
     }
-    stack.compile(scope, Pass::Birth)?;
+    // From here on, the parent is seen as it is at the end of the step.
+    let moment = std::mem::replace(&mut scope.moment, scope.graph.constant(1.0));
+    copy_parent(scope)?;
+    scope.moment = moment;
+    take_step(scope, code, &stack, Pass::Birth)?;
     let added = scope.variables[defaults.len()..].iter();
     defaults.extend(added.map(|it| Variable::new(&it.name, it.initial, false)));
     let (attributes, columns) = attributes::lay_out(scope, &defaults);
@@ -62,7 +85,8 @@ pub(super) fn compile(
     let mut compile_update = |scope: &mut Scope, pass| {
         scope.variables.clone_from(&defaults);
         load(scope, index, &attributes);
-        stack.compile(scope, pass).map(|()| program(scope, &attributes, row))
+        scope.unmetered(|scope| parents.map_or(Ok(()), |it| it.renew_copies(scope)))?;
+        take_step(scope, code, &stack, pass).map(|()| program(scope, &attributes, row))
     };
     let update = compile_update(scope, Pass::Update)?;
     let short_update = match stack.corrects_long_steps() {
@@ -74,6 +98,19 @@ pub(super) fn compile(
         "birth stores every column"
     );
     Ok(ParticlePrograms { attributes, columns, birth, update, short_update })
+}
+
+/// Takes the scope's particle to the end of the step, and counts its children's births.
+fn take_step(scope: &mut Scope, code: &EmitterCode, stack: &UpdateStack, pass: Pass) -> Result<()> {
+    let is_birth = pass == Pass::Birth;
+    // A newborn that `update` puts in its place has never been where `spawn` left it.
+    let position =
+        Some(scope.built_in("position").vector()).filter(|_| !(is_birth && stack.jumps()));
+    let departure = Departure { moment: scope.moment, position };
+    stack.compile(scope, pass)?;
+    scope.unmetered(|scope| {
+        code.children.iter().try_for_each(|it| it.count_births(scope, &departure))
+    })
 }
 
 /// The value in the scope that an attribute of the layout stores.
@@ -115,7 +152,7 @@ fn program(scope: &mut Scope, attributes: &[Attribute], row: &mut InstanceRow) -
                 stores.push((column, id));
             }
             let exempt = attribute.name == "age"
-                || contacts::is_hidden(&attribute.name)
+                || attributes::is_hidden(&attribute.name)
                 || (attribute.name == "velocity" && implied);
             if term.ty.is_real() && !exempt && !scope.graph.is_surely_finite(id) {
                 maybe_infinite.push(id);

@@ -1,5 +1,6 @@
 //! Compiles the modules that say when an emitter spawns, and what from.
 
+use super::parent::ChildAttributes;
 use super::row::InstanceRow;
 use crate::effect::compiled::Type;
 use crate::effect::compiled::definition::{
@@ -10,9 +11,33 @@ use crate::effect::expression::{Scope, Timing, inputs, names, tables};
 use crate::effect::ir::Id;
 use crate::effect::modules::{SPAWN_FROM, SPAWN_OVER_TIME, event_fields, event_of, module_name};
 
+const FOR_EACH_FIELDS: [&str; 2] = ["of", "clock"];
+/// Each clock that `ForEach` can follow, and whether that is the parent's.
+const CLOCKS: [(&str, bool); 2] = [("Parent", true), ("Instance", false)];
+
+/// The emitter on whose particles' clocks this `spawn` stack runs, and where the file names it.
+pub(super) fn parent_emitter(stack: &[AstNode]) -> Option<(&str, usize)> {
+    let node = stack.iter().find(|node| node.group_name() == Some("ForEach"))?;
+    let fields = Fields::of(node, "ForEach", &FOR_EACH_FIELDS).ok()?;
+    let of = fields.get("of").filter(|_| fields.choice("clock", &CLOCKS).unwrap_or(false))?;
+    Some((of.text().ok()?.strip_prefix("emitters.")?, of.at))
+}
+
+/// Whether a module is `Rate`, `Burst` or `Distance`.
+pub(super) fn is_rule(node: &AstNode) -> bool {
+    node.group_name().is_some_and(|name| name != "Timing" && SPAWN_OVER_TIME.contains(&name))
+}
+
+/// Bursts come first, so that their particles' ids, and with them their random numbers, do not
+/// depend on how many a rate spawns in the same step.
+pub(super) fn put_bursts_first<T>(rules: &mut [SpawnRule<T>]) {
+    rules.sort_by_key(|rule| !matches!(rule, SpawnRule::Burst { .. }));
+}
+
 /// Reads the spawning modules out of `stack`, and sets the scope's `timing` and `spawn_from`.
 pub(super) fn compile(
     scope: &mut Scope,
+    own: ChildAttributes,
     stack: &[AstNode],
     row: &mut InstanceRow,
     at: usize,
@@ -29,7 +54,8 @@ pub(super) fn compile(
             (first, _) => Ok(first.copied()),
         }
     };
-    let timing = read_timing(scope, only_one(&["Timing"])?.map(|(_, node)| node))?;
+    only_one(&["Timing"])?;
+    let timing = timing_of(scope, stack)?;
     scope.timing = Some(timing);
     let mut schedule = SpawnSchedule {
         origin: SpawnFrom::Instance,
@@ -42,7 +68,7 @@ pub(super) fn compile(
         loops: timing.loops.into(),
     };
     if let Some((name, node)) = only_one(&SPAWN_FROM)? {
-        read_spawn_from(scope, name, node, row, &mut schedule)?;
+        read_spawn_from(scope, (name, node), own, row, &mut schedule)?;
         if name != "ForEach" {
             SPAWN_OVER_TIME.iter().try_for_each(|timed| only_one(&[name, timed]).map(drop))?;
         }
@@ -61,17 +87,18 @@ pub(super) fn compile(
             ));
         }
     }
-    for (name, node) in named {
-        schedule.sources.extend(read_rule(scope, name, node, timing, row)?);
+    for node in stack {
+        let rule = read_rule(scope, node, timing)?;
+        let mut word = |id| row.word(scope.graph, id);
+        schedule.sources.extend(rule.map(|rule| match rule {
+            SpawnRule::Rate { per_second } => SpawnRule::Rate { per_second: word(per_second) },
+            SpawnRule::Burst { count, at } => SpawnRule::Burst { count: word(count), at: word(at) },
+            SpawnRule::Distance { spacing } => SpawnRule::Distance { spacing: word(spacing) },
+        }));
     }
-    // Bursts come first, so that their particles' ids, and with them their random numbers, do not
-    // depend on how many a rate spawns in the same step.
-    schedule.sources.sort_by_key(|rule| !matches!(rule, SpawnRule::Burst { .. }));
+    put_bursts_first(&mut schedule.sources);
     if schedule.sources.is_empty()
-        && matches!(
-            scope.spawn_from,
-            SpawnFrom::Instance | SpawnFrom::Each { .. } | SpawnFrom::Slots { .. }
-        )
+        && !matches!(scope.spawn_from, SpawnFrom::Channel { .. } | SpawnFrom::Event { .. })
     {
         let message = "this emitter never spawns; add `Rate`, `Burst` or `Distance` to `spawn`";
         return Err(Diagnostic::invalid(at, message));
@@ -79,7 +106,8 @@ pub(super) fn compile(
     Ok(schedule)
 }
 
-fn read_timing(scope: &mut Scope, node: Option<&AstNode>) -> Result<Timing> {
+pub(super) fn timing_of(scope: &mut Scope, stack: &[AstNode]) -> Result<Timing> {
+    let node = stack.iter().find(|node| node.group_name() == Some("Timing"));
     let mut timing = Timing { delay: scope.graph.constant(0.0), duration: None, loops: 1.0 };
     let Some(node) = node else { return Ok(timing) };
     let fields = Fields::of(node, "Timing", &["duration", "loops", "delay"])?;
@@ -110,22 +138,11 @@ fn amount(scope: &mut Scope, node: &AstNode, least: f32) -> Result<Id> {
     Ok(inputs::typed(scope, node, Type::Float)?.id())
 }
 
-/// An [`amount`], and where the simulation will find it.
-fn amount_word(
-    scope: &mut Scope,
-    node: &AstNode,
-    least: f32,
-    row: &mut InstanceRow,
-) -> Result<Word> {
-    let amount = amount(scope, node, least)?;
-    Ok(row.word(scope.graph, amount))
-}
-
 /// Reads one of the modules in [`SPAWN_FROM`] into `schedule`.
 fn read_spawn_from(
     scope: &mut Scope,
-    name: &str,
-    node: &AstNode,
+    (name, node): (&str, &AstNode),
+    own: ChildAttributes,
     row: &mut InstanceRow,
     schedule: &mut SpawnSchedule,
 ) -> Result<()> {
@@ -138,15 +155,28 @@ fn read_spawn_from(
             schedule.origin = SpawnFrom::Event { emitter, event };
         }
     } else if name == "ForEach" {
-        fields = Fields::of(node, name, &["of"])?;
+        fields = Fields::of(node, name, &FOR_EACH_FIELDS)?;
         let of = fields.require("of")?;
         let table = tables::find(scope, of.text()?, of.at)?;
+        let emitter = scope.effect.tables[table].emitter();
+        if let (Some(clock), None) = (fields.get("clock"), emitter) {
+            return Err(Diagnostic::invalid(
+                clock.at,
+                "only the particles of an emitter have clocks",
+            ));
+        }
+        let has_clocks = fields.choice("clock", &CLOCKS)?;
+        let parents = emitter.filter(|_| has_clocks).and_then(|emitter| {
+            let births =
+                scope.effect.emitters[emitter].as_ref()?.words(&own.births()).first()?.column()?;
+            Some(SpawnFrom::Parents { table, emitter, births })
+        });
         schedule.origin = match &scope.effect.tables[table] {
             declared if declared.holds_slots() => SpawnFrom::Slots { table },
             declared if declared.is_fx => {
                 return Err(Diagnostic::invalid(of.at, "a burst happens once; use `FromChannel`"));
             }
-            _ => SpawnFrom::Each { table },
+            _ => parents.unwrap_or(SpawnFrom::Each { table }),
         };
     } else {
         fields = Fields::of(node, name, &["channel", "count"])?;
@@ -158,26 +188,25 @@ fn read_spawn_from(
         schedule.origin = SpawnFrom::Channel { table };
     }
     if let Some(count) = fields.get("count") {
-        schedule.count = amount_word(scope, count, 0.0, row)?;
+        let count = amount(scope, count, 0.0)?;
+        schedule.count = row.word(scope.graph, count);
     }
     Ok(())
 }
 
 /// The rule of a `Rate`, `Burst` or `Distance` module, or `None` for any other module.
-fn read_rule(
+pub(super) fn read_rule(
     scope: &mut Scope,
-    name: &str,
     node: &AstNode,
     timing: Timing,
-    row: &mut InstanceRow,
-) -> Result<Option<SpawnRule>> {
-    let (moment, seed) = (scope.moment, scope.seed);
+) -> Result<Option<SpawnRule<Id>>> {
+    let (name, moment, seed) = (module_name(node)?, scope.moment, scope.seed);
     let rule = match name {
         "Rate" => {
             // The middle of the step integrates a rate that changes linearly without error.
             scope.moment = scope.graph.constant(0.5);
             let rate = Fields::of(node, name, &["per_second"])?.require("per_second")?;
-            SpawnRule::Rate { per_second: amount_word(scope, rate, 0.0, row)? }
+            SpawnRule::Rate { per_second: amount(scope, rate, 0.0)? }
         }
         "Burst" => {
             let fields = Fields::of(node, name, &["count", "at"])?;
@@ -196,18 +225,20 @@ fn read_rule(
                 names::emitter_value(scope, Timing { delay, ..timing }, "loop", node.at)?.id();
             let (current, _) = scope.graph.cell(current);
             scope.seed = scope.graph.hash(seed, current);
-            let count = amount_word(scope, fields.require("count")?, 0.0, row)?;
-            SpawnRule::Burst { count, at: row.word(scope.graph, at) }
+            SpawnRule::Burst { count: amount(scope, fields.require("count")?, 0.0)?, at }
         }
         "Distance" => {
-            let table = scope.spawn_from.table().map(|table| &scope.effect.tables[table]);
-            if table.is_some_and(|it| !it.is_fx && it.column("position", Type::Position).is_none())
+            if let SpawnFrom::Each { table } = scope.spawn_from
+                && scope.effect.tables[table].column("position", Type::Position).is_none()
             {
-                let message = "`Distance` needs the array to have `\"position\": Position`";
+                let message = match scope.effect.tables[table].emitter() {
+                    Some(_) => "`Distance` cannot go with `clock: Instance`",
+                    None => "`Distance` needs the array to have `\"position\": Position`",
+                };
                 return Err(Diagnostic::invalid(node.at, message));
             }
             let spacing = Fields::of(node, name, &["spacing"])?.require("spacing")?;
-            SpawnRule::Distance { spacing: amount_word(scope, spacing, 1e-4, row)? }
+            SpawnRule::Distance { spacing: amount(scope, spacing, 1e-4)? }
         }
         _ => return Ok(None),
     };

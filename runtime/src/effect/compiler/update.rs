@@ -46,6 +46,11 @@ impl<'t> UpdateStack<'t> {
         self.detail.declare(scope);
     }
 
+    /// Whether a module puts the particle somewhere with no way there.
+    pub(super) fn jumps(&self) -> bool {
+        self.modules.iter().any(Usage::jumps)
+    }
+
     /// How many of the modules are forces, colliders or kill volumes.
     pub(super) fn motion_modules(&self) -> usize {
         self.modules.iter().filter(|module| module.role != Role::Other).count()

@@ -3,10 +3,12 @@
 use super::scope::{Scope, Stage, Timing};
 use super::term::Term;
 use super::{fx, spaces, tables};
-use crate::effect::compiled::definition::{Space, SpawnFrom, column, event};
+use crate::effect::compiled::definition::{
+    ELEMENT_PREFIX, PARENT_CLOCK, Space, SpawnFrom, column, event,
+};
 use crate::effect::compiled::{ParticleEventKind, Type};
 use crate::effect::document::{Diagnostic, Result};
-use crate::effect::ir::{Graph, Id, Input};
+use crate::effect::ir::{Graph, Id};
 
 /// The names that are followed by a dot and a member.
 pub(crate) const NAMESPACES: [&str; 8] =
@@ -81,13 +83,14 @@ pub(crate) fn member(scope: &mut Scope, namespace: &str, name: &str, at: usize) 
         ("initial", _) => only("in an emitter's `update`"),
         ("source", SpawnFrom::Event { emitter, event }) if scope.stage == Stage::Spawn => {
             let name = source_attribute(scope, emitter, event, name);
-            tables::particle_attribute(scope, emitter, name, at, |graph, word| {
-                graph.input(Input::Source(word))
-            })
+            tables::source_cell(scope, emitter, name, at)
         }
         ("source", _) => only("in the `spawn` of an emitter that spawns from events"),
         _ => match scope.spawn_from.table() {
             Some(table) if scope.has_particles() => {
+                if let Some(copy) = scope.demand(&format!("{ELEMENT_PREFIX}{name}")) {
+                    return Ok(copy);
+                }
                 let index = scope.built_in("index").id();
                 tables::cell(scope, table, name, index, at)
             }
@@ -186,9 +189,16 @@ pub(crate) fn emitter_value(
     name: &str,
     at: usize,
 ) -> Result<Term> {
-    let clock = time(scope, [column::CLOCK, column::CLOCK_BASE]);
-    let step_end = scope.graph.instance(column::CLOCK);
-    let values = loop_values(scope.graph, clock, step_end, timing);
+    let values = if let Some(Term { ids: [at_birth, earlier, ..], .. }) = scope.demand(PARENT_CLOCK)
+    {
+        let age = scope.variable("age").map(|age| age.value.id());
+        let seconds = age.map_or(at_birth, |age| scope.graph.add(at_birth, age));
+        parent_loop_values(scope.graph, seconds, earlier, timing)
+    } else {
+        let clock = time(scope, [column::CLOCK, column::CLOCK_BASE]);
+        let step_end = scope.graph.instance(column::CLOCK);
+        loop_values(scope.graph, clock, step_end, timing)
+    };
     let index = EMITTER_VALUES.iter().position(|known| *known == name);
     let index =
         index.ok_or_else(|| Diagnostic::unknown(at, "emitter value", name, EMITTER_VALUES))?;
@@ -226,4 +236,19 @@ fn loop_values(graph: &mut Graph, clock: Id, magnitude: Id, timing: Timing) -> [
         number = graph.min(number, timing.loops - 1.0);
     }
     [graph.mul(progress, duration), progress, number]
+}
+
+/// The same on a parent's clock, whose `seconds` count from the start of the loop number `earlier`.
+fn parent_loop_values(graph: &mut Graph, seconds: Id, earlier: Id, timing: Timing) -> [Id; 3] {
+    let (elapsed, zero) = (graph.sub(seconds, timing.delay), graph.constant(0.0));
+    let Some(duration) = timing.duration else { return [graph.max(elapsed, 0.0), zero, zero] };
+    let loops = graph.div(elapsed, duration);
+    let nudged = graph.add(loops, 1e-4);
+    graph.mark_threshold(nudged);
+    let (done, first) = (graph.floor(nudged), graph.negate(earlier));
+    let (done, last) = (graph.max(done, first), graph.add(first, timing.loops - 1.0));
+    let current = graph.min(done, last);
+    let progress = graph.sub(loops, current);
+    let progress = graph.saturate(progress);
+    [graph.mul(progress, duration), progress, graph.add(earlier, current)]
 }

@@ -30,12 +30,27 @@ pub(crate) struct Variable {
     pub(crate) assigned: bool,
     /// Whether code reads `initial.name`, so that the particle must keep that value too.
     pub(crate) initial_is_read: bool,
+    /// Whether the particle keeps it from step to step.
+    pub(crate) is_stored: bool,
 }
 
 impl Variable {
     pub(crate) fn new(name: &str, value: Term, writable: bool) -> Self {
         let name = name.into();
-        Self { name, value, initial: value, writable, assigned: false, initial_is_read: false }
+        Self {
+            name,
+            value,
+            initial: value,
+            writable,
+            assigned: false,
+            initial_is_read: false,
+            is_stored: true,
+        }
+    }
+
+    /// A hidden attribute that is stored only if `update` reads it, through [`Scope::demand`].
+    pub(crate) fn on_demand(name: &str, value: Term) -> Self {
+        Self { is_stored: false, ..Self::new(name, value, false) }
     }
 }
 
@@ -188,6 +203,14 @@ impl<'a> Scope<'a> {
 
     pub(crate) fn variable(&mut self, name: &str) -> Option<&mut Variable> {
         self.variables.iter_mut().find(|variable| variable.name == name)
+    }
+
+    /// Reads an attribute that is stored on demand, if there is one of this name.
+    pub(crate) fn demand(&mut self, name: &str) -> Option<Term> {
+        let is_update = self.stage == Stage::Update;
+        let variable = self.variable(name)?;
+        variable.is_stored |= is_update;
+        Some(variable.value)
     }
 
     /// The value of an attribute that every particle in this stage has.

@@ -110,7 +110,7 @@ pub(crate) fn transform_vector(
     scope.graph.rotate(rotation, vector).map(|part| scope.graph.mul(part, scale))
 }
 
-pub(super) fn transform_point(scope: &mut Scope, point: Vector, from: Space, to: Space) -> Vector {
+pub(crate) fn transform_point(scope: &mut Scope, point: Vector, from: Space, to: Space) -> Vector {
     if from == to {
         return point;
     }

@@ -9,7 +9,7 @@ use crate::effect::compiled::definition::{
 };
 use crate::effect::compiled::fx::slot;
 use crate::effect::document::{Diagnostic, Result};
-use crate::effect::ir::{Frequency, Graph, Id, Node};
+use crate::effect::ir::{Frequency, Graph, Id, Input, Node};
 
 /// The index of the table of this name.
 pub(crate) fn find(scope: &Scope, name: &str, at: usize) -> Result<usize> {
@@ -18,7 +18,7 @@ pub(crate) fn find(scope: &Scope, name: &str, at: usize) -> Result<usize> {
     table.ok_or_else(|| Diagnostic::unknown(at, "array, channel or emitter", name, names()))
 }
 
-pub(super) fn row_count(scope: &mut Scope, table: usize, at: usize) -> Result<Term> {
+pub(crate) fn row_count(scope: &mut Scope, table: usize, at: usize) -> Result<Term> {
     let mut frequency = Frequency::Instance;
     if let TableKind::Emitter(emitter) = scope.effect.tables[table].kind {
         readable_emitter(scope, emitter, at)?;
@@ -47,6 +47,23 @@ pub(crate) fn row_identity(scope: &mut Scope, table: usize, row: Id) -> [Id; 2] 
     let Some(identity) = identity else { return [row, count] };
     let [row, count] = [row, count].map(|number| graph.float_of(number));
     [identity, graph.less(row, count)]
+}
+
+/// The row of the particle with this id in an emitter's table. If that has died, it is the row of
+/// the next younger one.
+pub(crate) fn find_particle(scope: &mut Scope, table: usize, id: Id) -> Id {
+    let operands = [scope.graph.instance(column::ROW), id];
+    scope.graph.node(Node::Find { table, operands }, Frequency::Particle)
+}
+
+/// An attribute of the particle of `emitter` that causes this birth.
+pub(crate) fn source_cell(
+    scope: &mut Scope,
+    emitter: usize,
+    name: &str,
+    at: usize,
+) -> Result<Term> {
+    particle_attribute(scope, emitter, name, at, |graph, word| graph.input(Input::Source(word)))
 }
 
 /// Column `name` of a table at `row`.
@@ -80,7 +97,7 @@ pub(crate) fn cell(
 
 /// An attribute of a particle of another emitter, in this emitter's space. `column` reads one of
 /// that particle's columns.
-pub(super) fn particle_attribute(
+fn particle_attribute(
     scope: &mut Scope,
     emitter: usize,
     name: &str,

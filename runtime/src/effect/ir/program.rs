@@ -19,13 +19,13 @@ pub(crate) enum Input {
     Instance(usize),
     /// A column of the particle, as the last step left it.
     Particle(usize),
-    /// A column of the particle whose event causes this birth.
+    /// A column of the particle that causes this birth, by an event or as its parent.
     Source(usize),
     /// The new particle's number among all that its emitter was asked to spawn.
     BirthId,
     /// When the new particle appears: 0 at the start of the step, 1 at its end.
     BirthMoment,
-    /// The new particle's number among those that one event spawns.
+    /// The new particle's number among those that one event or one parent spawns in this step.
     BirthOrdinal,
     /// The row of the array or channel that the new particle spawns from.
     BirthElement,
@@ -55,6 +55,12 @@ pub(crate) enum Node {
         table: usize,
         operands: [Id; 1],
     },
+    /// How many particles in an emitter's table are older than one that has some id. The operands
+    /// are the instance and that id.
+    Find {
+        table: usize,
+        operands: [Id; 2],
+    },
     /// The host's collision query: the fraction of a segment that is free, or 2 for no hit. The
     /// operands are the instance and the segment's ends, as offsets from the instance's local
     /// origin.
@@ -71,7 +77,7 @@ impl Node {
         match self {
             Self::Constant(_) | Self::Input(_) => &[],
             Self::Op(op, operands) => &operands[..op.arity()],
-            Self::Load { operands, .. } => operands,
+            Self::Load { operands, .. } | Self::Find { operands, .. } => operands,
             Self::Rows { operands, .. } | Self::Normal { operands, .. } => operands,
             Self::Trace(operands) => operands,
         }
@@ -84,6 +90,7 @@ impl Node {
             Self::Load { table, word, operands } => {
                 Self::Load { table, word, operands: operands.map(new) }
             }
+            Self::Find { table, operands } => Self::Find { table, operands: operands.map(new) },
             Self::Rows { table, operands } => Self::Rows { table, operands: operands.map(new) },
             Self::Normal { axis, operands } => Self::Normal { axis, operands: operands.map(new) },
             Self::Trace(operands) => Self::Trace(operands.map(new)),

@@ -13,6 +13,7 @@ pub(crate) trait Operands {
     fn input(&self, input: Input) -> String;
     fn load(&self, table: usize, word: usize, row: &str) -> String;
     fn rows(&self, table: usize) -> String;
+    fn find(&self, table: usize, id: &str) -> String;
     /// A zero that the driver cannot know to be one.
     fn hidden_zero(&self) -> String;
 }
@@ -60,6 +61,7 @@ pub(crate) fn statements(program: &Program, given: &impl Operands) -> String {
             }
             Node::Load { table, word, operands: [_, row] } => given.load(table, word, &name(row)),
             Node::Rows { table, .. } => given.rows(table),
+            Node::Find { table, operands: [_, id] } => given.find(table, &name(id)),
             Node::Trace(_) | Node::Normal { .. } => {
                 unreachable!("the compiler keeps `CollideHost` on the CPU")
             }

@@ -6,9 +6,7 @@
 //! What is left is limited too, by taking longer steps.
 
 use super::{Batch, SharedInputs};
-use crate::effect::definition::{
-    Definition, Emitter, SpawnFrom, SpawnRule, TableKind, Word, column,
-};
+use crate::effect::definition::{Definition, Emitter, SpawnFrom, SpawnRule, Word, column};
 use crate::effect::ir::{Input, Node};
 use crate::effect::longest_life::{ANYTHING, Interval, bound_columns};
 use crate::particles::data::{CATCH_UP_STEP, Instance};
@@ -78,16 +76,11 @@ impl CatchUps {
     }
 }
 
-/// The emitter whose particles are this table.
-fn emitter_of(effect: &Definition, table: usize) -> Option<usize> {
-    if let TableKind::Emitter(emitter) = effect.tables[table].kind { Some(emitter) } else { None }
-}
-
 /// The emitter whose particles or events cause this one's births.
 fn parent_of(effect: &Definition, emitter: &Emitter) -> Option<usize> {
     match emitter.schedule.origin {
         SpawnFrom::Event { emitter, .. } => Some(emitter),
-        origin => emitter_of(effect, origin.table()?),
+        origin => effect.tables[origin.table()?].emitter(),
     }
 }
 
@@ -95,7 +88,9 @@ fn parent_of(effect: &Definition, emitter: &Emitter) -> Option<usize> {
 fn used_by(effect: &Definition, emitter: &Emitter) -> impl Iterator<Item = usize> {
     let read =
         emitter.birth.nodes.iter().chain(&emitter.update.nodes).filter_map(|node| match *node {
-            Node::Load { table, .. } | Node::Rows { table, .. } => emitter_of(effect, table),
+            Node::Load { table, .. } | Node::Rows { table, .. } | Node::Find { table, .. } => {
+                effect.tables[table].emitter()
+            }
             _ => None,
         });
     read.chain(parent_of(effect, emitter))
@@ -174,7 +169,7 @@ impl Batch {
                 Node::Input(Input::Source(column)) => {
                     of_particle(parent_of(effect, &effect.emitters[index]), column)
                 }
-                Node::Load { table, word, .. } => match emitter_of(effect, table) {
+                Node::Load { table, word, .. } => match effect.tables[table].emitter() {
                     None => cells(table, word),
                     emitter => of_particle(emitter, word),
                 },

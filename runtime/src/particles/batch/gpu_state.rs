@@ -2,7 +2,7 @@
 //! done, and keeps their steps until the next packet. It never sees their particles.
 
 use super::Batch;
-use super::gpu_step::StepSource;
+use super::gpu_step::{StepSource, sources_of};
 use super::inputs::SharedInputs;
 use crate::effect::definition::{BoundsMode, Word, column};
 use crate::effect::ir::{Input, Node};
@@ -201,11 +201,11 @@ impl Batch {
             (Node::Input(Input::Instance(column)), _) => {
                 Interval::Exactly(self.rows.get(column, row))
             }
-            (Node::Input(Input::Source(column)), SpawnPayload::Particles(source)) => {
+            (Node::Input(Input::Source(column)), SpawnPayload::Particles(_)) => {
                 let spawns = self.pools[emitter.index].spawner.spawns_of(row).iter();
-                Interval::among(
-                    spawns.map(|it| self.pools[source].records.words[it.element + column]),
-                )
+                let sources = sources_of(effect, &self.pools, emitter.index);
+                let copies = spawns.flat_map(|it| sources.of(it).chunks(sources.columns));
+                Interval::among(copies.map(|copy| copy[column]))
             }
             (Node::Input(Input::Source(column)), _) => {
                 emitter.source().map_or(ANYTHING, |source| unseen(source, column))

@@ -1,9 +1,9 @@
 //! Writes one substep of one instance as a GPU step.
 
 use crate::effect::definition::Definition;
-use crate::packet::gpu::SpawnSource;
+
 use crate::particles::data::Columns;
-use crate::particles::emitter::{ParticlePool, Spawn};
+use crate::particles::emitter::{ParticlePool, Sources, Spawn};
 use crate::particles::gpu::{
     ArrayMirror, GpuEmitterPlan, GpuPlan, SpawnPayload, StepWriter, append_column, patches_entry,
 };
@@ -19,6 +19,16 @@ pub(crate) struct StepSource<'a> {
     pub(crate) rows: &'a Columns,
     pub(crate) pools: &'a [ParticlePool],
     pub(crate) row: usize,
+}
+
+/// The particles on the CPU that cause this substep's births in an emitter.
+pub(super) fn sources_of<'a>(
+    effect: &Definition,
+    pools: &'a [ParticlePool],
+    emitter: usize,
+) -> Sources<'a> {
+    let (origin, spawner) = (effect.emitters[emitter].schedule.origin, &pools[emitter].spawner);
+    Sources::new(effect, origin, &spawner.parent_words, |source| &pools[source].records)
 }
 
 impl StepSource<'_> {
@@ -56,7 +66,7 @@ impl StepSource<'_> {
 
     fn write_births(&self, emitter: &GpuEmitterPlan, entry: usize, writer: &mut StepWriter) {
         let (spawner, row) = (&self.pools[emitter.index].spawner, self.row);
-        if let SpawnSource::Events(..) = emitter.spawn_source {
+        if emitter.spawn_source.is_counted_on_gpu() {
             let count = self.effect.emitters[emitter.index].schedule.count;
             let each = f32::from_bits(count.read(|column| self.rows.get(column, row))).round();
             let spawn = (each as u32, GpuSpawn { elements: 1, ..GpuSpawn::default() });
@@ -64,10 +74,11 @@ impl StepSource<'_> {
         }
         let spawns = spawner.spawns_of(row);
         let has_particles = matches!(emitter.payload, SpawnPayload::Particles(_));
-        let listed = spawns.iter().zip(0..).map(|(spawn, nth)| {
+        let listed = spawns.iter().scan(0, |copies, spawn| {
             let Spawn { count, first_id, moment, spacing, elements, .. } = *spawn;
-            let element = if has_particles { nth } else { spawn.element as u32 };
-            (count, GpuSpawn { end: 0, first_id, moment, spacing, element, elements })
+            let element = if has_particles { *copies } else { spawn.element as u32 };
+            *copies = elements.wrapping_add(*copies);
+            Some((count, GpuSpawn { end: 0, first_id, moment, spacing, element, elements }))
         });
         writer.spawns(entry, listed);
         writer.payload(entry, |words| match emitter.payload {
@@ -76,10 +87,9 @@ impl StepSource<'_> {
                 let tracks = spawner.tracks.iter().flat_map(|tracks| &tracks[row]);
                 words.extend(tracks.flat_map(|it| it.words()));
             }
-            SpawnPayload::Particles(source) => {
-                let particles = &self.pools[source].records.words;
-                let columns = self.effect.emitters[source].columns;
-                words.extend(spawns.iter().flat_map(|it| &particles[it.element..][..columns]));
+            SpawnPayload::Particles(_) => {
+                let sources = sources_of(self.effect, self.pools, emitter.index);
+                words.extend(spawns.iter().flat_map(|it| sources.of(it)));
             }
         });
     }

@@ -25,7 +25,7 @@ use crate::effect::definition::{Definition, Space, SpawnFrom, TableKind, column,
 use crate::math::Transform;
 use crate::particles::data::{Columns, Instance, InstanceId, LANES, Paces, Status, Table};
 use crate::particles::emitter::{
-    EmitterContext, EventRecords, ParticleEvent, ParticlePool, read_vec3,
+    EmitterContext, EventRecords, Parents, ParticleEvent, ParticlePool, Sources, read_vec3,
 };
 use crate::particles::plan::{Plan, Scratch};
 use crate::particles::vm::{Interpreter, RUN};
@@ -225,17 +225,28 @@ impl Batch {
         let none = EventRecords::default();
         let (earlier, rest) = self.pools.split_at_mut(index);
         let (pool, later) = rest.split_first_mut().expect("there is a pool for each emitter");
-        let events = match emitter.schedule.origin {
-            SpawnFrom::Event { emitter, .. } if emitter < index => &earlier[emitter].records,
-            SpawnFrom::Event { emitter, .. } => &later[emitter - index - 1].records,
-            _ => &none,
+        let origin = emitter.schedule.origin;
+        let events = match origin.source() {
+            Some(source) if source < index => &earlier[source].records,
+            Some(source) => &later[source - index - 1].records,
+            None => &none,
         };
         pool.update(&cx, scheduler, &shared.scratch_pool, scratch);
-        pool.spawner.plan(&cx, effect, events);
+        match origin {
+            // Only the GPU knows the births of its own particles' children.
+            SpawnFrom::Parents { emitter, .. } if self.plan.gpu.runs_on_gpu(emitter) => {}
+            SpawnFrom::Parents { table, emitter, births } => {
+                let columns = effect.emitters[emitter].columns;
+                pool.spawner.plan_for_parents(&cx, &Parents { table, events, columns, births });
+            }
+            _ => pool.spawner.plan(&cx, effect, events),
+        }
         self.catch_ups.drop_unseen(index, &self.instances, &mut pool.spawner.spawns);
         let runs_on_gpu = self.plan.gpu.runs_on_gpu(index);
         if !runs_on_gpu {
-            pool.spawn(&cx, &events.words, scratch);
+            let parent_words = std::mem::take(&mut pool.spawner.parent_words);
+            pool.spawn(&cx, Sources::new(effect, origin, &parent_words, |_| events), scratch);
+            pool.spawner.parent_words = parent_words;
         }
 
         if emitter.is_read {

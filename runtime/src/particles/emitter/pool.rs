@@ -9,7 +9,7 @@ use super::chunk::{Chunk, Segment};
 use super::context::EmitterContext;
 use super::events::EventRecords;
 use super::scales::BirthScales;
-use super::spawner::{Spawn, Spawner};
+use super::spawner::{Sources, Spawn, Spawner};
 use crate::effect::ParticleEventKind;
 use crate::effect::definition::{Emitter, ID_COLUMN, Word};
 use crate::effect::ir::Input;
@@ -229,9 +229,8 @@ impl ParticlePool {
         }
     }
 
-    /// Makes the particles that the spawner has listed, as far as the capacity allows. If they are
-    /// born from events, `source` holds the particles of those events.
-    pub(crate) fn spawn(&mut self, cx: &EmitterContext, source: &[u32], scratch: &mut Scratch) {
+    /// Makes the particles that the spawner has listed, as far as the capacity allows.
+    pub(crate) fn spawn(&mut self, cx: &EmitterContext, source: Sources, scratch: &mut Scratch) {
         let mut spawns = std::mem::take(&mut self.spawner.spawns);
         debug_assert!(spawns.is_sorted_by_key(|spawn| spawn.row));
         let mut needs_repack = false;
@@ -279,7 +278,7 @@ impl ParticlePool {
     fn run_births(
         &mut self,
         cx: &EmitterContext,
-        source: &[u32],
+        source: Sources,
         lanes: usize,
         scratch: &mut Scratch,
     ) {

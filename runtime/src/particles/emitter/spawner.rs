@@ -9,6 +9,7 @@
 
 use super::context::EmitterContext;
 use super::events::EventRecords;
+use super::parents::{Parent, Parents};
 use super::tracks::{Elements, Track};
 use crate::effect::definition::{Definition, Emitter, SpawnFrom, SpawnRule, TableKind, column};
 use crate::effect::fx::slot::BLOCK;
@@ -26,9 +27,43 @@ pub(crate) struct Spawn {
     pub(crate) first_id: u32,
     pub(crate) moment: f32,
     pub(crate) spacing: f32,
-    /// The first element. For an event, it is where the copy of the event's particle starts.
+    /// The first element. For an event, it is where the copy of the event's particle starts, and
+    /// for a parent it is the number of its copy.
     pub(crate) element: usize,
     pub(crate) elements: u32,
+}
+
+/// Copies of the particles that cause an emitter's births, by their events or as parents.
+#[derive(Clone, Copy)]
+pub(crate) struct Sources<'a> {
+    pub(crate) words: &'a [u32],
+    /// What an element is multiplied by, to give the start of its copy.
+    pub(crate) stride: usize,
+    /// The words in one copy.
+    pub(crate) columns: usize,
+}
+
+impl<'a> Sources<'a> {
+    /// The copies that one spawn reads, end to end.
+    pub(crate) fn of(self, spawn: &Spawn) -> &'a [u32] {
+        &self.words[spawn.element * self.stride..][..spawn.elements as usize * self.columns]
+    }
+
+    /// Those of an emitter that spawns from `origin`. `events` gives any emitter's, by its index.
+    pub(crate) fn new(
+        effect: &Definition,
+        origin: SpawnFrom,
+        parent_words: &'a [u32],
+        events: impl FnOnce(usize) -> &'a EventRecords,
+    ) -> Self {
+        let columns = origin.source().map_or(0, |source| effect.emitters[source].columns);
+        match origin {
+            SpawnFrom::Event { emitter, .. } => {
+                Self { words: &events(emitter).words, stride: 1, columns }
+            }
+            _ => Self { words: parent_words, stride: columns, columns },
+        }
+    }
 }
 
 /// What an emitter remembers of one instance.
@@ -57,6 +92,10 @@ pub(crate) struct Spawner {
     has_slots: bool,
     /// This substep's births, by row.
     pub(crate) spawns: Vec<Spawn>,
+    /// Copies of the parents of those births, end to end.
+    pub(crate) parent_words: Vec<u32>,
+    /// Working memory: the parents in one instance that have births.
+    pub(super) due_parents: Vec<Parent>,
 }
 
 /// Steps are rounded to `f32`, so a particle that is due exactly at the end of one may seem just short.
@@ -107,6 +146,8 @@ impl Spawner {
             slot_carries: Vec::new(),
             has_slots: matches!(emitter.schedule.origin, SpawnFrom::Slots { .. }),
             spawns: Vec::new(),
+            parent_words: Vec::new(),
+            due_parents: Vec::new(),
         }
     }
 
@@ -154,6 +195,15 @@ impl Spawner {
             .for_each(|(new, old)| new.clone_from(old));
         if let (Some(new), Some(old)) = (&mut self.tracks, &other.tracks) {
             new[row].clone_from(&old[from]);
+        }
+    }
+
+    /// Lists this step's births, if the emitter spawns on its parents' clocks.
+    pub(crate) fn plan_for_parents(&mut self, cx: &EmitterContext, parents: &Parents) {
+        self.spawns.clear();
+        self.parent_words.clear();
+        for row in (0..self.states.len()).filter(|&row| cx.steps(row)) {
+            self.plan_children(cx, parents, row);
         }
     }
 
@@ -340,7 +390,7 @@ impl Spawner {
         spawn: &Spawn,
         words: impl Iterator<Item = (&'w mut u32, u32)>,
         rows: &Columns,
-        source: &[u32],
+        source: Sources,
     ) {
         let row = spawn.row as usize;
         let ordinal = |birth: u32| if spawn.elements == 1 { birth } else { birth / spawn.elements };
@@ -350,9 +400,9 @@ impl Spawner {
                 let value = rows.get(column, row);
                 words.for_each(|(word, _)| *word = value);
             }
-            Input::Source(column) => {
-                words.for_each(|(word, _)| *word = source[spawn.element + column])
-            }
+            Input::Source(column) => words.for_each(|(word, birth)| {
+                *word = source.words[element(birth) * source.stride + column]
+            }),
             Input::BirthId => {
                 words.for_each(|(word, birth)| *word = spawn.first_id.wrapping_add(birth))
             }

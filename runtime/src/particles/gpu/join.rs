@@ -8,7 +8,7 @@ use super::plan::{SentTable, SpawnPayload, patches_entry};
 use super::writer::StepWriter;
 use crate::effect::definition::{Definition, SpawnFrom, column};
 use crate::effect::ir::{Input, Node, Op};
-use crate::packet::gpu::{GpuEmitter, Patches, SpawnSource};
+use crate::packet::gpu::{GpuEmitter, Patches};
 use framewright_shaders::internal::{GpuSpawn, StepEmitter, StepHeader, StepSection};
 use glam::Vec3;
 use std::sync::Arc;
@@ -147,7 +147,7 @@ impl StepJoiner {
         to: &mut StepWriter,
     ) {
         let [earlier, later] = steps;
-        if let SpawnSource::Events(..) = emitter.spawn_source {
+        if emitter.spawn_source.is_counted_on_gpu() {
             // The GPU decides these births, so the step says only how many for each event.
             return to.spawns(emitter.entry, spawns_in(later, emitter.entry));
         }
@@ -185,9 +185,12 @@ impl StepJoiner {
             }
             SpawnPayload::Particles(source) => {
                 let columns = self.effect.emitters[source].columns;
-                for ((_, spawn, step), nth) in spawns.iter_mut().zip(0..) {
-                    words.extend(&data(step)[spawn.element as usize * columns..][..columns]);
-                    spawn.element = nth;
+                let mut copies = 0;
+                for (_, spawn, step) in &mut spawns {
+                    let [first, length] =
+                        [spawn.element, spawn.elements].map(|it| it as usize * columns);
+                    words.extend(&data(step)[first..][..length]);
+                    (spawn.element, copies) = (copies, copies + spawn.elements);
                 }
             }
         });

@@ -7,7 +7,9 @@ use super::columns::GpuColumns;
 use super::join::StepJoiner;
 use super::settings::{GpuEmitters, GpuSettings, GpuTicks};
 use super::shader::shader_source;
-use crate::effect::definition::{BoundsMode, Definition, Emitter, Space, SpawnFrom, TableKind};
+use crate::effect::definition::{
+    BoundsMode, Definition, Emitter, ID_COLUMN, Space, SpawnFrom, TableKind,
+};
 use crate::effect::ir::{Input, Node};
 use crate::effect::longest_life::LongestLife;
 use crate::effect::{ParticleEventKind, Target};
@@ -21,7 +23,7 @@ pub(crate) enum SpawnPayload {
     Nothing,
     /// For each element of an array, the words that say how far it moved.
     Travels,
-    /// A copy of the particle of each event of this CPU emitter.
+    /// A copy of each particle of this CPU emitter that causes births, by an event or as a parent.
     Particles(usize),
 }
 
@@ -38,10 +40,7 @@ pub(crate) struct GpuEmitterPlan {
 impl GpuEmitterPlan {
     /// The GPU index of the emitter whose particles or events decide its births.
     pub(crate) fn source(&self) -> Option<usize> {
-        match self.spawn_source {
-            SpawnSource::Step => None,
-            SpawnSource::Particles(source) | SpawnSource::Events(source, _) => Some(source),
-        }
+        self.spawn_source.emitter()
     }
 }
 
@@ -85,16 +84,9 @@ fn reads(emitter: &Emitter) -> impl Iterator<Item = (usize, Option<usize>)> {
     emitter.birth.nodes.iter().chain(&emitter.update.nodes).filter_map(|node| match *node {
         Node::Load { table, word, .. } => Some((table, Some(word))),
         Node::Rows { table, .. } => Some((table, None)),
+        Node::Find { table, .. } => Some((table, Some(ID_COLUMN))),
         _ => None,
     })
-}
-
-/// The emitter whose particles are this table.
-fn emitter_of(effect: &Definition, table: usize) -> Option<usize> {
-    match effect.tables[table].kind {
-        TableKind::Emitter(emitter) => Some(emitter),
-        _ => None,
-    }
 }
 
 impl GpuPlan {
@@ -141,7 +133,7 @@ impl GpuPlan {
 
     /// The GPU index of the emitter whose particles are this table, if it is a GPU emitter.
     pub(crate) fn table_owner(&self, effect: &Definition, table: usize) -> Option<usize> {
-        self.gpu_indices[emitter_of(effect, table)?]
+        self.gpu_indices[effect.tables[table].emitter()?]
     }
 
     /// Where in a step the entry of a GPU emitter is.
@@ -164,6 +156,13 @@ impl GpuPlan {
                         (SpawnSource::Events(source, kind), SpawnPayload::Nothing)
                     })
             }
+            SpawnFrom::Parents { emitter, births, .. } => match self.gpu_indices[emitter] {
+                Some(source) => {
+                    let column = GpuColumns::of(effect, emitter).gpu_column(births);
+                    (SpawnSource::Parents(source, column as u32), SpawnPayload::Nothing)
+                }
+                None => (SpawnSource::Step, SpawnPayload::Particles(emitter)),
+            },
             SpawnFrom::Each { table } => match self.table_owner(effect, table) {
                 Some(source) => (SpawnSource::Particles(source), SpawnPayload::Nothing),
                 None if emitter.birth.nodes.iter().any(is_travel) => {

@@ -37,6 +37,7 @@ pub(crate) fn shader_source(
         SpawnSource::Step => "listed_birth",
         SpawnSource::Particles(_) => "following_birth",
         SpawnSource::Events(..) => "event_birth",
+        SpawnSource::Parents(..) => "child_birth",
     };
     let prelude = wgsl::prelude();
     let update = shader.program(&emitter.update, false);
@@ -166,6 +167,17 @@ impl Operands for Shader<'_> {
             TableKind::Array => format!("array_word(step, instance, {entry}u, {column}u, {row})"),
             _ => format!("table_word(step, {entry}u, {column}u, {row})"),
         }
+    }
+
+    fn find(&self, table: usize, id: &str) -> String {
+        let (is_on_gpu, place, column) = match self.plan.table_owner(self.effect, table) {
+            Some(owner) => (true, owner, self.columns[owner].gpu_column(ID_COLUMN)),
+            None => {
+                let (entry, column) = self.sent(table, ID_COLUMN);
+                (false, entry, column)
+            }
+        };
+        format!("older_than(IdColumn({is_on_gpu}, {place}u, {column}u), step, instance, {id})")
     }
 
     fn hidden_zero(&self) -> String {

@@ -50,6 +50,11 @@ pub(crate) enum Opcode {
     Rows {
         table: usize,
     },
+    /// Counts the particles of a table that are older than an id. The operands are the instance's
+    /// row in its batch, and the id.
+    Find {
+        table: usize,
+    },
     /// Calls the host's collision query on one of [`Bytecode::traces`]. The result is the fraction, and the
     /// normal goes into the three registers from `normal` on.
     Trace {
@@ -131,6 +136,7 @@ impl Bytecode {
                 },
                 (Node::Load { table, word, .. }, _) => Ok(Opcode::Load { table, word }),
                 (Node::Rows { table, .. }, _) => Ok(Opcode::Rows { table }),
+                (Node::Find { table, .. }, _) => Ok(Opcode::Find { table }),
                 (Node::Trace(ends), _) => {
                     bytecode.traces.push(ends.map(|id| places[id.index()]));
                     normal = bytecode.allocate(3);

@@ -1,5 +1,6 @@
 //! What a program can read beyond its own columns: tables, channels and the host's collision query.
 
+use crate::effect::definition::ID_COLUMN;
 use crate::particles::data::{ChannelBinding, CollisionQuery, Instance, Table};
 use fearless_simd::Level;
 use glam::Vec3;
@@ -42,6 +43,15 @@ impl SimulationInputs<'_> {
             Some(binding) => self.channels[binding.channel][binding.frame].rows(),
             None => self.tables[table].get(instance).map_or(0, Table::rows),
         }
+    }
+
+    /// How many particles in an emitter's table are older than one with this id.
+    pub(super) fn older_than(&self, table: usize, instance: usize, id: u32) -> u32 {
+        let ids = self.words(table, ID_COLUMN, instance);
+        let (Some(oldest), Some(newest)) = (ids.first(), ids.last()) else { return 0 };
+        // Ids wrap, so they are measured from the middle of those that lie outside the table's.
+        let zero = oldest.wrapping_sub(oldest.wrapping_sub(*newest).wrapping_sub(1) / 2);
+        ids.partition_point(|other| other.wrapping_sub(zero) < id.wrapping_sub(zero)) as u32
     }
 
     /// Asks the host about the segment between two points that are measured from an instance's

@@ -308,6 +308,7 @@ impl<'a> Interpreter<'a> {
                 Opcode::Copy => kernel!(self, simd, instruction, |a| a),
                 Opcode::Load { table, word } => self.load(instruction, inputs, table, word),
                 Opcode::Rows { table } => self.count_rows(instruction, inputs, table),
+                Opcode::Find { table } => self.find(instruction, inputs, table),
                 Opcode::Trace { trace, normal } => {
                     self.trace(instruction, inputs, &bytecode.traces[trace as usize], normal)
                 }
@@ -407,6 +408,15 @@ impl<'a> Interpreter<'a> {
         for (vector, to) in self.cells(instruction.to).iter().enumerate() {
             let instances = self.operand(instruction.from[0]).at(vector).0;
             to.set(Lanes(instances.map(|instance| inputs.rows(table, instance as usize) as u32)));
+        }
+    }
+
+    #[inline(never)]
+    fn find(&self, instruction: &Instruction, inputs: &SimulationInputs, table: usize) {
+        for (vector, to) in self.cells(instruction.to).iter().enumerate() {
+            let [instances, ids] = [0, 1].map(|n| self.operand(instruction.from[n]).at(vector).0);
+            let older = |lane: usize| inputs.older_than(table, instances[lane] as usize, ids[lane]);
+            to.set(Lanes(std::array::from_fn(older)));
         }
     }
 

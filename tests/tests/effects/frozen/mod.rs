@@ -16,7 +16,7 @@ use settings::Renderers;
 const VERSION_1: &[(&str, u64)] = &[
     ("exhaust", 0xf98c_9e8e_b790_8933),
     ("fire", 0xf108_dc44_8152_f47b),
-    ("fireworks", 0xdb75_1cd9_28a0_11fe),
+    ("fireworks", 0xf435_23a4_5a87_ba5d),
     ("fountain", 0x990b_3f35_fa11_266c),
     ("impacts", 0xefd6_f374_8830_96e2),
     ("renderers", 0x0539_c10e_e5fa_2ddd),

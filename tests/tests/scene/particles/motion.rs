@@ -65,3 +65,19 @@ fn a_mirrored_instance_shows_the_outside_of_its_meshes() {
         assert_eq!(picture.color(-2.0, -2.0), picture.color(2.0, 2.0), "{target:?}");
     }
 }
+
+#[test]
+fn each_rocket_leaves_one_unbroken_ribbon_however_the_others_die() {
+    for target in TARGETS {
+        let mut set = Set { target, ..Set::new() };
+        let rockets = r#"(name: "rockets", spawn: [Burst(5), Lifetime("0.35 + 0.2 * id"), Point("(id * 1.5 - 3, -3, 0)"), Velocity((0, 5, 0))])"#;
+        let trails = r#"(name: "trails", spawn: [ForEach("emitters.rockets"), Burst(1), Rate(60), Lifetime(2), Size(0.5)],
+            renderers: [Ribbon(texture: "white")])"#;
+        let effect = set.effect(&[rockets.into(), trails.into()]);
+        set.spawn(effect, at(0.0, 0.0, 0.0));
+        (0..12).for_each(|_| _ = set.shoot_after(0.11, set.view));
+        let picture = set.shoot();
+        // The trails are 4 pixels wide, and 14, 22, 30, 38 and 46 long.
+        assert_eq!([WHITE, BLACK].map(|it| picture.count(it)), [600, 64 * 64 - 600], "{target:?}");
+    }
+}

@@ -8,6 +8,7 @@ use crate::math::Transform;
 use crate::particles::api::Effects;
 use crate::particles::batch::Batch;
 use crate::particles::data::{Columns, InstanceDesc, LANES, Lanes};
+use crate::particles::emitter::Sources;
 use crate::particles::vm::{Bytecode, Interpreter, RUN, SimulationInputs};
 use framewright_jobs::Scheduler;
 use proptest::prelude::*;
@@ -265,7 +266,8 @@ impl Model {
                     } else {
                         0
                     };
-                    spawner.fill(input, spawn, [(&mut word, birth)].into_iter(), &batch.rows, &[]);
+                    let none = Sources { words: &[], stride: 0, columns: 0 };
+                    spawner.fill(input, spawn, [(&mut word, birth)].into_iter(), &batch.rows, none);
                     word
                 });
                 self.particles.extend(flags[0].then_some(particle));
