@@ -1,5 +1,6 @@
 // The two kernels of a substep that depend on the emitter: `update` and `birth`. The runtime appends
-// `find_birth`, `size_factor`, `stretching_velocity`, `run_update` and `run_birth` to this text.
+// `find_birth`, `size_factor`, `stretching_velocity`, `BLENDS`, `column_position`, `blended`,
+// `run_update` and `run_birth` to this text.
 
 // Two vectors for each slot, which together are a `GpuParticle`. The first has the position and the
 // size. The second has the colour, the rotation with the frame, and the id.
@@ -12,6 +13,10 @@ const MAX_SIZE = 0u;
 const MAX_POSITION = 1u;
 const MAX_NEGATED_POSITION = 4u;
 const MAX_SPEED_SQUARED = 7u;
+
+// A mark in a tag: the particle's position is in its columns, and its record is blended from those.
+// Particles that a reload has brought from an emitter that does not blend lack it until their next step.
+const IN_COLUMNS = 1u << 25u;
 
 // What the birth program is told of a new particle.
 struct Birth {
@@ -269,6 +274,16 @@ fn recorded_position_size(slot: u32) -> vec4u { return records[2u * slot]; }
 
 fn recorded_id(slot: u32) -> u32 { return records[2u * slot + 1u].w; }
 
+// How much of a particle's previous values is drawn. A newborn's are those of its birth, so it waits
+// there until then.
+fn share_of_previous(instance: u32, age: u32, step_seconds: u32) -> f32 {
+    return min(lag_of(instance) / max(min(real(age), real(step_seconds)), 1e-9), 1.0);
+}
+
+fn toward(now: u32, before: u32, share: f32) -> u32 {
+    return bits(real(now) + (real(before) - real(now)) * share);
+}
+
 // Writes a particle's record, and returns its position and size.
 fn write_record(slot: u32, instance: u32, it: Outcome) -> vec4u {
     let size = real(it.size) * size_factor(scale_of(instance));
@@ -277,6 +292,19 @@ fn write_record(slot: u32, instance: u32, it: Outcome) -> vec4u {
     records[2u * slot] = position_size;
     records[2u * slot + 1u] = vec4u(color, rotation_and_frame(it.rotation, it.frame), it.id);
     return position_size;
+}
+
+// In a frame's last substep, makes a living particle ready to be drawn.
+fn show(slot: u32, tag: u32, recorded: vec4u) {
+    if kernel.is_last == 0u || ((tag >> FLAGS_SHIFT) & ALIVE) == 0u {
+        return;
+    }
+    let instance = tag & TAG_INSTANCE_MASK;
+    var position_size = recorded;
+    if BLENDS && (tag & IN_COLUMNS) != 0u {
+        position_size = write_record(slot, instance, blended(instance, slot));
+    }
+    grow_bounds(instance, slot, position_size);
 }
 
 // A thread takes a slot, and not an entry of the list, so that neighbouring threads touch
@@ -295,17 +323,25 @@ fn update(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thr
     let step = step_of(instance);
     var position_size = recorded_position_size(slot);
     var flags = select(0u, ALIVE, step == IDLE);
+    var marks = select(0u, tag & IN_COLUMNS, BLENDS);
     if step < IDLE {
-        let outcome = run_update(step, instance, slot, vec4u(position_size.xyz, recorded_id(slot)));
-        position_size = write_record(slot, instance, outcome);
+        var position = position_size.xyz;
+        if (marks & IN_COLUMNS) != 0u {
+            position = column_position(slot);
+        }
+        let outcome = run_update(step, instance, slot, vec4u(position, recorded_id(slot)));
         flags = outcome.flags & ~BORN;
+        if BLENDS {
+            marks |= IN_COLUMNS;
+        } else {
+            position_size = write_record(slot, instance, outcome);
+        }
     }
-    if flags != tag >> FLAGS_SHIFT {
-        state[kernel.own.tags + slot] = (flags << FLAGS_SHIFT) | instance;
+    let new_tag = (flags << FLAGS_SHIFT) | marks | instance;
+    if new_tag != tag {
+        state[kernel.own.tags + slot] = new_tag;
     }
-    if kernel.is_last != 0u && (flags & ALIVE) != 0u {
-        grow_bounds(instance, slot, position_size);
-    }
+    show(slot, new_tag, position_size);
 }
 
 // A thread takes one birth, finds its instance by binary search, and takes the next free slot.
@@ -329,9 +365,7 @@ fn birth(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thre
     let step = step_of(instance);
     let born = find_birth(step, instance, nth - births_before(instance));
     let outcome = run_birth(step, instance, slot, born);
-    state[kernel.own.tags + slot] = (outcome.flags << FLAGS_SHIFT) | instance;
-    let position_size = write_record(slot, instance, outcome);
-    if kernel.is_last != 0u && (outcome.flags & ALIVE) != 0u {
-        grow_bounds(instance, slot, position_size);
-    }
+    let tag = (outcome.flags << FLAGS_SHIFT) | select(0u, IN_COLUMNS, BLENDS) | instance;
+    state[kernel.own.tags + slot] = tag;
+    show(slot, tag, write_record(slot, instance, outcome));
 }

@@ -27,6 +27,7 @@ struct KernelConstants {
     source: EmitterLayout,
     step_table: u32,
     scales: u32,
+    lags: u32,
     instances: u32,
     entry: u32,
     capacity: u32,
@@ -47,7 +48,8 @@ struct InstanceReport {
 var<immediate> kernel: KernelConstants;
 
 // The frame's upload: each emitter's `EmitterOffsets`, each instance's scale, the start of each
-// instance's mirror if the effect reads arrays, a step table for each substep, and then the steps.
+// instance's mirror if the effect reads arrays, each instance's lag if it blends, a step table for
+// each substep, and then the steps.
 @group(0) @binding(0) var<storage, read> upload: array<u32>;
 @group(0) @binding(1) var<storage, read_write> state: array<u32>;
 @group(0) @binding(2) var<storage, read_write> control: array<vec4u>;
@@ -73,7 +75,8 @@ const BORN = 2u;
 const COLLIDED = 4u;
 const DIED = 8u;
 const FLAGS_SHIFT = 28u;
-const TAG_INSTANCE_MASK = (1u << FLAGS_SHIFT) - 1u;
+// Between the two lie some *marks*, which `emitter.wgsl` explains.
+const TAG_INSTANCE_MASK = (1u << 25u) - 1u;
 
 fn group_of(id: vec3u) -> u32 {
     return id.y * GROUPS_IN_A_ROW + id.x;
@@ -115,6 +118,8 @@ fn load_spawn(at: u32) -> GpuSpawn {
 fn step_of(instance: u32) -> u32 { return upload[kernel.step_table + instance]; }
 
 fn scale_of(instance: u32) -> f32 { return bitcast<f32>(upload[kernel.scales + instance]); }
+
+fn lag_of(instance: u32) -> f32 { return bitcast<f32>(upload[kernel.lags + instance]); }
 
 fn mirror_start(instance: u32) -> u32 { return upload[kernel.scales + kernel.instances + instance]; }
 

@@ -55,7 +55,7 @@ var<immediate> settings: ParticleConstants;
 @group(2) @binding(2) var<storage> instances: array<InstanceRecord>;
 
 const SOURCE_HEADER_WORDS = 4u;
-const TAG_INSTANCE_MASK = 0x0fffffffu;
+const TAG_INSTANCE_MASK = 0x01ffffffu;
 
 // Binding 3 is `lists`, which only the GPU reads. Its entries are vectors, so that one sort serves
 // two of its parts. The parts are:

@@ -133,10 +133,11 @@ impl GpuEmitter {
             column.or_else(|| constant().map(|it| ColumnRemap::Constant(it.bits)))
         };
         let columns = self.columns.iter().map(move |NamedWord { name, bits }| {
-            let counterpart = || match name.strip_prefix("initial.") {
-                Some(current) => find(current),
-                None => find(&format!("initial.{name}")),
-            };
+            let counterpart =
+                || match name.strip_prefix("initial.").or(name.strip_prefix("previous.")) {
+                    Some(current) => find(current),
+                    None => find(&format!("initial.{name}")),
+                };
             find(name).or_else(counterpart).unwrap_or(ColumnRemap::Constant(*bits))
         });
         [ColumnRemap::Column(0)].into_iter().chain(columns)
@@ -168,6 +169,8 @@ pub struct GpuProgram {
     pub emitters: Vec<GpuEmitter>,
     /// What the effect adds to measured bounds.
     pub margin: f32,
+    /// Whether any emitter is drawn between two fixed steps.
+    pub blends: bool,
     /// Where the entry of a step's patches is, if the emitters read an array.
     pub patches: Option<usize>,
     /// Identifies the `Effects` that made the program. Ids from different ones can be equal.
@@ -246,6 +249,8 @@ pub struct GpuInstance {
     pub local_origin: glam::DVec3,
     /// The scale of its pose.
     pub scale: f32,
+    /// The seconds by which blended particles are drawn before the end of its last step.
+    pub lag: f32,
     /// Its bounds, if the effect fixes them.
     pub bounds: Option<WorldBounds>,
     /// How many steps it has.

@@ -10,7 +10,7 @@ use super::commands::{DispatchCommand, DrawCommand};
 pub const SOURCE_HEADER_WORDS: u32 = 4;
 
 /// The bits of a particle's tag that say which instance it belongs to. The others are flags.
-pub const TAG_INSTANCE_MASK: u32 = (1 << 28) - 1;
+pub const TAG_INSTANCE_MASK: u32 = (1 << 25) - 1;
 
 /// The most bands in a view. A sort entry keeps its band in four bits.
 pub const MAX_BANDS: u32 = 16;

@@ -85,6 +85,8 @@ pub struct KernelConstants {
     pub step_table: u32,
     /// Where the instances' scales are in the upload. The starts of their mirrors follow.
     pub scales: u32,
+    /// Where the instances' lags are in the upload, if the effect is drawn between two steps.
+    pub lags: u32,
     /// How many instance slots there are.
     pub instances: u32,
     /// Where the emitter's [`StepEmitter`](super::step::StepEmitter) is in a step.

@@ -19,6 +19,9 @@ const GENERATED: &str = "
     fn mask(is_true: bool) -> u32 { return 0u; }
     fn is_finite(a: u32) -> bool { return true; }
     fn size_factor(scale: f32) -> f32 { return scale; }
+    const BLENDS = false;
+    fn column_position(slot: u32) -> vec3u { return vec3u(); }
+    fn blended(instance: u32, slot: u32) -> Outcome { return Outcome(); }
     fn stretching_velocity(slot: u32) -> vec3f { return vec3f(); }
     fn find_birth(step: u32, instance: u32, nth: u32) -> Birth { return Birth(); }
     fn run_update(step: u32, instance: u32, slot: u32, old: vec4u) -> Outcome { return Outcome(); }
@@ -99,7 +102,7 @@ fn twins() -> BTreeMap<&'static str, Layout> {
         EmitterLayout = EmitterLayout { tags, lists, control, slots, block_sums, group_sums, birth_sums, tallies }
         EmitterOffsets = EmitterOffsets { tags, lists, control, slots }
         KernelConstants = KernelConstants {
-            own, source, step_table, scales, instances, entry, capacity, spawn_source, births_column, first_dispatch,
+            own, source, step_table, scales, lags, instances, entry, capacity, spawn_source, births_column, first_dispatch,
             first_report, list_copy, is_last
         }
         InstanceReport = InstanceReport { particles, dropped, maxima }

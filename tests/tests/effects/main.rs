@@ -1,5 +1,6 @@
 //! Effects and particles, through the public API.
 
+mod blending;
 mod budgets;
 mod catching_up;
 mod contacts;

@@ -2,6 +2,7 @@
 
 mod agreement;
 mod arrays;
+mod blending;
 mod completion;
 mod contacts;
 mod drawing;

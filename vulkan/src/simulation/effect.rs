@@ -56,7 +56,7 @@ pub(super) struct EffectState {
     /// For how many frames in a row the effect has had no instance.
     idle_frames: u32,
     /// What is uploaded before the steps: each emitter's offsets, the instances' scales, the starts
-    /// of their mirrors, and a step table for each substep.
+    /// of their mirrors, their lags, and a step table for each substep.
     pub(super) tables: Vec<u32>,
     /// What each emitter needs in the staged frame.
     pub(super) demands: Vec<Demand>,
@@ -160,8 +160,10 @@ impl EffectState {
             self.idle_frames = 0;
             let count = self.measure(sent, stats);
             self.reserve(frame)?;
-            // Emptying a slot and starting new buffers each take a substep, even with no step to run.
-            let count = count.max((must_empty || self.replaced.is_some()).into());
+            // Emptying a slot, starting new buffers and blending anew each take a substep, even with
+            // no step to run.
+            let must_blend = self.program.blends && self.slots.has_new_lag();
+            let count = count.max((must_empty || must_blend || self.replaced.is_some()).into());
             if count > 0 {
                 let substeps = self.stage_substeps(frame, sent, shared, count)?;
                 stats.upload_bytes += substeps.staged.range + substeps.patch_bytes;

@@ -14,6 +14,8 @@ pub(super) struct InstanceSlots {
     epochs: Vec<Option<InstanceEpoch>>,
     /// Whether each slot can have particles after the recorded commands.
     was_occupied: Vec<bool>,
+    /// The lag with which the recorded commands have blended each slot's particles.
+    old_lags: Vec<f32>,
 }
 
 impl InstanceSlots {
@@ -53,11 +55,26 @@ impl InstanceSlots {
         kept < self.epochs.iter().flatten().count() || changes.any(|(&was, &is)| was && !is)
     }
 
+    /// The lag of each slot in the staged frame.
+    pub(super) fn lags(&self) -> impl Iterator<Item = f32> {
+        self.instances.iter().map(|slot| slot.as_ref().map_or(0.0, |it| it.lag))
+    }
+
+    /// Whether any slot that can have particles is to be drawn at another time between its steps.
+    pub(super) fn has_new_lag(&self) -> bool {
+        let changes = self.lags().zip(&self.old_lags).map(|(new, &old)| new != old);
+        changes.zip(&self.occupied).any(|(changes, &is_occupied)| changes && is_occupied)
+    }
+
     /// Makes the staged assignment the recorded one.
     pub(super) fn commit(&mut self) {
         self.epochs.clear();
         self.epochs.extend(self.instances.iter().map(|slot| Some(slot.as_ref()?.epoch)));
         while self.epochs.pop_if(|epoch| epoch.is_none()).is_some() {}
         self.was_occupied.clone_from(&self.occupied);
+        let mut lags = std::mem::take(&mut self.old_lags);
+        lags.clear();
+        lags.extend(self.lags());
+        self.old_lags = lags;
     }
 }

@@ -35,12 +35,15 @@ impl EffectState {
         EmitterOffsets::WORDS * self.program.emitters.len()
     }
 
-    /// Where a substep's step table starts in the upload. The tables follow the scales and, if
-    /// there are arrays, the starts of the mirrors.
-    fn step_table(&self, substep: usize) -> usize {
+    /// Where the lags start. They follow the scales and, if there are arrays, the starts of the mirrors.
+    fn lags(&self) -> usize {
         self.scales()
-            + (1 + usize::from(self.program.patches.is_some()) + substep)
-                * self.slots.instances.len()
+            + (1 + usize::from(self.program.patches.is_some())) * self.slots.instances.len()
+    }
+
+    /// Where a substep's step table starts. The tables follow the lags, if the effect blends.
+    fn step_table(&self, substep: usize) -> usize {
+        self.lags() + (usize::from(self.program.blends) + substep) * self.slots.instances.len()
     }
 
     /// The size of all that is uploaded for this many substeps.
@@ -73,6 +76,7 @@ impl EffectState {
             self.slots.instances.iter().map(|it| it.as_ref().map_or(0, |it| it.scale.to_bits())),
         );
         tables.extend(self.mirrors.starts());
+        tables.extend(self.slots.lags().filter(|_| self.program.blends).map(f32::to_bits));
         tables.resize(first_step, KernelConstants::IDLE);
         for (slot, instance) in self.slots.instances.iter().enumerate() {
             let Some(instance) = instance else {
@@ -182,6 +186,7 @@ impl EffectState {
             source: buffers.layouts[source],
             step_table: self.step_table(substep as usize) as u32,
             scales: self.scales() as u32,
+            lags: self.lags() as u32,
             instances,
             entry: emitter.entry as u32,
             capacity: emitter.capacity.min(share),

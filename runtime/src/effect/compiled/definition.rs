@@ -86,6 +86,12 @@ pub(crate) const ELEMENT_PREFIX: &str = "element.";
 /// emitter's delay still in them, and the number of that loop.
 pub(crate) const PARENT_CLOCK: &str = "parent.clock";
 
+/// The attributes that are blended between two fixed steps, in the order of a record's words.
+pub(crate) const BLENDED: [&str; 5] = ["position", "size", "color", "rotation", "frame"];
+
+/// What the name starts with under which one of them keeps its value from before the last step.
+pub(crate) const PREVIOUS_PREFIX: &str = "previous.";
+
 /// Where a word of a particle or of an instance is found. One that never varies is not stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Word {

@@ -11,7 +11,7 @@ use crate::effect::expression::Declarations;
 use crate::effect::ir::Graph;
 
 const VERSION: f64 = 1.0;
-const FIELDS: [&str; 12] = [
+const FIELDS: [&str; 13] = [
     "version",
     "parameters",
     "arrays",
@@ -24,6 +24,7 @@ const FIELDS: [&str; 12] = [
     "budget",
     "mirror",
     "exact_warm_up",
+    "blend_steps",
 ];
 
 /// Compiles the effect at `root`. `target`, if given, overrides the target of every emitter.
@@ -42,7 +43,8 @@ pub(crate) fn compile(root: &AstNode, target: Option<Target>) -> Result<Definiti
     let system = fields.get("system").unwrap_or(&empty);
     let (system, system_attributes) = system::compile(system, &mut graph, &effect, &mut row)?;
     effect.system = system;
-    let order = emitters::compile(&declared, &mut graph, &mut effect, &mut row)?;
+    let blends = fields.flag_or("blend_steps", true)? && fields.get("fixed_step").is_some();
+    let order = emitters::compile(&declared, blends, &mut graph, &mut effect, &mut row)?;
     let mut emitters: Vec<Emitter> = effect.emitters.into_iter().flatten().collect();
     exactness::mark(&mut emitters, &effect.tables, &order);
 

@@ -82,9 +82,11 @@ pub(super) fn declare<'t>(
     Ok(declared)
 }
 
-/// Compiles every emitter into `effect`, and returns the order in which they run.
+/// Compiles every emitter into `effect`, and returns the order in which they run. `blends` says
+/// whether particles are drawn between two steps.
 pub(super) fn compile(
     declared: &[DeclaredEmitter],
+    blends: bool,
     graph: &mut Graph,
     effect: &mut Declarations,
     row: &mut InstanceRow,
@@ -106,7 +108,9 @@ pub(super) fn compile(
         let heard = users().filter_map(|used| used.event);
         let recorded: Vec<_> = reported.iter().copied().chain(heard).collect();
         let children = &children_of(declared, name)?;
+        let is_drawn = !fields.list("renderers")?.is_empty();
         let code = EmitterCode {
+            blends: blends && is_drawn,
             index,
             name,
             fields,

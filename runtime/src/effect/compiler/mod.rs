@@ -18,6 +18,7 @@ mod motion;
 mod order;
 mod parent;
 mod particle;
+mod previous;
 mod renderers;
 mod row;
 mod spawning;

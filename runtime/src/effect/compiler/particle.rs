@@ -5,6 +5,7 @@
 
 use super::child::Parents;
 use super::parent::{ChildAttributes, ChildEmitter, Departure};
+use super::previous::Previous;
 use super::row::InstanceRow;
 use super::strips::Strips;
 use super::update::{Pass, UpdateStack};
@@ -34,6 +35,8 @@ pub(super) struct EmitterCode<'c> {
     /// Its events that the host or another emitter hears.
     pub(super) recorded: &'c [ParticleEventKind],
     pub(super) children: &'c [ChildEmitter<'c>],
+    /// Whether its particles are drawn between two steps.
+    pub(super) blends: bool,
 }
 
 /// Compiles an emitter whose spawning modules have been read into `scope`.
@@ -54,6 +57,9 @@ pub(super) fn compile(
     stack.declare_attributes(scope);
     parents.into_iter().for_each(|parents| parents.declare(scope));
     code.children.iter().for_each(|child| child.declare(scope, row));
+    if code.blends {
+        Previous::declare(scope);
+    }
     let mut defaults = scope.variables.clone();
     row.limit += stack.motion_modules() * limits::ROW_WORDS_FOR_MOTION;
 
@@ -104,10 +110,14 @@ pub(super) fn compile(
 fn take_step(scope: &mut Scope, code: &EmitterCode, stack: &UpdateStack, pass: Pass) -> Result<()> {
     let is_birth = pass == Pass::Birth;
     // A newborn that `update` puts in its place has never been where `spawn` left it.
-    let position =
-        Some(scope.built_in("position").vector()).filter(|_| !(is_birth && stack.jumps()));
+    let travels = !(is_birth && stack.jumps());
+    let position = travels.then(|| scope.built_in("position").vector());
     let departure = Departure { moment: scope.moment, position };
+    let previous = Previous::of(scope);
     stack.compile(scope, pass)?;
+    if code.blends {
+        scope.unmetered(|scope| previous.keep(scope, is_birth, travels));
+    }
     scope.unmetered(|scope| {
         code.children.iter().try_for_each(|it| it.count_births(scope, &departure))
     })

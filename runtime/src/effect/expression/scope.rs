@@ -48,7 +48,7 @@ impl Variable {
         }
     }
 
-    /// A hidden attribute that is stored only if `update` reads it, through [`Scope::demand`].
+    /// A hidden attribute that is not stored until something needs it, as [`Scope::demand`] does.
     pub(crate) fn on_demand(name: &str, value: Term) -> Self {
         Self { is_stored: false, ..Self::new(name, value, false) }
     }

@@ -270,6 +270,7 @@ impl Batch {
                 pose: instance.pose.transform(),
                 local_origin: state.local_origin,
                 scale: instance.pose.scale.abs(),
+                lag: instance.lag(self.plan.definition.fixed_step),
                 bounds,
                 words: first..to.words.len(),
                 steps: std::mem::take(&mut state.step_count),

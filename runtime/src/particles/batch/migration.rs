@@ -4,7 +4,9 @@
 //! everything matches, so the instance goes on bit for bit as it would have.
 
 use super::Batch;
-use crate::effect::definition::{Attribute, TableKind, Word, column, find_attribute};
+use crate::effect::definition::{
+    Attribute, PREVIOUS_PREFIX, TableKind, Word, column, find_attribute,
+};
 use std::sync::Arc;
 
 impl Batch {
@@ -84,7 +86,7 @@ impl Batch {
                     &old.pools[same],
                     from,
                     &words,
-                    self.plan.emitters[index].measured,
+                    &self.plan.emitters[index].measured,
                 );
             }
             pool.spawner.copy_row(row, &old.pools[same].spawner, from);
@@ -98,7 +100,8 @@ impl Batch {
 /// Each column of the `new` attributes, in order, with the word of the `old` that fills it.
 fn matched<'a>(new: &'a [Attribute], old: &'a [Attribute]) -> impl Iterator<Item = (usize, Word)> {
     new.iter().flat_map(move |attribute| {
-        let current = attribute.name.trim_start_matches("initial.");
+        let current =
+            attribute.name.trim_start_matches("initial.").trim_start_matches(PREVIOUS_PREFIX);
         let same = find_attribute(old, &attribute.name).or_else(|| find_attribute(old, current));
         let same = same.filter(|same| same.ty == attribute.ty);
         attribute.words.iter().enumerate().filter_map(move |(part, word)| {

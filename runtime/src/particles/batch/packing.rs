@@ -4,7 +4,7 @@ use super::Batch;
 use crate::effect::definition::Word;
 use crate::math::Bounds;
 use crate::packet::{ParticleGroup, ParticleRecord, ParticleSpan};
-use crate::particles::data::{Columns, InstanceId, LANES, RecordLayout};
+use crate::particles::data::{BlendLayout, Columns, InstanceId, LANES, RecordLayout};
 use crate::particles::emitter::{Chunk, Segment};
 use crate::particles::vm::real;
 use crate::prefetch;
@@ -19,6 +19,10 @@ const AHEAD: usize = 8;
 #[derive(Clone, Copy)]
 struct Packer<'a> {
     layout: &'a RecordLayout,
+    /// What the records are blended from, and the instance's [lag](crate::particles::data::Instance::lag).
+    blend: Option<(&'a BlendLayout, f32)>,
+    /// The length of a fixed step.
+    step: f32,
     /// What sizes are multiplied by.
     scale: f32,
     simd: Level,
@@ -51,7 +55,15 @@ impl Batch {
             let (present, earlier) = (self.size_factor(row, index), pool.birth_scales(row));
             let earlier = earlier.filter(|_| emitter.keeps_scale);
             let scale = if earlier.is_some() { 1.0 } else { present };
-            let packer = Packer { layout: &self.plan.emitters[index].record, scale, simd };
+            let (plan, fixed_step) = (&self.plan.emitters[index], self.plan.definition.fixed_step);
+            let blend = plan.blend.as_ref().map(|blend| (blend, instance.lag(fixed_step)));
+            let packer = Packer {
+                layout: &plan.record,
+                blend,
+                step: fixed_step.unwrap_or(0.0),
+                scale,
+                simd,
+            };
             let ((columns, shared), pages) = pool.storage(row);
             let (first, rest) = group.records[particles.clone()].split_at_mut(shared.len());
             packer.pack(columns, shared, first);
@@ -141,6 +153,15 @@ impl Packer<'_> {
                     }
                     Word::Constant(bits) => u32x16::splat(simd, bits),
                 };
+            }
+            if let Some((blend, lag)) = self.blend {
+                // A newborn's previous values are those of its birth, so it waits there until then.
+                let seconds = columns.load_word(simd, blend.age, vector).min(self.step).max(1e-9);
+                let share = (f32x16::splat(simd, lag) / seconds).min(1.0);
+                for (word, &previous) in words.iter_mut().zip(&blend.previous) {
+                    let (now, before) = (real(*word), columns.load_word(simd, previous, vector));
+                    *word = (now + (before - now) * share).bitcast();
+                }
             }
             let [x, y, z, size, red, green, blue, alpha, rotation, frame, id] = words;
             let turns = real(rotation) * (1.0 / TAU);

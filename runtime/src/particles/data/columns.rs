@@ -3,6 +3,7 @@
 //!
 //! A *vector* is [`LANES`] consecutive words of one column, and a *lane* is one word of a vector.
 
+use crate::effect::definition::Word;
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{f32x16, prelude::*, u32x16};
 use std::ops::Range;
@@ -83,6 +84,14 @@ impl Columns {
     #[inline(always)]
     pub(crate) fn load<S: Simd>(&self, simd: S, column: usize, vector: usize) -> f32x16<S> {
         u32x16::load_array(simd, self.vectors[column * self.stride + vector].0).bitcast()
+    }
+
+    #[inline(always)]
+    pub(crate) fn load_word<S: Simd>(&self, simd: S, word: Word, vector: usize) -> f32x16<S> {
+        match word {
+            Word::Column(column) => self.load(simd, column, vector),
+            Word::Constant(bits) => f32x16::splat(simd, f32::from_bits(bits)),
+        }
     }
 
     /// In every column, moves the word at `from` to `to`, and marks `from` as unused.

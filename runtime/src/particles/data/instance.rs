@@ -241,6 +241,12 @@ impl Instance {
         self.pending_time >= least || self.catch_up >= least
     }
 
+    /// The seconds by which what is drawn lies before the end of its last substep. It is drawn one
+    /// fixed step late, so that there is a substep on either side.
+    pub(crate) fn lag(&self, fixed_step: Option<f32>) -> f32 {
+        fixed_step.map_or(0.0, |step| (step - self.pending_time as f32).clamp(0.0, step))
+    }
+
     /// Whether its next substep is part of a warm-up or a seek.
     #[inline]
     pub(crate) fn must_catch_up(&self, fixed_step: Option<f32>) -> bool {

@@ -21,7 +21,7 @@ pub use error::EffectError;
 pub use instance::Status;
 pub(super) use instance::{CATCH_UP_STEP, Instance, Pose, Substep};
 pub(super) use pace::{Pace, Paces};
-pub(super) use record::{MeasuredWords, RecordLayout, SIZE_WORD, record_layout};
+pub(super) use record::{BlendLayout, MeasuredWords, RecordLayout, SIZE_WORD, record_layout};
 pub(super) use tables::check_column;
 pub(crate) use tables::{MOST_ROWS, Table};
 

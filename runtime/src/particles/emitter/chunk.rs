@@ -14,7 +14,7 @@ use crate::effect::ir::Input;
 use crate::particles::data::{Columns, LANES, Lanes, MeasuredWords, UNUSED};
 use crate::particles::plan::Scratch;
 use crate::particles::vm::{Interpreter, Prefetcher, RUN};
-use fearless_simd::{dispatch, f32x16, prelude::*};
+use fearless_simd::{dispatch, prelude::*};
 use glam::Vec3;
 use std::ops::Range;
 
@@ -157,7 +157,7 @@ impl Chunk {
         &mut self,
         index: usize,
         count: usize,
-        measured: MeasuredWords,
+        measured: &MeasuredWords,
         fill: impl Fn(usize, &mut [u32]),
     ) {
         debug_assert!(self.has_room(index, self.segments[index].len() + count));
@@ -176,7 +176,7 @@ impl Chunk {
     pub(crate) fn push(
         &mut self,
         index: usize,
-        measured: MeasuredWords,
+        measured: &MeasuredWords,
         source: &Columns,
         particle: usize,
     ) {
@@ -293,15 +293,21 @@ impl Chunk {
             // Backward, so that a hole is filled with a particle that has been seen to live.
             for vector in old.vectors().rev() {
                 let ([alive, collided], used) = (flags[vector], old.used(vector));
-                let size = load_word(simd, columns, cx.plan.measured.size, vector);
+                let size = columns.load_word(simd, cx.plan.measured.size, vector);
                 if let Some([x, y, z]) = cx.plan.measured.velocity {
                     let (x, y) =
-                        (load_word(simd, columns, x, vector), load_word(simd, columns, y, vector));
-                    bounds
-                        .add_velocities(used & alive, [x, y, load_word(simd, columns, z, vector)]);
+                        (columns.load_word(simd, x, vector), columns.load_word(simd, y, vector));
+                    bounds.add_velocities(used & alive, [x, y, columns.load_word(simd, z, vector)]);
                 }
                 let (x, y) = (columns.load(simd, 0, vector), columns.load(simd, 1, vector));
                 bounds.add(used & alive, [x, y, columns.load(simd, 2, vector), size]);
+                if let Some([x, y, z, size]) = cx.plan.measured.previous {
+                    let (x, y) =
+                        (columns.load_word(simd, x, vector), columns.load_word(simd, y, vector));
+                    let (z, size) =
+                        (columns.load_word(simd, z, vector), columns.load_word(simd, size, vector));
+                    bounds.add(used & alive, [x, y, z, size]);
+                }
                 let mut dead = used & !alive;
                 if !cx.emitter.recorded.is_empty() {
                     let events = [
@@ -323,7 +329,7 @@ impl Chunk {
 }
 
 #[inline(always)]
-fn bounds_of(columns: &Columns, particle: usize, measured: MeasuredWords) -> ParticleBounds {
+fn bounds_of(columns: &Columns, particle: usize, measured: &MeasuredWords) -> ParticleBounds {
     let center = Vec3::new(
         columns.float(0, particle),
         columns.float(1, particle),
@@ -332,15 +338,11 @@ fn bounds_of(columns: &Columns, particle: usize, measured: MeasuredWords) -> Par
     let read = |word: Word| f32::from_bits(word.read(|column| columns.get(column, particle)));
     let speed_squared =
         measured.velocity.map_or(0.0, |it| Vec3::from(it.map(read)).length_squared());
-    ParticleBounds { min: center, max: center, size: read(measured.size).abs(), speed_squared }
-}
-
-#[inline(always)]
-fn load_word<S: Simd>(simd: S, columns: &Columns, word: Word, vector: usize) -> f32x16<S> {
-    match word {
-        Word::Column(column) => columns.load(simd, column, vector),
-        Word::Constant(bits) => f32x16::splat(simd, f32::from_bits(bits)),
-    }
+    let now =
+        ParticleBounds { min: center, max: center, size: read(measured.size).abs(), speed_squared };
+    let Some([x, y, z, size]) = measured.previous.map(|words| words.map(read)) else { return now };
+    let center = Vec3::new(x, y, z);
+    now.union(ParticleBounds { min: center, max: center, size: size.abs(), speed_squared })
 }
 
 /// Fills the registers of the inputs that differ between instances. `owners` has the row of the

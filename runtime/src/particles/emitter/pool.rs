@@ -182,7 +182,7 @@ impl ParticlePool {
         other: &Self,
         from: usize,
         words: &[Word],
-        measured: MeasuredWords,
+        measured: &MeasuredWords,
     ) {
         if let Some(scales) = other.birth_scales(from) {
             self.birth_scales_mut(row).clone_from(scales);
@@ -329,7 +329,7 @@ impl ParticlePool {
             let count = lanes.len() as u32;
             while let Some(start) = lanes.find(is_alive) {
                 lanes.start = lanes.clone().find(|lane| !is_alive(lane)).unwrap_or(lanes.end);
-                self.place(row as usize, &scratch.newborn, start..lanes.start, cx.plan.measured);
+                self.place(row as usize, &scratch.newborn, start..lanes.start, &cx.plan.measured);
             }
             self.incoming[row as usize] -= count;
         }
@@ -342,7 +342,7 @@ impl ParticlePool {
         row: usize,
         newborn: &Columns,
         mut lanes: Range<usize>,
-        measured: MeasuredWords,
+        measured: &MeasuredWords,
     ) {
         while !lanes.is_empty() {
             let (chunk, index, most) = if self.shared.segments[row].len() < SHARED {

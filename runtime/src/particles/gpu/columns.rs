@@ -3,6 +3,7 @@
 use crate::effect::definition::{Definition, Emitter, ID_COLUMN, SpawnFrom, Word};
 use crate::effect::ir::{Input, Node};
 use crate::packet::gpu::NamedWord;
+use crate::particles::data::BlendLayout;
 
 /// The words in one emitter's GPU columns, which follow the column of tags: the exported
 /// attributes, and then whatever else a later step or another emitter reads. A word that each step
@@ -30,7 +31,9 @@ impl GpuColumns {
         lasts[..=ID_COLUMN].fill(false);
 
         let exports: Vec<_> = emitter.exported_words().collect();
-        let kept = (0..emitter.columns).filter(|&n| is_shared || lasts[n]);
+        // A blended record is made from the columns, and no longer has the position of the last step.
+        let keeps_all = is_shared || BlendLayout::of(emitter).is_some();
+        let kept = (0..emitter.columns).filter(|&n| keeps_all || lasts[n]);
         let kept = kept.chain(birth_scale_column(emitter)).map(Word::Column);
         Self(exports.iter().copied().chain(kept.filter(|it| !exports.contains(it))).collect())
     }

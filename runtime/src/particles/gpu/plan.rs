@@ -14,6 +14,7 @@ use crate::effect::ir::{Input, Node};
 use crate::effect::longest_life::LongestLife;
 use crate::effect::{ParticleEventKind, Target};
 use crate::packet::gpu::{GpuEmitter, GpuProgram, SpawnSource};
+use crate::particles::data::BlendLayout;
 use framewright_shaders::internal::{StepEmitter, StepHeader, StepSection};
 use std::sync::Arc;
 
@@ -220,6 +221,10 @@ impl GpuPlan {
         GpuProgram {
             emitters: self.emitters.iter().enumerate().map(emitter).collect(),
             margin: if let BoundsMode::Measured { margin } = effect.extent { margin } else { 0.0 },
+            blends: self
+                .emitters
+                .iter()
+                .any(|it| BlendLayout::of(&effect.emitters[it.index]).is_some()),
             patches: patches_entry(&self.tables),
             owner: settings.owner,
             backlog: settings.backlog,

@@ -7,7 +7,7 @@ use crate::effect::definition::{Definition, Emitter, ID_COLUMN, Space, TableKind
 use crate::effect::ir::{Input, Program, TRAVEL_WORDS};
 use crate::effect::wgsl::{self, Operands};
 use crate::packet::gpu::SpawnSource;
-use crate::particles::data::{MeasuredWords, SIZE_WORD, record_layout};
+use crate::particles::data::{BlendLayout, MeasuredWords, SIZE_WORD, record_layout};
 use framewright_shaders::internal::{EMITTER_WGSL, PARTICLE_LAYOUT_WGSL};
 
 struct Shader<'a> {
@@ -45,11 +45,13 @@ pub(crate) fn shader_source(
     let follows_scale = emitter.space == Space::World && !emitter.keeps_scale;
     let scale = if follows_scale { "scale" } else { "1.0" };
     let velocity = shader.stretching_velocity();
+    let blending = shader.blending();
     format!(
         "{PARTICLE_LAYOUT_WGSL}{EMITTER_WGSL}{prelude}
 fn find_birth(step: u32, instance: u32, nth: u32) -> Birth {{ return {find}(step, instance, nth); }}
 fn size_factor(scale: f32) -> f32 {{ return {scale}; }}
 fn stretching_velocity(slot: u32) -> vec3f {{ return vec3f({velocity}); }}
+{blending}
 fn run_update(step: u32, instance: u32, slot: u32, recorded: vec4u) -> Outcome {{\n{update}}}
 fn run_birth(step: u32, instance: u32, slot: u32, born: Birth) -> Outcome {{\n{birth}}}
 "
@@ -85,13 +87,49 @@ impl Shader<'_> {
             }
         }
         let [alive, collided] = [0, 1].map(|flag| wgsl::name(program.flags[flag]));
-        let mut record = record_layout(self.emitter).map(value);
-        if let Some(column) = birth_scale {
-            record[SIZE_WORD] = format!("bits(real({}) * real(c{column}))", record[SIZE_WORD]);
-        }
-        let record = record.join(", ");
+        let record = self.record(record_layout(self.emitter).map(value), value);
         text + &format!(
             "    return Outcome(tag_flags({alive}, {collided}, vec3u(c0, c1, c2)), {record});\n"
+        )
+    }
+
+    /// The fields of an `Outcome` that go into the record, from the words of its layout.
+    fn record(&self, mut words: [String; 11], value: impl Fn(Word) -> String) -> String {
+        if let Some(scale) = birth_scale_column(self.emitter).map(Word::Column).map(value) {
+            words[SIZE_WORD] = format!("bits(real({}) * real({scale}))", words[SIZE_WORD]);
+        }
+        words.join(", ")
+    }
+
+    /// What `emitter.wgsl` needs to draw particles between two fixed steps.
+    fn blending(&self) -> String {
+        let value = |word: Word| match word {
+            Word::Column(n) => {
+                format!("own_word({}u, slot)", self.columns[self.gpu_index].gpu_column(n))
+            }
+            Word::Constant(bits) => format!("{bits}u"),
+        };
+        let (mut position, mut blended) = (String::new(), "return Outcome();".to_string());
+        let layout = BlendLayout::of(self.emitter);
+        if let Some(BlendLayout { previous, age }) = layout {
+            let mut words = record_layout(self.emitter).map(value);
+            position = words[..3].join(", ");
+            for (word, before) in
+                words.iter_mut().zip(previous.map(value)).filter(|it| *it.0 != it.1)
+            {
+                *word = format!("toward({word}, {before}, share)");
+            }
+            let (age, step) = (value(age), self.effect.fixed_step.unwrap_or(0.0).to_bits());
+            let record = self.record(words, value);
+            blended = format!(
+                "let share = share_of_previous(instance, {age}, {step}u); return Outcome(0u, {record});"
+            );
+        }
+        format!(
+            "const BLENDS = {};
+fn column_position(slot: u32) -> vec3u {{ return vec3u({position}); }}
+fn blended(instance: u32, slot: u32) -> Outcome {{ {blended} }}",
+            layout.is_some()
         )
     }
 

@@ -10,7 +10,9 @@ use crate::effect::ir::{Input, Program};
 use crate::effect::longest_life::LongestLife;
 use crate::effect::{Effect, ParticleEventKind};
 use crate::packet::{AssetNames, DrawnRadius};
-use crate::particles::data::{ChannelBinding, MeasuredWords, RecordLayout, record_layout};
+use crate::particles::data::{
+    BlendLayout, ChannelBinding, MeasuredWords, RecordLayout, record_layout,
+};
 use crate::particles::gpu::{GpuPlan, GpuSettings};
 use crate::particles::vm::Bytecode;
 use std::sync::Arc;
@@ -33,6 +35,7 @@ pub(crate) struct EmitterPlan {
     pub(crate) short_update: Option<Bytecode>,
     pub(crate) measured: MeasuredWords,
     pub(crate) record: RecordLayout,
+    pub(crate) blend: Option<BlendLayout>,
     /// Bounds the lifetime of its births.
     pub(crate) life: LongestLife,
     /// The bits of the two floats of its [`DrawnRadius`]. Jobs only read them.
@@ -81,6 +84,7 @@ impl Plan {
             measured: MeasuredWords::of(emitter),
             radius: Default::default(),
             record: record_layout(emitter),
+            blend: BlendLayout::of(emitter),
             life: LongestLife::of(emitter),
         };
         Self {

@@ -81,3 +81,19 @@ fn each_rocket_leaves_one_unbroken_ribbon_however_the_others_die() {
         assert_eq!([WHITE, BLACK].map(|it| picture.count(it)), [600, 64 * 64 - 600], "{target:?}");
     }
 }
+
+#[test]
+fn slow_motion_moves_in_every_frame_with_a_fixed_step() {
+    for target in TARGETS {
+        let mut set = Set { target, ..Set::new() };
+        let dot = r#"(name: "e", spawn: [Burst(1), Lifetime(9), Velocity((50, 0, 0))], renderers: [Sprite(texture: "white")])"#;
+        set.play(&format!("fixed_step: 0.1, emitters: [{dot}]"), at(-3.0, 0.0, 0.0));
+        set.shoot_after(0.1, set.view);
+        // The particle itself leaves the view in the second step, long before what is drawn of it.
+        for frame in 1..=12 {
+            let (picture, x) = (set.shoot_after(0.01, set.view), 0.5 * frame as f32 - 3.0);
+            let colors = [-0.6, -0.4, 0.4, 0.6].map(|side| picture.color(x + side, 0.0));
+            assert_eq!(colors, [BLACK, WHITE, WHITE, BLACK], "{target:?} in frame {frame}");
+        }
+    }
+}
