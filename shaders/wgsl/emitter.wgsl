@@ -1,6 +1,7 @@
 // The two kernels of a substep that depend on the emitter: `update` and `birth`. The runtime appends
 // `find_birth`, `size_factor`, `stretching_velocity`, `BLENDS`, `column_position`, `blended`,
-// `run_update` and `run_birth` to this text.
+// `SHOWS_SHORT_BURSTS`, the columns `TIME_LEFT` and `BEGINS_FRAME`, `run_update` and `run_birth` to
+// this text.
 
 // Two vectors for each slot, which together are a `GpuParticle`. The first has the position and the
 // size. The second has the colour, the rotation with the frame, and the id.
@@ -17,6 +18,12 @@ const MAX_SPEED_SQUARED = 7u;
 // A mark in a tag: the particle's position is in its columns, and its record is blended from those.
 // Particles that a reload has brought from an emitter that does not blend lack it until their next step.
 const IN_COLUMNS = 1u << 25u;
+// The marks of a *short burst*, whose particles are born and die within one frame and are drawn in that
+// frame. One that is to die is `SHORT_LIVED`. Once it has, it is `ONLY_DRAWN`, and keeps the flag
+// `ALIVE` and its record until the next frame begins. `emitter/short_bursts.rs` does the same.
+const SHORT_LIVED = 1u << 26u;
+const ONLY_DRAWN = 1u << 27u;
+const SHORT_BURST_MARKS = SHORT_LIVED | ONLY_DRAWN;
 
 // What the birth program is told of a new particle.
 struct Birth {
@@ -27,11 +34,14 @@ struct Birth {
     ordinal: u32,
     // A table's row. For an event or a parent on the GPU, the slot of that particle.
     element: u32,
+    // Whether it is one of a burst, an event or a channel, and not of a stream.
+    is_burst: bool,
 }
 
-// What a program returns: the flags of the tag, and what goes into the record.
+// What a program returns: the flags of the tag, the seconds left to live, and what goes into the record.
 struct Outcome {
     flags: u32,
+    life_left: f32,
     x: u32,
     y: u32,
     z: u32,
@@ -162,14 +172,15 @@ fn listed_birth(step: u32, instance: u32, nth: u32) -> Birth {
     let own = nth - before;
     let ordinal = own / spawn.elements;
     let moment = saturate(spawn.moment + rounded_product(f32(ordinal), spawn.spacing));
-    return Birth(spawn.first_id + own, bits(moment), ordinal, spawn.element + own % spawn.elements);
+    let element = spawn.element + own % spawn.elements;
+    return Birth(spawn.first_id + own, bits(moment), ordinal, element, spawn.spacing == 0.0);
 }
 
 // The step lists the births for one particle of the source, and every particle there has as many.
 fn following_birth(step: u32, instance: u32, nth: u32) -> Birth {
     let births = births_of(instance);
     let listed = listed_birth(step, instance, nth / births.factor);
-    return Birth(births.first_id + nth, listed.moment, listed.ordinal, nth % births.factor);
+    return Birth(births.first_id + nth, listed.moment, listed.ordinal, nth % births.factor, listed.is_burst);
 }
 
 // The step gives the births for one event. This finds the particle whose event causes the birth.
@@ -188,7 +199,7 @@ fn event_birth(step: u32, instance: u32, nth: u32) -> Birth {
         range = select(vec2u(range.x, middle), vec2u(middle, range.y), is_later);
     }
     let id = births_of(instance).first_id + nth;
-    return Birth(id, bits(1.0), nth % each, state[list_of(kernel.source) + range.x]);
+    return Birth(id, bits(1.0), nth % each, state[list_of(kernel.source) + range.x], true);
 }
 
 // Each particle of the source has counted its own births. This finds the parent of one, first its
@@ -222,7 +233,7 @@ fn child_birth(step: u32, instance: u32, nth: u32) -> Birth {
             ordinal -= own;
         }
     }
-    return Birth(births.first_id + nth, bits(1.0), ordinal, state[list_of(kernel.source) + index]);
+    return Birth(births.first_id + nth, bits(1.0), ordinal, state[list_of(kernel.source) + index], true);
 }
 
 // ---- Records, reports and the kernels.
@@ -301,10 +312,18 @@ fn show(slot: u32, tag: u32, recorded: vec4u) {
     }
     let instance = tag & TAG_INSTANCE_MASK;
     var position_size = recorded;
-    if BLENDS && (tag & IN_COLUMNS) != 0u {
+    if BLENDS && (tag & (IN_COLUMNS | ONLY_DRAWN)) == IN_COLUMNS {
         position_size = write_record(slot, instance, blended(instance, slot));
     }
     grow_bounds(instance, slot, position_size);
+}
+
+// Whether the frame in which an instance took its last step is over.
+fn begins_frame(step: u32) -> bool {
+    if step < IDLE {
+        return instance_word(step, BEGINS_FRAME) != 0u;
+    }
+    return step != IDLE || kernel.is_first != 0u;
 }
 
 // A thread takes a slot, and not an entry of the list, so that neighbouring threads touch
@@ -323,15 +342,23 @@ fn update(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thr
     let step = step_of(instance);
     var position_size = recorded_position_size(slot);
     var flags = select(0u, ALIVE, step == IDLE);
-    var marks = select(0u, tag & IN_COLUMNS, BLENDS);
-    if step < IDLE {
+    var marks = tag & (select(0u, IN_COLUMNS, BLENDS) | select(0u, SHORT_BURST_MARKS, SHOWS_SHORT_BURSTS));
+    if (marks & SHORT_LIVED) != 0u && begins_frame(step) {
+        marks &= ~SHORT_LIVED;
+    }
+    if (marks & ONLY_DRAWN) != 0u {
+        flags = select(ALIVE, 0u, begins_frame(step));
+    } else if step < IDLE {
         var position = position_size.xyz;
         if (marks & IN_COLUMNS) != 0u {
             position = column_position(slot);
         }
         let outcome = run_update(step, instance, slot, vec4u(position, recorded_id(slot)));
         flags = outcome.flags & ~BORN;
-        if BLENDS {
+        if (marks & SHORT_LIVED) != 0u && (flags & ALIVE) == 0u {
+            flags |= ALIVE;
+            marks |= ONLY_DRAWN;
+        } else if BLENDS {
             marks |= IN_COLUMNS;
         } else {
             position_size = write_record(slot, instance, outcome);
@@ -364,8 +391,29 @@ fn birth(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thre
 
     let step = step_of(instance);
     let born = find_birth(step, instance, nth - births_before(instance));
-    let outcome = run_birth(step, instance, slot, born);
-    let tag = (outcome.flags << FLAGS_SHIFT) | select(0u, IN_COLUMNS, BLENDS) | instance;
-    state[kernel.own.tags + slot] = tag;
-    show(slot, tag, write_record(slot, instance, outcome));
+    var time_left = -1.0;
+    if SHOWS_SHORT_BURSTS && born.is_burst {
+        time_left = real(instance_word(step, TIME_LEFT));
+    }
+    // A particle of a burst that has died of age goes round again, for its preview. With the loop,
+    // the program is in the shader only once. Its results are used within the loop, because lavapipe
+    // loses those of a thread that leaves before the others.
+    var tag = select(0u, IN_COLUMNS, BLENDS) | instance;
+    for (var preview = 0u; ; preview = 0xffffffffu) {
+        let outcome = run_birth(step, instance, slot, born, preview);
+        let is_alive = (outcome.flags & ALIVE) != 0u;
+        // The factor allows for the rounding of ages.
+        let most = select(0.0, time_left * 1.01, is_alive);
+        let is_short = SHOWS_SHORT_BURSTS && preview == 0u && time_left >= 0.0 && outcome.life_left <= most;
+        if preview == 0u {
+            tag |= (outcome.flags << FLAGS_SHIFT) | select(0u, SHORT_LIVED, is_short);
+        } else if is_alive {
+            tag |= (ALIVE << FLAGS_SHIFT) | ONLY_DRAWN;
+        }
+        state[kernel.own.tags + slot] = tag;
+        show(slot, tag, write_record(slot, instance, outcome));
+        if is_alive || !is_short {
+            break;
+        }
+    }
 }

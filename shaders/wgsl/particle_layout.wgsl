@@ -36,6 +36,7 @@ struct KernelConstants {
     first_dispatch: u32,
     first_report: u32,
     list_copy: u32,
+    is_first: u32,
     is_last: u32,
 }
 

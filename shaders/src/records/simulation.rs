@@ -105,6 +105,8 @@ pub struct KernelConstants {
     pub first_report: u32,
     /// The copy of the slot lists that this substep starts from, 0 or 1.
     pub list_copy: u32,
+    /// Not zero in a frame's first substep.
+    pub is_first: u32,
     /// Not zero in a frame's last substep, which also writes the reports.
     pub is_last: u32,
 }

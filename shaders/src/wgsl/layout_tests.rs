@@ -19,13 +19,16 @@ const GENERATED: &str = "
     fn mask(is_true: bool) -> u32 { return 0u; }
     fn is_finite(a: u32) -> bool { return true; }
     fn size_factor(scale: f32) -> f32 { return scale; }
+    const SHOWS_SHORT_BURSTS = false;
+    const TIME_LEFT = 0u;
+    const BEGINS_FRAME = 0u;
     const BLENDS = false;
     fn column_position(slot: u32) -> vec3u { return vec3u(); }
     fn blended(instance: u32, slot: u32) -> Outcome { return Outcome(); }
     fn stretching_velocity(slot: u32) -> vec3f { return vec3f(); }
     fn find_birth(step: u32, instance: u32, nth: u32) -> Birth { return Birth(); }
     fn run_update(step: u32, instance: u32, slot: u32, old: vec4u) -> Outcome { return Outcome(); }
-    fn run_birth(step: u32, instance: u32, slot: u32, born: Birth) -> Outcome { return Outcome(); }";
+    fn run_birth(step: u32, instance: u32, slot: u32, born: Birth, preview: u32) -> Outcome { return Outcome(); }";
 
 /// Every shader, with what the backend puts around it.
 fn sources() -> [String; 8] {
@@ -103,7 +106,7 @@ fn twins() -> BTreeMap<&'static str, Layout> {
         EmitterOffsets = EmitterOffsets { tags, lists, control, slots }
         KernelConstants = KernelConstants {
             own, source, step_table, scales, lags, instances, entry, capacity, spawn_source, births_column, first_dispatch,
-            first_report, list_copy, is_last
+            first_report, list_copy, is_first, is_last
         }
         InstanceReport = InstanceReport { particles, dropped, maxima }
         StepSection = StepSection { start, len }

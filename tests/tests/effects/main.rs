@@ -24,6 +24,7 @@ mod poses;
 mod reloading;
 mod rendering;
 mod shapes;
+mod short_bursts;
 mod spawning;
 mod time;
 mod world;

@@ -12,6 +12,7 @@ mod instances;
 mod memory;
 mod parents;
 mod reloading;
+mod short_bursts;
 mod ticks;
 
 use std::collections::BTreeMap;

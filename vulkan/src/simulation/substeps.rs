@@ -195,6 +195,7 @@ impl EffectState {
             first_dispatch: index as u32 * IndirectKernel::COUNT,
             first_report: index as u32 * instances,
             list_copy: (buffers.list_copy + substep) % 2,
+            is_first: (substep == 0).into(),
             is_last: (substep + 1 == self.substeps()).into(),
         }
     }

@@ -48,8 +48,13 @@ pub(crate) mod column {
     pub(crate) const VELOCITY: usize = HAS_VELOCITY + 1;
     /// How often the instance has been teleported, or has resumed after a pause.
     pub(crate) const JUMPS: usize = VELOCITY + 3;
+    /// The seconds of the steps that follow this one in its frame. It is negative in a warm-up or a
+    /// seek. Only the GPU reads this and the next, to draw short bursts.
+    pub(crate) const TIME_LEFT: usize = OPTIONAL + 8;
+    /// Whether this is the first step of its frame.
+    pub(crate) const BEGINS_FRAME: usize = OPTIONAL + 9;
     /// How many optional inputs there are.
-    pub(crate) const OPTIONALS: usize = 8;
+    pub(crate) const OPTIONALS: usize = 10;
 }
 
 /// The hidden attributes in which a particle keeps what its events need. An emitter has them only
@@ -293,6 +298,13 @@ pub(crate) struct SpawnSchedule {
     pub(crate) loops: f64,
 }
 
+impl SpawnSchedule {
+    /// Whether it has `Burst`, or spawns from events or a channel.
+    pub(crate) fn has_bursts(&self) -> bool {
+        matches!(self.sources[..], [] | [SpawnRule::Burst { .. }, ..])
+    }
+}
+
 /// A compiled emitter.
 #[derive(Debug)]
 pub(crate) struct Emitter {
@@ -304,6 +316,8 @@ pub(crate) struct Emitter {
     /// Whether a particle's size is multiplied by the instance's scale at its birth, and not by the
     /// present one. It is never set in local space.
     pub(crate) keeps_scale: bool,
+    /// Whether the particles of a burst are drawn once if they die in the frame of their birth.
+    pub(crate) shows_short_bursts: bool,
     pub(crate) schedule: SpawnSchedule,
     pub(crate) attributes: Vec<Attribute>,
     /// Stored words of one particle.

@@ -61,6 +61,14 @@ pub(super) fn initialize(
     Ok(velocity)
 }
 
+/// Has the rest of the birth program heed [`Input::BirthPreview`].
+pub(super) fn allow_preview(scope: &mut Scope) {
+    let (lifetime, graph) = (scope.built_in("lifetime").id(), &mut *scope.graph);
+    let (is_preview, half_life) = (graph.input(Input::BirthPreview), graph.mul(lifetime, 0.5));
+    let shortened = graph.min(half_life, scope.dt);
+    scope.dt = graph.select(is_preview, shortened, scope.dt);
+}
+
 /// The seconds from the scope's moment to the end of the step.
 fn time_left(scope: &mut Scope) -> Id {
     let (fraction, step) = (scope.graph.sub(1.0, scope.moment), scope.graph.instance(column::STEP));

@@ -5,14 +5,14 @@ use super::parent::{ChildAttributes, ChildEmitter};
 use super::particle::EmitterCode;
 use super::row::InstanceRow;
 use super::{birth, particle, renderers, spawning};
-use crate::effect::compiled::definition::{Emitter, Space, Table, TableKind};
+use crate::effect::compiled::definition::{Emitter, Space, Table, TableKind, column};
 use crate::effect::compiled::{ParticleEventKind, Target};
 use crate::effect::document::{AstNode, Diagnostic, Fields, Result, limits};
 use crate::effect::expression::{Declarations, Scope, Stage};
 use crate::effect::ir::Graph;
 use crate::effect::modules::{SPACES, needs_host};
 
-const FIELDS: [&str; 13] = [
+const FIELDS: [&str; 14] = [
     "name",
     "capacity",
     "space",
@@ -26,6 +26,7 @@ const FIELDS: [&str; 13] = [
     "forces",
     "keep_scale",
     "break_ribbons",
+    "show_short_bursts",
 ];
 const EVENTS: [(&str, ParticleEventKind); 3] = [
     ("Birth", ParticleEventKind::Birth),
@@ -109,7 +110,19 @@ pub(super) fn compile(
         let recorded: Vec<_> = reported.iter().copied().chain(heard).collect();
         let children = &children_of(declared, name)?;
         let is_drawn = !fields.list("renderers")?.is_empty();
+        let is_read = users().any(|used| used.event.is_none());
+        // On the GPU, what is drawn is in the same list that other emitters read.
+        let shows_short_bursts = fields.flag_or("show_short_bursts", true)?
+            && is_drawn
+            && schedule.has_bursts()
+            && !(is_read && target == Target::Gpu);
+        if shows_short_bursts && target == Target::Gpu {
+            [column::TIME_LEFT, column::BEGINS_FRAME]
+                .into_iter()
+                .for_each(|it| _ = row.optional(it));
+        }
         let code = EmitterCode {
+            shows_short_bursts,
             blends: blends && is_drawn,
             index,
             name,
@@ -136,7 +149,8 @@ pub(super) fn compile(
             short_update: particle.short_update,
             recorded,
             reported,
-            is_read: users().any(|used| used.event.is_none()),
+            is_read,
+            shows_short_bursts,
             render_settings: render_settings.into(),
         });
     }

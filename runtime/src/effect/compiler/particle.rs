@@ -37,6 +37,7 @@ pub(super) struct EmitterCode<'c> {
     pub(super) children: &'c [ChildEmitter<'c>],
     /// Whether its particles are drawn between two steps.
     pub(super) blends: bool,
+    pub(super) shows_short_bursts: bool,
 }
 
 /// Compiles an emitter whose spawning modules have been read into `scope`.
@@ -82,6 +83,9 @@ pub(super) fn compile(
     let moment = std::mem::replace(&mut scope.moment, scope.graph.constant(1.0));
     copy_parent(scope)?;
     scope.moment = moment;
+    if code.shows_short_bursts {
+        birth::allow_preview(scope);
+    }
     take_step(scope, code, &stack, Pass::Birth)?;
     let added = scope.variables[defaults.len()..].iter();
     defaults.extend(added.map(|it| Variable::new(&it.name, it.initial, false)));

@@ -27,6 +27,9 @@ pub(crate) enum Input {
     BirthMoment,
     /// The new particle's number among those that one event or one parent spawns in this step.
     BirthOrdinal,
+    /// Whether the program is to stop in the middle of the particle's life, if that comes before the
+    /// end of the step. The result is only drawn.
+    BirthPreview,
     /// The row of the array or channel that the new particle spawns from.
     BirthElement,
     /// How far that row's position moved along a world axis in this step. The next three words say

@@ -157,7 +157,13 @@ impl Batch {
                 };
                 if let Some(births) = births {
                     let given = |node| self.known(node, emitter, &inputs, row);
-                    let life = emitter.life.seconds(given, &mut intervals);
+                    let mut life = emitter.life.seconds(given, &mut intervals);
+                    let instance = &self.instances[row];
+                    if effect.emitters[emitter.index].shows_short_bursts && !instance.is_catching_up
+                    {
+                        // What has died keeps its slot, and its instance, until it has been drawn.
+                        life = life.max(instance.time_left(effect.fixed_step));
+                    }
                     self.gpu_states.rows[row].live_counts[gpu_index]
                         .add_births(births, life, &ages, capacity);
                 }

@@ -115,14 +115,18 @@ impl Batch {
             has_work |= instance.has_substep(fixed_step);
         }
         self.paces.iter_mut().flat_map(Paces::all_mut).for_each(|pace| pace.add_frame(seconds));
-        if !has_work {
+        let had_short_bursts = self.pools.iter().any(|pool| !pool.short_bursts.is_empty());
+        if !(has_work || had_short_bursts) {
             return;
         }
+        self.pools.iter_mut().for_each(|pool| pool.short_bursts.clear());
         self.was_interrupted = true;
         self.plan_catch_ups(catches_up, shared);
         shared.scratch_pool.with(|scratch| {
+            let mut begins_frame = true;
             while has_work {
                 self.begin_substep(shared);
+                self.place_in_frame(std::mem::take(&mut begins_frame));
                 self.write_velocities();
                 self.run_system_stage(shared, scratch);
                 for position in 0..self.pools.len() {
@@ -139,6 +143,7 @@ impl Batch {
                 has_work = self.end_substep();
             }
         });
+        self.pools.iter_mut().for_each(ParticlePool::end_frame);
         let mut summaries = std::mem::take(&mut self.summaries);
         summaries.extend((0..self.instances.len()).map(|row| self.summarize(row)));
         self.summaries = summaries;
@@ -189,6 +194,19 @@ impl Batch {
         }
     }
 
+    /// Tells GPU emitters where in its frame each instance's substep lies.
+    fn place_in_frame(&mut self, begins_frame: bool) {
+        let effect = &self.plan.definition;
+        let columns = [column::TIME_LEFT, column::BEGINS_FRAME].map(|input| effect.optional(input));
+        let [Some(time_left), Some(begins)] = columns else { return };
+        for (row, instance) in self.instances.iter().enumerate() {
+            let seconds =
+                if instance.is_catching_up { -1.0 } else { instance.time_left(effect.fixed_step) };
+            self.rows.set(time_left, row, seconds.to_bits());
+            self.rows.set(begins, row, begins_frame.into());
+        }
+    }
+
     fn run_system_stage(&mut self, shared: &SharedInputs, scratch: &mut Scratch) {
         let inputs = shared.for_batch(&self.plan, &self.instances, &self.tables);
         let vectors = self.instances.len().div_ceil(LANES);
@@ -218,6 +236,7 @@ impl Batch {
             plan: &self.plan.emitters[index],
             update: self.plan.emitters[index]
                 .update_for(&self.rows.column(column::STEP)[..self.instances.len()]),
+            fixed_step: effect.fixed_step,
             rows: &self.rows,
             paces: &self.paces,
             inputs: &inputs,
@@ -322,7 +341,7 @@ impl Batch {
             let is_active = instance.status == Status::Active;
             let is_done = |(index, pool): (usize, &ParticlePool)| {
                 !(is_active && pool.spawner.states[row].has_more)
-                    && (pool.len(row) == 0 || self.plan.gpu.targets_gpu(index))
+                    && (pool.drawn(row) == 0 || self.plan.gpu.targets_gpu(index))
             };
             if self.pools.iter().enumerate().all(is_done)
                 && self.gpu_states.is_empty_at(row, instance.age)

@@ -39,7 +39,7 @@ impl Batch {
     ) {
         let index = group.emitter;
         let (pool, emitter) = (&self.pools[index], &self.plan.definition.emitters[index]);
-        let total = (0..self.instances.len()).map(|row| pool.len(row)).sum();
+        let total = (0..self.instances.len()).map(|row| pool.drawn(row)).sum();
         if group.records.len() < total {
             group.records.resize(total + total / 8, ParticleRecord::default());
         }
@@ -47,7 +47,7 @@ impl Batch {
         group.spans.reserve(self.instances.len());
         let mut end = 0;
         for (row, instance) in self.instances.iter().enumerate() {
-            let particles = end..end + pool.len(row);
+            let particles = end..end + pool.drawn(row);
             if particles.is_empty() {
                 continue;
             }
@@ -67,7 +67,12 @@ impl Batch {
             let ((columns, shared), pages) = pool.storage(row);
             let (first, rest) = group.records[particles.clone()].split_at_mut(shared.len());
             packer.pack(columns, shared, first);
+            let copies = pool.short_bursts.copies(row);
+            let (rest, of_copies) = rest.split_at_mut(rest.len() - copies.len());
             packer.pack_pages(pages, rest, scheduler);
+            if !of_copies.is_empty() {
+                packer.pack_copies(copies, of_copies);
+            }
             if let Some(earlier) = earlier {
                 let next_id = pool.spawner.states[row].next_id;
                 for record in &mut group.records[particles.clone()] {
@@ -99,13 +104,18 @@ impl Batch {
             }
             let to = &mut group.words[index];
             to.clear();
-            for (columns, segment) in (0..self.instances.len()).flat_map(|row| pool.segments(row)) {
-                match word {
-                    Word::Column(column) => {
-                        to.extend_from_slice(&columns.column(column)[segment.particles()])
+            for row in 0..self.instances.len() {
+                for (columns, segment) in pool.segments(row) {
+                    match word {
+                        Word::Column(column) => {
+                            to.extend_from_slice(&columns.column(column)[segment.particles()])
+                        }
+                        Word::Constant(bits) => to.resize(to.len() + segment.len(), bits),
                     }
-                    Word::Constant(bits) => to.resize(to.len() + segment.len(), bits),
                 }
+                to.extend(
+                    pool.short_bursts.copies(row).map(|copy| word.read(|column| copy[column])),
+                );
             }
         }
     }
@@ -124,6 +134,23 @@ impl Packer<'_> {
                     self.pack_pages(pages, records, scheduler);
                 });
             }
+        }
+    }
+
+    /// Packs particles whose words lie one particle after another.
+    fn pack_copies<'w>(
+        self,
+        mut copies: impl Iterator<Item = &'w [u32]>,
+        records: &mut [ParticleRecord],
+    ) {
+        for records in records.chunks_mut(LANES) {
+            let mut words = [[0; LANES]; 11];
+            for (lane, copy) in copies.by_ref().take(LANES).enumerate() {
+                for (word, source) in words.iter_mut().zip(self.layout) {
+                    word[lane] = source.read(|column| copy[column]);
+                }
+            }
+            dispatch!(self.simd, simd => self.encode(words.map(|it| u32x16::load_array(simd, it)), records));
         }
     }
 
@@ -163,31 +190,34 @@ impl Packer<'_> {
                     *word = (now + (before - now) * share).bitcast();
                 }
             }
-            let [x, y, z, size, red, green, blue, alpha, rotation, frame, id] = words;
-            let turns = real(rotation) * (1.0 / TAU);
-            let rotation = whole((turns - turns.floor()) * 65536.0) & 0xffff;
-            let frame = whole((real(frame) * 64.0).max(0.0).min(65535.0));
-            let packed = transpose([
-                x,
-                y,
-                z,
-                (real(size) * self.scale).bitcast(),
-                half(red) | (half(green) << 16),
-                half(blue) | (half(alpha) << 16),
-                rotation | (frame << 16),
-                id,
-            ]);
-            let words = bytemuck::cast_slice_mut::<_, u32>(records);
-            // With a length that is known, the records go straight from registers to the packet.
-            if words.len() == 8 * LANES {
-                words
-                    .chunks_exact_mut(LANES)
-                    .zip(packed)
-                    .for_each(|(to, pair)| pair.store_slice(to));
-            } else {
-                let packed = packed.map(|pair| pair.to_array());
-                words.copy_from_slice(&packed.as_flattened()[..words.len()]);
-            }
+            self.encode(words, records);
+        }
+    }
+
+    /// Writes up to a vector of records, from the words of their layout.
+    #[inline(always)]
+    fn encode<S: Simd>(self, words: [u32x16<S>; 11], records: &mut [ParticleRecord]) {
+        let [x, y, z, size, red, green, blue, alpha, rotation, frame, id] = words;
+        let turns = real(rotation) * (1.0 / TAU);
+        let rotation = whole((turns - turns.floor()) * 65536.0) & 0xffff;
+        let frame = whole((real(frame) * 64.0).max(0.0).min(65535.0));
+        let packed = transpose([
+            x,
+            y,
+            z,
+            (real(size) * self.scale).bitcast(),
+            half(red) | (half(green) << 16),
+            half(blue) | (half(alpha) << 16),
+            rotation | (frame << 16),
+            id,
+        ]);
+        let words = bytemuck::cast_slice_mut::<_, u32>(records);
+        // With a length that is known, the records go straight from registers to the packet.
+        if words.len() == 8 * LANES {
+            words.chunks_exact_mut(LANES).zip(packed).for_each(|(to, pair)| pair.store_slice(to));
+        } else {
+            let packed = packed.map(|pair| pair.to_array());
+            words.copy_from_slice(&packed.as_flattened()[..words.len()]);
         }
     }
 }

@@ -42,7 +42,7 @@ impl Batch {
         for (emitter, pool) in self.pools.iter().enumerate() {
             let particles = pool.len(row);
             summary.particles += particles as u32;
-            if particles > 0 {
+            if particles > 0 || pool.short_bursts.copies(row).len() > 0 {
                 let more = self.bounds(row, emitter);
                 bounds = Some(bounds.map_or(more, |bounds| bounds.union(&more)));
             }

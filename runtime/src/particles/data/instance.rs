@@ -247,6 +247,12 @@ impl Instance {
         fixed_step.map_or(0.0, |step| (step - self.pending_time as f32).clamp(0.0, step))
     }
 
+    /// The seconds of the substeps that it has yet to take in this frame, once it has caught up.
+    pub(crate) fn time_left(&self, fixed_step: Option<f32>) -> f32 {
+        let steps = |step: f32| (self.pending_time / f64::from(step) + (1.0 - NEARLY)) as u32;
+        fixed_step.map_or(0.0, |step| steps(step) as f32 * step)
+    }
+
     /// Whether its next substep is part of a warm-up or a seek.
     #[inline]
     pub(crate) fn must_catch_up(&self, fixed_step: Option<f32>) -> bool {

@@ -329,7 +329,11 @@ impl Chunk {
 }
 
 #[inline(always)]
-fn bounds_of(columns: &Columns, particle: usize, measured: &MeasuredWords) -> ParticleBounds {
+pub(super) fn bounds_of(
+    columns: &Columns,
+    particle: usize,
+    measured: &MeasuredWords,
+) -> ParticleBounds {
     let center = Vec3::new(
         columns.float(0, particle),
         columns.float(1, particle),

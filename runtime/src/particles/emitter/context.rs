@@ -11,6 +11,7 @@ pub(crate) struct EmitterContext<'a> {
     pub(crate) plan: &'a EmitterPlan,
     /// The one of the plan's update programs that this substep runs.
     pub(crate) update: &'a Bytecode,
+    pub(crate) fixed_step: Option<f32>,
     /// The values of each instance.
     pub(crate) rows: &'a Columns,
     /// By row, for as many instances as have any.

@@ -11,6 +11,7 @@ mod fx_spawner;
 mod parents;
 mod pool;
 mod scales;
+mod short_bursts;
 mod spawner;
 mod tracks;
 

@@ -9,6 +9,7 @@ use super::chunk::{Chunk, Segment};
 use super::context::EmitterContext;
 use super::events::EventRecords;
 use super::scales::BirthScales;
+use super::short_bursts::ShortBursts;
 use super::spawner::{Sources, Spawn, Spawner};
 use crate::effect::ParticleEventKind;
 use crate::effect::definition::{Emitter, ID_COLUMN, Word};
@@ -26,6 +27,9 @@ const PAGE: usize = 4096;
 /// Up to so many newborns are quicker to copy one by one than column by column.
 const FEW: usize = 4;
 
+/// A spawn, some of its births, and the lane of the first of those.
+pub(super) type Piece = (Spawn, Range<u32>, usize);
+
 pub(crate) struct ParticlePool {
     /// It has a segment for each row.
     shared: Chunk,
@@ -36,15 +40,15 @@ pub(crate) struct ParticlePool {
     pub(crate) spawner: Spawner,
     /// The last substep's events, by row, kind and id.
     pub(crate) records: EventRecords,
+    pub(crate) short_bursts: ShortBursts,
     /// For each row, up to the last whose scale has ever changed under its particles.
     birth_scales: Vec<BirthScales>,
     /// For each row, the births that fit the capacity and have not yet been placed.
     incoming: Vec<u32>,
     /// The pages before this one have no room for the row that is being filled.
     filling: usize,
-    /// The births that go through the next run of the birth program: each spawn, which of its
-    /// births, and the lane of the first.
-    pieces: Vec<(Spawn, Range<u32>, usize)>,
+    /// The births that go through the next run of the birth program.
+    pieces: Vec<Piece>,
 }
 
 impl ParticlePool {
@@ -55,6 +59,7 @@ impl ParticlePool {
             spare: Vec::new(),
             spawner: Spawner::new(emitter),
             records: EventRecords::default(),
+            short_bursts: ShortBursts::default(),
             birth_scales: Vec::new(),
             incoming: Vec::new(),
             filling: 0,
@@ -97,10 +102,19 @@ impl ParticlePool {
         pages.iter().fold(shared.len(), |len, page| len + page.segments[0].len())
     }
 
+    /// How many particles are drawn for a row: the living, and those of short bursts.
+    #[inline]
+    pub(crate) fn drawn(&self, row: usize) -> usize {
+        self.len(row) + self.short_bursts.copies(row).len()
+    }
+
+    /// The bounds of those.
     #[inline]
     pub(crate) fn bounds(&self, row: usize) -> ParticleBounds {
         let ((_, shared), pages) = self.storage(row);
-        pages.iter().fold(shared.bounds, |bounds, page| bounds.union(page.segments[0].bounds))
+        pages.iter().fold(self.short_bursts.grow(row, shared.bounds), |bounds, page| {
+            bounds.union(page.segments[0].bounds)
+        })
     }
 
     /// The scales that a row's particles were born with, if any differs from the present one.
@@ -136,6 +150,7 @@ impl ParticlePool {
 
     pub(crate) fn clear(&mut self, row: usize) {
         self.birth_scales.get_mut(row).into_iter().for_each(BirthScales::clear);
+        self.short_bursts.clear_row(row);
         self.shared.clear_segment(row);
         for mut page in self.pages.drain(self.pages_of(row)) {
             page.clear_segment(0);
@@ -272,6 +287,18 @@ impl ParticlePool {
         debug_assert!(spawns.iter().all(|spawn| self.incoming[spawn.row as usize] == 0));
         self.spawner.spawns = spawns;
         self.records.list.sort_unstable();
+        self.short_bursts.sort();
+    }
+
+    /// Leaves only those copies of short bursts whose particles have died in this frame.
+    #[inline]
+    pub(crate) fn end_frame(&mut self) {
+        if !self.short_bursts.is_empty() {
+            let mut bursts = std::mem::take(&mut self.short_bursts);
+            let ids = |row| self.words(row, ID_COLUMN).map(move |id| (row as u32, id));
+            bursts.drop_survivors((0..self.incoming.len()).flat_map(ids));
+            self.short_bursts = bursts;
+        }
     }
 
     /// Runs the birth program for the pieces, and keeps the newborns that outlive it.
@@ -314,6 +341,7 @@ impl ParticlePool {
         interpreter.run(&cx.plan.birth, cx.inputs, &mut flags[..vectors]);
 
         let is_alive = |lane: &usize| flags[lane / LANES][0] >> (lane % LANES) & 1 == 1;
+        let mut dead = lanes;
         for index in 0..self.pieces.len() {
             let (Spawn { row, .. }, ref births, first) = self.pieces[index];
             let mut lanes = first..first + births.len();
@@ -329,9 +357,13 @@ impl ParticlePool {
             let count = lanes.len() as u32;
             while let Some(start) = lanes.find(is_alive) {
                 lanes.start = lanes.clone().find(|lane| !is_alive(lane)).unwrap_or(lanes.end);
+                dead -= lanes.start - start;
                 self.place(row as usize, &scratch.newborn, start..lanes.start, &cx.plan.measured);
             }
             self.incoming[row as usize] -= count;
+        }
+        if cx.emitter.shows_short_bursts && (dead > 0 || cx.fixed_step.is_some()) {
+            self.short_bursts.add(cx, &self.pieces, &mut flags[..vectors], scratch);
         }
         self.pieces.clear();
     }

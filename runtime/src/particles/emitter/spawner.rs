@@ -416,6 +416,7 @@ impl Spawner {
                 let track = self.tracks.as_ref().and_then(|tracks| tracks[row].get(element(birth)));
                 *word = track.map_or(0, |track| track.words()[axis]);
             }),
+            Input::BirthPreview => words.for_each(|(word, _)| *word = 0),
             Input::Particle(_) => {}
         }
     }

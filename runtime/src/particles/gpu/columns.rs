@@ -35,12 +35,15 @@ impl GpuColumns {
         let keeps_all = is_shared || BlendLayout::of(emitter).is_some();
         let kept = (0..emitter.columns).filter(|&n| keeps_all || lasts[n]);
         let kept = kept.chain(birth_scale_column(emitter)).map(Word::Column);
-        Self(exports.iter().copied().chain(kept.filter(|it| !exports.contains(it))).collect())
+        // A short burst's exports are those of its preview, and its events need the true values.
+        let is_apart =
+            |word: &Word| (is_shared && emitter.shows_short_bursts) || !exports.contains(word);
+        Self(exports.iter().copied().chain(kept.filter(is_apart)).collect())
     }
 
     /// The GPU column that holds one of the compiler's columns.
     pub(super) fn gpu_column(&self, column: usize) -> usize {
-        let found = self.0.iter().position(|&word| word == Word::Column(column));
+        let found = self.0.iter().rposition(|&word| word == Word::Column(column));
         1 + found.expect("every column that is read is kept")
     }
 

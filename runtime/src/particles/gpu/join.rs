@@ -105,6 +105,9 @@ impl StepJoiner {
         let effect = &*self.effect;
         let mut row = values(later)[..effect.columns].to_vec();
         row[column::STEP] = (seconds(earlier) + seconds(later)).to_bits();
+        if let Some(column) = effect.optional(column::BEGINS_FRAME) {
+            row[column] |= values(earlier)[column];
+        }
         let befores = effect.parameters.iter().flat_map(|parameter| parameter.before());
         for column in befores.chain(column::POSE_BEFORE..column::POSE) {
             row[column] = values(earlier)[column];

@@ -46,14 +46,20 @@ pub(crate) fn shader_source(
     let scale = if follows_scale { "scale" } else { "1.0" };
     let velocity = shader.stretching_velocity();
     let blending = shader.blending();
+    let shows_short_bursts = emitter.shows_short_bursts;
+    let [time_left, begins_frame] =
+        [column::TIME_LEFT, column::BEGINS_FRAME].map(|it| effect.optional(it).unwrap_or(0));
     format!(
         "{PARTICLE_LAYOUT_WGSL}{EMITTER_WGSL}{prelude}
 fn find_birth(step: u32, instance: u32, nth: u32) -> Birth {{ return {find}(step, instance, nth); }}
 fn size_factor(scale: f32) -> f32 {{ return {scale}; }}
 fn stretching_velocity(slot: u32) -> vec3f {{ return vec3f({velocity}); }}
+const SHOWS_SHORT_BURSTS = {shows_short_bursts};
+const TIME_LEFT = {time_left}u;
+const BEGINS_FRAME = {begins_frame}u;
 {blending}
 fn run_update(step: u32, instance: u32, slot: u32, recorded: vec4u) -> Outcome {{\n{update}}}
-fn run_birth(step: u32, instance: u32, slot: u32, born: Birth) -> Outcome {{\n{birth}}}
+fn run_birth(step: u32, instance: u32, slot: u32, born: Birth, preview: u32) -> Outcome {{\n{birth}}}
 "
     )
 }
@@ -81,15 +87,22 @@ impl Shader<'_> {
         };
         // A column that copies the record is written each time, since a reload may have added it.
         let changes = |n| n <= ID_COLUMN || store(n).is_some() || self.origin_axis(n).is_some();
+        let exports = self.emitter.exported_words().count();
+        let (mut exported, mut others) = (String::new(), String::new());
         for (&word, gpu_column) in self.columns[self.gpu_index].0.iter().zip(1..) {
             if is_birth || word.column().is_some_and(changes) {
-                text += &format!("    set_own_word({gpu_column}u, slot, {});\n", value(word));
+                let to = if gpu_column <= exports { &mut exported } else { &mut others };
+                *to += &format!("    set_own_word({gpu_column}u, slot, {});\n", value(word));
             }
         }
+        text += &exported;
+        text +=
+            &if is_birth { format!("    if preview == 0u {{\n{others}    }}\n") } else { others };
+        let [age, lifetime] = ["age", "lifetime"].map(|name| value(self.emitter.words(name)[0]));
         let [alive, collided] = [0, 1].map(|flag| wgsl::name(program.flags[flag]));
         let record = self.record(record_layout(self.emitter).map(value), value);
         text + &format!(
-            "    return Outcome(tag_flags({alive}, {collided}, vec3u(c0, c1, c2)), {record});\n"
+            "    return Outcome(tag_flags({alive}, {collided}, vec3u(c0, c1, c2)), real({lifetime}) - real({age}), {record});\n"
         )
     }
 
@@ -122,7 +135,7 @@ impl Shader<'_> {
             let (age, step) = (value(age), self.effect.fixed_step.unwrap_or(0.0).to_bits());
             let record = self.record(words, value);
             blended = format!(
-                "let share = share_of_previous(instance, {age}, {step}u); return Outcome(0u, {record});"
+                "let share = share_of_previous(instance, {age}, {step}u); return Outcome(0u, 0.0, {record});"
             );
         }
         format!(
@@ -186,6 +199,7 @@ impl Operands for Shader<'_> {
             }
             (Input::BirthId, _) => "born.id".into(),
             (Input::BirthMoment, _) => "born.moment".into(),
+            (Input::BirthPreview, _) => "preview".into(),
             (Input::BirthOrdinal, _) => "born.ordinal".into(),
             (Input::BirthElement, _) => "born.element".into(),
             (Input::BirthTravel(axis), SpawnPayload::Travels) => {

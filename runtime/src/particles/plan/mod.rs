@@ -5,7 +5,7 @@ mod scratch;
 
 pub(super) use scratch::{Scratch, ScratchPool};
 
-use crate::effect::definition::{Definition, Emitter, LONG_STEP};
+use crate::effect::definition::{Definition, Emitter, LONG_STEP, Word};
 use crate::effect::ir::{Input, Program};
 use crate::effect::longest_life::LongestLife;
 use crate::effect::{Effect, ParticleEventKind};
@@ -35,6 +35,7 @@ pub(crate) struct EmitterPlan {
     pub(crate) short_update: Option<Bytecode>,
     pub(crate) measured: MeasuredWords,
     pub(crate) record: RecordLayout,
+    pub(crate) age_and_lifetime: [Word; 2],
     pub(crate) blend: Option<BlendLayout>,
     /// Bounds the lifetime of its births.
     pub(crate) life: LongestLife,
@@ -84,6 +85,7 @@ impl Plan {
             measured: MeasuredWords::of(emitter),
             radius: Default::default(),
             record: record_layout(emitter),
+            age_and_lifetime: ["age", "lifetime"].map(|name| emitter.words(name)[0]),
             blend: BlendLayout::of(emitter),
             life: LongestLife::of(emitter),
         };

@@ -2,6 +2,7 @@
 
 use framewright::effect::Target;
 use framewright::glam::Vec3;
+use framewright::particles::InstanceDesc;
 use framewright::scene::Lighting;
 
 use super::{Set, emitter};
@@ -94,6 +95,21 @@ fn slow_motion_moves_in_every_frame_with_a_fixed_step() {
             let (picture, x) = (set.shoot_after(0.01, set.view), 0.5 * frame as f32 - 3.0);
             let colors = [-0.6, -0.4, 0.4, 0.6].map(|side| picture.color(x + side, 0.0));
             assert_eq!(colors, [BLACK, WHITE, WHITE, BLACK], "{target:?} in frame {frame}");
+        }
+    }
+}
+
+#[test]
+fn a_flash_shorter_than_a_frame_is_in_one_picture() {
+    for target in TARGETS {
+        let mut set = Set { target, ..Set::new() };
+        for settings in ["", "fixed_step: 0.01,"] {
+            let flash = r#"(name: "e", spawn: [Burst(1, 0.11), Lifetime(0.03)], renderers: [Sprite(texture: "white")])"#;
+            let effect = set.add(&format!("{settings} emitters: [{flash}]"));
+            set.world.effects.spawn(effect, InstanceDesc::default().auto_release(true)).unwrap();
+            let lit = [(); 4].map(|()| set.shoot_after(0.1, set.view).count(WHITE));
+            assert_eq!(lit, [0, 64, 0, 0], "{target:?} {settings}");
+            assert_eq!(set.world.effects.instances().count(), 0);
         }
     }
 }
