@@ -229,3 +229,13 @@ fn rules_that_make_no_sense_spawn_nothing_and_leave_the_parents_alone() {
         assert_eq!((rig.run(9, DT).positions_of("p").len(), rig.count()), (2, 2), "{value}");
     }
 }
+
+#[test]
+fn a_collider_that_follows_the_parent_knocks_its_children_on() {
+    let mut rig = family(
+        "spawn: [Burst(1), Lifetime(9), Velocity((30, 0, 0))]",
+        "Burst(1), Lifetime(9), Point((5.2, 0, 0))",
+        r#"update: [CollideSphere(radius: 0.2, center: "element.position", bounce: 0)]"#,
+    );
+    assert_near(rig.run(9, 0.05).vectors("velocity")[0], [30.0, 0.0, 0.0], 1e-2);
+}

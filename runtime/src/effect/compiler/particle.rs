@@ -48,9 +48,7 @@ pub(super) fn compile(
 ) -> Result<ParticlePrograms> {
     let EmitterCode { index, fields, recorded, .. } = *code;
     let (parents, own) = (Parents::of(scope), ChildAttributes(code.name));
-    let copy_parent = |scope: &mut Scope| {
-        scope.unmetered(|scope| parents.map_or(Ok(()), |it| it.copy_at_birth(scope, own)))
-    };
+
     scope.variables = attributes::built_in_variables(scope.graph);
     declarations::declare_attributes(scope, fields)?;
     let strips = Strips::declare(scope, fields)?;
@@ -66,7 +64,7 @@ pub(super) fn compile(
 
     scope.begin(Stage::Spawn);
     let inherited = birth::initialize(scope, index, own, code.rules)?;
-    copy_parent(scope)?;
+    scope.unmetered(|scope| parents.map_or(Ok(()), |it| it.copy_at_birth(scope, own)))?;
     strips.into_iter().for_each(|strips| strips.assign(scope));
     for module in fields.list("spawn")? {
         modules::apply(scope, module, &[("inherited", Term::real(&inherited))])?;
@@ -79,10 +77,7 @@ pub(super) fn compile(
         variable.initial = variable.value;
         variable.assigned = contacts::is_hidden(&variable.name);
     }
-    // From here on, the parent is seen as it is at the end of the step.
-    let moment = std::mem::replace(&mut scope.moment, scope.graph.constant(1.0));
-    copy_parent(scope)?;
-    scope.moment = moment;
+
     if code.shows_short_bursts {
         birth::allow_preview(scope);
     }
@@ -95,7 +90,7 @@ pub(super) fn compile(
     let mut compile_update = |scope: &mut Scope, pass| {
         scope.variables.clone_from(&defaults);
         load(scope, index, &attributes);
-        scope.unmetered(|scope| parents.map_or(Ok(()), |it| it.renew_copies(scope)))?;
+
         take_step(scope, code, &stack, pass).map(|()| program(scope, &attributes, row))
     };
     let update = compile_update(scope, Pass::Update)?;
@@ -112,6 +107,7 @@ pub(super) fn compile(
 
 /// Takes the scope's particle to the end of the step, and counts its children's births.
 fn take_step(scope: &mut Scope, code: &EmitterCode, stack: &UpdateStack, pass: Pass) -> Result<()> {
+    scope.unmetered(|scope| Parents::of(scope).map_or(Ok(()), |it| it.renew_copies(scope)))?;
     let is_birth = pass == Pass::Birth;
     // A newborn that `update` puts in its place has never been where `spawn` left it.
     let travels = !(is_birth && stack.jumps());
