@@ -121,3 +121,22 @@ fn patterns_of_ids_hold_after_billions_of_births() {
         assert!(sizes.windows(2).all(|pair| pair[1] == (pair[0] + 1.0) % 3.0), "{age}: {sizes:?}");
     }
 }
+
+#[test]
+fn a_particle_that_stays_keeps_time_after_any_time() {
+    let fields = r#"spawn: [Burst(1), Lifetime(1e9)], update: [Set("position", "(sin(2 * age), age % 3, 0)")]"#;
+    for hours in [0.0, 1.0, 1000.0] {
+        let (mut rig, mut age) = (Rig::new(fields), f64::from(hours) * 3600.0);
+        rig.step(hours * 3600.0);
+        for _ in 0..2000 {
+            age += f64::from(0.0173f32);
+            let (found, phase) = (rig.step(0.0173).positions()[0], age % 3.0);
+            let phase = phase + ((found.y - phase) / 3.0).round() * 3.0;
+            assert_near(
+                found,
+                [(2.0 * age % f64::from(std::f32::consts::TAU)).sin(), phase, 0.0],
+                5e-3,
+            );
+        }
+    }
+}

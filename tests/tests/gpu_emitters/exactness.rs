@@ -85,3 +85,16 @@ fn rotations_and_frames_of_any_size_are_packed_alike() {
         )]);
     }
 }
+
+#[test]
+fn a_particle_that_stays_keeps_time_after_1000_hours() {
+    let effect = effect(
+        "",
+        &[r#"spawn: [Burst(3), Lifetime(1e9)], update: [Set("position.x", "sin(2 * age + id)")]"#],
+    );
+    let mut twins = Twins::new();
+    twins.play(&effect);
+    twins.simulate(3.6e6);
+    twins.run(25);
+    assert_eq!(twins.assert_agreement(&effect), [3]);
+}

@@ -15,6 +15,7 @@ mod effect;
 mod emitters;
 mod exactness;
 mod motion;
+mod old_age;
 mod order;
 mod parent;
 mod particle;

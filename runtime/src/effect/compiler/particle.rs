@@ -4,6 +4,7 @@
 //! compiled first, because it shows which words never vary and so need no column.
 
 use super::child::Parents;
+use super::old_age::OldAge;
 use super::parent::{ChildAttributes, ChildEmitter, Departure};
 use super::previous::Previous;
 use super::row::InstanceRow;
@@ -78,6 +79,9 @@ pub(super) fn compile(
         variable.assigned = contacts::is_hidden(&variable.name);
     }
 
+    if stack.reads("age") {
+        OldAge::declare(scope);
+    }
     if code.shows_short_bursts {
         birth::allow_preview(scope);
     }
@@ -114,7 +118,9 @@ fn take_step(scope: &mut Scope, code: &EmitterCode, stack: &UpdateStack, pass: P
     let position = travels.then(|| scope.built_in("position").vector());
     let departure = Departure { moment: scope.moment, position };
     let previous = Previous::of(scope);
+    let old_age = OldAge::begin_step(scope);
     stack.compile(scope, pass)?;
+    old_age.into_iter().for_each(|age| age.end_step(scope));
     if code.blends {
         scope.unmetered(|scope| previous.keep(scope, is_birth, travels));
     }

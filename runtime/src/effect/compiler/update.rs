@@ -46,6 +46,11 @@ impl<'t> UpdateStack<'t> {
         self.detail.declare(scope);
     }
 
+    /// Whether the file's own code in it uses a name.
+    pub(super) fn reads(&self, name: &str) -> bool {
+        self.modules.iter().any(|module| module.reads(name))
+    }
+
     /// Whether a module puts the particle somewhere with no way there.
     pub(super) fn jumps(&self) -> bool {
         self.modules.iter().any(Usage::jumps)
