@@ -12,9 +12,11 @@ use crate::support::{BLACK, Host, at};
 pub(crate) fn add_every_renderer(set: &mut Set, z: f64) {
     set.name_shapes();
     set.wall(Material::default(), 8.0, at(0.0, 0.0, -2.0));
+    // The 0.03 keeps the texels' edges off the centres of pixels. On a sprite that is turned by 45°,
+    // the last bit of a position would otherwise decide the colour of a whole diagonal.
     let spawn = |y: f32| {
         format!(
-            r#"Point("(id * 0.75 - 3, {y}, id / 16)"), Velocity("(id - 4, 2, 0)"), Size(1),
+            r#"Point("(id * 0.75 - 3.03, {y}, id / 16)"), Velocity("(id - 4, 2, 0)"), Size(1),
             Color("(1, 1 - id / 8, id / 8, 0.75)"), Set("key", "-id"), Set("turn", "(0, 0, id, 4)"),
             Lifetime("if(id == 2, 0.00015, 100)")"#
         )
