@@ -60,8 +60,7 @@ const CROSSING: &str = "
     let width = travel * first_radius - offset * growth;
     let miss = cross(offset, travel);
     let discriminant = dot(width, width) - dot(miss, miss);
-    let root = sqrt(max(discriminant, 0));
-    let enters = excess < 0 || (discriminant > 0 && excess < closing + root);";
+    let root = sqrt(max(discriminant, 0));";
 
 /// A particle that has settled on a sphere slides over it, so the straight line cuts through.
 pub(super) const SPHERE: Shape = Shape {
@@ -76,6 +75,7 @@ pub(super) const SPHERE: Shape = Shape {
         let growth = radius - first_radius;",
         CROSSING,
         "
+        let enters = excess < 0 || (discriminant > 0 && excess < closing + root);
         let is_clear = is_settled && distance(position, center) > radius - 5e-7 * (radius + length(reach));
         let meets = enters && !is_clear;
         let normal = normalize(offset + travel * saturate(excess / max(closing + root, 1e-30)));
@@ -122,7 +122,7 @@ pub(super) const HALF_SPACE: Shape = Shape {
 };
 
 /// A particle dies a little short of the volume, so that one which is born from its death is not
-/// born inside.
+/// born inside. Whether it dies is decided at its nearest approach, which costs less than the crossing.
 pub(super) const BALL: Shape = Shape {
     kind: ShapeKind::Volume,
     setup: "let radius = radius * unit;",
@@ -132,16 +132,20 @@ pub(super) const BALL: Shape = Shape {
         let offset = start - mix(center_before, center, start_time);
         let end_offset = end - mix(center_before, center, end_time);
         let end_radius = mix(radius_before, radius, end_time);
-        let skin = skin + 1e-6 * abs(end_radius);
+        let skin = 5e-7 * (1 + dot(abs(center), 1)) + 2e-6 * abs(end_radius);
         let inset = if(outside, 0, skin);
         let first_radius = max(mix(radius_before, radius, start_time) - inset, 0);
         let growth = max(end_radius - inset, 0) - first_radius;
         let travel = end_offset - offset;",
         CROSSING,
         "
+        let nearest = saturate(-dot(offset, travel) / max(dot(travel, travel), 1e-30));
+        let gap = offset + travel * nearest;
+        let radius_there = first_radius + growth * nearest;
+        let passes = radius_there * radius_there <= dot(gap, gap);
         let slack = tolerance * (1 + abs(end_radius));
         let end_distance = length(end_offset);
-        let spares = if(outside, end_distance < end_radius + slack, end_distance >= end_radius - slack && !enters);
+        let spares = if(outside, end_distance < end_radius + slack, end_distance >= end_radius - slack && passes);
         let exit = if(closing > 0, (closing + root) / (dot(travel, travel) - growth * growth), excess / (closing - root));
         let entry = excess / max(closing + root, 1e-30);
         let share = saturate(if(outside, exit, entry) - 4 * skin / length(travel));",

@@ -230,7 +230,7 @@ impl Chunk {
                 let interpreter = Interpreter::new(registers, &mut self.columns, run.clone());
                 let (interpreter, flags) =
                     (interpreter.with_uniform(uniform), &mut self.flags[run.clone()]);
-                interpreter.run_prefetching(&cx.update, cx.inputs, flags, &mut prefetcher);
+                interpreter.run_prefetching(cx.update, cx.inputs, flags, &mut prefetcher);
                 // Each segment is finished while it is still in the cache.
                 let is_done =
                     |segment: &&Segment| run.end == end || segment.vectors().end <= run.end;

@@ -32,6 +32,26 @@ pub(crate) enum Opcode {
     FlushedProduct(u32),
     /// `a * b + c`, flushed below this magnitude.
     FlushedMulAdd(u32),
+    /// `a * b * c`.
+    Product,
+    /// `(b - a) * c + a`.
+    Mix,
+    /// `a * b + (a * b + c)`: both halves of a move at one velocity.
+    TwoMoves,
+    /// `a * a + b * b + c * c`.
+    SquaredLength,
+    /// `1 / max(k, sqrt(a))`: what normalizes a vector.
+    InverseRoot(f32),
+    /// `1 / (a * b + c)`.
+    InverseMulAdd,
+    /// `1 / (a + b)`.
+    InverseSum,
+    /// `max(k, a * b)`.
+    ProductAtLeast(f32),
+    /// The hash of `a` and `b`, as a number from 0 to 1.
+    Random,
+    /// `(a < b) & c`: a particle that is young and finite.
+    LessAnd,
     /// Horner's rule, with the constant term first.
     Polynomial {
         coefficients: [f32; MOST_COEFFICIENTS],

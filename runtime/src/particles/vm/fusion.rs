@@ -31,6 +31,9 @@ impl Form {
     }
 }
 
+/// The form of a node, and the nodes that it absorbs.
+type Fusion = (Form, Vec<Id>);
+
 /// Decides the form of each node. Only a node with a single use can be absorbed.
 pub(crate) fn forms(program: &Program) -> Vec<Form> {
     let mut uses = vec![0; program.nodes.len()];
@@ -66,9 +69,25 @@ pub(crate) fn forms(program: &Program) -> Vec<Form> {
         Some((Form::Fused(opcode, [x; 3]), vec![ramp]))
     };
     let pair = |id: Id| match program.nodes[id.index()] {
-        Node::Op(Op::Mul, [sum, c, _]) => {
-            let [a, b, _] = single_use_op(sum, Op::Add)?;
-            Some((Form::Fused(Opcode::SumTimes, [a, b, c]), vec![sum]))
+        Node::Op(Op::Mul, [x, y, _]) => [(x, y), (y, x)].into_iter().find_map(|(inner, c)| {
+            let sum = single_use_op(inner, Op::Add).map(|operands| (Opcode::SumTimes, operands));
+            let product = || Some((Opcode::Product, single_use_op(inner, Op::Mul)?));
+            let (opcode, [a, b, _]) = sum.or_else(product)?;
+            Some((Form::Fused(opcode, [a, b, c]), vec![inner]))
+        }),
+        Node::Op(Op::Max, [least, product, _]) => {
+            let [a, b, _] = single_use_op(product, Op::Mul)?;
+            Some((Form::Fused(Opcode::ProductAtLeast(constant(least)?), [a, b, b]), vec![product]))
+        }
+        Node::Op(Op::Unit, [seed, ..]) => {
+            let [a, b, _] = single_use_op(seed, Op::Hash)?;
+            Some((Form::Fused(Opcode::Random, [a, b, b]), vec![seed]))
+        }
+        // Any other comparison might be a guard, which needs a register of its own.
+        Node::Op(Op::And, [young, finite, _]) => {
+            let ([a, b, _], _) =
+                (single_use_op(young, Op::Less)?, single_use_op(finite, Op::Finite)?);
+            Some((Form::Fused(Opcode::LessAnd, [a, b, finite]), vec![young]))
         }
         Node::Op(Op::Sub, [a, product, _]) => {
             let [b, c, _] = single_use_op(product, Op::Mul)?;
@@ -83,6 +102,37 @@ pub(crate) fn forms(program: &Program) -> Vec<Form> {
             Some((form, vec![value]))
         }
         _ => None,
+    };
+    let reciprocal = |id: Id| {
+        let Node::Op(Op::Div, [one, divisor, _]) = program.nodes[id.index()] else { return None };
+        constant(one).filter(|&it| it == 1.0 && uses[divisor.index()] == 1)?;
+        let (opcode, operands, root) = match program.nodes[divisor.index()] {
+            Node::Op(Op::MulAdd, operands) => (Opcode::InverseMulAdd, operands, None),
+            Node::Op(Op::Add, [a, b, _]) => (Opcode::InverseSum, [a, b, b], None),
+            Node::Op(Op::Max, [least, root, _]) => {
+                let [a, ..] = single_use_op(root, Op::Sqrt)?;
+                (Opcode::InverseRoot(constant(least)?), [a; 3], Some(root))
+            }
+            _ => return None,
+        };
+        Some((Form::Fused(opcode, operands), root.into_iter().chain([divisor]).collect()))
+    };
+    let mix = |id: Id| {
+        let [x, y, from] = parts(id)?;
+        [(x, y), (y, x)].into_iter().find_map(|(span, share)| {
+            let [to, ..] = single_use_op(span, Op::Sub).filter(|operands| operands[1] == from)?;
+            Some((Form::Fused(Opcode::Mix, [from, to, share]), vec![span]))
+        })
+    };
+    let two_products = |id: Id| {
+        let [x, y, inner] = parts(id)?;
+        let [a, b, c] = single_use(inner)?;
+        if [a, b] == [x, y] {
+            return Some((Form::Fused(Opcode::TwoMoves, [a, b, c]), vec![inner]));
+        }
+        let [first, ..] =
+            single_use_op(c, Op::Mul).filter(|it| it[0] == it[1] && a == b && x == y)?;
+        Some((Form::Fused(Opcode::SquaredLength, [first, a, x]), vec![inner, c]))
     };
     let two_ramps = |id: Id| {
         let [second, second_rise, inner] = parts(id)?;
@@ -108,11 +158,12 @@ pub(crate) fn forms(program: &Program) -> Vec<Form> {
         None
     };
 
+    let patterns: [&dyn Fn(Id) -> Option<Fusion>; 7] =
+        [&two_ramps, &one_ramp, &horner, &pair, &reciprocal, &mix, &two_products];
     let mut forms = vec![Form::Plain; program.nodes.len()];
     for id in (0..forms.len() as u32).rev().map(Id) {
         if let Form::Plain = forms[id.index()]
-            && let Some((form, absorbed)) =
-                two_ramps(id).or_else(|| one_ramp(id)).or_else(|| horner(id)).or_else(|| pair(id))
+            && let Some((form, absorbed)) = patterns.iter().find_map(|pattern| pattern(id))
         {
             forms[id.index()] = form;
             absorbed.iter().for_each(|id| forms[id.index()] = Form::Absorbed);

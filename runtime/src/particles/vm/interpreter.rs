@@ -172,6 +172,16 @@ fn to_float<S: Simd>(integers: u32x16<S>) -> f32x16<S> {
     integers.bitcast::<i32x16<S>>().to_float()
 }
 
+#[inline(always)]
+fn unit<S: Simd>(seed: u32x16<S>) -> u32x16<S> {
+    (to_float(seed >> 8) * (1.0 / (1 << 24) as f32)).bitcast()
+}
+
+#[inline(always)]
+fn inverse<S: Simd>(x: f32x16<S>) -> u32x16<S> {
+    (f32x16::splat(x.token(), 1.0) / x).bitcast()
+}
+
 impl<'a> Interpreter<'a> {
     /// An interpreter over `run`, which is at most [`RUN`] vectors of `columns`.
     #[inline]
@@ -293,6 +303,35 @@ impl<'a> Interpreter<'a> {
                         flush(real(a) * real(b) + real(c), least)
                     })
                 }
+                Opcode::Product => kernel!(self, simd, instruction, |a, b, c| {
+                    (real(a) * real(b) * real(c)).bitcast()
+                }),
+                Opcode::Mix => kernel!(self, simd, instruction, |a, b, c| {
+                    ((real(b) - real(a)) * real(c) + real(a)).bitcast()
+                }),
+                Opcode::TwoMoves => kernel!(self, simd, instruction, |a, b, c| {
+                    let half = real(a) * real(b);
+                    (half + (half + real(c))).bitcast()
+                }),
+                Opcode::SquaredLength => kernel!(self, simd, instruction, |a, b, c| {
+                    (real(c) * real(c) + (real(b) * real(b) + real(a) * real(a))).bitcast()
+                }),
+                Opcode::InverseRoot(least) => kernel!(self, simd, instruction, |a| {
+                    inverse(max(f32x16::splat(simd, least), real(a).sqrt()))
+                }),
+                Opcode::InverseMulAdd => kernel!(self, simd, instruction, |a, b, c| {
+                    inverse(real(a) * real(b) + real(c))
+                }),
+                Opcode::InverseSum => {
+                    kernel!(self, simd, instruction, |a, b| inverse(real(a) + real(b)))
+                }
+                Opcode::ProductAtLeast(least) => kernel!(self, simd, instruction, |a, b| {
+                    max(f32x16::splat(simd, least), real(a) * real(b)).bitcast()
+                }),
+                Opcode::Random => kernel!(self, simd, instruction, |a, b| unit(hash(a, b))),
+                Opcode::LessAnd => kernel!(self, simd, instruction, |a, b, c| {
+                    words(real(a).simd_lt(real(b))) & c
+                }),
                 Opcode::Polynomial { ref coefficients, degree } => match degree {
                     2 => kernel!(self, simd, instruction, |x| horner(real(x), &coefficients[..3])),
                     3 => kernel!(self, simd, instruction, |x| horner(real(x), &coefficients[..4])),
@@ -374,9 +413,7 @@ impl<'a> Interpreter<'a> {
             Op::FromExponent => kernel!(self, simd, instruction, |a| a >> 23),
             Op::Hash => kernel!(self, simd, instruction, |a, b| hash(a, b)),
             Op::Flush => kernel!(self, simd, instruction, |a, b| flush(real(a), b)),
-            Op::Unit => kernel!(self, simd, instruction, |a| (to_float(a >> 8)
-                * (1.0 / (1 << 24) as f32))
-                .bitcast()),
+            Op::Unit => kernel!(self, simd, instruction, |a| unit(a)),
         }
     }
 
