@@ -50,6 +50,11 @@ fn drag_of_any_strength_stops_a_particle_in_its_own_distance() {
             let expected = 5.0 * -f64::exp_m1(-drag) / drag;
             let found = rig.run(rate, 1.0 / rate as f32).positions()[0].x;
             assert!((found / expected - 1.0).abs() < 1e-4, "Drag({drag}) at {rate} fps: {found}");
+
+            let own = format!(r#"Drag("{drag:e} * (1 + id)")"#);
+            let found =
+                one("Velocity((5, 0, 0))", &own).run(rate, 1.0 / rate as f32).positions()[0].x;
+            assert!((found / expected - 1.0).abs() < 3e-3, "{own} at {rate} fps: {found}");
         }
     }
 }

@@ -11,7 +11,7 @@
 
 use crate::effect::document::Result;
 use crate::effect::expression::{Locals, Scope, Term};
-use crate::effect::ir::{Graph, Id, Vector};
+use crate::effect::ir::{Frequency, Graph, Id, Vector};
 use crate::effect::modules::{self, Role, Usage};
 use std::array::from_fn;
 
@@ -63,10 +63,12 @@ impl Decay {
         for n in 1..series.len() {
             series[n] = series[n - 1] / (n + 2) as f32;
         }
+        // A rate of each particle's own is paid for by each, and gets a shorter series.
+        let terms = if graph.frequency(rate) == Frequency::Particle { 5 } else { series.len() };
         let z = graph.mul(rate, dt);
         let z = graph.max(-3.0, z);
         let bounded = graph.min(z, 24.0);
-        let g = graph.polynomial(bounded, &series);
+        let g = graph.polynomial(bounded, &series[..terms]);
         let growth = graph.mul_add(z, g, 1.0);
         let inverse = graph.div(1.0, growth);
         let divisor = graph.add(inverse, z);

@@ -155,7 +155,8 @@ impl Batch {
     fn begin_substep(&mut self, shared: &SharedInputs) {
         let effect = &self.plan.definition;
         let fixed_step = effect.fixed_step;
-        let bases = [column::AGE_BASE, column::CLOCK_BASE].map(|input| effect.optional(input));
+        let [age_base, clock_base] =
+            [column::AGE_BASE, column::CLOCK_BASE].map(|input| effect.optional(input));
         for row in 0..self.instances.len() {
             let instance = &mut self.instances[row];
             if !instance.has_substep(fixed_step) {
@@ -165,13 +166,17 @@ impl Batch {
             let joined = self.catch_ups.steps_to_join(row, instance);
             let substep = instance.take_substep(fixed_step, joined);
             self.rows.set(column::STEP, row, substep.seconds.to_bits());
-            let times = [(column::AGE, instance.age), (column::CLOCK, instance.clock)];
-            for ((column, seconds), base_column) in times.into_iter().zip(bases) {
-                let Some(base_column) = base_column else { continue };
-                let base = ((seconds / BASE_PERIOD) as u64 as f64 * BASE_PERIOD) as f32;
+            let mut write_time = |column, base_column: Option<usize>, seconds: f64| {
+                let Some(base_column) = base_column else { return };
+                let base = match seconds < BASE_PERIOD {
+                    true => 0.0,
+                    false => ((seconds / BASE_PERIOD) as u64 as f64 * BASE_PERIOD) as f32,
+                };
                 self.rows.set(base_column, row, base.to_bits());
                 self.rows.set(column, row, ((seconds - f64::from(base)) as f32).to_bits());
-            }
+            };
+            write_time(column::AGE, age_base, instance.age);
+            write_time(column::CLOCK, clock_base, instance.clock);
             self.rows.set(column::STEP_INDEX, row, instance.steps);
             if instance.status == Status::Pending {
                 instance.status = Status::Active;

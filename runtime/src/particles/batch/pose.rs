@@ -24,6 +24,41 @@ impl Batch {
     /// Moves a row's pose and parameters one substep toward what the host last set.
     #[inline]
     pub(super) fn blend_to_targets(&mut self, row: usize, substep: &Substep, is_new: bool) {
+        let teleports =
+            (is_new || !self.travel(row, substep)) && self.blend_pose(row, substep, is_new);
+        if !self.plan.definition.parameters.is_empty() {
+            self.blend_parameters(row, substep, teleports);
+        }
+    }
+
+    /// Makes the usual move: all the way, with no jump and no change of scale. For any other it does
+    /// nothing, and returns false.
+    #[inline(always)]
+    fn travel(&mut self, row: usize, substep: &Substep) -> bool {
+        let (instance, rows) = (&mut self.instances[row], &mut self.rows);
+        let offset = instance.pose.translation - instance.local_origin;
+        let before: [f32; column::POSE_WORDS] =
+            std::array::from_fn(|n| rows.float(column::POSE + n, row));
+        let ([i, j, k, w], [_, _, _, turn @ .., scale]) = (instance.pose.rotation, before);
+        let is_usual = !(instance.teleports || instance.resumes)
+            && substep.blend >= 1.0
+            && instance.pose.scale == scale
+            && offset.to_array().iter().all(|part| part.abs() <= ORIGIN_RANGE)
+            && turn[0] * i + turn[1] * j + turn[2] * k + turn[3] * w > 0.0;
+        if is_usual {
+            instance.changing_steps -= 1;
+            let Vec3 { x, y, z } = offset.as_vec3();
+            for (n, now) in [x, y, z, i, j, k, w, scale].into_iter().enumerate() {
+                rows.set(column::POSE_BEFORE + n, row, before[n].to_bits());
+                rows.set(column::POSE + n, row, now.to_bits());
+            }
+        }
+        is_usual
+    }
+
+    /// Makes any move, and returns whether it is a teleport.
+    #[inline(never)]
+    fn blend_pose(&mut self, row: usize, substep: &Substep, is_new: bool) -> bool {
         let instance = &self.instances[row];
         let is_far =
             (instance.pose.translation - instance.local_origin).abs().max_element() > ORIGIN_RANGE;
@@ -70,10 +105,18 @@ impl Batch {
             let pools = self.pools.iter_mut().zip(&self.plan.definition.emitters);
             pools.filter(|it| it.1.keeps_scale).for_each(|it| it.0.end_scale(row, scale.abs()));
         }
+        if breaks {
+            self.forget_move(row);
+            self.break_ribbons(row);
+        }
+        teleports
+    }
 
+    fn blend_parameters(&mut self, row: usize, substep: &Substep, teleports: bool) {
+        let (instance, rows) = (&self.instances[row], &mut self.rows);
         // A retrigger's bursts come at the start of the substep, and must see the new parameters.
         let teleports = teleports || instance.resumes || instance.clock_before == 0.0;
-        let blend = if teleports { 1.0 } else { blend };
+        let blend = if teleports { 1.0 } else { substep.blend };
         for parameter in &self.plan.definition.parameters {
             let (wanted, now) = (parameter.wanted(), parameter.now());
             rows.copy(
@@ -90,10 +133,6 @@ impl Batch {
             } else {
                 rows.copy(wanted, now.start, row);
             }
-        }
-        if breaks {
-            self.forget_move(row);
-            self.break_ribbons(row);
         }
     }
 
@@ -112,6 +151,7 @@ impl Batch {
 
     /// Starts afresh those rows of an instance's arrays that have been put elsewhere during a pause.
     #[cold]
+    #[inline(never)]
     pub(super) fn settle_tracks(&mut self, row: usize, substep: &Substep, shared: &SharedInputs) {
         let inputs = shared.for_batch(&self.plan, &self.instances, &self.tables);
         let mut has_jumped = false;

@@ -67,7 +67,7 @@ impl Batch {
 
     /// The bounds of an emitter that has particles. They hold all that its renderers draw, however
     /// that is turned.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn bounds(&self, row: usize, emitter: usize) -> WorldBounds {
         let (effect, instance) = (&self.plan.definition, &self.instances[row]);
         let margin = match effect.extent {

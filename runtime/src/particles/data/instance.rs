@@ -44,12 +44,19 @@ impl Pose {
         Self { translation: DVec3::ZERO, rotation: [0.0, 0.0, 0.0, 1.0], scale: 1.0 };
 
     /// The pose keeps the transform's Y axis, the plane of its X axis, and its largest scale.
+    #[inline]
     pub(crate) fn new(transform: &Transform) -> Result<Self, EffectError> {
         let Transform { translation, linear } = *transform;
         if linear == Mat3::IDENTITY && translation.as_vec3().is_finite() {
             return Ok(Self { translation, ..Self::IDENTITY });
         }
-        with_default_float_mode(|| Self::decompose(translation, linear))
+        Self::of_any(transform)
+    }
+
+    /// Kept out of line, so that the usual pose can be made in place.
+    #[inline(never)]
+    fn of_any(transform: &Transform) -> Result<Self, EffectError> {
+        with_default_float_mode(|| Self::decompose(transform.translation, transform.linear))
     }
 
     fn decompose(translation: DVec3, linear: Mat3) -> Result<Self, EffectError> {

@@ -236,7 +236,12 @@ impl Chunk {
                     |segment: &&Segment| run.end == end || segment.vectors().end <= run.end;
                 let done =
                     swept + self.segments[swept..span.end].iter().take_while(is_done).count();
-                dispatch!(cx.inputs.simd, simd => self.sweep(simd, cx, swept..done, &mut prefetcher));
+                let segments = swept..done;
+                if cx.plan.measured.velocity.is_some() || cx.plan.measured.previous.is_some() {
+                    dispatch!(cx.inputs.simd, simd => self.sweep::<_, true>(simd, cx, segments, &mut prefetcher));
+                } else {
+                    dispatch!(cx.inputs.simd, simd => self.sweep::<_, false>(simd, cx, segments, &mut prefetcher));
+                }
                 swept = done;
             }
             next = span.end;
@@ -278,8 +283,9 @@ impl Chunk {
     }
 
     /// Records the events of these segments, removes their dead particles, and measures the rest.
+    /// Without `MEASURES_MOTION` the loop has no code for stretch or for earlier positions.
     #[inline(always)]
-    fn sweep<S: Simd>(
+    fn sweep<S: Simd, const MEASURES_MOTION: bool>(
         &mut self,
         simd: S,
         cx: &EmitterContext,
@@ -294,14 +300,14 @@ impl Chunk {
             for vector in old.vectors().rev() {
                 let ([alive, collided], used) = (flags[vector], old.used(vector));
                 let size = columns.load_word(simd, cx.plan.measured.size, vector);
-                if let Some([x, y, z]) = cx.plan.measured.velocity {
+                if MEASURES_MOTION && let Some([x, y, z]) = cx.plan.measured.velocity {
                     let (x, y) =
                         (columns.load_word(simd, x, vector), columns.load_word(simd, y, vector));
                     bounds.add_velocities(used & alive, [x, y, columns.load_word(simd, z, vector)]);
                 }
                 let (x, y) = (columns.load(simd, 0, vector), columns.load(simd, 1, vector));
                 bounds.add(used & alive, [x, y, columns.load(simd, 2, vector), size]);
-                if let Some([x, y, z, size]) = cx.plan.measured.previous {
+                if MEASURES_MOTION && let Some([x, y, z, size]) = cx.plan.measured.previous {
                     let (x, y) =
                         (columns.load_word(simd, x, vector), columns.load_word(simd, y, vector));
                     let (z, size) =
