@@ -23,6 +23,7 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("runtime/src/tick", &["*", "schedule", "queues", "types"]),
     ("runtime/src/effect", &["*", "compiler", "modules", "expression", "compiled", "ir",
         "document"]),
+    ("runtime/src/effect/compiler", &["* contacts"]),
     ("vulkan/src", &["*", "headless", "renderer", "simulation", "particles", "assets graphics",
         "persistent", "base"]),
     ("capi/src", &["vulkan", "instances", "scene", "*"]),
