@@ -68,11 +68,10 @@ fn set_own_word(column: u32, slot: u32, word: u32) { state[cell(kernel.own, colu
 fn source_word(column: u32, slot: u32) -> u32 { return state[cell(kernel.source, column, slot)]; }
 
 // A word of a section that is stored column by column, or zero past the section's last row.
+// A program may call it dozens of times. With a branch in each, SwiftShader takes minutes to compile that.
 fn section_word(step: u32, section: StepSection, column: u32, row: u32) -> u32 {
-    if row >= section.len {
-        return 0u;
-    }
-    return upload[step + section.start + column * section.len + row];
+    let is_inside = mask(row < section.len);
+    return upload[(step + section.start + column * section.len + row) & is_inside] & is_inside;
 }
 
 fn table_rows(step: u32, entry: u32) -> u32 { return load_section(step + entry).len; }
@@ -104,11 +103,9 @@ fn particle_count(emitter: u32, instance: u32) -> u32 {
 fn particle_word(emitter: u32, instance: u32, column: u32, row: u32) -> u32 {
     let other = load_offsets(emitter * EMITTER_OFFSETS_WORDS);
     let population = population_of(other.control, instance);
-    if row >= population.count {
-        return 0u;
-    }
-    let slot = state[other.lists + (1u - kernel.list_copy) * other.slots + population.first + row];
-    return state[other.tags + column * other.slots + slot];
+    let is_inside = mask(row < population.count);
+    let entry = other.lists + (1u - kernel.list_copy) * other.slots + population.first + row;
+    return state[(other.tags + column * other.slots + state[entry & is_inside]) & is_inside] & is_inside;
 }
 
 // Where the ids of another emitter's particles are: in a GPU emitter, or in a table of the step.
