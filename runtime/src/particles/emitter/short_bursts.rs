@@ -102,12 +102,12 @@ impl ShortBursts {
                 continue;
             }
             let time_left = instance.time_left(cx.fixed_step) * SLACK;
-            for lane in *first..first + births.len() {
+            for (lane, preview) in (*first..).zip(&mut previews[*first..][..births.len()]) {
                 let [age, lifetime] = [age, lifetime].map(|word| {
                     f32::from_bits(word.read(|column| scratch.newborn.get(column, lane)))
                 });
                 if !is_alive(flags, lane) {
-                    previews[lane] = (age >= lifetime).then_some(spawn.row);
+                    *preview = (age >= lifetime).then_some(spawn.row);
                 } else if lifetime - age <= time_left {
                     self.copy(cx, spawn.row, &scratch.newborn, lane);
                     self.may_have_survivors = true;
