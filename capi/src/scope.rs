@@ -100,7 +100,8 @@ pub unsafe extern "C" fn fw_scope_run(
         let body = non_null(body, "body")?;
         Ok(FwScheduler::shared(scheduler)?.scope(|scope| {
             let live = LiveScope { scope, ids: Arc::new(Mutex::new(TaskIds::new())) };
-            // SAFETY: the host gave `body` with this pointer.
+            // SAFETY: the host promises that `body` can be called with `user`, on the calling
+            // thread and during this call.
             live.enter(|| unsafe { body(user) });
         })?)
     })

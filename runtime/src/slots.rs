@@ -279,7 +279,7 @@ impl<T> BySlot<T> {
 
     /// The value of any slot. The list grows with default values to reach it.
     #[inline]
-    pub(crate) fn reach(&mut self, index: u32) -> &mut T
+    pub(crate) fn get_or_grow(&mut self, index: u32) -> &mut T
     where
         T: Default,
     {

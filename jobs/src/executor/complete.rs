@@ -150,7 +150,7 @@ impl Runner<'_> {
                 self.push_game_task(node)
             }
             TaskKind::Game | TaskKind::Finalize => {
-                // SAFETY: the link is fresh.
+                // SAFETY: `link` makes a new link in the run's arena.
                 unsafe { self.run.game_inbox.push(self.link(Some(node))) };
                 released.notify_waiters = true;
             }

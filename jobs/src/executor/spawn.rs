@@ -189,7 +189,7 @@ impl Runner<'_> {
 
     /// Shows walkers that `task` needs `target`, and has the sleeping ones walk again.
     pub(super) fn add_awaited(&self, task: NodeRef, target: NodeRef) {
-        // SAFETY: the link is fresh.
+        // SAFETY: `link` makes a new link in the run's arena.
         unsafe { task.awaited.push(self.link(Some(target))) };
         self.run.notify_own_waiters();
     }
@@ -197,7 +197,7 @@ impl Runner<'_> {
     fn hold_until(&self, task: NodeRef, target: NodeRef) {
         // The caller holds a count of its own, so neither change here can complete the task.
         task.pending.fetch_add(1, Relaxed);
-        // SAFETY: the link is fresh.
+        // SAFETY: `link` makes a new link in the run's arena.
         if !unsafe { target.dependents.push(self.link(Some(task))) } {
             if target.failed.load(Relaxed) {
                 task.failed.store(true, Relaxed);

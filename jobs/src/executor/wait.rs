@@ -176,7 +176,7 @@ impl Runner<'_> {
                 continue;
             }
             if !std::mem::replace(&mut asked_for_notification, true) {
-                // SAFETY: the link is fresh.
+                // SAFETY: `link` makes a new link in the run's arena.
                 unsafe { target.dependents.push(self.link(None)) };
             }
             run.ancestry.sleepers.idle(|| {

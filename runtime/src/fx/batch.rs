@@ -37,7 +37,7 @@ pub(super) struct Block {
 }
 
 #[derive(Debug)]
-pub(super) struct Batch {
+pub(super) struct FxBatch {
     pub(super) subtype: u16,
     pub(super) instance: InstanceId,
     /// Where the instance is. Its particles' positions are `f32` offsets from there.
@@ -72,7 +72,7 @@ pub(super) fn lanes(mut mask: u32) -> impl Iterator<Item = usize> + Clone {
     })
 }
 
-impl Batch {
+impl FxBatch {
     pub(super) fn new(subtype: u16, instance: InstanceId, origin: DVec3) -> Self {
         Self {
             subtype,

@@ -172,7 +172,7 @@ impl Fx {
         Ok(())
     }
 
-    pub(super) fn batch_of(&mut self, place: BatchSlot) -> &mut super::Batch {
+    pub(super) fn batch_of(&mut self, place: BatchSlot) -> &mut super::FxBatch {
         self.batches[place.batch as usize].as_mut().expect("a batch unbinds its FX when it goes")
     }
 }

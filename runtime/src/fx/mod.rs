@@ -43,7 +43,7 @@ pub use state::{FxDesc, FxState, Parent};
 
 use crate::id::define_id;
 use crate::particles::{EffectId, Effects, InstanceId, MOST_ROWS};
-use batch::Batch;
+use batch::FxBatch;
 use entities::{Entities, Status};
 
 define_id! {
@@ -171,7 +171,7 @@ pub struct Fx {
     /// By the number of the subtype.
     subtypes: Vec<Option<Subtype>>,
     /// An FX names its batch by its index here, so a batch never moves.
-    batches: Vec<Option<Batch>>,
+    batches: Vec<Option<FxBatch>>,
     next_identity: RenderIdentity,
     /// The number of the fixed step of the last full pass.
     last_step: Option<u64>,

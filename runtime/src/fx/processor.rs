@@ -1,6 +1,6 @@
 //! The processor: it copies the FX from their rows into the effect instances that play them.
 
-use super::batch::Batch;
+use super::batch::FxBatch;
 use super::entities::{BatchSlot, Status};
 use super::{Fx, FxError, FxStats, Subtype, origin, write};
 use crate::effect::prediction::Clock;
@@ -171,7 +171,7 @@ impl Fx {
         let (state, header) = (&self.entities.rows[row as usize].0, &self.entities.headers[row]);
         let clock = Clock { elapsed: step.wait, ..step.clock() };
         let (is_hidden, burst) = (state.hidden, write::burst(state, header.subtype, clock));
-        let add = |batch: &mut Batch, most| {
+        let add = |batch: &mut FxBatch, most| {
             (batch.bursts.len() < most as usize).then(|| batch.bursts.push(burst))
         };
         let is_played = is_hidden || self.find_room(effects, row, add).is_some();
@@ -186,7 +186,7 @@ impl Fx {
         &mut self,
         effects: &mut Effects,
         row: u32,
-        mut offer: impl FnMut(&mut Batch, u32) -> Option<T>,
+        mut offer: impl FnMut(&mut FxBatch, u32) -> Option<T>,
     ) -> Option<(u32, T)> {
         let header = &self.entities.headers[row];
         let kind = usize::from(header.status == Status::Burst);
@@ -212,7 +212,7 @@ impl Fx {
                     let instance = effects.spawn(desc.effect, there.ticking(Ticking::Solo)).ok()?;
                     let index = self.batches.iter().position(Option::is_none).unwrap_or(*cursor);
                     self.batches.resize_with(self.batches.len().max(index + 1), || None);
-                    self.batches[index] = Some(Batch::new(header.subtype, instance, origin));
+                    self.batches[index] = Some(FxBatch::new(header.subtype, instance, origin));
                     cursors.iter_mut().for_each(|cursor| *cursor = index.min(*cursor));
                 }
             }

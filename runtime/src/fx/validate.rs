@@ -1,7 +1,7 @@
 //! Checks that the pool's rows and the batches' slots agree with each other.
 
 use super::Fx;
-use super::batch::{Batch, lanes};
+use super::batch::{FxBatch, lanes};
 use super::entities::{BatchSlot, Status};
 use crate::effect::fx::slot::BLOCK;
 
@@ -49,7 +49,7 @@ impl Fx {
         bound
     }
 
-    fn validate_batch(&self, batch: &Batch, index: u32) {
+    fn validate_batch(&self, batch: &FxBatch, index: u32) {
         let (mut held, mut cooling) = (0, 0);
         for (block, first) in batch.blocks.iter().zip((0..).step_by(BLOCK)) {
             let stray = block.held & block.cooling
@@ -98,7 +98,7 @@ mod tests {
         fx
     }
 
-    fn batch(fx: &mut Fx) -> &mut Batch {
+    fn batch(fx: &mut Fx) -> &mut FxBatch {
         fx.batches[0].as_mut().unwrap()
     }
 

@@ -5,7 +5,7 @@
 //! state, and the effect fades it out. So neither the CPU nor the GPU has to keep anything for a slot.
 
 use super::FxState;
-use super::batch::{Batch, Block, lanes};
+use super::batch::{Block, FxBatch, lanes};
 use super::entities::Row;
 use crate::effect::Value;
 use crate::effect::fx::slot::{self, BLOCK};
@@ -106,7 +106,7 @@ struct BlockColumns {
     new: [Cells<f32>; FLOAT_COLUMNS],
 }
 
-impl Batch {
+impl FxBatch {
     /// Writes every live slot into the borrowed array.
     pub(super) fn write(&mut self, simd: Level, rows: &[Row], clock: Clock<f32>) {
         let Some(Progress { clock: old, is_running }) = self.progress else { return };

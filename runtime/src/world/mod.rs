@@ -176,7 +176,7 @@ impl<G: 'static> World<G> {
         own_ticks::ensure_fx_processor(&mut self.ticks, &self.fx);
         self.fx.effects_time = Some(self.ticks.time());
         let own = std::mem::take(&mut self.ticks.own.effects);
-        self.effects.place_followers(&mut self.ticks, &own);
+        self.effects.apply_prerequisites(&mut self.ticks, &own);
         self.ticks.own.effects = own;
         self.effects.fit_to_assets(&self.scene);
         self.effects.place_attached(&mut self.scene);

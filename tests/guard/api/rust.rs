@@ -78,6 +78,12 @@ impl Reader<'_> {
                 children.retain(|it| !matches!(self.inner(&it.id()), ItemEnum::Function(_)));
             }
             ItemEnum::Variant(_) => owner = format!("{owner}::{}", self.name(&item.id)),
+            // A cast and a derived order both show where a variant stands.
+            ItemEnum::Enum(it) if it.variants.iter().all(|id| self.is_plain(id)) => {
+                for (place, id) in it.variants.iter().enumerate() {
+                    surface.declare(format!("{owner}::{} is variant {place}", self.name(id)));
+                }
+            }
             ItemEnum::Trait(it) if it.is_dyn_compatible => surface.declare(format!("dyn {owner}")),
             _ => {}
         }
@@ -136,6 +142,10 @@ impl Reader<'_> {
             let is_foreign = self.krate.paths.get(&trait_.id).is_some_and(|it| it.crate_id != 0);
             !is_foreign && !self.children.values().flatten().any(|it| it.id() == trait_.id)
         })
+    }
+
+    fn is_plain(&self, variant: &Id) -> bool {
+        matches!(self.inner(variant), ItemEnum::Variant(it) if it.kind == VariantKind::Plain)
     }
 
     fn is_required(&self, member: &Id) -> bool {
@@ -215,6 +225,7 @@ fn crate_may_gain_and_move_items_but_not_change_them() {
         ("pub x: f32,", "pub x: f32, y: f32,"),
         ("pub struct Point", "#[non_exhaustive] pub struct Point"),
         ("Near,", "Near, Middle,"),
+        ("Stale,", "Full, Stale,"),
         ("scale: f32,", "scale: f32, bias: f32,"),
         ("fn run(&self);", "fn run(&self); fn stop(&self);"),
         ("fn run(&self);", "fn run(&self); fn each<T>(&self) {}"),

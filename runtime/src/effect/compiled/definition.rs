@@ -285,11 +285,11 @@ impl SpawnFrom {
 /// When an emitter spawns. The words are those of the instance's row.
 #[derive(Debug)]
 pub(crate) struct SpawnSchedule {
-    pub(crate) origin: SpawnFrom,
+    pub(crate) spawn_from: SpawnFrom,
     /// Particles for each row of a channel or each event.
     pub(crate) count: Word,
     /// The rules, with the bursts first.
-    pub(crate) sources: Vec<SpawnRule>,
+    pub(crate) rules: Vec<SpawnRule>,
     /// Seconds before the first loop.
     pub(crate) delay: Word,
     /// The length of a loop, which may be infinite.
@@ -301,7 +301,7 @@ pub(crate) struct SpawnSchedule {
 impl SpawnSchedule {
     /// Whether it has `Burst`, or spawns from events or a channel.
     pub(crate) fn has_bursts(&self) -> bool {
-        matches!(self.sources[..], [] | [SpawnRule::Burst { .. }, ..])
+        matches!(self.rules[..], [] | [SpawnRule::Burst { .. }, ..])
     }
 }
 
@@ -392,7 +392,7 @@ pub(crate) struct Definition {
     pub(crate) catches_up_exactly: bool,
     /// The length of every step in seconds, if it does not follow the frame.
     pub(crate) fixed_step: Option<f32>,
-    pub(crate) extent: BoundsMode,
+    pub(crate) bounds_mode: BoundsMode,
     pub(crate) budget: Budget,
 }
 

@@ -24,8 +24,8 @@ pub(super) fn emitter_seed(scope: &mut Scope, emitter: usize) -> Id {
 /// Has periodic functions of `id` stay precise, if the emitter can go on spawning without end.
 pub(super) fn mark_ids(graph: &mut Graph, schedule: &SpawnSchedule) {
     graph.forget_wide_particles();
-    let only_bursts = schedule.sources.iter().all(|rule| matches!(rule, SpawnRule::Burst { .. }));
-    if !(only_bursts && schedule.origin == SpawnFrom::Instance && schedule.loops.is_finite()) {
+    let only_bursts = schedule.rules.iter().all(|rule| matches!(rule, SpawnRule::Burst { .. }));
+    if !(only_bursts && schedule.spawn_from == SpawnFrom::Instance && schedule.loops.is_finite()) {
         for input in [Input::BirthId, Input::Particle(ID_COLUMN)] {
             let id = graph.input(input);
             graph.mark_counter(id);

@@ -63,7 +63,7 @@ pub(crate) fn compile(root: &AstNode, target: Option<Target>) -> Result<Definiti
     let fixed_step = fields.optional("fixed_step", |node| {
         if emitters
             .iter()
-            .any(|emitter| matches!(emitter.schedule.origin, SpawnFrom::Channel { .. }))
+            .any(|emitter| matches!(emitter.schedule.spawn_from, SpawnFrom::Channel { .. }))
         {
             let message =
                 "with `fixed_step`, `FromChannel` would miss the frames that have no step";
@@ -89,7 +89,7 @@ pub(crate) fn compile(root: &AstNode, target: Option<Target>) -> Result<Definiti
         warm_up,
         catches_up_exactly: fields.flag("exact_warm_up")?,
         fixed_step,
-        extent: fields
+        bounds_mode: fields
             .optional("bounds", read_bounds)?
             .unwrap_or(BoundsMode::Measured { margin: 0.0 }),
         budget: fields.optional("budget", read_budget)?.unwrap_or_default(),

@@ -127,7 +127,7 @@ pub(super) fn compile(
             index,
             name,
             fields,
-            rules: &schedule.sources,
+            rules: &schedule.rules,
             recorded: &recorded,
             children,
         };

@@ -25,7 +25,7 @@ pub(super) fn mark(emitters: &mut [Emitter], tables: &[Table], order: &[usize]) 
         for program in [&mut emitter.update, &mut emitter.birth] {
             spread(program, &mut columns[index]);
             for (node, _) in program.nodes.iter().zip(&program.exact).filter(|it| *it.1) {
-                match (*node, emitter.schedule.origin.source()) {
+                match (*node, emitter.schedule.spawn_from.source()) {
                     (Node::Input(Input::Source(column)), Some(emitter)) => {
                         columns[emitter][column] = true;
                     }

@@ -58,9 +58,9 @@ pub(super) fn compile(
     let timing = timing_of(scope, stack)?;
     scope.timing = Some(timing);
     let mut schedule = SpawnSchedule {
-        origin: SpawnFrom::Instance,
+        spawn_from: SpawnFrom::Instance,
         count: Word::Constant(1f32.to_bits()),
-        sources: Vec::new(),
+        rules: Vec::new(),
         delay: row.word(scope.graph, timing.delay),
         duration: timing.duration.map_or(Word::Constant(f32::INFINITY.to_bits()), |duration| {
             row.word(scope.graph, duration)
@@ -73,7 +73,7 @@ pub(super) fn compile(
             SPAWN_OVER_TIME.iter().try_for_each(|timed| only_one(&[name, timed]).map(drop))?;
         }
     }
-    scope.spawn_from = schedule.origin;
+    scope.spawn_from = schedule.spawn_from;
     if scope.fx_table().is_some() {
         if scope.space == Space::Local {
             let message =
@@ -90,14 +90,14 @@ pub(super) fn compile(
     for node in stack {
         let rule = read_rule(scope, node, timing)?;
         let mut word = |id| row.word(scope.graph, id);
-        schedule.sources.extend(rule.map(|rule| match rule {
+        schedule.rules.extend(rule.map(|rule| match rule {
             SpawnRule::Rate { per_second } => SpawnRule::Rate { per_second: word(per_second) },
             SpawnRule::Burst { count, at } => SpawnRule::Burst { count: word(count), at: word(at) },
             SpawnRule::Distance { spacing } => SpawnRule::Distance { spacing: word(spacing) },
         }));
     }
-    put_bursts_first(&mut schedule.sources);
-    if schedule.sources.is_empty()
+    put_bursts_first(&mut schedule.rules);
+    if schedule.rules.is_empty()
         && !matches!(scope.spawn_from, SpawnFrom::Channel { .. } | SpawnFrom::Event { .. })
     {
         let message = "this emitter never spawns; add `Rate`, `Burst` or `Distance` to `spawn`";
@@ -152,7 +152,7 @@ fn read_spawn_from(
         let emitter = fields.require("emitter")?;
         let table = tables::find(scope, &format!("emitters.{}", emitter.text()?), emitter.at)?;
         if let TableKind::Emitter(emitter) = scope.effect.tables[table].kind {
-            schedule.origin = SpawnFrom::Event { emitter, event };
+            schedule.spawn_from = SpawnFrom::Event { emitter, event };
         }
     } else if name == "ForEach" {
         fields = Fields::of(node, name, &FOR_EACH_FIELDS)?;
@@ -171,7 +171,7 @@ fn read_spawn_from(
                 scope.effect.emitters[emitter].as_ref()?.words(&own.births()).first()?.column()?;
             Some(SpawnFrom::Parents { table, emitter, births })
         });
-        schedule.origin = match &scope.effect.tables[table] {
+        schedule.spawn_from = match &scope.effect.tables[table] {
             declared if declared.holds_slots() => SpawnFrom::Slots { table },
             declared if declared.is_fx => {
                 return Err(Diagnostic::invalid(of.at, "a burst happens once; use `FromChannel`"));
@@ -185,7 +185,7 @@ fn read_spawn_from(
         if !matches!(scope.effect.tables[table].kind, TableKind::Channel { .. }) {
             return Err(Diagnostic::invalid(channel.at, "this is no channel; use `ForEach`"));
         }
-        schedule.origin = SpawnFrom::Channel { table };
+        schedule.spawn_from = SpawnFrom::Channel { table };
     }
     if let Some(count) = fields.get("count") {
         let count = amount(scope, count, 0.0)?;

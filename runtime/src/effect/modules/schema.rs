@@ -7,6 +7,7 @@
 //! |---|---|
 //! | Each field's name | The input that the effect gives, or the default |
 //! | `unit` | The length, in the emitter's space, of one unit of the module's space |
+//! | `handedness` | -1 if one of the two spaces mirrors the other, and else 1. Multiply a cross product by it. |
 //! | `to_emitter_space(v)`, `to_module_space(v)` | A vector in the other of the two spaces |
 //! | `align_y(axis, v)` | `v`, turned by the shortest rotation that takes +Y to `axis` |
 //! | `fixed_random()` | A number in 0..1 that the particle keeps for life |

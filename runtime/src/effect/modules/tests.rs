@@ -2,6 +2,8 @@
 
 use super::catalogue::{built_in, module_names};
 use super::schema::{BuiltInModule, FieldKind, Needs, Phase};
+use super::usage::Usage;
+use crate::effect::document::parse;
 use crate::effect::tests::read;
 use crate::effect::{Effect, Input, Module, Stacks, Target, Type};
 
@@ -36,6 +38,15 @@ fn every_module_compiles_and_stays_on_the_cpu_only_if_it_calls_the_host() {
     }
 }
 
+/// The integrator takes more care over a force that reads the velocity, so it must know of such reads.
+#[test]
+fn a_force_reads_the_attributes_in_its_own_code() {
+    let node = parse(r#"Vortex(strength: "spin")"#).unwrap();
+    let reads =
+        ["position", "spin", "velocity", "along", "center"].map(|it| Usage::of(&node).reads(it));
+    assert_eq!(reads, [true, true, false, false, false]);
+}
+
 #[test]
 fn no_two_modules_have_one_name() {
     for name in module_names() {
@@ -58,6 +69,10 @@ fn the_reference_lists_every_module_with_its_fields() {
         let fields = fields.replace("bounce = 0.5, friction = 0.2, min_speed = 0.5", "..");
         let signature = format!("`{}({fields})`", module.name);
         assert!(reference.contains(&signature), "add {signature} to the effect reference");
+        let forces = reference.lines().find(|line| line.starts_with("The forces are")).unwrap();
+        let is_listed = forces.contains(&format!("`{}`", module.name));
+        let is_force = matches!(module.phase, Phase::Force | Phase::Drag);
+        assert_eq!(is_listed, is_force, "`{}` in the reference's list of forces", module.name);
     }
 }
 
@@ -68,7 +83,9 @@ fn the_shipped_effects_use_every_module() {
     let all: String =
         files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect();
     for name in module_names() {
-        let is_used = all.split(|c: char| !c.is_alphanumeric()).any(|word| word == name);
+        let code = all.lines().filter_map(|line| line.split("//").next());
+        let is_used =
+            code.flat_map(|it| it.split(|c: char| !c.is_alphanumeric())).any(|it| it == name);
         assert!(is_used, "use `{name}` in one of the effects in `runtime/effects`");
     }
 }

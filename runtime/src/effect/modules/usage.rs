@@ -34,7 +34,7 @@ pub(crate) struct Usage<'t> {
     pub(crate) role: Role,
     /// What it sweeps along the particle's path, if anything.
     pub(crate) shape: Option<&'static Shape>,
-    /// The names in its inputs that do not follow a dot, sorted.
+    /// The names that do not follow a dot in its inputs, and in a built-in force's code. Sorted.
     reads: Vec<&'t str>,
     /// The attributes that it assigns to. A built-in force lists none.
     pub(crate) assigns: Vec<&'t str>,
@@ -49,6 +49,12 @@ impl<'t> Usage<'t> {
             let statements = module.code.iter().flat_map(|piece| piece.split(';'));
             let targets = statements.map(|statement| leading_identifier(statement.trim_start()));
             usage.assigns.extend(targets.filter(|target| !["", "let"].contains(target)));
+            if matches!(module.phase, Phase::Force | Phase::Drag) {
+                let code = module.code.iter().flat_map(|piece| names(piece));
+                let locals = code.clone().zip(code.clone().skip(1)).filter(|it| it.0 == "let");
+                let own = locals.map(|it| it.1).chain(module.fields.iter().map(|field| field.name));
+                usage.reads.extend(code.filter(|name| !own.clone().any(|own| own == *name)));
+            }
             let swept = module.fields_of(node).ok().and_then(|fields| fields.get("swept"));
             usage.shape = module.shape.filter(|_| swept.is_none_or(|it| it.flag() == Ok(true)));
             if usage.is_collider() {
@@ -101,18 +107,21 @@ impl<'t> Usage<'t> {
         match &node.kind {
             AstKind::List(nodes) => nodes.iter().for_each(|node| self.add_reads(node)),
             AstKind::Group(_, items) => items.iter().for_each(|item| self.add_reads(&item.value)),
-            AstKind::Text(text) => {
-                let (mut rest, mut follows_dot) = (text.value.as_str(), false);
-                while let Some(next) = rest.chars().next() {
-                    let name = leading_identifier(rest);
-                    if !name.is_empty() && !follows_dot {
-                        self.reads.push(name);
-                    }
-                    follows_dot = next == '.' || (follows_dot && next.is_whitespace());
-                    rest = &rest[name.len().max(next.len_utf8())..];
-                }
-            }
+            AstKind::Text(text) => self.reads.extend(names(&text.value)),
             _ => {}
         }
     }
+}
+
+/// The names in some code that do not follow a dot.
+fn names(mut rest: &str) -> impl Iterator<Item = &str> + Clone {
+    let mut follows_dot = false;
+    let tokens = std::iter::from_fn(move || {
+        let (next, name) = (rest.chars().next()?, leading_identifier(rest));
+        let is_free = !name.is_empty() && !follows_dot;
+        follows_dot = next == '.' || (follows_dot && next.is_whitespace());
+        rest = &rest[name.len().max(next.len_utf8())..];
+        Some(is_free.then_some(name))
+    });
+    tokens.flatten()
 }

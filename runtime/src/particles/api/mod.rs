@@ -23,7 +23,7 @@ use crate::packet::AssetNames;
 use crate::particles::data::{Channels, Column, EffectError, EffectId, Hit, InstanceId};
 use crate::particles::gpu::{GpuEmitters, GpuSettings, GpuTicks};
 use crate::particles::manager::{
-    Attachments, Batches, Budgets, Followers, GpuEmitterReport, GpuReports, Instances, Jobs,
+    Attachments, Batches, Budgets, GpuEmitterReport, GpuReports, Instances, Jobs, Prerequisites,
     Registry,
 };
 use crate::particles::plan::Plan;
@@ -43,7 +43,7 @@ pub struct Effects {
     batches: Batches,
     budgets: Budgets,
     attachments: Attachments,
-    followers: Followers,
+    prerequisites: Prerequisites,
     /// The boxes that the host has set for occlusion tests, each in its instance's space.
     occlusion: HashMap<InstanceId, Bounds>,
     /// The scene's names for its assets, as the plans were last fitted to them.
@@ -199,7 +199,7 @@ impl Effects {
         self.jobs.validate(&self.registry, &self.batches);
         self.budgets.validate(&self.batches);
         self.attachments.validate(&self.instances);
-        self.followers.validate();
+        self.prerequisites.validate();
         self.channels.validate();
         for &id in self.occlusion.keys() {
             assert!(self.instances.contains(id), "the released {id:?} has occlusion bounds");

@@ -36,14 +36,14 @@ impl Effects {
     /// own group, or in the tick's if that is later. A disabled or removed tick has no effect.
     pub fn follow(&mut self, id: InstanceId, tick: TickId) -> Result<(), EffectError> {
         self.instances.get(id)?;
-        self.followers.insert(id, tick);
+        self.prerequisites.insert(id, tick);
         Ok(())
     }
 
     /// Stops an instance from following a tick, if it did.
     pub fn unfollow(&mut self, id: InstanceId, tick: TickId) -> Result<(), EffectError> {
         let requested = self.instances.get(id)?.requested;
-        self.followers.remove(id, tick);
+        self.prerequisites.remove(id, tick);
         self.set_group(id, requested)
     }
 
@@ -66,17 +66,17 @@ impl Effects {
 
     /// Notes that the world has replaced the ticks in which it simulates each group.
     pub(crate) fn forget_prerequisites(&mut self) {
-        self.followers.forget_prerequisites();
+        self.prerequisites.forget_prerequisites();
     }
 
     /// Before `begin_frame`: orders `own`, the tick of each group, after the ticks that instances
     /// follow.
-    pub(crate) fn place_followers<G, W: Lender>(
+    pub(crate) fn apply_prerequisites<G, W: Lender>(
         &mut self,
         ticks: &mut Ticks<G, W>,
         own: &[TickId],
     ) {
-        self.followers.place(&mut self.instances, ticks, own);
+        self.prerequisites.place(&mut self.instances, ticks, own);
     }
 
     /// Before `begin_frame`: moves the attached instances that are new or have been teleported.

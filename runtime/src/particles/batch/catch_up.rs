@@ -78,7 +78,7 @@ impl CatchUps {
 
 /// The emitter whose particles or events cause this one's births.
 fn parent_of(effect: &Definition, emitter: &Emitter) -> Option<usize> {
-    match emitter.schedule.origin {
+    match emitter.schedule.spawn_from {
         SpawnFrom::Event { emitter, .. } => Some(emitter),
         origin => effect.tables[origin.table()?].emitter(),
     }
@@ -107,9 +107,9 @@ fn is_steady(emitter: &Emitter, columns: &[Interval]) -> bool {
         // An instance stands still while it catches up.
         SpawnRule::Distance { .. } => true,
     };
-    !matches!(schedule.origin, SpawnFrom::Slots { .. })
+    !matches!(schedule.spawn_from, SpawnFrom::Slots { .. })
         && [schedule.delay, schedule.duration].into_iter().all(is_known)
-        && schedule.sources.iter().all(is_steady)
+        && schedule.rules.iter().all(is_steady)
 }
 
 impl Batch {

@@ -261,7 +261,7 @@ impl Batch {
             if instance.status == Status::Complete {
                 continue;
             }
-            let is_fixed = matches!(self.plan.definition.extent, BoundsMode::Fixed { .. });
+            let is_fixed = matches!(self.plan.definition.bounds_mode, BoundsMode::Fixed { .. });
             let bounds = is_fixed.then(|| self.bounds(row, 0));
             let (state, first) = (&mut self.gpu_states.rows[row], to.words.len());
             to.words.append(&mut state.step_words);

@@ -27,7 +27,7 @@ pub(super) fn sources_of<'a>(
     pools: &'a [ParticlePool],
     emitter: usize,
 ) -> Sources<'a> {
-    let (origin, spawner) = (effect.emitters[emitter].schedule.origin, &pools[emitter].spawner);
+    let (origin, spawner) = (effect.emitters[emitter].schedule.spawn_from, &pools[emitter].spawner);
     Sources::new(effect, origin, &spawner.parent_words, |source| &pools[source].records)
 }
 

@@ -249,7 +249,7 @@ impl Batch {
         let none = EventRecords::default();
         let (earlier, rest) = self.pools.split_at_mut(index);
         let (pool, later) = rest.split_first_mut().expect("there is a pool for each emitter");
-        let origin = emitter.schedule.origin;
+        let origin = emitter.schedule.spawn_from;
         let events = match origin.source() {
             Some(source) if source < index => &earlier[source].records,
             Some(source) => &later[source - index - 1].records,

@@ -157,7 +157,7 @@ impl Batch {
         let mut has_jumped = false;
         for (pool, emitter) in self.pools.iter_mut().zip(&self.plan.definition.emitters) {
             if let (Some(tracks), Some(table)) =
-                (&mut pool.spawner.tracks, emitter.schedule.origin.table())
+                (&mut pool.spawner.tracks, emitter.schedule.spawn_from.table())
             {
                 let elements = Elements::new(&self.plan.definition, &inputs, table, row);
                 let steps = self.paces.get(row).and_then(|it| it.arrays.get(table)?.steps);

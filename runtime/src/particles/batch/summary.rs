@@ -47,7 +47,7 @@ impl Batch {
                 bounds = Some(bounds.map_or(more, |bounds| bounds.union(&more)));
             }
         }
-        if let BoundsMode::Fixed { .. } = self.plan.definition.extent {
+        if let BoundsMode::Fixed { .. } = self.plan.definition.bounds_mode {
             bounds = Some(self.bounds(row, 0));
         }
         if let Some(bounds) = bounds {
@@ -70,7 +70,7 @@ impl Batch {
     #[inline(always)]
     pub(crate) fn bounds(&self, row: usize, emitter: usize) -> WorldBounds {
         let (effect, instance) = (&self.plan.definition, &self.instances[row]);
-        let margin = match effect.extent {
+        let margin = match effect.bounds_mode {
             BoundsMode::Measured { margin } => margin,
             BoundsMode::Fixed { min, max } => {
                 return Bounds::from_min_max(min, max).transformed(&instance.pose.transform());

@@ -46,8 +46,8 @@ impl Spawner {
             _ if elapsed == step => words(slot::NEW_BITS),
             _ => &[],
         };
-        for (index, source) in cx.emitter.schedule.sources.iter().enumerate() {
-            match *source {
+        for (index, rule) in cx.emitter.schedule.rules.iter().enumerate() {
+            match *rule {
                 SpawnRule::Burst { count, .. } => {
                     let count = cx.number(count, row).round();
                     for run in fresh.iter().enumerate().flat_map(|(block, &it)| runs(block, it)) {
@@ -72,7 +72,7 @@ impl Spawner {
         if !(amount > 0.0 && amount < f64::from(u32::MAX)) {
             return;
         }
-        let carry = &mut self.carries[row * self.sources + source];
+        let carry = &mut self.carries[row * self.rules + source];
         let (before, after) = (*carry, *carry + amount);
         *carry = after.fract();
         for (block, &bits) in shown.iter().enumerate() {
@@ -99,7 +99,7 @@ impl Spawner {
         if !(per_pace > 0.0 && per_pace.is_finite()) {
             return;
         }
-        let mut all = std::mem::take(&mut self.slot_carries[row * self.sources + source]);
+        let mut all = std::mem::take(&mut self.slot_carries[row * self.rules + source]);
         all.resize(shown.len(), [0.0; BLOCK]);
         let blocks = all.iter_mut().zip(paces.as_chunks::<BLOCK>().0).zip(shown).enumerate();
         for (block, ((carries, paces), &bits)) in blocks.filter(|(_, (_, bits))| **bits != 0) {
@@ -118,6 +118,6 @@ impl Spawner {
                 carries[lane] = ((total - count) as f32).min(1.0 - f32::EPSILON);
             }
         }
-        self.slot_carries[row * self.sources + source] = all;
+        self.slot_carries[row * self.rules + source] = all;
     }
 }

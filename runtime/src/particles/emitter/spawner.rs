@@ -84,7 +84,7 @@ pub(crate) struct Spawner {
     /// The carry of each row and each of the emitter's spawn modules.
     pub(crate) carries: Vec<f64>,
     /// How many spawn modules the emitter has.
-    pub(super) sources: usize,
+    pub(super) rules: usize,
     /// For each row and element, if the emitter spawns for each element of a table.
     pub(crate) tracks: Option<Vec<Vec<Track>>>,
     /// The same as `carries`, but with one for each slot, if the emitter spawns for an array of FX.
@@ -141,10 +141,10 @@ impl Spawner {
         Self {
             states: Vec::new(),
             carries: Vec::new(),
-            sources: emitter.schedule.sources.len(),
-            tracks: matches!(emitter.schedule.origin, SpawnFrom::Each { .. }).then(Vec::new),
+            rules: emitter.schedule.rules.len(),
+            tracks: matches!(emitter.schedule.spawn_from, SpawnFrom::Each { .. }).then(Vec::new),
             slot_carries: Vec::new(),
-            has_slots: matches!(emitter.schedule.origin, SpawnFrom::Slots { .. }),
+            has_slots: matches!(emitter.schedule.spawn_from, SpawnFrom::Slots { .. }),
             spawns: Vec::new(),
             parent_words: Vec::new(),
             due_parents: Vec::new(),
@@ -153,7 +153,7 @@ impl Spawner {
 
     pub(crate) fn add_row(&mut self) {
         self.states.push(SpawnState::default());
-        self.carries.resize(self.states.len() * self.sources, 0.0);
+        self.carries.resize(self.states.len() * self.rules, 0.0);
         self.tracks.iter_mut().for_each(|tracks| tracks.push(Vec::new()));
         if self.has_slots {
             self.slot_carries.resize_with(self.carries.len(), Vec::new);
@@ -161,15 +161,15 @@ impl Spawner {
     }
 
     pub(crate) fn slot_carries(&self, row: usize) -> &[Vec<[f32; BLOCK]>] {
-        self.slot_carries.get(row * self.sources..(row + 1) * self.sources).unwrap_or_default()
+        self.slot_carries.get(row * self.rules..(row + 1) * self.rules).unwrap_or_default()
     }
 
     fn slot_carries_mut(&mut self, row: usize) -> impl Iterator<Item = &mut Vec<[f32; BLOCK]>> {
-        self.slot_carries.iter_mut().skip(row * self.sources).take(self.sources)
+        self.slot_carries.iter_mut().skip(row * self.rules).take(self.rules)
     }
 
     pub(crate) fn carries(&self, row: usize) -> &[f64] {
-        &self.carries[row * self.sources..][..self.sources]
+        &self.carries[row * self.rules..][..self.rules]
     }
 
     /// This step's births in one row.
@@ -181,14 +181,14 @@ impl Spawner {
     pub(crate) fn restart(&mut self, row: usize) {
         self.states[row] =
             SpawnState { enabled: self.states[row].enabled, ..SpawnState::default() };
-        self.carries[row * self.sources..][..self.sources].fill(0.0);
+        self.carries[row * self.rules..][..self.rules].fill(0.0);
         self.tracks.iter_mut().for_each(|tracks| tracks[row].clear());
         self.slot_carries_mut(row).for_each(Vec::clear);
     }
 
     pub(crate) fn copy_row(&mut self, row: usize, other: &Self, from: usize) {
         self.states[row] = other.states[from];
-        let carries = self.carries[row * self.sources..].iter_mut().take(self.sources);
+        let carries = self.carries[row * self.rules..].iter_mut().take(self.rules);
         carries.zip(other.carries(from)).for_each(|(new, old)| *new = *old);
         self.slot_carries_mut(row)
             .zip(other.slot_carries(from))
@@ -212,14 +212,14 @@ impl Spawner {
         self.spawns.clear();
         let schedule = &cx.emitter.schedule;
         let each = |row: usize| cx.number(schedule.count, row).round();
-        if let SpawnFrom::Event { event, .. } = schedule.origin {
+        if let SpawnFrom::Event { event, .. } = schedule.spawn_from {
             for record in events.list.iter().filter(|record| record.kind == event) {
                 let row = record.row as usize;
                 self.push(row, each(row), 1.0, 0.0, record.first..record.first + 1);
             }
             return;
         }
-        let table = schedule.origin.table();
+        let table = schedule.spawn_from.table();
         // An emitter that spawns at another's particles goes on in an inactive instance, as they
         // do.
         let follows = table.is_some_and(|t| matches!(effect.tables[t].kind, TableKind::Emitter(_)));
@@ -240,12 +240,12 @@ impl Spawner {
                 );
             }
             let spawns = follows || instance.status == Status::Active;
-            let has_more = if let SpawnFrom::Channel { .. } = schedule.origin {
+            let has_more = if let SpawnFrom::Channel { .. } = schedule.spawn_from {
                 if spawns && !instance.is_catching_up {
                     self.push(row, each(row), 0.0, 0.0, elements);
                 }
                 true
-            } else if let SpawnFrom::Slots { table } = schedule.origin {
+            } else if let SpawnFrom::Slots { table } = schedule.spawn_from {
                 if spawns {
                     self.plan_slots(cx, effect, table, row);
                 }
@@ -261,7 +261,7 @@ impl Spawner {
                 }
                 let loops = schedule.loops;
                 let window = Window { row, start, end, seconds, duration, loops, elements };
-                spawns && self.run_sources(cx, &window)
+                spawns && self.run_rules(cx, &window)
             };
             self.states[row].has_more = has_more && !follows && self.states[row].enabled;
         }
@@ -269,10 +269,10 @@ impl Spawner {
 
     /// Lists the births of each spawn module. Returns whether any has more to come.
     #[inline]
-    fn run_sources(&mut self, cx: &EmitterContext, window: &Window) -> bool {
+    fn run_rules(&mut self, cx: &EmitterContext, window: &Window) -> bool {
         let (row, mut has_more) = (window.row, false);
-        for (index, source) in cx.emitter.schedule.sources.iter().enumerate() {
-            let amount = match *source {
+        for (index, rule) in cx.emitter.schedule.rules.iter().enumerate() {
+            let amount = match *rule {
                 SpawnRule::Burst { count, at } => {
                     has_more |= self.burst(
                         window,
@@ -294,7 +294,7 @@ impl Spawner {
                     travel / cx.number(spacing, row)
                 }
             };
-            let carry = index + row * self.sources;
+            let carry = index + row * self.rules;
             self.carries[carry] =
                 self.stream(window, self.carries[carry], amount, window.elements.clone());
             has_more |= window.end < window.duration * window.loops;

@@ -19,7 +19,7 @@ pub(super) fn birth_scale_column(emitter: &Emitter) -> Option<usize> {
 impl GpuColumns {
     pub(crate) fn of(effect: &Definition, index: usize) -> Self {
         let emitter = &effect.emitters[index];
-        let follows = |other: &Emitter| matches!(other.schedule.origin, SpawnFrom::Event { emitter, .. } if emitter == index);
+        let follows = |other: &Emitter| matches!(other.schedule.spawn_from, SpawnFrom::Event { emitter, .. } if emitter == index);
         let is_shared = emitter.is_read || effect.emitters.iter().any(follows);
         let mut lasts = vec![true; emitter.columns];
         emitter.update.stores.iter().for_each(|store| lasts[store.0] = false);

@@ -94,7 +94,8 @@ impl StepJoiner {
     /// the table is no channel that one of `all` spawns from, or has too many.
     fn kept_rows(&self, all: &[GpuEmitter], sent: &SentTable, steps: [&[u32]; 2]) -> Option<u32> {
         let origin = SpawnFrom::Channel { table: sent.table };
-        let spawns = all.iter().any(|it| self.effect.emitters[it.index].schedule.origin == origin);
+        let spawns =
+            all.iter().any(|it| self.effect.emitters[it.index].schedule.spawn_from == origin);
         Some(StepSection::read(steps[0], sent.entry).len)
             .filter(|&rows| spawns && rows <= MOST_CHANNEL_ROWS)
     }
@@ -154,7 +155,7 @@ impl StepJoiner {
             // The GPU decides these births, so the step says only how many for each event.
             return to.spawns(emitter.entry, spawns_in(later, emitter.entry));
         }
-        let origin = self.effect.emitters[emitter.index].schedule.origin;
+        let origin = self.effect.emitters[emitter.index].schedule.spawn_from;
         let channel =
             self.tables.iter().find(|it| origin == SpawnFrom::Channel { table: it.table });
         let kept =

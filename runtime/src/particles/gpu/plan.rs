@@ -145,7 +145,7 @@ impl GpuPlan {
     /// Who decides an emitter's births, and what a step must carry for them.
     fn spawn_source(&self, effect: &Definition, emitter: &Emitter) -> (SpawnSource, SpawnPayload) {
         let is_travel = |node: &Node| matches!(node, Node::Input(Input::BirthTravel(_)));
-        match emitter.schedule.origin {
+        match emitter.schedule.spawn_from {
             SpawnFrom::Event { emitter, event } => {
                 let kind = match event {
                     ParticleEventKind::Birth => 1,
@@ -208,7 +208,7 @@ impl GpuPlan {
                 spawn_source: planned.spawn_source,
                 is_local: emitter.space == Space::Local,
                 spawns_anywhere: planned.spawn_source == SpawnSource::Step
-                    && emitter.schedule.origin != SpawnFrom::Instance,
+                    && emitter.schedule.spawn_from != SpawnFrom::Instance,
                 source: shader_source(effect, self, &all, gpu_index),
                 render_settings: emitter.render_settings.clone(),
             }
@@ -220,7 +220,11 @@ impl GpuPlan {
         };
         GpuProgram {
             emitters: self.emitters.iter().enumerate().map(emitter).collect(),
-            margin: if let BoundsMode::Measured { margin } = effect.extent { margin } else { 0.0 },
+            margin: if let BoundsMode::Measured { margin } = effect.bounds_mode {
+                margin
+            } else {
+                0.0
+            },
             blends: self
                 .emitters
                 .iter()

@@ -155,7 +155,7 @@ impl Followers {
             }
             self.stop_following(graph, slot);
             self.request(graph, slot);
-            *self.leaders.reach(slot) = leader.slot;
+            *self.leaders.get_or_grow(slot) = leader.slot;
             self.to_list.push(leader);
             graph.hot[slot].flags |= Flags::FOLLOWS;
             graph.make_dependents_check(slot);
@@ -185,7 +185,7 @@ impl Followers {
 
     /// Notes that one more prerequisite of a follower is listed. Returns true if it was the last.
     fn count_listed_prerequisite(&mut self, graph: &Graph, slot: u32, leader: Entry) -> bool {
-        if *self.unlisted_prerequisites.reach(slot) == 0 {
+        if *self.unlisted_prerequisites.get_or_grow(slot) == 0 {
             let prerequisites = graph.edges.of(slot, Prerequisites);
             let same = prerequisites.filter(|&other| self.leader(graph, other) == Some(leader));
             self.unlisted_prerequisites[slot] = same.count() as u32;

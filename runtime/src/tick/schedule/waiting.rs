@@ -66,7 +66,7 @@ impl Waiting {
                 self.count += 1;
                 push_lean(&mut self.waited, slot);
             }
-            *self.prerequisites_left.reach(slot) = left;
+            *self.prerequisites_left.get_or_grow(slot) = left;
             graph.make_dependents_check(slot);
             Err(Blocked::NotNow)
         } else if in_flight {

@@ -89,6 +89,7 @@ impl Crowd {
     fn frames(&mut self, count: usize) -> &mut Self {
         for _ in 0..count {
             self.world.run_frame(&self.scheduler, &mut (), 1.0 / 60.0).unwrap();
+            self.world.validate();
         }
         self
     }

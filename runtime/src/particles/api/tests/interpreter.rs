@@ -292,6 +292,7 @@ proptest! {
             effects.set_paused(ids[1], frame % 3 == 1).unwrap();
             effects.set_parameter(ids[2], "k", frame as f32).unwrap();
             effects.step(&scheduler, 0.025).unwrap();
+            effects.validate();
             let batch = effects.batches[0].batch.as_ref().unwrap();
             for (row, model) in models.iter_mut().enumerate() {
                 model.step(batch, row);

@@ -99,6 +99,7 @@ impl Rig {
                 .unwrap();
         }
         effects.step(scheduler, f32::from(frame.time) / 256.0).unwrap();
+        effects.validate();
     }
 
     fn packet(&mut self) -> GpuEffect {
@@ -163,20 +164,22 @@ impl Model {
         for (index, emitter) in packet.program.emitters.iter().enumerate() {
             let StepEmitter { spawns, payload } = StepEmitter::read(step, emitter.entry);
             let payload = payload.words(step, 1);
-            let source =
-                |element: usize| match plan.definition.emitters[emitter.index].schedule.origin {
-                    SpawnFrom::Event { emitter, .. } => payload
-                        .chunks(plan.definition.emitters[emitter].columns)
-                        .nth(element)
-                        .unwrap()
-                        .to_vec(),
-                    SpawnFrom::Channel { table: channel } => {
-                        let sent = plan.gpu.tables.iter().find(|it| it.table == channel).unwrap();
-                        let rows = StepSection::read(step, sent.entry).len as usize;
-                        table(sent).chunks(rows).map(|column| column[element]).collect()
-                    }
-                    _ => vec![element as u32],
-                };
+            let source = |element: usize| match plan.definition.emitters[emitter.index]
+                .schedule
+                .spawn_from
+            {
+                SpawnFrom::Event { emitter, .. } => payload
+                    .chunks(plan.definition.emitters[emitter].columns)
+                    .nth(element)
+                    .unwrap()
+                    .to_vec(),
+                SpawnFrom::Channel { table: channel } => {
+                    let sent = plan.gpu.tables.iter().find(|it| it.table == channel).unwrap();
+                    let rows = StepSection::read(step, sent.entry).len as usize;
+                    table(sent).chunks(rows).map(|column| column[element]).collect()
+                }
+                _ => vec![element as u32],
+            };
             let mut start = 0;
             for spawn in bytemuck::cast_slice::<_, GpuSpawn>(spawns.words(step, GpuSpawn::WORDS)) {
                 for nth in 0..spawn.end - std::mem::replace(&mut start, spawn.end) {

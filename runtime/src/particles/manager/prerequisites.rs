@@ -8,7 +8,7 @@ use crate::particles::data::InstanceId;
 use crate::tick::{Lender, TickGroup, TickId, Ticks};
 
 #[derive(Default)]
-pub(crate) struct Followers {
+pub(crate) struct Prerequisites {
     /// Sorted. Pairs whose instance or tick is gone stay until the next frame begins.
     follows: Vec<(InstanceId, TickId)>,
     /// The prerequisites that each group's tick has been given. Sorted.
@@ -17,7 +17,7 @@ pub(crate) struct Followers {
     wanted: Vec<(TickGroup, TickId)>,
 }
 
-impl Followers {
+impl Prerequisites {
     pub(crate) fn insert(&mut self, id: InstanceId, tick: TickId) {
         if let Err(index) = self.follows.binary_search(&(id, tick)) {
             self.follows.insert(index, (id, tick));
