@@ -1,6 +1,14 @@
-//! Compiles the Taskflow baseline, when the `jobs` suite's peers are wanted.
+//! Generates the kernels of the `particles` suite, and compiles the Taskflow baseline when the `jobs`
+//! suite's peers are wanted.
 
-fn main() {
+#[path = "src/particles/effects.rs"]
+mod effects;
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let effects = [effects::fountain(100, 50.0, false), effects::fire()];
+    let kernels = framewright::particles::generate_kernels(&effects);
+    std::fs::write(std::env::var("OUT_DIR")? + "/kernels.rs", kernels)?;
+
     println!("cargo::rerun-if-changed=src/jobs/taskflow.cpp");
     println!("cargo::rerun-if-env-changed=TASKFLOW_INCLUDE");
     #[cfg(feature = "jobs-peers")]
@@ -13,4 +21,5 @@ fn main() {
         .warnings_into_errors(true)
         .file("src/jobs/taskflow.cpp")
         .compile("taskflow_baseline");
+    Ok(())
 }

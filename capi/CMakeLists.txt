@@ -6,6 +6,7 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 option(FRAMEWRIGHT_VULKAN "Build the Vulkan backend, which a server does without" ON)
+set(FRAMEWRIGHT_KERNELS "" CACHE PATH "A folder of effect files to build kernels for")
 set(FRAMEWRIGHT_PROFILE release CACHE STRING "The Cargo profile")
 set(FRAMEWRIGHT_TARGET_DIR "${PROJECT_BINARY_DIR}/cargo" CACHE PATH "Where Cargo builds")
 set(FRAMEWRIGHT_PREBUILT "" CACHE PATH "A folder with both libraries, to use in place of running Cargo")
@@ -26,9 +27,13 @@ if(NOT FRAMEWRIGHT_PREBUILT)
     if(NOT FRAMEWRIGHT_VULKAN)
         set(features --no-default-features)
     endif()
+    if(FRAMEWRIGHT_KERNELS)
+        list(APPEND features --features kernels)
+    endif()
     # Cargo knows what is out of date, so this always runs.
     add_custom_target(framewright_cargo ALL
-        COMMAND "${CARGO}" build --profile ${FRAMEWRIGHT_PROFILE} --target-dir "${FRAMEWRIGHT_TARGET_DIR}" ${features}
+        COMMAND "${CMAKE_COMMAND}" -E env "FRAMEWRIGHT_KERNELS=${FRAMEWRIGHT_KERNELS}"
+            "${CARGO}" build --profile ${FRAMEWRIGHT_PROFILE} --target-dir "${FRAMEWRIGHT_TARGET_DIR}" ${features}
         WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
         BYPRODUCTS "${Framewright_STATIC}" "${Framewright_SHARED}" ${Framewright_IMPORT}
         USES_TERMINAL VERBATIM)

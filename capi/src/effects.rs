@@ -125,6 +125,18 @@ pub extern "C" fn fw_effect_remove(world: Option<&FwWorld>, effect: FwEffectId) 
     change(world, |it| Ok(it.effects.remove(effect.into())?))
 }
 
+/// Whether all of an effect runs through the kernels that were built into the library.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_effect_uses_kernels(
+    world: Option<&FwWorld>,
+    effect: FwEffectId,
+    uses_kernels: Out<bool>,
+) -> FwStatus {
+    returning(uses_kernels, || {
+        FwWorld::parts(world, |it| Ok(it.effects.uses_kernels(effect.into())?))
+    })
+}
+
 /// One column of the rows that go into a data channel.
 #[repr(C)]
 pub struct FwColumn {
@@ -264,6 +276,8 @@ pub struct FwParticleEvent {
     pub position: FwPosition,
     /// The unit normal of the surface that it collided with, or zero for any other event.
     pub normal: FwVec3,
+    /// Always zero.
+    pub reserved: u32,
 }
 growing!(FwParticleEvent, fw_init_particle_event);
 
@@ -289,6 +303,7 @@ pub unsafe extern "C" fn fw_effects_events(
             position: event.position.into(),
             velocity: event.velocity.into(),
             normal: event.normal.into(),
+            reserved: 0,
             particle: event.particle,
         });
         // SAFETY: the host promises room for `capacity` events, each of the size that the first

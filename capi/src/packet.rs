@@ -38,6 +38,17 @@ pub extern "C" fn fw_world_write_packet(
     })
 }
 
+/// Sets whether packets leave out the CPU particles that no view sees, which saves packing them. It is off by default.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_world_set_particle_culling(world: Option<&FwWorld>, culls: bool) -> FwStatus {
+    call(|| {
+        FwWorld::whole(world, |world, _| {
+            world.set_particle_culling(culls);
+            Ok(())
+        })
+    })
+}
+
 /// Makes the next packet carry everything: for a new renderer, or after a lost packet or device.
 #[unsafe(no_mangle)]
 pub extern "C" fn fw_world_resend(world: Option<&FwWorld>) -> FwStatus {

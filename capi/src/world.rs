@@ -219,6 +219,8 @@ pub unsafe extern "C" fn fw_world_create(
         world.ticks.set_role(desc.role.decode(&ROLES)?);
         let modes = [GpuEmitters::OnGpu, GpuEmitters::OnCpu, GpuEmitters::Skipped];
         world.effects.set_gpu_emitters(desc.gpu_emitters.decode(&modes)?);
+        #[cfg(feature = "kernels")]
+        world.effects.add_kernels(include!(concat!(env!("OUT_DIR"), "/kernels.rs")));
         Ok(Box::into_raw(Box::new(FwWorld {
             scheduler: FwScheduler::shared(scheduler)?.clone(),
             lock: AtomicUsize::new(FREE),

@@ -19,3 +19,12 @@ pub(crate) fn record<T>(records: &[T], index: u32) {
         line(start.wrapping_add((number * 64).min(size_of::<T>() - 1)));
     }
 }
+
+/// Asks for the start of a list: as much as the processor's own prefetcher needs to take over.
+#[inline]
+pub(crate) fn slice<T>(items: &[T]) {
+    let start = items.as_ptr().cast::<u8>();
+    (0..size_of_val(items).min(1024))
+        .step_by(64)
+        .for_each(|offset| line(start.wrapping_add(offset)));
+}

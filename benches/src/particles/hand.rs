@@ -3,8 +3,11 @@
 //! It uses the widest vectors that the machine has, and fused multiply-add, which the effect
 //! runtime gives up for the sake of the same bits everywhere. It walks its arrays backward, so
 //! that a dead particle and the last one, which replaces it, are both in the cache.
+//!
+//! The *lean* variant saves what the effect compiler saves: it stores neither size nor colour, and
+//! works them out as it packs.
 
-use super::{DRAG, GRAVITY, LIFETIME, Sample, Workload};
+use super::{DRAG, DT, GRAVITY, LIFETIME, Sample, WARM_UP_FRAMES, Workload};
 use fearless_simd::{Level, dispatch, prelude::*, u32x4};
 use framewright::glam::Vec3;
 use std::f32::consts::TAU;
@@ -36,6 +39,7 @@ struct Instance {
 
 pub(super) struct Fountains {
     workload: Workload,
+    is_lean: bool,
     /// All the columns, one after another, from the first aligned float on.
     memory: Vec<f32>,
     /// Slots for one instance.
@@ -51,20 +55,24 @@ pub(super) struct Fountains {
 type Columns<'a> = [&'a mut [f32]; COLUMNS];
 
 impl Fountains {
-    pub(super) fn new(workload: Workload) -> Self {
+    /// Runs the fountains until births and deaths balance.
+    pub(super) fn new(workload: Workload, is_lean: bool) -> Self {
         let capacity = workload.capacity().next_multiple_of(16);
         // An odd number of cache lines keeps the columns out of each other's cache sets.
         let stride = (capacity * workload.instances) | 16;
         let instance = |index| Instance { origin: Workload::origin(index), ..Instance::default() };
-        Self {
+        let mut fountains = Self {
             workload,
+            is_lean,
             memory: vec![f32::NAN; stride * COLUMNS + 16],
             capacity,
             stride,
             instances: (0..workload.instances).map(instance).collect(),
             sprites: vec![[[0; 4]; 2]; if workload.packs { stride } else { 0 }],
             spans: Vec::new(),
-        }
+        };
+        (0..WARM_UP_FRAMES).for_each(|_| fountains.step(DT));
+        fountains
     }
 
     fn aligned(&self) -> usize {
@@ -72,15 +80,19 @@ impl Fountains {
     }
 
     pub(super) fn step(&mut self, dt: f32) {
-        if self.workload.has_expression {
-            dispatch!(Level::new(), simd => self.step_with::<_, true>(simd, dt));
-        } else {
-            dispatch!(Level::new(), simd => self.step_with::<_, false>(simd, dt));
+        match (self.workload.has_expression, self.is_lean) {
+            (true, _) => {
+                dispatch!(Level::new(), simd => self.step_with::<_, true, false>(simd, dt))
+            }
+            (_, true) => {
+                dispatch!(Level::new(), simd => self.step_with::<_, false, true>(simd, dt))
+            }
+            _ => dispatch!(Level::new(), simd => self.step_with::<_, false, false>(simd, dt)),
         }
     }
 
     #[inline(always)]
-    fn step_with<S: Simd, const EXPRESSION: bool>(&mut self, simd: S, dt: f32) {
+    fn step_with<S: Simd, const EXPRESSION: bool, const LEAN: bool>(&mut self, simd: S, dt: f32) {
         let (aligned, drag, owed) = (self.aligned(), (-DRAG * dt).exp(), self.workload.rate() * dt);
         let mut whole = self.memory[aligned..].chunks_exact_mut(self.stride);
         let mut columns: Columns = std::array::from_fn(|_| whole.next().unwrap());
@@ -88,16 +100,21 @@ impl Fountains {
         self.spans.clear();
         for (index, instance) in self.instances.iter_mut().enumerate().rev() {
             let first = index * self.capacity;
-            update::<S, EXPRESSION>(simd, &mut columns, first, instance, dt, drag);
+            update::<S, EXPRESSION, LEAN>(simd, &mut columns, first, instance, dt, drag);
             instance.carry += owed;
             let count = instance.carry as usize;
             instance.carry -= count as f32;
             for before in (0..count.min(self.capacity - instance.len)).rev() {
                 let age = (instance.carry + before as f32) / owed * dt;
-                spawn(&mut columns, first, index as u32, instance, age);
+                spawn::<LEAN>(&mut columns, first, index as u32, instance, age);
             }
             if self.workload.packs {
-                pack(simd, &columns, first..first + instance.len, &mut self.sprites[packed..]);
+                pack::<S, LEAN>(
+                    simd,
+                    &columns,
+                    first..first + instance.len,
+                    &mut self.sprites[packed..],
+                );
                 packed += instance.len;
                 let radius = instance.max[3] * 0.71;
                 let corners = [
@@ -114,7 +131,11 @@ impl Fountains {
         for (index, instance) in self.instances.iter().enumerate() {
             for slot in index * self.capacity..index * self.capacity + instance.len {
                 let at = |column: usize| self.memory[self.aligned() + column * self.stride + slot];
-                sample.add(Vec3::new(at(0), at(1), at(2)), at(SIZE), at(COLOR + 3));
+                let [size, .., alpha] = match self.is_lean {
+                    true => dispatch!(Level::new(), simd => looks_at(simd, at(AGE) / at(LIFE))),
+                    false => std::array::from_fn(|n| at(SIZE + n)),
+                };
+                sample.add(Vec3::new(at(0), at(1), at(2)), size, alpha);
             }
             sample.tops += f64::from(instance.max[1] + instance.max[3] * 0.71);
         }
@@ -146,8 +167,33 @@ fn sine<S: Simd>(simd: S, radians: S::f32s) -> S::f32s {
     sum.mul_add(square, 81.605_25).mul_add(square, -41.341_7).mul_add(square, TAU) * x
 }
 
+/// The size and the colour at some share of a life.
 #[inline(always)]
-fn update<S: Simd, const EXPRESSION: bool>(
+fn looks<S: Simd>(life: S::f32s) -> [S::f32s; 5] {
+    let life = life.min(1.0);
+    let (early, late) =
+        ((life * (1.0 / 0.7)).min(1.0), life.mul_add(1.0 / 0.3, -0.7 / 0.3).max(0.0));
+    let mut looks = [life.mul_add(0.07, 0.05); 5];
+    for (channel, color) in looks[1..].iter_mut().enumerate() {
+        *color =
+            late.mul_add(COLORS[2][channel], early.mul_add(COLORS[1][channel], COLORS[0][channel]));
+    }
+    looks
+}
+
+#[inline(always)]
+fn looks_at<S: Simd>(simd: S, life: f32) -> [f32; 5] {
+    looks::<S>(S::f32s::splat(simd, life)).map(|values| values[0])
+}
+
+/// Whether a column is stored.
+#[inline(always)]
+fn is_stored<const LEAN: bool>(column: usize) -> bool {
+    !(LEAN && (SIZE..ID).contains(&column))
+}
+
+#[inline(always)]
+fn update<S: Simd, const EXPRESSION: bool, const LEAN: bool>(
     simd: S,
     columns: &mut Columns,
     first: usize,
@@ -187,16 +233,11 @@ fn update<S: Simd, const EXPRESSION: bool>(
             low[axis] = alive.select(low[axis].min(position), low[axis]);
             high[axis] = alive.select(high[axis].max(position), high[axis]);
         }
-        let life = (age / lifetime).min(1.0);
-        let (early, late) =
-            ((life * (1.0 / 0.7)).min(1.0), life.mul_add(1.0 / 0.3, -0.7 / 0.3).max(0.0));
-        for channel in 0..4 {
-            let color = late
-                .mul_add(COLORS[2][channel], early.mul_add(COLORS[1][channel], COLORS[0][channel]));
-            store::<S>(columns[COLOR + channel], at, color);
+        let looks = looks::<S>(age / lifetime);
+        for (column, &values) in columns[SIZE..].iter_mut().zip(&looks).filter(|_| !LEAN) {
+            store::<S>(column, at, values);
         }
-        let size = life.mul_add(0.07, 0.05);
-        store::<S>(columns[SIZE], at, size);
+        let size = looks[0];
         high[3] = alive.select(high[3].max(size), high[3]);
 
         let mut dead = (used & !alive).to_bitmask();
@@ -204,7 +245,7 @@ fn update<S: Simd, const EXPRESSION: bool>(
             let lane = dead.ilog2() as usize;
             dead ^= 1 << lane;
             instance.len -= 1;
-            for column in &mut *columns {
+            for (_, column) in columns.iter_mut().enumerate().filter(|it| is_stored::<LEAN>(it.0)) {
                 column[at + lane] = column[first + instance.len];
                 // An idle lane must not decay into denormals.
                 column[first + instance.len] = f32::NAN;
@@ -217,7 +258,13 @@ fn update<S: Simd, const EXPRESSION: bool>(
 }
 
 #[inline(always)]
-fn spawn(columns: &mut Columns, first: usize, seed: u32, instance: &mut Instance, age: f32) {
+fn spawn<const LEAN: bool>(
+    columns: &mut Columns,
+    first: usize,
+    seed: u32,
+    instance: &mut Instance,
+    age: f32,
+) {
     let key =
         (u64::from(seed) << 32 | u64::from(instance.next_id)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let bits = (key ^ key >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93);
@@ -250,10 +297,9 @@ fn spawn(columns: &mut Columns, first: usize, seed: u32, instance: &mut Instance
         age,
         lifetime,
     ];
-    columns
-        .iter_mut()
-        .zip(particle)
-        .for_each(|(column, value)| column[first + instance.len] = value);
+    for column in (0..COLUMNS).filter(|&column| is_stored::<LEAN>(column)) {
+        columns[column][first + instance.len] = particle[column];
+    }
     for (axis, &value) in particle[..4].iter().enumerate() {
         (instance.min[axis], instance.max[axis]) =
             (instance.min[axis].min(value), instance.max[axis].max(value));
@@ -263,16 +309,25 @@ fn spawn(columns: &mut Columns, first: usize, seed: u32, instance: &mut Instance
 
 /// Writes the same 32-byte records as the packet's, while the instance is still in the cache.
 #[inline(always)]
-fn pack<S: Simd>(
+fn pack<S: Simd, const LEAN: bool>(
     simd: S,
     columns: &Columns,
     slots: std::ops::Range<usize>,
     sprites: &mut [[[u32; 4]; 2]],
 ) {
+    let (first, mut derived) = (slots.start, [S::f32s::splat(simd, 0.0); 5]);
     for (at, sprites) in slots.step_by(4).zip(sprites.as_chunks_mut::<4>().0) {
+        let lane = (at - first) % S::f32s::LEN;
+        if LEAN && lane == 0 {
+            derived = looks::<S>(load(simd, columns[AGE], at) / load(simd, columns[LIFE], at));
+        }
         let mut words = [u32x4::splat(simd, 0); ID + 1];
-        for (word, column) in words.iter_mut().zip(columns) {
-            *word = u32x4::from_slice(simd, bytemuck::cast_slice(&column[at..at + 4]));
+        for (column, word) in words.iter_mut().enumerate() {
+            let floats = match is_stored::<LEAN>(column) {
+                true => &columns[column][at..at + 4],
+                false => &derived[column - SIZE].as_slice()[lane..lane + 4],
+            };
+            *word = u32x4::from_slice(simd, bytemuck::cast_slice(floats));
         }
         for channel in &mut words[COLOR..COLOR + 4] {
             let clamped = channel.cast_signed().max(112 << 23).min(65504f32.to_bits() as i32);

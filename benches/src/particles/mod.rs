@@ -1,19 +1,21 @@
 //! The `particles` suite: a fountain in a steady state, as an effect and as a hand-written loop.
 
+mod effects;
+mod fires;
 mod hand;
 
-use crate::report::{Report, time};
+use crate::report::{Report, Round, time};
 use framewright::effect::{Effect, Value};
 use framewright::glam::Vec3;
 use framewright::jobs::Scheduler;
 use framewright::math::Transform;
 use framewright::packet::ParticleFrame;
-use framewright::particles::{Effects, InstanceDesc, Ticking};
+use framewright::particles::{Effects, InstanceDesc, Kernels, Ticking};
+
+pub(crate) use effects::{DRAG, GRAVITY, LIFETIME};
 
 pub(crate) const DT: f32 = 1.0 / 60.0;
-pub(crate) const GRAVITY: f32 = -9.81;
-pub(crate) const DRAG: f32 = 0.2;
-pub(crate) const LIFETIME: [f32; 2] = [1.4, 1.7];
+const KERNELS: Kernels = include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
 /// Longer than any particle lives.
 const WARM_UP_FRAMES: usize = 120;
 
@@ -26,6 +28,8 @@ pub struct Workload {
     has_expression: bool,
     /// Each frame also writes the records that a renderer would draw.
     packs: bool,
+    /// The effect runs through its generated kernels.
+    is_compiled: bool,
     ticking: Ticking,
     threads: usize,
 }
@@ -38,6 +42,7 @@ impl Workload {
             particles,
             has_expression: false,
             packs: false,
+            is_compiled: false,
             ticking: Ticking::Batched,
             threads: 1,
         }
@@ -56,30 +61,7 @@ impl Workload {
     }
 
     pub(crate) fn effect(&self) -> Effect {
-        let forces = match self.has_expression {
-            false => format!("Gravity((0, {GRAVITY}, 0)), Drag({DRAG})"),
-            true => format!(
-                r#"Set("velocity", "velocity + dt * (
-                    (sin(position.y * 2 + age) * 3, {GRAVITY}, cos(position.x * 2) * 3) - velocity * {DRAG})")"#
-            ),
-        };
-        let (capacity, rate, [shortest, longest]) = (self.capacity(), self.rate(), LIFETIME);
-        let text = format!(
-            r#"Effect(version: 1, emitters: [Emitter(
-                name: "water",
-                capacity: {capacity},
-                spawn: [Rate({rate}), Lifetime(Range({shortest}, {longest})), Cone(angle: 9, speed: 8)],
-                update: [
-                    {forces},
-                    ColorOverLife(Gradient([
-                        (0, (0.8, 0.9, 1, 0.9)), (0.7, (0.3, 0.5, 0.95, 0.6)), (1, (0.2, 0.4, 0.9, 0)),
-                    ])),
-                    SizeOverLife(Curve([(0, 0.05), (1, 0.12)])),
-                ],
-                renderers: [Sprite],
-            )])"#
-        );
-        Effect::from_ron(&text).expect("the fountain compiles")
+        effects::fountain(self.capacity(), self.rate(), self.has_expression)
     }
 }
 
@@ -141,7 +123,11 @@ impl Fountains {
     /// Spawns the instances and runs them until births and deaths balance.
     pub fn new(workload: Workload) -> Self {
         let mut effects = Effects::new();
+        if workload.is_compiled {
+            effects.add_kernels(KERNELS);
+        }
         let effect = effects.add(&workload.effect()).expect("it has no channels");
+        assert_eq!(effects.uses_kernels(effect).ok(), Some(workload.is_compiled));
         for index in 0..workload.instances {
             let transform = Transform::from_translation(Workload::origin(index).into());
             effects
@@ -193,17 +179,16 @@ fn round(workload: Workload, mut step: impl FnMut()) -> f64 {
 }
 
 fn against_hand(report: &Report, case: &str, workload: Workload) {
-    let (mut ours, mut hand) = (Fountains::new(workload), hand::Fountains::new(workload));
-    (0..WARM_UP_FRAMES).for_each(|_| hand.step(DT));
-    let theirs = &mut || round(workload, || hand.step(DT));
-    report.compare(
-        case,
-        "ns/particle",
-        ROUNDS,
-        &mut || round(workload, || ours.step()),
-        vec![("hand-soa", theirs)],
-    );
-    ours.sample().assert_near(&hand.sample());
+    let mut ours = Fountains::new(workload);
+    let mut whole = hand::Fountains::new(workload, false);
+    let mut lean = workload.packs.then(|| hand::Fountains::new(workload, true));
+    let whole_round = &mut || round(workload, || whole.step(DT));
+    let mut lean_round = lean.as_mut().map(|lean| || round(workload, || lean.step(DT)));
+    let mut baselines: Vec<(&str, Round)> = vec![("hand-soa", whole_round)];
+    baselines.extend(lean_round.as_mut().map(|round| ("hand-lean", round as Round)));
+    report.compare(case, "ns/particle", ROUNDS, &mut || round(workload, || ours.step()), baselines);
+    let sample = ours.sample();
+    lean.iter().chain([&whole]).for_each(|hand| sample.assert_near(&hand.sample()));
 }
 
 fn against_ourselves(
@@ -237,9 +222,16 @@ pub fn run(report: &Report) {
         ("update/10000x10", small),
         ("render-ready/10000x100", Workload { packs: true, ..medium }),
         ("expression/1x1M", Workload { has_expression: true, ..large }),
+        ("compiled/1x1M", Workload { is_compiled: true, ..large }),
+        ("compiled/10000x100", Workload { is_compiled: true, ..medium }),
+        ("compiled/10000x10", Workload { is_compiled: true, ..small }),
+        ("compiled/render-ready", Workload { is_compiled: true, packs: true, ..medium }),
     ];
     for (case, workload) in by_hand.into_iter().filter(|(case, _)| report.wants(case)) {
         against_hand(report, case, workload);
+    }
+    if report.wants("update/fire") {
+        fires::run(report, "update/fire");
     }
     let threads = report.threads;
     let by_ourselves = [

@@ -35,6 +35,10 @@ static FwInstanceInfo after_a_frame(FwWorld *world, FwInstanceId instance) {
 static void instance_goes_through_its_life(FwScheduler *scheduler, FwWorld *world) {
     FwEffectId effect;
     const FwInstanceId instance = start(world, stream, &effect);
+    bool uses_kernels = true;
+    OK(fw_effect_uses_kernels(world, effect, &uses_kernels));
+    CHECK(!uses_kernels);
+    OK(fw_world_set_particle_culling(world, true));
     const FwTransform place = fw_translation(100, 0, 0);
     OK(fw_instance_teleport(world, instance, &place));
     FwInstanceInfo info = after_a_frame(world, instance);

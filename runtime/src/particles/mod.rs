@@ -30,7 +30,7 @@
 // | `emitter` | The particles of one emitter in one batch, and their births |
 // | `plan` | What is worked out once for each version of an effect |
 // | `gpu` | The shaders of GPU emitters, and the steps that are written for them |
-// | `vm` | The bytecode of an effect's programs, and its SIMD interpreter |
+// | `vm` | The bytecode of an effect's programs, its SIMD interpreter, and generated kernels |
 // | `renderers` | The renderers that run on the CPU, and read only a packet |
 // | `data` | Columns, tables, channels, an instance's clocks, descriptors and errors |
 
@@ -52,7 +52,11 @@ pub use data::{
 pub use emitter::ParticleEvent;
 pub use gpu::{GpuEmitters, GpuTicks};
 pub use manager::GpuEmitterReport;
+pub use plan::generate_kernels;
 pub use renderers::{ComponentHost, ComponentParticle, Components};
+pub use vm::Kernels;
+#[doc(hidden)]
+pub use vm::generated;
 
 pub(crate) use api::{Progress, RunningFrame};
 pub(crate) use data::{BurstRow, MOST_ROWS, Table};

@@ -13,6 +13,7 @@ use self::own_ticks::OwnTicks;
 use crate::fx::{Fx, FxError, FxStep};
 use crate::hash::StateHasher;
 use crate::packet::FramePacket;
+use crate::packet::view::Frustum;
 use crate::particles::{Effects, GpuEmitters, RunningFrame};
 use crate::scene::Scene;
 use crate::tick::{
@@ -33,6 +34,8 @@ pub struct World<G: 'static = ()> {
     pub ticks: Ticks<G, InWorld>,
     /// The identity of the effects' ticks that ran in the last frame, once there have been any.
     effect_ticks: Option<Rc<()>>,
+    /// Working memory, if packets leave out the particles that no view sees.
+    frusta: Option<Vec<Frustum>>,
 }
 
 /// What a callback in a [`World`] gets beside the game: the fields of a [`Tick`], the scene, the
@@ -117,6 +120,7 @@ impl<G: 'static> Default for World<G> {
             fx: Fx::new(),
             ticks: Ticks::default(),
             effect_ticks: None,
+            frusta: None,
         }
     }
 }
@@ -198,8 +202,21 @@ impl<G: 'static> World<G> {
         }
         self.effects.fit_to_assets(&self.scene);
         self.effects.write_gpu_steps(&mut packet.gpu_effects);
-        self.effects.write_particles(scheduler, &mut packet.snapshot.particles);
+        let particles = &mut packet.snapshot.particles;
+        if let Some(frusta) = &mut self.frusta {
+            frusta.clear();
+            frusta.extend(self.scene.views().map(|(_, view)| view.frustum()));
+            self.effects.write_visible_particles(scheduler, frusta, particles);
+        } else {
+            self.effects.write_particles(scheduler, particles);
+        }
         packet.snapshot.lights.extend(packet.snapshot.particles.lights());
+    }
+
+    /// Sets whether packets leave out the CPU particles that none of the scene's views sees, which are
+    /// then not packed either. It is off by default, for renderers that have cameras of their own.
+    pub fn set_particle_culling(&mut self, culls: bool) {
+        self.frusta = culls.then(Vec::new);
     }
 
     /// A hash of every simulated bit of the world. The same inputs give the same hash with any

@@ -45,10 +45,10 @@ fn a_steady_frame_allocates_nothing() {
 }
 
 #[test]
-fn a_fountain_particle_takes_at_most_64_bytes() {
+fn a_fountain_particle_takes_at_most_44_bytes() {
     let mut rig = Rig::of(&fountain().replace("4000", "400000").replace("1500", "100000"));
     let meter = Meter::new();
-    let bytes = meter.live_bytes() + rig.run(100, 0.03).count() as isize * 64;
+    let bytes = meter.live_bytes() + rig.run(100, 0.03).count() as isize * 44;
     assert!(
         rig.count() > 150_000 && meter.live_bytes() <= bytes,
         "{} for {}",

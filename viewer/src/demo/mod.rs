@@ -17,6 +17,8 @@ use crate::stage::Stage;
 /// `scale` multiplies the areas of the city and the battle, and the number of everything in them.
 pub(crate) fn stage(scale: f64, aspect: f32, placement: Placement) -> Result<Stage> {
     let mut world = World::new();
+    world.effects.add_kernels(include!(concat!(env!("OUT_DIR"), "/kernels.rs")));
+    world.set_particle_culling(true);
     city::build(&mut world.scene, Grid::scaled(25.0, scale), &mut Rng(1))?;
     let battle = setup::add(&mut world, scale, placement)?;
     // What glows shows best at dusk.

@@ -320,7 +320,7 @@ pub(crate) struct Emitter {
     pub(crate) shows_short_bursts: bool,
     pub(crate) schedule: SpawnSchedule,
     pub(crate) attributes: Vec<Attribute>,
-    /// Stored words of one particle.
+    /// The words of one particle that vary.
     pub(crate) columns: usize,
     /// Makes a particle and takes it through the rest of its first step. It stores every column.
     pub(crate) birth: Program,
@@ -328,6 +328,8 @@ pub(crate) struct Emitter {
     pub(crate) update: Program,
     /// A cheaper program with the same results, in a step no longer than [`LONG_STEP`].
     pub(crate) short_update: Option<Program>,
+    /// Computes the last columns from the others, so that the CPU need not store them.
+    pub(crate) derive: Program,
     /// The events that are reported to the host.
     pub(crate) reported: Vec<ParticleEventKind>,
     /// The reported events, and those that other emitters spawn from.
@@ -339,6 +341,11 @@ pub(crate) struct Emitter {
 }
 
 impl Emitter {
+    /// How many columns are not derived.
+    pub(crate) fn stored_columns(&self) -> usize {
+        self.columns - self.derive.stores.len()
+    }
+
     pub(crate) fn has(&self, attribute: &str) -> bool {
         find_attribute(&self.attributes, attribute).is_some()
     }

@@ -2,7 +2,7 @@
 //! program. That is how the CPU knows when particles that it never sees are gone.
 
 use super::definition::{Emitter, Word};
-use crate::effect::ir::{Id, Input, Node, Op, Program};
+use crate::effect::ir::{Input, Node, Op, Program};
 
 /// The values that a node can have.
 #[derive(Clone, Copy, Debug)]
@@ -71,18 +71,8 @@ fn apply(op: Op, [a, b, c]: [Interval; 3]) -> Interval {
 /// The nodes from which `program` computes the value that it stores in `column`. That value is the
 /// last node.
 fn nodes_of(program: &Program, column: usize) -> Option<Vec<Node>> {
-    let nodes = &program.nodes;
-    let last = program.stores.iter().find(|store| store.0 == column)?.1.index();
-    let mut is_needed = vec![false; last + 1];
-    is_needed[last] = true;
-    for index in (0..=last).rev() {
-        if is_needed[index] {
-            nodes[index].operands().iter().for_each(|id| is_needed[id.index()] = true);
-        }
-    }
-    let kept: Vec<usize> = (0..=last).filter(|&index| is_needed[index]).collect();
-    let new = |id: Id| Id(kept.partition_point(|&index| index < id.index()) as u32);
-    Some(kept.iter().map(|&index| nodes[index].map_operands(new)).collect())
+    let stores = vec![*program.stores.iter().find(|store| store.0 == column)?];
+    Some(Program { stores, flags: Vec::new(), ..program.clone() }.pruned().nodes)
 }
 
 /// Fills `values` with a bound on each node. `given` bounds the inputs.
@@ -93,6 +83,8 @@ fn bound_nodes(nodes: &[Node], given: impl Fn(Node) -> Interval, values: &mut Ve
             Node::Constant(bits) => Exactly(bits),
             Node::Input(Input::BirthMoment) => Between(0.0, 1.0),
             Node::Op(op, operands) => apply(op, operands.map(|id| values[id.index()])),
+            Node::Call(function, _) => Between(-function.bound(), function.bound()),
+            Node::Result { operands: [call], .. } => values[call.index()],
             _ => given(node),
         });
     }

@@ -4,12 +4,12 @@ use super::dependencies::{self, Dependency};
 use super::parent::{ChildAttributes, ChildEmitter};
 use super::particle::EmitterCode;
 use super::row::InstanceRow;
-use super::{birth, particle, renderers, spawning};
+use super::{birth, derivation, particle, renderers, spawning};
 use crate::effect::compiled::definition::{Emitter, Space, Table, TableKind, column};
 use crate::effect::compiled::{ParticleEventKind, Target};
 use crate::effect::document::{AstNode, Diagnostic, Fields, Result, limits};
 use crate::effect::expression::{Declarations, Scope, Stage};
-use crate::effect::ir::Graph;
+use crate::effect::ir::{Graph, Program};
 use crate::effect::modules::{SPACES, needs_host};
 
 const FIELDS: [&str; 14] = [
@@ -131,7 +131,9 @@ pub(super) fn compile(
             recorded: &recorded,
             children,
         };
-        let particle = particle::compile(&mut scope, &code, row)?;
+        let mut particle = particle::compile(&mut scope, &code, row)?;
+        // Other emitters read every column in every step, so nothing would be saved.
+        let derive = if is_read { Program::default() } else { derivation::derive(&mut particle) };
         let render_settings = renderers::read(name, fields, &particle.attributes)?;
         let capacity = fields.optional("capacity", |node| node.integer(1..=limits::CAPACITY))?;
         effect.emitters[index] = Some(Emitter {
@@ -147,6 +149,7 @@ pub(super) fn compile(
             birth: particle.birth,
             update: particle.update,
             short_update: particle.short_update,
+            derive,
             recorded,
             reported,
             is_read,

@@ -11,6 +11,7 @@ mod contacts;
 mod declarations;
 mod denormals;
 mod dependencies;
+mod derivation;
 mod effect;
 mod emitters;
 mod exactness;

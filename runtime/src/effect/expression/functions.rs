@@ -60,7 +60,7 @@ const FUNCTIONS: &[(&str, Function)] = &[
         Typed(&[Vec3, Vec3], |s, a| Term::real(&s.graph.cross(a[0].vector(), a[1].vector()))),
     ),
     ("rotate", Typed(&[Vec4, Vec3], |s, a| Term::real(&s.graph.rotate(a[0].ids, a[1].vector())))),
-    ("noise", Typed(&[Vec3], |s, a| Term::float(s.graph.noise(a[0].vector(), 0).0))),
+    ("noise", Typed(&[Vec3], |s, a| Term::float(s.graph.noise(a[0].vector())))),
     ("curl", Typed(&[Vec3], |s, a| Term::real(&s.graph.curl(a[0].vector())))),
     ("random", Typed(&[], |s, _| Term::float(s.random(true)))),
     ("hash", Generic(1, hash)),

@@ -154,8 +154,9 @@ pub(crate) fn trace(scope: &mut Scope, from: Vector, to: Vector) -> Term {
     let row = scope.graph.instance(column::ROW);
     let trace = Node::Trace([row, a[0], a[1], a[2], b[0], b[1], b[2]]);
     let operands = [scope.graph.node(trace, Frequency::Particle)];
-    let normal =
-        from_fn(|axis| scope.graph.node(Node::Normal { axis, operands }, Frequency::Particle));
+    let normal = from_fn(|axis| {
+        scope.graph.node(Node::Result { number: axis + 1, operands }, Frequency::Particle)
+    });
     let [x, y, z] = transform_vector(scope, normal, Space::World, scope.space);
     Term::real(&[x, y, z, operands[0]])
 }

@@ -198,44 +198,4 @@ impl Graph {
         });
         self.rotate(rotation, vector)
     }
-
-    /// Smooth value noise in -1..1 with one cell to a unit, and its gradient.
-    pub(crate) fn noise(&mut self, point: Vector, channel: u32) -> (Id, Vector) {
-        let zero = self.constant(0.0);
-        let cells = point.map(|x| self.cell(x));
-        let mut seeds = vec![self.constant(0x5bd1_e995_u32)];
-        for (cell, _) in cells {
-            let sides = [cell, self.add(cell, 1.0)].map(|side| self.int_of(side));
-            let pairs = seeds.iter().flat_map(|&seed| sides.map(|side| (seed, side)));
-            seeds = pairs.map(|(seed, side)| self.hash(seed, side)).collect();
-        }
-        let corner = |seed| {
-            let seed = self.hash(seed, channel);
-            let unit = self.unit(seed);
-            (self.mul_add(unit, 2.0, -1.0), [zero; 3])
-        };
-        let mut corners: Vec<(Id, Vector)> = seeds.into_iter().map(corner).collect();
-        for axis in (0..3).rev() {
-            let inside = cells[axis].1;
-            let weight = self.polynomial(inside, &[0.0, 0.0, 0.0, 10.0, -15.0, 6.0]);
-            let slope = self.polynomial(inside, &[0.0, 0.0, 30.0, -60.0, 30.0]);
-            let blend = |&[low, high]: &[(Id, Vector); 2]| {
-                let mut gradient: Vector = from_fn(|n| self.mix(low.1[n], high.1[n], weight));
-                let rise = self.sub(high.0, low.0);
-                gradient[axis] = self.mul(rise, slope);
-                (self.mix(low.0, high.0, weight), gradient)
-            };
-            corners = corners.as_chunks().0.iter().map(blend).collect();
-        }
-        corners[0]
-    }
-
-    /// The curl of three noises: a flow with no sources or sinks.
-    pub(crate) fn curl(&mut self, point: Vector) -> Vector {
-        let gradients = [1, 2, 3].map(|channel| self.noise(point, channel).1);
-        from_fn(|axis| {
-            let (next, last) = ((axis + 1) % 3, (axis + 2) % 3);
-            self.sub(gradients[last][next], gradients[next][last])
-        })
-    }
 }

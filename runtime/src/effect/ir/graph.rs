@@ -289,6 +289,7 @@ impl Graph {
             nodes: needed.values().map(|node| node.map_operands(new)).collect(),
             stores: stores.iter().map(|&(column, id)| (column, new(id))).collect(),
             flags: flags.iter().map(|&id| new(id)).collect(),
+            outputs: Vec::new(),
             exact: order.iter().map(|id| self.entries[id.index()].is_at_threshold).collect(),
         };
         debug_assert!(program.is_in_order());

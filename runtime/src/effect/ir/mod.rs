@@ -5,6 +5,7 @@
 //! needs one line for each [`Op`]. A bool is a word of all ones or all zeros.
 
 mod formulas;
+mod functions;
 mod graph;
 mod op;
 mod program;
@@ -12,6 +13,7 @@ pub(crate) mod wgsl;
 mod wide;
 
 pub(super) use formulas::Vector;
+pub(crate) use functions::{Function, NOISE_SEED};
 pub(super) use graph::{Frequency, Graph, Operand};
 pub(crate) use op::{HASH_FACTORS, MAGNITUDE, Op, SINE_SERIES, hash, mask};
 pub(crate) use program::{Id, Input, Node, Program, TRAVEL_WORDS};

@@ -1,5 +1,6 @@
 //! Programs of the intermediate form. A node's operands always come before it.
 
+use super::functions::Function;
 use super::op::Op;
 
 /// A value: the index of the node that computes it.
@@ -47,6 +48,8 @@ pub(crate) enum Node {
     Input(Input),
     /// Operands past the operation's arity mean nothing.
     Op(Op, [Id; 3]),
+    /// The first result of a function.
+    Call(Function, [Id; Function::ARGUMENTS]),
     /// A word of a table's row, or 0 past its end. The operands are the instance and the row.
     Load {
         table: usize,
@@ -68,9 +71,10 @@ pub(crate) enum Node {
     /// operands are the instance and the segment's ends, as offsets from the instance's local
     /// origin.
     Trace([Id; 7]),
-    /// One component of the normal that a trace found. The operand is the trace.
-    Normal {
-        axis: usize,
+    /// A further result of a call, or a component of the normal that a trace found. The numbers start
+    /// at 1. The operand is the call or the trace, and no other comes between.
+    Result {
+        number: usize,
         operands: [Id; 1],
     },
 }
@@ -81,7 +85,8 @@ impl Node {
             Self::Constant(_) | Self::Input(_) => &[],
             Self::Op(op, operands) => &operands[..op.arity()],
             Self::Load { operands, .. } | Self::Find { operands, .. } => operands,
-            Self::Rows { operands, .. } | Self::Normal { operands, .. } => operands,
+            Self::Rows { operands, .. } | Self::Result { operands, .. } => operands,
+            Self::Call(_, operands) => operands,
             Self::Trace(operands) => operands,
         }
     }
@@ -95,7 +100,10 @@ impl Node {
             }
             Self::Find { table, operands } => Self::Find { table, operands: operands.map(new) },
             Self::Rows { table, operands } => Self::Rows { table, operands: operands.map(new) },
-            Self::Normal { axis, operands } => Self::Normal { axis, operands: operands.map(new) },
+            Self::Result { number, operands } => {
+                Self::Result { number, operands: operands.map(new) }
+            }
+            Self::Call(function, operands) => Self::Call(function, operands.map(new)),
             Self::Trace(operands) => Self::Trace(operands.map(new)),
         }
     }
@@ -109,17 +117,50 @@ pub(crate) struct Program {
     pub(crate) stores: Vec<(usize, Id)>,
     /// For a particle: whether it lives on, and whether it collided.
     pub(crate) flags: Vec<Id>,
+    /// Values that the caller reads, and that are stored nowhere.
+    pub(crate) outputs: Vec<Id>,
     /// For each node, whether a GPU must compute it to the last bit. See `compiler/exactness.rs`.
     pub(crate) exact: Vec<bool>,
 }
 
 impl Program {
+    /// The values that it stores or returns.
+    pub(crate) fn results(&self) -> impl Iterator<Item = Id> {
+        let stored = self.stores.iter().map(|store| &store.1);
+        stored.chain(&self.flags).chain(&self.outputs).copied()
+    }
+
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = Input> {
+        self.nodes
+            .iter()
+            .filter_map(|node| if let Node::Input(input) = node { Some(*input) } else { None })
+    }
+
+    /// The same program, less the nodes that no result needs.
+    pub(crate) fn pruned(&self) -> Self {
+        let mut is_needed = vec![false; self.nodes.len()];
+        self.results().for_each(|id| is_needed[id.index()] = true);
+        for (index, node) in self.nodes.iter().enumerate().rev() {
+            if is_needed[index] {
+                node.operands().iter().for_each(|id| is_needed[id.index()] = true);
+            }
+        }
+        let kept: Vec<usize> = (0..self.nodes.len()).filter(|&index| is_needed[index]).collect();
+        let new = |id: Id| Id(kept.partition_point(|&index| index < id.index()) as u32);
+        Self {
+            nodes: kept.iter().map(|&index| self.nodes[index].map_operands(new)).collect(),
+            stores: self.stores.iter().map(|&(column, id)| (column, new(id))).collect(),
+            flags: self.flags.iter().copied().map(new).collect(),
+            outputs: self.outputs.iter().copied().map(new).collect(),
+            exact: kept.iter().map(|&index| self.exact[index]).collect(),
+        }
+    }
+
     /// Whether every node comes after its operands, and every result is one of the nodes.
     pub(super) fn is_in_order(&self) -> bool {
         let is_ready =
             |(index, node): (usize, &Node)| node.operands().iter().all(|id| id.index() < index);
-        let mut results = self.stores.iter().map(|(_, id)| id).chain(&self.flags);
         self.nodes.iter().enumerate().all(is_ready)
-            && results.all(|id| id.index() < self.nodes.len())
+            && self.results().all(|id| id.index() < self.nodes.len())
     }
 }

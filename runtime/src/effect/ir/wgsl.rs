@@ -4,8 +4,10 @@
 //! casts cost nothing. The simple operations are written out and call no function, since Mesa takes
 //! time in proportion to the whole program to inline each call.
 
+use super::functions::Function;
 use super::op::{HASH_FACTORS, Op, SINE_SERIES};
 use super::program::{Id, Input, Node, Program};
+use std::collections::BTreeSet;
 
 /// Where a shader finds a program's inputs and tables. Each method gives a WGSL expression of type
 /// `u32`.
@@ -18,8 +20,65 @@ pub(crate) trait Operands {
     fn hidden_zero(&self) -> String;
 }
 
-/// The functions that [`statements`] call.
-pub(crate) fn prelude() -> String {
+/// The functions that the [`statements`] of these programs call.
+pub(crate) fn prelude(programs: &[&Program]) -> String {
+    let nodes = programs.iter().flat_map(|program| program.nodes.iter().zip(&program.exact));
+    let called = nodes.filter_map(|(node, &is_exact)| match *node {
+        Node::Call(function, _) => Some((function, is_exact)),
+        _ => None,
+    });
+    let called: BTreeSet<_> = called.collect();
+    called
+        .into_iter()
+        .fold(operations(), |text, (function, is_exact)| text + &define(function, is_exact))
+}
+
+fn function_name(function: Function, is_exact: bool) -> String {
+    format!("{}{function:?}", if is_exact { "exact" } else { "inexact" })
+}
+
+/// A function's definition as WGSL. Its results are the first parts of a `vec3u`.
+fn define(function: Function, is_exact: bool) -> String {
+    let mut program = function.definition();
+    program.exact.fill(is_exact);
+    let parameters: String = (0..Function::ARGUMENTS).map(|n| format!("a{n}: u32, ")).collect();
+    let results: Vec<_> = program.stores.iter().map(|store| name(store.1)).collect();
+    format!(
+        "fn {}({parameters}given_zero: u32) -> vec3u {{\n{}    return vec3u({});\n}}\n",
+        function_name(function, is_exact),
+        statements(&program, &Arguments),
+        results.join(", ")
+    )
+}
+
+/// The operands within a function, which reads nothing else.
+struct Arguments;
+
+impl Operands for Arguments {
+    fn input(&self, input: Input) -> String {
+        let Input::Particle(number) = input else { unreachable!("a function has only arguments") };
+        format!("a{number}")
+    }
+
+    fn load(&self, _: usize, _: usize, _: &str) -> String {
+        unreachable!("a function reads no table")
+    }
+
+    fn rows(&self, _: usize) -> String {
+        unreachable!("a function reads no table")
+    }
+
+    fn find(&self, _: usize, _: &str) -> String {
+        unreachable!("a function reads no table")
+    }
+
+    fn hidden_zero(&self) -> String {
+        "given_zero".into()
+    }
+}
+
+/// The operations that are too long to write out.
+fn operations() -> String {
     let [first, second, third] = HASH_FACTORS;
     let per_radian = 1.0 / std::f32::consts::TAU;
     let terms = SINE_SERIES.iter().rev().map(|term| format!("{term}f"));
@@ -62,9 +121,14 @@ pub(crate) fn statements(program: &Program, given: &impl Operands) -> String {
             Node::Load { table, word, operands: [_, row] } => given.load(table, word, &name(row)),
             Node::Rows { table, .. } => given.rows(table),
             Node::Find { table, operands: [_, id] } => given.find(table, &name(id)),
-            Node::Trace(_) | Node::Normal { .. } => {
-                unreachable!("the compiler keeps `CollideHost` on the CPU")
+            Node::Call(function, operands) => {
+                let is_exact = program.exact[index as usize];
+                let (own, arguments) = (name(Id(index)), operands.map(name).join(", "));
+                let call = format!("{}({arguments}, zero)", function_name(function, is_exact));
+                return format!("    let {own}_all = {call};\n    let {own} = {own}_all.x;\n");
             }
+            Node::Result { number, operands: [call] } => format!("{}_all[{number}]", name(call)),
+            Node::Trace(_) => unreachable!("the compiler keeps `CollideHost` on the CPU"),
         };
         format!("    let {} = {value};\n", name(Id(index)))
     };

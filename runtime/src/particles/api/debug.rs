@@ -46,7 +46,8 @@ impl Effects {
         let mut line = |depth: usize, line: std::fmt::Arguments<'_>| {
             writeln!(text, "{}{line}", "  ".repeat(depth)).expect("a string takes any text");
         };
-        let (status, age, at) = (instance.status, instance.age, instance.pose.translation);
+        let (status, age, at) =
+            (instance.status, batch.clocks.get(row).age, instance.pose.translation);
         let paused = if instance.paused { ", paused" } else { "" };
         line(0, format_args!("{id:?}: {status:?}{paused}, {age:.3} s old, at {at}"));
         if let Some(bounds) = self.bounds(id) {

@@ -26,7 +26,8 @@ use crate::particles::manager::{
     Attachments, Batches, Budgets, GpuEmitterReport, GpuReports, Instances, Jobs, Prerequisites,
     Registry,
 };
-use crate::particles::plan::Plan;
+use crate::particles::plan::{KernelSet, Plan};
+use crate::particles::vm::Kernels;
 use crate::tick::FixedSteps;
 use frame::FrameState;
 use glam::DVec3;
@@ -39,6 +40,7 @@ use std::sync::Arc;
 #[derive(Default)]
 pub struct Effects {
     registry: Registry,
+    kernels: KernelSet,
     instances: Instances,
     batches: Batches,
     budgets: Budgets,
@@ -109,11 +111,22 @@ impl Effects {
 
     /// Declares an effect's channels, and works out its plan.
     fn plan(&mut self, effect: &Effect) -> Result<Arc<Plan>, EffectError> {
-        let plan =
-            Plan::new(effect, self.channels.bind(&effect.definition)?, self.gpu_settings.clone());
+        let (channels, gpu) = (self.channels.bind(&effect.definition)?, self.gpu_settings.clone());
+        let plan = Plan::new(effect, channels, gpu, &self.kernels, &self.jobs.scratch_pool);
         plan.fit_to_assets(&self.asset_names);
-        self.jobs.scratch_pool.reserve_for(&plan);
         Ok(Arc::new(plan))
+    }
+
+    /// Has the effects that are added or reloaded from now on run through these generated kernels,
+    /// wherever their programs match. That changes no result.
+    pub fn add_kernels(&mut self, kernels: Kernels) {
+        self.kernels.add(kernels);
+    }
+
+    /// Whether all of an effect runs through generated kernels. It does not if it has been edited since
+    /// they were generated, or on an x86 processor without AVX2.
+    pub fn uses_kernels(&self, effect: EffectId) -> Result<bool, EffectError> {
+        Ok(!self.registry.plan(effect)?.bytecodes().any(|it| it.is_interpreted(self.jobs.simd)))
     }
 
     /// Replaces the budget that an effect's file gave it.

@@ -4,6 +4,8 @@ use super::Effects;
 use crate::math::Transform;
 use crate::packet::ParticleFrame;
 use crate::packet::gpu::GpuEffect;
+use crate::packet::view::Frustum;
+use crate::particles::batch::PacketRequest;
 use crate::particles::data::{EffectError, InstanceId, Pose};
 use crate::scene::{PrimitiveId, Scene};
 use crate::tick::{FixedSteps, Lender, TickGroup, TickId, Ticks};
@@ -49,8 +51,25 @@ impl Effects {
 
     /// Writes the particles of every emitter that has a renderer. Instances in flight are left out.
     pub fn write_particles(&self, scheduler: &Scheduler, frame: &mut ParticleFrame) {
+        self.write(scheduler, None, frame);
+    }
+
+    /// The same, but leaves out each instance's emitters that none of the `views` sees, and spends no
+    /// time on their records. Emitters with a `Light` or a `Component` renderer are always written.
+    pub fn write_visible_particles(
+        &self,
+        scheduler: &Scheduler,
+        views: &[Frustum],
+        frame: &mut ParticleFrame,
+    ) {
+        self.write(scheduler, Some(views), frame);
+    }
+
+    fn write(&self, scheduler: &Scheduler, views: Option<&[Frustum]>, frame: &mut ParticleFrame) {
         profiling::scope!("pack particles");
-        self.batches.write_particles(scheduler, &self.occlusion, self.jobs.simd, frame);
+        let request =
+            PacketRequest { occlusion: &self.occlusion, views, simd: self.jobs.simd, scheduler };
+        self.batches.write_particles(request, frame);
     }
 
     /// Whether an effect or a channel has ever been added. Until then a frame has nothing to do.

@@ -203,7 +203,7 @@ impl Batch {
     fn particles_of(&self, row: usize) -> u64 {
         let on_cpu = self.pools.iter().enumerate().filter(|it| !self.plan.gpu.targets_gpu(it.0));
         on_cpu.map(|(_, pool)| pool.len(row) as u64).sum::<u64>()
-            + self.gpu_states.most_alive(row, self.instances[row].age)
+            + self.gpu_states.most_alive(row, self.clocks.get(row).age)
     }
 
     /// Notes how much work this substep was for each instance that is still catching up.

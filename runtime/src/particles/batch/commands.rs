@@ -4,7 +4,7 @@ use super::Batch;
 use crate::effect::Cull;
 use crate::effect::definition::column;
 use crate::effect::prediction::Clock;
-use crate::particles::data::{Instance, InstanceId, Pose, Status, Table};
+use crate::particles::data::{Instance, InstanceId, Pose, Status, Table, Times};
 use crate::tick::FixedSteps;
 use glam::Vec3;
 use std::ops::Range;
@@ -75,11 +75,13 @@ pub(crate) enum LifeCall {
 impl Batch {
     pub(crate) fn apply(&mut self, row: usize, command: Command, queued_words: &[u32]) {
         self.ensure_row(row);
+        self.clocks.mark(row);
         let instance = &mut self.instances[row];
         match command {
             Command::Occupy { id, pose, seed } => self.occupy(row, id, pose, seed),
             Command::Vacate => {
                 *instance = Instance::vacant();
+                self.clocks.set(row, Times::default());
                 self.clear(row);
             }
             Command::Life(call, number) => self.apply_host_call(row, call, number),
@@ -87,6 +89,7 @@ impl Batch {
             Command::Move { pose, teleports, steps } => {
                 let travel = (pose.translation - instance.pose.translation).as_vec3();
                 let pose = if self.plan.definition.mirrors { pose } else { pose.unmirrored() };
+                let rescales = pose.scale != instance.pose.scale;
                 if pose != instance.pose {
                     instance.pose = pose;
                     instance.mark_changed();
@@ -96,6 +99,9 @@ impl Batch {
                     self.forget_move(row)
                 } else {
                     self.note_move(row, travel, steps)
+                }
+                if rescales {
+                    self.outdate_records();
                 }
             }
             Command::MoveRows { table, steps } => self.note_moved_rows(row, table, steps),
@@ -107,7 +113,7 @@ impl Batch {
             Command::TimeScale(scale) => instance.time_scale = scale,
             Command::Priority(priority) => instance.priority = priority,
             Command::Enable { emitter, enabled } => {
-                self.pools[emitter].spawner.states[row].enabled = enabled;
+                self.pools[emitter].spawner.enable(row, enabled);
             }
             Command::Write(to, values) => self.write(row, to, queued_words[values].iter().copied()),
         }
@@ -120,6 +126,7 @@ impl Batch {
         values: impl ExactSizeIterator<Item = u32>,
     ) {
         self.instances[row].mark_changed();
+        self.clocks.mark(row);
         self.tables[to.table][row].write(to.word, to.first, values, to.is_whole);
     }
 
@@ -148,7 +155,7 @@ impl Batch {
             }
         }
         for (pool, emitter) in self.pools.iter_mut().zip(&effect.emitters) {
-            pool.spawner.states[row].enabled = emitter.enabled;
+            pool.spawner.enable(row, emitter.enabled);
             pool.spawner.restart(row);
         }
         for table in self.tables.iter_mut().filter_map(|tables| tables.get_mut(row)) {
@@ -157,6 +164,9 @@ impl Batch {
     }
 
     fn clear(&mut self, row: usize) {
+        if self.pools.iter().any(|pool| pool.drawn(row) > 0) {
+            self.outdate_records();
+        }
         self.pools.iter_mut().for_each(|pool| pool.clear(row));
         self.gpu_states.clear(row);
     }
@@ -165,6 +175,7 @@ impl Batch {
         self.clear(row);
         self.pools.iter_mut().for_each(|pool| pool.spawner.restart(row));
         self.instances[row].restart(self.plan.definition.warm_up);
+        self.clocks.set(row, Times::default());
     }
 
     /// A call of the host's undoes a cull, until the budget next ranks the instance.
@@ -181,16 +192,16 @@ impl Batch {
     }
 
     fn apply_call(&mut self, row: usize, call: LifeCall) {
-        let instance = &mut self.instances[row];
+        let (instance, times) = (&mut self.instances[row], self.clocks.get(row));
         let is_over = matches!(instance.status, Status::Cleared | Status::Complete);
         match call {
             LifeCall::Activate | LifeCall::Retrigger if !is_over => {
                 if instance.status == Status::Inactive {
                     instance.status =
-                        if instance.steps == 0 { Status::Pending } else { Status::Active };
+                        if times.steps == 0 { Status::Pending } else { Status::Active };
                 }
                 if call == LifeCall::Retrigger {
-                    instance.clock = 0.0;
+                    self.clocks.set(row, Times { clock: 0.0, ..times });
                 }
             }
             LifeCall::Activate | LifeCall::Retrigger | LifeCall::Restart => self.restart(row),
@@ -201,23 +212,25 @@ impl Batch {
             }
             LifeCall::Deactivate | LifeCall::Clear => {}
             LifeCall::Kill => {
-                instance.complete();
-                self.has_finishes = true;
+                self.complete(row);
                 self.clear(row);
             }
             LifeCall::Seek(age) => {
-                if is_over || age < instance.age as f32 {
+                if is_over || age < times.age as f32 {
                     self.restart(row);
                 }
-                let instance = &mut self.instances[row];
-                instance.catch_up = (f64::from(age) - instance.age).max(0.0);
-                (instance.pending_time, instance.is_seeking) = (0.0, true);
+                let (instance, times) = (&mut self.instances[row], self.clocks.get(row));
+                (instance.catch_up, instance.is_seeking) =
+                    ((f64::from(age) - times.age).max(0.0), true);
+                self.clocks.set(row, Times { pending_time: 0.0, ..times });
+                self.outdate_records();
             }
         }
     }
 
     /// Does what a budget does to an instance that it does not keep.
     pub(crate) fn cull(&mut self, row: usize, cull: Cull, resume: bool) {
+        self.clocks.mark(row);
         self.instances[row].culled = (resume || cull == Cull::Pause).then_some(cull);
         match cull {
             Cull::Deactivate => self.apply_call(row, LifeCall::Deactivate),
@@ -228,8 +241,17 @@ impl Batch {
 
     /// Brings back a culled instance that its budget has room for.
     pub(crate) fn resume(&mut self, row: usize) {
+        self.clocks.mark(row);
         if self.instances[row].culled.take().is_some_and(|cull| cull != Cull::Pause) {
             self.apply_call(row, LifeCall::Activate);
+        }
+    }
+
+    /// Notes that the game has been paused for every instance.
+    pub(crate) fn note_pause(&mut self) {
+        for (row, instance) in self.instances.iter_mut().enumerate() {
+            instance.resumes = true;
+            self.clocks.mark(row);
         }
     }
 

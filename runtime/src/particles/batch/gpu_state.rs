@@ -130,7 +130,7 @@ impl Batch {
                 earlier.position(|it| (&it.name, it.space) == (&emitter.name, emitter.space));
             if let Some(gpu_index) = same.and_then(|same| old.plan.gpu.gpu_indices[same]) {
                 *live_count = state.live_counts[gpu_index];
-                live_count.extend_lifetimes(old.instances[from].age, planned.life.of_survivors());
+                live_count.extend_lifetimes(old.clocks.get(from).age, planned.life.of_survivors());
             }
         }
     }
@@ -149,8 +149,8 @@ impl Batch {
                 let births = match emitter.source() {
                     Some(source) => (self.gpu_states.rows[row].live_counts[source]
                         .may_have_particles(ages.start)
-                        && spawner.states[row].enabled)
-                        .then_some(capacity),
+                        && spawner.is_enabled(row))
+                    .then_some(capacity),
                     None => {
                         spawner.spawns_of(row).iter().map(|s| s.count).reduce(u32::saturating_add)
                     }
@@ -162,7 +162,7 @@ impl Batch {
                     if effect.emitters[emitter.index].shows_short_bursts && !instance.is_catching_up
                     {
                         // What has died keeps its slot, and its instance, until it has been drawn.
-                        life = life.max(instance.time_left(effect.fixed_step));
+                        life = life.max(self.clocks.get(row).time_left(effect.fixed_step));
                     }
                     self.gpu_states.rows[row].live_counts[gpu_index]
                         .add_births(births, life, &ages, capacity);
@@ -171,16 +171,14 @@ impl Batch {
         }
         self.gpu_states.intervals = intervals;
         self.gpu_states.are_steps_due = plan.program.is_some();
-        if plan.written == GpuTicks::OnWorkers
-            || self.instances.iter().any(|instance| instance.has_substep(effect.fixed_step))
-        {
+        if plan.written == GpuTicks::OnWorkers || self.has_substep() {
             self.write_due_gpu_steps(shared);
         }
     }
 
     /// An instance's ages at the two ends of this substep, unless it sits the substep out.
     fn step_of(&self, row: usize) -> Option<Range<f64>> {
-        let (age, step) = (self.instances[row].age, self.rows.float(column::STEP, row));
+        let (age, step) = (self.clocks.get(row).age, self.rows.float(column::STEP, row));
         (step != 0.0).then(|| age - f64::from(step)..age)
     }
 
@@ -266,8 +264,9 @@ impl Batch {
             let (state, first) = (&mut self.gpu_states.rows[row], to.words.len());
             to.words.append(&mut state.step_words);
             to.joined += u64::from(std::mem::take(&mut state.joined));
-            to.live_bounds
-                .extend(state.live_counts.iter_mut().map(|it| it.take_peak(instance.age)));
+            to.live_bounds.extend(
+                state.live_counts.iter_mut().map(|it| it.take_peak(self.clocks.get(row).age)),
+            );
             to.instances.push(GpuInstance {
                 epoch: InstanceEpoch {
                     instance: instance.id.to_bits(),
@@ -276,7 +275,7 @@ impl Batch {
                 pose: instance.pose.transform(),
                 local_origin: state.local_origin,
                 scale: instance.pose.scale.abs(),
-                lag: instance.lag(self.plan.definition.fixed_step),
+                lag: self.clocks.get(row).lag(self.plan.definition.fixed_step),
                 bounds,
                 words: first..to.words.len(),
                 steps: std::mem::take(&mut state.step_count),

@@ -70,7 +70,7 @@ impl StepSource<'_> {
             let count = self.effect.emitters[emitter.index].schedule.count;
             let each = f32::from_bits(count.read(|column| self.rows.get(column, row))).round();
             let spawn = (each as u32, GpuSpawn { elements: 1, ..GpuSpawn::default() });
-            return writer.spawns(entry, spawner.states[row].enabled.then_some(spawn).into_iter());
+            return writer.spawns(entry, spawner.is_enabled(row).then_some(spawn).into_iter());
         }
         let spawns = spawner.spawns_of(row);
         let has_particles = matches!(emitter.payload, SpawnPayload::Particles(_));

@@ -2,9 +2,9 @@
 
 use super::Batch;
 use crate::StateHasher;
-use crate::effect::definition::{Attribute, Emitter, TableKind, column};
+use crate::effect::definition::{Attribute, TableKind, Word, column};
 use crate::effect::{Target, Type, Value};
-use crate::particles::data::{EffectError, Paces};
+use crate::particles::data::{EffectError, LANES, Paces};
 use glam::DVec3;
 use std::hash::Hash;
 
@@ -35,8 +35,9 @@ impl<'a> Particles<'a> {
     /// Their positions in the world.
     pub fn positions(&self) -> impl Iterator<Item = DVec3> + use<'a> {
         let frame = self.batch.emitter_to_world(self.row, self.emitter);
-        self.batch.pools[self.emitter].segments(self.row).flat_map(move |(columns, segment)| {
-            let center = |particle| [0, 1, 2].map(|axis| columns.float(axis, particle)).into();
+        self.batch.pools[self.emitter].segments(self.row).flat_map(move |(chunk, segment)| {
+            let center =
+                |particle| [0, 1, 2].map(|axis| chunk.columns.float(axis, particle)).into();
             segment.particles().map(move |particle| frame.transform_point(center(particle)))
         })
     }
@@ -49,10 +50,26 @@ impl<'a> Particles<'a> {
     ) -> Result<impl Iterator<Item = Value> + use<'a>, EffectError> {
         let attribute =
             find(&self.batch.plan.definition.emitters[self.emitter].attributes, attribute)?;
-        Ok(self.batch.pools[self.emitter].segments(self.row).flat_map(move |(columns, segment)| {
-            segment
-                .particles()
-                .map(move |particle| read(attribute, |column| columns.get(column, particle)))
+        let plan = &self.batch.plan.emitters[self.emitter];
+        let vectors =
+            self.batch.pools[self.emitter].segments(self.row).flat_map(|(chunk, segment)| {
+                let end = segment.particles().end;
+                segment
+                    .particles()
+                    .step_by(LANES)
+                    .map(move |first| (chunk, first..end.min(first + LANES)))
+            });
+        Ok(vectors.flat_map(move |(chunk, particles)| {
+            let mut parts = [[0; LANES]; 4];
+            for (part, word) in parts.iter_mut().zip(&attribute.words) {
+                match *word {
+                    Word::Column(column) => chunk.read(plan, column, particles.clone(), |words| {
+                        part[..words.len()].copy_from_slice(words);
+                    }),
+                    Word::Constant(bits) => part.fill(bits),
+                }
+            }
+            (0..particles.len()).map(move |lane| read(attribute, |part| parts[part][lane]))
         }))
     }
 }
@@ -67,9 +84,9 @@ fn find<'a>(attributes: &'a [Attribute], name: &str) -> Result<&'a Attribute, Ef
     Ok(&attributes[EffectError::find("attribute", name, attributes.iter().map(|a| &*a.name))?])
 }
 
-fn read(attribute: &Attribute, column: impl Fn(usize) -> u32) -> Value {
+fn read(attribute: &Attribute, part: impl Fn(usize) -> u32) -> Value {
     let ty = if attribute.ty == Type::Position { Type::Vec3 } else { attribute.ty };
-    Value::from_words(ty, |part| attribute.words[part].read(&column))
+    Value::from_words(ty, part)
 }
 
 impl Batch {
@@ -79,20 +96,21 @@ impl Batch {
 
     pub(crate) fn system_value(&self, row: usize, attribute: &str) -> Result<Value, EffectError> {
         let attribute = find(&self.plan.definition.system_attributes, attribute)?;
-        Ok(read(attribute, |column| self.rows.get(column, row)))
+        Ok(read(attribute, |part| attribute.words[part].read(|column| self.rows.get(column, row))))
     }
 
     /// Adds every simulated bit of an instance, less its GPU emitters.
     pub(crate) fn hash_row(&self, row: usize, hasher: &mut StateHasher) {
         let (effect, instance) = (&self.plan.definition, &self.instances[row]);
+        let times = self.clocks.get(row);
         (
             instance.status as u8,
             instance.paused,
             instance.culled.map(|cull| cull as u8),
-            instance.steps,
+            times.steps,
         )
             .hash(hasher);
-        hasher.write_pod(&[instance.age, instance.clock, instance.pending_time, instance.catch_up]);
+        hasher.write_pod(&[times.age, times.clock, times.pending_time, instance.catch_up]);
         hasher.write_pod(&[instance.local_origin, instance.pose.translation]);
         hasher.write_pod(&[
             instance.pose.rotation,
@@ -118,11 +136,14 @@ impl Batch {
         {
             tables[row].hash_into(hasher);
         }
-        let on_cpu = |(_, emitter): &(_, &Emitter)| emitter.target == Target::Cpu;
-        for (pool, emitter) in self.pools.iter().zip(&effect.emitters).filter(on_cpu) {
+        for (index, emitter) in
+            effect.emitters.iter().enumerate().filter(|it| it.1.target == Target::Cpu)
+        {
+            let (pool, plan) = (&self.pools[index], &self.plan.emitters[index]);
             let state = pool.spawner.states[row];
-            (state.next_id, state.dropped, state.enabled, pool.len(row)).hash(hasher);
-            hasher.write_pod(pool.spawner.carries(row));
+            (state.next_id, state.dropped, pool.spawner.is_enabled(row), pool.len(row))
+                .hash(hasher);
+            pool.spawner.carries(row).for_each(|carry| hasher.write_pod(&[carry]));
             for scale in pool.birth_scales(row).iter().flat_map(|earlier| earlier.scales()) {
                 hasher.write_pod(&[scale]);
             }
@@ -130,9 +151,11 @@ impl Batch {
             for track in pool.spawner.tracks.iter().flat_map(|tracks| &tracks[row]) {
                 hasher.write_pod(&[track.position.extend(track.odometer)]);
             }
-            for (columns, segment) in pool.segments(row) {
-                (0..emitter.columns)
-                    .for_each(|n| hasher.write_pod(&columns.column(n)[segment.particles()]));
+            for (chunk, segment) in pool.segments(row) {
+                let words = emitter.attributes.iter().flat_map(|attribute| &attribute.words);
+                for column in words.filter_map(|word| word.column()) {
+                    chunk.read(plan, column, segment.particles(), |words| hasher.write_pod(words));
+                }
             }
         }
     }

@@ -16,6 +16,8 @@ impl Batch {
         self.ensure_row(row);
         self.occupy(row, instance.id, instance.pose, 0);
         self.instances[row] = instance;
+        self.clocks.set(row, old.clocks.get(from));
+        self.outdate_records();
         self.copy_gpu_state(row, old, from);
         self.has_finishes |= instance.finishes > 0;
         if let Some(paces) = old.paces.get(from) {
@@ -76,14 +78,16 @@ impl Batch {
                 .iter()
                 .position(|e| (&e.name, e.space) == (&emitter.name, emitter.space));
             let Some(same) = same else { continue };
-            let words: Vec<_> = matched(&emitter.attributes, &previous.emitters[same].attributes)
-                .map(|pair| pair.1)
-                .collect();
+            let mut words = vec![Word::Constant(0); emitter.columns];
+            for (column, word) in matched(&emitter.attributes, &previous.emitters[same].attributes)
+            {
+                words[column] = word;
+            }
             let pool = &mut self.pools[index];
             if !self.plan.gpu.runs_on_gpu(index) {
                 pool.copy_row(
                     row,
-                    &old.pools[same],
+                    (&old.pools[same], &old.plan.emitters[same]),
                     from,
                     &words,
                     &self.plan.emitters[index].measured,
@@ -91,13 +95,13 @@ impl Batch {
             }
             pool.spawner.copy_row(row, &old.pools[same].spawner, from);
             if emitter.enabled != previous.emitters[same].enabled {
-                pool.spawner.states[row].enabled = emitter.enabled;
+                pool.spawner.enable(row, emitter.enabled);
             }
         }
     }
 }
 
-/// Each column of the `new` attributes, in order, with the word of the `old` that fills it.
+/// Each column of the `new` attributes, with the word of the `old` that fills it.
 fn matched<'a>(new: &'a [Attribute], old: &'a [Attribute]) -> impl Iterator<Item = (usize, Word)> {
     new.iter().flat_map(move |attribute| {
         let current =

@@ -12,35 +12,41 @@ mod inspect;
 mod migration;
 mod packing;
 mod pose;
+mod substeps;
 mod summary;
 mod velocity;
 
 pub(super) use commands::{ArrayTarget, Command, LifeCall};
 pub(super) use inputs::SharedInputs;
 pub use inspect::Particles;
+pub(super) use packing::PacketRequest;
 pub(super) use summary::Summary;
 
 use crate::effect::ParticleEventKind;
 use crate::effect::definition::{Definition, Space, SpawnFrom, TableKind, column, event};
+use crate::effect::ir::Input;
 use crate::math::Transform;
-use crate::particles::data::{Columns, Instance, InstanceId, LANES, Paces, Status, Table};
+#[cfg(any(test, feature = "validate"))]
+use crate::particles::data::Status;
+use crate::particles::data::{Clocks, Columns, Instance, InstanceId, LANES, Paces, Table};
 use crate::particles::emitter::{
     EmitterContext, EventRecords, Parents, ParticleEvent, ParticlePool, Sources, read_vec3,
 };
 use crate::particles::plan::{Plan, Scratch};
-use crate::particles::vm::{Interpreter, RUN};
+use crate::particles::vm::{RUN, Run};
+use crate::prefetch;
 use catch_up::CatchUps;
 use framewright_jobs::Scheduler;
 use glam::{Quat, Vec3};
 use gpu_state::GpuStates;
+use packing::PackedAhead;
+use parking_lot::Mutex;
 use std::sync::Arc;
-
-/// The base of a clock is a multiple of this many seconds.
-const BASE_PERIOD: f64 = 16.0;
 
 pub(crate) struct Batch {
     pub(crate) plan: Arc<Plan>,
     pub(crate) instances: Vec<Instance>,
+    pub(crate) clocks: Clocks,
     /// For each instance, the values that programs read of it, and its system attributes.
     pub(crate) rows: Columns,
     /// One for each emitter.
@@ -58,6 +64,8 @@ pub(crate) struct Batch {
     /// By row, up to the last instance that has had any.
     paces: Vec<Paces>,
     catch_ups: CatchUps,
+    /// One for each emitter. A packet takes from it through a shared reference.
+    packed: Vec<Mutex<PackedAhead>>,
     /// Working memory for snapshots.
     order: Vec<(u32, u32)>,
     /// Whether a panic of the host's collision query cut the last simulation short, so that the
@@ -71,6 +79,7 @@ impl Batch {
         let effect = &plan.definition;
         Self {
             instances: Vec::new(),
+            clocks: Clocks::default(),
             rows: Columns::new(effect.columns),
             pools: effect.emitters.iter().map(ParticlePool::new).collect(),
             gpu_states: GpuStates::default(),
@@ -80,6 +89,7 @@ impl Batch {
             has_finishes: false,
             paces: Vec::new(),
             catch_ups: CatchUps::default(),
+            packed: effect.emitters.iter().map(|_| Mutex::default()).collect(),
             order: Vec::new(),
             was_interrupted: false,
             plan,
@@ -92,6 +102,7 @@ impl Batch {
         while self.instances.len() <= row {
             let row = self.instances.len();
             self.instances.push(Instance::vacant());
+            self.clocks.ensure_row(row);
             self.rows.grow((row + 1).div_ceil(LANES).next_power_of_two());
             self.rows.set(column::ROW, row, row as u32);
             self.rows.set(column::STEP, row, 0);
@@ -107,13 +118,9 @@ impl Batch {
 
     /// Takes every instance through a frame, in as many substeps as its time calls for.
     pub(crate) fn simulate(&mut self, seconds: f32, shared: &SharedInputs, scheduler: &Scheduler) {
-        let fixed_step = self.plan.definition.fixed_step;
-        let (mut has_work, mut catches_up) = (false, false);
-        for instance in &mut self.instances {
-            instance.add_time(seconds, fixed_step);
-            catches_up |= instance.must_catch_up(fixed_step);
-            has_work |= instance.has_substep(fixed_step);
-        }
+        self.outdate_records();
+        let catches_up = self.add_time(seconds);
+        let mut has_work = self.has_substep();
         self.paces.iter_mut().flat_map(Paces::all_mut).for_each(|pace| pace.add_frame(seconds));
         let had_short_bursts = self.pools.iter().any(|pool| !pool.short_bursts.is_empty());
         if !(has_work || had_short_bursts) {
@@ -121,6 +128,7 @@ impl Batch {
         }
         self.pools.iter_mut().for_each(|pool| pool.short_bursts.clear());
         self.was_interrupted = true;
+        self.prefetch();
         self.plan_catch_ups(catches_up, shared);
         shared.scratch_pool.with(|scratch| {
             let mut begins_frame = true;
@@ -140,75 +148,29 @@ impl Batch {
                 self.record_gpu_step(shared);
                 self.measure_catch_ups();
                 self.end_moves();
-                has_work = self.end_substep();
+                self.end_substep();
+                has_work = self.has_substep();
             }
+            self.pools.iter_mut().for_each(ParticlePool::end_frame);
+            self.pack_ahead(shared.simd, scheduler, scratch);
         });
-        self.pools.iter_mut().for_each(ParticlePool::end_frame);
         let mut summaries = std::mem::take(&mut self.summaries);
         summaries.extend((0..self.instances.len()).map(|row| self.summarize(row)));
         self.summaries = summaries;
         self.was_interrupted = false;
     }
 
-    /// Advances each instance's clocks, pose and parameters, and writes them into its columns. An
-    /// instance with no time left gets a step of zero, and sits this one out.
-    fn begin_substep(&mut self, shared: &SharedInputs) {
-        let effect = &self.plan.definition;
-        let fixed_step = effect.fixed_step;
-        let [age_base, clock_base] =
-            [column::AGE_BASE, column::CLOCK_BASE].map(|input| effect.optional(input));
-        for row in 0..self.instances.len() {
-            let instance = &mut self.instances[row];
-            if !instance.has_substep(fixed_step) {
-                self.rows.set(column::STEP, row, 0);
-                continue;
+    /// Asks for what is needed after the first update. It lies in many short lists, and each would
+    /// otherwise begin with a wait for memory.
+    fn prefetch(&self) {
+        prefetch::slice(&self.instances);
+        for (pool, plan) in self.pools.iter().zip(&self.plan.emitters) {
+            pool.prefetch();
+            for &(input, _) in &plan.code.birth.inputs {
+                if let Input::Instance(column) = input {
+                    prefetch::slice(self.rows.lanes(column));
+                }
             }
-            let joined = self.catch_ups.steps_to_join(row, instance);
-            let substep = instance.take_substep(fixed_step, joined);
-            self.rows.set(column::STEP, row, substep.seconds.to_bits());
-            let mut write_time = |column, base_column: Option<usize>, seconds: f64| {
-                let Some(base_column) = base_column else { return };
-                let base = match seconds < BASE_PERIOD {
-                    true => 0.0,
-                    false => ((seconds / BASE_PERIOD) as u64 as f64 * BASE_PERIOD) as f32,
-                };
-                self.rows.set(base_column, row, base.to_bits());
-                self.rows.set(column, row, ((seconds - f64::from(base)) as f32).to_bits());
-            };
-            write_time(column::AGE, age_base, instance.age);
-            write_time(column::CLOCK, clock_base, instance.clock);
-            self.rows.set(column::STEP_INDEX, row, instance.steps);
-            if instance.status == Status::Pending {
-                instance.status = Status::Active;
-            }
-            let (is_new, resumes) = (instance.steps == 0, instance.resumes);
-            if (resumes || instance.teleports)
-                && let Some(jumps) = self.plan.definition.optional(column::JUMPS)
-            {
-                self.rows.set(jumps, row, self.rows.get(jumps, row).wrapping_add(1));
-            }
-            // Zero marks the first substep, so the count must not wrap to it.
-            instance.steps = instance.steps.wrapping_add(joined).max(1);
-            if is_new || instance.changing_steps > 0 {
-                self.blend_to_targets(row, &substep, is_new);
-            }
-            if resumes {
-                self.settle_tracks(row, &substep, shared);
-            }
-            (self.instances[row].teleports, self.instances[row].resumes) = (false, false);
-        }
-    }
-
-    /// Tells GPU emitters where in its frame each instance's substep lies.
-    fn place_in_frame(&mut self, begins_frame: bool) {
-        let effect = &self.plan.definition;
-        let columns = [column::TIME_LEFT, column::BEGINS_FRAME].map(|input| effect.optional(input));
-        let [Some(time_left), Some(begins)] = columns else { return };
-        for (row, instance) in self.instances.iter().enumerate() {
-            let seconds =
-                if instance.is_catching_up { -1.0 } else { instance.time_left(effect.fixed_step) };
-            self.rows.set(time_left, row, seconds.to_bits());
-            self.rows.set(begins, row, begins_frame.into());
         }
     }
 
@@ -216,12 +178,9 @@ impl Batch {
         let inputs = shared.for_batch(&self.plan, &self.instances, &self.tables);
         let vectors = self.instances.len().div_ceil(LANES);
         for first in (0..vectors).step_by(RUN) {
-            let interpreter = Interpreter::new(
-                &mut scratch.registers,
-                &mut self.rows,
-                first..vectors.min(first + RUN),
-            );
-            interpreter.run(&self.plan.instance, &inputs, &mut []);
+            let run = first..vectors.min(first + RUN);
+            Run::new(&mut scratch.registers, &mut self.rows, run, &inputs)
+                .execute(&self.plan.instance);
         }
     }
 
@@ -236,13 +195,15 @@ impl Batch {
         let effect = &*self.plan.definition;
         let emitter = &effect.emitters[index];
         let inputs = shared.for_batch(&self.plan, &self.instances, &self.tables);
+        let steps = &self.rows.column(column::STEP)[..self.instances.len()];
         let cx = EmitterContext {
             emitter,
             plan: &self.plan.emitters[index],
-            update: self.plan.emitters[index]
-                .update_for(&self.rows.column(column::STEP)[..self.instances.len()]),
+            update: self.plan.emitters[index].code.update_for(steps),
+            steps,
             fixed_step: effect.fixed_step,
             rows: &self.rows,
+            clocks: &self.clocks,
             paces: &self.paces,
             inputs: &inputs,
         };
@@ -255,7 +216,7 @@ impl Batch {
             Some(source) => &later[source - index - 1].records,
             None => &none,
         };
-        pool.update(&cx, scheduler, &shared.scratch_pool, scratch);
+        pool.update(&cx, scheduler, scratch);
         match origin {
             // Only the GPU knows the births of its own particles' children.
             SpawnFrom::Parents { emitter, .. } if self.plan.gpu.runs_on_gpu(emitter) => {}
@@ -335,30 +296,6 @@ impl Batch {
         }
     }
 
-    /// Completes the instances that have nothing left to do. Returns whether any has another
-    /// substep.
-    fn end_substep(&mut self) -> bool {
-        let (fixed_step, mut has_work) = (self.plan.definition.fixed_step, false);
-        for (row, instance) in self.instances.iter_mut().enumerate() {
-            if self.rows.get(column::STEP, row) == 0 {
-                continue;
-            }
-            let is_active = instance.status == Status::Active;
-            let is_done = |(index, pool): (usize, &ParticlePool)| {
-                !(is_active && pool.spawner.states[row].has_more)
-                    && (pool.drawn(row) == 0 || self.plan.gpu.targets_gpu(index))
-            };
-            if self.pools.iter().enumerate().all(is_done)
-                && self.gpu_states.is_empty_at(row, instance.age)
-            {
-                instance.complete();
-                self.has_finishes = true;
-            }
-            has_work |= instance.has_substep(fixed_step);
-        }
-        has_work
-    }
-
     /// Appends each instance's id once for each time that it has finished since the last call.
     pub(crate) fn take_finished(&mut self, finished: &mut Vec<InstanceId>) {
         if std::mem::take(&mut self.has_finishes) {
@@ -382,6 +319,7 @@ impl Batch {
             assert_eq!(tables.len(), expected, "the copies of the table `{}`", declared.name);
         }
         self.pools.iter().for_each(|pool| pool.validate(rows));
+        self.validate_marks();
         self.gpu_states.validate(&self.plan.gpu, rows);
         for (row, Instance { id, status, finishes, .. }) in self.instances.iter().enumerate() {
             assert_eq!(self.rows.get(column::ROW, row), row as u32, "the row number of {id:?}");

@@ -1,114 +1,198 @@
-//! Packs the particles of a batch into the records that renderers read, page by page in parallel.
+//! Fills a packet's groups from a batch.
+//!
+//! Records are cheapest to pack at the end of the batch's simulation, while its particles are in the
+//! cache. So a batch *packs ahead* if the last packet could have used such records, and the next packet
+//! takes them in exchange for its own memory. Without packets nothing is ever packed.
 
 use super::Batch;
 use crate::effect::definition::Word;
 use crate::math::Bounds;
-use crate::packet::{ParticleGroup, ParticleRecord, ParticleSpan};
-use crate::particles::data::{BlendLayout, Columns, InstanceId, LANES, RecordLayout};
-use crate::particles::emitter::{Chunk, Segment};
-use crate::particles::vm::real;
-use crate::prefetch;
-use fearless_simd::{Level, dispatch, f32x16, i32x16, prelude::*, u32x16};
+use crate::packet::{
+    ParticleGroup, ParticleRecord, ParticleRenderer, ParticleSpan, RendererKind, view::Frustum,
+};
+use crate::particles::data::{InstanceId, LANES};
+use crate::particles::emitter::{Appearance, Packer};
+use crate::particles::plan::Scratch;
+use fearless_simd::Level;
 use framewright_jobs::Scheduler;
 use std::collections::HashMap;
-use std::f32::consts::TAU;
 
-/// How many vectors ahead of its use a column is fetched.
-const AHEAD: usize = 8;
-
+/// What a packet asks of every batch.
 #[derive(Clone, Copy)]
-struct Packer<'a> {
-    layout: &'a RecordLayout,
-    /// What the records are blended from, and the instance's [lag](crate::particles::data::Instance::lag).
-    blend: Option<(&'a BlendLayout, f32)>,
-    /// The length of a fixed step.
-    step: f32,
-    /// What sizes are multiplied by.
-    scale: f32,
-    simd: Level,
+pub(crate) struct PacketRequest<'a> {
+    /// The boxes that the host has set for occlusion tests.
+    pub(crate) occlusion: &'a HashMap<InstanceId, Bounds>,
+    /// If they are given, what none of them sees is left out.
+    pub(crate) views: Option<&'a [Frustum]>,
+    pub(crate) simd: Level,
+    pub(crate) scheduler: &'a Scheduler,
+}
+
+/// One emitter's records between two packets.
+#[derive(Default)]
+pub(super) struct PackedAhead {
+    records: Vec<ParticleRecord>,
+    /// The rows that the last packet left out, in rising order. Packing ahead leaves them out too.
+    hidden: Vec<u32>,
+    /// Whether the last packet came straight after one frame's simulation, and saw the same rows.
+    is_wanted: bool,
+    since_packet: SincePacket,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum SincePacket {
+    Nothing,
+    /// One frame has been simulated. `records` has it if that was wanted.
+    OneFrame,
+    #[default]
+    More,
 }
 
 impl Batch {
-    /// Fills a group with the records, the spans and the exported attributes of its emitter.
-    pub(crate) fn pack(
+    /// Notes a change that records which were packed ahead do not show.
+    pub(super) fn outdate_records(&mut self) {
+        for packed in self.packed.iter_mut().map(|packed| packed.get_mut()) {
+            if packed.since_packet == SincePacket::OneFrame {
+                packed.since_packet = SincePacket::More;
+            }
+        }
+    }
+
+    /// Ends a frame's simulation.
+    pub(super) fn pack_ahead(&self, simd: Level, scheduler: &Scheduler, scratch: &mut Scratch) {
+        for (index, packed) in self.packed.iter().enumerate() {
+            let PackedAhead { records, hidden, is_wanted, since_packet } = &mut *packed.lock();
+            if *since_packet == SincePacket::Nothing {
+                if *is_wanted {
+                    self.pack_records(index, hidden, records, (simd, scheduler), scratch);
+                }
+                *since_packet = SincePacket::OneFrame;
+            }
+        }
+    }
+
+    /// Fills a group with the spans, the records and the exported attributes of its emitter.
+    pub(crate) fn pack(&self, group: &mut ParticleGroup, request: PacketRequest) {
+        let packed = &mut *self.packed[group.emitter].lock();
+        let sees_same_rows = self.list_spans(group, &mut packed.hidden, request);
+        let is_current = sees_same_rows && packed.since_packet == SincePacket::OneFrame;
+        if is_current && packed.is_wanted {
+            std::mem::swap(&mut group.records, &mut packed.records);
+        } else {
+            let on = (request.simd, request.scheduler);
+            self.plan.emitters[group.emitter].scratch_pool.with(|scratch| {
+                self.pack_records(group.emitter, &packed.hidden, &mut group.records, on, scratch);
+            });
+        }
+        (packed.is_wanted, packed.since_packet) = (is_current, SincePacket::Nothing);
+        self.export(group, &packed.hidden);
+    }
+
+    /// Lists the spans and the `hidden` rows. Returns whether those are the same as before.
+    fn list_spans(
         &self,
         group: &mut ParticleGroup,
-        occlusion: &HashMap<InstanceId, Bounds>,
-        simd: Level,
-        scheduler: &Scheduler,
-    ) {
-        let index = group.emitter;
-        let (pool, emitter) = (&self.pools[index], &self.plan.definition.emitters[index]);
-        let total = (0..self.instances.len()).map(|row| pool.drawn(row)).sum();
-        if group.records.len() < total {
-            group.records.resize(total + total / 8, ParticleRecord::default());
-        }
+        hidden: &mut Vec<u32>,
+        request: PacketRequest,
+    ) -> bool {
+        let (index, pool) = (group.emitter, &self.pools[group.emitter]);
+        // Lights and components matter beyond the bounds of their particles.
+        let is_only_drawn = |renderer: &ParticleRenderer| {
+            !matches!(renderer.kind, RendererKind::Light { .. } | RendererKind::Component { .. })
+        };
+        let views = request.views.filter(|_| group.renderers().iter().all(is_only_drawn));
         group.spans.clear();
         group.spans.reserve(self.instances.len());
-        let mut end = 0;
+        hidden.reserve(if views.is_some() { 2 * self.instances.len() - hidden.len() } else { 0 });
+        let (before, mut end) = (hidden.len(), 0);
         for (row, instance) in self.instances.iter().enumerate() {
             let particles = end..end + pool.drawn(row);
             if particles.is_empty() {
                 continue;
             }
-            end = particles.end;
-            let (present, earlier) = (self.size_factor(row, index), pool.birth_scales(row));
-            let earlier = earlier.filter(|_| emitter.keeps_scale);
-            let scale = if earlier.is_some() { 1.0 } else { present };
-            let (plan, fixed_step) = (&self.plan.emitters[index], self.plan.definition.fixed_step);
-            let blend = plan.blend.as_ref().map(|blend| (blend, instance.lag(fixed_step)));
-            let packer = Packer {
-                layout: &plan.record,
-                blend,
-                step: fixed_step.unwrap_or(0.0),
-                scale,
-                simd,
-            };
-            let ((columns, shared), pages) = pool.storage(row);
-            let (first, rest) = group.records[particles.clone()].split_at_mut(shared.len());
-            packer.pack(columns, shared, first);
-            let copies = pool.short_bursts.copies(row);
-            let (rest, of_copies) = rest.split_at_mut(rest.len() - copies.len());
-            packer.pack_pages(pages, rest, scheduler);
-            if !of_copies.is_empty() {
-                packer.pack_copies(copies, of_copies);
-            }
-            if let Some(earlier) = earlier {
-                let next_id = pool.spawner.states[row].next_id;
-                for record in &mut group.records[particles.clone()] {
-                    record.size *= earlier.of(record.id, next_id).unwrap_or(present);
-                }
-            }
-
             let bounds = self.bounds(row, index);
-            let hosts =
-                occlusion.get(&instance.id).map(|own| own.transformed(&instance.pose.transform()));
+            if views.is_some_and(|views| !views.iter().any(|it| it.sees(&bounds, f32::INFINITY))) {
+                hidden.push(row as u32);
+                continue;
+            }
+            end = particles.end;
+            let hosts = request.occlusion.get(&instance.id);
             group.spans.push(ParticleSpan {
                 instance: instance.id,
                 transform: self.emitter_to_world(row, index),
                 bounds,
-                occlusion_bounds: hosts.unwrap_or(bounds),
+                occlusion_bounds: hosts
+                    .map_or(bounds, |own| own.transformed(&instance.pose.transform())),
                 particles,
             });
         }
-        self.export(group);
+        let is_same = hidden[..before] == hidden[before..];
+        hidden.drain(..before);
+        is_same
+    }
+
+    /// The rows that are not `hidden`.
+    fn shown_rows(&self, hidden: &[u32]) -> impl Iterator<Item = usize> + Clone {
+        let mut hidden = hidden.iter().peekable();
+        (0..self.instances.len()).filter(move |&row| hidden.next_if_eq(&&(row as u32)).is_none())
+    }
+
+    fn pack_records(
+        &self,
+        index: usize,
+        hidden: &[u32],
+        records: &mut Vec<ParticleRecord>,
+        (simd, scheduler): (Level, &Scheduler),
+        scratch: &mut Scratch,
+    ) {
+        let (effect, pool, rows) =
+            (&self.plan.definition, &self.pools[index], self.shown_rows(hidden));
+        let total: usize = rows.clone().map(|row| pool.drawn(row)).sum();
+        if records.len() < total {
+            records.resize(total + total / 8 + LANES, ParticleRecord::default());
+        }
+        let earlier_scales =
+            |row| pool.birth_scales(row).filter(|_| effect.emitters[index].keeps_scale);
+        let appearance = |row: usize| {
+            let scale =
+                if earlier_scales(row).is_some() { 1.0 } else { self.size_factor(row, index) };
+            (row, Appearance { scale, lag: self.clocks.get(row).lag(effect.fixed_step) })
+        };
+        let step = effect.fixed_step.unwrap_or(0.0);
+        let packer = Packer { plan: &self.plan.emitters[index], step, simd, scheduler };
+        packer.pack(pool, rows.clone().map(appearance), records, scratch);
+
+        let mut rest = records.iter_mut();
+        for row in rows.take_while(|_| pool.has_birth_scales()) {
+            let Some(earlier) = earlier_scales(row) else {
+                pool.drawn(row).checked_sub(1).map(|last| rest.nth(last));
+                continue;
+            };
+            let (next_id, present) =
+                (pool.spawner.states[row].next_id, self.size_factor(row, index));
+            for record in rest.by_ref().take(pool.drawn(row)) {
+                record.size *= earlier.of(record.id, next_id).unwrap_or(present);
+            }
+        }
     }
 
     /// Copies out the attributes that renderers need beyond a record's.
-    fn export(&self, group: &mut ParticleGroup) {
-        let (pool, emitter) =
-            (&self.pools[group.emitter], &self.plan.definition.emitters[group.emitter]);
-        for (index, word) in emitter.exported_words().enumerate() {
+    fn export(&self, group: &mut ParticleGroup, hidden: &[u32]) {
+        let (pool, plan) = (&self.pools[group.emitter], &self.plan.emitters[group.emitter]);
+        let words = self.plan.definition.emitters[group.emitter].exported_words();
+        for (index, word) in words.enumerate() {
             if index == group.words.len() {
                 group.words.push(Vec::new());
             }
             let to = &mut group.words[index];
             to.clear();
-            for row in 0..self.instances.len() {
-                for (columns, segment) in pool.segments(row) {
+            for row in self.shown_rows(hidden) {
+                for (chunk, segment) in pool.segments(row) {
                     match word {
                         Word::Column(column) => {
-                            to.extend_from_slice(&columns.column(column)[segment.particles()])
+                            chunk.read(plan, column, segment.particles(), |words| {
+                                to.extend_from_slice(words)
+                            })
                         }
                         Word::Constant(bits) => to.resize(to.len() + segment.len(), bits),
                     }
@@ -119,130 +203,4 @@ impl Batch {
             }
         }
     }
-}
-
-impl Packer<'_> {
-    fn pack_pages(self, pages: &[Chunk], records: &mut [ParticleRecord], scheduler: &Scheduler) {
-        match pages {
-            [] => {}
-            [page] => self.pack(&page.columns, &page.segments[0], records),
-            _ => {
-                let (low, high) = pages.split_at(pages.len() / 2);
-                let (first, second) =
-                    records.split_at_mut(low.iter().map(|page| page.segments[0].len()).sum());
-                scheduler.for_each(&mut [(low, first), (high, second)][..], |(pages, records)| {
-                    self.pack_pages(pages, records, scheduler);
-                });
-            }
-        }
-    }
-
-    /// Packs particles whose words lie one particle after another.
-    fn pack_copies<'w>(
-        self,
-        mut copies: impl Iterator<Item = &'w [u32]>,
-        records: &mut [ParticleRecord],
-    ) {
-        for records in records.chunks_mut(LANES) {
-            let mut words = [[0; LANES]; 11];
-            for (lane, copy) in copies.by_ref().take(LANES).enumerate() {
-                for (word, source) in words.iter_mut().zip(self.layout) {
-                    word[lane] = source.read(|column| copy[column]);
-                }
-            }
-            dispatch!(self.simd, simd => self.encode(words.map(|it| u32x16::load_array(simd, it)), records));
-        }
-    }
-
-    fn pack(self, columns: &Columns, segment: &Segment, records: &mut [ParticleRecord]) {
-        dispatch!(self.simd, simd => self.pack_with(simd, columns, segment, records));
-    }
-
-    #[inline(always)]
-    fn pack_with<S: Simd>(
-        self,
-        simd: S,
-        columns: &Columns,
-        segment: &Segment,
-        records: &mut [ParticleRecord],
-    ) {
-        for (vector, records) in segment.vectors().zip(records.chunks_mut(LANES)) {
-            for later in (AHEAD * LANES..).take(LANES).step_by(2) {
-                prefetch::line(records.as_ptr().wrapping_add(later));
-            }
-            let mut words = [u32x16::splat(simd, 0); 11];
-            for (word, source) in words.iter_mut().zip(self.layout) {
-                *word = match *source {
-                    Word::Column(column) => {
-                        let at = column * columns.stride + vector;
-                        prefetch::line(columns.vectors.as_ptr().wrapping_add(at + AHEAD));
-                        u32x16::load_array(simd, columns.vectors[at].0)
-                    }
-                    Word::Constant(bits) => u32x16::splat(simd, bits),
-                };
-            }
-            if let Some((blend, lag)) = self.blend {
-                // A newborn's previous values are those of its birth, so it waits there until then.
-                let seconds = columns.load_word(simd, blend.age, vector).min(self.step).max(1e-9);
-                let share = (f32x16::splat(simd, lag) / seconds).min(1.0);
-                for (word, &previous) in words.iter_mut().zip(&blend.previous) {
-                    let (now, before) = (real(*word), columns.load_word(simd, previous, vector));
-                    *word = (now + (before - now) * share).bitcast();
-                }
-            }
-            self.encode(words, records);
-        }
-    }
-
-    /// Writes up to a vector of records, from the words of their layout.
-    #[inline(always)]
-    fn encode<S: Simd>(self, words: [u32x16<S>; 11], records: &mut [ParticleRecord]) {
-        let [x, y, z, size, red, green, blue, alpha, rotation, frame, id] = words;
-        let turns = real(rotation) * (1.0 / TAU);
-        let rotation = whole((turns - turns.floor()) * 65536.0) & 0xffff;
-        let frame = whole((real(frame) * 64.0).max(0.0).min(65535.0));
-        let packed = transpose([
-            x,
-            y,
-            z,
-            (real(size) * self.scale).bitcast(),
-            half(red) | (half(green) << 16),
-            half(blue) | (half(alpha) << 16),
-            rotation | (frame << 16),
-            id,
-        ]);
-        let words = bytemuck::cast_slice_mut::<_, u32>(records);
-        // With a length that is known, the records go straight from registers to the packet.
-        if words.len() == 8 * LANES {
-            words.chunks_exact_mut(LANES).zip(packed).for_each(|(to, pair)| pair.store_slice(to));
-        } else {
-            let packed = packed.map(|pair| pair.to_array());
-            words.copy_from_slice(&packed.as_flattened()[..words.len()]);
-        }
-    }
-}
-
-#[inline(always)]
-fn whole<S: Simd>(numbers: f32x16<S>) -> u32x16<S> {
-    numbers.to_int::<i32x16<S>>().bitcast()
-}
-
-/// Rounds floats to half precision. What is negative or under 2⁻¹⁵ becomes zero, and nothing overflows.
-#[inline(always)]
-fn half<S: Simd>(floats: u32x16<S>) -> u32x16<S> {
-    const BIAS: i32 = 112 << 23;
-    let clamped = floats.bitcast::<i32x16<S>>().max(BIAS).min(65504f32.to_bits() as i32);
-    ((clamped + ((1 << 12) - BIAS)) >> 13).bitcast()
-}
-
-/// Turns eight vectors of words into a record for each lane, two to a vector.
-#[inline(always)]
-fn transpose<S: Simd>(mut vectors: [u32x16<S>; 8]) -> [u32x16<S>; 8] {
-    for _ in 0..3 {
-        let before = vectors;
-        for pair in 0..4 {
-            (vectors[2 * pair], vectors[2 * pair + 1]) = before[pair].interleave(before[pair + 4]);
-        }
-    }
-    vectors
 }

@@ -115,7 +115,7 @@ impl Batch {
     fn blend_parameters(&mut self, row: usize, substep: &Substep, teleports: bool) {
         let (instance, rows) = (&self.instances[row], &mut self.rows);
         // A retrigger's bursts come at the start of the substep, and must see the new parameters.
-        let teleports = teleports || instance.resumes || instance.clock_before == 0.0;
+        let teleports = teleports || instance.resumes || self.clocks.get(row).clock_before == 0.0;
         let blend = if teleports { 1.0 } else { substep.blend };
         for parameter in &self.plan.definition.parameters {
             let (wanted, now) = (parameter.wanted(), parameter.now());

@@ -34,7 +34,8 @@ impl Batch {
     #[inline]
     pub(crate) fn summarize(&self, row: usize) -> Summary {
         let instance = &self.instances[row];
-        let mut summary = Summary { age: instance.age as f32, ..Summary::idle(instance.status) };
+        let mut summary =
+            Summary { age: self.clocks.get(row).age as f32, ..Summary::idle(instance.status) };
         if instance.status == Status::Complete {
             return summary;
         }

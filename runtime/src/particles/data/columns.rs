@@ -3,9 +3,7 @@
 //!
 //! A *vector* is [`LANES`] consecutive words of one column, and a *lane* is one word of a vector.
 
-use crate::effect::definition::Word;
 use bytemuck::{Pod, Zeroable};
-use fearless_simd::{f32x16, prelude::*, u32x16};
 use std::ops::Range;
 
 /// Words in a vector. It is the same on every machine, so the layout is too.
@@ -60,9 +58,20 @@ impl Columns {
         bytemuck::cast_slice(self.lanes(column))
     }
 
+    /// All the columns, end to end.
+    #[inline]
+    pub(crate) fn words(&self) -> &[u32] {
+        bytemuck::cast_slice(&self.vectors)
+    }
+
     #[inline]
     pub(crate) fn column_mut(&mut self, column: usize) -> &mut [u32] {
         bytemuck::cast_slice_mut(&mut self.vectors[column * self.stride..][..self.stride])
+    }
+
+    #[inline]
+    pub(crate) fn vector_mut(&mut self, column: usize, vector: usize) -> &mut [u32; LANES] {
+        &mut self.vectors[column * self.stride + vector].0
     }
 
     #[inline]
@@ -82,16 +91,8 @@ impl Columns {
     }
 
     #[inline(always)]
-    pub(crate) fn load<S: Simd>(&self, simd: S, column: usize, vector: usize) -> f32x16<S> {
-        u32x16::load_array(simd, self.vectors[column * self.stride + vector].0).bitcast()
-    }
-
-    #[inline(always)]
-    pub(crate) fn load_word<S: Simd>(&self, simd: S, word: Word, vector: usize) -> f32x16<S> {
-        match word {
-            Word::Column(column) => self.load(simd, column, vector),
-            Word::Constant(bits) => f32x16::splat(simd, f32::from_bits(bits)),
-        }
+    pub(crate) fn vector(&self, column: usize, vector: usize) -> &Lanes {
+        &self.vectors[column * self.stride + vector]
     }
 
     /// In every column, moves the word at `from` to `to`, and marks `from` as unused.

@@ -1,9 +1,10 @@
-//! One instance's life cycle, clocks and pose, and the division of a frame's time into substeps.
+//! One instance's life cycle and pose, and what they make of a frame's time.
 //!
 //! A *substep* is one run of the effect's programs, which the public documents call a step. A frame
 //! has one, or several with a fixed step, a warm-up or a seek, or none.
 
 use super::InstanceId;
+use super::clocks::{NEARLY, Times, least_time};
 use super::error::EffectError;
 use crate::effect::Cull;
 use crate::math::Transform;
@@ -93,8 +94,8 @@ impl Pose {
     }
 }
 
-/// What the CPU keeps of an instance beside the values that its programs read, which are in its
-/// batch's columns.
+/// What the CPU keeps of an instance beside its clocks and the values that its programs read, which
+/// are in its batch's columns.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Instance {
     /// It is zero in a vacant row.
@@ -104,18 +105,8 @@ pub(crate) struct Instance {
     pub(crate) pose: Pose,
     /// The point of the world that its particles' `f32` positions are measured from.
     pub(crate) local_origin: DVec3,
-    /// The seconds that it has simulated since it last started.
-    pub(crate) age: f64,
-    /// The seconds since it was last triggered, at the end of its last substep.
-    pub(crate) clock: f64,
-    /// The same, at the start of that substep.
-    pub(crate) clock_before: f64,
-    /// Time that frames have given it and that it has not yet simulated.
-    pub(crate) pending_time: f64,
     /// Time that it must simulate before any other, to warm up or to seek.
     pub(crate) catch_up: f64,
-    /// How many substeps it has taken since it last started.
-    pub(crate) steps: u32,
     pub(crate) time_scale: f32,
     pub(crate) priority: f32,
     /// The number of the host's call that last started it.
@@ -140,23 +131,19 @@ pub(crate) struct Instance {
 }
 
 /// One substep for an instance to take.
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Substep {
     pub(crate) seconds: f32,
     /// The fraction of the way to the host's latest pose and parameters that it goes.
     pub(crate) blend: f32,
     /// The length of the substep before it, or zero if that is not known.
     pub(crate) last_seconds: f32,
+    /// How many ordinary substeps it stands for.
+    pub(crate) joined: u32,
 }
 
 /// The step of a warm-up or a seek, unless the effect has a fixed one.
 pub(crate) const CATCH_UP_STEP: f32 = 1.0 / 60.0;
-/// Time for more fixed steps than this in one frame is dropped.
-const MOST_STEPS: f64 = 64.0;
-/// Steps are rounded to `f32`, so this fraction of one counts as a whole one.
-const NEARLY: f64 = 0.999;
-/// Less time than this is kept for a later frame. It would not move a clock, or would overflow a
-/// velocity.
-const SHORTEST: f64 = 1e-7;
 
 impl Instance {
     pub(crate) fn vacant() -> Self {
@@ -164,12 +151,7 @@ impl Instance {
             id: InstanceId::from_bits(0),
             pose: Pose::IDENTITY,
             local_origin: DVec3::ZERO,
-            age: 0.0,
-            clock: 0.0,
-            clock_before: 0.0,
-            pending_time: 0.0,
             catch_up: 0.0,
-            steps: 0,
             time_scale: 1.0,
             priority: 0.0,
             started: 0,
@@ -209,12 +191,15 @@ impl Instance {
         self.resumes |= self.is_held();
     }
 
-    pub(crate) fn complete(&mut self) {
-        if self.status != Status::Complete {
-            (self.status, self.pending_time, self.catch_up) = (Status::Complete, 0.0, 0.0);
+    /// Returns false if it was complete already.
+    pub(crate) fn complete(&mut self) -> bool {
+        let was_running = self.status != Status::Complete;
+        if was_running {
+            (self.status, self.catch_up) = (Status::Complete, 0.0);
             // An instance that its budget will bring back has not finished.
             self.finishes += u32::from(self.culled.is_none());
         }
+        was_running
     }
 
     /// Whether its time stands still.
@@ -222,74 +207,45 @@ impl Instance {
         self.paused || self.time_scale == 0.0 || self.culled == Some(Cull::Pause)
     }
 
-    /// Gives the instance a frame's time.
+    /// Notes a frame of `seconds`, and returns what they are multiplied by for this instance.
     #[inline]
-    pub(crate) fn add_time(&mut self, seconds: f32, fixed_step: Option<f32>) {
+    pub(crate) fn begin_frame(&mut self, seconds: f32) -> f32 {
         if self.status == Status::Complete || std::mem::take(&mut self.is_seeking) {
-            return;
+            return 0.0;
         }
-        if self.is_held() {
-            self.resumes = true;
-            return;
-        }
-        if seconds == 0.0 && self.changing_steps == 2 {
-            self.resumes = true;
-        }
-        self.pending_time += f64::from(seconds) * f64::from(self.time_scale);
-        self.pending_time = self
-            .pending_time
-            .min(fixed_step.map_or(f32::MAX.into(), |step| f64::from(step) * MOST_STEPS));
-    }
-
-    /// Whether it has time for another substep.
-    #[inline]
-    pub(crate) fn has_substep(&self, fixed_step: Option<f32>) -> bool {
-        let least = fixed_step.map_or(SHORTEST, |step| f64::from(step) * NEARLY);
-        self.pending_time >= least || self.catch_up >= least
-    }
-
-    /// The seconds by which what is drawn lies before the end of its last substep. It is drawn one
-    /// fixed step late, so that there is a substep on either side.
-    pub(crate) fn lag(&self, fixed_step: Option<f32>) -> f32 {
-        fixed_step.map_or(0.0, |step| (step - self.pending_time as f32).clamp(0.0, step))
-    }
-
-    /// The seconds of the substeps that it has yet to take in this frame, once it has caught up.
-    pub(crate) fn time_left(&self, fixed_step: Option<f32>) -> f32 {
-        let steps = |step: f32| (self.pending_time / f64::from(step) + (1.0 - NEARLY)) as u32;
-        fixed_step.map_or(0.0, |step| steps(step) as f32 * step)
+        self.resumes |= self.is_held() || (seconds == 0.0 && self.changing_steps == 2);
+        if self.is_held() { 0.0 } else { self.time_scale }
     }
 
     /// Whether its next substep is part of a warm-up or a seek.
     #[inline]
     pub(crate) fn must_catch_up(&self, fixed_step: Option<f32>) -> bool {
-        self.catch_up >= fixed_step.map_or(SHORTEST, |step| f64::from(step) * NEARLY)
+        self.catch_up >= least_time(fixed_step)
     }
 
-    /// Takes the next substep out of its pending or catch-up time, and advances its clocks. While it
-    /// catches up, the substep stands for `joined` ordinary ones, which the time left must cover.
+    /// Plans the next substep, all but its length. If it must catch up, the substep stands for `joined`
+    /// ordinary ones, and the second result is the time that it has taken out of `catch_up`.
     #[inline]
-    pub(crate) fn take_substep(&mut self, fixed_step: Option<f32>, joined: u32) -> Substep {
+    pub(crate) fn begin_substep(
+        &mut self,
+        times: Times,
+        fixed_step: Option<f32>,
+        joined: u32,
+    ) -> (Substep, f64) {
+        let last_seconds = (times.clock - times.clock_before).max(0.0) as f32;
+        let substep = Substep { seconds: 0.0, blend: 1.0, last_seconds, joined };
         self.is_catching_up = self.must_catch_up(fixed_step);
-        let (seconds, blend) = if self.is_catching_up {
-            let last = self.catch_up * NEARLY <= CATCH_UP_STEP.into();
-            let step =
-                fixed_step.unwrap_or(if last { self.catch_up as f32 } else { CATCH_UP_STEP });
-            let seconds = f64::from(step) * f64::from(joined);
-            self.catch_up -= seconds;
-            self.teleports = true;
-            (seconds, 1.0)
-        } else if let Some(seconds) = fixed_step.map(f64::from) {
-            let blend = seconds / self.pending_time;
-            self.pending_time -= seconds;
-            (seconds, if blend < NEARLY { blend as f32 } else { 1.0 })
-        } else {
-            (f64::from(std::mem::take(&mut self.pending_time) as f32), 1.0)
-        };
-        let last_seconds = (self.clock - self.clock_before).max(0.0) as f32;
-        self.clock_before = self.clock;
-        self.clock += seconds;
-        self.age += seconds;
-        Substep { seconds: seconds as f32, blend, last_seconds }
+        if !self.is_catching_up {
+            let blend = fixed_step
+                .map(|step| f64::from(step) / times.pending_time)
+                .filter(|&it| it < NEARLY);
+            return (Substep { blend: blend.map_or(1.0, |it| it as f32), ..substep }, 0.0);
+        }
+        let last = self.catch_up * NEARLY <= CATCH_UP_STEP.into();
+        let step = fixed_step.unwrap_or(if last { self.catch_up as f32 } else { CATCH_UP_STEP });
+        let seconds = f64::from(step) * f64::from(joined);
+        self.catch_up -= seconds;
+        self.teleports = true;
+        (substep, seconds)
     }
 }

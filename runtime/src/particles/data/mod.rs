@@ -1,6 +1,7 @@
 //! The plain data that the rest of the particle system is built from. Nothing here runs an effect.
 
 mod channels;
+mod clocks;
 mod collision;
 mod columns;
 mod desc;
@@ -13,6 +14,7 @@ mod tables;
 pub(crate) use channels::BurstRow;
 pub(super) use channels::{ChannelBinding, Channels};
 pub use channels::{Column, ColumnValue};
+pub(super) use clocks::{Clocks, LaneSet, Times, assign, lane_set, lanes};
 pub(super) use collision::CollisionQuery;
 pub use collision::Hit;
 pub(super) use columns::{Columns, LANES, Lanes, UNUSED};

@@ -1,7 +1,13 @@
 //! Measures the bounds of particles.
 
-use fearless_simd::{f32x16, mask32x16, prelude::*};
+use crate::effect::definition::Word;
+use crate::effect::ir::MAGNITUDE;
+use crate::particles::data::{Columns, LANES, Lanes, MeasuredWords};
+use crate::particles::vm::{Native, Vector, add, and, max, min, mul, or};
+use fearless_simd::prelude::*;
 use glam::Vec3;
+
+type Words<S> = Vector<Native<S>>;
 
 /// The box around some particles' centres, and the largest of their sizes and speeds.
 #[derive(Clone, Copy, Debug)]
@@ -29,47 +35,95 @@ impl ParticleBounds {
     }
 }
 
-/// Bounds that are kept for each lane apart. Lower limits are negated, so that each is a maximum.
-pub(crate) struct LaneBounds<S: Simd>([f32x16<S>; 8]);
+/// Those of one particle, from all its columns.
+#[inline(always)]
+pub(super) fn bounds_of(
+    columns: &Columns,
+    particle: usize,
+    measured: &MeasuredWords,
+) -> ParticleBounds {
+    let (words, stride) = (&columns.words()[particle..], columns.stride * LANES);
+    let read = |word: Word| f32::from_bits(word.read(|column| words[column * stride]));
+    let point = |[x, y, z, size]: [Word; 4]| {
+        let center = Vec3::new(read(x), read(y), read(z));
+        ParticleBounds { min: center, max: center, size: read(size).abs(), speed_squared: 0.0 }
+    };
+    let mut bounds = point([Word::Column(0), Word::Column(1), Word::Column(2), measured.size]);
+    if let Some([x, y, z]) = measured.velocity {
+        bounds.speed_squared = Vec3::new(read(x), read(y), read(z)).length_squared();
+    }
+    if let Some(previous) = measured.previous {
+        bounds = bounds.union(point(previous));
+    }
+    bounds
+}
+
+/// Bounds that are kept for each lane apart, and the lanes folded together only at the end.
+pub(super) struct LaneBounds<S: Simd> {
+    min: [Words<S>; 3],
+    /// Of the position, the size and the squared speed.
+    max: [Words<S>; 5],
+}
 
 impl<S: Simd> LaneBounds<S> {
     #[inline(always)]
     pub(super) fn empty(simd: S) -> Self {
-        Self([f32x16::splat(simd, f32::NEG_INFINITY); 8])
+        let [high, low, zero] = [f32::INFINITY, f32::NEG_INFINITY, 0.0].map(f32::to_bits);
+        let (low, zero) = (Vector::splat(simd, low), Vector::splat(simd, zero));
+        Self { min: [Vector::splat(simd, high); 3], max: [low, low, low, zero, zero] }
     }
 
-    /// Includes the particles whose lanes have a bit in `lanes`.
+    /// Includes the particles of a vector whose lanes have a bit in `lanes`. The other lanes are made
+    /// NaN, which `min` and `max` ignore in their first operand.
     #[inline(always)]
-    pub(crate) fn add(&mut self, lanes: u16, [x, y, z, size]: [f32x16<S>; 4]) {
-        let lanes = mask32x16::from_bitmask(x.token(), lanes.into());
-        for (most, value) in self.0.iter_mut().zip([-x, -y, -z, x, y, z, size.abs()]) {
-            *most = lanes.select(most.max(value), *most);
+    pub(super) fn add(&mut self, simd: S, lanes: u16, [x, y, z, size]: [&Lanes; 4]) {
+        for first in (0..LANES).step_by(Words::<S>::LANES) {
+            let others = Vector::from_bits(simd, !lanes >> first);
+            let x = or(Vector::load(simd, x, first), others);
+            let y = or(Vector::load(simd, y, first), others);
+            let z = or(Vector::load(simd, z, first), others);
+            let size = and(Vector::load(simd, size, first), Vector::splat(simd, MAGNITUDE));
+            let ([a, b, c], [d, e, f, g, h]) = (self.min, self.max);
+            self.min = [min(x, a), min(y, b), min(z, c)];
+            self.max = [max(x, d), max(y, e), max(z, f), max(or(size, others), g), h];
         }
     }
 
     /// Includes the velocities of the same particles.
     #[inline(always)]
-    pub(crate) fn add_velocities(&mut self, lanes: u16, [x, y, z]: [f32x16<S>; 3]) {
-        let (lanes, most) = (mask32x16::from_bitmask(x.token(), lanes.into()), &mut self.0[7]);
-        *most = lanes.select(most.max(x * x + y * y + z * z), *most);
+    pub(super) fn add_velocities(&mut self, simd: S, lanes: u16, [x, y, z]: [&Lanes; 3]) {
+        for first in (0..LANES).step_by(Words::<S>::LANES) {
+            let (x, y) = (Vector::load(simd, x, first), Vector::load(simd, y, first));
+            let z = Vector::load(simd, z, first);
+            let square = add(add(mul(x, x), mul(y, y)), mul(z, z));
+            self.max[4] = max(or(square, Vector::from_bits(simd, !lanes >> first)), self.max[4]);
+        }
     }
 
     /// Folds the eight vectors together, two at a time, in a third of the steps that it would take
-    /// to reduce each alone.
+    /// to reduce each alone. The lower limits are negated, so that all are maxima.
     #[inline(always)]
-    pub(crate) fn total(self) -> ParticleBounds {
-        let [a, b, c, d, e, f, g, h] = self.0;
-        let pairs = fold(fold(fold(a, b), fold(c, d)), fold(fold(e, f), fold(g, h)));
-        let most = fold(pairs, pairs).to_array();
+    pub(super) fn total(self) -> ParticleBounds {
+        let ([a, b, c], [d, e, f, g, h]) = (self.min, self.max);
+        let low = fold::<S>(fold::<S>(-a.real(), -b.real()), fold::<S>(-c.real(), d.real()));
+        let high = fold::<S>(fold::<S>(e.real(), f.real()), fold::<S>(g.real(), h.real()));
+        let mut most = [0.0; 8];
+        if Words::<S>::LANES == 4 {
+            most[..4].copy_from_slice(&low.as_slice()[..4]);
+            most[4..].copy_from_slice(&high.as_slice()[..4]);
+        } else {
+            let all = fold::<S>(low, high);
+            let all = if Words::<S>::LANES == 8 { all } else { fold::<S>(all, all) };
+            most.copy_from_slice(&all.as_slice()[..8]);
+        }
         let (min, max) = (-Vec3::from_slice(&most), Vec3::from_slice(&most[3..]));
-        let [size, speed_squared] = [most[6], most[7]].map(|it| if it > 0.0 { it } else { 0.0 });
-        ParticleBounds { min, max, size, speed_squared }
+        ParticleBounds { min, max, size: most[6], speed_squared: most[7] }
     }
 }
 
 /// The larger of each two neighbouring lanes, those of `a` first.
 #[inline(always)]
-fn fold<S: Simd>(a: f32x16<S>, b: f32x16<S>) -> f32x16<S> {
+fn fold<S: Simd>(a: S::f32s, b: S::f32s) -> S::f32s {
     let (even, odd) = a.deinterleave(b);
     even.max(odd)
 }

@@ -1,7 +1,7 @@
 //! What an emitter reads of its batch during a substep.
 
-use crate::effect::definition::{Emitter, Word, column};
-use crate::particles::data::{Columns, Paces};
+use crate::effect::definition::{Emitter, Word};
+use crate::particles::data::{Clocks, Columns, Paces};
 use crate::particles::plan::EmitterPlan;
 use crate::particles::vm::{Bytecode, SimulationInputs};
 
@@ -14,6 +14,9 @@ pub(crate) struct EmitterContext<'a> {
     pub(crate) fixed_step: Option<f32>,
     /// The values of each instance.
     pub(crate) rows: &'a Columns,
+    pub(crate) clocks: &'a Clocks,
+    /// The bits of the length of each instance's substep.
+    pub(crate) steps: &'a [u32],
     /// By row, for as many instances as have any.
     pub(crate) paces: &'a [Paces],
     pub(crate) inputs: &'a SimulationInputs<'a>,
@@ -23,7 +26,7 @@ impl EmitterContext<'_> {
     /// Whether an instance takes part in this substep.
     #[inline]
     pub(crate) fn steps(&self, row: usize) -> bool {
-        self.rows.get(column::STEP, row) != 0
+        self.steps[row] != 0
     }
 
     /// One of an instance's values, as a float.

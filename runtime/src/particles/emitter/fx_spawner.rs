@@ -72,7 +72,7 @@ impl Spawner {
         if !(amount > 0.0 && amount < f64::from(u32::MAX)) {
             return;
         }
-        let carry = &mut self.carries[row * self.rules + source];
+        let carry = self.carry(row, source);
         let (before, after) = (*carry, *carry + amount);
         *carry = after.fract();
         for (block, &bits) in shown.iter().enumerate() {

@@ -6,19 +6,23 @@
 mod bounds;
 mod chunk;
 mod context;
+mod derived;
 mod events;
 mod fx_spawner;
+mod packing;
 mod parents;
 mod pool;
+mod rules;
 mod scales;
 mod short_bursts;
 mod spawner;
 mod tracks;
+mod update;
 
-pub(super) use chunk::{Chunk, Segment};
 pub(super) use context::EmitterContext;
 pub use events::ParticleEvent;
 pub(super) use events::{EventRecords, read_vec3};
+pub(super) use packing::{Appearance, Packer};
 pub(super) use parents::Parents;
 pub(super) use pool::ParticlePool;
 pub(super) use spawner::{Sources, Spawn};

@@ -15,17 +15,16 @@ use crate::effect::ParticleEventKind;
 use crate::effect::definition::{Emitter, ID_COLUMN, Word};
 use crate::effect::ir::Input;
 use crate::particles::data::{Columns, LANES, MeasuredWords, Table};
-use crate::particles::plan::{Scratch, ScratchPool};
-use crate::particles::vm::{Interpreter, RUN};
-use framewright_jobs::{Scheduler, with_default_float_mode};
+use crate::particles::plan::{EmitterPlan, Scratch};
+use crate::particles::vm::{RUN, Run};
+use crate::prefetch;
+use framewright_jobs::Scheduler;
 use std::ops::Range;
 
 /// The most particles of one instance in the shared chunk.
 const SHARED: usize = 512;
 /// The most particles in a page. So many stay in the second-level cache during their update.
-const PAGE: usize = 4096;
-/// Up to so many newborns are quicker to copy one by one than column by column.
-const FEW: usize = 4;
+pub(super) const PAGE: usize = 4096;
 
 /// A spawn, some of its births, and the lane of the first of those.
 pub(super) type Piece = (Spawn, Range<u32>, usize);
@@ -54,7 +53,7 @@ pub(crate) struct ParticlePool {
 impl ParticlePool {
     pub(crate) fn new(emitter: &Emitter) -> Self {
         Self {
-            shared: Chunk::new(emitter.columns),
+            shared: Chunk::new(emitter.stored_columns()),
             pages: Vec::new(),
             spare: Vec::new(),
             spawner: Spawner::new(emitter),
@@ -73,6 +72,13 @@ impl ParticlePool {
         self.spawner.add_row();
     }
 
+    pub(crate) fn prefetch(&self) {
+        prefetch::slice(&self.shared.segments);
+        prefetch::slice(&self.spawner.states);
+        prefetch::slice(&self.spawner.carries);
+        prefetch::slice(&self.incoming);
+    }
+
     #[inline]
     fn pages_of(&self, row: usize) -> Range<usize> {
         let before = |row| self.pages.partition_point(|page| (page.segments[0].row as usize) < row);
@@ -81,19 +87,16 @@ impl ParticlePool {
 
     /// A row's particles, in the order in which they are stored.
     #[inline]
-    pub(crate) fn segments(
-        &self,
-        row: usize,
-    ) -> impl Iterator<Item = (&Columns, &Segment)> + Clone {
+    pub(crate) fn segments(&self, row: usize) -> impl Iterator<Item = (&Chunk, &Segment)> + Clone {
         let (shared, pages) = self.storage(row);
-        std::iter::once(shared).chain(pages.iter().map(|page| (&page.columns, &page.segments[0])))
+        std::iter::once(shared).chain(pages.iter().map(|page| (page, &page.segments[0])))
     }
 
     /// A row's segment of the shared chunk, and its pages.
     #[inline]
-    pub(crate) fn storage(&self, row: usize) -> ((&Columns, &Segment), &[Chunk]) {
+    pub(crate) fn storage(&self, row: usize) -> ((&Chunk, &Segment), &[Chunk]) {
         let pages = if self.pages.is_empty() { &[] } else { &self.pages[self.pages_of(row)] };
-        ((&self.shared.columns, &self.shared.segments[row]), pages)
+        ((&self.shared, &self.shared.segments[row]), pages)
     }
 
     #[inline]
@@ -121,6 +124,11 @@ impl ParticlePool {
     #[inline]
     pub(crate) fn birth_scales(&self, row: usize) -> Option<&BirthScales> {
         self.birth_scales.get(row).filter(|scales| !scales.is_empty())
+    }
+
+    /// Whether any row may have some.
+    pub(crate) fn has_birth_scales(&self) -> bool {
+        !self.birth_scales.is_empty()
     }
 
     fn birth_scales_mut(&mut self, row: usize) -> &mut BirthScales {
@@ -194,7 +202,7 @@ impl ParticlePool {
     pub(crate) fn copy_row(
         &mut self,
         row: usize,
-        other: &Self,
+        (other, other_plan): (&Self, &EmitterPlan),
         from: usize,
         words: &[Word],
         measured: &MeasuredWords,
@@ -202,7 +210,7 @@ impl ParticlePool {
         if let Some(scales) = other.birth_scales(from) {
             self.birth_scales_mut(row).clone_from(scales);
         }
-        for (number, (columns, segment)) in other.segments(from).enumerate() {
+        for (number, (old, segment)) in other.segments(from).enumerate() {
             let (chunk, index, most) = if number == 0 {
                 (&mut self.shared, row, SHARED)
             } else {
@@ -212,10 +220,22 @@ impl ParticlePool {
             if !chunk.has_room(index, segment.len()) {
                 chunk.repack(most, |s| if s.row as usize == row { segment.len() } else { s.len() });
             }
-            chunk.append(index, segment.len(), measured, |column, to| match words[column] {
-                Word::Column(old) => to.copy_from_slice(&columns.column(old)[segment.particles()]),
-                Word::Constant(bits) => to.fill(bits),
-            });
+            let mut particles = Columns::new(words.len());
+            particles.grow(segment.vectors().len());
+            for (mut to, word) in particles.columns_mut().zip(words) {
+                match *word {
+                    Word::Column(column) => {
+                        old.read(other_plan, column, segment.particles(), |words| {
+                            to.split_off_mut(..words.len())
+                                .expect("it has room")
+                                .copy_from_slice(words);
+                        })
+                    }
+                    Word::Constant(bits) => to.fill(bits),
+                }
+            }
+            chunk.append(index, &particles, 0..segment.len(), measured);
+            chunk.carried.extend((words.len() > chunk.columns.count).then_some((index, particles)));
         }
     }
 
@@ -224,7 +244,6 @@ impl ParticlePool {
         &mut self,
         cx: &EmitterContext,
         scheduler: &Scheduler,
-        scratch_pool: &ScratchPool,
         scratch: &mut Scratch,
     ) {
         self.shared.update(cx, scratch);
@@ -232,7 +251,7 @@ impl ParticlePool {
             [] => {}
             [page] => page.update(cx, scratch),
             pages => scheduler.for_each(pages, |page| {
-                with_default_float_mode(|| scratch_pool.with(|scratch| page.update(cx, scratch)));
+                cx.plan.scratch_pool.with(|scratch| page.update(cx, scratch));
             }),
         }
         self.forget_scales();
@@ -314,7 +333,7 @@ impl ParticlePool {
         for (spawn, births, first) in &self.pieces {
             (0..births.len()).for_each(|birth| owners[first + birth] = spawn.row);
         }
-        for &(input, register) in &cx.plan.birth.inputs {
+        for &(input, register) in &cx.plan.code.birth.inputs {
             let words: &mut [u32] =
                 bytemuck::cast_slice_mut(&mut scratch.registers[register * RUN..][..vectors]);
             if let Input::Instance(column) = input {
@@ -336,9 +355,9 @@ impl ParticlePool {
             words[lanes..].fill(if matches!(input, Input::Instance(_)) { u32::MAX } else { 0 });
         }
         let mut flags = [[0; 2]; RUN];
-        let interpreter =
-            Interpreter::new(&mut scratch.registers, &mut scratch.newborn, 0..vectors);
-        interpreter.run(&cx.plan.birth, cx.inputs, &mut flags[..vectors]);
+        Run::new(&mut scratch.registers, &mut scratch.particles, 0..vectors, cx.inputs)
+            .with_flags(&mut flags[..vectors])
+            .execute(&cx.plan.code.birth);
 
         let is_alive = |lane: &usize| flags[lane / LANES][0] >> (lane % LANES) & 1 == 1;
         let mut dead = lanes;
@@ -352,13 +371,19 @@ impl ParticlePool {
                     (ParticleEventKind::Collision, bit & collided),
                     (ParticleEventKind::Death, bit & !alive),
                 ];
-                self.records.add_flagged(cx.emitter, row, &scratch.newborn, lane / LANES, &events);
+                self.records.add_flagged(
+                    cx.emitter,
+                    row,
+                    &scratch.particles,
+                    lane / LANES,
+                    &events,
+                );
             }
             let count = lanes.len() as u32;
             while let Some(start) = lanes.find(is_alive) {
                 lanes.start = lanes.clone().find(|lane| !is_alive(lane)).unwrap_or(lanes.end);
                 dead -= lanes.start - start;
-                self.place(row as usize, &scratch.newborn, start..lanes.start, &cx.plan.measured);
+                self.place(row as usize, &scratch.particles, start..lanes.start, &cx.plan.measured);
             }
             self.incoming[row as usize] -= count;
         }
@@ -391,14 +416,7 @@ impl ParticlePool {
             if !chunk.has_room(index, len + count) {
                 chunk.repack(most, |s| s.len() + self.incoming[s.row as usize] as usize);
             }
-            let born = first..first + count;
-            if count <= FEW {
-                born.for_each(|lane| chunk.push(index, measured, newborn, lane));
-            } else {
-                chunk.append(index, count, measured, |column, to| {
-                    to.copy_from_slice(&newborn.column(column)[born.clone()]);
-                });
-            }
+            chunk.append(index, newborn, first..first + count, measured);
             lanes.start += count;
         }
     }
@@ -423,9 +441,10 @@ impl ParticlePool {
         }
     }
 
+    /// One of the stored columns of a row's particles.
     fn words(&self, row: usize, column: usize) -> impl Iterator<Item = u32> {
         self.segments(row)
-            .flat_map(move |(columns, s)| &columns.column(column)[s.particles()])
+            .flat_map(move |(chunk, s)| &chunk.columns.column(column)[s.particles()])
             .copied()
     }
 

@@ -5,15 +5,14 @@
 //! is then. For one that does not, the birth program runs again as a *preview*, which stops in the
 //! middle of its life. `emitter.wgsl` does the same.
 
-use super::bounds::ParticleBounds;
-use super::chunk::bounds_of;
+use super::bounds::{ParticleBounds, bounds_of};
 use super::context::EmitterContext;
 use super::pool::Piece;
 use crate::effect::definition::ID_COLUMN;
 use crate::effect::ir::Input;
 use crate::particles::data::{Columns, LANES, Lanes};
 use crate::particles::plan::Scratch;
-use crate::particles::vm::{Interpreter, RUN};
+use crate::particles::vm::{RUN, Run};
 
 /// A particle adds up its age in `f32`, so it may die this much sooner than its lifetime says.
 const SLACK: f32 = 1.01;
@@ -101,15 +100,15 @@ impl ShortBursts {
             if spawn.spacing != 0.0 || instance.is_catching_up {
                 continue;
             }
-            let time_left = instance.time_left(cx.fixed_step) * SLACK;
+            let time_left = cx.clocks.get(spawn.row as usize).time_left(cx.fixed_step) * SLACK;
             for (lane, preview) in (*first..).zip(&mut previews[*first..][..births.len()]) {
                 let [age, lifetime] = [age, lifetime].map(|word| {
-                    f32::from_bits(word.read(|column| scratch.newborn.get(column, lane)))
+                    f32::from_bits(word.read(|column| scratch.particles.get(column, lane)))
                 });
                 if !is_alive(flags, lane) {
                     *preview = (age >= lifetime).then_some(spawn.row);
                 } else if lifetime - age <= time_left {
-                    self.copy(cx, spawn.row, &scratch.newborn, lane);
+                    self.copy(cx, spawn.row, &scratch.particles, lane);
                     self.may_have_survivors = true;
                 }
             }
@@ -117,17 +116,17 @@ impl ShortBursts {
         if previews.iter().all(Option::is_none) {
             return;
         }
-        for &(_, register) in cx.plan.birth.inputs.iter().filter(|it| it.0 == Input::BirthPreview) {
+        for &(_, register) in
+            cx.plan.code.birth.inputs.iter().filter(|it| it.0 == Input::BirthPreview)
+        {
             scratch.registers[register * RUN..][..RUN].fill(Lanes([u32::MAX; LANES]));
         }
-        Interpreter::new(&mut scratch.registers, &mut scratch.newborn, 0..flags.len()).run(
-            &cx.plan.birth,
-            cx.inputs,
-            flags,
-        );
+        Run::new(&mut scratch.registers, &mut scratch.particles, 0..flags.len(), cx.inputs)
+            .with_flags(flags)
+            .execute(&cx.plan.code.birth);
         for (lane, row) in previews.into_iter().enumerate() {
             if let Some(row) = row.filter(|_| is_alive(flags, lane)) {
-                self.copy(cx, row, &scratch.newborn, lane);
+                self.copy(cx, row, &scratch.particles, lane);
             }
         }
     }

@@ -10,12 +10,12 @@
 use super::context::EmitterContext;
 use super::events::EventRecords;
 use super::parents::{Parent, Parents};
+use super::rules::Demand;
 use super::tracks::{Elements, Track};
-use crate::effect::definition::{Definition, Emitter, SpawnFrom, SpawnRule, TableKind, column};
+use crate::effect::definition::{Definition, Emitter, SpawnFrom, TableKind, column};
 use crate::effect::fx::slot::BLOCK;
 use crate::effect::ir::Input;
-use crate::particles::data::{Columns, Status};
-use glam::Vec3;
+use crate::particles::data::{Columns, LANES, LaneSet, assign, lanes};
 use std::ops::Range;
 
 /// Births that are evenly spaced in time. Birth `k` has the id `first_id + k`, belongs to element
@@ -68,26 +68,35 @@ impl<'a> Sources<'a> {
 
 /// What an emitter remembers of one instance.
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(Rust, packed(4))]
 pub(crate) struct SpawnState {
     /// The id of the next birth. Births that are refused for want of capacity use up ids too.
     pub(crate) next_id: u32,
     /// How many births have been refused since the instance last started.
     pub(crate) dropped: u64,
-    pub(crate) enabled: bool,
-    /// Whether it can still spawn without an event or a particle of another emitter.
-    pub(crate) has_more: bool,
+}
+
+/// What an emitter remembers of a block of instances.
+#[derive(Clone, Copy, Default)]
+struct SpawnFlags {
+    enabled: LaneSet,
+    /// The rows that can still spawn without an event or a particle of another emitter.
+    has_more: LaneSet,
 }
 
 pub(crate) struct Spawner {
     /// One for each row.
     pub(crate) states: Vec<SpawnState>,
-    /// The carry of each row and each of the emitter's spawn modules.
-    pub(crate) carries: Vec<f64>,
-    /// How many spawn modules the emitter has.
+    flags: Vec<SpawnFlags>,
+    /// For each block of rows and each of the emitter's rules, the carries.
+    pub(super) carries: Vec<[f64; LANES]>,
+    /// Working memory, with an entry for each rule.
+    pub(super) demands: Vec<Demand>,
+    /// How many rules the emitter has.
     pub(super) rules: usize,
     /// For each row and element, if the emitter spawns for each element of a table.
     pub(crate) tracks: Option<Vec<Vec<Track>>>,
-    /// The same as `carries`, but with one for each slot, if the emitter spawns for an array of FX.
+    /// For each row and rule, a carry for each slot, if the emitter spawns for an array of FX.
     pub(crate) slot_carries: Vec<Vec<[f32; BLOCK]>>,
     has_slots: bool,
     /// This substep's births, by row.
@@ -98,49 +107,13 @@ pub(crate) struct Spawner {
     pub(super) due_parents: Vec<Parent>,
 }
 
-/// Steps are rounded to `f32`, so a particle that is due exactly at the end of one may seem just short.
-const SLACK: f64 = 1e-4;
-/// A step that spans more loops than this fires the bursts of only the last so many.
-const MOST_LOOPS: f64 = 1024.0;
-
-/// A substep of one instance, on the clock of one emitter.
-struct Window {
-    row: usize,
-    start: f64,
-    end: f64,
-    /// The length of the substep.
-    seconds: f64,
-    /// The seconds in one loop of the emitter.
-    duration: f64,
-    loops: f64,
-    elements: Range<usize>,
-}
-
-impl Window {
-    fn moment(&self, time: f64) -> f64 {
-        (time - self.start) / (self.end - self.start)
-    }
-
-    /// The part of the step in which the emitter runs, as moments.
-    fn running(&self) -> Range<f64> {
-        let last = self.duration * self.loops;
-        if self.start >= 0.0 && self.end <= last {
-            return 0.0..1.0;
-        }
-        self.moment(0.0).clamp(0.0, 1.0)..self.moment(last).clamp(0.0, 1.0)
-    }
-
-    /// How often a burst at `at` in each loop has fired before `time`.
-    fn fired(&self, at: f64, time: f64) -> f64 {
-        if time > at { ((time - at) / self.duration).ceil().clamp(1.0, self.loops) } else { 0.0 }
-    }
-}
-
 impl Spawner {
     pub(crate) fn new(emitter: &Emitter) -> Self {
         Self {
             states: Vec::new(),
+            flags: Vec::new(),
             carries: Vec::new(),
+            demands: vec![Demand::default(); emitter.schedule.rules.len()],
             rules: emitter.schedule.rules.len(),
             tracks: matches!(emitter.schedule.spawn_from, SpawnFrom::Each { .. }).then(Vec::new),
             slot_carries: Vec::new(),
@@ -153,10 +126,11 @@ impl Spawner {
 
     pub(crate) fn add_row(&mut self) {
         self.states.push(SpawnState::default());
-        self.carries.resize(self.states.len() * self.rules, 0.0);
+        self.flags.resize(self.states.len().div_ceil(LANES), SpawnFlags::default());
+        self.carries.resize(self.flags.len() * self.rules, [0.0; LANES]);
         self.tracks.iter_mut().for_each(|tracks| tracks.push(Vec::new()));
         if self.has_slots {
-            self.slot_carries.resize_with(self.carries.len(), Vec::new);
+            self.slot_carries.resize_with(self.states.len() * self.rules, Vec::new);
         }
     }
 
@@ -168,8 +142,28 @@ impl Spawner {
         self.slot_carries.iter_mut().skip(row * self.rules).take(self.rules)
     }
 
-    pub(crate) fn carries(&self, row: usize) -> &[f64] {
-        &self.carries[row * self.rules..][..self.rules]
+    pub(crate) fn carries(&self, row: usize) -> impl Iterator<Item = f64> {
+        self.carries[row / LANES * self.rules..][..self.rules].iter().map(move |it| it[row % LANES])
+    }
+
+    #[inline]
+    pub(super) fn carry(&mut self, row: usize, rule: usize) -> &mut f64 {
+        &mut self.carries[row / LANES * self.rules + rule][row % LANES]
+    }
+
+    #[inline]
+    pub(crate) fn is_enabled(&self, row: usize) -> bool {
+        self.flags[row / LANES].enabled >> (row % LANES) & 1 == 1
+    }
+
+    pub(crate) fn enable(&mut self, row: usize, is_enabled: bool) {
+        assign(&mut self.flags[row / LANES].enabled, row, is_enabled);
+    }
+
+    /// Those of a block's rows in this substep that can still spawn by themselves.
+    #[inline]
+    pub(crate) fn has_more(&self, block: usize) -> LaneSet {
+        self.flags[block].has_more
     }
 
     /// This step's births in one row.
@@ -179,17 +173,18 @@ impl Spawner {
     }
 
     pub(crate) fn restart(&mut self, row: usize) {
-        self.states[row] =
-            SpawnState { enabled: self.states[row].enabled, ..SpawnState::default() };
-        self.carries[row * self.rules..][..self.rules].fill(0.0);
+        self.states[row] = SpawnState::default();
+        (0..self.rules).for_each(|rule| *self.carry(row, rule) = 0.0);
         self.tracks.iter_mut().for_each(|tracks| tracks[row].clear());
         self.slot_carries_mut(row).for_each(Vec::clear);
     }
 
     pub(crate) fn copy_row(&mut self, row: usize, other: &Self, from: usize) {
         self.states[row] = other.states[from];
-        let carries = self.carries[row * self.rules..].iter_mut().take(self.rules);
-        carries.zip(other.carries(from)).for_each(|(new, old)| *new = *old);
+        self.enable(row, other.is_enabled(from));
+        (0..self.rules)
+            .zip(other.carries(from))
+            .for_each(|(rule, old)| *self.carry(row, rule) = old);
         self.slot_carries_mut(row)
             .zip(other.slot_carries(from))
             .for_each(|(new, old)| new.clone_from(old));
@@ -223,136 +218,43 @@ impl Spawner {
         // An emitter that spawns at another's particles goes on in an inactive instance, as they
         // do.
         let follows = table.is_some_and(|t| matches!(effect.tables[t].kind, TableKind::Emitter(_)));
-        for (row, instance) in
-            cx.inputs.instances.iter().enumerate().filter(|(row, _)| cx.steps(*row))
-        {
-            let elements = 0..table.map_or(1, |table| cx.inputs.rows(table, row));
-            if let (Some(tracks), Some(table)) = (&mut self.tracks, table)
-                && let Some(elements) = Elements::new(effect, cx.inputs, table, row)
-            {
-                let pace = cx.paces.get(row).and_then(|it| it.arrays.get(table)).copied();
-                let seconds = cx.rows.float(column::STEP, row);
-                elements.follow(
-                    &mut tracks[row],
-                    seconds,
-                    pace.unwrap_or_default(),
-                    instance.time_scale,
-                );
-            }
-            let spawns = follows || instance.status == Status::Active;
-            let has_more = if let SpawnFrom::Channel { .. } = schedule.spawn_from {
-                if spawns && !instance.is_catching_up {
-                    self.push(row, each(row), 0.0, 0.0, elements);
-                }
-                true
-            } else if let SpawnFrom::Slots { table } = schedule.spawn_from {
-                if spawns {
-                    self.plan_slots(cx, effect, table, row);
-                }
-                true
-            } else {
-                let delay = cx.number(schedule.delay, row);
-                let (start, end) = (instance.clock_before - delay, instance.clock - delay);
-                let duration = cx.number(schedule.duration, row);
-                let mut seconds = f64::from(cx.rows.float(column::STEP, row));
-                // Many steps of a warm-up can be joined, and their length is then too long for `f32`.
-                if instance.is_catching_up && seconds > 1.0 {
-                    seconds = instance.clock - instance.clock_before;
-                }
-                let loops = schedule.loops;
-                let window = Window { row, start, end, seconds, duration, loops, elements };
-                spawns && self.run_rules(cx, &window)
-            };
-            self.states[row].has_more = has_more && !follows && self.states[row].enabled;
-        }
-    }
-
-    /// Lists the births of each spawn module. Returns whether any has more to come.
-    #[inline]
-    fn run_rules(&mut self, cx: &EmitterContext, window: &Window) -> bool {
-        let (row, mut has_more) = (window.row, false);
-        for (index, rule) in cx.emitter.schedule.rules.iter().enumerate() {
-            let amount = match *rule {
-                SpawnRule::Burst { count, at } => {
-                    has_more |= self.burst(
-                        window,
-                        cx.number(count, row).round(),
-                        cx.number(at, row).max(0.0),
+        for (number, block) in cx.clocks.blocks.iter().enumerate().filter(|it| it.1.stepping != 0) {
+            let rows = |set| lanes(set).map(|lane| number * LANES + lane);
+            if let (Some(tracks), Some(table)) = (&mut self.tracks, table) {
+                for row in rows(block.stepping) {
+                    let Some(elements) = Elements::new(effect, cx.inputs, table, row) else {
+                        continue;
+                    };
+                    let pace = cx.paces.get(row).and_then(|it| it.arrays.get(table)).copied();
+                    let (seconds, time_scale) =
+                        (cx.rows.float(column::STEP, row), cx.inputs.instances[row].time_scale);
+                    elements.follow(
+                        &mut tracks[row],
+                        seconds,
+                        pace.unwrap_or_default(),
+                        time_scale,
                     );
-                    continue;
                 }
-                SpawnRule::Rate { per_second } => cx.number(per_second, row) * window.seconds,
-                SpawnRule::Distance { spacing } if self.tracks.is_some() => {
-                    self.space_out_elements(window, cx.number(spacing, row));
-                    0.0
+            }
+            let spawning = if follows { block.stepping } else { block.stepping & block.active };
+            let has_more = match schedule.spawn_from {
+                SpawnFrom::Channel { table } => {
+                    for row in
+                        rows(spawning).filter(|&row| !cx.inputs.instances[row].is_catching_up)
+                    {
+                        self.push(row, each(row), 0.0, 0.0, 0..cx.inputs.rows(table, row));
+                    }
+                    spawning
                 }
-                SpawnRule::Distance { spacing } => {
-                    let at =
-                        |pose: usize| Vec3::from([0, 1, 2].map(|n| cx.rows.float(pose + n, row)));
-                    let travel =
-                        at(column::POSE).as_dvec3().distance(at(column::POSE_BEFORE).as_dvec3());
-                    travel / cx.number(spacing, row)
+                SpawnFrom::Slots { table } => {
+                    rows(spawning).for_each(|row| self.plan_slots(cx, effect, table, row));
+                    spawning
                 }
+                _ => self.run_rules(cx, number, spawning),
             };
-            let carry = index + row * self.rules;
-            self.carries[carry] =
-                self.stream(window, self.carries[carry], amount, window.elements.clone());
-            has_more |= window.end < window.duration * window.loops;
+            let flags = &mut self.flags[number];
+            flags.has_more = if follows { 0 } else { has_more & flags.enabled };
         }
-        has_more
-    }
-
-    /// Lists births at a rate of `amount` to a substep, and returns the new carry.
-    #[inline]
-    fn stream(&mut self, window: &Window, carry: f64, amount: f64, elements: Range<usize>) -> f64 {
-        let running = window.running();
-        let total = carry + amount * (running.end - running.start);
-        if !(total > carry && total.is_finite()) {
-            return carry;
-        }
-        if total + SLACK < 1.0 {
-            return total;
-        }
-        let count = (total + SLACK) as i64 as f64;
-        self.push(
-            window.row,
-            count,
-            running.start + (1.0 - carry) / amount,
-            1.0 / amount,
-            elements,
-        );
-        (total - count).min(1.0)
-    }
-
-    /// Lists births at every `spacing` along the path of each element.
-    fn space_out_elements(&mut self, window: &Window, spacing: f64) {
-        for element in window.elements.clone() {
-            let Some(tracks) = &self.tracks else { return };
-            let Track { travel, odometer, .. } = tracks[window.row][element];
-            let passed = odometer / spacing;
-            let carry = passed - (passed + SLACK).floor();
-            self.stream(window, carry, f64::from(travel.length()) / spacing, element..element + 1);
-        }
-    }
-
-    /// Lists the burst at `at` seconds into each loop. Returns whether it will fire again.
-    fn burst(&mut self, window: &Window, count: f64, at: f64) -> bool {
-        if at >= window.duration {
-            return false;
-        }
-        let (before, after) = (window.fired(at, window.start), window.fired(at, window.end));
-        if after - before > MOST_LOOPS && self.states[window.row].enabled {
-            // The loops that are left out use up their ids, so the others draw the same numbers.
-            let births = (after - before - MOST_LOOPS) * count * window.elements.len() as f64;
-            let next_id = &mut self.states[window.row].next_id;
-            *next_id = next_id.wrapping_add(births as u64 as u32);
-        }
-        for past in (0..(after - before).min(MOST_LOOPS) as u32).rev() {
-            let loops = after - 1.0 - f64::from(past);
-            let time = if loops > 0.0 { at + loops * window.duration } else { at };
-            self.push(window.row, count, window.moment(time), 0.0, window.elements.clone());
-        }
-        after < window.loops
     }
 
     /// Lists `each` births for each of `elements`, unless the emitter is disabled.
@@ -365,9 +267,9 @@ impl Spawner {
         spacing: f64,
         elements: Range<usize>,
     ) {
-        let state = &mut self.states[row];
+        let (is_enabled, state) = (self.is_enabled(row), &mut self.states[row]);
         let count = (each * elements.len() as f64) as u32;
-        if count > 0 && state.enabled {
+        if count > 0 && is_enabled {
             self.spawns.push(Spawn {
                 row: row as u32,
                 count,

@@ -39,7 +39,7 @@ pub(crate) fn shader_source(
         SpawnSource::Events(..) => "event_birth",
         SpawnSource::Parents(..) => "child_birth",
     };
-    let prelude = wgsl::prelude();
+    let prelude = wgsl::prelude(&[&emitter.update, &emitter.birth]);
     let update = shader.program(&emitter.update, false);
     let birth = shader.program(&emitter.birth, true);
     let follows_scale = emitter.space == Space::World && !emitter.keeps_scale;

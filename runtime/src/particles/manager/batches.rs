@@ -146,9 +146,7 @@ impl Batches {
     /// Notes that the game has been paused for a group's instances, unless the host advances them.
     pub(crate) fn note_pause(&mut self, group: TickGroup) {
         let slots = self.iter_mut().filter(|it| it.group == group && it.ticking != Ticking::Manual);
-        for batch in slots.filter_map(|slot| slot.batch.as_mut()) {
-            batch.instances.iter_mut().for_each(|instance| instance.resumes = true);
-        }
+        slots.filter_map(|slot| slot.batch.as_mut()).for_each(|batch| batch.note_pause());
     }
 
     pub(crate) fn end_frame(&mut self) {

@@ -3,23 +3,13 @@
 
 use super::batches::Batches;
 use super::registry::Registry;
-use crate::math::Bounds;
 use crate::packet::gpu::GpuEffect;
 use crate::packet::{ParticleFrame, ParticleGroup};
-use crate::particles::data::InstanceId;
-use fearless_simd::Level;
-use framewright_jobs::Scheduler;
-use std::collections::HashMap;
+use crate::particles::batch::PacketRequest;
 
 impl Batches {
     /// Lists a group for each batch and each emitter that has a renderer, and packs them in parallel.
-    pub(crate) fn write_particles(
-        &self,
-        scheduler: &Scheduler,
-        occlusion: &HashMap<InstanceId, Bounds>,
-        simd: Level,
-        frame: &mut ParticleFrame,
-    ) {
+    pub(crate) fn write_particles(&self, request: PacketRequest, frame: &mut ParticleFrame) {
         frame.used = 0;
         for (index, slot) in self.iter().enumerate().filter(|(_, slot)| slot.occupied() > 0) {
             let Some(batch) = &slot.batch else { continue };
@@ -37,9 +27,9 @@ impl Batches {
                 frame.used += 1;
             }
         }
-        scheduler.for_each(&mut frame.groups[..frame.used], |group| {
+        request.scheduler.for_each(&mut frame.groups[..frame.used], |group| {
             if let Some(batch) = &self[group.batch_slot].batch {
-                batch.pack(group, occlusion, simd, scheduler);
+                batch.pack(group, request);
             }
         });
     }

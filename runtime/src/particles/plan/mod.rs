@@ -1,20 +1,23 @@
 //! What is worked out once for each version of an effect: its bytecode, its GPU shaders, and where
 //! its channels are. All the effect's batches share a plan. Only the radii of its meshes ever change.
 
+mod bytecodes;
 mod scratch;
 
+pub(super) use bytecodes::KernelSet;
+pub use bytecodes::generate_kernels;
 pub(super) use scratch::{Scratch, ScratchPool};
 
-use crate::effect::definition::{Definition, Emitter, LONG_STEP, Word};
-use crate::effect::ir::{Input, Program};
+use crate::effect::Effect;
+use crate::effect::definition::{Definition, Emitter, Word};
 use crate::effect::longest_life::LongestLife;
-use crate::effect::{Effect, ParticleEventKind};
 use crate::packet::{AssetNames, DrawnRadius};
 use crate::particles::data::{
-    BlendLayout, ChannelBinding, MeasuredWords, RecordLayout, record_layout,
+    BlendLayout, ChannelBinding, LANES, Lanes, MeasuredWords, RecordLayout, record_layout,
 };
 use crate::particles::gpu::{GpuPlan, GpuSettings};
 use crate::particles::vm::Bytecode;
+use bytecodes::EmitterCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -30,11 +33,15 @@ pub(crate) struct Plan {
 }
 
 pub(crate) struct EmitterPlan {
-    pub(crate) birth: Bytecode,
-    pub(crate) update: Bytecode,
-    pub(crate) short_update: Option<Bytecode>,
+    pub(crate) code: EmitterCode,
+    pub(crate) has_derived_columns: bool,
+    /// The same for every emitter of a world.
+    pub(crate) scratch_pool: Arc<ScratchPool>,
     pub(crate) measured: MeasuredWords,
     pub(crate) record: RecordLayout,
+    /// Those words of `record`, and of `blend`, that are constants, each as a whole vector.
+    pub(crate) record_constants: [Lanes; 11],
+    pub(crate) previous_constants: Vec<Lanes>,
     pub(crate) age_and_lifetime: [Word; 2],
     pub(crate) blend: Option<BlendLayout>,
     /// Bounds the lifetime of its births.
@@ -50,13 +57,6 @@ impl EmitterPlan {
             self.radius.each_ref().map(|it| f32::from_bits(it.load(Relaxed)));
         DrawnRadius { per_size, per_speed }
     }
-
-    /// The cheapest update program for instances whose steps have these bits.
-    #[inline]
-    pub(crate) fn update_for(&self, steps: &[u32]) -> &Bytecode {
-        let is_short = |&step: &u32| f32::from_bits(step) <= LONG_STEP;
-        self.short_update.as_ref().filter(|_| steps.iter().all(is_short)).unwrap_or(&self.update)
-    }
 }
 
 impl Plan {
@@ -64,38 +64,42 @@ impl Plan {
         effect: &Effect,
         channels: Vec<Option<ChannelBinding>>,
         gpu: GpuSettings,
+        kernels: &KernelSet,
+        scratch_pool: &Arc<ScratchPool>,
     ) -> Self {
         let definition = effect.definition.clone();
-        let of_instance =
-            |input| if let Input::Instance(column) = input { Some(column) } else { None };
-        let of_particle =
-            |input| if let Input::Particle(column) = input { Some(column) } else { None };
-        let bytecode = |emitter: &Emitter, program: &Program| {
-            let mut bytecode = Bytecode::new(program, of_particle);
-            // The second flag serves only collision events.
-            bytecode.flags.truncate(
-                1 + usize::from(emitter.recorded.contains(&ParticleEventKind::Collision)),
-            );
-            bytecode
-        };
+        let splat = |word: Word| Lanes([word.read(|_| 0); LANES]);
         let emitter = |emitter: &Emitter| EmitterPlan {
-            birth: bytecode(emitter, &emitter.birth),
-            update: bytecode(emitter, &emitter.update),
-            short_update: emitter.short_update.as_ref().map(|program| bytecode(emitter, program)),
+            code: EmitterCode::new(emitter),
+            has_derived_columns: emitter.stored_columns() < emitter.columns,
+            scratch_pool: scratch_pool.clone(),
             measured: MeasuredWords::of(emitter),
             radius: Default::default(),
             record: record_layout(emitter),
+            record_constants: record_layout(emitter).map(splat),
+            previous_constants: BlendLayout::of(emitter)
+                .iter()
+                .flat_map(|it| it.previous.map(splat))
+                .collect(),
             age_and_lifetime: ["age", "lifetime"].map(|name| emitter.words(name)[0]),
             blend: BlendLayout::of(emitter),
             life: LongestLife::of(emitter),
         };
-        Self {
-            instance: Bytecode::new(&definition.instance, of_instance),
+        let mut plan = Self {
+            instance: bytecodes::instance_bytecode(&definition),
             emitters: definition.emitters.iter().map(emitter).collect(),
             gpu: GpuPlan::new(&definition, gpu),
             channels,
             definition,
-        }
+        };
+        let bytecodes = plan.emitters.iter_mut().flat_map(|emitter| emitter.code.all_mut());
+        bytecodes.chain([&mut plan.instance]).for_each(|bytecode| kernels.bind(bytecode));
+        scratch_pool.reserve_for(&plan);
+        plan
+    }
+
+    pub(crate) fn bytecodes(&self) -> impl Iterator<Item = &Bytecode> {
+        self.emitters.iter().flat_map(|emitter| emitter.code.all()).chain([&self.instance])
     }
 
     /// Has bounds allow for the meshes that now have these names. Returns whether that changes any.

@@ -3,6 +3,7 @@
 use super::Plan;
 use crate::particles::data::{Columns, LANES, Lanes};
 use crate::particles::vm::RUN;
+use framewright_jobs::with_default_float_mode;
 use parking_lot::Mutex;
 
 /// What one thread needs to run any program of any effect.
@@ -11,8 +12,8 @@ pub(crate) struct Scratch {
     pub(crate) registers: Vec<Lanes>,
     /// For each register, its value if that is the same for every instance of the current chunk.
     pub(crate) uniform: Vec<Option<u32>>,
-    /// One run of particles that have just been born.
-    pub(crate) newborn: Columns,
+    /// One run of particles with their derived columns, such as those that have just been born.
+    pub(crate) particles: Columns,
 }
 
 /// Scratch memory for threads to borrow. Which thread needs some depends on timing, so all of it is
@@ -37,9 +38,9 @@ impl PoolState {
             scratch.registers.resize(registers * RUN, Lanes([0; LANES]));
             scratch.uniform.resize(registers, None);
         }
-        if scratch.newborn.count < columns {
-            scratch.newborn = Columns::new(columns);
-            scratch.newborn.grow(RUN);
+        if scratch.particles.count < columns {
+            scratch.particles = Columns::new(columns);
+            scratch.particles.grow(RUN);
         }
     }
 }
@@ -48,10 +49,7 @@ impl ScratchPool {
     /// Has all scratch memory be large enough for `plan`, from its next use on.
     pub(crate) fn reserve_for(&self, plan: &Plan) {
         let state = &mut *self.0.lock();
-        let programs = plan.emitters.iter().flat_map(|emitter| {
-            [&emitter.birth, &emitter.update].into_iter().chain(&emitter.short_update)
-        });
-        let registers = programs.chain([&plan.instance]).map(|bytecode| bytecode.registers);
+        let registers = plan.bytecodes().map(|bytecode| bytecode.registers);
         state.registers = registers.fold(state.registers, usize::max);
         let columns = plan.definition.emitters.iter().map(|emitter| emitter.columns);
         state.columns = columns.fold(state.columns, usize::max);
@@ -71,13 +69,14 @@ impl ScratchPool {
             .for_each(|scratch| PoolState::fit(scratch, state.registers, state.columns));
     }
 
+    /// Lends scratch memory to `work`, which runs in the default floating-point mode.
     pub(crate) fn with<R>(&self, work: impl FnOnce(&mut Scratch) -> R) -> R {
         let mut state = self.0.lock();
         let (mut scratch, registers, columns) =
             (state.idle.pop().unwrap_or_default(), state.registers, state.columns);
         drop(state);
         PoolState::fit(&mut scratch, registers, columns);
-        let result = work(&mut scratch);
+        let result = with_default_float_mode(|| work(&mut scratch));
         self.0.lock().idle.push(scratch);
         result
     }

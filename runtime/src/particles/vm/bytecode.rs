@@ -5,7 +5,9 @@
 
 use super::fusion::{Form, MOST_COEFFICIENTS, forms};
 use super::guards::{GuardSet, Guards};
-use crate::effect::ir::{Id, Input, Node, Op, Program};
+use super::kernel::{KernelFn, has_kernels};
+use crate::effect::ir::{Function, Id, Input, Node, Op, Program};
+use fearless_simd::Level;
 
 /// Where an operand is read, or a result is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,9 +31,9 @@ pub(crate) enum Opcode {
     /// `a - b * c`.
     LessProduct,
     /// `a * b`, flushed below this magnitude: a velocity under drag.
-    FlushedProduct(u32),
+    FlushedProduct(f32),
     /// `a * b + c`, flushed below this magnitude.
-    FlushedMulAdd(u32),
+    FlushedMulAdd(f32),
     /// `a * b * c`.
     Product,
     /// `(b - a) * c + a`.
@@ -75,12 +77,43 @@ pub(crate) enum Opcode {
     Find {
         table: usize,
     },
-    /// Calls the host's collision query on one of [`Bytecode::traces`]. The result is the fraction, and the
-    /// normal goes into the three registers from `normal` on.
-    Trace {
-        trace: u32,
-        normal: u32,
-    },
+    /// Makes one of [`Bytecode::calls`].
+    Call(usize),
+}
+
+/// What a [`Call`] calls.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Callee {
+    Function(Function),
+    /// The host's collision query. It takes the instance's row and the two ends of a segment, and gives
+    /// the fraction and the normal.
+    Trace,
+}
+
+impl Callee {
+    pub(super) fn results(self) -> usize {
+        match self {
+            Self::Function(function) => function.results(),
+            Self::Trace => 4,
+        }
+    }
+}
+
+/// The rest of an instruction that has more than three operands, or more than one result.
+#[derive(Debug)]
+pub(super) struct Call {
+    pub(super) callee: Callee,
+    pub(super) arguments: Vec<Place>,
+    /// The results after the first go into the registers from this one on.
+    registers: u32,
+}
+
+impl Call {
+    /// Where a result goes. `first` is the instruction's own destination.
+    #[inline]
+    pub(super) fn result(&self, first: Place, number: usize) -> Place {
+        if number == 0 { first } else { Place::Register(self.registers + number as u32 - 1) }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -92,7 +125,7 @@ pub(crate) struct Instruction {
     pub(super) guards: GuardSet,
 }
 
-/// One program, ready for the interpreter.
+/// One program, ready to run.
 #[derive(Debug, Default)]
 pub(crate) struct Bytecode {
     pub(super) instructions: Vec<Instruction>,
@@ -100,8 +133,13 @@ pub(crate) struct Bytecode {
     pub(crate) inputs: Vec<(Input, usize)>,
     /// Where the masks end up that say whether a particle lives on, and whether it collided.
     pub(crate) flags: Vec<Place>,
-    /// The operands of each [`Opcode::Trace`]: the instance's row, and the segment's two ends.
-    pub(super) traces: Vec<[Place; 7]>,
+    /// Where the program's other outputs end up.
+    pub(crate) outputs: Vec<Place>,
+    pub(super) calls: Vec<Call>,
+    /// Whether each vector belongs to one instance, so that the run supplies the inputs itself.
+    pub(super) is_update: bool,
+    /// The generated code that runs in place of the instructions.
+    pub(crate) kernel: Option<KernelFn>,
     /// How many registers it needs.
     pub(crate) registers: usize,
 }
@@ -130,7 +168,6 @@ impl Bytecode {
 
         let mut bytecode = Self::default();
         let (mut places, mut spare) = (Vec::<Place>::new(), Vec::new());
-        let mut normal = 0;
         for (index, node) in program.nodes.iter().enumerate() {
             let (operands, guards) = (forms[index].operands(node), needed[index]);
             let mut from = [0, 1, 2]
@@ -148,7 +185,11 @@ impl Bytecode {
                     bytecode.inputs.push((input, bytecode.registers));
                     Err(Place::Register(bytecode.allocate(1)))
                 }
-                (Node::Normal { axis, .. }, _) => Err(Place::Register(normal + axis as u32)),
+                // A call's further results come straight after it.
+                (Node::Result { number, .. }, _) => {
+                    let call = bytecode.calls.last().expect("a result follows its call");
+                    Err(call.result(Place::Constant(0), number))
+                }
                 (Node::Op(op, _), _) => match forms[index] {
                     Form::Plain => Ok(Opcode::Op(op)),
                     Form::Fused(opcode, _) => Ok(opcode),
@@ -157,15 +198,13 @@ impl Bytecode {
                 (Node::Load { table, word, .. }, _) => Ok(Opcode::Load { table, word }),
                 (Node::Rows { table, .. }, _) => Ok(Opcode::Rows { table }),
                 (Node::Find { table, .. }, _) => Ok(Opcode::Find { table }),
-                (Node::Trace(ends), _) => {
-                    bytecode.traces.push(ends.map(|id| places[id.index()]));
-                    normal = bytecode.allocate(3);
-                    Ok(Opcode::Trace { trace: bytecode.traces.len() as u32 - 1, normal })
+                (Node::Call(function, _), _) => {
+                    Ok(bytecode.add_call(Callee::Function(function), operands, &places))
                 }
+                (Node::Trace(_), _) => Ok(bytecode.add_call(Callee::Trace, operands, &places)),
             };
             for (position, id) in operands.iter().enumerate() {
-                let temporary =
-                    !matches!(program.nodes[id.index()], Node::Input(_) | Node::Normal { .. });
+                let temporary = !matches!(program.nodes[id.index()], Node::Input(_));
                 let ends_here = last_use[id.index()] == index && !operands[..position].contains(id);
                 if temporary && ends_here && matches!(places[id.index()], Place::Register(_)) {
                     spare.push(places[id.index()]);
@@ -199,7 +238,26 @@ impl Bytecode {
             }
         }
         bytecode.flags = program.flags.iter().copied().map(place).collect();
+        bytecode.outputs = program.outputs.iter().copied().map(place).collect();
         bytecode
+    }
+
+    /// The same, as the update of particles whose vectors each belong to one instance.
+    pub(crate) fn for_update(self) -> Self {
+        Self { is_update: true, ..self }
+    }
+
+    /// Whether it has no kernel that runs at this level.
+    #[inline]
+    pub(crate) fn is_interpreted(&self, level: Level) -> bool {
+        !(self.kernel.is_some() && has_kernels(level))
+    }
+
+    fn add_call(&mut self, callee: Callee, operands: &[Id], places: &[Place]) -> Opcode {
+        let arguments = operands.iter().map(|id| places[id.index()]).collect();
+        let registers = self.allocate(callee.results() - 1);
+        self.calls.push(Call { callee, arguments, registers });
+        Opcode::Call(self.calls.len() - 1)
     }
 
     /// Takes so many new registers, and returns the first.
@@ -215,7 +273,7 @@ fn last_uses(program: &Program, forms: &[Form]) -> Vec<usize> {
     for (index, node) in program.nodes.iter().enumerate() {
         forms[index].operands(node).iter().for_each(|id| last_use[id.index()] = index);
     }
-    for id in program.stores.iter().map(|store| store.1).chain(program.flags.iter().copied()) {
+    for id in program.results() {
         last_use[id.index()] = FOREVER;
     }
     last_use

@@ -37,13 +37,8 @@ type Fusion = (Form, Vec<Id>);
 /// Decides the form of each node. Only a node with a single use can be absorbed.
 pub(crate) fn forms(program: &Program) -> Vec<Form> {
     let mut uses = vec![0; program.nodes.len()];
-    let results = program.stores.iter().map(|store| &store.1).chain(&program.flags);
-    program
-        .nodes
-        .iter()
-        .flat_map(Node::operands)
-        .chain(results)
-        .for_each(|id| uses[id.index()] += 1);
+    let operands = program.nodes.iter().flat_map(Node::operands).copied();
+    operands.chain(program.results()).for_each(|id| uses[id.index()] += 1);
     let constant = |id: Id| match program.nodes[id.index()] {
         Node::Constant(bits) => Some(f32::from_bits(bits)),
         _ => None,
@@ -94,7 +89,7 @@ pub(crate) fn forms(program: &Program) -> Vec<Form> {
             Some((Form::Fused(Opcode::LessProduct, [a, b, c]), vec![product]))
         }
         Node::Op(Op::Flush, [value, least, _]) => {
-            let least = constant(least)?.to_bits();
+            let least = constant(least)?;
             let form = match single_use_op(value, Op::Mul) {
                 Some([a, b, _]) => Form::Fused(Opcode::FlushedProduct(least), [a, b, b]),
                 None => Form::Fused(Opcode::FlushedMulAdd(least), single_use(value)?),

@@ -36,8 +36,7 @@ impl Guards {
         }
 
         let mut needed = vec![GuardSet::MAX; nodes.len()];
-        let results = program.stores.iter().map(|store| &store.1).chain(&program.flags);
-        results.for_each(|id| needed[id.index()] = 0);
+        program.results().for_each(|id| needed[id.index()] = 0);
         for (index, node) in nodes.iter().enumerate().rev() {
             for (position, id) in forms[index].operands(node).iter().enumerate() {
                 let mask = match (node, position) {

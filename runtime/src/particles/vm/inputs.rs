@@ -20,6 +20,11 @@ pub(crate) struct SimulationInputs<'a> {
 }
 
 impl SimulationInputs<'_> {
+    /// For a program that reads only its own columns.
+    pub(crate) fn none(simd: Level) -> Self {
+        Self { simd, instances: &[], tables: &[], bindings: &[], channels: &[], query: None }
+    }
+
     /// One column of a table, as an instance sees it.
     pub(crate) fn words(&self, table: usize, word: usize, instance: usize) -> &[u32] {
         match &self.bindings[table] {
@@ -54,19 +59,45 @@ impl SimulationInputs<'_> {
         ids.partition_point(|other| other.wrapping_sub(zero) < id.wrapping_sub(zero)) as u32
     }
 
+    pub(super) fn reader(&self, table: usize, word: usize) -> TableReader<'_> {
+        TableReader { inputs: self, table, word, current: (u32::MAX, &[]) }
+    }
+
     /// Asks the host about the segment between two points that are measured from an instance's
-    /// local origin. Returns the normal and the fraction, which is over 1 for a miss.
-    pub(super) fn trace(&self, instance: usize, from: Vec3, to: Vec3) -> [f32; 4] {
-        const MISS: [f32; 4] = [0.0, 0.0, 0.0, 2.0];
-        let (Some(query), Some(instance)) = (self.query, self.instances.get(instance)) else {
-            return MISS;
-        };
-        if !from.is_finite() || !to.is_finite() || from == to {
-            return MISS;
-        }
-        let hit =
-            query(instance.local_origin + from.as_dvec3(), instance.local_origin + to.as_dvec3());
+    /// local origin. Returns the fraction, which is over 1 for a miss, and the normal.
+    pub(super) fn trace(&self, [instance, ends @ ..]: [u32; 7]) -> [u32; 4] {
+        let ends = ends.map(f32::from_bits);
+        let (from, to) = (Vec3::from_slice(&ends), Vec3::from_slice(&ends[3..]));
+        let is_segment = from.is_finite() && to.is_finite() && from != to;
+        let asked = self.query.zip(self.instances.get(instance as usize)).filter(|_| is_segment);
+        let hit = asked.and_then(|(query, Instance { local_origin, .. })| {
+            query(*local_origin + from.as_dvec3(), *local_origin + to.as_dvec3())
+        });
         let hit = hit.filter(|hit| hit.normal.is_finite() && (0.0..=1.0).contains(&hit.fraction));
-        hit.map_or(MISS, |hit| hit.normal.extend(hit.fraction).into())
+        let (fraction, normal) = hit.map_or((2.0, Vec3::ZERO), |hit| (hit.fraction, hit.normal));
+        [fraction, normal.x, normal.y, normal.z].map(f32::to_bits)
+    }
+}
+
+/// Reads one word of a table's rows, for lanes that may belong to different instances.
+pub(super) struct TableReader<'a> {
+    inputs: &'a SimulationInputs<'a>,
+    table: usize,
+    word: usize,
+    /// The last instance, and its column. Unused lanes name an instance that has none.
+    current: (u32, &'a [u32]),
+}
+
+impl TableReader<'_> {
+    /// Replaces each of `rows` with the word in that row, or with 0 if there is no such row.
+    #[inline]
+    pub(super) fn gather(&mut self, instances: &[u32], rows: &mut [u32]) {
+        for (row, &instance) in rows.iter_mut().zip(instances) {
+            if instance != self.current.0 {
+                self.current =
+                    (instance, self.inputs.words(self.table, self.word, instance as usize));
+            }
+            *row = self.current.1.get(*row as usize).copied().unwrap_or(0);
+        }
     }
 }

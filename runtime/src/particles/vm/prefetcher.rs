@@ -21,9 +21,6 @@ pub(crate) struct Prefetcher {
 }
 
 impl Prefetcher {
-    pub(super) const IDLE: Self =
-        Self { start: std::ptr::null(), stride: 0, columns: 0, vectors: 0..0, horizon: 0 };
-
     pub(crate) fn new(columns: &Columns, vectors: Range<usize>) -> Self {
         let Columns { stride, count, .. } = *columns;
         Self { start: columns.vectors.as_ptr(), stride, columns: count, vectors, horizon: 0 }

@@ -52,7 +52,7 @@ fn a_steady_frame_with_churn_and_bursts_allocates_nothing_on_either_target() {
                 fx.update_all(&crowd.scheduler, |_, state| state.style ^= 1).unwrap();
                 fx.update_many(&crowd.scheduler, &ids, |_, state| state.scale = 2.0).unwrap();
                 for _ in 0..4 {
-                    crowd.frames(1);
+                    crowd.world.run_frame(&crowd.scheduler, &mut (), 1.0 / 60.0).unwrap();
                     crowd.world.write_packet(&crowd.scheduler, &mut packet);
                 }
             }

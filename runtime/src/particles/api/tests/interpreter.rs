@@ -1,15 +1,16 @@
 //! Holds the SIMD interpreter against a scalar evaluator of the intermediate form.
 
 use super::config;
+use super::random_effects::effect;
 use crate::effect::Effect;
 use crate::effect::definition::{ID_COLUMN, column};
-use crate::effect::ir::{Id, Input, Node, Op, Program};
+use crate::effect::ir::{Function, Id, Input, Node, Op, Program, hash};
 use crate::math::Transform;
 use crate::particles::api::Effects;
 use crate::particles::batch::Batch;
 use crate::particles::data::{Columns, InstanceDesc, LANES, Lanes};
 use crate::particles::emitter::Sources;
-use crate::particles::vm::{Bytecode, Interpreter, RUN, SimulationInputs};
+use crate::particles::vm::{Bytecode, RUN, Run, SimulationInputs};
 use framewright_jobs::Scheduler;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -22,12 +23,18 @@ fn evaluate(
     columns: &mut [u32],
     input: impl Fn(Input, &[u32]) -> u32,
 ) -> Vec<bool> {
-    let mut values: Vec<u32> = Vec::new();
+    let (mut values, mut results) = (Vec::<u32>::new(), [0; Function::ARGUMENTS]);
     for node in &program.nodes {
         values.push(match *node {
             Node::Constant(bits) => bits,
             Node::Input(which) => input(which, columns),
             Node::Op(op, operands) => op.apply(operands.map(|id| values[id.index()])),
+            Node::Call(function, arguments) => {
+                results = arguments.map(|id| values[id.index()]);
+                evaluate(&function.definition(), &mut results, column_of as fn(_, &[u32]) -> _);
+                results[0]
+            }
+            Node::Result { number, .. } => results[number],
             _ => unreachable!("these programs read no tables"),
         });
     }
@@ -35,12 +42,16 @@ fn evaluate(
     program.flags.iter().map(|id| values[id.index()] != 0).collect()
 }
 
+fn column_of(input: Input, columns: &[u32]) -> u32 {
+    if let Input::Particle(column) = input { columns[column] } else { 0 }
+}
+
 fn same(a: u32, b: u32) -> bool {
     a == b || (f32::from_bits(a).is_nan() && f32::from_bits(b).is_nan())
 }
 
 #[test]
-fn every_kernel_gives_the_bits_of_its_definition_at_every_width() {
+fn every_operation_gives_the_bits_of_its_definition_at_every_width() {
     use Op::*;
     let edges = [
         0.0,
@@ -94,15 +105,8 @@ fn every_kernel_gives_the_bits_of_its_definition_at_every_width() {
     let mut effects = Effects::new();
     for (width, op) in WIDTHS.into_iter().flat_map(|width| ops.map(|op| (width, op))) {
         effects.limit_simd(width);
-        let inputs = SimulationInputs {
-            simd: effects.jobs.simd,
-            instances: &[],
-            tables: &[],
-            bindings: &[],
-            channels: &[],
-            query: None,
-        };
-        // Each bit of `constants` makes one operand a constant, which has kernels of its own.
+        let inputs = SimulationInputs::none(effects.jobs.simd);
+        // Each bit of `constants` makes one operand a constant, which has loops of its own.
         for (constants, fixed) in (0..8).flat_map(|constants| edges.map(|fixed| (constants, fixed)))
         {
             let operand = |n: usize| {
@@ -123,12 +127,10 @@ fn every_kernel_gives_the_bits_of_its_definition_at_every_width() {
             stored.grow(16);
             (0..256).for_each(|lane| stored.set_all(0..3, lane, &given(lane)));
             let mut registers = vec![Lanes([0; LANES]); bytecode.registers * RUN];
-            Interpreter::new(&mut registers, &mut stored, 0..16).run(&bytecode, &inputs, &mut []);
+            Run::new(&mut registers, &mut stored, 0..16, &inputs).execute(&bytecode);
             for lane in 0..256 {
                 let mut columns = given(lane);
-                evaluate(&program, &mut columns, |input, columns| {
-                    if let Input::Particle(n) = input { columns[n] } else { 0 }
-                });
+                evaluate(&program, &mut columns, column_of);
                 assert!(
                     same(stored.get(0, lane), columns[0]),
                     "{op:?} of {:x?} at {width} bits",
@@ -139,93 +141,57 @@ fn every_kernel_gives_the_bits_of_its_definition_at_every_width() {
     }
 }
 
-fn expression() -> impl Strategy<Value = String> {
-    let leaves = [
-        "a",
-        "b",
-        "c.x",
-        "c.z",
-        "age",
-        "life",
-        "size",
-        "position.y",
-        "velocity.x",
-        "id",
-        "user.k",
-        "system.s",
-        "system.age",
-        "emitter.age",
-        "dt",
-        "random()",
-        "0",
-        "1",
-        "0.37",
-        "-2.5",
-    ];
-    select(leaves.to_vec()).prop_map(String::from).prop_recursive(3, 12, 3, |inner| {
-        let forms = [
-            "(A + B)",
-            "(A - B)",
-            "(A * B)",
-            "(A * B + C)",
-            "(A / B)",
-            "(A % 3)",
-            "sin(A)",
-            "exp(-abs(A))",
-            "log(abs(A) + 1)",
-            "atan2(A, B)",
-            "min(A, B)",
-            "if(A < B, C, A)",
-            "noise((A, B, C))",
-            "length((A, B))",
-            "smoothstep(0, 2, A)",
-            "hash(A)",
-        ];
-        (select(forms.to_vec()), [inner.clone(), inner.clone(), inner])
-            .prop_map(|(form, [a, b, c])| form.replace('A', &a).replace('B', &b).replace('C', &c))
-    })
-}
-
-fn stack(modules: &'static [&'static str]) -> impl Strategy<Value = String> {
-    let shared = [
-        r#"Set("a", "b"), Set("b", "$")"#,
-        r#"Set("a", "$")"#,
-        r#"Set("c", "c.zxy")"#,
-        r#"Set("c.y", "$")"#,
-        r#"Size("$")"#,
-    ];
-    let module = (select([modules, &shared].concat()), expression());
-    let module = module.prop_map(|(module, input)| module.replace('$', &input));
-    prop::collection::vec(module, 0..6).prop_map(|modules| modules.join(", "))
-}
-
-fn effect() -> impl Strategy<Value = String> {
-    let spawn = stack(&[
-        "Sphere(radius: 1, speed: 2)",
-        r#"Cone(angle: 30, speed: "$")"#,
-        "InheritVelocity",
-        "Ring(2)",
-        r#"Set("c", Range(0, (1, 2, 3)))"#,
-    ]);
-    let update = stack(&[
-        "Gravity",
-        r#"Drag("saturate($)")"#,
-        "Vortex(2)",
-        "CurlNoise(1)",
-        "CollidePlane(point: (0, -0.1, 0))",
-        "KillSphere(radius: 1.5, outside: true)",
-        r#"Kill("$ > 3")"#,
-        "SizeOverLife(Curve([(0, 1), (0.5, 2), (1, 0)]))",
-        "ColorOverLife(Gradient([(0, 1), (0.2, (1, 2, 3, 4)), (0.5, 0.3), (1, 0)]))",
-    ]);
-    (spawn, update, select(vec!["World", "Local"]), select(vec![30, 400, 20_000])).prop_map(|(spawn, update, space, rate)| {
-        format!(
-            r#"Effect(version: 1, parameters: {{"k": 1}},
-                system: (attributes: {{"s": 0}}, spawn: [Set("s", Range(0, 1))], update: [Set("s", "s + dt")]),
-                emitters: [(name: "e", space: {space}, capacity: 700, attributes: {{"a": 1, "b": 2, "c": (3, 4, 5)}},
-                    spawn: [Burst(20), Rate({rate}), Lifetime(Range(0.01, 0.2)), {spawn}], update: [{update}])])"#
-        )
-    })
+#[test]
+fn every_function_gives_the_bits_of_its_definition_at_every_width() {
+    let (mut effects, mut seed) = (Effects::new(), 0);
+    let mut number = |scale: f32| {
+        seed += 1;
+        f32::from_bits(Op::Unit.apply([hash(7, seed); 3])) * scale
+    };
+    for (width, function) in
+        WIDTHS.into_iter().flat_map(|it| [(it, Function::Noise), (it, Function::Curl)])
+    {
+        effects.limit_simd(width);
+        let mut nodes: Vec<_> = (0..6).map(|column| Node::Input(Input::Particle(column))).collect();
+        nodes.push(Node::Call(function, [0, 1, 2, 3, 4, 5].map(Id)));
+        nodes.extend(
+            (1..function.results()).map(|number| Node::Result { number, operands: [Id(6)] }),
+        );
+        let stores =
+            (0..function.results()).map(|column| (column, Id(6 + column as u32))).collect();
+        let program = Program { nodes, stores, ..Program::default() };
+        let bytecode =
+            Bytecode::new(&program, |it| if let Input::Particle(n) = it { Some(n) } else { None });
+        let mut columns = Columns::new(6);
+        columns.grow(RUN);
+        for (lane, column) in
+            (0..RUN * LANES).flat_map(|lane| (0..6).map(move |column| (lane, column)))
+        {
+            let range = [4.0, 1e3, 1e8, 1e11][lane % 4];
+            let value = if column < 3 {
+                (number(range) - range / 2.0).floor()
+            } else {
+                number((lane % 7).min(1) as f32)
+            };
+            columns.set(column, lane, value.to_bits());
+        }
+        let (given, mut registers) =
+            (columns.clone(), vec![Lanes([0; LANES]); bytecode.registers * RUN]);
+        Run::new(&mut registers, &mut columns, 0..RUN, &SimulationInputs::none(effects.jobs.simd))
+            .execute(&bytecode);
+        let definition = function.definition();
+        for lane in 0..RUN * LANES {
+            let [mut expected, found] =
+                [&given, &columns].map(|it| [0, 1, 2, 3, 4, 5].map(|n| it.get(n, lane)));
+            evaluate(&definition, &mut expected, column_of);
+            assert_eq!(found, expected, "{function:?} at {width} bits");
+            assert!(
+                found[..function.results()]
+                    .iter()
+                    .all(|&it| f32::from_bits(it).abs() <= function.bound())
+            );
+        }
+    }
 }
 
 /// One instance, as plain lists.
@@ -297,8 +263,15 @@ proptest! {
             for (row, model) in models.iter_mut().enumerate() {
                 model.step(batch, row);
                 let mut particles: Vec<Vec<u32>> = Vec::new();
-                for (stored, segment) in batch.pools[0].segments(row) {
-                    particles.extend(segment.particles().map(|n| (0..stored.count).map(|column| stored.get(column, n)).collect()));
+                for (chunk, segment) in batch.pools[0].segments(row) {
+                    let first = particles.len();
+                    particles.resize(first + segment.len(), Vec::new());
+                    for column in 0..batch.plan.definition.emitters[0].columns {
+                        let mut own = particles[first..].iter_mut();
+                        chunk.read(&batch.plan.emitters[0], column, segment.particles(), |words| {
+                            words.iter().zip(&mut own).for_each(|(&word, particle)| particle.push(word));
+                        });
+                    }
                 }
                 particles.sort_by_key(|particle| particle[ID_COLUMN]);
                 prop_assert!(particles == model.particles, "row {row} differs in frame {frame}");

@@ -3,6 +3,7 @@
 mod interpreter;
 mod joining;
 mod manager;
+mod random_effects;
 
 use proptest::test_runner::{Config as ProptestConfig, RngSeed};
 

@@ -1,0 +1,33 @@
+//! Draws some random effects, and writes their texts and their kernels for the test to include.
+
+#[path = "../../runtime/src/particles/api/tests/random_effects.rs"]
+mod random_effects;
+
+use framewright::effect::Effect;
+use proptest::strategy::{Strategy, ValueTree};
+use proptest::test_runner::TestRunner;
+
+/// Each takes a few seconds to build.
+const RANDOM_EFFECTS: usize = 6;
+
+/// It has the instructions that random effects lack: those on tables, and the host's collision query.
+const TABLES: &str = r#"Effect(version: 1, parameters: {"k": 1}, arrays: {"marks": {"position": Position}}, emitters: [
+    (name: "e", spawn: [ForEach("marks"), Rate(90), Lifetime(0.2), Velocity((0, -4, 0))],
+        update: [CollideHost, Size("noise(position * 3) + marks.count")], renderers: [Sprite]),
+    (name: "tails", spawn: [ForEach("emitters.e"), Rate(60), Lifetime(0.1)], update: [Size("element.size")],
+        renderers: [Sprite]),
+])"#;
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let (strategy, mut runner) = (random_effects::effect(), TestRunner::deterministic());
+    let mut texts = vec![TABLES.to_owned()];
+    for _ in 0..RANDOM_EFFECTS {
+        texts.push(strategy.new_tree(&mut runner).map_err(|it| it.to_string())?.current());
+    }
+    let effects = texts.iter().map(|text| Effect::from_ron(text)).collect::<Result<Vec<_>, _>>()?;
+    let out = std::path::PathBuf::from(std::env::var("OUT_DIR")?);
+    std::fs::write(out.join("effects.rs"), format!("&{texts:?}"))?;
+    std::fs::write(out.join("kernels.rs"), framewright::particles::generate_kernels(&effects))?;
+    println!("cargo::rerun-if-changed=build.rs");
+    Ok(())
+}
