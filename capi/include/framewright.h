@@ -345,6 +345,8 @@ typedef struct FwParticleEvent {
     FwPosition position;
     // The unit normal of the surface that it collided with, or zero for any other event.
     FwVec3 normal;
+    // Always zero.
+    uint32_t reserved;
 } FwParticleEvent;
 
 // How the FX of one subtype are played.
@@ -944,6 +946,11 @@ FwStatus fw_effect_reload(FwWorld *world,
 // Removes an effect and releases its instances.
 FwStatus fw_effect_remove(FwWorld *world, FwEffectId effect);
 
+// Whether all of an effect runs through the kernels that were built into the library.
+FwStatus fw_effect_uses_kernels(FwWorld *world,
+                                     FwEffectId effect,
+                                     bool *uses_kernels);
+
 // Appends rows to a data channel, for this frame. A column that is left out reads as zeros in them.
 FwStatus fw_effects_write_channel(FwWorld *world,
                                        const char *channel,
@@ -1204,6 +1211,10 @@ FwStatus fw_packet_destroy(FwPacket *packet);
 
 // Overwrites `packet` with the changes since the last one. Each must reach the renderer, by itself or merged.
 FwStatus fw_world_write_packet(FwWorld *world, FwPacket *packet);
+
+// Sets whether packets leave out the CPU particles that no view sees, which saves packing them. It is off by default.
+FwStatus fw_world_set_particle_culling(FwWorld *world,
+                                            bool culls);
 
 // Makes the next packet carry everything: for a new renderer, or after a lost packet or device.
 FwStatus fw_world_resend(FwWorld *world);
