@@ -218,6 +218,35 @@ fn emitters_that_each_fit_are_refused_if_together_they_outgrow_memory() {
     assert!(error.kind == Kind::Limit && error.message.contains("2 GiB"), "{error}");
 }
 
+/// Each of these opened in the first release, and grows past a limit if it is compiled in full.
+#[test]
+fn a_file_that_is_too_large_for_the_corrections_opens_without_them() {
+    let many =
+        |count: usize, each: &dyn Fn(usize) -> String| (0..count).map(each).collect::<String>();
+    let emitters = |count, update: &dyn Fn(usize) -> String| {
+        many(count, &|n| format!(r#"(name: "{n}", spawn: [Rate(1)], update: [{}]),"#, update(n)))
+    };
+    let attractors = |n| many(200, &|x| format!("Attractor(1, ({x}, {n}, 0)),"));
+    let obstacle = |x| {
+        format!(
+            r#"CollidePlane(({x}, 0, 0)), Set("velocity", "velocity * 0.9"), KillBox(1, ({x}, 9, 0)),"#
+        )
+    };
+    let waves = |n| many(400, &|k| format!("+ sin(id + system.age * {n}.{k:03})"));
+    let bursts = many(250, &|at| format!("Burst(1, {at}),"));
+    for large in [
+        emitters(24, &|n| format!(r#"Drag("length(velocity)"), {}"#, attractors(n))),
+        emitters(12, &|_| many(80, &obstacle)),
+        emitters(30, &|n| format!(r#"Size("1 {}")"#, waves(n))),
+        many(63, &|n| format!(r#"(name: "{n}", spawn: [ForEach("emitters.e"), {bursts}]),"#)),
+    ] {
+        let probe = r#"(name: "e", spawn: [Burst(1)], update: [Gravity, Drag(10)])"#;
+        let mut rig = Rig::of(&format!("Effect(version: 1, emitters: [{large} {probe}])"));
+        let in_order = -0.981 * (-1.0f64).exp();
+        assert_near(rig.step(0.1).vectors("velocity")[0], [0.0, in_order, 0.0], 1e-6);
+    }
+}
+
 #[test]
 fn hostile_files_are_refused_on_a_small_stack() {
     let size = |input: String| effect_text("", &format!("spawn: [Rate(1), Size(\"{input}\")]"));

@@ -1,4 +1,8 @@
 //! Compiles a whole effect: declarations, then the system stage, then each emitter.
+//!
+//! Joined forces, swept shapes, the clocks of parents and wide values all repeat the file's code or add
+//! to it. If that takes an effect past a limit, it is compiled again without them: it is *simplified*.
+//! So no correction can make a file too large that once fitted, and the time stays bounded.
 
 use super::row::InstanceRow;
 use super::{attributes, declarations, emitters, exactness, system};
@@ -30,10 +34,27 @@ const FIELDS: [&str; 13] = [
 /// Compiles the effect at `root`. `target`, if given, overrides the target of every emitter.
 pub(crate) fn compile(root: &AstNode, target: Option<Target>) -> Result<Definition> {
     check_version(root)?;
+    match compile_as(root, target, false) {
+        Err(error) if error.is_limit() => compile_as(root, target, true).inspect(|effect| {
+            let names: Vec<_> = effect.emitters.iter().map(|emitter| &emitter.name).collect();
+            log::warn!(
+                "the effect with the emitters {names:?} would take {}, so it is simplified: its \
+                 motion depends on the frame rate, and its shapes are not swept",
+                error.message()
+            );
+        }),
+        outcome => outcome,
+    }
+}
+
+fn compile_as(root: &AstNode, target: Option<Target>, is_simplified: bool) -> Result<Definition> {
     let fields = Fields::of(root, "Effect", &FIELDS)?;
     fields.require("version")?;
     let mut graph = Graph::default();
-    let mut effect = Declarations::default();
+    if is_simplified {
+        graph.forgo_wide_values();
+    }
+    let mut effect = Declarations { is_simplified, ..Declarations::default() };
     let columns = declarations::declare_parameters(&fields, &mut effect.parameters)?;
     let mut row = InstanceRow::new(columns);
     declarations::declare_tables(&fields, &mut effect.tables)?;

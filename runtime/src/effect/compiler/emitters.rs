@@ -108,7 +108,7 @@ pub(super) fn compile(
         let users = || uses.iter().flatten().filter(|used| used.emitter == index);
         let heard = users().filter_map(|used| used.event);
         let recorded: Vec<_> = reported.iter().copied().chain(heard).collect();
-        let children = &children_of(declared, name)?;
+        let children = &children_of(declared, name, scope.effect.is_simplified)?;
         let is_drawn = !fields.list("renderers")?.is_empty();
         let is_read = users().any(|used| used.event.is_none());
         // On the GPU, what is drawn is in the same list that other emitters read.
@@ -166,11 +166,15 @@ pub(super) fn compile(
 fn children_of<'t>(
     declared: &[DeclaredEmitter<'t>],
     parent: &str,
+    is_simplified: bool,
 ) -> Result<Vec<ChildEmitter<'t>>> {
     let mut children = Vec::new();
     for (index, DeclaredEmitter { name, fields, .. }) in declared.iter().enumerate() {
         let spawn = fields.list("spawn")?;
-        if spawning::parent_emitter(spawn).is_some_and(|(name, _)| name == parent) {
+        // `Distance` has no path to follow on the instance's clock.
+        let has_clocks =
+            !is_simplified || spawn.iter().any(|node| node.group_name() == Some("Distance"));
+        if has_clocks && spawning::parent_emitter(spawn).is_some_and(|(name, _)| name == parent) {
             let (attributes, space) = (ChildAttributes(name), fields.choice("space", &SPACES)?);
             children.push(ChildEmitter { index, attributes, space, spawn });
         }

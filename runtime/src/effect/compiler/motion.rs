@@ -156,7 +156,7 @@ impl Motion {
                 return Ok(());
             }
         };
-        State { velocity, ..scope.unmetered(|scope| self.middle(scope)) }.show(scope);
+        State { velocity, ..self.middle(scope) }.show(scope);
         let results = modules::apply(scope, module.node, &[])?;
         let assigned = scope.built_in("velocity").vector();
         outside.show(scope);
@@ -169,7 +169,7 @@ impl Motion {
             Role::CustomForce => self.free_velocity = assigned,
             _ => return Ok(()),
         }
-        scope.unmetered(|scope| self.update_velocity(scope));
+        self.update_velocity(scope);
         Ok(())
     }
 
@@ -212,7 +212,7 @@ impl Motion {
         self.impulse =
             from_fn(|axis| scope.graph.mul_add(air.ids[axis], share, self.impulse[axis]));
         self.rate = scope.graph.add(self.rate, rate);
-        self.decay = scope.unmetered(|scope| Decay::new(scope.graph, self.rate, scope.dt));
+        self.decay = Decay::new(scope.graph, self.rate, scope.dt);
     }
 
     fn update_velocity(&self, scope: &mut Scope) {

@@ -53,7 +53,7 @@ pub(super) fn compile(
     scope.variables = attributes::built_in_variables(scope.graph);
     declarations::declare_attributes(scope, fields)?;
     let strips = Strips::declare(scope, fields)?;
-    let stack = UpdateStack::read(fields, recorded)?;
+    let stack = UpdateStack::read(fields, recorded, scope.effect.is_simplified)?;
     stack.declare_attributes(scope);
     parents.into_iter().for_each(|parents| parents.declare(scope));
     code.children.iter().for_each(|child| child.declare(scope, row));
@@ -65,7 +65,7 @@ pub(super) fn compile(
 
     scope.begin(Stage::Spawn);
     let inherited = birth::initialize(scope, index, own, code.rules)?;
-    scope.unmetered(|scope| parents.map_or(Ok(()), |it| it.copy_at_birth(scope, own)))?;
+    parents.map_or(Ok(()), |it| it.copy_at_birth(scope, own))?;
     strips.into_iter().for_each(|strips| strips.assign(scope));
     for module in fields.list("spawn")? {
         modules::apply(scope, module, &[("inherited", Term::real(&inherited))])?;
@@ -99,7 +99,7 @@ pub(super) fn compile(
     };
     let update = compile_update(scope, Pass::Update)?;
     let short_update = match stack.corrects_long_steps() {
-        true => Some(scope.unmetered(|scope| compile_update(scope, Pass::ShortUpdate))?),
+        true => Some(compile_update(scope, Pass::ShortUpdate)?),
         false => None,
     };
     debug_assert!(
@@ -111,7 +111,7 @@ pub(super) fn compile(
 
 /// Takes the scope's particle to the end of the step, and counts its children's births.
 fn take_step(scope: &mut Scope, code: &EmitterCode, stack: &UpdateStack, pass: Pass) -> Result<()> {
-    scope.unmetered(|scope| Parents::of(scope).map_or(Ok(()), |it| it.renew_copies(scope)))?;
+    Parents::of(scope).map_or(Ok(()), |it| it.renew_copies(scope))?;
     let is_birth = pass == Pass::Birth;
     // A newborn that `update` puts in its place has never been where `spawn` left it.
     let travels = !(is_birth && stack.jumps());
@@ -122,11 +122,9 @@ fn take_step(scope: &mut Scope, code: &EmitterCode, stack: &UpdateStack, pass: P
     stack.compile(scope, pass)?;
     old_age.into_iter().for_each(|age| age.end_step(scope));
     if code.blends {
-        scope.unmetered(|scope| previous.keep(scope, is_birth, travels));
+        previous.keep(scope, is_birth, travels);
     }
-    scope.unmetered(|scope| {
-        code.children.iter().try_for_each(|it| it.count_births(scope, &departure))
-    })
+    code.children.iter().try_for_each(|it| it.count_births(scope, &departure))
 }
 
 /// The value in the scope that an attribute of the layout stores.

@@ -56,7 +56,7 @@ pub(super) fn compile(
     }
     scope.stage = Stage::SystemUpdate;
     advance_fx_clock(&mut scope);
-    let stack: Vec<_> = fields.list("update")?.iter().map(Usage::of).collect();
+    let stack: Vec<_> = fields.list("update")?.iter().map(|node| Usage::of(node, false)).collect();
     for module in &stack {
         modules::apply(&mut scope, module.node, &[])?;
     }

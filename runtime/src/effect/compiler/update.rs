@@ -30,14 +30,19 @@ pub(super) struct UpdateStack<'t> {
 
 impl<'t> UpdateStack<'t> {
     /// `recorded` are the emitter's events that the host or another emitter hears.
-    pub(super) fn read(emitter: &Fields<'t>, recorded: &[ParticleEventKind]) -> Result<Self> {
+    pub(super) fn read(
+        emitter: &Fields<'t>,
+        recorded: &[ParticleEventKind],
+        is_simplified: bool,
+    ) -> Result<Self> {
         let nodes = emitter.list("update")?;
         if let Some(second) = nodes.iter().filter(|node| needs_host(node)).nth(1) {
             let message = format!("an emitter can have only one `{}`", module_name(second)?);
             return Err(Diagnostic::invalid(second.at, message));
         }
-        let joins_forces = emitter.choice("forces", &[("Together", true), ("InOrder", false)])?;
-        let modules: Vec<_> = nodes.iter().map(Usage::of).collect();
+        let joins_forces =
+            emitter.choice("forces", &[("Together", true), ("InOrder", false)])? && !is_simplified;
+        let modules: Vec<_> = nodes.iter().map(|node| Usage::of(node, !is_simplified)).collect();
         Ok(Self { detail: EventDetail::new(&modules, recorded), modules, joins_forces })
     }
 

@@ -28,7 +28,15 @@ impl<'t> Cursor<'t> {
     }
 
     /// Skips spaces and comments, and returns the offset of what follows.
+    #[inline]
     pub(crate) fn skip_space(&mut self) -> Result<usize> {
+        match self.text.as_bytes().get(self.at) {
+            Some(&byte) if byte.is_ascii_graphic() && byte != b'/' => Ok(self.at),
+            _ => self.skip_any_space(),
+        }
+    }
+
+    fn skip_any_space(&mut self) -> Result<usize> {
         loop {
             let rest = self.rest().trim_start_matches(|c: char| {
                 c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200e}' | '\u{200f}')
@@ -59,9 +67,11 @@ impl<'t> Cursor<'t> {
     }
 
     /// Consumes `token` if it is next, and says whether it was.
+    #[inline]
     pub(crate) fn eat(&mut self, token: &str) -> Result<bool> {
-        self.skip_space()?;
-        let found = self.rest().starts_with(token);
+        let at = self.skip_space()?;
+        let found = self.text.as_bytes().get(at) == token.as_bytes().first()
+            && self.rest().starts_with(token);
         self.at += if found { token.len() } else { 0 };
         Ok(found)
     }

@@ -94,6 +94,10 @@ impl Diagnostic {
         Self::new(at, LoadErrorKind::UnknownName, describe_unknown(what, name, known))
     }
 
+    pub(crate) fn is_limit(&self) -> bool {
+        self.kind == LoadErrorKind::Limit
+    }
+
     pub(crate) fn message(&self) -> &str {
         &self.message
     }

@@ -16,6 +16,9 @@ pub(crate) const ENTRIES: usize = 256;
 pub(crate) const NAME: usize = 256;
 /// Requests for nodes of the intermediate form, in one effect.
 pub(crate) const WORK: usize = 1 << 22;
+/// The same for an effect that is simplified. Files have been accepted by [`WORK`] in that form, so
+/// this leaves room for the names and modules that have come to take a few requests more.
+pub(crate) const SIMPLIFIED_WORK: usize = 4 * WORK;
 /// Words in an instance's row.
 pub(crate) const ROW_WORDS: usize = 1 << 14;
 /// How many more a force or a collider may take, for its inputs at other moments of the step.

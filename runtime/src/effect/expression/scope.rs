@@ -14,6 +14,9 @@ pub(crate) struct Declarations {
     pub(crate) tables: Vec<Table>,
     /// Each emitter, once it is compiled.
     pub(crate) emitters: Vec<Option<Emitter>>,
+    /// Whether the effect is too large for the corrections that repeat or add code. See
+    /// `compiler/effect.rs`.
+    pub(crate) is_simplified: bool,
 }
 
 /// An attribute during compilation.
@@ -163,21 +166,12 @@ impl<'a> Scope<'a> {
         (self.stage, self.random_count) = (stage, 0);
     }
 
-    /// Compiles code that the compiler adds to what the file asks for. It is in proportion to the
-    /// file's own, and does not count toward the limit on operations.
-    pub(crate) fn unmetered<T>(&mut self, compile: impl FnOnce(&mut Self) -> T) -> T {
-        let work = std::mem::take(&mut self.graph.work);
-        let result = compile(self);
-        self.graph.work = work;
-        result
-    }
-
     /// Compiles code for its result alone, and leaves the attributes and the moment as they were.
     /// The same code then draws the same random numbers again.
     pub(crate) fn aside<T>(&mut self, compile: impl FnOnce(&mut Self) -> T) -> T {
         let values: Vec<Term> = self.variables.iter().map(|variable| variable.value).collect();
         let before = (self.moment, self.random_count);
-        let result = self.unmetered(compile);
+        let result = compile(self);
         (self.moment, self.random_count) = before;
         self.variables.iter_mut().zip(values).for_each(|(variable, value)| variable.value = value);
         result
@@ -236,8 +230,12 @@ impl<'a> Scope<'a> {
 
     /// Refuses an effect that has taken too long to compile.
     pub(super) fn check_work(&self, at: usize) -> Result<()> {
-        if self.graph.work > limits::WORK {
-            return Err(Diagnostic::limit(at, limits::WORK, "operations in one effect"));
+        let most = if self.effect.is_simplified { limits::SIMPLIFIED_WORK } else { limits::WORK };
+        if self.graph.work > most {
+            return Err(Diagnostic::limit(at, most, "operations in one effect"));
+        }
+        if self.graph.len() > limits::WORK {
+            return Err(Diagnostic::limit(at, limits::WORK, "different operations in one effect"));
         }
         Ok(())
     }

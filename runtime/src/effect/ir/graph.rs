@@ -7,6 +7,7 @@
 use super::op::Op;
 use super::program::{Id, Input, Node, Program};
 use super::wide::WideValues;
+use foldhash::fast::RandomState;
 use std::collections::{HashMap, HashSet};
 
 /// How often a value must be computed: never, once for an instance, or once for each particle.
@@ -33,7 +34,7 @@ pub(crate) struct Graph {
     /// The nodes, indexed by [`Id`].
     entries: Vec<Entry>,
     /// The id of each node, so that an equal node is never added twice.
-    ids: HashMap<Node, Id>,
+    ids: HashMap<Node, Id, RandomState>,
     /// How many nodes have been asked for, including those that were shared or folded. The limit on
     /// compile time applies to this count.
     pub(crate) work: usize,
@@ -98,6 +99,11 @@ impl Graph {
         hash = Hash(seed, counter);
         unit = Unit(seed);
         flush = Flush(a, least);
+    }
+
+    /// How many nodes there are.
+    pub(crate) fn len(&self) -> usize {
+        self.entries.len()
     }
 
     pub(crate) fn constant(&mut self, value: impl Operand) -> Id {

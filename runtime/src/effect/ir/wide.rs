@@ -9,6 +9,7 @@
 use super::graph::{Frequency, Graph};
 use super::op::Op;
 use super::program::Id;
+use foldhash::fast::RandomState;
 use std::collections::HashMap;
 
 /// A value with more large terms than this counts as a plain one.
@@ -38,9 +39,10 @@ struct Wide {
 /// What the graph knows of its wide values.
 #[derive(Default)]
 pub(super) struct WideValues {
-    values: HashMap<Id, Wide>,
+    values: HashMap<Id, Wide, RandomState>,
     /// The integers that count without end, and so are wide as floats.
     counters: Vec<Id>,
+    is_off: bool,
 }
 
 impl Graph {
@@ -55,9 +57,14 @@ impl Graph {
         value
     }
 
+    /// From here on, every value is a plain one.
+    pub(crate) fn forgo_wide_values(&mut self) {
+        self.wide.is_off = true;
+    }
+
     /// Notes that an integer counts without end.
     pub(crate) fn mark_counter(&mut self, counter: Id) {
-        if !self.wide.counters.contains(&counter) {
+        if !self.wide.is_off && !self.wide.counters.contains(&counter) {
             self.wide.counters.push(counter);
         }
     }
@@ -81,17 +88,15 @@ impl Graph {
     }
 
     fn remember(&mut self, value: Id, wide: Wide) {
-        if (1..=MOST_TERMS).contains(&wide.terms.len()) && self.bits(value).is_none() {
+        let is_followed = !self.wide.is_off && (1..=MOST_TERMS).contains(&wide.terms.len());
+        if is_followed && self.bits(value).is_none() {
             self.wide.values.entry(value).or_insert(wide);
         }
     }
 
-    /// An operation whose result is not followed, and which the file is not charged for.
+    /// An operation whose result is not followed.
     fn plain(&mut self, op: Op, a: Id, b: Id) -> Id {
-        let work = self.work;
-        let result = self.fold(op, &[a, b][..op.arity()]);
-        self.work = work;
-        result
+        self.fold(op, &[a, b][..op.arity()])
     }
 
     fn with(&mut self, op: Op, a: Id, constant: impl super::Operand) -> Id {

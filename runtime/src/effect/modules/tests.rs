@@ -42,8 +42,8 @@ fn every_module_compiles_and_stays_on_the_cpu_only_if_it_calls_the_host() {
 #[test]
 fn a_force_reads_the_attributes_in_its_own_code() {
     let node = parse(r#"Vortex(strength: "spin")"#).unwrap();
-    let reads =
-        ["position", "spin", "velocity", "along", "center"].map(|it| Usage::of(&node).reads(it));
+    let reads = ["position", "spin", "velocity", "along", "center"]
+        .map(|it| Usage::of(&node, true).reads(it));
     assert_eq!(reads, [true, true, false, false, false]);
 }
 

@@ -41,7 +41,8 @@ pub(crate) struct Usage<'t> {
 }
 
 impl<'t> Usage<'t> {
-    pub(crate) fn of(node: &'t AstNode) -> Self {
+    /// Without `may_sweep`, every module that has the choice is as with `swept: false`.
+    pub(crate) fn of(node: &'t AstNode, may_sweep: bool) -> Self {
         let mut usage =
             Self { node, role: Role::Other, shape: None, reads: Vec::new(), assigns: Vec::new() };
         if let Some(module) = node.group_name().and_then(find) {
@@ -56,7 +57,8 @@ impl<'t> Usage<'t> {
                 usage.reads.extend(code.filter(|name| !own.clone().any(|own| own == *name)));
             }
             let swept = module.fields_of(node).ok().and_then(|fields| fields.get("swept"));
-            usage.shape = module.shape.filter(|_| swept.is_none_or(|it| it.flag() == Ok(true)));
+            let is_swept = may_sweep && swept.is_none_or(|it| it.flag() == Ok(true));
+            usage.shape = module.shape.filter(|_| is_swept || module.code.is_empty());
             if usage.is_collider() {
                 usage.assigns = vec!["position", "velocity", "collided"];
             }

@@ -40,18 +40,16 @@ pub(super) fn solve(
     // One convex shape cannot be met again after a response.
     let is_simple = colliders.len() == 1 && !asks_host;
     let mut contact = first_contact(scope, path, colliders, &hits, None)?;
-    scope.unmetered(|scope| {
-        for _ in 0..ROUNDS {
-            let has_hit = contact.get("hits").id();
-            respond(scope, path, contact, &mut hits, first.at)?;
-            if is_simple {
-                return Ok(hits);
-            }
-            contact = first_contact(scope, path, colliders, &hits, Some(has_hit))?;
+    for _ in 0..ROUNDS {
+        let has_hit = contact.get("hits").id();
+        respond(scope, path, contact, &mut hits, first.at)?;
+        if is_simple {
+            return Ok(hits);
         }
-        modules::run(scope, contact, &[LOCATE, STOP].concat(), first.at)?;
-        Ok(hits)
-    })
+        contact = first_contact(scope, path, colliders, &hits, Some(has_hit))?;
+    }
+    modules::run(scope, contact, &[LOCATE, STOP].concat(), first.at)?;
+    Ok(hits)
 }
 
 /// The path's state, the values of the collider that the last segment meets first, and whether it
@@ -81,27 +79,25 @@ fn first_contact(
         ]));
         let swept = collider.sweep(scope, &given)?;
         let code = [TOUCH, "let least_speed = min_speed * unit;"].concat();
-        let found = scope.unmetered(|scope| modules::run(scope, swept, &code, collider.at))?;
+        let found = modules::run(scope, swept, &code, collider.at)?;
         touches_any = scope.graph.or(touches_any, found.get("touches").id());
         touched.push((found, collider.at));
     }
     state.set("hits", Term::bool(scope.graph.and(goes_on.id(), touches_any)));
 
-    scope.unmetered(|scope| {
-        for (number, (found, at)) in touched.into_iter().enumerate() {
-            let found = modules::run(scope, found, TIME, at)?;
-            let is_earlier = (number > 0).then(|| {
-                let is_lower = scope.graph.less(found.get("rank").id(), state.get("rank").id());
-                scope.graph.and(found.get("touches").id(), is_lower)
-            });
-            for name in OF_FIRST {
-                let value = found.get(name);
-                let earliest = |is_earlier| value.or_else(scope.graph, is_earlier, state.get(name));
-                state.set(name, is_earlier.map_or(value, earliest));
-            }
+    for (number, (found, at)) in touched.into_iter().enumerate() {
+        let found = modules::run(scope, found, TIME, at)?;
+        let is_earlier = (number > 0).then(|| {
+            let is_lower = scope.graph.less(found.get("rank").id(), state.get("rank").id());
+            scope.graph.and(found.get("touches").id(), is_lower)
+        });
+        for name in OF_FIRST {
+            let value = found.get(name);
+            let earliest = |is_earlier| value.or_else(scope.graph, is_earlier, state.get(name));
+            state.set(name, is_earlier.map_or(value, earliest));
         }
-        Ok(state)
-    })
+    }
+    Ok(state)
 }
 
 /// Responds to a contact, and starts the path's last segment there.

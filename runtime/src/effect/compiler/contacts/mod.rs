@@ -82,7 +82,7 @@ pub(super) fn compile(scope: &mut Scope, step: &Step, after_move: &[&Usage]) -> 
             collision_time = scope.graph.min(collision_time, hit.time);
         }
     }
-    scope.unmetered(|scope| step.detail.record(scope, &path))
+    step.detail.record(scope, &path)
 }
 
 /// One use of a shape.
@@ -105,9 +105,7 @@ impl SweptShape {
         })?;
         let mut values = modules::set_up_shape(scope, module.node)?;
         let number = step.stack.iter().take_while(|other| !std::ptr::eq(*other, module)).count();
-        scope.unmetered(|scope| {
-            history::recall(scope, number, shape.moving, &mut before, &values, step.is_birth);
-        });
+        history::recall(scope, number, shape.moving, &mut before, &values, step.is_birth);
         for name in shape.moving {
             values.set(&format!("{name}_before"), before.get(name));
         }

@@ -17,20 +17,18 @@ pub(super) fn sweep(
     let (always, last) = (scope.graph.constant(u32::MAX), path.last_segment(scope));
     let tolerance = if step.is_birth { "skin" } else { "0" };
     sweep_segment(scope, &mut path.death_time, volume, always, last.clone(), tolerance)?;
-    scope.unmetered(|scope| {
-        for segment in &path.segments {
-            let (exists, ends) = (segment.exists, segment.ends.clone());
-            sweep_segment(scope, &mut path.death_time, volume, exists, ends, "skin")?;
-        }
-        // An older particle starts where the last step has tested it.
-        if step.is_birth {
-            let mut ends = path.segments.first().map_or(last, |first| first.ends.clone());
-            ends.set("end", ends.get("start"));
-            ends.set("end_time", ends.get("start_time"));
-            sweep_segment(scope, &mut path.death_time, volume, always, ends, "skin")?;
-        }
-        Ok(())
-    })
+    for segment in &path.segments {
+        let (exists, ends) = (segment.exists, segment.ends.clone());
+        sweep_segment(scope, &mut path.death_time, volume, exists, ends, "skin")?;
+    }
+    // An older particle starts where the last step has tested it.
+    if step.is_birth {
+        let mut ends = path.segments.first().map_or(last, |first| first.ends.clone());
+        ends.set("end", ends.get("start"));
+        ends.set("end_time", ends.get("start_time"));
+        sweep_segment(scope, &mut path.death_time, volume, always, ends, "skin")?;
+    }
+    Ok(())
 }
 
 /// A segment that ends at a contact, or just after a birth, has a `tolerance`, since that point may
