@@ -18,9 +18,21 @@ const TABLES: &str = r#"Effect(version: 1, parameters: {"k": 1}, arrays: {"marks
         renderers: [Sprite]),
 ])"#;
 
+/// The interpreter has a fast path for it, which holds for all of an instance's particles, for most or for
+/// none, as `k` rises. A kernel has none.
+const BRANCHES: &str = r#"Effect(version: 1, parameters: {"k": 0.3}, emitters: [
+    (name: "e", capacity: 6000, spawn: [Burst("5000 * user.k * user.k"), Rate(2000), Lifetime(Range(0.1, 0.4)), Sphere(1)],
+        update: [
+            Set("velocity", "if(random() < user.k / 2, pow(abs(curl(position)), 1.5) + exp(sin(velocity)), velocity)"),
+            SizeOverLife("1 + life"),
+            KillSphere(radius: 1.1, outside: true),
+        ], renderers: [Sprite]),
+    (name: "ash", spawn: [OnDeath("e"), Lifetime(0.05), Size("source.size")], renderers: [Sprite]),
+])"#;
+
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (strategy, mut runner) = (random_effects::effect(), TestRunner::deterministic());
-    let mut texts = vec![TABLES.to_owned()];
+    let mut texts = vec![TABLES.to_owned(), BRANCHES.to_owned()];
     for _ in 0..RANDOM_EFFECTS {
         texts.push(strategy.new_tree(&mut runner).map_err(|it| it.to_string())?.current());
     }

@@ -30,7 +30,7 @@ fn effects_with(text: &str, kernels: Option<Kernels>) -> (Effects, EffectId) {
 /// A frame's seconds, the instance that the host changes in it, and by how much.
 type Frame = (f32, usize, f32);
 
-/// The state hash and the records after each frame.
+/// A hash of the state and the bounds, and the records, after each frame.
 fn play(
     (mut effects, effect): (Effects, EffectId),
     seed: u32,
@@ -57,6 +57,7 @@ fn play(
         effects.write_particles(&scheduler, &mut packet);
         let mut hasher = StateHasher::new();
         effects.hash_into(&mut hasher);
+        hasher.write(format!("{:?}", ids.map(|id| effects.bounds(id))).as_bytes());
         (
             hasher.finish(),
             packet.groups().iter().flat_map(|group| group.records()).copied().collect(),

@@ -260,7 +260,7 @@ impl Batch {
                 continue;
             }
             let is_fixed = matches!(self.plan.definition.bounds_mode, BoundsMode::Fixed { .. });
-            let bounds = is_fixed.then(|| self.bounds(row, 0));
+            let bounds = is_fixed.then(|| self.bounds_of(0)(row));
             let (state, first) = (&mut self.gpu_states.rows[row], to.words.len());
             to.words.append(&mut state.step_words);
             to.joined += u64::from(std::mem::take(&mut state.joined));

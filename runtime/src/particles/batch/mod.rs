@@ -36,6 +36,7 @@ use crate::particles::plan::{Plan, Scratch};
 use crate::particles::vm::{RUN, Run};
 use crate::prefetch;
 use catch_up::CatchUps;
+use fearless_simd::dispatch;
 use framewright_jobs::Scheduler;
 use glam::{Quat, Vec3};
 use gpu_state::GpuStates;
@@ -133,7 +134,7 @@ impl Batch {
         shared.scratch_pool.with(|scratch| {
             let mut begins_frame = true;
             while has_work {
-                self.begin_substep(shared);
+                dispatch!(shared.simd, _simd => self.begin_substep(shared));
                 self.place_in_frame(std::mem::take(&mut begins_frame));
                 self.write_velocities();
                 self.run_system_stage(shared, scratch);
@@ -154,9 +155,7 @@ impl Batch {
             self.pools.iter_mut().for_each(ParticlePool::end_frame);
             self.pack_ahead(shared.simd, scheduler, scratch);
         });
-        let mut summaries = std::mem::take(&mut self.summaries);
-        summaries.extend((0..self.instances.len()).map(|row| self.summarize(row)));
-        self.summaries = summaries;
+        self.summarize_all();
         self.was_interrupted = false;
     }
 

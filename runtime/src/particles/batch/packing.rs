@@ -104,13 +104,13 @@ impl Batch {
         group.spans.clear();
         group.spans.reserve(self.instances.len());
         hidden.reserve(if views.is_some() { 2 * self.instances.len() - hidden.len() } else { 0 });
-        let (before, mut end) = (hidden.len(), 0);
+        let (before, mut end, bounds_of) = (hidden.len(), 0, self.bounds_of(index));
         for (row, instance) in self.instances.iter().enumerate() {
             let particles = end..end + pool.drawn(row);
             if particles.is_empty() {
                 continue;
             }
-            let bounds = self.bounds(row, index);
+            let bounds = bounds_of(row);
             if views.is_some_and(|views| !views.iter().any(|it| it.sees(&bounds, f32::INFINITY))) {
                 hidden.push(row as u32);
                 continue;

@@ -45,6 +45,7 @@ impl Batch {
 
     /// Advances each instance's clocks, pose and parameters, and writes them into its columns. An
     /// instance with no time left gets a step of zero, and sits this one out.
+    #[inline(always)]
     pub(super) fn begin_substep(&mut self, shared: &SharedInputs) {
         let fixed_step = self.plan.definition.fixed_step;
         for number in 0..self.clocks.blocks.len() {
@@ -69,6 +70,7 @@ impl Batch {
     }
 
     /// Writes a block's clocks into the columns that programs read, and counts its substep.
+    #[inline(always)]
     fn write_clocks(&mut self, number: usize, lengths: [f32; LANES]) {
         let (block, rows) = (&mut self.clocks.blocks[number], &mut self.rows);
         let steps = lengths.map(f32::to_bits);

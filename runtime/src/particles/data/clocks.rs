@@ -114,7 +114,7 @@ impl ClockBlock {
     /// Takes a substep out of each row's pending time, and advances its clocks. A row with a time in
     /// `catch_up` advances by that instead. Returns the substeps' lengths, with zero for a row that sits
     /// this one out.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn advance(
         &mut self,
         fixed_step: Option<f32>,

@@ -54,6 +54,11 @@ impl Columns {
     }
 
     #[inline]
+    pub(crate) fn lanes_mut(&mut self, column: usize) -> &mut [Lanes] {
+        &mut self.vectors[column * self.stride..][..self.stride]
+    }
+
+    #[inline]
     pub(crate) fn column(&self, column: usize) -> &[u32] {
         bytemuck::cast_slice(self.lanes(column))
     }
@@ -66,7 +71,7 @@ impl Columns {
 
     #[inline]
     pub(crate) fn column_mut(&mut self, column: usize) -> &mut [u32] {
-        bytemuck::cast_slice_mut(&mut self.vectors[column * self.stride..][..self.stride])
+        bytemuck::cast_slice_mut(self.lanes_mut(column))
     }
 
     #[inline]
@@ -117,6 +122,16 @@ impl Columns {
         }
     }
 
+    /// The other way round: copies every column's word at `from` into `target`, which may have more.
+    #[inline(always)]
+    pub(crate) fn copy_out(&self, mut from: usize, target: &mut Self, mut to: usize) {
+        let words: &mut [u32] = bytemuck::cast_slice_mut(&mut target.vectors);
+        while let Some(&word) = self.words().get(from) {
+            words[to] = word;
+            (from, to) = (from + self.stride * LANES, to + target.stride * LANES);
+        }
+    }
+
     #[inline]
     pub(crate) fn set(&mut self, column: usize, index: usize, word: u32) {
         self.vectors[column * self.stride + index / LANES].0[index % LANES] = word;
@@ -135,4 +150,11 @@ impl Columns {
             self.set(to, index, self.get(from, index));
         }
     }
+}
+
+/// The value of some words, if there are any and all have the same.
+#[inline]
+pub(crate) fn common_value(words: &[u32]) -> Option<u32> {
+    let first = *words.first()?;
+    (words.iter().fold(0, |bits, word| bits | (word ^ first)) == 0).then_some(first)
 }

@@ -17,7 +17,7 @@ pub use channels::{Column, ColumnValue};
 pub(super) use clocks::{Clocks, LaneSet, Times, assign, lane_set, lanes};
 pub(super) use collision::CollisionQuery;
 pub use collision::Hit;
-pub(super) use columns::{Columns, LANES, Lanes, UNUSED};
+pub(super) use columns::{Columns, LANES, Lanes, UNUSED, common_value};
 pub use desc::{InstanceDesc, Ticking};
 pub use error::EffectError;
 pub use instance::Status;

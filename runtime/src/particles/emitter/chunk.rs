@@ -58,6 +58,8 @@ pub(crate) struct Chunk {
     pub(super) carried: Vec<(usize, Columns)>,
     /// The events of the last update, until the pool collects them.
     pub(crate) records: EventRecords,
+    /// How many runs are to pass over the fast path. It changes no result.
+    pub(super) runs_before_retry: u8,
 }
 
 impl Chunk {
@@ -67,6 +69,7 @@ impl Chunk {
             segments: Vec::new(),
             carried: Vec::new(),
             records: EventRecords::default(),
+            runs_before_retry: 0,
         }
     }
 

@@ -2,15 +2,15 @@
 
 use crate::effect::definition::{Emitter, Word};
 use crate::particles::data::{Clocks, Columns, Paces};
-use crate::particles::plan::EmitterPlan;
-use crate::particles::vm::{Bytecode, SimulationInputs};
+use crate::particles::plan::{EmitterPlan, UpdateCode};
+use crate::particles::vm::SimulationInputs;
 
 /// All that the update and the births of one emitter in one batch can see.
 pub(crate) struct EmitterContext<'a> {
     pub(crate) emitter: &'a Emitter,
     pub(crate) plan: &'a EmitterPlan,
     /// The one of the plan's update programs that this substep runs.
-    pub(crate) update: &'a Bytecode,
+    pub(crate) update: &'a UpdateCode,
     pub(crate) fixed_step: Option<f32>,
     /// The values of each instance.
     pub(crate) rows: &'a Columns,

@@ -14,7 +14,7 @@ use super::spawner::{Sources, Spawn, Spawner};
 use crate::effect::ParticleEventKind;
 use crate::effect::definition::{Emitter, ID_COLUMN, Word};
 use crate::effect::ir::Input;
-use crate::particles::data::{Columns, LANES, MeasuredWords, Table};
+use crate::particles::data::{Columns, LANES, MeasuredWords, Table, common_value};
 use crate::particles::plan::{EmitterPlan, Scratch};
 use crate::particles::vm::{RUN, Run};
 use crate::prefetch;
@@ -338,9 +338,9 @@ impl ParticlePool {
                 bytemuck::cast_slice_mut(&mut scratch.registers[register * RUN..][..vectors]);
             if let Input::Instance(column) = input {
                 let values = cx.rows.column(column);
-                match owners[..lanes] {
-                    [first, .., last] if first == last => words.fill(values[first as usize]),
-                    _ => words.iter_mut().zip(&owners[..lanes]).for_each(|(word, &row)| {
+                match common_value(&values[owners[0] as usize..=owners[lanes - 1] as usize]) {
+                    Some(value) => words.fill(value),
+                    None => words.iter_mut().zip(&owners[..lanes]).for_each(|(word, &row)| {
                         *word = values[row as usize];
                     }),
                 }

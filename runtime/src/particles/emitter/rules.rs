@@ -39,11 +39,11 @@ struct Windows {
 }
 
 impl Windows {
-    #[inline]
+    #[inline(always)]
     fn new(cx: &EmitterContext, number: usize) -> Self {
         let (schedule, block) = (&cx.emitter.schedule, &cx.clocks.blocks[number]);
-        let [delay, duration] =
-            [schedule.delay, schedule.duration].map(|it| numbers(cx, it, number));
+        let (delay, duration) =
+            (numbers(cx, schedule.delay, number), numbers(cx, schedule.duration, number));
         let (start, end) =
             (from_fn(|n| block.clock_before[n] - delay[n]), from_fn(|n| block.clock[n] - delay[n]));
         let mut windows = Self {
@@ -62,7 +62,7 @@ impl Windows {
     }
 
     /// When the emitter's last loop ends.
-    #[inline]
+    #[inline(always)]
     fn last(&self, lane: usize) -> f64 {
         self.duration[lane] * self.loops
     }
@@ -73,7 +73,7 @@ impl Windows {
 
     /// `carry`, and the births of this substep at a rate of `amount`. A rate that is not a positive
     /// number adds nothing.
-    #[inline]
+    #[inline(always)]
     fn total(&self, lane: usize, carry: f64, amount: f64) -> Option<f64> {
         let total = carry + amount * (self.running[1][lane] - self.running[0][lane]);
         ((total > carry) & (total < f64::INFINITY)).then_some(total)
@@ -90,10 +90,13 @@ impl Windows {
 }
 
 /// One of the values of a block's instances.
-#[inline]
+#[inline(always)]
 fn numbers(cx: &EmitterContext, word: Word, number: usize) -> Numbers {
     match word {
-        Word::Column(column) => cx.rows.lanes(column)[number].0.map(|it| f32::from_bits(it).into()),
+        Word::Column(column) => {
+            let words = &cx.rows.vector(column, number).0;
+            from_fn(|n| f32::from_bits(words[n]).into())
+        }
         Word::Constant(bits) => [f32::from_bits(bits).into(); LANES],
     }
 }
@@ -111,6 +114,7 @@ fn travels(cx: &EmitterContext, number: usize) -> Numbers {
 
 impl Spawner {
     /// Lists the births of the `spawning` rows of a block. Returns those that have more to come.
+    #[inline(always)]
     pub(super) fn run_rules(
         &mut self,
         cx: &EmitterContext,
@@ -160,7 +164,7 @@ impl Spawner {
 
     /// Works out one rule for a block, and moves on the carries of the rows that have no birth. It also
     /// returns rows that have more to come, but a burst's due rows are left for the caller to judge.
-    #[inline]
+    #[inline(always)]
     fn demand(
         &mut self,
         cx: &EmitterContext,
@@ -192,8 +196,10 @@ impl Spawner {
                 from_fn(|n| travel[n] / spacing[n])
             }
             SpawnRule::Rate { per_second } => {
-                let [rate, step] =
-                    [per_second, Word::Column(column::STEP)].map(|it| numbers(cx, it, number));
+                let (rate, step) = (
+                    numbers(cx, per_second, number),
+                    numbers(cx, Word::Column(column::STEP), number),
+                );
                 // Many steps of a warm-up can be joined, and their length is then too long for `f32`.
                 from_fn(|n| rate[n] * if step[n] > 1.0 { end[n] - start[n] } else { step[n] })
             }
@@ -208,7 +214,7 @@ impl Spawner {
     }
 
     /// Lists births at a rate of `amount` to a substep, and returns the new carry.
-    #[inline]
+    #[inline(always)]
     fn stream(
         &mut self,
         windows: &Windows,

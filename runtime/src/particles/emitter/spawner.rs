@@ -16,6 +16,7 @@ use crate::effect::definition::{Definition, Emitter, SpawnFrom, TableKind, colum
 use crate::effect::fx::slot::BLOCK;
 use crate::effect::ir::Input;
 use crate::particles::data::{Columns, LANES, LaneSet, assign, lanes};
+use fearless_simd::dispatch;
 use std::ops::Range;
 
 /// Births that are evenly spaced in time. Birth `k` has the id `first_id + k`, belongs to element
@@ -250,7 +251,7 @@ impl Spawner {
                     rows(spawning).for_each(|row| self.plan_slots(cx, effect, table, row));
                     spawning
                 }
-                _ => self.run_rules(cx, number, spawning),
+                _ => dispatch!(cx.inputs.simd, _simd => self.run_rules(cx, number, spawning)),
             };
             let flags = &mut self.flags[number];
             flags.has_more = if follows { 0 } else { has_more & flags.enabled };

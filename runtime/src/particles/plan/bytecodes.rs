@@ -3,7 +3,7 @@
 use crate::effect::definition::{Definition, Emitter, LONG_STEP};
 use crate::effect::ir::{Id, Input, Program};
 use crate::effect::{Effect, ParticleEventKind};
-use crate::particles::vm::{self, Bytecode, KernelFn, Kernels};
+use crate::particles::vm::{self, Bytecode, FastPath, KernelFn, Kernels};
 use std::collections::HashMap;
 
 /// One emitter's programs.
@@ -11,12 +11,19 @@ pub(crate) struct EmitterCode {
     /// It stores every column, derived or not.
     pub(crate) birth: Bytecode,
     /// It stores no derived column. If the size is one, that is its output.
-    update: Bytecode,
-    short_update: Option<Bytecode>,
+    update: UpdateCode,
+    short_update: Option<UpdateCode>,
     /// It computes the derived columns.
     pub(crate) derive: Bytecode,
     /// The columns that `derive` reads.
     pub(crate) derived_from: Vec<usize>,
+}
+
+/// One update program.
+pub(crate) struct UpdateCode {
+    /// Its one output is the size, if that is derived.
+    pub(crate) whole: Bytecode,
+    pub(crate) fast: Option<FastPath>,
 }
 
 impl EmitterCode {
@@ -25,16 +32,19 @@ impl EmitterCode {
             |input| if let Input::Particle(column) = input { Some(column) } else { None };
         // The second flag serves only collision events.
         let flags = 1 + usize::from(emitter.recorded.contains(&ParticleEventKind::Collision));
-        let bytecode = |mut program: Program| {
+        let trimmed = |mut program: Program| {
             program.flags.truncate(flags);
-            Bytecode::new(&program.pruned(), of_particle)
+            program.pruned()
         };
+        let bytecode = |program: Program| Bytecode::of_particles(&trimmed(program));
         let update = |program: &Program| {
             let (stores, derived): (_, Vec<(usize, Id)>) =
                 program.stores.iter().partition(|store| store.0 < emitter.stored_columns());
             let size = derived.iter().filter(|it| Some(it.0) == emitter.words("size")[0].column());
             let outputs = size.map(|store| store.1).collect();
-            bytecode(Program { stores, outputs, ..program.clone() }).for_update()
+            let program = trimmed(Program { stores, outputs, ..program.clone() });
+            let whole = Bytecode::of_particles(&program).for_update();
+            UpdateCode { fast: FastPath::new(&program, &whole), whole }
         };
         Self {
             birth: bytecode(emitter.birth.clone()),
@@ -47,19 +57,25 @@ impl EmitterCode {
 
     /// The cheapest update program for instances whose steps have these bits.
     #[inline]
-    pub(crate) fn update_for(&self, steps: &[u32]) -> &Bytecode {
+    pub(crate) fn update_for(&self, steps: &[u32]) -> &UpdateCode {
         let is_short = |&step: &u32| f32::from_bits(step) <= LONG_STEP;
         self.short_update.as_ref().filter(|_| steps.iter().all(is_short)).unwrap_or(&self.update)
     }
 
+    pub(super) fn updates(&self) -> impl Iterator<Item = &UpdateCode> {
+        [&self.update].into_iter().chain(&self.short_update)
+    }
+
+    /// The programs that can have kernels.
     pub(super) fn all(&self) -> impl Iterator<Item = &Bytecode> {
-        [&self.birth, &self.update, &self.derive].into_iter().chain(&self.short_update)
+        [&self.birth, &self.derive].into_iter().chain(self.updates().map(|update| &update.whole))
     }
 
     pub(super) fn all_mut(&mut self) -> impl Iterator<Item = &mut Bytecode> {
-        [&mut self.birth, &mut self.update, &mut self.derive]
+        let updates = [&mut self.update].into_iter().chain(&mut self.short_update);
+        [&mut self.birth, &mut self.derive]
             .into_iter()
-            .chain(&mut self.short_update)
+            .chain(updates.map(|update| &mut update.whole))
     }
 }
 

@@ -4,8 +4,8 @@
 mod bytecodes;
 mod scratch;
 
-pub(super) use bytecodes::KernelSet;
 pub use bytecodes::generate_kernels;
+pub(super) use bytecodes::{KernelSet, UpdateCode};
 pub(super) use scratch::{Scratch, ScratchPool};
 
 use crate::effect::Effect;
@@ -53,8 +53,8 @@ pub(crate) struct EmitterPlan {
 impl EmitterPlan {
     #[inline]
     pub(crate) fn radius(&self) -> DrawnRadius {
-        let [per_size, per_speed] =
-            self.radius.each_ref().map(|it| f32::from_bits(it.load(Relaxed)));
+        let read = |index: usize| f32::from_bits(self.radius[index].load(Relaxed));
+        let (per_size, per_speed) = (read(0), read(1));
         DrawnRadius { per_size, per_speed }
     }
 }

@@ -242,6 +242,14 @@ impl Bytecode {
         bytecode
     }
 
+    /// That of a program which stores into a particle's columns.
+    pub(crate) fn of_particles(program: &Program) -> Self {
+        Self::new(
+            program,
+            |input| if let Input::Particle(column) = input { Some(column) } else { None },
+        )
+    }
+
     /// The same, as the update of particles whose vectors each belong to one instance.
     pub(crate) fn for_update(self) -> Self {
         Self { is_update: true, ..self }

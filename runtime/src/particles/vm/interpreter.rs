@@ -102,9 +102,9 @@ fn run_with<S: Simd>(simd: S, bytecode: &Bytecode, run: Run) {
         length,
         uniform: owners.map_or(&[], |owners| owners.uniform),
     };
-    // A few cache lines before each instruction keep the memory busy without filling its queues. The
-    // counts are in 256ths of a vector.
-    let (per_instruction, mut due) = (RUN * 7 / 8 * 256 / bytecode.instructions.len().max(1), 255);
+    // A few cache lines before each instruction keep the memory busy without filling its queues.
+    // Measuring the run fetches the other half. The counts are in 256ths of a vector.
+    let (per_instruction, mut due) = (RUN / 2 * 256 / bytecode.instructions.len().max(1), 255);
     let mut empty_guards = 0;
     for instruction in &bytecode.instructions {
         if let Some(prefetcher) = &mut prefetcher {

@@ -97,7 +97,10 @@ fn run_with<S: Simd, B: Body>(simd: S, run: &mut Run) {
                 flags: [0; 2],
             };
             for (vector, &row) in rows.iter().enumerate().take(*length) {
-                if let Some(prefetcher) = prefetcher {
+                // Measuring the run fetches the other half, so that memory is busy during both.
+                if let Some(prefetcher) = prefetcher
+                    && vector % 2 == 0
+                {
                     prefetcher.fetch(1);
                 }
                 (at.vector, at.row, at.flags) = (vector, row as usize, [0; 2]);

@@ -2,9 +2,11 @@
 //!
 //! `bytecode` lowers a program to instructions, after `fusion` has chosen which operations share
 //! one, and `guards` which can be skipped. A `run` of some columns then goes through the `interpreter`,
-//! or through a `kernel` that `rust` has written for that bytecode. Both are made of `operations`.
+//! or through a `kernel` that `rust` has written for that bytecode. Both are made of `operations`. An
+//! interpreted update may have a `fast_path` too.
 
 mod bytecode;
+mod fast_path;
 mod fusion;
 mod guards;
 mod inputs;
@@ -17,6 +19,7 @@ mod run;
 mod rust;
 
 pub(super) use bytecode::{Bytecode, Place};
+pub(super) use fast_path::{FastPath, GROUP};
 pub(super) use inputs::SimulationInputs;
 pub(super) use kernel::KernelFn;
 pub use kernel::Kernels;

@@ -73,6 +73,12 @@ impl<'a> Run<'a> {
         Self { owners: Some(owners), prefetcher: Some(prefetcher), ..self }
     }
 
+    /// Runs an update over particles of many instances, whose inputs the caller has put into the
+    /// registers. No kernel can do that.
+    pub(crate) fn interpret(self, bytecode: &Bytecode) {
+        interpreter::run(bytecode, self);
+    }
+
     /// Runs a program, through its generated kernel if it has one for this instruction set.
     #[inline]
     pub(crate) fn execute(mut self, bytecode: &Bytecode) {
