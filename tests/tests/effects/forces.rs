@@ -126,6 +126,85 @@ fn forces_that_follow_the_velocity_brake_and_turn_as_their_closed_forms_say() {
     }
 }
 
+/// The largest distance of a particle from `path`, a function of time, in frames at each of several rates.
+fn worst_error(spawn: &str, update: &str, seconds: usize, path: impl Fn(f64) -> DVec3) -> f64 {
+    let errors = [20, 24, 30, 50, 60, 144, 240].map(|rate| {
+        let mut rig = Rig::new(&format!(
+            r#"attributes: {{"k": 0, "w": (0, 0, 0)}},
+            spawn: [Burst(1), Lifetime(100), {spawn}], update: [{update}]"#
+        ));
+        let error = |frame: usize| {
+            rig.step(1.0 / rate as f32).positions()[0].distance(path(frame as f64 / rate as f64))
+        };
+        (1..=seconds * rate).map(error).fold(0.0, f64::max)
+    });
+    errors.into_iter().fold(0.0, f64::max)
+}
+
+#[test]
+fn quadratic_drag_of_any_spelling_brakes_a_bullet_as_its_closed_form_says() {
+    for update in [
+        r#"Drag("2 * length(velocity)")"#,
+        r#"Force("-2 * length(velocity) * velocity")"#,
+        r#"Force("normalize(velocity) * dot(velocity, velocity) * -2", World)"#,
+        r#"Force("-2 * abs(velocity) * velocity")"#,
+        r#"Set("k", "2 * length(velocity)"), Drag("k")"#,
+        r#"Set("w", "velocity"), Set("w", "w * length(w)"), Gravity("w * -2")"#,
+    ] {
+        for speed in [3.0, 30.0, 300.0] {
+            let path = |time: f64| DVec3::X * (2.0 * speed * time).ln_1p() / 2.0;
+            let error = worst_error(&format!("Velocity(({speed}, 0, 0))"), update, 1, path);
+            assert!(error < 0.03 * path(1.0).x, "{update} from {speed} m/s is {error} m off");
+        }
+    }
+}
+
+#[test]
+fn a_force_that_is_linear_in_the_velocity_is_exact_however_strong() {
+    for rate in [3.0, 45.0, 600.0] {
+        let fall = |time: f64| {
+            let braked = -(-rate * time).exp_m1() / rate;
+            DVec3::new(10.0 * braked, -9.81 / rate * (time - braked), 0.0)
+        };
+        for drag in [
+            r#"Force("-K * velocity")"#,
+            r#"Force("-K * velocity * (1, 1, 0)")"#,
+            r#"Set("w", "velocity / -2"), Force("if(velocity.z > 1, 0, w * K)"), Drag("K / 2")"#,
+            r#"Wind("(0, 0, velocity.z)", K)"#,
+        ] {
+            let update = format!("{}, Gravity", drag.replace('K', &rate.to_string()));
+            let error = worst_error("Velocity((10, 0, 0))", &update, 1, fall);
+            assert!(error < 3e-3 * fall(1.0).length(), "{update} is {error} m off");
+        }
+    }
+    let helix = |t: f64| DVec3::new((20.0 * t).sin() / 2.0, t, (1.0 - (20.0 * t).cos()) / 2.0);
+    let magnet = r#"Force("cross(velocity, (0, 20, 0))")"#;
+    assert!(worst_error("Velocity((10, 1, 0))", magnet, 10, helix) < 2e-3);
+}
+
+#[test]
+fn a_force_that_divides_by_the_speed_neither_holds_nor_throws_a_particle_at_rest() {
+    for (force, acceleration) in [(-4.0, 5.81), (4.0, 13.81), (-20.0, 0.0)] {
+        let update = format!(r#"Gravity, Force("normalize(velocity) * {force}")"#);
+        let error = worst_error("", &update, 2, |t| DVec3::NEG_Y * acceleration * t * t / 2.0);
+        assert!(error < 0.1 + 0.1 * acceleration, "{update} is {error} m off");
+    }
+}
+
+#[test]
+fn a_spring_keeps_its_beat_at_every_rate_and_beside_any_other_force() {
+    for spring in [
+        r#"Force("-100 * position")"#,
+        r#"Force("-100 * world_position"), CurlNoise(0.0001)"#,
+        r#"Attractor(0.0001), Set("w", "position * 100"), Force("-w")"#,
+        r#"Set("velocity", "velocity - 100 * position * dt")"#,
+        r#"Force("-100 * position"), Drag("0.00001 * length(velocity)")"#,
+    ] {
+        let error = worst_error("Point((1, 0, 0))", spring, 5, |t| DVec3::X * (10.0 * t).cos());
+        assert!(error < 0.02, "{spring} is {error} m off");
+    }
+}
+
 #[test]
 fn short_steps_give_the_same_bits_beside_an_instance_that_takes_long_ones() {
     let [alone, together] = [1.0, 3.0].map(|time_scale| {
@@ -221,11 +300,11 @@ fn smooth_force() -> impl Strategy<Value = Force> {
     prop_oneof![
         vector(6.0).prop_map(Force::Gravity),
         (vector(5.0), 0.01..10.0).prop_map(|(air, rate)| Force::Wind(air, rate)),
-        (1.0..10.0).prop_map(Force::Spring),
+        (1.0..40.0).prop_map(Force::Spring),
         (vector(10.0), 1.0..8.0).prop_map(|(push, pace)| Force::Gusts(push, pace)),
         (0.1..8.0).prop_map(Force::FadingDrag),
-        (0.01..0.5).prop_map(Force::QuadraticDrag),
-        vector(1.5).prop_map(Force::Magnet),
+        (0.01..4.0).prop_map(Force::QuadraticDrag),
+        vector(8.0).prop_map(Force::Magnet),
         (-5.0..5.0).prop_map(Force::Attractor),
         (-5.0..5.0, 0.0..3.0).prop_map(|(push, pull)| Force::Vortex(push, pull)),
     ]

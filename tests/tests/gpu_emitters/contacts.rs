@@ -61,6 +61,22 @@ fn stiff_and_uneven_forces_agree_and_dust_comes_to_a_stop() {
 }
 
 #[test]
+fn forces_that_follow_the_velocity_agree() {
+    let effect = effect(
+        "",
+        &[
+            r#"spawn: [Burst(50), Lifetime(9), Sphere(1, 300)], update: [Drag("2 * length(velocity)")]"#,
+            r#"spawn: [Burst(50), Lifetime(9), Sphere(1, 9)],
+            update: [Force("cross(velocity, (0, 20, 0)) - 30 * position - abs(velocity) * velocity")]"#,
+        ],
+    );
+    let mut twins = Twins::new();
+    twins.play(&effect);
+    twins.run(30);
+    assert_eq!(twins.assert_agreement(&effect), [50, 50]);
+}
+
+#[test]
 fn orbits_agree_in_long_steps() {
     let effect = effect(
         "",

@@ -74,7 +74,7 @@ pub(crate) mod event {
     pub(crate) const DEATH_AGO: &str = "death.ago";
 }
 
-/// In a step of more seconds than this, forces that follow the particle are corrected.
+/// In a step of more seconds than this, all forces that follow the position are corrected.
 pub(crate) const LONG_STEP: f32 = 0.02;
 
 /// A particle's position is always in its first three columns, and its id in the next.

@@ -8,7 +8,7 @@ use crate::effect::expression::{Scope, Stage};
 use crate::effect::modules::{Role, Usage};
 
 /// A position or a velocity ends here, while its square is still a normal number.
-const LEAST_MOTION: f32 = 1e-15;
+pub(super) const LEAST_MOTION: f32 = 1e-15;
 
 /// Flushes the velocity if one of `modules` can make it decay.
 pub(super) fn flush_velocity(scope: &mut Scope, modules: &[&Usage]) {

@@ -15,6 +15,7 @@ mod derivation;
 mod effect;
 mod emitters;
 mod exactness;
+mod forces;
 mod motion;
 mod old_age;
 mod order;
@@ -27,5 +28,6 @@ mod spawning;
 mod strips;
 mod system;
 mod update;
+mod velocity_law;
 
 pub(super) use effect::compile;

@@ -5,10 +5,15 @@
 //! modules does not matter, and constant forces give the same path at any frame rate. With no drag
 //! this is the leapfrog method, which keeps the energy of an orbit or a spring.
 //!
-//! Leapfrog swings a little too fast, and over many long steps that adds up. In a long step, forces
-//! therefore see a position that is moved by `a dt² / 12`. That is Takahashi and Imada's correction,
-//! which leaves an error of the fourth order in the period.
+//! Leapfrog swings a little too fast, and over many steps that adds up. Forces can therefore see a
+//! position that is moved by `a dt² / 12`. That is Takahashi and Imada's correction, which leaves an
+//! error of the fourth order in the period. `forces.rs` decides which forces get it.
+//!
+//! If forces depend on the velocity, they are compiled with that as an unknown, and
+//! `velocity_law.rs` solves for it.
 
+use super::denormals::LEAST_MOTION;
+use super::velocity_law::{Matrix, Solution, VelocityLaw};
 use crate::effect::document::Result;
 use crate::effect::expression::{Locals, Scope, Term};
 use crate::effect::ir::{Frequency, Graph, Id, Vector};
@@ -52,13 +57,13 @@ pub(super) struct Decay {
     /// impulse that is spread over the step.
     pub(super) mean: Id,
     /// The weight of the first velocity in the mean velocity. The last velocity has the rest.
-    first_weight: Id,
+    pub(super) first_weight: Id,
 }
 
 impl Decay {
     /// All three come from the series `g` of `(exp(z) - 1 - z) / z²`, so nothing cancels near zero.
     /// Where the series is cut short, the terminal speed and the stopping distance are still exact.
-    fn new(graph: &mut Graph, rate: Id, dt: Id) -> Self {
+    pub(super) fn new(graph: &mut Graph, rate: Id, dt: Id) -> Self {
         let mut series = [0.5; 10];
         for n in 1..series.len() {
             series[n] = series[n - 1] / (n + 2) as f32;
@@ -82,10 +87,13 @@ impl Decay {
 #[derive(Clone)]
 pub(super) struct Motion {
     start: State,
-    /// The velocity that the inputs of built-in forces see.
-    middle_velocity: Vector,
-    /// Whether the step is long, and what the position that forces see is then moved by.
-    correction: Option<(Id, Vector)>,
+    /// The seconds for which the particle moves.
+    pub(super) dt: Id,
+    /// What stands for the velocity in the inputs of built-in forces, until it is solved for.
+    unknowns: Option<Vector>,
+    solution: Option<Solution>,
+    /// What a corrected position is moved by.
+    correction: Option<Vector>,
     /// Whether any module drags.
     has_drag: bool,
     /// The velocity that the step would end with if there were no drag, less `impulse`.
@@ -94,78 +102,91 @@ pub(super) struct Motion {
     impulse: Vector,
     /// The sum of the drag rates.
     rate: Id,
+    /// What the impulse gains for each unit of the unknowns, other than by drag.
+    coupling: Matrix,
     pub(super) decay: Decay,
 }
 
 impl Motion {
-    pub(super) fn new(scope: &mut Scope, start: State, has_drag: bool) -> Self {
+    pub(super) fn new(scope: &mut Scope, start: State, dt: Id, has_drag: bool) -> Self {
         let zero = scope.graph.constant(0.0);
         let motion = Self {
             start,
-            middle_velocity: start.velocity,
+            dt,
+            unknowns: None,
+            solution: None,
             correction: None,
             has_drag,
             free_velocity: start.velocity,
             impulse: [zero; 3],
             rate: zero,
-            decay: Decay::new(scope.graph, zero, scope.dt),
+            coupling: [[zero; 3]; 3],
+            decay: Decay::new(scope.graph, zero, dt),
         };
         motion.drift(scope);
         motion
     }
 
-    /// Lets the forces see the mean of the first velocity and an estimate of the last. Where
-    /// `is_long` is set, that estimate corrects the position too.
-    pub(super) fn expect(&mut self, scope: &mut Scope, last_velocity: Vector, is_long: Id) {
-        let (graph, first) = (&mut *scope.graph, self.start.velocity);
-        let (half, seconds) = (graph.constant(0.5), graph.mul(scope.dt, 1.0 / 12.0));
-        self.middle_velocity = from_fn(|axis| graph.mix(first[axis], last_velocity[axis], half));
-        let offset = from_fn(|axis| {
-            let change = graph.sub(last_velocity[axis], first[axis]);
+    /// Makes the correction of the position from an estimate of the last velocity.
+    pub(super) fn expect(&mut self, graph: &mut Graph, last_velocity: Vector) {
+        let seconds = graph.mul(self.dt, 1.0 / 12.0);
+        self.correction = Some(from_fn(|axis| {
+            let change = graph.sub(last_velocity[axis], self.start.velocity[axis]);
             graph.mul(change, seconds)
-        });
-        self.correction = Some((is_long, offset));
+        }));
     }
 
-    /// Compiles a module that stands before the move. With `feeds_a_force` it computes an input of a
-    /// later force, and so sees the middle of the step too.
-    pub(super) fn apply(
+    /// Has the forces from here on be functions of the velocity, until [`solve`](Self::solve).
+    pub(super) fn leave_velocity_unknown(&mut self, graph: &mut Graph) {
+        (self.unknowns, self.has_drag) = (Some(graph.unknowns()), true);
+    }
+
+    /// Compiles a module before the move that has no part in a force.
+    pub(super) fn apply_other(&mut self, scope: &mut Scope, module: &Usage) -> Result<()> {
+        let before = scope.built_in("velocity").vector();
+        modules::apply(scope, module.node, &[])?;
+        let assigned = scope.built_in("velocity").vector();
+        if assigned != before && scope.graph.number(self.rate) == Some(0.0) {
+            self.take_velocity(scope.graph, assigned);
+        } else if assigned != before {
+            self.keep_change(scope.graph, before, assigned);
+        }
+        Ok(())
+    }
+
+    /// Compiles a force, or a module that computes an input of one. It sees the middle of the step, and
+    /// the corrected position where the mask `corrects` is set.
+    pub(super) fn apply_force(
         &mut self,
         scope: &mut Scope,
         module: &Usage,
-        feeds_a_force: bool,
+        sees_mean_velocity: bool,
+        corrects: Id,
     ) -> Result<()> {
         let outside = State::of(scope);
-        let is_undragged = scope.graph.number(self.rate) == Some(0.0);
         let velocity = match module.role {
-            Role::Force | Role::Drag => self.middle_velocity,
-            Role::CustomForce if is_undragged => {
+            _ if sees_mean_velocity => self.unknowns.unwrap_or(self.start.velocity),
+            Role::CustomForce if scope.graph.number(self.rate) == Some(0.0) => {
                 self.take_velocity(scope.graph, outside.velocity);
                 outside.velocity
             }
             Role::CustomForce => self.free_velocity,
-            _ if feeds_a_force => outside.velocity,
-            _ => {
-                modules::apply(scope, module.node, &[])?;
-                let assigned = scope.built_in("velocity").vector();
-                if assigned != outside.velocity && is_undragged {
-                    self.take_velocity(scope.graph, assigned);
-                } else if assigned != outside.velocity {
-                    self.keep_change(scope.graph, outside.velocity, assigned);
-                }
-                return Ok(());
-            }
+            _ => outside.velocity,
         };
-        State { velocity, ..self.middle(scope) }.show(scope);
+        self.middle(scope, velocity, corrects).show(scope);
         let results = modules::apply(scope, module.node, &[])?;
         let assigned = scope.built_in("velocity").vector();
         outside.show(scope);
         match module.role {
-            Role::Force => {
-                let sum = if self.has_drag { &mut self.impulse } else { &mut self.free_velocity };
-                *sum = scope.graph.add_vectors(*sum, results.get("impulse").vector());
+            Role::Force => self.add_impulse(scope.graph, results.get("impulse").vector()),
+            Role::Drag => {
+                // Drag toward the air is drag toward zero, and an acceleration of `rate * air`.
+                let (rate, graph) = (results.get("rate").id(), &mut *scope.graph);
+                let share = graph.mul(rate, self.dt);
+                let impulse = results.get("air").vector().map(|part| graph.mul(part, share));
+                self.add_impulse(graph, impulse);
+                self.add_rate(graph, rate);
             }
-            Role::Drag => self.add_drag(scope, results.get("rate").id(), results.get("air")),
             Role::CustomForce => self.free_velocity = assigned,
             _ => return Ok(()),
         }
@@ -174,21 +195,21 @@ impl Motion {
     }
 
     /// The state in the middle of the step.
-    fn middle(&self, scope: &mut Scope) -> State {
+    fn middle(&self, scope: &mut Scope, velocity: Vector, corrects: Id) -> State {
         let position = scope.built_in("position").vector();
         let graph = &mut *scope.graph;
-        let half = graph.mul(scope.dt, 0.5);
+        let half = graph.mul(self.dt, 0.5);
         let mut position =
             from_fn(|axis| graph.mul_add(self.start.velocity[axis], half, position[axis]));
-        if let Some((is_long, offset)) = self.correction {
+        if let Some(offset) = self.correction {
             let corrected = graph.add_vectors(position, offset);
-            position = from_fn(|axis| graph.select(is_long, corrected[axis], position[axis]));
+            position = from_fn(|axis| graph.select(corrects, corrected[axis], position[axis]));
         }
         State {
             moment: graph.mul_add(self.start.moment, 0.5, 0.5),
             age: graph.add(self.start.age, half),
             position,
-            velocity: self.middle_velocity,
+            velocity,
         }
     }
 
@@ -206,13 +227,66 @@ impl Motion {
         }
     }
 
-    /// Drag toward `air` is drag toward zero, and an acceleration of `rate * air`.
-    fn add_drag(&mut self, scope: &mut Scope, rate: Id, air: Term) {
-        let share = scope.graph.mul(rate, scope.dt);
-        self.impulse =
-            from_fn(|axis| scope.graph.mul_add(air.ids[axis], share, self.impulse[axis]));
-        self.rate = scope.graph.add(self.rate, rate);
-        self.decay = Decay::new(scope.graph, self.rate, scope.dt);
+    fn add_impulse(&mut self, graph: &mut Graph, mut impulse: Vector) {
+        if let Some(unknowns) = self.unknowns {
+            let forms = graph.linear(impulse, unknowns);
+            impulse = forms.map(|form| form.constant);
+            self.add_slopes(graph, forms.map(|form| form.slopes));
+        }
+        let sum = if self.has_drag { &mut self.impulse } else { &mut self.free_velocity };
+        *sum = graph.add_vectors(*sum, impulse);
+    }
+
+    /// Takes in an impulse of `slopes` times the velocity. What it does to all axes alike is drag.
+    fn add_slopes(&mut self, graph: &mut Graph, mut slopes: Matrix) {
+        let [x, y, z] = [0, 1, 2].map(|axis| slopes[axis][axis]);
+        let sum = graph.add(x, y);
+        let sum = graph.add(sum, z);
+        let common = if x == y && y == z { x } else { graph.mul(sum, 1.0 / 3.0) };
+        for (axis, row) in slopes.iter_mut().enumerate() {
+            let own = row[axis];
+            row[axis] = if own == common { graph.constant(0.0) } else { graph.sub(own, common) };
+            self.coupling[axis] = graph.add_vectors(self.coupling[axis], *row);
+        }
+        let seconds = graph.max(self.dt, 1e-20);
+        let factor = graph.div(-1.0, seconds);
+        let rate = graph.mul(common, factor);
+        self.add_rate(graph, rate);
+    }
+
+    fn add_rate(&mut self, graph: &mut Graph, rate: Id) {
+        self.rate = graph.add(self.rate, rate);
+        self.decay = Decay::new(graph, self.rate, self.dt);
+    }
+
+    /// All that the forces add along an axis, before drag.
+    fn whole_impulse(&self, graph: &mut Graph, axis: usize) -> Id {
+        let (first, free) = (self.start.velocity[axis], self.free_velocity[axis]);
+        if free == first {
+            return self.impulse[axis];
+        }
+        let change = graph.sub(free, first);
+        graph.add(self.impulse[axis], change)
+    }
+
+    /// Finds the velocity that the forces have left unknown. What has been computed from it gets its
+    /// mean.
+    pub(super) fn solve(&mut self, scope: &mut Scope, is_estimate: bool) {
+        let (unknowns, graph) = (self.unknowns.take().expect("it is unknown"), &mut *scope.graph);
+        let impulse = from_fn(|axis| self.whole_impulse(graph, axis));
+        let law = VelocityLaw { impulse, rate: self.rate, coupling: self.coupling };
+        let mut solution = law.solve(graph, unknowns, self.start.velocity, self.dt, is_estimate);
+        solution.last = solution.last.map(|part| graph.flush(part, LEAST_MOTION));
+
+        let mut words: Vec<Id> = scope.variables.iter().flat_map(|it| it.value.ids).collect();
+        words.push(self.rate);
+        graph.substitute(&mut words, unknowns, solution.mean);
+        for (variable, &ids) in scope.variables.iter_mut().zip(words.as_chunks().0) {
+            variable.value.ids = ids;
+        }
+        self.decay = Decay::new(graph, words[words.len() - 1], self.dt);
+        self.solution = Some(solution);
+        assign_velocity(scope, solution.last);
     }
 
     fn update_velocity(&self, scope: &mut Scope) {
@@ -221,17 +295,12 @@ impl Motion {
         self.drift(scope);
         let graph = &mut *scope.graph;
         let velocity = from_fn(|axis| {
-            let (first, free) = (self.start.velocity[axis], self.free_velocity[axis]);
-            let mut impulse = self.impulse[axis];
             if graph.number(self.rate) == Some(0.0) {
-                return graph.add(free, impulse);
+                return graph.add(self.free_velocity[axis], self.impulse[axis]);
             }
-            if free != first {
-                let change = graph.sub(free, first);
-                impulse = graph.add(impulse, change);
-            }
+            let impulse = self.whole_impulse(graph, axis);
             let gained = graph.mul(impulse, self.decay.mean);
-            graph.mul_add(first, self.decay.left, gained)
+            graph.mul_add(self.start.velocity[axis], self.decay.left, gained)
         });
         assign_velocity(scope, velocity);
     }
@@ -241,10 +310,10 @@ impl Motion {
     fn drift(&self, scope: &mut Scope) -> (Vector, Id) {
         let position = scope.built_in("position").vector();
         let graph = &mut *scope.graph;
-        let first = graph.mul(scope.dt, self.decay.first_weight);
+        let first = graph.mul(self.dt, self.decay.first_weight);
         let last = match graph.number(self.decay.first_weight) {
             Some(0.5) => first,
-            _ => graph.sub(scope.dt, first),
+            _ => graph.sub(self.dt, first),
         };
         (from_fn(|axis| graph.mul_add(self.start.velocity[axis], first, position[axis])), last)
     }
@@ -252,7 +321,19 @@ impl Motion {
     /// Moves the particle to the end of the step.
     pub(super) fn finish(&self, scope: &mut Scope) {
         let ((position, seconds), velocity) = (self.drift(scope), scope.built_in("velocity").ids);
-        let position = from_fn(|axis| scope.graph.mul_add(velocity[axis], seconds, position[axis]));
+        let (from, graph) = (scope.built_in("position").vector(), &mut *scope.graph);
+        let position = from_fn(|axis| {
+            let Some(Solution { last, mean }) = self.solution else {
+                return graph.mul_add(velocity[axis], seconds, position[axis]);
+            };
+            let moved = graph.mul_add(mean[axis], self.dt, from[axis]);
+            if velocity[axis] == last[axis] {
+                return moved;
+            }
+            // A module has set the velocity after the forces.
+            let change = graph.sub(velocity[axis], last[axis]);
+            graph.mul_add(change, seconds, moved)
+        });
         set_vector(scope, "position", position);
     }
 }

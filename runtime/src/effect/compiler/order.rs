@@ -30,15 +30,16 @@ impl<'u, 't> Order<'u, 't> {
         order
     }
 
-    /// Whether this module before the move sets a declared attribute that a later force reads,
-    /// directly or through other such attributes. There is one answer for each module.
-    pub(super) fn feeds_a_force(&self) -> Vec<bool> {
+    /// For each module before the move, whether it sets a declared attribute that a later one of the
+    /// `chosen` reads, directly or through other such attributes.
+    pub(super) fn feeds(&self, chosen: &[bool]) -> Vec<bool> {
         let mut feeds = vec![false; self.before_move.len()];
         for (index, module) in self.before_move.iter().enumerate().rev() {
             let [attribute] = module.assigns[..] else { continue };
-            let mut later = self.before_move.iter().zip(&feeds).skip(index + 1);
+            let mut later = index + 1..feeds.len();
             feeds[index] = !attributes::is_built_in(attribute)
-                && later.any(|(it, &feeds)| (feeds || it.role.is_force()) && it.reads(attribute));
+                && later
+                    .any(|it| (feeds[it] || chosen[it]) && self.before_move[it].reads(attribute));
         }
         feeds
     }

@@ -102,6 +102,7 @@ pub(super) fn compile(
         true => Some(compile_update(scope, Pass::ShortUpdate)?),
         false => None,
     };
+    let short_update = short_update.filter(|it| it.nodes.len() < update.nodes.len());
     debug_assert!(
         birth.stores.iter().map(|store| store.0).eq(0..columns),
         "birth stores every column"

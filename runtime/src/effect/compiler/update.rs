@@ -2,13 +2,12 @@
 
 use super::contacts::{self, EventDetail, Step};
 use super::denormals;
+use super::forces::Forces;
 use super::motion::{self, Motion, State};
 use super::order::Order;
 use crate::effect::compiled::ParticleEventKind;
-use crate::effect::compiled::definition::LONG_STEP;
 use crate::effect::document::{Diagnostic, Fields, Result};
 use crate::effect::expression::{Scope, Stage, Term};
-use crate::effect::ir::Id;
 use crate::effect::modules::{Role, Usage, module_name, needs_host};
 
 /// Which of an emitter's programs is being compiled.
@@ -66,19 +65,9 @@ impl<'t> UpdateStack<'t> {
         self.modules.iter().filter(|module| module.role != Role::Other).count()
     }
 
-    /// Whether long steps are corrected. That serves forces that follow the position or the velocity.
-    /// Noise costs too much to compute again.
+    /// Whether long steps may take more code than short ones.
     pub(super) fn corrects_long_steps(&self) -> bool {
-        let order = Order::new(&self.modules, self.joins_forces);
-        let modules = order.before_move.iter().zip(order.feeds_a_force());
-        let forces: Vec<_> =
-            modules.filter_map(|(it, feeds)| (feeds || it.role.is_force()).then_some(it)).collect();
-        let any_uses = |names: [&str; 2]| {
-            forces.iter().any(|force| names.iter().any(|name| force.depends_on(name)))
-        };
-        self.joins_forces
-            && (any_uses(["position", "world_position"]) || follows_velocity(&order))
-            && !any_uses(["noise", "curl"])
+        self.joins_forces && Forces::new(&Order::new(&self.modules, true)).corrects_long_steps()
     }
 
     /// Takes the scope's particle from the scope's moment to the end of the step, which is
@@ -91,16 +80,11 @@ impl<'t> UpdateStack<'t> {
 
         let order = Order::new(&self.modules, self.joins_forces);
         let has_drag = order.before_move.iter().any(|module| module.role == Role::Drag);
-        let mut motion = Motion::new(scope, start, has_drag);
-        if self.joins_forces {
-            let mut is_long = scope.graph.constant(0u32);
-            // The period's error comes from many steps, but that of braking mostly from the first.
-            let needs_it =
-                pass == Pass::Update || (pass == Pass::Birth && follows_velocity(&order));
-            if needs_it && self.corrects_long_steps() {
-                is_long = scope.graph.less(LONG_STEP, scope.dt);
-            }
-            join_forces(scope, &order, &mut motion, is_long)?;
+        let mut motion = Motion::new(scope, start, scope.dt, has_drag);
+        if self.joins_forces && pass == Pass::Birth {
+            Forces::new(&order).compile_birth(scope, &mut motion)?;
+        } else if self.joins_forces {
+            Forces::new(&order).compile_update(scope, &mut motion, pass == Pass::Update)?;
         } else {
             for module in &order.before_move {
                 motion::apply_in_order(scope, module)?;
@@ -120,39 +104,4 @@ impl<'t> UpdateStack<'t> {
         denormals::flush_attributes(scope, &self.modules);
         Ok(())
     }
-}
-
-/// Whether the input of a built-in force depends on the velocity.
-fn follows_velocity(order: &Order) -> bool {
-    let is_built_in_force = |module: &Usage| matches!(module.role, Role::Force | Role::Drag);
-    order.before_move.iter().any(|it| is_built_in_force(it) && it.reads("velocity"))
-}
-
-/// Compiles the modules before the move. If a force follows the velocity, or `is_long` can be set,
-/// they are first compiled to estimate the last velocity.
-fn join_forces(scope: &mut Scope, order: &Order, motion: &mut Motion, is_long: Id) -> Result<()> {
-    let feeds = order.feeds_a_force();
-    let apply_all = |scope: &mut Scope, motion: &mut Motion| {
-        let mut modules = order.before_move.iter().zip(&feeds);
-        modules.try_for_each(|(module, &feeds)| motion.apply(scope, module, feeds))
-    };
-    let estimates = match (follows_velocity(order), scope.graph.bits(is_long).is_none()) {
-        (false, false) => 0,
-        // Each comes closer to the implicit midpoint rule, under which a force that only turns a
-        // particle keeps its speed.
-        (true, true) => 3,
-        _ => 1,
-    };
-    let mut estimate: Option<Term> = None;
-    for _ in 0..estimates {
-        scope.aside(|scope| {
-            apply_all(scope, &mut motion.clone())?;
-            let next = *scope.built_in("velocity");
-            let next = estimate.map_or(next, |last| next.or_else(scope.graph, is_long, last));
-            motion.expect(scope, next.vector(), is_long);
-            estimate = Some(next);
-            Ok::<_, Diagnostic>(())
-        })?;
-    }
-    apply_all(scope, motion)
 }

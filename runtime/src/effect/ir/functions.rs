@@ -83,6 +83,11 @@ impl Graph {
         {
             return function.spell_out(self, arguments);
         }
+        self.call_node(function, arguments)
+    }
+
+    /// The node of a call, followed by those of its further results.
+    pub(super) fn call_node(&mut self, function: Function, arguments: Arguments) -> Vec<Id> {
         self.work += CALL_WORK;
         let call = self.node(Node::Call(function, arguments), Frequency::Particle);
         let rest = (1..function.results()).map(|number| Node::Result { number, operands: [call] });

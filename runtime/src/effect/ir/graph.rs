@@ -138,6 +138,14 @@ impl Graph {
         self.entries[id.index()].is_at_threshold = true;
     }
 
+    pub(super) fn is_at_threshold(&self, id: Id) -> bool {
+        self.entries[id.index()].is_at_threshold
+    }
+
+    pub(super) fn node_at(&self, id: Id) -> Node {
+        self.entries[id.index()].node
+    }
+
     pub(crate) fn is_surely_finite(&self, id: Id) -> bool {
         self.entries[id.index()].bound.is_finite()
     }

@@ -9,6 +9,7 @@ mod functions;
 mod graph;
 mod op;
 mod program;
+mod unknowns;
 pub(crate) mod wgsl;
 mod wide;
 
