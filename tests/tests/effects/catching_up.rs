@@ -57,6 +57,39 @@ fn particles_that_outlive_a_long_warm_up_take_longer_steps() {
 }
 
 #[test]
+fn what_would_fly_apart_in_longer_steps_keeps_its_own_while_time_goes_on() {
+    let orbit = r#"Velocity("cross((0, 3, 0), position)")"#;
+    for (settings, spawn, update) in [
+        ("", orbit, "Attractor(9)"),
+        ("", r#"Velocity("cross((0, 10, 0), position)")"#, r#"Force("-100 * position")"#),
+        ("", "", r#"Set("velocity", "cross((0, 0.02, 0), position)")"#),
+        (
+            "fixed_step: 0.02,",
+            r#"Set("w", "cross((0, 1, 0), position)")"#,
+            r#"Set("w", "w - position * dt"), Set("position", "position + w * dt")"#,
+        ),
+    ] {
+        let mut rig = Rig::with(
+            &format!(
+                r#"warm_up: 600, {settings} system: System(attributes: {{"fade": 1}},
+                update: [Set("fade", "fade - fade * 30 * dt")]),"#
+            ),
+            &format!(
+                r#"capacity: 50000, attributes: {{"w": (0, 0, 0), "spent": 0}},
+                spawn: [Burst(50000), Lifetime(900), Ring(1), {spawn}],
+                update: [{update}, Set("spent", "spent + dt + system.fade * 0.001")]"#
+            ),
+        );
+        let radii: Vec<_> = rig.step(DT).positions().iter().map(|it| it.length()).collect();
+        assert_eq!(radii.len(), 50_000, "{update}");
+        assert!(radii.iter().all(|radius| (radius - 1.0).abs() < 0.02), "{update}: {}", radii[0]);
+        for clock in ["age", "spent"] {
+            assert!((rig.floats(clock)[0] - 600.0).abs() < 0.1, "{clock} with {update}");
+        }
+    }
+}
+
+#[test]
 fn a_seek_past_the_end_completes_the_instance() {
     let mut rig = Rig::new("spawn: [Timing(3), Rate(9), Burst(5)]");
     rig.effects.seek(rig.id, 100.0).unwrap();

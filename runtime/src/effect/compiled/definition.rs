@@ -53,8 +53,10 @@ pub(crate) mod column {
     pub(crate) const TIME_LEFT: usize = OPTIONAL + 8;
     /// Whether this is the first step of its frame.
     pub(crate) const BEGINS_FRAME: usize = OPTIONAL + 9;
+    /// The length of an ordinary step if this one stands for several, and else 0.
+    pub(crate) const ORDINARY_STEP: usize = OPTIONAL + 10;
     /// How many optional inputs there are.
-    pub(crate) const OPTIONALS: usize = 10;
+    pub(crate) const OPTIONALS: usize = 11;
 }
 
 /// The hidden attributes in which a particle keeps what its events need. An emitter has them only

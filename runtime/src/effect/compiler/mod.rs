@@ -15,6 +15,7 @@ mod derivation;
 mod effect;
 mod emitters;
 mod exactness;
+mod feedback;
 mod forces;
 mod motion;
 mod old_age;

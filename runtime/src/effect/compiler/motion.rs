@@ -13,11 +13,12 @@
 //! `velocity_law.rs` solves for it.
 
 use super::denormals::LEAST_MOTION;
+use super::feedback;
 use super::velocity_law::{Matrix, Solution, VelocityLaw};
 use crate::effect::document::Result;
 use crate::effect::expression::{Locals, Scope, Term};
 use crate::effect::ir::{Frequency, Graph, Id, Vector};
-use crate::effect::modules::{self, Role, Usage};
+use crate::effect::modules::{Role, Usage};
 use std::array::from_fn;
 
 /// A particle's position and velocity, and the scope's time, at one moment of the step.
@@ -144,7 +145,7 @@ impl Motion {
     /// Compiles a module before the move that has no part in a force.
     pub(super) fn apply_other(&mut self, scope: &mut Scope, module: &Usage) -> Result<()> {
         let before = scope.built_in("velocity").vector();
-        modules::apply(scope, module.node, &[])?;
+        feedback::apply(scope, module)?;
         let assigned = scope.built_in("velocity").vector();
         if assigned != before && scope.graph.number(self.rate) == Some(0.0) {
             self.take_velocity(scope.graph, assigned);
@@ -174,7 +175,7 @@ impl Motion {
             _ => outside.velocity,
         };
         self.middle(scope, velocity, corrects).show(scope);
-        let results = modules::apply(scope, module.node, &[])?;
+        let results = feedback::apply(scope, module)?;
         let assigned = scope.built_in("velocity").vector();
         outside.show(scope);
         match module.role {
@@ -340,14 +341,14 @@ impl Motion {
 
 /// Compiles a module so that a force changes the velocity at once, by itself.
 pub(super) fn apply_in_order(scope: &mut Scope, module: &Usage) -> Result<Locals> {
-    let results = modules::apply(scope, module.node, &[])?;
+    let results = feedback::apply(scope, module)?;
     let velocity = scope.built_in("velocity").vector();
-    let graph = &mut *scope.graph;
+    let (dt, graph) = (feedback::seconds(scope, module.has_feedback), &mut *scope.graph);
     let velocity = match module.role {
         Role::Force => graph.add_vectors(velocity, results.get("impulse").vector()),
         Role::Drag => {
             let rate = graph.negate(results.get("rate").id());
-            let exponent = graph.mul(rate, scope.dt);
+            let exponent = graph.mul(rate, dt);
             let left = graph.exp(exponent);
             from_fn(|axis| graph.mix(results.get("air").ids[axis], velocity[axis], left))
         }

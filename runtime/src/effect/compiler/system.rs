@@ -1,7 +1,7 @@
 //! Compiles the system stage: the attributes and modules that run once for each instance.
 
 use super::row::InstanceRow;
-use super::{declarations, denormals};
+use super::{declarations, denormals, feedback};
 use crate::effect::compiled::Value;
 use crate::effect::compiled::definition::{Attribute, Table, Word, column};
 use crate::effect::compiled::fx::CLOCK;
@@ -56,9 +56,11 @@ pub(super) fn compile(
     }
     scope.stage = Stage::SystemUpdate;
     advance_fx_clock(&mut scope);
-    let stack: Vec<_> = fields.list("update")?.iter().map(|node| Usage::of(node, false)).collect();
+    let mut stack: Vec<_> =
+        fields.list("update")?.iter().map(|node| Usage::of(node, false)).collect();
+    feedback::mark(&mut stack);
     for module in &stack {
-        modules::apply(&mut scope, module.node, &[])?;
+        feedback::apply(&mut scope, module)?;
     }
     denormals::flush_attributes(&mut scope, &stack);
 

@@ -1,10 +1,10 @@
 //! Compiles the `update` stack: the modules before the move, the move, and the modules after it.
 
 use super::contacts::{self, EventDetail, Step};
-use super::denormals;
 use super::forces::Forces;
 use super::motion::{self, Motion, State};
 use super::order::Order;
+use super::{denormals, feedback};
 use crate::effect::compiled::ParticleEventKind;
 use crate::effect::document::{Diagnostic, Fields, Result};
 use crate::effect::expression::{Scope, Stage, Term};
@@ -24,6 +24,7 @@ pub(super) struct UpdateStack<'t> {
     modules: Vec<Usage<'t>>,
     /// Whether the forces are integrated together, or each changes the velocity in its turn.
     joins_forces: bool,
+    motion_has_feedback: bool,
     detail: EventDetail,
 }
 
@@ -41,8 +42,11 @@ impl<'t> UpdateStack<'t> {
         }
         let joins_forces =
             emitter.choice("forces", &[("Together", true), ("InOrder", false)])? && !is_simplified;
-        let modules: Vec<_> = nodes.iter().map(|node| Usage::of(node, !is_simplified)).collect();
-        Ok(Self { detail: EventDetail::new(&modules, recorded), modules, joins_forces })
+        let mut modules: Vec<_> =
+            nodes.iter().map(|node| Usage::of(node, !is_simplified)).collect();
+        let motion_has_feedback = feedback::mark(&mut modules);
+        let detail = EventDetail::new(&modules, recorded);
+        Ok(Self { modules, joins_forces, motion_has_feedback, detail })
     }
 
     /// Adds the attributes that the stack's events need.
@@ -80,7 +84,8 @@ impl<'t> UpdateStack<'t> {
 
         let order = Order::new(&self.modules, self.joins_forces);
         let has_drag = order.before_move.iter().any(|module| module.role == Role::Drag);
-        let mut motion = Motion::new(scope, start, scope.dt, has_drag);
+        let dt = feedback::seconds(scope, self.motion_has_feedback);
+        let mut motion = Motion::new(scope, start, dt, has_drag);
         if self.joins_forces && pass == Pass::Birth {
             Forces::new(&order).compile_birth(scope, &mut motion)?;
         } else if self.joins_forces {
@@ -98,7 +103,8 @@ impl<'t> UpdateStack<'t> {
         motion.finish(scope);
 
         let (stack, decay, detail) = (&self.modules[..], motion.decay, self.detail);
-        let step = Step { stack, start, departure, decay, is_birth: pass == Pass::Birth, detail };
+        let step =
+            Step { stack, start, departure, dt, decay, is_birth: pass == Pass::Birth, detail };
         contacts::compile(scope, &step, &order.after_move)?;
         denormals::flush_velocity(scope, &order.after_move);
         denormals::flush_attributes(scope, &self.modules);

@@ -38,18 +38,30 @@ pub(crate) struct Usage<'t> {
     reads: Vec<&'t str>,
     /// The attributes that it assigns to. A built-in force lists none.
     pub(crate) assigns: Vec<&'t str>,
+    /// Whether it only adds to the attribute that it assigns to, as `Set("spent", "spent + dt")` does.
+    pub(crate) accumulates: bool,
+    /// The compiler sets this from the whole stack. See `compiler/feedback.rs`.
+    pub(crate) has_feedback: bool,
 }
 
 impl<'t> Usage<'t> {
     /// Without `may_sweep`, every module that has the choice is as with `swept: false`.
     pub(crate) fn of(node: &'t AstNode, may_sweep: bool) -> Self {
-        let mut usage =
-            Self { node, role: Role::Other, shape: None, reads: Vec::new(), assigns: Vec::new() };
+        let mut usage = Self {
+            node,
+            role: Role::Other,
+            shape: None,
+            reads: Vec::new(),
+            assigns: Vec::new(),
+            accumulates: false,
+            has_feedback: false,
+        };
         if let Some(module) = node.group_name().and_then(find) {
             usage.add_reads(node);
             let statements = module.code.iter().flat_map(|piece| piece.split(';'));
             let targets = statements.map(|statement| leading_identifier(statement.trim_start()));
             usage.assigns.extend(targets.filter(|target| !["", "let"].contains(target)));
+            usage.accumulates = module.name == "Spin";
             if matches!(module.phase, Phase::Force | Phase::Drag) {
                 let code = module.code.iter().flat_map(|piece| names(piece));
                 let locals = code.clone().zip(code.clone().skip(1)).filter(|it| it.0 == "let");
@@ -72,6 +84,13 @@ impl<'t> Usage<'t> {
             let target = fields.get("attribute").and_then(|target| target.text().ok());
             usage.assigns.extend(target.map(|target| leading_identifier(target.trim_start())));
             fields.get("value").into_iter().for_each(|value| usage.add_reads(value));
+            if let ([target], Some(Ok(value))) =
+                (&usage.assigns[..], fields.get("value").map(AstNode::text))
+            {
+                let rest = value.trim_start().strip_prefix(target).unwrap_or_default().trim_start();
+                usage.accumulates =
+                    rest.starts_with(['+', '-']) && names(rest).all(|name| name != *target);
+            }
         }
         usage.reads.sort_unstable();
         usage.reads.dedup();

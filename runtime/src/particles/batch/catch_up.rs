@@ -3,7 +3,7 @@
 //! An emitter's *horizon* is the longest time for which one of its births can leave a trace: its own
 //! life, and then the lives of all that spawns from it or reads it. Births that lie further back use
 //! up their ids, so that later ones draw the same random numbers, but no particle is made for them.
-//! What is left is limited too, by taking longer steps.
+//! What is left is limited too, by joining steps. `compiler/feedback.rs` keeps those stable.
 
 use super::{Batch, SharedInputs};
 use crate::effect::definition::{Definition, Emitter, SpawnFrom, SpawnRule, Word, column};

@@ -117,6 +117,11 @@ impl Batch {
         {
             self.rows.set(jumps, row, self.rows.get(jumps, row).wrapping_add(1));
         }
+        if let Some(ordinary) = self.plan.definition.optional(column::ORDINARY_STEP) {
+            let seconds =
+                if substep.joined > 1 { substep.seconds / substep.joined as f32 } else { 0.0 };
+            self.rows.set(ordinary, row, seconds.to_bits());
+        }
         if is_new || instance.changing_steps > 0 {
             self.blend_to_targets(row, &substep, is_new);
         }

@@ -18,6 +18,7 @@ use super::order::can_pass;
 use crate::effect::compiled::Value;
 use crate::effect::document::Result;
 use crate::effect::expression::{Locals, Scope, Term, Variable};
+use crate::effect::ir::Id;
 use crate::effect::modules::{self, Role, Shape, ShapeKind, Usage};
 use colliders::Hit;
 use path::Path;
@@ -36,6 +37,8 @@ pub(super) struct Step<'u, 't> {
     pub(super) start: State,
     /// Where it moved from, after any jump that a module has made it take.
     pub(super) departure: Term,
+    /// The seconds for which it moved.
+    pub(super) dt: Id,
     pub(super) decay: Decay,
     pub(super) is_birth: bool,
     pub(super) detail: EventDetail,

@@ -48,7 +48,7 @@ impl Path {
             ("from_velocity", Term::real(&step.start.velocity)),
             ("time", Term::float(step.start.moment)),
             ("left", Term::float(step.decay.left)),
-            ("span", Term::float(graph.mul(scope.dt, step.decay.mean))),
+            ("span", Term::float(graph.mul(step.dt, step.decay.mean))),
             ("safe", Term::real(&step.start.position)),
             ("held", nothing),
             ("held_before", nothing),
