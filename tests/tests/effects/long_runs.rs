@@ -140,3 +140,27 @@ fn a_particle_that_stays_keeps_time_after_any_time() {
         }
     }
 }
+
+#[test]
+fn a_particle_that_stays_turns_and_flips_its_frames_as_evenly_after_any_time() {
+    use std::f32::consts::TAU;
+    for (life, turn) in [
+        ("1e9", "Spin(10)"),
+        ("Range(1e8, 1e9)", r#"Set("rotation", "rotation + radians(10) * dt")"#),
+        ("1e9", r#"RotationOverLife("10 * age")"#),
+        ("1e9", r#"Rotation("10 * system.age")"#),
+    ] {
+        let fields = format!(
+            r#"spawn: [Burst(1), Lifetime({life})], update: [{turn}, Flipbook(16, "user.fps")]"#
+        );
+        let mut rig = Rig::with(r#"parameters: {"fps": 30},"#, &fields);
+        rig.step(3.6e6).step(DT);
+        for _ in 0..200 {
+            let [frame, angle] = ["frame", "rotation"].map(|name| rig.floats(name)[0]);
+            let flipped = (rig.step(0.005).floats("frame")[0] - frame).rem_euclid(16.0);
+            let turned = (rig.floats("rotation")[0] - angle).rem_euclid(TAU).to_degrees();
+            assert!((flipped - 0.15).abs() < 1e-3, "{flipped} frames with {life}");
+            assert!((turned - 0.05).abs() < 3e-3, "{turn} has turned by {turned}");
+        }
+    }
+}

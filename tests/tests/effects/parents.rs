@@ -218,6 +218,16 @@ fn a_parent_that_has_lived_for_1000_hours_spawns_like_a_new_one() {
 }
 
 #[test]
+fn a_parents_clock_is_as_precise_after_1000_hours() {
+    let child = r#"Rate(50), Lifetime(0.5), Point("(emitter.age % 4, 0, 0)")"#;
+    let mut rig = family("spawn: [Burst(1), Lifetime(1e9)]", child, "");
+    rig.step(3.6e6).run(97, 0.01);
+    let times = &xs(&rig)[0];
+    assert!(times.len() > 20 && (times[0] - 0.48).abs() < 0.021, "{times:?}");
+    assert_all_near(times, (0..times.len()).map(|n| times[0] + n as f64 * 0.02), 1e-4);
+}
+
+#[test]
 fn rules_that_make_no_sense_spawn_nothing_and_leave_the_parents_alone() {
     for value in ["0 / user.zero", "-1 / user.zero", "-3"] {
         let rules = format!(

@@ -90,7 +90,8 @@ pub(crate) const STRIP_ATTRIBUTE: &str = "ribbon.strip";
 pub(crate) const ELEMENT_PREFIX: &str = "element.";
 
 /// The attribute with a child's clock at its birth: the seconds since the start of a loop, with the
-/// emitter's delay still in them, and the number of that loop.
+/// emitter's delay still in them, and the number of that loop. Without loops, the second part is
+/// the round number of seconds from which the first counts.
 pub(crate) const PARENT_CLOCK: &str = "parent.clock";
 
 /// The attributes that are blended between two fixed steps, in the order of a record's words.

@@ -23,17 +23,19 @@ const MOST_BIRTHS: f32 = 16_777_215.0;
 const ENDLESS: f32 = 1e30;
 
 /// The part of the step in which the children's emitter runs. Times count from the step's start,
-/// except `start`, which is the time in the loop then.
+/// except `start`, which is the time in the loop then. A clock without loops moves its whole periods
+/// into its second part, to stay precise.
 const WINDOW: &str = "
-    let start = clock.x - delay;
+    let start = clock.x + if(has_loops, 0, clock.y) - delay;
     let lived = dt - dead_for;
-    let loops_left = loops - clock.y;
+    let loops_left = loops - if(has_loops, clock.y, 0);
     let begin = clamp(-start, 0, dt);
     let run = max(min(duration * loops_left - start, lived) - begin, 0);
     let middle = vec2(clock.x + begin + run / 2, clock.y);
     let end = vec2(clock.x + lived, clock.y);
     let wraps = if(loops > 1, clamp(floor((start + dt) / duration), 0, loops_left - 1), 0);
-    let next_clock = vec2(clock.x + dt - wraps * duration, clock.y + wraps);";
+    let periods = if(has_loops, 0, floor((clock.x + dt) / 16) * 16);
+    let next_clock = vec2(clock.x + dt - wraps * duration - periods, clock.y + wraps + periods);";
 
 /// `Rate` and `Distance`. The state is the fraction of a birth that is left over, and the last part
 /// of the result is the time between two births.
@@ -129,6 +131,7 @@ impl ChildEmitter<'_> {
         let timing = spawning::timing_of(&mut scope, self.spawn)?;
         scope.timing = Some(timing);
         let mut locals = timing_locals(&mut scope, timing);
+        locals.set("has_loops", Term::constant(scope.graph, timing.duration.is_some().into()));
         locals.set("clock", clock);
         locals.set("dt", Term::float(dt));
         locals.set("dead_for", Term::float(dead_for));

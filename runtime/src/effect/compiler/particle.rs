@@ -4,7 +4,7 @@
 //! compiled first, because it shows which words never vary and so need no column.
 
 use super::child::Parents;
-use super::old_age::OldAge;
+use super::old_age::{self, OldAge};
 use super::parent::{ChildAttributes, ChildEmitter, Departure};
 use super::previous::Previous;
 use super::row::InstanceRow;
@@ -12,7 +12,9 @@ use super::strips::Strips;
 use super::update::{Pass, UpdateStack};
 use super::{attributes, birth, contacts, declarations};
 use crate::effect::compiled::ParticleEventKind;
-use crate::effect::compiled::definition::{Attribute, ID_COLUMN, SpawnRule, Word, column};
+use crate::effect::compiled::definition::{
+    Attribute, ID_COLUMN, PARENT_CLOCK, SpawnRule, Word, column,
+};
 use crate::effect::document::{Fields, Result, limits};
 use crate::effect::expression::{Scope, Stage, Term, Variable, fx};
 use crate::effect::ir::{Graph, Id, Input, Op, Program};
@@ -53,7 +55,7 @@ pub(super) fn compile(
     scope.variables = attributes::built_in_variables(scope.graph);
     declarations::declare_attributes(scope, fields)?;
     let strips = Strips::declare(scope, fields)?;
-    let stack = UpdateStack::read(fields, recorded, scope.effect.is_simplified)?;
+    let mut stack = UpdateStack::read(fields, recorded, scope.effect.is_simplified)?;
     stack.declare_attributes(scope);
     parents.into_iter().for_each(|parents| parents.declare(scope));
     code.children.iter().for_each(|child| child.declare(scope, row));
@@ -79,9 +81,13 @@ pub(super) fn compile(
         variable.assigned = contacts::is_hidden(&variable.name);
     }
 
-    if stack.reads("age") {
+    let stays = old_age::is_meant_to_stay(scope);
+    // A child's clock goes on by its age.
+    let has_own_clock = scope.variable(PARENT_CLOCK).is_some() && stack.depends_on("emitter");
+    if stays && (stack.depends_on("age") || has_own_clock) {
         OldAge::declare(scope);
     }
+    stack.is_for_hours = stays;
     if code.shows_short_bursts {
         birth::allow_preview(scope);
     }
@@ -169,7 +175,7 @@ fn program(scope: &mut Scope, attributes: &[Attribute], row: &mut InstanceRow) -
             let exempt = attribute.name == "age"
                 || attributes::is_hidden(&attribute.name)
                 || (attribute.name == "velocity" && implied);
-            if term.ty.is_real() && !exempt && !scope.graph.is_surely_finite(id) {
+            if term.ty.is_real() && !exempt && scope.graph.most(id).is_none() {
                 maybe_infinite.push(id);
             }
         }

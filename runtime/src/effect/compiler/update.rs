@@ -4,7 +4,7 @@ use super::contacts::{self, EventDetail, Step};
 use super::forces::Forces;
 use super::motion::{self, Motion, State};
 use super::order::Order;
-use super::{denormals, feedback};
+use super::{denormals, feedback, old_age};
 use crate::effect::compiled::ParticleEventKind;
 use crate::effect::document::{Diagnostic, Fields, Result};
 use crate::effect::expression::{Scope, Stage, Term};
@@ -26,6 +26,8 @@ pub(super) struct UpdateStack<'t> {
     joins_forces: bool,
     motion_has_feedback: bool,
     detail: EventDetail,
+    /// Whether its particles are meant to stay. That is known once `spawn` has been compiled.
+    pub(super) is_for_hours: bool,
 }
 
 impl<'t> UpdateStack<'t> {
@@ -46,7 +48,7 @@ impl<'t> UpdateStack<'t> {
             nodes.iter().map(|node| Usage::of(node, !is_simplified)).collect();
         let motion_has_feedback = feedback::mark(&mut modules);
         let detail = EventDetail::new(&modules, recorded);
-        Ok(Self { modules, joins_forces, motion_has_feedback, detail })
+        Ok(Self { modules, joins_forces, motion_has_feedback, detail, is_for_hours: false })
     }
 
     /// Adds the attributes that the stack's events need.
@@ -54,9 +56,8 @@ impl<'t> UpdateStack<'t> {
         self.detail.declare(scope);
     }
 
-    /// Whether the file's own code in it uses a name.
-    pub(super) fn reads(&self, name: &str) -> bool {
-        self.modules.iter().any(|module| module.reads(name))
+    pub(super) fn depends_on(&self, name: &str) -> bool {
+        self.modules.iter().any(|module| module.depends_on(name))
     }
 
     /// Whether a module puts the particle somewhere with no way there.
@@ -107,6 +108,7 @@ impl<'t> UpdateStack<'t> {
             Step { stack, start, departure, dt, decay, is_birth: pass == Pass::Birth, detail };
         contacts::compile(scope, &step, &order.after_move)?;
         denormals::flush_velocity(scope, &order.after_move);
+        old_age::wrap_rotation(scope, &self.modules, self.is_for_hours);
         denormals::flush_attributes(scope, &self.modules);
         Ok(())
     }

@@ -239,9 +239,13 @@ fn loop_values(graph: &mut Graph, clock: Id, magnitude: Id, timing: Timing) -> [
 }
 
 /// The same on a parent's clock, whose `seconds` count from the start of the loop number `earlier`.
+/// Without loops, they count from so many seconds.
 fn parent_loop_values(graph: &mut Graph, seconds: Id, earlier: Id, timing: Timing) -> [Id; 3] {
     let (elapsed, zero) = (graph.sub(seconds, timing.delay), graph.constant(0.0));
-    let Some(duration) = timing.duration else { return [graph.max(elapsed, 0.0), zero, zero] };
+    let Some(duration) = timing.duration else {
+        let elapsed = graph.add_base(elapsed, earlier);
+        return [graph.at_least_zero(elapsed), zero, zero];
+    };
     let loops = graph.div(elapsed, duration);
     let nudged = graph.add(loops, 1e-4);
     graph.mark_threshold(nudged);

@@ -146,8 +146,9 @@ impl Graph {
         self.entries[id.index()].node
     }
 
-    pub(crate) fn is_surely_finite(&self, id: Id) -> bool {
-        self.entries[id.index()].bound.is_finite()
+    /// An upper bound on the magnitude of a float, if one is known.
+    pub(crate) fn most(&self, id: Id) -> Option<f32> {
+        Some(self.entries[id.index()].bound).filter(|bound| bound.is_finite())
     }
 
     /// Whether `sum` is `factor * x + y`.

@@ -57,6 +57,15 @@ impl Graph {
         value
     }
 
+    /// The sum of `x`, which may be wide, and one more base.
+    pub(crate) fn add_base(&mut self, x: Id, base: Id) -> Id {
+        let (mut wide, one) = (self.parts(x), self.constant(1.0));
+        wide.terms.push(Term { base, factor: one, divisor: one });
+        let sum = self.plain(Op::Add, x, base);
+        self.remember(sum, wide);
+        sum
+    }
+
     /// From here on, every value is a plain one.
     pub(crate) fn forgo_wide_values(&mut self) {
         self.wide.is_off = true;

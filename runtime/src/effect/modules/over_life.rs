@@ -17,8 +17,10 @@ pub(super) const MODULES: &[BuiltInModule] = &[
     module("Flipbook", Update, None,
         &[field("frames", Float, ""), field("fps", Float, "0"), field("start", Float, "0"),
           field("wrap", Bool, "false")],
-        // Past the start of the last frame, a renderer would blend it into the first.
-        &["let played = start + if(fps == 0, life * frames, age * fps);
+        // Past the start of the last frame, a renderer would blend it into the first. The age stays
+        // outside the `if`, which would lose its precision.
+        &["let played = start + life * frames;
            let final_frame = floor(start) + max(ceil(frames) - 1, 0);
-           frame = if(fps == 0 && !wrap, min(played, final_frame), played) % frames;"]),
+           let once = if(wrap, played, min(played, final_frame));
+           frame = (if(fps == 0, once, start) + age * fps) % frames;"]),
 ];

@@ -118,10 +118,10 @@ impl<'t> Usage<'t> {
         self.reads.binary_search(&name).is_ok()
     }
 
-    /// Whether its inputs, or the code of a built-in module, may use `name`.
+    /// Whether its inputs, or the code of a built-in module, use `name`.
     pub(crate) fn depends_on(&self, name: &str) -> bool {
         let code = self.node.group_name().and_then(find).map_or(&[][..], |module| module.code);
-        self.reads(name) || code.iter().any(|piece| piece.contains(name))
+        self.reads(name) || code.iter().flat_map(|piece| names(piece)).any(|it| it == name)
     }
 
     fn add_reads(&mut self, node: &'t AstNode) {
