@@ -67,3 +67,17 @@ fn blending_can_be_switched_off_and_on_by_a_reload_and_changes_no_particle() {
     assert_near(drawn(&rig.step(0.1).effects)[0].position, [3.0, 0.0, 0.0], 1e-6);
     assert_near(drawn(&rig.step(0.1).effects)[0].position, [3.3, 0.0, 0.0], 1e-5);
 }
+
+#[test]
+fn a_particle_that_follows_its_instance_slides_with_a_move_and_jumps_with_a_teleport() {
+    let fields = r#"spawn: [Burst(1), Lifetime(9)], update: [Set("position", "system.position")], renderers: [Sprite]"#;
+    let mut rig = Rig::with("fixed_step: 0.0625,", fields);
+    let film = |rig: &mut Rig| -> Vec<f64> {
+        (0..12).map(|_| drawn(&rig.step(0.015625).effects)[0].position.x).collect()
+    };
+    rig.step(0.125);
+    rig.effects.teleport(rig.id, at(6.0)).unwrap();
+    let jump = film(&mut rig);
+    assert!(jump.iter().all(|&x| x == 0.0 || x == 6.0) && jump[11] == 6.0, "{jump:?}");
+    assert!(film(rig.place(at(10.0))).contains(&8.0));
+}

@@ -161,6 +161,23 @@ fn distance_spaces_children_evenly_along_the_path_of_each_parent_up_to_its_death
 }
 
 #[test]
+fn a_trail_follows_its_parent_into_a_bounce() {
+    let parent = "spawn: [Burst(1), Lifetime(9), Point((0, 1.33, 0)), Velocity((50, -50, 0))],
+        update: [CollidePlane(bounce: 1, friction: 0)]";
+    for rule in ["Rate(500)", "Distance(0.1414)"] {
+        for rate in [10, 20, 60, 240] {
+            let mut rig = family(parent, rule, "");
+            let trail = rig.run(rate / 10, 1.0 / rate as f32).positions();
+            assert_eq!(trail.len(), 50, "{rule} at {rate} fps");
+            for (n, &point) in trail.iter().enumerate() {
+                let x = (n + 1) as f64 / 10.0;
+                assert_near(point, [x, (x - 1.33).abs(), 0.0], 2e-3);
+            }
+        }
+    }
+}
+
+#[test]
 fn nothing_spawns_on_the_way_to_where_an_update_first_puts_a_parent() {
     let parent = r#"spawn: [Rate(5)], update: [Set("position", "(5 + age, 0, 0)")]"#;
     let mut rig = family(parent, "Distance(0.1), Rate(300), Lifetime(9)", "");

@@ -58,6 +58,26 @@ fn it_is_drawn_as_in_the_middle_of_its_life_and_dies_when_it_should() {
 }
 
 #[test]
+fn one_that_a_volume_kills_is_drawn_halfway_there() {
+    for (volume, drawn_at) in [
+        ("KillPlane((1.5, 0, 0), (-1, 0, 0))", Some(0.75)),
+        ("KillSphere(1, outside: true)", Some(0.5)),
+        ("KillBox(1, (3.5, 0, 0))", Some(2.0)),
+        ("KillSphere(1)", None),
+    ] {
+        for report in ["", "Death"] {
+            let mut rig = Rig::new(&format!(
+                "spawn: [Burst(1), Lifetime(0.04), Velocity((100, 0, 0))], update: [{volume}],
+                report: [{report}], renderers: [Sprite]"
+            ));
+            let seen = film(&mut rig, 3, 0.05).concat();
+            assert_eq!(seen.len(), drawn_at.iter().len(), "{volume}");
+            drawn_at.into_iter().for_each(|x| assert_near(seen[0].position, [x, 0.0, 0.0], 1e-3));
+        }
+    }
+}
+
+#[test]
 fn streams_the_killed_warm_ups_and_emitters_that_opt_out_are_not_drawn() {
     for (settings, fields) in [
         ("", "spawn: [Burst(0), Timing(0.05), Rate(100), Lifetime(0.001)]"),

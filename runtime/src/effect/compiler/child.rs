@@ -111,9 +111,16 @@ impl<'a> Parents<'a> {
         from: Vector,
         seconds: Id,
     ) -> Result<Term> {
-        let (path, back) =
-            (self.at_birth(scope, &own.path())?.vector(), scope.graph.negate(seconds));
-        let point: Vector = from_fn(|axis| scope.graph.mul_add(path[axis], back, from[axis]));
+        let mut legs = vec![(self.at_birth(scope, &own.path())?.vector(), seconds)];
+        if self.emitter.has(&own.bend()) {
+            let [early @ .., since_contact] = self.at_birth(scope, &own.bend())?.ids;
+            legs[0].1 = scope.graph.min(seconds, since_contact);
+            legs.push((early, scope.graph.sub(seconds, legs[0].1)));
+        }
+        let point = legs.into_iter().fold(from, |from, (velocity, seconds)| {
+            let back = scope.graph.negate(seconds);
+            from_fn(|axis| scope.graph.mul_add(velocity[axis], back, from[axis]))
+        });
         Ok(Term::new(Type::Position, &point))
     }
 

@@ -7,6 +7,7 @@
 //! as many children as one of those attributes says. `child.rs` reads the others.
 
 use super::birth;
+use super::contacts::Bend;
 use super::row::InstanceRow;
 use super::spawning;
 use crate::effect::compiled::Value;
@@ -59,6 +60,17 @@ const BURST: &str = "
     let first_ago = clamp(start + dt - at - state * duration, 0, dt);
     let result = vec4(max(state + fires - wraps, 0), count, first_ago, each);";
 
+const STRAIGHT: &str = "let speed = length(path); let bend = vec4(path, 0);";
+
+/// A path that turns at a `corner`, after a `share` of the step, unless the parent is dead by then.
+const BENT: &str = "
+    let before = share * dt;
+    let after = seconds - before;
+    let bends = has_contact && before > 1e-6 && after > 1e-6;
+    let speed = if(bends, (distance(start, corner) + distance(corner, end)) / seconds, speed);
+    let bend = if(bends, vec4((corner - start) / before, after), bend);
+    let path = if(bends, (end - corner) / after, path);";
+
 /// The names of the attributes that a parent keeps for one emitter of children, by its name.
 #[derive(Clone, Copy)]
 pub(super) struct ChildAttributes<'t>(pub(super) &'t str);
@@ -74,7 +86,13 @@ impl ChildAttributes<'_> {
         format!("child.{}.clock", self.0)
     }
 
-    /// Its mean velocity in this step, in their space.
+    /// If it has colliders: its mean velocity up to its first contact in this step, and the seconds that
+    /// it has moved since.
+    pub(super) fn bend(self) -> String {
+        format!("child.{}.bend", self.0)
+    }
+
+    /// Its mean velocity in this step, or since that contact, in their space.
     pub(super) fn path(self) -> String {
         format!("child.{}.path", self.0)
     }
@@ -94,16 +112,17 @@ pub(super) struct ChildEmitter<'t> {
     pub(super) spawn: &'t [AstNode],
 }
 
-/// Where a parent starts a step.
+/// Where a parent starts a step, and where it turns on its way.
 pub(super) struct Departure {
     pub(super) moment: Id,
     /// `None` if it has not travelled from anywhere to its place at the end of the step.
     pub(super) position: Option<Vector>,
+    pub(super) bend: Option<Bend>,
 }
 
 impl ChildEmitter<'_> {
     /// Adds the attributes to the scope of the parent.
-    pub(super) fn declare(&self, scope: &mut Scope, row: &mut InstanceRow) {
+    pub(super) fn declare(&self, scope: &mut Scope, row: &mut InstanceRow, has_colliders: bool) {
         let rules = self.spawn.iter().filter(|node| spawning::is_rule(node)).count();
         let mut declare = |name: String, default: Value| {
             scope.variables.push(Variable::new(&name, Term::constant(scope.graph, default), false));
@@ -111,6 +130,9 @@ impl ChildEmitter<'_> {
         declare(self.attributes.births(), Value::Int(0));
         declare(self.attributes.clock(), Vec2::ZERO.into());
         declare(self.attributes.path(), Vec3::ZERO.into());
+        if has_colliders {
+            declare(self.attributes.bend(), Vec4::ZERO.into());
+        }
         (0..rules).for_each(|number| declare(self.attributes.rule(number), Vec4::ZERO.into()));
         row.limit += (rules + 1) * limits::ROW_WORDS_FOR_MOTION;
     }
@@ -118,7 +140,7 @@ impl ChildEmitter<'_> {
     /// Counts the births of the step that the scope's particle has just taken.
     pub(super) fn count_births(&self, parent: &mut Scope, departure: &Departure) -> Result<()> {
         let (dead_for, path_seconds) = end_of_life(parent);
-        let path = self.path(parent, departure, path_seconds);
+        let path = self.path(parent, departure, path_seconds)?;
         let (clock, dt) = (*parent.built_in(&self.attributes.clock()), parent.dt);
         let name = |number| self.attributes.rule(number);
         let states: Vec<Id> =
@@ -146,7 +168,7 @@ impl ChildEmitter<'_> {
         spawning::put_bursts_first(&mut rules);
         let (mut births, mut results) = (scope.graph.constant(0.0), Vec::new());
         for (rule, state) in rules.into_iter().zip(states) {
-            let result = run_rule(&mut scope, window.clone(), rule, state, path)?;
+            let result = run_rule(&mut scope, window.clone(), rule, state, path.get("speed").id())?;
             births = scope.graph.add(births, result.ids[1]);
             results.push(result);
         }
@@ -156,32 +178,44 @@ impl ChildEmitter<'_> {
         let own = [
             (self.attributes.births(), births),
             (self.attributes.clock(), window.get("next_clock")),
-            (self.attributes.path(), Term::real(&path)),
+            (self.attributes.path(), path.get("path")),
+            (self.attributes.bend(), path.get("bend")),
         ];
         for (name, value) in own.into_iter().chain((0..).map(name).zip(results)) {
-            let variable = parent.variable(&name).expect("it has been declared");
-            (variable.value, variable.assigned) = (value, true);
+            if let Some(variable) = parent.variable(&name) {
+                (variable.value, variable.assigned) = (value, true);
+            }
         }
         Ok(())
     }
 
-    /// The velocity, in the children's space, that leads from `departure` to where the parent is.
-    fn path(&self, parent: &mut Scope, departure: &Departure, seconds: Id) -> Vector {
+    /// The way from `departure` to where the parent is, in the children's space: its mean `speed`, and
+    /// the values of the attributes `path` and `bend`.
+    fn path(&self, parent: &mut Scope, departure: &Departure, seconds: Id) -> Result<Locals> {
         let [position, velocity] = ["position", "velocity"].map(|it| parent.built_in(it).vector());
         let (from, to) = (parent.space, self.space);
         // A scope of its own has the instance's pose, even if the parent has that of an FX.
         let scope = &mut Scope::new(parent.graph, parent.effect, Stage::SpawnInputs);
         let Some(start) = departure.position else {
-            return spaces::transform_vector(scope, velocity, from, to);
+            let velocity = Term::real(&spaces::transform_vector(scope, velocity, from, to));
+            return modules::run(scope, Locals::of(&[("path", velocity)]), STRAIGHT, 0);
         };
         let end = spaces::transform_point(scope, position, from, to);
         scope.moment = departure.moment;
         let start = spaces::transform_point(scope, start, from, to);
-        let seconds = scope.graph.max(seconds, 1e-9);
-        std::array::from_fn(|axis| {
-            let travel = scope.graph.sub(end[axis], start[axis]);
-            scope.graph.div(travel, seconds)
-        })
+        let [start, end] = [start, end].map(|point| Term::real(&point));
+        let locals =
+            Locals::of(&[("start", start), ("end", end), ("seconds", Term::float(seconds))]);
+        let code = ["let path = (end - start) / max(seconds, 1e-9);", STRAIGHT].concat();
+        let mut locals = modules::run(scope, locals, &code, 0)?;
+        let Some(bend) = departure.bend else { return Ok(locals) };
+        scope.moment = bend.moment;
+        locals.extend(&Locals::of(&[
+            ("corner", Term::real(&spaces::transform_point(scope, bend.position, from, to))),
+            ("has_contact", Term::bool(bend.exists)),
+            ("share", Term::float(scope.graph.sub(bend.moment, departure.moment))),
+        ]));
+        modules::run(scope, locals, BENT, 0)
     }
 }
 
@@ -220,7 +254,7 @@ fn run_rule(
     mut locals: Locals,
     rule: SpawnRule<Id>,
     state: Id,
-    path: Vector,
+    speed: Id,
 ) -> Result<Term> {
     let mut set = |name, id| locals.set(name, Term::float(id));
     set("state", state);
@@ -235,7 +269,6 @@ fn run_rule(
             STREAM
         }
         SpawnRule::Distance { spacing } => {
-            let speed = scope.graph.length(&path);
             set("per_second", scope.graph.div(speed, spacing));
             STREAM
         }

@@ -58,9 +58,9 @@ pub(super) fn compile(
     let mut stack = UpdateStack::read(fields, recorded, scope.effect.is_simplified)?;
     stack.declare_attributes(scope);
     parents.into_iter().for_each(|parents| parents.declare(scope));
-    code.children.iter().for_each(|child| child.declare(scope, row));
+    code.children.iter().for_each(|child| child.declare(scope, row, stack.has_colliders()));
     if code.blends {
-        Previous::declare(scope);
+        Previous::declare(scope, stack.jumps());
     }
     let mut defaults = scope.variables.clone();
     row.limit += stack.motion_modules() * limits::ROW_WORDS_FOR_MOTION;
@@ -123,10 +123,14 @@ fn take_step(scope: &mut Scope, code: &EmitterCode, stack: &UpdateStack, pass: P
     // A newborn that `update` puts in its place has never been where `spawn` left it.
     let travels = !(is_birth && stack.jumps());
     let position = travels.then(|| scope.built_in("position").vector());
-    let departure = Departure { moment: scope.moment, position };
+    let moment = scope.moment;
+    let is_preview = match is_birth && code.shows_short_bursts {
+        true => scope.graph.input(Input::BirthPreview),
+        false => scope.graph.constant(0u32),
+    };
     let previous = Previous::of(scope);
     let old_age = OldAge::begin_step(scope);
-    stack.compile(scope, pass)?;
+    let departure = Departure { moment, position, bend: stack.compile(scope, pass, is_preview)? };
     old_age.into_iter().for_each(|age| age.end_step(scope));
     if code.blends {
         previous.keep(scope, is_birth, travels);

@@ -1,6 +1,6 @@
 //! Compiles the `update` stack: the modules before the move, the move, and the modules after it.
 
-use super::contacts::{self, EventDetail, Step};
+use super::contacts::{self, Bend, EventDetail, Step};
 use super::forces::Forces;
 use super::motion::{self, Motion, State};
 use super::order::Order;
@@ -8,6 +8,7 @@ use super::{denormals, feedback, old_age};
 use crate::effect::compiled::ParticleEventKind;
 use crate::effect::document::{Diagnostic, Fields, Result};
 use crate::effect::expression::{Scope, Stage, Term};
+use crate::effect::ir::Id;
 use crate::effect::modules::{Role, Usage, module_name, needs_host};
 
 /// Which of an emitter's programs is being compiled.
@@ -65,6 +66,10 @@ impl<'t> UpdateStack<'t> {
         self.modules.iter().any(Usage::jumps)
     }
 
+    pub(super) fn has_colliders(&self) -> bool {
+        self.modules.iter().any(Usage::is_collider)
+    }
+
     /// How many of the modules are forces, colliders or kill volumes.
     pub(super) fn motion_modules(&self) -> usize {
         self.modules.iter().filter(|module| module.role != Role::Other).count()
@@ -76,8 +81,13 @@ impl<'t> UpdateStack<'t> {
     }
 
     /// Takes the scope's particle from the scope's moment to the end of the step, which is
-    /// `scope.dt` later.
-    pub(super) fn compile(&self, scope: &mut Scope, pass: Pass) -> Result<()> {
+    /// `scope.dt` later. Returns where a collider may have bent its path.
+    pub(super) fn compile(
+        &self,
+        scope: &mut Scope,
+        pass: Pass,
+        is_preview: Id,
+    ) -> Result<Option<Bend>> {
         scope.begin(Stage::Update);
         let start = State::of(scope);
         scope.moment = scope.graph.constant(1.0);
@@ -104,12 +114,20 @@ impl<'t> UpdateStack<'t> {
         motion.finish(scope);
 
         let (stack, decay, detail) = (&self.modules[..], motion.decay, self.detail);
-        let step =
-            Step { stack, start, departure, dt, decay, is_birth: pass == Pass::Birth, detail };
-        contacts::compile(scope, &step, &order.after_move)?;
+        let step = Step {
+            stack,
+            start,
+            departure,
+            dt,
+            decay,
+            is_birth: pass == Pass::Birth,
+            is_preview,
+            detail,
+        };
+        let bend = contacts::compile(scope, &step, &order.after_move)?;
         denormals::flush_velocity(scope, &order.after_move);
         old_age::wrap_rotation(scope, &self.modules, self.is_for_hours);
         denormals::flush_attributes(scope, &self.modules);
-        Ok(())
+        Ok(bend)
     }
 }

@@ -70,7 +70,7 @@ const FUNCTIONS: &[(&str, Function)] = &[
 ];
 
 /// The functions whose result jumps as an argument passes some value.
-const STEPPED: [&str; 6] = ["sign", "floor", "ceil", "round", "fract", "step"];
+pub(crate) const STEPPED: [&str; 6] = ["sign", "floor", "ceil", "round", "fract", "step"];
 
 /// The functions that only built-in modules can call. `modules/schema.rs` describes them.
 const MODULE_FUNCTIONS: &[(&str, Function)] = &[

@@ -16,7 +16,8 @@
 //!
 //! The sweep of a volume looks at the line from `start`, at `start_time`, to `end`, at `end_time`.
 //! It gives whether it `spares` the particle, and if not the `share` of the line at which it dies.
-//! The line may end up to `tolerance` into the volume, and graze it by `skin`.
+//! The line may end up to `tolerance` into the volume, and graze it by `skin`. The arc that the
+//! particle has really flown is the Bézier curve with the point `control` between those ends.
 
 /// The part of a module that is swept along the path.
 pub(crate) struct Shape {
@@ -30,6 +31,8 @@ pub(crate) struct Shape {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum ShapeKind {
     Collider,
+    /// A collider that fills all the space behind its `point` and `normal`.
+    Plane,
     /// A collider that only knows the lines that it is asked about. Its sweep starts at `safe`, and
     /// also gives `clear`, a point of that line just short of the surface.
     Host,
@@ -38,7 +41,7 @@ pub(crate) enum ShapeKind {
 
 /// A plane has no marks on it, so it moves only along its normal.
 pub(super) const PLANE: Shape = Shape {
-    kind: ShapeKind::Collider,
+    kind: ShapeKind::Plane,
     setup: "let normal = normalize(to_emitter_space(normal));",
     moving: &["point", "normal"],
     sweep: &["
@@ -110,15 +113,26 @@ pub(super) const HOST: Shape = Shape {
         let rise = 0;"],
 };
 
+/// `first`, `middle` and `second` are the heights of the arc's three points over the plane. Between two
+/// ends that are above it, the arc dips below if `middle` is further down than their geometric mean.
 pub(super) const HALF_SPACE: Shape = Shape {
     kind: ShapeKind::Volume,
     setup: "let normal = to_emitter_space(normal);",
     moving: &["point", "normal"],
     sweep: &["
-        let first = mix(dot(start - point_before, normal_before), dot(start - point, normal), start_time);
-        let second = mix(dot(end - point_before, normal_before), dot(end - point, normal), end_time);
-        let spares = second >= -tolerance * length(normal);
-        let share = saturate(first / (first - second));"],
+        let before = vec4(normal_before, -dot(point_before, normal_before));
+        let now = vec4(normal, -dot(point, normal));
+        let plane = mix(before, now, start_time);
+        let first = dot(vec4(1, start), plane.wxyz);
+        let plane = mix(before, now, (start_time + end_time) / 2);
+        let slack = tolerance * length(normal);
+        let middle = dot(vec4(1, control), plane.wxyz) + slack;
+        let plane = mix(before, now, end_time);
+        let second = dot(vec4(1, end), plane.wxyz);
+        let ends_above = second >= -slack;
+        let spares = ends_above && middle * abs(middle) + abs(first * second) >= 0;
+        let root = sqrt(max(middle * middle - first * second, 0));
+        let share = saturate(first / (first - if(ends_above, middle - root, second)));"],
 };
 
 /// A particle dies a little short of the volume, so that one which is born from its death is not

@@ -7,6 +7,7 @@ use super::catalogue::find;
 use super::schema::Phase;
 use super::shapes::{Shape, ShapeKind};
 use crate::effect::document::{AstKind, AstNode, Fields, leading_identifier};
+use crate::effect::expression::functions::STEPPED;
 
 /// What a module does to a particle's motion.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,6 +41,8 @@ pub(crate) struct Usage<'t> {
     pub(crate) assigns: Vec<&'t str>,
     /// Whether it only adds to the attribute that it assigns to, as `Set("spent", "spent + dt")` does.
     pub(crate) accumulates: bool,
+    /// Whether its inputs have an operator whose result jumps.
+    has_stepped_operator: bool,
     /// The compiler sets this from the whole stack. See `compiler/feedback.rs`.
     pub(crate) has_feedback: bool,
 }
@@ -54,6 +57,7 @@ impl<'t> Usage<'t> {
             reads: Vec::new(),
             assigns: Vec::new(),
             accumulates: false,
+            has_stepped_operator: false,
             has_feedback: false,
         };
         if let Some(module) = node.group_name().and_then(find) {
@@ -114,6 +118,12 @@ impl<'t> Usage<'t> {
             && !self.reads("dt")
     }
 
+    /// Whether an input may be a function of time that jumps, as a clock does when it wraps.
+    pub(crate) fn may_be_discontinuous(&self) -> bool {
+        let mut jumping = STEPPED.into_iter().chain(["hash", "atan2", "emitter"]);
+        self.has_stepped_operator || jumping.any(|name| self.reads(name))
+    }
+
     pub(crate) fn reads(&self, name: &str) -> bool {
         self.reads.binary_search(&name).is_ok()
     }
@@ -128,7 +138,10 @@ impl<'t> Usage<'t> {
         match &node.kind {
             AstKind::List(nodes) => nodes.iter().for_each(|node| self.add_reads(node)),
             AstKind::Group(_, items) => items.iter().for_each(|item| self.add_reads(&item.value)),
-            AstKind::Text(text) => self.reads.extend(names(&text.value)),
+            AstKind::Text(text) => {
+                self.reads.extend(names(&text.value));
+                self.has_stepped_operator |= text.value.contains(['%', '<', '>']);
+            }
             _ => {}
         }
     }

@@ -139,6 +139,47 @@ fn a_collider_that_is_teleported_or_not_swept_only_pushes_particles_out() {
 }
 
 #[test]
+fn a_shape_whose_formula_jumps_sweeps_only_where_it_travels() {
+    for center in [
+        "(floor(system.age * 2.1) * 10 - 5, 0, 0)",
+        "(system.age % 0.47 * 20 - 4.7, 5 * sin(system.age % 0.47 / 0.47 * pi), 0)",
+        "if(age < 0.31, (-5, 0, 0), (5, 0, 0))",
+    ] {
+        for (shape, rate) in
+            ["CollideSphere", "KillSphere"].iter().flat_map(|it| RATES.map(|rate| (it, rate)))
+        {
+            let mut rig = one("", &format!(r#"{shape}(0.5, "{center}")"#));
+            assert!(rig.listen(1, rate).is_empty(), "{center} at {rate} fps");
+            assert_eq!(rig.positions(), [DVec3::ZERO], "{shape} at {center} at {rate} fps");
+        }
+    }
+    for rate in RATES {
+        let mut rig = one("", r#"KillSphere(0.1, "(system.age % 0.47 * 90 - 21, 0, 0)")"#);
+        assert_eq!(rig.run(rate / 3, 1.0 / rate as f32).count(), 0, "at {rate} fps");
+    }
+}
+
+#[test]
+fn nothing_presses_a_particle_through_a_floor() {
+    let ball = r#"CollideSphere(1, "(0, 3 - system.age * 4, 0)")"#;
+    let press = r#"CollidePlane("(0, 2 - system.age * 4, 0)", (0, -1, 0))"#;
+    for update in [ball, press]
+        .map(|it| [format!("CollidePlane, {it}"), format!("Gravity, {it}, CollidePlane")])
+        .concat()
+    {
+        for rate in RATES {
+            let spawn = r#"Burst(60), Lifetime(9), Point("(id * id / 4000, id % 2 * 0.5, 0)")"#;
+            let mut rig = Rig::new(&format!("spawn: [{spawn}], update: [{update}]"));
+            for _ in 0..2 * rate {
+                let heights = rig.step(1.0 / rate as f32).positions().into_iter().map(|it| it.y);
+                let lowest = heights.fold(0.0, f64::min);
+                assert!(lowest > -1e-4 && rig.count() == 60, "{update} at {rate} fps: {lowest}");
+            }
+        }
+    }
+}
+
+#[test]
 fn a_ball_that_rolls_over_the_ground_scatters_what_lies_there() {
     for rate in RATES {
         let mut rig = Rig::new(

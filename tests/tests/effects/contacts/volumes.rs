@@ -80,3 +80,27 @@ fn a_jump_is_not_swept_and_nor_is_a_volume_that_says_so() {
         assert_eq!(one(spawn, &update).run(2, 0.05).count(), count, "{update}");
     }
 }
+
+#[test]
+fn a_kill_plane_sees_the_top_of_an_arc() {
+    // The throw reaches 0.769 m after 77 ms, and is at 0.7 m and below at the ends of steps of 50 ms.
+    for (height, count) in [(0.72, 0), (0.765, 0), (0.775, 1)] {
+        for rate in [5, 20, 30, 60, 240] {
+            let update = format!("Gravity((0, -260, 0)), KillPlane((0, {height}, 0), (0, -1, 0))");
+            let mut rig = one("Velocity((3, 20, 0))", &update);
+            assert_eq!(
+                rig.run(rate / 5, 1.0 / rate as f32).count(),
+                count,
+                "{height} at {rate} fps"
+            );
+        }
+    }
+    for rate in RATES {
+        let mut braked =
+            one("Velocity((0, 300, 0))", "Drag(300), KillPlane((0, 1.01, 0), (0, -1, 0))");
+        let mut resting = one("Point((0, 1, 0))", "Gravity, CollidePlane, KillPlane");
+        for rig in [&mut braked, &mut resting] {
+            assert_eq!(rig.run(3 * rate, 1.0 / rate as f32).count(), 1, "at {rate} fps");
+        }
+    }
+}

@@ -3,7 +3,7 @@
 
 use super::SweptShape;
 use super::path::{Path, Segment};
-use super::response::{BOUNCE, LOCATE, OF_FIRST, SCALES, SETTLE, STOP, TIME, TOUCH};
+use super::response::{BOUNCE, KEEP_IN_FRONT, LOCATE, OF_FIRST, SCALES, SETTLE, STOP, TIME, TOUCH};
 use crate::effect::document::Result;
 use crate::effect::expression::{Locals, Scope, Term};
 use crate::effect::ir::Id;
@@ -48,7 +48,16 @@ pub(super) fn solve(
         }
         contact = first_contact(scope, path, colliders, &hits, Some(has_hit))?;
     }
+    let is_stopped = contact.get("hits");
     modules::run(scope, contact, &[LOCATE, STOP].concat(), first.at)?;
+    for is_last in [false, true] {
+        for plane in colliders.iter().filter(|collider| collider.shape.kind == ShapeKind::Plane) {
+            let mut locals = plane.values.clone();
+            locals.set("hits", is_stopped);
+            locals.set("is_last", Term::constant(scope.graph, is_last.into()));
+            modules::run(scope, locals, KEEP_IN_FRONT, plane.at)?;
+        }
+    }
     Ok(hits)
 }
 
@@ -113,7 +122,8 @@ fn respond(
         ["point", "meeting_time", "arrival", "normal", "next_velocity"].map(|it| results.get(it));
     let [exists, counts, settles, number] =
         ["hits", "counts", "settles", "number"].map(|name| results.get(name).id());
-    path.segments.push(Segment { exists, ends: path.segment_to(point, time, arrival) });
+    let ends = path.segment_to(point, time, arrival, results.get("control"));
+    path.segments.push(Segment { exists, ends });
     path.note_contact(scope, counts, [time, point, normal, departure]);
 
     let graph = &mut *scope.graph;

@@ -7,6 +7,7 @@
 mod colliders;
 mod events;
 mod history;
+mod jumps;
 mod path;
 mod response;
 mod volumes;
@@ -18,7 +19,7 @@ use super::order::can_pass;
 use crate::effect::compiled::Value;
 use crate::effect::document::Result;
 use crate::effect::expression::{Locals, Scope, Term, Variable};
-use crate::effect::ir::Id;
+use crate::effect::ir::{Id, Vector};
 use crate::effect::modules::{self, Role, Shape, ShapeKind, Usage};
 use colliders::Hit;
 use path::Path;
@@ -41,13 +42,28 @@ pub(super) struct Step<'u, 't> {
     pub(super) dt: Id,
     pub(super) decay: Decay,
     pub(super) is_birth: bool,
+    /// Whether the step is the preview of a short burst, which is only drawn.
+    pub(super) is_preview: Id,
     pub(super) detail: EventDetail,
 }
 
+/// The first contact of a step.
+#[derive(Clone, Copy)]
+pub(super) struct Bend {
+    /// Whether the particle has had one.
+    pub(super) exists: Id,
+    pub(super) moment: Id,
+    pub(super) position: Vector,
+}
+
 /// Compiles `after_move`, and then what the particle's events need.
-pub(super) fn compile(scope: &mut Scope, step: &Step, after_move: &[&Usage]) -> Result<()> {
+pub(super) fn compile(
+    scope: &mut Scope,
+    step: &Step,
+    after_move: &[&Usage],
+) -> Result<Option<Bend>> {
     if after_move.is_empty() {
-        return Ok(());
+        return Ok(None);
     }
     let mut path = Path::new(scope, step);
     let mut hits: Vec<Option<Hit>> = vec![None; after_move.len()];
@@ -85,7 +101,19 @@ pub(super) fn compile(scope: &mut Scope, step: &Step, after_move: &[&Usage]) -> 
             collision_time = scope.graph.min(collision_time, hit.time);
         }
     }
-    step.detail.record(scope, &path)
+    let shown = volumes::preview(scope, &path, step)?;
+    step.detail.record(scope, &path)?;
+    if let Some((is_cut_short, motion)) = shown {
+        for (name, value) in ["position", "velocity"].into_iter().zip(motion) {
+            let otherwise = *scope.built_in(name);
+            scope.built_in(name).ids = value.or_else(scope.graph, is_cut_short, otherwise).ids;
+        }
+    }
+    Ok(path.segments.first().map(|first| Bend {
+        exists: first.exists,
+        moment: first.ends.get("end_time").id(),
+        position: first.ends.get("end").vector(),
+    }))
 }
 
 /// One use of a shape.
@@ -106,7 +134,11 @@ impl SweptShape {
             State { moment: scope.graph.constant(0.0), ..step.start }.show(scope);
             modules::set_up_shape(scope, module.node)
         })?;
+        let middle = module.may_be_discontinuous().then(|| jumps::middle(scope, step, module));
         let mut values = modules::set_up_shape(scope, module.node)?;
+        if let Some(middle) = middle.transpose()? {
+            jumps::leave_out(scope, shape.moving, &mut before, &middle, &values)?;
+        }
         let number = step.stack.iter().take_while(|other| !std::ptr::eq(*other, module)).count();
         history::recall(scope, number, shape.moving, &mut before, &values, step.is_birth);
         for name in shape.moving {

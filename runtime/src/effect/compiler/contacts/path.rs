@@ -8,7 +8,7 @@ use crate::effect::ir::Id;
 use crate::effect::modules;
 
 /// A stretch of the path, as the names that a volume's sweep reads: `start`, `start_time` and
-/// `start_velocity`, and the same for `end`.
+/// `start_velocity`, the same for `end`, and `control`.
 pub(super) struct Segment {
     /// Whether this particle's path has it.
     pub(super) exists: Id,
@@ -76,7 +76,13 @@ impl Path {
     }
 
     /// The segment from the start of the last one to `end`.
-    pub(super) fn segment_to(&self, end: Term, time: Term, velocity: Term) -> Locals {
+    pub(super) fn segment_to(
+        &self,
+        end: Term,
+        time: Term,
+        velocity: Term,
+        control: Term,
+    ) -> Locals {
         Locals::of(&[
             ("start", self.state.get("from")),
             ("start_time", self.state.get("time")),
@@ -84,12 +90,17 @@ impl Path {
             ("end", end),
             ("end_time", time),
             ("end_velocity", velocity),
+            ("control", control),
         ])
     }
 
-    pub(super) fn last_segment(&self, scope: &mut Scope) -> Locals {
+    pub(super) fn last_segment(&self, scope: &mut Scope) -> Result<Locals> {
+        // A particle that lies on a surface has been kept from its arc.
+        const CONTROL: &str =
+            "let control = if(dot(held, held) > 0, position, from + from_velocity * (span / 2));";
+        let control = modules::run(scope, self.state.clone(), CONTROL, 0)?.get("control");
         let one = Term::float(scope.graph.constant(1.0));
-        self.segment_to(*scope.built_in("position"), one, *scope.built_in("velocity"))
+        Ok(self.segment_to(*scope.built_in("position"), one, *scope.built_in("velocity"), control))
     }
 
     /// Keeps a contact, given in the order of [`CONTACT`], if it `counts` and is the first.
@@ -133,7 +144,7 @@ impl Path {
             ends.set("time", Term::float(time));
             modules::run(scope, ends, CODE, 0)
         };
-        let last = self.last_segment(scope);
+        let last = self.last_segment(scope)?;
         let last = on_segment(scope, last)?;
         let mut found = ["point", "motion"].map(|name| last.get(name));
         for segment in self.segments.iter().rev() {

@@ -62,6 +62,7 @@ pub(super) const LOCATE: &str = "
     let meeting_time = mix(time, 1, share);
     let time_left = 1 - meeting_time;
     let straight = from_velocity * span;
+    let control = from + straight * (share / 2);
     let point = from + (straight + (position - from - straight) * share) * share;
     let gap = level - rise * time_left - dot(point, normal);
     let point = point + normal * if(is_impact || abs(gap) > skin, gap, 0);
@@ -132,3 +133,10 @@ pub(super) const STOP: &str = "
     let carry = if(!asks_host && overlap > 0.01, (earlier_normal * lift + across) * time_left, 0);
     position = if(hits, next_safe + carry, position);
     velocity = if(hits, arrival, velocity);";
+
+/// A particle that has been stopped may be crushed between colliders, and so lie inside one. A plane has
+/// no other side to come out on, so it puts the particle back. Those that stand still do so last.
+pub(super) const KEEP_IN_FRONT: &str = "
+    let depth = dot(point - position, normal);
+    let is_still = abs(dot(point_before - position, normal_before) - depth) < 1e-5;
+    position = if(hits, position + normal * if(is_still || !is_last, max(depth, 0), 0), position);";

@@ -14,7 +14,8 @@ pub(super) fn sweep(
     volume: &SweptShape,
     step: &Step,
 ) -> Result<()> {
-    let (always, last) = (scope.graph.constant(u32::MAX), path.last_segment(scope));
+    let (always, last) = (scope.graph.constant(u32::MAX), path.last_segment(scope)?);
+    let was_alive = scope.built_in("alive").id();
     let tolerance = if step.is_birth { "skin" } else { "0" };
     sweep_segment(scope, &mut path.death_time, volume, always, last.clone(), tolerance)?;
     for segment in &path.segments {
@@ -25,10 +26,36 @@ pub(super) fn sweep(
     if step.is_birth {
         let mut ends = path.segments.first().map_or(last, |first| first.ends.clone());
         ends.set("end", ends.get("start"));
+        ends.set("control", ends.get("start"));
         ends.set("end_time", ends.get("start_time"));
         sweep_segment(scope, &mut path.death_time, volume, always, ends, "skin")?;
     }
+    // A preview shows the particle before the volume, unless it is born inside.
+    let (alive, graph) = (scope.built_in("alive").id(), &mut *scope.graph);
+    let has_lived = graph.less(step.start.moment, path.death_time);
+    let is_shown = graph.and(was_alive, has_lived);
+    let is_shown = graph.and(step.is_preview, is_shown);
+    *scope.built_in("alive") = Term::bool(graph.or(alive, is_shown));
     Ok(())
+}
+
+/// Whether this is the preview of a particle that a volume kills, and its position and velocity halfway
+/// there. `None` if it cannot be.
+pub(super) fn preview(
+    scope: &mut Scope,
+    path: &Path,
+    step: &Step,
+) -> Result<Option<(Id, [Term; 2])>> {
+    let has_volume = step.stack.iter().any(|it| it.shape.is_some() && !it.is_collider());
+    let graph = &mut *scope.graph;
+    if !has_volume || graph.bits(step.is_preview) == Some(0) {
+        return Ok(None);
+    }
+    // With the mask of the preview first, a back end can skip the rest in an ordinary birth.
+    let dies = graph.less(path.death_time, 1.0);
+    let (is_cut_short, half) = (graph.and(step.is_preview, dies), graph.constant(0.5));
+    let time = graph.mix(step.start.moment, path.death_time, half);
+    Ok(Some((is_cut_short, path.at(scope, time)?)))
 }
 
 /// A segment that ends at a contact, or just after a birth, has a `tolerance`, since that point may
