@@ -61,7 +61,7 @@ fn it_is_drawn_as_in_the_middle_of_its_life_and_dies_when_it_should() {
 fn one_that_a_volume_kills_is_drawn_halfway_there() {
     for (volume, drawn_at) in [
         ("KillPlane((1.5, 0, 0), (-1, 0, 0))", Some(0.75)),
-        ("KillSphere(1, outside: true)", Some(0.5)),
+        ("KillSphere(radius: 1, outside: true)", Some(0.5)),
         ("KillBox(1, (3.5, 0, 0))", Some(2.0)),
         ("KillSphere(1)", None),
     ] {
