@@ -19,6 +19,7 @@ use crate::effect::document::{Fields, Result, limits};
 use crate::effect::expression::{Scope, Stage, Term, Variable, fx};
 use crate::effect::ir::{Graph, Id, Input, Op, Program};
 use crate::effect::modules;
+use std::collections::HashSet;
 
 /// An emitter's programs, and the layout of the particle that they read and write.
 pub(super) struct ParticlePrograms {
@@ -165,6 +166,11 @@ fn load(scope: &mut Scope, index: usize, attributes: &[Attribute]) {
 /// The program that stores what has changed, and kills a particle that is old or not finite.
 fn program(scope: &mut Scope, attributes: &[Attribute], row: &mut InstanceRow) -> Program {
     let (mut stores, mut maybe_infinite) = (Vec::new(), Vec::new());
+    // The values of these columns have been checked when they were stored.
+    let checked =
+        attributes.iter().filter(|it| it.name != "age" && !attributes::is_hidden(&it.name));
+    let columns = checked.flat_map(|it| &it.words).filter_map(|word| word.column());
+    let checked: HashSet<Id> = columns.map(|it| scope.graph.input(Input::Particle(it))).collect();
     let implied = velocity_check_is_implied(scope);
     for attribute in attributes {
         let term = *term_of(scope, attribute);
@@ -176,7 +182,8 @@ fn program(scope: &mut Scope, attributes: &[Attribute], row: &mut InstanceRow) -
                 }
                 stores.push((column, id));
             }
-            let exempt = attribute.name == "age"
+            let exempt = checked.contains(&id)
+                || attribute.name == "age"
                 || attributes::is_hidden(&attribute.name)
                 || (attribute.name == "velocity" && implied);
             if term.ty.is_real() && !exempt && scope.graph.most(id).is_none() {

@@ -15,7 +15,7 @@
 //! | `extent` | A length beyond the coordinates, whose rounding blurs the surface |
 //!
 //! The sweep of a volume looks at the line from `start`, at `start_time`, to `end`, at `end_time`.
-//! It gives whether it `spares` the particle, and if not the `share` of the line at which it dies.
+//! It gives whether it `spares` the particle. Its `crossing` gives the `share` of the line at which one dies.
 //! The line may end up to `tolerance` into the volume, and graze it by `skin`. The arc that the
 //! particle has really flown is the Bézier curve with the point `control` between those ends.
 
@@ -26,6 +26,8 @@ pub(crate) struct Shape {
     /// The first, if any, is the point that places the shape.
     pub(crate) moving: &'static [&'static str],
     pub(crate) sweep: &'static [&'static str],
+    /// What goes on from a volume's sweep, if anyone needs the place of a death.
+    pub(crate) crossing: &'static [&'static str],
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,6 +54,7 @@ pub(super) const PLANE: Shape = Shape {
         let rise = dot(from, normal_before - normal)
             + (dot(point, normal) - dot(point_before, normal_before));
         let shift = normal * rise;"],
+    crossing: &[],
 };
 
 /// Where the line from `offset`, along `travel`, crosses a sphere about the origin whose radius goes
@@ -88,6 +91,7 @@ pub(super) const SPHERE: Shape = Shape {
         let shift = center - center_before + normal * (radius - radius_before);
         let rise = dot(shift, normal);",
     ],
+    crossing: &[],
 };
 
 /// Particles keep a millimetre off the host's surfaces, so that its own rounding cannot let them
@@ -111,6 +115,7 @@ pub(super) const HOST: Shape = Shape {
         let extent = 0;
         let shift = vec3(0);
         let rise = 0;"],
+    crossing: &[],
 };
 
 /// `first`, `middle` and `second` are the heights of the arc's three points over the plane. Between two
@@ -130,7 +135,8 @@ pub(super) const HALF_SPACE: Shape = Shape {
         let plane = mix(before, now, end_time);
         let second = dot(vec4(1, end), plane.wxyz);
         let ends_above = second >= -slack;
-        let spares = ends_above && middle * abs(middle) + abs(first * second) >= 0;
+        let spares = ends_above && middle * abs(middle) + abs(first * second) >= 0;"],
+    crossing: &["
         let root = sqrt(max(middle * middle - first * second, 0));
         let share = saturate(first / (first - if(ends_above, middle - root, second)));"],
 };
@@ -150,16 +156,18 @@ pub(super) const BALL: Shape = Shape {
         let inset = if(outside, 0, skin);
         let first_radius = max(mix(radius_before, radius, start_time) - inset, 0);
         let growth = max(end_radius - inset, 0) - first_radius;
-        let travel = end_offset - offset;",
-        CROSSING,
-        "
+        let travel = end_offset - offset;
         let nearest = saturate(-dot(offset, travel) / max(dot(travel, travel), 1e-30));
         let gap = offset + travel * nearest;
         let radius_there = first_radius + growth * nearest;
         let passes = radius_there * radius_there <= dot(gap, gap);
         let slack = tolerance * (1 + abs(end_radius));
         let end_distance = length(end_offset);
-        let spares = if(outside, end_distance < end_radius + slack, end_distance >= end_radius - slack && passes);
+        let spares = if(outside, end_distance < end_radius + slack, end_distance >= end_radius - slack && passes);",
+    ],
+    crossing: &[
+        CROSSING,
+        "
         let exit = if(closing > 0, (closing + root) / (dot(travel, travel) - growth * growth), excess / (closing - root));
         let entry = excess / max(closing + root, 1e-30);
         let share = saturate(if(outside, exit, entry) - 4 * skin / length(travel));",
@@ -167,7 +175,8 @@ pub(super) const BALL: Shape = Shape {
 };
 
 /// The line is inside from when it has passed the last of the six faces until it passes one again.
-/// `above` and `below` are the distances beyond the upper and the lower faces.
+/// Whether it enters is decided for a box that keeps its smaller size, which costs less. `above` and
+/// `below` are the distances beyond the upper and the lower faces.
 pub(super) const BOX: Shape = Shape {
     kind: ShapeKind::Volume,
     setup: "
@@ -192,6 +201,15 @@ pub(super) const BOX: Shape = Shape {
 
         let skin = skin / unit;
         let inset = if(outside, 0, skin);
+        let pace = 1 / (first - second + 1e-12);
+        let at_middle = first * pace;
+        let within = min(min(first_half, second_half) - inset, 1e12) * abs(pace);
+        let entries = at_middle - within;
+        let exits = at_middle + within;
+        let passes = min(min(exits.x, exits.y), min(exits.z, 1)) <= max(max(entries.x, entries.y), max(entries.z, 0));
+        let slack = tolerance / unit;
+        let spares = if(outside, past < slack, past >= -slack && passes);"],
+    crossing: &["
         let first_above = first - (first_half - inset);
         let first_below = -first - (first_half - inset);
         let second_above = second - (second_half - inset);
@@ -204,8 +222,5 @@ pub(super) const BOX: Shape = Shape {
             saturate(second_below / max(second_below - first_below, 1e-30)));
         let entry = max(entries.x, max(entries.y, entries.z));
         let exit = 1 - max(exits.x, max(exits.y, exits.z));
-
-        let slack = tolerance / unit;
-        let spares = if(outside, past < slack, past >= -slack && entry >= exit);
         let share = saturate(if(outside, exit, entry) - 4 * skin / distance(first, second));"],
 };

@@ -50,17 +50,21 @@ impl EventDetail {
 
     /// A contact after the particle's death is no collision. One that a module has made up by
     /// setting `collided` is at the end of the step, and has no normal.
-    pub(super) fn record(self, scope: &mut Scope, path: &Path) -> Result<()> {
+    pub(super) fn record(self, scope: &mut Scope, path: &mut Path) -> Result<()> {
         const CODE: &str = "
             let death_time = min(death_time, saturate(1 - (age - lifetime) / step));
-            let has_died = death_time < 1;
-            let death_ago = (1 - death_time) * step;
+            let has_died = is_dead && death_time < 1;
+            let death_ago = if(has_died, (1 - death_time) * step, 0);
             let is_late = has_contact && contact_time > death_time;
             let contact_ago = (1 - contact_time) * step;
             let contact_position = if(has_contact, contact_position, position);
             let contact_velocity = if(has_contact, contact_velocity, velocity);";
-        let mut state = path.state.clone();
-        state.set("death_time", Term::float(path.death_time));
+        if !(self.collisions || self.deaths) {
+            return Ok(());
+        }
+        let is_dead = "let is_dead = !(alive && age < lifetime);";
+        let mut state = modules::run(scope, path.state.clone(), is_dead, 0)?;
+        state.set("death_time", Term::float(path.death_time(scope)?));
         let results = modules::run(scope, state, CODE, 0)?;
         let keep = |scope: &mut Scope, attribute: &str| {
             scope.built_in(attribute).ids = results.get(&attribute.replace('.', "_")).ids;

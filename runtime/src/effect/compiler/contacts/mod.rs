@@ -101,8 +101,8 @@ pub(super) fn compile(
             collision_time = scope.graph.min(collision_time, hit.time);
         }
     }
-    let shown = volumes::preview(scope, &path, step)?;
-    step.detail.record(scope, &path)?;
+    let shown = volumes::preview(scope, &mut path, step)?;
+    step.detail.record(scope, &mut path)?;
     if let Some((is_cut_short, motion)) = shown {
         for (name, value) in ["position", "velocity"].into_iter().zip(motion) {
             let otherwise = *scope.built_in(name);

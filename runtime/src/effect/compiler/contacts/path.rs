@@ -5,7 +5,7 @@ use crate::effect::compiled::definition::column;
 use crate::effect::document::Result;
 use crate::effect::expression::{Locals, Scope, Term};
 use crate::effect::ir::Id;
-use crate::effect::modules;
+use crate::effect::modules::{self, Shape};
 
 /// A stretch of the path, as the names that a volume's sweep reads: `start`, `start_time` and
 /// `start_velocity`, the same for `end`, and `control`.
@@ -31,8 +31,18 @@ pub(super) struct Path {
     pub(super) state: Locals,
     /// The segments before it, each of which ends at a contact.
     pub(super) segments: Vec<Segment>,
-    /// When a module kills the particle, or 1.
-    pub(super) death_time: Id,
+    /// When a module kills the particle, or 1. It does not yet hold the `crossings`.
+    death_time: Id,
+    pub(super) crossings: Vec<Crossing>,
+}
+
+/// A segment that may enter a volume. Where it does is compiled last, so that a back end can skip that
+/// in a run in which nothing dies.
+pub(super) struct Crossing {
+    pub(super) kills: Id,
+    pub(super) shape: &'static Shape,
+    /// The names that the volume's sweep has ended with.
+    pub(super) swept: Locals,
 }
 
 /// The names in [`Path::state`] that describe a contact, after `contact_`.
@@ -59,7 +69,7 @@ impl Path {
             ("contact_normal", nothing),
             ("contact_velocity", nothing),
         ]);
-        Self { state, segments: Vec::new(), death_time: one }
+        Self { state, segments: Vec::new(), death_time: one, crossings: Vec::new() }
     }
 
     /// Forgets the way so far, after a module has put the particle somewhere else.
@@ -131,6 +141,18 @@ impl Path {
             let time = scope.graph.select(was_alive, time, 1.0);
             self.death_time = scope.graph.min(self.death_time, time);
         }
+    }
+
+    /// When a module or a volume kills the particle, or 1.
+    pub(super) fn death_time(&mut self, scope: &mut Scope) -> Result<Id> {
+        const TIME: &str = "let time = mix(start_time, end_time, share);";
+        for Crossing { kills, shape, swept } in self.crossings.drain(..) {
+            let code = [&shape.crossing.concat(), TIME].concat();
+            let time = modules::run(scope, swept, &code, 0)?.get("time").id();
+            let time = scope.graph.select(kills, time, 1.0);
+            self.death_time = scope.graph.min(self.death_time, time);
+        }
+        Ok(self.death_time)
     }
 
     /// The particle's position and velocity at `time`, on straight lines between the contacts.
