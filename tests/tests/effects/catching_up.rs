@@ -58,33 +58,36 @@ fn particles_that_outlive_a_long_warm_up_take_longer_steps() {
 
 #[test]
 fn what_would_fly_apart_in_longer_steps_keeps_its_own_while_time_goes_on() {
-    let orbit = r#"Velocity("cross((0, 3, 0), position)")"#;
-    for (settings, spawn, update) in [
-        ("", orbit, "Attractor(9)"),
-        ("", r#"Velocity("cross((0, 10, 0), position)")"#, r#"Force("-100 * position")"#),
-        ("", "", r#"Set("velocity", "cross((0, 0.02, 0), position)")"#),
+    // Each goes round the unit circle.
+    let circlings = [
+        (r#"Velocity("cross((0, 3, 0), position)")"#, "Attractor(9)"),
+        (r#"Velocity("cross((0, 10, 0), position)")"#, r#"Force("-100 * position")"#),
+        ("", r#"Set("velocity", "cross((0, 0.02, 0), position)")"#),
         (
-            "fixed_step: 0.02,",
-            r#"Set("w", "cross((0, 1, 0), position)")"#,
-            r#"Set("w", "w - position * dt"), Set("position", "position + w * dt")"#,
+            r#"Set("w", "cross((0, 2, 0), position)")"#,
+            r#"Set("w", "w - 4 * position * dt"), Set("position", "position + w * dt")"#,
         ),
-    ] {
-        let mut rig = Rig::with(
-            &format!(
-                r#"warm_up: 600, {settings} system: System(attributes: {{"fade": 1}},
-                update: [Set("fade", "fade - fade * 30 * dt")]),"#
-            ),
-            &format!(
-                r#"capacity: 50000, attributes: {{"w": (0, 0, 0), "spent": 0}},
-                spawn: [Burst(50000), Lifetime(900), Ring(1), {spawn}],
-                update: [{update}, Set("spent", "spent + dt + system.fade * 0.001")]"#
-            ),
-        );
-        let radii: Vec<_> = rig.step(DT).positions().iter().map(|it| it.length()).collect();
-        assert_eq!(radii.len(), 50_000, "{update}");
+    ];
+    let emitter = |(name, (spawn, update)): (usize, &(&str, &str))| {
+        format!(
+            r#"(name: "{name}", capacity: 20000, attributes: {{"w": (0, 0, 0), "spent": 0}},
+            spawn: [Burst(20000), Lifetime(900), Ring(1), {spawn}],
+            update: [{update}, Set("spent", "spent + dt + system.fade * 0.001")]),"#
+        )
+    };
+    let emitters: String = circlings.iter().enumerate().map(emitter).collect();
+    let mut rig = Rig::of(&format!(
+        r#"Effect(version: 1, warm_up: 600, emitters: [{emitters}],
+        system: System(attributes: {{"fade": 1}}, update: [Set("fade", "fade - fade * 30 * dt")]))"#
+    ));
+    rig.step(DT);
+    for (name, (_, update)) in ["0", "1", "2", "3"].into_iter().zip(circlings) {
+        let radii: Vec<_> = rig.positions_of(name).iter().map(|it| it.length()).collect();
+        assert_eq!(radii.len(), 20_000, "{update}");
         assert!(radii.iter().all(|radius| (radius - 1.0).abs() < 0.02), "{update}: {}", radii[0]);
         for clock in ["age", "spent"] {
-            assert!((rig.floats(clock)[0] - 600.0).abs() < 0.1, "{clock} with {update}");
+            let Value::Float(seconds) = rig.values_of(name, clock)[0] else { panic!() };
+            assert!((seconds - 600.0).abs() < 0.1, "{clock} is {seconds} with {update}");
         }
     }
 }

@@ -160,8 +160,8 @@ fn quadratic_drag_of_any_spelling_brakes_a_bullet_as_its_closed_form_says() {
 }
 
 #[test]
-fn a_force_that_is_linear_in_the_velocity_is_exact_however_strong() {
-    for rate in [3.0, 45.0, 400.0] {
+fn a_force_that_is_linear_in_the_velocity_keeps_to_its_closed_form_however_strong() {
+    for rate in [3.0, 45.0, 600.0] {
         let fall = |time: f64| {
             let braked = -(-rate * time).exp_m1() / rate;
             DVec3::new(10.0 * braked, -9.81 / rate * (time - braked), 0.0)

@@ -21,7 +21,7 @@ const GENTLE: f32 = 0.25;
 /// A law counts as no stronger than this. One that divides by the speed is without bound at rest.
 const STRONGEST: f32 = 1000.0;
 /// A stronger coupling is scaled down with all the forces, since its inverse would be lost in rounding.
-const STRONGEST_COUPLING: f32 = 32.0;
+const STRONGEST_COUPLING: f32 = 64.0;
 
 /// The denominator of the (3, 4) Padé approximant of `exp(z)`, from the constant term up. That keeps
 /// the phase of a turn by a radian to 1e-6, and falls to zero for strong drag.
@@ -160,9 +160,10 @@ impl VelocityLaw {
         }
     }
 
-    /// The same with matrices. Those of a linear force are computed once for an instance.
+    /// The same with matrices. Those of a linear force are computed once for an instance. It takes two
+    /// halves, since the approximant alone leaves up to 5% of a velocity that should be gone.
     fn hold_coupled(self, graph: &mut Graph, first: Vector, dt: Id, share: Id) -> Solution {
-        let drag = graph.mul(self.rate, dt);
+        let (drag, share) = (graph.mul(self.rate, dt), graph.mul(share, 0.5));
         let exponent: Matrix = from_fn(|row| {
             from_fn(|column| {
                 let entry = self.coupling[row][column];
@@ -181,10 +182,16 @@ impl VelocityLaw {
         let response = product(graph, reciprocal, numerator);
 
         let impulse = self.impulse.map(|part| graph.mul(part, share));
-        let first_change = transform(graph, exponent, first, impulse);
-        let mean = transform(graph, response, first_change, first);
-        let change = transform(graph, exponent, mean, impulse);
-        Solution { last: graph.add_vectors(first, change), mean }
+        let half = |graph: &mut Graph, first: Vector| {
+            let first_change = transform(graph, exponent, first, impulse);
+            let mean = transform(graph, response, first_change, first);
+            let change = transform(graph, exponent, mean, impulse);
+            Solution { last: graph.add_vectors(first, change), mean }
+        };
+        let early = half(graph, first);
+        let late = half(graph, early.last);
+        let sum = graph.add_vectors(early.mean, late.mean);
+        Solution { last: late.last, mean: sum.map(|part| graph.mul(part, 0.5)) }
     }
 }
 
