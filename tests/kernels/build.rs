@@ -21,10 +21,12 @@ const TABLES: &str = r#"Effect(version: 1, parameters: {"k": 1}, arrays: {"marks
 /// The interpreter has a fast path for it, which holds for all of an instance's particles, for most or for
 /// none, as `k` rises. A kernel has none.
 const BRANCHES: &str = r#"Effect(version: 1, parameters: {"k": 0.3}, emitters: [
-    (name: "e", capacity: 6000, spawn: [Burst("5000 * user.k * user.k"), Rate(2000), Lifetime(Range(0.1, 0.4)), Sphere(1)],
+    (name: "e", capacity: 6000, attributes: {"tint": (1, 2, 3)},
+        spawn: [Burst("5000 * user.k * user.k"), Rate(2000), Lifetime(Range(0.1, 0.4)), Sphere(1)],
         update: [
             Set("velocity", "if(random() < user.k / 2, pow(abs(curl(position)), 1.5) + exp(sin(velocity)), velocity)"),
-            SizeOverLife("1 + life"),
+            Set("tint", "if(life > 0.9, pow(tint, 0.9), tint)"),
+            SizeOverLife("if(life > 0.9, 3, 1)"),
             KillSphere(radius: 1.1, outside: true),
         ], renderers: [Sprite]),
     (name: "ash", spawn: [OnDeath("e"), Lifetime(0.05), Size("source.size")], renderers: [Sprite]),
