@@ -65,4 +65,25 @@ cmake -B build --log-level=WARNING -DFRAMEWRIGHT_VULKAN=OFF -DFRAMEWRIGHT_PROFIL
     -DFRAMEWRIGHT_TARGET_DIR="$CARGO_TARGET_DIR"
 cmake --build build
 build/server
+
+step "the same library, built with a folder of effects, runs them through kernels"
+mkdir effects && cp "$work/source/runtime/effects/smoke.ron" effects
+cat >kernels.c <<'C'
+#include <framewright.h>
+int main(void) {
+    const FwSchedulerDesc threads = fw_default_scheduler_desc();
+    const FwWorldDesc settings = fw_default_world_desc();
+    FwScheduler *scheduler;
+    FwWorld *world;
+    FwEffectId effect;
+    bool uses_kernels = false;
+    return fw_scheduler_create(&threads, &scheduler) || fw_world_create(scheduler, &settings, &world) ||
+           fw_effect_load(world, "effects/smoke.ron", &effect) ||
+           fw_effect_uses_kernels(world, effect, &uses_kernels) || !uses_kernels;
+}
+C
+printf '%s\n' 'add_executable(kernels kernels.c)' 'target_link_libraries(kernels PRIVATE Framewright::shared)' >>CMakeLists.txt
+cmake -B build --log-level=WARNING -DFRAMEWRIGHT_KERNELS="$PWD/effects"
+cmake --build build --target kernels
+build/kernels
 step "all passed"
