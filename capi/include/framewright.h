@@ -833,6 +833,8 @@ typedef struct FwRendererDesc {
     bool wait_for_pipelines;
     // How many of the nearest point lights shade a view: 32 by default, and at most 256.
     uint32_t max_lights;
+    // A GPU emitter with room for at most this many particles takes one dispatch: 4,096 by default.
+    uint32_t small_emitter_particles;
 } FwRendererDesc;
 
 // The bytes that a frame uploaded.

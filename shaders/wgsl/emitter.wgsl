@@ -1,19 +1,13 @@
-// The two kernels of a substep that depend on the emitter: `update` and `birth`. The runtime appends
-// `find_birth`, `size_factor`, `stretching_velocity`, `BLENDS`, `column_position`, `blended`,
-// `SHOWS_SHORT_BURSTS`, the columns `TIME_LEFT` and `BEGINS_FRAME`, `run_update` and `run_birth` to
-// this text.
+// The two phases of a substep that depend on the emitter: `update` and `birth`. The runtime appends
+// `find_birth`, `size_factor`, `stretching_velocity`, `blends`, `column_position`, `blended`,
+// `shows_short_bursts`, the columns `TIME_LEFT` and `BEGINS_FRAME`, `run_update` and `run_birth` to
+// this text. In a shader for several emitters, each of those functions goes by `kernel.emitter`.
 
 // Two vectors for each slot, which together are a `GpuParticle`. The first has the position and the
 // size. The second has the colour, the rotation with the frame, and the id.
 @group(0) @binding(4) var<storage, read_write> records: array<vec4u>;
 // Each instance's mirror of its large arrays.
 @group(0) @binding(6) var<storage, read> mirrors: array<u32>;
-
-// Indices into a report's `maxima`.
-const MAX_SIZE = 0u;
-const MAX_POSITION = 1u;
-const MAX_NEGATED_POSITION = 4u;
-const MAX_SPEED_SQUARED = 7u;
 
 // A mark in a tag: the particle's position is in its columns, and its record is blended from those.
 // Particles that a reload has brought from an emitter that does not blend lack it until their next step.
@@ -96,15 +90,15 @@ fn payload_word(step: u32, word: u32) -> u32 {
 
 // How many particles an instance has in another emitter, which has finished this substep.
 fn particle_count(emitter: u32, instance: u32) -> u32 {
-    return population_of(load_offsets(emitter * EMITTER_OFFSETS_WORDS).control, instance).count;
+    return population_of(emitters[emitter].own.control, instance).count;
 }
 
 // A word of one of those particles, counted from the oldest, or zero past the last.
 fn particle_word(emitter: u32, instance: u32, column: u32, row: u32) -> u32 {
-    let other = load_offsets(emitter * EMITTER_OFFSETS_WORDS);
+    let other = emitters[emitter].own;
     let population = population_of(other.control, instance);
     let is_inside = mask(row < population.count);
-    let entry = other.lists + (1u - kernel.list_copy) * other.slots + population.first + row;
+    let entry = next_list_of(other) + population.first + row;
     return state[(other.tags + column * other.slots + state[entry & is_inside]) & is_inside] & is_inside;
 }
 
@@ -233,7 +227,7 @@ fn child_birth(step: u32, instance: u32, nth: u32) -> Birth {
     return Birth(births.first_id + nth, bits(1.0), ordinal, state[list_of(kernel.source) + index], true);
 }
 
-// ---- Records, reports and the kernels.
+// ---- Records, and the two phases.
 
 // Rounds to half precision as the CPU does: nothing is negative, and nothing overflows.
 fn halves(floats: vec4u) -> vec2u {
@@ -254,33 +248,11 @@ fn rotation_and_frame(rotation: u32, frame: u32) -> u32 {
     return angle | (min(u32(positive * 64.0), 0xffffu) << 16u);
 }
 
-// Raises one of a report's maxima to a float, which is coded so that integers compare as the floats
-// do. Few particles exceed the maximum so far, so most only read it.
-fn raise(report: u32, which: u32, value: u32) {
-    let coded = value ^ select(0x80000000u, 0xffffffffu, value >= 0x80000000u);
-    if coded > atomicLoad(&reports[report].maxima[which]) {
-        atomicMax(&reports[report].maxima[which], coded);
-    }
-}
+fn record_at(slot: u32) -> u32 { return 2u * (kernel.first_record + slot); }
 
-// Grows an instance's reported bounds to hold a particle.
-fn grow_bounds(instance: u32, slot: u32, position_size: vec4u) {
-    const SIGN = 0x80000000u;
-    let report = kernel.first_report + instance;
-    raise(report, MAX_SIZE, position_size.w & ~SIGN);
-    raise(report, MAX_POSITION, position_size.x);
-    raise(report, MAX_POSITION + 1u, position_size.y);
-    raise(report, MAX_POSITION + 2u, position_size.z);
-    raise(report, MAX_NEGATED_POSITION, position_size.x ^ SIGN);
-    raise(report, MAX_NEGATED_POSITION + 1u, position_size.y ^ SIGN);
-    raise(report, MAX_NEGATED_POSITION + 2u, position_size.z ^ SIGN);
-    let velocity = stretching_velocity(slot);
-    raise(report, MAX_SPEED_SQUARED, bits(dot(velocity, velocity)));
-}
+fn recorded_position_size(slot: u32) -> vec4u { return records[record_at(slot)]; }
 
-fn recorded_position_size(slot: u32) -> vec4u { return records[2u * slot]; }
-
-fn recorded_id(slot: u32) -> u32 { return records[2u * slot + 1u].w; }
+fn recorded_id(slot: u32) -> u32 { return records[record_at(slot) + 1u].w; }
 
 // How much of a particle's previous values is drawn. A newborn's are those of its birth, so it waits
 // there until then.
@@ -292,27 +264,20 @@ fn toward(now: u32, before: u32, share: f32) -> u32 {
     return bits(real(now) + (real(before) - real(now)) * share);
 }
 
-// Writes a particle's record, and returns its position and size.
-fn write_record(slot: u32, instance: u32, it: Outcome) -> vec4u {
+fn write_record(slot: u32, instance: u32, it: Outcome) {
     let size = real(it.size) * size_factor(scale_of(instance));
     let color = halves(vec4u(it.red, it.green, it.blue, it.alpha));
-    let position_size = vec4u(it.x, it.y, it.z, bits(size));
-    records[2u * slot] = position_size;
-    records[2u * slot + 1u] = vec4u(color, rotation_and_frame(it.rotation, it.frame), it.id);
-    return position_size;
+    records[record_at(slot)] = vec4u(it.x, it.y, it.z, bits(size));
+    records[record_at(slot) + 1u] = vec4u(color, rotation_and_frame(it.rotation, it.frame), it.id);
 }
 
-// In a frame's last substep, makes a living particle ready to be drawn.
-fn show(slot: u32, tag: u32, recorded: vec4u) {
-    if kernel.is_last == 0u || ((tag >> FLAGS_SHIFT) & ALIVE) == 0u {
-        return;
+// In a frame's last substep, writes the record of a living particle that is drawn between two steps.
+fn blend_record(slot: u32, tag: u32) {
+    const DECIDING = (ALIVE << FLAGS_SHIFT) | IN_COLUMNS | ONLY_DRAWN;
+    if blends() && kernel.is_last != 0u && (tag & DECIDING) == (DECIDING & ~ONLY_DRAWN) {
+        let instance = tag & TAG_INSTANCE_MASK;
+        write_record(slot, instance, blended(instance, slot));
     }
-    let instance = tag & TAG_INSTANCE_MASK;
-    var position_size = recorded;
-    if BLENDS && (tag & (IN_COLUMNS | ONLY_DRAWN)) == IN_COLUMNS {
-        position_size = write_record(slot, instance, blended(instance, slot));
-    }
-    grow_bounds(instance, slot, position_size);
 }
 
 // Whether the frame in which an instance took its last step is over.
@@ -325,28 +290,22 @@ fn begins_frame(step: u32) -> bool {
 
 // A thread takes a slot, and not an entry of the list, so that neighbouring threads touch
 // neighbouring memory.
-@compute @workgroup_size(GROUP)
-fn update(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-    let slot = group_of(id) * GROUP + thread;
-    if slot >= taken().before {
-        return;
-    }
+fn update(slot: u32) {
     let tag = state[kernel.own.tags + slot];
     if ((tag >> FLAGS_SHIFT) & ALIVE) == 0u {
         return;
     }
     let instance = tag & TAG_INSTANCE_MASK;
     let step = step_of(instance);
-    var position_size = recorded_position_size(slot);
     var flags = select(0u, ALIVE, step == IDLE);
-    var marks = tag & (select(0u, IN_COLUMNS, BLENDS) | select(0u, SHORT_BURST_MARKS, SHOWS_SHORT_BURSTS));
+    var marks = tag & (select(0u, IN_COLUMNS, blends()) | select(0u, SHORT_BURST_MARKS, shows_short_bursts()));
     if (marks & SHORT_LIVED) != 0u && begins_frame(step) {
         marks &= ~SHORT_LIVED;
     }
     if (marks & ONLY_DRAWN) != 0u {
         flags = select(ALIVE, 0u, begins_frame(step));
     } else if step < IDLE {
-        var position = position_size.xyz;
+        var position = recorded_position_size(slot).xyz;
         if (marks & IN_COLUMNS) != 0u {
             position = column_position(slot);
         }
@@ -355,26 +314,21 @@ fn update(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thr
         if (marks & SHORT_LIVED) != 0u && (flags & ALIVE) == 0u {
             flags |= ALIVE;
             marks |= ONLY_DRAWN;
-        } else if BLENDS {
+        } else if blends() {
             marks |= IN_COLUMNS;
         } else {
-            position_size = write_record(slot, instance, outcome);
+            write_record(slot, instance, outcome);
         }
     }
     let new_tag = (flags << FLAGS_SHIFT) | marks | instance;
     if new_tag != tag {
         state[kernel.own.tags + slot] = new_tag;
     }
-    show(slot, new_tag, position_size);
+    blend_record(slot, new_tag);
 }
 
 // A thread takes one birth, finds its instance by binary search, and takes the next free slot.
-@compute @workgroup_size(GROUP)
-fn birth(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-    let nth = group_of(id) * GROUP + thread;
-    if nth >= totals().newborn {
-        return;
-    }
+fn birth(nth: u32) {
     var range = vec2u(0u, kernel.instances);
     while range.x + 1u < range.y {
         let middle = (range.x + range.y) / 2u;
@@ -389,26 +343,27 @@ fn birth(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thre
     let step = step_of(instance);
     let born = find_birth(step, instance, nth - births_before(instance));
     var time_left = -1.0;
-    if SHOWS_SHORT_BURSTS && born.is_burst {
+    if shows_short_bursts() && born.is_burst {
         time_left = real(instance_word(step, TIME_LEFT));
     }
     // A particle of a burst that has died of age goes round again, for its preview. With the loop,
     // the program is in the shader only once. Its results are used within the loop, because lavapipe
     // loses those of a thread that leaves before the others.
-    var tag = select(0u, IN_COLUMNS, BLENDS) | instance;
+    var tag = select(0u, IN_COLUMNS, blends()) | instance;
     for (var preview = 0u; ; preview = 0xffffffffu) {
         let outcome = run_birth(step, instance, slot, born, preview);
         let is_alive = (outcome.flags & ALIVE) != 0u;
         // The factor allows for the rounding of ages.
         let most = select(0.0, time_left * 1.01, is_alive);
-        let is_short = SHOWS_SHORT_BURSTS && preview == 0u && time_left >= 0.0 && outcome.life_left <= most;
+        let is_short = shows_short_bursts() && preview == 0u && time_left >= 0.0 && outcome.life_left <= most;
         if preview == 0u {
             tag |= (outcome.flags << FLAGS_SHIFT) | select(0u, SHORT_LIVED, is_short);
         } else if is_alive {
             tag |= (ALIVE << FLAGS_SHIFT) | ONLY_DRAWN;
         }
         state[kernel.own.tags + slot] = tag;
-        show(slot, tag, write_record(slot, instance, outcome));
+        write_record(slot, instance, outcome);
+        blend_record(slot, tag);
         if is_alive || !is_short {
             break;
         }

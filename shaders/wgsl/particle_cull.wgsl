@@ -29,7 +29,7 @@ const MAX_POSITION = 1u;
 const MAX_NEGATED_POSITION = 4u;
 const MAX_SPEED_SQUARED = 7u;
 
-// Undoes the coding of `raise` in emitter.wgsl.
+// Undoes `coded` in particle_bounds.wgsl.
 fn maximum(report: u32, which: u32) -> f32 {
     let coded = reports[report].maxima[which];
     return bitcast<f32>(select(~coded, coded & 0x7fffffffu, coded >= 0x80000000u));

@@ -78,9 +78,14 @@ fn direction_of(record: u32) -> vec3f {
     return settings.axis;
 }
 
-// Two triangles over the unit square.
-fn corner(vertex: u32) -> vec2u {
-    return (vec2u(0x16u, 0x34u) >> vec2u(vertex % 6u)) & vec2u(1u);
+// A vertex of a sprite, or of a ribbon's segment. The last few of a draw call may be `is_spare`.
+struct QuadVertex { item: u32, corner: vec2u, is_spare: bool }
+
+// The index buffer has four vertices for each quad, and a draw call repeats it as instances.
+fn quad_vertex(vertex: u32, instance: u32) -> QuadVertex {
+    let band = lists[settings.sort.list];
+    let quad = instance * band.w + vertex / 4u;
+    return QuadVertex(nth(min(quad, band.z - 1u)), vec2u(vertex, vertex >> 1u) & vec2u(1u), quad >= band.z);
 }
 
 fn flat_vertex(record: u32, relative: vec3f, uv: vec2f, shown: bool) -> Flat {
@@ -90,8 +95,9 @@ fn flat_vertex(record: u32, relative: vec3f, uv: vec2f, shown: bool) -> Flat {
 }
 
 @vertex
-fn sprite(@builtin(vertex_index) vertex: u32) -> Flat {
-    let record = nth(vertex / 6u);
+fn sprite(@builtin(vertex_index) index: u32, @builtin(instance_index) instance: u32) -> Flat {
+    let vertex = quad_vertex(index, instance);
+    let record = vertex.item;
     let middle = center(record);
     let turn = basis(instance_of(record));
     var size = vec2f(size_of(record));
@@ -118,17 +124,18 @@ fn sprite(@builtin(vertex_index) vertex: u32) -> Flat {
         up = up * angle.x - right * angle.y;
         right = turned;
     }
-    let uv = vec2f(corner(vertex));
+    let uv = vec2f(vertex.corner);
     let offset = (uv - 0.5) * size;
-    return flat_vertex(record, middle + right * offset.x - up * offset.y, uv, is_seen(record));
+    return flat_vertex(record, middle + right * offset.x - up * offset.y, uv, !vertex.is_spare && is_seen(record));
 }
 
 @vertex
-fn ribbon(@builtin(vertex_index) vertex: u32) -> Flat {
-    let start = nth(vertex / 6u);
+fn ribbon(@builtin(vertex_index) index: u32, @builtin(instance_index) instance: u32) -> Flat {
+    let vertex = quad_vertex(index, instance);
+    let start = vertex.item;
     let first = link_at(start).first;
     let last = link_at(start).last;
-    let link = min(start + corner(vertex).x, last);
+    let link = min(start + vertex.corner.x, last);
     let record = link_at(link).record;
     let middle = center(record);
     let along = center(link_at(min(link + 1u, last)).record)
@@ -138,12 +145,12 @@ fn ribbon(@builtin(vertex_index) vertex: u32) -> Flat {
     if !has(FACE_VELOCITY | FACE_AXIS) {
         up = cross(select(to_eye(middle), up, has(FACE_PLANE)), along);
     }
-    var uv = vec2f(f32(link - first) / f32(max(last - first, 1u)), f32(corner(vertex).y));
+    var uv = vec2f(f32(link - first) / f32(max(last - first, 1u)), f32(vertex.corner.y));
     if settings.extent > 0.0 {
         uv.x = link_at(link).length / settings.extent;
     }
     let offset = unit_or(up, vec3f()) * ((0.5 - uv.y) * size_of(record));
-    return flat_vertex(record, middle + offset, uv, start != last && is_seen(record));
+    return flat_vertex(record, middle + offset, uv, !vertex.is_spare && start != last && is_seen(record));
 }
 
 fn rotate(quaternion: vec4f, vector: vec3f) -> vec3f {

@@ -1,4 +1,5 @@
-// How an effect's GPU emitters lie in its buffers, and the accessors that the kernels use.
+// How GPU emitters lie in their buffers, and the accessors that the kernels use. The emitters of one
+// *island*, which read each other's particles, share the buffers that are written.
 //
 // An instance has an *instance slot*, whose index is called `instance` here. A particle has a *slot*,
 // in which it stays and is updated in place. Only the *list* of slots is compacted. It has the living
@@ -25,6 +26,8 @@ struct EmitterLayout {
 struct KernelConstants {
     own: EmitterLayout,
     source: EmitterLayout,
+    emitter: u32,
+    first_record: u32,
     step_table: u32,
     scales: u32,
     lags: u32,
@@ -43,21 +46,26 @@ struct KernelConstants {
 struct InstanceReport {
     particles: atomic<u32>,
     dropped: atomic<u32>,
-    maxima: array<atomic<u32>, 8>,
+    maxima: array<atomic<u32>, MAXIMA>,
 }
 
-var<immediate> kernel: KernelConstants;
+var<immediate> pushed: KernelConstants;
+// The emitter and the substep that a thread is working on. Each entry point sets it first.
+var<private> kernel: KernelConstants;
 
-// The frame's upload: each emitter's `EmitterOffsets`, each instance's scale, the start of each
+// The frame's upload: each emitter's `KernelConstants`, each instance's scale, the start of each
 // instance's mirror if the effect reads arrays, each instance's lag if it blends, a step table for
 // each substep, and then the steps.
 @group(0) @binding(0) var<storage, read> upload: array<u32>;
 @group(0) @binding(1) var<storage, read_write> state: array<u32>;
 @group(0) @binding(2) var<storage, read_write> control: array<vec4u>;
 @group(0) @binding(3) var<storage, read_write> reports: array<InstanceReport>;
+// The start of the upload again: each emitter's constants for the frame's first substep.
+@group(0) @binding(7) var<storage, read> emitters: array<KernelConstants>;
 
 const GROUP = 128u;
 const BLOCK = 32u;
+const MAXIMA = 8u;
 const GROUPS_IN_A_ROW = 32768u;
 const SOURCE_HEADER_WORDS = 4u;
 
@@ -83,23 +91,30 @@ fn group_of(id: vec3u) -> u32 {
     return id.y * GROUPS_IN_A_ROW + id.x;
 }
 
+// `MAXIMA`, in a form that keeps a driver from unrolling a loop. A software driver's build time grows
+// faster than the number of memory operations in a shader.
+fn maxima_count() -> u32 { return MAXIMA + (kernel.instances >> 31u); }
+
+fn groups_for(items: u32) -> u32 {
+    return (items + GROUP - 1u) / GROUP;
+}
+
+// The work group of blocks that a list entry is in. Flags are counted to one past the last particle.
+fn count_group(index: u32) -> u32 {
+    return index / (GROUP * BLOCK);
+}
+
 // ---- The upload. A `load_` function reads a shared struct from consecutive words.
 
-struct EmitterOffsets { tags: u32, lists: u32, control: u32, slots: u32 }
 struct StepSection { start: u32, len: u32 }
 struct StepEmitter { spawns: StepSection, payload: StepSection }
 struct GpuSpawn { end: u32, first_id: u32, moment: f32, spacing: f32, element: u32, elements: u32 }
 
-const EMITTER_OFFSETS_WORDS = 4u;
 const SPAWN_WORDS = 6u;
 // Where the origin shift is in a step's header, and where the instance's row follows that header.
 const STEP_ORIGIN_SHIFT = 1u;
 const STEP_ROW = 4u;
 const IN_MIRROR = 0x80000000u;
-
-fn load_offsets(at: u32) -> EmitterOffsets {
-    return EmitterOffsets(upload[at], upload[at + 1u], upload[at + 2u], upload[at + 3u]);
-}
 
 fn load_section(at: u32) -> StepSection {
     return StepSection(upload[at], upload[at + 1u]);
@@ -240,6 +255,11 @@ fn births_before(instance: u32) -> u32 {
 // Where the copy of the list begins that this substep starts from.
 fn list_of(emitter: EmitterLayout) -> u32 {
     return emitter.lists + kernel.list_copy * emitter.slots;
+}
+
+// Where the copy begins that this substep leaves.
+fn next_list_of(emitter: EmitterLayout) -> u32 {
+    return emitter.lists + (1u - kernel.list_copy) * emitter.slots;
 }
 
 // Where a word of a particle is. Column 0 has the tags.

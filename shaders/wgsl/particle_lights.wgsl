@@ -5,7 +5,9 @@ const MAX_LIGHTS = 256u;
 
 struct ViewConstants { view: FwViewRecord, @align(256) lights: array<FwLight, MAX_LIGHTS> }
 
-@group(1) @binding(0) var<storage, read_write> constants: ViewConstants;
+// For each draw, an entry whose `range` is the number of its nearest lights, and then those lights.
+@group(0) @binding(0) var<storage, read_write> candidates: array<FwLight>;
+@group(1) @binding(0) @coherent var<storage, read_write> constants: ViewConstants;
 
 var<workgroup> gaps: array<u32, 2u * MAX_LIGHTS>;
 
@@ -36,23 +38,32 @@ fn gather_lights(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgrou
         let record = living(n);
         let light = light_of(record);
         if shines(light) {
-            let entry = vec4u(gap_to(light), instance_of(record).tie_break, records[record].id, record);
+            let entry = vec4u(gap_to(light), instance_of(record).tie_break, age_rank(record), record);
             lists[ORDER + atomicAdd(&control.listed, 1u)] = entry;
         }
     }
 }
 
-// One group ranks the view's lights and the first of the sorted list together, and keeps the nearest.
+// Writes a draw's candidates: the first of its sorted list.
 @compute @workgroup_size(THREADS)
-fn merge_lights(@builtin(local_invocation_index) thread: u32) {
-    let old = constants.view.light_count;
-    let count = old + min(listed(), settings.max_lights);
+fn list_lights(@builtin(local_invocation_index) thread: u32) {
+    let count = min(listed(), settings.max_lights);
+    for (var n = thread; n < count; n += THREADS) {
+        candidates[1u + n] = light_of(ordered_item(n));
+    }
+    if thread == 0u {
+        candidates[0].range = f32(count);
+    }
+}
+
+// Ranks the view's `old` lights together with the candidates from `first` on, and keeps the nearest.
+fn keep_nearest(thread: u32, old: u32, first: u32, count: u32) {
     var own: array<FwLight, 2u * MAX_LIGHTS / THREADS>;
     for (var n = thread; n < count; n += THREADS) {
         if n < old {
             own[n / THREADS] = constants.lights[n];
         } else {
-            own[n / THREADS] = light_of(ordered_item(n - old));
+            own[n / THREADS] = candidates[first + n - old];
         }
         gaps[n] = gap_to(own[n / THREADS]);
     }
@@ -67,7 +78,20 @@ fn merge_lights(@builtin(local_invocation_index) thread: u32) {
             constants.lights[rank] = own[n / THREADS];
         }
     }
+    workgroupBarrier();
+    storageBarrier();
+}
+
+// One group takes the candidates of several draws in turn. The pass's list is the distance between them.
+@compute @workgroup_size(THREADS)
+fn merge_lights(@builtin(local_invocation_index) thread: u32) {
+    var kept = constants.view.light_count;
+    for (var first = 0u; first < arrayLength(&candidates); first += settings.sort.list) {
+        let count = kept + u32(candidates[first].range);
+        keep_nearest(thread, kept, first + 1u, count);
+        kept = min(count, settings.max_lights);
+    }
     if thread == 0u {
-        constants.view.light_count = min(count, settings.max_lights);
+        constants.view.light_count = kept;
     }
 }

@@ -1,8 +1,8 @@
 // Lists the particles that a view sees, and sorts them. It goes after particles.wgsl.
 //
-// The sort is a bitonic network whose comparisons all point one way, so a list of any length needs
-// no padding. No two entries are equal, so the order in which they were listed leaves no trace.
-// No work group waits for another within a dispatch.
+// The sort takes a fixed number of passes. The first sorts each block with a bitonic network, and each
+// of the others merges as many runs at a time as the list's length needs. No two entries are equal, so
+// the order in which they were listed leaves no trace. No work group waits for another within a dispatch.
 
 struct DispatchCommand { x: u32, y: u32, z: u32 }
 
@@ -27,6 +27,12 @@ struct DrawControl {
 const THREADS = 128u;
 // How many entries one work group takes.
 const SORT_BLOCK = 512u;
+// How many passes merge sorted runs, or sum the lengths along a strip.
+const SORT_ROUNDS = 4u;
+// How many sums one of those passes adds up, unless it is the last.
+const TERMS = 32u;
+// How many quads the index buffer of sprites and ribbons has.
+const INDEXED_QUADS = 4096u;
 
 var<workgroup> block: array<vec4u, SORT_BLOCK>;
 
@@ -40,6 +46,10 @@ fn ordered(value: f32) -> u32 {
     return select(bits | 0x80000000u, ~bits, bits > 0x80000000u);
 }
 
+// A number that is lower for the older of an instance's particles. Ids wrap, so it measures them from
+// one that is in use. To compare their differences would not give the total order that merging needs.
+fn age_rank(record: u32) -> u32 { return records[record].id - records[living(0u)].id + 0x80000000u; }
+
 fn order_entry(record: u32, relative: vec3f, item: u32) -> vec4u {
     var key = real(settings.key, record);
     if has(BY_DEPTH) {
@@ -47,7 +57,7 @@ fn order_entry(record: u32, relative: vec3f, item: u32) -> vec4u {
     } else if has(BY_DISTANCE) {
         key = -dot(relative, relative);
     }
-    return vec4u(ordered(key), instance_of(record).tie_break, records[record].id, item | (band_of(record) << BAND_SHIFT));
+    return vec4u(ordered(key), instance_of(record).tie_break, age_rank(record), item | (band_of(record) << BAND_SHIFT));
 }
 
 // Whether ribbons out of view are listed too. This draw runs in every frame, even if the view sees
@@ -94,59 +104,60 @@ fn write_commands(@builtin(local_invocation_index) band: u32) {
     for (var other = 0u; other < band; other++) {
         before += atomicLoad(&control.in_band[other]);
     }
-    lists[band] = vec4u(total, before, 0u, 0u);
+    // Quads are shared evenly among instances of the index buffer, so that few are left over.
+    let repeats = (count + INDEXED_QUADS - 1u) / INDEXED_QUADS;
+    let quads = (count + repeats - min(repeats, 1u)) / max(repeats, 1u);
+    lists[band] = vec4u(total, before, count, quads);
     if band == 0u {
         control.dispatch = DispatchCommand((total + SORT_BLOCK - 1u) / SORT_BLOCK, 1u, 1u);
     }
     if settings.index_count == 0u {
-        control.draws[band] = DrawCommand(6u * count, 1u, 0u, 0, 0u);
+        control.draws[band] = DrawCommand(6u * quads, repeats, 0u, 0, 0u);
     } else {
         control.draws[band] = DrawCommand(settings.index_count, count, 0u, 0, 0u);
     }
 }
 
-// Ids wrap, so it is their difference that tells which is older.
-fn is_older(a: u32, b: u32) -> bool { return bitcast<i32>(a - b) < 0; }
-
-// Compares two entries of the draw order, or of the strip order, as the pass's list says.
-fn precedes(a: vec4u, b: vec4u) -> bool {
-    if (a.w ^ b.w) >> BAND_SHIFT != 0u { return a.w < b.w; }
+// Compares two entries of the strip order, or else of the draw order.
+fn precedes(a: vec4u, b: vec4u, in_strips: bool) -> bool {
+    if !in_strips && (a.w ^ b.w) >> BAND_SHIFT != 0u { return a.w < b.w; }
     if a.x != b.x { return a.x < b.x; }
     if a.y != b.y { return a.y < b.y; }
-    if settings.sort.list == ORDER {
-        return select(a.w < b.w, is_older(a.z, b.z), a.z != b.z);
-    }
     if a.z != b.z { return a.z < b.z; }
-    let split = vec2u(word(settings.split, a.w), word(settings.split, b.w));
-    if split.x != split.y { return split.x < split.y; }
-    let age = vec2u(ordered(real(settings.age, a.w)), ordered(real(settings.age, b.w)));
-    if age.x != age.y { return age.x > age.y; }
-    return is_older(records[a.w].id, records[b.w].id);
+    if in_strips {
+        let split = vec2u(word(settings.split, a.w), word(settings.split, b.w));
+        if split.x != split.y { return split.x < split.y; }
+        let age = vec2u(ordered(real(settings.age, a.w)), ordered(real(settings.age, b.w)));
+        if age.x != age.y { return age.x > age.y; }
+        let rank = vec2u(age_rank(a.w), age_rank(b.w));
+        if rank.x != rank.y { return rank.x < rank.y; }
+    }
+    return a.w < b.w;
 }
 
-// The two entries of the nth comparison of a pass. The higher is at least twice `n`.
+// The two entries of the nth comparison of a step of the network. The higher is at least twice `n`.
+// All comparisons point one way, so a block of any length needs no padding.
 fn pair(n: u32, run: u32, gap: u32) -> vec2u {
     let offset = n & (gap - 1u);
     let middle = 2u * (n - offset) + gap;
     return vec2u(middle - select(gap - offset, offset + 1u, 2u * gap == run), middle + offset);
 }
 
-// Takes one block through those passes of the runs from `first_run` to `last_run` that stay within it.
-fn sort_block(group: u32, thread: u32, first_run: u32, last_run: u32) {
+fn sort_block(group: u32, thread: u32, in_strips: bool) {
     let start = settings.sort.list + group * SORT_BLOCK;
     let count = min(listed() - group * SORT_BLOCK, SORT_BLOCK);
     for (var n = thread; n < count; n += THREADS) {
         block[n] = lists[start + n];
     }
     workgroupBarrier();
-    for (var run = first_run; run <= last_run; run *= 2u) {
-        for (var gap = min(run, SORT_BLOCK) / 2u; gap > 0u; gap /= 2u) {
+    for (var run = 2u; run < 2u * count; run *= 2u) {
+        for (var gap = run / 2u; gap > 0u; gap /= 2u) {
             for (var n = thread; 2u * n < count; n += THREADS) {
                 let at = pair(n, run, gap);
                 if at.y < count {
                     let low = block[at.x];
                     let high = block[at.y];
-                    if precedes(high, low) {
+                    if precedes(high, low, in_strips) {
                         block[at.x] = high;
                         block[at.y] = low;
                     }
@@ -160,28 +171,61 @@ fn sort_block(group: u32, thread: u32, first_run: u32, last_run: u32) {
     }
 }
 
-@compute @workgroup_size(THREADS)
-fn sort_near(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
-    // A list that is no longer than the runs that are merged is in order already.
-    let last_run = min(max(settings.sort.run, SORT_BLOCK), 2u * listed() - 1u);
-    sort_block(group.x, thread, settings.sort.run, last_run);
+fn power(base: u32, exponent: u32) -> u32 {
+    var product = 1u;
+    for (var n = 0u; n < exponent; n++) {
+        product *= base;
+    }
+    return product;
 }
 
-// One pass whose comparisons are too far apart for one block.
-@compute @workgroup_size(THREADS)
-fn sort_far(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
-    let count = select(listed(), 0u, settings.sort.run >= 2u * listed());
-    for (var n = id.x; 2u * n < count; n += groups.x * THREADS) {
-        let at = pair(n, settings.sort.run, settings.sort.gap);
-        if at.y < count {
-            let low = lists[settings.sort.list + at.x];
-            let high = lists[settings.sort.list + at.y];
-            if precedes(high, low) {
-                lists[settings.sort.list + at.x] = high;
-                lists[settings.sort.list + at.y] = low;
-            }
-        }
+// Merges neighbouring runs of the pass's list into its other list. An entry's new place is the number
+// of entries that precede it in those runs, which a binary search of each finds.
+fn merge_runs(first: u32, stride: u32, in_strips: bool) {
+    let count = listed();
+    var ways = 1u;
+    while SORT_BLOCK * power(ways, SORT_ROUNDS) < count {
+        ways++;
     }
+    let run = SORT_BLOCK * power(ways, settings.sort.round);
+    for (var n = first; n < count; n += stride) {
+        let entry = lists[settings.sort.list + n];
+        let start = n - n % (run * ways);
+        let end = min(start + run * ways, count);
+        let own = n - n % run;
+        var place = start + n - own;
+        for (var before = start; before + run < end; before += run) {
+            let other = select(before + run, before, before < own);
+            var range = vec2u(other, min(other + run, end));
+            while range.x < range.y {
+                let middle = (range.x + range.y) / 2u;
+                let is_before = precedes(lists[settings.sort.list + middle], entry, in_strips);
+                range = select(vec2u(range.x, middle), vec2u(middle + 1u, range.y), is_before);
+            }
+            place += range.x - other;
+        }
+        lists[settings.sort.other + place] = entry;
+    }
+}
+
+@compute @workgroup_size(THREADS)
+fn sort_order(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
+    sort_block(group.x, thread, false);
+}
+
+@compute @workgroup_size(THREADS)
+fn merge_order(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
+    merge_runs(id.x, groups.x * THREADS, false);
+}
+
+@compute @workgroup_size(THREADS)
+fn sort_strips(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
+    sort_block(group.x, thread, true);
+}
+
+@compute @workgroup_size(THREADS)
+fn merge_strips(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
+    merge_runs(id.x, groups.x * THREADS, true);
 }
 
 fn strip_of(link: u32) -> vec4u {
@@ -221,16 +265,18 @@ fn link_strips(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups
     }
 }
 
-// One pass of a prefix sum of the lengths along each strip. The sums alternate between the links and
-// the strip order, which is not needed any more. The pass's list says which of the two has them.
+// One pass of a prefix sum of the lengths along each strip. Each pass adds up the sums of the one before,
+// and the last goes back to the strip's start. The sums alternate between the links and the strip
+// order, which is not needed any more.
 @compute @workgroup_size(THREADS)
 fn sum_lengths(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
-    let other = strips() + links() - settings.sort.list;
+    let gap = power(TERMS, settings.sort.round);
+    let most = select(TERMS, 0xffffffffu, settings.sort.round + 1u == SORT_ROUNDS);
     for (var link = id.x; link < listed(); link += groups.x * THREADS) {
-        var sum = bitcast<f32>(lists[settings.sort.list + link].w);
-        if link - link_at(link).first >= settings.sort.gap {
-            sum += bitcast<f32>(lists[settings.sort.list + link - settings.sort.gap].w);
+        var sum = 0.0;
+        for (var terms = min((link - link_at(link).first) / gap + 1u, most); terms > 0u; terms--) {
+            sum += bitcast<f32>(lists[settings.sort.list + link - (terms - 1u) * gap].w);
         }
-        lists[other + link].w = bitcast<u32>(sum);
+        lists[settings.sort.other + link].w = bitcast<u32>(sum);
     }
 }

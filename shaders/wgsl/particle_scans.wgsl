@@ -1,74 +1,43 @@
-// The kernels of a substep that are the same for every emitter. With the emitter's own two in
-// brackets, they run in this order: begin_substep, (update), count_old, sum_counts, admit_births,
-// begin_births, (birth), count_newborn, sum_counts, plan_moves, compact. An emitter that has
-// parents on the GPU also runs tally_parents and sum_tallies, before admit_births.
-
-struct DispatchCommand { x: u32, y: u32, z: u32 }
-
-@group(0) @binding(5) var<storage, read_write> dispatches: array<DispatchCommand>;
-
-// The emitter's indirect dispatches, as in `IndirectKernel`.
-const UPDATE = 0u;
-const COUNT_OLD = 1u;
-const TALLY_PARENTS = 2u;
-const BIRTH = 3u;
-const COUNT_NEWBORN = 4u;
-const COMPACT = 5u;
+// The phases of a substep that are the same for every emitter. With the emitter's own in brackets, they
+// run in this order: begin_substep, (update), count_flags, admit_births, limit_births, (birth),
+// count_flags, plan_moves, compact. An emitter that has parents on the GPU also runs tally_parents,
+// before admit_births. Each needs all that the last has written.
+//
+// `particle_kernels.wgsl` makes dispatches of them, and `particle_island.wgsl` runs them all in one. A
+// phase that sums within a work group returns the group's total, and its caller sums those.
+//
+// Defined with this: `MAY_HAVE_SOURCE` and `MAY_HAVE_PARENTS`. They are false in a shader that serves
+// no emitter whose births come from a GPU emitter, or from parents there, which makes it smaller.
 
 // How many entries a thread of `compact` takes. It divides `BLOCK`.
 const RUN = 8u;
-// How many threads' shares one thread of `sum_group` scans.
-const SEGMENT = 8u;
+
 var<workgroup> shares: array<vec4u, GROUP>;
-var<workgroup> segment_sums: array<vec4u, GROUP / SEGMENT>;
 
 struct Sum {
     before: vec4u,
     total: vec4u,
 }
 
-// A prefix sum across the group, with two barriers and no use of subgroups. A few threads each scan
-// one segment, and then every thread adds up the segments before its own.
-fn sum_group(thread: u32, share: vec4u) -> Sum {
-    shares[thread] = share;
+// A prefix sum across the group's first `count` threads, with no use of subgroups. All must call it.
+fn sum_group(thread: u32, share: vec4u, count: u32) -> Sum {
+    var sum = share;
+    // Other threads may still be reading the total of an earlier call.
     workgroupBarrier();
-    if thread < GROUP / SEGMENT {
-        var running = vec4u();
-        for (var n = thread * SEGMENT; n < (thread + 1u) * SEGMENT; n++) {
-            let next = running + shares[n];
-            shares[n] = running;
-            running = next;
-        }
-        segment_sums[thread] = running;
-    }
+    shares[thread] = sum;
     workgroupBarrier();
-    var sum = Sum(shares[thread], vec4u());
-    for (var n = 0u; n < GROUP / SEGMENT; n++) {
-        sum.before += select(vec4u(), segment_sums[n], n < thread / SEGMENT);
-        sum.total += segment_sums[n];
+    for (var gap = 1u; gap < count; gap *= 2u) {
+        sum += select(vec4u(), shares[max(thread, gap) - gap], thread >= gap);
+        workgroupBarrier();
+        shares[thread] = sum;
+        workgroupBarrier();
     }
-    return sum;
+    return Sum(sum - share, shares[count - 1u]);
 }
 
-// Writes the sum of the groups before each of `count` groups, and returns the sum of all.
-fn sum_groups(thread: u32, first: u32, count: u32) -> vec4u {
-    let each = (count + GROUP - 1u) / GROUP;
-    let end = min((thread + 1u) * each, count);
-    var share = vec4u();
-    for (var n = thread * each; n < end; n++) {
-        share += control[value_at(first, n)];
-    }
-    var sum = sum_group(thread, share);
-    for (var n = thread * each; n < end; n++) {
-        control[prefix_at(first, n)] = sum.before;
-        sum.before += control[value_at(first, n)];
-    }
-    return sum.total;
-}
-
-fn set_dispatch(which: u32, groups: u32) {
-    let rows = (groups + GROUPS_IN_A_ROW - 1u) / GROUPS_IN_A_ROW;
-    dispatches[kernel.first_dispatch + which] = DispatchCommand(min(groups, GROUPS_IN_A_ROW), rows, 1u);
+// How many threads of a work group have a block, when a list is counted to one past its `entries`.
+fn blocks_in(group: u32, entries: u32) -> u32 {
+    return min(entries / BLOCK + 1u - group * GROUP, GROUP);
 }
 
 fn set_totals(it: Totals) {
@@ -110,36 +79,21 @@ fn set_moves(instance: u32, it: Moves) {
     set_counters(instance, MOVES, vec4u(it.old_offset, it.old_end, it.newborn_offset, it.newborn_end));
 }
 
-fn groups_for(items: u32) -> u32 {
-    return (items + GROUP - 1u) / GROUP;
-}
-
-// The work group of blocks that a list entry is in. Flags are counted to one past the last particle.
-fn count_group(index: u32) -> u32 {
-    return index / (GROUP * BLOCK);
-}
-
 fn survivors_before(index: u32) -> u32 {
     return flags_before(kernel.own, index).x;
 }
 
-// Makes the last substep's living particles this substep's old ones, and sizes the kernels for them.
-@compute @workgroup_size(1)
+// Makes the last substep's living particles this substep's old ones. One thread does it.
 fn begin_substep() {
     let last = totals();
     set_totals(Totals(last.living, last.instances, last.living, 0u));
     let slots = select(taken().after, 0u, last.living == 0u);
     set_taken(Taken(slots, slots));
-    set_dispatch(UPDATE, groups_for(slots));
-    set_dispatch(COUNT_OLD, count_group(last.living) + 1u);
-    if kernel.spawn_source == FROM_PARENTS {
-        set_dispatch(TALLY_PARENTS, count_group(source_entries()) + 1u);
-    }
 }
 
 // Gathers the flags in the tags of each block into a mask for each flag, and sums them in the group.
-fn count_flags(group: u32, thread: u32) {
-    let count = totals().old + totals().newborn;
+// The list has `count` entries.
+fn count_flags(group: u32, thread: u32, count: u32) -> vec4u {
     let block = group * GROUP + thread;
     var masks = vec4u();
     let first = list_of(kernel.own) + block * BLOCK;
@@ -148,47 +102,23 @@ fn count_flags(group: u32, thread: u32) {
         let flags = vec4u(state[kernel.own.tags + state[first + n]]) >> (FLAGS_SHIFT + vec4u(0u, 1u, 2u, 3u));
         masks |= (flags & vec4u(1u)) << vec4u(n);
     }
-    let sum = sum_group(thread, countOneBits(masks));
+    let sum = sum_group(thread, countOneBits(masks), blocks_in(group, count));
     if block * BLOCK <= count {
         control[value_at(kernel.own.block_sums, block)] = masks;
         control[prefix_at(kernel.own.block_sums, block)] = sum.before;
-        if thread == 0u {
-            control[value_at(kernel.own.group_sums, group)] = sum.total;
-        }
     }
+    return sum.total;
 }
 
-@compute @workgroup_size(GROUP)
-fn count_old(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-    count_flags(group_of(id), thread);
-}
-
-@compute @workgroup_size(GROUP)
-fn count_newborn(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-    count_flags(count_group(totals().old) + group_of(id), thread);
-}
-
-@compute @workgroup_size(GROUP)
-fn sum_counts(@builtin(local_invocation_index) thread: u32) {
-    sum_groups(thread, kernel.own.group_sums, count_group(totals().old + totals().newborn) + 1u);
-}
-
-@compute @workgroup_size(GROUP)
-fn tally_parents(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-    let block = group_of(id) * GROUP + thread;
+fn tally_parents(group: u32, thread: u32) -> vec4u {
+    let block = group * GROUP + thread;
     let count = source_entries();
-    let sum = sum_group(thread, tally_within(block * BLOCK, min((block + 1u) * BLOCK, count)));
+    let tally = tally_within(block * BLOCK, min((block + 1u) * BLOCK, count));
+    let sum = sum_group(thread, tally, blocks_in(group, count));
     if block * BLOCK <= count {
         control[prefix_at(kernel.source.tallies, block)] = sum.before;
-        if thread == 0u {
-            control[value_at(group_tallies(), group_of(id))] = sum.total;
-        }
     }
-}
-
-@compute @workgroup_size(GROUP)
-fn sum_tallies(@builtin(local_invocation_index) thread: u32) {
-    sum_groups(thread, group_tallies(), count_group(source_entries()) + 1u);
+    return sum.total;
 }
 
 // The tally of a range of the source's list, in which the first entry is held against `births` and
@@ -228,16 +158,16 @@ fn admit_instance(instance: u32) -> Births {
     var asked = 0u;
     var factor = 1u;
     if step < IDLE && own_entry(step).spawns.len > 0u {
-        if kernel.spawn_source == FROM_PARTICLES {
+        if MAY_HAVE_SOURCE && kernel.spawn_source == FROM_PARTICLES {
             factor = population_of(kernel.source.control, instance).count;
-        } else if kernel.spawn_source != FROM_STEP && kernel.spawn_source != FROM_PARENTS {
+        } else if MAY_HAVE_SOURCE && kernel.spawn_source != FROM_STEP && kernel.spawn_source != FROM_PARENTS {
             let ranges = ranges_of(kernel.source.control, instance);
             let events = flags_between(kernel.source, ranges.old) + flags_between(kernel.source, ranges.newborn);
             factor = events[kernel.spawn_source];
         }
         let spawns = own_entry(step).spawns;
         asked = saturating_product(nth_spawn(step, spawns, spawns.len - 1u).end, factor);
-        if kernel.spawn_source == FROM_PARENTS {
+        if MAY_HAVE_PARENTS && kernel.spawn_source == FROM_PARENTS {
             let of_parents = births_of_parents(instance);
             asked = of_parents.x;
             factor = of_parents.y;
@@ -253,47 +183,31 @@ fn admit_instance(instance: u32) -> Births {
     return Births(0u, admitted, first_id, factor);
 }
 
-@compute @workgroup_size(GROUP)
-fn admit_births(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-    let instance = group_of(id) * GROUP + thread;
+fn admit_births(group: u32, thread: u32) -> vec4u {
+    let instance = group * GROUP + thread;
     var births = Births();
     if instance < kernel.instances {
         births = admit_instance(instance);
     }
-    let sum = sum_group(thread, vec4u(births.count));
+    let sum = sum_group(thread, vec4u(births.count), min(kernel.instances - group * GROUP, GROUP));
     if instance < kernel.instances {
         births.before = sum.before.x;
         set_births(instance, births);
-        if thread == 0u {
-            control[value_at(kernel.own.birth_sums, group_of(id))] = sum.total;
-        }
     }
+    return sum.total;
 }
 
-// Sums the births of all instances, limits them to the free slots, and sizes the remaining kernels.
-@compute @workgroup_size(GROUP)
-fn begin_births(@builtin(local_invocation_index) thread: u32) {
-    let admitted = sum_groups(thread, kernel.own.birth_sums, groups_for(kernel.instances)).x;
-    if thread == 0u {
-        var counts = totals();
-        counts.newborn = min(admitted, kernel.own.slots - counts.old);
-        let end = counts.old + counts.newborn;
-        let slots = Taken(taken().before, max(taken().before, end));
-        set_taken(slots);
-        set_totals(counts);
-        set_dispatch(BIRTH, groups_for(counts.newborn));
-        set_dispatch(COUNT_NEWBORN, count_group(end) - count_group(counts.old) + 1u);
-        set_dispatch(COMPACT, groups_for((slots.after + RUN - 1u) / RUN));
-    }
+// Limits the births that all instances have admitted to the free slots. One thread does it.
+fn limit_births(admitted: u32) {
+    var counts = totals();
+    counts.newborn = min(admitted, kernel.own.slots - counts.old);
+    let before = taken().before;
+    set_taken(Taken(before, max(before, counts.old + counts.newborn)));
+    set_totals(counts);
 }
 
 // Finds where each instance's survivors go: after the old and the newborn of the instances before it.
-@compute @workgroup_size(GROUP)
-fn plan_moves(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-    let instance = group_of(id) * GROUP + thread;
-    if instance >= kernel.instances {
-        return;
-    }
+fn plan_moves(instance: u32) {
     let all_old = old_and_newborn().x;
     let all_newborn = old_and_newborn().y;
     let first = births_before(instance);
@@ -317,6 +231,9 @@ fn plan_moves(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index)
     if kernel.is_last != 0u {
         atomicStore(&reports[kernel.first_report + instance].particles, population.count);
         atomicStore(&reports[kernel.first_report + instance].dropped, population.dropped);
+        for (var which = 0u; which < maxima_count(); which++) {
+            atomicStore(&reports[kernel.first_report + instance].maxima[which], 0u);
+        }
     }
     if instance == kernel.instances - 1u {
         set_living(kept.y, kernel.instances);
@@ -326,9 +243,7 @@ fn plan_moves(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index)
 
 // Writes the other copy of the list: the living, then this substep's dead, then the other free slots.
 // A thread takes a run of entries, which share their block's masks and mostly their instance.
-@compute @workgroup_size(GROUP)
-fn compact(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-    let first = (group_of(id) * GROUP + thread) * RUN;
+fn compact(first: u32) {
     let end = min(first + RUN, taken().after);
     let counts = totals();
     let counted = min(first, counts.old + counts.newborn);
@@ -349,6 +264,6 @@ fn compact(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) th
             to = select(counts.living + index - living_before, living_before + offset, is_alive);
             living_before += u32(is_alive);
         }
-        state[kernel.own.lists + (1u - kernel.list_copy) * kernel.own.slots + to] = slot;
+        state[next_list_of(kernel.own) + to] = slot;
     }
 }

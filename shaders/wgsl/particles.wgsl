@@ -10,7 +10,7 @@ struct InstanceRecord {
     origin: vec3f, margin: f32,
 }
 
-struct SortPass { list: u32, run: u32, gap: u32 }
+struct SortPass { list: u32, other: u32, round: u32 }
 
 struct ParticleConstants {
     base_color: vec4f,
@@ -59,11 +59,13 @@ const TAG_INSTANCE_MASK = 0x01ffffffu;
 
 // Binding 3 is `lists`, which only the GPU reads. Its entries are vectors, so that one sort serves
 // two of its parts. The parts are:
-// - For each band: the number of particles in all bands, and the number in the bands before it.
-// - The draw order, of (key, tie break, id, item). The item is a record, or for a ribbon a link, with
+// - For each band: the number of particles in all bands, in the bands before it, and in itself, and
+//   how many quads each instance of its draw call has.
+// - The draw order, of (key, tie break, age rank, item). The item is a record, or for a ribbon a link, with
 //   the band in its upper bits.
 // - A ribbon's particles in strip order, as (tie break, row, identity, record).
 // - A ribbon's `Link`s, in that same order.
+// A sort uses the part after its own as working memory.
 const MAX_BANDS = 16u;
 const BAND_SHIFT = 28u;
 const ORDER = MAX_BANDS;

@@ -28,13 +28,22 @@ pub struct FwRendererDesc {
     pub wait_for_pipelines: bool,
     /// How many of the nearest point lights shade a view: 32 by default, and at most 256.
     pub max_lights: u32,
+    /// A GPU emitter with room for at most this many particles takes one dispatch: 4,096 by default.
+    pub small_emitter_particles: u32,
 }
 growing!(FwRendererDesc, fw_init_renderer_desc);
 
 impl Default for FwRendererDesc {
     fn default() -> Self {
-        let max_lights = RendererDesc::default().max_lights as u32;
-        Self { size: 0, reversed_depth: false, y_up: false, wait_for_pipelines: false, max_lights }
+        let RendererDesc { max_lights, small_emitter_particles, .. } = RendererDesc::default();
+        Self {
+            size: 0,
+            reversed_depth: false,
+            y_up: false,
+            wait_for_pipelines: false,
+            max_lights: max_lights as u32,
+            small_emitter_particles: small_emitter_particles as u32,
+        }
     }
 }
 
@@ -51,6 +60,7 @@ pub unsafe extern "C" fn fw_renderer_create(
         let settings = RendererDesc::default()
             .clip_space(ClipSpace::default().reversed_depth(desc.reversed_depth).y_up(desc.y_up))
             .max_lights(desc.max_lights as usize)
+            .small_emitter_particles(desc.small_emitter_particles as usize)
             .wait_for_pipelines(desc.wait_for_pipelines);
         let gpu = FwGpu::shared(gpu)?.clone();
         let renderer = Renderer::new(&gpu.try_lock()?.gpu, settings)?;

@@ -101,7 +101,11 @@ pub struct GpuEmitter {
     pub is_local: bool,
     /// Whether it spawns at the rows of a table or at the CPU's events, so that a birth can be anywhere.
     pub spawns_anywhere: bool,
-    /// WGSL with the entry points `update` and `birth`.
+    /// The index of its [`GpuIsland`].
+    pub island: usize,
+    /// How many binary searches its update program has, and its birth program.
+    pub searches: [u32; 2],
+    /// WGSL with the entry points `update_kernel`, `birth_kernel` and `measure_kernel`.
     pub source: String,
     /// Its name in its effect.
     pub name: String,
@@ -161,12 +165,24 @@ impl GpuEmitter {
     }
 }
 
+/// GPU emitters that read each other's particles or events, directly or through others. Two islands
+/// are independent, so they can be simulated at the same time.
+#[derive(Debug)]
+pub struct GpuIsland {
+    /// Its part of the program's emitters.
+    pub emitters: Range<usize>,
+    /// WGSL with the entry point `island_kernel`, which can run any of them.
+    pub source: String,
+}
+
 type JoinSteps = dyn Fn(&[GpuEmitter], [&[u32]; 2], &mut Vec<u32>) + Send + Sync;
 
 /// The GPU emitters of one version of an effect.
 pub struct GpuProgram {
     /// The emitters, each after those that it reads.
     pub emitters: Vec<GpuEmitter>,
+    /// The islands, in the order of their emitters.
+    pub islands: Vec<GpuIsland>,
     /// What the effect adds to measured bounds.
     pub margin: f32,
     /// Whether any emitter is drawn between two fixed steps.

@@ -22,8 +22,7 @@ pub struct DispatchCommand {
     pub(crate) z: u32,
 }
 
-/// A `VkDrawIndexedIndirectCommand`. Its offsets are always zero, so its first four words also serve
-/// as a `VkDrawIndirectCommand` of `index_count` vertices.
+/// A `VkDrawIndexedIndirectCommand`. Its offsets are always zero.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct DrawCommand {

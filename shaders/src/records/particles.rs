@@ -18,6 +18,13 @@ pub const MAX_BANDS: u32 = 16;
 /// How many entries of a list one work group gathers or sorts.
 pub const SORT_BLOCK: u32 = 512;
 
+/// How many passes merge a list's sorted blocks, however many it has. As many sum the lengths along
+/// a ribbon. It is even, so that the result ends up in the list where it began.
+pub const SORT_ROUNDS: u32 = 4;
+
+/// How many quads the index buffer of sprites and ribbons has.
+pub const INDEXED_QUADS: u32 = 4096;
+
 /// The size of an entry in a draw's lists.
 pub const LIST_ENTRY_BYTES: u64 = 16;
 
@@ -110,12 +117,12 @@ pub struct LaidLink {
 #[repr(C)]
 pub struct SortPass {
     /// Where the list to work on begins, or the draw's part of a table of [`LaidLink`]s. A draw call
-    /// has its band here instead.
+    /// has its band here instead, and a merge of lights the distance between its draws' candidates.
     pub list: u32,
-    /// How long the sorted runs will be once the merge that this pass belongs to is done.
-    pub run: u32,
-    /// How far apart the entries are that are compared or added.
-    pub gap: u32,
+    /// Where the list begins that gets the result.
+    pub other: u32,
+    /// How many passes of the same merge or sum have come before.
+    pub round: u32,
 }
 
 /// The push constants of every shader that sorts or draws one renderer's particles.

@@ -7,7 +7,7 @@ use glam::Vec3;
 
 use super::particles::SOURCE_HEADER_WORDS;
 
-/// Where one emitter's data lies in its effect's buffers. Offsets into the `state` buffer count
+/// Where one emitter's data lies in its island's buffers. Offsets into the `state` buffer count
 /// words, and offsets into the `control` buffer count 16-byte vectors.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -51,28 +51,10 @@ impl EmitterLayout {
         debug_assert!(copy < 2);
         self.lists + copy * self.slots
     }
-
-    /// What another emitter needs to read this one's particles.
-    pub fn offsets(&self) -> EmitterOffsets {
-        let Self { tags, lists, control, slots, .. } = *self;
-        EmitterOffsets { tags, lists, control, slots }
-    }
 }
 
-/// The part of an [`EmitterLayout`] through which one emitter reads another's particles. A frame's
-/// upload starts with one for each emitter.
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-#[repr(C)]
-pub struct EmitterOffsets {
-    pub(crate) tags: u32,
-    pub(crate) lists: u32,
-    pub(crate) control: u32,
-    pub(crate) slots: u32,
-}
-
-stored_as_words!(EmitterOffsets);
-
-/// The push constants of every simulation kernel: one emitter in one substep.
+/// What a simulation kernel is told of one emitter in one substep. A frame's upload starts with each
+/// emitter's for the first substep, and the kernels of a large emitter get theirs as push constants.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct KernelConstants {
@@ -80,6 +62,10 @@ pub struct KernelConstants {
     pub own: EmitterLayout,
     /// The GPU emitter whose particles or events cause its births. With none, this repeats `own`.
     pub source: EmitterLayout,
+    /// The simulated emitter's index among its effect's GPU emitters.
+    pub emitter: u32,
+    /// The index of its first record in the buffer of records that is bound.
+    pub first_record: u32,
     /// Where this substep's table is in the upload. For each instance slot it has the offset of a
     /// step, or [`IDLE`](Self::IDLE), [`EXPIRE`](Self::EXPIRE) or [`CLEAR`](Self::CLEAR).
     pub step_table: u32,
@@ -111,9 +97,13 @@ pub struct KernelConstants {
     pub is_last: u32,
 }
 
+stored_as_words!(KernelConstants);
+
 impl KernelConstants {
     /// The threads in a work group.
     pub const GROUP: u32 = 128;
+    /// How many list entries one thread moves.
+    pub const RUN: u32 = 8;
     /// Dispatches are two-dimensional, with rows this long, to stay within every device's limits.
     pub const GROUPS_IN_A_ROW: u32 = 32768;
     /// In place of a step: the instance's particles stay as they are.
@@ -128,6 +118,33 @@ impl KernelConstants {
     pub const FROM_PARTICLES: u32 = 4;
     /// Each particle of the source has its own number of births.
     pub const FROM_PARENTS: u32 = 5;
+
+    /// Turns the constants of a frame's first substep into those of any of its `substeps`.
+    pub fn in_substep(self, substep: u32, substeps: u32) -> Self {
+        Self {
+            step_table: self.step_table + substep * self.instances,
+            list_copy: (self.list_copy + substep) % 2,
+            is_first: (substep == 0).into(),
+            is_last: (substep + 1 == substeps).into(),
+            ..self
+        }
+    }
+}
+
+/// The push constants of the kernel that takes small emitters of one island through whole substeps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct IslandConstants {
+    /// The first of the emitters, by its index among the effect's GPU emitters.
+    pub first_emitter: u32,
+    /// One past the last of them.
+    pub end_emitter: u32,
+    /// The first of the substeps.
+    pub first_substep: u32,
+    /// One past the last of them.
+    pub end_substep: u32,
+    /// How many substeps the whole frame has.
+    pub substeps: u32,
 }
 
 /// The kernels whose size an earlier kernel computes. Each emitter has one
@@ -146,14 +163,16 @@ pub enum IndirectKernel {
     CountNewborn,
     /// Writes the other copy of the slot list.
     Compact,
+    /// Measures the bounds.
+    Measure,
 }
 
 impl IndirectKernel {
     /// How many there are.
-    pub const COUNT: u32 = Self::Compact as u32 + 1;
+    pub const COUNT: u32 = Self::Measure as u32 + 1;
 }
 
-/// What a frame's last substep says of one emitter of one instance. It starts each frame as zeros.
+/// What a frame's last substep says of one emitter of one instance.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct InstanceReport {
@@ -162,10 +181,12 @@ pub struct InstanceReport {
     /// How many births were refused for lack of capacity, or of room in the buffers.
     pub dropped: u32,
     /// Floats that the kernels raise with `atomicMax`, coded so that they compare as integers.
-    pub(crate) maxima: [u32; 8],
+    pub(crate) maxima: [u32; InstanceReport::MAXIMA],
 }
 
 impl InstanceReport {
+    /// How many maxima it has.
+    pub const MAXIMA: usize = 8;
     /// Indices into `maxima`. The corners take three places each.
     pub(crate) const MAX_SIZE: usize = 0;
     pub(crate) const MAX_POSITION: usize = 1;
@@ -188,7 +209,7 @@ impl InstanceReport {
         [-vector(Self::MAX_NEGATED_POSITION), vector(Self::MAX_POSITION)]
     }
 
-    /// Undoes the coding of `raise` in `emitter.wgsl`.
+    /// Undoes `coded` in `particle_bounds.wgsl`.
     fn maximum(&self, index: usize) -> f32 {
         let word = self.maxima[index];
         f32::from_bits(if word >> 31 == 1 { word ^ 1 << 31 } else { !word })

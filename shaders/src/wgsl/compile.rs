@@ -33,7 +33,9 @@ fn compile(source: &str, entry_point: &str, zeroing: Zeroing) -> Result<Vec<u32>
 
     let info = Validator::new(
         ValidationFlags::all(),
-        Capabilities::IMMEDIATES | Capabilities::SHADER_INT64,
+        Capabilities::IMMEDIATES
+            | Capabilities::SHADER_INT64
+            | Capabilities::MEMORY_DECORATION_COHERENT,
     )
     .validate(&module)
     .map_err(|error| CompileError(error.emit_to_string(source)))?;

@@ -12,17 +12,19 @@ use super::include::{mesh_pass_wgsl, scene_wgsl};
 use crate::internal::*;
 use crate::records::{MAX_LIGHTS, StateRecord, TransformRecord};
 
-/// Stands in for what the runtime appends to `EMITTER_WGSL`.
+/// Stands in for what the runtime appends to `EMITTER_WGSL` and `ISLAND_WGSL`.
 const GENERATED: &str = "
     fn real(a: u32) -> f32 { return bitcast<f32>(a); }
     fn bits(x: f32) -> u32 { return bitcast<u32>(x); }
     fn mask(is_true: bool) -> u32 { return 0u; }
     fn is_finite(a: u32) -> bool { return true; }
     fn size_factor(scale: f32) -> f32 { return scale; }
-    const SHOWS_SHORT_BURSTS = false;
+    fn shows_short_bursts() -> bool { return false; }
     const TIME_LEFT = 0u;
     const BEGINS_FRAME = 0u;
-    const BLENDS = false;
+    const MAY_HAVE_SOURCE = false;
+    const MAY_HAVE_PARENTS = false;
+    fn blends() -> bool { return false; }
     fn column_position(slot: u32) -> vec3u { return vec3u(); }
     fn blended(instance: u32, slot: u32) -> Outcome { return Outcome(); }
     fn stretching_velocity(slot: u32) -> vec3f { return vec3f(); }
@@ -31,7 +33,7 @@ const GENERATED: &str = "
     fn run_birth(step: u32, instance: u32, slot: u32, born: Birth, preview: u32) -> Outcome { return Outcome(); }";
 
 /// Every shader, with what the backend puts around it.
-fn sources() -> [String; 8] {
+fn sources() -> [String; 9] {
     let srgb = "const ENCODE_SRGB = false;";
     [
         ["alias Unit = u32; const UNITS = 1u;", SCATTER_WGSL].concat(),
@@ -41,6 +43,7 @@ fn sources() -> [String; 8] {
         scene_wgsl(0) + srgb + PARTICLE_DRAW_WGSL,
         [PARTICLE_LAYOUT_WGSL, PARTICLE_SCANS_WGSL].concat(),
         [PARTICLE_LAYOUT_WGSL, EMITTER_WGSL, GENERATED].concat(),
+        [PARTICLE_LAYOUT_WGSL, ISLAND_WGSL, GENERATED].concat(),
         PARTICLE_CULL_WGSL.into(),
     ]
 }
@@ -94,7 +97,7 @@ fn twins() -> BTreeMap<&'static str, Layout> {
         }
         LaidLink = LaidLink { head, next, instance, id, before_id, strip, length, slack }
         NewLaidLink = LaidLink { head, next, instance, id, before_id, strip, length, slack }
-        SortPass = SortPass { list, run, gap }
+        SortPass = SortPass { list, other, round }
         ParticleConstants = ParticleConstants {
             base_color, emissive, soft, axis, extent, forward, flags, flipbook, capacity, index_count,
             direction, key, age, row, identity, split, living, max_lights, sort,
@@ -103,10 +106,10 @@ fn twins() -> BTreeMap<&'static str, Layout> {
         DrawControl = DrawControl { listed, dispatch, draws, in_band }
 
         EmitterLayout = EmitterLayout { tags, lists, control, slots, block_sums, group_sums, birth_sums, tallies }
-        EmitterOffsets = EmitterOffsets { tags, lists, control, slots }
+        IslandConstants = IslandConstants { first_emitter, end_emitter, first_substep, end_substep, substeps }
         KernelConstants = KernelConstants {
-            own, source, step_table, scales, lags, instances, entry, capacity, spawn_source, births_column, first_dispatch,
-            first_report, list_copy, is_first, is_last
+            own, source, emitter, first_record, step_table, scales, lags, instances, entry, capacity,
+            spawn_source, births_column, first_dispatch, first_report, list_copy, is_first, is_last
         }
         InstanceReport = InstanceReport { particles, dropped, maxima }
         StepSection = StepSection { start, len }
@@ -218,7 +221,7 @@ macro_rules! same {
 
 #[test]
 fn shaders_and_rust_agree_on_flags_sizes_and_offsets() {
-    let [_, cull, mesh, order, _, scans, emitter, instance_cull] = &sources();
+    let [_, cull, mesh, order, _, scans, emitter, _, instance_cull] = &sources();
     assert_constants(cull, &[("NO_BATCH", StateRecord::NONE)]);
     assert_constants(mesh, same!(MeshConstants: TEXTURED, UPSIDE_DOWN));
     assert_constants(
@@ -231,13 +234,14 @@ fn shaders_and_rust_agree_on_flags_sizes_and_offsets() {
         order,
         &[("MAX_BANDS", MAX_BANDS), ("SORT_BLOCK", SORT_BLOCK), ("MAX_LIGHTS", MAX_LIGHTS as u32)],
     );
+    assert_constants(order, &[("SORT_ROUNDS", SORT_ROUNDS), ("INDEXED_QUADS", INDEXED_QUADS)]);
     let tags =
         [("SOURCE_HEADER_WORDS", SOURCE_HEADER_WORDS), ("TAG_INSTANCE_MASK", TAG_INSTANCE_MASK)];
     assert_constants(order, &tags);
     assert_constants(scans, &tags);
     assert_constants(
         scans,
-        same!(KernelConstants: GROUP, GROUPS_IN_A_ROW, IDLE, EXPIRE, CLEAR, FROM_STEP, FROM_PARTICLES, FROM_PARENTS),
+        same!(KernelConstants: GROUP, RUN, GROUPS_IN_A_ROW, IDLE, EXPIRE, CLEAR, FROM_STEP, FROM_PARTICLES, FROM_PARENTS),
     );
     assert_constants(scans, same!(EmitterLayout: BLOCK, EMITTER_VECTORS, INSTANCE_VECTORS));
     assert_constants(
@@ -249,13 +253,14 @@ fn shaders_and_rust_agree_on_flags_sizes_and_offsets() {
             ("BIRTH", IndirectKernel::Birth as u32),
             ("COUNT_NEWBORN", IndirectKernel::CountNewborn as u32),
             ("COMPACT", IndirectKernel::Compact as u32),
-            ("EMITTER_OFFSETS_WORDS", EmitterOffsets::WORDS as u32),
+            ("MEASURE", IndirectKernel::Measure as u32),
             ("SPAWN_WORDS", GpuSpawn::WORDS as u32),
             ("STEP_ORIGIN_SHIFT", offset_of!(StepHeader, origin_shift) as u32 / 4),
             ("STEP_ROW", StepHeader::WORDS as u32),
             ("IN_MIRROR", StepSection::IN_MIRROR),
         ],
     );
+    assert_constants(scans, same!(InstanceReport: MAXIMA));
     for source in [emitter, instance_cull] {
         assert_constants(
             source,

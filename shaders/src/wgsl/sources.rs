@@ -29,8 +29,13 @@ pub const PARTICLE_DRAW_WGSL: &str = files!("shading", "particles", "particle_dr
 pub const PARTICLE_LAYOUT_WGSL: &str = files!("particle_layout", "particle_parents");
 
 /// The simulation kernels that are the same for every emitter. It needs [`PARTICLE_LAYOUT_WGSL`].
-pub const PARTICLE_SCANS_WGSL: &str = files!("particle_scans");
+pub const PARTICLE_SCANS_WGSL: &str = files!("particle_scans", "particle_kernels");
 
-/// The kernels that run an emitter's programs. It needs [`PARTICLE_LAYOUT_WGSL`], and the functions
+/// The kernels that depend on the emitter. It needs [`PARTICLE_LAYOUT_WGSL`], and the functions
 /// that the runtime generates for the emitter.
-pub const EMITTER_WGSL: &str = files!("emitter");
+pub const EMITTER_WGSL: &str = files!("emitter", "particle_bounds", "emitter_kernels");
+
+/// The kernel that takes small emitters through whole substeps. It needs [`PARTICLE_LAYOUT_WGSL`],
+/// and the functions and constants that the runtime generates for their island.
+pub const ISLAND_WGSL: &str =
+    files!("particle_scans", "emitter", "particle_bounds", "particle_island");

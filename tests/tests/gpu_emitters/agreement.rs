@@ -167,6 +167,6 @@ proptest! {
 
     #[test]
     fn random_effects_agree_after_120_steps(text in random_effect()) {
-        journey(&mut Twins::new(), &compile(&text));
+        journey(&mut Twins::for_programs(), &compile(&text));
     }
 }

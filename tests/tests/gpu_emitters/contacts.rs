@@ -14,7 +14,7 @@ fn swept_colliders_and_volumes_agree_with_their_events() {
             r#"spawn: [OnDeath("a"), Lifetime(9), Velocity((0, 1, 0))]"#,
         ],
     );
-    let mut twins = Twins::new();
+    let mut twins = Twins::for_programs();
     let instance = twins.play(&effect);
     for frame in 0..30 {
         let ball = framewright::glam::DVec3::new(3.0, 0.4, f64::from(frame) / 20.0 - 0.5);
@@ -35,7 +35,7 @@ fn a_collider_that_follows_a_particle_agrees() {
             update: [CollideSphere(radius: 0.3, center: "emitters.a.position[0]")]"#,
         ],
     );
-    let mut twins = Twins::new();
+    let mut twins = Twins::for_programs();
     let instance = twins.play(&effect);
     twins.run(30);
     assert_eq!(twins.assert_agreement(&effect), [1, 40]);
@@ -53,7 +53,7 @@ fn stiff_and_uneven_forces_agree_and_dust_comes_to_a_stop() {
             update: [Drag("0.3 * length(velocity)"), Gravity, Force("position * -4 * sin(age)")]"#,
         ],
     );
-    let mut twins = Twins::new();
+    let mut twins = Twins::for_programs();
     let instance = twins.play(&effect);
     twins.run(90);
     assert_eq!(twins.assert_agreement(&effect), [50, 75]);
@@ -84,7 +84,7 @@ fn orbits_agree_in_long_steps() {
             "spawn: [Burst(50), Lifetime(9), Point((0.5, 0, 0)), Velocity((0, 0, Range(2, 4)))], update: [Attractor(18)]",
         ],
     );
-    let mut twins = Twins::new();
+    let mut twins = Twins::for_programs();
     twins.play(&effect);
     (0..20).for_each(|_| twins.simulate(0.05));
     assert_eq!(twins.assert_agreement(&effect), [50]);

@@ -31,7 +31,7 @@ fn smoke_draws_in_one_call_as_on_the_cpu_after_its_emitters_have_left_the_view()
         )])"#,
     );
     let [(_, wanted), (draws, found)] = [GpuEmitters::OnCpu, GpuEmitters::OnGpu].map(|emitters| {
-        let mut twins = Twins::new();
+        let mut twins = Twins::on(HeadlessDesc::default());
         twins.gpu.effects.set_gpu_emitters(emitters);
         let view = twins.gpu.scene.add_view(View::orthographic(8.0, 8.0, 0.0, 10.0)).unwrap();
         let id = twins.add(&effect);
@@ -57,7 +57,7 @@ fn a_birth_in_view_is_drawn_at_once_though_the_older_particles_and_the_instance_
         r#"channels: {"hits": {"position": Position}},"#,
         &[r#"spawn: [FromChannel("hits"), Size(0)]"#, r#"spawn: [OnBirth("a"), Size(2)]"#],
     );
-    let mut twins = Twins::new();
+    let mut twins = Twins::on(HeadlessDesc::default());
     let view = twins.gpu.scene.add_view(View::orthographic(8.0, 8.0, 0.0, 10.0)).unwrap();
     let id = twins.add(&effect);
     twins.spawn(id, 100.0);

@@ -5,7 +5,7 @@ use crate::*;
 /// Checks that both targets give each of `emitters`' particles the same position, rotation and frame.
 #[track_caller]
 fn assert_same_bits(emitters: &[&str]) {
-    let mut twins = Twins::new();
+    let mut twins = Twins::for_programs();
     let instance = twins.play(&effect("", emitters));
     twins.run(3);
     let (copy, expected) = (twins.read(), twins.expected());
@@ -92,7 +92,7 @@ fn a_particle_that_stays_keeps_time_after_1000_hours() {
         "",
         &[r#"spawn: [Burst(3), Lifetime(1e9)], update: [Set("position.x", "sin(2 * age + id)")]"#],
     );
-    let mut twins = Twins::new();
+    let mut twins = Twins::for_programs();
     twins.play(&effect);
     twins.simulate(3.6e6);
     twins.run(25);

@@ -8,14 +8,14 @@ use crate::*;
 const DRIZZLE: &str = "spawn: [Burst(3), Rate(30), Lifetime(Range(0.05, 0.2)), Sphere(radius: 1)]";
 
 #[test]
-fn ten_thousand_instances_take_as_many_dispatches_as_one_and_survive_growth() {
+fn ten_thousand_instances_take_twelve_dispatches_and_survive_growth() {
     let (mut twins, effect) = (Twins::new(), effect("", &[DRIZZLE]));
     let id = twins.add(&effect);
     let mut instances = vec![twins.spawn(id, 0.0)];
     let one = twins.run(1);
     instances.extend((1..10_000).map(|x| twins.spawn(id, x.into())));
     let many = twins.run(2);
-    assert_eq!((one.steps, many.steps, many.dispatches), (1, 10_000, one.dispatches));
+    assert_eq!([one, many].map(|it| (it.steps, it.dispatches)), [(1, 1), (10_000, 12)]);
 
     for &instance in instances.iter().step_by(3) {
         twins.both(|effects| effects.release(instance).unwrap());

@@ -3,15 +3,18 @@
 mod agreement;
 mod arrays;
 mod blending;
+mod bounds;
 mod completion;
 mod contacts;
 mod drawing;
 mod exactness;
 mod fx;
 mod instances;
+mod islands;
 mod memory;
 mod parents;
 mod reloading;
+mod shaders;
 mod short_bursts;
 mod ticks;
 
@@ -67,20 +70,39 @@ struct Twins {
     scheduler: Scheduler,
     packet: FramePacket,
     renderer: Renderer,
+    /// Gets the same packets, and takes no emitter to be small, so that both ways to run one are tested.
+    all_large: Option<Renderer>,
     host: Headless,
 }
 
 impl Twins {
     fn new() -> Self {
-        Self::on(HeadlessDesc::default())
+        let mut twins = Self::on(HeadlessDesc::default());
+        twins.all_large = Some(twins.renderer_without_small_emitters());
+        twins
     }
 
+    /// Twins for tests of many programs. Both ways to run an emitter have the same code for those, and a
+    /// software driver builds the shaders of a large one in a third of the time.
+    fn for_programs() -> Self {
+        let mut twins = Self::on(HeadlessDesc::default());
+        twins.renderer = twins.renderer_without_small_emitters();
+        twins
+    }
+
+    fn renderer_without_small_emitters(&self) -> Renderer {
+        let desc = RendererDesc::default().small_emitter_particles(0usize);
+        Renderer::new(self.host.gpu(), desc).unwrap()
+    }
+
+    /// Twins with one renderer.
     fn on(desc: HeadlessDesc) -> Self {
         let host = Headless::new(desc.validate(true)).unwrap();
         let renderer = Renderer::new(host.gpu(), RendererDesc::default()).unwrap();
         let (mut cpu, scheduler) = (World::new(), Scheduler::new(0).unwrap());
         cpu.effects.set_gpu_emitters(GpuEmitters::OnCpu);
-        Self { cpu, gpu: World::new(), scheduler, packet: FramePacket::default(), renderer, host }
+        let (gpu, packet) = (World::new(), FramePacket::default());
+        Self { cpu, gpu, scheduler, packet, renderer, all_large: None, host }
     }
 
     fn both<R: PartialEq + std::fmt::Debug>(&mut self, call: impl Fn(&mut Effects) -> R) -> R {
@@ -114,7 +136,11 @@ impl Twins {
     }
 
     fn submit(&mut self) -> SimulationStats {
-        self.host.frame(|frame| self.renderer.prepare(frame, &self.packet)).unwrap().simulation
+        let stats = self.host.frame(|frame| {
+            self.all_large.as_mut().map(|it| it.prepare(frame, &self.packet)).transpose()?;
+            self.renderer.prepare(frame, &self.packet)
+        });
+        stats.unwrap().simulation
     }
 
     /// Runs and submits some frames, and returns what the last took.
@@ -127,15 +153,22 @@ impl Twins {
         (0..frames).map(frame).fold(SimulationStats::default(), |_, last| last)
     }
 
-    /// Brings the GPU up to date, and waits for its particles.
-    fn read(&mut self) -> GpuParticleReadback {
+    /// Brings the GPU up to date, and waits for the particles of each renderer.
+    fn read_all(&mut self) -> Vec<GpuParticleReadback> {
         self.write();
-        let copy = self.host.frame(|frame| {
-            self.renderer.prepare(frame, &self.packet)?;
-            self.renderer.read_gpu_particles(frame)
+        let copies = self.host.frame(|frame| {
+            let read = |renderer: &mut Renderer| {
+                renderer.prepare(frame, &self.packet)?;
+                renderer.read_gpu_particles(frame)
+            };
+            [&mut self.renderer].into_iter().chain(&mut self.all_large).map(read).collect()
         });
         self.host.wait().unwrap();
-        copy.unwrap()
+        copies.unwrap()
+    }
+
+    fn read(&mut self) -> GpuParticleReadback {
+        self.read_all().swap_remove(0)
     }
 
     fn count(&mut self, instance: InstanceId) -> usize {
@@ -162,9 +195,23 @@ impl Twins {
     /// its extent, and returns how many each of an effect's emitters has in all.
     #[track_caller]
     fn assert_agreement(&mut self, effect: &Effect) -> Vec<usize> {
-        let (copy, mut expected) = (self.read(), self.expected());
-        let mut counts = vec![0; effect.emitters().count()];
+        let (copies, expected) = (self.read_all(), self.expected());
         assert_eq!(self.cpu.state_hash(), self.gpu.state_hash());
+        let mut counts = Vec::new();
+        for copy in &copies {
+            counts = self.assert_copy_agrees(effect, copy, expected.clone());
+        }
+        counts
+    }
+
+    #[track_caller]
+    fn assert_copy_agrees(
+        &self,
+        effect: &Effect,
+        copy: &GpuParticleReadback,
+        mut expected: BTreeMap<(InstanceId, usize), Vec<Expected>>,
+    ) -> Vec<usize> {
+        let mut counts = vec![0; effect.emitters().count()];
         for instance in self.cpu.effects.instances() {
             let emitters = effect.emitters().enumerate();
             for (emitter, (name, _)) in emitters.filter(|(_, it)| it.1 == Target::Gpu) {

@@ -170,15 +170,10 @@ impl Frame<'_> {
         }
     }
 
-    /// Declares and records the filling of buffers with zeros.
-    pub(crate) fn clear<'b>(&self, buffers: impl IntoIterator<Item = &'b Buffer> + Clone) {
-        self.declare(buffers.clone().into_iter().map(|buffer| (buffer, Use::COPY_TO)));
-        for buffer in buffers {
-            // SAFETY: the frame is recording, and every buffer can be a copy's destination.
-            unsafe {
-                self.raw().0.cmd_fill_buffer(self.commands, buffer.raw(), 0, vk::WHOLE_SIZE, 0)
-            };
-        }
+    /// Records the filling with zeros of a buffer that has been declared [`Use::COPY_TO`].
+    pub(crate) fn clear(&self, buffer: &Buffer) {
+        // SAFETY: the frame is recording, and every buffer can be a copy's destination.
+        unsafe { self.raw().0.cmd_fill_buffer(self.commands, buffer.raw(), 0, vk::WHOLE_SIZE, 0) };
     }
 
     /// Declares and records a copy of a buffer's first bytes to the start of another.

@@ -15,6 +15,11 @@ use super::retire::Owned;
 /// allows this many.
 const GROUP_SIZE: u32 = 128;
 
+/// The most loop iterations that one thread may run in a dispatch, over all its loops together. Past
+/// them, lavapipe 22 silently leaves every loop. They also keep a dispatch far from a GPU's watchdog.
+#[cfg(feature = "renderer")]
+pub(crate) const MAX_LOOP_ITERATIONS: u64 = 65_000;
+
 /// A shader whose entry point is `main`.
 #[derive(Debug)]
 pub(crate) struct Shader(Owned<vk::ShaderModule>);

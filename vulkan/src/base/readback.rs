@@ -35,6 +35,13 @@ impl Readback {
         }
     }
 
+    /// The buffer, for a pass that fills several readbacks between the same barriers. That pass must
+    /// end by declaring [`Use::HOST_READ`].
+    #[cfg(feature = "renderer")]
+    pub(crate) fn buffer(&self) -> &Buffer {
+        &self.buffer
+    }
+
     /// Lets `copy` fill the buffer, and makes that visible to the host.
     pub(crate) fn record(&self, frame: &Frame<'_>, copy: impl FnOnce(&Buffer)) {
         copy(&self.buffer);

@@ -12,8 +12,10 @@ use framewright_shaders::records::MAX_LIGHTS;
 use super::bands::{BandAssigner, BlendGroup, VisibleSpan};
 use super::cull::{InstanceCuller, instance_records};
 use super::draw_state::{DrawState, Shape};
+use super::lights::LightCandidates;
 use super::overflow::{OverflowLog, most_particles};
-use super::sort::{Sorter, list_bytes};
+use super::quads::QuadIndices;
+use super::sort::{SortBuffers, Sorter, list_bytes};
 use super::source::{InstanceSpan, ParticleSource, SpanBounds};
 use super::tiles::{TileEntries, TileTables};
 use super::{ParticleLimits, ParticleView};
@@ -91,6 +93,8 @@ pub(super) struct ParticleDraws {
     pub(super) sorter: Sorter,
     culler: InstanceCuller,
     pub(super) tiles: TileTables,
+    pub(super) quads: QuadIndices,
+    lights: LightCandidates,
     overflows: OverflowLog,
     max_lights: u32,
     max_bands: u32,
@@ -118,6 +122,8 @@ impl ParticleDraws {
             sorter: Sorter::new(device)?,
             culler: InstanceCuller::new(device)?,
             tiles: TileTables::default(),
+            quads: QuadIndices::default(),
+            lights: LightCandidates::default(),
             overflows: OverflowLog::default(),
             unexpected: Vec::new(),
             list_bytes: 0,
@@ -161,6 +167,7 @@ impl ParticleDraws {
             }
             self.list_calls(first);
         }
+        self.quads.stage(frame, !self.draws.is_empty())?;
         if self.draws.is_empty() {
             return Ok(0);
         }
@@ -178,6 +185,12 @@ impl ParticleDraws {
         }
         self.staged = frame.stage(&[bytemuck::cast_slice(&self.instances)])?;
         self.tiles.stage(frame.device(), &self.sorter.tiles_layout)?;
+        self.lights.stage(
+            frame.device(),
+            &self.sorter.control_layout,
+            &self.draws,
+            self.max_lights,
+        )?;
         self.sorter.plan(&self.draws);
         Ok(self.staged.range)
     }
@@ -362,25 +375,27 @@ impl ParticleDraws {
         self.draws.is_empty()
     }
 
-    /// Records the upload of the instance records and the sorting, for the sources that were
-    /// staged.
+    /// Records the uploads, among them the packet's `particles`, and the sorting, for the sources that
+    /// were staged.
     pub(super) fn record<'a, 'v>(
-        &self,
+        &'a self,
         frame: &Frame<'_>,
+        particles: impl Iterator<Item = (&'a Buffer, Staged)> + Clone,
         sources: impl Iterator<Item = ParticleSource<'a>> + Clone,
         view_constants: impl Fn(usize) -> &'v Buffer,
     ) {
         let [Some(instances), Some(controls), Some(lists)] = &self.buffers else { return };
-        frame.declare([(instances, Use::COPY_TO)]);
-        frame.copy(self.staged, instances, 0);
+        let copies = particles.chain([(instances, self.staged)]).chain(self.quads.copy());
+        let cleared = self.tiles.stale().chain([controls]);
+        let written = copies.clone().map(|(buffer, _)| buffer).chain(cleared.clone());
+        frame.declare(written.map(|buffer| (buffer, Use::COPY_TO)));
+        copies.for_each(|(buffer, staged)| frame.copy(staged, buffer, 0));
+        cleared.for_each(|buffer| frame.clear(buffer));
+
         let reports = sources.clone().filter_map(|source| Some(source.measured?.buffer));
         // SAFETY: `stage` planned the culling from these sources, and fitted the buffer to their
         // records. Each staged frame is recorded once.
         unsafe { self.culler.record(frame, reports, instances) };
-        let read = sources.flat_map(|source| [source.records, source.words]);
-        frame.declare(
-            read.chain([instances]).flat_map(|it| [(it, Use::COMPUTE_READ), (it, Use::SAMPLED)]),
-        );
 
         let part = |buffer: &Buffer, Range { start, end }| vk::DescriptorBufferInfo {
             offset: start,
@@ -401,11 +416,13 @@ impl ParticleDraws {
                 }
             }
         }
-        // SAFETY: `stage` planned these draws. Their sets have just been written, and the sources
-        // and the instance records declared.
-        unsafe {
-            self.sorter.record(frame, &self.draws, [controls, lists], &self.tiles, view_constants)
-        };
+        let read = sources.flat_map(|source| [source.records, source.words]).chain([instances]);
+        let read = read.flat_map(|it| [(it, Use::COMPUTE_READ), (it, Use::SAMPLED)]);
+        let read = read.chain(self.quads.copy().map(|(buffer, _)| (buffer, Use::GEOMETRY)));
+        let buffers = SortBuffers { controls, lists, tiles: &self.tiles, lights: &self.lights };
+        // SAFETY: `stage` planned these draws, and staged the tiles and the lights for them. Their sets
+        // have just been written, with the sources and the instance records.
+        unsafe { self.sorter.record(frame, &self.draws, buffers, read, view_constants) };
     }
 
     /// A view's draw calls in order: each a draw, and the index of the command to use.

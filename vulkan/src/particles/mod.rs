@@ -7,7 +7,9 @@ mod bands;
 mod cull;
 mod draw_state;
 mod draws;
+mod lights;
 pub(crate) mod overflow;
+mod quads;
 mod sort;
 pub(crate) mod source;
 mod tiles;
@@ -122,8 +124,8 @@ impl Particles {
     ) {
         if !self.draws.is_empty() {
             frame.pass(c"order particles", |frame| {
-                self.uploads.record(frame);
-                self.draws.record(frame, self.uploads.sources().chain(simulated), view_constants);
+                let sources = self.uploads.sources().chain(simulated);
+                self.draws.record(frame, self.uploads.copies(), sources, view_constants);
             });
         }
     }
@@ -131,6 +133,12 @@ impl Particles {
     /// Notes that the staged frame has been recorded.
     pub(crate) fn commit(&mut self) {
         self.draws.tiles.commit();
+        self.draws.quads.commit();
+    }
+
+    /// Binds the index buffer of sprites and ribbons, if there has been a draw.
+    pub(crate) fn bind_quads(&self, frame: &Frame<'_>) {
+        self.draws.quads.bind(frame);
     }
 
     /// The layout of a [`Draw`]'s set.

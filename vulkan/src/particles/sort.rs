@@ -6,11 +6,12 @@ use ash::vk;
 use framewright_shaders::include::scene_wgsl;
 use framewright_shaders::internal::{
     DrawControl, LIST_ENTRY_BYTES, MAX_BANDS, PARTICLE_ORDER_WGSL, ParticleConstants, SORT_BLOCK,
-    SortPass,
+    SORT_ROUNDS, SortPass,
 };
 
 use super::draw_state::Shape;
 use super::draws::Draw;
+use super::lights::{LightCandidates, LightDispatch};
 use super::tiles::TileTables;
 use crate::base::barrier::Use;
 use crate::base::buffer::Buffer;
@@ -22,41 +23,46 @@ use crate::base::pipeline::{compute_pipeline, pipeline_layout};
 use crate::base::retire::Owned;
 
 /// The shader's entry points, in the order of [`ENTRIES`]. Those after `WriteCommands` are
-/// dispatched indirectly, except for `MergeLights`.
+/// dispatched indirectly, except for the last two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Kernel {
     Gather,
     GatherLights,
     FindSeen,
     WriteCommands,
-    SortNear,
-    SortFar,
+    SortOrder,
+    MergeOrder,
+    SortStrips,
+    MergeStrips,
     LinkStrips,
     RecallTiles,
     SumLengths,
     RememberTiles,
+    ListLights,
     MergeLights,
 }
 
-const ENTRIES: [&str; 11] = [
+const ENTRIES: [&str; 14] = [
     "gather",
     "gather_lights",
     "find_seen",
     "write_commands",
-    "sort_near",
-    "sort_far",
+    "sort_order",
+    "merge_order",
+    "sort_strips",
+    "merge_strips",
     "link_strips",
     "recall_tiles",
     "sum_lengths",
     "remember_tiles",
+    "list_lights",
     "merge_lights",
 ];
 
 /// One dispatch. Those of one level are for different draws, and so need no barrier between them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Dispatch {
-    /// How many dispatches of the same draw come before it. Gathering counts even where it is left
-    /// out.
+    /// It comes after all dispatches of lower levels. Gathering is level 0.
     level: u32,
     kernel: Kernel,
     draw: usize,
@@ -65,49 +71,61 @@ struct Dispatch {
 
 /// The size of a draw's lists.
 pub(super) fn list_bytes(constants: &ParticleConstants) -> u64 {
-    let lists = if constants.has(ParticleConstants::RIBBON) {
-        3
-    } else {
-        u64::from(constants.has(ParticleConstants::SORTED))
+    let lists = match constants {
+        it if it.has(ParticleConstants::RIBBON) => 3,
+        it if it.has(ParticleConstants::SORTED) => 1 + u64::from(it.capacity > SORT_BLOCK),
+        _ => 0,
     };
     LIST_ENTRY_BYTES * (u64::from(MAX_BANDS) + lists * u64::from(constants.capacity))
 }
 
-/// Calls `add` for each of a draw's dispatches after the gathering, in order.
-fn schedule(draw: &Draw, mut add: impl FnMut(Kernel, SortPass)) {
+/// Passes that go back and forth between two lists.
+fn rounds(count: u32, lists: [u32; 2]) -> impl Iterator<Item = SortPass> {
+    let list = move |round: u32| lists[round as usize % 2];
+    (0..count).map(move |round| SortPass { list: list(round), other: list(round + 1), round })
+}
+
+/// Calls `add` for each of a draw's dispatches after the gathering, in order, with the number of levels
+/// to leave out before it. How many there are depends only on whether the list can exceed one block.
+fn schedule(draw: &Draw, mut add: impl FnMut(Kernel, SortPass, u32)) {
     let constants = &draw.state.constants;
-    let capacity = constants.capacity;
-    let [order, strips, links] = [0, 1, 2].map(|list| MAX_BANDS + list * capacity);
-    let doubling = |first: u32| {
-        std::iter::successors(Some(first), |gap| gap.checked_mul(2))
-            .take_while(move |&gap| gap < capacity)
-    };
-    let sort = |list, add: &mut dyn FnMut(Kernel, SortPass)| {
-        add(Kernel::SortNear, SortPass { list, run: 2, gap: 0 });
-        for half in doubling(SORT_BLOCK) {
-            let (run, gaps) = (2 * half, (SORT_BLOCK.ilog2()..=half.ilog2()).rev());
-            gaps.for_each(|gap| add(Kernel::SortFar, SortPass { list, run, gap: 1 << gap }));
-            add(Kernel::SortNear, SortPass { list, run, gap: 0 });
-        }
+    let [order, strips, links] = [0, 1, 2].map(|list| MAX_BANDS + list * constants.capacity);
+    let is_long = constants.capacity > SORT_BLOCK;
+    let sort = |[first, merge]: [Kernel; 2], lists: [u32; 2]| {
+        let merges =
+            rounds(if is_long { SORT_ROUNDS } else { 0 }, lists).map(move |it| (merge, it));
+        rounds(1, lists).map(move |pass| (first, pass)).chain(merges)
     };
 
-    add(Kernel::WriteCommands, SortPass::default());
+    add(Kernel::WriteCommands, SortPass::default(), 0);
     if constants.has(ParticleConstants::RIBBON) {
-        sort(strips, &mut add);
-        add(Kernel::LinkStrips, SortPass::default());
-        draw.tiles.iter().for_each(|_| add(Kernel::RecallTiles, SortPass::default()));
-        // Two passes at a time, so that the sums end up where they began.
-        for gap in doubling(1).step_by(2).filter(|_| constants.extent > 0.0) {
-            add(Kernel::SumLengths, SortPass { list: links, run: 0, gap });
-            add(Kernel::SumLengths, SortPass { list: strips, run: 0, gap: 2 * gap });
+        sort([Kernel::SortStrips, Kernel::MergeStrips], [strips, links])
+            .for_each(|(kernel, pass)| add(kernel, pass, 0));
+        add(Kernel::LinkStrips, SortPass::default(), 0);
+        draw.tiles.iter().for_each(|_| add(Kernel::RecallTiles, SortPass::default(), 0));
+        if constants.extent > 0.0 {
+            rounds(if is_long { SORT_ROUNDS } else { 2 }, [links, strips])
+                .for_each(|pass| add(Kernel::SumLengths, pass, 0));
         }
         if let Some(tiles) = draw.tiles {
-            add(Kernel::RememberTiles, SortPass { list: tiles.first, ..SortPass::default() });
+            // The views of one renderer write to the same table, so they take turns.
+            let pass = SortPass { list: tiles.first, ..SortPass::default() };
+            add(Kernel::RememberTiles, pass, tiles.earlier_draws);
         }
     }
     if constants.has(ParticleConstants::SORTED) {
-        sort(order, &mut add);
+        sort([Kernel::SortOrder, Kernel::MergeOrder], [order, strips])
+            .for_each(|(kernel, pass)| add(kernel, pass, 0));
     }
+}
+
+/// What the passes write, apart from the views' constants.
+#[derive(Clone, Copy)]
+pub(super) struct SortBuffers<'a> {
+    pub(super) controls: &'a Buffer,
+    pub(super) lists: &'a Buffer,
+    pub(super) tiles: &'a TileTables,
+    pub(super) lights: &'a LightCandidates,
 }
 
 #[derive(Debug)]
@@ -115,7 +133,7 @@ pub(super) struct Sorter {
     /// The layout of a draw's records, words, instances and lists. The graphics pipelines use it
     /// too.
     pub(super) draw_layout: Arc<SetLayout>,
-    /// The layout of a set of one buffer: a draw's control, or its view's constants.
+    /// The layout of a set of one buffer: a draw's control, its view's constants, or candidate lights.
     pub(super) control_layout: Arc<SetLayout>,
     /// The layout of a ribbon's two [tables of tiles](TileTables).
     pub(super) tiles_layout: Arc<SetLayout>,
@@ -168,8 +186,8 @@ impl Sorter {
             let pass = SortPass::default();
             self.dispatches.extend(first.map(|kernel| Dispatch { level: 0, kernel, draw, pass }));
             let mut level = 0;
-            schedule(planned, |kernel, pass| {
-                level += 1;
+            schedule(planned, |kernel, pass, skipped| {
+                level += 1 + skipped;
                 self.dispatches.push(Dispatch { level, kernel, draw, pass });
             });
         }
@@ -181,21 +199,23 @@ impl Sorter {
     ///
     /// # Safety
     ///
-    /// `draws` are the ones that were planned. Their sets have been written, with parts of
-    /// `controls` and `lists`, `tiles` has been staged for them, and the sets' other buffers have been declared.
-    pub(super) unsafe fn record<'a>(
+    /// `draws` are the ones that were planned, and `buffers` have been staged for them, with the controls
+    /// and the tiles' stale tables cleared. The draws' sets have been written, with parts of those buffers
+    /// and with the buffers of `read`.
+    pub(super) unsafe fn record<'a, 'v: 'a>(
         &self,
         frame: &Frame<'_>,
         draws: &[Draw],
-        [controls, lists]: [&Buffer; 2],
-        tiles: &TileTables,
-        views: impl Fn(usize) -> &'a Buffer,
+        SortBuffers { controls, lists, tiles, lights }: SortBuffers<'a>,
+        read: impl Iterator<Item = (&'a Buffer, Use)>,
+        views: impl Fn(usize) -> &'v Buffer,
     ) {
-        let lights = draws.iter().filter(|draw| draw.state.shape == Shape::Light);
-        let lit = lights.clone().map(|draw| views(draw.view));
-        frame.clear([controls]);
-        tiles.record_clears(frame);
-        frame.declare(lit.clone().map(|view| (view, Use::COMPUTE_READ)));
+        let view_of = |draw: usize, how| -> (&'a Buffer, Use) { (views(draws[draw].view), how) };
+        let lit = |how| {
+            lights.merges.iter().filter(|it| it.round == 0).map(move |it| view_of(it.draw, how))
+        };
+        // These join the first level's barrier.
+        let mut read = Some(read.chain(lit(Use::COMPUTE_READ)));
 
         for level in self.dispatches.chunk_by(|a, b| a.level == b.level) {
             let is_indirect = level[0].kernel > Kernel::WriteCommands;
@@ -206,55 +226,61 @@ impl Sorter {
                     .filter(|_| matches!(it.kernel, Kernel::RecallTiles | Kernel::RememberTiles))
             };
             let tables = level.iter().filter_map(tiles_of).flat_map(|it| tiles.uses(it));
-            frame.declare(tables.chain([(controls, control_use), (lists, Use::COMPUTE_WRITE)]));
+            let own = [(controls, control_use), (lists, Use::COMPUTE_WRITE)];
+            frame.declare(read.take().into_iter().flatten().chain(tables).chain(own));
             for dispatch @ &Dispatch { kernel, draw, pass, .. } in level {
-                let own = tiles_of(dispatch);
-                // An earlier view's draw has written to the same table.
-                if let Some(own) = own.filter(|it| kernel == Kernel::RememberTiles && it.first > 0)
-                {
-                    frame.declare(tiles.uses(own));
-                }
-                let tiles = own.and_then(|it| tiles.set(it));
-                // SAFETY: the caller has written the sets and declared the particles. The controls,
-                // the lists and the tables have just been declared.
-                unsafe { self.dispatch(frame, &draws[draw], (kernel, pass), controls, tiles) };
+                let (draw, tiles) = (&draws[draw], tiles_of(dispatch).and_then(|it| tiles.set(it)));
+                let sets = (draw.control_set.raw, tiles);
+                // SAFETY: the caller has written the sets, and all their buffers have been declared.
+                unsafe { self.dispatch(frame, draw, (kernel, pass), controls, sets) };
             }
         }
-        for draw in lights {
-            frame.declare([(lists, Use::COMPUTE_READ), (views(draw.view), Use::COMPUTE_WRITE)]);
-            // SAFETY: the caller has written the sets and declared the particles. The lists and the
-            // view's constants have just been declared.
-            unsafe {
-                self.dispatch(
-                    frame,
-                    draw,
-                    (Kernel::MergeLights, SortPass::default()),
-                    controls,
-                    None,
-                )
+
+        if let Some(candidates) = lights.buffer.as_ref().filter(|_| !lights.listings.is_empty()) {
+            let pass = SortPass { list: lights.stride, ..SortPass::default() };
+            let dispatch = |kernel, it: &LightDispatch| {
+                // SAFETY: the sets have been written, and the kernel's buffers are declared just before
+                // each call.
+                unsafe {
+                    self.dispatch(
+                        frame,
+                        &draws[it.draw],
+                        (kernel, pass),
+                        controls,
+                        (it.set.raw, None),
+                    )
+                }
             };
+            frame.declare([(lists, Use::COMPUTE_READ), (candidates, Use::COMPUTE_WRITE)]);
+            lights.listings.iter().for_each(|it| dispatch(Kernel::ListLights, it));
+            for round in lights.merges.chunk_by(|a, b| a.round == b.round) {
+                let written = round.iter().map(|it| view_of(it.draw, Use::COMPUTE_WRITE));
+                frame.declare(written.chain([(candidates, Use::COMPUTE_READ)]));
+                round.iter().for_each(|it| dispatch(Kernel::MergeLights, it));
+            }
         }
-        frame.declare(lit.map(|view| (view, Use::ANY_READ)));
-        frame.declare([(controls, Use::INDIRECT), (lists, Use::SAMPLED)]);
+        frame.declare(lit(Use::ANY_READ).chain([(controls, Use::INDIRECT), (lists, Use::SAMPLED)]));
     }
 
+    /// `first` is set 0: the draw's control, or candidate lights.
+    ///
     /// # Safety
     ///
-    /// The draw's sets are written, and what the kernel uses has been declared.
+    /// The sets are written, and what the kernel uses has been declared.
     unsafe fn dispatch(
         &self,
         frame: &Frame<'_>,
         draw: &Draw,
         (kernel, pass): (Kernel, SortPass),
         controls: &Buffer,
-        tiles: Option<vk::DescriptorSet>,
+        (first, tiles): (vk::DescriptorSet, Option<vk::DescriptorSet>),
     ) {
         let ((device, commands), point) = (frame.raw(), vk::PipelineBindPoint::COMPUTE);
         let (layout, mut constants) = (*self.layout, draw.state.constants);
         constants.sort = pass;
         let (stage, bytes) = (vk::ShaderStageFlags::COMPUTE, bytemuck::bytes_of(&constants));
         let view_set = draw.view_set.as_ref().unwrap_or(&draw.control_set);
-        let sets = [draw.control_set.raw, view_set.raw, draw.set.raw, tiles.unwrap_or_default()];
+        let sets = [first, view_set.raw, draw.set.raw, tiles.unwrap_or_default()];
         let sets = &sets[..3 + usize::from(tiles.is_some())];
         // SAFETY: the frame is recording, and the caller has written the sets and declared the
         // buffers. Staging kept the capacity's work groups within the device's limit.
@@ -266,9 +292,10 @@ impl Sorter {
                 Kernel::Gather | Kernel::GatherLights => {
                     device.cmd_dispatch(commands, constants.capacity.div_ceil(SORT_BLOCK), 1, 1);
                 }
-                Kernel::FindSeen | Kernel::WriteCommands | Kernel::MergeLights => {
-                    device.cmd_dispatch(commands, 1, 1, 1)
-                }
+                Kernel::FindSeen
+                | Kernel::WriteCommands
+                | Kernel::ListLights
+                | Kernel::MergeLights => device.cmd_dispatch(commands, 1, 1, 1),
                 _ => {
                     let offset = draw.control + DrawControl::DISPATCH_OFFSET;
                     device.cmd_dispatch_indirect(commands, controls.raw(), offset);

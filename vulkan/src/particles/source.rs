@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use ash::vk;
 use framewright::math::{Transform, WorldBounds};
-use framewright::packet::ParticleRenderer;
 use framewright::packet::gpu::DrawnRadius;
+use framewright::packet::{ParticleRecord, ParticleRenderer};
 use framewright_shaders::internal::SOURCE_HEADER_WORDS;
 
 use crate::base::buffer::Buffer;
@@ -86,6 +86,8 @@ pub(crate) struct ParticleSource<'a> {
     pub(crate) living: u32,
     /// `ParticleRecord`s, in any order.
     pub(crate) records: &'a Buffer,
+    /// The index in that buffer of the first. It is aligned for a descriptor.
+    pub(crate) first_record: u32,
     /// The header, then a column with each record's index in `spans`, then the exported columns.
     /// A record whose index is beyond `spans` is not drawn.
     pub(crate) words: &'a Buffer,
@@ -102,8 +104,10 @@ impl ParticleSource<'_> {
     }
 
     pub(super) fn descriptors(&self) -> [vk::DescriptorBufferInfo; 2] {
-        let words = self.words.whole().offset(self.offset).range(self.words.size() - self.offset);
-        [self.records.whole(), words]
+        let from =
+            |buffer: &Buffer, offset| buffer.whole().offset(offset).range(buffer.size() - offset);
+        let records = u64::from(self.first_record) * size_of::<ParticleRecord>() as u64;
+        [from(self.records, records), from(self.words, self.offset)]
     }
 
     /// Where in `words` the first column of an attribute begins.

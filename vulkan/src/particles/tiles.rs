@@ -14,7 +14,6 @@ use crate::base::buffer::{Buffer, fit};
 use crate::base::descriptors::{Binding, DescriptorSet, SetLayout};
 use crate::base::device::Device;
 use crate::base::error::Error;
-use crate::base::frame::Frame;
 
 const ENTRY_BYTES: u64 = size_of::<LaidLink>() as u64;
 
@@ -29,6 +28,8 @@ struct Tables {
     is_written: bool,
     /// How many entries the staged frame's draws take. It is zero if there is no draw.
     entries: u32,
+    /// How many draws those are.
+    draws: u32,
     set: Option<DescriptorSet>,
 }
 
@@ -38,6 +39,8 @@ pub(super) struct TileEntries {
     key: RendererKey,
     /// The first entry that it writes.
     pub(super) first: u32,
+    /// How many draws of earlier views write to the same table.
+    pub(super) earlier_draws: u32,
 }
 
 #[derive(Debug, Default)]
@@ -48,7 +51,9 @@ impl TileTables {
     /// keeps its tables, and so comes back as it was.
     pub(super) fn begin(&mut self, exists: impl Fn((u64, usize)) -> bool) {
         self.0.retain(|key, _| exists(key.0));
-        self.0.values_mut().for_each(|tables| (tables.entries, tables.set) = (0, None));
+        self.0
+            .values_mut()
+            .for_each(|tables| (tables.entries, tables.draws, tables.set) = (0, 0, None));
     }
 
     /// Takes entries for one view's draw, unless the table would be too large for the device.
@@ -59,11 +64,12 @@ impl TileTables {
         count: u32,
     ) -> Option<TileEntries> {
         let tables = self.0.entry(key).or_default();
-        let first = tables.entries;
+        let (first, earlier_draws) = (tables.entries, tables.draws);
         ((u64::from(first) + u64::from(count)) * ENTRY_BYTES <= device.largest_storage()).then(
             || {
                 tables.entries += count;
-                TileEntries { key, first }
+                tables.draws += 1;
+                TileEntries { key, first, earlier_draws }
             },
         )
     }
@@ -88,10 +94,10 @@ impl TileTables {
         Ok(())
     }
 
-    /// Records the emptying of the tables that this frame writes, and of those that are new.
-    pub(super) fn record_clears(&self, frame: &Frame<'_>) {
+    /// The tables that must be emptied first: those that this frame writes, and those that are new.
+    pub(super) fn stale(&self) -> impl Iterator<Item = &Buffer> + Clone {
         let drawn = self.0.values().filter(|tables| tables.entries > 0);
-        frame.clear(drawn.flat_map(|it| it.buffers[usize::from(it.is_written)..].iter().flatten()));
+        drawn.flat_map(|it| it.buffers[usize::from(it.is_written)..].iter().flatten())
     }
 
     pub(super) fn set(&self, entries: TileEntries) -> Option<vk::DescriptorSet> {

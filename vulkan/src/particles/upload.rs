@@ -12,7 +12,6 @@ use super::ParticleView;
 use super::draw_state::{attributes_of, surface_of};
 use super::overflow::{OverflowLog, most_particles};
 use super::source::{InstanceSpan, ParticleSource, SpanBounds};
-use crate::base::barrier::Use;
 use crate::base::buffer::{Buffer, fit};
 use crate::base::device::Device;
 use crate::base::error::Error;
@@ -193,13 +192,10 @@ impl Uploads {
         self.emitters.contains_key(&emitter)
     }
 
-    pub(super) fn record(&self, frame: &Frame<'_>) {
-        let copies = || {
-            let emitters = self.emitters.values();
-            emitters.flat_map(|upload| upload.buffers().into_iter().flatten().zip(upload.staged))
-        };
-        frame.declare(copies().map(|(buffer, _)| (buffer, Use::COPY_TO)));
-        copies().for_each(|(buffer, staged)| frame.copy(staged, buffer, 0));
+    /// Each buffer that the staged frame fills, with its new contents.
+    pub(super) fn copies(&self) -> impl Iterator<Item = (&Buffer, Staged)> + Clone {
+        let emitters = self.emitters.values();
+        emitters.flat_map(|upload| upload.buffers().into_iter().flatten().zip(upload.staged))
     }
 
     pub(super) fn sources(&self) -> impl Iterator<Item = ParticleSource<'_>> + Clone {
@@ -216,6 +212,7 @@ impl Uploads {
                 capacity,
                 living,
                 records,
+                first_record: 0,
                 words,
                 offset,
                 measured: None,

@@ -56,6 +56,9 @@ pub struct RendererDesc {
     /// Whether a frame waits for the pipelines of new GPU emitters, as an offline render should.
     /// Otherwise their steps wait, while a worker of the [`Gpu`]'s scheduler builds them.
     pub wait_for_pipelines: bool,
+    /// A GPU emitter with room for at most this many particles, up to 65,536, is simulated by one work
+    /// group in one dispatch. That saves barriers, and leaves most of the GPU to other emitters.
+    pub small_emitter_particles: usize,
 }
 
 impl Default for RendererDesc {
@@ -66,6 +69,7 @@ impl Default for RendererDesc {
             max_lights: 32,
             max_particle_bands: 16,
             wait_for_pipelines: false,
+            small_emitter_particles: 4096,
         }
     }
 }
@@ -77,6 +81,7 @@ impl RendererDesc {
         max_lights: usize,
         max_particle_bands: usize,
         wait_for_pipelines: bool,
+        small_emitter_particles: usize,
     }
 }
 
@@ -165,7 +170,7 @@ impl Renderer {
             particles: Particles::new(device, limits)?,
             batch_draws: BatchDraws::default(),
             views: Views::new(device)?,
-            simulation: Simulation::new(device)?,
+            simulation: Simulation::new(device, desc.small_emitter_particles)?,
             sequence: Sequence::default(),
             prepared_in: None,
         })

@@ -207,10 +207,10 @@ impl Renderer {
                     device.cmd_push_constants(commands, layout, DRAW_STAGES, 0, bytes);
                     if let Shape::Mesh { index, .. } = draw.state.shape {
                         self.assets.mesh(index)?.bind(frame);
-                        device.cmd_draw_indexed_indirect(commands, controls, offset, 1, 0);
                     } else {
-                        device.cmd_draw_indirect(commands, controls, offset, 1, 0);
+                        self.particles.bind_quads(frame);
                     }
+                    device.cmd_draw_indexed_indirect(commands, controls, offset, 1, 0);
                 }
                 Some(())
             };

@@ -1,16 +1,17 @@
 //! The buffers of one effect, and each emitter's parts of them.
+//!
+//! No buffer that the kernels write is shared between islands, so islands need no barrier between them.
 
 use std::sync::Arc;
 
 use ash::vk;
 use framewright::packet::ParticleRecord;
-use framewright::packet::gpu::{ColumnRemap, GpuEmitter, GpuProgram, SpawnSource};
+use framewright::packet::gpu::{ColumnRemap, GpuEmitter, GpuIsland, GpuProgram, SpawnSource};
 use framewright_shaders::internal::{
     DispatchCommand, EmitterLayout, IndirectKernel, InstanceReport, SOURCE_HEADER_WORDS,
 };
 
 use super::sizing::{Claim, GROUP, share};
-use crate::base::barrier::Use;
 use crate::base::buffer::Buffer;
 use crate::base::device::Device;
 use crate::base::error::{Error, within};
@@ -20,6 +21,7 @@ use crate::base::staging::Staged;
 use crate::particles::overflow::most_particles;
 
 const VECTOR_BYTES: u64 = EmitterLayout::VECTOR_BYTES;
+const RECORD_BYTES: u64 = size_of::<ParticleRecord>() as u64;
 /// Renderers bind an emitter's part of the state, so it starts where every device allows that.
 const ALIGNMENT_WORDS: u64 = 64;
 
@@ -43,6 +45,30 @@ impl Demand {
     }
 }
 
+/// The buffers that the emitters of one island share.
+#[derive(Debug)]
+pub(super) struct IslandBuffers {
+    /// Each emitter's tags, attribute columns and slot lists.
+    pub(super) state: Buffer,
+    /// The counters and prefix sums of the kernels.
+    pub(super) control: Buffer,
+    /// An [`InstanceReport`] for each emitter and instance slot.
+    pub(super) report: Buffer,
+    /// The commands of the indirect dispatches.
+    pub(super) dispatches: Buffer,
+}
+
+/// Where an emitter's records are.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct RecordPlace {
+    /// The index of the buffer.
+    pub(super) buffer: usize,
+    /// The index there of the record of slot 0. It is a number of whole groups.
+    pub(super) first: u32,
+    /// The small emitters of an island share one buffer, so that one dispatch can run them all.
+    pub(super) is_small: bool,
+}
+
 #[derive(Debug)]
 pub(super) struct EffectBuffers {
     /// The version of the effect that it is laid out for.
@@ -54,18 +80,13 @@ pub(super) struct EffectBuffers {
     survivors: Vec<u64>,
     /// The copy of the slot lists that has the living after the recorded substeps.
     pub(super) list_copy: u32,
-    /// For each emitter, a `ParticleRecord` for each particle slot.
+    /// A `ParticleRecord` for each particle slot.
     pub(super) records: Vec<Buffer>,
-    /// Each emitter's tags, attribute columns and slot lists.
-    pub(super) state: Buffer,
-    /// The counters and prefix sums of the kernels.
-    control: Buffer,
-    /// An [`InstanceReport`] for each emitter and instance slot.
-    pub(super) report: Buffer,
+    /// One for each emitter.
+    pub(super) places: Vec<RecordPlace>,
+    pub(super) islands: Vec<IslandBuffers>,
     /// For how many instance slots the last recorded substep wrote reports.
     pub(super) reported: usize,
-    /// The commands of the indirect dispatches.
-    pub(super) dispatches: Buffer,
 }
 
 /// A size of at least `needed` and `old`, in whole work groups. Growth adds an eighth, but not
@@ -121,8 +142,13 @@ fn plan_slots(
         }
     };
     let claims: Vec<_> = program.emitters.iter().zip(demands).map(claim).collect();
-    let headers = 4 * (ALIGNMENT_WORDS + u64::from(SOURCE_HEADER_WORDS)) * claims.len() as u64;
-    share(&claims, device.largest_storage() - headers)
+    let header_bytes = 4 * (ALIGNMENT_WORDS + u64::from(SOURCE_HEADER_WORDS));
+    let islands = program.islands.iter().map(|island| &claims[island.emitters.clone()]);
+    islands
+        .flat_map(|claims| {
+            share(claims, device.largest_storage() - header_bytes * claims.len() as u64)
+        })
+        .collect()
 }
 
 impl EffectBuffers {
@@ -157,28 +183,86 @@ impl EffectBuffers {
     pub(super) fn new(
         device: &Arc<Device>,
         program: &Arc<GpuProgram>,
-        instances: usize,
-        demands: &[Demand],
+        (instances, demands): (usize, &[Demand]),
+        small_slots: u64,
         old: Option<&Self>,
     ) -> Result<Self, Error> {
-        let instance_slots =
-            grown(old.map_or(0, |old| old.instances as u64), instances as u64, u64::MAX);
-        let (mut layouts, mut survivors, mut records) = (Vec::new(), Vec::new(), Vec::new());
+        let survivors =
+            |emitter| old.and_then(|old| Some(old.survivors[old.predecessor(emitter)?]));
+        let had = old.map_or(0, |old| old.instances as u64);
+        let mut new = Self {
+            program: program.clone(),
+            instances: grown(had, instances as u64, u64::MAX) as usize,
+            layouts: Vec::new(),
+            survivors: program.emitters.iter().map(|it| survivors(it).unwrap_or(0)).collect(),
+            list_copy: 0,
+            records: Vec::new(),
+            places: Vec::new(),
+            islands: Vec::new(),
+            reported: 0,
+        };
+        let slots = plan_slots(device, program, instances, demands, old);
+        for island in &program.islands {
+            new.add_records(device, island, &slots, small_slots)?;
+            new.add_island(device, island, &slots)?;
+        }
+        Ok(new)
+    }
+
+    /// Decides which of the next island's emitters are small, and makes the buffers of their records.
+    fn add_records(
+        &mut self,
+        device: &Arc<Device>,
+        island: &GpuIsland,
+        slots: &[u64],
+        small_slots: u64,
+    ) -> Result<(), Error> {
+        let records = |slots| buffer(device, "GPU particle records", slots * RECORD_BYTES);
+        let mut shared = 0;
+        for index in island.emitters.clone() {
+            // An emitter goes over all its instances and all its parents, as well as its own particles.
+            let parents = match self.program.emitters[index].spawn_source {
+                SpawnSource::Parents(source, _) => slots[source],
+                _ => 0,
+            };
+            let is_small = slots[index].max(parents).max(self.instances as u64) <= small_slots
+                && (shared + slots[index]) * RECORD_BYTES <= device.largest_storage();
+            let first = if is_small { shared as u32 } else { 0 };
+            self.places.push(RecordPlace { buffer: self.records.len(), first, is_small });
+            if is_small {
+                shared += slots[index];
+            } else {
+                self.records.push(records(slots[index])?);
+            }
+        }
+        if shared > 0 {
+            let small = self.places[island.emitters.clone()].iter_mut().filter(|it| it.is_small);
+            small.for_each(|place| place.buffer = self.records.len());
+            self.records.push(records(shared)?);
+        }
+        Ok(())
+    }
+
+    /// Lays out the next island's emitters, and makes the buffers that they share.
+    fn add_island(
+        &mut self,
+        device: &Arc<Device>,
+        island: &GpuIsland,
+        slots: &[u64],
+    ) -> Result<(), Error> {
+        let (emitters, instance_slots) = (&self.program.emitters, self.instances as u64);
         let [mut state, mut control] = [0u64; 2];
         // An offset that does not fit in a word is in a buffer that is refused below.
         let take = |next: &mut u64, size: u64| std::mem::replace(next, *next + size) as u32;
-        for (emitter, slots) in
-            program.emitters.iter().zip(plan_slots(device, program, instances, demands, old))
-        {
-            let alive =
-                old.and_then(|old| Some(old.survivors[old.predecessor(emitter)?])).unwrap_or(0);
+        for index in island.emitters.clone() {
+            let slots = slots[index];
             let blocks = slots / u64::from(EmitterLayout::BLOCK) + 1;
-            let has_children = program.emitters.iter().any(|child| {
-                matches!(child.spawn_source, SpawnSource::Parents(parent, _) if parent == layouts.len())
+            let has_children = emitters.iter().any(|child| {
+                matches!(child.spawn_source, SpawnSource::Parents(parent, _) if parent == index)
             });
             state = state.next_multiple_of(ALIGNMENT_WORDS) + u64::from(SOURCE_HEADER_WORDS);
-            layouts.push(EmitterLayout {
-                tags: take(&mut state, emitter.width() as u64 * slots),
+            self.layouts.push(EmitterLayout {
+                tags: take(&mut state, emitters[index].width() as u64 * slots),
                 lists: take(&mut state, 2 * slots),
                 control: take(&mut control, counter_vectors(instance_slots)),
                 slots: slots as u32,
@@ -190,75 +274,79 @@ impl EffectBuffers {
                     if has_children { 2 * (blocks + blocks.div_ceil(GROUP)) } else { 0 },
                 ),
             });
-            survivors.push(alive);
-            let bytes = slots * size_of::<ParticleRecord>() as u64;
-            records.push(buffer(device, "GPU particle records", bytes)?);
         }
-        let emitters = layouts.len() as u64;
-        let report = emitters * instance_slots * size_of::<InstanceReport>() as u64;
+        let members = island.emitters.len() as u64;
+        let report = members * instance_slots * size_of::<InstanceReport>() as u64;
         let dispatches =
-            emitters * u64::from(IndirectKernel::COUNT) * size_of::<DispatchCommand>() as u64;
-        Ok(Self {
-            program: program.clone(),
-            instances: instance_slots as usize,
-            layouts,
-            survivors,
-            list_copy: 0,
-            reported: 0,
-            records,
+            members * u64::from(IndirectKernel::COUNT) * size_of::<DispatchCommand>() as u64;
+        self.islands.push(IslandBuffers {
             state: buffer(device, "GPU particles", 4 * state)?,
             control: buffer(device, "GPU particle sums", VECTOR_BYTES * control)?,
             report: buffer(device, "GPU emitter report", report)?,
             dispatches: buffer(device, "GPU emitter dispatches", dispatches)?,
-        })
+        });
+        Ok(())
+    }
+
+    pub(super) fn island_of(&self, emitter: usize) -> &IslandBuffers {
+        &self.islands[self.program.emitters[emitter].island]
+    }
+
+    /// How many emitters of the same island come before this one.
+    pub(super) fn position_in_island(&self, emitter: usize) -> u32 {
+        (emitter - self.program.islands[self.program.emitters[emitter].island].emitters.start)
+            as u32
+    }
+
+    /// The buffer that has an emitter's records.
+    pub(super) fn records_of(&self, emitter: usize) -> &Buffer {
+        &self.records[self.places[emitter].buffer]
     }
 
     /// What the kernels of an emitter write, in the order of their bindings from 1 on.
     pub(super) fn written(&self, emitter: usize) -> [&Buffer; 4] {
-        [&self.state, &self.control, &self.report, &self.records[emitter]]
+        let IslandBuffers { state, control, report, .. } = self.island_of(emitter);
+        [state, control, report, self.records_of(emitter)]
+    }
+
+    /// The buffers whose contents last from frame to frame.
+    pub(super) fn lasting(&self) -> impl Iterator<Item = &Buffer> {
+        self.islands.iter().flat_map(|it| [&it.state, &it.control]).chain(&self.records)
     }
 
     pub(super) fn bytes(&self) -> u64 {
-        let own = [&self.state, &self.control, &self.report, &self.dispatches];
-        self.records.iter().chain(own).map(Buffer::size).sum()
+        let others = self.islands.iter().flat_map(|it| [&it.report, &it.dispatches]);
+        self.lasting().chain(others).map(Buffer::size).sum()
     }
 
-    pub(super) fn record_empty_report(&self, frame: &Frame<'_>) {
-        frame.clear([&self.report]);
-    }
-
-    /// Records the start of new buffers: they take over the particles and counters of `old`, or
-    /// start empty.
-    pub(super) fn record_start(&self, frame: &Frame<'_>, old: Option<&Self>) {
-        frame.clear([&self.control]);
-        let Some(old) = old else { return };
-        frame.declare([&self.state, &self.control].map(|buffer| (buffer, Use::COPY_TO)));
-        frame.declare([&old.state, &old.control].map(|buffer| (buffer, Use::COPY_FROM)));
-        let copy = |from: &Buffer, to: &Buffer, [offset, range, start]: [u64; 3]| {
+    /// Records the copying of the particles and counters of `old` into these new buffers. The
+    /// [lasting](Self::lasting) buffers of both have been declared.
+    pub(super) fn record_takeover(&self, frame: &Frame<'_>, old: &Self) {
+        let copy = |from: &Buffer, to: &Buffer, item_bytes: u64, items: [u32; 3]| {
+            let [offset, range, start] = items.map(|items| item_bytes * u64::from(items));
             frame.copy(Staged { offset, range, ..from.whole() }, to, start);
         };
         for (index, emitter) in self.program.emitters.iter().enumerate() {
             let Some(earlier) = old.predecessor(emitter) else { continue };
             let (from, to) = (old.layouts[earlier], self.layouts[index]);
+            let (before, now) = (old.island_of(earlier), self.island_of(index));
             debug_assert!(from.slots <= to.slots && old.instances <= self.instances);
-            let copy_column = |first: u32, start: u32| {
-                copy(&old.state, &self.state, [first, from.slots, start].map(|n| 4 * u64::from(n)));
-            };
+            let copy_column =
+                |first, start| copy(&before.state, &now.state, 4, [first, from.slots, start]);
             copy_column(from.list(old.list_copy), to.list(self.list_copy));
             for (remap, column) in emitter.column_remap(&old.program.emitters[earlier]).zip(0..) {
                 let start = to.tags + column * to.slots;
                 match remap {
                     ColumnRemap::Column(n) => copy_column(from.tags + n as u32 * from.slots, start),
                     ColumnRemap::Constant(it) => {
-                        fill(frame, &self.state, start, from.slots.into(), it)
+                        fill(frame, &now.state, start, from.slots.into(), it)
                     }
                 }
             }
-            let counters = counter_vectors(old.instances as u64);
-            let vectors = [from.control.into(), counters, to.control.into()];
-            copy(&old.control, &self.control, vectors.map(|vectors| VECTOR_BYTES * vectors));
-            let records = &old.records[earlier];
-            frame.copy_start(records, &self.records[index], records.size());
+            let counters = [from.control, counter_vectors(old.instances as u64) as u32, to.control];
+            copy(&before.control, &now.control, VECTOR_BYTES, counters);
+            let records = [old.places[earlier].first, from.slots, self.places[index].first];
+            copy(old.records_of(earlier), self.records_of(index), RECORD_BYTES, records);
         }
     }
 

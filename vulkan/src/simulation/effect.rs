@@ -12,8 +12,9 @@ use framewright::packet::gpu::{DrawnRadius, GpuEffect, GpuProgram, SpawnSource};
 
 use super::SimulationStats;
 use super::buffers::{Demand, EffectBuffers};
+use super::loop_bound::LoopBound;
 use super::mirrors::Mirrors;
-use super::pipelines::{KERNELS, PipelineBuild, SharedPipelines};
+use super::pipelines::{PipelineBuild, SharedPipelines};
 use super::reports::Reports;
 use super::slots::InstanceSlots;
 use super::substeps::Substeps;
@@ -55,11 +56,13 @@ pub(super) struct EffectState {
     pub(super) radii: Vec<DrawnRadius>,
     /// For how many frames in a row the effect has had no instance.
     idle_frames: u32,
-    /// What is uploaded before the steps: each emitter's offsets, the instances' scales, the starts
+    /// What is uploaded before the steps: each emitter's constants, the instances' scales, the starts
     /// of their mirrors, their lags, and a step table for each substep.
     pub(super) tables: Vec<u32>,
     /// What each emitter needs in the staged frame.
     pub(super) demands: Vec<Demand>,
+    /// For each emitter, present if it is small in the staged frame.
+    pub(super) loop_bounds: Vec<Option<LoopBound>>,
     pub(super) staged: Option<Work>,
 }
 
@@ -96,6 +99,7 @@ impl EffectState {
             idle_frames: 0,
             tables: Vec::new(),
             demands: Vec::new(),
+            loop_bounds: Vec::new(),
             staged: None,
         }
     }
@@ -159,7 +163,7 @@ impl EffectState {
         } else {
             self.idle_frames = 0;
             let count = self.measure(sent, stats);
-            self.reserve(frame)?;
+            self.reserve(frame, shared.small_slots)?;
             // Emptying a slot, starting new buffers and blending anew each take a substep, even with
             // no step to run.
             let must_blend = self.program.blends && self.slots.has_new_lag();
@@ -167,10 +171,6 @@ impl EffectState {
             if count > 0 {
                 let substeps = self.stage_substeps(frame, sent, shared, count)?;
                 stats.upload_bytes += substeps.staged.range + substeps.patch_bytes;
-                let kernels =
-                    |emitter| KERNELS.iter().filter(|it| it.serves(emitter)).count() as u64;
-                stats.dispatches += u64::from(substeps.count)
-                    * self.program.emitters.iter().map(kernels).sum::<u64>();
                 self.staged = Some(Work::Simulate(substeps));
             }
         }
@@ -230,13 +230,18 @@ impl EffectState {
 
     /// Replaces the buffers if they are too small and can grow, or are laid out for another version
     /// of the effect.
-    fn reserve(&mut self, frame: &Frame<'_>) -> Result<(), Error> {
+    fn reserve(&mut self, frame: &Frame<'_>, small_slots: u64) -> Result<(), Error> {
         let (old, instances) = (self.buffers.as_ref(), self.slots.instances.len());
         if !old
             .is_some_and(|old| old.suits(frame.device(), &self.program, instances, &self.demands))
         {
-            let new =
-                EffectBuffers::new(frame.device(), &self.program, instances, &self.demands, old)?;
+            let new = EffectBuffers::new(
+                frame.device(),
+                &self.program,
+                (instances, &self.demands),
+                small_slots,
+                old,
+            )?;
             if old.is_some_and(|old| !Arc::ptr_eq(&old.program, &self.program)) {
                 self.reports = Reports::default();
             }
@@ -273,7 +278,7 @@ impl EffectState {
         let all = self.buffers.iter().flat_map(move |buffers| {
             let spans = self.spans.chunks(self.slots.instances.len().max(1));
             spans.zip(&buffers.program.emitters).enumerate().map(move |(n, (spans, emitter))| {
-                let layout = buffers.layouts[n];
+                let (layout, island) = (buffers.layouts[n], &buffers.islands[emitter.island]);
                 let count = if self.substeps() > 0 { spans.len() } else { buffers.reported } as u32;
                 let has_fixed_bounds = self
                     .slots
@@ -283,8 +288,8 @@ impl EffectState {
                     .next()
                     .is_some_and(|it| it.bounds.is_some());
                 let measured = MeasuredBounds {
-                    buffer: &buffers.report,
-                    first: n as u32 * count,
+                    buffer: &island.report,
+                    first: buffers.position_in_island(n) * count,
                     count,
                     radius: self.radii[n],
                 };
@@ -297,8 +302,9 @@ impl EffectState {
                     spans,
                     capacity: layout.slots,
                     living: layout.list(self.list_copy()) - layout.header(),
-                    records: &buffers.records[n],
-                    words: &buffers.state,
+                    records: buffers.records_of(n),
+                    first_record: buffers.places[n].first,
+                    words: &island.state,
                     offset: 4 * u64::from(layout.header()),
                 }
             })

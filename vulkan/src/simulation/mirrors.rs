@@ -153,18 +153,26 @@ impl Mirrors {
         Ok(staged.range)
     }
 
+    /// How [`record_moves`](Self::record_moves) uses the buffers.
+    pub(super) fn move_uses(&self) -> impl Iterator<Item = (&Buffer, Use)> {
+        let both = self.buffer.iter().zip(&self.next_buffer);
+        both.flat_map(|(old, new)| [(old, Use::COPY_FROM), (new, Use::COPY_TO)])
+    }
+
     pub(super) fn record_moves(&self, frame: &Frame<'_>) {
         if let Some((old, new)) = self.buffer.as_ref().zip(self.next_buffer.as_ref()) {
-            frame.declare([(old, Use::COPY_FROM), (new, Use::COPY_TO)]);
             copy(frame, old.raw(), new, &self.moves);
         }
     }
 
+    pub(super) fn has_patches(&self, substep: u32) -> bool {
+        self.patches.get(substep as usize).is_some_and(|patches| !patches.is_empty())
+    }
+
+    /// Records the patches of a substep that has some. The buffer has been declared [`Use::COPY_TO`].
     pub(super) fn record_patches(&self, frame: &Frame<'_>, substep: u32) {
-        let patches = self.patches.get(substep as usize).filter(|patches| !patches.is_empty());
-        if let Some((patches, buffer)) = patches.zip(self.buffer()) {
-            frame.declare([(buffer, Use::COPY_TO)]);
-            copy(frame, self.staging, buffer, patches);
+        if let Some(buffer) = self.buffer() {
+            copy(frame, self.staging, buffer, &self.patches[substep as usize]);
         }
     }
 

@@ -2,15 +2,20 @@
 //!
 //! A packet brings zero or more *steps* for each instance. They run in *substeps*: each instance's
 //! first step, then each one's second, and so on. A substep takes every emitter through the same
-//! [`KERNELS`]. An instance keeps one *instance slot* for as long as its particles last.
+//! phases. A large emitter has a dispatch for each, and a *small* one takes them all in one work
+//! group. `schedule` says which dispatches share a barrier.
+//!
+//! An instance keeps one *instance slot* for as long as its particles last.
 //! `particle_layout.wgsl` describes the buffers.
 
 mod buffers;
 mod effect;
+mod loop_bound;
 mod mirrors;
 mod pipelines;
 mod readback;
 mod reports;
+mod schedule;
 mod sizing;
 mod slots;
 mod substeps;
@@ -21,6 +26,7 @@ use framewright::packet::FramePacket;
 use framewright::packet::gpu::GpuEffect;
 use framewright::particles::EffectId;
 
+use crate::base::barrier::Use;
 use crate::base::device::Device;
 use crate::base::error::Error;
 use crate::base::frame::Frame;
@@ -28,8 +34,9 @@ use crate::particles::overflow::OverflowLog;
 use crate::particles::source::ParticleSource;
 use effect::EffectState;
 pub use framewright::particles::GpuEmitterReport;
-use pipelines::{KERNELS, PipelineBuild, SharedPipelines};
+use pipelines::{PipelineBuild, SharedPipelines};
 pub use readback::GpuParticleReadback;
+use schedule::Task;
 
 /// What simulating GPU emitters took in one frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -50,11 +57,21 @@ pub struct SimulationStats {
     pub memory_bytes: u64,
 }
 
+/// A task of the staged frame, with its level and the index of its effect.
+#[derive(Clone, Copy, Debug)]
+struct Scheduled {
+    level: u32,
+    effect: usize,
+    task: Task,
+}
+
 #[derive(Debug)]
 pub(crate) struct Simulation {
     shared: Arc<SharedPipelines>,
     /// In the order of the last packet.
     effects: Vec<EffectState>,
+    /// What the staged frame does for all of them, by level.
+    tasks: Vec<Scheduled>,
     /// The builds of effects that have been removed or reloaded. Dropping a build waits for its
     /// task, so they stay here until their tasks end.
     abandoned: Vec<PipelineBuild>,
@@ -65,10 +82,12 @@ pub(crate) struct Simulation {
 }
 
 impl Simulation {
-    pub(crate) fn new(device: &Arc<Device>) -> Result<Self, Error> {
+    /// An emitter is small while it has at most `small_slots` particle slots and instance slots.
+    pub(crate) fn new(device: &Arc<Device>, small_slots: usize) -> Result<Self, Error> {
         Ok(Self {
-            shared: SharedPipelines::new(device)?.into(),
+            shared: SharedPipelines::new(device, small_slots)?.into(),
             effects: Vec::new(),
+            tasks: Vec::new(),
             abandoned: Vec::new(),
             slot_hints: Vec::new(),
             overflows: OverflowLog::default(),
@@ -114,6 +133,12 @@ impl Simulation {
                 Err(error) => return Err(error),
             }
         }
+        self.tasks.clear();
+        for (effect, state) in self.effects.iter().enumerate() {
+            state.schedule(|level, task| self.tasks.push(Scheduled { level, effect, task }));
+        }
+        self.tasks.sort_unstable_by_key(|it| (it.level, it.effect));
+        stats.dispatches = self.tasks.iter().filter(|it| it.task.is_dispatch()).count() as u64;
         Ok(stats)
     }
 
@@ -140,33 +165,29 @@ impl Simulation {
         self.abandoned.retain(PipelineBuild::is_busy);
     }
 
-    /// Records what was staged. Effects go through each kernel together, and so share its barrier.
+    /// Records what was staged. All effects take each part together, and so share its barrier.
     pub(crate) fn record(&mut self, frame: &mut Frame<'_>) {
-        let substeps = self.effects.iter().map(EffectState::substeps).max().unwrap_or(0);
-        if substeps > 0 {
+        if !self.tasks.is_empty() {
             frame.pass(c"simulate particles", |frame| {
-                self.effects.iter().for_each(|effect| effect.record_uploads(frame));
-                (0..substeps).for_each(|substep| self.record_substep(frame, substep));
-                self.effects.iter().for_each(|effect| effect.record_report(frame));
+                let effects = || self.effects.iter();
+                frame.declare(effects().flat_map(EffectState::upload_uses));
+                effects().for_each(|effect| effect.record_uploads(frame));
+                frame.declare(effects().flat_map(EffectState::takeover_uses));
+                effects().for_each(|effect| effect.record_takeover(frame));
+
+                for level in self.tasks.chunk_by(|a, b| a.level == b.level) {
+                    let tasks = || level.iter().map(|it| (&self.effects[it.effect], it.task));
+                    frame.declare(tasks().flat_map(|(effect, task)| effect.uses(task)));
+                    tasks().for_each(|(effect, task)| effect.record(frame, &self.shared, task));
+                }
+
+                frame.declare(effects().flat_map(EffectState::report_uses));
+                effects().for_each(|effect| effect.record_report(frame));
+                let reports = effects().filter_map(EffectState::report_buffer);
+                frame.declare(reports.map(|buffer| (buffer, Use::HOST_READ)));
             });
         }
         self.effects.iter_mut().for_each(EffectState::commit);
-    }
-
-    fn record_substep(&self, frame: &Frame<'_>, substep: u32) {
-        let busy = self.effects.iter().filter(|effect| substep < effect.substeps());
-        busy.clone().for_each(|effect| effect.mirrors.record_patches(frame, substep));
-        let emitters = |effect: &EffectState| effect.program.emitters.len();
-        for emitter in 0..busy.clone().map(emitters).max().unwrap_or(0) {
-            let busy = busy.clone().filter(|effect| emitter < emitters(effect));
-            for kernel in &KERNELS {
-                let busy = busy.clone().filter(|it| kernel.serves(&it.program.emitters[emitter]));
-                frame.declare(busy.clone().flat_map(|effect| effect.uses(emitter, kernel)));
-                for effect in busy.clone() {
-                    effect.dispatch(frame, &self.shared, kernel, emitter, substep);
-                }
-            }
-        }
     }
 
     /// What there is to draw, once the staged frame has been recorded.

@@ -1,9 +1,10 @@
 //! The kernels of a substep, and their pipelines, which a worker builds so that no frame waits.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Weak};
 
 use ash::vk;
-use framewright::packet::gpu::{GpuEmitter, GpuProgram, SpawnSource};
+use framewright::packet::gpu::GpuProgram;
 use framewright_jobs::{Detached, Scheduler};
 use framewright_shaders::internal::{
     IndirectKernel, KernelConstants, PARTICLE_LAYOUT_WGSL, PARTICLE_SCANS_WGSL,
@@ -16,16 +17,16 @@ use crate::base::error::Error;
 use crate::base::pipeline::{compute_pipeline, pipeline_layout};
 use crate::base::retire::Owned;
 
-/// The entry points that all emitters share, in `particle_scans.wgsl`.
+/// The entry points that all emitters share, in `particle_kernels.wgsl`.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Scan {
     BeginSubstep,
     CountOld,
-    SumCounts,
+    SumFlags,
     TallyParents,
     SumTallies,
     AdmitBirths,
-    BeginBirths,
+    LimitBirths,
     CountNewborn,
     PlanMoves,
     Compact,
@@ -33,20 +34,23 @@ pub(super) enum Scan {
 
 /// The names of the [`Scan`]s, in order.
 const SCANS: [&str; 10] = [
-    "begin_substep",
-    "count_old",
-    "sum_counts",
-    "tally_parents",
-    "sum_tallies",
-    "admit_births",
-    "begin_births",
-    "count_newborn",
-    "plan_moves",
-    "compact",
+    "begin_substep_kernel",
+    "count_old_kernel",
+    "sum_flags_kernel",
+    "tally_parents_kernel",
+    "sum_tallies_kernel",
+    "admit_births_kernel",
+    "limit_births_kernel",
+    "count_newborn_kernel",
+    "plan_moves_kernel",
+    "compact_kernel",
 ];
 
-/// The entry points that each emitter has of its own, in `emitter.wgsl`.
-const PROGRAMS: [&str; 2] = ["update", "birth"];
+/// The entry points that each emitter has of its own, in `emitter_kernels.wgsl`.
+const PROGRAMS: [&str; 3] = ["update_kernel", "birth_kernel", "measure_kernel"];
+
+/// A work group takes too long over more slots than this, on any device.
+const MAX_SMALL_SLOTS: usize = 1 << 16;
 
 /// Which shader a kernel runs.
 #[derive(Clone, Copy, Debug)]
@@ -54,6 +58,7 @@ pub(super) enum Code {
     Scan(Scan),
     Update,
     Birth,
+    Measure,
 }
 
 /// How many work groups a kernel has.
@@ -68,32 +73,36 @@ pub(super) enum Size {
     Indirect(IndirectKernel),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Kernel(pub(super) Code, pub(super) Size);
 
 impl Kernel {
-    /// Whether an emitter's substep has this kernel.
-    pub(super) fn serves(&self, emitter: &GpuEmitter) -> bool {
-        !matches!(self.0, Code::Scan(Scan::TallyParents | Scan::SumTallies))
-            || matches!(emitter.spawn_source, SpawnSource::Parents(..))
+    /// Whether an emitter has this kernel, in a frame's last substep or in another.
+    pub(super) fn serves(&self, has_parents: bool, is_last: bool) -> bool {
+        match self.0 {
+            Code::Scan(Scan::TallyParents | Scan::SumTallies) => has_parents,
+            Code::Measure => is_last,
+            _ => true,
+        }
     }
 }
 
-/// One substep of one emitter.
-pub(super) const KERNELS: [Kernel; 13] = [
+/// One substep of one large emitter.
+pub(super) const KERNELS: [Kernel; 14] = [
     Kernel(Code::Scan(Scan::BeginSubstep), Size::WritesSizes),
     Kernel(Code::Update, Size::Indirect(IndirectKernel::Update)),
     Kernel(Code::Scan(Scan::CountOld), Size::Indirect(IndirectKernel::CountOld)),
-    Kernel(Code::Scan(Scan::SumCounts), Size::OneGroup),
+    Kernel(Code::Scan(Scan::SumFlags), Size::OneGroup),
     Kernel(Code::Scan(Scan::TallyParents), Size::Indirect(IndirectKernel::TallyParents)),
     Kernel(Code::Scan(Scan::SumTallies), Size::OneGroup),
     Kernel(Code::Scan(Scan::AdmitBirths), Size::Instances),
-    Kernel(Code::Scan(Scan::BeginBirths), Size::WritesSizes),
+    Kernel(Code::Scan(Scan::LimitBirths), Size::WritesSizes),
     Kernel(Code::Birth, Size::Indirect(IndirectKernel::Birth)),
     Kernel(Code::Scan(Scan::CountNewborn), Size::Indirect(IndirectKernel::CountNewborn)),
-    Kernel(Code::Scan(Scan::SumCounts), Size::OneGroup),
+    Kernel(Code::Scan(Scan::SumFlags), Size::OneGroup),
     Kernel(Code::Scan(Scan::PlanMoves), Size::Instances),
     Kernel(Code::Scan(Scan::Compact), Size::Indirect(IndirectKernel::Compact)),
+    Kernel(Code::Measure, Size::Indirect(IndirectKernel::Measure)),
 ];
 
 type Pipelines = Vec<Owned<vk::Pipeline>>;
@@ -103,25 +112,38 @@ type Pipelines = Vec<Owned<vk::Pipeline>>;
 pub(super) struct SharedPipelines {
     pub(super) sets: Arc<SetLayout>,
     pub(super) layout: Owned<vk::PipelineLayout>,
+    /// The most particle slots, and the most instance slots, of a small emitter.
+    pub(super) small_slots: u64,
     /// The pipelines of the [`Scan`]s. The first build of any effect makes them.
     scans: Mutex<Option<Arc<Pipelines>>>,
+    /// The pipelines that are in use, by their source. Emitters with the same programs share them.
+    in_use: Mutex<HashMap<String, Weak<Pipelines>>>,
 }
 
 impl SharedPipelines {
-    pub(super) fn new(device: &Arc<Device>) -> Result<Self, Error> {
+    pub(super) fn new(device: &Arc<Device>, small_slots: usize) -> Result<Self, Error> {
         let (name, stage) = ("particle simulation", vk::ShaderStageFlags::COMPUTE);
-        let sets = SetLayout::new(device, name, stage, &[STORAGE; 7])?;
-        // SAFETY: the layout is new, and the requirements allow seven storage buffers.
+        let sets = SetLayout::new(device, name, stage, &[STORAGE; 8])?;
+        // SAFETY: the layout is new, and the requirements allow eight storage buffers.
         let layout = unsafe {
             pipeline_layout(device, name, &[*sets.raw], stage, size_of::<KernelConstants>())
         }?;
-        Ok(Self { sets, layout, scans: Mutex::default() })
+        let small_slots = small_slots.min(MAX_SMALL_SLOTS) as u64;
+        Ok(Self { sets, layout, small_slots, scans: Mutex::default(), in_use: Mutex::default() })
     }
 
-    fn compile(&self, source: &str, entries: &[&str]) -> Result<Pipelines, Error> {
+    /// The pipelines of a shader. The same source must always come with the same `entries`.
+    fn compile(&self, source: &str, entries: &[&str]) -> Result<Arc<Pipelines>, Error> {
+        if let Some(pipelines) = self.in_use.lock().get(source).and_then(Weak::upgrade) {
+            return Ok(pipelines);
+        }
         // SAFETY: the layout has every binding of `particle_layout.wgsl` and of what builds on it.
         let compile = |entry: &&str| unsafe { compute_pipeline(&self.layout, source, entry) };
-        entries.iter().map(compile).collect()
+        let pipelines = Arc::new(entries.iter().map(compile).collect::<Result<_, _>>()?);
+        let in_use = &mut *self.in_use.lock();
+        in_use.retain(|_, it| it.strong_count() > 0);
+        in_use.insert(source.into(), Arc::downgrade(&pipelines));
+        Ok(pipelines)
     }
 
     fn scans(&self) -> Result<Arc<Pipelines>, Error> {
@@ -130,13 +152,19 @@ impl SharedPipelines {
             return Ok(scans.clone());
         }
         let built = self.compile(&[PARTICLE_LAYOUT_WGSL, PARTICLE_SCANS_WGSL].concat(), &SCANS)?;
-        Ok(scans.insert(built.into()).clone())
+        Ok(scans.insert(built).clone())
     }
 
     fn build(&self, program: &GpuProgram) -> Result<EffectPipelines, Error> {
         profiling::scope!("build emitter pipelines");
         let emitters = program.emitters.iter().map(|it| self.compile(&it.source, &PROGRAMS));
-        Ok(EffectPipelines { scans: self.scans()?, emitters: emitters.collect::<Result<_, _>>()? })
+        let islands = program.islands.iter().filter(|_| self.small_slots > 0);
+        let islands = islands.map(|it| self.compile(&it.source, &["island_kernel"]));
+        Ok(EffectPipelines {
+            scans: self.scans()?,
+            emitters: emitters.collect::<Result<_, _>>()?,
+            islands: islands.collect::<Result<_, _>>()?,
+        })
     }
 }
 
@@ -144,7 +172,9 @@ impl SharedPipelines {
 pub(super) struct EffectPipelines {
     scans: Arc<Pipelines>,
     /// Each emitter's [`PROGRAMS`].
-    emitters: Vec<Pipelines>,
+    emitters: Vec<Arc<Pipelines>>,
+    /// One pipeline for each island, unless no emitter can be small.
+    islands: Vec<Arc<Pipelines>>,
 }
 
 impl EffectPipelines {
@@ -153,7 +183,12 @@ impl EffectPipelines {
             Code::Scan(scan) => *self.scans[scan as usize],
             Code::Update => *self.emitters[emitter][0],
             Code::Birth => *self.emitters[emitter][1],
+            Code::Measure => *self.emitters[emitter][2],
         }
+    }
+
+    pub(super) fn of_island(&self, island: usize) -> vk::Pipeline {
+        *self.islands[island][0]
     }
 }
 

@@ -9,6 +9,7 @@ use framewright::particles::InstanceId;
 use framewright_shaders::internal::{EmitterLayout, SOURCE_HEADER_WORDS, TAG_INSTANCE_MASK};
 
 use super::Simulation;
+use super::buffers::RecordPlace;
 use crate::base::error::Error;
 use crate::base::frame::Frame;
 use crate::base::readback::Readback;
@@ -25,8 +26,10 @@ struct EffectCopy {
     layouts: Vec<EmitterLayout>,
     /// The copy of the slot lists that has the living.
     list_copy: u32,
-    state: Readback,
+    /// One for each island.
+    states: Vec<Readback>,
     records: Vec<Readback>,
+    places: Vec<RecordPlace>,
 }
 
 /// One instance's share of an emitter's copy.
@@ -52,7 +55,8 @@ impl GpuParticleReadback {
             .iter()
             .find_map(|copy| Some((copy, copy.instances.get(&instance.to_bits())?)))?;
         let emitter = copy.program.emitters.iter().position(|it| it.index == emitter)?;
-        let (layout, state) = (copy.layouts[emitter], copy.state.bytes()?.as_chunks().0);
+        let state = &copy.states[copy.program.emitters[emitter].island];
+        let (layout, state) = (copy.layouts[emitter], state.bytes()?.as_chunks().0);
         let words = &state[layout.header() as usize..];
         let (count, columns) =
             (u32::from_ne_bytes(words[0]), &words[SOURCE_HEADER_WORDS as usize..]);
@@ -72,9 +76,10 @@ impl GpuParticleReadback {
     /// running, and if the emitter is not on the GPU.
     pub fn records(&self, instance: InstanceId, emitter: usize) -> Option<Vec<ParticleRecord>> {
         let found = self.find(instance, emitter)?;
-        let records = found.copy.records[found.emitter].bytes()?;
+        let RecordPlace { buffer, first, .. } = found.copy.places[found.emitter];
+        let records = found.copy.records[buffer].bytes()?;
         let records = records.as_chunks::<{ size_of::<ParticleRecord>() }>().0;
-        Some(found.slots().map(|slot| bytemuck::cast(records[slot])).collect())
+        Some(found.slots().map(|slot| bytemuck::cast(records[first as usize + slot])).collect())
     }
 
     /// For each of those records, one part of an attribute that a renderer uses or lists.
@@ -102,6 +107,7 @@ impl Simulation {
         for (effect, buffers) in running.clone() {
             let instances = effect.slots.instances.iter().zip(0..);
             let records = buffers.records.iter().map(|it| Readback::new(frame, it.size()));
+            let states = buffers.islands.iter().map(|it| Readback::new(frame, it.state.size()));
             copies.push(EffectCopy {
                 program: buffers.program.clone(),
                 instances: instances
@@ -109,12 +115,15 @@ impl Simulation {
                     .collect(),
                 layouts: buffers.layouts.clone(),
                 list_copy: buffers.list_copy,
-                state: Readback::new(frame, buffers.state.size())?,
+                states: states.collect::<Result<_, _>>()?,
+                places: buffers.places.clone(),
                 records: records.collect::<Result<_, _>>()?,
             });
         }
         for (copy, (_, buffers)) in copies.iter().zip(running) {
-            copy.state.record_from(frame, &buffers.state);
+            for (copy, island) in copy.states.iter().zip(&buffers.islands) {
+                copy.record_from(frame, &island.state);
+            }
             for (copy, records) in copy.records.iter().zip(&buffers.records) {
                 copy.record_from(frame, records);
             }

@@ -1,4 +1,4 @@
-//! Decides how many particle slots each emitter of an effect gets.
+//! Decides how many particle slots each emitter of an island gets.
 //!
 //! The emitters share one storage buffer, whose size the device limits. Buffers never shrink, since
 //! particles keep their slots. So an emitter that cannot have all that it needs leaves an eighth of

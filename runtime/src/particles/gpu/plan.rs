@@ -4,16 +4,15 @@
 //! emitters.
 
 use super::columns::GpuColumns;
+use super::islands::{islands, reads};
 use super::join::StepJoiner;
 use super::settings::{GpuEmitters, GpuSettings, GpuTicks};
-use super::shader::shader_source;
-use crate::effect::definition::{
-    BoundsMode, Definition, Emitter, ID_COLUMN, Space, SpawnFrom, TableKind,
-};
-use crate::effect::ir::{Input, Node};
+use super::shader::{emitter_source, island_source};
+use crate::effect::ParticleEventKind;
+use crate::effect::definition::{BoundsMode, Definition, Emitter, Space, SpawnFrom, TableKind};
+use crate::effect::ir::{Input, Node, Program};
 use crate::effect::longest_life::LongestLife;
-use crate::effect::{ParticleEventKind, Target};
-use crate::packet::gpu::{GpuEmitter, GpuProgram, SpawnSource};
+use crate::packet::gpu::{GpuEmitter, GpuIsland, GpuProgram, SpawnSource};
 use crate::particles::data::BlendLayout;
 use framewright_shaders::internal::{StepEmitter, StepHeader, StepSection};
 use std::sync::Arc;
@@ -32,6 +31,8 @@ pub(crate) enum SpawnPayload {
 pub(crate) struct GpuEmitterPlan {
     /// Its position in the effect.
     pub(crate) index: usize,
+    /// The number of its island. An island's emitters are consecutive.
+    pub(crate) island: usize,
     pub(crate) spawn_source: SpawnSource,
     pub(crate) payload: SpawnPayload,
     /// Bounds the lifetime of its births.
@@ -80,16 +81,6 @@ pub(crate) struct GpuPlan {
     pub(crate) program: Option<Arc<GpuProgram>>,
 }
 
-/// The tables that an emitter's programs read, with the word if they read more than the length.
-fn reads(emitter: &Emitter) -> impl Iterator<Item = (usize, Option<usize>)> {
-    emitter.birth.nodes.iter().chain(&emitter.update.nodes).filter_map(|node| match *node {
-        Node::Load { table, word, .. } => Some((table, Some(word))),
-        Node::Rows { table, .. } => Some((table, None)),
-        Node::Find { table, .. } => Some((table, Some(ID_COLUMN))),
-        _ => None,
-    })
-}
-
 impl GpuPlan {
     pub(crate) fn new(effect: &Arc<Definition>, settings: GpuSettings) -> Self {
         let mut plan = Self {
@@ -98,7 +89,8 @@ impl GpuPlan {
             written: settings.written,
             ..Self::default()
         };
-        for &index in effect.order.iter().filter(|&&it| effect.emitters[it].target == Target::Gpu) {
+        let islands = islands(effect).into_iter().enumerate();
+        for (island, index) in islands.flat_map(|(n, all)| all.into_iter().map(move |it| (n, it))) {
             let emitter = &effect.emitters[index];
             let (life, (spawn_source, payload)) =
                 (LongestLife::of(emitter), plan.spawn_source(effect, emitter));
@@ -110,7 +102,7 @@ impl GpuPlan {
                 );
             }
             plan.gpu_indices[index] = Some(plan.emitters.len());
-            plan.emitters.push(GpuEmitterPlan { index, spawn_source, payload, life });
+            plan.emitters.push(GpuEmitterPlan { index, island, spawn_source, payload, life });
         }
         if settings.emitters == GpuEmitters::OnGpu && !plan.emitters.is_empty() {
             plan.tables = plan.sent_tables(effect);
@@ -195,6 +187,9 @@ impl GpuPlan {
 
     fn compile(&self, effect: &Arc<Definition>, settings: GpuSettings) -> GpuProgram {
         let all: Vec<_> = self.emitters.iter().map(|it| GpuColumns::of(effect, it.index)).collect();
+        let searches = |program: &Program| {
+            program.nodes.iter().filter(|node| matches!(node, Node::Find { .. })).count() as u32
+        };
         let emitter = |(gpu_index, planned): (usize, &GpuEmitterPlan)| {
             let emitter = &effect.emitters[planned.index];
             let [columns, constants] = all[gpu_index].names(emitter);
@@ -209,10 +204,20 @@ impl GpuPlan {
                 is_local: emitter.space == Space::Local,
                 spawns_anywhere: planned.spawn_source == SpawnSource::Step
                     && emitter.schedule.spawn_from != SpawnFrom::Instance,
-                source: shader_source(effect, self, &all, gpu_index),
+                island: planned.island,
+                searches: [&emitter.update, &emitter.birth].map(searches),
+                source: emitter_source(effect, self, &all, gpu_index),
                 render_settings: emitter.render_settings.clone(),
             }
         };
+        let islands =
+            self.emitters.chunk_by(|a, b| a.island == b.island).scan(0, |end, members| {
+                let emitters = std::mem::replace(end, *end + members.len())..*end;
+                Some(GpuIsland {
+                    source: island_source(effect, self, &all, emitters.clone()),
+                    emitters,
+                })
+            });
         let joiner = StepJoiner {
             effect: effect.clone(),
             payloads: self.emitters.iter().map(|planned| planned.payload).collect(),
@@ -220,6 +225,7 @@ impl GpuPlan {
         };
         GpuProgram {
             emitters: self.emitters.iter().enumerate().map(emitter).collect(),
+            islands: islands.collect(),
             margin: if let BoundsMode::Measured { margin } = effect.bounds_mode {
                 margin
             } else {

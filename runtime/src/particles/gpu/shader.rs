@@ -1,4 +1,4 @@
-//! Writes the WGSL of one emitter: its programs, between the parts that all emitters share.
+//! Writes the WGSL of one emitter or one island: its programs, after the parts that all share.
 
 use super::columns::{GpuColumns, birth_scale_column};
 use super::plan::{GpuPlan, SpawnPayload};
@@ -8,7 +8,8 @@ use crate::effect::ir::{Input, Program, TRAVEL_WORDS};
 use crate::effect::wgsl::{self, Operands};
 use crate::packet::gpu::SpawnSource;
 use crate::particles::data::{BlendLayout, MeasuredWords, SIZE_WORD, record_layout};
-use framewright_shaders::internal::{EMITTER_WGSL, PARTICLE_LAYOUT_WGSL};
+use framewright_shaders::internal::{EMITTER_WGSL, ISLAND_WGSL, PARTICLE_LAYOUT_WGSL};
+use std::ops::Range;
 
 struct Shader<'a> {
     effect: &'a Definition,
@@ -23,48 +24,117 @@ struct Shader<'a> {
     columns: &'a [GpuColumns],
 }
 
-pub(crate) fn shader_source(
+/// The functions that `emitter.wgsl` calls, whose bodies depend on the emitter.
+const SIGNATURES: [&str; 9] = [
+    "find_birth(step: u32, instance: u32, nth: u32) -> Birth",
+    "size_factor(scale: f32) -> f32",
+    "stretching_velocity(slot: u32) -> vec3f",
+    "shows_short_bursts() -> bool",
+    "blends() -> bool",
+    "column_position(slot: u32) -> vec3u",
+    "blended(instance: u32, slot: u32) -> Outcome",
+    "run_update(step: u32, instance: u32, slot: u32, recorded: vec4u) -> Outcome",
+    "run_birth(step: u32, instance: u32, slot: u32, born: Birth, preview: u32) -> Outcome",
+];
+
+/// The shader with one emitter's own kernels.
+pub(crate) fn emitter_source(
     effect: &Definition,
     plan: &GpuPlan,
     columns: &[GpuColumns],
     gpu_index: usize,
 ) -> String {
-    let planned = &plan.emitters[gpu_index];
-    let (emitter, payload, source) =
-        (&effect.emitters[planned.index], planned.payload, planned.source());
-    let shader = Shader { effect, plan, emitter, payload, gpu_index, source, columns };
-    let find = match planned.spawn_source {
-        SpawnSource::Step => "listed_birth",
-        SpawnSource::Particles(_) => "following_birth",
-        SpawnSource::Events(..) => "event_birth",
-        SpawnSource::Parents(..) => "child_birth",
-    };
-    let prelude = wgsl::prelude(&[&emitter.update, &emitter.birth]);
-    let update = shader.program(&emitter.update, false);
-    let birth = shader.program(&emitter.birth, true);
-    let follows_scale = emitter.space == Space::World && !emitter.keeps_scale;
-    let scale = if follows_scale { "scale" } else { "1.0" };
-    let velocity = shader.stretching_velocity();
-    let blending = shader.blending();
-    let shows_short_bursts = emitter.shows_short_bursts;
-    let [time_left, begins_frame] =
-        [column::TIME_LEFT, column::BEGINS_FRAME].map(|it| effect.optional(it).unwrap_or(0));
+    let functions = functions(effect, plan, columns, gpu_index..gpu_index + 1);
+    format!("{PARTICLE_LAYOUT_WGSL}{EMITTER_WGSL}{functions}")
+}
+
+/// The shader that takes the emitters of an island through whole substeps.
+pub(crate) fn island_source(
+    effect: &Definition,
+    plan: &GpuPlan,
+    columns: &[GpuColumns],
+    gpu_indices: Range<usize>,
+) -> String {
+    let members = &plan.emitters[gpu_indices.clone()];
+    let has_source = members.iter().any(|it| it.source().is_some());
+    let has_parents = members.iter().any(|it| matches!(it.spawn_source, SpawnSource::Parents(..)));
+    // Its threads read what others have written in the same dispatch. The other shaders' do not, and
+    // on some GPUs this would cost them a cache.
+    let shared = [PARTICLE_LAYOUT_WGSL, ISLAND_WGSL]
+        .concat()
+        .replace("var<storage, read_write>", "@coherent var<storage, read_write>");
     format!(
-        "{PARTICLE_LAYOUT_WGSL}{EMITTER_WGSL}{prelude}
-fn find_birth(step: u32, instance: u32, nth: u32) -> Birth {{ return {find}(step, instance, nth); }}
-fn size_factor(scale: f32) -> f32 {{ return {scale}; }}
-fn stretching_velocity(slot: u32) -> vec3f {{ return vec3f({velocity}); }}
-const SHOWS_SHORT_BURSTS = {shows_short_bursts};
-const TIME_LEFT = {time_left}u;
-const BEGINS_FRAME = {begins_frame}u;
-{blending}
-fn run_update(step: u32, instance: u32, slot: u32, recorded: vec4u) -> Outcome {{\n{update}}}
-fn run_birth(step: u32, instance: u32, slot: u32, born: Birth, preview: u32) -> Outcome {{\n{birth}}}
-"
+        "{shared}const MAY_HAVE_SOURCE = {has_source};\nconst MAY_HAVE_PARENTS = {has_parents};\n{}",
+        functions(effect, plan, columns, gpu_indices)
     )
 }
 
+/// All that `emitter.wgsl` needs to run these emitters.
+fn functions(
+    effect: &Definition,
+    plan: &GpuPlan,
+    columns: &[GpuColumns],
+    gpu_indices: Range<usize>,
+) -> String {
+    let shader = |gpu_index: usize| {
+        let planned = &plan.emitters[gpu_index];
+        let (emitter, payload, source) =
+            (&effect.emitters[planned.index], planned.payload, planned.source());
+        Shader { effect, plan, emitter, payload, gpu_index, source, columns }
+    };
+    let shaders: Vec<_> = gpu_indices.map(shader).collect();
+    let programs = shaders.iter().flat_map(|it| [&it.emitter.update, &it.emitter.birth]);
+    let mut text = wgsl::prelude(&programs.collect::<Vec<_>>());
+    let [time_left, begins_frame] =
+        [column::TIME_LEFT, column::BEGINS_FRAME].map(|it| effect.optional(it).unwrap_or(0));
+    text += &format!("const TIME_LEFT = {time_left}u;\nconst BEGINS_FRAME = {begins_frame}u;\n");
+
+    let bodies: Vec<_> = shaders.iter().map(Shader::bodies).collect();
+    for (n, signature) in SIGNATURES.iter().enumerate() {
+        // Emitters that have the same body share one case, and the last case is the default.
+        let mut cases: Vec<(String, &str)> = Vec::new();
+        for (shader, bodies) in shaders.iter().zip(&bodies) {
+            let selector = format!("{}u, ", shader.gpu_index);
+            match cases.iter_mut().find(|case| case.1 == bodies[n]) {
+                Some(case) => case.0 += &selector,
+                None => cases.push((selector, &bodies[n])),
+            }
+        }
+        let (_, default) = cases.pop().expect("a shader serves an emitter");
+        let case = |(selectors, body): &(String, &str)| format!("case {selectors}{{\n{body}\n}}\n");
+        let body = match cases.iter().map(case).collect::<String>() {
+            cases if cases.is_empty() => default.into(),
+            cases => format!("switch kernel.emitter {{\n{cases}default {{\n{default}\n}}\n}}"),
+        };
+        text += &format!("fn {signature} {{\n{body}\n}}\n");
+    }
+    text
+}
+
 impl Shader<'_> {
+    /// The emitter's body for each of the [`SIGNATURES`].
+    fn bodies(&self) -> [String; SIGNATURES.len()] {
+        let find = match self.plan.emitters[self.gpu_index].spawn_source {
+            SpawnSource::Step => "listed_birth",
+            SpawnSource::Particles(_) => "following_birth",
+            SpawnSource::Events(..) => "event_birth",
+            SpawnSource::Parents(..) => "child_birth",
+        };
+        let follows_scale = self.emitter.space == Space::World && !self.emitter.keeps_scale;
+        let [blends, column_position, blended] = self.blending();
+        [
+            format!("return {find}(step, instance, nth);"),
+            format!("return {};", if follows_scale { "scale" } else { "1.0" }),
+            format!("return vec3f({});", self.stretching_velocity()),
+            format!("return {};", self.emitter.shows_short_bursts),
+            blends,
+            column_position,
+            blended,
+            self.program(&self.emitter.update, false),
+            self.program(&self.emitter.birth, true),
+        ]
+    }
+
     /// The body of a function that runs a program, stores the columns that may have changed, and
     /// returns the outcome.
     fn program(&self, program: &Program, is_birth: bool) -> String {
@@ -114,8 +184,9 @@ impl Shader<'_> {
         words.join(", ")
     }
 
-    /// What `emitter.wgsl` needs to draw particles between two fixed steps.
-    fn blending(&self) -> String {
+    /// The bodies of `blends`, `column_position` and `blended`, which draw particles between two fixed
+    /// steps.
+    fn blending(&self) -> [String; 3] {
         let value = |word: Word| match word {
             Word::Column(n) => {
                 format!("own_word({}u, slot)", self.columns[self.gpu_index].gpu_column(n))
@@ -138,12 +209,7 @@ impl Shader<'_> {
                 "let share = share_of_previous(instance, {age}, {step}u); return Outcome(0u, 0.0, {record});"
             );
         }
-        format!(
-            "const BLENDS = {};
-fn column_position(slot: u32) -> vec3u {{ return vec3u({position}); }}
-fn blended(instance: u32, slot: u32) -> Outcome {{ {blended} }}",
-            layout.is_some()
-        )
+        [format!("return {};", layout.is_some()), format!("return vec3u({position});"), blended]
     }
 
     /// The parts of the velocity that has just been stored, or nothing if no sprite stretches by it.

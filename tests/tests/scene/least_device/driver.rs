@@ -26,6 +26,15 @@ const SYSTEM: u32 = 2;
 const STORAGE_RANGE: u64 = 1 << 27;
 const GROUPS: u32 = 65_535;
 
+/// How many commands of some kinds have been recorded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Commands {
+    pub(super) barriers: u32,
+    pub(super) dispatches: u32,
+    /// The indirect draws with indices.
+    pub(super) indexed_draws: u32,
+}
+
 pub(super) struct Driver {
     instance: ash::Instance,
     device: ash::Device,
@@ -37,6 +46,7 @@ pub(super) struct Driver {
     /// What it says `maxMemoryAllocationSize` is.
     largest_allocation: u64,
     pub(super) offences: Vec<String>,
+    pub(super) commands: Commands,
     /// How many objects there are, apart from memory.
     pub(super) objects: usize,
     /// How many more calls succeed before one fails, and the last that has.
@@ -260,7 +270,25 @@ fn watch_commands(table: &mut ash::DeviceFnV1_0) {
         }
         fn cmd_dispatch(commands: vk::CommandBuffer, x: u32, y: u32, z: u32) {
             it.require(x.max(y).max(z) <= GROUPS, "maxComputeWorkGroupCount");
+            it.commands.dispatches += 1;
             real(commands, x, y, z)
+        }
+        fn cmd_dispatch_indirect(commands: vk::CommandBuffer, buffer: vk::Buffer, offset: u64) {
+            it.commands.dispatches += 1;
+            real(commands, buffer, offset)
+        }
+        fn cmd_draw_indexed_indirect(commands: vk::CommandBuffer, buffer: vk::Buffer, offset: u64, count: u32, stride: u32) {
+            it.commands.indexed_draws += 1;
+            real(commands, buffer, offset, count, stride)
+        }
+        fn cmd_pipeline_barrier(
+            commands: vk::CommandBuffer, from: vk::PipelineStageFlags, to: vk::PipelineStageFlags, flags: vk::DependencyFlags,
+            count: u32, barriers: *const vk::MemoryBarrier<'_>,
+            buffer_count: u32, buffers: *const vk::BufferMemoryBarrier<'_>,
+            image_count: u32, images: *const vk::ImageMemoryBarrier<'_>
+        ) {
+            it.commands.barriers += 1;
+            real(commands, from, to, flags, count, barriers, buffer_count, buffers, image_count, images)
         }
     );
 }
@@ -315,6 +343,7 @@ pub(super) fn host(largest_allocation: u64) -> Host {
                 storage_buffers: HashMap::new(),
                 largest_allocation,
                 offences: Vec::new(),
+                commands: Commands::default(),
                 objects: 0,
                 fails_after: None,
                 failed: None,

@@ -1,5 +1,6 @@
 //! The scene and the particles on the least device that Framewright takes, and on one that fails.
 
+mod commands;
 mod driver;
 mod overflow;
 

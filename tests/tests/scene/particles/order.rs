@@ -52,9 +52,10 @@ fn particles_sort_across_instances_and_ties_hold_while_others_die() {
         (r#"Key("key")"#, |_, key| key),
     ];
     let mut set = Set::new();
-    // In all: less than a work group's share, exactly two, a little more, and many.
+    // In all: less than a work group's share, exactly two, a little more, many, and so many that
+    // each pass merges three runs at a time.
     for (count, (sort, key)) in
-        [3, 150, 512, 513, 1100, 2500].into_iter().zip(sorts.into_iter().cycle())
+        [3, 150, 512, 513, 1100, 2500, 4200].into_iter().zip(sorts.into_iter().cycle())
     {
         let renderer = format!(r#"Sprite(texture: "white", sort: {sort}, attributes: ["key"])"#);
         let effect = set.effect(&[emitter("crowd", count, CROWD, &renderer)]);

@@ -195,3 +195,24 @@ fn soft_edges_fade_with_the_distance_to_the_scene() {
         picture.assert_near(3.0, 0.0, RED);
     }
 }
+
+/// The index buffer has 4,096 quads, and a draw call repeats it.
+#[test]
+fn each_sprite_is_drawn_once_however_often_the_index_buffer_repeats() {
+    // A sprite for each pixel in turn, from the bottom left on.
+    let spawn = r#"Point("((id % 64 + 0.5) / 8 - 4, (floor(id / 64) % 64 + 0.5) / 8 - 4, 0)"),
+        Size(0.125), Color((0.2, 0, 0))"#;
+    let mut set = Set::new();
+    for (count, sort) in
+        [(4096, "Unsorted"), (4097, "Unsorted"), (8195, "Depth"), (16_385, "Unsorted")]
+    {
+        let renderer = format!(r#"Sprite(texture: "white", blend: Additive, sort: {sort})"#);
+        set.burst([0.0, 0.0], count, spawn, &renderer);
+        let picture = set.shoot();
+        for n in 0..4096 {
+            let [x, y] = [n % 64, n / 64].map(|it| (it as f32 + 0.5) / 8.0 - 4.0);
+            picture.assert_near(x, y, [51 * (count - n).div_ceil(4096) as u8, 0, 0]);
+        }
+        set.release_all();
+    }
+}

@@ -73,3 +73,22 @@ fn a_view_keeps_the_nearest_lights_of_the_scene_and_of_both_targets() {
     assert_eq!([picture.color(-3.0, -3.0), picture.color(3.0, 3.0)], [BLACK; 2]);
     assert_eq!(set.studio.draw_calls, 1);
 }
+
+/// With so many lights to a view, their renderers take more than one dispatch to merge.
+#[test]
+fn the_nearest_lights_are_kept_whichever_of_many_renderers_has_them() {
+    let mut set = Set::with(Host::new(), RendererDesc::default().max_lights(256usize), |it| it);
+    set.world.scene.set_lighting(Lighting::new(Vec3::Z, Vec3::ZERO, Vec3::ZERO)).unwrap();
+    set.wall(Material::default(), 8.0, at(0.0, 0.0, -2.0));
+    set.target = Target::Gpu;
+    let light = "Light(radius: 2.5, intensity: 4)";
+    set.burst([0.0, 2.0], 1, "Size(1), Color((0, 0, 1))", light);
+    set.burst([3.0, 3.0], 300, "Size(1), Color((0, 1, 0))", &[light; 15].join(","));
+    set.burst([3.0, 3.0], 300, "Size(1), Color((0, 1, 0))", &[light; 15].join(","));
+    set.burst([0.0, 0.0], 1, "Size(1), Color((1, 0, 0))", light);
+    set.burst([-3.5, -3.5], 1, "Size(1), Color((0, 0, 1))", light);
+    let picture = set.shoot();
+    picture.assert_near(0.0, 0.0, [150, 0, 0]);
+    picture.assert_near(0.0, 2.0, [0, 0, 150]);
+    assert_eq!([picture.color(3.0, 3.0), picture.color(-3.5, -3.5)], [[0, 255, 0], BLACK]);
+}

@@ -129,3 +129,21 @@ fn tiles_are_the_same_in_a_view_that_comes_later_and_after_all_have_looked_away(
         assert!(drift(&pictures, &[[0.3, 0.0], [0.8, 0.0]]) <= 2, "on the {:?}", set.target);
     }
 }
+
+/// Each pass of the sort and of the sum of lengths has work to do in the longest.
+#[test]
+fn tiles_lie_alike_however_many_particles_a_strip_has() {
+    let mut set = Set::new();
+    name_tread(&mut set);
+    let [wanted, rest @ ..] = [2, 500, 1500, 40_000].map(|count| {
+        let spawn = format!(r#"Size(0.5), Point("(id / {} * 7 - 3.5, 0, 0)")"#, count - 1);
+        set.burst([0.0, 0.0], count, &spawn, r#"Ribbon(texture: "tread", tile: 0.7)"#);
+        let picture = set.shoot();
+        set.release_all();
+        picture
+    });
+    for x in (-27..27).map(|n| n as f32 / 8.0) {
+        assert_eq!(wanted.color(x, 0.0)[1], 255);
+        rest.iter().for_each(|picture| picture.assert_near(x, 0.0, wanted.color(x, 0.0)));
+    }
+}
