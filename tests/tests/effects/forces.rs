@@ -183,6 +183,28 @@ fn a_force_that_is_linear_in_the_velocity_keeps_to_its_closed_form_however_stron
 }
 
 #[test]
+fn a_force_in_the_frame_of_a_turned_instance_is_turned_with_it() {
+    // A quarter turn about Y makes each of these the force that follows it.
+    for (turned, plain) in [
+        ("velocity * -9", "(velocity.z, velocity.y, -velocity.x) * -9"),
+        (
+            "velocity * -length(velocity)",
+            "(velocity.z, velocity.y, -velocity.x) * -length(velocity)",
+        ),
+        ("position * -9", "(position.z, position.y, -position.x) * -9"),
+        ("position * (id - 9)", "(position.z, position.y, -position.x) * -9"),
+    ] {
+        let ends = [(turned, "Local", 20), (plain, "World", 1000)].map(|(force, space, rate)| {
+            let spawn = r#"Set("velocity", (3, 2, 1))"#;
+            let mut rig = one(spawn, &format!(r#"Force("{force}", {space})"#));
+            let turn = framewright::glam::Quat::from_rotation_y(std::f32::consts::FRAC_PI_2);
+            rig.place(at(0.0).rotated(turn)).run(rate, 1.0 / rate as f32).positions()[0]
+        });
+        assert_near(ends[0], ends[1], 0.01 * ends[1].length());
+    }
+}
+
+#[test]
 fn a_force_that_divides_by_the_speed_neither_holds_nor_throws_a_particle_at_rest() {
     for (force, acceleration) in [(-4.0, 5.81), (4.0, 13.81), (-20.0, 0.0)] {
         let update = format!(r#"Gravity, Force("normalize(velocity) * {force}")"#);

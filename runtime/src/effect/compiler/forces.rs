@@ -136,9 +136,9 @@ impl<'o, 'u, 't> Forces<'o, 'u, 't> {
                     Role::CustomForce => scope.built_in("velocity").vector(),
                     _ => continue,
                 };
-                let forms = scope.graph.linear(force, position).map(|form| form.parts());
+                let terms = scope.graph.linear(force, position).words();
                 springs[index] = scope.graph.depends_on(&force, position)
-                    && !scope.graph.depends_on(forms.as_flattened(), position);
+                    && !scope.graph.depends_on(&terms, position);
             }
             Ok::<_, Diagnostic>(())
         })?;

@@ -14,10 +14,10 @@
 
 use super::denormals::LEAST_MOTION;
 use super::feedback;
-use super::velocity_law::{Matrix, Solution, VelocityLaw};
+use super::velocity_law::{Solution, VelocityLaw};
 use crate::effect::document::Result;
 use crate::effect::expression::{Locals, Scope, Term};
-use crate::effect::ir::{Frequency, Graph, Id, Vector};
+use crate::effect::ir::{Frequency, Graph, Id, Linear, Matrix, Vector};
 use crate::effect::modules::{Role, Usage};
 use std::array::from_fn;
 
@@ -105,6 +105,10 @@ pub(super) struct Motion {
     rate: Id,
     /// What the impulse gains for each unit of the unknowns, other than by drag.
     coupling: Matrix,
+    /// See [`VelocityLaw::turn`].
+    turn: Id,
+    /// All that forces add, the effect's own among them.
+    pushed: Vector,
     pub(super) decay: Decay,
 }
 
@@ -122,6 +126,8 @@ impl Motion {
             impulse: [zero; 3],
             rate: zero,
             coupling: [[zero; 3]; 3],
+            turn: zero,
+            pushed: [zero; 3],
             decay: Decay::new(scope.graph, zero, dt),
         };
         motion.drift(scope);
@@ -174,11 +180,19 @@ impl Motion {
             Role::CustomForce => self.free_velocity,
             _ => outside.velocity,
         };
-        self.middle(scope, velocity, corrects).show(scope);
+        let middle = self.middle(scope, velocity, corrects);
+        let is_spring = module.role == Role::Force && scope.graph.bits(corrects) == Some(u32::MAX);
+        let position = if is_spring { scope.graph.unknowns() } else { middle.position };
+        State { position, ..middle }.show(scope);
         let results = feedback::apply(scope, module)?;
         let assigned = scope.built_in("velocity").vector();
         outside.show(scope);
         match module.role {
+            Role::Force if is_spring => {
+                let impulse = results.get("impulse").vector();
+                let impulse = spring_at(scope.graph, impulse, position, middle.position);
+                self.add_impulse(scope.graph, impulse);
+            }
             Role::Force => self.add_impulse(scope.graph, results.get("impulse").vector()),
             Role::Drag => {
                 // Drag toward the air is drag toward zero, and an acceleration of `rate * air`.
@@ -188,7 +202,11 @@ impl Motion {
                 self.add_impulse(graph, impulse);
                 self.add_rate(graph, rate);
             }
-            Role::CustomForce => self.free_velocity = assigned,
+            Role::CustomForce => {
+                self.free_velocity = assigned;
+                let change = from_fn(|axis| scope.graph.sub(assigned[axis], velocity[axis]));
+                self.pushed = scope.graph.add_vectors(self.pushed, change);
+            }
             _ => return Ok(()),
         }
         self.update_velocity(scope);
@@ -230,28 +248,36 @@ impl Motion {
 
     fn add_impulse(&mut self, graph: &mut Graph, mut impulse: Vector) {
         if let Some(unknowns) = self.unknowns {
-            let forms = graph.linear(impulse, unknowns);
-            impulse = forms.map(|form| form.constant);
-            self.add_slopes(graph, forms.map(|form| form.slopes));
+            let linear = graph.linear(impulse, unknowns);
+            impulse = linear.constant;
+            self.add_slopes(graph, linear);
         }
+        self.pushed = graph.add_vectors(self.pushed, impulse);
         let sum = if self.has_drag { &mut self.impulse } else { &mut self.free_velocity };
         *sum = graph.add_vectors(*sum, impulse);
     }
 
-    /// Takes in an impulse of `slopes` times the velocity. What it does to all axes alike is drag.
-    fn add_slopes(&mut self, graph: &mut Graph, mut slopes: Matrix) {
+    /// Takes in the part of an impulse that follows the velocity. What it does to all axes alike is drag.
+    fn add_slopes(&mut self, graph: &mut Graph, Linear { mut slopes, factor, .. }: Linear) {
         let [x, y, z] = [0, 1, 2].map(|axis| slopes[axis][axis]);
         let sum = graph.add(x, y);
         let sum = graph.add(sum, z);
         let common = if x == y && y == z { x } else { graph.mul(sum, 1.0 / 3.0) };
+        let mut magnitudes = graph.constant(0.0);
         for (axis, row) in slopes.iter_mut().enumerate() {
             let own = row[axis];
             row[axis] = if own == common { graph.constant(0.0) } else { graph.sub(own, common) };
-            self.coupling[axis] = graph.add_vectors(self.coupling[axis], *row);
+            for (sum, &slope) in self.coupling[axis].iter_mut().zip(&*row) {
+                *sum = graph.mul_add(slope, factor, *sum);
+                let magnitude = graph.abs(slope);
+                magnitudes = graph.mul_add(magnitude, 0.5, magnitudes);
+            }
         }
-        let seconds = graph.max(self.dt, 1e-20);
-        let factor = graph.div(-1.0, seconds);
-        let rate = graph.mul(common, factor);
+        let (size, seconds) = (graph.abs(factor), graph.max(self.dt, 1e-20));
+        self.turn = graph.mul_add(size, magnitudes, self.turn);
+        let loss = graph.negate(common);
+        let rate = graph.div(loss, seconds);
+        let rate = graph.mul(rate, factor);
         self.add_rate(graph, rate);
     }
 
@@ -275,7 +301,8 @@ impl Motion {
     pub(super) fn solve(&mut self, scope: &mut Scope, is_estimate: bool) {
         let (unknowns, graph) = (self.unknowns.take().expect("it is unknown"), &mut *scope.graph);
         let impulse = from_fn(|axis| self.whole_impulse(graph, axis));
-        let law = VelocityLaw { impulse, rate: self.rate, coupling: self.coupling };
+        let law =
+            VelocityLaw { impulse, rate: self.rate, coupling: self.coupling, turn: self.turn };
         let mut solution = law.solve(graph, unknowns, self.start.velocity, self.dt, is_estimate);
         solution.last = solution.last.map(|part| graph.flush(part, LEAST_MOTION));
 
@@ -319,6 +346,15 @@ impl Motion {
         (from_fn(|axis| graph.mul_add(self.start.velocity[axis], first, position[axis])), last)
     }
 
+    /// How the path bends: from the middle of its chord to the control point of its Bézier curve. Under
+    /// constant forces that is the same for all particles. `None` if only the path itself can tell.
+    pub(super) fn bulge(&self, scope: &mut Scope) -> Option<Vector> {
+        let ((_, seconds), graph) = (self.drift(scope), &mut *scope.graph);
+        let seconds = graph.mul(seconds, self.decay.mean);
+        let factor = graph.mul(seconds, -0.5);
+        self.solution.is_none().then(|| self.pushed.map(|part| graph.mul(part, factor)))
+    }
+
     /// Moves the particle to the end of the step.
     pub(super) fn finish(&self, scope: &mut Scope) {
         let ((position, seconds), velocity) = (self.drift(scope), scope.built_in("velocity").ids);
@@ -337,6 +373,21 @@ impl Motion {
         });
         set_vector(scope, "position", position);
     }
+}
+
+/// A spring's `impulse`, which is a function of `unknowns`, at a position. If its stiffness is the same
+/// for all particles, that and the instance's rotation make one matrix.
+fn spring_at(graph: &mut Graph, mut impulse: Vector, unknowns: Vector, position: Vector) -> Vector {
+    let linear @ Linear { constant, factor, slopes } = graph.linear(impulse, unknowns);
+    let is_shared = |&id: &Id| graph.frequency(id) < Frequency::Particle;
+    if graph.number(factor) == Some(1.0)
+        && slopes.as_flattened().iter().all(is_shared)
+        && !graph.depends_on(&linear.words(), unknowns)
+    {
+        return graph.transform(slopes, position, constant);
+    }
+    graph.substitute(&mut impulse, unknowns, position);
+    impulse
 }
 
 /// Compiles a module so that a force changes the velocity at once, by itself.

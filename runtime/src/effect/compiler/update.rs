@@ -111,6 +111,7 @@ impl<'t> UpdateStack<'t> {
             true => *scope.built_in("position"),
             false => Term::real(&start.position),
         };
+        let bulge = motion.bulge(scope).filter(|_| self.joins_forces);
         motion.finish(scope);
 
         let (stack, decay, detail) = (&self.modules[..], motion.decay, self.detail);
@@ -120,6 +121,7 @@ impl<'t> UpdateStack<'t> {
             departure,
             dt,
             decay,
+            bulge,
             is_birth: pass == Pass::Birth,
             is_preview,
             detail,

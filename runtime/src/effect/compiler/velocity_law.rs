@@ -7,11 +7,8 @@
 //! strongly is divided into parts.
 
 use super::motion::Decay;
-use crate::effect::ir::{Graph, Id, Vector};
+use crate::effect::ir::{Graph, Id, Matrix, Vector};
 use std::array::from_fn;
-
-/// By rows.
-pub(super) type Matrix = [Vector; 3];
 
 /// For each part of a step but the last, how many square roots of the braking that is still to come it
 /// takes on. Quadratic drag then leaves about the same share of the speed in each part.
@@ -35,6 +32,8 @@ pub(super) struct VelocityLaw {
     pub(super) impulse: Vector,
     pub(super) rate: Id,
     pub(super) coupling: Matrix,
+    /// About the angle by which the coupling turns a velocity in the step.
+    pub(super) turn: Id,
 }
 
 /// The velocity at the end of some time, and its mean over that time.
@@ -63,12 +62,12 @@ impl VelocityLaw {
         let (mut rest, mut goes_on) = (whole, graph.constant(u32::MAX));
         let roots = if is_estimate { &[][..] } else { &ROOTS };
         for roots in roots.iter().copied().map(Some).chain([None]) {
-            let at_start = self.at(graph, unknowns, so_far.last);
+            let at_start = self.at(graph, unknowns, so_far.last, dt);
             let strength = at_start.strength(graph, dt);
             let strength = graph.min(strength, STRONGEST);
             let share = roots.map_or(rest, |roots| share_of(graph, strength, rest, roots));
             let expected = at_start.expected_mean(graph, so_far.last, dt, strength, share);
-            let part = self.at(graph, unknowns, expected).hold(graph, so_far.last, dt, share);
+            let part = self.at(graph, unknowns, expected, dt).hold(graph, so_far.last, dt, share);
 
             // A back end can skip the parts that no particle of a run needs.
             for axis in 0..3 {
@@ -87,27 +86,32 @@ impl VelocityLaw {
         [&self.impulse[..], self.coupling.as_flattened(), &[self.rate]].concat()
     }
 
-    fn at(self, graph: &mut Graph, unknowns: Vector, velocity: Vector) -> Self {
-        let mut words = self.words();
+    fn at(mut self, graph: &mut Graph, unknowns: Vector, velocity: Vector, dt: Id) -> Self {
+        let [x, y, z] = self.impulse;
+        let mut words = [x, y, z, self.rate, self.turn];
         graph.substitute(&mut words, unknowns, velocity);
-        let vector = |number: usize| from_fn(|axis| words[3 * number + axis]);
-        Self { impulse: vector(0), coupling: from_fn(|row| vector(row + 1)), rate: words[12] }
+        let [x, y, z, rate, turn] = words;
+        self = Self { impulse: [x, y, z], rate, turn, ..self };
+        // A back end can skip only what is made after the mask that it waits on.
+        self.is_coupled(graph, dt);
+        graph.substitute(self.coupling.as_flattened_mut(), unknowns, velocity);
+        self
     }
 
-    /// About the angle by which the coupling turns a velocity in the step.
-    fn coupling_strength(self, graph: &mut Graph) -> Id {
-        let zero = graph.constant(0.0);
-        let sum = self.coupling.as_flattened().iter().fold(zero, |sum, &entry| {
-            let magnitude = graph.abs(entry);
-            graph.add(sum, magnitude)
-        });
-        graph.mul(sum, 0.5)
-    }
-
-    /// The same, plus the exponent by which drag shrinks it.
+    /// The `turn`, plus the exponent by which drag shrinks a velocity in the step.
     fn strength(self, graph: &mut Graph, dt: Id) -> Id {
-        let (rate, turn) = (graph.abs(self.rate), self.coupling_strength(graph));
-        graph.mul_add(rate, dt, turn)
+        let rate = graph.abs(self.rate);
+        graph.mul_add(rate, dt, self.turn)
+    }
+
+    /// A force in the instance's frame has a coupling that is only rounding, until that frame turns.
+    fn is_coupled(self, graph: &mut Graph, dt: Id) -> Id {
+        if graph.number(self.turn) == Some(0.0) {
+            return graph.constant(0u32);
+        }
+        let strength = self.strength(graph, dt);
+        let rounding = graph.mul(strength, 1e-5);
+        graph.less(rounding, self.turn)
     }
 
     /// The mean velocity in the next `share` of the step, from the force at its start. Under quadratic
@@ -125,10 +129,12 @@ impl VelocityLaw {
         let divisor = graph.add(square, root);
         let weight = graph.div(share, divisor);
         let exponent = graph.mul(self.rate, dt);
-        let coupled = transform(graph, self.coupling, first, self.impulse);
+        let is_coupled = self.is_coupled(graph, dt);
+        let coupled = graph.transform(self.coupling, first, self.impulse);
         from_fn(|axis| {
             let dragged = graph.mul(first[axis], exponent);
-            let change = graph.sub(coupled[axis], dragged);
+            let impulse = graph.select(is_coupled, coupled[axis], self.impulse[axis]);
+            let change = graph.sub(impulse, dragged);
             graph.mul_add(change, weight, first[axis])
         })
     }
@@ -144,13 +150,11 @@ impl VelocityLaw {
         });
         let mean = from_fn(|axis| graph.mix(last[axis], first[axis], decay.first_weight));
 
-        // A force in the instance's frame has a coupling that is only rounding, until that turns.
-        let (turn, strength) = (self.coupling_strength(graph), self.strength(graph, dt));
-        if graph.number(turn) == Some(0.0) {
+        let is_coupled = self.is_coupled(graph, dt);
+        if graph.bits(is_coupled) == Some(0) {
             return Solution { last, mean };
         }
-        let rounding = graph.mul(strength, 1e-5);
-        let is_coupled = graph.less(rounding, turn);
+        let strength = self.strength(graph, dt);
         let most = graph.div(STRONGEST_COUPLING, strength);
         let share = graph.min(most, share);
         let coupled = self.hold_coupled(graph, first, dt, share);
@@ -183,9 +187,9 @@ impl VelocityLaw {
 
         let impulse = self.impulse.map(|part| graph.mul(part, share));
         let half = |graph: &mut Graph, first: Vector| {
-            let first_change = transform(graph, exponent, first, impulse);
-            let mean = transform(graph, response, first_change, first);
-            let change = transform(graph, exponent, mean, impulse);
+            let first_change = graph.transform(exponent, first, impulse);
+            let mean = graph.transform(response, first_change, first);
+            let change = graph.transform(exponent, mean, impulse);
             Solution { last: graph.add_vectors(first, change), mean }
         };
         let early = half(graph, first);
@@ -203,13 +207,6 @@ fn share_of(graph: &mut Graph, strength: Id, rest: Id, roots: usize) -> Id {
     let (own, strength) = (graph.max(own, GENTLE), graph.max(strength, 1e-9));
     let share = graph.div(own, strength);
     graph.min(share, rest)
-}
-
-/// `matrix * vector + offset`.
-fn transform(graph: &mut Graph, matrix: Matrix, vector: Vector, offset: Vector) -> Vector {
-    from_fn(|row| {
-        (0..3).fold(offset[row], |sum, at| graph.mul_add(matrix[row][at], vector[at], sum))
-    })
 }
 
 fn product(graph: &mut Graph, a: Matrix, b: Matrix) -> Matrix {

@@ -9,6 +9,8 @@ use std::f32::consts::{FRAC_PI_2, LN_2, LOG2_E, PI, SQRT_2, TAU};
 const SIGN: u32 = 1 << 31;
 
 pub(crate) type Vector = [Id; 3];
+/// By rows.
+pub(crate) type Matrix = [Vector; 3];
 
 impl Graph {
     pub(crate) fn mul_add(&mut self, a: impl Operand, b: impl Operand, c: impl Operand) -> Id {
@@ -153,6 +155,13 @@ impl Graph {
     pub(crate) fn dot(&mut self, a: &[Id], b: &[Id]) -> Id {
         let zero = self.constant(0.0);
         a.iter().zip(b).fold(zero, |sum, (&a, &b)| self.mul_add(a, b, sum))
+    }
+
+    /// `matrix * vector + offset`.
+    pub(crate) fn transform(&mut self, matrix: Matrix, vector: Vector, offset: Vector) -> Vector {
+        from_fn(|row| {
+            (0..3).fold(offset[row], |sum, at| self.mul_add(matrix[row][at], vector[at], sum))
+        })
     }
 
     pub(crate) fn length(&mut self, vector: &[Id]) -> Id {

@@ -3,31 +3,35 @@
 //! The code is compiled once, with three *unknowns* in the vector's place. Its results can then be had
 //! for any vector, and their linear part can be told from the rest. No unknown may stay in a program.
 
-use super::formulas::Vector;
+use super::formulas::{Matrix, Vector};
 use super::graph::{Frequency, Graph};
 use super::op::Op;
 use super::program::{Id, Input, Node};
 use std::array::from_fn;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// A value as `constant + dot(slopes, unknowns)`. That is always true of it, but where it is not
-/// linear, the constant and the slopes depend on the unknowns too: `length(v) * v.x` has the slope
-/// `length(v)`.
+/// A vector as `constant + factor * slopes * unknowns`. That is always true of it, but where it is not
+/// linear, those three depend on the unknowns too: `length(v) * v` has the factor `length(v)`. The
+/// factor takes what differs among particles if it can, so that the matrix is the same for all.
 #[derive(Clone, Copy)]
 pub(crate) struct Linear {
-    pub(crate) constant: Id,
-    pub(crate) slopes: Vector,
+    pub(crate) constant: Vector,
+    pub(crate) factor: Id,
+    pub(crate) slopes: Matrix,
 }
 
 impl Linear {
-    pub(crate) fn parts(self) -> [Id; 4] {
-        let [x, y, z] = self.slopes;
-        [self.constant, x, y, z]
+    pub(crate) fn words(&self) -> Vec<Id> {
+        [&self.constant, self.slopes.as_flattened(), &[self.factor]].concat()
     }
+}
 
-    fn from_fn(mut part: impl FnMut(usize) -> Id) -> Self {
-        Self { constant: part(0), slopes: from_fn(|axis| part(axis + 1)) }
-    }
+/// One row of a [`Linear`].
+#[derive(Clone, Copy)]
+struct Row {
+    constant: Id,
+    factor: Id,
+    slopes: Vector,
 }
 
 impl Graph {
@@ -79,51 +83,75 @@ impl Graph {
         values.iter_mut().for_each(|id| *id = *copies.get(id).unwrap_or(id));
     }
 
-    /// The linear form of each part of `vector`.
-    pub(crate) fn linear(&mut self, vector: Vector, unknowns: Vector) -> [Linear; 3] {
+    pub(crate) fn linear(&mut self, vector: Vector, unknowns: Vector) -> Linear {
         let (zero, one) = (self.constant(0.0), self.constant(1.0));
-        let or_constant =
-            |form: Option<Linear>, constant| form.unwrap_or(Linear { constant, slopes: [zero; 3] });
+        let or_constant = |row: Option<Row>, constant| {
+            row.unwrap_or(Row { constant, factor: one, slopes: [zero; 3] })
+        };
         // Only the nodes that have a slope.
-        let mut forms = BTreeMap::new();
+        let mut rows = BTreeMap::new();
         for (axis, id) in unknowns.into_iter().enumerate() {
             let slopes = from_fn(|other| if other == axis { one } else { zero });
-            forms.insert(id, Linear { constant: zero, slopes });
+            rows.insert(id, Row { constant: zero, factor: one, slopes });
         }
         for id in self.dependents(&vector, unknowns) {
             let Node::Op(op, operands @ [a, b, c]) = self.node_at(id) else { continue };
-            let [of_a, of_b, of_c] = operands.map(|it| forms.get(&it).copied());
-            let mut scale = |op, form: Linear, by| {
-                Linear::from_fn(|part| match form.parts()[part] {
-                    part if part == zero => zero,
-                    part => self.fold(op, &[part, by]),
-                })
-            };
+            let [of_a, of_b, of_c] = operands.map(|it| rows.get(&it).copied());
             let product = match (op, of_a, of_b) {
-                (Op::Mul | Op::MulAdd, Some(form), None) => Some(scale(Op::Mul, form, b)),
-                (Op::Mul | Op::MulAdd, None, Some(form)) => Some(scale(Op::Mul, form, a)),
-                (Op::Div, Some(form), _) => Some(scale(Op::Div, form, b)),
+                (Op::Mul | Op::MulAdd, Some(row), None) => Some(self.scale_row(Op::Mul, row, b)),
+                (Op::Mul | Op::MulAdd, None, Some(row)) => Some(self.scale_row(Op::Mul, row, a)),
+                (Op::Div, Some(row), _) => Some(self.scale_row(Op::Div, row, b)),
                 _ => None,
             };
-            let form = match op {
+            let row = match op {
                 Op::Add | Op::Sub if of_a.or(of_b).is_some() => {
-                    let [a, b] = [or_constant(of_a, a), or_constant(of_b, b)].map(Linear::parts);
-                    Some(Linear::from_fn(|part| self.fold(op, &[a[part], b[part]])))
+                    let terms = [or_constant(of_a, a), or_constant(of_b, b)];
+                    Some(self.join_rows(terms, |graph, terms| graph.fold(op, &terms)))
                 }
                 Op::MulAdd if product.or(of_c).is_some() => {
-                    let product = or_constant(product, self.fold(Op::Mul, &[a, b])).parts();
-                    let c = or_constant(of_c, c).parts();
-                    Some(Linear::from_fn(|part| self.fold(Op::Add, &[product[part], c[part]])))
+                    let product = or_constant(product, self.fold(Op::Mul, &[a, b]));
+                    let terms = [product, or_constant(of_c, c)];
+                    Some(self.join_rows(terms, |graph, terms| graph.fold(Op::Add, &terms)))
                 }
                 Op::Select if of_b.or(of_c).is_some() => {
-                    let [b, c] = [or_constant(of_b, b), or_constant(of_c, c)].map(Linear::parts);
-                    Some(Linear::from_fn(|part| self.fold(op, &[a, b[part], c[part]])))
+                    let choices = [or_constant(of_b, b), or_constant(of_c, c)];
+                    Some(self.join_rows(choices, |graph, [b, c]| graph.fold(op, &[a, b, c])))
                 }
                 Op::Flush => of_a,
                 _ => product,
             };
-            forms.extend(form.map(|form| (id, form)));
+            rows.extend(row.map(|row| (id, row)));
         }
-        vector.map(|id| or_constant(forms.get(&id).copied(), id))
+        let rows = vector.map(|id| or_constant(rows.get(&id).copied(), id));
+        let (factor, slopes) = self.common_factor(rows);
+        Linear { constant: rows.map(|row| row.constant), factor, slopes }
+    }
+
+    /// Multiplies or divides a row.
+    fn scale_row(&mut self, op: Op, row: Row, by: Id) -> Row {
+        let is_particles_own = self.frequency(by) == Frequency::Particle;
+        let mut scale = |x| if self.bits(x) == Some(0) { x } else { self.fold(op, &[x, by]) };
+        match is_particles_own {
+            true => Row { constant: scale(row.constant), factor: scale(row.factor), ..row },
+            false => Row { constant: scale(row.constant), slopes: row.slopes.map(scale), ..row },
+        }
+    }
+
+    /// Applies a linear operation to two rows.
+    fn join_rows(&mut self, rows: [Row; 2], join: impl Fn(&mut Self, [Id; 2]) -> Id) -> Row {
+        let (factor, [a, b]) = self.common_factor(rows);
+        let slopes = from_fn(|axis| join(self, [a[axis], b[axis]]));
+        Row { constant: join(self, rows.map(|row| row.constant)), factor, slopes }
+    }
+
+    /// The factor that some rows share, which may be 1, and their slopes without it.
+    fn common_factor<const N: usize>(&mut self, rows: [Row; N]) -> (Id, [Vector; N]) {
+        let (zero, one) = (self.constant(0.0), self.constant(1.0));
+        let mut factors = rows.iter().filter(|row| row.slopes != [zero; 3]).map(|row| row.factor);
+        let first = factors.next().unwrap_or(one);
+        if factors.all(|factor| factor == first) {
+            return (first, rows.map(|row| row.slopes));
+        }
+        (one, rows.map(|row| row.slopes.map(|slope| self.fold(Op::Mul, &[slope, row.factor]))))
     }
 }

@@ -17,7 +17,7 @@
 //! The sweep of a volume looks at the line from `start`, at `start_time`, to `end`, at `end_time`.
 //! It gives whether it `spares` the particle. Its `crossing` gives the `share` of the line at which one dies.
 //! The line may end up to `tolerance` into the volume, and graze it by `skin`. The arc that the
-//! particle has really flown is the Bézier curve with the point `control` between those ends.
+//! particle has really flown is the Bézier curve whose control point lies `bulge` from the middle of the line.
 
 /// The part of a module that is swept along the path.
 pub(crate) struct Shape {
@@ -127,16 +127,18 @@ pub(super) const HALF_SPACE: Shape = Shape {
     sweep: &["
         let before = vec4(normal_before, -dot(point_before, normal_before));
         let now = vec4(normal, -dot(point, normal));
-        let plane = mix(before, now, start_time);
-        let first = dot(vec4(1, start), plane.wxyz);
-        let plane = mix(before, now, (start_time + end_time) / 2);
         let slack = tolerance * length(normal);
-        let middle = dot(vec4(1, control), plane.wxyz) + slack;
-        let plane = mix(before, now, end_time);
-        let second = dot(vec4(1, end), plane.wxyz);
+        let sag = dot(bulge, normal) + slack;
+        let may_dip = sag < 0;
+        let first = dot(vec4(1, start), mix(before, now, start_time).wxyz);
+        let second = dot(vec4(1, end), mix(before, now, end_time).wxyz);
+        let middle = (first + second) * 0.5 + sag;
         let ends_above = second >= -slack;
-        let spares = ends_above && middle * abs(middle) + abs(first * second) >= 0;"],
+        let spares = ends_above && !(may_dip && middle * abs(middle) + abs(first * second) < 0);"],
+    // In another order, `first` shares no operation with the sweep's, so either can be skipped alone.
     crossing: &["
+        let first = dot(vec4(start, 1), mix(before, now, start_time));
+        let middle = (first + second) * 0.5 + sag;
         let root = sqrt(max(middle * middle - first * second, 0));
         let share = saturate(first / (first - if(ends_above, middle - root, second)));"],
 };

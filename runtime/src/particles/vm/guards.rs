@@ -5,7 +5,7 @@
 //! mask. What a skipped instruction leaves in its register is never selected, so no bit changes.
 
 use super::fusion::Form;
-use crate::effect::ir::{Id, Node, Op, Program};
+use crate::effect::ir::{Id, Input, Node, Op, Program};
 
 /// A set of a program's guards, with a bit for each.
 pub(super) type GuardSet = u64;
@@ -71,6 +71,12 @@ fn candidates(nodes: &[Node]) -> Vec<GuardSet> {
     for (index, node) in nodes.iter().enumerate().rev() {
         match *node {
             Node::Op(Op::Select, [Id(mask), ..]) => selects[mask as usize] += 1,
+            // A mask that is the same for a whole instance is often empty, whatever it selects.
+            Node::Op(Op::And, [Id(wider), ..])
+                if matches!(nodes[wider as usize], Node::Input(Input::Instance(_))) =>
+            {
+                selects[wider as usize] += selects[index].max(LEAST_SELECTS)
+            }
             Node::Op(Op::And, [Id(wider), ..]) => selects[wider as usize] += selects[index],
             _ => {}
         }

@@ -85,13 +85,18 @@ fn a_jump_is_not_swept_and_nor_is_a_volume_that_says_so() {
 fn a_kill_plane_sees_the_top_of_an_arc() {
     // The throw reaches 0.769 m after 77 ms, and is at 0.7 m and below at the ends of steps of 50 ms.
     for (height, count) in [(0.72, 0), (0.765, 0), (0.775, 1)] {
-        for rate in [5, 20, 30, 60, 240] {
-            let update = format!("Gravity((0, -260, 0)), KillPlane((0, {height}, 0), (0, -1, 0))");
+        let forces = [
+            "Gravity((0, -260, 0))",
+            r#"Set("velocity.y", "velocity.y - 260 * dt"), CollidePlane((0, -99, 0))"#,
+            r#"Force("(0, -260, 0) - velocity * 0.001")"#,
+        ];
+        for (force, rate) in forces.iter().flat_map(|it| [5, 20, 60, 240].map(|rate| (it, rate))) {
+            let update = format!("{force}, KillPlane((0, {height}, 0), (0, -1, 0))");
             let mut rig = one("Velocity((3, 20, 0))", &update);
             assert_eq!(
                 rig.run(rate / 5, 1.0 / rate as f32).count(),
                 count,
-                "{height} at {rate} fps"
+                "{update} at {rate} fps"
             );
         }
     }

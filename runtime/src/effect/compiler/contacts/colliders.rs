@@ -122,7 +122,7 @@ fn respond(
         ["point", "meeting_time", "arrival", "normal", "next_velocity"].map(|it| results.get(it));
     let [exists, counts, settles, number] =
         ["hits", "counts", "settles", "number"].map(|name| results.get(name).id());
-    let ends = path.segment_to(point, time, arrival, results.get("control"));
+    let ends = path.segment_to(point, time, arrival, results.get("bulge_so_far"));
     path.segments.push(Segment { exists, ends });
     path.note_contact(scope, counts, [time, point, normal, departure]);
 
@@ -133,6 +133,7 @@ fn respond(
         ("time", "meeting_time"),
         ("left", "next_left"),
         ("span", "next_span"),
+        ("bulge", "next_bulge"),
         ("safe", "next_safe"),
     ] {
         path.state.set(name, results.get(next).or_else(graph, exists, path.state.get(name)));

@@ -41,6 +41,8 @@ pub(super) struct Step<'u, 't> {
     /// The seconds for which it moved.
     pub(super) dt: Id,
     pub(super) decay: Decay,
+    /// See [`Motion::bulge`](super::motion::Motion::bulge).
+    pub(super) bulge: Option<Vector>,
     pub(super) is_birth: bool,
     /// Whether the step is the preview of a short burst, which is only drawn.
     pub(super) is_preview: Id,

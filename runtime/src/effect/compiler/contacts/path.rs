@@ -8,7 +8,7 @@ use crate::effect::ir::Id;
 use crate::effect::modules::{self, Shape};
 
 /// A stretch of the path, as the names that a volume's sweep reads: `start`, `start_time` and
-/// `start_velocity`, the same for `end`, and `control`.
+/// `start_velocity`, the same for `end`, and `bulge`.
 pub(super) struct Segment {
     /// Whether this particle's path has it.
     pub(super) exists: Id,
@@ -24,6 +24,7 @@ pub(super) struct Path {
     /// | `from`, `from_velocity`, `time` | Its start |
     /// | `left` | The share of a change to `from_velocity` that drag leaves at the end |
     /// | `span` | The seconds that such a change acts for, less what drag takes |
+    /// | `bulge` | From the middle of its chord to the control point of its Bézier curve |
     /// | `safe` | The last point that the host is known to leave free |
     /// | `held`, `held_before` | The directions in which surfaces support the particle, or zero |
     /// | `step` | The seconds of the whole step |
@@ -50,15 +51,25 @@ const CONTACT: [&str; 4] = ["time", "position", "normal", "velocity"];
 
 impl Path {
     pub(super) fn new(scope: &mut Scope, step: &Step) -> Self {
-        let graph = &mut *scope.graph;
+        let (end, graph) = (scope.built_in("position").vector(), &mut *scope.graph);
         let (zero, one) = (graph.constant(0.0), graph.constant(1.0));
+        let span = graph.mul(step.dt, step.decay.mean);
+        let bulge = step.bulge.unwrap_or_else(|| {
+            std::array::from_fn(|axis| {
+                let straight =
+                    graph.mul_add(step.start.velocity[axis], span, step.departure.ids[axis]);
+                let missed = graph.sub(straight, end[axis]);
+                graph.mul(missed, 0.5)
+            })
+        });
         let nothing = Term::real(&[zero; 3]);
         let state = Locals::of(&[
             ("from", step.departure),
             ("from_velocity", Term::real(&step.start.velocity)),
             ("time", Term::float(step.start.moment)),
             ("left", Term::float(step.decay.left)),
-            ("span", Term::float(graph.mul(step.dt, step.decay.mean))),
+            ("span", Term::float(span)),
+            ("bulge", Term::real(&bulge)),
             ("safe", Term::real(&step.start.position)),
             ("held", nothing),
             ("held_before", nothing),
@@ -81,18 +92,13 @@ impl Path {
             ("time", one),
             ("left", one),
             ("span", zero),
+            ("bulge", Term::real(&[zero.id(); 3])),
         ]));
         self.segments.clear();
     }
 
     /// The segment from the start of the last one to `end`.
-    pub(super) fn segment_to(
-        &self,
-        end: Term,
-        time: Term,
-        velocity: Term,
-        control: Term,
-    ) -> Locals {
+    pub(super) fn segment_to(&self, end: Term, time: Term, velocity: Term, bulge: Term) -> Locals {
         Locals::of(&[
             ("start", self.state.get("from")),
             ("start_time", self.state.get("time")),
@@ -100,17 +106,13 @@ impl Path {
             ("end", end),
             ("end_time", time),
             ("end_velocity", velocity),
-            ("control", control),
+            ("bulge", bulge),
         ])
     }
 
-    pub(super) fn last_segment(&self, scope: &mut Scope) -> Result<Locals> {
-        // A particle that lies on a surface has been kept from its arc.
-        const CONTROL: &str =
-            "let control = if(dot(held, held) > 0, position, from + from_velocity * (span / 2));";
-        let control = modules::run(scope, self.state.clone(), CONTROL, 0)?.get("control");
-        let one = Term::float(scope.graph.constant(1.0));
-        Ok(self.segment_to(*scope.built_in("position"), one, *scope.built_in("velocity"), control))
+    pub(super) fn last_segment(&self, scope: &mut Scope) -> Locals {
+        let (one, bulge) = (Term::float(scope.graph.constant(1.0)), self.state.get("bulge"));
+        self.segment_to(*scope.built_in("position"), one, *scope.built_in("velocity"), bulge)
     }
 
     /// Keeps a contact, given in the order of [`CONTACT`], if it `counts` and is the first.
@@ -166,7 +168,7 @@ impl Path {
             ends.set("time", Term::float(time));
             modules::run(scope, ends, CODE, 0)
         };
-        let last = self.last_segment(scope)?;
+        let last = self.last_segment(scope);
         let last = on_segment(scope, last)?;
         let mut found = ["point", "motion"].map(|name| last.get(name));
         for segment in self.segments.iter().rev() {

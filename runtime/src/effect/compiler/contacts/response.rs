@@ -62,7 +62,7 @@ pub(super) const LOCATE: &str = "
     let meeting_time = mix(time, 1, share);
     let time_left = 1 - meeting_time;
     let straight = from_velocity * span;
-    let control = from + straight * (share / 2);
+    let bulge_so_far = bulge * (share * share);
     let point = from + (straight + (position - from - straight) * share) * share;
     let gap = level - rise * time_left - dot(point, normal);
     let point = point + normal * if(is_impact || abs(gap) > skin, gap, 0);
@@ -117,6 +117,7 @@ pub(super) const SETTLE: &str = "
     let grip = saturate(friction * -clearance / max(length(slide), 1e-20));
     let rest = if(grip >= 1, carried, rest - slide * grip);
 
+    let next_bulge = if(settles, 0, bulge * ((1 - share) * (1 - share)));
     let next_held = if(holds, across / sqrt(overlap), held);
     let next_held_before = if(holds, held, held_before);
     position = if(hits, if(settles, rest, end), position);

@@ -14,7 +14,7 @@ pub(super) fn sweep(
     volume: &SweptShape,
     step: &Step,
 ) -> Result<()> {
-    let (always, last) = (scope.graph.constant(u32::MAX), path.last_segment(scope)?);
+    let (always, last) = (scope.graph.constant(u32::MAX), path.last_segment(scope));
     let was_alive = scope.built_in("alive").id();
     let tolerance = if step.is_birth { "skin" } else { "0" };
     sweep_segment(scope, &mut path.crossings, volume, always, last.clone(), tolerance)?;
@@ -26,7 +26,7 @@ pub(super) fn sweep(
     if step.is_birth {
         let mut ends = path.segments.first().map_or(last, |first| first.ends.clone());
         ends.set("end", ends.get("start"));
-        ends.set("control", ends.get("start"));
+        ends.set("bulge", Term::real(&[scope.graph.constant(0.0); 3]));
         ends.set("end_time", ends.get("start_time"));
         sweep_segment(scope, &mut path.crossings, volume, always, ends, "skin")?;
     }
