@@ -354,7 +354,7 @@ typedef struct FwFxSubtypeDesc {
     uint32_t size;
     // It declares an array of `Fx`, a channel of `Bursts`, or both.
     FwEffectId effect;
-    // The most attached FX in a batch, and the most bursts that it takes in a tick: 8,192 by default.
+    // The most attached FX in a batch, and the most bursts that it plays in a frame: 8,192 by default.
     uint32_t max_slots;
     // Seconds for which a released slot stays occupied, so that its particles can fade: 1 by default.
     float cooldown;

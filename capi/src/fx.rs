@@ -16,7 +16,7 @@ pub struct FwFxSubtypeDesc {
     pub size: u32,
     /// It declares an array of `Fx`, a channel of `Bursts`, or both.
     pub effect: FwEffectId,
-    /// The most attached FX in a batch, and the most bursts that it takes in a tick: 8,192 by default.
+    /// The most attached FX in a batch, and the most bursts that it plays in a frame: 8,192 by default.
     pub max_slots: u32,
     /// Seconds for which a released slot stays occupied, so that its particles can fade: 1 by default.
     pub cooldown: f32,

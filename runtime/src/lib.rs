@@ -60,6 +60,7 @@ mod id;
 pub mod math;
 pub mod packet;
 pub mod particles;
+mod peak;
 mod prefetch;
 pub mod scene;
 mod slots;

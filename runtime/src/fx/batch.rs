@@ -13,6 +13,7 @@ const TOLERANCE: f32 = 1e-3;
 
 /// `BLOCK` consecutive slots. Each mask has a bit for each slot, whose index in the block is its lane.
 #[derive(Clone, Debug, Default)]
+#[repr(C)]
 pub(super) struct Block {
     pub(super) held: u32,
     pub(super) cooling: u32,
@@ -28,6 +29,8 @@ pub(super) struct Block {
     /// The slots that the instance's last step saw as visible, and that have the same identity
     /// still. Any other visible slot is new to the effect, and fires its `Burst`.
     pub(super) seen: u32,
+    /// The live slots whose FX is hidden, as of their last writing.
+    pub(super) hidden: u32,
     /// For each held slot, its FX's row.
     pub(super) rows: [u32; BLOCK],
     /// For each held slot, its present identity.
@@ -36,6 +39,11 @@ pub(super) struct Block {
     pub(super) countdowns: [f32; BLOCK],
 }
 
+/// For each word of a pose in the parent's frame, that of each live slot of a block, as of its last writing.
+#[derive(Clone, Debug, Default)]
+#[repr(align(64))]
+pub(super) struct OwnPoses(pub(super) [[f32; BLOCK]; 8]);
+
 #[derive(Debug)]
 pub(super) struct FxBatch {
     pub(super) subtype: u16,
@@ -43,17 +51,27 @@ pub(super) struct FxBatch {
     /// Where the instance is. Its particles' positions are `f32` offsets from there.
     pub(super) origin: DVec3,
     pub(super) blocks: Vec<Block>,
+    /// One for each block, once that has been written.
+    pub(super) poses: Vec<OwnPoses>,
     /// How many slots are held, and how many are cooling.
     pub(super) held: usize,
     pub(super) cooling: usize,
     /// For how many seconds it has had no occupied slot and no burst.
     pub(super) idle: f32,
+    /// How many bursts of earlier passes its instance had yet to play when the last full pass began.
+    pub(super) waiting_bursts: usize,
+    /// Whether a burst may have played since the full pass before that, and so may not have been drawn.
+    pub(super) has_played: bool,
+    /// Whether the last full pass left its instance with bursts.
+    pub(super) will_play: bool,
     /// During a full pass, no block before this has a free slot.
     cursor: usize,
 
     // These last for one pass of the processor.
     /// The bursts to deliver to the instance.
     pub(super) bursts: Vec<BurstRow>,
+    /// How many of those, from the first, come from another instance and were delivered before.
+    pub(super) inherited_bursts: usize,
     /// The instance's array, while it is borrowed to be written.
     pub(super) array: Table,
     /// How far the instance has been simulated. It is `None` if a reload has removed its array.
@@ -79,6 +97,11 @@ impl FxBatch {
             instance,
             origin,
             blocks: Vec::new(),
+            poses: Vec::new(),
+            waiting_bursts: 0,
+            has_played: false,
+            will_play: false,
+            inherited_bursts: 0,
             held: 0,
             cooling: 0,
             idle: 0.0,
@@ -94,6 +117,11 @@ impl FxBatch {
     pub(super) fn locate(&mut self, slot: u32) -> (&mut Block, usize, u32) {
         let lane = slot as usize % BLOCK;
         (&mut self.blocks[slot as usize / BLOCK], lane, 1 << lane)
+    }
+
+    /// Asks for the masks of a slot's block.
+    pub(super) fn prefetch(&self, slot: u32) {
+        crate::prefetch::line(self.blocks.as_ptr().wrapping_add(slot as usize / BLOCK));
     }
 
     pub(super) fn identity(&self, slot: u32) -> RenderIdentity {
@@ -119,6 +147,28 @@ impl FxBatch {
         (block.held, block.rows[lane]) = (block.held | bit, row);
         self.held += 1;
         Some(slot)
+    }
+
+    /// Takes a burst, unless its instance would then have more than `limit` to play at once.
+    pub(super) fn take_burst(&mut self, burst: BurstRow, limit: u32) -> Option<()> {
+        (self.waiting_bursts + self.bursts.len() < limit as usize).then(|| self.bursts.push(burst))
+    }
+
+    /// Notes, at the start of a full pass, how many bursts its instance has yet to play.
+    pub(super) fn note_waiting_bursts(&mut self, count: usize) {
+        (self.waiting_bursts, self.has_played) = (count, self.will_play);
+        self.will_play = count > 0;
+    }
+
+    /// Drops the blocks above the last occupied slot.
+    pub(super) fn shrink_to_fit(&mut self) {
+        let last =
+            self.blocks.iter().rposition(|block| block.held | block.cooling | block.stopped != 0);
+        self.blocks.truncate(last.map_or(0, |last| last + 1));
+        self.blocks.shrink_to_fit();
+        self.poses.truncate(self.blocks.len());
+        self.poses.shrink_to_fit();
+        self.bursts.shrink_to_fit();
     }
 
     /// Gives a held slot a new identity. It jumps to its FX's state, and follows that from then on.
@@ -152,8 +202,17 @@ impl FxBatch {
     /// those that are done, and resets the cursor.
     pub(super) fn count_down(&mut self, seconds: f32, cooldown: f32) {
         self.cursor = 0;
-        self.idle = if self.held + self.cooling == 0 { self.idle + seconds } else { 0.0 };
-        for block in self.blocks.iter_mut().filter(|block| block.cooling != 0) {
+        let has_cooling = self.cooling > 0;
+        let is_idle = self.held + self.cooling + self.waiting_bursts == 0;
+        self.idle = if is_idle { self.idle + seconds } else { 0.0 };
+        for block in self.blocks.iter_mut().take_while(|_| has_cooling) {
+            for part in [
+                std::ptr::from_ref(&block.cooling).cast(),
+                block.countdowns.as_ptr(),
+                block.countdowns[BLOCK / 2..].as_ptr(),
+            ] {
+                crate::prefetch::line(part.wrapping_byte_add(8 * size_of::<Block>()));
+            }
             let released = std::mem::take(&mut block.released);
             for lane in lanes(block.cooling) {
                 let left = &mut block.countdowns[lane];
@@ -167,7 +226,7 @@ impl FxBatch {
 
     /// Whether it has been idle for `linger` seconds, counted in steps of about `seconds`.
     pub(super) fn has_expired(&self, linger: f32, seconds: f32) -> bool {
-        let is_idle = self.held + self.cooling == 0 && self.bursts.is_empty();
+        let is_idle = self.held + self.cooling == 0 && self.bursts.is_empty() && !self.has_played;
         is_idle && linger - self.idle <= TOLERANCE * seconds.min(linger)
     }
 }

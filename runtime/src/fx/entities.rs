@@ -2,6 +2,7 @@
 //!
 //! An FX has a *row* in the pool, which its id names. An attached FX also gets a *slot* in a batch.
 
+use super::states::States;
 use super::{Fx, FxDesc, FxError, FxId, FxState};
 use crate::slots::Slots;
 use foldhash::fast::FixedState;
@@ -9,11 +10,6 @@ use framewright_jobs::DistinctIndices;
 use framewright_shaders::internal::Marks;
 use hashbrown::HashTable;
 use std::hash::BuildHasher;
-
-/// An FX's state, in exactly two cache lines. The processor reads rows in the order of their slots.
-#[derive(Clone, Copy, Debug)]
-#[repr(align(64))]
-pub(super) struct Row(pub(super) FxState);
 
 /// Where an attached FX is played: the index of a batch, and a slot in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,10 +39,15 @@ pub(super) struct Header {
     pub(super) status: Status,
 }
 
+/// The rows in one word of [`Entities::attached`].
+pub(super) const ROWS_IN_WORD: usize = u64::BITS as usize;
+
 #[derive(Default)]
 pub(super) struct Entities {
     /// The states, by the same index as `headers`.
-    pub(super) rows: Vec<Row>,
+    pub(super) states: States,
+    /// A bit for each row of `states` that has an attached FX.
+    pub(super) attached: Vec<u64>,
     pub(super) headers: Slots<Header>,
     /// The rows for the next full pass to register. A row that is bound already has been teleported,
     /// and gets a new identity.
@@ -83,15 +84,10 @@ impl Entities {
         let status = if is_burst { Status::Burst } else { Status::Waiting };
         debug_assert!(self.find(unique_id).is_none());
         let id = self.headers.insert(Header { unique_id, subtype, status });
-        if let Some(row) = self.rows.get_mut(id.slot()) {
-            *row = Row(state);
-        } else {
-            // Doubling would leave up to half of the pool's memory unused.
-            if self.rows.len() == self.rows.capacity() {
-                self.rows.reserve_exact(self.rows.len() / 8 + 64);
-            }
-            self.rows.push(Row(state));
-        }
+        self.states.set(id.slot(), &state);
+        self.attached.resize(self.states.parents.len().div_ceil(ROWS_IN_WORD), 0);
+        self.attached[id.slot() / ROWS_IN_WORD] |=
+            u64::from(!is_burst) << (id.slot() % ROWS_IN_WORD);
         let rehash = |&row: &u32| hash(self.headers[row].unique_id);
         self.by_unique_id.insert_unique(hash(unique_id), id.index, rehash);
         self.queued.insert(id.slot());
@@ -105,7 +101,19 @@ impl Entities {
         let entry = self.by_unique_id.find_entry(hash(header.unique_id), |&it| it == row);
         entry.expect("every active row is listed").remove();
         self.queued.remove(row as usize);
+        self.attached[row as usize / ROWS_IN_WORD] &= !(1 << (row as usize % ROWS_IN_WORD));
         self.headers.vacate(row);
+    }
+
+    /// Gives back the memory above the last row in use, and has the lowest rows used first. The headers
+    /// stay, since their generations keep old ids stale.
+    pub(super) fn shrink_to_fit(&mut self) {
+        let rows = self.headers.ids().last().map_or(0, |id| id.slot() + 1);
+        self.states.shrink_to(rows);
+        self.attached.truncate(rows.div_ceil(ROWS_IN_WORD));
+        self.headers.sort_free_list();
+        self.by_unique_id.shrink_to_fit(|&row| hash(self.headers[row].unique_id));
+        self.bulk_rows = DistinctIndices::new();
     }
 }
 
@@ -136,10 +144,17 @@ impl Fx {
     /// Returns an FX to the pool. Its id is stale at once, and its slot starts to cool at the next
     /// full pass. A burst that is released never plays.
     pub fn release(&mut self, id: FxId) -> Result<(), FxError> {
-        if let Status::Bound(place) = self.entities.header(id)?.status {
-            self.batch_of(place).release(place.slot);
+        let status = self.entities.header(id)?.status;
+        // The slot and the index of unique ids are both far away in memory, and so is the state, which
+        // the next FX will overwrite. All are fetched at once.
+        self.entities.states.prefetch(id.0.index);
+        if let Status::Bound(place) = status {
+            self.batch_of(place).prefetch(place.slot);
         }
         self.entities.remove(id.0.index);
+        if let Status::Bound(place) = status {
+            self.batch_of(place).release(place.slot);
+        }
         Ok(())
     }
 
@@ -151,13 +166,13 @@ impl Fx {
 
     /// The state that the host last gave an FX.
     pub fn state(&self, id: FxId) -> Option<FxState> {
-        self.entities.header(id).ok().map(|_| self.entities.rows[id.0.slot()].0)
+        self.entities.header(id).ok().map(|_| self.entities.states.get(id.0.slot()))
     }
 
     /// Changes an FX's state. Its effect blends to it, from the processor's next pass on.
     pub fn update(&mut self, id: FxId, change: impl FnOnce(&mut FxState)) -> Result<(), FxError> {
         let unique_id = self.entities.header(id)?.unique_id;
-        let is_valid = self.entities.rows[id.0.slot()].change(change);
+        let is_valid = self.entities.states.change(id.0.slot(), change);
         if is_valid { Ok(()) } else { Err(FxError::BadTransform { unique_id, count: 1 }) }
     }
 
@@ -174,19 +189,5 @@ impl Fx {
 
     pub(super) fn batch_of(&mut self, place: BatchSlot) -> &mut super::FxBatch {
         self.batches[place.batch as usize].as_mut().expect("a batch unbinds its FX when it goes")
-    }
-}
-
-impl Row {
-    /// Applies `change` if it leaves the state valid. Returns false if it does not.
-    #[inline(always)]
-    pub(super) fn change(&mut self, change: impl FnOnce(&mut FxState)) -> bool {
-        let mut state = self.0;
-        change(&mut state);
-        let is_valid = state.is_valid();
-        if is_valid {
-            self.0 = state;
-        }
-        is_valid
     }
 }

@@ -33,6 +33,7 @@ mod origin;
 mod processor;
 mod resync;
 mod state;
+mod states;
 #[cfg(any(test, feature = "validate"))]
 mod validate;
 mod write;
@@ -43,6 +44,7 @@ pub use state::{FxDesc, FxState, Parent};
 
 use crate::id::define_id;
 use crate::particles::{EffectId, Effects, InstanceId, MOST_ROWS};
+use crate::peak::Peak;
 use batch::FxBatch;
 use entities::{Entities, Status};
 
@@ -97,7 +99,7 @@ impl SubtypeDesc {
         Self { effect, slots: 8192, cooldown: 1.0, linger: 4.0 }
     }
 
-    /// The most attached FX in a batch, and the most bursts that it takes in one pass: 8,192 by
+    /// The most attached FX in a batch, and the most bursts that it plays in one frame: 8,192 by
     /// default. The `capacity` of the effect's emitters has to serve that many.
     pub fn slots(self, slots: u32) -> Self {
         Self { slots, ..self }
@@ -117,13 +119,15 @@ impl SubtypeDesc {
 }
 
 /// A subtype that has been defined.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 struct Subtype {
     desc: SubtypeDesc,
+    /// During a full pass, the indices of its batches: the old ones in order, and then the new.
+    batches: Vec<u32>,
     // Both arrays are indexed by whether the FX is a burst.
     /// Whether its effect plays that kind of FX, as of the last full pass.
     plays: [bool; 2],
-    /// During a full pass, no batch before this one has room for that kind of FX.
+    /// During a full pass, none of `batches` before this one has room for that kind of FX.
     cursors: [usize; 2],
 }
 
@@ -172,6 +176,9 @@ pub struct Fx {
     subtypes: Vec<Option<Subtype>>,
     /// An FX names its batch by its index here, so a batch never moves.
     batches: Vec<Option<FxBatch>>,
+    /// During a full pass, no index before this one is free in `batches`.
+    first_free: usize,
+    peak: Peak,
     next_identity: RenderIdentity,
     /// The number of the fixed step of the last full pass.
     last_step: Option<u64>,
@@ -199,6 +206,8 @@ impl Fx {
             entities: Entities::default(),
             subtypes: Vec::new(),
             batches: Vec::new(),
+            first_free: 0,
+            peak: Peak::default(),
             next_identity: RenderIdentity { epoch: 0, counter: 1 },
             last_step: None,
             is_deterministic: true,
@@ -235,7 +244,7 @@ impl Fx {
         effects.declare_bursts()?;
         let index = usize::from(subtype);
         self.subtypes.resize(self.subtypes.len().max(index + 1), None);
-        self.subtypes[index] = Some(Subtype { desc, plays, cursors: [0; 2] });
+        self.subtypes[index] = Some(Subtype { desc, batches: Vec::new(), plays, cursors: [0; 2] });
         Ok(())
     }
 

@@ -2,11 +2,13 @@
 
 use super::batch::FxBatch;
 use super::entities::{BatchSlot, Status};
+use super::states::States;
 use super::{Fx, FxError, FxStats, Subtype, origin, write};
 use crate::effect::prediction::Clock;
 use crate::math::Transform;
-use crate::particles::{EffectError, Effects, InstanceDesc, Ticking};
+use crate::particles::{BurstRow, EffectError, Effects, InstanceDesc, Ticking};
 use framewright_jobs::{Scheduler, with_default_float_mode};
+use glam::DVec3;
 
 /// The fixed step that the FX's states belong to.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -72,9 +74,11 @@ impl Fx {
         if last != Some(step.number) {
             let steps = last.and_then(|last| step.number.checked_sub(last)).unwrap_or(1);
             let seconds = (steps as f32 * step.seconds).min(f32::MAX);
+            let orphans = self.drop_lost_batches(effects);
             self.refresh_subtypes(effects);
-            self.drop_lost_batches(effects);
             self.count_down_slots(scheduler, seconds);
+            self.shrink_after_peak(seconds);
+            self.adopt_bursts(effects, orphans);
             self.register(effects, step);
             self.release_idle_batches(effects, seconds);
             self.move_origins(effects);
@@ -83,34 +87,72 @@ impl Fx {
         self.deliver_bursts(effects);
     }
 
-    fn subtype(&self, subtype: u16) -> Subtype {
-        self.subtypes[usize::from(subtype)].expect("a subtype stays defined")
+    fn subtype(&self, subtype: u16) -> &Subtype {
+        self.subtypes[usize::from(subtype)].as_ref().expect("a subtype stays defined")
     }
 
-    /// Resets the cursors, and looks up which kinds of FX each effect plays, since a reload can
-    /// change that.
+    /// Lists each subtype's batches, and looks up which kinds of FX its effect plays, since a reload
+    /// can change that.
     fn refresh_subtypes(&mut self, effects: &Effects) {
+        self.first_free = 0;
         for defined in self.subtypes.iter_mut().flatten() {
+            defined.batches.clear();
             defined.cursors = [0; 2];
             defined.plays = effects.fx_tables(defined.desc.effect).unwrap_or(defined.plays);
+        }
+        for (batch, index) in self.batches.iter_mut().zip(0..) {
+            if let Some(batch) = batch
+                && let Some(defined) = &mut self.subtypes[usize::from(batch.subtype)]
+            {
+                defined.batches.push(index);
+                batch.note_waiting_bursts(effects.waiting_bursts(batch.instance));
+            }
         }
     }
 
     /// Drops each batch whose instance the host has released, or whose subtype has a new effect.
-    /// Its FX are queued to be registered again.
-    fn drop_lost_batches(&mut self, effects: &mut Effects) {
+    /// Its FX are queued to be registered again. Returns the bursts that were still to play there,
+    /// each with its subtype.
+    fn drop_lost_batches(&mut self, effects: &mut Effects) -> Vec<(u16, BurstRow)> {
+        let mut orphans = Vec::new();
         for index in 0..self.batches.len() {
             let Some(batch) = &self.batches[index] else { continue };
             let wanted = self.subtype(batch.subtype).desc.effect;
             if effects.effect_of(batch.instance) == Some(wanted) {
                 continue;
             }
+            orphans.extend(effects.bursts(batch.instance).map(|burst| (batch.subtype, burst)));
             effects.release(batch.instance).ok();
             for row in batch.holders() {
                 self.entities.headers[row as u32].status = Status::Waiting;
                 self.entities.queued.insert(row);
             }
             self.batches[index] = None;
+        }
+        orphans
+    }
+
+    /// Finds other batches for bursts whose own has been dropped.
+    fn adopt_bursts(&mut self, effects: &mut Effects, orphans: Vec<(u16, BurstRow)>) {
+        for (subtype, burst) in orphans {
+            let take = |batch: &mut FxBatch, most| {
+                batch.take_burst(burst, most).map(|()| batch.inherited_bursts += 1)
+            };
+            let found = self.find_room(effects, (subtype, true), write::place_of(&burst), take);
+            self.last_pass.unplayed += usize::from(found.is_none());
+        }
+    }
+
+    /// Gives back the memory of a peak that has passed. A full pass stands for `seconds`.
+    fn shrink_after_peak(&mut self, seconds: f32) {
+        let cooling: usize = self.batches.iter().flatten().map(|batch| batch.cooling).sum();
+        let bytes = (self.entities.len() + cooling) * States::BYTES;
+        // However long a step is, a peak is not over after only a few.
+        let frames = ((seconds * 60.0).round() as u32).clamp(1, 10);
+        if self.peak.has_passed_after(frames, bytes) {
+            self.entities.shrink_to_fit();
+            self.batches.iter_mut().flatten().for_each(FxBatch::shrink_to_fit);
+            self.queue = Vec::new();
         }
     }
 
@@ -150,7 +192,9 @@ impl Fx {
 
     /// Returns false if the FX cannot be played. It then stays queued.
     fn register_attached(&mut self, effects: &mut Effects, row: u32) -> bool {
-        let found = self.find_room(effects, row, |batch, slots| batch.acquire(row, slots));
+        let kind = (self.entities.headers[row].subtype, false);
+        let place = self.entities.states.parents[row as usize].position;
+        let found = self.find_room(effects, kind, place, |batch, slots| batch.acquire(row, slots));
         let Some((batch, slot)) = found else {
             self.entities.queued.insert(row as usize);
             return false;
@@ -168,54 +212,48 @@ impl Fx {
 
     /// Returns false if the burst cannot be played. Its row is freed either way.
     fn register_burst(&mut self, effects: &mut Effects, row: u32, step: FxStep) -> bool {
-        let (state, header) = (&self.entities.rows[row as usize].0, &self.entities.headers[row]);
-        let clock = Clock { elapsed: step.wait, ..step.clock() };
-        let (is_hidden, burst) = (state.hidden, write::burst(state, header.subtype, clock));
-        let add = |batch: &mut FxBatch, most| {
-            (batch.bursts.len() < most as usize).then(|| batch.bursts.push(burst))
-        };
-        let is_played = is_hidden || self.find_room(effects, row, add).is_some();
+        let (state, subtype) =
+            (self.entities.states.get(row as usize), self.entities.headers[row].subtype);
+        let burst = write::burst(&state, subtype, Clock { elapsed: step.wait, ..step.clock() });
+        let take = |batch: &mut FxBatch, most| batch.take_burst(burst, most);
         self.entities.remove(row);
-        is_played
+        state.hidden
+            || self.find_room(effects, (subtype, true), state.carrier().position, take).is_some()
     }
 
-    /// Offers a row to the batches of its subtype, from the cursor on, and then to a new batch.
-    /// Returns the batch that takes it, or `None` if the effect has been removed or does not play
-    /// that kind of FX.
+    /// Offers an FX to the batches of its subtype, from the cursor on, and then to a new batch near
+    /// `place`. Returns the batch that takes it, or `None` if the effect has been removed or does not
+    /// play that kind of FX.
     fn find_room<T>(
         &mut self,
         effects: &mut Effects,
-        row: u32,
+        (subtype, is_burst): (u16, bool),
+        place: DVec3,
         mut offer: impl FnMut(&mut FxBatch, u32) -> Option<T>,
     ) -> Option<(u32, T)> {
-        let header = &self.entities.headers[row];
-        let kind = usize::from(header.status == Status::Burst);
-        let Subtype { desc, cursors, .. } =
-            self.subtypes[usize::from(header.subtype)].as_mut().filter(|it| it.plays[kind])?;
+        let kind = usize::from(is_burst);
+        let Subtype { desc, batches, cursors, .. } =
+            self.subtypes[usize::from(subtype)].as_mut().filter(|it| it.plays[kind])?;
         loop {
-            let cursor = &mut cursors[kind];
-            match self.batches.get_mut(*cursor) {
-                Some(Some(batch)) if batch.subtype == header.subtype => {
-                    if let Some(taken) = offer(batch, desc.slots) {
-                        batch.idle = 0.0;
-                        return Some((*cursor as u32, taken));
-                    }
-                    *cursor += 1;
+            if let Some(&index) = batches.get(cursors[kind]) {
+                let batch =
+                    self.batches[index as usize].as_mut().expect("it was listed in this pass");
+                if let Some(taken) = offer(batch, desc.slots) {
+                    batch.idle = 0.0;
+                    return Some((index, taken));
                 }
-                Some(_) => *cursor += 1,
-                None => {
-                    let origin = origin::snap(
-                        self.entities.rows[row as usize].0.parent_and_offset().0.position,
-                    );
-                    // An instance of its own lets each batch spawn on another thread.
-                    let there = InstanceDesc::at(Transform::from_translation(origin));
-                    let instance = effects.spawn(desc.effect, there.ticking(Ticking::Solo)).ok()?;
-                    let index = self.batches.iter().position(Option::is_none).unwrap_or(*cursor);
-                    self.batches.resize_with(self.batches.len().max(index + 1), || None);
-                    self.batches[index] = Some(FxBatch::new(header.subtype, instance, origin));
-                    cursors.iter_mut().for_each(|cursor| *cursor = index.min(*cursor));
-                }
+                cursors[kind] += 1;
+                continue;
             }
+            // An instance of its own lets each batch spawn on another thread.
+            let origin = origin::snap(place);
+            let there = InstanceDesc::at(Transform::from_translation(origin));
+            let instance = effects.spawn(desc.effect, there.ticking(Ticking::Solo)).ok()?;
+            self.first_free +=
+                self.batches[self.first_free..].iter().take_while(|it| it.is_some()).count();
+            self.batches.resize_with(self.batches.len().max(self.first_free + 1), || None);
+            self.batches[self.first_free] = Some(FxBatch::new(subtype, instance, origin));
+            batches.push(self.first_free as u32);
         }
     }
 
@@ -223,20 +261,20 @@ impl Fx {
         for index in 0..self.batches.len() {
             let Some(batch) = &self.batches[index] else { continue };
             let linger = self.subtype(batch.subtype).desc.linger;
-            // There can be several full passes before the frame in which a burst plays.
-            if batch.has_expired(linger, seconds) && !effects.has_bursts(batch.instance) {
+            if batch.has_expired(linger, seconds) {
                 effects.release(batch.instance).ok();
                 self.batches[index] = None;
             }
         }
+        while self.batches.pop_if(|batch| batch.is_none()).is_some() {}
     }
 
     /// Moves each instance towards its visible FX, once most of them are far from it.
     fn move_origins(&mut self, effects: &mut Effects) {
         for batch in self.batches.iter_mut().flatten() {
-            let states = batch.holders().map(|row| &self.entities.rows[row].0);
-            let attached =
-                states.filter(|it| !it.hidden).map(|it| it.parent_and_offset().0.position);
+            let states = &self.entities.states;
+            let visible = batch.holders().filter(|&row| !states.own[row].hidden);
+            let attached = visible.map(|row| states.parents[row].position);
             let places = attached.chain(batch.bursts.iter().map(write::place_of));
             if let Some(origin) = origin::closer_to_most(batch.origin, places) {
                 batch.origin = origin;
@@ -251,23 +289,29 @@ impl Fx {
         for batch in self.batches.iter_mut().flatten() {
             batch.progress = effects.swap_slots(batch.instance, &mut batch.array, clock);
         }
-        let rows = &self.entities.rows;
+        let states = &self.entities.states;
         scheduler.for_each(&mut self.batches, |batch| {
             batch
                 .iter_mut()
-                .for_each(|batch| with_default_float_mode(|| batch.write(simd, rows, clock)));
+                .for_each(|batch| with_default_float_mode(|| batch.write(simd, states, clock)));
         });
         for batch in self.batches.iter_mut().flatten() {
             effects.swap_slots(batch.instance, &mut batch.array, clock);
             self.last_pass.changed_bytes += std::mem::take(&mut batch.changed_bytes);
         }
+        self.entities.states.end_pass();
     }
 
     fn deliver_bursts(&mut self, effects: &mut Effects) {
         for batch in self.batches.iter_mut().flatten().filter(|batch| !batch.bursts.is_empty()) {
             let FxStats { bursts, unplayed, .. } = &mut self.last_pass;
-            let has_room = effects.add_bursts(batch.instance, &batch.bursts);
-            *(if has_room { bursts } else { unplayed }) += batch.bursts.len();
+            let inherited = std::mem::take(&mut batch.inherited_bursts);
+            let new = &batch.bursts[inherited..];
+            let has_room = effects.announce_bursts(new);
+            *(if has_room { bursts } else { unplayed }) += new.len();
+            batch.bursts.truncate(if has_room { usize::MAX } else { inherited });
+            effects.add_bursts(batch.instance, &batch.bursts);
+            batch.will_play = true;
             batch.bursts.clear();
         }
     }

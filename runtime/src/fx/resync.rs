@@ -40,6 +40,7 @@ impl Fx {
             }
         }
         self.entities.headers.sort_free_list();
+        self.entities.states.has_own_changes = true;
         let insert = |(desc, kept): (_, Option<(BatchSlot, bool)>)| {
             let id = self.entities.insert(desc);
             if let Some((place, is_queued)) = kept {
@@ -85,7 +86,7 @@ impl Fx {
     }
 
     fn hash_of(&self, row: u32) -> u64 {
-        let (header, state) = (&self.entities.headers[row], &self.entities.rows[row as usize].0);
+        let (header, state) = (&self.entities.headers[row], self.entities.states.get(row as usize));
         let mut hasher = StateHasher::new();
         (header.unique_id, header.subtype, header.status, state.style, state.hidden)
             .hash(&mut hasher);

@@ -1,6 +1,11 @@
 //! What the host tells the processor about an FX.
 
-use glam::{DVec3, Quat, Vec3};
+use glam::{DVec3, Quat, Vec3, Vec3A};
+
+#[inline(always)]
+fn is_near_unit(rotation: Quat) -> bool {
+    (0.5..=2.0).contains(&rotation.length_squared())
+}
 
 /// What carries an FX, as it is at the end of a fixed step.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,6 +23,7 @@ pub struct Parent {
 
 impl Parent {
     /// One that stands at `position`, unturned.
+    #[inline]
     pub const fn at(position: DVec3) -> Self {
         Self {
             position,
@@ -29,32 +35,46 @@ impl Parent {
 
     /// Sets [`position`](field@Self::position).
     #[must_use]
+    #[inline]
     pub fn position(self, position: DVec3) -> Self {
         Self { position, ..self }
     }
 
     /// Sets [`rotation`](field@Self::rotation).
     #[must_use]
+    #[inline]
     pub fn rotation(self, rotation: Quat) -> Self {
         Self { rotation, ..self }
     }
 
     /// Sets [`velocity`](field@Self::velocity).
     #[must_use]
+    #[inline]
     pub fn velocity(self, velocity: Vec3) -> Self {
         Self { velocity, ..self }
     }
 
     /// Sets [`angular_velocity`](field@Self::angular_velocity).
     #[must_use]
+    #[inline]
     pub fn angular_velocity(self, angular_velocity: Vec3) -> Self {
         Self { angular_velocity, ..self }
+    }
+
+    /// Whether every number is finite as an `f32`, and the rotation can be normalised.
+    #[inline(always)]
+    pub(super) fn is_valid(&self) -> bool {
+        // Zero times a number is zero only if that is finite.
+        let zero = self.position.as_vec3a() * 0.0
+            + Vec3A::from(self.velocity) * 0.0
+            + Vec3A::from(self.angular_velocity) * 0.0;
+        is_near_unit(self.rotation) & !zero.is_nan()
     }
 }
 
 /// All that can change about an FX.
 ///
-/// With a parent, its transform is relative to that, and it is predicted between full passs.
+/// With a parent, its transform is relative to that, and it is predicted between full passes.
 /// Without one its transform is the world's, and it glides there over the next step.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -75,6 +95,7 @@ pub struct FxState {
 
 impl FxState {
     /// At a place in the world.
+    #[inline]
     pub const fn at(position: DVec3) -> Self {
         Self {
             parent: None,
@@ -87,56 +108,50 @@ impl FxState {
     }
 
     /// At `offset` in a parent's frame.
+    #[inline]
     pub fn on(parent: Parent, offset: Vec3) -> Self {
         Self { parent: Some(parent), ..Self::at(offset.as_dvec3()) }
     }
 
     /// Sets [`rotation`](field@Self::rotation).
     #[must_use]
+    #[inline]
     pub fn rotation(self, rotation: Quat) -> Self {
         Self { rotation, ..self }
     }
 
     /// Sets [`scale`](field@Self::scale).
     #[must_use]
+    #[inline]
     pub fn scale(self, scale: f32) -> Self {
         Self { scale, ..self }
     }
 
     /// Sets [`style`](field@Self::style).
     #[must_use]
+    #[inline]
     pub fn style(self, style: u16) -> Self {
         Self { style, ..self }
     }
 
     /// Sets [`hidden`](field@Self::hidden).
     #[must_use]
+    #[inline]
     pub fn hidden(self, hidden: bool) -> Self {
         Self { hidden, ..self }
     }
 
-    /// Its parent, and its offset from that. An FX with no parent counts as its own, at rest.
-    #[inline]
-    pub(super) fn parent_and_offset(&self) -> (Parent, Vec3) {
-        match self.parent {
-            Some(parent) => (parent, self.position.as_vec3()),
-            None => (Parent::at(self.position), Vec3::ZERO),
-        }
+    /// Its parent. An FX with none counts as its own, at rest and unturned.
+    #[inline(always)]
+    pub(super) fn carrier(&self) -> Parent {
+        self.parent.unwrap_or(Parent::at(self.position))
     }
 
     /// Whether every number is finite as an `f32`, and the rotations can be normalised.
     #[inline]
     pub(super) fn is_valid(&self) -> bool {
-        let is_near_unit = |rotation: Quat| (0.5..=2.0).contains(&rotation.length_squared());
-        // Zero times a number is zero only if that is finite.
-        let mut zero = self.position.as_vec3().extend(self.scale) * 0.0;
-        let mut are_near_unit = is_near_unit(self.rotation);
-        if let Some(Parent { position, rotation, velocity, angular_velocity }) = self.parent {
-            zero += position.as_vec3().extend(0.0) * 0.0;
-            zero += velocity.extend(0.0) * 0.0 + angular_velocity.extend(0.0) * 0.0;
-            are_near_unit &= is_near_unit(rotation);
-        }
-        are_near_unit & !zero.is_nan()
+        let zero = self.position.as_vec3().extend(self.scale) * 0.0;
+        self.carrier().is_valid() & is_near_unit(self.rotation) & !zero.is_nan()
     }
 }
 

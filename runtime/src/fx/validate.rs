@@ -2,7 +2,7 @@
 
 use super::Fx;
 use super::batch::{FxBatch, lanes};
-use super::entities::{BatchSlot, Status};
+use super::entities::{BatchSlot, ROWS_IN_WORD, Status};
 use crate::effect::fx::slot::BLOCK;
 
 impl Fx {
@@ -30,12 +30,20 @@ impl Fx {
     fn validate_rows(&self) -> usize {
         let (entities, headers) = (&self.entities, &self.entities.headers);
         headers.validate(|_| false);
-        assert_eq!(entities.rows.len(), headers.slot_count(), "the count of rows");
+        let rows = entities.states.parents.len();
+        assert_eq!(entities.attached.len(), rows.div_ceil(ROWS_IN_WORD), "the count of rows");
         assert_eq!(entities.len(), headers.len(), "the count of unique ids");
         let mut bound = 0;
         for (slot, row) in headers.as_slice().iter().zip(0..) {
             let (header, is_queued) = (&slot.value, entities.queued.contains(row as usize));
             assert_eq!(header.status != Status::Free, slot.is_occupied(), "row {row} is in use");
+            let word = entities.attached.get(row as usize / ROWS_IN_WORD).copied().unwrap_or(0);
+            let is_attached = matches!(header.status, Status::Waiting | Status::Bound(_));
+            assert_eq!(
+                word >> (row as usize % ROWS_IN_WORD) & 1 == 1,
+                is_attached,
+                "the bit of row {row}"
+            );
             match header.status {
                 Status::Free => assert!(!is_queued, "the free row {row} is queued"),
                 Status::Burst | Status::Waiting => assert!(is_queued, "row {row} is not queued"),
@@ -43,7 +51,7 @@ impl Fx {
             }
             if slot.is_occupied() {
                 assert_eq!(entities.find(header.unique_id), Some(row), "the row of a unique id");
-                assert!(entities.rows[row as usize].0.is_valid(), "row {row} has a bad state");
+                assert!(entities.states.get(row as usize).is_valid(), "row {row} has a bad state");
             }
         }
         bound
@@ -110,7 +118,8 @@ mod tests {
             &[
                 (|it| it.entities.queued.remove(2), "not queued"),
                 (|it| it.entities.headers[1].unique_id = 9, "unique id"),
-                (|it| it.entities.rows[0].0.scale = f32::NAN, "bad state"),
+                (|it| it.entities.states.parents[0].position.x = f64::NAN, "bad state"),
+                (|it| it.entities.attached[0] = 1, "the bit"),
                 (|it| batch(it).blocks[0].rows[0] = 1, "holder"),
                 (|it| batch(it).blocks[0].cooling = 1, "two states"),
                 (|it| batch(it).stop(1), "live or queued"),

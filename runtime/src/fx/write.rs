@@ -5,8 +5,8 @@
 //! state, and the effect fades it out. So neither the CPU nor the GPU has to keep anything for a slot.
 
 use super::FxState;
-use super::batch::{Block, FxBatch, lanes};
-use super::entities::Row;
+use super::batch::{Block, FxBatch, OwnPoses, lanes};
+use super::states::{ParentLine, States, split};
 use crate::effect::Value;
 use crate::effect::fx::slot::{self, BLOCK};
 use crate::effect::prediction::{Clock, Extrapolation, FxPose, FxSample, Real, Rotation, Triple};
@@ -17,40 +17,26 @@ use glam::DVec3;
 
 /// Slots in a vector.
 const WIDTH: usize = 8;
-/// How many floats [`words`] makes of a state.
+/// The floats of a state: the parent's position in a high and a low part, its velocity, angular velocity
+/// and rotation, and then the FX's pose in the parent's frame.
 const STATE_WORDS: usize = 24;
 /// How many of the array's columns hold floats. They come first.
 const FLOAT_COLUMNS: usize = slot::STYLE;
 /// The first of the eight columns of the error.
 const ERROR: usize = slot::SPEED - 8;
 
+/// Words of spare room after a column. Columns of a round size would lie whole pages apart, and
+/// compete for the same cache sets.
+const STAGGER: usize = 76;
+
 /// One block of one column.
 type Cells<T> = [T; BLOCK];
 
-/// A state as floats: the parent's position in a high and a low part, its velocity and angular
-/// velocity, the FX's offset, rotation and scale in the parent's frame, and the parent's rotation.
-#[inline(always)]
-fn words(state: &FxState) -> [f32; STATE_WORDS] {
-    let (parent, offset) = state.parent_and_offset();
-    let high = parent.position.as_vec3();
-    let low = (parent.position - high.as_dvec3()).as_vec3();
-    let (velocity, spin) = (parent.velocity, parent.angular_velocity);
-    let ([i, j, k, w], [p, q, r, s]) = (state.rotation.to_array(), parent.rotation.to_array());
-    #[rustfmt::skip]
-    let words = [
-        high.x, high.y, high.z, low.x, low.y, low.z,
-        velocity.x, velocity.y, velocity.z, spin.x, spin.y, spin.z,
-        offset.x, offset.y, offset.z, i, j, k, w, state.scale,
-        p, q, r, s,
-    ];
-    words
-}
-
-/// What prediction needs of a state's [`words`]. The error in the result is only a placeholder.
+/// What prediction needs of a state's floats. The error in the result is only a placeholder.
 #[inline(always)]
 fn sample<N: Real>(w: &[N; STATE_WORDS]) -> FxSample<N> {
-    let parent = Rotation(Triple(w[20], w[21], w[22]), w[23]);
-    let own = FxPose::from_words([w[12], w[13], w[14], w[15], w[16], w[17], w[18], w[19]]);
+    let parent = Rotation(Triple(w[12], w[13], w[14]), w[15]);
+    let own = FxPose::from_words([w[16], w[17], w[18], w[19], w[20], w[21], w[22], w[23]]);
     let pose =
         FxPose { offset: parent.apply(own.offset), rotation: parent.after(own.rotation), ..own };
     FxSample {
@@ -63,10 +49,13 @@ fn sample<N: Real>(w: &[N; STATE_WORDS]) -> FxSample<N> {
 
 /// A burst, where its parent has carried it by the time on `clock`.
 pub(super) fn burst(state: &FxState, subtype: u16, clock: Clock<f32>) -> BurstRow {
-    let (sample, ahead) = (sample(&words(state)), clock.moment(f32::min).ahead);
+    let ((parent, own), mut words) = (split(state), [0.0; STATE_WORDS]);
+    words[6..16].copy_from_slice(&parent.floats);
+    words[16..].copy_from_slice(&own.pose());
+    let (sample, ahead) = (sample(&words), clock.moment(f32::min).ahead);
     let pose = sample.extrapolate(ahead);
     let [x, y, z, i, j, k, w, scale] = pose.words();
-    let place = state.parent_and_offset().0.position + DVec3::new(x.into(), y.into(), z.into());
+    let place = parent.position + DVec3::new(x.into(), y.into(), z.into());
     let length = pose.rotation.dot(pose.rotation).sqrt();
     let Triple(east, up, south) = sample.velocity_at(ahead, 0.0);
     let floats = [i / length, j / length, k / length, w / length, scale, east, up, south];
@@ -94,21 +83,58 @@ struct Times {
     has_stepped: bool,
 }
 
-/// Working memory for the columns of one block.
+/// Working memory: what the float columns of one block are to become.
 #[repr(align(64))]
-struct BlockColumns {
-    /// The [`words`] of the new states.
-    state: [Cells<f32>; STATE_WORDS],
-    /// A copy of the array's columns. Those tend to fall into the same cache sets, so each is read
-    /// only once.
-    old: [Cells<f32>; FLOAT_COLUMNS],
-    /// What the columns are to become.
-    new: [Cells<f32>; FLOAT_COLUMNS],
+struct NewColumns([Cells<f32>; FLOAT_COLUMNS]);
+
+/// Fetches the memory of later blocks while this one computes. The processor cannot foresee their rows,
+/// nor follow so many columns. It drops requests that come all at once, so they are spread out.
+#[derive(Clone, Copy)]
+struct Ahead<'a> {
+    parents: &'a [ParentLine],
+    /// The rows and the poses of the block that lies [`Self::BLOCKS`] ahead.
+    rows: &'a [u32; BLOCK],
+    poses: *const OwnPoses,
+    /// Where the next stretch starts, in each of the columns that this block fetches it for.
+    stretches: &'a [*const u32; BLOCK / Ahead::STRETCH],
+    /// The first lane of the vector that is being computed.
+    first: usize,
+}
+
+impl Ahead<'_> {
+    const BLOCKS: usize = 3;
+    /// Columns are fetched so many blocks at a time, since memory delivers neighbouring lines sooner.
+    /// Each block of one such stretch fetches the next for its share of the columns.
+    const STRETCH: usize = 4;
+
+    #[inline(always)]
+    fn stretches(columns: &[Vec<u32>], index: usize) -> [*const u32; BLOCK / Ahead::STRETCH] {
+        let (start, share) = ((index / Self::STRETCH + 1) * Self::STRETCH, index % Self::STRETCH);
+        std::array::from_fn(|n| {
+            let column = &columns[(share * BLOCK / Self::STRETCH + n).min(slot::STYLE)];
+            column.as_ptr().wrapping_add(start * BLOCK)
+        })
+    }
+
+    /// Asks for one of the four quarters of this vector's share.
+    #[inline(always)]
+    fn fetch(self, quarter: usize) {
+        let lane = (self.first + 2 * quarter) % BLOCK;
+        prefetch::line(self.poses.cast::<[u8; 32]>().wrapping_add(lane));
+        for lane in [lane, lane | 1] {
+            prefetch::line(self.parents.as_ptr().wrapping_add(self.rows[lane] as usize));
+            // A column need not start on a cache line, so these are the ends of the block's halves.
+            let cells =
+                self.stretches[lane / Self::STRETCH].wrapping_add(lane % Self::STRETCH * BLOCK);
+            prefetch::line(cells.wrapping_add(BLOCK / 2 - 1));
+            prefetch::line(cells.wrapping_add(BLOCK - 1));
+        }
+    }
 }
 
 impl FxBatch {
     /// Writes every live slot into the borrowed array.
-    pub(super) fn write(&mut self, simd: Level, rows: &[Row], clock: Clock<f32>) {
+    pub(super) fn write(&mut self, simd: Level, states: &States, clock: Clock<f32>) {
         let Some(Progress { clock: old, is_running }) = self.progress else { return };
         let times = Times {
             old: old.moment(f32::min),
@@ -119,79 +145,170 @@ impl FxBatch {
         // The array has fewer blocks if the batch has grown, and none if a reload has emptied it.
         let known = self.array.columns_mut(0..slot::WORDS)[slot::VISIBLE_BITS].len();
         for (word, column) in self.array.words.iter_mut().enumerate() {
-            column.resize(self.blocks.len() * if word < slot::VISIBLE_BITS { BLOCK } else { 1 }, 0);
+            let length = self.blocks.len() * if word < slot::VISIBLE_BITS { BLOCK } else { 1 };
+            if length > column.capacity() {
+                column.reserve_exact(length.next_power_of_two() + STAGGER - column.len());
+            }
+            column.resize(length, 0);
         }
         self.array.reserve_marks(0..slot::VISIBLE_BITS, self.blocks.len() * BLOCK);
         self.blocks.iter_mut().skip(known).for_each(|block| block.renewed = block.live);
         let jumps = if is_running { 0 } else { u32::MAX };
-        let (blocks, array) = (&mut self.blocks[..], &mut self.array);
-        let changed =
-            dispatch!(simd, simd => write_blocks(simd, blocks, rows, array, &times, jumps));
+        self.poses.resize_with(self.blocks.len(), OwnPoses::default);
+        let changed = dispatch!(simd, simd => self.write_blocks(simd, states, &times, jumps));
         self.changed_bytes = changed * size_of::<Cells<u32>>();
+    }
+
+    /// Returns how many blocks of columns it has changed. `jumps` has a bit for each lane that must not
+    /// blend.
+    #[inline(always)]
+    fn write_blocks<S: Simd>(
+        &mut self,
+        simd: S,
+        states: &States,
+        times: &Times,
+        jumps: u32,
+    ) -> usize {
+        let Self { blocks, poses, array, .. } = self;
+        let mut new = NewColumns([[0.0; BLOCK]; FLOAT_COLUMNS]);
+        let mut changed = 0;
+        let mut outdated = blocks.first().map_or(0, |block| find_outdated(block, states));
+        for (index, poses) in poses.iter_mut().enumerate() {
+            let later_poses = std::ptr::from_ref(poses).wrapping_add(Ahead::BLOCKS);
+            // The masks and the rows of a block are needed before its turn.
+            let start = blocks.as_ptr().wrapping_add(index + 2 + Ahead::BLOCKS).cast::<u8>();
+            (0..=3).for_each(|line| prefetch::line(start.wrapping_add(64 * line)));
+            let (done, later) = blocks.split_at_mut(index + 1);
+            let (block, next) = (&mut done[index], later.first().filter(|it| it.live != 0));
+            if times.has_stepped {
+                block.seen = array.words[slot::VISIBLE_BITS][index];
+            }
+            let (stopped, renewed) =
+                (std::mem::take(&mut block.stopped), std::mem::take(&mut block.renewed));
+            let own =
+                std::mem::replace(&mut outdated, next.map_or(0, |it| find_outdated(it, states)));
+            if own != 0 {
+                changed += copy_own(array, index, (block, poses), own, states);
+            }
+            let shown = block.live & !block.hidden;
+            if block.live | stopped != 0 {
+                let stretches = &Ahead::stretches(&array.words, index);
+                let rows = &later.get(Ahead::BLOCKS - 1).unwrap_or(block).rows;
+                let columns: [_; slot::SPEED] =
+                    std::array::from_fn(|word| cells(array, word, index));
+                for first in (0..BLOCK / WIDTH).map(|vector| vector * WIDTH) {
+                    let ahead = Ahead {
+                        parents: &states.parents,
+                        rows,
+                        poses: later_poses,
+                        stretches,
+                        first,
+                    };
+                    ahead.fetch(0);
+                    let state = gather(simd, &states.parents, &block.rows[first..], poses, first);
+                    ahead.fetch(1);
+                    let mut old = [state[0]; slot::SPEED];
+                    for word in 0..slot::SPEED {
+                        let cells: &Cells<f32> = bytemuck::cast_ref(columns[word]);
+                        old[word] = f32x8::from_slice(simd, &cells[first..first + WIDTH]);
+                    }
+                    let masks = [block.live >> first, (renewed | jumps) >> first];
+                    blend(simd, (&state, old), (&mut new, first), masks, times, ahead);
+                }
+                let (group, bit) = (index / 64, 1 << (index % 64));
+                let columns = array.words.iter_mut().zip(&mut array.changed);
+                for (new, (column, marks)) in new.0.iter().zip(columns) {
+                    let old = &mut column.as_chunks_mut().0[index];
+                    if differ(old, bytemuck::cast_ref(new)) {
+                        (*old, changed) = (bytemuck::cast(*new), changed + 1);
+                        marks[group] |= bit;
+                    }
+                }
+                changed += write_flags(array, index, block, [shown, renewed]);
+            }
+            block.seen &= !renewed;
+            array.words[slot::VISIBLE_BITS][index] = shown;
+            array.words[slot::NEW_BITS][index] = shown & !block.seen;
+        }
+        changed
     }
 }
 
-/// Returns how many blocks of columns it has changed. `jumps` has a bit for each lane that must not
-/// blend.
+/// The live slots of a block whose own parts have to be copied. It asks for the memory of those.
 #[inline(always)]
-fn write_blocks<S: Simd>(
-    simd: S,
-    blocks: &mut [Block],
-    rows: &[Row],
-    array: &mut Table,
-    times: &Times,
-    jumps: u32,
-) -> usize {
-    let mut columns = BlockColumns {
-        state: [[0.0; BLOCK]; STATE_WORDS],
-        old: [[0.0; BLOCK]; FLOAT_COLUMNS],
-        new: [[0.0; BLOCK]; FLOAT_COLUMNS],
-    };
-    let mut changed = 0;
-    for index in 0..blocks.len() {
-        let (done, later) = blocks.split_at_mut(index + 1);
-        let (block, mut shown) = (&mut done[index], 0);
-        if times.has_stepped {
-            block.seen = array.words[slot::VISIBLE_BITS][index];
-        }
-        let (stopped, renewed) =
-            (std::mem::take(&mut block.stopped), std::mem::take(&mut block.renewed));
-        if block.live | stopped != 0 {
-            let next = &later.first().unwrap_or(block).rows;
-            let mut styles = *cells(array, slot::STYLE, index);
-            for lane in 0..BLOCK {
-                prefetch_cells(array, lane, index + 1);
-                if block.live >> lane & 1 == 1 {
-                    let state = &rows[block.rows[lane] as usize].0;
-                    for (column, word) in columns.state.iter_mut().zip(words(state)) {
-                        column[lane] = word;
-                    }
-                    styles[lane] = state.style.into();
-                    shown |= u32::from(!state.hidden) << lane;
-                }
-            }
-            for (word, old) in columns.old.iter_mut().enumerate() {
-                *old = bytemuck::cast(*cells(array, word, index));
-            }
-            for first in (0..BLOCK).step_by(WIDTH) {
-                // Rows lie in any order, so the next block's are fetched while this one computes.
-                next[first..][..WIDTH].iter().for_each(|&row| prefetch_row(rows, row));
-                let masks = [block.live >> first, (renewed | jumps) >> first];
-                blend(simd, &mut columns, first, masks, times);
-            }
-            for (word, (old, new)) in columns.old.iter().zip(&columns.new).enumerate() {
-                if differ(bytemuck::cast_ref(old), bytemuck::cast_ref(new)) {
-                    changed += overwrite(array, word, index, bytemuck::cast_ref(new));
-                }
-            }
-            changed += store(array, slot::STYLE, index, &styles);
-            changed += write_flags(array, index, block, [shown, renewed]);
-        }
-        block.seen &= !renewed;
-        array.words[slot::VISIBLE_BITS][index] = shown;
-        array.words[slot::NEW_BITS][index] = shown & !block.seen;
+fn find_outdated(block: &Block, states: &States) -> u32 {
+    let mut outdated = block.renewed & block.live;
+    for lane in lanes(if states.has_own_changes { block.live } else { 0 }) {
+        let flags = states.flags[block.rows[lane] as usize];
+        outdated |= u32::from(flags.changed_in == states.pass) << lane;
     }
-    changed
+    lanes(outdated).for_each(|lane| prefetch::record(&states.own, block.rows[lane]));
+    outdated
+}
+
+/// Copies the own parts of some slots of a block. Returns how many blocks of the array have changed.
+#[inline(always)]
+fn copy_own(
+    array: &mut Table,
+    index: usize,
+    (block, poses): (&mut Block, &mut OwnPoses),
+    outdated: u32,
+    states: &States,
+) -> usize {
+    let mut styles = *cells(array, slot::STYLE, index);
+    for lane in lanes(outdated) {
+        let own = &states.own[block.rows[lane] as usize];
+        for (column, word) in poses.0.iter_mut().zip(own.pose()) {
+            column[lane] = word;
+        }
+        styles[lane] = own.style.into();
+        block.hidden = block.hidden & !(1 << lane) | u32::from(own.hidden) << lane;
+    }
+    store(array, slot::STYLE, index, &styles)
+}
+
+/// The floats of the states of a vector of slots, from `lane` on. `rows` starts with their rows.
+#[inline(always)]
+fn gather<S: Simd>(
+    simd: S,
+    parents: &[ParentLine],
+    rows: &[u32],
+    poses: &OwnPoses,
+    lane: usize,
+) -> [f32x8<S>; STATE_WORDS] {
+    let zero = f32x8::splat(simd, 0.0);
+    let (mut positions, mut first, mut rest) = ([[0.0; WIDTH]; 3], [[0.0; WIDTH]; 2], [zero; 8]);
+    for (n, &row) in rows[..WIDTH].iter().enumerate() {
+        // A slot that is not held may name a row that is gone.
+        let ParentLine { position, floats } =
+            parents.get(row as usize).unwrap_or(&ParentLine::UNUSED);
+        (positions[0][n], positions[1][n], positions[2][n]) = (position.x, position.y, position.z);
+        (first[0][n], first[1][n]) = (floats[0], floats[1]);
+        rest[n] = f32x8::from_slice(simd, &floats[2..]);
+    }
+    // Three rounds of interleaving turn a vector for each slot into one for each word.
+    for _ in 0..3 {
+        let before = rest;
+        for pair in 0..4 {
+            (rest[2 * pair], rest[2 * pair + 1]) = before[pair].interleave(before[pair + 4]);
+        }
+    }
+    let mut state = [zero; STATE_WORDS];
+    for axis in 0..3 {
+        let (mut high, mut low) = ([0.0; WIDTH], [0.0; WIDTH]);
+        for n in 0..WIDTH {
+            high[n] = positions[axis][n] as f32;
+            low[n] = (positions[axis][n] - f64::from(high[n])) as f32;
+        }
+        (state[axis], state[axis + 3]) =
+            (f32x8::from_slice(simd, &high), f32x8::from_slice(simd, &low));
+    }
+    (state[6], state[7]) = (f32x8::from_slice(simd, &first[0]), f32x8::from_slice(simd, &first[1]));
+    state[8..16].copy_from_slice(&rest);
+    for (vector, column) in state[16..].iter_mut().zip(&poses.0) {
+        *vector = f32x8::from_slice(simd, &column[lane..][..WIDTH]);
+    }
+    state
 }
 
 /// Writes the columns of visibility and identity, which seldom change.
@@ -225,24 +342,20 @@ fn write_flags(
 #[inline(always)]
 fn blend<S: Simd>(
     simd: S,
-    columns: &mut BlockColumns,
-    lane: usize,
+    (state, old): (&[f32x8<S>; STATE_WORDS], [f32x8<S>; slot::SPEED]),
+    (columns, lane): (&mut NewColumns, usize),
     [live, jumps]: [u32; 2],
     times: &Times,
+    later_blocks: Ahead,
 ) {
     let zero = f32x8::splat(simd, 0.0);
-    let (mut state, mut old) = ([zero; STATE_WORDS], [zero; slot::SPEED]);
-    for (vector, column) in state.iter_mut().zip(&columns.state) {
-        *vector = f32x8::from_slice(simd, &column[lane..][..WIDTH]);
-    }
-    for (vector, column) in old.iter_mut().zip(&columns.old) {
-        *vector = f32x8::from_slice(simd, &column[lane..][..WIDTH]);
-    }
     let [_, _, _, _, _, _, last @ ..] = old;
     let moment = Extrapolation { ahead: zero + times.old.ahead, fade: zero + times.old.fade };
     let (was, mut sample, ahead) =
-        (FxSample::from_words(last).show(moment), sample(&state), zero + times.new.ahead);
+        (FxSample::from_words(last).show(moment), sample(state), zero + times.new.ahead);
     let is = sample.extrapolate(ahead);
+
+    later_blocks.fetch(2);
 
     // Of the two quaternions for the old rotation, the nearer one blends the short way round.
     let sign = was.rotation.dot(is.rotation).simd_lt(zero).select(zero - 1.0, zero + 1.0);
@@ -270,6 +383,7 @@ fn blend<S: Simd>(
     let velocity = sample.velocity_at(ahead, zero + 1.0 / times.period);
     let speed = velocity.dot(velocity).sqrt();
 
+    later_blocks.fetch(3);
     let (mut new, mut still) = ([zero; FLOAT_COLUMNS], [zero; FLOAT_COLUMNS]);
     new[..12].copy_from_slice(&state[..12]);
     new[12..ERROR].copy_from_slice(&sample.pose.words());
@@ -281,7 +395,7 @@ fn blend<S: Simd>(
     still[15..ERROR].copy_from_slice(&was[3..]);
     for word in 0..FLOAT_COLUMNS {
         let vector = is_live.select(new[word], still[word]);
-        columns.new[word][lane..][..WIDTH].copy_from_slice(&vector.to_array());
+        columns.0[word][lane..][..WIDTH].copy_from_slice(&vector.to_array());
     }
 }
 
@@ -299,35 +413,13 @@ fn differ(old: &Cells<u32>, new: &Cells<u32>) -> bool {
     difference != 0
 }
 
-/// Overwrites a block of a column and marks it. It returns 1, the number of blocks that have changed.
+/// Overwrites a block of a column and marks it, if it differs. Returns how many blocks have changed.
 #[inline(always)]
-fn overwrite(array: &mut Table, word: usize, block: usize, new: &Cells<u32>) -> usize {
+fn store(array: &mut Table, word: usize, block: usize, new: &Cells<u32>) -> usize {
+    if !differ(cells(array, word, block), new) {
+        return 0;
+    }
     array.words[word].as_chunks_mut().0[block] = *new;
     array.changed[word][block / 64] |= 1 << (block % 64);
     1
-}
-
-/// Overwrites a block of a column if it differs. Returns how many blocks have changed.
-#[inline(always)]
-fn store(array: &mut Table, word: usize, block: usize, new: &Cells<u32>) -> usize {
-    if differ(cells(array, word, block), new) { overwrite(array, word, block, new) } else { 0 }
-}
-
-/// Asks for two cache lines, which is the size of a row and of a block of a column.
-#[inline(always)]
-fn prefetch_lines(start: *const u8) {
-    prefetch::line(start);
-    prefetch::line(start.wrapping_add(64));
-}
-
-#[inline(always)]
-fn prefetch_row(rows: &[Row], row: u32) {
-    prefetch_lines(rows.as_ptr().wrapping_add(row as usize).cast());
-}
-
-#[inline(always)]
-fn prefetch_cells(array: &Table, word: usize, block: usize) {
-    if word <= slot::STYLE {
-        prefetch_lines(array.words[word].as_ptr().wrapping_add(block * BLOCK + BLOCK / 2).cast());
-    }
 }

@@ -290,12 +290,22 @@ pub struct GpuEffect {
     pub joined: u64,
     /// For each instance and emitter, the most particles that it can hold during its steps.
     pub(crate) live_bounds: Vec<u32>,
+    peak: crate::peak::Peak,
 }
 
 impl GpuEffect {
+    /// Gives back the memory of a peak that has passed. It is called after each writing.
+    pub(crate) fn shrink_after_peak(&mut self) {
+        if self.peak.has_passed(size_of_val(&self.words[..]) + size_of_val(&self.instances[..])) {
+            self.instances.shrink_to_fit();
+            self.words.shrink_to_fit();
+            self.live_bounds.shrink_to_fit();
+        }
+    }
+
     pub(crate) fn new(effect: u64, program: Arc<GpuProgram>) -> Self {
-        let (instances, words, live_bounds) = Default::default();
-        Self { effect, program, instances, words, joined: 0, live_bounds }
+        let (instances, words, live_bounds, peak) = Default::default();
+        Self { effect, program, instances, words, joined: 0, live_bounds, peak }
     }
 
     /// Where in the [words](Self::words) each step of an instance lies, in order.

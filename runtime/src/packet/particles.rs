@@ -3,6 +3,7 @@
 use super::ParticleRenderer;
 use crate::id::define_id;
 use crate::math::{Transform, WorldBounds};
+use crate::peak::Peak;
 use bytemuck::{Pod, Zeroable};
 use framewright_shaders::internal::GpuParticle;
 use glam::{Vec3, Vec4};
@@ -57,7 +58,8 @@ impl ParticleRecord {
     }
 }
 
-/// The particles of one emitter of one instance.
+/// The particles of one emitter of one instance. If that plays a crowd's [FX](crate::fx), they are divided
+/// by place among several spans, which follow one another. A ribbon is never divided.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ParticleSpan {
@@ -112,7 +114,7 @@ impl ParticleGroup {
         self.render_settings.as_ref().map_or(&[], |it| &it.renderers)
     }
 
-    /// The instances that have particles.
+    /// The instances that have particles, or their parts.
     pub fn spans(&self) -> &[ParticleSpan] {
         &self.spans
     }
@@ -137,10 +139,37 @@ pub struct ParticleFrame {
     pub(crate) groups: Vec<ParticleGroup>,
     /// How many of the groups belong to this frame. The others are kept for their memory.
     pub(crate) used: usize,
+    peak: Peak,
+    /// After a peak has passed, how many more writings it takes to give its memory back.
+    writings_left: u8,
 }
 
 impl ParticleFrame {
-    /// A group for each batch of instances and each of its emitters.
+    /// Gives back the memory of a peak that has passed. It is called after each writing.
+    pub(crate) fn shrink_after_peak(&mut self) {
+        let bytes = |it: &ParticleGroup| {
+            size_of_val(it) + size_of_val(it.spans()) + size_of_val(it.records())
+        };
+        if self.peak.has_passed(self.groups().iter().map(bytes).sum()) {
+            self.writings_left = 24;
+        }
+        // The batches of the peak take 16 frames to go, and their groups grow again until then. Groups
+        // also exchange their records with the batches, so one shrinking would not reach all.
+        self.writings_left = self.writings_left.saturating_sub(1);
+        if (1..=4).contains(&self.writings_left) {
+            self.groups.truncate(self.used);
+            self.groups.shrink_to_fit();
+            for group in &mut self.groups {
+                group.records.truncate(2 * group.records().len());
+                group.records.shrink_to_fit();
+                group.spans.shrink_to_fit();
+                group.words.iter_mut().for_each(Vec::shrink_to_fit);
+            }
+        }
+    }
+
+    /// A group for each batch of instances and each of its emitters. A batch whose instances are all
+    /// complete may be left out.
     pub fn groups(&self) -> &[ParticleGroup] {
         &self.groups[..self.used]
     }

@@ -28,6 +28,7 @@ mod blending;
 mod fixed_moves;
 mod names;
 mod primitive;
+mod removals;
 mod store;
 mod streams;
 mod transforms;
@@ -93,6 +94,7 @@ pub struct Scene {
     /// until the first call, so that the list cannot grow in a scene that nobody asks.
     teleported: Option<Vec<PrimitiveId>>,
     pub(crate) fixed_moves: fixed_moves::FixedMoves,
+    pub(crate) removals: removals::Removals,
 }
 
 impl Default for Scene {
@@ -116,6 +118,7 @@ impl Default for Scene {
             lights: Store::new("light"),
             teleported: None,
             fixed_moves: Default::default(),
+            removals: Default::default(),
         }
     }
 }

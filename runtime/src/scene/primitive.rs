@@ -165,6 +165,7 @@ impl Scene {
     /// Removes a primitive, and frees its slot.
     pub fn remove(&mut self, id: PrimitiveId) -> Result<(), SceneError> {
         let slot = self.slot(id)?;
+        self.removals.note(id, || self.transforms[slot].transform());
         let state = std::mem::replace(&mut self.states[slot], StateRecord::zeroed());
         self.release_assets(&state);
         self.blending.set_blended(slot, false);

@@ -17,7 +17,7 @@ const LAYERS: &[(&str, &[&str])] = &[
         "trace", "threads", "arena error float_mode pool sharing shuffle sync task"]),
     ("shaders/src", &["*", "wgsl", "records", "dirty"]),
     ("runtime/src", &["*", "world", "fx", "particles", "tick", "scene", "effect", "packet",
-        "slots", "damage hash id math prefetch"]),
+        "slots", "damage hash id math peak prefetch"]),
     ("runtime/src/particles", &["*", "api", "manager", "batch", "emitter", "plan", "gpu", "vm",
         "renderers", "data"]),
     ("runtime/src/tick", &["*", "schedule", "queues", "types"]),

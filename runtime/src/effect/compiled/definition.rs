@@ -225,6 +225,11 @@ impl Table {
         self.is_fx && self.kind == TableKind::Array
     }
 
+    /// Whether this is a channel of `Bursts`, of which each instance has its own rows.
+    pub(crate) fn holds_bursts(&self) -> bool {
+        self.is_fx && self.kind != TableKind::Array
+    }
+
     pub(crate) fn column(&self, name: &str, ty: Type) -> Option<&TableColumn> {
         self.columns.iter().find(|column| column.name == name && column.ty == ty)
     }
@@ -416,6 +421,11 @@ impl Definition {
     /// The index of the effect's array of `Fx`, if it has one.
     pub(crate) fn slots(&self) -> Option<usize> {
         self.tables.iter().position(Table::holds_slots)
+    }
+
+    /// The index of the effect's channel of `Bursts`, if it has one.
+    pub(crate) fn bursts(&self) -> Option<usize> {
+        self.tables.iter().position(Table::holds_bursts)
     }
 
     /// The first column, in an instance's row, of the [`Clock`](super::prediction::Clock) of its

@@ -52,8 +52,8 @@ pub(crate) fn slot_table(name: &str) -> Table {
     Table { name: name.into(), kind: TableKind::Array, columns, is_fx: true }
 }
 
-/// A channel of `Bursts`. An effect reads them a frame after they are written, so that it sees
-/// each exactly once, wherever in the frame the processor runs.
+/// A channel of `Bursts`. An instance gets its rows when the frame in which they are written ends, so
+/// they start at the same time wherever in that frame the processor runs.
 pub(crate) fn burst_table(name: &str) -> Table {
     let kind = TableKind::Channel { last_frame: true };
     let mut table = Table { name: name.into(), kind, columns: Vec::new(), is_fx: true };

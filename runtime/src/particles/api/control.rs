@@ -38,6 +38,7 @@ impl Effects {
         self.instances.release(&mut self.batches, id)?;
         self.occlusion.remove(&id);
         self.attachments.remove(id);
+        self.prerequisites.remove_instance(id);
         Ok(())
     }
 
@@ -114,13 +115,16 @@ impl Effects {
     /// rotation, its mirroring and its largest scale. A move during a pause is a teleport.
     pub fn set_transform(&mut self, id: InstanceId, transform: Transform) -> Outcome {
         let (pose, steps) = (Pose::new(&transform)?, self.fixed_step);
+        self.attachments.note_placing(id);
         self.send(id, Command::Move { pose, teleports: false, steps })
     }
 
     /// Moves an instance at once, with nothing spawned on the way and no velocity to inherit. Its
     /// ribbons break there.
     pub fn teleport(&mut self, id: InstanceId, transform: Transform) -> Outcome {
-        self.send(id, Command::Move { pose: Pose::new(&transform)?, teleports: true, steps: None })
+        let pose = Pose::new(&transform)?;
+        self.attachments.note_placing(id);
+        self.send(id, Command::Move { pose, teleports: true, steps: None })
     }
 
     /// States the velocity that an instance's particles inherit, in metres for each second of the
@@ -199,7 +203,7 @@ impl Effects {
         let (is_whole, first) = (first.is_none(), first.unwrap_or(0));
         let values = values.iter().map(|&value| value.into());
         let words = check_column(&tables[table].columns, column, first, values.clone())?.words();
-        let batch = &mut self.batches[slot.batch()];
+        let batch = self.batches.wake(slot.batch());
         if column == "position" {
             batch.send(slot.row(), Command::MoveRows { table, steps: self.fixed_step });
         }
@@ -213,12 +217,16 @@ impl Effects {
 
     /// Moves an instance to another tick group, from the next frame on.
     pub fn set_group(&mut self, id: InstanceId, group: TickGroup) -> Outcome {
-        self.instances.reassign(id, |slot| (slot.requested, slot.group) = (group, group))
+        self.instances.reassign(id, |slot| (slot.requested, slot.group) = (group, group))?;
+        self.prerequisites.note_group(id);
+        Ok(())
     }
 
     /// Changes how an instance ticks, from the next frame on. Its results do not change.
     pub fn set_ticking(&mut self, id: InstanceId, ticking: Ticking) -> Outcome {
-        self.instances.reassign(id, |slot| slot.ticking = ticking)
+        self.instances.reassign(id, |slot| slot.ticking = ticking)?;
+        self.attachments.wake(id);
+        Ok(())
     }
 
     /// Sets a box in the instance's frame for a renderer to test for occlusion, in place of its bounds.
@@ -236,7 +244,10 @@ impl Effects {
 
     fn call(&mut self, id: InstanceId, call: LifeCall) -> Outcome {
         let group = self.instances.call(&mut self.batches, id, call)?;
-        self.budgets.note_call(group, call);
+        if !matches!(call, LifeCall::Deactivate | LifeCall::Clear | LifeCall::Kill) {
+            self.budgets.note_start(group);
+            self.attachments.wake(id);
+        }
         Ok(())
     }
 

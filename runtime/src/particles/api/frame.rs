@@ -8,6 +8,7 @@ use super::Effects;
 use crate::particles::data::{EffectError, InstanceId, Status, Ticking};
 use crate::particles::emitter::ParticleEvent;
 use crate::particles::manager::{JobKind, Panic, SimulationJob};
+use crate::peak::Peak;
 use crate::tick::TickGroup;
 use framewright_jobs::Scheduler;
 use std::panic::{self, AssertUnwindSafe};
@@ -61,6 +62,8 @@ pub(super) struct FrameState {
     finished: Vec<InstanceId>,
     /// How many of `finished` the handler has been called for.
     reported: usize,
+    /// That of the lists which grow with the instances and their events.
+    peak: Peak,
 }
 
 impl FrameState {
@@ -146,12 +149,13 @@ impl Effects {
         TickGroup::ALL.into_iter().for_each(|group| self.recall(group));
         self.registry.apply_reloads(&mut self.batches);
         self.instances.migrate_all(&self.registry, &mut self.batches);
+        self.compaction.run(&self.registry, &mut self.instances, &mut self.batches);
         self.budgets.enforce(&self.registry, &self.instances, &mut self.batches);
         RunningFrame { _running: self.frame.running.hold(), takes_time }
     }
 
     /// Moves the group's batches into its job. Until `finalize`, calls on their instances are queued.
-    /// Returns false if the group has no instances.
+    /// Returns false if the group has no instances to simulate.
     pub(crate) fn prepare(&mut self, group: TickGroup, seconds: f32) -> bool {
         self.frame.has_time[group as usize] |= seconds > 0.0;
         self.recall(group);
@@ -159,9 +163,10 @@ impl Effects {
             return false;
         }
         self.budgets.enforce_on_starts(&self.registry, &self.instances, &mut self.batches, group);
-        self.jobs.dispatch(JobKind::Group(group), seconds, &mut self.batches, &self.channels);
-        self.frame.in_flight[group as usize] = true;
-        true
+        let has_work =
+            self.jobs.dispatch(JobKind::Group(group), seconds, &mut self.batches, &self.channels);
+        self.frame.in_flight[group as usize] = has_work;
+        has_work
     }
 
     /// The job to run between a group's `prepare` and its `finalize`.
@@ -176,15 +181,32 @@ impl Effects {
     }
 
     pub(crate) fn end_frame(&mut self, frame: RunningFrame) {
-        for group in TickGroup::ALL {
-            self.recall(group);
-            if frame.takes_time && !self.frame.has_time[group as usize] {
-                self.batches.note_pause(group);
-            }
+        TickGroup::ALL.into_iter().for_each(|group| self.recall(group));
+        if frame.takes_time && self.frame.has_time.contains(&false) {
+            self.batches.note_pause(|group| !self.frame.has_time[group as usize]);
         }
+        self.new_bursts.end_frame(&self.instances, &mut self.batches);
         self.batches.end_frame();
         if self.frame.has_time.contains(&true) {
             self.channels.end_frame();
+        }
+        self.shrink_after_peak();
+    }
+
+    /// Shrinks the lists that belong to no one effect.
+    fn shrink_after_peak(&mut self) {
+        /// About what an instance takes in them, if it is in all.
+        const INSTANCE_BYTES: usize = 256;
+        let FrameState { events, finished, peak, .. } = &mut self.frame;
+        if peak.has_passed(self.instances.len() * INSTANCE_BYTES + size_of_val(&events[..])) {
+            events.shrink_to_fit();
+            finished.shrink_to_fit();
+            self.occlusion.shrink_to_fit();
+            self.instances.shrink_to_fit();
+            self.attachments.shrink_to_fit();
+            self.compaction.shrink_to_fit();
+            self.budgets.shrink_to_fit();
+            self.jobs.shrink_to_fit();
         }
     }
 

@@ -41,7 +41,7 @@ impl Effects {
         clock: Clock<f32>,
     ) -> Option<Progress> {
         let slot = self.instances.get(id).ok()?;
-        let batch = self.batches[slot.batch()].batch.as_mut()?;
+        let batch = self.batches.wake(slot.batch()).batch.as_mut()?;
         let clock = batch.swap_fx_slots(slot.row(), slots, clock)?;
         let instance = &batch.instances[slot.row()];
         Some(Progress {
@@ -50,14 +50,30 @@ impl Effects {
         })
     }
 
-    /// Whether an instance may have bursts still to play.
-    pub(crate) fn has_bursts(&self, id: InstanceId) -> bool {
-        self.channels.has_bursts(id)
+    /// How many bursts an instance has yet to play.
+    pub(crate) fn waiting_bursts(&self, id: InstanceId) -> usize {
+        let given = self.idle_batch(id).map_or(0, |(batch, row)| batch.bursts(row).len());
+        given + self.new_bursts.count(id)
     }
 
-    /// Has an instance play these bursts in the next frame. Returns false if the channel is full.
-    pub(crate) fn add_bursts(&mut self, id: InstanceId, bursts: &[BurstRow]) -> bool {
+    /// Those bursts, in order.
+    pub(crate) fn bursts(&self, id: InstanceId) -> impl Iterator<Item = BurstRow> {
+        let given = self.idle_batch(id).into_iter().flat_map(|(batch, row)| batch.bursts(row));
+        given.chain(self.new_bursts.of(id))
+    }
+
+    /// Adds bursts to the channel that any effect can read in the next frame. Returns false if it is full.
+    pub(crate) fn announce_bursts(&mut self, bursts: &[BurstRow]) -> bool {
         // Between frames, no effect has read the last frame's rows yet.
-        self.channels.add_bursts(usize::from(!self.frame.is_running()), id, bursts)
+        self.channels.add_bursts(usize::from(!self.frame.is_running()), bursts)
+    }
+
+    /// Has an instance that is not in flight play these bursts, from the next frame on.
+    pub(crate) fn add_bursts(&mut self, id: InstanceId, bursts: &[BurstRow]) {
+        if self.frame.is_running() {
+            self.new_bursts.add(id, bursts);
+        } else if let Ok(slot) = self.instances.get(id) {
+            self.batches.wake(slot.batch()).add_bursts(slot.row(), bursts);
+        }
     }
 }

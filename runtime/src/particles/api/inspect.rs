@@ -69,9 +69,8 @@ impl Effects {
     /// Totals over all instances.
     pub fn stats(&self) -> EffectStats {
         let particles = self.gpu_reports(None).map(|report| report.particles as usize).sum();
-        let mut stats = EffectStats { particles, ..EffectStats::default() };
-        for slot in self.batches.iter() {
-            stats.batches += usize::from(slot.occupied() > 0);
+        let mut stats = EffectStats { particles, batches: self.batches.occupied(), running: 0 };
+        for (_, slot) in self.batches.awake() {
             stats.running += slot.summaries.iter().filter(|s| s.status != Status::Complete).count();
             stats.particles += slot.summaries.iter().map(|s| s.particles as usize).sum::<usize>();
         }

@@ -23,8 +23,8 @@ use crate::packet::AssetNames;
 use crate::particles::data::{Channels, Column, EffectError, EffectId, Hit, InstanceId};
 use crate::particles::gpu::{GpuEmitters, GpuSettings, GpuTicks};
 use crate::particles::manager::{
-    Attachments, Batches, Budgets, GpuEmitterReport, GpuReports, Instances, Jobs, Prerequisites,
-    Registry,
+    Attachments, Batches, Budgets, Compaction, GpuEmitterReport, GpuReports, Instances, Jobs,
+    NewBursts, Prerequisites, Registry,
 };
 use crate::particles::plan::{KernelSet, Plan};
 use crate::particles::vm::Kernels;
@@ -43,6 +43,7 @@ pub struct Effects {
     kernels: KernelSet,
     instances: Instances,
     batches: Batches,
+    compaction: Compaction,
     budgets: Budgets,
     attachments: Attachments,
     prerequisites: Prerequisites,
@@ -51,6 +52,7 @@ pub struct Effects {
     /// The scene's names for its assets, as the plans were last fitted to them.
     asset_names: Arc<AssetNames>,
     channels: Channels,
+    new_bursts: NewBursts,
     jobs: Jobs,
     gpu_settings: GpuSettings,
     gpu_reports: GpuReports,
@@ -101,8 +103,12 @@ impl Effects {
         if self.batches.is_in_flight(id) {
             return Err(EffectError::InFlight);
         }
-        let instances: Vec<_> =
-            self.instances().filter(|&other| self.effect_of(other) == Some(id)).collect();
+        let slots = self.batches.of_effect(id).iter().map(|&index| &self.batches[index]);
+        let mut instances: Vec<_> = slots
+            .flat_map(|it| (0..it.summaries.len()).filter_map(|row| it.instance(row)))
+            .collect();
+        // The order decides which ids later instances get, so it must not depend on the batches.
+        instances.sort_unstable();
         instances.into_iter().try_for_each(|instance| self.release(instance))?;
         self.batches.remove_effect(id);
         self.registry.remove(id);
@@ -142,7 +148,7 @@ impl Effects {
     /// How many instances go into a batch from now on: 64 by default, and never over 4,096. A batch
     /// is the unit of work for a thread, and its size changes no result.
     pub fn set_batch_size(&mut self, instances: NonZeroUsize) {
-        self.batches.batch_size = instances.get().min(4096);
+        self.batches.batch_size = Some(instances.get().min(4096));
     }
 
     /// Uses vector registers of at most so many bits, and returns the width in use. With 0 it uses
@@ -212,7 +218,7 @@ impl Effects {
         self.jobs.validate(&self.registry, &self.batches);
         self.budgets.validate(&self.batches);
         self.attachments.validate(&self.instances);
-        self.prerequisites.validate();
+        self.prerequisites.validate(&self.instances);
         self.channels.validate();
         for &id in self.occlusion.keys() {
             assert!(self.instances.contains(id), "the released {id:?} has occlusion bounds");

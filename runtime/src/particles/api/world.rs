@@ -27,10 +27,10 @@ impl Effects {
         Ok(())
     }
 
-    /// Leaves an attached instance where it is.
+    /// Leaves an attached instance where it is. One that is complete goes to its primitive once more.
     pub fn detach(&mut self, id: InstanceId) -> Result<(), EffectError> {
         self.instances.get(id)?;
-        self.attachments.remove(id);
+        self.attachments.detach(id);
         Ok(())
     }
 
@@ -113,7 +113,7 @@ impl Effects {
         if !Arc::ptr_eq(&self.asset_names, scene.names()) {
             self.asset_names = scene.names().clone();
             if self.registry.fit_to_assets(&self.asset_names) {
-                self.batches.iter_mut().for_each(|slot| slot.summarize());
+                self.batches.for_each_awake(|_, slot| slot.summarize());
             }
         }
     }

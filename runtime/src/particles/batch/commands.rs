@@ -81,6 +81,8 @@ impl Batch {
             Command::Occupy { id, pose, seed } => self.occupy(row, id, pose, seed),
             Command::Vacate => {
                 *instance = Instance::vacant();
+                self.forget_moves(row);
+                self.waiting_bursts.retain(|waiting| waiting.row != row);
                 self.clocks.set(row, Times::default());
                 self.clear(row);
             }
@@ -139,10 +141,6 @@ impl Batch {
             Instance { id, pose, local_origin: pose.translation, ..Instance::vacant() };
         (0..effect.columns).for_each(|column| self.rows.set(column, row, 0));
         self.rows.set(column::ROW, row, row as u32);
-        if let Some(paces) = self.paces.get_mut(row) {
-            (paces.stated, paces.own) = Default::default();
-            paces.arrays.clear();
-        }
         self.rows.set(column::SEED, row, seed);
         for parameter in &effect.parameters {
             for copy in [parameter.wanted(), parameter.before(), parameter.now()] {

@@ -18,7 +18,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 /// What a batch keeps of one instance for its GPU emitters.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 struct GpuInstanceState {
     /// How often the row's particles have been removed. When it changes, the GPU removes its own.
     clearings: u32,
@@ -117,7 +117,10 @@ impl Batch {
             return;
         };
         if Arc::ptr_eq(&self.plan, &old.plan) {
-            new.clone_from(state);
+            (new.clearings, new.local_origin) = (state.clearings, state.local_origin);
+            (new.step_count, new.joined) = (state.step_count, state.joined);
+            new.live_counts.clone_from(&state.live_counts);
+            new.step_words.clone_from(&state.step_words);
             // The marks of what has changed in the arrays are not copied, so they must be sent
             // whole.
             return new.mirror_lengths.clear();

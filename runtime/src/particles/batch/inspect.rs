@@ -131,8 +131,11 @@ impl Batch {
                 hasher.write_pod(&[if is_nan { u32::MAX } else { bits }]);
             }
         }
-        for (tables, _) in
-            self.tables.iter().zip(&effect.tables).filter(|it| it.1.kind == TableKind::Array)
+        for (tables, _) in self
+            .tables
+            .iter()
+            .zip(&effect.tables)
+            .filter(|it| it.1.kind == TableKind::Array || it.1.is_fx)
         {
             tables[row].hash_into(hasher);
         }

@@ -3,30 +3,56 @@
 //! Parameters, attributes, arrays and emitters are matched by name and type. Within one version
 //! everything matches, so the instance goes on bit for bit as it would have.
 
-use super::Batch;
+use super::{Batch, Command};
 use crate::effect::definition::{
     Attribute, PREVIOUS_PREFIX, TableKind, Word, column, find_attribute,
 };
 use std::sync::Arc;
 
 impl Batch {
-    /// Fills the vacant `row` with the instance in row `from` of `old`.
+    /// Replaces what is in `row` with the instance in row `from` of `old`.
     pub(crate) fn copy_row(&mut self, row: usize, old: &Self, from: usize) {
         let instance = old.instances[from];
-        self.ensure_row(row);
+        self.apply(row, Command::Vacate, &[]);
         self.occupy(row, instance.id, instance.pose, 0);
         self.instances[row] = instance;
         self.clocks.set(row, old.clocks.get(from));
         self.outdate_records();
         self.copy_gpu_state(row, old, from);
         self.has_finishes |= instance.finishes > 0;
+        let is_same = Arc::ptr_eq(&self.plan, &old.plan);
         if let Some(paces) = old.paces.get(from) {
-            let is_same = Arc::ptr_eq(&self.plan, &old.plan);
             let own = self.paces_mut(row);
-            own.clone_from(paces);
+            (own.stated, own.own) = (paces.stated, paces.own);
             // Another version may number its arrays in another way.
-            own.arrays.retain(|_| is_same);
+            own.arrays.extend(paces.arrays.iter().filter(|_| is_same));
         }
+        old.bursts(from).for_each(|burst| self.add_bursts(row, &[burst]));
+        if is_same { self.copy_values(row, old, from) } else { self.match_values(row, old, from) }
+    }
+
+    /// Copies an instance's columns, arrays and particles within one version. It allocates only if
+    /// this batch has never held as much.
+    fn copy_values(&mut self, row: usize, old: &Self, from: usize) {
+        let effect = &self.plan.definition;
+        for column in (0..effect.columns).filter(|&column| column != column::ROW) {
+            self.rows.set(column, row, old.rows.get(column, from));
+        }
+        for (index, _) in
+            effect.tables.iter().enumerate().filter(|it| it.1.kind == TableKind::Array)
+        {
+            let given = &old.tables[index][from].words;
+            let columns = self.tables[index][row].columns_mut(0..given.len());
+            columns.iter_mut().zip(given).for_each(|(column, words)| column.extend(words));
+        }
+        for (pool, old) in self.pools.iter_mut().zip(&old.pools) {
+            pool.copy_row(row, old, from, |to, from| to.0.copy_segment(to.1, from));
+            pool.spawner.copy_row(row, &old.spawner, from);
+        }
+    }
+
+    /// The same between two versions.
+    fn match_values(&mut self, row: usize, old: &Self, from: usize) {
         let (effect, previous) = (&self.plan.definition, &old.plan.definition);
 
         let mut words: Vec<_> = (0..column::FIXED)
@@ -85,13 +111,11 @@ impl Batch {
             }
             let pool = &mut self.pools[index];
             if !self.plan.gpu.runs_on_gpu(index) {
-                pool.copy_row(
-                    row,
-                    (&old.pools[same], &old.plan.emitters[same]),
-                    from,
-                    &words,
-                    &self.plan.emitters[index].measured,
-                );
+                let (old_plan, measured) =
+                    (&old.plan.emitters[same], &self.plan.emitters[index].measured);
+                pool.copy_row(row, &old.pools[same], from, |(chunk, index), (old, segment)| {
+                    chunk.convert_segment(index, (old, segment, old_plan), &words, measured);
+                });
             }
             pool.spawner.copy_row(row, &old.pools[same].spawner, from);
             if emitter.enabled != previous.emitters[same].enabled {

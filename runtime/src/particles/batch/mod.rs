@@ -3,6 +3,7 @@
 //! Each instance has a *row*, which is its index in every list of the batch. A solo instance is a
 //! batch of one. No result depends on which instances share a batch.
 
+mod bursts;
 mod catch_up;
 mod commands;
 mod gpu_state;
@@ -11,9 +12,11 @@ mod inputs;
 mod inspect;
 mod migration;
 mod packing;
+mod parts;
 mod pose;
 mod substeps;
 mod summary;
+mod usage;
 mod velocity;
 
 pub(super) use commands::{ArrayTarget, Command, LifeCall};
@@ -21,9 +24,10 @@ pub(super) use inputs::SharedInputs;
 pub use inspect::Particles;
 pub(super) use packing::PacketRequest;
 pub(super) use summary::Summary;
+pub(super) use usage::Usage;
 
 use crate::effect::ParticleEventKind;
-use crate::effect::definition::{Definition, Space, SpawnFrom, TableKind, column, event};
+use crate::effect::definition::{self, Definition, Space, SpawnFrom, TableKind, column, event};
 use crate::effect::ir::Input;
 use crate::math::Transform;
 #[cfg(any(test, feature = "validate"))]
@@ -62,6 +66,9 @@ pub(crate) struct Batch {
     pub(crate) events: Vec<ParticleEvent>,
     /// Whether any instance may have a finish to report.
     pub(crate) has_finishes: bool,
+    /// What the last simulation has left, unless nothing stepped in it.
+    pub(crate) measured: Option<Usage>,
+    waiting_bursts: Vec<bursts::Waiting>,
     /// By row, up to the last instance that has had any.
     paces: Vec<Paces>,
     catch_ups: CatchUps,
@@ -88,6 +95,8 @@ impl Batch {
             summaries: Vec::new(),
             events: Vec::new(),
             has_finishes: false,
+            measured: None,
+            waiting_bursts: Vec::new(),
             paces: Vec::new(),
             catch_ups: CatchUps::default(),
             packed: effect.emitters.iter().map(|_| Mutex::default()).collect(),
@@ -110,7 +119,7 @@ impl Batch {
             self.pools.iter_mut().for_each(ParticlePool::add_row);
             self.gpu_states.add_row(&self.plan.gpu);
             for (tables, declared) in self.tables.iter_mut().zip(&effect.tables) {
-                if is_per_instance(effect, declared.kind) {
+                if is_per_instance(effect, declared) {
                     tables.push(Table::default());
                 }
             }
@@ -148,6 +157,7 @@ impl Batch {
                 }
                 self.record_gpu_step(shared);
                 self.measure_catch_ups();
+                self.note_played_bursts();
                 self.end_moves();
                 self.end_substep();
                 has_work = self.has_substep();
@@ -314,7 +324,7 @@ impl Batch {
             "an idle batch has unpublished results"
         );
         for (tables, declared) in self.tables.iter().zip(&effect.tables) {
-            let expected = if is_per_instance(effect, declared.kind) { rows } else { 0 };
+            let expected = if is_per_instance(effect, declared) { rows } else { 0 };
             assert_eq!(tables.len(), expected, "the copies of the table `{}`", declared.name);
         }
         self.pools.iter().for_each(|pool| pool.validate(rows));
@@ -337,11 +347,11 @@ impl Batch {
     }
 }
 
-/// Whether each instance has a table of this kind to itself.
-fn is_per_instance(effect: &Definition, kind: TableKind) -> bool {
-    match kind {
+/// Whether each instance has such a table to itself.
+fn is_per_instance(effect: &Definition, table: &definition::Table) -> bool {
+    match table.kind {
         TableKind::Array => true,
         TableKind::Emitter(emitter) => effect.emitters[emitter].is_read,
-        TableKind::Channel { .. } => false,
+        TableKind::Channel { .. } => table.holds_bursts(),
     }
 }

@@ -5,7 +5,8 @@
 //! takes them in exchange for its own memory. Without packets nothing is ever packed.
 
 use super::Batch;
-use crate::effect::definition::Word;
+use super::parts::Parts;
+use crate::effect::definition::{BoundsMode, Space, Word};
 use crate::math::Bounds;
 use crate::packet::{
     ParticleGroup, ParticleRecord, ParticleRenderer, ParticleSpan, RendererKind, view::Frustum,
@@ -14,7 +15,7 @@ use crate::particles::data::{InstanceId, LANES};
 use crate::particles::emitter::{Appearance, Packer};
 use crate::particles::plan::Scratch;
 use fearless_simd::Level;
-use framewright_jobs::Scheduler;
+use framewright_jobs::{Scheduler, with_default_float_mode};
 use std::collections::HashMap;
 
 /// What a packet asks of every batch.
@@ -37,6 +38,8 @@ pub(super) struct PackedAhead {
     /// Whether the last packet came straight after one frame's simulation, and saw the same rows.
     is_wanted: bool,
     since_packet: SincePacket,
+    /// Only the emitters of a crowd have any.
+    parts: Option<Box<Parts>>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -46,6 +49,11 @@ enum SincePacket {
     OneFrame,
     #[default]
     More,
+}
+
+/// Lights and components matter beyond the bounds of their particles, so they are never culled.
+fn is_only_drawn(renderer: &ParticleRenderer) -> bool {
+    !matches!(renderer.kind, RendererKind::Light { .. } | RendererKind::Component { .. })
 }
 
 impl Batch {
@@ -61,7 +69,7 @@ impl Batch {
     /// Ends a frame's simulation.
     pub(super) fn pack_ahead(&self, simd: Level, scheduler: &Scheduler, scratch: &mut Scratch) {
         for (index, packed) in self.packed.iter().enumerate() {
-            let PackedAhead { records, hidden, is_wanted, since_packet } = &mut *packed.lock();
+            let PackedAhead { records, hidden, is_wanted, since_packet, .. } = &mut *packed.lock();
             if *since_packet == SincePacket::Nothing {
                 if *is_wanted {
                     self.pack_records(index, hidden, records, (simd, scheduler), scratch);
@@ -76,16 +84,35 @@ impl Batch {
         let packed = &mut *self.packed[group.emitter].lock();
         let sees_same_rows = self.list_spans(group, &mut packed.hidden, request);
         let is_current = sees_same_rows && packed.since_packet == SincePacket::OneFrame;
-        if is_current && packed.is_wanted {
-            std::mem::swap(&mut group.records, &mut packed.records);
-        } else {
+        let is_crowd = self.is_crowd(group);
+        if !(is_current && packed.is_wanted) {
             let on = (request.simd, request.scheduler);
+            let records = if is_crowd { &mut packed.records } else { &mut group.records };
             self.plan.emitters[group.emitter].scratch_pool.with(|scratch| {
-                self.pack_records(group.emitter, &packed.hidden, &mut group.records, on, scratch);
+                self.pack_records(group.emitter, &packed.hidden, records, on, scratch);
             });
+        } else if !is_crowd {
+            std::mem::swap(&mut group.records, &mut packed.records);
         }
         (packed.is_wanted, packed.since_packet) = (is_current, SincePacket::Nothing);
         self.export(group, &packed.hidden);
+        if is_crowd {
+            let is_ribbon = |it: &ParticleRenderer| matches!(it.kind, RendererKind::Ribbon { .. });
+            let has_ribbons = group.renderers().iter().any(is_ribbon);
+            let parts = packed.parts.get_or_insert_default();
+            with_default_float_mode(|| {
+                parts.divide(group, &packed.records, request.views, has_ribbons)
+            });
+        }
+    }
+
+    /// Whether a group has the particles of mass FX, and can be culled by where they are.
+    fn is_crowd(&self, group: &ParticleGroup) -> bool {
+        let effect = &self.plan.definition;
+        effect.tables.iter().any(|table| table.is_fx)
+            && matches!(effect.bounds_mode, BoundsMode::Measured { .. })
+            && effect.emitters[group.emitter].space == Space::World
+            && group.renderers().iter().all(is_only_drawn)
     }
 
     /// Lists the spans and the `hidden` rows. Returns whether those are the same as before.
@@ -96,10 +123,6 @@ impl Batch {
         request: PacketRequest,
     ) -> bool {
         let (index, pool) = (group.emitter, &self.pools[group.emitter]);
-        // Lights and components matter beyond the bounds of their particles.
-        let is_only_drawn = |renderer: &ParticleRenderer| {
-            !matches!(renderer.kind, RendererKind::Light { .. } | RendererKind::Component { .. })
-        };
         let views = request.views.filter(|_| group.renderers().iter().all(is_only_drawn));
         group.spans.clear();
         group.spans.reserve(self.instances.len());

@@ -42,6 +42,14 @@ impl Batch {
         }
     }
 
+    /// Forgets all that is known of the velocities in a row that is being vacated.
+    pub(super) fn forget_moves(&mut self, row: usize) {
+        if let Some(paces) = self.paces.get_mut(row) {
+            (paces.stated, paces.own) = Default::default();
+            paces.arrays.clear();
+        }
+    }
+
     /// Writes the velocities into the columns of the instances that take this substep.
     #[inline]
     pub(super) fn write_velocities(&mut self) {

@@ -2,14 +2,15 @@
 //!
 //! Rows are only ever added whole, so a channel's columns stay in line.
 
-use super::InstanceId;
 use super::error::EffectError;
 use super::tables::{MOST_ROWS, Table, check_column};
 use crate::StateHasher;
 use crate::effect::definition::{Definition, TableColumn, TableKind};
 use crate::effect::fx::{BURST_COLUMNS, BURSTS};
 use crate::effect::{Type, Value};
+use crate::peak::Peak;
 use glam::{DVec3, Vec2, Vec3, Vec4};
+use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::Arc;
 
@@ -95,8 +96,6 @@ pub(crate) struct ChannelBinding {
     pub(crate) frame: usize,
     /// For each word of the effect's table, the channel's word that holds it.
     pub(crate) words: Vec<usize>,
-    /// Whether each instance sees only its own range of the rows, as in the channel of bursts.
-    pub(crate) is_per_instance: bool,
 }
 
 /// The channels of a world. Channels and columns are never removed, so bindings stay valid.
@@ -104,12 +103,15 @@ pub(crate) struct ChannelBinding {
 pub(crate) struct Channels {
     /// Each channel's name and columns.
     declared: Vec<(String, Vec<TableColumn>)>,
+    /// Each channel's index, by its name.
+    indices: HashMap<String, usize>,
     /// For each channel, this frame's rows and the last frame's. A job holds on to the tables that
     /// it was dispatched with, so a write while it runs goes into a copy.
     pub(crate) frames: Vec<[Arc<Table>; 2]>,
     /// For each channel, the tables that such copies have replaced. Each is reused once no job
     /// holds it.
     spares: Vec<Vec<Arc<Table>>>,
+    peaks: Vec<Peak>,
     /// The index of the channel of bursts, and the channel's word for each word of a [`BurstRow`].
     bursts: Option<(usize, Vec<usize>)>,
 }
@@ -119,9 +121,7 @@ fn unshare<'t>(table: &'t mut Arc<Table>, spares: &mut Vec<Arc<Table>>) -> &'t m
     if Arc::get_mut(table).is_none() {
         let free = spares.iter().position(|spare| Arc::strong_count(spare) == 1);
         let mut spare = free.map_or_else(Arc::default, |free| spares.swap_remove(free));
-        let copy = Arc::make_mut(&mut spare);
-        copy.words.clone_from(&table.words);
-        copy.burst_ranges.clone_from(&table.burst_ranges);
+        Arc::make_mut(&mut spare).words.clone_from(&table.words);
         spares.push(std::mem::replace(table, spare));
     }
     Arc::make_mut(table)
@@ -130,7 +130,7 @@ fn unshare<'t>(table: &'t mut Arc<Table>, spares: &mut Vec<Arc<Table>>) -> &'t m
 impl Channels {
     /// Refuses a column whose type differs from that of another with its name.
     fn check(&self, name: &str, columns: &[(&str, Type)]) -> Result<(), EffectError> {
-        let known = self.declared.iter().filter(|channel| channel.0 == name).flat_map(|c| &c.1);
+        let known = self.indices.get(name).into_iter().flat_map(|&it| &self.declared[it].1);
         let all = known.map(|column| (&*column.name, column.ty)).chain(columns.iter().copied());
         for &(column, found) in columns {
             if let Some((_, expected)) =
@@ -153,13 +153,14 @@ impl Channels {
         columns: &[(&str, Type)],
     ) -> Result<(usize, Vec<usize>), EffectError> {
         self.check(name, columns)?;
-        let channel =
-            self.declared.iter().position(|channel| channel.0 == name).unwrap_or_else(|| {
-                self.declared.push((name.into(), Vec::new()));
-                self.frames.push(Default::default());
-                self.spares.push(Vec::new());
-                self.declared.len() - 1
-            });
+        let channel = self.indices.get(name).copied().unwrap_or_else(|| {
+            self.indices.insert(name.into(), self.declared.len());
+            self.peaks.push(Peak::default());
+            self.declared.push((name.into(), Vec::new()));
+            self.frames.push(Default::default());
+            self.spares.push(Vec::new());
+            self.declared.len() - 1
+        });
         let (known, mut words) = (&mut self.declared[channel].1, Vec::new());
         for &(name, ty) in columns {
             let index = known.iter().position(|column| column.name == name).unwrap_or_else(|| {
@@ -173,7 +174,7 @@ impl Channels {
     }
 
     /// Declares all of an effect's channels, or none if one is refused. Returns an entry for each
-    /// of the effect's tables.
+    /// of the effect's tables. That of `Bursts` has none, since each instance is given its own rows.
     pub(crate) fn bind(
         &mut self,
         effect: &Definition,
@@ -185,15 +186,18 @@ impl Channels {
             Some((name, columns, (usize::from(last_frame), table.is_fx)))
         });
         wanted.clone().flatten().try_for_each(|(name, columns, _)| self.check(name, &columns))?;
-        let mut bind = |(name, columns, (frame, is_per_instance)): (_, Vec<_>, _)| {
+        let mut bind = |(name, columns, (frame, is_fx)): (_, Vec<_>, (_, bool))| {
             let (channel, words) = self.declare(name, &columns)?;
-            Ok(ChannelBinding { channel, frame, words, is_per_instance })
+            Ok((!is_fx).then_some(ChannelBinding { channel, frame, words }))
         };
-        wanted.map(|wanted| wanted.map(&mut bind).transpose()).collect()
+        wanted.map(|wanted| wanted.map_or(Ok(None), &mut bind)).collect()
     }
 
     pub(crate) fn append(&mut self, name: &str, columns: &[Column]) -> Result<(), EffectError> {
-        let channel = EffectError::find("channel", name, self.declared.iter().map(|c| &*c.0))?;
+        let channel = match self.indices.get(name) {
+            Some(&channel) => channel,
+            None => EffectError::find("channel", name, self.declared.iter().map(|c| &*c.0))?,
+        };
         let (known, table) = (&self.declared[channel].1, &mut self.frames[channel][0]);
         let first = table.rows();
         for (index, column) in columns.iter().enumerate() {
@@ -222,56 +226,35 @@ impl Channels {
         Ok(())
     }
 
-    /// Adds rows to an instance's range of one frame's bursts. Returns false if the channel is
-    /// full.
-    pub(crate) fn add_bursts(
-        &mut self,
-        frame: usize,
-        owner: InstanceId,
-        rows: &[BurstRow],
-    ) -> bool {
+    /// Appends to one frame's rows of the channel of all bursts. Returns false if that is full.
+    pub(crate) fn add_bursts(&mut self, frame: usize, rows: &[BurstRow]) -> bool {
         let Some((channel, words)) = &self.bursts else { return false };
         let table = unshare(&mut self.frames[*channel][frame], &mut self.spares[*channel]);
         let length = table.rows();
         if length + rows.len() > MOST_ROWS {
             return false;
         }
-        // The instance has a range already only if the FX processor has run before in this frame.
-        let own =
-            table.burst_ranges.iter().position(|range| range.0 == owner).unwrap_or_else(|| {
-                table.burst_ranges.push((owner, length..length));
-                table.burst_ranges.len() - 1
-            });
-        let at = table.burst_ranges[own].1.end;
-        table.burst_ranges[own].1.end += rows.len();
-        for (_, later) in &mut table.burst_ranges[own + 1..] {
-            *later = later.start + rows.len()..later.end + rows.len();
-        }
         for (part, &word) in words.iter().enumerate() {
             let column = &mut table.columns_mut(word..word + 1)[0];
             column.resize(length, 0);
             column.extend(rows.iter().map(|row| row[part]));
-            column[at..].rotate_right(rows.len());
-        }
-        // The host's own columns move with their rows.
-        for (word, column) in table.words.iter_mut().enumerate() {
-            if at < column.len() && !words.contains(&word) {
-                column.splice(at..at, std::iter::repeat_n(0, rows.len()));
-            }
         }
         true
     }
 
-    /// Whether an instance has bursts in this frame's rows or the last's.
-    pub(crate) fn has_bursts(&self, id: InstanceId) -> bool {
-        self.frames.iter().flatten().any(|rows| rows.burst_ranges.iter().any(|it| it.0 == id))
-    }
-
     /// Makes this frame's rows the last frame's, and drops those.
     pub(crate) fn end_frame(&mut self) {
-        for (frames, spares) in self.frames.iter_mut().zip(&mut self.spares) {
+        for ((frames, spares), peak) in
+            self.frames.iter_mut().zip(&mut self.spares).zip(&mut self.peaks)
+        {
+            let words = frames[0].size().max(frames[1].size());
             frames.swap(0, 1);
             unshare(&mut frames[0], spares).clear();
+            // Both frames' tables, and the copies, grow to the largest frame.
+            if peak.has_passed(2 * words * size_of::<u32>()) {
+                frames.iter_mut().for_each(|table| unshare(table, spares).shrink_to_fit());
+                spares.clear();
+            }
         }
     }
 
@@ -284,24 +267,15 @@ impl Channels {
         }
     }
 
-    /// Checks that the instances' ranges of bursts lie in order within their table.
     #[cfg(any(test, feature = "validate"))]
     pub(crate) fn validate(&self) {
         assert_eq!(
-            [self.frames.len(), self.spares.len()],
-            [self.declared.len(); 2],
+            [self.indices.len(), self.frames.len(), self.spares.len(), self.peaks.len()],
+            [self.declared.len(); 4],
             "the channels' tables"
         );
         for table in self.frames.iter().flatten() {
-            let mut end = 0;
-            for (id, range) in &table.burst_ranges {
-                assert!(end <= range.start, "the bursts of {id:?} overlap those before them");
-                end = range.end;
-            }
-            assert!(
-                end <= table.rows() && table.rows() <= MOST_ROWS,
-                "a channel's rows are out of range"
-            );
+            assert!(table.rows() <= MOST_ROWS, "a channel has too many rows");
         }
     }
 }

@@ -23,7 +23,7 @@ pub enum Status {
     Inactive,
     /// It is inactive and its particles are gone. It completes at its next step.
     Cleared,
-    /// It is idle and costs next to nothing, until it is activated again.
+    /// It is idle and costs a frame nothing, until it is activated again.
     Complete,
 }
 
@@ -169,6 +169,11 @@ impl Instance {
 
     pub(crate) fn is_vacant(&self) -> bool {
         self.id.to_bits() == 0
+    }
+
+    /// Whether only a call of the host's can make it step again.
+    pub(crate) fn is_at_rest(&self) -> bool {
+        self.status == Status::Complete && self.culled.is_none()
     }
 
     /// Starts it afresh. What the host has set stays.

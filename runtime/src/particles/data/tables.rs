@@ -3,9 +3,7 @@
 //! An instance's array, one frame of a data channel, and the snapshot of an emitter that another
 //! emitter reads are each a [`Table`].
 
-use super::InstanceId;
 use super::error::EffectError;
-use super::instance::Instance;
 use crate::StateHasher;
 use crate::effect::Value;
 use crate::effect::definition::TableColumn;
@@ -21,13 +19,20 @@ pub(crate) struct Table {
     /// In an array: for each column, a bit for each block of rows that has changed since it was
     /// last sent to the GPU.
     pub(crate) changed: Vec<Vec<u64>>,
-    /// In the channel of bursts: the rows that each instance is to play.
-    pub(super) burst_ranges: Vec<(InstanceId, Range<usize>)>,
 }
 
 impl Table {
     pub(crate) fn rows(&self) -> usize {
         self.words.iter().map(Vec::len).max().unwrap_or(0)
+    }
+
+    /// The words in all its columns.
+    pub(crate) fn size(&self) -> usize {
+        self.words.iter().map(Vec::len).sum()
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.words.iter_mut().for_each(Vec::shrink_to_fit);
     }
 
     pub(crate) fn word(&self, word: usize) -> &[u32] {
@@ -44,7 +49,6 @@ impl Table {
     pub(crate) fn clear(&mut self) {
         self.words.iter_mut().for_each(Vec::clear);
         self.changed.iter_mut().for_each(Vec::clear);
-        self.burst_ranges.clear();
     }
 
     pub(crate) fn hash_into(&self, hasher: &mut StateHasher) {
@@ -52,7 +56,6 @@ impl Table {
             (word, column.len()).hash(hasher);
             hasher.write_pod(column);
         }
-        self.burst_ranges.iter().for_each(|range| range.hash(hasher));
     }
 
     /// Makes [`changed`](Self::changed) long enough for so many rows of some columns.
@@ -87,12 +90,6 @@ impl Table {
             marks[block / 64] |= u64::from(difference != 0) << (block % 64);
         }
         column.truncate(if is_whole { end } else { length });
-    }
-
-    /// The rows of the channel of bursts that an instance is to play.
-    pub(crate) fn burst_range(&self, instance: Option<&Instance>) -> Range<usize> {
-        let is_own = |range: &&(InstanceId, _)| instance.is_some_and(|it| it.id == range.0);
-        self.burst_ranges.iter().find(is_own).map_or(0..0, |range| range.1.clone())
     }
 }
 

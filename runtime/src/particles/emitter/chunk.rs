@@ -37,6 +37,12 @@ impl Segment {
         self.start as usize..self.start as usize + self.len().div_ceil(LANES)
     }
 
+    /// Gives it the count and the bounds of another, whose particles the caller copies.
+    pub(super) fn fill_like(&mut self, other: &Self) {
+        debug_assert!(self.len == 0 && other.len() <= usize::from(self.room) * LANES);
+        (self.len, self.bounds) = (other.len, other.bounds);
+    }
+
     pub(super) fn end(&self) -> u32 {
         self.start + u32::from(self.room)
     }

@@ -1,7 +1,7 @@
 //! Reads the columns that a chunk does not store, by computing them for one run at a time.
 //!
 //! After a reload, a particle's old colour need not follow from the new effect's formulas. So an
-//! instance that moves into a batch *carries* all its columns until its next substep.
+//! instance that moves to a new version *carries* all its columns until its next substep.
 
 use super::chunk::Chunk;
 use crate::particles::data::{Columns, LANES};

@@ -6,6 +6,7 @@
 mod bounds;
 mod chunk;
 mod context;
+mod copying;
 mod deferred;
 mod derived;
 mod events;

@@ -12,10 +12,10 @@ use super::scales::BirthScales;
 use super::short_bursts::ShortBursts;
 use super::spawner::{Sources, Spawn, Spawner};
 use crate::effect::ParticleEventKind;
-use crate::effect::definition::{Emitter, ID_COLUMN, Word};
+use crate::effect::definition::{Emitter, ID_COLUMN};
 use crate::effect::ir::Input;
 use crate::particles::data::{Columns, LANES, MeasuredWords, Table, common_value};
-use crate::particles::plan::{EmitterPlan, Scratch};
+use crate::particles::plan::Scratch;
 use crate::particles::vm::{RUN, Run};
 use crate::prefetch;
 use framewright_jobs::Scheduler;
@@ -198,14 +198,13 @@ impl ParticlePool {
     }
 
     /// Gives the empty `row` the particles of a row of `other`, in the same order and segments.
-    /// `words` says where in `other` each column comes from.
+    /// `copy` fills one segment, which has room, from another. Each is given as a chunk and an index.
     pub(crate) fn copy_row(
         &mut self,
         row: usize,
-        (other, other_plan): (&Self, &EmitterPlan),
+        other: &Self,
         from: usize,
-        words: &[Word],
-        measured: &MeasuredWords,
+        copy: impl Fn((&mut Chunk, usize), (&Chunk, usize)),
     ) {
         if let Some(scales) = other.birth_scales(from) {
             self.birth_scales_mut(row).clone_from(scales);
@@ -220,22 +219,7 @@ impl ParticlePool {
             if !chunk.has_room(index, segment.len()) {
                 chunk.repack(most, |s| if s.row as usize == row { segment.len() } else { s.len() });
             }
-            let mut particles = Columns::new(words.len());
-            particles.grow(segment.vectors().len());
-            for (mut to, word) in particles.columns_mut().zip(words) {
-                match *word {
-                    Word::Column(column) => {
-                        old.read(other_plan, column, segment.particles(), |words| {
-                            to.split_off_mut(..words.len())
-                                .expect("it has room")
-                                .copy_from_slice(words);
-                        })
-                    }
-                    Word::Constant(bits) => to.fill(bits),
-                }
-            }
-            chunk.append(index, &particles, 0..segment.len(), measured);
-            chunk.carried.extend((words.len() > chunk.columns.count).then_some((index, particles)));
+            copy((chunk, index), (old, if number == 0 { from } else { 0 }));
         }
     }
 
@@ -260,6 +244,9 @@ impl ParticlePool {
             for chunk in self.pages.iter_mut().chain([&mut self.shared]) {
                 self.records.take_from(&mut chunk.records);
             }
+        }
+        if !self.pages.is_empty() {
+            self.spare.extend(self.pages.extract_if(.., |page| page.segments[0].len() == 0));
         }
     }
 

@@ -7,7 +7,6 @@ use super::batches::Batches;
 use super::instances::Instances;
 use super::registry::Registry;
 use crate::effect::{Budget, Cull, Significance};
-use crate::particles::batch::LifeCall;
 use crate::particles::data::{EffectError, EffectId, Instance, InstanceId, Status};
 use crate::particles::plan::Plan;
 use crate::tick::TickGroup;
@@ -81,10 +80,13 @@ impl Budgets {
         Ok(())
     }
 
-    /// Notes a life-cycle call on an instance in `group`.
-    pub(crate) fn note_call(&mut self, group: TickGroup, call: LifeCall) {
-        self.has_starts[group as usize] |=
-            !matches!(call, LifeCall::Deactivate | LifeCall::Clear | LifeCall::Kill);
+    /// Notes that an instance in `group` may have started.
+    pub(crate) fn note_start(&mut self, group: TickGroup) {
+        self.has_starts[group as usize] = true;
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.candidates = Vec::new();
     }
 
     /// Culls and resumes instances, at the start of a frame.
@@ -97,8 +99,9 @@ impl Budgets {
         self.has_starts.fill(false);
         self.rank(registry, instances, batches);
         self.apply(registry, batches, |_, _| true);
-        for (id, plan) in registry.iter() {
-            let effect = &mut self.effects[id.0.slot()];
+        for (_, slot) in batches.awake() {
+            let Ok(plan) = registry.plan(slot.effect) else { continue };
+            let effect = &mut self.effects[slot.effect.0.slot()];
             effect.was_limited = effect.budget(plan).is_limited();
         }
     }
@@ -122,7 +125,7 @@ impl Budgets {
 
     /// Lists the candidates of the idle batches by effect, with those to keep first.
     fn rank(&mut self, registry: &Registry, instances: &Instances, batches: &Batches) {
-        for (index, slot) in batches.iter().enumerate() {
+        for (index, slot) in batches.awake() {
             let (Ok(plan), Some(batch)) = (registry.plan(slot.effect), &slot.batch) else {
                 continue;
             };
@@ -180,7 +183,7 @@ impl Budgets {
             for (position, candidate) in of_effect.iter().enumerate() {
                 let is_kept = !candidate.is_too_far
                     && budget.instances.is_none_or(|most| position < most as usize);
-                let (slot, row) = (&mut batches[candidate.batch], candidate.row);
+                let (slot, row) = (batches.wake(candidate.batch), candidate.row);
                 let Some(batch) = &mut slot.batch else { continue };
                 if !may_change(slot.group, &batch.instances[row]) {
                     continue;
@@ -190,7 +193,7 @@ impl Budgets {
                     (true, Some(_)) => batch.resume(row),
                     _ => continue,
                 }
-                slot.summaries[row] = batch.summarize(row);
+                slot.publish(row);
             }
         }
         self.candidates.clear();

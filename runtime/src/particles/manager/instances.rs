@@ -70,6 +70,19 @@ impl Instances {
         self.slots.ids().map(InstanceId)
     }
 
+    pub(crate) fn len(&self) -> usize {
+        self.slots.len()
+    }
+
+    /// The live instance whose id has this index.
+    pub(super) fn id_at(&self, index: usize) -> Option<InstanceId> {
+        self.slots.id(index as u32).map(InstanceId)
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.migrations.shrink_to_fit();
+    }
+
     /// The number of the latest life-cycle call. It wraps.
     pub(super) fn calls(&self) -> u32 {
         self.calls
@@ -98,8 +111,9 @@ impl Instances {
         let seed = ir::hash(0x6c8e_9cf5, desc.seed.unwrap_or(self.spawned));
         // If the batch is in flight, this is what the host sees until it is back.
         let status = if desc.active { Status::Pending } else { Status::Complete };
-        batches[batch].summaries[row] = Summary::idle(status);
-        batches[batch].send(row, Command::Occupy { id, pose, seed });
+        let slot = batches.wake(batch);
+        slot.summaries[row] = Summary::idle(status);
+        slot.send(row, Command::Occupy { id, pose, seed });
         Ok(id)
     }
 
@@ -123,7 +137,7 @@ impl Instances {
         command: Command,
     ) -> Result<(), EffectError> {
         let slot = self.get(id)?;
-        batches[slot.batch()].send(slot.row(), command);
+        batches.wake(slot.batch()).send(slot.row(), command);
         Ok(())
     }
 
@@ -136,7 +150,7 @@ impl Instances {
     ) -> Result<TickGroup, EffectError> {
         let slot = self.get(id)?;
         self.calls = self.calls.wrapping_add(1);
-        let batch = &mut batches[slot.batch()];
+        let batch = batches.wake(slot.batch());
         batch.send(slot.row(), Command::Life(call, self.calls));
         Ok(batch.group)
     }
@@ -173,7 +187,7 @@ impl Instances {
         is_in_frame: bool,
     ) -> Result<(), EffectError> {
         let slot = self.get(id)?;
-        let BatchSlot { effect, group, ticking, ref batch, .. } = batches[slot.batch()];
+        let BatchSlot { group, ticking, ref batch, .. } = batches[slot.batch()];
         if (group, ticking) == (slot.group, slot.ticking) {
             return Ok(());
         }
@@ -181,11 +195,31 @@ impl Instances {
         if batch.is_none() || (ticking != Ticking::Manual && is_in_frame) {
             return Err(EffectError::InFlight);
         }
+        self.move_to_open_batch(registry, batches, id)
+    }
+
+    /// Moves an instance out of its batch, which is idle and not open to it.
+    pub(super) fn move_to_open_batch(
+        &mut self,
+        registry: &Registry,
+        batches: &mut Batches,
+        id: InstanceId,
+    ) -> Result<(), EffectError> {
+        let slot = self.get(id)?;
+        let effect = batches[slot.batch()].effect;
         let (to, row) = batches.claim(effect, registry.plan(effect)?, slot.group, slot.ticking);
         batches.copy_row((slot.batch(), slot.row()), (to, row));
         self.slots[id.0.index] = InstanceSlot { batch: to as u32, row: row as u32, ..slot };
         batches.unclaim(slot.batch(), slot.row());
         Ok(())
+    }
+
+    /// Has two live instances change places. Their batches differ, but not in effect, group or ticking.
+    pub(super) fn swap(&mut self, batches: &mut Batches, a: InstanceId, b: InstanceId) {
+        let (first, second) = (self.slots[a.0.index], self.slots[b.0.index]);
+        batches.swap_rows((first.batch(), first.row()), (second.batch(), second.row()));
+        self.slots[a.0.index] = InstanceSlot { batch: second.batch, row: second.row, ..first };
+        self.slots[b.0.index] = InstanceSlot { batch: first.batch, row: first.row, ..second };
     }
 
     /// Checks that each id leads to a row of its own, and then that the batches agree.

@@ -4,7 +4,6 @@
 //! the two they are *in flight*, and otherwise *idle*. Only one side has a batch at any time, so
 //! particles need no locks.
 
-use super::batch_slot::BatchSlot;
 use super::batches::Batches;
 #[cfg(any(test, feature = "validate"))]
 use super::registry::Registry;
@@ -58,7 +57,8 @@ impl SimulationJob {
         let JobData { shared, seconds, batches, panic } = &mut *self.0.lock();
         shared.scratch_pool.reserve_threads(scheduler.workers() + 1);
         let simulate = |(_, batch): &mut (usize, Box<Batch>)| {
-            with_default_float_mode(|| batch.simulate(*seconds, shared, scheduler))
+            with_default_float_mode(|| batch.simulate(*seconds, shared, scheduler));
+            batch.end_simulation();
         };
         *panic = panic::catch_unwind(AssertUnwindSafe(|| {
             scheduler.for_each(&mut batches[..], simulate)
@@ -81,7 +81,8 @@ impl SimulationJob {
         for (index, mut batch) in data.batches.drain(..) {
             events.append(&mut batch.events);
             batch.take_finished(finished);
-            batches[index].complete(batch);
+            batch.drop_played_bursts(data.seconds);
+            batches.wake(index).complete(batch);
         }
         events[first_event..].sort_unstable_by_key(|event| (event.instance, event.sequence));
         finished[first_finished..].sort_unstable();
@@ -125,30 +126,38 @@ impl Jobs {
     }
 
     /// Moves batches into their job, with the channels' rows as they are now. Until the job is
-    /// completed, commands for their instances are queued.
+    /// completed, commands for their instances are queued. Returns whether there are any batches.
     pub(crate) fn dispatch(
         &self,
         kind: JobKind,
         seconds: f32,
         batches: &mut Batches,
         channels: &Channels,
-    ) {
+    ) -> bool {
         let data = &mut *self.get(kind).0.lock();
         debug_assert!(data.batches.is_empty(), "a job is dispatched before it is complete");
+        let mut take = |index, batch: Option<_>| data.batches.extend(batch.map(|it| (index, it)));
+        match kind {
+            JobKind::Group(group) => batches.for_each_awake(|index, slot| {
+                if slot.group == group && slot.ticking != Ticking::Manual && slot.occupied() > 0 {
+                    take(index, slot.batch.take());
+                }
+            }),
+            JobKind::Manual(index) => take(index, batches.wake(index).batch.take()),
+        }
+        if data.batches.is_empty() {
+            return false;
+        }
         data.seconds = seconds;
         data.shared.simd = self.simd;
         data.shared.channels.extend_from_slice(&channels.frames);
         data.shared.query.clone_from(&self.query);
-        let take = |(index, slot): (usize, &mut BatchSlot)| Some((index, slot.batch.take()?));
-        match kind {
-            JobKind::Group(group) => {
-                let due = batches.iter_mut().enumerate().filter(|(_, slot)| {
-                    slot.group == group && slot.ticking != Ticking::Manual && slot.occupied() > 0
-                });
-                data.batches.extend(due.filter_map(take));
-            }
-            JobKind::Manual(index) => data.batches.extend(take((index, &mut batches[index]))),
-        }
+        true
+    }
+
+    /// No job may be running.
+    pub(crate) fn shrink_to_fit(&self) {
+        self.groups.iter().for_each(|job| job.0.lock().batches.shrink_to_fit());
     }
 
     /// Uses the widest instruction set whose registers have at most so many bits, and returns

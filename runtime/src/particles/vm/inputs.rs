@@ -10,7 +10,7 @@ use std::sync::Arc;
 pub(crate) struct SimulationInputs<'a> {
     pub(crate) simd: Level,
     pub(crate) instances: &'a [Instance],
-    /// For each of the effect's tables, each instance's own. That of a channel is empty.
+    /// For each of the effect's tables, each instance's own. That of a shared channel is empty.
     pub(crate) tables: &'a [Vec<Table>],
     /// For each of the effect's tables that is a channel, where its data is.
     pub(crate) bindings: &'a [Option<ChannelBinding>],
@@ -29,13 +29,7 @@ impl SimulationInputs<'_> {
     pub(crate) fn words(&self, table: usize, word: usize, instance: usize) -> &[u32] {
         match &self.bindings[table] {
             Some(binding) => {
-                let channel = &self.channels[binding.channel][binding.frame];
-                let words = channel.word(binding.words[word]);
-                if binding.is_per_instance {
-                    &words[channel.burst_range(self.instances.get(instance))]
-                } else {
-                    words
-                }
+                self.channels[binding.channel][binding.frame].word(binding.words[word])
             }
             None => self.tables[table].get(instance).map_or(&[], |table| table.word(word)),
         }
@@ -44,7 +38,6 @@ impl SimulationInputs<'_> {
     /// How many rows a table has, as an instance sees it.
     pub(crate) fn rows(&self, table: usize, instance: usize) -> usize {
         match &self.bindings[table] {
-            Some(binding) if binding.is_per_instance => self.words(table, 0, instance).len(),
             Some(binding) => self.channels[binding.channel][binding.frame].rows(),
             None => self.tables[table].get(instance).map_or(0, Table::rows),
         }
@@ -88,16 +81,31 @@ pub(super) struct TableReader<'a> {
     current: (u32, &'a [u32]),
 }
 
-impl TableReader<'_> {
+impl<'a> TableReader<'a> {
+    #[inline]
+    fn column(&mut self, instance: u32) -> &'a [u32] {
+        if instance != self.current.0 {
+            self.current = (instance, self.inputs.words(self.table, self.word, instance as usize));
+        }
+        self.current.1
+    }
+
+    /// Asks for the memory of a row. Births read a few rows here and there, in each of many columns.
+    #[inline]
+    pub(super) fn prefetch(&mut self, instance: u32, row: u32) {
+        crate::prefetch::line(self.column(instance).as_ptr().wrapping_add(row as usize));
+    }
+
     /// Replaces each of `rows` with the word in that row, or with 0 if there is no such row.
     #[inline]
     pub(super) fn gather(&mut self, instances: &[u32], rows: &mut [u32]) {
+        let read = |column: &[u32], row: u32| column.get(row as usize).copied().unwrap_or(0);
+        if instances.iter().fold(0, |bits, instance| bits | (instance ^ instances[0])) == 0 {
+            let column = self.column(instances[0]);
+            return rows.iter_mut().for_each(|row| *row = read(column, *row));
+        }
         for (row, &instance) in rows.iter_mut().zip(instances) {
-            if instance != self.current.0 {
-                self.current =
-                    (instance, self.inputs.words(self.table, self.word, instance as usize));
-            }
-            *row = self.current.1.get(*row as usize).copied().unwrap_or(0);
+            *row = read(self.column(instance), *row);
         }
     }
 }

@@ -258,6 +258,12 @@ impl<'a> Interpreter<'a> {
     ) {
         let [instances, rows, _] = instruction.from.map(|place| self.operand(place));
         let mut reader = inputs.reader(table, word);
+        for vector in 0..self.length {
+            let (instance, rows) = (instances.at(vector).0[0], rows.at(vector).0);
+            [0, LANES / 2, LANES - 1]
+                .into_iter()
+                .for_each(|lane| reader.prefetch(instance, rows[lane]));
+        }
         for (vector, to) in self.cells(instruction.to).iter().enumerate() {
             let mut words = rows.at(vector);
             reader.gather(&instances.at(vector).0, &mut words.0);

@@ -61,3 +61,24 @@ fn a_steady_frame_with_churn_and_bursts_allocates_nothing_on_either_target() {
         assert_eq!(meter.allocations_in(|| play(20)), 0, "on {target:?}");
     }
 }
+
+#[test]
+fn the_memory_of_a_crowd_comes_back_and_those_who_stay_keep_their_slots() {
+    let mut crowd = Crowd::with(|settings| settings.cooldown(0.1).linger(0.1));
+    let kept = crowd.attach(0, place(1.0));
+    let binding = crowd.steps(2).world.fx.binding(kept);
+    let meter = Meter::new();
+    let ids = Vec::from_iter((1..30_000).map(|unit| crowd.attach(unit, place(0.0))));
+    crowd.steps(2);
+    let held = meter.live_bytes();
+    ids.into_iter().for_each(|id| crowd.world.fx.release(id).unwrap());
+    // The FX's peak passes first, and then that of their instance's array.
+    for _ in 0..260 {
+        crowd.world.run_frame(&crowd.scheduler, &mut (), DT).unwrap();
+    }
+    // The table of ids stays, at about 40 bytes for each FX of the peak.
+    assert!(meter.live_bytes() < 30_000 * 42, "{} bytes are left of {held}", meter.live_bytes());
+    crowd.world.fx.update(kept, |state| state.position.x = 2.0).unwrap();
+    crowd.attach(1, place(3.0));
+    assert_eq!((crowd.steps(3).marks(), crowd.world.fx.binding(kept)), (vec![2.0, 3.0], binding));
+}

@@ -1,5 +1,7 @@
 //! Mass FX, seen through the particles of an effect that only shows what it is told.
 
+mod bursts;
+mod culling;
 mod faults;
 mod memory;
 mod model;

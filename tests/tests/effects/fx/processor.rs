@@ -240,3 +240,30 @@ fn a_restart_gives_their_burst_to_the_fx_that_came_while_their_batch_was_inactiv
     crowd.world.effects.restart(instance).unwrap();
     assert_eq!(crowd.steps(1).marks(), [1.0, 2.0]);
 }
+
+#[test]
+fn every_way_to_change_a_part_of_a_state_reaches_the_effect_and_is_read_back_exactly() {
+    let parent = Parent::at(DVec3::new(0.1, 1e-9, 0.0)).velocity(Vec3::Y * 1e-9);
+    let states = [
+        (place(1.0), 1.0),
+        (FxState::on(parent, Vec3::X), 1.1),
+        (FxState::on(parent, Vec3::X * 2.0).style(3), 2.1),
+        (FxState::on(parent.position(DVec3::X), Vec3::X * 2.0).style(3), 3.0),
+        (place(5.0).style(3).scale(2.0), 5.0),
+    ];
+    let mut crowd = Crowd::new();
+    let mut id = crowd.attach(1, place(0.0));
+    for (way, (state, x)) in (0..4).flat_map(|way| states.map(|state| (way, state))) {
+        let Crowd { world: World { fx, .. }, scheduler, .. } = crowd.steps(1);
+        match way {
+            0 => fx.update(id, |it| *it = state).unwrap(),
+            1 => fx.update_all(scheduler, |_, it| *it = state).unwrap(),
+            2 => fx.update_many(scheduler, &[id], |_, it| *it = state).unwrap(),
+            _ => id = fx.rebuild(&[FxDesc::attached(1, 0, state)]).unwrap()[0],
+        }
+        assert_eq!(fx.state(id), Some(state));
+        assert_near(crowd.steps(3).positions("marks")[0], DVec3::X * x, 1e-5);
+        let shown = ["style", "scale"].map(|name| crowd.values("marks", name)[0]);
+        assert_eq!(shown, [Value::Int(state.style.into()), Value::Float(state.scale)]);
+    }
+}
