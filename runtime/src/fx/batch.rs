@@ -119,11 +119,6 @@ impl FxBatch {
         (&mut self.blocks[slot as usize / BLOCK], lane, 1 << lane)
     }
 
-    /// Asks for the masks of a slot's block.
-    pub(super) fn prefetch(&self, slot: u32) {
-        crate::prefetch::line(self.blocks.as_ptr().wrapping_add(slot as usize / BLOCK));
-    }
-
     pub(super) fn identity(&self, slot: u32) -> RenderIdentity {
         self.blocks[slot as usize / BLOCK].identities[slot as usize % BLOCK]
     }

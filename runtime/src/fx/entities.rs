@@ -3,13 +3,12 @@
 //! An FX has a *row* in the pool, which its id names. An attached FX also gets a *slot* in a batch.
 
 use super::states::States;
+use super::unique_ids::UniqueIds;
 use super::{Fx, FxDesc, FxError, FxId, FxState};
+use crate::id::RawId;
 use crate::slots::Slots;
-use foldhash::fast::FixedState;
 use framewright_jobs::DistinctIndices;
 use framewright_shaders::internal::Marks;
-use hashbrown::HashTable;
-use std::hash::BuildHasher;
 
 /// Where an attached FX is played: the index of a batch, and a slot in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -52,25 +51,23 @@ pub(super) struct Entities {
     /// The rows for the next full pass to register. A row that is bound already has been teleported,
     /// and gets a new identity.
     pub(super) queued: Marks,
-    /// The active rows, by unique id. The keys stay in the headers, so this takes a third of the
-    /// memory of a map.
-    by_unique_id: HashTable<u32>,
+    pub(super) unique_ids: UniqueIds,
     /// Working memory: the rows of a bulk update.
     pub(super) bulk_rows: DistinctIndices,
 }
 
-fn hash(unique_id: u64) -> u64 {
-    FixedState::default().hash_one(unique_id)
+/// Gives the unique id of a live FX.
+fn key(headers: &Slots<Header>) -> impl Fn(RawId) -> Option<u64> {
+    |id| Some(headers.get(id)?.unique_id)
 }
 
 impl Entities {
     pub(super) fn find(&self, unique_id: u64) -> Option<u32> {
-        let is_it = |&row: &u32| self.headers[row].unique_id == unique_id;
-        self.by_unique_id.find(hash(unique_id), is_it).copied()
+        Some(self.unique_ids.find(unique_id, key(&self.headers))?.index)
     }
 
     pub(super) fn len(&self) -> usize {
-        self.by_unique_id.len()
+        self.headers.len()
     }
 
     #[inline]
@@ -88,18 +85,16 @@ impl Entities {
         self.attached.resize(self.states.parents.len().div_ceil(ROWS_IN_WORD), 0);
         self.attached[id.slot() / ROWS_IN_WORD] |=
             u64::from(!is_burst) << (id.slot() % ROWS_IN_WORD);
-        let rehash = |&row: &u32| hash(self.headers[row].unique_id);
-        self.by_unique_id.insert_unique(hash(unique_id), id.index, rehash);
+        self.unique_ids.insert(unique_id, id, key(&self.headers));
         self.queued.insert(id.slot());
         FxId(id)
     }
 
     /// Frees a row. If the FX holds a slot in a batch, the caller releases that.
     pub(super) fn remove(&mut self, row: u32) {
-        let header = &mut self.headers[row];
-        header.status = Status::Free;
-        let entry = self.by_unique_id.find_entry(hash(header.unique_id), |&it| it == row);
-        entry.expect("every active row is listed").remove();
+        let id = self.headers.id(row).expect("the row is in use");
+        self.unique_ids.remove(self.headers[row].unique_id, id);
+        self.headers[row].status = Status::Free;
         self.queued.remove(row as usize);
         self.attached[row as usize / ROWS_IN_WORD] &= !(1 << (row as usize % ROWS_IN_WORD));
         self.headers.vacate(row);
@@ -112,7 +107,7 @@ impl Entities {
         self.states.shrink_to(rows);
         self.attached.truncate(rows.div_ceil(ROWS_IN_WORD));
         self.headers.sort_free_list();
-        self.by_unique_id.shrink_to_fit(|&row| hash(self.headers[row].unique_id));
+        self.unique_ids.shrink_to_fit(key(&self.headers));
         self.bulk_rows = DistinctIndices::new();
     }
 }
@@ -144,17 +139,12 @@ impl Fx {
     /// Returns an FX to the pool. Its id is stale at once, and its slot starts to cool at the next
     /// full pass. A burst that is released never plays.
     pub fn release(&mut self, id: FxId) -> Result<(), FxError> {
-        let status = self.entities.header(id)?.status;
-        // The slot and the index of unique ids are both far away in memory, and so is the state, which
-        // the next FX will overwrite. All are fetched at once.
-        self.entities.states.prefetch(id.0.index);
-        if let Status::Bound(place) = status {
-            self.batch_of(place).prefetch(place.slot);
-        }
-        self.entities.remove(id.0.index);
-        if let Status::Bound(place) = status {
+        if let Status::Bound(place) = self.entities.header(id)?.status {
             self.batch_of(place).release(place.slot);
         }
+        // The next FX will take this row.
+        self.entities.states.prefetch(id.0.index);
+        self.entities.remove(id.0.index);
         Ok(())
     }
 

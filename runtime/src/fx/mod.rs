@@ -34,6 +34,7 @@ mod processor;
 mod resync;
 mod state;
 mod states;
+mod unique_ids;
 #[cfg(any(test, feature = "validate"))]
 mod validate;
 mod write;

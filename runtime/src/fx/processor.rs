@@ -1,14 +1,16 @@
 //! The processor: it copies the FX from their rows into the effect instances that play them.
 
 use super::batch::FxBatch;
-use super::entities::{BatchSlot, Status};
+use super::entities::{BatchSlot, Entities, Status};
 use super::states::States;
 use super::{Fx, FxError, FxStats, Subtype, origin, write};
 use crate::effect::prediction::Clock;
 use crate::math::Transform;
 use crate::particles::{BurstRow, EffectError, Effects, InstanceDesc, Ticking};
+use crate::prefetch;
 use framewright_jobs::{Scheduler, with_default_float_mode};
 use glam::DVec3;
+use parking_lot::Mutex;
 
 /// The fixed step that the FX's states belong to.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -138,7 +140,7 @@ impl Fx {
             let take = |batch: &mut FxBatch, most| {
                 batch.take_burst(burst, most).map(|()| batch.inherited_bursts += 1)
             };
-            let found = self.find_room(effects, (subtype, true), write::place_of(&burst), take);
+            let found = self.find_room(effects, (subtype, true), |_| write::place_of(&burst), take);
             self.last_pass.unplayed += usize::from(found.is_none());
         }
     }
@@ -175,7 +177,12 @@ impl Fx {
         if self.is_deterministic {
             queue.sort_unstable_by_key(|&row| self.entities.headers[row].unique_id);
         }
-        for row in queue.drain(..) {
+        for (index, &row) in queue.iter().enumerate() {
+            if let Some(&later) = queue.get(index + prefetch::AHEAD / 2)
+                && self.entities.headers[later].status == Status::Burst
+            {
+                self.entities.states.prefetch(later);
+            }
             let is_played = match self.entities.headers[row].status {
                 Status::Burst => self.register_burst(effects, row, step),
                 Status::Waiting => self.register_attached(effects, row),
@@ -187,13 +194,14 @@ impl Fx {
             };
             self.last_pass.unplayed += usize::from(!is_played);
         }
+        queue.clear();
         self.queue = queue;
     }
 
     /// Returns false if the FX cannot be played. It then stays queued.
     fn register_attached(&mut self, effects: &mut Effects, row: u32) -> bool {
         let kind = (self.entities.headers[row].subtype, false);
-        let place = self.entities.states.parents[row as usize].position;
+        let place = |states: &States| states.parents[row as usize].position;
         let found = self.find_room(effects, kind, place, |batch, slots| batch.acquire(row, slots));
         let Some((batch, slot)) = found else {
             self.entities.queued.insert(row as usize);
@@ -218,7 +226,9 @@ impl Fx {
         let take = |batch: &mut FxBatch, most| batch.take_burst(burst, most);
         self.entities.remove(row);
         state.hidden
-            || self.find_room(effects, (subtype, true), state.carrier().position, take).is_some()
+            || self
+                .find_room(effects, (subtype, true), |_| state.carrier().position, take)
+                .is_some()
     }
 
     /// Offers an FX to the batches of its subtype, from the cursor on, and then to a new batch near
@@ -228,7 +238,7 @@ impl Fx {
         &mut self,
         effects: &mut Effects,
         (subtype, is_burst): (u16, bool),
-        place: DVec3,
+        place: impl Fn(&States) -> DVec3,
         mut offer: impl FnMut(&mut FxBatch, u32) -> Option<T>,
     ) -> Option<(u32, T)> {
         let kind = usize::from(is_burst);
@@ -246,7 +256,7 @@ impl Fx {
                 continue;
             }
             // An instance of its own lets each batch spawn on another thread.
-            let origin = origin::snap(place);
+            let origin = origin::snap(place(&self.entities.states));
             let there = InstanceDesc::at(Transform::from_translation(origin));
             let instance = effects.spawn(desc.effect, there.ticking(Ticking::Solo)).ok()?;
             self.first_free +=
@@ -289,11 +299,16 @@ impl Fx {
         for batch in self.batches.iter_mut().flatten() {
             batch.progress = effects.swap_slots(batch.instance, &mut batch.array, clock);
         }
-        let states = &self.entities.states;
-        scheduler.for_each(&mut self.batches, |batch| {
-            batch
-                .iter_mut()
-                .for_each(|batch| with_default_float_mode(|| batch.write(simd, states, clock)));
+        let Entities { states, unique_ids, .. } = &mut self.entities;
+        let (unique_ids, indices) = (Mutex::new(unique_ids), 0..self.batches.len());
+        scheduler.for_each((&mut self.batches, indices), |(batch, index)| {
+            // The other threads write batches meanwhile.
+            if index == 0 {
+                unique_ids.lock().purge();
+            }
+            if let Some(batch) = batch {
+                with_default_float_mode(|| batch.write(simd, states, clock));
+            }
         });
         for batch in self.batches.iter_mut().flatten() {
             effects.swap_slots(batch.instance, &mut batch.array, clock);

@@ -32,7 +32,7 @@ impl Fx {
         headers.validate(|_| false);
         let rows = entities.states.parents.len();
         assert_eq!(entities.attached.len(), rows.div_ceil(ROWS_IN_WORD), "the count of rows");
-        assert_eq!(entities.len(), headers.len(), "the count of unique ids");
+        assert_eq!(entities.unique_ids.len(), headers.len(), "the count of unique ids");
         let mut bound = 0;
         for (slot, row) in headers.as_slice().iter().zip(0..) {
             let (header, is_queued) = (&slot.value, entities.queued.contains(row as usize));

@@ -92,3 +92,17 @@ fn bursts_are_delivered_to_many_batches_in_many_passes_of_one_frame() {
     world.effects.step(&scheduler, DT).unwrap();
     assert_eq!(world.effects.stats().particles, 8 * usize::from(SUBTYPES));
 }
+
+#[test]
+fn one_unique_id_is_used_again_and_again_in_one_step_of_a_large_crowd() {
+    let text = effect_text(r#"arrays: {"units": Fx},"#, r#"spawn: [ForEach("units"), Rate(1)]"#);
+    let World { mut fx, mut effects, .. } = World::<()>::new();
+    let effect = effects.add(&compile(&text)).unwrap();
+    fx.define(&mut effects, 0, SubtypeDesc::new(effect)).unwrap();
+    let desc = |unique_id| FxDesc::attached(unique_id, 0, FxState::at(DVec3::ZERO));
+    (1..460_000).for_each(|unique_id| _ = fx.activate(desc(unique_id)).unwrap());
+    for _ in 0..400_000 {
+        let id = fx.activate(desc(0)).unwrap();
+        assert_eq!((fx.find(0), fx.release(id), fx.find(0)), (Some(id), Ok(()), None));
+    }
+}
