@@ -40,7 +40,7 @@ use mesh::Mesh;
 pub use names::AssetNames;
 pub(crate) use names::NamedMesh;
 pub(crate) use particles::RenderSettings;
-pub use particles::{ParticleFrame, ParticleGroup, ParticleRecord, ParticleSpan};
+pub use particles::{ParticleFrame, ParticleGroup, ParticlePart, ParticleRecord, ParticleSpan};
 pub(crate) use radius::DrawnRadius;
 pub use renderers::{Blend, Facing, ParticleRenderer, RendererKind, Sort, Surface};
 use view::View;

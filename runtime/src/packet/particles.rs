@@ -58,8 +58,7 @@ impl ParticleRecord {
     }
 }
 
-/// The particles of one emitter of one instance. If that plays a crowd's [FX](crate::fx), they are divided
-/// by place among several spans, which follow one another. A ribbon is never divided.
+/// The particles of one emitter of one instance.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ParticleSpan {
@@ -75,6 +74,16 @@ pub struct ParticleSpan {
     pub particles: Range<usize>,
 }
 
+/// Some of a span's particles that lie close together, from [`ParticleGroup::parts`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ParticlePart {
+    /// What to cull these particles by.
+    pub bounds: WorldBounds,
+    /// Which of the group's particles these are. It is never empty.
+    pub particles: Range<usize>,
+}
+
 /// The particles of one emitter, for some of its effect's instances.
 #[derive(Debug, Default)]
 pub struct ParticleGroup {
@@ -86,6 +95,8 @@ pub struct ParticleGroup {
     pub(crate) batch_slot: usize,
     pub(crate) render_settings: Option<Arc<RenderSettings>>,
     pub(crate) spans: Vec<ParticleSpan>,
+    /// The parts of all the spans, in order, or none if the spans are not divided.
+    pub(crate) parts: Vec<ParticlePart>,
     /// The particles, and after them what earlier frames left. The vector keeps its greatest
     /// length, so that it is never zeroed only to be overwritten.
     pub(crate) records: Vec<ParticleRecord>,
@@ -114,9 +125,18 @@ impl ParticleGroup {
         self.render_settings.as_ref().map_or(&[], |it| &it.renderers)
     }
 
-    /// The instances that have particles, or their parts.
+    /// The instances that have particles.
     pub fn spans(&self) -> &[ParticleSpan] {
         &self.spans
+    }
+
+    /// The parts that make up one of its spans, in order, for culling. The span of a crowd's
+    /// [FX](crate::fx) is divided by place, though never through a ribbon. Any other is one part.
+    pub fn parts(&self, span: &ParticleSpan) -> impl Iterator<Item = ParticlePart> {
+        let before = |record| self.parts.partition_point(|part| part.particles.start < record);
+        let own = self.parts.get(before(span.particles.start)..before(span.particles.end));
+        let whole = ParticlePart { bounds: span.bounds, particles: span.particles.clone() };
+        own.unwrap_or_default().iter().cloned().chain(self.parts.is_empty().then_some(whole))
     }
 
     /// All the particles.

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use ash::vk;
 use framewright::packet::gpu::emitter_name;
-use framewright::packet::{ParticleGroup, ParticleRecord, ParticleRenderer};
+use framewright::packet::{ParticleGroup, ParticlePart, ParticleRecord, ParticleRenderer};
 use framewright_shaders::internal::SOURCE_HEADER_WORDS;
 
 use super::ParticleView;
@@ -27,7 +27,7 @@ struct EmitterUpload {
     renderers: Vec<ParticleRenderer>,
     /// The attributes that the renderers read, each with its columns.
     exports: Vec<(String, Range<usize>)>,
-    /// The instances that some view sees.
+    /// The instances that some view sees. A crowd has one for each of its parts that is seen.
     spans: Vec<InstanceSpan>,
     /// For each span, its group and its particles there.
     runs: Vec<(usize, Range<usize>)>,
@@ -65,17 +65,19 @@ impl EmitterUpload {
         let layers = drawn.fold(0, |layers, it| layers | it.layers);
         let frusta =
             views.iter().filter(|view| view.layers & layers != 0).map(|view| &view.frustum);
-        for span in group.spans() {
-            if frusta.clone().any(|frustum| frustum.sees(&span.bounds, f32::INFINITY)) {
+        let sees = |bounds: &_| frusta.clone().any(|frustum| frustum.sees(bounds, f32::INFINITY));
+        for span in group.spans().iter().filter(|span| sees(&span.bounds)) {
+            let is_whole = |part: &ParticlePart| part.particles == span.particles;
+            for part in group.parts(span).filter(|part| is_whole(part) || sees(&part.bounds)) {
                 let (instance, transform) = (span.instance.to_bits(), span.transform);
                 self.spans.push(InstanceSpan {
                     instance,
                     transform,
-                    bounds: SpanBounds::Within(span.bounds),
+                    bounds: SpanBounds::Within(part.bounds),
                     margin: 0.0,
                 });
-                self.runs.push((index, span.particles.clone()));
-                self.count += span.particles.len();
+                self.count += part.particles.len();
+                self.runs.push((index, part.particles));
             }
         }
     }

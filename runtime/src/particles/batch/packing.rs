@@ -125,7 +125,7 @@ impl Batch {
         let (index, pool) = (group.emitter, &self.pools[group.emitter]);
         let views = request.views.filter(|_| group.renderers().iter().all(is_only_drawn));
         group.spans.clear();
-        group.spans.reserve(self.instances.len());
+        group.parts.clear();
         hidden.reserve(if views.is_some() { 2 * self.instances.len() - hidden.len() } else { 0 });
         let (before, mut end, bounds_of) = (hidden.len(), 0, self.bounds_of(index));
         for (row, instance) in self.instances.iter().enumerate() {
@@ -137,6 +137,9 @@ impl Batch {
             if views.is_some_and(|views| !views.iter().any(|it| it.sees(&bounds, f32::INFINITY))) {
                 hidden.push(row as u32);
                 continue;
+            }
+            if end == 0 {
+                group.spans.reserve(self.instances.len());
             }
             end = particles.end;
             let hosts = request.occlusion.get(&instance.id);

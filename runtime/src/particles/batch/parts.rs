@@ -1,4 +1,4 @@
-//! Divides the records of a crowd into *parts* by place, each with a span and bounds of its own.
+//! Divides the records of a crowd into *parts* by place, each with bounds of its own.
 //!
 //! An instance that plays mass FX has particles wherever its FX are, so one box around them all is nearly
 //! always in view. The parts are the cells of a grid that is laid over the particles anew for each
@@ -6,7 +6,7 @@
 
 use crate::math::{Bounds, WorldBounds};
 use crate::packet::view::Frustum;
-use crate::packet::{ParticleGroup, ParticleRecord, ParticleSpan};
+use crate::packet::{ParticleGroup, ParticlePart, ParticleRecord, ParticleSpan};
 use crate::prefetch;
 use foldhash::fast::FixedState;
 use glam::{DVec3, Mat4, Vec3, Vec4};
@@ -99,9 +99,7 @@ impl Extent {
 /// Working memory for dividing one emitter's records.
 #[derive(Default)]
 pub(super) struct Parts {
-    /// The spans of whole instances.
-    whole: Vec<ParticleSpan>,
-    /// For each record of one of those, its part.
+    /// For each record of one span, its part.
     cells: Vec<u8>,
     /// The indices of the records, part by part. Those of the parts that are shown come first.
     order: Vec<u32>,
@@ -112,8 +110,8 @@ pub(super) struct Parts {
 }
 
 impl Parts {
-    /// Replaces the spans of `group` with those of their parts, less any that no view sees. `records` are
-    /// the spans' records, which are copied into the group. Its exported words are reordered to match.
+    /// Lists the parts of a group's spans, and takes out those that no view sees. `records` are the
+    /// spans' records, which are copied into the group. Its exported words are reordered to match.
     pub(super) fn divide(
         &mut self,
         group: &mut ParticleGroup,
@@ -121,18 +119,16 @@ impl Parts {
         views: Option<&[Frustum]>,
         has_ribbons: bool,
     ) {
-        self.whole.clear();
-        self.whole.append(&mut group.spans);
-        group.spans.reserve(self.whole.len() * MOST_PARTS);
+        group.parts.reserve(group.spans.len() * MOST_PARTS);
         // The room is that of all the records, so that turning the camera allocates nothing.
-        let count = self.whole.last().map_or(0, |span| span.particles.end);
+        let count = group.spans.last().map_or(0, |span| span.particles.end);
         self.order.resize(self.order.len().max(count), 0);
         if group.records.len() < count {
             group.records.resize(count + count / 8, ParticleRecord::default());
         }
         let mut shown = 0;
-        for index in 0..self.whole.len() {
-            let whole = self.whole[index].clone();
+        for index in 0..group.spans.len() {
+            let (whole, first) = (group.spans[index].clone(), shown);
             let strips = group.attribute("index", 0).filter(|_| has_ribbons);
             let strips = strips.map(|strips| &strips[whole.particles.clone()]);
             // What is drawn reaches as far beyond a part's centres as it does beyond those of the whole.
@@ -151,11 +147,11 @@ impl Parts {
                 }
                 self.order.copy_within(part, shown);
                 shown = particles.end;
-                let is_hosts = whole.occlusion_bounds != whole.bounds;
-                let occlusion_bounds = if is_hosts { whole.occlusion_bounds } else { bounds };
-                group.spans.push(ParticleSpan { bounds, occlusion_bounds, particles, ..whole });
+                group.parts.push(ParticlePart { bounds, particles });
             }
+            group.spans[index].particles = first..shown;
         }
+        group.spans.retain(|span| !span.particles.is_empty());
         let exported = group.render_settings.iter().flat_map(|it| it.exports.last());
         for words in &mut group.words[..exported.map(|export| export.1.end).sum()] {
             self.column.clone_from(words);

@@ -1,6 +1,6 @@
 //! A crowd's particles are culled in parts.
 
-use framewright::packet::ParticleGroup;
+use framewright::packet::{ParticleGroup, ParticlePart};
 use framewright::scene::View;
 use std::collections::BTreeMap;
 
@@ -43,26 +43,32 @@ fn written(crowd: &Crowd, is_culled: bool) -> ParticleFrame {
     frame
 }
 
-/// The ids in the spans that the camera sees. Every record is checked against its span and its attributes.
+fn parts_of(group: &ParticleGroup) -> Vec<ParticlePart> {
+    group.spans().iter().flat_map(|span| group.parts(span)).collect()
+}
+
+/// The ids in the parts that the camera sees. Every record is checked against its part and its attributes.
 fn seen(group: &ParticleGroup) -> Vec<u32> {
     let (mut ids, mut end) = (Vec::new(), 0);
-    for span in group.spans() {
-        assert_eq!(std::mem::replace(&mut end, span.particles.end), span.particles.start);
-        for n in span.particles.clone() {
+    let [span] = group.spans() else { panic!("an instance has one span") };
+    for part in group.parts(span) {
+        assert_eq!(std::mem::replace(&mut end, part.particles.end), part.particles.start);
+        for n in part.particles.clone() {
             let record = group.records()[n];
             let position = span.transform.transform_point(record.position);
-            let room = span.bounds.half_extent - (position - span.bounds.center).abs();
+            let room = part.bounds.half_extent - (position - part.bounds.center).abs();
             assert!(
-                room.min_element() > 0.99 || span.bounds.half_extent.x > 1e6,
-                "{record:?} in {span:?}"
+                room.min_element() > 0.99 || part.bounds.half_extent.x > 1e6,
+                "{record:?} in {part:?}"
             );
             let mark = [0, 2].map(|part| f32::from_bits(group.attribute("mark", part).unwrap()[n]));
             assert_eq!(mark, [record.position.x, record.position.z]);
         }
-        if camera().frustum().sees(&span.bounds, f32::INFINITY) {
-            ids.extend(group.records()[span.particles.clone()].iter().map(|record| record.id));
+        if camera().frustum().sees(&part.bounds, f32::INFINITY) {
+            ids.extend(group.records()[part.particles.clone()].iter().map(|record| record.id));
         }
     }
+    assert_eq!(span.particles, 0..end);
     ids
 }
 
@@ -94,12 +100,12 @@ fn a_ribbon_is_never_divided_between_parts() {
     crowd.world.fx.update_all(&crowd.scheduler, |_, state| state.position.x += 90.0).unwrap();
     let frame = written(crowd.steps(2), false);
     let (group, mut parts) = (&frame.groups()[0], BTreeMap::new());
-    for (part, span) in group.spans().iter().enumerate() {
-        for strip in &group.attribute("index", 0).unwrap()[span.particles.clone()] {
-            assert_eq!(*parts.entry(strip).or_insert(part), part);
+    for (number, part) in parts_of(group).into_iter().enumerate() {
+        for strip in &group.attribute("index", 0).unwrap()[part.particles] {
+            assert_eq!(*parts.entry(strip).or_insert(number), number);
         }
     }
-    assert!(group.spans().len() > 32 && parts.len() == UNITS as usize);
+    assert!(parts_of(group).len() > 32 && parts.len() == UNITS as usize);
 }
 
 #[test]
@@ -112,11 +118,11 @@ fn parts_are_the_same_with_workers_and_when_packed_ahead() {
     }
     let fresh = written(alone.frames(4), false);
     let (ahead, fresh) = (&ahead.groups()[0], &fresh.groups()[0]);
-    assert!(ahead.spans() == fresh.spans() && ahead.records() == fresh.records());
+    assert!(parts_of(ahead) == parts_of(fresh) && ahead.records() == fresh.records());
 }
 
 #[test]
-fn a_crowd_of_components_keeps_one_span_since_their_limit_is_for_the_instance() {
+fn a_crowd_of_components_stays_in_one_piece_since_they_matter_out_of_view() {
     let frame = written(&field(r#"Sprite, Component(name: "sound", limit: 4)"#, 0), true);
-    assert_eq!(frame.groups()[0].spans().len(), 1);
+    assert_eq!(parts_of(&frame.groups()[0]).len(), 1);
 }

@@ -61,3 +61,25 @@ fn ten_thousand_additive_instances_are_one_draw() {
     assert_eq!(set.shoot().count([204, 0, 0]), 2500);
     assert_eq!(set.studio.draw_calls, 1);
 }
+
+#[test]
+fn only_the_parts_of_a_crowd_that_are_in_view_are_uploaded() {
+    use framewright::fx::{FxDesc, FxState, SubtypeDesc};
+    let text = r#"Effect(version: 1, arrays: {"units": Fx}, emitters: [(name: "marks", capacity: 8192,
+        spawn: [ForEach("units"), Burst(1), Lifetime(100)], renderers: [Sprite(texture: "white")])])"#;
+    let mut set = Set::new();
+    let framewright::World { fx, effects, .. } = &mut set.world;
+    let effect = effects.add(&framewright::effect::Effect::from_ron(text).unwrap()).unwrap();
+    fx.define(effects, 0, SubtypeDesc::new(effect)).unwrap();
+    // They stand two units apart, in slots that say nothing of their places.
+    for unit in 0..6400 {
+        let cell = unit * 3571 % 6400;
+        let [x, y] = [cell % 80, cell / 80].map(|it| f64::from(it) * 2.0 - 79.0);
+        fx.activate(FxDesc::attached(unit as u64, 0, FxState::at([x, y, 0.0].into()))).unwrap();
+    }
+    set.advance(0.02);
+    set.world.scene.resend();
+    assert_eq!(set.shoot().count(WHITE), 16 * 64);
+    let bytes = set.studio.stats.particle_bytes;
+    assert!(bytes < 6400 * 36 / 10, "{bytes} bytes are uploaded");
+}
