@@ -74,14 +74,15 @@ fn table_word(step: u32, entry: u32, column: u32, row: u32) -> u32 {
     return section_word(step, load_section(step + entry), column, row);
 }
 
-// Like `table_word`, for an array, which may lie in the instance's mirror and not in the step.
+// Like `table_word`, for an array, which may lie in the instance's mirror and not in the step. It has no
+// branch either.
 fn array_word(step: u32, instance: u32, entry: u32, column: u32, row: u32) -> u32 {
     let section = load_section(step + entry);
-    let mirror = mirror_start(instance);
-    if section.start < IN_MIRROR || row >= section.len {
-        return section_word(step, section, column, row);
-    }
-    return mirrors[mirror + (section.start - IN_MIRROR) + column * section.len + row];
+    let is_mirrored = mask(section.start >= IN_MIRROR);
+    let is_inside = is_mirrored & mask(row < section.len);
+    let at = mirror_start(instance) + (section.start - IN_MIRROR) + column * section.len + row;
+    let in_step = StepSection(section.start, section.len & ~is_mirrored);
+    return section_word(step, in_step, column, row) | (mirrors[at & is_inside] & is_inside);
 }
 
 fn payload_word(step: u32, word: u32) -> u32 {

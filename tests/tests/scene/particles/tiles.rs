@@ -130,14 +130,15 @@ fn tiles_are_the_same_in_a_view_that_comes_later_and_after_all_have_looked_away(
     }
 }
 
-/// Each pass of the sort and of the sum of lengths has work to do in the longest.
+/// Each pass of the sort and of the sum of lengths has work to do in the longest. The tiles are long,
+/// because a tiny segment may get another level of a texture that is shrunk.
 #[test]
 fn tiles_lie_alike_however_many_particles_a_strip_has() {
     let mut set = Set::new();
     name_tread(&mut set);
     let [wanted, rest @ ..] = [2, 500, 1500, 40_000].map(|count| {
         let spawn = format!(r#"Size(0.5), Point("(id / {} * 7 - 3.5, 0, 0)")"#, count - 1);
-        set.burst([0.0, 0.0], count, &spawn, r#"Ribbon(texture: "tread", tile: 0.7)"#);
+        set.burst([0.0, 0.0], count, &spawn, r#"Ribbon(texture: "tread", tile: 9.0)"#);
         let picture = set.shoot();
         set.release_all();
         picture
