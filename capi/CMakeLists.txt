@@ -13,7 +13,9 @@ set(FRAMEWRIGHT_PREBUILT "" CACHE PATH "A folder with both libraries, to use in 
 
 set(Framewright_INCLUDE_DIR "${PROJECT_SOURCE_DIR}/include")
 set(Framewright_SHADER_DIR "${PROJECT_SOURCE_DIR}/../shaders/include" CACHE INTERNAL "")
-if(FRAMEWRIGHT_PREBUILT)
+if(FRAMEWRIGHT_PREBUILT AND FRAMEWRIGHT_KERNELS)
+    message(FATAL_ERROR "FRAMEWRIGHT_KERNELS cannot add kernels to the libraries of FRAMEWRIGHT_PREBUILT")
+elseif(FRAMEWRIGHT_PREBUILT)
     set(Framewright_LIBRARY_DIR "${FRAMEWRIGHT_PREBUILT}")
 else()
     string(REGEX REPLACE "^dev$" debug folder "${FRAMEWRIGHT_PROFILE}")

@@ -4,7 +4,10 @@ use super::*;
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 
-const OVER_LIFE: [&str; 6] = [
+const OVER_LIFE: [&str; 8] = [
+    // These come to nothing, so what they assign never changes after birth.
+    r#"Size("if(age < 0 && false, 0.1, size * 1)")"#,
+    r#"Color("color")"#,
     "ColorOverLife(Gradient([(0, (1, 2, 3, 1)), (0.4, 0.5), (1, 0)]))",
     "SizeOverLife(Curve([(0, 1), (0.5, 3), (1, 0)]))",
     "Flipbook(frames: 16)",
@@ -90,4 +93,14 @@ fn bounds_allow_for_a_derived_size() {
         let top = rig.effects.bounds(rig.id).unwrap().max().y;
         assert!((1.35..1.42).contains(&top), "{top} at a rate of {rate}");
     }
+}
+
+#[test]
+fn a_blended_size_that_never_changes_is_measured() {
+    let mut rig = Rig::of(
+        r#"Effect(version: 1, fixed_step: 0.02, emitters: [(name: "e", spawn: [Burst(5), Size(Range(2, 2.001))],
+            update: [Size("size")], renderers: [Sprite])])"#,
+    );
+    rig.run(3, 0.03);
+    assert!((rig.effects.bounds(rig.id).unwrap().max().y - 2f64.sqrt()).abs() < 0.01);
 }

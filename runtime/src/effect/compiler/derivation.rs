@@ -11,12 +11,13 @@ use crate::effect::ir::{Id, Input, Node, Program};
 
 /// A longer formula takes more time to compute again than its word takes to store.
 const MOST_NODES: usize = 48;
-/// The simulation itself reads these.
-const ALWAYS_STORED: [&str; 4] = ["id", "velocity", "age", "lifetime"];
+/// The simulation itself reads these. Bounds need the size too, which the update hands over.
+const ALWAYS_STORED: [&str; 5] = ["id", "velocity", "age", "lifetime", "previous.size"];
 
-/// Renumbers the columns. Returns the program that computes the derived ones from the others.
-pub(super) fn derive(particle: &mut ParticlePrograms) -> Program {
-    let Some(mut derive) = find(particle) else { return Program::default() };
+/// Renumbers the columns. Returns the program that computes the derived ones from the others. The
+/// attributes that are `exported` to renderers stay stored, as each packet copies them.
+pub(super) fn derive(particle: &mut ParticlePrograms, exported: &[&str]) -> Program {
+    let Some(mut derive) = find(particle, exported) else { return Program::default() };
     let mut is_derived = vec![false; particle.columns];
     derive.stores.iter().for_each(|&(column, _)| is_derived[column] = true);
     let mut order: Vec<usize> = (0..particle.columns).collect();
@@ -48,7 +49,7 @@ fn stored_by(program: &Program, columns: usize) -> Vec<Option<Id>> {
 }
 
 /// The program of the derived columns, in their old numbers.
-fn find(particle: &ParticlePrograms) -> Option<Program> {
+fn find(particle: &ParticlePrograms, exported: &[&str]) -> Option<Program> {
     let ParticlePrograms { attributes, columns, birth, update, short_update } = particle;
     let age = find_attribute(attributes, "age")?.words[0].column()?;
     let programs = [update, birth].into_iter().chain(short_update);
@@ -61,7 +62,8 @@ fn find(particle: &ParticlePrograms) -> Option<Program> {
     for attribute in attributes {
         for column in attribute.words.iter().filter_map(|word| word.column()) {
             let is_position = attribute.ty == Type::Position;
-            may_be_derived[column] = !is_position && !ALWAYS_STORED.contains(&&*attribute.name);
+            may_be_derived[column] = !is_position
+                && !ALWAYS_STORED.iter().chain(exported).any(|name| **name == *attribute.name);
             is_from_birth[column] = !is_position && updates().all(|it| it.1[column].is_none());
         }
     }

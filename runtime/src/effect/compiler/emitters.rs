@@ -132,9 +132,11 @@ pub(super) fn compile(
             children,
         };
         let mut particle = particle::compile(&mut scope, &code, row)?;
-        // Other emitters read every column in every step, so nothing would be saved.
-        let derive = if is_read { Program::default() } else { derivation::derive(&mut particle) };
         let render_settings = renderers::read(name, fields, &particle.attributes)?;
+        let exported: Vec<&str> = render_settings.exports.iter().map(|(name, _)| &**name).collect();
+        // Other emitters read every column in every step, so nothing would be saved.
+        let derive =
+            if is_read { Program::default() } else { derivation::derive(&mut particle, &exported) };
         let capacity = fields.optional("capacity", |node| node.integer(1..=limits::CAPACITY))?;
         effect.emitters[index] = Some(Emitter {
             name: name.into(),

@@ -151,7 +151,7 @@ impl Effects {
         self.batches.batch_size = Some(instances.get().min(4096));
     }
 
-    /// Uses vector registers of at most so many bits, and returns the width in use. With 0 it uses
+    /// Simulates with vector registers of at most so many bits, and returns the width in use. With 0 it uses
     /// only what every machine of the build's target has. The width changes no result.
     pub fn limit_simd(&mut self, bits: u32) -> u32 {
         self.jobs.limit_simd(bits)

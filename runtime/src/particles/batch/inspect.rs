@@ -2,7 +2,7 @@
 
 use super::Batch;
 use crate::StateHasher;
-use crate::effect::definition::{Attribute, TableKind, Word, column};
+use crate::effect::definition::{Attribute, TableKind, column};
 use crate::effect::{Target, Type, Value};
 use crate::particles::data::{EffectError, LANES, Paces};
 use glam::DVec3;
@@ -61,14 +61,17 @@ impl<'a> Particles<'a> {
             });
         Ok(vectors.flat_map(move |(chunk, particles)| {
             let mut parts = [[0; LANES]; 4];
-            for (part, word) in parts.iter_mut().zip(&attribute.words) {
-                match *word {
-                    Word::Column(column) => chunk.read(plan, column, particles.clone(), |words| {
-                        part[..words.len()].copy_from_slice(words);
-                    }),
-                    Word::Constant(bits) => part.fill(bits),
-                }
-            }
+            parts
+                .iter_mut()
+                .zip(&attribute.words)
+                .for_each(|(part, word)| part.fill(word.read(|_| 0)));
+            let mut varying =
+                parts.iter_mut().zip(&attribute.words).filter(|it| it.1.column().is_some());
+            let columns = attribute.words.iter().filter_map(|word| word.column());
+            chunk.read(plan, columns, particles.clone(), |words| {
+                varying.next().expect("a vector is one piece").0[..words.len()]
+                    .copy_from_slice(words);
+            });
             (0..particles.len()).map(move |lane| read(attribute, |part| parts[part][lane]))
         }))
     }
@@ -156,9 +159,8 @@ impl Batch {
             }
             for (chunk, segment) in pool.segments(row) {
                 let words = emitter.attributes.iter().flat_map(|attribute| &attribute.words);
-                for column in words.filter_map(|word| word.column()) {
-                    chunk.read(plan, column, segment.particles(), |words| hasher.write_pod(words));
-                }
+                let columns = words.filter_map(|word| word.column());
+                chunk.read(plan, columns, segment.particles(), |words| hasher.write_pod(words));
             }
         }
     }

@@ -216,7 +216,7 @@ impl Batch {
                 for (chunk, segment) in pool.segments(row) {
                     match word {
                         Word::Column(column) => {
-                            chunk.read(plan, column, segment.particles(), |words| {
+                            chunk.read(plan, [column], segment.particles(), |words| {
                                 to.extend_from_slice(words)
                             })
                         }

@@ -31,9 +31,13 @@ impl Chunk {
         particles.grow(segment.vectors().len());
         for (mut to, word) in particles.columns_mut().zip(words) {
             match *word {
-                Word::Column(column) => old.read(old_plan, column, segment.particles(), |words| {
-                    to.split_off_mut(..words.len()).expect("it has room").copy_from_slice(words);
-                }),
+                Word::Column(column) => {
+                    old.read(old_plan, [column], segment.particles(), |words| {
+                        to.split_off_mut(..words.len())
+                            .expect("it has room")
+                            .copy_from_slice(words);
+                    })
+                }
                 Word::Constant(bits) => to.fill(bits),
             }
         }

@@ -54,25 +54,41 @@ impl Chunk {
         }
     }
 
-    /// Passes one column of a segment's particles to `read`, in order and in pieces.
+    /// Passes some columns of a segment's particles to `read`, one after another and each in pieces.
     pub(crate) fn read(
         &self,
         plan: &EmitterPlan,
-        column: usize,
+        columns: impl IntoIterator<Item = usize, IntoIter: Clone>,
         particles: Range<usize>,
         mut read: impl FnMut(&[u32]),
     ) {
         debug_assert!(particles.start.is_multiple_of(LANES));
-        if column < self.columns.count {
-            return read(&self.columns.column(column)[particles]);
+        let (columns, stored) =
+            (columns.into_iter(), |column| &self.columns.column(column)[particles.clone()]);
+        if columns.clone().all(|column| column < self.columns.count) {
+            return columns.map(stored).for_each(read);
         }
-        for first in particles.clone().step_by(RUN * LANES) {
-            let end = particles.end.min(first + RUN * LANES);
-            plan.scratch_pool.with(|scratch| {
-                self.derive(plan, first / LANES..end.div_ceil(LANES), Level::new(), scratch);
-                read(&scratch.particles.column(column)[..end - first]);
-            });
-        }
+        plan.scratch_pool.with(|scratch| {
+            let mut in_scratch = None;
+            for column in columns {
+                if column < self.columns.count {
+                    read(stored(column));
+                    continue;
+                }
+                for first in particles.clone().step_by(RUN * LANES) {
+                    let end = particles.end.min(first + RUN * LANES);
+                    if in_scratch.replace(first) != Some(first) {
+                        self.derive(
+                            plan,
+                            first / LANES..end.div_ceil(LANES),
+                            Level::new(),
+                            scratch,
+                        );
+                    }
+                    read(&scratch.particles.column(column)[..end - first]);
+                }
+            }
+        });
     }
 }
 

@@ -21,7 +21,7 @@ const AHEAD: usize = 8;
 pub(crate) struct Appearance {
     /// What sizes are multiplied by.
     pub(crate) scale: f32,
-    /// See [`Instance::lag`](crate::particles::data::Instance::lag).
+    /// See [`Times::lag`](crate::particles::data::Times::lag).
     pub(crate) lag: f32,
 }
 

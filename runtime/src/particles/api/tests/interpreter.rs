@@ -268,7 +268,7 @@ proptest! {
                     particles.resize(first + segment.len(), Vec::new());
                     for column in 0..batch.plan.definition.emitters[0].columns {
                         let mut own = particles[first..].iter_mut();
-                        chunk.read(&batch.plan.emitters[0], column, segment.particles(), |words| {
+                        chunk.read(&batch.plan.emitters[0], [column], segment.particles(), |words| {
                             words.iter().zip(&mut own).for_each(|(&word, particle)| particle.push(word));
                         });
                     }
