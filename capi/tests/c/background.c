@@ -46,7 +46,7 @@ static void spawn_submission(void *render) {
 }
 
 static void tasks_run_on_their_named_thread_until_it_detaches(FwScheduler *scheduler, FwWorld *world) {
-    Render render = {0};
+    Render render = {.tasks = 0};
     OK(fw_event_create(&render.quit));
     CHECK(pthread_create(&render.id, NULL, render_loop, &render) == 0);
     while (!atomic_load(&render.thread)) sched_yield();

@@ -175,3 +175,41 @@ fn an_idle_follower_is_in_its_ticks_group_when_that_tick_starts_it() {
     let effects = &game.run(3, DT).world.effects;
     assert_eq!((effects.group(id), effects.age(id)), (Some(TickGroup::PostPhysics), Some(DT)));
 }
+
+#[test]
+fn an_idle_instance_plays_where_its_primitive_last_was_however_they_part() {
+    for calls in [
+        "activate detach",
+        "detach activate",
+        "activate detach remove",
+        "activate remove frame frame frame frame frame frame activate",
+        "activate kill detach frame activate",
+    ] {
+        let mut game = Game::of(&effect_text("", FLASH));
+        let (id, carrier) = (game.pool(1, Ticking::Batched)[0], game.carrier());
+        game.world.effects.attach(id, carrier, at(0.0)).unwrap();
+        game.run(3, DT).world.scene.set_transform(carrier, at(7.0)).unwrap();
+        game.run(1, DT);
+        for call in calls.split(' ') {
+            match call {
+                "activate" => game.world.effects.activate(id).unwrap(),
+                "detach" => game.world.effects.detach(id).unwrap(),
+                "kill" => game.world.effects.kill(id).unwrap(),
+                "remove" => _ = game.world.scene.remove(carrier).unwrap(),
+                _ => _ = game.run(1, DT),
+            }
+        }
+        let particles = game.run(1, DT).world.effects.particles(id, "e").unwrap();
+        assert!(particles.positions().eq([DVec3::X * 7.0]), "after {calls}");
+    }
+}
+
+#[test]
+fn the_bounds_of_a_paused_local_instance_follow_it_in_a_batch_that_takes_no_step() {
+    let mut rig = Rig::of(&effect_text("", "space: Local, spawn: [Burst(1), Lifetime(9)]"));
+    rig.step(DT);
+    rig.effects.set_paused(rig.id, true).unwrap();
+    rig.effects.teleport(rig.id, at(100.0)).unwrap();
+    rig.step(DT);
+    assert_eq!(rig.effects.bounds(rig.id).unwrap().center.x, 100.0);
+}

@@ -95,6 +95,7 @@ impl Batch {
                 if pose != instance.pose {
                     instance.pose = pose;
                     instance.mark_changed();
+                    self.has_moves = true;
                 }
                 instance.teleports |= teleports;
                 if instance.teleports {

@@ -66,6 +66,8 @@ pub(crate) struct Batch {
     pub(crate) events: Vec<ParticleEvent>,
     /// Whether any instance may have a finish to report.
     pub(crate) has_finishes: bool,
+    /// Whether any has been moved since the last frame. Its bounds may follow even if it takes no step.
+    has_moves: bool,
     /// What the last simulation has left, unless nothing stepped in it.
     pub(crate) measured: Option<Usage>,
     waiting_bursts: Vec<bursts::Waiting>,
@@ -95,6 +97,7 @@ impl Batch {
             summaries: Vec::new(),
             events: Vec::new(),
             has_finishes: false,
+            has_moves: false,
             measured: None,
             waiting_bursts: Vec::new(),
             paces: Vec::new(),
@@ -133,7 +136,11 @@ impl Batch {
         let mut has_work = self.has_substep();
         self.paces.iter_mut().flat_map(Paces::all_mut).for_each(|pace| pace.add_frame(seconds));
         let had_short_bursts = self.pools.iter().any(|pool| !pool.short_bursts.is_empty());
+        let had_moves = std::mem::take(&mut self.has_moves);
         if !(has_work || had_short_bursts) {
+            if had_moves {
+                self.summarize_all();
+            }
             return;
         }
         self.pools.iter_mut().for_each(|pool| pool.short_bursts.clear());

@@ -21,7 +21,9 @@ struct Attachment {
     offset: Transform,
     /// It is new, has rested, or its primitive has been teleported since the instance was last moved.
     teleports: bool,
-    /// It was detached while it rested, and has yet to be brought to where its primitive is.
+    /// It has rested since the instance was last moved, so the primitive may be far away.
+    is_stale: bool,
+    /// It was detached while it was stale, and has yet to be brought to where its primitive is.
     is_leaving: bool,
     /// Where the primitive was when the instance was last moved.
     seen_at: DVec3,
@@ -65,6 +67,7 @@ impl Attachments {
             primitive,
             offset,
             teleports: true,
+            is_stale: false,
             is_leaving: false,
             seen_at: DVec3::ZERO,
             fixed_moves: None,
@@ -83,15 +86,15 @@ impl Attachments {
         self.indices.remove(&id);
     }
 
-    /// Removes an attachment. If it rests, its instance is first brought to the primitive.
+    /// Removes an attachment. If it is stale, its instance is first brought to the primitive.
     pub(crate) fn detach(&mut self, id: InstanceId) {
         let Some(&index) = self.indices.get(&id) else { return };
-        if index >= self.following {
-            self.list[index].is_leaving = true;
+        let attachment = &mut self.list[index];
+        if !attachment.is_stale {
+            self.remove(id);
+        } else if !std::mem::replace(&mut attachment.is_leaving, true) {
             self.leaving += 1;
             self.wake(id);
-        } else if !self.list[index].is_leaving {
-            self.remove(id);
         }
     }
 
@@ -168,8 +171,11 @@ impl Attachments {
             };
             while let Some((_, id)) = next(&self.by_primitive, after) {
                 let index = self.indices[&id];
-                if index >= self.following || self.list[index].is_leaving {
+                if self.list[index].is_stale {
                     self.list[index].teleport(last, instances, batches);
+                }
+                // One that has started again is left for `move_group` to deactivate.
+                if index >= self.following || self.list[index].is_leaving {
                     self.remove(id);
                 }
                 after = id;
@@ -234,7 +240,7 @@ impl Attachments {
             };
             let fixed_moves = attachment.fixed_moves.take().filter(|it| it.1 == parent.translation);
             let steps = fixed_moves.map(|it| it.0);
-            attachment.seen_at = parent.translation;
+            (attachment.seen_at, attachment.is_stale) = (parent.translation, false);
             if let Some(pose) = attachment.pose(parent) {
                 let teleports = std::mem::take(&mut attachment.teleports);
                 instances.send(batches, id, Command::Move { pose, teleports, steps }).ok();
@@ -245,6 +251,7 @@ impl Attachments {
                 && batch.is_some_and(|batch| batch.instances[slot.row()].is_at_rest())
             {
                 scene.removals.watch(attachment.primitive);
+                attachment.is_stale = true;
                 self.rest(index);
             }
         }
