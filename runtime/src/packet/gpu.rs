@@ -2,7 +2,7 @@
 //!
 //! A *step* is one simulation step of one instance, as a run of words that refer to nothing outside
 //! themselves. Only large arrays lie outside, in a *mirror* that the GPU keeps and that each step
-//! has [`Patches`] for. `records/step.rs` in `framewright-shaders` has the layout.
+//! has `Patches` for. `records/step.rs` in `framewright-shaders` has the layout.
 
 pub use super::radius::DrawnRadius;
 use super::{ParticleGroup, ParticleRenderer, RenderSettings};

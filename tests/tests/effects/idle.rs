@@ -195,7 +195,7 @@ fn an_idle_instance_plays_where_its_primitive_last_was_however_they_part() {
                 "activate" => game.world.effects.activate(id).unwrap(),
                 "detach" => game.world.effects.detach(id).unwrap(),
                 "kill" => game.world.effects.kill(id).unwrap(),
-                "remove" => _ = game.world.scene.remove(carrier).unwrap(),
+                "remove" => game.world.scene.remove(carrier).unwrap(),
                 _ => _ = game.run(1, DT),
             }
         }
