@@ -111,6 +111,7 @@ fn random_frames_keep_memory_flat_and_replay_to_the_same_hashes() {
 
 #[test]
 fn random_frames_are_drawn_with_no_validation_message_and_hash_as_without_a_gpu() {
-    let soak = Soak::crowded(setting("SOAK_GPU_FRAMES", 240));
+    // With much shorter cycles the pools are still filling in the last of them, as if they leaked.
+    let soak = Soak::crowded(setting("SOAK_GPU_FRAMES", 1920));
     assert_eq!(soak.run::<Screen>(), Soak { workers: 1, ..soak }.run::<Mirror>());
 }
