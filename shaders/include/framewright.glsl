@@ -1,11 +1,17 @@
 // Framewright's scene, for a host's Vulkan GLSL shaders. Call the `fw_` functions: the records'
 // layouts may change. A *relative* position is in the world's axes, with the camera at the origin.
 //
-// FRAMEWRIGHT_SET        the descriptor set, 0 by default
-// FRAMEWRIGHT_MESH_PASS  define it in shaders for the mesh pass
+// FRAMEWRIGHT_SET                the descriptor set, 0 by default
+// FRAMEWRIGHT_MESH_PASS          define it in shaders for the mesh pass
+// FRAMEWRIGHT_INDEXED_MATERIALS  define it too, for a mesh pass with indexed materials
+// FRAMEWRIGHT_CULL_TEST          define it in a culling test, and define `fw_keep` after this file
 
 #ifndef FRAMEWRIGHT_GLSL
 #define FRAMEWRIGHT_GLSL
+
+#ifdef FRAMEWRIGHT_INDEXED_MATERIALS
+#extension GL_EXT_nonuniform_qualifier : require
+#endif
 
 #ifndef FRAMEWRIGHT_SET
 #define FRAMEWRIGHT_SET 0
@@ -25,6 +31,8 @@ struct FwStateRecord {
     vec4 lightmap_scale_bias;
     vec4 custom[2];
 };
+
+struct FwMeshInstanceRecord { vec3 position; uint custom; uvec2 rotation; uvec2 scale; };
 
 struct FwLight { vec3 position; float range; vec3 color; };
 
@@ -56,6 +64,57 @@ layout(set = FRAMEWRIGHT_SET, binding = 3, std430) readonly buffer FwStates {
 layout(set = FRAMEWRIGHT_SET, binding = 5, std140) uniform FwLights {
     FwLight fw_light_records[256];
 };
+// Only `fw_drawn_id` and the mesh pass's `fw_instance_id` read these two.
+layout(set = FRAMEWRIGHT_SET, binding = 4, std430) readonly buffer FwInstances { uint fw_instance_ids[]; };
+layout(set = FRAMEWRIGHT_SET, binding = 6, std430) readonly buffer FwMeshInstances {
+    FwMeshInstanceRecord fw_instance_records[];
+};
+
+// The instance that this invocation is about. Its owner is one more than its primitive's id, or zero.
+uint fw_selected_owner = 0u;
+uint fw_selected_custom = 0u;
+mat3 fw_selected_basis;
+vec3 fw_selected_origin;
+
+void framewright_select(uint id, uint instance) {
+    fw_selected_owner = 0u;
+    fw_selected_custom = 0u;
+    if (instance != 0xffffffffu) {
+        FwMeshInstanceRecord record = fw_instance_records[instance];
+        vec4 q = vec4(unpackSnorm2x16(record.rotation.x), unpackSnorm2x16(record.rotation.y));
+        vec3 d = q.xyz * (2.0 / dot(q, q));
+        uint z = (record.scale.x << 21) | ((record.scale.y & 0x7ffu) << 10);
+        vec3 scale = uintBitsToFloat(uvec3(record.scale & 0xfffff800u, z));
+        fw_selected_basis = mat3(
+            vec3(1.0 - q.y * d.y - q.z * d.z, q.x * d.y + q.w * d.z, q.x * d.z - q.w * d.y) * scale.x,
+            vec3(q.x * d.y - q.w * d.z, 1.0 - q.x * d.x - q.z * d.z, q.y * d.z + q.w * d.x) * scale.y,
+            vec3(q.x * d.z + q.w * d.y, q.y * d.z - q.w * d.x, 1.0 - q.x * d.x - q.y * d.y) * scale.z);
+        fw_selected_origin = record.position;
+        fw_selected_custom = record.custom;
+        fw_selected_owner = id + 1u;
+    }
+}
+
+FwTransform framewright_with_instance(uint id, FwTransform transform) {
+    if (fw_selected_owner == id + 1u) {
+        transform.origin += transform.basis * fw_selected_origin;
+        transform.basis = transform.basis * fw_selected_basis;
+    }
+    return transform;
+}
+
+// The primitive that an instance of an indirect draw shows. `list` comes with the draw. If the
+// primitive has instances, `fw_transform` and `fw_previous_transform` then give this one's.
+uint fw_drawn_id(uint list, uint instance_index) {
+    uint start = list & 0x7fffffffu;
+    if (start == list) start = fw_instance_ids[list];
+    uint id = fw_instance_ids[start + 2u * instance_index];
+    framewright_select(id, fw_instance_ids[start + 2u * instance_index + 1u]);
+    return id;
+}
+
+// The host's data of that instance, or zero for a primitive without instances.
+uint fw_instance_custom() { return fw_selected_custom; }
 
 FwTransform fw_unpack(FwTransformRecord record) {
     // Tiles are subtracted as integers, so that nothing large is ever a float.
@@ -64,13 +123,15 @@ FwTransform fw_unpack(FwTransformRecord record) {
     return FwTransform(mat3(record.x_axis, record.y_axis, record.z_axis), origin);
 }
 
-FwTransform fw_transform(uint id) { return fw_unpack(fw_transform_records[id]); }
+FwTransform fw_transform(uint id) {
+    return framewright_with_instance(id, fw_unpack(fw_transform_records[id]));
+}
 
 // The transform of the last rendered frame, relative to this frame's camera.
 FwTransform fw_previous_transform(uint id) {
     uint stamp = fw_transform_records[id].stamp;
     if ((stamp & 1u) == 0u && stamp - fw_view_record.motion.x < fw_view_record.motion.y) {
-        return fw_unpack(fw_previous_records[id]);
+        return framewright_with_instance(id, fw_unpack(fw_previous_records[id]));
     }
     return fw_transform(id);
 }
@@ -126,6 +187,7 @@ uint fw_primitive_id(uint n) {
 
 // False for a hidden primitive and for a free slot.
 bool fw_is_visible(uint id) { return (fw_state_records[id].flags & 2u) != 0u; }
+bool fw_has_instances(uint id) { return (fw_state_records[id].flags & 8u) != 0u; }
 uint fw_flags(uint id) { return (fw_state_records[id].flags >> 8) & 0xffu; }
 uint fw_layers(uint id) { return fw_state_records[id].layers; }
 uint fw_mesh(uint id) { return fw_state_records[id].mesh; }
@@ -163,26 +225,84 @@ vec3 fw_diffuse_light(vec3 relative, vec3 normal) {
 layout(push_constant) uniform FwDraw {
     vec4 base_color;
     vec3 emissive; float alpha_cutoff;
-    uint first; uint stride; uint flags;
+    uint first; uint stride; uint flags; uint list;
 } fw_draw;
-layout(set = 0, binding = 4, std430) readonly buffer FwInstances { uint fw_instance_ids[]; };
+
+struct FwMaterialRecord {
+    vec4 base_color;
+    vec3 emissive; float alpha_cutoff;
+    uint flags; uint image; uvec2 padding;
+};
+
+uint fw_used_material = 0u;
+
+#ifdef FRAMEWRIGHT_INDEXED_MATERIALS
+layout(set = 0, binding = 7, std430) readonly buffer FwMaterials { FwMaterialRecord fw_material_records[]; };
+layout(set = 1, binding = 0) uniform texture2D fw_textures[4096];
+layout(set = 1, binding = 1) uniform sampler fw_samplers[4096];
+
+FwMaterialRecord framewright_material() { return fw_material_records[fw_used_material]; }
+
+vec4 framewright_sample(vec2 uv) {
+    uint image = framewright_material().image;
+    return texture(nonuniformEXT(sampler2D(fw_textures[nonuniformEXT(image)], fw_samplers[nonuniformEXT(image)])), uv);
+}
+#endif
+
+#ifndef FRAMEWRIGHT_INDEXED_MATERIALS
 layout(set = 1, binding = 0) uniform texture2D fw_texture;
 layout(set = 1, binding = 1) uniform sampler fw_sampler;
 
-// The primitive that an instance draws: pass gl_InstanceIndex.
+FwMaterialRecord framewright_material() {
+    FwMaterialRecord material = { fw_draw.base_color, fw_draw.emissive, fw_draw.alpha_cutoff, fw_draw.flags, 0u, uvec2(0u, 0u) };
+    return material;
+}
+
+vec4 framewright_sample(vec2 uv) { return texture(sampler2D(fw_texture, fw_sampler), uv); }
+#endif
+
+// With indexed materials, it says which material the functions below read. A fragment shader then
+// calls it first, with the `fw_material(id)` that the vertex shader has sent on.
+void fw_use_material(uint material) { fw_used_material = material; }
+
+// The primitive that an instance draws: pass gl_InstanceIndex. If that primitive has instances,
+// `fw_transform` and `fw_previous_transform` then give this one's. Its material is then in use.
 uint fw_instance_id(uint instance_index) {
-    return fw_instance_ids[fw_draw.first + instance_index * fw_draw.stride];
+    uint id = fw_drawn_id(fw_draw.list, instance_index);
+    fw_use_material(fw_material(id));
+    return id;
 }
 
 // The material's colour times its texture.
-vec4 fw_base_color(vec2 uv) {
-    return fw_draw.base_color * texture(sampler2D(fw_texture, fw_sampler), uv);
-}
+vec4 fw_base_color(vec2 uv) { return framewright_material().base_color * framewright_sample(uv); }
 
-vec3 fw_emissive() { return fw_draw.emissive; }
+vec3 fw_emissive() { return framewright_material().emissive; }
 // Zero unless the material is masked.
-float fw_alpha_cutoff() { return fw_draw.alpha_cutoff; }
-bool fw_is_unlit() { return (fw_draw.flags & 1u) != 0u; }
+float fw_alpha_cutoff() { return framewright_material().alpha_cutoff; }
+bool fw_is_unlit() { return (framewright_material().flags & 1u) != 0u; }
+#endif
+
+#ifdef FRAMEWRIGHT_CULL_TEST
+layout(set = 0, binding = 8, std430) buffer FwCandidates { uint fw_candidate_words[]; };
+layout(set = 0, binding = 9, std430) buffer FwVisibility { uint fw_visibility_bits[]; };
+
+// You define it. It is called for each primitive and each instance in the frustum, and
+// `fw_transform(id)` gives the instance's transform.
+bool fw_keep(uint id);
+
+layout(local_size_x = 128) in;
+void main() {
+    uint n = gl_GlobalInvocationID.y * gl_NumWorkGroups.x * 128u + gl_GlobalInvocationID.x;
+    if (n >= fw_candidate_words[3]) return;
+    uint at = 4u + 3u * n;
+    uint id = fw_candidate_words[at];
+    framewright_select(id, fw_candidate_words[at + 1u]);
+    if (!fw_keep(id)) {
+        uint bit = fw_candidate_words[at + 2u];
+        atomicAnd(fw_visibility_bits[bit / 32u], ~(1u << (bit % 32u)));
+        fw_candidate_words[at + 2u] = 0xffffffffu;
+    }
+}
 #endif
 
 #endif

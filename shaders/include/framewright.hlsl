@@ -1,8 +1,10 @@
 // Framewright's scene, for a host's HLSL shaders on Vulkan. Call the `fw_` functions: the records'
 // layouts may change. A *relative* position is in the world's axes, with the camera at the origin.
 //
-// FRAMEWRIGHT_SET        the descriptor set, 0 by default
-// FRAMEWRIGHT_MESH_PASS  define it in shaders for the mesh pass
+// FRAMEWRIGHT_SET                the descriptor set, 0 by default
+// FRAMEWRIGHT_MESH_PASS          define it in shaders for the mesh pass
+// FRAMEWRIGHT_INDEXED_MATERIALS  define it too, for a mesh pass with indexed materials
+// FRAMEWRIGHT_CULL_TEST          define it in a culling test, and define `fw_keep` after this file
 
 #ifndef FRAMEWRIGHT_HLSL
 #define FRAMEWRIGHT_HLSL
@@ -39,6 +41,8 @@ struct FwViewRecord {
     uint2 motion; uint first_dynamic; uint dynamic_count;
 };
 
+struct FwMeshInstanceRecord { float3 position; uint custom; uint2 rotation; uint2 scale; };
+
 struct FwLight { float3 position; float range; float3 color; uint padding; };
 
 // From a primitive's own space to relative space. `basis[n]` is axis n: use `mul(v, basis)`.
@@ -51,6 +55,56 @@ struct FwBounds { float3 center; float3 half_extent; };
 [[vk::binding(2, FRAMEWRIGHT_SET)]] StructuredBuffer<FwTransformRecord> fw_previous_records;
 [[vk::binding(3, FRAMEWRIGHT_SET)]] StructuredBuffer<FwStateRecord> fw_state_records;
 [[vk::binding(5, FRAMEWRIGHT_SET)]] cbuffer FwLights { FwLight fw_light_records[256]; };
+// Only `fw_drawn_id` and the mesh pass's `fw_instance_id` read these two.
+[[vk::binding(4, FRAMEWRIGHT_SET)]] StructuredBuffer<uint> fw_instance_ids;
+[[vk::binding(6, FRAMEWRIGHT_SET)]] StructuredBuffer<FwMeshInstanceRecord> fw_instance_records;
+
+// The instance that this invocation is about. Its owner is one more than its primitive's id, or zero.
+static uint fw_selected_owner = 0u;
+static uint fw_selected_custom = 0u;
+static float3x3 fw_selected_basis;
+static float3 fw_selected_origin;
+
+void framewright_select(uint id, uint instance) {
+    fw_selected_owner = 0u;
+    fw_selected_custom = 0u;
+    if (instance != 0xffffffffu) {
+        FwMeshInstanceRecord record = fw_instance_records[instance];
+        int4 parts = int4(record.rotation.xxyy << uint4(16u, 0u, 16u, 0u)) >> 16;
+        float4 q = float4(parts) / 32767.0;
+        float3 d = q.xyz * (2.0 / dot(q, q));
+        uint z = (record.scale.x << 21) | ((record.scale.y & 0x7ffu) << 10);
+        float3 scale = asfloat(uint3(record.scale & 0xfffff800u, z));
+        fw_selected_basis = float3x3(
+            float3(1.0 - q.y * d.y - q.z * d.z, q.x * d.y + q.w * d.z, q.x * d.z - q.w * d.y) * scale.x,
+            float3(q.x * d.y - q.w * d.z, 1.0 - q.x * d.x - q.z * d.z, q.y * d.z + q.w * d.x) * scale.y,
+            float3(q.x * d.z + q.w * d.y, q.y * d.z - q.w * d.x, 1.0 - q.x * d.x - q.y * d.y) * scale.z);
+        fw_selected_origin = record.position;
+        fw_selected_custom = record.custom;
+        fw_selected_owner = id + 1u;
+    }
+}
+
+FwTransform framewright_with_instance(uint id, FwTransform transform) {
+    if (fw_selected_owner == id + 1u) {
+        transform.origin += mul(fw_selected_origin, transform.basis);
+        transform.basis = mul(fw_selected_basis, transform.basis);
+    }
+    return transform;
+}
+
+// The primitive that an instance of an indirect draw shows. `list` comes with the draw. If the
+// primitive has instances, `fw_transform` and `fw_previous_transform` then give this one's.
+uint fw_drawn_id(uint list, uint instance_index) {
+    uint start = list & 0x7fffffffu;
+    if (start == list) start = fw_instance_ids[list];
+    uint id = fw_instance_ids[start + 2u * instance_index];
+    framewright_select(id, fw_instance_ids[start + 2u * instance_index + 1u]);
+    return id;
+}
+
+// The host's data of that instance, or zero for a primitive without instances.
+uint fw_instance_custom() { return fw_selected_custom; }
 
 FwTransform fw_unpack(FwTransformRecord record) {
     // Tiles are subtracted as integers, so that nothing large is ever a float.
@@ -61,13 +115,15 @@ FwTransform fw_unpack(FwTransformRecord record) {
     return transform;
 }
 
-FwTransform fw_transform(uint id) { return fw_unpack(fw_transform_records[id]); }
+FwTransform fw_transform(uint id) {
+    return framewright_with_instance(id, fw_unpack(fw_transform_records[id]));
+}
 
 // The transform of the last rendered frame, relative to this frame's camera.
 FwTransform fw_previous_transform(uint id) {
     uint stamp = fw_transform_records[id].stamp;
     if ((stamp & 1u) == 0u && stamp - fw_view_record.motion.x < fw_view_record.motion.y) {
-        return fw_unpack(fw_previous_records[id]);
+        return framewright_with_instance(id, fw_unpack(fw_previous_records[id]));
     }
     return fw_transform(id);
 }
@@ -130,6 +186,7 @@ uint fw_primitive_id(uint n) {
 
 // False for a hidden primitive and for a free slot.
 bool fw_is_visible(uint id) { return (fw_state_records[id].flags & 2u) != 0u; }
+bool fw_has_instances(uint id) { return (fw_state_records[id].flags & 8u) != 0u; }
 uint fw_flags(uint id) { return (fw_state_records[id].flags >> 8) & 0xffu; }
 uint fw_layers(uint id) { return fw_state_records[id].layers; }
 uint fw_mesh(uint id) { return fw_state_records[id].mesh; }
@@ -167,26 +224,90 @@ float3 fw_diffuse_light(float3 relative, float3 normal) {
 struct FwDraw {
     float4 base_color;
     float3 emissive; float alpha_cutoff;
-    uint first; uint stride; uint flags;
+    uint first; uint stride; uint flags; uint list;
 };
 
 [[vk::push_constant]] ConstantBuffer<FwDraw> fw_draw;
-[[vk::binding(4, 0)]] StructuredBuffer<uint> fw_instance_ids;
+
+struct FwMaterialRecord {
+    float4 base_color;
+    float3 emissive; float alpha_cutoff;
+    uint flags; uint image; uint2 padding;
+};
+
+static uint fw_used_material = 0u;
+
+#ifdef FRAMEWRIGHT_INDEXED_MATERIALS
+[[vk::binding(7, 0)]] StructuredBuffer<FwMaterialRecord> fw_material_records;
+[[vk::binding(0, 1)]] Texture2D fw_textures[4096];
+[[vk::binding(1, 1)]] SamplerState fw_samplers[4096];
+
+FwMaterialRecord framewright_material() { return fw_material_records[fw_used_material]; }
+
+float4 framewright_sample(float2 uv) {
+    uint image = framewright_material().image;
+    // DXC has this function and glslang does not. Each command of a draw has one material.
+#ifdef __spirv__
+    image = NonUniformResourceIndex(image);
+#endif
+    return fw_textures[image].Sample(fw_samplers[image], uv);
+}
+#endif
+
+#ifndef FRAMEWRIGHT_INDEXED_MATERIALS
 [[vk::binding(0, 1)]] Texture2D fw_texture;
 [[vk::binding(1, 1)]] SamplerState fw_sampler;
 
-// The primitive that an instance draws: pass SV_InstanceID.
+FwMaterialRecord framewright_material() {
+    FwMaterialRecord material = { fw_draw.base_color, fw_draw.emissive, fw_draw.alpha_cutoff, fw_draw.flags, 0u, uint2(0u, 0u) };
+    return material;
+}
+
+float4 framewright_sample(float2 uv) { return fw_texture.Sample(fw_sampler, uv); }
+#endif
+
+// With indexed materials, it says which material the functions below read. A fragment shader then
+// calls it first, with the `fw_material(id)` that the vertex shader has sent on.
+void fw_use_material(uint material) { fw_used_material = material; }
+
+// The primitive that an instance draws: pass SV_InstanceID. If that primitive has instances,
+// `fw_transform` and `fw_previous_transform` then give this one's. Its material is then in use.
 uint fw_instance_id(uint instance_index) {
-    return fw_instance_ids[fw_draw.first + instance_index * fw_draw.stride];
+    uint id = fw_drawn_id(fw_draw.list, instance_index);
+    fw_use_material(fw_material(id));
+    return id;
 }
 
 // The material's colour times its texture.
-float4 fw_base_color(float2 uv) { return fw_draw.base_color * fw_texture.Sample(fw_sampler, uv); }
+float4 fw_base_color(float2 uv) { return framewright_material().base_color * framewright_sample(uv); }
 
-float3 fw_emissive() { return fw_draw.emissive; }
+float3 fw_emissive() { return framewright_material().emissive; }
 // Zero unless the material is masked.
-float fw_alpha_cutoff() { return fw_draw.alpha_cutoff; }
-bool fw_is_unlit() { return (fw_draw.flags & 1u) != 0u; }
+float fw_alpha_cutoff() { return framewright_material().alpha_cutoff; }
+bool fw_is_unlit() { return (framewright_material().flags & 1u) != 0u; }
+#endif
+
+#ifdef FRAMEWRIGHT_CULL_TEST
+[[vk::binding(8, 0)]] RWStructuredBuffer<uint> fw_candidate_words;
+[[vk::binding(9, 0)]] RWStructuredBuffer<uint> fw_visibility_bits;
+
+// You define it. It is called for each primitive and each instance in the frustum, and
+// `fw_transform(id)` gives the instance's transform.
+bool fw_keep(uint id);
+
+[numthreads(128, 1, 1)]
+void main(uint3 thread : SV_DispatchThreadID) {
+    uint n = thread.y * fw_candidate_words[0] * 128u + thread.x;
+    if (n >= fw_candidate_words[3]) return;
+    uint at = 4u + 3u * n;
+    uint id = fw_candidate_words[at];
+    framewright_select(id, fw_candidate_words[at + 1u]);
+    if (!fw_keep(id)) {
+        uint bit = fw_candidate_words[at + 2u];
+        InterlockedAnd(fw_visibility_bits[bit / 32u], ~(1u << (bit % 32u)));
+        fw_candidate_words[at + 2u] = 0xffffffffu;
+    }
+}
 #endif
 
 #endif

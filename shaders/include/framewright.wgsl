@@ -28,6 +28,8 @@ struct FwViewRecord {
     motion: vec2u, first_dynamic: u32, dynamic_count: u32,
 }
 
+struct FwMeshInstanceRecord { position: vec3f, custom: u32, rotation: vec2u, scale: vec2u }
+
 struct FwLight { position: vec3f, range: f32, color: vec3f }
 
 // From a primitive's own space to relative space.
@@ -40,6 +42,55 @@ struct FwBounds { center: vec3f, half_extent: vec3f }
 @group(0) @binding(2) var<storage> fw_previous_records: array<FwTransformRecord>;
 @group(0) @binding(3) var<storage> fw_state_records: array<FwStateRecord>;
 @group(0) @binding(5) var<uniform> fw_light_records: array<FwLight, 256>;
+// Only `fw_drawn_id` and the mesh pass's `fw_instance_id` read these two.
+@group(0) @binding(4) var<storage> fw_instance_ids: array<u32>;
+@group(0) @binding(6) var<storage> fw_instance_records: array<FwMeshInstanceRecord>;
+
+// The instance that this invocation is about. `owner` is one more than its primitive's id, or zero.
+struct FwSelectionRecord { owner: u32, custom: u32, local: FwTransform }
+
+var<private> fw_selection: FwSelectionRecord;
+
+fn framewright_select(id: u32, instance: u32) {
+    fw_selection.owner = 0u;
+    fw_selection.custom = 0u;
+    if instance != 0xffffffffu {
+        let record = fw_instance_records[instance];
+        let q = vec4f(unpack2x16snorm(record.rotation.x), unpack2x16snorm(record.rotation.y));
+        let d = q.xyz * (2.0 / dot(q, q));
+        let z = (record.scale.x << 21u) | ((record.scale.y & 0x7ffu) << 10u);
+        let scale = bitcast<vec3f>(vec3u(record.scale & vec2u(0xfffff800u), z));
+        let basis = mat3x3f(
+            vec3f(1.0 - q.y * d.y - q.z * d.z, q.x * d.y + q.w * d.z, q.x * d.z - q.w * d.y) * scale.x,
+            vec3f(q.x * d.y - q.w * d.z, 1.0 - q.x * d.x - q.z * d.z, q.y * d.z + q.w * d.x) * scale.y,
+            vec3f(q.x * d.z + q.w * d.y, q.y * d.z - q.w * d.x, 1.0 - q.x * d.x - q.y * d.y) * scale.z,
+        );
+        fw_selection = FwSelectionRecord(id + 1u, record.custom, FwTransform(basis, record.position));
+    }
+}
+
+fn framewright_with_instance(id: u32, transform: FwTransform) -> FwTransform {
+    if fw_selection.owner == id + 1u {
+        let local = fw_selection.local;
+        return FwTransform(transform.basis * local.basis, fw_position(transform, local.origin));
+    }
+    return transform;
+}
+
+// The primitive that an instance of an indirect draw shows. `list` comes with the draw. If the
+// primitive has instances, `fw_transform` and `fw_previous_transform` then give this one's.
+fn fw_drawn_id(list: u32, instance_index: u32) -> u32 {
+    var start = list & 0x7fffffffu;
+    if start == list {
+        start = fw_instance_ids[list];
+    }
+    let id = fw_instance_ids[start + 2u * instance_index];
+    framewright_select(id, fw_instance_ids[start + 2u * instance_index + 1u]);
+    return id;
+}
+
+// The host's data of that instance, or zero for a primitive without instances.
+fn fw_instance_custom() -> u32 { return fw_selection.custom; }
 
 fn fw_unpack(record: FwTransformRecord) -> FwTransform {
     // Tiles are subtracted as integers, so that nothing large is ever a float.
@@ -49,14 +100,14 @@ fn fw_unpack(record: FwTransformRecord) -> FwTransform {
 }
 
 fn fw_transform(id: u32) -> FwTransform {
-    return fw_unpack(fw_transform_records[id]);
+    return framewright_with_instance(id, fw_unpack(fw_transform_records[id]));
 }
 
 // The transform of the last rendered frame, relative to this frame's camera.
 fn fw_previous_transform(id: u32) -> FwTransform {
     let stamp = fw_transform_records[id].stamp;
     if (stamp & 1u) == 0u && stamp - fw_view_record.motion.x < fw_view_record.motion.y {
-        return fw_unpack(fw_previous_records[id]);
+        return framewright_with_instance(id, fw_unpack(fw_previous_records[id]));
     }
     return fw_transform(id);
 }
@@ -115,6 +166,7 @@ fn fw_primitive_id(n: u32) -> u32 {
 
 // False for a hidden primitive and for a free slot.
 fn fw_is_visible(id: u32) -> bool { return (fw_state_records[id].flags & 2u) != 0u; }
+fn fw_has_instances(id: u32) -> bool { return (fw_state_records[id].flags & 8u) != 0u; }
 fn fw_flags(id: u32) -> u32 { return (fw_state_records[id].flags >> 8u) & 0xffu; }
 fn fw_layers(id: u32) -> u32 { return fw_state_records[id].layers; }
 fn fw_mesh(id: u32) -> u32 { return fw_state_records[id].mesh; }

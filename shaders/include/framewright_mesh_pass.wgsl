@@ -5,18 +5,23 @@
 struct FwDraw {
     base_color: vec4f,
     emissive: vec3f, alpha_cutoff: f32,
-    first: u32, stride: u32, flags: u32,
+    first: u32, stride: u32, flags: u32, list: u32,
 }
 
 var<immediate> fw_draw: FwDraw;
-@group(0) @binding(4) var<storage> fw_instance_ids: array<u32>;
 @group(1) @binding(0) var fw_texture: texture_2d<f32>;
 @group(1) @binding(1) var fw_sampler: sampler;
 
-// The primitive that an instance draws.
+// The primitive that an instance draws. If that primitive has instances, `fw_transform` and
+// `fw_previous_transform` then give this one's.
 fn fw_instance_id(instance_index: u32) -> u32 {
-    return fw_instance_ids[fw_draw.first + instance_index * fw_draw.stride];
+    return fw_drawn_id(fw_draw.list, instance_index);
 }
+
+// It does nothing here, so that one shader can also be compiled for indexed materials.
+fn fw_use_material(material: u32) {}
+
+fn framewright_material() -> FwDraw { return fw_draw; }
 
 // The material's colour times its texture.
 fn fw_base_color(uv: vec2f) -> vec4f {

@@ -1,6 +1,7 @@
 // The built-in mesh pass. It goes after the mesh pass's includes.
 //
-// Defined before this: `ENCODE_SRGB`, true where the target does not do that itself.
+// Defined before this: `ENCODE_SRGB`, true where the target does not do that itself, and `INDEXED`,
+// true with indexed materials.
 
 struct Varyings {
     @builtin(position) @invariant clip: vec4f,
@@ -8,6 +9,7 @@ struct Varyings {
     @location(1) normal: vec3f,
     @location(2) uv: vec2f,
     @location(3) color: vec4f,
+    @location(4) @interpolate(flat) material: u32,
 }
 
 @vertex
@@ -18,19 +20,26 @@ fn vertex(
     @location(2) uv: vec2f,
     @location(3) color: vec4f,
 ) -> Varyings {
-    let transform = fw_transform(fw_instance_id(instance));
+    let id = fw_instance_id(instance);
+    let transform = fw_transform(id);
     let relative = fw_position(transform, position);
-    return Varyings(fw_clip_position(relative), relative, fw_normal(transform, normal), uv, color);
+    var material = 0u;
+    if INDEXED {
+        material = fw_material(id);
+    }
+    return Varyings(fw_clip_position(relative), relative, fw_normal(transform, normal), uv, color, material);
 }
 
 const TEXTURED = 2u;
 const UPSIDE_DOWN = 4u;
 
+// Every fragment shader calls this first, so it also puts the material into use.
 fn base_color(in: Varyings) -> vec4f {
-    if (fw_draw.flags & TEXTURED) != 0u {
+    fw_use_material(in.material);
+    if (framewright_material().flags & TEXTURED) != 0u {
         return in.color * fw_base_color(in.uv);
     }
-    return in.color * fw_draw.base_color;
+    return in.color * framewright_material().base_color;
 }
 
 fn shade(in: Varyings, front: bool, base: vec3f) -> vec3f {

@@ -1,5 +1,7 @@
-// Culls the instances of one GPU emitter for one view, by the bounds that this frame's simulation
-// has measured. The CPU cannot: the bounds that it has are some frames old.
+// Culls the instances of one emitter for one view. It goes after pyramid.wgsl.
+//
+// Those of a GPU emitter go by the bounds that this frame's simulation has measured. The CPU cannot
+// cull them: the bounds that it has are some frames old.
 
 struct InstanceCullConstants {
     sides: mat4x4f,
@@ -13,6 +15,8 @@ struct InstanceCullConstants {
 
 struct InstanceReport { particles: u32, dropped: u32, maxima: array<u32, 8> }
 
+struct InstanceBox { center: vec3f, is_known: u32, half_extent: vec3f }
+
 struct InstanceRecord {
     x_axis: vec3f, tie_break: u32,
     y_axis: vec3f, seen: u32,
@@ -22,6 +26,7 @@ struct InstanceRecord {
 
 var<immediate> cull: InstanceCullConstants;
 @group(0) @binding(0) var<storage> reports: array<InstanceReport>;
+@group(0) @binding(0) var<storage> boxes: array<InstanceBox>;
 @group(0) @binding(1) var<storage, read_write> instances: array<InstanceRecord>;
 
 const MAX_SIZE = 0u;
@@ -39,19 +44,21 @@ fn corner(report: u32, first: u32) -> vec3f {
     return vec3f(maximum(report, first), maximum(report, first + 1u), maximum(report, first + 2u));
 }
 
-fn is_hidden(index: u32) -> bool {
-    let report = cull.first_report + index;
+fn is_empty(index: u32) -> bool {
     // A maximum that no particle has raised is still zero, which is no float's code.
-    if index >= cull.reports || reports[report].maxima[MAX_SIZE] == 0u {
-        return true;
-    }
+    return index >= cull.reports || reports[cull.first_report + index].maxima[MAX_SIZE] == 0u;
+}
+
+// The box around all that is drawn of an instance that has particles.
+fn measured_box(index: u32) -> InstanceBox {
+    let report = cull.first_report + index;
     let high = corner(report, MAX_POSITION);
     let low = -corner(report, MAX_NEGATED_POSITION);
     let size = maximum(report, MAX_SIZE);
     let speed_squared = maximum(report, MAX_SPEED_SQUARED);
     // The sums below could overflow, and drivers differ in what they make of that.
     if any(max(high, -low) > vec3f(1e15)) || size > 1e15 || speed_squared > 1e30 {
-        return false;
+        return InstanceBox();
     }
 
     let it = instances[index];
@@ -60,21 +67,45 @@ fn is_hidden(index: u32) -> bool {
     let turned = mat3x3f(abs(it.x_axis), abs(it.y_axis), abs(it.z_axis)) * (0.5 * (high - low));
     // The last term allows for rounding.
     let half_extent = turned + (radius * it.scale + it.margin) + 1e-6 * (abs(center) + abs(it.origin) + turned);
+    return InstanceBox(center, 1u, half_extent);
+}
 
+fn is_out_of_view(box: InstanceBox) -> bool {
     var planes = array(cull.sides[0], cull.sides[1], cull.sides[2], cull.sides[3], cull.ends[0], cull.ends[1]);
-    var is_outside = length(max(abs(center) - half_extent, vec3f())) > cull.draw_distance;
+    var is_outside = length(max(abs(box.center) - box.half_extent, vec3f())) > cull.draw_distance;
     for (var n = 0; n < 6; n++) {
         let plane = planes[n];
-        is_outside |= dot(plane.xyz, center) + dot(abs(plane.xyz), half_extent) + plane.w < 0.0;
+        is_outside |= dot(plane.xyz, box.center) + dot(abs(plane.xyz), box.half_extent) + plane.w < 0.0;
     }
-    return is_outside;
+    return is_outside && box.is_known != 0u;
+}
+
+fn is_box_occluded(box: InstanceBox) -> bool {
+    let half = box.half_extent;
+    let axes = mat3x3f(half.x, 0.0, 0.0, 0.0, half.y, 0.0, 0.0, 0.0, half.z);
+    return box.is_known != 0u && is_occluded(box.center, axes);
 }
 
 @compute @workgroup_size(128)
 fn cull_instances(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
-    for (var n = id.x; n < arrayLength(&instances); n += groups.x * 128u) {
-        if is_hidden(n) {
-            instances[n].seen = 0u;
-        }
+    let n = id.y * groups.x * 128u + id.x;
+    if n < arrayLength(&instances) && (is_empty(n) || is_out_of_view(measured_box(n))) {
+        instances[n].seen = 0u;
+    }
+}
+
+@compute @workgroup_size(128)
+fn occlude_measured(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
+    let n = id.y * groups.x * 128u + id.x;
+    if n < arrayLength(&instances) && instances[n].seen != 0u && is_box_occluded(measured_box(n)) {
+        instances[n].seen = 0u;
+    }
+}
+
+@compute @workgroup_size(128)
+fn occlude_boxes(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
+    let n = id.y * groups.x * 128u + id.x;
+    if n < arrayLength(&instances) && instances[n].seen != 0u && is_box_occluded(boxes[cull.first_report + n]) {
+        instances[n].seen = 0u;
     }
 }

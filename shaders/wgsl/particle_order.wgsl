@@ -14,11 +14,14 @@ struct DrawCommand {
     first_instance: u32,
 }
 
+const MAX_CUTS = 6u;
+
 struct DrawControl {
     listed: atomic<u32>,
     dispatch: DispatchCommand,
     draws: array<DrawCommand, MAX_BANDS>,
     in_band: array<atomic<u32>, MAX_BANDS>,
+    cuts: array<f32, MAX_CUTS>,
 }
 
 @group(0) @binding(0) var<storage, read_write> control: DrawControl;
@@ -38,7 +41,18 @@ var<workgroup> block: array<vec4u, SORT_BLOCK>;
 
 fn particle_count() -> u32 { return min(words[0], settings.capacity); }
 
-fn band_of(record: u32) -> u32 { return select(0u, max(instance_of(record).seen, 1u) - 1u, has(BANDED)); }
+// An instance has a band for each of the slices into which the cuts divide the view.
+fn band_of(record: u32) -> u32 {
+    if !has(BANDED) {
+        return 0u;
+    }
+    let depth = dot(center(record), settings.forward);
+    var slice = 0u;
+    for (var cut = 0u; cut < MAX_CUTS; cut++) {
+        slice += u32(depth < control.cuts[cut]);
+    }
+    return (instance_of(record).seen >> (4u + 4u * slice)) & 15u;
+}
 
 // A number that orders as the float does.
 fn ordered(value: f32) -> u32 {
@@ -114,7 +128,7 @@ fn write_commands(@builtin(local_invocation_index) band: u32) {
     if settings.index_count == 0u {
         control.draws[band] = DrawCommand(6u * quads, repeats, 0u, 0, 0u);
     } else {
-        control.draws[band] = DrawCommand(settings.index_count, count, 0u, 0, 0u);
+        control.draws[band] = DrawCommand(settings.index_count, count, settings.first_index, 0, 0u);
     }
 }
 

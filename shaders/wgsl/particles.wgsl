@@ -23,6 +23,7 @@ struct ParticleConstants {
     max_lights: u32,
     sort: SortPass,
     frames_in_layer: u32,
+    first_index: u32,
 }
 
 const FACE_VELOCITY = 1u;

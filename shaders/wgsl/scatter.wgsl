@@ -3,9 +3,7 @@
 //
 // Defined before this: the type `Unit`, and `UNITS`, how many of them make a record.
 
-struct ItemRange { first: u32, end: u32 }
-
-var<immediate> items: ItemRange;
+var<immediate> unit_count: u32;
 @group(0) @binding(0) var<storage> indices: array<u32>;
 @group(0) @binding(1) var<storage> packed_units: array<Unit>;
 @group(0) @binding(2) var<storage, read_write> current: array<Unit>;
@@ -16,17 +14,17 @@ fn destination(unit: u32) -> u32 {
 }
 
 @compute @workgroup_size(128)
-fn scatter(@builtin(global_invocation_id) invocation: vec3u) {
-    let unit = items.first + invocation.x;
-    if unit < items.end {
+fn scatter(@builtin(global_invocation_id) invocation: vec3u, @builtin(num_workgroups) groups: vec3u) {
+    let unit = invocation.y * groups.x * 128u + invocation.x;
+    if unit < unit_count {
         current[destination(unit)] = packed_units[unit];
     }
 }
 
 @compute @workgroup_size(128)
-fn scatter_keeping_previous(@builtin(global_invocation_id) invocation: vec3u) {
-    let unit = items.first + invocation.x;
-    if unit < items.end {
+fn scatter_keeping_previous(@builtin(global_invocation_id) invocation: vec3u, @builtin(num_workgroups) groups: vec3u) {
+    let unit = invocation.y * groups.x * 128u + invocation.x;
+    if unit < unit_count {
         let to = destination(unit);
         previous[to] = current[to];
         current[to] = packed_units[unit];

@@ -10,16 +10,20 @@
 #![cfg_attr(not(feature = "renderer"), allow(dead_code))]
 
 // Each module imports only from those to its right:
-// headless, renderer, simulation, particles, assets and graphics, persistent, base.
+// headless, renderer, culling, simulation, particles, assets with graphics and pyramid, persistent, base.
 #[cfg(feature = "renderer")]
 mod assets;
 mod base;
+#[cfg(feature = "renderer")]
+mod culling;
 #[cfg(feature = "renderer")]
 mod graphics;
 pub mod headless;
 #[cfg(feature = "renderer")]
 mod particles;
 mod persistent;
+#[cfg(feature = "renderer")]
+mod pyramid;
 #[cfg(feature = "renderer")]
 mod renderer;
 #[cfg(feature = "renderer")]
@@ -28,21 +32,26 @@ mod simulation;
 pub use ash;
 pub use base::buffer::BufferRef;
 pub use base::error::Error;
+pub use base::features::DrawFeatures;
 pub use base::frame::Frame;
 pub use base::gpu::{Gpu, GpuDesc, Requirements};
 pub use base::memory::{Allocator, GpuAllocator, Memory, MemoryRequest, MemoryUse};
 pub use base::readback::Readback;
 pub use base::timing::PassTiming;
 pub use bytemuck;
+#[cfg(feature = "renderer")]
+pub use culling::{CullPass, CullTest, IndirectDraws, Phase, Visible, VisibleReadback};
 pub use framewright_shaders::{self as shaders, Delta, Stream};
 pub use gpu_allocator;
 #[cfg(feature = "renderer")]
 pub use graphics::TargetDesc;
 pub use persistent::{BufferDesc, PersistentBuffer, UploadMethod, UploadPolicy, UploadStats};
 #[cfg(feature = "renderer")]
+pub use pyramid::DepthBuffer;
+#[cfg(feature = "renderer")]
 pub use renderer::{
-    DrawDesc, HostShaders, MeshPass, ParticlePass, Phase, RenderStats, Renderer, RendererDesc,
-    SceneBuffers, VisibleReadback,
+    DrawDesc, HostShaders, MeshPass, MeshRange, ParticlePass, Recorder, RenderStats, Renderer,
+    RendererDesc, SceneBuffers,
 };
 #[cfg(feature = "renderer")]
 pub use simulation::{GpuEmitterReport, GpuParticleReadback, SimulationStats};

@@ -7,6 +7,9 @@ use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use framewright_shaders::Delta;
+use glam::Vec3;
+
+use crate::math::Bounds;
 
 /// A slot of meshes, textures or materials that has new contents.
 #[derive(Debug)]
@@ -60,7 +63,7 @@ impl Batch {
     }
 }
 
-/// A blended primitive that a view sees. As two `u32`s, the first is the primitive's index.
+/// A blended primitive that a view sees, or one of its instances. As two `u32`s, the first is the primitive's index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct BlendedPrimitive {
@@ -86,6 +89,34 @@ impl BlendedPrimitive {
     /// Whether its transform mirrors it.
     pub fn is_mirrored(&self) -> bool {
         self.batch_and_mirrored & 1 == 1
+    }
+}
+
+/// The rest of what a renderer needs to know of a [`BlendedPrimitive`].
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct BlendedDetail {
+    pub(crate) center: Vec3,
+    pub(crate) half_extent: Vec3,
+    /// All ones for a primitive without instances.
+    pub(crate) instance: u32,
+    pub(crate) lod: u32,
+}
+
+impl BlendedDetail {
+    /// The box around it, along the world's axes and relative to the camera.
+    pub fn bounds(&self) -> Bounds {
+        Bounds { center: self.center, half_extent: self.half_extent }
+    }
+
+    /// The index of its record among the packets' instances, if it is an instance.
+    pub fn instance(&self) -> Option<u32> {
+        (self.instance != u32::MAX).then_some(self.instance)
+    }
+
+    /// Its level of detail, where 0 is the mesh itself.
+    pub fn lod(&self) -> usize {
+        self.lod as usize
     }
 }
 

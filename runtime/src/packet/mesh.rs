@@ -1,6 +1,7 @@
 //! Triangle meshes, checked as they are built so that no renderer has to.
 
 use bytemuck::{Pod, Zeroable};
+use framewright_shaders::internal::MAX_LODS;
 use glam::{Vec2, Vec3, Vec4};
 
 use super::error::{SceneError, require, require_length};
@@ -28,6 +29,17 @@ pub struct Mesh {
     vertices: Vec<Vertex>,
     indices: Vec<u32>,
     bounds: Bounds,
+    lods: Vec<Lod>,
+}
+
+/// A coarser level of detail of a [`Mesh`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Lod {
+    /// What is drawn. It has no levels of its own.
+    pub mesh: Mesh,
+    /// The [size on screen](super::LodView) below which this level takes over from the one before.
+    pub screen_size: f32,
 }
 
 impl Mesh {
@@ -46,7 +58,8 @@ impl Mesh {
         let max = positions.iter().copied().fold(Vec3::MIN, Vec3::max);
         let white = Vertex { color: [1.0; 4], ..Vertex::zeroed() };
         let vertices = positions.iter().map(|it| Vertex { position: it.to_array(), ..white });
-        Ok(Self { vertices: vertices.collect(), indices, bounds: Bounds::from_min_max(min, max) })
+        let bounds = Bounds::from_min_max(min, max);
+        Ok(Self { vertices: vertices.collect(), indices, bounds, lods: Vec::new() })
     }
 
     /// A square of side 1 about the origin that faces +Z, with the whole texture on it.
@@ -76,7 +89,7 @@ impl Mesh {
             }));
         }
         let bounds = Bounds { center: Vec3::ZERO, half_extent: Vec3::new(0.5, 0.5, distance) };
-        Self { vertices, indices, bounds }
+        Self { vertices, indices, bounds, lods: Vec::new() }
     }
 
     /// Gives each vertex a normal.
@@ -92,6 +105,27 @@ impl Mesh {
     /// Gives each vertex a linear colour, which multiplies the material's.
     pub fn with_colors(self, colors: &[Vec4]) -> Result<Self, SceneError> {
         self.with("vertex colours", colors, |vertex, color| vertex.color = color.to_array())
+    }
+
+    /// Adds a coarser level of detail, which is drawn when the mesh takes up less than `screen_size`
+    /// of a view's height. Each level needs a smaller size than the last. There can be seven.
+    pub fn with_lod(mut self, mesh: Self, screen_size: f32) -> Result<Self, SceneError> {
+        let last = self.lods.last().map_or(f32::INFINITY, |lod| lod.screen_size);
+        let is_smaller = 0.0 < screen_size && screen_size < last;
+        require(is_smaller, "a level's size on screen", "finite, positive and below the last")?;
+        require(self.lods.len() + 1 < MAX_LODS, "a mesh's coarser levels", "at most seven")?;
+        require(mesh.lods.is_empty(), "a level of detail", "a mesh with no levels of its own")?;
+        let [a, b] = [self.bounds, mesh.bounds];
+        let min = (a.center - a.half_extent).min(b.center - b.half_extent);
+        let max = (a.center + a.half_extent).max(b.center + b.half_extent);
+        self.bounds = Bounds::from_min_max(min, max);
+        self.lods.push(Lod { mesh, screen_size });
+        Ok(self)
+    }
+
+    /// Its coarser levels of detail, from the finest on. The first is level 1.
+    pub fn lods(&self) -> &[Lod] {
+        &self.lods
     }
 
     fn with<T: Pod>(
@@ -117,7 +151,7 @@ impl Mesh {
         &self.indices
     }
 
-    /// The box around the vertices.
+    /// The box around the vertices of all its levels.
     pub fn bounds(&self) -> Bounds {
         self.bounds
     }

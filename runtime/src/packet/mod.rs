@@ -9,6 +9,7 @@ pub(crate) mod error;
 /// What the runtime and Framewright's own backend share. It may change in any release.
 #[doc(hidden)]
 pub mod gpu;
+pub(crate) mod instance;
 pub(crate) mod light;
 pub(crate) mod material;
 pub(crate) mod mesh;
@@ -24,16 +25,17 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use framewright_shaders::internal::{LightFields, Scratch, StampWindow, ViewFields};
+use framewright_shaders::internal::{InstanceGroup, LightFields, Scratch, StampWindow, ViewFields};
 use framewright_shaders::records::{LightRecord, MAX_LIGHTS, ViewRecord};
-pub use framewright_shaders::records::{StateRecord, TransformRecord};
+pub use framewright_shaders::records::{MeshInstanceRecord, StateRecord, TransformRecord};
 pub use framewright_shaders::{Delta, Sequence, SequenceError};
 use glam::DVec3;
 
 pub(crate) use changes::HostDelta;
 use changes::merge_assets;
-pub use changes::{AssetChange, Batch, BlendedPrimitive, StreamId};
+pub use changes::{AssetChange, Batch, BlendedDetail, BlendedPrimitive, StreamId};
 pub use channel::{PacketReceiver, PacketSender, SendError, channel};
+pub use instance::InstanceRange;
 use light::{Lighting, PointLight};
 use material::{Material, Texture, ViewId};
 use mesh::Mesh;
@@ -44,7 +46,7 @@ pub use particles::{ParticleFrame, ParticleGroup, ParticlePart, ParticleRecord, 
 pub(crate) use radius::DrawnRadius;
 pub use renderers::{Blend, Facing, ParticleRenderer, RendererKind, Sort, Surface};
 use view::View;
-pub use view::{ClipSpace, Frustum};
+pub use view::{ClipSpace, Frustum, LodView};
 
 use crate::math::WorldBounds;
 
@@ -56,6 +58,8 @@ pub struct PacketView {
     pub id: ViewId,
     /// The camera.
     pub view: View,
+    /// How it chooses levels of detail.
+    pub lod: LodView,
     /// Which of the packet's dynamic primitives are this view's.
     pub dynamic: Range<usize>,
     /// Its part of the [blend order](FramePacket::blend_order).
@@ -85,6 +89,10 @@ pub struct FramePacket {
     pub(crate) states: Delta<StateRecord>,
     pub(crate) batches: Delta<Batch>,
     pub(crate) blend_order: Delta<BlendedPrimitive>,
+    pub(crate) blend_details: Delta<BlendedDetail>,
+    pub(crate) instances: Delta<MeshInstanceRecord>,
+    pub(crate) instance_ranges: Delta<InstanceRange>,
+    pub(crate) instance_groups: Delta<InstanceGroup>,
     pub(crate) streams: Vec<Box<dyn HostDelta>>,
     pub(crate) meshes: Vec<AssetChange<Mesh>>,
     pub(crate) textures: Vec<AssetChange<Texture>>,
@@ -121,6 +129,10 @@ impl FramePacket {
         self.states.merge_with(&later.states, |_, later| *later);
         self.batches.merge_with(&later.batches, |_, later| *later);
         self.blend_order.merge_with(&later.blend_order, |_, later| *later);
+        self.blend_details.merge_with(&later.blend_details, |_, later| *later);
+        self.instances.merge_with(&later.instances, |_, later| *later);
+        self.instance_ranges.merge_with(&later.instance_ranges, |_, later| *later);
+        self.instance_groups.merge_with(&later.instance_groups, |_, later| *later);
         for (stream, later) in self.streams.iter_mut().zip(&later.streams) {
             stream.merge(later.as_ref());
         }
@@ -152,6 +164,28 @@ impl FramePacket {
     /// The changes to a list that has, for each view, its blended primitives from back to front.
     pub fn blend_order(&self) -> &Delta<BlendedPrimitive> {
         &self.blend_order
+    }
+
+    /// The changes to a list that says more about each entry of the [blend order](Self::blend_order).
+    pub fn blend_details(&self) -> &Delta<BlendedDetail> {
+        &self.blend_details
+    }
+
+    /// The changes to the instances of all primitives. A record in no primitive's range means nothing.
+    pub fn instances(&self) -> &Delta<MeshInstanceRecord> {
+        &self.instances
+    }
+
+    /// The changes to which of those each primitive has, by primitive index. The list ends with the
+    /// last primitive that [has instances](StateRecord::has_instances).
+    pub fn instance_ranges(&self) -> &Delta<InstanceRange> {
+        &self.instance_ranges
+    }
+
+    /// The changes to the groups by which instances are culled.
+    #[doc(hidden)]
+    pub fn instance_groups(&self) -> &Delta<InstanceGroup> {
+        &self.instance_groups
     }
 
     /// The changes to one of the host's own streams, if the scene had it when it wrote the packet.
@@ -211,13 +245,16 @@ impl FramePacket {
         &self.gpu_effects
     }
 
-    /// The size of the primitives' records in it, with their indices: transforms, states, dynamic
-    /// primitives and the host's streams.
+    /// The size of the primitives' records in it, with their indices: transforms, states, instances,
+    /// dynamic primitives and the host's streams.
     pub fn primitive_bytes(&self) -> usize {
         let (transforms, states) = self.dynamic_primitives();
         let streams: usize = self.streams.iter().map(|stream| stream.bytes()).sum();
         self.transforms.bytes()
             + self.states.bytes()
+            + self.instances.bytes()
+            + self.instance_ranges.bytes()
+            + self.instance_groups.bytes()
             + size_of_val(transforms)
             + size_of_val(states)
             + streams

@@ -8,7 +8,9 @@ use glam::dcamera::rh::proj::directx;
 use glam::{DMat4, DQuat, DVec3, DVec4, Mat3, Quat, Vec3};
 
 use super::error::{SceneError, require};
-use crate::math::WorldBounds;
+use super::material::ViewId;
+use super::mesh::Mesh;
+use crate::math::{Bounds, Transform, WorldBounds};
 
 #[inline]
 pub(crate) fn is_in_world(position: DVec3) -> bool {
@@ -57,6 +59,14 @@ pub struct View {
     pub layers: u32,
     /// It does not see primitives whose bounds are further away than this.
     pub draw_distance: f32,
+    /// Multiplies sizes on screen when levels of detail are chosen. Below 1, levels are coarser.
+    pub lod_scale: f32,
+    /// Another view, by whose position, lens and `lod_scale` it chooses levels of detail and applies primitives'
+    /// draw distances. A shadow view names the camera here. It is ignored once that is removed.
+    pub lod_view: Option<ViewId>,
+    /// Whether a renderer leaves out what lies behind opaque surfaces. The host must then draw the
+    /// view in two phases.
+    pub occlusion: bool,
 }
 
 impl View {
@@ -68,6 +78,9 @@ impl View {
             projection,
             layers: u32::MAX,
             draw_distance: f32::INFINITY,
+            lod_scale: 1.0,
+            lod_view: None,
+            occlusion: false,
         }
     }
 
@@ -116,6 +129,24 @@ impl View {
         Self { draw_distance, ..self }
     }
 
+    /// Sets [`lod_scale`](Self#structfield.lod_scale).
+    #[must_use]
+    pub fn lod_scale(self, lod_scale: f32) -> Self {
+        Self { lod_scale, ..self }
+    }
+
+    /// Sets [`lod_view`](Self#structfield.lod_view).
+    #[must_use]
+    pub fn lod_view(self, lod_view: impl Into<Option<ViewId>>) -> Self {
+        Self { lod_view: lod_view.into(), ..self }
+    }
+
+    /// Sets [`occlusion`](Self#structfield.occlusion).
+    #[must_use]
+    pub fn occlusion(self, occlusion: bool) -> Self {
+        Self { occlusion, ..self }
+    }
+
     /// From positions relative to the camera, in the world's axes, to `clip` space.
     pub fn clip_from_relative(&self, clip: ClipSpace) -> DMat4 {
         let [x, y, z, w] = [0, 1, 2, 3].map(|row| self.projection.row(row));
@@ -146,9 +177,54 @@ impl View {
         check_position(self.position)?;
         require(self.orientation().is_finite(), "a view's rotation", "finite and not zero")?;
         require(self.draw_distance >= 0.0, "a draw distance", "zero or more")?;
+        require((0.0..=1e6).contains(&self.lod_scale), "a view's `lod_scale`", "from 0 to 1e6")?;
         let projects =
             self.projection.as_mat4().is_finite() && self.projection.determinant() != 0.0;
         require(projects, "a view's projection", "finite, with a positive size and near before far")
+    }
+}
+
+/// How a view chooses levels of detail.
+///
+/// Something's *size on screen* is the share of the view's height that the sphere around its bounds
+/// would take up in the middle of the picture. So turning the camera changes no level.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct LodView {
+    /// From where distances are measured.
+    pub position: DVec3,
+    /// The size on screen of a sphere of radius 1, at a distance of 1.
+    pub scale: f32,
+    /// Whether sizes shrink with distance.
+    pub is_perspective: bool,
+}
+
+impl LodView {
+    /// `followed` is `view` itself, unless that names another.
+    pub(crate) fn new(view: &View, followed: &View) -> Self {
+        let [y, w] = [1, 3].map(|row| followed.projection.row(row));
+        let forward = w.truncate().length();
+        let is_perspective = forward > 0.0;
+        // The cross product leaves out the shift of an off-centre lens.
+        let zoom = match is_perspective {
+            true => y.truncate().cross(w.truncate()).length() / (forward * forward),
+            false => y.truncate().length() / w.w.abs(),
+        };
+        let scale =
+            view.lod_scale * if std::ptr::eq(view, followed) { 1.0 } else { followed.lod_scale };
+        Self { position: followed.position, scale: zoom as f32 * scale, is_perspective }
+    }
+
+    /// The level at which to draw a mesh with these bounds, where 0 is the mesh itself.
+    pub fn level(&self, mesh: &Mesh, bounds: &Bounds, transform: &Transform) -> usize {
+        if mesh.lods().is_empty() {
+            return 0;
+        }
+        let scale = Vec3::from([0, 1, 2].map(|axis| transform.linear.col(axis).length()));
+        let size = (bounds.half_extent * scale).length() * self.scale;
+        let distance = transform.transform_point(bounds.center).distance(self.position) as f32;
+        let away = if self.is_perspective { distance } else { 1.0 };
+        mesh.lods().iter().take_while(|lod| size < lod.screen_size * away).count()
     }
 }
 

@@ -38,6 +38,10 @@ impl Asset for Mesh {
     fn hash_into(&self, hasher: &mut StateHasher) {
         hasher.write_pod(self.vertices());
         hasher.write_pod(self.indices());
+        for lod in self.lods() {
+            hasher.write_pod(&[lod.screen_size]);
+            lod.mesh.hash_into(hasher);
+        }
     }
 }
 

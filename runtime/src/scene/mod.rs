@@ -25,7 +25,10 @@
 mod assets;
 mod batches;
 mod blending;
+mod culler;
 mod fixed_moves;
+mod instance_runs;
+mod instances;
 mod names;
 mod primitive;
 mod removals;
@@ -45,16 +48,18 @@ use framewright_shaders::internal::Marks;
 
 use crate::hash::StateHasher;
 pub use crate::packet::error::SceneError;
+pub use crate::packet::instance::MeshInstance;
 pub use crate::packet::light::{Lighting, PointLight};
 pub use crate::packet::material::{
     Alpha, Filter, Material, MaterialId, MeshId, Texture, TextureId, ViewId, Wrap,
 };
-pub use crate::packet::mesh::{Mesh, Vertex};
+pub use crate::packet::mesh::{Lod, Mesh, Vertex};
 pub use crate::packet::view::View;
 use crate::packet::{AssetNames, FramePacket, StateRecord};
 use assets::Assets;
 use batches::Batches;
 use blending::Blending;
+use instance_runs::InstanceRuns;
 pub use primitive::{Lightmap, Primitive, PrimitiveId};
 use store::{PrimitiveSlots, Store};
 use streams::HostStream;
@@ -78,6 +83,7 @@ pub struct Scene {
     unsent: Marks,
     /// Working memory of `set_transforms`.
     buckets: Buckets,
+    instances: InstanceRuns,
     batches: Batches,
     blending: Blending,
     meshes: Assets<Mesh>,
@@ -106,6 +112,7 @@ impl Default for Scene {
             streams: Vec::new(),
             unsent: Marks::default(),
             buckets: Buckets::default(),
+            instances: InstanceRuns::default(),
             batches: Batches::default(),
             blending: Blending::default(),
             meshes: Assets::default(),
@@ -158,6 +165,7 @@ impl Scene {
     /// Overwrites `packet` with the changes since the last one, and this frame's views and lights.
     pub fn write_packet(&mut self, scheduler: &Scheduler, packet: &mut FramePacket) {
         profiling::scope!("write scene packet");
+        self.instances.measure();
         self.write_snapshot(&mut packet.snapshot);
         pack(scheduler, &mut self.transforms, &mut packet.transforms, StampedTransform::record);
         pack(scheduler, &mut self.states, &mut packet.states, |state| *state);
@@ -166,7 +174,8 @@ impl Scene {
             stream.write(scheduler, &mut packet.streams, index);
         }
         self.batches.take_changes(&mut packet.batches);
-        self.blending.take_changes(&mut packet.blend_order);
+        self.instances.take_changes(scheduler, packet);
+        self.blending.take_changes(packet);
         self.meshes.take_changes(&mut packet.meshes);
         self.textures.take_changes(&mut packet.textures);
         self.materials.take_changes(&mut packet.materials);
@@ -181,6 +190,7 @@ impl Scene {
         self.transforms.resend();
         self.states.resend();
         self.streams.iter_mut().for_each(|stream| stream.resend());
+        self.instances.resend();
         self.batches.resend();
         self.blending.resend();
         self.meshes.resend();
@@ -206,6 +216,7 @@ impl Scene {
             hasher.write_pod(&[StateRecord { batch: 0, ..self.states[id.slot()] }]);
         }
         self.streams.iter().for_each(|stream| hasher.write(stream.bytes()));
+        self.instances.hash_into(hasher);
         self.meshes.hash_into(hasher);
         self.textures.hash_into(hasher);
         self.materials.hash_into(hasher);

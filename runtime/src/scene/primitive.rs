@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 use glam::Vec2;
 
 use super::transforms::{StampedTransform, check_transform, mirrors};
-use super::{Alpha, MaterialId, MeshId, Scene, SceneError, store};
+use super::{Alpha, MaterialId, MeshId, MeshInstance, Scene, SceneError, store};
 use crate::math::{Bounds, Transform, WorldBounds};
 use crate::packet::StateRecord;
 use crate::packet::error::require;
@@ -52,13 +52,14 @@ pub struct Primitive {
     pub mesh: Option<MeshId>,
     /// Its surface.
     pub material: Option<MaterialId>,
-    /// Its bounds in its own space. With none, it has its mesh's.
+    /// Its bounds in its own space, or in that of each instance. With none, it has its mesh's.
     pub bounds: Option<Bounds>,
     /// Whether it is drawn.
     pub visible: bool,
     /// A bit for each layer. A view sees it if they share one. The default is the first layer alone.
     pub layers: u32,
-    /// It is not drawn when its bounds are further than this from the camera.
+    /// It is not drawn when its bounds are further than this from the camera, or from the
+    /// view that the camera [follows](super::View#structfield.lod_view).
     pub draw_distance: f32,
     /// Eight bits for the host's shaders.
     pub flags: u8,
@@ -155,7 +156,7 @@ impl Scene {
         if !self.states.marks().contains(slot) {
             self.unsent.insert(slot);
         }
-        self.acquire_assets(&mut state, &transform);
+        self.acquire_assets(&mut state, mirrors(&transform));
         self.blending.set_blended(slot, self.is_blended(&state));
         self.states[slot] = state;
         self.transforms[slot] = StampedTransform::new(&transform, self.stamp().as_jump());
@@ -168,6 +169,7 @@ impl Scene {
         self.removals.note(id, || self.transforms[slot].transform());
         let state = std::mem::replace(&mut self.states[slot], StateRecord::zeroed());
         self.release_assets(&state);
+        self.instances.remove(slot);
         self.blending.set_blended(slot, false);
         self.streams.iter_mut().for_each(|stream| stream.zero(slot));
 
@@ -198,8 +200,9 @@ impl Scene {
         change(&mut primitive);
 
         let mut state = StateRecord { batch: old.batch, ..self.encode(&primitive)? };
+        state.flags |= old.flags & StateRecord::INSTANCED;
         if (state.mesh, state.material) != (old.mesh, old.material) {
-            self.acquire_assets(&mut state, &self.transforms[slot].transform());
+            self.acquire_assets(&mut state, self.may_mirror(slot));
             self.release_assets(&old);
             self.blending.set_blended(slot, self.is_blended(&state));
         }
@@ -212,10 +215,22 @@ impl Scene {
         Some(self.decode(&self.states[self.find(id)?]))
     }
 
-    /// The box around a primitive, unless it has been removed.
+    /// The box around a primitive, unless it has been removed. This looks at each of its instances.
     pub fn world_bounds(&self, id: PrimitiveId) -> Option<WorldBounds> {
         let slot = self.find(id)?;
-        Some(bounds_of(&self.states[slot]).transformed(&self.transforms[slot].transform()))
+        let (bounds, transform) =
+            (bounds_of(&self.states[slot]), self.transforms[slot].transform());
+        let Some((_, records)) = self.instances.of(slot) else {
+            return Some(bounds.transformed(&transform));
+        };
+        let each = records.iter().map(|&it| transform * MeshInstance::from(it).transform());
+        let all = each.map(|it| bounds.transformed(&it)).reduce(|a, b| a.union(&b));
+        Some(all.unwrap_or(Bounds::default().transformed(&transform)))
+    }
+
+    /// Whether a primitive, or one of its instances, may be mirrored.
+    pub(super) fn may_mirror(&self, slot: usize) -> bool {
+        mirrors(&self.transforms[slot].transform()) || self.instances.may_mirror(slot)
     }
 
     /// A primitive's slot, unless it has been removed.
@@ -279,11 +294,11 @@ impl Scene {
     }
 
     /// Counts a primitive as a user of its mesh and material, and gives it its batch.
-    pub(super) fn acquire_assets(&mut self, state: &mut StateRecord, transform: &Transform) {
+    pub(super) fn acquire_assets(&mut self, state: &mut StateRecord, may_mirror: bool) {
         self.meshes.count_users(state.mesh, 1);
         self.materials.count_users(state.material, 1);
         state.batch = self.batches.add_primitive(state.mesh, state.material);
-        if mirrors(transform) {
+        if may_mirror {
             self.batches.allow_mirroring(state.batch);
         }
     }

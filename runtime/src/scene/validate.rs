@@ -15,8 +15,9 @@ impl Scene {
         self.lights.pool.validate(|_| false);
         self.validate_streams();
         self.validate_assets();
-        let slots = self.slots.ids().map(|id| id.slot());
-        let blended = slots.filter(|&slot| self.is_blended(&self.states[slot]));
+        let slots = || self.slots.ids().map(|id| id.slot());
+        self.instances.validate(slots().filter(|&slot| self.states[slot].has_instances()));
+        let blended = slots().filter(|&slot| self.is_blended(&self.states[slot]));
         assert!(blended.eq(self.blending.slots()), "the set of blended primitives is wrong");
     }
 
@@ -49,14 +50,15 @@ impl Scene {
     fn validate_assets(&self) {
         let primitives = || {
             let slots = self.slots.ids().map(|id| id.slot());
-            let persistent = slots.map(|slot| (&self.states[slot], &self.transforms[slot]));
-            persistent.chain(self.dynamics.iter().map(|it| (&it.state, &it.transform)))
+            let persistent = slots.map(|slot| (&self.states[slot], self.may_mirror(slot)));
+            let dynamic = self.dynamics.iter();
+            persistent.chain(dynamic.map(|it| (&it.state, mirrors(&it.transform.transform()))))
         };
         self.meshes.validate(primitives().map(|(state, _)| state.mesh));
         self.materials.validate(primitives().map(|(state, _)| state.material));
         let textures = self.materials.values().filter_map(|material| material.texture);
         self.textures.validate(textures.map(TextureId::index));
-        self.batches.validate(primitives().map(|(state, at)| (state, mirrors(&at.transform()))));
+        self.batches.validate(primitives());
 
         let are_live = self.names.meshes.values().all(|it| self.mesh(it.id).is_some())
             && self.names.textures.values().all(|&id| self.texture(id).is_some())
@@ -74,6 +76,7 @@ mod tests {
     use super::*;
     use crate::damage::assert_each_is_found;
     use crate::math::Transform;
+    use crate::packet::StateRecord;
 
     /// Slots 0 and 2 hold new cubes, and slot 1 is free.
     fn sample() -> Scene {
@@ -103,6 +106,7 @@ mod tests {
                 (|it| it.meshes.count_users(0, 1), "users of mesh"),
                 (|it| it.batches.remove_primitive(0), "primitives in batch"),
                 (mirror_unnoticed, "mirrors"),
+                (|it| it.states[0].flags |= StateRecord::INSTANCED, "with instances"),
                 (|it| it.blending.set_blended(2, true), "blended"),
             ],
         );

@@ -1,17 +1,14 @@
 //! Views, their dynamic primitives, and lights.
 
-use std::ops::Range;
-
 use framewright_shaders::internal::Scratch;
-use glam::DVec3;
 
-use super::primitive::bounds_of;
+use super::blending::ViewOrder;
+use super::culler::Culler;
 use super::transforms::{StampedTransform, check_transform, mirrors};
 use super::{Lighting, PointLight, Primitive, Scene, SceneError, View, ViewId};
 use crate::id::define_id;
 use crate::math::Transform;
-use crate::packet::view::Frustum;
-use crate::packet::{BlendedPrimitive, PacketView, Snapshot, StateRecord};
+use crate::packet::{LodView, PacketView, Snapshot, StateRecord};
 
 define_id!(
     /// Names a [`PointLight`] in a scene.
@@ -21,8 +18,7 @@ define_id!(
 #[derive(Debug)]
 pub(super) struct ViewEntry {
     pub(super) view: View,
-    /// The view's range in the blend order, as of the last sort.
-    blended: Range<usize>,
+    order: ViewOrder,
 }
 
 /// A primitive that lasts until the next packet.
@@ -39,60 +35,24 @@ pub(super) struct Dynamic {
 
 pub(super) type Dynamics = Scratch<Dynamic>;
 
-/// Culls primitives against one view.
-struct Culler<'a> {
-    view: &'a View,
-    frustum: Frustum,
-    forward: DVec3,
-}
-
-impl<'a> Culler<'a> {
-    fn new(view: &'a View) -> Self {
-        Self { view, frustum: view.frustum(), forward: view.orientation() * DVec3::NEG_Z }
-    }
-
-    /// Returns the primitive's depth and its entry for the blend order, if the view sees it.
-    fn locate(
-        &self,
-        index: usize,
-        stored: &StampedTransform,
-        state: &StateRecord,
-    ) -> Option<(f64, BlendedPrimitive)> {
-        let transform = stored.transform();
-        let bounds = bounds_of(state).transformed(&transform);
-        let seen = state.is_visible()
-            && state.layers & self.view.layers != 0
-            && self.frustum.sees(&bounds, state.draw_distance);
-        seen.then(|| {
-            let depth = (bounds.center - self.view.position).dot(self.forward);
-            (depth, BlendedPrimitive::new(index as u32, state.batch, mirrors(&transform)))
-        })
-    }
-}
-
 /// Views and lights. Changing them marks no primitive.
 impl Scene {
     /// Adds a view, which every packet has until it is removed.
     pub fn add_view(&mut self, view: View) -> Result<ViewId, SceneError> {
         view.check()?;
-        self.blending.invalidate();
-        self.views.insert(ViewEntry { view, blended: 0..0 }).map(ViewId)
+        self.views.insert(ViewEntry { view, order: ViewOrder::default() }).map(ViewId)
     }
 
     /// Moves or changes a view.
     pub fn set_view(&mut self, id: ViewId, view: View) -> Result<(), SceneError> {
         view.check()?;
-        if std::mem::replace(&mut self.views.get_mut(id.0)?.view, view) != view {
-            self.blending.invalidate();
-        }
+        self.views.get_mut(id.0)?.view = view;
         Ok(())
     }
 
     /// Removes a view.
     pub fn remove_view(&mut self, id: ViewId) -> Result<(), SceneError> {
-        self.views.remove(id.0)?;
-        self.blending.invalidate();
-        Ok(())
+        self.views.remove(id.0).map(drop)
     }
 
     /// A view, unless it has been removed.
@@ -117,7 +77,7 @@ impl Scene {
         self.views.get(view.0)?;
         check_transform(&transform)?;
         let mut state = self.encode(&primitive)?;
-        self.acquire_assets(&mut state, &transform);
+        self.acquire_assets(&mut state, mirrors(&transform));
         let transform = StampedTransform::new(&transform, self.stamp().as_jump());
         self.dynamics.push(Dynamic {
             view,
@@ -174,39 +134,36 @@ impl Scene {
         snapshot.dynamic_transforms.reset();
         snapshot.dynamic_states.reset();
 
-        let mut any_blended = false;
         for n in 0..self.dynamics.len() {
             self.dynamics[n].blended = self.is_blended(&self.dynamics[n].state);
-            any_blended |= self.dynamics[n].blended;
         }
-        if any_blended {
-            self.blending.invalidate();
-        }
-        let must_sort = self.blending.begin(self.transforms.marks(), self.states.marks());
-        if any_blended {
-            // The next packet has to sort again, since these dynamic primitives are gone by then.
-            self.blending.invalidate();
-        }
+        snapshot.views.extend(self.views().map(|(id, view)| {
+            let lod =
+                LodView::new(view, view.lod_view.and_then(|it| self.view(it)).unwrap_or(view));
+            PacketView { id, view: *view, lod, dynamic: 0..0, blended: 0..0 }
+        }));
 
-        for (id, ViewEntry { view, blended }) in self.views.pool.values_mut() {
-            let (id, culler) = (ViewId(id), Culler::new(view));
+        self.blending.begin(self.transforms.marks(), self.states.marks());
+        for ((_, entry), written) in self.views.pool.values_mut().zip(&mut snapshot.views) {
+            let (id, culler) = (written.id, Culler::new(&written.view, written.lod));
             let first = snapshot.dynamic_states.len();
-            let seen = self.dynamics.iter().filter(|it| it.view == id).filter_map(|dynamic| {
+            let dynamic = self.dynamics.iter().filter(|it| it.view == id).filter_map(|it| {
                 let index = self.states.len() + snapshot.dynamic_states.len();
-                let located = culler.locate(index, &dynamic.transform, &dynamic.state)?;
-                snapshot.dynamic_transforms.push(dynamic.transform.record());
-                snapshot.dynamic_states.push(dynamic.state);
-                dynamic.blended.then_some(located)
+                let mesh = self.meshes.at(it.state.mesh);
+                let seen =
+                    culler.locate((index, it.transform.transform(), &it.state, mesh), None)?;
+                snapshot.dynamic_transforms.push(it.transform.record());
+                snapshot.dynamic_states.push(it.state);
+                it.blended.then_some(seen)
             });
-            if must_sort {
-                let locate =
-                    |slot: usize| culler.locate(slot, &self.transforms[slot], &self.states[slot]);
-                *blended = self.blending.sort_view(locate, seen);
-            } else {
-                seen.for_each(drop);
-            }
-            let dynamic = first..snapshot.dynamic_states.len();
-            snapshot.views.push(PacketView { id, view: *view, dynamic, blended: blended.clone() });
+            let locate = |slot: usize| {
+                let (state, transform) = (&self.states[slot], self.transforms[slot].transform());
+                let subject = (slot, transform, state, self.meshes.at(state.mesh));
+                culler.locate_all(subject, &self.instances)
+            };
+            let own = (&mut entry.order, (written.view, written.lod));
+            written.blended = self.blending.append_view(own, locate, dynamic);
+            written.dynamic = first..snapshot.dynamic_states.len();
         }
     }
 

@@ -79,12 +79,14 @@ impl Marks {
             .flat_map(|(word, bits)| set_bits(bits).map(move |bit| word * 64 + bit))
     }
 
-    /// Whether the two sets have a mark in common.
-    pub fn intersects(&self, other: &Self) -> bool {
-        !other.is_empty()
-            && self
-                .marked_from(0)
-                .any(|(word, bits)| other.words.get(word).is_some_and(|other| other & bits != 0))
+    /// The marks that the two sets have in common, in ascending order.
+    pub fn intersection<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = usize> {
+        let (few, many) =
+            if self.marked_words <= other.marked_words { (self, other) } else { (other, self) };
+        few.marked_from(0).flat_map(|(word, bits)| {
+            let common = bits & many.words.get(word).unwrap_or(&0);
+            set_bits(common).map(move |bit| word * 64 + bit)
+        })
     }
 
     /// Appends the marks as sorted, merged ranges.

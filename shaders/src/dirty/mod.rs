@@ -21,6 +21,7 @@
 //! The arrays that are refilled in each frame are [`Scratch`] vectors, so a steady frame does not
 //! allocate.
 
+mod allocator;
 mod delta;
 mod marks;
 mod ranges;
@@ -28,6 +29,7 @@ mod scratch;
 mod sequence;
 mod stream;
 
+pub use allocator::RunAllocator;
 pub use delta::{Delta, Outline};
 pub use marks::Marks;
 pub use ranges::{Ranges, touch};

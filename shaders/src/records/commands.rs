@@ -1,17 +1,6 @@
-//! The sizes of dispatches and draws: indirect commands, and the range of a split dispatch.
+//! The sizes of dispatches and draws.
 
 use bytemuck::{Pod, Zeroable};
-
-/// The items that one dispatch covers, where a device's limit may split the work into several.
-/// An invocation's item is `first` plus its global id, and it does nothing unless that is below `end`.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub struct ItemRange {
-    /// The first item.
-    pub first: u32,
-    /// One past the last item.
-    pub end: u32,
-}
 
 /// A `VkDispatchIndirectCommand`: the number of work groups along each axis.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -22,7 +11,26 @@ pub struct DispatchCommand {
     pub(crate) z: u32,
 }
 
-/// A `VkDrawIndexedIndirectCommand`. Its offsets are always zero.
+impl DispatchCommand {
+    /// The `@workgroup_size` of a shader that has a thread for each item. Every device allows it.
+    pub const THREADS: u32 = 128;
+    /// Every device allows this many work groups along X. More go into further rows, along Y.
+    pub const ROW: u32 = 65_535;
+
+    /// The dispatch that has a thread for each of `items`.
+    pub fn of_items(items: u32) -> Self {
+        let groups = items.div_ceil(Self::THREADS);
+        let rows = groups.div_ceil(Self::ROW).max(1);
+        Self { x: groups.div_ceil(rows), y: rows, z: 1 }
+    }
+
+    /// The number of work groups along each axis.
+    pub fn groups(self) -> [u32; 3] {
+        [self.x, self.y, self.z]
+    }
+}
+
+/// A `VkDrawIndexedIndirectCommand`.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct DrawCommand {

@@ -1,20 +1,28 @@
-//! What the shaders that cull and draw primitives are told.
+//! What the shaders that draw primitives are told.
 
 use bytemuck::{Pod, Zeroable};
 
-/// One batch's range of a view's instance list, which culling fills with the ids that are visible.
-/// Ordinary primitives fill it from the front, and mirrored ones from the back.
+/// A material in the table that shaders with indexed materials read.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub struct BatchRange {
-    /// Where the range starts in the list.
-    pub first: u32,
-    /// How many primitives the batch has. It is zero if the batch is unused or blended.
-    pub capacity: u32,
-    /// How many indices the batch's mesh has.
-    pub index_count: u32,
-    /// Not zero if one of the primitives may have a mirroring transform.
-    pub may_mirror: u32,
+pub struct MaterialRecord {
+    /// Its colour.
+    pub base_color: [f32; 4],
+    /// The light that it gives off.
+    pub emissive: [f32; 3],
+    /// The alpha below which a fragment is discarded.
+    pub alpha_cutoff: f32,
+    /// The constants of [`MeshConstants`].
+    pub flags: u32,
+    /// The place of its texture in that texture's table.
+    pub image: u32,
+    /// Unused.
+    pub padding: [u32; 2],
+}
+
+impl MaterialRecord {
+    /// How many textures one table has.
+    pub const TABLE_SIZE: u32 = 4096;
 }
 
 /// The push constants of a draw in the mesh pass. It is `FwDraw` in the includes.
@@ -27,17 +35,22 @@ pub struct MeshConstants {
     pub emissive: [f32; 3],
     /// The alpha below which a fragment is discarded.
     pub alpha_cutoff: f32,
-    /// Where the id of the draw's first instance is in the instance list.
+    /// Where the id of the draw's first instance is in the instance list, in a scene with no
+    /// instances and no levels of detail. Only shaders that were compiled with the includes of
+    /// version 0.1 read this field and the next.
     pub first: u32,
     /// How far each further instance's id is from the one before, in words.
     pub stride: i32,
     /// The constants of this type.
     pub flags: u32,
-    /// Unused.
-    pub padding: u32,
+    /// The word of the instance list that says where the draw's entries begin, or that place itself
+    /// with [`DIRECT`](Self::DIRECT) set.
+    pub list: u32,
 }
 
 impl MeshConstants {
+    /// See `list`.
+    pub const DIRECT: u32 = 1 << 31;
     /// The material ignores the lights.
     pub const UNLIT: u32 = 1;
     /// The material has a texture.

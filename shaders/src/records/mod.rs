@@ -35,12 +35,15 @@ macro_rules! stored_as_words {
 }
 
 pub(crate) mod commands;
+pub(crate) mod culling;
+pub(crate) mod instances;
 pub(crate) mod meshes;
 pub(crate) mod particles;
 pub(crate) mod scene;
 pub(crate) mod simulation;
 pub(crate) mod step;
 
+pub use instances::MeshInstanceRecord;
 pub use scene::{
     LightRecord, MAX_COORDINATE, MAX_LIGHTS, StateRecord, TransformRecord, ViewRecord,
 };

@@ -15,6 +15,10 @@ pub const TAG_INSTANCE_MASK: u32 = (1 << 25) - 1;
 /// The most bands in a view. A sort entry keeps its band in four bits.
 pub const MAX_BANDS: u32 = 16;
 
+/// The most depths at which a view's particles are divided, to be drawn on both sides of a blended
+/// primitive. They divide the view into *slices*, which count from the farthest.
+pub const MAX_CUTS: usize = 6;
+
 /// How many entries of a list one work group gathers or sorts.
 pub const SORT_BLOCK: u32 = 512;
 
@@ -55,7 +59,8 @@ pub struct InstanceRecord {
     pub tie_break: u32,
     /// The second column of the transform.
     pub y_axis: [f32; 3],
-    /// Zero if the view does not see the instance. Otherwise, one more than its band.
+    /// Zero if the view does not see the instance. Otherwise the lowest bit is set, and from bit 4
+    /// on there are four bits for its band in each slice.
     pub seen: u32,
     /// The third column of the transform.
     pub z_axis: [f32; 3],
@@ -67,7 +72,21 @@ pub struct InstanceRecord {
     pub margin: f32,
 }
 
-/// The push constants of the shader that culls the instances of one GPU emitter for one view.
+/// What is tested for occlusion of an instance whose bounds the CPU knows.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct InstanceBox {
+    /// Its centre, relative to the camera.
+    pub center: [f32; 3],
+    /// Zero if nothing is known, so that there is nothing to test.
+    pub is_known: u32,
+    /// Half its size along the world's axes.
+    pub half_extent: [f32; 3],
+    /// Unused.
+    pub padding: u32,
+}
+
+/// The push constants of the shader that culls the instances of one emitter for one view.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct InstanceCullConstants {
@@ -77,7 +96,8 @@ pub struct InstanceCullConstants {
     pub ends: [[f32; 4]; 2],
     /// The view's draw distance.
     pub draw_distance: f32,
-    /// The index of the emitter's first [`InstanceReport`](super::simulation::InstanceReport).
+    /// The index of the emitter's first [`InstanceReport`](super::simulation::InstanceReport), or of
+    /// its first [`InstanceBox`].
     pub first_report: u32,
     /// How many reports it has. An instance beyond those has no particles.
     pub reports: u32,
@@ -171,8 +191,8 @@ pub struct ParticleConstants {
     pub sort: SortPass,
     /// How many frames lie side by side in one layer of the texture.
     pub frames_in_layer: u32,
-    /// Unused. WGSL rounds the struct's size up to 16 bytes.
-    pub padding: u32,
+    /// Where a mesh's indices begin in its buffer.
+    pub first_index: u32,
 }
 
 impl ParticleConstants {
@@ -232,8 +252,8 @@ impl ParticleConstants {
     }
 }
 
-/// The counters and indirect commands of one renderer in one view. It starts each frame as zeros,
-/// and only shaders write it.
+/// The counters and indirect commands of one renderer in one view. It starts each frame as zeros
+/// but for the cuts, and only shaders write it.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct DrawControl {
@@ -245,9 +265,16 @@ pub struct DrawControl {
     pub(crate) draws: [DrawCommand; MAX_BANDS as usize],
     /// How many of the listed particles each band has.
     pub(crate) in_band: [u32; MAX_BANDS as usize],
+    /// The view's cuts, from far to near. An unused one is at the lowest depth that a float has.
+    pub(crate) cuts: [f32; MAX_CUTS],
 }
 
 impl DrawControl {
+    /// A control as it starts a frame.
+    pub fn new(cuts: [f32; MAX_CUTS]) -> Self {
+        Self { cuts, ..Self::zeroed() }
+    }
+
     /// The offset of the dispatch command, in bytes.
     pub const DISPATCH_OFFSET: u64 = offset_of!(Self, dispatch) as u64;
 

@@ -159,6 +159,7 @@ impl StateRecord {
     pub const LIVE: u16 = 1;
     pub const VISIBLE: u16 = 2;
     pub const OWN_BOUNDS: u16 = 4;
+    pub const INSTANCED: u16 = 8;
     /// The host's eight flags lie above Framewright's.
     pub const HOST_FLAGS_SHIFT: u32 = 8;
 }
@@ -172,6 +173,11 @@ impl StateRecord {
     /// Whether it holds one that is not hidden.
     pub fn is_visible(&self) -> bool {
         self.flags & Self::VISIBLE != 0
+    }
+
+    /// Whether it is drawn once for each of its instances, of which there may be none.
+    pub fn has_instances(&self) -> bool {
+        self.flags & Self::INSTANCED != 0
     }
 
     /// The index of its mesh.
@@ -189,7 +195,7 @@ impl StateRecord {
         self.layers
     }
 
-    /// The centre and half extent of its bounds, in its own space.
+    /// The centre and half extent of its bounds, in its own space or in that of each instance.
     pub fn bounds(&self) -> (Vec3, Vec3) {
         (self.center, self.half_extent)
     }

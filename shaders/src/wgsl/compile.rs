@@ -35,6 +35,8 @@ fn compile(source: &str, entry_point: &str, zeroing: Zeroing) -> Result<Vec<u32>
         ValidationFlags::all(),
         Capabilities::IMMEDIATES
             | Capabilities::SHADER_INT64
+            | Capabilities::TEXTURE_AND_SAMPLER_BINDING_ARRAY
+            | Capabilities::TEXTURE_AND_SAMPLER_BINDING_ARRAY_NON_UNIFORM_INDEXING
             | Capabilities::MEMORY_DECORATION_COHERENT,
     )
     .validate(&module)

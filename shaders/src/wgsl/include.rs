@@ -7,11 +7,13 @@
 //! | 0 | uniform | the [view](crate::records::ViewRecord) |
 //! | 1, 2 | storage | current and previous [transforms](crate::records::TransformRecord) |
 //! | 3 | storage | [states](crate::records::StateRecord) |
-//! | 4 | storage | the ids that the mesh pass's instances draw |
+//! | 4 | storage | what each instance of a draw shows |
 //! | 5 | uniform | [`MAX_LIGHTS`](crate::records::MAX_LIGHTS) [lights](crate::records::LightRecord) |
+//! | 6 | storage | the primitives' [instances](crate::records::MeshInstanceRecord) |
+//!
+//! Only `fw_drawn_id` and `fw_instance_id` read bindings 4 and 6.
 
-/// `framewright.glsl`. Define `FRAMEWRIGHT_SET` before it to use a set other than 0, and
-/// `FRAMEWRIGHT_MESH_PASS` in shaders for the mesh pass.
+/// `framewright.glsl`. Its first lines list what you can define before it.
 pub const GLSL: &str = include_str!("../../include/framewright.glsl");
 
 /// `framewright.hlsl`, which takes the same definitions as [`GLSL`].
@@ -19,6 +21,8 @@ pub const HLSL: &str = include_str!("../../include/framewright.hlsl");
 
 const WGSL: &str = include_str!("../../include/framewright.wgsl");
 const MESH_PASS_WGSL: &str = include_str!("../../include/framewright_mesh_pass.wgsl");
+const INDEXED_PASS_WGSL: &str = include_str!("../../include/framewright_indexed_pass.wgsl");
+const CULL_TEST_WGSL: &str = include_str!("../../include/framewright_cull_test.wgsl");
 
 /// The WGSL accessors, with their bindings in `group`. Put them before your own source.
 pub fn scene_wgsl(group: u32) -> String {
@@ -28,4 +32,16 @@ pub fn scene_wgsl(group: u32) -> String {
 /// The WGSL accessors, with those for the mesh pass's instances and material.
 pub fn mesh_pass_wgsl() -> String {
     [WGSL, MESH_PASS_WGSL].concat()
+}
+
+/// Like [`mesh_pass_wgsl`], for a pass with indexed materials. Its fragment shader calls
+/// `fw_use_material` before it reads the material.
+pub fn indexed_pass_wgsl() -> String {
+    ["enable wgpu_binding_array;\n", WGSL, INDEXED_PASS_WGSL].concat()
+}
+
+/// The WGSL accessors, with the entry point `cull` of a host's culling test. Append
+/// `fn fw_keep(id: u32) -> bool`.
+pub fn cull_test_wgsl() -> String {
+    [WGSL, CULL_TEST_WGSL].concat()
 }

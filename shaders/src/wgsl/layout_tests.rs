@@ -8,9 +8,9 @@ use std::mem::offset_of;
 
 use naga::{AddressSpace, Expression, Handle, Literal, Module, Type, TypeInner};
 
-use super::include::{mesh_pass_wgsl, scene_wgsl};
+use super::include::{cull_test_wgsl, indexed_pass_wgsl, mesh_pass_wgsl, scene_wgsl};
 use crate::internal::*;
-use crate::records::{MAX_LIGHTS, StateRecord, TransformRecord};
+use crate::records::{MAX_LIGHTS, MeshInstanceRecord, StateRecord, TransformRecord};
 
 /// Stands in for what the runtime appends to `EMITTER_WGSL` and `ISLAND_WGSL`.
 const GENERATED: &str = "
@@ -33,8 +33,8 @@ const GENERATED: &str = "
     fn run_birth(step: u32, instance: u32, slot: u32, born: Birth, preview: u32) -> Outcome { return Outcome(); }";
 
 /// Every shader, with what the backend puts around it.
-fn sources() -> [String; 9] {
-    let srgb = "const ENCODE_SRGB = false;";
+fn sources() -> [String; 12] {
+    let srgb = "const ENCODE_SRGB = false; const INDEXED = false;";
     [
         ["alias Unit = u32; const UNITS = 1u;", SCATTER_WGSL].concat(),
         scene_wgsl(0) + CULL_WGSL,
@@ -45,6 +45,9 @@ fn sources() -> [String; 9] {
         [PARTICLE_LAYOUT_WGSL, EMITTER_WGSL, GENERATED].concat(),
         [PARTICLE_LAYOUT_WGSL, ISLAND_WGSL, GENERATED].concat(),
         PARTICLE_CULL_WGSL.into(),
+        PYRAMID_WGSL.into(),
+        indexed_pass_wgsl() + srgb + MESH_WGSL,
+        cull_test_wgsl() + "fn fw_keep(id: u32) -> bool { return true; }",
     ]
 }
 
@@ -82,11 +85,27 @@ fn twins() -> BTreeMap<&'static str, Layout> {
             first_dynamic, dynamic_count
         }
         FwLight = LightFields { position, range, color; padding }
-        FwDraw = MeshConstants { base_color, emissive, alpha_cutoff, first, stride, flags; padding }
+        FwDraw = MeshConstants { base_color, emissive, alpha_cutoff, first, stride, flags, list }
+        FwMaterialRecord = MaterialRecord { base_color, emissive, alpha_cutoff, flags, image; padding }
+        FwMeshInstanceRecord = MeshInstanceRecord { position, custom, rotation, scale }
         ViewConstants = ViewConstants { view, lights; padding }
-        BatchRange = BatchRange { first, capacity, index_count, may_mirror }
 
-        ItemRange = ItemRange { first, end }
+        InstanceGroup = InstanceGroup { center, primitive, half_extent, max_scale, first, count, before; padding }
+        BatchRecord = BatchRecord { first_bit, ranks, first_entry, end_entry, lods, may_mirror, lod_sizes }
+        IndexRange = IndexRange { index_count, first_index, vertex_offset }
+        DrawSlot = DrawSlot { indices, batch, bin }
+        BlendedRun = BlendedRun { indices, first, count }
+        Candidate = Candidate { primitive, instance, bit }
+        VisibleGroup = VisibleGroup { primitive, first, count, rank }
+        ListHeader = ListHeader { dispatch, count }
+        CullConstants = CullConstants {
+            lod_origin, lod_scale, items, flags, phase, phases, phase_words, blended_bits,
+            blended_entry, slots, commands, first_run, list_start, counted_draws
+        }
+        PyramidHeader = PyramidHeader {
+            screen_from_relative, corner, size, sign, margin, relative_margin, samples, levels, starts
+        }
+
         DispatchCommand = DispatchCommand { x, y, z }
         DrawCommand = DrawCommand { index_count, instance_count, first_index, vertex_offset, first_instance }
 
@@ -101,9 +120,10 @@ fn twins() -> BTreeMap<&'static str, Layout> {
         ParticleConstants = ParticleConstants {
             base_color, emissive, soft, axis, extent, forward, flags, flipbook, capacity, index_count,
             direction, key, age, row, identity, split, living, max_lights, sort,
-            frames_in_layer; padding
+            frames_in_layer, first_index
         }
-        DrawControl = DrawControl { listed, dispatch, draws, in_band }
+        DrawControl = DrawControl { listed, dispatch, draws, in_band, cuts }
+        InstanceBox = InstanceBox { center, is_known, half_extent; padding }
 
         EmitterLayout = EmitterLayout { tags, lists, control, slots, block_sums, group_sums, birth_sums, tallies }
         IslandConstants = IslandConstants { first_emitter, end_emitter, first_substep, end_substep, substeps }
@@ -138,6 +158,13 @@ fn shared_structs(module: &Module) -> Vec<(String, Layout)> {
             TypeInner::Array { base, .. } => open.push(*base),
             TypeInner::Struct { members, span } => {
                 open.extend(members.iter().map(|member| member.ty));
+                if let [header, list] = &members[..]
+                    && module.types[list.ty].inner.is_dynamically_sized(&module.types)
+                {
+                    // Rust has the header's twin, and takes the list to follow it without a gap.
+                    assert_eq!(list.offset, module.types[header.ty].inner.size(module.to_ctx()));
+                    continue;
+                }
                 let fields =
                     members.iter().map(|it| (it.name.clone().unwrap(), it.offset as usize));
                 let name = module.types[ty].name.clone().unwrap();
@@ -181,11 +208,12 @@ fn struct_without_a_twin_or_with_another_layout_is_reported() {
     assert_eq!(faults(loaded), ["`New` has no Rust twin"]);
     assert_eq!(faults("struct Local { a: u32 } var<workgroup> local: Local;"), [""; 0]);
 
-    let range =
-        |fields| faults(&format!("struct ItemRange {{ {fields} }} var<immediate> it: ItemRange;"));
-    assert_eq!(range("first: u32, end: u32"), [""; 0]);
+    let range = |fields| {
+        faults(&format!("struct StepSection {{ {fields} }} var<immediate> it: StepSection;"))
+    };
+    assert_eq!(range("start: u32, len: u32"), [""; 0]);
     for wrong in
-        ["end: u32, first: u32", "first: u32, @align(8) end: u32", "first: u32, end: vec2u"]
+        ["len: u32, start: u32", "start: u32, @align(8) len: u32", "start: u32, len: vec2u"]
     {
         assert_eq!(range(wrong).len(), 1, "{wrong}");
     }
@@ -221,8 +249,11 @@ macro_rules! same {
 
 #[test]
 fn shaders_and_rust_agree_on_flags_sizes_and_offsets() {
-    let [_, cull, mesh, order, _, scans, emitter, _, instance_cull] = &sources();
-    assert_constants(cull, &[("NO_BATCH", StateRecord::NONE)]);
+    let [_, cull, mesh, order, _, scans, emitter, _, instance_cull, ..] = &sources();
+    assert_constants(cull, &[("NONE", StateRecord::NONE), ("GROUP_SIZE", InstanceGroup::SIZE)]);
+    assert_constants(cull, same!(CullConstants: PERSPECTIVE, FIRST_INSTANCE, SCAN_BLOCK));
+    assert_constants(cull, same!(DispatchCommand: THREADS, ROW));
+    assert_constants(order, &[("MAX_CUTS", MAX_CUTS as u32)]);
     assert_constants(mesh, same!(MeshConstants: TEXTURED, UPSIDE_DOWN));
     assert_constants(
         order,

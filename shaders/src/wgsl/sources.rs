@@ -9,18 +9,22 @@ macro_rules! files {
 /// Writes packed records to their places. It needs the type `Unit` and the constant `UNITS`.
 pub const SCATTER_WGSL: &str = files!("scatter");
 
-/// Culls primitives. It needs the scene's includes in group 0.
-pub const CULL_WGSL: &str = files!("cull");
+/// Culls primitives, and lists their draws. It needs the scene's includes in group 0.
+pub const CULL_WGSL: &str = files!("cull_layout", "pyramid", "cull", "draw_lists");
 
-/// Draws primitives. It needs the mesh pass's includes and the constant `ENCODE_SRGB`.
+/// Builds a depth pyramid. It needs nothing.
+pub const PYRAMID_WGSL: &str = files!("pyramid", "pyramid_build");
+
+/// Draws primitives. It needs either kind of mesh pass's includes, and the constants `ENCODE_SRGB`
+/// and `INDEXED`.
 pub const MESH_WGSL: &str = files!("shading", "mesh");
 
 /// Lists and sorts particles, and adds their lights to a view. It needs the scene's includes in group 3.
 pub const PARTICLE_ORDER_WGSL: &str =
     files!("particles", "particle_order", "particle_tiles", "particle_lights");
 
-/// Culls the instances of a GPU emitter. It needs nothing.
-pub const PARTICLE_CULL_WGSL: &str = files!("particle_cull");
+/// Culls the instances of an emitter. It needs nothing.
+pub const PARTICLE_CULL_WGSL: &str = files!("pyramid", "particle_cull");
 
 /// Draws particles. It needs the scene's includes in group 0 and the constant `ENCODE_SRGB`.
 pub const PARTICLE_DRAW_WGSL: &str = files!("shading", "particles", "particle_draw");

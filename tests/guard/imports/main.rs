@@ -24,12 +24,12 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("runtime/src/effect", &["*", "compiler", "modules", "expression", "compiled", "ir",
         "document"]),
     ("runtime/src/effect/compiler", &["* contacts"]),
-    ("vulkan/src", &["*", "headless", "renderer", "simulation", "particles", "assets graphics",
-        "persistent", "base"]),
+    ("vulkan/src", &["*", "headless", "renderer", "culling", "simulation", "particles",
+        "assets graphics pyramid", "persistent", "base"]),
     ("capi/src", &["vulkan", "instances", "scene", "*"]),
     ("viewer/src", &["*", "play", "window", "player", "render_thread", "presenter", "demo", "stage",
         "battle gltf", "arguments camera critical_path effect_assets effects summary"]),
-    ("benches/src", &["*", "bin", "fx", "gpu_particles", "jobs", "particles", "ticks", "upload",
+    ("benches/src", &["*", "bin", "draw", "fx", "gpu_particles", "jobs", "particles", "ticks", "upload",
         "report"]),
 ];
 

@@ -16,7 +16,7 @@ use proptest::test_runner::TestRunner;
 use crate::support::{BLACK, BLUE, GREEN, Host, RED, Stage, Studio, at, cases, paint};
 
 /// The reference: a box is out of sight when all its corners are beyond one side of clip space.
-fn sees(view: &View, primitive: &Primitive, bounds: WorldBounds, margin: f64) -> bool {
+pub(crate) fn sees(view: &View, primitive: &Primitive, bounds: WorldBounds, margin: f64) -> bool {
     let (min, max) = (bounds.min() - margin, bounds.max() + margin);
     let corners = (0..8).map(|n| {
         let corner = DVec3::from(

@@ -89,13 +89,17 @@ fn with_checks(source: &str, vector: &str, previous_x: f32) -> String {
     })
 }
 
-fn glslang(source: &str, stage: &str, flags: &[&str]) -> Vec<u32> {
+pub(crate) fn glslang(source: &str, stage: &str, flags: &[&str]) -> Vec<u32> {
     let folder = tempfile::tempdir().unwrap();
     let (input, output) = (folder.path().join("shader"), folder.path().join("shader.spv"));
     std::fs::write(&input, source).unwrap();
     let mut command = Command::new("glslangValidator");
     command
-        .args(["-V", "-DFRAMEWRIGHT_MESH_PASS", "-S", stage])
+        .args([
+            "-V",
+            if stage == "comp" { "-DFRAMEWRIGHT_CULL_TEST" } else { "-DFRAMEWRIGHT_MESH_PASS" },
+        ])
+        .args(["-S", stage])
         .args(flags)
         .arg(input)
         .arg("-o")

@@ -3,7 +3,9 @@
 
 mod attachments;
 mod buffers;
+mod canvas;
 mod culling;
+mod drawing;
 mod frames;
 mod includes;
 mod least_device;

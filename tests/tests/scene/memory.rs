@@ -143,13 +143,14 @@ fn scene_that_shrinks_needs_no_memory_and_gives_some_back_once_it_can() {
         host.finish(|frame| model.render(frame, &mut renderer)).check();
         bytes(&allocations, MemoryUse::Device)
     };
+    let small = frame(Step::Add(1), false);
     let large = frame(Step::Add(10_000), false);
     assert_eq!(frame(Step::Remove(Span { first: 0.01, count: 10_000, step: 1 }), true), large);
-    assert!(frame(Step::MoveAll, false) < large / 4);
+    assert!(frame(Step::MoveAll, false) - small < (large - small) / 4);
 }
 
 #[test]
-fn million_primitives_take_256_bytes_each_and_the_spike_is_given_back() {
+fn million_primitives_take_260_bytes_each_and_28_for_a_view_and_the_spike_is_given_back() {
     const COUNT: usize = 1_000_000;
     let (mut host, allocations) = counting_host();
     let (mut renderer, meter) = (host.renderer(), Meter::new());
@@ -166,7 +167,7 @@ fn million_primitives_take_256_bytes_each_and_the_spike_is_given_back() {
         renderer.prepare(frame, &packet).and_then(|_| renderer.read_visible(frame, view))
     });
     assert_eq!(visible.indices().unwrap(), [999_997, 999_998, 999_999]);
-    assert!(bytes(&allocations, MemoryUse::Device) as usize <= 256 * COUNT);
+    assert!(bytes(&allocations, MemoryUse::Device) as usize <= (260 + 28) * COUNT);
     let (spike, staging) = (meter.live_bytes(), bytes(&allocations, MemoryUse::Upload));
     assert!(staging > 100 << 20);
 
@@ -181,6 +182,7 @@ fn million_primitives_take_256_bytes_each_and_the_spike_is_given_back() {
             && meter.live_bytes() as usize <= 256 * COUNT
     );
     assert!(bytes(&allocations, MemoryUse::Upload) <= 1 << 20);
+    assert!(bytes(&allocations, MemoryUse::Device) as usize <= 260 * COUNT);
 }
 
 #[test]

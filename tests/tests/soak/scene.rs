@@ -49,7 +49,7 @@ pub(crate) fn meddle(game: &mut Game, Parts { scene, scheduler, .. }: &mut Parts
     let (id, to) = (it.primitives.pick(random), transform(random));
     // A spike is large enough for the parallel paths, and an ebb takes it away again.
     let many = if random.u16(..500) == 0 { 5000 } else { 0 };
-    match (random.u8(..24), id) {
+    match (random.u8(..26), id) {
         (0..4, _) => (0..=many).for_each(|_| {
             it.primitives.add(|| scene.add(primitive, transform(random)));
         }),
@@ -65,9 +65,13 @@ pub(crate) fn meddle(game: &mut Game, Parts { scene, scheduler, .. }: &mut Parts
             let ids = &it.primitives.ids[..random.usize(..=it.primitives.ids.len())];
             _ = scene.set_transforms(scheduler, ids, &vec![to; ids.len()]);
         }
-        (14, _) => it
-            .meshes
-            .add(|| scene.add_mesh(if random.bool() { Mesh::cube() } else { Mesh::quad() })),
+        (14, _) => it.meshes.add(|| {
+            scene.add_mesh(if random.bool() {
+                Mesh::cube().with_lod(Mesh::quad(), 0.1)?
+            } else {
+                Mesh::quad()
+            })
+        }),
         (15, _) => it.meshes.remove(random, |id| scene.remove_mesh(id).is_ok()),
         (16, _) => {
             let [width, height] = [random.u32(1..20), random.u32(1..20)];
@@ -89,8 +93,21 @@ pub(crate) fn meddle(game: &mut Game, Parts { scene, scheduler, .. }: &mut Parts
             it.lights.add(|| scene.add_light(PointLight::new(place(random), Vec3::ONE, 9.0)))
         }
         (21, _) => it.lights.remove(random, |id| scene.remove_light(id).is_ok()),
-        (22, _) if random.bool() => it.views.add(|| scene.add_view(view(place(random)))),
+        (22, _) if random.bool() => {
+            it.views.add(|| scene.add_view(view(place(random)).occlusion(true)))
+        }
         (22, _) => it.views.remove(random, |id| scene.remove_view(id).is_ok()),
+        (23 | 24, Some(id)) => {
+            let instances = Vec::from_iter(
+                (0..random.u8(..150)).map(|_| MeshInstance::at(place(random).as_vec3())),
+            );
+            _ = match random.u8(..4) {
+                0 => scene.set_instances(id, &instances),
+                1 => scene.update_instances(id, random.usize(..9), &instances),
+                2 => scene.truncate_instances(id, instances.len()),
+                _ => scene.remove_instances(id),
+            }
+        }
         _ => _ = it.views.pick(random).map(|view| scene.add_dynamic(view, primitive, to)),
     }
 }

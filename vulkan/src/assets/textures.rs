@@ -19,6 +19,8 @@ use crate::base::staging::Staged;
 pub(super) struct GpuTexture {
     image: Image,
     pub(super) set: DescriptorSet,
+    /// What the set holds.
+    pub(super) descriptor: vk::DescriptorImageInfo,
 }
 
 impl GpuTexture {
@@ -95,7 +97,7 @@ impl TextureFactory {
         let set = self.layout.allocate()?;
         // SAFETY: the set is new, and its layout is an image and a sampler.
         unsafe { set.write(&[Binding::Image(info); 2]) };
-        Ok((GpuTexture { image, set }, frame.stage(&[texture.rgba()])?))
+        Ok((GpuTexture { image, set, descriptor: info }, frame.stage(&[texture.rgba()])?))
     }
 
     fn sampler(&mut self, device: &Arc<Device>, texture: &Texture) -> Result<vk::Sampler, Error> {

@@ -1,9 +1,8 @@
 //! The one place that records barriers. A pass declares how it uses each buffer and image, and
 //! the barrier follows from what was declared before, in this frame or an earlier one.
 
-use std::cell::Cell;
-
 use ash::vk::{self, AccessFlags as Access, ImageLayout as Layout, PipelineStageFlags as Stage};
+use parking_lot::Mutex;
 
 /// One way of using a resource.
 #[derive(Clone, Copy, Debug)]
@@ -20,14 +19,14 @@ impl Use {
         Self::read(Stage::TRANSFER, Access::TRANSFER_READ).in_layout(Layout::TRANSFER_SRC_OPTIMAL);
     pub(crate) const COPY_TO: Self = Self::write(Stage::TRANSFER, Access::TRANSFER_WRITE)
         .in_layout(Layout::TRANSFER_DST_OPTIMAL);
-    pub(crate) const COMPUTE_READ: Self = Self::read(Stage::COMPUTE_SHADER, Access::SHADER_READ);
+    pub(crate) const COMPUTE_READ: Self = Self::read(Stage::COMPUTE_SHADER, Access::SHADER_READ)
+        .in_layout(Layout::SHADER_READ_ONLY_OPTIMAL);
     /// A compute shader writes the buffer, and may read it too.
     pub(crate) const COMPUTE_WRITE: Self =
         Self::write(Stage::COMPUTE_SHADER, or(Access::SHADER_READ, Access::SHADER_WRITE));
     pub(crate) const INDIRECT: Self =
         Self::read(Stage::DRAW_INDIRECT, Access::INDIRECT_COMMAND_READ);
-    pub(crate) const GEOMETRY: Self =
-        Self::read(Stage::VERTEX_INPUT, or(Access::VERTEX_ATTRIBUTE_READ, Access::INDEX_READ));
+    pub(crate) const INDICES: Self = Self::read(Stage::VERTEX_INPUT, Access::INDEX_READ);
     pub(crate) const SAMPLED: Self = Self::read(
         Stage::from_raw(Stage::VERTEX_SHADER.as_raw() | Stage::FRAGMENT_SHADER.as_raw()),
         Access::SHADER_READ,
@@ -80,33 +79,34 @@ impl Scope {
     }
 }
 
-/// What was last done to a buffer, or to one level of an image.
+/// What was last done to a buffer, or to one level of an image. Only the thread that has the frame
+/// takes the lock. It is there so that other threads can share the buffer, to record draws.
 #[derive(Debug, Default)]
-pub(crate) struct History {
+pub(crate) struct History(Mutex<LastUses>);
+
+#[derive(Debug, Default)]
+struct LastUses {
     /// The last write.
-    write: Cell<Scope>,
+    write: Scope,
     /// The reads since the last write. Barriers have made that write visible to all of them.
-    reads: Cell<Scope>,
-    layout: Cell<Layout>,
+    reads: Scope,
+    layout: Layout,
 }
 
-impl History {
+impl LastUses {
     /// Notes the next use. If it needs a barrier, returns the scope to wait for and the scope that
     /// waits.
-    fn advance(&self, next: Use, changes_layout: bool) -> Option<(Scope, Scope)> {
-        let (write, mut reads) = (self.write.get(), self.reads.get());
-        let scope = Scope(next.stage, next.access);
+    fn advance(&mut self, next: Use, changes_layout: bool) -> Option<(Scope, Scope)> {
+        let (write, reads, scope) = (self.write, self.reads, Scope(next.stage, next.access));
         if next.writes || changes_layout {
             // A change of layout is a write, which the barrier itself makes visible to `next`.
-            self.write.set(if next.writes { scope } else { Scope(next.stage, Access::empty()) });
-            self.reads.set(if next.writes { Scope::default() } else { scope });
+            self.write = if next.writes { scope } else { Scope(next.stage, Access::empty()) };
+            self.reads = if next.writes { Scope::default() } else { scope };
             let before = Scope(write.0 | reads.0, write.1);
             return (changes_layout || !before.0.is_empty()).then_some((before, scope));
         }
-        let covered = reads.covers_read(next);
-        reads.add(scope);
-        self.reads.set(reads);
-        (!covered && !write.0.is_empty()).then_some((write, reads))
+        self.reads.add(scope);
+        (!reads.covers_read(next) && !write.0.is_empty()).then_some((write, self.reads))
     }
 }
 
@@ -122,7 +122,7 @@ pub(crate) unsafe fn before_buffers<'a>(
 ) {
     let (mut from, mut to) = (Scope::default(), Scope::default());
     for (before, after) in
-        uses.into_iter().filter_map(|(history, next)| history.advance(next, false))
+        uses.into_iter().filter_map(|(history, next)| history.0.lock().advance(next, false))
     {
         from.add(before);
         to.add(after);
@@ -148,8 +148,9 @@ pub(crate) unsafe fn before_image(
     history: &History,
     next: Use,
 ) {
-    let layout = history.layout.replace(next.layout);
-    let Some((from, to)) = history.advance(next, layout != next.layout) else { return };
+    let mut last = history.0.lock();
+    let layout = std::mem::replace(&mut last.layout, next.layout);
+    let Some((from, to)) = last.advance(next, layout != next.layout) else { return };
     let barrier = [vk::ImageMemoryBarrier::default()
         .image(image)
         .subresource_range(part)

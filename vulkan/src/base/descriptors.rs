@@ -27,8 +27,8 @@ pub(crate) enum Binding {
 #[derive(Debug)]
 pub(crate) struct SetLayout {
     pub(crate) raw: Owned<vk::DescriptorSetLayout>,
-    /// The type of each binding.
-    kinds: Vec<vk::DescriptorType>,
+    /// The number and the type of each binding.
+    kinds: Vec<(u32, vk::DescriptorType)>,
     sets: Mutex<SetPools>,
 }
 
@@ -40,26 +40,37 @@ struct SetPools {
 }
 
 impl SetLayout {
+    /// A layout whose bindings are numbered from zero.
     pub(crate) fn new(
         device: &Arc<Device>,
         name: &str,
         stages: vk::ShaderStageFlags,
         kinds: &[vk::DescriptorType],
     ) -> Result<Arc<Self>, Error> {
+        Self::numbered(device, name, stages, (0..).zip(kinds.iter().copied()).collect())
+    }
+
+    /// A layout whose bindings have these distinct numbers.
+    pub(crate) fn numbered(
+        device: &Arc<Device>,
+        name: &str,
+        stages: vk::ShaderStageFlags,
+        kinds: Vec<(u32, vk::DescriptorType)>,
+    ) -> Result<Arc<Self>, Error> {
         assert!(kinds.len() <= MAX_BINDINGS);
-        let binding = |(binding, &kind)| {
+        let binding = |&(binding, kind)| {
             vk::DescriptorSetLayoutBinding::default()
                 .binding(binding)
                 .descriptor_type(kind)
                 .descriptor_count(1)
                 .stage_flags(stages)
         };
-        let bindings: Vec<_> = (0..).zip(kinds).map(binding).collect();
+        let bindings: Vec<_> = kinds.iter().map(binding).collect();
         let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
         // SAFETY: the bindings are distinct, and of core types.
         let created = unsafe { device.raw.create_descriptor_set_layout(&info, None) };
         let raw = Owned::new(device, name, created)?;
-        Ok(Arc::new(Self { raw, kinds: kinds.to_vec(), sets: Mutex::default() }))
+        Ok(Arc::new(Self { raw, kinds, sets: Mutex::default() }))
     }
 
     /// A set that no unfinished frame uses, and that lasts until it is dropped.
@@ -76,7 +87,8 @@ impl SetLayout {
 
     fn add_pool(&self, sets: &mut SetPools) -> Result<(), Error> {
         let device = &self.raw.device;
-        let size = |&ty| vk::DescriptorPoolSize { ty, descriptor_count: SETS_IN_A_POOL as u32 };
+        let size =
+            |&(_, ty)| vk::DescriptorPoolSize { ty, descriptor_count: SETS_IN_A_POOL as u32 };
         let sizes: Vec<_> = self.kinds.iter().map(size).collect();
         let info = vk::DescriptorPoolCreateInfo::default()
             .max_sets(SETS_IN_A_POOL as u32)
@@ -115,8 +127,8 @@ impl DescriptorSet {
     pub(crate) unsafe fn write(&self, bindings: &[Binding]) {
         debug_assert!(bindings.len() <= self.layout.kinds.len());
         let mut writes = [vk::WriteDescriptorSet::default(); MAX_BINDINGS];
-        for (n, (binding, &kind)) in bindings.iter().zip(&self.layout.kinds).enumerate() {
-            let write = writes[n].dst_set(self.raw).dst_binding(n as u32).descriptor_type(kind);
+        for (n, (binding, &(number, kind))) in bindings.iter().zip(&self.layout.kinds).enumerate() {
+            let write = writes[n].dst_set(self.raw).dst_binding(number).descriptor_type(kind);
             writes[n] = match binding {
                 Binding::Buffer(buffer) => write.buffer_info(std::slice::from_ref(buffer)),
                 Binding::Image(image) => write.image_info(std::slice::from_ref(image)),
@@ -127,6 +139,23 @@ impl DescriptorSet {
         unsafe {
             self.layout.raw.device.raw.update_descriptor_sets(&writes[..bindings.len()], &[])
         };
+    }
+}
+
+#[cfg(feature = "renderer")]
+impl DescriptorSet {
+    /// Fills each binding with the buffer that `buffer` gives for its number.
+    ///
+    /// # Safety
+    ///
+    /// As for [`write`](Self::write).
+    pub(crate) unsafe fn write_each(&self, buffer: impl Fn(u32) -> vk::DescriptorBufferInfo) {
+        let mut bindings = [Binding::Buffer(Default::default()); MAX_BINDINGS];
+        for (binding, &(number, _)) in bindings.iter_mut().zip(&self.layout.kinds) {
+            *binding = Binding::Buffer(buffer(number));
+        }
+        // SAFETY: the caller promises what `write` needs, and there is a buffer for each binding.
+        unsafe { self.write(&bindings[..self.layout.kinds.len()]) };
     }
 }
 

@@ -8,6 +8,7 @@ use ash::vk;
 use parking_lot::Mutex;
 
 use super::error::{Error, within};
+use super::features::DrawFeatures;
 use super::memory::{Allocator, Memory, MemoryRequest};
 use super::retire::Retirement;
 
@@ -16,6 +17,9 @@ pub(crate) struct Device {
     pub(crate) limits: vk::PhysicalDeviceLimits,
     /// The features that the host enabled.
     pub(crate) features: vk::PhysicalDeviceFeatures,
+    pub(crate) draw_features: DrawFeatures,
+    /// Present if `draw_features` has `draw_count`.
+    pub(crate) draw_count: Option<vk::PFN_vkCmdDrawIndexedIndirectCount>,
     /// `maxMemoryAllocationSize`.
     pub(crate) largest_allocation: u64,
     /// The memory types that suit staging, as bits.

@@ -67,6 +67,10 @@ pub enum Error {
     /// A view was to be used that the renderer has not prepared in this frame.
     #[error("the view has not been prepared in this frame")]
     NotPrepared,
+    /// A view that culls by occlusion was to be drawn past its early phase, before its occlusion
+    /// was tested in this frame.
+    #[error("the view culls by occlusion, so `cull_occluded` must come before this phase")]
+    OcclusionNotTested,
 }
 
 /// Names the call that a driver's error came from.

@@ -29,6 +29,10 @@ const STREAMING_BYTES: usize = 8 << 20;
 #[repr(C, packed)]
 struct Unaligned<T>(T);
 
+/// A device, and a command buffer that is being recorded.
+#[cfg(feature = "renderer")]
+pub(crate) type Commands<'a> = (&'a ash::Device, vk::CommandBuffer);
+
 /// A frame that is being recorded into the host's command buffer.
 #[derive(Debug)]
 pub struct Frame<'a> {
@@ -172,8 +176,20 @@ impl Frame<'_> {
 
     /// Records the filling with zeros of a buffer that has been declared [`Use::COPY_TO`].
     pub(crate) fn clear(&self, buffer: &Buffer) {
-        // SAFETY: the frame is recording, and every buffer can be a copy's destination.
-        unsafe { self.raw().0.cmd_fill_buffer(self.commands, buffer.raw(), 0, vk::WHOLE_SIZE, 0) };
+        self.fill(buffer, 0..buffer.size() / 4, 0);
+    }
+
+    /// Records the filling of some words of a buffer that has been declared [`Use::COPY_TO`].
+    pub(crate) fn fill(&self, buffer: &Buffer, words: std::ops::Range<u64>, value: u32) {
+        assert!(4 * words.end <= buffer.size());
+        if !words.is_empty() {
+            let (offset, size) = (4 * words.start, 4 * (words.end - words.start));
+            // SAFETY: the frame is recording, the words are in range, and every buffer can be a
+            // copy's destination.
+            unsafe {
+                self.raw().0.cmd_fill_buffer(self.commands, buffer.raw(), offset, size, value)
+            };
+        }
     }
 
     /// Declares and records a copy of a buffer's first bytes to the start of another.

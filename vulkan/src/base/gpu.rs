@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 
 use super::device::Device;
 use super::error::{Error, within};
+use super::features::{DrawFeatures, has_room_for_tables, load_draw_count};
 use super::frame::Frame;
 use super::memory::{Allocator, GpuAllocator, upload_types};
 use super::setters;
@@ -66,8 +67,15 @@ pub struct GpuDesc<'a> {
     /// The device, with the functions that the host loaded for it.
     pub device: &'a ash::Device,
     /// The features that the host enabled. Framewright needs none, and makes use of
-    /// `sampler_anisotropy`, `independent_blend` and `shader_int64`.
+    /// `sampler_anisotropy`, `independent_blend`, `shader_int64`, and `multi_draw_indirect` with
+    /// `draw_indirect_first_instance`.
     pub features: vk::PhysicalDeviceFeatures,
+    /// Whether the host enabled `drawIndirectCount`, or `VK_KHR_draw_indirect_count`.
+    pub draw_indirect_count: bool,
+    /// Whether the host enabled all of `shaderSampledImageArrayDynamicIndexing`,
+    /// `shaderSampledImageArrayNonUniformIndexing`, `descriptorBindingPartiallyBound`,
+    /// `descriptorBindingSampledImageUpdateAfterBind` and `descriptorBindingUpdateUnusedWhilePending`.
+    pub descriptor_indexing: bool,
     /// Where memory comes from. By default that is a gpu-allocator of Framewright's own.
     pub allocator: Option<Box<dyn Allocator>>,
     /// The cache for all pipelines, or null.
@@ -93,6 +101,8 @@ impl<'a> GpuDesc<'a> {
             physical_device,
             device,
             features: vk::PhysicalDeviceFeatures::default(),
+            draw_indirect_count: false,
+            descriptor_indexing: false,
             allocator: None,
             pipeline_cache: vk::PipelineCache::null(),
             debug_names: false,
@@ -109,6 +119,8 @@ impl<'a> GpuDesc<'a> {
 
     setters! {
         features: vk::PhysicalDeviceFeatures,
+        draw_indirect_count: bool,
+        descriptor_indexing: bool,
         pipeline_cache: vk::PipelineCache,
         debug_names: bool,
         timestamps: bool,
@@ -170,10 +182,25 @@ impl Gpu {
         // SAFETY: the physical device is the instance's, and both have Vulkan 1.1, as the
         // requirements say.
         unsafe { instance.get_physical_device_properties2(physical_device, &mut chain) };
+        let multi_draw =
+            desc.features.multi_draw_indirect & desc.features.draw_indirect_first_instance != 0;
+        // SAFETY: the caller promises that the handles belong together, and have what the settings say.
+        let (draw_count, indexed_materials) = unsafe {
+            let count =
+                (multi_draw && desc.draw_indirect_count).then(|| load_draw_count(instance, device));
+            let is_indexed = multi_draw && desc.descriptor_indexing;
+            (count.flatten(), is_indexed && has_room_for_tables(instance, physical_device))
+        };
         let device = Arc::new(Device {
             raw: device.clone(),
             limits: properties.limits,
             features: desc.features,
+            draw_features: DrawFeatures {
+                multi_draw,
+                draw_count: draw_count.is_some(),
+                indexed_materials,
+            },
+            draw_count,
             largest_allocation: sizes.max_memory_allocation_size,
             upload_types: upload_types(&memory),
             debug: desc.debug_names.then(|| ash::ext::debug_utils::Device::new(instance, device)),
@@ -230,6 +257,11 @@ impl Gpu {
     /// The passes of the last finished frame, if [timestamps](GpuDesc#structfield.timestamps) are on.
     pub fn timings(&self) -> &[PassTiming] {
         self.timer.as_ref().map_or(&[], |timer| &timer.latest)
+    }
+
+    /// Which ways of drawing it uses.
+    pub fn draw_features(&self) -> DrawFeatures {
+        self.device.draw_features
     }
 
     /// The size of the staging ring.

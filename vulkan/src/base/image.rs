@@ -29,6 +29,7 @@ pub(crate) struct Image {
     pub(crate) histories: Vec<History>,
     size: [u32; 2],
     layers: u32,
+    format: vk::Format,
     aspect: vk::ImageAspectFlags,
 }
 
@@ -83,8 +84,21 @@ impl Image {
                 .subresource_range(levels_of(aspect, 0, levels).layer_count(layers));
             let view = Owned::new(device, name, device.raw.create_image_view(&info, None))?;
             let histories = (0..levels).map(|_| History::default()).collect();
-            Ok(Self { view, raw, histories, size: desc.size, layers, aspect })
+            Ok(Self { view, raw, histories, size: desc.size, layers, format, aspect })
         }
+    }
+
+    /// A view of the depth alone, which is what a shader can read of an image with stencil.
+    pub(crate) fn depth_view(&self) -> Result<Owned<vk::ImageView>, Error> {
+        assert!(self.aspect.contains(vk::ImageAspectFlags::DEPTH));
+        let info = vk::ImageViewCreateInfo::default()
+            .image(*self.raw)
+            .view_type(vk::ImageViewType::TYPE_2D)
+            .format(self.format)
+            .subresource_range(levels_of(vk::ImageAspectFlags::DEPTH, 0, 1).layer_count(1));
+        let device = &self.raw.device;
+        // SAFETY: the image is alive, and has depth and this format.
+        Owned::new(device, "depth", unsafe { device.raw.create_image_view(&info, None) })
     }
 
     pub(crate) fn levels(&self) -> u32 {

@@ -16,6 +16,7 @@ pub(crate) mod buffer;
 pub(crate) mod descriptors;
 pub(crate) mod device;
 pub(crate) mod error;
+pub(crate) mod features;
 pub(crate) mod frame;
 pub(crate) mod gpu;
 #[cfg(feature = "renderer")]

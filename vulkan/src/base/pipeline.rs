@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use ash::vk;
 use framewright_shaders::compile_wgsl;
-use framewright_shaders::internal::{ItemRange, compile_wgsl_unzeroed};
+use framewright_shaders::internal::{DispatchCommand, compile_wgsl_unzeroed};
 
+use super::buffer::Buffer;
 use super::device::Device;
 use super::error::Error;
 use super::frame::Frame;
 use super::retire::Owned;
 
-/// The `@workgroup_size` of every shader that [`ComputePipeline::dispatch`] runs. Every device
-/// allows this many.
-const GROUP_SIZE: u32 = 128;
+/// How many bytes of push constants every device allows.
+pub(crate) const MAX_PUSH_BYTES: usize = 128;
 
 /// The most loop iterations that one thread may run in a dispatch, over all its loops together. Past
 /// them, lavapipe 22 silently leaves every loop. They also keep a dispatch far from a GPU's watchdog.
@@ -95,21 +95,43 @@ pub(crate) unsafe fn compute_pipeline(
     source: &str,
     entry: &str,
 ) -> Result<Owned<vk::Pipeline>, Error> {
-    let (device, code) = (&layout.device, compile_wgsl_unzeroed(source, entry)?);
-    // SAFETY: naga has validated the shader, and the caller promises that the layout suits it. A
-    // pipeline cache may be used from any thread.
+    // SAFETY: naga has validated the shader, and the caller promises that the layout suits it.
+    unsafe { spirv_pipeline(layout, &compile_wgsl_unzeroed(source, entry)?, entry) }
+}
+
+/// # Safety
+///
+/// `code` is a valid compute shader, and the layout has what it uses.
+unsafe fn spirv_pipeline(
+    layout: &Owned<vk::PipelineLayout>,
+    code: &[u32],
+    name: &str,
+) -> Result<Owned<vk::Pipeline>, Error> {
+    let device = &layout.device;
+    // SAFETY: the caller promises a valid shader that suits the layout. A pipeline cache may be used
+    // from any thread.
     let created = unsafe {
-        let shader = Shader::from_spirv(device, entry, &code)?;
+        let shader = Shader::from_spirv(device, name, code)?;
         let stage = shader.stage(vk::ShaderStageFlags::COMPUTE);
         let info = [vk::ComputePipelineCreateInfo::default().stage(stage).layout(**layout)];
         device.raw.create_compute_pipelines(device.pipeline_cache, &info, None)
     };
-    single_pipeline(device, entry, created)
+    single_pipeline(device, name, created)
 }
 
-/// A compute shader that runs once for each of a number of items.
+/// How many threads a dispatch has.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Threads<'a> {
+    /// One for each of so many items, and a few more.
+    Items(u32),
+    /// As the `DispatchCommand` at the start of this buffer says.
+    Indirect(&'a Buffer),
+}
+
+/// A compute shader that has a thread for each item, with a pipeline layout of its own.
 ///
-/// Its push constants are an [`ItemRange`].
+/// Its work groups have 128 threads, and lie in rows. So a thread's item is
+/// `id.y * work_groups.x * 128 + id.x`.
 #[derive(Debug)]
 pub(crate) struct ComputePipeline {
     raw: Owned<vk::Pipeline>,
@@ -126,49 +148,58 @@ impl ComputePipeline {
         source: &str,
         entry: &str,
     ) -> Result<Self, Error> {
-        let (shader, stage) =
-            (Shader::from_wgsl(device, source, entry)?, vk::ShaderStageFlags::COMPUTE);
-        // SAFETY: the caller promises that the set layouts have the shader's bindings, and naga has
-        // validated the shader.
+        // SAFETY: the caller vouches for the set layouts, and naga has validated the shader.
+        unsafe { Self::from_spirv(device, sets, &compile_wgsl_unzeroed(source, entry)?, entry) }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`new`](Self::new), and `code` is a valid compute shader.
+    pub(crate) unsafe fn from_spirv(
+        device: &Arc<Device>,
+        sets: &[vk::DescriptorSetLayout],
+        code: &[u32],
+        name: &str,
+    ) -> Result<Self, Error> {
+        let stage = vk::ShaderStageFlags::COMPUTE;
+        // SAFETY: the caller promises a valid shader, and set layouts that have its bindings.
         unsafe {
-            let layout = pipeline_layout(device, entry, sets, stage, size_of::<ItemRange>())?;
-            let info =
-                vk::ComputePipelineCreateInfo::default().stage(shader.stage(stage)).layout(*layout);
-            let created = device.raw.create_compute_pipelines(device.pipeline_cache, &[info], None);
-            Ok(Self { raw: single_pipeline(device, entry, created)?, layout })
+            let layout = pipeline_layout(device, name, sets, stage, MAX_PUSH_BYTES)?;
+            Ok(Self { raw: spirv_pipeline(&layout, code, name)?, layout })
         }
     }
 
-    /// Runs the shader for `items`, in as many dispatches as the device's limit needs.
-    ///
+    pub(crate) fn device(&self) -> &Arc<Device> {
+        &self.layout.device
+    }
+
     /// # Safety
     ///
     /// The sets have been written, the buffers declared, and the shader stays within them.
+    /// `constants` are whole words, and at most [`MAX_PUSH_BYTES`].
     pub(crate) unsafe fn dispatch(
         &self,
         frame: &Frame<'_>,
         sets: &[vk::DescriptorSet],
-        items: u32,
+        constants: &[u8],
+        threads: Threads<'_>,
     ) {
         let (device, commands) = frame.raw();
-        let most = frame.device().limits.max_compute_work_group_count[0].saturating_mul(GROUP_SIZE);
         let (point, stage) = (vk::PipelineBindPoint::COMPUTE, vk::ShaderStageFlags::COMPUTE);
         // SAFETY: the frame is recording, and the caller has written the sets and declared the
-        // buffers. No dispatch exceeds the device's limit.
+        // buffers. No row has more work groups than every device allows.
         unsafe {
             device.cmd_bind_pipeline(commands, point, *self.raw);
             device.cmd_bind_descriptor_sets(commands, point, *self.layout, 0, sets, &[]);
-            for first in (0..items).step_by(most as usize) {
-                let count = most.min(items - first);
-                let range = ItemRange { first, end: first + count };
-                device.cmd_push_constants(
-                    commands,
-                    *self.layout,
-                    stage,
-                    0,
-                    bytemuck::bytes_of(&range),
-                );
-                device.cmd_dispatch(commands, count.div_ceil(GROUP_SIZE), 1, 1);
+            if !constants.is_empty() {
+                device.cmd_push_constants(commands, *self.layout, stage, 0, constants);
+            }
+            match threads {
+                Threads::Items(items) => {
+                    let [x, y, z] = DispatchCommand::of_items(items).groups();
+                    device.cmd_dispatch(commands, x, y, z);
+                }
+                Threads::Indirect(size) => device.cmd_dispatch_indirect(commands, size.raw(), 0),
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::ffi::CStr;
 
-use ash::ext::{debug_utils, layer_settings, validation_features};
+use ash::ext::{debug_utils, descriptor_indexing, layer_settings, validation_features};
 use ash::khr::{self, portability_enumeration, portability_subset};
 use ash::vk;
 
@@ -100,6 +100,22 @@ impl Instance {
         debug_utils::Instance::new(&self.entry, &self.raw)
     }
 
+    /// Whether a device that has the extension for descriptor indexing has what tables of textures need.
+    fn can_index(&self, physical: vk::PhysicalDevice) -> bool {
+        let mut offered = vk::PhysicalDeviceDescriptorIndexingFeatures::default();
+        let mut chain = vk::PhysicalDeviceFeatures2::default().push_next(&mut offered);
+        // SAFETY: the physical device is the instance's, and has the extension.
+        unsafe { self.raw.get_physical_device_features2(physical, &mut chain) };
+        let needed = [
+            chain.features.shader_sampled_image_array_dynamic_indexing,
+            offered.shader_sampled_image_array_non_uniform_indexing,
+            offered.descriptor_binding_partially_bound,
+            offered.descriptor_binding_sampled_image_update_after_bind,
+            offered.descriptor_binding_update_unused_while_pending,
+        ];
+        !needed.contains(&vk::FALSE)
+    }
+
     /// The fastest kind of device that will do, and its queue family.
     fn choose(&self, requirements: &Requirements) -> Result<(vk::PhysicalDevice, u32), Error> {
         use vk::PhysicalDeviceType as Kind;
@@ -149,6 +165,8 @@ pub(super) struct OwnDevice {
     pub(super) raw: ash::Device,
     pub(super) physical: vk::PhysicalDevice,
     pub(super) features: vk::PhysicalDeviceFeatures,
+    pub(super) draw_indirect_count: bool,
+    pub(super) descriptor_indexing: bool,
     pub(super) family: u32,
     pub(super) queue: vk::Queue,
     pub(super) name: String,
@@ -166,13 +184,19 @@ impl OwnDevice {
             let offered = instance.raw.enumerate_device_extension_properties(physical);
             (instance.raw.get_physical_device_properties(physical), offered)
         };
-        let portability =
-            has(&offered.during("vkEnumerateDeviceExtensionProperties")?, portability_subset::NAME);
+        let offered = offered.during("vkEnumerateDeviceExtensionProperties")?;
+        let portability = has(&offered, portability_subset::NAME);
+        let is_optional = |name| desc.optional_features && has(&offered, name);
+        let draw_indirect_count = is_optional(khr::draw_indirect_count::NAME);
+        let descriptor_indexing =
+            is_optional(descriptor_indexing::NAME) && instance.can_index(physical);
         let extensions = requirements
             .extensions
             .iter()
             .copied()
             .chain(desc.presentation.then_some(khr::swapchain::NAME))
+            .chain(draw_indirect_count.then_some(khr::draw_indirect_count::NAME))
+            .chain(descriptor_indexing.then_some(descriptor_indexing::NAME))
             .chain(portability.then_some(portability_subset::NAME));
         let extensions: Vec<_> = extensions.map(CStr::as_ptr).collect();
 
@@ -184,8 +208,25 @@ impl OwnDevice {
             // SAFETY: the physical device is the instance's.
             let offered = unsafe { instance.raw.get_physical_device_features(physical) };
             features.shader_int64 |= offered.shader_int64;
+            features.multi_draw_indirect |= offered.multi_draw_indirect;
+            features.draw_indirect_first_instance |= offered.draw_indirect_first_instance;
+            features.shader_sampled_image_array_dynamic_indexing |=
+                vk::Bool32::from(descriptor_indexing);
         }
-        let mut of_1_2 = vk::PhysicalDeviceVulkan12Features::default().timeline_semaphore(true);
+        let mut indexing = vk::PhysicalDeviceDescriptorIndexingFeatures::default()
+            .shader_sampled_image_array_non_uniform_indexing(true)
+            .descriptor_binding_partially_bound(true)
+            .descriptor_binding_sampled_image_update_after_bind(true)
+            .descriptor_binding_update_unused_while_pending(true);
+        // Vulkan allows only one of these two structures.
+        let mut of_1_2 = vk::PhysicalDeviceVulkan12Features::default()
+            .timeline_semaphore(true)
+            .draw_indirect_count(draw_indirect_count)
+            .descriptor_indexing(descriptor_indexing)
+            .shader_sampled_image_array_non_uniform_indexing(descriptor_indexing)
+            .descriptor_binding_partially_bound(descriptor_indexing)
+            .descriptor_binding_sampled_image_update_after_bind(descriptor_indexing)
+            .descriptor_binding_update_unused_while_pending(descriptor_indexing);
         let mut of_1_3 = vk::PhysicalDeviceVulkan13Features::default().dynamic_rendering(true);
         let mut info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
@@ -193,15 +234,28 @@ impl OwnDevice {
             .enabled_features(&features);
         if desc.vulkan_1_3 {
             info = info.push_next(&mut of_1_2).push_next(&mut of_1_3);
+        } else if descriptor_indexing {
+            info = info.push_next(&mut indexing);
         }
-        // SAFETY: the family and the extensions are the device's, and 1.3 requires both features.
+        // SAFETY: the family, the extensions and the optional features are the device's, and 1.3
+        // requires the other two.
         let (raw, queue) = unsafe {
             let raw = instance.raw.create_device(physical, &info, None).during("vkCreateDevice")?;
             let queue = raw.get_device_queue(family, 0);
             (raw, queue)
         };
         let name = properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into();
-        Ok(Self { raw, physical, features, family, queue, name, instance })
+        Ok(Self {
+            raw,
+            physical,
+            features,
+            draw_indirect_count,
+            descriptor_indexing,
+            family,
+            queue,
+            name,
+            instance,
+        })
     }
 }
 

@@ -120,6 +120,8 @@ impl Headless {
         let own = Arc::new(OwnDevice::new(&desc)?);
         let mut gpu = GpuDesc::new(&own.instance.raw, own.physical, &own.raw)
             .features(own.features)
+            .draw_indirect_count(own.draw_indirect_count)
+            .descriptor_indexing(own.descriptor_indexing)
             .debug_names(own.instance.has_debug_utils)
             .timestamps(desc.timestamps);
         gpu.scheduler = desc.scheduler.clone();
@@ -279,13 +281,15 @@ mod tests {
     use crate::base::buffer::Buffer;
     use crate::base::descriptors::{Binding, STORAGE, SetLayout};
     use crate::base::memory::MemoryUse;
-    use crate::base::pipeline::ComputePipeline;
+    use crate::base::pipeline::{ComputePipeline, Threads};
 
     const COUNT: &str = "
-        var<immediate> work: vec2u;
+        var<immediate> items: u32;
         @group(0) @binding(0) var<storage, read_write> numbers: array<u32>;
-        @compute @workgroup_size(128) fn count(@builtin(global_invocation_id) id: vec3u) {
-            if work.x + id.x < work.y { numbers[work.x + id.x] = work.x + id.x; }
+        @compute @workgroup_size(128)
+        fn count(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
+            let n = id.y * groups.x * 128u + id.x;
+            if n < items { numbers[n] = n; }
         }";
 
     /// Writes `items` numbers in a shader and copies them out, and returns them with what the layer said.
@@ -318,7 +322,9 @@ mod tests {
                 frame.copy(zero, &buffer, 0);
             }
             // SAFETY: the buffer has room for every item.
-            unsafe { pipeline.dispatch(frame, &[set.raw], items) };
+            unsafe {
+                pipeline.dispatch(frame, &[set.raw], &items.to_ne_bytes(), Threads::Items(items))
+            };
             frame.read(buffer.first(bytes))
         })?;
         host.wait()?;
@@ -336,7 +342,7 @@ mod tests {
     }
 
     #[test]
-    fn dispatch_past_the_work_group_limit_is_split() {
+    fn dispatch_past_the_work_group_limit_goes_into_rows() {
         let items = 65_535 * 128 + 1000;
         let (numbers, messages) = write_then_copy(items, true).unwrap();
         assert_eq!(messages, [""; 0]);

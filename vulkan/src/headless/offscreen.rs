@@ -10,11 +10,13 @@ use super::pass::Pass;
 use crate::base::barrier::Use;
 use crate::base::error::{Error, within};
 use crate::base::frame::Frame;
-use crate::base::image::aspect_of;
+use crate::base::image::{Image, aspect_of};
 use crate::base::readback::Readback;
 use crate::base::setters;
+use crate::culling::Phase;
 use crate::graphics::TargetDesc;
-use crate::renderer::{DrawDesc, MeshPass, ParticlePass, Phase, Renderer};
+use crate::pyramid::DepthBuffer;
+use crate::renderer::{DrawDesc, MeshPass, ParticlePass, Renderer};
 
 /// How an [`Offscreen`] target is made.
 #[derive(Clone, Copy, Debug)]
@@ -70,6 +72,23 @@ impl OffscreenDesc {
         [encode(red), encode(green), encode(blue), alpha]
     }
 
+    /// Whether the device has images of a core format with this usage, and this many samples.
+    fn is_supported(&self, host: &Headless, format: Format, usage: vk::ImageUsageFlags) -> bool {
+        // SAFETY: the physical device is the instance's, and callers pass only core formats.
+        let properties = unsafe {
+            host.own.instance.raw.get_physical_device_image_format_properties(
+                host.own.physical,
+                format,
+                vk::ImageType::TYPE_2D,
+                vk::ImageTiling::OPTIMAL,
+                usage | vk::ImageUsageFlags::TRANSFER_SRC,
+                vk::ImageCreateFlags::empty(),
+            )
+        };
+        let counts = properties.unwrap_or_default().sample_counts;
+        self.samples.as_raw().is_power_of_two() && counts.contains(self.samples)
+    }
+
     fn check(&self, host: &Headless) -> Result<(), Error> {
         use vk::ImageUsageFlags as Usage;
         let refuse = |what: String| Err(Error::Unsupported(what));
@@ -97,22 +116,7 @@ impl OffscreenDesc {
         for (format, usage, known) in
             [color, (depth, Usage::DEPTH_STENCIL_ATTACHMENT, is_depth(depth))]
         {
-            let counts = || {
-                // SAFETY: the physical device is the instance's, and the format is a core one.
-                let properties = unsafe {
-                    host.own.instance.raw.get_physical_device_image_format_properties(
-                        host.own.physical,
-                        format,
-                        vk::ImageType::TYPE_2D,
-                        vk::ImageTiling::OPTIMAL,
-                        usage | Usage::TRANSFER_SRC,
-                        vk::ImageCreateFlags::empty(),
-                    )
-                };
-                properties.unwrap_or_default().sample_counts
-            };
-            let supported =
-                known && samples.as_raw().is_power_of_two() && counts().contains(samples);
+            let supported = known && self.is_supported(host, format, usage);
             if format != Format::UNDEFINED && !supported {
                 return refuse(format!("{format:?} as a target with {} samples", samples.as_raw()));
             }
@@ -191,10 +195,17 @@ impl Offscreen {
         let mut target = TargetDesc::new(desc.color_format, desc.depth_format)
             .samples(desc.samples)
             .encode_srgb(desc.encode_srgb);
+        let usage = vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT | vk::ImageUsageFlags::SAMPLED;
+        let samples_depth = desc.depth_format != Format::UNDEFINED
+            && desc.is_supported(host, desc.depth_format, usage);
         // SAFETY: the device has just been found to support all this.
         let (pass, mesh_pass) = unsafe {
-            let pass =
-                Pass::new(renderer.device(), desc.size, &mut target, desc.dynamic_rendering)?;
+            let pass = Pass::new(
+                renderer.device(),
+                desc.size,
+                &mut target,
+                (desc.dynamic_rendering, samples_depth),
+            )?;
             (pass, MeshPass::new(renderer, &target)?)
         };
         let far_depth = if renderer.clip_space().reversed_depth { 0.0 } else { 1.0 };
@@ -202,7 +213,8 @@ impl Offscreen {
     }
 
     /// Clears the picture and draws a view that was prepared in this frame. It returns the number
-    /// of draw calls. Particles have soft edges if the depth has one sample and no stencil.
+    /// of draw calls. Particles have soft edges if the depth has one sample and no stencil. A view
+    /// with occlusion is drawn in its two phases, which needs a depth buffer.
     pub fn draw(
         &self,
         frame: &mut Frame<'_>,
@@ -210,37 +222,66 @@ impl Offscreen {
         view: ViewId,
     ) -> Result<u32, Error> {
         renderer.check_suits(self.mesh_pass.device(), self.mesh_pass.reversed_depth)?;
-        renderer.check_prepared(frame, view)?;
-        let desc = DrawDesc::new(view, self.extent());
-        if !renderer.particles.are_seen_by(view) {
-            // SAFETY: the pipelines were made for this pass, and the area is its own.
-            return unsafe {
-                self.in_pass(frame, |frame| renderer.draw(frame, &self.mesh_pass, &desc))
-            };
-        }
-        let particle_pass = self.particle_pass(renderer)?;
-        let soft = renderer.particles.has_soft_edges(view);
-        let copy = self.pass.depth_copy.as_ref().filter(|_| soft);
+        let index = renderer.prepared(frame, view)?;
+        let is_pending = renderer.awaits_occlusion(index);
+        let depth = is_pending.then(|| self.depth_buffer()).transpose()?;
+        let has_particles = renderer.particles.calls_of(index).next().is_some();
+        let particles = has_particles.then(|| self.particle_pass(renderer)).transpose()?;
+        let copy =
+            self.pass.depth_copy.as_ref().filter(|_| renderer.particles.has_soft_edges(index));
+
+        let (desc, mut calls) = (DrawDesc::new(view, self.extent()), 0);
+        let mut clear = Some((self.desc.clear_color(), self.far_depth));
         // SAFETY: both sets of pipelines were made for this pass, and the area is its own. Only
-        // draws are recorded inside a pass, and the depth is copied between the two passes.
-        unsafe {
-            let draw = |frame: &mut Frame<'_>, desc| {
-                let meshes = renderer.draw(frame, &self.mesh_pass, &desc)?;
-                Ok(meshes + renderer.draw_particles(frame, particle_pass, &desc)?)
-            };
-            let (opaque, blended) = (desc.phase(Phase::Opaque), desc.phase(Phase::Blended));
-            let Some(copy) = copy else {
-                return self
-                    .in_pass(frame, |frame| Ok(draw(frame, opaque)? + draw(frame, blended)?));
-            };
-            let opaque = self.in_pass(frame, |frame| draw(frame, opaque))?;
-            self.pass.copy_depth(frame);
-            self.pass.begin(frame, None);
-            let depth = (*copy.view, vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL);
-            let blended = draw(frame, blended.scene_depth(depth));
+        // draws are recorded inside it.
+        let mut pass = |frame: &mut Frame<'_>, descs: &[DrawDesc<'_>]| unsafe {
+            self.pass.begin(frame, clear.take());
+            let drawn = descs.iter().map(|desc| match particles {
+                Some(particles) => {
+                    renderer.draw_with_particles(frame, &self.mesh_pass, particles, desc)
+                }
+                None => renderer.draw(frame, &self.mesh_pass, desc),
+            });
+            let drawn: Result<u32, Error> = drawn.sum();
             self.pass.end(frame);
-            Ok(opaque + blended?)
+            drawn.map(|drawn| calls += drawn)
+        };
+
+        let [all, opaque, blended] =
+            [Phase::All, Phase::Opaque, Phase::Blended].map(|it| desc.phase(it));
+        let late = desc.phase(Phase::Late);
+        if let Some((image, depth)) = depth {
+            pass(frame, &[desc.phase(Phase::Early)])?;
+            frame.declare_image(image, 0..1, Use::COMPUTE_READ);
+            // SAFETY: the pass has ended, and its depth has just been made ready to read.
+            unsafe { renderer.cull_occluded(frame, &desc, &depth) }?;
         }
+        match copy {
+            None if is_pending => pass(frame, &[late, blended])?,
+            None => pass(frame, &[all])?,
+            Some(copy) => {
+                pass(frame, &[if is_pending { late } else { opaque }])?;
+                self.pass.copy_depth(frame);
+                let depth = (*copy.view, vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL);
+                pass(frame, &[blended.scene_depth(depth)])?;
+            }
+        }
+        Ok(calls)
+    }
+
+    /// The depth, as shaders read it once it has been declared for that.
+    fn depth_buffer(&self) -> Result<(&Image, DepthBuffer), Error> {
+        let Some((image, view)) = self.pass.depth.as_ref().zip(self.pass.depth_view.as_ref())
+        else {
+            return Err(Error::Unsupported(
+                "occlusion, without a depth that shaders can read".into(),
+            ));
+        };
+        let layout = vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL;
+        Ok((
+            image,
+            DepthBuffer::new(**view, layout, self.desc.depth_format).samples(self.desc.samples),
+        ))
     }
 
     fn particle_pass(&self, renderer: &Renderer) -> Result<&ParticlePass, Error> {

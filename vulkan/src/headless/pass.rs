@@ -23,6 +23,8 @@ pub(super) struct Pass {
     pub(super) resolved: Option<Image>,
     /// What shaders read the depth from, if it is of a kind that every device can sample.
     pub(super) depth_copy: Option<Image>,
+    /// A view of `depth` itself for shaders, if the device can sample it.
+    pub(super) depth_view: Option<Owned<vk::ImageView>>,
     /// The framebuffer, a render pass that clears, and one that keeps what is there. Dynamic
     /// rendering has none.
     objects: Option<(Owned<vk::Framebuffer>, [Owned<vk::RenderPass>; 2])>,
@@ -34,12 +36,13 @@ impl Pass {
     ///
     /// # Safety
     ///
-    /// The device supports the target at this size, which is not zero.
+    /// The device supports the target at this size, which is not zero. If `samples_depth` is set,
+    /// it can also sample the depth.
     pub(super) unsafe fn new(
         device: &Arc<Device>,
         size: [u32; 2],
         target: &mut TargetDesc,
-        dynamic: bool,
+        (dynamic, samples_depth): (bool, bool),
     ) -> Result<Self, Error> {
         use vk::ImageUsageFlags as Usage;
         let image = |name, format: Option<vk::Format>, usage, samples| {
@@ -63,14 +66,23 @@ impl Pass {
         let resolved = color.filter(|_| samples != single);
         let plain = [vk::Format::D16_UNORM, vk::Format::D32_SFLOAT];
         let copy = depth.filter(|it| color.is_some() && samples == single && plain.contains(it));
+        let sampled = if samples_depth { Usage::SAMPLED } else { Usage::empty() };
         let mut pass = Self {
             color: image("colour target", color, Usage::COLOR_ATTACHMENT, samples)?,
-            depth: image("depth target", depth, Usage::DEPTH_STENCIL_ATTACHMENT, samples)?,
+            depth: image(
+                "depth target",
+                depth,
+                Usage::DEPTH_STENCIL_ATTACHMENT | sampled,
+                samples,
+            )?,
             resolved: image("resolved target", resolved, Usage::COLOR_ATTACHMENT, single)?,
             depth_copy: image("depth copy", copy, Usage::SAMPLED | Usage::TRANSFER_DST, single)?,
+            depth_view: None,
             objects: None,
             extent: vk::Extent2D { width: size[0], height: size[1] },
         };
+        pass.depth_view =
+            pass.depth.as_ref().filter(|_| samples_depth).map(Image::depth_view).transpose()?;
         if !dynamic {
             let attachments = [
                 (color, samples, COLOR_LAYOUT),

@@ -151,8 +151,10 @@ impl DrawState {
                 let index = names.mesh(mesh)?.index();
                 let material = material.as_deref().and_then(|name| names.material(name));
                 let material = material.and_then(|id| assets.material(id.index()));
-                let material = material.copied().unwrap_or_else(Material::default);
-                constants.index_count = assets.mesh(index)?.index_count;
+                let material = material.map_or_else(Material::default, |it| it.material);
+                let indices = assets.mesh(index)?.levels[0];
+                (constants.index_count, constants.first_index) =
+                    (indices.index_count, indices.first_index);
                 constants.base_color = material.base_color.into();
                 constants.emissive = material.emissive.into();
                 constants.set_if(ParticleConstants::TINT_EMISSION, *tint_emission);

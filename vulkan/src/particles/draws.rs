@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use ash::vk;
 use bytemuck::Zeroable;
-use framewright::packet::AssetNames;
-use framewright_shaders::internal::{DrawControl, InstanceRecord, MAX_BANDS, ParticleConstants};
+use framewright::packet::{AssetNames, BlendedDetail};
+use framewright_shaders::internal::{
+    DrawControl, InstanceRecord, MAX_BANDS, MAX_CUTS, ParticleConstants,
+};
 use framewright_shaders::records::MAX_LIGHTS;
 
-use super::bands::{BandAssigner, BlendGroup, VisibleSpan};
+use super::bands::{BandAssigner, BlendGroup, NO_CUTS, VisibleSpan, bands_in};
 use super::cull::{InstanceCuller, instance_records};
 use super::draw_state::{DrawState, Shape};
 use super::lights::LightCandidates;
@@ -55,6 +57,8 @@ fn instance_record(span: &InstanceSpan, view: &ParticleView, is_seen: bool) -> I
 pub(crate) struct Draw {
     /// The index of its view in the packet.
     pub(super) view: usize,
+    /// Whether its particles are listed only after its view's occlusion has been tested.
+    pub(super) is_late: bool,
     /// The bits of its effect's id.
     effect: u64,
     /// Orders the draws of one effect: the renderer's `order`, its emitter's index in the effect,
@@ -88,6 +92,20 @@ struct DrawCall {
     band: u32,
 }
 
+/// One band of a draw, to be recorded.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ParticleCall<'a> {
+    pub(crate) draw: &'a Draw,
+    pub(crate) band: u32,
+}
+
+impl ParticleCall<'_> {
+    /// The index of its command in the draw's control.
+    pub(crate) fn command(&self) -> u32 {
+        if self.draw.state.constants.has(ParticleConstants::BANDED) { self.band } else { 0 }
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct ParticleDraws {
     pub(super) sorter: Sorter,
@@ -103,6 +121,10 @@ pub(super) struct ParticleDraws {
     /// By view, and then in the order in which they are drawn.
     calls: Vec<DrawCall>,
     bands: BandAssigner,
+    /// The cuts of each view.
+    cuts: Vec<[f32; MAX_CUTS]>,
+    /// For each entry of the blend order, the band that it is drawn before.
+    pub(super) primitive_bands: Vec<u8>,
     /// A record for each span of each source in each view.
     instances: Vec<InstanceRecord>,
     /// For the view that is being planned: the record of each span that only the GPU can tell to be
@@ -110,8 +132,8 @@ pub(super) struct ParticleDraws {
     unexpected: Vec<(usize, usize)>,
     /// The most that the draws so far can take of the buffer of lists.
     list_bytes: u64,
-    /// The instance records in staging memory.
-    staged: Staged,
+    /// The instance records and the controls, in staging memory.
+    staged: [Staged; 2],
     /// The instance records, the controls and the lists of all draws.
     buffers: [Option<Buffer>; 3],
 }
@@ -132,8 +154,10 @@ impl ParticleDraws {
             draws: Vec::new(),
             calls: Vec::new(),
             bands: BandAssigner::default(),
+            cuts: Vec::new(),
+            primitive_bands: Vec::new(),
             instances: Vec::new(),
-            staged: Staged::default(),
+            staged: Default::default(),
             buffers: Default::default(),
         })
     }
@@ -144,7 +168,7 @@ impl ParticleDraws {
         &mut self,
         frame: &mut Frame<'_>,
         sources: impl Iterator<Item = ParticleSource<'a>> + Clone,
-        views: &[ParticleView],
+        (views, blended): (&[ParticleView], &[BlendedDetail]),
         (names, assets): (&AssetNames, &Assets),
     ) -> Result<u64, Error> {
         self.draws.clear();
@@ -152,6 +176,9 @@ impl ParticleDraws {
         self.instances.clear();
         self.culler.clear();
         self.list_bytes = 0;
+        self.cuts.clear();
+        self.primitive_bands.clear();
+        self.primitive_bands.resize(blended.len(), 0);
         for (view_index, view) in views.iter().enumerate() {
             let first = self.draws.len();
             self.bands.spans.clear();
@@ -160,7 +187,8 @@ impl ParticleDraws {
                 self.add(frame.device(), &source, (view_index, view), (names, assets))?;
             }
             self.draws[first..].sort_unstable_by_key(|it| (it.effect, it.rank));
-            self.assign_bands(first, view);
+            let cuts = self.assign_bands(first, view, &blended[view.blended.clone()]);
+            self.cuts.push(cuts);
             // These join a band that their draw has anyway, so that they cost no draw call.
             for (record, expected) in self.unexpected.drain(..) {
                 self.instances[record].seen = self.instances[expected].seen;
@@ -183,7 +211,14 @@ impl ParticleDraws {
         for (buffer, bytes) in self.buffers.iter_mut().zip(sizes) {
             fit_parts(buffer, frame.device(), "particle draws", bytes, usage)?;
         }
-        self.staged = frame.stage(&[bytemuck::cast_slice(&self.instances)])?;
+        let instances = frame.stage(&[bytemuck::cast_slice(&self.instances)])?;
+        let (controls, memory) = frame.stage_with(controls as usize)?;
+        for (draw, memory) in self.draws.iter().zip(memory.chunks_mut(CONTROL_STRIDE as usize)) {
+            let control = DrawControl::new(self.cuts[draw.view]);
+            memory[..CONTROL_BYTES as usize].copy_from_slice(bytemuck::bytes_of(&control));
+        }
+        self.staged = [instances, controls];
+        let boxes = self.culler.stage(frame)?;
         self.tiles.stage(frame.device(), &self.sorter.tiles_layout)?;
         self.lights.stage(
             frame.device(),
@@ -192,13 +227,13 @@ impl ParticleDraws {
             self.max_lights,
         )?;
         self.sorter.plan(&self.draws);
-        Ok(self.staged.range)
+        Ok(instances.range + boxes)
     }
 
     /// Adds the draws of one source in one view.
     fn add(
         &mut self,
-        device: &Device,
+        device: &Arc<Device>,
         source: &ParticleSource<'_>,
         (view_index, view): (usize, &ParticleView),
         (names, assets): (&AssetNames, &Assets),
@@ -243,6 +278,9 @@ impl ParticleDraws {
                 continue;
             }
             state.constants.forward = view.forward.into();
+            // Lights are needed before anything is drawn, and shine out from behind walls.
+            let is_late = view.has_occlusion && light.is_none();
+            state.constants.set_if(ParticleConstants::CULLED, is_late);
             let is_pinned = state.constants.has(ParticleConstants::PINNED);
             let tiles = is_pinned
                 .then(|| self.tiles.add(device, (source.emitter, n), source.capacity))
@@ -250,6 +288,7 @@ impl ParticleDraws {
             let single = || self.sorter.control_layout.allocate();
             self.draws.push(Draw {
                 view: view_index,
+                is_late,
                 effect,
                 rank: (renderer.order, source.emitter.1, n),
                 depth,
@@ -265,8 +304,13 @@ impl ParticleDraws {
             });
         }
         let is_drawn = self.draws[first_draw..].iter().any(|draw| draw.state.shape != Shape::Light);
-        if let Some(measured) = source.measured.as_ref().filter(|_| is_drawn) {
-            self.culler.add(measured, view, first_record..self.instances.len())?;
+        if is_drawn {
+            self.culler.add(
+                device,
+                source,
+                (view_index, view),
+                first_record..self.instances.len(),
+            )?;
         }
         if !self.draws[first_draw..].iter().any(|draw| draw.state.is_blended()) {
             self.bands.spans.truncate(first_span);
@@ -312,14 +356,22 @@ impl ParticleDraws {
         drawn.map(|draw| draw.state.texture)
     }
 
-    /// Gives a band to each blended instance of one view, whose draws are those from `first` on.
-    fn assign_bands(&mut self, first: usize, view: &ParticleView) {
+    /// Gives bands to the blended instances and primitives of one view, whose draws are those from
+    /// `first` on. Returns the view's cuts.
+    fn assign_bands(
+        &mut self,
+        first: usize,
+        view: &ParticleView,
+        primitives: &[BlendedDetail],
+    ) -> [f32; MAX_CUTS] {
         let draws = &self.draws[first..];
         let is_blended = |draw: &&Draw| draw.state.is_blended();
         let is_additive = |draw: &Draw| draw.state.constants.has(ParticleConstants::ADDITIVE);
         let mut blended = draws.iter().filter(is_blended);
-        if self.max_bands == 1 || blended.clone().count() < 2 || blended.all(is_additive) {
-            return;
+        let count = blended.clone().count();
+        let is_one_band = self.max_bands == 1 || count < 2 || blended.all(is_additive);
+        if count == 0 || (is_one_band && primitives.is_empty()) {
+            return NO_CUTS;
         }
         let group_of = |&VisibleSpan { effect, span, .. }: &VisibleSpan| {
             let own = draws[draws.partition_point(|it| it.effect < effect)..].iter();
@@ -330,9 +382,16 @@ impl ParticleDraws {
                 _ => BlendGroup::Instance(span.instance),
             }
         };
-        for (record, band) in self.bands.assign(view, self.max_bands, group_of) {
-            self.instances[record].seen = 1 + band;
-        }
+        let cuts = self.bands.assign(
+            view,
+            self.max_bands,
+            primitives.iter().map(BlendedDetail::bounds),
+            group_of,
+        );
+        self.bands.of_spans().for_each(|(record, seen)| self.instances[record].seen = seen);
+        let own = self.primitive_bands[view.blended.clone()].iter_mut();
+        own.zip(self.bands.of_primitives()).for_each(|(own, band)| *own = band as u8);
+        cuts
     }
 
     /// Lists the calls of the draws from `first` on. What is opaque comes first. Within a band, effects
@@ -353,7 +412,7 @@ impl ParticleDraws {
             let bands: u32 = match draw.state.shape {
                 Shape::Light => 0,
                 _ if draw.state.is_blended() => {
-                    instances.fold(0, |all, it| all | 1 << it.seen >> 1)
+                    instances.fold(0, |all, it| all | bands_in(it.seen))
                 }
                 _ => 1,
             };
@@ -385,8 +444,8 @@ impl ParticleDraws {
         view_constants: impl Fn(usize) -> &'v Buffer,
     ) {
         let [Some(instances), Some(controls), Some(lists)] = &self.buffers else { return };
-        let copies = particles.chain([(instances, self.staged)]).chain(self.quads.copy());
-        let cleared = self.tiles.stale().chain([controls]);
+        let copies = particles.chain([instances, controls].into_iter().zip(self.staged));
+        let (copies, cleared) = (copies.chain(self.quads.copy()), self.tiles.stale());
         let written = copies.clone().map(|(buffer, _)| buffer).chain(cleared.clone());
         frame.declare(written.map(|buffer| (buffer, Use::COPY_TO)));
         copies.for_each(|(buffer, staged)| frame.copy(staged, buffer, 0));
@@ -418,20 +477,38 @@ impl ParticleDraws {
         }
         let read = sources.flat_map(|source| [source.records, source.words]).chain([instances]);
         let read = read.flat_map(|it| [(it, Use::COMPUTE_READ), (it, Use::SAMPLED)]);
-        let read = read.chain(self.quads.copy().map(|(buffer, _)| (buffer, Use::GEOMETRY)));
+        let read = read.chain(self.quads.copy().map(|(buffer, _)| (buffer, Use::INDICES)));
         let buffers = SortBuffers { controls, lists, tiles: &self.tiles, lights: &self.lights };
         // SAFETY: `stage` planned these draws, and staged the tiles and the lights for them. Their sets
         // have just been written, with the sources and the instance records.
         unsafe { self.sorter.record(frame, &self.draws, buffers, read, view_constants) };
     }
 
-    /// A view's draw calls in order: each a draw, and the index of the command to use.
-    pub(super) fn of_view(&self, view: usize) -> impl Iterator<Item = (&Draw, u32)> + Clone {
-        let calls = self.calls.iter().map(|&DrawCall { draw, band }| {
-            let draw = &self.draws[draw];
-            (draw, if draw.state.constants.has(ParticleConstants::BANDED) { band } else { 0 })
-        });
-        calls.filter(move |(draw, _)| draw.view == view)
+    /// Records the test of a view's instances against a pyramid, and the sorting of its late draws.
+    pub(super) fn record_late(
+        &self,
+        frame: &Frame<'_>,
+        view: usize,
+        pyramid: (&Buffer, vk::DescriptorSet),
+    ) {
+        let [Some(instances), Some(controls), Some(lists)] = &self.buffers else { return };
+        if !self.draws.iter().any(|draw| draw.view == view && draw.is_late) {
+            return;
+        }
+        let buffers = SortBuffers { controls, lists, tiles: &self.tiles, lights: &self.lights };
+        let read = [(instances, Use::COMPUTE_READ), (instances, Use::SAMPLED)];
+        // SAFETY: `record` has written the sets of these draws in this frame, and declared their sources.
+        unsafe {
+            self.culler.record_late(frame, view, instances, pyramid);
+            self.sorter.record_late(frame, &self.draws, view, buffers, read.into_iter());
+        }
+    }
+
+    /// A view's draw calls in order.
+    pub(super) fn of_view(&self, view: usize) -> impl Iterator<Item = ParticleCall<'_>> {
+        let calls =
+            self.calls.iter().map(|it| ParticleCall { draw: &self.draws[it.draw], band: it.band });
+        calls.filter(move |call| call.draw.view == view)
     }
 
     /// The buffer that has the draws' commands. It is null before there has been a draw.

@@ -15,21 +15,22 @@ pub(crate) mod source;
 mod tiles;
 mod upload;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use ash::vk;
 use framewright::glam::{DMat4, DVec3, Vec3};
-use framewright::packet::{ClipSpace, FramePacket, Frustum};
-use framewright::scene::{View, ViewId};
+use framewright::packet::{BlendedDetail, ClipSpace, FramePacket, Frustum};
+use framewright::scene::View;
 
 use crate::assets::Assets;
 use crate::base::buffer::Buffer;
 use crate::base::device::Device;
 use crate::base::error::Error;
-use crate::base::frame::Frame;
+use crate::base::frame::{Commands, Frame};
 pub(crate) use draw_state::Shape;
-pub(crate) use draws::Draw;
 use draws::ParticleDraws;
+pub(crate) use draws::{Draw, ParticleCall};
 use source::ParticleSource;
 use upload::Uploads;
 
@@ -45,25 +46,29 @@ pub(crate) struct ParticleLimits {
 /// What culling and sorting need of a view.
 #[derive(Debug)]
 struct ParticleView {
-    id: ViewId,
     position: DVec3,
     forward: Vec3,
     layers: u32,
     frustum: Frustum,
     draw_distance: f32,
     clip_from_relative: DMat4,
+    /// Whether its particles are listed only once its depth pyramid has been built.
+    has_occlusion: bool,
+    /// Its part of the blend order.
+    blended: Range<usize>,
 }
 
 impl ParticleView {
-    fn new(id: ViewId, view: &View) -> Self {
+    fn new(view: &View, blended: Range<usize>) -> Self {
         Self {
-            id,
             position: view.position,
             forward: (view.rotation.as_dquat().normalize() * DVec3::NEG_Z).as_vec3(),
             layers: view.layers,
             frustum: view.frustum(),
             draw_distance: view.draw_distance,
             clip_from_relative: view.clip_from_relative(ClipSpace::default()),
+            has_occlusion: view.occlusion,
+            blended,
         }
     }
 
@@ -90,23 +95,26 @@ impl Particles {
     }
 
     /// Stages the packet's particles, and plans the draws of those and of the `simulated` sources,
-    /// whose particles are on the GPU. Returns how many bytes it staged.
+    /// whose particles are on the GPU. `blended` are all views' blended primitives. Returns how many
+    /// bytes it staged.
     pub(crate) fn stage<'a>(
         &'a mut self,
         frame: &mut Frame<'_>,
-        packet: &FramePacket,
+        (packet, blended): (&FramePacket, &[BlendedDetail]),
         assets: &mut Assets,
         simulated: impl Iterator<Item = ParticleSource<'a>> + Clone,
     ) -> Result<u64, Error> {
         profiling::scope!("stage particles");
         self.views.clear();
-        self.views.extend(packet.views().iter().map(|it| ParticleView::new(it.id, &it.view)));
+        self.views.extend(
+            packet.views().iter().map(|it| ParticleView::new(&it.view, it.blended.clone())),
+        );
         let uploaded = self.uploads.stage(frame, packet.particles().groups(), &self.views)?;
         let is_simulated = |emitter| simulated.clone().any(|source| source.emitter == emitter);
         self.draws.tiles.begin(|emitter| self.uploads.has(emitter) || is_simulated(emitter));
         let sources = self.uploads.sources().chain(simulated);
-        let mut bytes =
-            uploaded + self.draws.stage(frame, sources, &self.views, (packet.names(), assets))?;
+        let mut bytes = uploaded
+            + self.draws.stage(frame, sources, (&self.views, blended), (packet.names(), assets))?;
         for texture in self.draws.textures() {
             bytes += assets.stage_variant(frame, texture)?;
         }
@@ -130,6 +138,22 @@ impl Particles {
         }
     }
 
+    /// Records what a view with occlusion left for later: the test of its instances against the pyramid
+    /// that `set` binds, and the sorting of the particles that remain.
+    pub(crate) fn record_late(
+        &self,
+        frame: &Frame<'_>,
+        view: usize,
+        pyramid: (&Buffer, vk::DescriptorSet),
+    ) {
+        self.draws.record_late(frame, view, pyramid);
+    }
+
+    /// For each entry of the blend order, the band of particles that it is drawn before.
+    pub(crate) fn primitive_bands(&self) -> &[u8] {
+        &self.draws.primitive_bands
+    }
+
     /// Notes that the staged frame has been recorded.
     pub(crate) fn commit(&mut self) {
         self.draws.tiles.commit();
@@ -137,8 +161,13 @@ impl Particles {
     }
 
     /// Binds the index buffer of sprites and ribbons, if there has been a draw.
-    pub(crate) fn bind_quads(&self, frame: &Frame<'_>) {
-        self.draws.quads.bind(frame);
+    ///
+    /// # Safety
+    ///
+    /// The command buffer is recording.
+    pub(crate) unsafe fn bind_quads(&self, commands: Commands<'_>) {
+        // SAFETY: the caller promises the same.
+        unsafe { self.draws.quads.bind(commands) };
     }
 
     /// The layout of a [`Draw`]'s set.
@@ -151,17 +180,13 @@ impl Particles {
         self.draws.controls()
     }
 
-    /// A view's draw calls in order: each a draw, and the index of the command to use.
-    pub(crate) fn draws_of(&self, view: ViewId) -> impl Iterator<Item = (&Draw, u32)> + Clone {
-        self.draws.of_view(self.views.iter().position(|it| it.id == view).unwrap_or(usize::MAX))
-    }
-
-    pub(crate) fn are_seen_by(&self, view: ViewId) -> bool {
-        self.draws_of(view).next().is_some()
+    /// The draw calls of the view with this index, in order.
+    pub(crate) fn calls_of(&self, view: usize) -> impl Iterator<Item = ParticleCall<'_>> {
+        self.draws.of_view(view)
     }
 
     /// Whether anything that the view sees would fade against the scene's depth.
-    pub(crate) fn has_soft_edges(&self, view: ViewId) -> bool {
-        self.draws_of(view).any(|(draw, _)| draw.state.constants.soft > 0.0)
+    pub(crate) fn has_soft_edges(&self, view: usize) -> bool {
+        self.calls_of(view).any(|call| call.draw.state.constants.soft > 0.0)
     }
 }

@@ -5,7 +5,7 @@ use framewright_shaders::internal::INDEXED_QUADS;
 
 use crate::base::buffer::Buffer;
 use crate::base::error::Error;
-use crate::base::frame::Frame;
+use crate::base::frame::{Commands, Frame};
 use crate::base::memory::MemoryUse;
 use crate::base::staging::Staged;
 
@@ -48,10 +48,12 @@ impl QuadIndices {
         }
     }
 
-    pub(super) fn bind(&self, frame: &Frame<'_>) {
+    /// # Safety
+    ///
+    /// The command buffer is recording.
+    pub(super) unsafe fn bind(&self, (device, commands): Commands<'_>) {
         let Some(buffer) = &self.buffer else { return };
-        let (device, commands) = frame.raw();
-        // SAFETY: the frame is recording, and the buffer was made for indices.
+        // SAFETY: the caller promises that it is recording, and the buffer was made for indices.
         unsafe { device.cmd_bind_index_buffer(commands, buffer.raw(), 0, vk::IndexType::UINT16) };
     }
 }

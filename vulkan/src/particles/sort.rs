@@ -62,6 +62,8 @@ const ENTRIES: [&str; 14] = [
 /// One dispatch. Those of one level are for different draws, and so need no barrier between them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Dispatch {
+    /// The view whose test of occlusion it waits for, if any.
+    late_view: Option<usize>,
     /// It comes after all dispatches of lower levels. Gathering is level 0.
     level: u32,
     kernel: Kernel,
@@ -139,7 +141,7 @@ pub(super) struct Sorter {
     pub(super) tiles_layout: Arc<SetLayout>,
     layout: Owned<vk::PipelineLayout>,
     pipelines: Vec<Owned<vk::Pipeline>>,
-    /// The frame's dispatches, by level and then by kernel.
+    /// The frame's dispatches, by what they wait for, then by level, then by kernel.
     dispatches: Vec<Dispatch>,
 }
 
@@ -183,30 +185,36 @@ impl Sorter {
                 }
                 _ => has(ParticleConstants::CULLED).then_some(Kernel::FindSeen),
             };
-            let pass = SortPass::default();
-            self.dispatches.extend(first.map(|kernel| Dispatch { level: 0, kernel, draw, pass }));
+            let (pass, late_view) = (SortPass::default(), planned.is_late.then_some(planned.view));
+            self.dispatches.extend(first.map(|kernel| Dispatch {
+                late_view,
+                level: 0,
+                kernel,
+                draw,
+                pass,
+            }));
             let mut level = 0;
             schedule(planned, |kernel, pass, skipped| {
                 level += 1 + skipped;
-                self.dispatches.push(Dispatch { level, kernel, draw, pass });
+                self.dispatches.push(Dispatch { late_view, level, kernel, draw, pass });
             });
         }
         self.dispatches.sort_unstable();
     }
 
-    /// Records the planned dispatches, and then merges the lights into each view's constants, which
+    /// Records the dispatches that wait for nothing, and then merges the lights into each view's constants, which
     /// `views` gives.
     ///
     /// # Safety
     ///
     /// `draws` are the ones that were planned, and `buffers` have been staged for them, with the controls
-    /// and the tiles' stale tables cleared. The draws' sets have been written, with parts of those buffers
+    /// reset and the tiles' stale tables cleared. The draws' sets have been written, with parts of those buffers
     /// and with the buffers of `read`.
     pub(super) unsafe fn record<'a, 'v: 'a>(
         &self,
         frame: &Frame<'_>,
         draws: &[Draw],
-        SortBuffers { controls, lists, tiles, lights }: SortBuffers<'a>,
+        buffers @ SortBuffers { controls, lists, lights, .. }: SortBuffers<'a>,
         read: impl Iterator<Item = (&'a Buffer, Use)>,
         views: impl Fn(usize) -> &'v Buffer,
     ) {
@@ -214,27 +222,10 @@ impl Sorter {
         let lit = |how| {
             lights.merges.iter().filter(|it| it.round == 0).map(move |it| view_of(it.draw, how))
         };
-        // These join the first level's barrier.
-        let mut read = Some(read.chain(lit(Use::COMPUTE_READ)));
-
-        for level in self.dispatches.chunk_by(|a, b| a.level == b.level) {
-            let is_indirect = level[0].kernel > Kernel::WriteCommands;
-            let control_use = if is_indirect { Use::INDIRECT } else { Use::COMPUTE_WRITE };
-            let tiles_of = |it: &Dispatch| {
-                draws[it.draw]
-                    .tiles
-                    .filter(|_| matches!(it.kernel, Kernel::RecallTiles | Kernel::RememberTiles))
-            };
-            let tables = level.iter().filter_map(tiles_of).flat_map(|it| tiles.uses(it));
-            let own = [(controls, control_use), (lists, Use::COMPUTE_WRITE)];
-            frame.declare(read.take().into_iter().flatten().chain(tables).chain(own));
-            for dispatch @ &Dispatch { kernel, draw, pass, .. } in level {
-                let (draw, tiles) = (&draws[draw], tiles_of(dispatch).and_then(|it| tiles.set(it)));
-                let sets = (draw.control_set.raw, tiles);
-                // SAFETY: the caller has written the sets, and all their buffers have been declared.
-                unsafe { self.dispatch(frame, draw, (kernel, pass), controls, sets) };
-            }
-        }
+        // SAFETY: the caller promises the same.
+        unsafe {
+            self.record_levels(frame, draws, None, buffers, read.chain(lit(Use::COMPUTE_READ)))
+        };
 
         if let Some(candidates) = lights.buffer.as_ref().filter(|_| !lights.listings.is_empty()) {
             let pass = SortPass { list: lights.stride, ..SortPass::default() };
@@ -260,6 +251,65 @@ impl Sorter {
             }
         }
         frame.declare(lit(Use::ANY_READ).chain([(controls, Use::INDIRECT), (lists, Use::SAMPLED)]));
+    }
+
+    /// Records the dispatches that waited for a view's test of occlusion.
+    ///
+    /// # Safety
+    ///
+    /// [`record`](Self::record) has been called in this frame, with these draws and buffers.
+    pub(super) unsafe fn record_late<'a>(
+        &self,
+        frame: &Frame<'_>,
+        draws: &[Draw],
+        view: usize,
+        buffers: SortBuffers<'a>,
+        read: impl Iterator<Item = (&'a Buffer, Use)>,
+    ) {
+        // SAFETY: the caller promises what `record` needed, which is all that this does.
+        unsafe { self.record_levels(frame, draws, Some(view), buffers, read) };
+        frame.declare([(buffers.controls, Use::INDIRECT), (buffers.lists, Use::SAMPLED)]);
+    }
+
+    /// # Safety
+    ///
+    /// As for [`record`](Self::record).
+    unsafe fn record_levels<'a>(
+        &self,
+        frame: &Frame<'_>,
+        draws: &[Draw],
+        late_view: Option<usize>,
+        SortBuffers { controls, lists, tiles, .. }: SortBuffers<'a>,
+        read: impl Iterator<Item = (&'a Buffer, Use)>,
+    ) {
+        let mut parts = self.dispatches.chunk_by(|a, b| a.late_view == b.late_view);
+        let own = parts.find(|it| it[0].late_view == late_view).unwrap_or_default();
+        // These join the first level's barrier.
+        let mut read = Some(read);
+        for level in own.chunk_by(|a, b| a.level == b.level) {
+            let is_indirect = level[0].kernel > Kernel::WriteCommands;
+            let control_uses: &[_] = if is_indirect {
+                &[Use::INDIRECT, Use::COMPUTE_READ]
+            } else {
+                &[Use::COMPUTE_WRITE]
+            };
+            let tiles_of = |it: &Dispatch| {
+                draws[it.draw]
+                    .tiles
+                    .filter(|_| matches!(it.kernel, Kernel::RecallTiles | Kernel::RememberTiles))
+            };
+            let tables = level.iter().filter_map(tiles_of).flat_map(|it| tiles.uses(it));
+            let own =
+                control_uses.iter().map(|&it| (controls, it)).chain([(lists, Use::COMPUTE_WRITE)]);
+            frame.declare(read.take().into_iter().flatten().chain(tables).chain(own));
+            for dispatch @ &Dispatch { kernel, draw, pass, .. } in level {
+                let (draw, tiles) = (&draws[draw], tiles_of(dispatch).and_then(|it| tiles.set(it)));
+                let sets = (draw.control_set.raw, tiles);
+                // SAFETY: the caller has written the sets, and all their buffers have been declared.
+                unsafe { self.dispatch(frame, draw, (kernel, pass), controls, sets) };
+            }
+        }
+        frame.declare(read.into_iter().flatten());
     }
 
     /// `first` is set 0: the draw's control, or candidate lights.

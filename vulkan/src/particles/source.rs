@@ -18,6 +18,8 @@ pub(crate) struct InstanceSpan {
     /// From the particles' space to the world.
     pub(crate) transform: Transform,
     pub(crate) bounds: SpanBounds,
+    /// What to test for occlusion, unless the GPU measures that.
+    pub(crate) occlusion_bounds: Option<WorldBounds>,
     /// What its effect adds to the bounds that the GPU measures, in the world's units.
     pub(crate) margin: f32,
 }
@@ -28,6 +30,7 @@ impl InstanceSpan {
         instance: 0,
         transform: Transform::IDENTITY,
         bounds: SpanBounds::Nowhere,
+        occlusion_bounds: None,
         margin: 0.0,
     };
 }

@@ -26,6 +26,8 @@ struct Tables {
     buffers: [Option<Buffer>; 2],
     /// Whether a frame has written the first.
     is_written: bool,
+    /// Whether the last frame that was staged has been recorded, and has written the second.
+    is_recorded: bool,
     /// How many entries the staged frame's draws take. It is zero if there is no draw.
     entries: u32,
     /// How many draws those are.
@@ -51,9 +53,13 @@ impl TileTables {
     /// keeps its tables, and so comes back as it was.
     pub(super) fn begin(&mut self, exists: impl Fn((u64, usize)) -> bool) {
         self.0.retain(|key, _| exists(key.0));
-        self.0
-            .values_mut()
-            .for_each(|tables| (tables.entries, tables.draws, tables.set) = (0, 0, None));
+        for tables in self.0.values_mut() {
+            if std::mem::take(&mut tables.is_recorded) {
+                tables.buffers.swap(0, 1);
+                tables.is_written = true;
+            }
+            (tables.entries, tables.draws, tables.set) = (0, 0, None);
+        }
     }
 
     /// Takes entries for one view's draw, unless the table would be too large for the device.
@@ -112,10 +118,7 @@ impl TileTables {
 
     /// Notes that the staged frame has been recorded.
     pub(super) fn commit(&mut self) {
-        for tables in self.0.values_mut().filter(|tables| tables.entries > 0) {
-            tables.buffers.swap(0, 1);
-            tables.is_written = true;
-        }
+        self.0.values_mut().for_each(|tables| tables.is_recorded = tables.entries > 0);
     }
 }
 

@@ -67,6 +67,7 @@ impl EmitterUpload {
             views.iter().filter(|view| view.layers & layers != 0).map(|view| &view.frustum);
         let sees = |bounds: &_| frusta.clone().any(|frustum| frustum.sees(bounds, f32::INFINITY));
         for span in group.spans().iter().filter(|span| sees(&span.bounds)) {
+            let is_hosts = span.occlusion_bounds != span.bounds;
             let is_whole = |part: &ParticlePart| part.particles == span.particles;
             for part in group.parts(span).filter(|part| is_whole(part) || sees(&part.bounds)) {
                 let (instance, transform) = (span.instance.to_bits(), span.transform);
@@ -74,6 +75,11 @@ impl EmitterUpload {
                     instance,
                     transform,
                     bounds: SpanBounds::Within(part.bounds),
+                    occlusion_bounds: Some(if is_hosts {
+                        span.occlusion_bounds
+                    } else {
+                        part.bounds
+                    }),
                     margin: 0.0,
                 });
                 self.count += part.particles.len();

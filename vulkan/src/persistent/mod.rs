@@ -6,6 +6,8 @@
 //! buffer if it must, zeroes new records that were not sent, copies the regions and runs the
 //! shader.
 
+#[cfg(feature = "renderer")]
+mod mirrored;
 mod plan;
 mod scatter;
 
@@ -25,6 +27,8 @@ use crate::base::frame::Frame;
 use crate::base::gpu::Gpu;
 use crate::base::setters;
 use crate::base::staging::Staged;
+#[cfg(feature = "renderer")]
+pub(crate) use mirrored::MirroredStream;
 use plan::{Plan, RecordOrder};
 pub use plan::{UploadMethod, UploadPolicy, UploadStats};
 use scatter::{Scatter, Scattered};

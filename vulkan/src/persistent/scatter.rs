@@ -11,7 +11,7 @@ use crate::base::descriptors::{Binding, DescriptorSet, STORAGE, SetLayout};
 use crate::base::device::Device;
 use crate::base::error::Error;
 use crate::base::frame::Frame;
-use crate::base::pipeline::ComputePipeline;
+use crate::base::pipeline::{ComputePipeline, Threads};
 use crate::base::staging::Staged;
 
 #[derive(Debug)]
@@ -67,12 +67,18 @@ impl Scatter {
         let previous = buffers.previous.as_ref().unwrap_or(&buffers.current);
         let bindings = [work.indices, work.records, buffers.current.whole(), previous.whole()];
         let used = if buffers.previous.is_some() { 4 } else { 3 };
+        let units = (work.records.range / self.unit) as u32;
         // SAFETY: the caller promises that every index is within the buffers, which have just been
         // declared, and the set is new. No staged range is longer than the storage buffer, which is
         // within the device's limit.
         unsafe {
             work.set.write(&bindings.map(Binding::Buffer)[..used]);
-            self.pipeline.dispatch(frame, &[work.set.raw], (work.records.range / self.unit) as u32);
+            self.pipeline.dispatch(
+                frame,
+                &[work.set.raw],
+                &units.to_ne_bytes(),
+                Threads::Items(units),
+            );
         }
     }
 }

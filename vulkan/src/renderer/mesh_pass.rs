@@ -5,11 +5,12 @@
 use std::sync::Arc;
 
 use ash::vk;
-use framewright::scene::{Alpha, Material, Vertex};
-use framewright_shaders::include::mesh_pass_wgsl;
+use framewright::scene::Vertex;
+use framewright_shaders::include::{indexed_pass_wgsl, mesh_pass_wgsl};
 use framewright_shaders::internal::{MESH_WGSL, MeshConstants};
 
 use super::Renderer;
+use crate::assets::MaterialState;
 use crate::base::device::Device;
 use crate::base::error::Error;
 use crate::base::pipeline::{Shader, pipeline_layout};
@@ -28,15 +29,18 @@ pub struct HostShaders<'a> {
     pub fragment: &'a [u32],
     /// The host's own descriptor sets, numbered from 2. It binds them with [`MeshPass::layout`].
     pub set_layouts: &'a [vk::DescriptorSetLayout],
+    /// Whether they were compiled for indexed materials, so that one call can draw many. The
+    /// [`Gpu`](crate::Gpu::draw_features) must have those.
+    pub indexed_materials: bool,
 }
 
 impl<'a> HostShaders<'a> {
     /// Shaders with no descriptor sets of their own.
     pub fn new(vertex: &'a [u32], fragment: &'a [u32]) -> Self {
-        Self { vertex, fragment, set_layouts: &[] }
+        Self { vertex, fragment, set_layouts: &[], indexed_materials: false }
     }
 
-    setters! { set_layouts: &'a [vk::DescriptorSetLayout] }
+    setters! { set_layouts: &'a [vk::DescriptorSetLayout], indexed_materials: bool }
 }
 
 /// The pipelines with which [`Renderer::draw`] draws into one kind of target.
@@ -46,6 +50,11 @@ pub struct MeshPass {
     pipelines: Vec<Owned<vk::Pipeline>>,
     layout: Owned<vk::PipelineLayout>,
     pub(crate) reversed_depth: bool,
+    pub(super) has_indexed_materials: bool,
+    /// Whether its pipelines for opaque materials are the built-in ones for depth, which read none.
+    ignores_opaque_materials: bool,
+    /// How many descriptor sets the host's shaders have.
+    host_sets: usize,
 }
 
 /// What differs between the built-in pass and a host's.
@@ -58,6 +67,7 @@ struct PassShaders<'a> {
     /// How many colour attachments the fragment shaders write.
     outputs: usize,
     set_layouts: &'a [vk::DescriptorSetLayout],
+    indexed_materials: bool,
 }
 
 impl MeshPass {
@@ -67,8 +77,12 @@ impl MeshPass {
     ///
     /// The device supports `target`. Its render pass is valid, or else dynamic rendering is enabled.
     pub unsafe fn new(renderer: &Renderer, target: &TargetDesc) -> Result<Self, Error> {
-        let source =
-            format!("const ENCODE_SRGB = {};\n{}{MESH_WGSL}", target.encode_srgb, mesh_pass_wgsl());
+        let (encode, indexed) =
+            (target.encode_srgb, renderer.device().draw_features.indexed_materials);
+        let includes = if indexed { indexed_pass_wgsl() } else { mesh_pass_wgsl() };
+        let source = format!(
+            "{includes}const ENCODE_SRGB = {encode};\nconst INDEXED = {indexed};\n{MESH_WGSL}"
+        );
         let shader = |entry| Shader::from_wgsl(renderer.device(), &source, entry);
         let fragments = if target.color_formats.is_empty() {
             vec![None, Some(shader("masked_depth")?)]
@@ -77,8 +91,14 @@ impl MeshPass {
         };
         let fragments: Vec<_> = fragments.iter().map(Option::as_ref).collect();
         let vertex = &shader("vertex")?;
-        let program =
-            PassShaders { vertex, fragments: &fragments, inputs: !0, outputs: 1, set_layouts: &[] };
+        let program = PassShaders {
+            vertex,
+            fragments: &fragments,
+            inputs: !0,
+            outputs: 1,
+            set_layouts: &[],
+            indexed_materials: indexed,
+        };
         // SAFETY: the caller promises that the device supports the target, and the built-in shaders
         // are written for this pass.
         unsafe { Self::create(renderer, target, &program) }
@@ -94,6 +114,10 @@ impl MeshPass {
         target: &TargetDesc,
         shaders: &HostShaders<'_>,
     ) -> Result<Self, Error> {
+        if shaders.indexed_materials && !renderer.device().draw_features.indexed_materials {
+            let cause = "indexed materials, without multi-draw and descriptor indexing";
+            return Err(Error::Unsupported(cause.into()));
+        }
         // SAFETY: the caller promises that the SPIR-V and the set layouts are valid and suit each
         // other, and that the device supports the target.
         unsafe {
@@ -107,6 +131,7 @@ impl MeshPass {
                 inputs: input_locations(shaders.vertex),
                 outputs: usize::MAX,
                 set_layouts: shaders.set_layouts,
+                indexed_materials: shaders.indexed_materials,
             };
             Self::create(renderer, target, &program)
         }
@@ -121,12 +146,32 @@ impl MeshPass {
         &self.layout.device
     }
 
-    pub(super) fn pipeline(&self, material: &Material, clockwise: bool) -> Option<vk::Pipeline> {
-        let kind = match material.alpha {
-            Alpha::Opaque => 0,
-            Alpha::Blended => 2,
-            _ => 1,
-        };
+    /// Refuses to draw for a renderer that it does not suit, or without the sets that it needs.
+    pub(super) fn check(
+        &self,
+        renderer: &Renderer,
+        sets: &[vk::DescriptorSet],
+        with_particles: bool,
+    ) -> Result<(), Error> {
+        renderer.check_suits(self.device(), self.reversed_depth)?;
+        let (given, wanted) = (sets.len(), self.host_sets);
+        if given == wanted || (given == 0 && !with_particles) {
+            return Ok(());
+        }
+        Err(Error::Unsupported(format!("{given} descriptor sets for shaders that have {wanted}")))
+    }
+
+    /// Whether a call can draw only one material of this state.
+    pub(super) fn binds_material(&self, state: MaterialState) -> bool {
+        !self.has_indexed_materials && (state.is_masked || !self.ignores_opaque_materials)
+    }
+
+    pub(super) fn pipeline(
+        &self,
+        material: MaterialState,
+        clockwise: bool,
+    ) -> Option<vk::Pipeline> {
+        let kind = usize::from(material.is_masked) + 2 * usize::from(material.is_blended);
         let index = 4 * kind + 2 * usize::from(material.double_sided) + usize::from(clockwise);
         self.pipelines.get(index).map(|pipeline| **pipeline)
     }
@@ -141,9 +186,9 @@ impl MeshPass {
         program: &PassShaders<'_>,
     ) -> Result<Self, Error> {
         let device = renderer.device();
-        let sets =
-            [&[renderer.set_layout(), renderer.assets.texture_layout()], program.set_layouts]
-                .concat();
+        let tables = renderer.assets.table_layout().filter(|_| program.indexed_materials);
+        let own = [renderer.draw_set_layout(), tables.unwrap_or(renderer.assets.texture_layout())];
+        let sets = [&own, program.set_layouts].concat();
         let (stages, push_bytes) = (DRAW_STAGES, size_of::<MeshConstants>());
         // SAFETY: the first two set layouts are the renderer's, and the caller promises that the
         // others are valid.
@@ -181,7 +226,14 @@ impl MeshPass {
                 }
             }
         }
-        Ok(Self { pipelines, layout, reversed_depth })
+        Ok(Self {
+            pipelines,
+            layout,
+            reversed_depth,
+            has_indexed_materials: program.indexed_materials,
+            ignores_opaque_materials: program.fragments[0].is_none(),
+            host_sets: program.set_layouts.len(),
+        })
     }
 }
 

@@ -2,24 +2,23 @@
 //!
 //! [`Renderer::prepare`] first stages all that a packet needs, which may fail, and then records it:
 //! the uploads, the simulation of GPU emitters, the culling of each view, and the sorting of
-//! particles. `mesh_draws` and `particle_pass` record the draws, inside the host's pass.
+//! particles. `recorder` records the draws inside the host's pass, and `occlusion` the step
+//! between their two phases.
 
-mod batches;
+mod draw_desc;
 mod mesh_draws;
 mod mesh_pass;
+mod occlusion;
 mod particle_pass;
-mod views;
-mod visible;
+mod recorder;
 
 use std::sync::Arc;
 use std::time::Instant;
 
 use ash::vk;
-use framewright::packet::{
-    BlendedPrimitive, ClipSpace, FramePacket, Sequence, StateRecord, TransformRecord,
-};
+use framewright::packet::{ClipSpace, FramePacket, Sequence, StateRecord, TransformRecord};
 use framewright::scene::ViewId;
-use framewright_shaders::internal::BatchRange;
+use parking_lot::Mutex;
 
 use crate::assets::{AssetUpload, Assets};
 use crate::base::barrier::Use;
@@ -30,15 +29,17 @@ use crate::base::frame::Frame;
 use crate::base::gpu::Gpu;
 use crate::base::setters;
 use crate::base::staging::Staged;
+use crate::culling::{
+    CullPass, CullTest, Culling, InstanceUpload, SceneBindings, ViewSettings, VisibleReadback,
+};
 use crate::particles::{ParticleLimits, Particles};
 use crate::persistent::{BufferDesc, PersistentBuffer, Upload, UploadPolicy, UploadStats};
+use crate::pyramid::PyramidBuilder;
 use crate::simulation::{GpuEmitterReport, GpuParticleReadback, Simulation, SimulationStats};
-use batches::BatchDraws;
-pub use mesh_draws::{DrawDesc, Phase};
+pub use draw_desc::DrawDesc;
 pub use mesh_pass::{HostShaders, MeshPass};
 pub use particle_pass::ParticlePass;
-use views::{PreparedView, SceneBindings, ViewBuffers, Views};
-pub use visible::VisibleReadback;
+pub use recorder::{MeshRange, Recorder};
 
 /// How a [`Renderer`] works.
 #[derive(Clone, Copy, Debug)]
@@ -46,7 +47,7 @@ pub use visible::VisibleReadback;
 pub struct RendererDesc {
     /// The host's conventions for depth and Y.
     pub clip_space: ClipSpace,
-    /// How transforms and states are uploaded.
+    /// How transforms, states and instances are uploaded.
     pub policy: UploadPolicy,
     /// How many of the nearest point lights shade a view, up to 256. Every pixel pays for each.
     pub max_lights: usize,
@@ -93,9 +94,11 @@ pub struct RenderStats {
     pub transforms: UploadStats,
     /// Their states.
     pub states: UploadStats,
+    /// Their instances.
+    pub instances: UploadStats,
     /// The GPU emitters.
     pub simulation: SimulationStats,
-    /// All that belongs to the scene: primitives, dynamic ones too, batches, meshes and textures.
+    /// All that belongs to the scene: primitives, dynamic ones too, instances, batches and assets.
     pub scene_bytes: u64,
     /// All that belongs to the views: constants, lights and the order of blending.
     pub view_bytes: u64,
@@ -115,6 +118,8 @@ pub struct SceneBuffers<'a> {
     pub previous_transforms: BufferRef<'a>,
     /// Binding 3.
     pub states: BufferRef<'a>,
+    /// Binding 6.
+    pub instances: BufferRef<'a>,
 }
 
 /// Everything that a frame has staged.
@@ -122,8 +127,7 @@ struct StagedFrame {
     assets: AssetUpload,
     transforms: Upload,
     states: Upload,
-    batch_ranges: Upload,
-    blend_order: Upload,
+    instances: InstanceUpload,
     /// The dynamic primitives' transforms and states, if there are any.
     dynamic: Option<[Staged; 2]>,
     stats: RenderStats,
@@ -138,14 +142,13 @@ pub struct Renderer {
     desc: RendererDesc,
     transforms: PersistentBuffer<TransformRecord>,
     states: PersistentBuffer<StateRecord>,
-    batch_ranges: PersistentBuffer<BatchRange>,
-    blend_order: PersistentBuffer<BlendedPrimitive>,
     /// How many dynamic primitives follow the persistent ones in `transforms` and `states`.
     dynamic_primitives: usize,
     assets: Assets,
     pub(crate) particles: Particles,
-    batch_draws: BatchDraws,
-    views: Views,
+    culling: Culling,
+    /// Only the thread that has the frame takes the lock.
+    pyramid: Mutex<PyramidBuilder>,
     simulation: Simulation,
     /// The sequence of the last packet that was applied.
     sequence: Sequence,
@@ -163,13 +166,11 @@ impl Renderer {
             desc,
             transforms: PersistentBuffer::create(device, named("primitive transforms"), true)?,
             states: PersistentBuffer::new(gpu, named("primitive states"))?,
-            batch_ranges: PersistentBuffer::new(gpu, BufferDesc::new("batches"))?,
-            blend_order: PersistentBuffer::new(gpu, BufferDesc::new("blend order"))?,
             dynamic_primitives: 0,
             assets: Assets::new(device)?,
             particles: Particles::new(device, limits)?,
-            batch_draws: BatchDraws::default(),
-            views: Views::new(device)?,
+            culling: Culling::new(device, desc.policy)?,
+            pyramid: PyramidBuilder::new(device)?.into(),
             simulation: Simulation::new(device, desc.small_emitter_particles)?,
             sequence: Sequence::default(),
             prepared_in: None,
@@ -185,27 +186,65 @@ impl Renderer {
         frame: &mut Frame<'_>,
         packet: &FramePacket,
     ) -> Result<RenderStats, Error> {
+        // SAFETY: there are no tests to vouch for.
+        unsafe { self.prepare_with_tests(frame, packet, &[]) }
+    }
+
+    /// Makes a host's culling test, from SPIR-V that was compiled with the includes'
+    /// `FRAMEWRIGHT_CULL_TEST` or [`cull_test_wgsl`](framewright_shaders::include::cull_test_wgsl).
+    /// It may have up to three descriptor sets of its own, numbered from 1.
+    ///
+    /// # Safety
+    ///
+    /// The shader and the set layouts are valid, and suit each other.
+    pub unsafe fn cull_pass(
+        &self,
+        shader: &[u32],
+        set_layouts: &[vk::DescriptorSetLayout],
+    ) -> Result<CullPass, Error> {
+        // SAFETY: the caller promises the same.
+        unsafe { self.culling.cull_pass(shader, set_layouts) }
+    }
+
+    /// Like [`prepare`](Self::prepare), but views also leave out what the host's tests reject. A test
+    /// for a view that the packet lacks is not run.
+    ///
+    /// # Safety
+    ///
+    /// Each test's sets and constants suit its shader, and the sets last until the frame has finished.
+    pub unsafe fn prepare_with_tests(
+        &mut self,
+        frame: &mut Frame<'_>,
+        packet: &FramePacket,
+        tests: &[CullTest<'_>],
+    ) -> Result<RenderStats, Error> {
         profiling::scope!("prepare frame");
         let trace =
             frame.gpu.scheduler.as_ref().and_then(|it| Some((it.trace_writer()?, Instant::now())));
         self.device().check_is(frame.device())?;
+        tests.iter().try_for_each(|test| test.check(self.device()))?;
         packet.sequence().follows(self.sequence)?;
         self.prepared_in = None;
         if packet.sequence().is_complete() {
             // Staging drops the assets, so if it fails only another complete packet can follow.
             self.sequence = Sequence::default();
         }
-        let staged = self.stage(frame, packet)?;
+        let staged = self.stage(frame, packet, tests)?;
         let stats = staged.stats;
 
         frame.pass(c"upload scene", |frame| self.record_uploads(frame, staged));
         self.simulation.record(frame);
         if !packet.views().is_empty() {
-            frame.pass(c"cull", |frame| {
-                self.views.record(frame, &self.bindings(), &self.batch_draws)
-            });
+            let scene = SceneBindings {
+                transforms: self.transforms.current(),
+                previous: self.transforms.previous(),
+                states: self.states.current(),
+                materials: self.assets.material_records(),
+            };
+            // SAFETY: the views were staged with these tests, for which the caller vouches.
+            frame.pass(c"cull", |frame| unsafe { self.culling.record_early(frame, scene, tests) });
         }
-        let constants = |view: usize| &self.views.buffers[view].constants;
+        let constants = |view: usize| &self.culling.buffers[view].constants;
         self.particles.record(frame, self.simulation.sources(), constants);
         self.particles.commit();
         self.dynamic_primitives = packet.dynamic_primitives().0.len();
@@ -219,7 +258,12 @@ impl Renderer {
         Ok(stats)
     }
 
-    fn stage(&mut self, frame: &mut Frame<'_>, packet: &FramePacket) -> Result<StagedFrame, Error> {
+    fn stage(
+        &mut self,
+        frame: &mut Frame<'_>,
+        packet: &FramePacket,
+        tests: &[CullTest<'_>],
+    ) -> Result<StagedFrame, Error> {
         let (dynamic_transforms, dynamic_states) = packet.dynamic_primitives();
         let extra = dynamic_states.len();
         let transforms = self.transforms.stage_delta(frame, packet.transforms(), extra)?;
@@ -231,56 +275,54 @@ impl Renderer {
         }
 
         let assets = self.assets.stage(frame, packet)?;
-        self.batch_draws.update(packet, &self.assets);
-        let batch_ranges = self.batch_ranges.stage_stream(frame, &self.batch_draws.ranges)?;
-        let blend_order = self.blend_order.stage_delta(frame, packet.blend_order(), 0)?;
-        let settings = (self.desc.clip_space, self.desc.max_lights);
-        let constant_bytes = self.views.stage(frame, packet, &self.batch_draws, settings)?;
+        let (instances, culling_bytes) =
+            self.culling.stage_scene(frame, packet, &mut self.assets)?;
+        let simulation = self.simulation.stage(frame, packet, self.desc.wait_for_pipelines)?;
+        let (scene, sources) = ((packet, self.culling.blend_details()), self.simulation.sources());
+        let particle_bytes = self.particles.stage(frame, scene, &mut self.assets, sources)?;
+        let RendererDesc { clip_space, max_lights, .. } = self.desc;
+        let settings =
+            ViewSettings { clip_space, max_lights, tests, bands: self.particles.primitive_bands() };
+        let view_bytes = self.culling.stage_views(frame, packet, &self.assets, settings)?;
 
         let stats = RenderStats {
             transforms: transforms.stats,
             states: states.stats,
-            simulation: self.simulation.stage(frame, packet, self.desc.wait_for_pipelines)?,
-            scene_bytes: [&transforms, &states, &batch_ranges]
-                .iter()
-                .map(|it| it.stats.bytes)
-                .sum::<u64>()
+            instances: instances.stats(),
+            simulation,
+            scene_bytes: transforms.stats.bytes
+                + states.stats.bytes
                 + dynamic.iter().flatten().map(|staged| staged.range).sum::<u64>()
+                + culling_bytes
                 + assets.bytes(),
-            view_bytes: constant_bytes + blend_order.stats.bytes,
-            particle_bytes: self.particles.stage(
-                frame,
-                packet,
-                &mut self.assets,
-                self.simulation.sources(),
-            )?,
+            view_bytes,
+            particle_bytes,
         };
-        Ok(StagedFrame { assets, transforms, states, batch_ranges, blend_order, dynamic, stats })
+        Ok(StagedFrame { assets, transforms, states, instances, dynamic, stats })
     }
 
     fn record_uploads(&mut self, frame: &Frame<'_>, staged: StagedFrame) {
         self.assets.record(frame, staged.assets);
         self.transforms.record(frame, staged.transforms);
         self.states.record(frame, staged.states);
-        self.blend_order.record(frame, staged.blend_order);
-        self.batch_ranges.record(frame, staged.batch_ranges);
-        self.batch_draws.ranges.mark_sent();
+        self.culling.record_uploads(frame, staged.instances);
 
-        let SceneBindings { transforms, previous, states, blend_order, .. } = self.bindings();
+        let (transforms, states) = (self.transforms.current(), self.states.current());
         if let Some([dynamic_transforms, dynamic_states]) = staged.dynamic {
             frame.declare([(transforms, Use::COPY_TO), (states, Use::COPY_TO)]);
             frame.copy(dynamic_transforms, transforms, self.transforms.buffer().bytes());
             frame.copy(dynamic_states, states, self.states.buffer().bytes());
         }
-        frame.declare(
-            [transforms, previous, states, blend_order].map(|buffer| (buffer, Use::ANY_READ)),
-        );
+        let all = [transforms, self.transforms.previous(), states].into_iter();
+        let all = all.chain(self.culling.uploaded()).chain(self.assets.material_records());
+        frame.declare(all.map(|buffer| (buffer, Use::ANY_READ)));
     }
 
-    /// Changes how transforms and states are uploaded.
+    /// Changes how transforms, states and instances are uploaded.
     pub fn set_policy(&mut self, policy: UploadPolicy) {
         self.transforms.set_policy(policy);
         self.states.set_policy(policy);
+        self.culling.set_policy(policy);
     }
 
     /// The primitives' buffers, as the last packet left them.
@@ -291,6 +333,7 @@ impl Renderer {
             transforms: self.transforms.current().first(transform_bytes),
             previous_transforms: self.transforms.previous().first(transform_bytes),
             states: self.states.current().first(PersistentBuffer::<StateRecord>::bytes(count)),
+            instances: self.culling.instances(),
         }
     }
 
@@ -311,21 +354,37 @@ impl Renderer {
 
     /// The layout of the set that the shader includes read, for the host's own pipelines.
     pub fn set_layout(&self) -> vk::DescriptorSetLayout {
-        *self.views.layout.raw
+        *self.culling.kernels.scene_layout.raw
     }
 
-    /// A view's set of that layout. It is for this frame alone, and for any shader stage.
+    /// That layout with what `fw_drawn_id` reads too, for the host's own pipelines that draw
+    /// [`IndirectDraws`](crate::IndirectDraws).
+    pub fn draw_set_layout(&self) -> vk::DescriptorSetLayout {
+        *self.culling.kernels.draw_layout.raw
+    }
+
+    /// A view's set of the [first layout](Self::set_layout). It is for this frame alone, and for any shader stage.
     pub fn descriptor_set(
         &self,
         frame: &Frame<'_>,
         view: ViewId,
     ) -> Result<vk::DescriptorSet, Error> {
-        Ok(self.prepared(frame, view)?.0.set.raw)
+        Ok(self.culling.views[self.prepared(frame, view)?].scene_set.raw)
+    }
+
+    /// Records a copy of what a view that was prepared in this frame sees. With occlusion, that is
+    /// known only after [`cull_occluded`](Self::cull_occluded).
+    pub fn read_visible(
+        &self,
+        frame: &mut Frame<'_>,
+        view: ViewId,
+    ) -> Result<VisibleReadback, Error> {
+        self.culling.read_visible(frame, self.prepared(frame, view)?)
     }
 
     /// The views of the last packet.
     pub fn views(&self) -> impl Iterator<Item = ViewId> {
-        self.views.prepared.iter().map(|view| view.id)
+        self.culling.views.iter().map(|view| view.id)
     }
 
     /// The conventions that it was made with.
@@ -348,28 +407,14 @@ impl Renderer {
         ))
     }
 
-    pub(crate) fn check_prepared(&self, frame: &Frame<'_>, view: ViewId) -> Result<(), Error> {
-        self.prepared(frame, view).map(drop)
-    }
-
-    fn prepared(
-        &self,
-        frame: &Frame<'_>,
-        id: ViewId,
-    ) -> Result<(&PreparedView, &ViewBuffers), Error> {
+    /// The index of a view that was prepared in this frame.
+    pub(crate) fn prepared(&self, frame: &Frame<'_>, view: ViewId) -> Result<usize, Error> {
         self.device().check_is(frame.device())?;
-        let mut views = self.views.prepared.iter().zip(&self.views.buffers);
-        let view = views.find(|(view, _)| view.id == id);
-        view.filter(|_| self.prepared_in == Some(frame.number())).ok_or(Error::NotPrepared)
+        self.view_index(view)
     }
 
-    fn bindings(&self) -> SceneBindings<'_> {
-        SceneBindings {
-            transforms: self.transforms.current(),
-            previous: self.transforms.previous(),
-            states: self.states.current(),
-            batch_ranges: self.batch_ranges.current(),
-            blend_order: self.blend_order.current(),
-        }
+    fn view_index(&self, view: ViewId) -> Result<usize, Error> {
+        self.recorder()?;
+        self.culling.views.iter().position(|it| it.id == view).ok_or(Error::NotPrepared)
     }
 }

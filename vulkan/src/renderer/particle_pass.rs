@@ -7,14 +7,15 @@ use framewright::scene::Vertex;
 use framewright_shaders::include::scene_wgsl;
 use framewright_shaders::internal::{DrawControl, PARTICLE_DRAW_WGSL, ParticleConstants};
 
-use super::{DrawDesc, Phase, Renderer};
+use super::{DrawDesc, Renderer};
+use crate::assets::bind_geometry;
 use crate::base::descriptors::{Binding, DescriptorSet, SetLayout};
 use crate::base::error::Error;
-use crate::base::frame::Frame;
+use crate::base::frame::Commands;
 use crate::base::pipeline::{Shader, pipeline_layout};
 use crate::base::retire::Owned;
 use crate::graphics::{ALPHA_BLEND, DRAW_STAGES, GraphicsDesc, TargetDesc, vertex_attributes};
-use crate::particles::{Draw, Shape};
+use crate::particles::{Draw, ParticleCall, Shape};
 
 /// The shaders premultiply, so that this one state serves all three blends.
 const PREMULTIPLIED: vk::PipelineColorBlendAttachmentState =
@@ -152,69 +153,91 @@ impl ParticlePass {
     }
 }
 
-impl Renderer {
-    /// Records the particles of a view that was prepared in this frame, and returns the number of
-    /// draws. Call it after [`draw`](Self::draw), for the same phase or for all.
+/// Records a view's calls with a particle pass.
+pub(super) struct ParticleDraws<'a> {
+    renderer: &'a Renderer,
+    commands: Commands<'a>,
+    pass: &'a ParticlePass,
+    desc: &'a DrawDesc<'a>,
+    view: usize,
+    /// Present if there are calls, and a depth for them to fade against.
+    depth: Option<DescriptorSet>,
+}
+
+impl<'a> ParticleDraws<'a> {
+    pub(super) fn new(
+        (renderer, commands): (&'a Renderer, Commands<'a>),
+        pass: &'a ParticlePass,
+        desc: &'a DrawDesc<'a>,
+        view: usize,
+    ) -> Result<Self, Error> {
+        renderer.check_suits(&pass.layout.device, pass.reversed_depth)?;
+        let mut draws = Self { renderer, commands, pass, desc, view, depth: None };
+        let depth = desc.scene_depth.filter(|_| draws.calls().next().is_some());
+        draws.depth = depth.map(|depth| pass.depth_set(depth)).transpose()?;
+        Ok(draws)
+    }
+
+    /// The calls of the description's phase.
+    pub(super) fn calls(&self) -> impl Iterator<Item = ParticleCall<'a>> + use<'a> {
+        let (phase, all) = (self.desc.phase, self.renderer.particles.calls_of(self.view));
+        all.filter(
+            move |it| {
+                if it.draw.state.is_blended() { phase.has_blended() } else { phase.has_late() }
+            },
+        )
+    }
+
+    /// Records one of the calls, unless the pass does not draw its kind.
     ///
     /// # Safety
     ///
-    /// The command buffer is inside a pass of the kind that `pass` was made for, and the area and
-    /// viewport are valid for it. Any [`scene_depth`](DrawDesc#structfield.scene_depth) is as that
-    /// field says, and lasts until the frame has finished.
-    pub unsafe fn draw_particles(
-        &self,
-        frame: &mut Frame<'_>,
-        pass: &ParticlePass,
-        desc: &DrawDesc<'_>,
-    ) -> Result<u32, Error> {
-        self.check_suits(&pass.layout.device, pass.reversed_depth)?;
-        let view_set = self.descriptor_set(frame, desc.view)?;
-        let draws = self.particles.draws_of(desc.view).filter(|(draw, _)| {
-            desc.phase != if draw.state.is_blended() { Phase::Opaque } else { Phase::Blended }
-        });
-        if draws.clone().next().is_none() {
-            return Ok(0);
-        }
-        let depth = desc.scene_depth.map(|depth| pass.depth_set(depth)).transpose()?;
+    /// The command buffer is inside a pass of the kind that the `ParticlePass` was made for, with a
+    /// valid viewport.
+    pub(super) unsafe fn record(&self, call: ParticleCall<'_>) -> Option<()> {
+        let Renderer { assets, particles, culling, .. } = self.renderer;
+        let (draw, upside_down) = (call.draw, self.desc.is_upside_down(self.renderer.clip_space()));
+        let pipeline = self.pass.pipeline(draw, self.depth.is_some(), upside_down)?;
+        let depth = self.depth.as_ref().map(|it| it.raw);
+        let view = culling.views[self.view].scene_set.raw;
+        let sets = [
+            view,
+            assets.variant_set(draw.state.texture)?,
+            draw.set.raw,
+            depth.unwrap_or_default(),
+        ];
+        let sets = &sets[..3 + usize::from(depth.is_some())];
+        let mut constants = draw.state.constants;
+        constants.set_if(ParticleConstants::UPSIDE_DOWN, upside_down);
+        constants.sort.list = call.command();
+        let offset = draw.control + DrawControl::draw_offset(call.command());
 
-        Ok(frame.pass(c"draw particles", |frame| {
-            let upside_down = desc.set_area(frame, self.clip_space().y_up);
-            let ((device, commands), point) = (frame.raw(), vk::PipelineBindPoint::GRAPHICS);
-            let (layout, controls) = (*pass.layout, self.particles.controls());
-            let record = |(draw, band): (&Draw, u32)| {
-                let pipeline = pass.pipeline(draw, depth.is_some(), upside_down)?;
-                let sets = [view_set, self.assets.variant_set(draw.state.texture)?, draw.set.raw];
-                let mut constants = draw.state.constants;
-                constants.set_if(ParticleConstants::UPSIDE_DOWN, upside_down);
-                constants.sort.list = band;
-                let offset = draw.control + DrawControl::draw_offset(band);
-                let bytes = bytemuck::bytes_of(&constants);
-                // SAFETY: the caller promises that the frame is inside a pass that suits the
-                // pipeline. `prepare` wrote the sets and the command in this frame.
-                unsafe {
-                    device.cmd_bind_pipeline(commands, point, pipeline);
-                    device.cmd_bind_descriptor_sets(commands, point, layout, 0, &sets, &[]);
-                    if let Some(set) = &depth {
-                        device.cmd_bind_descriptor_sets(
-                            commands,
-                            point,
-                            layout,
-                            3,
-                            &[set.raw],
-                            &[],
-                        );
-                    }
-                    device.cmd_push_constants(commands, layout, DRAW_STAGES, 0, bytes);
-                    if let Shape::Mesh { index, .. } = draw.state.shape {
-                        self.assets.mesh(index)?.bind(frame);
-                    } else {
-                        self.particles.bind_quads(frame);
-                    }
-                    device.cmd_draw_indexed_indirect(commands, controls, offset, 1, 0);
-                }
-                Some(())
-            };
-            draws.filter_map(record).count() as u32
-        }))
+        let ((device, commands), layout) = (self.commands, *self.pass.layout);
+        let point = vk::PipelineBindPoint::GRAPHICS;
+        // SAFETY: the caller promises a pass that suits the pipeline. The sets and the command were
+        // written in this frame, and a mesh is where its page says.
+        unsafe {
+            device.cmd_bind_pipeline(commands, point, pipeline);
+            device.cmd_bind_descriptor_sets(commands, point, layout, 0, sets, &[]);
+            device.cmd_push_constants(
+                commands,
+                layout,
+                DRAW_STAGES,
+                0,
+                bytemuck::bytes_of(&constants),
+            );
+            if let Shape::Mesh { index, .. } = draw.state.shape {
+                let mesh = assets.mesh(index)?;
+                bind_geometry(
+                    self.commands,
+                    assets.page(mesh.page),
+                    mesh.levels[0].vertex_offset as u32,
+                );
+            } else {
+                particles.bind_quads(self.commands);
+            }
+            device.cmd_draw_indexed_indirect(commands, particles.controls(), offset, 1, 0);
+        }
+        Some(())
     }
 }

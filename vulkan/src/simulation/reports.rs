@@ -155,6 +155,7 @@ impl EffectState {
                     bounds: instance
                         .bounds
                         .map_or_else(|| estimate_bounds(measured(), births), SpanBounds::Within),
+                    occlusion_bounds: instance.bounds,
                     margin: self.program.margin * instance.scale.abs(),
                 });
             }

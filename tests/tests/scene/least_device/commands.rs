@@ -53,7 +53,7 @@ fn barriers_of_one_and_twenty(set: &mut Set, effect: &str) -> [u32; 2] {
 #[test]
 fn twenty_effects_of_four_emitters_take_the_barriers_of_one_and_at_most_thirty() {
     let effect = emitters("Burst(12), Lifetime(9)", &["Sprite"; 4]);
-    for (small, most, dispatches) in [(4096usize, 16, 80), (0, 27, 80 * 12)] {
+    for (small, most, dispatches) in [(4096usize, 17, 80), (0, 28, 80 * 12)] {
         let mut set = set_with(RendererDesc::default().small_emitter_particles(small));
         let [one, twenty] = barriers_of_one_and_twenty(&mut set, &effect);
         assert!(one == twenty && twenty <= most, "{one} and {twenty} barriers");
@@ -68,7 +68,7 @@ fn lights_and_tiled_ribbons_share_their_barriers_too_in_two_views() {
     let renderers = ["Light(radius: 1)", "Ribbon(tile: 1)", "Sprite", "Sprite(blend: Additive)"];
     let [one, twenty] =
         barriers_of_one_and_twenty(&mut set, &emitters("Burst(12), Lifetime(9)", &renderers));
-    assert!(one == twenty && twenty <= 25, "{one} and {twenty} barriers");
+    assert!(one == twenty && twenty <= 26, "{one} and {twenty} barriers");
 }
 
 #[test]
@@ -106,6 +106,6 @@ fn sort_has_as_many_passes_for_any_capacity_and_every_draw_is_indexed() {
         set.world.effects.remove(effect).unwrap();
         commands
     });
-    assert!(least == most && most.barriers <= 45, "{least:?}, {most:?}");
+    assert!(least == most && most.barriers <= 46, "{least:?}, {most:?}");
     assert_eq!((most.indexed_draws, set.studio.draw_calls), (3, 3));
 }

@@ -7,7 +7,8 @@ mod overflow;
 use std::collections::BTreeSet;
 
 use framewright::effect::Target;
-use framewright::scene::Texture;
+use framewright::glam::Vec3;
+use framewright::scene::{MeshInstance, Texture, View};
 use framewright_vulkan::ash::vk;
 use framewright_vulkan::headless::{Offscreen, OffscreenDesc};
 use framewright_vulkan::{
@@ -17,7 +18,7 @@ use framewright_vulkan::{
 use crate::model::{Model, Span, Step};
 use crate::particles::Set;
 use crate::particles::targets::add_every_renderer;
-use crate::support::{Host, Picture, SIDE, Stage};
+use crate::support::{Host, Picture, SIDE, Stage, Studio, at};
 use driver::driver;
 
 const GIB: u64 = 1 << 30;
@@ -82,6 +83,52 @@ fn what_is_too_large_for_the_least_device_is_split_or_refused_by_the_limit_s_nam
         error.to_string(),
         "banner.png needs 4097, but the device's maxImageDimension2D is 4096"
     );
+    assert_no_offence();
+}
+
+#[test]
+fn four_million_instances_fit_the_least_device_and_more_are_refused_by_the_limit_s_name() {
+    let mut studio = Studio::with(driver::host(GIB), RendererDesc::default(), |it| it);
+    let (mut stage, place) =
+        (Stage::new(), |n: u32| Vec3::new((n % 40) as f32, (n / 40) as f32, 0.0));
+    let (patch, grass) =
+        (Vec::from_iter((0..1000).map(|n| MeshInstance::at(place(n)))), stage.cube);
+    let plant = |stage: &mut Stage, numbers: std::ops::Range<u32>| {
+        let plant = |n: u32| {
+            let id = stage.add(grass, at(f64::from(n) * 100.0, 0.0, -5.0)).unwrap();
+            stage.set_instances(id, &patch).map(|()| id).unwrap()
+        };
+        Vec::from_iter(numbers.map(plant))
+    };
+    plant(&mut stage, 0..4000);
+    let lens = View::orthographic(2.5, 2.5, 0.0, 10.0).occlusion(true);
+    let view =
+        stage.add_view(lens.placed([399_939.0, 24.0, 0.0].into(), Default::default())).unwrap();
+    let seen = |studio: &mut Studio, stage: &mut Stage| {
+        let mut seen = None;
+        studio.shoot_with(stage, |frame, screen, renderer| {
+            let calls = screen.draw(frame, renderer, view);
+            seen = Some(renderer.read_visible(frame, view)?);
+            calls
+        });
+        Vec::from_iter(
+            seen.unwrap().drawn().unwrap().iter().map(|it| (it.primitive, it.instance.unwrap())),
+        )
+    };
+    assert_eq!(seen(&mut studio, &mut stage), [958, 959, 998, 999].map(|it| (3999, it)));
+    assert_eq!(studio.stats.instances.bytes, 128_000_000);
+
+    let more = plant(&mut stage, 4000..4200);
+    let mut packet = stage.packet();
+    let error = studio.host.frame(|frame| studio.renderer.prepare(frame, &packet)).unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "the buffer of instances needs 134400000, but the device's maxStorageBufferRange is 134217728"
+    );
+    more.into_iter().for_each(|id| stage.remove(id).unwrap());
+    packet.merge(&mut stage.packet()).unwrap();
+    studio.host.finish(|frame| studio.renderer.prepare(frame, &packet));
+    assert_eq!(seen(&mut studio, &mut stage).len(), 4);
     assert_no_offence();
 }
 

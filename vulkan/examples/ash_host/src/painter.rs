@@ -79,8 +79,7 @@ impl Painter {
 
             self.target.begin(&self.device, *commands);
             self.floor.draw(&frame, &self.renderer, draw.view)?;
-            self.renderer.draw(&mut frame, &self.meshes, &draw)?;
-            self.renderer.draw_particles(&mut frame, &self.particles, &draw)?;
+            self.renderer.draw_with_particles(&mut frame, &self.meshes, &self.particles, &draw)?;
             self.target.end(&self.device, *commands);
 
             raw.end_command_buffer(*commands)?;

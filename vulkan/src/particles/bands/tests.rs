@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use framewright::glam::DVec3;
 use framewright::math::Transform;
-use framewright::scene::{View, ViewId};
+use framewright::scene::View;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -110,7 +110,7 @@ fn any_spans() -> impl Strategy<Value = Vec<VisibleSpan>> {
         for ((effect, pose, emitters), instance) in instances.into_iter().zip(0..) {
             for bounds in emitters {
                 let transform = Transform::from_translation(pose.center);
-                let span = InstanceSpan { instance, transform, bounds, margin: 0.0 };
+                let span = InstanceSpan { instance, transform, bounds, ..InstanceSpan::VACANT };
                 spans.push(VisibleSpan { effect, span, record: spans.len() });
             }
         }
@@ -133,12 +133,50 @@ proptest! {
         // One assigner serves every view, as in a frame.
         let mut assigner = BandAssigner::default();
         for (view, spans, max_bands) in views {
-            let view = ParticleView::new(ViewId::from_bits(0), &view);
+            let view = ParticleView::new(&view, 0..0);
             assigner.spans.clone_from(&spans);
-            let mut assigned: Vec<_> = assigner.assign(&view, max_bands, group_of).collect();
+            prop_assert_eq!(assigner.assign(&view, max_bands, std::iter::empty(), group_of), NO_CUTS);
+            prop_assert!(assigner.of_spans().all(|(_, seen)| bands_in(seen).count_ones() == 1));
+            let mut assigned = Vec::from_iter(assigner.of_spans().map(|(it, seen)| (it, band_in(seen, 0))));
             assigned.sort_unstable();
             prop_assert!(assigned.iter().all(|&(_, band)| band < max_bands));
             prop_assert_eq!(assigned, Vec::from_iter(model(&spans, &view, max_bands)));
+        }
+    }
+
+    #[test]
+    fn each_particle_is_drawn_on_its_own_side_of_each_primitive_that_it_may_cover(
+        view in any_view(),
+        mut spans in any_spans(),
+        mut primitives in prop::collection::vec(any_box(), 1..=MAX_CUTS),
+        places in prop::collection::vec([-1.0..1.0, -1.0..1.0, -1.0..1.0f64], 8),
+    ) {
+        let view = ParticleView::new(&view, 0..0);
+        primitives.sort_by(|a, b| view.depth_of(b.center).total_cmp(&view.depth_of(a.center)));
+        // So few instances never need more levels than there are bands.
+        spans.retain(|it| it.span.instance < 2);
+        let mut assigner = BandAssigner { spans: spans.clone(), ..Default::default() };
+        let relative = primitives.iter().map(|it| Bounds {
+            center: (it.center - view.position).as_vec3(),
+            half_extent: it.half_extent.as_vec3(),
+        });
+        let cuts = assigner.assign(&view, MAX_BANDS, relative, group_of);
+
+        for (record, seen) in assigner.of_spans() {
+            let span = spans.iter().find(|it| it.record == record).unwrap().span;
+            let bounds = span.bounds.known().unwrap_or(WorldBounds { center: DVec3::ZERO, half_extent: DVec3::splat(20.0) });
+            for point in places.iter().map(|&it| bounds.center + DVec3::from(it) * bounds.half_extent) {
+                let depth = view.depth_of(point);
+                let own = band_in(seen, cuts.iter().filter(|&&cut| (depth as f32) < cut).count());
+                let at = cells(Some(WorldBounds { center: point, half_extent: DVec3::ZERO }), &view);
+                for (primitive, band) in primitives.iter().zip(assigner.of_primitives()) {
+                    let (covered, gap) = (cells(Some(*primitive), &view), depth - view.depth_of(primitive.center));
+                    let overlaps = (0..2).all(|axis| at[axis].clone().all(|it| covered[axis].contains(&it)));
+                    if overlaps && gap.abs() > 1e-4 {
+                        prop_assert_eq!(own < band, gap > 0.0, "{} and {:?}", point, primitive);
+                    }
+                }
+            }
         }
     }
 
@@ -148,7 +186,7 @@ proptest! {
         bounds in any_box(),
         points in prop::collection::vec([-1.0..1.0, -1.0..1.0, -1.0..1.0f64], 32),
     ) {
-        let view = ParticleView::new(ViewId::from_bits(0), &view);
+        let view = ParticleView::new(&view, 0..0);
         let covered = cells(Some(bounds), &view);
         for point in points {
             let point = bounds.center + DVec3::from(point) * bounds.half_extent;

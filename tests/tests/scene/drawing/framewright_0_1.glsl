@@ -1,0 +1,188 @@
+// Framewright's scene, for a host's Vulkan GLSL shaders. Call the `fw_` functions: the records'
+// layouts may change. A *relative* position is in the world's axes, with the camera at the origin.
+//
+// FRAMEWRIGHT_SET        the descriptor set, 0 by default
+// FRAMEWRIGHT_MESH_PASS  define it in shaders for the mesh pass
+
+#ifndef FRAMEWRIGHT_GLSL
+#define FRAMEWRIGHT_GLSL
+
+#ifndef FRAMEWRIGHT_SET
+#define FRAMEWRIGHT_SET 0
+#endif
+
+struct FwTransformRecord {
+    vec3 x_axis; int tile_x;
+    vec3 y_axis; int tile_y;
+    vec3 z_axis; int tile_z;
+    vec3 offset; uint stamp;
+};
+
+struct FwStateRecord {
+    vec3 center; float draw_distance;
+    vec3 half_extent; uint layers;
+    uint batch; uint flags; uint mesh; uint material;
+    vec4 lightmap_scale_bias;
+    vec4 custom[2];
+};
+
+struct FwLight { vec3 position; float range; vec3 color; };
+
+// From a primitive's own space to relative space.
+struct FwTransform { mat3 basis; vec3 origin; };
+
+struct FwBounds { vec3 center; vec3 half_extent; };
+
+layout(set = FRAMEWRIGHT_SET, binding = 0, std140) uniform FwViewRecord {
+    mat4 clip_from_relative;
+    mat4 view_from_relative;
+    vec4 planes[6];
+    ivec3 tile; uint layers;
+    vec3 offset; float draw_distance;
+    vec3 to_sun; uint light_count;
+    vec3 sun_color; uint persistent_count;
+    vec3 ambient; uint padding;
+    uvec2 motion; uint first_dynamic; uint dynamic_count;
+} fw_view_record;
+layout(set = FRAMEWRIGHT_SET, binding = 1, std430) readonly buffer FwTransforms {
+    FwTransformRecord fw_transform_records[];
+};
+layout(set = FRAMEWRIGHT_SET, binding = 2, std430) readonly buffer FwPreviousTransforms {
+    FwTransformRecord fw_previous_records[];
+};
+layout(set = FRAMEWRIGHT_SET, binding = 3, std430) readonly buffer FwStates {
+    FwStateRecord fw_state_records[];
+};
+layout(set = FRAMEWRIGHT_SET, binding = 5, std140) uniform FwLights {
+    FwLight fw_light_records[256];
+};
+
+FwTransform fw_unpack(FwTransformRecord record) {
+    // Tiles are subtracted as integers, so that nothing large is ever a float.
+    ivec3 tiles = ivec3(record.tile_x, record.tile_y, record.tile_z) - fw_view_record.tile;
+    vec3 origin = vec3(tiles) * 256.0 + (record.offset - fw_view_record.offset);
+    return FwTransform(mat3(record.x_axis, record.y_axis, record.z_axis), origin);
+}
+
+FwTransform fw_transform(uint id) { return fw_unpack(fw_transform_records[id]); }
+
+// The transform of the last rendered frame, relative to this frame's camera.
+FwTransform fw_previous_transform(uint id) {
+    uint stamp = fw_transform_records[id].stamp;
+    if ((stamp & 1u) == 0u && stamp - fw_view_record.motion.x < fw_view_record.motion.y) {
+        return fw_unpack(fw_previous_records[id]);
+    }
+    return fw_transform(id);
+}
+
+vec3 fw_position(FwTransform transform, vec3 position) {
+    return transform.basis * position + transform.origin;
+}
+
+bool fw_is_mirrored(FwTransform transform) {
+    return dot(cross(transform.basis[0], transform.basis[1]), transform.basis[2]) < 0.0;
+}
+
+// Right under any scale, mirror or shear. The result is of unit length, or zero.
+vec3 fw_normal(FwTransform transform, vec3 normal) {
+    mat3 m = transform.basis;
+    vec3 turned = mat3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1])) * normal;
+    float scale = inversesqrt(max(dot(turned, turned), 1e-36));
+    return turned * (fw_is_mirrored(transform) ? -scale : scale);
+}
+
+vec4 fw_clip_position(vec3 relative) {
+    return fw_view_record.clip_from_relative * vec4(relative, 1.0);
+}
+
+vec3 fw_view_position(vec3 relative) {
+    return (fw_view_record.view_from_relative * vec4(relative, 1.0)).xyz;
+}
+
+// A box along the world's axes, in relative space.
+FwBounds fw_bounds(uint id, FwTransform transform) {
+    mat3 m = transform.basis;
+    vec3 half_extent = mat3(abs(m[0]), abs(m[1]), abs(m[2])) * fw_state_records[id].half_extent;
+    return FwBounds(fw_position(transform, fw_state_records[id].center), half_extent);
+}
+
+bool fw_in_frustum(FwBounds bounds) {
+    for (int i = 0; i < 6; i++) {
+        vec4 plane = fw_view_record.planes[i];
+        float reach = dot(plane.xyz, bounds.center) + dot(abs(plane.xyz), bounds.half_extent);
+        if (reach + plane.w < 0.0) return false;
+    }
+    return true;
+}
+
+// The view has this many primitives: the persistent slots, then its own dynamic ones.
+uint fw_primitive_count() { return fw_view_record.persistent_count + fw_view_record.dynamic_count; }
+
+// The id of the nth of them.
+uint fw_primitive_id(uint n) {
+    uint persistent = fw_view_record.persistent_count;
+    return n < persistent ? n : n - persistent + fw_view_record.first_dynamic;
+}
+
+// False for a hidden primitive and for a free slot.
+bool fw_is_visible(uint id) { return (fw_state_records[id].flags & 2u) != 0u; }
+uint fw_flags(uint id) { return (fw_state_records[id].flags >> 8) & 0xffu; }
+uint fw_layers(uint id) { return fw_state_records[id].layers; }
+uint fw_mesh(uint id) { return fw_state_records[id].mesh; }
+uint fw_material(uint id) { return fw_state_records[id].material; }
+// Row 0 is the first four floats, and row 1 the next four.
+vec4 fw_custom(uint id, uint row) { return fw_state_records[id].custom[row]; }
+uint fw_lightmap_index(uint id) { return fw_state_records[id].flags >> 16; }
+
+vec2 fw_lightmap_uv(uint id, vec2 uv) {
+    vec4 scale_bias = fw_state_records[id].lightmap_scale_bias;
+    return uv * scale_bias.xy + scale_bias.zw;
+}
+
+uint fw_light_count() { return fw_view_record.light_count; }
+FwLight fw_light(uint n) { return fw_light_records[n]; }
+
+// The ambient light, sun and point lights that fall on a surface with this unit normal.
+vec3 fw_diffuse_light(vec3 relative, vec3 normal) {
+    vec3 sum = fw_view_record.ambient;
+    sum += fw_view_record.sun_color * max(dot(normal, fw_view_record.to_sun), 0.0);
+    for (uint n = 0u; n < fw_light_count(); n++) {
+        FwLight light = fw_light(n);
+        vec3 to_light = light.position - relative;
+        float squared = max(dot(to_light, to_light), 1e-4);
+        float share = squared / (light.range * light.range);
+        float fade = clamp(1.0 - share * share, 0.0, 1.0) / squared;
+        sum += light.color * (fade * max(dot(normal, to_light), 0.0) * inversesqrt(squared));
+    }
+    return sum;
+}
+
+#ifdef FRAMEWRIGHT_MESH_PASS
+// Vertex locations: 0 position, 1 normal, 2 texture coordinates, 3 colour.
+
+layout(push_constant) uniform FwDraw {
+    vec4 base_color;
+    vec3 emissive; float alpha_cutoff;
+    uint first; uint stride; uint flags;
+} fw_draw;
+layout(set = 0, binding = 4, std430) readonly buffer FwInstances { uint fw_instance_ids[]; };
+layout(set = 1, binding = 0) uniform texture2D fw_texture;
+layout(set = 1, binding = 1) uniform sampler fw_sampler;
+
+// The primitive that an instance draws: pass gl_InstanceIndex.
+uint fw_instance_id(uint instance_index) {
+    return fw_instance_ids[fw_draw.first + instance_index * fw_draw.stride];
+}
+
+// The material's colour times its texture.
+vec4 fw_base_color(vec2 uv) {
+    return fw_draw.base_color * texture(sampler2D(fw_texture, fw_sampler), uv);
+}
+
+vec3 fw_emissive() { return fw_draw.emissive; }
+// Zero unless the material is masked.
+float fw_alpha_cutoff() { return fw_draw.alpha_cutoff; }
+bool fw_is_unlit() { return (fw_draw.flags & 1u) != 0u; }
+#endif
+
+#endif
