@@ -180,6 +180,18 @@ typedef enum FwAlpha {
 } FwAlpha;
 
 #if defined(VK_VERSION_1_0)
+// Which primitives and particles to draw, if you do something of your own in between.
+typedef enum FwPhase {
+    FW_PHASE_ALL,
+    FW_PHASE_OPAQUE,
+    FW_PHASE_BLENDED,
+    // The first part of the opaque ones, which is drawn before occlusion is tested.
+    FW_PHASE_EARLY,
+    // The rest of the opaque ones.
+    FW_PHASE_LATE,
+    FW_PHASE_MAX_ENUM = 0x7FFFFFFF,
+} FwPhase;
+
 // Who touches a piece of device memory.
 typedef enum FwMemoryUse {
     // The GPU alone. It should be device-local.
@@ -190,14 +202,6 @@ typedef enum FwMemoryUse {
     FW_MEMORY_USE_READBACK,
     FW_MEMORY_USE_MAX_ENUM = 0x7FFFFFFF,
 } FwMemoryUse;
-
-// Which primitives and particles to draw, if you draw something of your own in between.
-typedef enum FwPhase {
-    FW_PHASE_ALL,
-    FW_PHASE_OPAQUE,
-    FW_PHASE_BLENDED,
-    FW_PHASE_MAX_ENUM = 0x7FFFFFFF,
-} FwPhase;
 #endif
 
 // The part that a world plays in a networked game.
@@ -226,6 +230,11 @@ typedef enum FwFrameKind {
     FW_FRAME_KIND_TIME_ONLY,
     FW_FRAME_KIND_MAX_ENUM = 0x7FFFFFFF,
 } FwFrameKind;
+
+#if defined(VK_VERSION_1_0)
+// The pipeline of your own culling test. It may be destroyed while frames that use it are in flight.
+typedef struct FwCullPass FwCullPass;
+#endif
 
 // A task that runs in the background for as long as it likes.
 typedef struct FwDetached FwDetached;
@@ -522,6 +531,14 @@ typedef struct FwMeshId {
     uint32_t generation;
 } FwMeshId;
 
+// A coarser level of detail.
+typedef struct FwLod {
+    uint32_t size;
+    // It is drawn when the mesh takes up less than this share of a view's height.
+    float screen_size;
+    const FwMeshDesc *mesh;
+} FwLod;
+
 // A picture with sRGB colour and linear alpha. The renderer makes its mipmaps.
 typedef struct FwTextureDesc {
     uint32_t size;
@@ -559,6 +576,17 @@ typedef struct FwMaterialId {
     uint32_t index;
     uint32_t generation;
 } FwMaterialId;
+
+// One copy of a primitive's mesh, in that primitive's space.
+typedef struct FwMeshInstance {
+    FwVec3 position;
+    // A quaternion.
+    FwVec4 rotation;
+    // With zero on all three axes, it is not drawn.
+    FwVec3 scale;
+    // For your shaders.
+    uint32_t custom;
+} FwMeshInstance;
 
 // All of a primitive but its transform. One with no mesh is for geometry that you draw yourself.
 typedef struct FwPrimitiveDesc {
@@ -608,6 +636,13 @@ typedef struct FwViewDesc {
     // If not null, it replaces the perspective above: 16 numbers in columns, to a clip space with +Y up and depth
     // from 0 (near) to 1. The renderer turns that into its own.
     const double *projection;
+    // It leaves out what lies behind opaque surfaces. You then draw it in two phases: see fw_renderer_cull_occluded.
+    bool occlusion;
+    // Multiplies sizes on screen when levels of detail are chosen: 1 by default.
+    float lod_scale;
+    // If set, it chooses levels of detail and applies primitives' draw distances as that view does. A shadow view
+    // names the camera here.
+    FwViewId lod_view;
 } FwViewDesc;
 
 // A point light. By default it is white, reaches 10 and shines in all layers.
@@ -736,6 +771,60 @@ typedef struct FwTickableId {
 } FwTickableId;
 
 #if defined(VK_VERSION_1_0)
+// What to draw, and where.
+typedef struct FwDrawDesc {
+    uint32_t size;
+    FwViewId view;
+    // The part of the target to fill, which is also the scissor.
+    VkRect2D area;
+    FwPhase phase;
+    // The layout of `scene_depth`.
+    VkImageLayout scene_depth_layout;
+    // If set, particles with soft edges fade against it. It has one sample, and fragment shaders can read it.
+    VkImageView scene_depth;
+    // Null for one that fills the area with an upright picture.
+    const VkViewport *viewport;
+    // Your shaders' own descriptor sets, from number 2 on. If they have some and you bind them yourself, with
+    // fw_pass_pipeline_layout, all blended particles are drawn after all blended primitives.
+    const VkDescriptorSet *sets;
+    size_t set_count;
+} FwDrawDesc;
+
+// Your depth buffer, as a view's early phase has left it.
+typedef struct FwDepthBuffer {
+    uint32_t size;
+    VkFormat format;
+    // Zero means one.
+    VkSampleCountFlagBits samples;
+    // The layout that it is in, which shaders can read.
+    VkImageLayout layout;
+    // A view of its depth aspect alone.
+    VkImageView view;
+} FwDepthBuffer;
+
+// A test to run for one view, in one frame.
+typedef struct FwCullTest {
+    uint32_t size;
+    FwViewId view;
+    FwCullPass *pass;
+    // The shader's own descriptor sets. Compute shaders can read what they hold.
+    const VkDescriptorSet *sets;
+    size_t set_count;
+    // Its push constants: whole words, and at most 128 bytes.
+    const void *constants;
+    size_t constant_bytes;
+} FwCullTest;
+
+// The bytes that a frame uploaded.
+typedef struct FwRenderStats {
+    uint32_t size;
+    // Primitives, instances, meshes and textures.
+    uint64_t scene_bytes;
+    // The views' constants, lights and orders of blending.
+    uint64_t view_bytes;
+    uint64_t particle_bytes;
+} FwRenderStats;
+
 // What your allocator is asked for.
 typedef struct FwMemoryRequest {
     // What it is for.
@@ -768,7 +857,8 @@ typedef struct FwGpuDesc {
     VkInstance instance;
     VkPhysicalDevice physical_device;
     VkDevice device;
-    // What you enabled, or null. It makes use of samplerAnisotropy, independentBlend and shaderInt64.
+    // What you enabled, or null. It makes use of samplerAnisotropy, independentBlend, shaderInt64, and
+    // multiDrawIndirect with drawIndirectFirstInstance.
     const VkPhysicalDeviceFeatures *features;
     // The cache for all pipelines, or null.
     VkPipelineCache pipeline_cache;
@@ -778,7 +868,60 @@ typedef struct FwGpuDesc {
     VkResult (*allocate)(const FwMemoryRequest *request, FwMemory *memory, void *user);
     void (*free)(const FwMemory *memory, void *user);
     void *user;
+    // You enabled drawIndirectCount, or VK_KHR_draw_indirect_count.
+    VkBool32 draw_indirect_count;
+    // You enabled shaderSampledImageArrayDynamicIndexing, shaderSampledImageArrayNonUniformIndexing,
+    // descriptorBindingPartiallyBound, descriptorBindingSampledImageUpdateAfterBind and
+    // descriptorBindingUpdateUnusedWhilePending.
+    VkBool32 descriptor_indexing;
 } FwGpuDesc;
+
+// Which ways of drawing a GPU uses, given what you enabled. The last two need the first.
+typedef struct FwDrawFeatures {
+    uint32_t size;
+    // One call draws all the meshes of a material.
+    VkBool32 multi_draw;
+    // A call skips the meshes of which nothing is visible.
+    VkBool32 draw_count;
+    // One call draws many materials.
+    VkBool32 indexed_materials;
+} FwDrawFeatures;
+
+// Draw commands that one call can draw. They last for the frame that prepared them.
+typedef struct FwIndirectDraws {
+    uint32_t size;
+    // How many there are at most. It is 1 without multi-draw.
+    uint32_t count;
+    // Their 32-bit indices, and their vertices as fw_default_vertex_layout says. Bind it as both, at offset 0.
+    VkBuffer geometry;
+    // VkDrawIndexedIndirectCommands, end to end from `offset` on.
+    VkBuffer commands;
+    VkDeviceSize offset;
+    // If set, it has their number at `count_offset`, and you call vkCmdDrawIndexedIndirectCount.
+    VkBuffer count_buffer;
+    VkDeviceSize count_offset;
+    bool is_masked;
+    bool is_blended;
+    bool double_sided;
+    // Their fronts wind clockwise.
+    bool is_mirrored;
+    // What your vertex shader gives to fw_drawn_id.
+    uint32_t list;
+    // The index of their material, or of the first if they may have several.
+    uint32_t material;
+    // It is zero.
+    uint32_t reserved;
+} FwIndirectDraws;
+
+// Where one level of a mesh is, if you write your own draw commands.
+typedef struct FwMeshRange {
+    uint32_t size;
+    uint32_t index_count;
+    uint32_t first_index;
+    int32_t vertex_offset;
+    // As in FwIndirectDraws. It can also be bound for storage.
+    VkBuffer geometry;
+} FwMeshRange;
 
 // The attachments of your pass.
 typedef struct FwPassDesc {
@@ -803,25 +946,14 @@ typedef struct FwPassDesc {
     size_t vertex_words;
     const uint32_t *fragment_shader;
     size_t fragment_words;
-    // Those shaders' own descriptor sets, numbered from 2. You bind them with fw_pass_pipeline_layout.
+    // Those shaders' own descriptor sets, numbered from 2. Give the sets in each FwDrawDesc.
     const VkDescriptorSetLayout *set_layouts;
     size_t set_layout_count;
+    // Those shaders were compiled with FRAMEWRIGHT_INDEXED_MATERIALS, which the GPU's FwDrawFeatures must have.
+    VkBool32 indexed_materials;
+    // Leave it zero.
+    uint32_t reserved;
 } FwPassDesc;
-
-// What to draw, and where.
-typedef struct FwDrawDesc {
-    uint32_t size;
-    FwViewId view;
-    // The part of the target to fill, which is also the scissor.
-    VkRect2D area;
-    FwPhase phase;
-    // The layout of `scene_depth`.
-    VkImageLayout scene_depth_layout;
-    // If set, particles with soft edges fade against it. It has one sample, and fragment shaders can read it.
-    VkImageView scene_depth;
-    // Null for one that fills the area with an upright picture.
-    const VkViewport *viewport;
-} FwDrawDesc;
 
 // Your conventions. By default depth runs from 0 (near) to 1, and Y points down.
 typedef struct FwRendererDesc {
@@ -836,16 +968,6 @@ typedef struct FwRendererDesc {
     // A GPU emitter with room for at most this many particles takes one dispatch: 4,096 by default.
     uint32_t small_emitter_particles;
 } FwRendererDesc;
-
-// The bytes that a frame uploaded.
-typedef struct FwRenderStats {
-    uint32_t size;
-    // Primitives, meshes and textures.
-    uint64_t scene_bytes;
-    // The views' constants, lights and orders of blending.
-    uint64_t view_bytes;
-    uint64_t particle_bytes;
-} FwRenderStats;
 #endif
 
 // A world's settings.
@@ -889,6 +1011,18 @@ typedef struct FwWorldInfo {
     // Those on the CPU.
     size_t particles;
 } FwWorldInfo;
+
+#if defined(VK_VERSION_1_0)
+// Where a vertex has its parts, in bytes. All are 32-bit floats.
+typedef struct FwVertexLayout {
+    uint32_t size;
+    uint32_t stride;
+    uint32_t position;
+    uint32_t normal;
+    uint32_t uv;
+    uint32_t color;
+} FwVertexLayout;
+#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -1229,6 +1363,13 @@ FwStatus fw_packet_primitive_bytes(FwPacket *packet, size_t *bytes);
 
 FwStatus fw_mesh_add(FwWorld *world, const FwMeshDesc *desc, FwMeshId *mesh);
 
+// Adds a mesh with up to seven coarser levels of detail, each for a smaller size on screen than the last.
+FwStatus fw_mesh_add_with_lods(FwWorld *world,
+                                    const FwMeshDesc *desc,
+                                    const FwLod *lods,
+                                    size_t lod_count,
+                                    FwMeshId *mesh);
+
 // Adds a cube of side 1 about the origin.
 FwStatus fw_mesh_add_cube(FwWorld *world, FwMeshId *mesh);
 
@@ -1264,6 +1405,39 @@ FwStatus fw_material_remove(FwWorld *world, FwMaterialId material);
 FwStatus fw_material_set_name(FwWorld *world,
                                    FwMaterialId material,
                                    const char *name);
+
+// Has a primitive drawn once for each of these, in place of those that it had. Its bounds and its draw distance then
+// apply to each. They are culled 64 at a time first, so keep neighbours together.
+FwStatus fw_primitive_set_instances(FwWorld *world,
+                                         FwPrimitiveId primitive,
+                                         const FwMeshInstance *instances,
+                                         size_t count);
+
+// Overwrites a primitive's instances from number `first` on, and adds those that go past the end.
+FwStatus fw_primitive_update_instances(FwWorld *world,
+                                            FwPrimitiveId primitive,
+                                            size_t first,
+                                            const FwMeshInstance *instances,
+                                            size_t count);
+
+// Drops all but the first `count` of a primitive's instances. With none left, nothing is drawn.
+FwStatus fw_primitive_truncate_instances(FwWorld *world,
+                                              FwPrimitiveId primitive,
+                                              size_t count);
+
+// Has a primitive drawn once again, at its own transform.
+FwStatus fw_primitive_remove_instances(FwWorld *world, FwPrimitiveId primitive);
+
+// How many instances a primitive has: zero if it is drawn without any.
+FwStatus fw_primitive_instance_count(FwWorld *world,
+                                          FwPrimitiveId primitive,
+                                          size_t *count);
+
+// One of a primitive's instances, with its rotation and scale rounded as they are kept.
+FwStatus fw_primitive_get_instance(FwWorld *world,
+                                        FwPrimitiveId primitive,
+                                        size_t number,
+                                        FwMeshInstance *instance);
 
 // Adds a primitive, in the lowest free slot.
 FwStatus fw_primitive_add(FwWorld *world,
@@ -1461,12 +1635,56 @@ FwStatus fw_trace_counter(FwScheduler *scheduler, const char *name, double value
 FwStatus fw_trace_finish(FwScheduler *scheduler, const char *path);
 
 #if defined(VK_VERSION_1_0)
+// Tests a view with occlusion against the depth that FW_PHASE_EARLY has left, and lists what the other phases draw.
+// Call it outside a pass, after a barrier that lets compute shaders read the depth. `desc` has the view, the area and
+// the viewport of that phase. For a view without occlusion it does nothing.
+FwStatus fw_renderer_cull_occluded(FwRenderer *renderer,
+                                        VkCommandBuffer commands,
+                                        const FwDrawDesc *desc,
+                                        const FwDepthBuffer *depth);
+
+// Makes one from SPIR-V that was compiled with FRAMEWRIGHT_CULL_TEST. It may have three sets, numbered from 1.
+FwStatus fw_cull_pass_create(FwRenderer *renderer,
+                                  const uint32_t *shader,
+                                  size_t shader_words,
+                                  const VkDescriptorSetLayout *set_layouts,
+                                  size_t set_layout_count,
+                                  FwCullPass **pass);
+
+FwStatus fw_cull_pass_destroy(FwCullPass *pass);
+
+// Like fw_renderer_prepare, but views also leave out what these tests reject.
+FwStatus fw_renderer_prepare_with_tests(FwRenderer *renderer,
+                                             VkCommandBuffer commands,
+                                             FwPacket *packet,
+                                             const FwCullTest *tests,
+                                             size_t test_count,
+                                             FwRenderStats *stats);
+
+// Records the draws of a view that was prepared in this frame, inside your pass, and gives their number unless
+// `draws` is null. It does not restore the pipeline, descriptor sets, viewport or scissor that you had bound.
+FwStatus fw_renderer_draw(FwRenderer *renderer,
+                               VkCommandBuffer commands,
+                               FwPass *pass,
+                               const FwDrawDesc *desc,
+                               uint32_t *draws);
+
+// Like fw_renderer_draw, but several threads can call it at once, each with a command buffer of its own that runs as
+// a part of the open frame. What it records has no label and no timestamps.
+FwStatus fw_renderer_record(FwRenderer *renderer,
+                                 VkCommandBuffer commands,
+                                 FwPass *pass,
+                                 const FwDrawDesc *desc,
+                                 uint32_t *draws);
+
 // Takes up your device, which must outlive the GPU and its renderers and passes. Before you destroy the last of
 // those, wait for the device to finish every frame.
 FwStatus fw_gpu_create(const FwGpuDesc *desc,
                             FwGpu **gpu);
 
 FwStatus fw_gpu_destroy(FwGpu *gpu);
+
+FwStatus fw_gpu_draw_features(FwGpu *gpu, FwDrawFeatures *features);
 
 // Begins the next frame in a command buffer that you are recording, outside a pass, and gives its number. Submit
 // every frame, in order, to one queue. Any number may be in flight, and one may span several command buffers.
@@ -1477,6 +1695,31 @@ FwStatus fw_gpu_begin_frame(FwGpu *gpu,
 // Says that you have seen a frame finish, and all before it, so that their memory can be used again.
 FwStatus fw_gpu_frame_finished(FwGpu *gpu, uint64_t number);
 
+// Lists the calls that draw a prepared view's primitives, in order. It writes up to `capacity` of them, and gives the
+// number of all. Unless `by_material` is set, one call may have many materials.
+FwStatus fw_renderer_indirect_draws(FwRenderer *renderer,
+                                         FwViewId view,
+                                         FwPhase phase,
+                                         bool by_material,
+                                         FwIndirectDraws *draws,
+                                         size_t capacity,
+                                         size_t *count);
+
+// The layout of the set that the includes read, with what fw_drawn_id reads too.
+FwStatus fw_renderer_draw_set_layout(FwRenderer *renderer,
+                                          VkDescriptorSetLayout *layout);
+
+// A view's set of that layout, for the frame that was just prepared alone.
+FwStatus fw_renderer_draw_set(FwRenderer *renderer,
+                                   FwViewId view,
+                                   VkDescriptorSet *set);
+
+// Finds a level of the mesh with this index, in the frame that was just prepared. Level 0 is the mesh itself.
+FwStatus fw_renderer_mesh_range(FwRenderer *renderer,
+                                     uint32_t mesh_index,
+                                     uint32_t lod,
+                                     FwMeshRange *range);
+
 // Makes pipelines with a renderer's conventions.
 FwStatus fw_pass_create(FwRenderer *renderer,
                              const FwPassDesc *desc,
@@ -1486,14 +1729,6 @@ FwStatus fw_pass_destroy(FwPass *pass);
 
 // The pipeline layout with which primitives are drawn.
 FwStatus fw_pass_pipeline_layout(FwPass *pass, VkPipelineLayout *layout);
-
-// Records the draws of a view that was prepared in this frame, inside your pass, and gives their number unless
-// `draws` is null. It does not restore the pipeline, descriptor sets, viewport or scissor that you had bound.
-FwStatus fw_renderer_draw(FwRenderer *renderer,
-                               VkCommandBuffer commands,
-                               FwPass *pass,
-                               const FwDrawDesc *desc,
-                               uint32_t *draws);
 
 // Makes a renderer, whose first packet is a world's first or follows fw_world_resend.
 FwStatus fw_renderer_create(FwGpu *gpu,
@@ -1614,6 +1849,13 @@ static inline FwLightDesc fw_default_light_desc(void) {
     return value;
 }
 
+void fw_init_lod(FwLod *target, uint32_t size);
+static inline FwLod fw_default_lod(void) {
+    FwLod value;
+    fw_init_lod(&value, sizeof value);
+    return value;
+}
+
 void fw_init_material_desc(FwMaterialDesc *target, uint32_t size);
 static inline FwMaterialDesc fw_default_material_desc(void) {
     FwMaterialDesc value;
@@ -1707,6 +1949,20 @@ static inline FwWorldInfo fw_default_world_info(void) {
 
 #if defined(VK_VERSION_1_0)
 
+void fw_init_cull_test(FwCullTest *target, uint32_t size);
+static inline FwCullTest fw_default_cull_test(void) {
+    FwCullTest value;
+    fw_init_cull_test(&value, sizeof value);
+    return value;
+}
+
+void fw_init_depth_buffer(FwDepthBuffer *target, uint32_t size);
+static inline FwDepthBuffer fw_default_depth_buffer(void) {
+    FwDepthBuffer value;
+    fw_init_depth_buffer(&value, sizeof value);
+    return value;
+}
+
 void fw_init_draw_desc(FwDrawDesc *target, uint32_t size);
 static inline FwDrawDesc fw_default_draw_desc(void) {
     FwDrawDesc value;
@@ -1714,10 +1970,31 @@ static inline FwDrawDesc fw_default_draw_desc(void) {
     return value;
 }
 
+void fw_init_draw_features(FwDrawFeatures *target, uint32_t size);
+static inline FwDrawFeatures fw_default_draw_features(void) {
+    FwDrawFeatures value;
+    fw_init_draw_features(&value, sizeof value);
+    return value;
+}
+
 void fw_init_gpu_desc(FwGpuDesc *target, uint32_t size);
 static inline FwGpuDesc fw_default_gpu_desc(void) {
     FwGpuDesc value;
     fw_init_gpu_desc(&value, sizeof value);
+    return value;
+}
+
+void fw_init_indirect_draws(FwIndirectDraws *target, uint32_t size);
+static inline FwIndirectDraws fw_default_indirect_draws(void) {
+    FwIndirectDraws value;
+    fw_init_indirect_draws(&value, sizeof value);
+    return value;
+}
+
+void fw_init_mesh_range(FwMeshRange *target, uint32_t size);
+static inline FwMeshRange fw_default_mesh_range(void) {
+    FwMeshRange value;
+    fw_init_mesh_range(&value, sizeof value);
     return value;
 }
 
@@ -1739,6 +2016,13 @@ void fw_init_renderer_desc(FwRendererDesc *target, uint32_t size);
 static inline FwRendererDesc fw_default_renderer_desc(void) {
     FwRendererDesc value;
     fw_init_renderer_desc(&value, sizeof value);
+    return value;
+}
+
+void fw_init_vertex_layout(FwVertexLayout *target, uint32_t size);
+static inline FwVertexLayout fw_default_vertex_layout(void) {
+    FwVertexLayout value;
+    fw_init_vertex_layout(&value, sizeof value);
     return value;
 }
 

@@ -8,12 +8,18 @@
 #define slots "not a name"
 #include "c/check.h"
 
+#include <iterator>
 #include <new>
+#include <thread>
 #include <type_traits>
 
 // The test's runner defines it as a CALL for each function in the header that gives a status.
 #ifndef FUNCTIONS
 #define FUNCTIONS
+#endif
+// It also defines this, as the words of a culling test that rejects nothing.
+#ifndef KEEP_ALL
+#define KEEP_ALL 0
 #endif
 #define CALL(function) call_with_zeros(#function, function);
 
@@ -128,6 +134,70 @@ struct Host {
         vkDeviceWaitIdle(engine.device);
     }
 
+    void host_takes_the_draws_adds_a_test_and_records_on_two_threads() {
+        FwPrimitiveDesc cube = fw_default_primitive_desc();
+        const FwMaterialDesc plain = fw_default_material_desc();
+        OK(fw_mesh_add_cube(world, &cube.mesh));
+        const FwTransform ahead = fw_translation(0, 0, -5);
+        for (int n = 0; n < 2; ++n) {
+            OK(fw_material_add(world, &plain, &cube.material));
+            OK(fw_primitive_add(world, &cube, &ahead, nullptr));
+        }
+        FwViewDesc camera = fw_default_view_desc();
+        FwDrawDesc draw = fw_default_draw_desc();
+        draw.area.extent = Engine::extent;
+        OK(fw_view_add(world, &camera, &draw.view));
+        camera.occlusion = true;
+        FwViewId occluded{};
+        OK(fw_view_add(world, &camera, &occluded));
+        OK(fw_world_write_packet(world, packet));
+
+        const uint32_t keep_all[] = {KEEP_ALL};
+        FwCullTest test = fw_default_cull_test();
+        OK(fw_cull_pass_create(renderer, keep_all, std::size(keep_all), nullptr, 0, &test.pass));
+        test.view = draw.view;
+        test.constants = keep_all;
+        test.constant_bytes = 3;
+        const std::array<VkCommandBuffer, 2> commands{engine.begin_frame(0), engine.begin_frame(1)};
+        uint64_t number = 0;
+        OK(fw_gpu_begin_frame(gpu, commands[0], &number));
+        FAILS(fw_renderer_prepare_with_tests(renderer, commands[0], packet, &test, 1, nullptr), SYSTEM, "3 bytes");
+        test.constant_bytes = 4;
+        OK(fw_renderer_prepare_with_tests(renderer, commands[0], packet, &test, 1, nullptr));
+        OK(fw_cull_pass_destroy(test.pass));
+
+        FwDrawFeatures features = fw_default_draw_features();
+        OK(fw_gpu_draw_features(gpu, &features));
+        FwIndirectDraws first = fw_default_indirect_draws();
+        size_t count = 0;
+        FAILS(fw_renderer_indirect_draws(renderer, occluded, FW_PHASE_ALL, true, &first, 1, &count), INVALID,
+              "occlusion");
+        OK(fw_renderer_indirect_draws(renderer, draw.view, FW_PHASE_ALL, true, &first, 1, &count));
+        FwMeshRange range = fw_default_mesh_range();
+        FAILS(fw_renderer_mesh_range(renderer, cube.mesh.index, 1, &range), INVALID, "no level 1");
+        OK(fw_renderer_mesh_range(renderer, cube.mesh.index, 0, &range));
+        CHECK(!features.multi_draw && count == 2 && first.count == 1 && first.geometry == range.geometry);
+        CHECK(range.index_count == 36 && fw_default_vertex_layout().normal == 12);
+
+        FwPassDesc target = fw_default_pass_desc();
+        target.color_formats = &Engine::color_format;
+        target.color_count = 1;
+        target.depth_format = Engine::depth_format;
+        FwPass *pass = nullptr;
+        OK(fw_pass_create(renderer, &target, &pass));
+        // The two buffers share a pool, so the threads take turns. Neither needs the GPU's lock.
+        for (size_t slot = 0; slot < 2; ++slot) {
+            uint32_t calls = 0;
+            engine.begin_pass(commands[slot]);
+            std::thread([&] { OK(fw_renderer_record(renderer, commands[slot], pass, &draw, &calls)); }).join();
+            CHECK(calls == 2);
+            engine.end_pass(commands[slot]);
+            engine.submit(slot);
+        }
+        vkDeviceWaitIdle(engine.device);
+        OK(fw_pass_destroy(pass));
+    }
+
     void layouts_are_given_out_and_half_a_pair_of_shaders_is_refused() {
         FwPassDesc desc = fw_default_pass_desc();
         desc.depth_format = Engine::depth_format;
@@ -165,6 +235,7 @@ int main() {
     Host host;
     host.call_every_function();
     host.frames_out_of_order_are_refused_and_a_full_device_loses_nothing();
+    host.host_takes_the_draws_adds_a_test_and_records_on_two_threads();
     host.layouts_are_given_out_and_half_a_pair_of_shaders_is_refused();
     host.objects_are_destroyed_in_any_order_and_give_all_memory_back();
 }

@@ -17,6 +17,9 @@ void check(VkResult result) {
 constexpr VkPipelineStageFlags all_stages = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
 constexpr VkAccessFlags any_access = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT;
 
+constexpr VkImageLayout drawn_color = VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL;
+constexpr VkImageLayout drawn_depth = VK_IMAGE_LAYOUT_DEPTH_STENCIL_ATTACHMENT_OPTIMAL;
+
 void change_layout(VkCommandBuffer commands, VkImage image, VkImageAspectFlags aspect, VkImageLayout from,
                    VkImageLayout to) {
     VkImageMemoryBarrier barrier{VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER, nullptr, any_access, any_access, from, to};
@@ -40,7 +43,8 @@ Engine::Engine() {
 
     color = create_attachment(color_format, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT,
                               VK_IMAGE_ASPECT_COLOR_BIT);
-    depth = create_attachment(depth_format, VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT, VK_IMAGE_ASPECT_DEPTH_BIT);
+    depth = create_attachment(depth_format, VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT | VK_IMAGE_USAGE_SAMPLED_BIT,
+                              VK_IMAGE_ASPECT_DEPTH_BIT);
     VkBufferCreateInfo info{VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, nullptr, 0, 4 * pixel_count,
                             VK_BUFFER_USAGE_TRANSFER_DST_BIT};
     check(vkCreateBuffer(device, &info, nullptr, &readback));
@@ -83,9 +87,14 @@ void Engine::create_device() {
 
     const float priority = 1;
     VkDeviceQueueCreateInfo queues{VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, nullptr, 0, family, 1, &priority};
-    VkPhysicalDeviceVulkan13Features features{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES};
-    features.dynamicRendering = VK_TRUE;
-    VkDeviceCreateInfo device_info{VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, &features, 0, 1, &queues};
+    VkPhysicalDeviceFeatures offered;
+    vkGetPhysicalDeviceFeatures(physical_device, &offered);
+    features.multiDrawIndirect = offered.multiDrawIndirect;
+    features.drawIndirectFirstInstance = offered.drawIndirectFirstInstance;
+    VkPhysicalDeviceVulkan13Features newer{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES};
+    newer.dynamicRendering = VK_TRUE;
+    VkDeviceCreateInfo device_info{VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, &newer, 0, 1, &queues};
+    device_info.pEnabledFeatures = &features;
     check(vkCreateDevice(physical_device, &device_info, nullptr, &device));
     vkGetDeviceQueue(device, family, 0, &queue);
 }
@@ -142,14 +151,27 @@ VkCommandBuffer Engine::begin_frame(size_t slot) {
 }
 
 void Engine::begin_pass(VkCommandBuffer commands) {
-    const auto cleared = [&](const Attachment &it, VkImageAspectFlags aspect, VkImageLayout layout) {
-        change_layout(commands, it.image, aspect, VK_IMAGE_LAYOUT_UNDEFINED, layout);
-        VkRenderingAttachmentInfo info{VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO, nullptr, it.view, layout};
-        info.loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR;
-        return info;
-    };
-    auto sky = cleared(color, VK_IMAGE_ASPECT_COLOR_BIT, VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL);
-    auto distance = cleared(depth, VK_IMAGE_ASPECT_DEPTH_BIT, VK_IMAGE_LAYOUT_DEPTH_STENCIL_ATTACHMENT_OPTIMAL);
+    change_layout(commands, color.image, VK_IMAGE_ASPECT_COLOR_BIT, VK_IMAGE_LAYOUT_UNDEFINED, drawn_color);
+    change_layout(commands, depth.image, VK_IMAGE_ASPECT_DEPTH_BIT, VK_IMAGE_LAYOUT_UNDEFINED, drawn_depth);
+    begin_rendering(commands, VK_ATTACHMENT_LOAD_OP_CLEAR);
+}
+
+VkImageView Engine::suspend_pass(VkCommandBuffer commands) {
+    vkCmdEndRendering(commands);
+    change_layout(commands, depth.image, VK_IMAGE_ASPECT_DEPTH_BIT, drawn_depth, read_depth);
+    return depth.view;
+}
+
+void Engine::resume_pass(VkCommandBuffer commands) {
+    change_layout(commands, color.image, VK_IMAGE_ASPECT_COLOR_BIT, drawn_color, drawn_color);
+    change_layout(commands, depth.image, VK_IMAGE_ASPECT_DEPTH_BIT, read_depth, drawn_depth);
+    begin_rendering(commands, VK_ATTACHMENT_LOAD_OP_LOAD);
+}
+
+void Engine::begin_rendering(VkCommandBuffer commands, VkAttachmentLoadOp load) {
+    VkRenderingAttachmentInfo sky{VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO, nullptr, color.view, drawn_color};
+    VkRenderingAttachmentInfo distance{VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO, nullptr, depth.view, drawn_depth};
+    sky.loadOp = distance.loadOp = load;
     sky.clearValue.color = {{0.02F, 0.02F, 0.04F, 1}};
     distance.clearValue.depthStencil = {1, 0};
     VkRenderingInfo info{VK_STRUCTURE_TYPE_RENDERING_INFO, nullptr, 0, {{0, 0}, extent}, 1, 0, 1, &sky, &distance};
@@ -158,8 +180,7 @@ void Engine::begin_pass(VkCommandBuffer commands) {
 
 void Engine::end_pass(VkCommandBuffer commands) {
     vkCmdEndRendering(commands);
-    change_layout(commands, color.image, VK_IMAGE_ASPECT_COLOR_BIT, VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL,
-                  VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL);
+    change_layout(commands, color.image, VK_IMAGE_ASPECT_COLOR_BIT, drawn_color, VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL);
     VkBufferImageCopy all{0, 0, 0, {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1}, {}, {extent.width, extent.height, 1}};
     vkCmdCopyImageToBuffer(commands, color.image, VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL, readback, 1, &all);
     VkMemoryBarrier copied{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, any_access, any_access};

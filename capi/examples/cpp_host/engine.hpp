@@ -17,11 +17,14 @@ public:
     static constexpr VkExtent2D extent{640, 360};
     static constexpr VkFormat color_format = VK_FORMAT_R8G8B8A8_SRGB;
     static constexpr VkFormat depth_format = VK_FORMAT_D32_SFLOAT;
+    static constexpr VkImageLayout read_depth = VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL;
     static constexpr size_t frames_in_flight = 2;
 
     VkInstance instance = VK_NULL_HANDLE;
     VkPhysicalDevice physical_device = VK_NULL_HANDLE;
     VkDevice device = VK_NULL_HANDLE;
+    // What was enabled.
+    VkPhysicalDeviceFeatures features{};
     int live_allocations = 0;
 
     Engine();
@@ -36,6 +39,9 @@ public:
     // Waits for the frame that last used this slot, and begins to record another.
     VkCommandBuffer begin_frame(size_t slot);
     void begin_pass(VkCommandBuffer commands);
+    // Leaves the pass, and gives the depth in a layout that shaders can read.
+    VkImageView suspend_pass(VkCommandBuffer commands);
+    void resume_pass(VkCommandBuffer commands);
     // Ends the pass, and copies the picture to where `save` finds it.
     void end_pass(VkCommandBuffer commands);
     void submit(size_t slot);
@@ -50,6 +56,7 @@ private:
     };
 
     void create_device();
+    void begin_rendering(VkCommandBuffer commands, VkAttachmentLoadOp load);
     Attachment create_attachment(VkFormat format, VkImageUsageFlags usage, VkImageAspectFlags aspect);
 
     uint32_t family = 0;

@@ -58,6 +58,7 @@ void populate(FwWorld *world, Game &game) {
     camera.rotation = fw_look_rotation(camera.position, {0, 1, 0});
     camera.fov_y = 0.8F;
     camera.aspect = static_cast<float>(Engine::extent.width) / Engine::extent.height;
+    camera.occlusion = true;
     check(fw_view_add(world, &camera, &game.view));
     check(fw_world_set_lighting(world, {0, 0.8F, 0.6F}, {1, 1, 1}, {0.2F, 0.2F, 0.2F}));
 
@@ -85,6 +86,7 @@ FwGpuDesc describe(Engine &engine, FwScheduler *scheduler) {
     desc.instance = engine.instance;
     desc.physical_device = engine.physical_device;
     desc.device = engine.device;
+    desc.features = &engine.features;
     desc.scheduler = scheduler;
     desc.user = &engine;
     desc.allocate = [](const FwMemoryRequest *request, FwMemory *memory, void *user) {
@@ -123,9 +125,16 @@ void play(const char *path) {
     // However this function ends, the device is idle before the objects above are destroyed.
     const std::unique_ptr<VkDevice_T, PFN_vkDeviceWaitIdle> idle(engine.device, vkDeviceWaitIdle);
 
-    FwDrawDesc draw = fw_default_draw_desc();
-    draw.view = game.view;
-    draw.area.extent = Engine::extent;
+    FwDrawDesc picture = fw_default_draw_desc();
+    picture.view = game.view;
+    picture.area.extent = Engine::extent;
+    const auto draw = [&](VkCommandBuffer commands, FwPhase phase) {
+        picture.phase = phase;
+        check(fw_renderer_draw(renderer.get(), commands, pass.get(), &picture, nullptr));
+    };
+    FwDepthBuffer depth = fw_default_depth_buffer();
+    depth.format = Engine::depth_format;
+    depth.layout = Engine::read_depth;
     std::array<uint64_t, Engine::frames_in_flight> numbers{};
     for (size_t frame = 0; frame < 60; ++frame) {
         check(fw_world_run_frame(world.get(), 1.0 / 60, nullptr));
@@ -137,7 +146,13 @@ void play(const char *path) {
         check(fw_gpu_begin_frame(gpu.get(), commands, &numbers[slot]));
         check(fw_renderer_prepare(renderer.get(), commands, packet.get(), nullptr));
         engine.begin_pass(commands);
-        check(fw_renderer_draw(renderer.get(), commands, pass.get(), &draw, nullptr));
+        draw(commands, FW_PHASE_EARLY);
+        // A view without occlusion needs only one pass, and FW_PHASE_ALL.
+        depth.view = engine.suspend_pass(commands);
+        check(fw_renderer_cull_occluded(renderer.get(), commands, &picture, &depth));
+        engine.resume_pass(commands);
+        draw(commands, FW_PHASE_LATE);
+        draw(commands, FW_PHASE_BLENDED);
         engine.end_pass(commands);
         engine.submit(slot);
     }

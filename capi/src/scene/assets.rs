@@ -4,7 +4,7 @@ use std::ffi::c_char;
 
 use framewright::scene::{Alpha, Filter, Material, Mesh, Texture, Wrap};
 
-use crate::arguments::{Choice, Growing, array, growing, text};
+use crate::arguments::{Choice, Growing, Strided, array, growing, text};
 use crate::ids::{FwMaterialId, FwMeshId, FwTextureId, optional};
 use crate::math::{FwVec2, FwVec3, FwVec4};
 use crate::status::{FwStatus, Out, Result};
@@ -38,15 +38,12 @@ impl FwMeshDesc {
     }
 }
 
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn fw_mesh_add(
-    world: Option<&FwWorld>,
-    desc: *const FwMeshDesc,
-    mesh: Out<FwMeshId>,
-) -> FwStatus {
-    // SAFETY: the host promises that `desc` is valid, and that each of its arrays is null or as
-    // long as it says.
-    add(world, mesh, |it| unsafe {
+/// # Safety
+///
+/// `desc` is null or valid, and each of its arrays is null or as long as it says.
+unsafe fn mesh_of(desc: *const FwMeshDesc) -> Result<Mesh> {
+    // SAFETY: the caller vouches for `desc` and its arrays.
+    unsafe {
         let desc = FwMeshDesc::read(desc)?;
         let indices = array(desc.indices, desc.index_count, "indices")?;
         let mut mesh = Mesh::new(&desc.column(desc.positions, "positions")?, indices)?;
@@ -58,6 +55,46 @@ pub unsafe extern "C" fn fw_mesh_add(
         }
         if !desc.colors.is_null() {
             mesh = mesh.with_colors(&desc.column(desc.colors, "colors")?)?;
+        }
+        Ok(mesh)
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_mesh_add(
+    world: Option<&FwWorld>,
+    desc: *const FwMeshDesc,
+    mesh: Out<FwMeshId>,
+) -> FwStatus {
+    // SAFETY: the host promises that `desc` and its arrays are valid.
+    add(world, mesh, |it| Ok(it.scene.add_mesh(unsafe { mesh_of(desc) }?)?))
+}
+
+/// A coarser level of detail.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct FwLod {
+    pub size: u32,
+    /// It is drawn when the mesh takes up less than this share of a view's height.
+    pub screen_size: f32,
+    pub mesh: *const FwMeshDesc,
+}
+growing!(FwLod, fw_init_lod);
+
+/// Adds a mesh with up to seven coarser levels of detail, each for a smaller size on screen than the last.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_mesh_add_with_lods(
+    world: Option<&FwWorld>,
+    desc: *const FwMeshDesc,
+    lods: *const FwLod,
+    lod_count: usize,
+    mesh: Out<FwMeshId>,
+) -> FwStatus {
+    // SAFETY: the host promises `lod_count` levels, and that every description and its arrays are valid.
+    add(world, mesh, |it| unsafe {
+        let (mut mesh, lods) = (mesh_of(desc)?, Strided::new(lods, lod_count)?);
+        for lod in (0..lod_count).map(|n| lods.get(n)) {
+            mesh = mesh.with_lod(mesh_of(lod.mesh)?, lod.screen_size)?;
         }
         Ok(it.scene.add_mesh(mesh)?)
     })

@@ -1,10 +1,10 @@
 //! Cameras and lights.
 
 use framewright::glam::{DMat4, Quat, Vec3, Vec4};
-use framewright::scene::{Lighting, PointLight, View};
+use framewright::scene::{Lighting, PointLight, View, ViewId};
 
 use crate::arguments::{Growing, growing};
-use crate::ids::{FwLightId, FwViewId};
+use crate::ids::{FwLightId, FwViewId, optional};
 use crate::math::{FwPosition, FwVec3, FwVec4};
 use crate::status::{FwStatus, Out};
 use crate::world::{FwWorld, add, change};
@@ -31,6 +31,13 @@ pub struct FwViewDesc {
     /// If not null, it replaces the perspective above: 16 numbers in columns, to a clip space with +Y up and depth
     /// from 0 (near) to 1. The renderer turns that into its own.
     pub projection: *const f64,
+    /// It leaves out what lies behind opaque surfaces. You then draw it in two phases: see fw_renderer_cull_occluded.
+    pub occlusion: bool,
+    /// Multiplies sizes on screen when levels of detail are chosen: 1 by default.
+    pub lod_scale: f32,
+    /// If set, it chooses levels of detail and applies primitives' draw distances as that view does. A shadow view
+    /// names the camera here.
+    pub lod_view: FwViewId,
 }
 growing!(FwViewDesc, fw_init_view_desc);
 
@@ -47,6 +54,9 @@ impl Default for FwViewDesc {
             far_plane: f32::INFINITY,
             draw_distance: f32::INFINITY,
             projection: std::ptr::null(),
+            occlusion: false,
+            lod_scale: 1.0,
+            lod_view: FwViewId::default(),
         }
     }
 }
@@ -65,6 +75,8 @@ unsafe fn view_of(desc: *const FwViewDesc) -> crate::status::Result<View> {
         None => View::perspective(desc.fov_y, desc.aspect, desc.near_plane, desc.far_plane),
     };
     let view = lens.placed(desc.position.into(), desc.rotation.into());
+    let view = view.occlusion(desc.occlusion).lod_scale(desc.lod_scale);
+    let view = view.lod_view(optional::<_, ViewId>(desc.lod_view));
     Ok(view.layers(desc.layers).draw_distance(desc.draw_distance))
 }
 

@@ -9,7 +9,7 @@ use parking_lot::{Mutex, MutexGuard, RwLock};
 
 use super::memory::{FwMemory, FwMemoryRequest, HostAllocator};
 use super::names::{
-    PFN_vkGetInstanceProcAddr, VkCommandBuffer, VkDevice, VkInstance, VkPhysicalDevice,
+    PFN_vkGetInstanceProcAddr, VkBool32, VkCommandBuffer, VkDevice, VkInstance, VkPhysicalDevice,
     VkPhysicalDeviceFeatures, VkPipelineCache, VkResult,
 };
 use crate::arguments::{Growing, growing, non_null};
@@ -99,7 +99,8 @@ pub struct FwGpuDesc {
     pub instance: VkInstance,
     pub physical_device: VkPhysicalDevice,
     pub device: VkDevice,
-    /// What you enabled, or null. It makes use of samplerAnisotropy, independentBlend and shaderInt64.
+    /// What you enabled, or null. It makes use of samplerAnisotropy, independentBlend, shaderInt64, and
+    /// multiDrawIndirect with drawIndirectFirstInstance.
     pub features: *const VkPhysicalDeviceFeatures,
     /// The cache for all pipelines, or null.
     pub pipeline_cache: VkPipelineCache,
@@ -115,6 +116,12 @@ pub struct FwGpuDesc {
     >,
     pub free: Option<unsafe extern "C" fn(memory: *const FwMemory, user: *mut c_void)>,
     pub user: *mut c_void,
+    /// You enabled drawIndirectCount, or VK_KHR_draw_indirect_count.
+    pub draw_indirect_count: VkBool32,
+    /// You enabled shaderSampledImageArrayDynamicIndexing, shaderSampledImageArrayNonUniformIndexing,
+    /// descriptorBindingPartiallyBound, descriptorBindingSampledImageUpdateAfterBind and
+    /// descriptorBindingUpdateUnusedWhilePending.
+    pub descriptor_indexing: VkBool32,
 }
 growing!(FwGpuDesc, fw_init_gpu_desc);
 
@@ -148,6 +155,8 @@ pub unsafe extern "C" fn fw_gpu_create(desc: *const FwGpuDesc, gpu: Out<*mut FwG
 
         let mut settings = GpuDesc::new(&instance, desc.physical_device, &device)
             .features(desc.features.as_ref().copied().unwrap_or_default())
+            .draw_indirect_count(desc.draw_indirect_count != 0)
+            .descriptor_indexing(desc.descriptor_indexing != 0)
             .pipeline_cache(desc.pipeline_cache)
             .debug_names(desc.debug_names)
             .timestamps(desc.timestamps);
@@ -173,6 +182,35 @@ pub unsafe extern "C" fn fw_gpu_destroy(gpu: *mut FwGpu) -> FwStatus {
     // SAFETY: the host promises that `gpu` is null or live, and does not use it once it is
     // destroyed.
     unsafe { destroy_on_gpu(gpu, |gpu| gpu) }
+}
+
+/// Which ways of drawing a GPU uses, given what you enabled. The last two need the first.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct FwDrawFeatures {
+    pub size: u32,
+    /// One call draws all the meshes of a material.
+    pub multi_draw: VkBool32,
+    /// A call skips the meshes of which nothing is visible.
+    pub draw_count: VkBool32,
+    /// One call draws many materials.
+    pub indexed_materials: VkBool32,
+}
+growing!(FwDrawFeatures, fw_init_draw_features);
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_gpu_draw_features(
+    gpu: Option<&FwGpu>,
+    features: *mut FwDrawFeatures,
+) -> FwStatus {
+    let query = || {
+        let it = FwGpu::shared(gpu)?.try_lock()?.gpu.draw_features();
+        let [multi_draw, draw_count, indexed_materials] =
+            [it.multi_draw, it.draw_count, it.indexed_materials].map(u32::from);
+        Ok(FwDrawFeatures { size: 0, multi_draw, draw_count, indexed_materials })
+    };
+    // SAFETY: the host promises that `features` is null or has the size that it states.
+    call(|| unsafe { FwDrawFeatures::fill_required(features, query) })
 }
 
 /// Begins the next frame in a command buffer that you are recording, outside a pass, and gives its number. Submit

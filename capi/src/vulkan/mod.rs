@@ -1,6 +1,9 @@
 //! The Vulkan backend.
 
+mod culling;
+mod draw;
 mod gpu;
+mod indirect;
 mod memory;
 mod pass;
 mod renderer;
@@ -11,7 +14,7 @@ crate::status::statuses! {
     Error {
         Error::Allocation { .. } => OutOfMemory,
         Error::Sequence(_) => Sequence,
-        Error::OtherGpu | Error::NotPrepared => Invalid,
+        Error::OtherGpu | Error::NotPrepared | Error::OcclusionNotTested => Invalid,
         _ => System,
     }
 }
@@ -21,14 +24,15 @@ crate::status::statuses! {
 /// cbindgen:ignore
 mod names {
     pub(super) use framewright_vulkan::ash::vk::{
-        CommandBuffer as VkCommandBuffer, DescriptorSet as VkDescriptorSet,
-        DescriptorSetLayout as VkDescriptorSetLayout, Device as VkDevice,
-        DeviceMemory as VkDeviceMemory, DeviceSize as VkDeviceSize, Format as VkFormat,
-        ImageLayout as VkImageLayout, ImageView as VkImageView, Instance as VkInstance,
-        MemoryRequirements as VkMemoryRequirements, PhysicalDevice as VkPhysicalDevice,
-        PhysicalDeviceFeatures as VkPhysicalDeviceFeatures, PipelineCache as VkPipelineCache,
-        PipelineLayout as VkPipelineLayout, Rect2D as VkRect2D, RenderPass as VkRenderPass,
-        Result as VkResult, SampleCountFlags as VkSampleCountFlagBits, Viewport as VkViewport,
+        Bool32 as VkBool32, Buffer as VkBuffer, CommandBuffer as VkCommandBuffer,
+        DescriptorSet as VkDescriptorSet, DescriptorSetLayout as VkDescriptorSetLayout,
+        Device as VkDevice, DeviceMemory as VkDeviceMemory, DeviceSize as VkDeviceSize,
+        Format as VkFormat, ImageLayout as VkImageLayout, ImageView as VkImageView,
+        Instance as VkInstance, MemoryRequirements as VkMemoryRequirements,
+        PhysicalDevice as VkPhysicalDevice, PhysicalDeviceFeatures as VkPhysicalDeviceFeatures,
+        PipelineCache as VkPipelineCache, PipelineLayout as VkPipelineLayout, Rect2D as VkRect2D,
+        RenderPass as VkRenderPass, Result as VkResult, SampleCountFlags as VkSampleCountFlagBits,
+        Viewport as VkViewport,
     };
 
     #[allow(non_camel_case_types)]

@@ -1,27 +1,27 @@
-//! Pipelines for the host's attachments, and draws inside its pass.
+//! Pipelines for the host's attachments.
 
-use framewright_vulkan::ash::vk::Handle as _;
-use framewright_vulkan::{DrawDesc, HostShaders, MeshPass, ParticlePass, Phase, TargetDesc};
+use framewright_vulkan::{HostShaders, MeshPass, ParticlePass, TargetDesc};
 use parking_lot::RwLock;
 
 use super::gpu::{SharedGpu, destroy_on_gpu};
 use super::names::{
-    VkCommandBuffer, VkDescriptorSetLayout, VkFormat, VkImageLayout, VkImageView, VkPipelineLayout,
-    VkRect2D, VkRenderPass, VkSampleCountFlagBits, VkViewport,
+    VkBool32, VkDescriptorSetLayout, VkFormat, VkPipelineLayout, VkRenderPass,
+    VkSampleCountFlagBits,
 };
 use super::renderer::FwRenderer;
-use crate::arguments::{Choice, Growing, array, growing};
+use crate::arguments::{Growing, array, growing};
 use crate::handle::{Handle, handle};
-use crate::ids::FwViewId;
-use crate::status::{FwStatus, Out, returning, returning_optional};
+use crate::status::{FwStatus, Out, returning};
 
 /// The pipelines that draw into one kind of target. It may be destroyed while frames that use it are in flight.
 pub struct FwPass(RwLock<Pipelines>);
 handle!(FwPass, Pipelines, "pass");
 
 pub(crate) struct Pipelines {
-    meshes: MeshPass,
-    particles: Option<ParticlePass>,
+    pub(super) meshes: MeshPass,
+    pub(super) particles: Option<ParticlePass>,
+    /// Whether the host's shaders have descriptor sets of their own.
+    pub(super) has_own_sets: bool,
     gpu: SharedGpu,
 }
 
@@ -50,9 +50,13 @@ pub struct FwPassDesc {
     pub vertex_words: usize,
     pub fragment_shader: *const u32,
     pub fragment_words: usize,
-    /// Those shaders' own descriptor sets, numbered from 2. You bind them with fw_pass_pipeline_layout.
+    /// Those shaders' own descriptor sets, numbered from 2. Give the sets in each FwDrawDesc.
     pub set_layouts: *const VkDescriptorSetLayout,
     pub set_layout_count: usize,
+    /// Those shaders were compiled with FRAMEWRIGHT_INDEXED_MATERIALS, which the GPU's FwDrawFeatures must have.
+    pub indexed_materials: VkBool32,
+    /// Leave it zero.
+    pub reserved: u32,
 }
 growing!(FwPassDesc, fw_init_pass_desc);
 
@@ -88,12 +92,19 @@ pub unsafe extern "C" fn fw_pass_create(
             _ => MeshPass::with_shaders(
                 renderer,
                 &target,
-                &HostShaders::new(vertex, fragment).set_layouts(sets),
+                &HostShaders::new(vertex, fragment)
+                    .set_layouts(sets)
+                    .indexed_materials(desc.indexed_materials != 0),
             )?,
         };
         let particles =
             (!desc.no_particles).then(|| ParticlePass::new(renderer, &target)).transpose()?;
-        Ok(FwPass::create(Pipelines { meshes, particles, gpu: gpu.clone() }))
+        Ok(FwPass::create(Pipelines {
+            meshes,
+            particles,
+            has_own_sets: !sets.is_empty(),
+            gpu: gpu.clone(),
+        }))
     })
 }
 
@@ -111,69 +122,4 @@ pub extern "C" fn fw_pass_pipeline_layout(
     layout: Out<VkPipelineLayout>,
 ) -> FwStatus {
     returning(layout, || Ok(FwPass::shared(pass)?.meshes.layout()))
-}
-
-/// Which primitives and particles to draw, if you draw something of your own in between.
-#[repr(C)]
-#[allow(dead_code, reason = "it names numbers for the header")]
-pub enum FwPhase {
-    All,
-    Opaque,
-    Blended,
-}
-
-/// What to draw, and where.
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-pub struct FwDrawDesc {
-    pub size: u32,
-    pub view: FwViewId,
-    /// The part of the target to fill, which is also the scissor.
-    pub area: VkRect2D,
-    pub phase: Choice<FwPhase>,
-    /// The layout of `scene_depth`.
-    pub scene_depth_layout: VkImageLayout,
-    /// If set, particles with soft edges fade against it. It has one sample, and fragment shaders can read it.
-    pub scene_depth: VkImageView,
-    /// Null for one that fills the area with an upright picture.
-    pub viewport: *const VkViewport,
-}
-growing!(FwDrawDesc, fw_init_draw_desc);
-
-/// Records the draws of a view that was prepared in this frame, inside your pass, and gives their number unless
-/// `draws` is null. It does not restore the pipeline, descriptor sets, viewport or scissor that you had bound.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn fw_renderer_draw(
-    renderer: Option<&FwRenderer>,
-    commands: VkCommandBuffer,
-    pass: Option<&FwPass>,
-    desc: *const FwDrawDesc,
-    draws: Out<u32>,
-) -> FwStatus {
-    // SAFETY: the host promises that `desc` is valid, and that `commands` is inside a pass of the
-    // kind that `pass` was made for.
-    returning_optional(draws, || unsafe {
-        let desc = FwDrawDesc::read(desc)?;
-        if desc.area.extent.width == 0 || desc.area.extent.height == 0 {
-            return Err(FwStatus::Invalid.because("the area to draw into is empty"));
-        }
-        let phases = [&[Phase::Opaque, Phase::Blended][..], &[Phase::Opaque], &[Phase::Blended]];
-        let phases = desc.phase.decode(&phases)?;
-        let mut settings = DrawDesc::new(desc.view.into(), desc.area);
-        settings.viewport = desc.viewport.as_ref().copied();
-        settings.scene_depth =
-            (!desc.scene_depth.is_null()).then_some((desc.scene_depth, desc.scene_depth_layout));
-
-        let ((renderer, gpu), pass) = (&*FwRenderer::shared(renderer)?, FwPass::shared(pass)?);
-        let mut frames = gpu.try_lock()?;
-        let (frame, mut draws) = (&mut frames.current(commands)?, 0);
-        for &phase in phases {
-            settings.phase = phase;
-            draws += renderer.draw(frame, &pass.meshes, &settings)?;
-            if let Some(particles) = &pass.particles {
-                draws += renderer.draw_particles(frame, particles, &settings)?;
-            }
-        }
-        Ok(draws)
-    })
 }

@@ -1,7 +1,7 @@
 //! The GPU's copy of a scene.
 
 use framewright::packet::ClipSpace;
-use framewright_vulkan::{Renderer, RendererDesc};
+use framewright_vulkan::{CullTest, Renderer, RendererDesc};
 use parking_lot::RwLock;
 
 use super::gpu::{FwGpu, SharedGpu, destroy_on_gpu};
@@ -10,7 +10,7 @@ use crate::arguments::{Growing, growing};
 use crate::handle::{Handle, handle};
 use crate::ids::FwViewId;
 use crate::packet::FwPacket;
-use crate::status::{FwStatus, Out, call, returning};
+use crate::status::{FwStatus, Out, Result, call, returning};
 
 /// The GPU's copy of one world. It may be destroyed while frames that use it are in flight.
 pub struct FwRenderer(RwLock<(Renderer, SharedGpu)>);
@@ -80,7 +80,7 @@ pub unsafe extern "C" fn fw_renderer_destroy(renderer: *mut FwRenderer) -> FwSta
 #[repr(C)]
 pub struct FwRenderStats {
     pub size: u32,
-    /// Primitives, meshes and textures.
+    /// Primitives, instances, meshes and textures.
     pub scene_bytes: u64,
     /// The views' constants, lights and orders of blending.
     pub view_bytes: u64,
@@ -97,17 +97,38 @@ pub unsafe extern "C" fn fw_renderer_prepare(
     packet: Option<&FwPacket>,
     stats: *mut FwRenderStats,
 ) -> FwStatus {
-    let prepare = || {
-        let (renderer, gpu) = &mut *FwRenderer::exclusive(renderer)?;
-        let mut frames = gpu.try_lock()?;
-        // SAFETY: the host promises that it is recording `commands`, as part of the open frame.
-        let stats = renderer
-            .prepare(&mut unsafe { frames.current(commands) }?, &*FwPacket::shared(packet)?)?;
-        let (scene_bytes, view_bytes) = (stats.scene_bytes, stats.view_bytes);
-        Ok(FwRenderStats { size: 0, scene_bytes, view_bytes, particle_bytes: stats.particle_bytes })
-    };
-    // SAFETY: the host promises that `stats` is null or has the size that it states.
-    call(|| unsafe { FwRenderStats::fill(stats, prepare) })
+    // SAFETY: the host promises that it is recording `commands`, as part of the open frame, and that
+    // `stats` is null or has the size that it states.
+    call(|| unsafe { prepare(renderer, commands, packet, &[], stats) })
+}
+
+/// # Safety
+///
+/// `commands` is being recorded as part of the open frame, `stats` is null or has the size that it
+/// states, and the tests' sets and constants suit their shaders.
+pub(super) unsafe fn prepare(
+    renderer: Option<&FwRenderer>,
+    commands: VkCommandBuffer,
+    packet: Option<&FwPacket>,
+    tests: &[CullTest<'_>],
+    stats: *mut FwRenderStats,
+) -> Result {
+    // SAFETY: the caller promises all that these three calls need.
+    unsafe {
+        FwRenderStats::fill(stats, || {
+            let (renderer, gpu) = &mut *FwRenderer::exclusive(renderer)?;
+            let mut frames = gpu.try_lock()?;
+            let frame = &mut frames.current(commands)?;
+            let stats = renderer.prepare_with_tests(frame, &*FwPacket::shared(packet)?, tests)?;
+            let (scene_bytes, view_bytes) = (stats.scene_bytes, stats.view_bytes);
+            Ok(FwRenderStats {
+                size: 0,
+                scene_bytes,
+                view_bytes,
+                particle_bytes: stats.particle_bytes,
+            })
+        })
+    }
 }
 
 /// The layout of the set that framewright.glsl and framewright.hlsl read, for your own pipelines.

@@ -119,7 +119,42 @@ static void views_and_lights_refuse_nonsense(FwScheduler *scheduler, FwWorld *wo
     OK(fw_light_remove(world, light));
 }
 
+static void instances_and_levels_of_detail_are_kept_and_checked(FwScheduler *scheduler, FwWorld *world) {
+    FwMeshDesc triangle = fw_default_mesh_desc();
+    triangle.vertex_count = triangle.index_count = 3;
+    triangle.positions = (const FwVec3[]){{0, 0, 0}, {1, 0, 0}, {0, 1, 0}};
+    triangle.indices = (const uint32_t[]){0, 1, 2};
+    FwLod lods[] = {fw_default_lod(), fw_default_lod()};
+    lods[0].mesh = lods[1].mesh = &triangle;
+    lods[0].screen_size = lods[1].screen_size = 0.5F;
+    FwPrimitiveDesc tree = fw_default_primitive_desc();
+    FAILS(fw_mesh_add_with_lods(world, &triangle, lods, 2, &tree.mesh), INVALID, "below the last");
+    OK(fw_mesh_add_with_lods(world, &triangle, lods, 1, &tree.mesh));
+
+    FwPrimitiveId forest;
+    const FwTransform origin = fw_translation(0, 0, 0);
+    OK(fw_primitive_add(world, &tree, &origin, &forest));
+    FwMeshInstance trees[] = {{{1, 2, 3}, {0, 0, 0, 2}, {1, 1, -4}, 7}, {{4, 5, 6}, {0, 0, 0, 0}, {1, 1, 1}, 8}};
+    FAILS(fw_primitive_set_instances(world, forest, trees, 2), INVALID, "entry 1");
+    trees[1].rotation.y = 1;
+    OK(fw_primitive_set_instances(world, forest, trees, 2));
+    OK(fw_primitive_update_instances(world, forest, 1, trees, 2));
+    FAILS(fw_primitive_update_instances(world, forest, 4, trees, 2), INVALID, "first");
+    FwMeshInstance found;
+    OK(fw_primitive_get_instance(world, forest, 1, &found));
+    CHECK(found.position.z == 3 && found.rotation.w == 1 && found.scale.z == -4 && found.custom == 7);
+    size_t count = 0;
+    OK(fw_primitive_instance_count(world, forest, &count));
+    CHECK(count == 3);
+    OK(fw_primitive_truncate_instances(world, forest, 1));
+    FAILS(fw_primitive_get_instance(world, forest, 1, &found), INVALID, "no instance 1");
+    OK(fw_primitive_remove_instances(world, forest));
+    OK(fw_primitive_instance_count(world, forest, &count));
+    CHECK(count == 0);
+}
+
 void test_scene(void) {
+    RUN(instances_and_levels_of_detail_are_kept_and_checked);
     RUN(primitives_keep_what_they_are_given_and_send_only_changes);
     RUN(packets_merge_only_in_order);
     RUN(assets_are_checked_and_stay_while_they_are_used);

@@ -8,7 +8,7 @@ use std::process::Command;
 use crate::ROOT;
 
 /// Rust takes these by shared reference because they lock themselves. To C they are not constant.
-const OBJECTS: [&str; 10] = [
+const OBJECTS: [&str; 11] = [
     "Scheduler",
     "Graph",
     "Event",
@@ -19,6 +19,7 @@ const OBJECTS: [&str; 10] = [
     "Gpu",
     "Renderer",
     "Pass",
+    "CullPass",
 ];
 
 /// An `fw_default_` function for each `growing!` line in a folder's sources. It is inline, so the

@@ -9,6 +9,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use framewright_tests::hosts::{self, output_of};
+use framewright_vulkan::shaders::{compile_wgsl, include};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const WARNINGS: [&str; 6] = [
@@ -109,9 +110,15 @@ fn every_function_answers_nulls_and_the_backend_refuses_misuse() {
     let names = header.lines().filter_map(|line| line.strip_prefix("FwStatus ")?.split_once('('));
     let calls: Vec<_> = names.map(|(name, _)| format!("CALL({name})")).collect();
     let functions = format!("-DFUNCTIONS={}", calls.concat());
+    let test = include::cull_test_wgsl() + "fn fw_keep(id: u32) -> bool { return true; }";
+    let words = Vec::from_iter(compile_wgsl(&test, "cull").unwrap().iter().map(u32::to_string));
+    let test = format!("-DKEEP_ALL={}", words.join(","));
     let sources = ["tests/misuse.cpp", "examples/cpp_host/engine.cpp"];
-    let program =
-        compile("misuse", "c++", sources.into_iter().chain(["-std=c++17", &functions, "-lvulkan"]));
+    let program = compile(
+        "misuse",
+        "c++",
+        sources.into_iter().chain(["-std=c++17", &functions, &test, "-lvulkan"]),
+    );
 
     let answers = hosts::validated(&mut Command::new(program));
     assert!(calls.len() > 80 && answers.lines().count() == calls.len());

@@ -1,0 +1,132 @@
+//! Occlusion, and the host's own culling tests.
+
+use framewright_vulkan::ash::vk::Handle as _;
+use framewright_vulkan::{CullPass, CullTest, DepthBuffer};
+use parking_lot::RwLock;
+
+use super::draw::{FwDrawDesc, draw_desc_of};
+use super::gpu::{SharedGpu, destroy_on_gpu};
+use super::names::{
+    VkCommandBuffer, VkDescriptorSet, VkDescriptorSetLayout, VkFormat, VkImageLayout, VkImageView,
+    VkSampleCountFlagBits,
+};
+use super::renderer::{FwRenderStats, FwRenderer, prepare};
+use crate::arguments::{Growing, Strided, array, growing, non_null};
+use crate::handle::{Handle, handle};
+use crate::ids::FwViewId;
+use crate::packet::FwPacket;
+use crate::status::{FwStatus, Out, Result, call, returning};
+
+/// Your depth buffer, as a view's early phase has left it.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct FwDepthBuffer {
+    pub size: u32,
+    pub format: VkFormat,
+    /// Zero means one.
+    pub samples: VkSampleCountFlagBits,
+    /// The layout that it is in, which shaders can read.
+    pub layout: VkImageLayout,
+    /// A view of its depth aspect alone.
+    pub view: VkImageView,
+}
+growing!(FwDepthBuffer, fw_init_depth_buffer);
+
+/// Tests a view with occlusion against the depth that FW_PHASE_EARLY has left, and lists what the other phases draw.
+/// Call it outside a pass, after a barrier that lets compute shaders read the depth. `desc` has the view, the area and
+/// the viewport of that phase. For a view without occlusion it does nothing.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_renderer_cull_occluded(
+    renderer: Option<&FwRenderer>,
+    commands: VkCommandBuffer,
+    desc: *const FwDrawDesc,
+    depth: *const FwDepthBuffer,
+) -> FwStatus {
+    // SAFETY: the host promises that both structs are valid, that `depth` is as it says and ready to
+    // be read, and that it is recording `commands` outside a pass.
+    call(|| unsafe {
+        let (desc, depth) = (draw_desc_of(desc)?, FwDepthBuffer::read(depth)?);
+        non_null((!depth.view.is_null()).then_some(()), "view")?;
+        let samples = depth.samples.max(VkSampleCountFlagBits::TYPE_1);
+        let depth = DepthBuffer::new(depth.view, depth.layout, depth.format).samples(samples);
+        let (renderer, gpu) = &*FwRenderer::shared(renderer)?;
+        Ok(renderer.cull_occluded(&mut gpu.try_lock()?.current(commands)?, &desc, &depth)?)
+    })
+}
+
+/// The pipeline of your own culling test. It may be destroyed while frames that use it are in flight.
+pub struct FwCullPass(RwLock<(CullPass, SharedGpu)>);
+handle!(FwCullPass, (CullPass, SharedGpu), "culling pass");
+
+/// Makes one from SPIR-V that was compiled with FRAMEWRIGHT_CULL_TEST. It may have three sets, numbered from 1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_cull_pass_create(
+    renderer: Option<&FwRenderer>,
+    shader: *const u32,
+    shader_words: usize,
+    set_layouts: *const VkDescriptorSetLayout,
+    set_layout_count: usize,
+    pass: Out<*mut FwCullPass>,
+) -> FwStatus {
+    // SAFETY: the host promises arrays of these lengths, with SPIR-V and layouts that are valid for
+    // its device and suit each other.
+    returning(pass, || unsafe {
+        let shader = non_null(
+            Some(array(shader, shader_words, "shader")?).filter(|it| !it.is_empty()),
+            "shader",
+        )?;
+        let sets = array(set_layouts, set_layout_count, "set_layouts")?;
+        let (renderer, gpu) = &*FwRenderer::shared(renderer)?;
+        let _locked = gpu.try_lock()?;
+        Ok(FwCullPass::create((renderer.cull_pass(shader, sets)?, gpu.clone())))
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_cull_pass_destroy(pass: *mut FwCullPass) -> FwStatus {
+    // SAFETY: the host promises that `pass` is null or live, and does not use it once it is
+    // destroyed.
+    unsafe { destroy_on_gpu(pass, |(_, gpu)| gpu) }
+}
+
+/// A test to run for one view, in one frame.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct FwCullTest {
+    pub size: u32,
+    pub view: FwViewId,
+    pub pass: *mut FwCullPass,
+    /// The shader's own descriptor sets. Compute shaders can read what they hold.
+    pub sets: *const VkDescriptorSet,
+    pub set_count: usize,
+    /// Its push constants: whole words, and at most 128 bytes.
+    pub constants: *const std::ffi::c_void,
+    pub constant_bytes: usize,
+}
+growing!(FwCullTest, fw_init_cull_test);
+
+/// Like fw_renderer_prepare, but views also leave out what these tests reject.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_renderer_prepare_with_tests(
+    renderer: Option<&FwRenderer>,
+    commands: VkCommandBuffer,
+    packet: Option<&FwPacket>,
+    tests: *const FwCullTest,
+    test_count: usize,
+    stats: *mut FwRenderStats,
+) -> FwStatus {
+    // SAFETY: the host promises `test_count` valid tests whose sets and constants suit their
+    // shaders, and all that `fw_renderer_prepare` needs.
+    call(|| unsafe {
+        let given = Strided::new(tests, test_count)?;
+        let given = (0..test_count).map(|n| given.get(n));
+        let passes = given.clone().map(|it| FwCullPass::shared(it.pass.as_ref()));
+        let passes = passes.collect::<Result<Vec<_>>>()?;
+        let tests = given.zip(&passes).map(|(it, pass)| {
+            let test =
+                CullTest::new(it.view.into(), &pass.0).sets(array(it.sets, it.set_count, "sets")?);
+            Ok(test.constants(array(it.constants.cast(), it.constant_bytes, "constants")?))
+        });
+        prepare(renderer, commands, packet, &tests.collect::<Result<Vec<_>>>()?, stats)
+    })
+}
