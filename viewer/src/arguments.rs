@@ -44,6 +44,9 @@ pub(crate) struct RunOptions {
     /// Where emitters simulate, whatever their files say
     #[arg(long, value_name = "cpu|gpu", value_parser = target)]
     pub(crate) sim: Option<Target>,
+    /// Leave out what lies behind opaque surfaces
+    #[arg(long)]
+    pub(crate) occlusion: bool,
     /// Only simulate, as a server would: load no Vulkan and save no picture
     #[arg(long)]
     pub(crate) no_gpu: bool,

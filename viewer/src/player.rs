@@ -80,6 +80,11 @@ impl Player {
             frames: self.frames,
             workers: self.scheduler.workers(),
             primitives: world.scene.len(),
+            instances: world
+                .scene
+                .primitives()
+                .filter_map(|id| world.scene.instance_count(id))
+                .sum(),
             effect_instances: world.effects.instances().count(),
             particles: world.effects.stats().particles + rendered.gpu_particles,
             fx_slots: world.fx.stats().slots,

@@ -42,6 +42,7 @@ impl SharedStatus {
 pub(crate) struct RenderThread {
     packets: PacketSender,
     status: SharedStatus,
+    occlusion: bool,
     thread: JoinHandle<Result<(Rendered, RgbaImage)>>,
 }
 
@@ -86,7 +87,7 @@ impl RenderThread {
             let (rendered, picture) = outcome?;
             Ok((Rendered { validation_messages: messages.len(), ..rendered }, picture))
         })?;
-        Ok(Self { packets, status, thread })
+        Ok(Self { packets, status, occlusion: options.occlusion, thread })
     }
 
     pub(crate) fn status(&self) -> MutexGuard<'_, Status> {
@@ -95,6 +96,9 @@ impl RenderThread {
 
     /// Hands over the frame that was just simulated, and says whether the thread is still running.
     pub(crate) fn send(&self, stage: &mut Stage, scheduler: &Scheduler, is_last: bool) -> bool {
+        // Ticks and the window set the whole view, and know nothing of this option.
+        let camera = stage.camera().occlusion(self.occlusion);
+        stage.set_camera(camera).expect("the scene has accepted this view before");
         let mut packet = self.packets.spare();
         stage.world.write_packet(scheduler, &mut packet);
         self.status().last_packet = is_last.then(|| packet.sequence().last());
@@ -136,6 +140,7 @@ impl RenderLoop {
             let rendered = Rendered {
                 device: Some(self.host.device_name().into()),
                 visible_primitives: visible.indices()?.len(),
+                visible_instances: visible.drawn()?.iter().flat_map(|it| it.instance).count(),
                 gpu_particles: self.gpu_particles(),
                 ..self.status.lock().rendered.clone()
             };

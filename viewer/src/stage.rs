@@ -84,7 +84,7 @@ impl Stage {
                 model.warnings.iter().for_each(|it| eprintln!("warning: {}: {it}", file.display()));
                 bounds = bounds
                     .into_iter()
-                    .chain(model.hierarchy.animated_bounds(&world.scene))
+                    .chain(model.hierarchy.animated_bounds())
                     .reduce(|a, b| a.union(&b));
                 has_camera = has_camera || model.hierarchy.drive_view(view, &mut world.scene)?;
                 model.hierarchy.play(&mut world, file, Game::report)

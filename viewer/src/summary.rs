@@ -15,6 +15,7 @@ pub(crate) struct Summary {
     pub(crate) frames: u64,
     pub(crate) workers: usize,
     pub(crate) primitives: usize,
+    pub(crate) instances: usize,
     pub(crate) effect_instances: usize,
     pub(crate) particles: usize,
     pub(crate) fx_slots: usize,
@@ -36,6 +37,7 @@ pub(crate) struct Summary {
 pub(crate) struct Rendered {
     pub(crate) device: Option<String>,
     pub(crate) visible_primitives: usize,
+    pub(crate) visible_instances: usize,
     pub(crate) gpu_particles: usize,
     pub(crate) draw_calls: u32,
     pub(crate) scene_upload_bytes: u64,
@@ -64,6 +66,13 @@ impl fmt::Display for Summary {
             }
         } else {
             writeln!(f, "primitives  {primitives}")?;
+        }
+        match (self.instances, &rendered.device) {
+            (0, _) => {}
+            (all, None) => writeln!(f, "instances   {all}")?,
+            (all, _) => {
+                writeln!(f, "instances   {all}, with {} visible", rendered.visible_instances)?
+            }
         }
         if self.effect_instances > 0 {
             writeln!(

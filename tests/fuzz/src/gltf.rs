@@ -30,7 +30,7 @@ fn play(path: &std::path::Path) -> anyhow::Result<()> {
     let view = world.scene.add_view(View::perspective(1.0, 1.0, 1.0, 2.0))?;
     let loader::Model { mut hierarchy, warnings } = loader::load(path, &mut world.scene, 1.0)?;
     assert!(warnings.iter().all(|warning| !warning.is_empty()));
-    hierarchy.animated_bounds(&world.scene);
+    hierarchy.animated_bounds();
     hierarchy.drive_view(view, &mut world.scene)?;
     hierarchy.play(&mut world, path, |(), _| {})?;
     for _ in 0..3 {

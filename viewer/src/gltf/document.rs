@@ -11,12 +11,18 @@ use gltf::json::{self, Index};
 use serde_json::{Map, Value};
 
 use super::Warnings;
+use super::instancing::{self, Instancing};
 
-const EXTENSIONS: [&str; 3] =
-    ["KHR_materials_unlit", "KHR_mesh_quantization", "KHR_texture_transform"];
+const EXTENSIONS: [&str; 4] = [
+    instancing::EXTENSION,
+    "KHR_materials_unlit",
+    "KHR_mesh_quantization",
+    "KHR_texture_transform",
+];
 
 pub(super) struct Document {
     pub(super) root: json::Root,
+    pub(super) instancing: Instancing,
     pub(super) path: PathBuf,
     buffers: Vec<Vec<u8>>,
     /// The size of all the buffers together.
@@ -48,10 +54,11 @@ impl Document {
         let bytes = read(path).context("cannot read the file")?;
         let (text, mut blob) =
             if bytes.starts_with(b"glTF") { split_glb(&bytes)? } else { (bytes[..].into(), None) };
-        let root = parse(&decode_text(&text)?, warnings)?;
+        let (root, instancing) = parse(&decode_text(&text)?, warnings)?;
 
         let mut document = Self {
             root,
+            instancing,
             path: path.into(),
             buffers: Vec::new(),
             buffer_bytes: 0,
@@ -146,7 +153,7 @@ fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>> {
     }
 }
 
-fn parse(text: &str, warnings: &mut Warnings) -> Result<json::Root> {
+fn parse(text: &str, warnings: &mut Warnings) -> Result<(json::Root, Instancing)> {
     let text = text.trim_end_matches(['\0', '\x1a']);
     let mut value: Value = serde_json::from_str(text).map_err(|error| match error.is_eof() {
         true => anyhow!("the file is truncated: {error}"),
@@ -186,7 +193,9 @@ fn parse(text: &str, warnings: &mut Warnings) -> Result<json::Root> {
             }
         }
     }
-    serde_path_to_error::deserialize(value).map_err(|error| anyhow!("not valid glTF: {error}"))
+    let instancing = Instancing::find(&value)?;
+    let root = serde_path_to_error::deserialize(value);
+    Ok((root.map_err(|error| anyhow!("not valid glTF: {error}"))?, instancing))
 }
 
 /// The objects in one of a file's lists.

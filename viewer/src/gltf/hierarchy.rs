@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use framewright::World;
 use framewright::glam::{DAffine3, DMat4, DVec3, Mat3, Quat, Vec3};
-use framewright::math::{Transform, WorldBounds};
-use framewright::scene::{Primitive, PrimitiveId, Scene, View, ViewId};
+use framewright::math::{Bounds, Transform, WorldBounds};
+use framewright::scene::{MeshInstance, Primitive, PrimitiveId, Scene, View, ViewId};
 use framewright::tick::{Prepared, TickDesc};
 use gltf::json;
 use gltf::json::animation::Property;
@@ -19,6 +19,8 @@ use super::document::{Document, item};
 const REACH_SAMPLES: u32 = 32;
 /// Nodes share meshes, so a small file can ask for any number of primitives.
 const MOST_PRIMITIVES: usize = 1 << 20;
+/// They share accessors too. This many instances fit on every device.
+const MOST_INSTANCES: usize = 1 << 22;
 
 #[derive(Debug)]
 struct Node {
@@ -30,7 +32,8 @@ struct Node {
     rotation: Quat,
     scale: Vec3,
     tracks: Vec<Track>,
-    primitives: Vec<PrimitiveId>,
+    /// Each with the box around it and its instances, in the node's space.
+    primitives: Vec<(PrimitiveId, Bounds)>,
     /// From the node's space to the world, in the current pose.
     world: Transform,
 }
@@ -57,6 +60,21 @@ impl Node {
                 (scale.as_vec3(), rotation.as_quat(), translation);
         }
         node
+    }
+
+    fn add(
+        &mut self,
+        scene: &mut Scene,
+        primitive: Primitive,
+        instances: Option<&[MeshInstance]>,
+    ) -> Result<()> {
+        let id = scene.add(primitive, Transform::IDENTITY)?;
+        instances.map(|it| scene.set_instances(id, it)).transpose().context("its instances")?;
+        let WorldBounds { center, half_extent } =
+            scene.world_bounds(id).expect("it was just added");
+        self.primitives
+            .push((id, Bounds { center: center.as_vec3(), half_extent: half_extent.as_vec3() }));
+        Ok(scene.set_transform(id, self.world)?)
     }
 
     fn local(&mut self, time: f64) -> Transform {
@@ -102,10 +120,14 @@ impl Hierarchy {
     ) -> Result<Self> {
         let root = &document.root;
         let tops = roots(root)?;
-        let count = count_primitives(root, &tops, meshes);
+        let (count, instances) = count_primitives(document, &tops, meshes)?;
         ensure!(
             count <= MOST_PRIMITIVES,
             "its nodes have {count} primitives in all, and the limit is {MOST_PRIMITIVES}"
+        );
+        ensure!(
+            instances <= MOST_INSTANCES,
+            "its nodes have {instances} instances in all, and the limit is {MOST_INSTANCES}"
         );
         let mut tracks: Vec<Vec<Track>> = root.nodes.iter().map(|_| Vec::new()).collect();
         animation::load(document, warnings)?
@@ -130,14 +152,12 @@ impl Hierarchy {
             }
 
             let mut attach = || {
-                for &primitive in source
-                    .mesh
-                    .map(|it| item(meshes, it, "mesh"))
-                    .transpose()?
-                    .into_iter()
-                    .flatten()
-                {
-                    node.primitives.push(scene.add(primitive, node.world)?);
+                let mesh = source.mesh.map(|it| item(meshes, it, "mesh")).transpose()?;
+                if let Some(primitives) = mesh.filter(|it| !it.is_empty()) {
+                    let instances = document.instances(index)?;
+                    for &primitive in primitives {
+                        node.add(scene, primitive, instances.as_deref())?;
+                    }
                 }
                 source.camera.map(|it| lens(item(&root.cameras, it, "camera")?, aspect)).transpose()
             };
@@ -153,11 +173,10 @@ impl Hierarchy {
     }
 
     /// The box that the model stays in, as far as a sample of its poses shows.
-    pub(crate) fn animated_bounds(&mut self, scene: &Scene) -> Option<WorldBounds> {
+    pub(crate) fn animated_bounds(&mut self) -> Option<WorldBounds> {
         let of = |node: &Node| {
-            let meshes =
-                node.primitives.iter().filter_map(|&id| scene.mesh(scene.primitive(id)?.mesh?));
-            meshes.map(|mesh| mesh.bounds().transformed(&node.world)).reduce(|a, b| a.union(&b))
+            let each = node.primitives.iter().map(|(_, bounds)| bounds.transformed(&node.world));
+            each.reduce(|a, b| a.union(&b))
         };
         let tracks = self.nodes.iter().flat_map(|node| &node.tracks);
         let period = tracks.map(|track| track.period).fold(0.0, f64::max);
@@ -217,7 +236,7 @@ impl Hierarchy {
 
     fn publish(&self, scene: &mut Scene) -> Result<()> {
         for node in self.moving.iter().map(|&n| &self.nodes[n]) {
-            for &id in &node.primitives {
+            for &(id, _) in &node.primitives {
                 if scene.transform(id) != Some(node.world) {
                     scene.set_transform(id, node.world).context("animation")?;
                 }
@@ -268,15 +287,22 @@ fn roots(root: &json::Root) -> Result<Vec<usize>> {
     nodes.iter().map(top).collect::<Result<_>>().with_context(|| format!("scene {scene}"))
 }
 
-/// How many primitives there are in the trees under some nodes.
-fn count_primitives(root: &json::Root, tops: &[usize], meshes: &[Vec<Primitive>]) -> usize {
-    let (mut pending, mut count) = (tops.to_vec(), 0usize);
-    while let Some(node) = pending.pop().map(|index| &root.nodes[index]) {
-        let mesh = node.mesh.and_then(|mesh| meshes.get(mesh.value()));
-        count = count.saturating_add(mesh.map_or(0, Vec::len));
+/// How many primitives there are in the trees under some nodes, and how many instances those have.
+fn count_primitives(
+    document: &Document,
+    tops: &[usize],
+    meshes: &[Vec<Primitive>],
+) -> Result<(usize, usize)> {
+    let (mut pending, mut primitives, mut instances) = (tops.to_vec(), 0usize, 0usize);
+    while let Some(index) = pending.pop() {
+        let node = &document.root.nodes[index];
+        let own = node.mesh.and_then(|mesh| meshes.get(mesh.value())).map_or(0, Vec::len);
+        let each = document.instance_count(index).with_context(|| format!("node {index}"))?;
+        primitives = primitives.saturating_add(own);
+        instances = instances.saturating_add(own.saturating_mul(each.unwrap_or(0)));
         pending.extend(node.children.iter().flatten().map(|child| child.value()));
     }
-    count
+    Ok((primitives, instances))
 }
 
 /// Searches depth first for a child that is also an ancestor. The indices have been checked.

@@ -9,6 +9,7 @@ mod assets;
 mod document;
 mod geometry;
 mod hierarchy;
+mod instancing;
 
 use std::collections::BTreeSet;
 use std::path::Path;

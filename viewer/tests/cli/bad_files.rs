@@ -190,3 +190,26 @@ fn no_single_wrong_value_makes_the_loader_panic() {
     );
     assert!(passed > 100 && failed > 100);
 }
+
+#[test]
+fn instances_that_disagree_are_not_finite_or_are_too_many_are_refused() {
+    let mut file = Gltf::new();
+    let many =
+        file.push("accessors", json!({"componentType": 5126, "count": 5_000_000, "type": "VEC3"}));
+    let (one, endless) = (file.floats(&[[1.0; 3]]), file.floats(&[[f32::INFINITY; 3]]));
+    let node = file.top(json!({"mesh": 0}));
+    for (attributes, cause) in [
+        (json!({"SCALE": one, "TRANSLATION": 0}), "1 instances, but 4 values of TRANSLATION"),
+        (json!({"SCALE": endless}), "an instance's scale must be"),
+        (json!({"SCALE": 99}), "accessor index 99"),
+        (json!({"SCALE": "large"}), "the attributes of EXT_mesh_gpu_instancing"),
+        (json!({"_ID": many}), "5000000 instances in all, and the limit is 4194304"),
+    ] {
+        file.json["nodes"][node]["extensions"] =
+            json!({"EXT_mesh_gpu_instancing": {"attributes": attributes}});
+        Folder::new()
+            .write("a.gltf", file.embedded())
+            .run("check a.gltf")
+            .assert_fails_with(1, &["a.gltf", cause]);
+    }
+}

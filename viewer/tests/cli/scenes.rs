@@ -274,3 +274,30 @@ fn chain_of_fifty_thousand_nodes_loads() {
     let outcome = Folder::new().write("a.glb", file.glb()).run("check a.glb");
     assert_eq!((outcome.code, outcome.stdout.trim()), (0, "a.glb: ok, 1 primitive"));
 }
+
+#[test]
+fn node_with_instances_is_one_primitive_and_occlusion_leaves_out_the_hidden_ones() {
+    let mut file = Gltf::new();
+    let places = [[-2.0, 0.0, 0.0], [0.0, 2.0, 0.0], [2.0, -2.0, 0.0], [90.0, 0.0, 0.0]];
+    // The second is turned a quarter about Z, and so is twice as high and not twice as wide.
+    let turns = [[0i16, 0, 0, 32767], [0, 0, 23170, 23170], [0, 0, 0, 32767], [0, 0, 0, 32767]];
+    let turns = file.accessor(&turns, 5122, "VEC4");
+    file.json["accessors"][turns]["normalized"] = true.into();
+    let scales = file.floats(&[[-1.0, 1.0, 1.0], [2.0, 1.0, 1.0], [1.0; 3], [1.0; 3]]);
+    let attributes = json!({"TRANSLATION": file.floats(&places), "ROTATION": turns, "SCALE": scales, "_ID": file.floats(&[[0.0]; 4])});
+    file.top(json!({"mesh": 0, "translation": [1, 0, 0], "extensions": {"EXT_mesh_gpu_instancing": {"attributes": attributes}}}));
+    file.json["extensionsRequired"] = json!(["EXT_mesh_gpu_instancing"]);
+    let blue = file.material(json!({"baseColorFactor": [0, 0, 1, 1]}));
+    let wall = file.mesh(json!({"attributes": {"POSITION": 0}, "indices": 1, "material": blue}));
+    file.top(json!({"mesh": wall, "translation": [3, -2, 1], "scale": [3, 3, 1]}));
+
+    let folder = Folder::new();
+    let [(plain, picture), (culled, same)] = ["", "--occlusion"]
+        .map(|it| folder.write("a.glb", file.glb()).render(&format!("a.glb --frames 2 {it}")));
+    assert!(
+        [(-1.0, 0.0), (1.0, 2.5), (1.0, 1.5)].iter().all(|&(x, y)| picture.has_square(x, y, RED))
+    );
+    assert!(picture.pixels(RED).count() == 3 * 64 && picture == same);
+    assert_eq!([&plain["primitives"], &plain["instances"]], [2, 4]);
+    assert_eq!([&plain["visible_instances"], &culled["visible_instances"]], [3, 2]);
+}
