@@ -1,5 +1,6 @@
 //! Workloads and baselines, shared by the `compare` binary and the criterion benchmarks.
 
+pub mod draw;
 pub mod fx;
 pub mod gpu_particles;
 pub mod jobs;

@@ -6,7 +6,7 @@ use framewright_benches::report::Report;
 #[derive(Parser)]
 #[command(about = "Measures one part of Framewright against its baselines")]
 struct Arguments {
-    /// jobs, ticks, upload, particles, gpu-particles or fx
+    /// jobs, ticks, upload, draw, particles, gpu-particles or fx
     suite: String,
     /// Print one JSON object a line
     #[arg(long)]
@@ -24,6 +24,7 @@ type Suite = (&'static str, fn(&Report));
 const SUITES: &[Suite] = &[
     ("ticks", framewright_benches::ticks::run),
     ("upload", framewright_benches::upload::run),
+    ("draw", framewright_benches::draw::run),
     #[cfg(feature = "jobs-peers")]
     ("jobs", framewright_benches::jobs::run),
     ("particles", framewright_benches::particles::run),
