@@ -12,6 +12,10 @@ struct IntegrationGuide;
 struct SceneManual;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/drawing.md")]
+struct DrawingManual;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/vulkan.md")]
 struct VulkanManual;
 
