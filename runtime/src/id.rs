@@ -12,6 +12,11 @@ pub(crate) struct RawId {
 }
 
 impl RawId {
+    #[inline]
+    pub(crate) fn to_bits(self) -> u64 {
+        u64::from(self.generation) << 32 | u64::from(self.index)
+    }
+
     pub(crate) fn slot(self) -> usize {
         self.index as usize
     }
@@ -72,7 +77,7 @@ macro_rules! define_id {
         impl $name {
             /// The id as one number, for storing outside Rust. A live id is never zero.
             pub fn to_bits(self) -> u64 {
-                u64::from(self.0.generation) << 32 | u64::from(self.0.index)
+                self.0.to_bits()
             }
 
             /// The inverse of [`to_bits`](Self::to_bits). Any other number gives a stale id.

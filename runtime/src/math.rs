@@ -20,6 +20,7 @@ impl Transform {
     pub const IDENTITY: Self = Self::from_translation(DVec3::ZERO);
 
     /// Scales, then rotates, then translates.
+    #[inline]
     pub fn new(translation: DVec3, rotation: Quat, scale: Vec3) -> Self {
         Self { translation, linear: Mat3::from_quat(rotation) * Mat3::from_diagonal(scale) }
     }

@@ -4,9 +4,10 @@
 //! it. An owner with more data for each object keeps that in lists of its own, by the same
 //! index.
 
+use std::marker::PhantomData;
 use std::ops::{Deref, Index, IndexMut};
 
-use framewright_shaders::internal::Marks;
+use framewright_shaders::internal::{Marks, PAGE};
 
 use crate::id::{Generation, RawId};
 
@@ -97,23 +98,93 @@ impl<T> Slot<T> {
     }
 }
 
+/// Where a store keeps its slots.
+pub(crate) trait Storage<T>: Default {
+    fn len(&self) -> usize;
+    fn slot(&self, index: usize) -> Option<&Slot<T>>;
+    fn slot_mut(&mut self, index: usize) -> Option<&mut Slot<T>>;
+    /// Returns the new slot's index.
+    fn append(&mut self, slot: Slot<T>) -> u32;
+}
+
+impl<T> Storage<T> for Vec<Slot<T>> {
+    fn len(&self) -> usize {
+        Vec::len(self)
+    }
+
+    #[inline(always)]
+    fn slot(&self, index: usize) -> Option<&Slot<T>> {
+        self.get(index)
+    }
+
+    #[inline(always)]
+    fn slot_mut(&mut self, index: usize) -> Option<&mut Slot<T>> {
+        self.get_mut(index)
+    }
+
+    fn append(&mut self, slot: Slot<T>) -> u32 {
+        push_lean(self, slot)
+    }
+}
+
+/// Slots in pages, so that a store of millions grows without copying them.
+#[derive(Debug, Default)]
+pub(crate) struct Paged(Vec<Vec<Slot<()>>>);
+
+impl Storage<()> for Paged {
+    fn len(&self) -> usize {
+        self.0.last().map_or(0, |last| (self.0.len() - 1) * PAGE + last.len())
+    }
+
+    #[inline(always)]
+    fn slot(&self, index: usize) -> Option<&Slot<()>> {
+        self.0.get(index / PAGE)?.get(index % PAGE)
+    }
+
+    #[inline(always)]
+    fn slot_mut(&mut self, index: usize) -> Option<&mut Slot<()>> {
+        self.0.get_mut(index / PAGE)?.get_mut(index % PAGE)
+    }
+
+    fn append(&mut self, slot: Slot<()>) -> u32 {
+        let index = self.len();
+        self.0.resize_with(index / PAGE + 1, Vec::new);
+        self.0[index / PAGE].push(slot);
+        index as u32
+    }
+}
+
 /// Values behind generational ids.
 ///
 /// `get` checks an id. Indexing by a bare `u32` checks only the bounds, and reaches free slots too.
 #[derive(Debug)]
-pub(crate) struct Slots<T, F = LastFreedFirst> {
-    slots: Vec<Slot<T>>,
+pub(crate) struct Slots<T, F = LastFreedFirst, S = Vec<Slot<T>>> {
+    slots: S,
+    values: PhantomData<T>,
     free: F,
     occupied: usize,
 }
 
-impl<T, F: Default> Default for Slots<T, F> {
+impl<T, F: Default, S: Default> Default for Slots<T, F, S> {
     fn default() -> Self {
-        Self { slots: Vec::new(), free: F::default(), occupied: 0 }
+        Self { slots: S::default(), values: PhantomData, free: F::default(), occupied: 0 }
     }
 }
 
-impl<T, F: FreeList> Slots<T, F> {
+impl<T, F> Slots<T, F> {
+    /// Every slot that has ever been used, by index.
+    #[inline(always)]
+    pub(crate) fn as_slice(&self) -> &[Slot<T>] {
+        &self.slots
+    }
+
+    #[inline(always)]
+    pub(crate) fn as_mut_slice(&mut self) -> &mut [Slot<T>] {
+        &mut self.slots
+    }
+}
+
+impl<T, F: FreeList, S: Storage<T>> Slots<T, F, S> {
     /// How many slots are occupied.
     pub(crate) fn len(&self) -> usize {
         self.occupied
@@ -129,15 +200,14 @@ impl<T, F: FreeList> Slots<T, F> {
         self.slots.len() < limit || self.free.iter().next().is_some()
     }
 
-    /// Every slot that has ever been used, by index.
     #[inline(always)]
-    pub(crate) fn as_slice(&self) -> &[Slot<T>] {
-        &self.slots
+    fn slot(&self, index: u32) -> &Slot<T> {
+        self.slots.slot(index as usize).expect("the slot has been used")
     }
 
     #[inline(always)]
-    pub(crate) fn as_mut_slice(&mut self) -> &mut [Slot<T>] {
-        &mut self.slots
+    fn slot_mut(&mut self, index: u32) -> &mut Slot<T> {
+        self.slots.slot_mut(index as usize).expect("the slot has been used")
     }
 
     /// Puts a value into a free slot, or into a new one at the end if none is free.
@@ -152,10 +222,10 @@ impl<T, F: FreeList> Slots<T, F> {
             index
         } else {
             let slot = Slot { generation: Generation::default(), value: make(None) };
-            push_lean(&mut self.slots, slot)
+            self.slots.append(slot)
         };
         self.occupied += 1;
-        self.slots[index as usize].generation.occupy(index)
+        self.slot_mut(index).generation.occupy(index)
     }
 
     /// Makes the id of an occupied slot stale, and frees the slot.
@@ -166,14 +236,14 @@ impl<T, F: FreeList> Slots<T, F> {
 
     /// Makes the id of an occupied slot stale. The slot is not reused until it is recycled.
     pub(crate) fn expire(&mut self, index: u32) {
-        _ = self.slots[index as usize].generation.vacate();
+        _ = self.slot_mut(index).generation.vacate();
         self.occupied -= 1;
     }
 
     /// Frees a slot that has expired, unless its generations have run out.
     #[inline]
     pub(crate) fn recycle(&mut self, index: u32) {
-        let generation = self.slots[index as usize].generation;
+        let generation = self.slot(index).generation;
         debug_assert!(!generation.is_occupied());
         if !generation.is_retired() {
             self.free.push(index);
@@ -182,13 +252,13 @@ impl<T, F: FreeList> Slots<T, F> {
 
     #[inline]
     pub(crate) fn get(&self, id: RawId) -> Option<&T> {
-        let slot = self.slots.get(id.slot())?;
+        let slot = self.slots.slot(id.slot())?;
         slot.generation.admits(id).then_some(&slot.value)
     }
 
     #[inline]
     pub(crate) fn get_mut(&mut self, id: RawId) -> Option<&mut T> {
-        let slot = self.slots.get_mut(id.slot())?;
+        let slot = self.slots.slot_mut(id.slot())?;
         slot.generation.admits(id).then_some(&mut slot.value)
     }
 
@@ -200,12 +270,14 @@ impl<T, F: FreeList> Slots<T, F> {
     /// The id of the occupant of slot `index`, if it has one.
     #[inline]
     pub(crate) fn id(&self, index: u32) -> Option<RawId> {
-        self.slots.get(index as usize).filter(|slot| slot.is_occupied()).map(|slot| slot.id(index))
+        self.slots.slot(index as usize).filter(|slot| slot.is_occupied()).map(|slot| slot.id(index))
     }
 
     /// The occupants in order of index. It stops at the last, however many free slots follow.
     pub(crate) fn iter(&self) -> impl Iterator<Item = (RawId, &T)> {
-        let occupied = self.slots.iter().zip(0..).filter(|(slot, _)| slot.is_occupied());
+        let occupied = (0..self.slots.len() as u32)
+            .map(|index| (self.slot(index), index))
+            .filter(|(slot, _)| slot.is_occupied());
         occupied.take(self.occupied).map(|(slot, index)| (slot.id(index), &slot.value))
     }
 
@@ -220,9 +292,10 @@ impl<T, F: FreeList> Slots<T, F> {
         let mut listed = vec![0; self.slots.len()];
         self.free.iter().for_each(|index| listed[index as usize] += 1);
         let mut occupied = 0;
-        for (index, Slot { generation, value }) in self.slots.iter().enumerate() {
+        for (index, listed) in listed.into_iter().enumerate() {
+            let Slot { generation, value } = self.slot(index as u32);
             let is_free = !(generation.is_occupied() || generation.is_retired() || held(value));
-            assert_eq!(listed[index], u32::from(is_free), "slot {index} on the free list");
+            assert_eq!(listed, u32::from(is_free), "slot {index} on the free list");
             occupied += usize::from(generation.is_occupied());
         }
         assert_eq!(self.occupied, occupied, "the count of occupied slots");
@@ -241,19 +314,19 @@ impl<T> Slots<T> {
     }
 }
 
-impl<T, F> Index<u32> for Slots<T, F> {
+impl<T, F: FreeList, S: Storage<T>> Index<u32> for Slots<T, F, S> {
     type Output = T;
 
     #[inline(always)]
     fn index(&self, index: u32) -> &T {
-        &self.slots[index as usize].value
+        &self.slot(index).value
     }
 }
 
-impl<T, F> IndexMut<u32> for Slots<T, F> {
+impl<T, F: FreeList, S: Storage<T>> IndexMut<u32> for Slots<T, F, S> {
     #[inline(always)]
     fn index_mut(&mut self, index: u32) -> &mut T {
-        &mut self.slots[index as usize].value
+        &mut self.slot_mut(index).value
     }
 }
 
@@ -342,13 +415,13 @@ impl<T, F: FreeList> Pool<T, F> {
     /// The occupant of slot `index`. Any index is allowed.
     #[inline]
     pub(crate) fn at(&self, index: u32) -> Option<&T> {
-        self.slots.get(index as usize)?.value.as_ref()
+        self.slots.slot(index as usize)?.value.as_ref()
     }
 
     /// The same, with its id.
     #[inline]
     pub(crate) fn at_mut(&mut self, index: u32) -> Option<(RawId, &mut T)> {
-        let slot = self.slots.get_mut(index as usize)?;
+        let slot = self.slots.slot_mut(index as usize)?;
         Some((slot.id(index), slot.value.as_mut()?))
     }
 

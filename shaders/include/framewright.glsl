@@ -131,7 +131,14 @@ FwTransform fw_transform(uint id) {
 FwTransform fw_previous_transform(uint id) {
     uint stamp = fw_transform_records[id].stamp;
     if ((stamp & 1u) == 0u && stamp - fw_view_record.motion.x < fw_view_record.motion.y) {
-        return framewright_with_instance(id, fw_unpack(fw_previous_records[id]));
+        FwTransformRecord record = fw_previous_records[id];
+        if ((stamp & 2u) != 0u) {
+            // Only the offset has changed, and only that has been kept.
+            vec3 offset = record.offset;
+            record = fw_transform_records[id];
+            record.offset = offset;
+        }
+        return framewright_with_instance(id, fw_unpack(record));
     }
     return fw_transform(id);
 }
@@ -220,18 +227,21 @@ vec3 fw_diffuse_light(vec3 relative, vec3 normal) {
 }
 
 #ifdef FRAMEWRIGHT_MESH_PASS
-// Vertex locations: 0 position, 1 normal, 2 texture coordinates, 3 colour.
+// Vertex locations: 0 position, 1 normal, 2 texture coordinates, 3 colour, 4 tangent, 5 second texture
+// coordinates, 6 joints (unsigned), 7 weights.
 
 layout(push_constant) uniform FwDraw {
     vec4 base_color;
     vec3 emissive; float alpha_cutoff;
     uint first; uint stride; uint flags; uint list;
+    vec4 constants[4];
 } fw_draw;
 
 struct FwMaterialRecord {
     vec4 base_color;
     vec3 emissive; float alpha_cutoff;
-    uint flags; uint image; uvec2 padding;
+    uint flags; uint image; uint images; uint padding;
+    vec4 constants[4];
 };
 
 uint fw_used_material = 0u;
@@ -243,9 +253,16 @@ layout(set = 1, binding = 1) uniform sampler fw_samplers[4096];
 
 FwMaterialRecord framewright_material() { return fw_material_records[fw_used_material]; }
 
-vec4 framewright_sample(vec2 uv) {
-    uint image = framewright_material().image;
+vec4 framewright_sample_at(uint image, vec2 uv) {
     return texture(nonuniformEXT(sampler2D(fw_textures[nonuniformEXT(image)], fw_samplers[nonuniformEXT(image)])), uv);
+}
+
+vec4 framewright_sample(vec2 uv) { return framewright_sample_at(framewright_material().image, uv); }
+
+// One of the material's own textures, or white. `n` is below 7, and the same for the whole draw.
+vec4 fw_material_texture(uint n, vec2 uv) {
+    FwMaterialRecord material = framewright_material();
+    return framewright_sample_at(n + 1u < material.images ? material.image + n + 1u : 0u, uv);
 }
 #endif
 
@@ -254,11 +271,38 @@ layout(set = 1, binding = 0) uniform texture2D fw_texture;
 layout(set = 1, binding = 1) uniform sampler fw_sampler;
 
 FwMaterialRecord framewright_material() {
-    FwMaterialRecord material = { fw_draw.base_color, fw_draw.emissive, fw_draw.alpha_cutoff, fw_draw.flags, 0u, uvec2(0u, 0u) };
+    FwMaterialRecord material = { fw_draw.base_color, fw_draw.emissive, fw_draw.alpha_cutoff, fw_draw.flags, 0u, 0u, 0u, fw_draw.constants };
     return material;
 }
 
 vec4 framewright_sample(vec2 uv) { return texture(sampler2D(fw_texture, fw_sampler), uv); }
+
+// A pass that calls the function below must ask for the material's textures.
+layout(set = 1, binding = 2) uniform texture2D fw_texture_0;
+layout(set = 1, binding = 3) uniform sampler fw_sampler_0;
+layout(set = 1, binding = 4) uniform texture2D fw_texture_1;
+layout(set = 1, binding = 5) uniform sampler fw_sampler_1;
+layout(set = 1, binding = 6) uniform texture2D fw_texture_2;
+layout(set = 1, binding = 7) uniform sampler fw_sampler_2;
+layout(set = 1, binding = 8) uniform texture2D fw_texture_3;
+layout(set = 1, binding = 9) uniform sampler fw_sampler_3;
+layout(set = 1, binding = 10) uniform texture2D fw_texture_4;
+layout(set = 1, binding = 11) uniform sampler fw_sampler_4;
+layout(set = 1, binding = 12) uniform texture2D fw_texture_5;
+layout(set = 1, binding = 13) uniform sampler fw_sampler_5;
+layout(set = 1, binding = 14) uniform texture2D fw_texture_6;
+layout(set = 1, binding = 15) uniform sampler fw_sampler_6;
+
+// One of the material's own textures, or white. `n` is below 7, and the same for the whole draw.
+vec4 fw_material_texture(uint n, vec2 uv) {
+    if (n == 0u) return texture(sampler2D(fw_texture_0, fw_sampler_0), uv);
+    if (n == 1u) return texture(sampler2D(fw_texture_1, fw_sampler_1), uv);
+    if (n == 2u) return texture(sampler2D(fw_texture_2, fw_sampler_2), uv);
+    if (n == 3u) return texture(sampler2D(fw_texture_3, fw_sampler_3), uv);
+    if (n == 4u) return texture(sampler2D(fw_texture_4, fw_sampler_4), uv);
+    if (n == 5u) return texture(sampler2D(fw_texture_5, fw_sampler_5), uv);
+    return texture(sampler2D(fw_texture_6, fw_sampler_6), uv);
+}
 #endif
 
 // With indexed materials, it says which material the functions below read. A fragment shader then
@@ -277,6 +321,8 @@ uint fw_instance_id(uint instance_index) {
 vec4 fw_base_color(vec2 uv) { return framewright_material().base_color * framewright_sample(uv); }
 
 vec3 fw_emissive() { return framewright_material().emissive; }
+// Four of the material's 16 constants. `row` is below 4.
+vec4 fw_material_constants(uint row) { return framewright_material().constants[row]; }
 // Zero unless the material is masked.
 float fw_alpha_cutoff() { return framewright_material().alpha_cutoff; }
 bool fw_is_unlit() { return (framewright_material().flags & 1u) != 0u; }
@@ -295,6 +341,8 @@ void main() {
     uint n = gl_GlobalInvocationID.y * gl_NumWorkGroups.x * 128u + gl_GlobalInvocationID.x;
     if (n >= fw_candidate_words[3]) return;
     uint at = 4u + 3u * n;
+    // An earlier test marks what it has rejected with all ones.
+    if (fw_candidate_words[at + 2u] == 0xffffffffu) return;
     uint id = fw_candidate_words[at];
     framewright_select(id, fw_candidate_words[at + 1u]);
     if (!fw_keep(id)) {

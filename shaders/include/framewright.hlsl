@@ -123,7 +123,14 @@ FwTransform fw_transform(uint id) {
 FwTransform fw_previous_transform(uint id) {
     uint stamp = fw_transform_records[id].stamp;
     if ((stamp & 1u) == 0u && stamp - fw_view_record.motion.x < fw_view_record.motion.y) {
-        return framewright_with_instance(id, fw_unpack(fw_previous_records[id]));
+        FwTransformRecord record = fw_previous_records[id];
+        if ((stamp & 2u) != 0u) {
+            // Only the offset has changed, and only that has been kept.
+            float3 offset = record.offset;
+            record = fw_transform_records[id];
+            record.offset = offset;
+        }
+        return framewright_with_instance(id, fw_unpack(record));
     }
     return fw_transform(id);
 }
@@ -219,12 +226,14 @@ float3 fw_diffuse_light(float3 relative, float3 normal) {
 }
 
 #ifdef FRAMEWRIGHT_MESH_PASS
-// Vertex locations: 0 position, 1 normal, 2 texture coordinates, 3 colour.
+// Vertex locations: 0 position, 1 normal, 2 texture coordinates, 3 colour, 4 tangent, 5 second texture
+// coordinates, 6 joints (unsigned), 7 weights.
 
 struct FwDraw {
     float4 base_color;
     float3 emissive; float alpha_cutoff;
     uint first; uint stride; uint flags; uint list;
+    float4 constants[4];
 };
 
 [[vk::push_constant]] ConstantBuffer<FwDraw> fw_draw;
@@ -232,7 +241,8 @@ struct FwDraw {
 struct FwMaterialRecord {
     float4 base_color;
     float3 emissive; float alpha_cutoff;
-    uint flags; uint image; uint2 padding;
+    uint flags; uint image; uint images; uint padding;
+    float4 constants[4];
 };
 
 static uint fw_used_material = 0u;
@@ -244,13 +254,20 @@ static uint fw_used_material = 0u;
 
 FwMaterialRecord framewright_material() { return fw_material_records[fw_used_material]; }
 
-float4 framewright_sample(float2 uv) {
-    uint image = framewright_material().image;
+float4 framewright_sample_at(uint image, float2 uv) {
     // DXC has this function and glslang does not. Each command of a draw has one material.
 #ifdef __spirv__
     image = NonUniformResourceIndex(image);
 #endif
     return fw_textures[image].Sample(fw_samplers[image], uv);
+}
+
+float4 framewright_sample(float2 uv) { return framewright_sample_at(framewright_material().image, uv); }
+
+// One of the material's own textures, or white. `n` is below 7, and the same for the whole draw.
+float4 fw_material_texture(uint n, float2 uv) {
+    FwMaterialRecord material = framewright_material();
+    return framewright_sample_at(n + 1u < material.images ? material.image + n + 1u : 0u, uv);
 }
 #endif
 
@@ -259,11 +276,38 @@ float4 framewright_sample(float2 uv) {
 [[vk::binding(1, 1)]] SamplerState fw_sampler;
 
 FwMaterialRecord framewright_material() {
-    FwMaterialRecord material = { fw_draw.base_color, fw_draw.emissive, fw_draw.alpha_cutoff, fw_draw.flags, 0u, uint2(0u, 0u) };
+    FwMaterialRecord material = { fw_draw.base_color, fw_draw.emissive, fw_draw.alpha_cutoff, fw_draw.flags, 0u, 0u, 0u, fw_draw.constants };
     return material;
 }
 
 float4 framewright_sample(float2 uv) { return fw_texture.Sample(fw_sampler, uv); }
+
+// A pass that calls the function below must ask for the material's textures.
+[[vk::binding(2, 1)]] Texture2D fw_texture_0;
+[[vk::binding(3, 1)]] SamplerState fw_sampler_0;
+[[vk::binding(4, 1)]] Texture2D fw_texture_1;
+[[vk::binding(5, 1)]] SamplerState fw_sampler_1;
+[[vk::binding(6, 1)]] Texture2D fw_texture_2;
+[[vk::binding(7, 1)]] SamplerState fw_sampler_2;
+[[vk::binding(8, 1)]] Texture2D fw_texture_3;
+[[vk::binding(9, 1)]] SamplerState fw_sampler_3;
+[[vk::binding(10, 1)]] Texture2D fw_texture_4;
+[[vk::binding(11, 1)]] SamplerState fw_sampler_4;
+[[vk::binding(12, 1)]] Texture2D fw_texture_5;
+[[vk::binding(13, 1)]] SamplerState fw_sampler_5;
+[[vk::binding(14, 1)]] Texture2D fw_texture_6;
+[[vk::binding(15, 1)]] SamplerState fw_sampler_6;
+
+// One of the material's own textures, or white. `n` is below 7, and the same for the whole draw.
+float4 fw_material_texture(uint n, float2 uv) {
+    if (n == 0u) return fw_texture_0.Sample(fw_sampler_0, uv);
+    if (n == 1u) return fw_texture_1.Sample(fw_sampler_1, uv);
+    if (n == 2u) return fw_texture_2.Sample(fw_sampler_2, uv);
+    if (n == 3u) return fw_texture_3.Sample(fw_sampler_3, uv);
+    if (n == 4u) return fw_texture_4.Sample(fw_sampler_4, uv);
+    if (n == 5u) return fw_texture_5.Sample(fw_sampler_5, uv);
+    return fw_texture_6.Sample(fw_sampler_6, uv);
+}
 #endif
 
 // With indexed materials, it says which material the functions below read. A fragment shader then
@@ -282,6 +326,8 @@ uint fw_instance_id(uint instance_index) {
 float4 fw_base_color(float2 uv) { return framewright_material().base_color * framewright_sample(uv); }
 
 float3 fw_emissive() { return framewright_material().emissive; }
+// Four of the material's 16 constants. `row` is below 4.
+float4 fw_material_constants(uint row) { return framewright_material().constants[row]; }
 // Zero unless the material is masked.
 float fw_alpha_cutoff() { return framewright_material().alpha_cutoff; }
 bool fw_is_unlit() { return (framewright_material().flags & 1u) != 0u; }
@@ -300,6 +346,8 @@ void main(uint3 thread : SV_DispatchThreadID) {
     uint n = thread.y * fw_candidate_words[0] * 128u + thread.x;
     if (n >= fw_candidate_words[3]) return;
     uint at = 4u + 3u * n;
+    // An earlier test marks what it has rejected with all ones.
+    if (fw_candidate_words[at + 2u] == 0xffffffffu) return;
     uint id = fw_candidate_words[at];
     framewright_select(id, fw_candidate_words[at + 1u]);
     if (!fw_keep(id)) {

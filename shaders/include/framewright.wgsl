@@ -46,33 +46,36 @@ struct FwBounds { center: vec3f, half_extent: vec3f }
 @group(0) @binding(4) var<storage> fw_instance_ids: array<u32>;
 @group(0) @binding(6) var<storage> fw_instance_records: array<FwMeshInstanceRecord>;
 
-// The instance that this invocation is about. `owner` is one more than its primitive's id, or zero.
-struct FwSelectionRecord { owner: u32, custom: u32, local: FwTransform }
-
-var<private> fw_selection: FwSelectionRecord;
+// The instance that this invocation is about. Its owner is one more than its primitive's id, or zero.
+// They are no struct, since naga gives a struct a layout, which newer SPIR-V refuses in a variable.
+var<private> fw_selected_owner: u32;
+var<private> fw_selected_custom: u32;
+var<private> fw_selected_basis: mat3x3f;
+var<private> fw_selected_origin: vec3f;
 
 fn framewright_select(id: u32, instance: u32) {
-    fw_selection.owner = 0u;
-    fw_selection.custom = 0u;
+    fw_selected_owner = 0u;
+    fw_selected_custom = 0u;
     if instance != 0xffffffffu {
         let record = fw_instance_records[instance];
         let q = vec4f(unpack2x16snorm(record.rotation.x), unpack2x16snorm(record.rotation.y));
         let d = q.xyz * (2.0 / dot(q, q));
         let z = (record.scale.x << 21u) | ((record.scale.y & 0x7ffu) << 10u);
         let scale = bitcast<vec3f>(vec3u(record.scale & vec2u(0xfffff800u), z));
-        let basis = mat3x3f(
+        fw_selected_basis = mat3x3f(
             vec3f(1.0 - q.y * d.y - q.z * d.z, q.x * d.y + q.w * d.z, q.x * d.z - q.w * d.y) * scale.x,
             vec3f(q.x * d.y - q.w * d.z, 1.0 - q.x * d.x - q.z * d.z, q.y * d.z + q.w * d.x) * scale.y,
             vec3f(q.x * d.z + q.w * d.y, q.y * d.z - q.w * d.x, 1.0 - q.x * d.x - q.y * d.y) * scale.z,
         );
-        fw_selection = FwSelectionRecord(id + 1u, record.custom, FwTransform(basis, record.position));
+        fw_selected_origin = record.position;
+        fw_selected_custom = record.custom;
+        fw_selected_owner = id + 1u;
     }
 }
 
 fn framewright_with_instance(id: u32, transform: FwTransform) -> FwTransform {
-    if fw_selection.owner == id + 1u {
-        let local = fw_selection.local;
-        return FwTransform(transform.basis * local.basis, fw_position(transform, local.origin));
+    if fw_selected_owner == id + 1u {
+        return FwTransform(transform.basis * fw_selected_basis, fw_position(transform, fw_selected_origin));
     }
     return transform;
 }
@@ -90,7 +93,7 @@ fn fw_drawn_id(list: u32, instance_index: u32) -> u32 {
 }
 
 // The host's data of that instance, or zero for a primitive without instances.
-fn fw_instance_custom() -> u32 { return fw_selection.custom; }
+fn fw_instance_custom() -> u32 { return fw_selected_custom; }
 
 fn fw_unpack(record: FwTransformRecord) -> FwTransform {
     // Tiles are subtracted as integers, so that nothing large is ever a float.
@@ -107,6 +110,13 @@ fn fw_transform(id: u32) -> FwTransform {
 fn fw_previous_transform(id: u32) -> FwTransform {
     let stamp = fw_transform_records[id].stamp;
     if (stamp & 1u) == 0u && stamp - fw_view_record.motion.x < fw_view_record.motion.y {
+        if (stamp & 2u) != 0u {
+            // Only the offset has changed, and only that has been kept.
+            let it = fw_transform_records[id];
+            let offset = fw_previous_records[id].offset;
+            let record = FwTransformRecord(it.x_axis, it.tile_x, it.y_axis, it.tile_y, it.z_axis, it.tile_z, offset, stamp);
+            return framewright_with_instance(id, fw_unpack(record));
+        }
         return framewright_with_instance(id, fw_unpack(fw_previous_records[id]));
     }
     return fw_transform(id);

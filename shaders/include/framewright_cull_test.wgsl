@@ -10,8 +10,9 @@
 @compute @workgroup_size(128)
 fn cull(@builtin(global_invocation_id) thread: vec3u, @builtin(num_workgroups) groups: vec3u) {
     let n = thread.y * groups.x * 128u + thread.x;
-    if n < fw_candidate_words[3] {
-        let at = 4u + 3u * n;
+    let at = 4u + 3u * n;
+    // An earlier test marks what it has rejected with all ones.
+    if n < fw_candidate_words[3] && fw_candidate_words[at + 2u] != 0xffffffffu {
         let id = fw_candidate_words[at];
         framewright_select(id, fw_candidate_words[at + 1u]);
         if !fw_keep(id) {

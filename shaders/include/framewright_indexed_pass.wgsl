@@ -6,12 +6,14 @@ struct FwDraw {
     base_color: vec4f,
     emissive: vec3f, alpha_cutoff: f32,
     first: u32, stride: u32, flags: u32, list: u32,
+    constants: mat4x4f,
 }
 
 struct FwMaterialRecord {
     base_color: vec4f,
     emissive: vec3f, alpha_cutoff: f32,
-    flags: u32, image: u32,
+    flags: u32, image: u32, images: u32,
+    constants: mat4x4f,
 }
 
 var<immediate> fw_draw: FwDraw;
@@ -44,3 +46,12 @@ fn fw_emissive() -> vec3f { return framewright_material().emissive; }
 // Zero unless the material is masked.
 fn fw_alpha_cutoff() -> f32 { return framewright_material().alpha_cutoff; }
 fn fw_is_unlit() -> bool { return (framewright_material().flags & 1u) != 0u; }
+// Four of the material's 16 constants. `row` is below 4.
+fn fw_material_constants(row: u32) -> vec4f { return fw_material_records[fw_used_material].constants[row]; }
+
+// One of the material's own textures, or white. `n` is below 7, and the same for the whole draw.
+fn fw_material_texture(n: u32, uv: vec2f) -> vec4f {
+    let material = framewright_material();
+    let image = select(0u, material.image + n + 1u, n + 1u < material.images);
+    return textureSample(fw_textures[image], fw_samplers[image], uv);
+}

@@ -36,10 +36,13 @@ pub use wgsl::include;
 /// What Framewright's own crates share. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::dirty::{Marks, Outline, Ranges, RunAllocator, Scratch, touch};
+    pub use crate::dirty::{
+        Marks, Outline, PAGE, PagedStream, Ranges, Records, RunAllocator, Scratch, touch,
+    };
     pub use crate::records::commands::*;
     pub use crate::records::culling::*;
     pub use crate::records::instances::InstanceGroup;
+    pub use crate::records::interpolation::InterpolationConstants;
     pub use crate::records::meshes::*;
     pub use crate::records::particles::*;
     pub use crate::records::scene::{LightFields, Stamp, StampWindow, ViewConstants, ViewFields};

@@ -112,7 +112,7 @@ fn cull_instances(@builtin(global_invocation_id) thread: vec3u, @builtin(num_wor
     framewright_select(group.primitive, group.first + nth);
     let transform = fw_transform(group.primitive);
     let bounds = fw_bounds(group.primitive, transform);
-    let local = fw_selection.local.basis;
+    let local = fw_selected_basis;
     let has_size = any(abs(local[0]) + abs(local[1]) + abs(local[2]) != vec3f());
     if has_size && is_in_view(group.primitive, bounds) {
         add_candidate(group.primitive, group.first + nth, group.rank + nth, transform, bounds);

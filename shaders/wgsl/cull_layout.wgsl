@@ -66,7 +66,7 @@ var<immediate> cull: CullConstants;
 @group(0) @binding(15) var<storage> batches: array<BatchRecord>;
 @group(0) @binding(16) var<storage> slots: array<DrawSlot>;
 @group(0) @binding(17) var<storage> blended_runs: array<BlendedRun>;
-// The commands of each phase, and then the compacted ones of each phase.
+// The commands of each phase; then the same with no vertex offset; then the compacted ones.
 @group(0) @binding(18) var<storage, read_write> commands: array<DrawCommand>;
 // The two parts of the instance list: the word at which each command's entries begin, and the
 // entries, each of a primitive and an instance.

@@ -134,6 +134,7 @@ fn write_commands(@builtin(global_invocation_id) thread: vec3u, @builtin(num_wor
     let at = cull.phase * cull.commands + n;
     let first_instance = select(0u, entry, (cull.flags & FIRST_INSTANCE) != 0u);
     commands[at] = DrawCommand(indices.index_count, count, indices.first_index, indices.vertex_offset, first_instance);
+    commands[cull.phases * cull.commands + at] = DrawCommand(indices.index_count, count, indices.first_index, 0, first_instance);
     list_starts[at] = cull.list_start + 2u * entry;
 }
 
@@ -163,6 +164,6 @@ fn compact_commands(@builtin(global_invocation_id) thread: vec3u, @builtin(num_w
     }
     let start = counted_starts[draw];
     let place = start + drawn_below(n) - drawn_below(start);
-    commands[(cull.phases + cull.phase) * cull.commands + place] = commands[cull.phase * cull.commands + n];
+    commands[(2u * cull.phases + cull.phase) * cull.commands + place] = commands[cull.phase * cull.commands + n];
     atomicAdd(&counts[count_parts().x + draw], 1u);
 }

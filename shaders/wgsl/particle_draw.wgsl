@@ -232,12 +232,14 @@ fn unweighted(texel: vec4f) -> vec4f {
 }
 
 fn flipbook_frame(uv: vec2f, frame: u32) -> vec4f {
-    let in_layer = settings.frames_in_layer;
+    let grid = vec2u(settings.layer_grid & 0xffffu, settings.layer_grid >> 16u);
+    let in_layer = grid.x * grid.y;
     var at = uv;
     if in_layer > 1u {
         // Half a texel in from the edge, so that the next frame does not show at full size.
-        let margin = min(0.5 * f32(in_layer) / f32(textureDimensions(frames).x), 0.5);
-        at.x = (f32(frame % in_layer) + clamp(uv.x, margin, 1.0 - margin)) / f32(in_layer);
+        let margin = min(0.5 * vec2f(grid) / vec2f(textureDimensions(frames)), vec2f(0.5));
+        let cell = vec2u(frame % grid.x, frame % in_layer / grid.x);
+        at = (vec2f(cell) + clamp(uv, margin, 1.0 - margin)) / vec2f(grid);
     }
     return textureSample(frames, image_sampler, at, frame / in_layer);
 }

@@ -22,7 +22,7 @@ struct ParticleConstants {
     living: u32,
     max_lights: u32,
     sort: SortPass,
-    frames_in_layer: u32,
+    layer_grid: u32,
     first_index: u32,
 }
 

@@ -1,7 +1,8 @@
 // Writes packed records to their places in a persistent buffer. Each invocation moves one unit of
 // a record, so that neighbouring invocations touch neighbouring memory.
 //
-// Defined before this: the type `Unit`, and `UNITS`, how many of them make a record.
+// Defined before this: the type `Unit`; `UNITS`, how many of them make a record; and `SENT`, how many
+// of a record's last units are sent.
 
 var<immediate> unit_count: u32;
 @group(0) @binding(0) var<storage> indices: array<u32>;
@@ -10,7 +11,7 @@ var<immediate> unit_count: u32;
 @group(0) @binding(3) var<storage, read_write> previous: array<Unit>;
 
 fn destination(unit: u32) -> u32 {
-    return indices[unit / UNITS] * UNITS + unit % UNITS;
+    return indices[unit / SENT] * UNITS + (UNITS - SENT) + unit % SENT;
 }
 
 @compute @workgroup_size(128)

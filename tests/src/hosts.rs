@@ -65,10 +65,7 @@ pub fn check(host: &Path, picture: &Path) -> RgbImage {
         ("the floor, over the cube's sunken part", [-1.5, -0.15, 0.5], FLOOR),
         ("the fountain's foot", [1.5, 0.4, 0.0], WATER),
     ] {
-        let [x, y] = project(point).map(|it| it as u32);
-        let (found, wanted) = (picture[(x, y)].0, color.map(encode));
-        let is_close = found.iter().zip(wanted).all(|(found, wanted)| found.abs_diff(wanted) <= 3);
-        assert!(is_close, "{what}, at {x}, {y}, is {found:?} and not {wanted:?}");
+        assert_shows(&picture, what, point, color);
     }
 
     // At 7 m/s water rises 2.5 m, and within 10° it gets 1.2 m to the side in a second.
@@ -87,6 +84,14 @@ pub fn check(host: &Path, picture: &Path) -> RgbImage {
         );
     }
     picture
+}
+
+/// Checks that the pixel of a point has this linear colour.
+pub fn assert_shows(picture: &RgbImage, what: &str, point: [f64; 3], color: [f64; 3]) {
+    let [x, y] = project(point).map(|it| it as u32);
+    let (found, wanted) = (picture[(x, y)].0, color.map(encode));
+    let is_close = found.iter().zip(wanted).all(|(found, wanted)| found.abs_diff(wanted) <= 3);
+    assert!(is_close, "{what}, at {x}, {y}, is {found:?} and not {wanted:?}");
 }
 
 /// The pixel of a point, for a camera at (0, 2.5, 6) that faces (0, 1, 0) and sees 0.8 radians.

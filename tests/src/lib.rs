@@ -16,6 +16,10 @@ struct SceneManual;
 struct DrawingManual;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/streaming.md")]
+struct StreamingManual;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/vulkan.md")]
 struct VulkanManual;
 

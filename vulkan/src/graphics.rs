@@ -4,7 +4,7 @@ use std::mem::offset_of;
 use std::sync::Arc;
 
 use ash::vk;
-use framewright::scene::Vertex;
+use framewright::scene::{Vertex, VertexExtras};
 
 use crate::base::device::Device;
 use crate::base::error::Error;
@@ -94,6 +94,58 @@ pub(crate) fn vertex_attributes() -> impl Iterator<Item = vk::VertexInputAttribu
     })
 }
 
+/// A [`VertexExtras`] at binding 1, in the locations after those.
+pub(crate) fn extra_attributes() -> impl Iterator<Item = vk::VertexInputAttributeDescription> {
+    let fields = [
+        (vk::Format::R32G32B32A32_SFLOAT, offset_of!(VertexExtras, tangent)),
+        (vk::Format::R32G32_SFLOAT, offset_of!(VertexExtras, second_uv)),
+        (vk::Format::R16G16B16A16_UINT, offset_of!(VertexExtras, joints)),
+        (vk::Format::R32G32B32A32_SFLOAT, offset_of!(VertexExtras, weights)),
+    ];
+    (4..).zip(fields).map(|(location, (format, offset))| vk::VertexInputAttributeDescription {
+        location,
+        binding: 1,
+        format,
+        offset: offset as u32,
+    })
+}
+
+/// Whether a colour format holds integers, which cannot be blended.
+fn is_integer(format: vk::Format) -> bool {
+    use vk::Format as F;
+    // Vulkan puts each format of signed integers right after its unsigned twin.
+    #[rustfmt::skip]
+    let unsigned = [
+        F::R8_UINT, F::R8G8_UINT, F::R8G8B8_UINT, F::B8G8R8_UINT, F::R8G8B8A8_UINT, F::B8G8R8A8_UINT,
+        F::A8B8G8R8_UINT_PACK32, F::A2R10G10B10_UINT_PACK32, F::A2B10G10R10_UINT_PACK32,
+        F::R16_UINT, F::R16G16_UINT, F::R16G16B16_UINT, F::R16G16B16A16_UINT,
+        F::R32_UINT, F::R32G32_UINT, F::R32G32B32_UINT, F::R32G32B32A32_UINT,
+        F::R64_UINT, F::R64G64_UINT, F::R64G64B64_UINT, F::R64G64B64A64_UINT,
+    ];
+    unsigned.iter().any(|it| (it.as_raw()..=it.as_raw() + 1).contains(&format.as_raw()))
+}
+
+/// How fragments are written into the colour attachments.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Blending<'a> {
+    /// The built-in shaders write floats to the first attachment, with this blend or none.
+    First(Option<vk::PipelineColorBlendAttachmentState>),
+    /// The host's shaders write to all, with this blend except where they hold integers.
+    All(Option<vk::PipelineColorBlendAttachmentState>),
+    /// The host has given a state for each.
+    Each(&'a [vk::PipelineColorBlendAttachmentState]),
+}
+
+/// Refuses a target that the built-in shaders cannot write to.
+pub(crate) fn check_takes_floats(target: &TargetDesc) -> Result<(), Error> {
+    match target.color_formats.first().filter(|&&it| is_integer(it)) {
+        Some(format) => Err(Error::Unsupported(format!(
+            "the built-in shaders, with {format:?} as the first attachment"
+        ))),
+        None => Ok(()),
+    }
+}
+
 /// A pipeline that draws triangles, with a dynamic viewport and scissor.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct GraphicsDesc<'a> {
@@ -104,10 +156,10 @@ pub(crate) struct GraphicsDesc<'a> {
     pub(crate) vertex: &'a Shader,
     pub(crate) fragment: Option<&'a Shader>,
     pub(crate) vertex_input: &'a vk::PipelineVertexInputStateCreateInfo<'a>,
-    /// How many of the colour attachments the fragment shader writes.
-    pub(crate) outputs: usize,
-    /// A pipeline that blends does not write depth.
-    pub(crate) blend: Option<vk::PipelineColorBlendAttachmentState>,
+    pub(crate) blending: Blending<'a>,
+    pub(crate) writes_depth: bool,
+    /// The constant and the slope factor, away from the camera.
+    pub(crate) depth_bias: [f32; 2],
     pub(crate) cull_mode: vk::CullModeFlags,
     pub(crate) front_face: vk::FrontFace,
 }
@@ -127,7 +179,12 @@ impl GraphicsDesc<'_> {
             vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
         let dynamic = vk::PipelineDynamicStateCreateInfo::default()
             .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
+        let [constant, slope] =
+            self.depth_bias.map(|it| if self.reversed_depth { -it } else { it });
         let raster = vk::PipelineRasterizationStateCreateInfo::default()
+            .depth_bias_enable(self.depth_bias != [0.0; 2])
+            .depth_bias_constant_factor(constant)
+            .depth_bias_slope_factor(slope)
             .cull_mode(self.cull_mode)
             .front_face(self.front_face)
             .line_width(1.0);
@@ -143,7 +200,7 @@ impl GraphicsDesc<'_> {
         let has_depth = aspect_of(target.depth_format).contains(vk::ImageAspectFlags::DEPTH);
         let depth = vk::PipelineDepthStencilStateCreateInfo::default()
             .depth_test_enable(has_depth)
-            .depth_write_enable(has_depth && self.blend.is_none())
+            .depth_write_enable(has_depth && self.writes_depth)
             .depth_compare_op(nearer);
 
         let attachments = self.attachments(device.features.independent_blend == vk::TRUE)?;
@@ -180,16 +237,51 @@ impl GraphicsDesc<'_> {
         &self,
         independent: bool,
     ) -> Result<Vec<vk::PipelineColorBlendAttachmentState>, Error> {
-        let count = self.target.color_formats.len();
+        let refuse = |cause: &str| Err(Error::Unsupported(cause.into()));
+        let formats = &self.target.color_formats;
         let replace =
             vk::PipelineColorBlendAttachmentState { blend_enable: vk::FALSE, ..ALPHA_BLEND };
-        let mut attachments = vec![self.blend.unwrap_or(replace); self.outputs.min(count)];
-        if !independent && !attachments.is_empty() && attachments.len() < count {
-            let cause =
-                "to leave some colour attachments alone, the host must enable independentBlend";
-            return Err(Error::Unsupported(cause.into()));
+        let state = |(n, &format): (usize, &vk::Format)| match self.blending {
+            Blending::First(blend) => {
+                if n == 0 {
+                    blend.unwrap_or(replace)
+                } else {
+                    Default::default()
+                }
+            }
+            Blending::All(blend) => blend.filter(|_| !is_integer(format)).unwrap_or(replace),
+            Blending::Each(states) => states[n],
+        };
+        if matches!(self.blending, Blending::Each(states) if states.len() != formats.len()) {
+            return refuse("blending without one state for each colour attachment");
         }
-        attachments.resize(count, Default::default());
+        let attachments = Vec::from_iter(formats.iter().enumerate().map(state));
+        if attachments
+            .iter()
+            .zip(formats)
+            .any(|(it, &format)| it.blend_enable != 0 && is_integer(format))
+        {
+            return refuse("blending into an integer attachment");
+        }
+        let key = |it: &vk::PipelineColorBlendAttachmentState| {
+            let factors = [
+                it.src_color_blend_factor,
+                it.dst_color_blend_factor,
+                it.src_alpha_blend_factor,
+                it.dst_alpha_blend_factor,
+            ];
+            (it.blend_enable, factors, it.color_blend_op, it.alpha_blend_op, it.color_write_mask)
+        };
+        if !independent && attachments.iter().any(|it| key(it) != key(&attachments[0])) {
+            return refuse(match self.blending {
+                Blending::First(_) => {
+                    "to leave some colour attachments alone, the host must enable independentBlend"
+                }
+                _ => {
+                    "to blend colour attachments in different ways, the host must enable independentBlend; an opaque pass needs no blending"
+                }
+            });
+        }
         Ok(attachments)
     }
 }

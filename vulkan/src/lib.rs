@@ -30,6 +30,8 @@ mod renderer;
 mod simulation;
 
 pub use ash;
+#[cfg(feature = "renderer")]
+pub use assets::Residency;
 pub use base::buffer::BufferRef;
 pub use base::error::Error;
 pub use base::features::DrawFeatures;
@@ -50,8 +52,8 @@ pub use persistent::{BufferDesc, PersistentBuffer, UploadMethod, UploadPolicy, U
 pub use pyramid::DepthBuffer;
 #[cfg(feature = "renderer")]
 pub use renderer::{
-    DrawDesc, HostShaders, MeshPass, MeshRange, ParticlePass, Recorder, RenderStats, Renderer,
-    RendererDesc, SceneBuffers,
+    BuiltEffect, DrawDesc, HostShaders, MeshPass, MeshRange, ParticlePass, PassDesc,
+    PipelineBuilder, Recorder, RenderStats, Renderer, RendererDesc, SceneBuffers,
 };
 #[cfg(feature = "renderer")]
 pub use simulation::{GpuEmitterReport, GpuParticleReadback, SimulationStats};

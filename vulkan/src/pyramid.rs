@@ -142,6 +142,20 @@ impl PyramidBuilder {
         Ok(Self { depth_layout, layout, pipelines: Default::default(), buffer: None })
     }
 
+    /// Makes these of its three pipelines, unless they exist.
+    pub(crate) fn build(&mut self, kinds: impl IntoIterator<Item = usize>) -> Result<(), Error> {
+        let (device, sets) = (&self.layout.raw.device, [*self.depth_layout.raw, *self.layout.raw]);
+        for kind in kinds {
+            if self.pipelines[kind].is_none() {
+                let entry = ["from_depth", "from_samples", "from_level"][kind];
+                // SAFETY: the layouts were made for this shader.
+                self.pipelines[kind] =
+                    Some(unsafe { ComputePipeline::new(device, &sets, PYRAMID_WGSL, entry) }?);
+            }
+        }
+        Ok(())
+    }
+
     /// # Safety
     ///
     /// `depth` is as it says.
@@ -152,15 +166,7 @@ impl PyramidBuilder {
         drawn: &Projection,
     ) -> Result<StagedPyramid, Error> {
         let (device, (header, cells)) = (frame.device(), header(depth, drawn)?);
-        for kind in [usize::from(header.samples > 1), FROM_LEVEL] {
-            if self.pipelines[kind].is_none() {
-                let sets = [*self.depth_layout.raw, *self.layout.raw];
-                let entry = ["from_depth", "from_samples", "from_level"][kind];
-                // SAFETY: the layouts were made for this shader.
-                let made = unsafe { ComputePipeline::new(device, &sets, PYRAMID_WGSL, entry) };
-                self.pipelines[kind] = Some(made?);
-            }
-        }
+        self.build([usize::from(header.samples > 1), FROM_LEVEL])?;
         // It never shrinks, since views of many sizes take turns in it.
         let bytes = size_of::<PyramidHeader>() as u64 + 4 * cells;
         let buffer = match self.buffer.take_if(|it| it.size() >= bytes) {

@@ -19,6 +19,8 @@ pub struct AssetChange<T> {
     pub index: u32,
     /// What it holds now, if anything.
     pub asset: Option<Arc<T>>,
+    /// The bits of that one's id, or zero. They stay when new contents replace the old.
+    pub id: u64,
 }
 
 /// Moves `later`'s changes into `changes`, which stay sorted with one to a slot.

@@ -1,8 +1,8 @@
-//! Materials and their textures, and the ids by which primitives and packets name assets.
+//! Materials, and the ids by which primitives and packets name assets.
 
 use glam::{Vec3, Vec4};
 
-use super::error::{SceneError, require, require_length};
+use super::error::{SceneError, require};
 use crate::id::define_id;
 
 /// Declares an id whose slot number is public, because shaders and packets use it.
@@ -25,7 +25,7 @@ define_indexed_id!(
     MeshId
 );
 define_indexed_id!(
-    /// Names a [`Texture`] in a scene.
+    /// Names a [`Texture`](crate::scene::Texture) in a scene.
     TextureId
 );
 define_indexed_id!(
@@ -36,100 +36,6 @@ define_id!(
     /// Names a [`View`](crate::scene::View) in a scene.
     ViewId
 );
-
-/// How a texture is read between its texels.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Filter {
-    /// Blends texels and mipmaps.
-    #[default]
-    Linear,
-    /// Shows texels as squares when magnified.
-    Nearest,
-}
-
-/// How a texture is read beyond its edges.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Wrap {
-    /// It repeats.
-    #[default]
-    Repeat,
-    /// It repeats, mirrored every other time.
-    Mirror,
-    /// Its edge goes on.
-    Clamp,
-}
-
-/// A picture with sRGB colour and linear alpha, a byte to a channel. Renderers make its mipmaps.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Texture {
-    size: [u32; 2],
-    rgba: Vec<u8>,
-    filter: Filter,
-    wrap: [Wrap; 2],
-    name: String,
-}
-
-impl Texture {
-    /// `rgba` holds the rows from the top down, with no padding.
-    pub fn new(width: u32, height: u32, rgba: impl Into<Vec<u8>>) -> Result<Self, SceneError> {
-        let rgba = rgba.into();
-        require(width > 0 && height > 0, "a texture's width and height", "positive")?;
-        let bytes = (width as usize).saturating_mul(height as usize).saturating_mul(4);
-        require_length("bytes of texels", bytes, rgba.len())?;
-        Ok(Self {
-            size: [width, height],
-            rgba,
-            filter: Filter::Linear,
-            wrap: [Wrap::Repeat; 2],
-            name: "a texture".into(),
-        })
-    }
-
-    /// Sets how it is read between texels.
-    #[must_use]
-    pub fn with_filter(self, filter: Filter) -> Self {
-        Self { filter, ..self }
-    }
-
-    /// Sets how it is read beyond its edges, across and down.
-    #[must_use]
-    pub fn with_wrap(self, u: Wrap, v: Wrap) -> Self {
-        Self { wrap: [u, v], ..self }
-    }
-
-    /// Sets what errors and debuggers call it.
-    #[must_use]
-    pub fn with_name(self, name: impl Into<String>) -> Self {
-        Self { name: name.into(), ..self }
-    }
-
-    /// What errors and debuggers call it.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// The width and height.
-    pub fn size(&self) -> [u32; 2] {
-        self.size
-    }
-
-    /// The texels.
-    pub fn rgba(&self) -> &[u8] {
-        &self.rgba
-    }
-
-    /// How it is read between texels.
-    pub fn filter(&self) -> Filter {
-        self.filter
-    }
-
-    /// How it is read beyond its edges, across and down.
-    pub fn wrap(&self) -> [Wrap; 2] {
-        self.wrap
-    }
-}
 
 /// What a material's alpha means.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -160,6 +66,10 @@ pub struct Material {
     pub double_sided: bool,
     /// Whether it shows its base colour whatever the lights.
     pub unlit: bool,
+    /// More textures, such as a normal map, which only the host's shaders read.
+    pub textures: [Option<TextureId>; 7],
+    /// Numbers that only the host's shaders read.
+    pub constants: [f32; 16],
 }
 
 impl Default for Material {
@@ -178,6 +88,8 @@ impl Material {
             alpha: Alpha::Opaque,
             double_sided: false,
             unlit: false,
+            textures: [None; 7],
+            constants: [0.0; 16],
         }
     }
 
@@ -211,6 +123,27 @@ impl Material {
         Self { unlit, ..self }
     }
 
+    /// Sets [`textures`](Self#structfield.textures), from the first on. More than seven do not compile.
+    #[must_use]
+    pub fn textures<const N: usize>(mut self, textures: [impl Into<Option<TextureId>>; N]) -> Self {
+        const { assert!(N <= 7) };
+        self.textures[..N].copy_from_slice(&textures.map(Into::into));
+        self
+    }
+
+    /// Sets [`constants`](Self#structfield.constants), from the first on. More than 16 do not compile.
+    #[must_use]
+    pub fn constants<const N: usize>(mut self, constants: [f32; N]) -> Self {
+        const { assert!(N <= 16) };
+        self.constants[..N].copy_from_slice(&constants);
+        self
+    }
+
+    /// The base colour's texture, and then the others.
+    pub fn all_textures(&self) -> [Option<TextureId>; 8] {
+        std::array::from_fn(|n| n.checked_sub(1).map_or(self.texture, |n| self.textures[n]))
+    }
+
     /// The alpha below which the surface has holes: zero unless it is masked.
     pub fn alpha_cutoff(&self) -> f32 {
         if let Alpha::Masked(cutoff) = self.alpha { cutoff } else { 0.0 }
@@ -219,6 +152,11 @@ impl Material {
     pub(crate) fn check(&self) -> Result<(), SceneError> {
         let colors = self.base_color.is_finite() && self.emissive.is_finite();
         require(colors, "a material's colours", "finite")?;
+        require(
+            self.constants.iter().all(|it| it.is_finite()),
+            "a material's constants",
+            "finite",
+        )?;
         require(self.alpha_cutoff().is_finite(), "a material's alpha cutoff", "finite")
     }
 }

@@ -17,6 +17,8 @@ mod names;
 pub(crate) mod particles;
 mod radius;
 mod renderers;
+pub(crate) mod texture;
+pub(crate) mod texture_format;
 pub(crate) mod view;
 
 use std::any::Any;
@@ -26,8 +28,10 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 use framewright_shaders::internal::{InstanceGroup, LightFields, Scratch, StampWindow, ViewFields};
+pub use framewright_shaders::records::{
+    InterpolationRecord, MeshInstanceRecord, StateRecord, TransformRecord,
+};
 use framewright_shaders::records::{LightRecord, MAX_LIGHTS, ViewRecord};
-pub use framewright_shaders::records::{MeshInstanceRecord, StateRecord, TransformRecord};
 pub use framewright_shaders::{Delta, Sequence, SequenceError};
 use glam::DVec3;
 
@@ -37,7 +41,7 @@ pub use changes::{AssetChange, Batch, BlendedDetail, BlendedPrimitive, StreamId}
 pub use channel::{PacketReceiver, PacketSender, SendError, channel};
 pub use instance::InstanceRange;
 use light::{Lighting, PointLight};
-use material::{Material, Texture, ViewId};
+use material::{Material, ViewId};
 use mesh::Mesh;
 pub use names::AssetNames;
 pub(crate) use names::NamedMesh;
@@ -45,6 +49,7 @@ pub(crate) use particles::RenderSettings;
 pub use particles::{ParticleFrame, ParticleGroup, ParticlePart, ParticleRecord, ParticleSpan};
 pub(crate) use radius::DrawnRadius;
 pub use renderers::{Blend, Facing, ParticleRenderer, RendererKind, Sort, Surface};
+use texture::Texture;
 use view::View;
 pub use view::{ClipSpace, Frustum, LodView};
 
@@ -66,6 +71,17 @@ pub struct PacketView {
     pub blended: Range<usize>,
 }
 
+/// The shaders of an effect's GPU emitters, of which it may have none.
+#[derive(Clone, Debug)]
+pub struct EffectShaders(pub(crate) Option<Arc<gpu::GpuProgram>>);
+
+impl EffectShaders {
+    #[doc(hidden)]
+    pub fn program(&self) -> Option<&gpu::GpuProgram> {
+        self.0.as_deref()
+    }
+}
+
 /// The parts of a packet that describe its own frame, and are not changes. A merge keeps the later
 /// packet's.
 #[derive(Debug, Default)]
@@ -73,6 +89,7 @@ pub(crate) struct Snapshot {
     pub(crate) views: Vec<PacketView>,
     pub(crate) dynamic_transforms: Scratch<TransformRecord>,
     pub(crate) dynamic_states: Scratch<StateRecord>,
+    pub(crate) fractions: Scratch<f32>,
     pub(crate) lighting: Lighting,
     pub(crate) lights: Scratch<PointLight>,
     pub(crate) names: Arc<AssetNames>,
@@ -86,6 +103,9 @@ pub(crate) struct Snapshot {
 #[derive(Debug, Default)]
 pub struct FramePacket {
     pub(crate) transforms: Delta<TransformRecord>,
+    /// False if no transform is stamped as a change of its offset alone.
+    pub(crate) has_position_moves: bool,
+    pub(crate) interpolations: Delta<InterpolationRecord>,
     pub(crate) states: Delta<StateRecord>,
     pub(crate) batches: Delta<Batch>,
     pub(crate) blend_order: Delta<BlendedPrimitive>,
@@ -112,6 +132,8 @@ impl FramePacket {
     /// `later` is left with memory to reuse, and is refused until it is written again.
     pub fn merge(&mut self, later: &mut Self) -> Result<(), SequenceError> {
         later.sequence().follows(self.sequence())?;
+        // A lent packet that a renderer has taken has no transforms. A complete one may follow it.
+        later.transforms.sequence().follows(self.transforms.sequence())?;
         gpu::merge(&self.gpu_effects, &mut later.gpu_effects);
         if later.sequence().is_complete() {
             swap(self, later);
@@ -120,12 +142,15 @@ impl FramePacket {
         }
 
         // A primitive that jumped in a frame that was never drawn has no previous transform to move
-        // from, so its later move counts as a jump too.
+        // from, so its later move counts as a jump too. One that turned there has to be sent whole.
         let undrawn = StampWindow::of(self.sequence());
-        self.transforms.merge_with(&later.transforms, |earlier, later| {
-            let jumped = earlier.stamp().is_jump() && undrawn.contains(earlier.stamp());
-            if jumped { later.with_stamp(later.stamp().as_jump()) } else { *later }
+        self.transforms.merge_with(&later.transforms, |earlier, later| match earlier.stamp() {
+            stamp if !undrawn.contains(stamp) || stamp.is_offset() => *later,
+            stamp if stamp.is_jump() => later.with_stamp(later.stamp().as_jump()),
+            _ => later.with_stamp(later.stamp().as_whole()),
         });
+        self.has_position_moves |= later.has_position_moves;
+        self.interpolations.merge_with(&later.interpolations, |_, later| *later);
         self.states.merge_with(&later.states, |_, later| *later);
         self.batches.merge_with(&later.batches, |_, later| *later);
         self.blend_order.merge_with(&later.blend_order, |_, later| *later);
@@ -149,6 +174,23 @@ impl FramePacket {
     /// The transforms that changed, by primitive index. Those of free slots mean nothing.
     pub fn transforms(&self) -> &Delta<TransformRecord> {
         &self.transforms
+    }
+
+    /// The changes to the list of primitives that are on their way to their transforms. A renderer
+    /// that ignores it shows their moves at once.
+    pub fn interpolations(&self) -> &Delta<InterpolationRecord> {
+        &self.interpolations
+    }
+
+    /// How much of their way they have made in this frame, by [span](InterpolationRecord::span).
+    pub fn fractions(&self) -> &[f32] {
+        &self.snapshot.fractions
+    }
+
+    /// False if no transform is stamped as a change of its offset alone.
+    #[doc(hidden)]
+    pub fn has_position_moves(&self) -> bool {
+        self.has_position_moves
     }
 
     /// The states that changed, by primitive index.
@@ -193,12 +235,12 @@ impl FramePacket {
         (self.streams.get(id.0)?.as_ref() as &dyn Any).downcast_ref()
     }
 
-    /// The meshes that came or went.
+    /// The meshes that came, were replaced or went.
     pub fn meshes(&self) -> &[AssetChange<Mesh>] {
         &self.meshes
     }
 
-    /// The textures that came or went.
+    /// The textures that came, were replaced or went.
     pub fn textures(&self) -> &[AssetChange<Texture>] {
         &self.textures
     }
@@ -246,12 +288,13 @@ impl FramePacket {
     }
 
     /// The size of the primitives' records in it, with their indices: transforms, states, instances,
-    /// dynamic primitives and the host's streams.
+    /// interpolations, dynamic primitives and the host's streams.
     pub fn primitive_bytes(&self) -> usize {
         let (transforms, states) = self.dynamic_primitives();
         let streams: usize = self.streams.iter().map(|stream| stream.bytes()).sum();
         self.transforms.bytes()
             + self.states.bytes()
+            + self.interpolations.bytes()
             + self.instances.bytes()
             + self.instance_ranges.bytes()
             + self.instance_groups.bytes()

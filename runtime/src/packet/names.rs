@@ -1,15 +1,16 @@
 //! The names by which effect files know a scene's assets.
 
-use std::collections::HashMap;
+use rpds::HashTrieMapSync;
 
 use super::material::{MaterialId, MeshId, TextureId};
 
 /// The assets that the host has named for its effects' renderers. Each is in the scene.
 #[derive(Clone, Debug, Default)]
 pub struct AssetNames {
-    pub(crate) textures: HashMap<String, TextureId>,
-    pub(crate) meshes: HashMap<String, NamedMesh>,
-    pub(crate) materials: HashMap<String, MaterialId>,
+    // A clone of such a map shares its entries, so a change is quick while packets hold the old names.
+    pub(crate) textures: HashTrieMapSync<String, TextureId>,
+    pub(crate) meshes: HashTrieMapSync<String, NamedMesh>,
+    pub(crate) materials: HashTrieMapSync<String, MaterialId>,
 }
 
 #[derive(Clone, Copy, Debug)]

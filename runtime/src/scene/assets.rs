@@ -1,168 +1,71 @@
-//! Meshes, textures and materials. Each counts its users, and cannot be removed while it has any.
+//! Adding, replacing and removing meshes, textures and materials.
 
-use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use framewright_shaders::internal::Marks;
-
-use super::store::Store;
 use super::{Alpha, Material, MaterialId, Mesh, MeshId, Scene, SceneError, Texture, TextureId};
-use crate::hash::StateHasher;
-use crate::id::RawId;
-use crate::packet::AssetChange;
+use crate::packet::{NamedMesh, StateRecord};
 
-#[derive(Debug)]
-struct Entry<T> {
-    asset: Arc<T>,
-    /// A hash of the contents, taken once so that hashing the scene does not read them again.
-    digest: u64,
-    /// How many primitives use the mesh or material, or how many materials use the texture.
-    users: u32,
-}
-
-pub(super) trait Asset {
-    /// What errors call an asset of this type.
-    const KIND: &'static str;
-    fn hash_into(&self, hasher: &mut StateHasher);
-
-    fn digest(&self) -> u64 {
-        let mut hasher = StateHasher::new();
-        self.hash_into(&mut hasher);
-        hasher.finish()
-    }
-}
-
-impl Asset for Mesh {
-    const KIND: &'static str = "mesh";
-
-    fn hash_into(&self, hasher: &mut StateHasher) {
-        hasher.write_pod(self.vertices());
-        hasher.write_pod(self.indices());
-        for lod in self.lods() {
-            hasher.write_pod(&[lod.screen_size]);
-            lod.mesh.hash_into(hasher);
-        }
-    }
-}
-
-impl Asset for Texture {
-    const KIND: &'static str = "texture";
-
-    fn hash_into(&self, hasher: &mut StateHasher) {
-        (self.size(), self.rgba(), self.filter(), self.wrap()).hash(hasher);
-    }
-}
-
-impl Asset for Material {
-    const KIND: &'static str = "material";
-
-    fn hash_into(&self, hasher: &mut StateHasher) {
-        hasher.write_pod(&[self.base_color, self.emissive.extend(self.alpha_cutoff())]);
-        let alpha = std::mem::discriminant(&self.alpha);
-        (self.texture, alpha, self.double_sided, self.unlit).hash(hasher);
-    }
-}
-
-#[derive(Debug)]
-pub(super) struct Assets<T> {
-    store: Store<Entry<T>>,
-    /// The slots that have been filled, changed or emptied since the last packet.
-    changed: Marks,
-}
-
-impl<T: Asset> Default for Assets<T> {
-    fn default() -> Self {
-        Self { store: Store::new(T::KIND), changed: Marks::default() }
-    }
-}
-
-impl<T: Asset> Assets<T> {
-    fn add(&mut self, asset: Arc<T>) -> Result<RawId, SceneError> {
-        let id = self.store.insert(Entry { digest: asset.digest(), asset, users: 0 })?;
-        self.changed.insert(id.slot());
-        Ok(id)
-    }
-
-    fn remove(&mut self, id: RawId) -> Result<Arc<T>, SceneError> {
-        if self.store.get(id)?.users > 0 {
-            return Err(SceneError::InUse(self.store.kind));
-        }
-        self.changed.insert(id.slot());
-        Ok(self.store.remove(id)?.asset)
-    }
-
-    pub(super) fn get(&self, id: RawId) -> Result<&T, SceneError> {
-        Ok(&self.store.get(id)?.asset)
-    }
-
-    pub(super) fn at(&self, index: u32) -> Option<&T> {
-        Some(&self.store.pool.at(index)?.asset)
-    }
-
-    pub(super) fn id(&self, index: u32) -> Option<RawId> {
-        self.store.pool.id(index)
-    }
-
-    /// Adds `change` to the users of the asset in slot `index`, which may be `NONE`.
-    pub(super) fn count_users(&mut self, index: u32, change: i32) {
-        if let Some((_, entry)) = self.store.pool.at_mut(index) {
-            entry.users = entry.users.wrapping_add_signed(change);
-        }
-    }
-
-    pub(super) fn resend(&mut self) {
-        self.changed.extend(self.store.pool.values().map(|(id, _)| id.slot()));
-    }
-
-    pub(super) fn take_changes(&mut self, changes: &mut Vec<AssetChange<T>>) {
-        changes.clear();
-        changes.extend(self.changed.iter().map(|slot| AssetChange {
-            index: slot as u32,
-            asset: self.store.pool.at(slot as u32).map(|entry| entry.asset.clone()),
-        }));
-        self.changed.clear();
-    }
-
-    pub(super) fn hash_into(&self, hasher: &mut StateHasher) {
-        self.store.hash_into(hasher, |entry, hasher| hasher.write_u64(entry.digest));
-    }
-
-    #[cfg(any(test, feature = "validate"))]
-    pub(super) fn values(&self) -> impl Iterator<Item = &T> {
-        self.store.pool.values().map(|(_, entry)| &*entry.asset)
-    }
-
-    /// Checks the counts of users against the slot that each user names, which may be `NONE`.
-    #[cfg(any(test, feature = "validate"))]
-    pub(super) fn validate(&self, used: impl Iterator<Item = u32>) {
-        let (pool, kind) = (&self.store.pool, T::KIND);
-        pool.validate(|_| false);
-        let mut counts = vec![0; pool.slot_count()];
-        used.filter(|&index| index != crate::packet::StateRecord::NONE)
-            .for_each(|index| counts[index as usize] += 1);
-        for (index, count) in (0..).zip(counts) {
-            let users = pool.at(index).map_or(0, |entry| entry.users);
-            assert_eq!(users, count, "the users of {kind} {index}");
-        }
-    }
-}
-
-/// Meshes, textures and materials. The scene keeps their data, so that it can send it again.
+/// Meshes, textures and materials. The scene keeps their data, so that it can send it again, unless
+/// they are [streamed](Mesh::into_streamed).
 impl Scene {
     /// Adds a mesh.
     pub fn add_mesh(&mut self, mesh: impl Into<Arc<Mesh>>) -> Result<MeshId, SceneError> {
         self.meshes.add(mesh.into()).map(MeshId)
     }
 
-    /// Removes a mesh that no primitive uses. Dynamic primitives that use it go with it.
-    pub fn remove_mesh(&mut self, id: MeshId) -> Result<(), SceneError> {
-        self.evict_dynamics(self.meshes.store.get(id.0)?.users, |state| state.mesh == id.index());
-        self.meshes.remove(id.0)?;
-        self.names_mut().meshes.retain(|_, named| named.id != id);
+    /// Replaces a mesh's contents, for all that use it. If its bounds differ, that takes a pass over
+    /// the primitives, which [equal bounds](Mesh::with_bounds) avoid.
+    pub fn set_mesh(&mut self, id: MeshId, mesh: impl Into<Arc<Mesh>>) -> Result<(), SceneError> {
+        let mesh = mesh.into();
+        let (old, bounds) = (self.meshes.replace(id.0, mesh.clone())?, mesh.bounds());
+        if old.bounds() != bounds {
+            let fitted = |state: StateRecord| match state.flags & StateRecord::OWN_BOUNDS {
+                0 => {
+                    StateRecord { center: bounds.center, half_extent: bounds.half_extent, ..state }
+                }
+                _ => state,
+            };
+            let uses = |state: &StateRecord| state.mesh() == Some(id.index());
+            self.dynamics
+                .iter_mut()
+                .filter(|it| uses(&it.state))
+                .for_each(|it| it.state = fitted(it.state));
+            let slots = self.states.iter().enumerate().filter(|it| uses(it.1)).map(|it| it.0);
+            for slot in Vec::from_iter(slots.take(self.meshes.users(id.0)? as usize)) {
+                self.states.set_if_changed(slot, fitted(self.states[slot]));
+            }
+        }
+        if !old
+            .lods()
+            .iter()
+            .map(|it| it.screen_size)
+            .eq(mesh.lods().iter().map(|it| it.screen_size))
+        {
+            // The levels of blended primitives are chosen here.
+            let blended = self.blending.slots().filter(|&it| self.states[it].mesh == id.index());
+            Vec::from_iter(blended).into_iter().for_each(|slot| self.blending.note_change(slot));
+        }
+        for name in self.meshes.names(id.0)?.clone() {
+            self.names_mut().meshes.insert_mut(name, NamedMesh { id, radius: mesh.radius() });
+        }
         Ok(())
     }
 
-    /// A mesh, unless it has been removed.
+    /// The streamed meshes whose data had been dropped when the scene was [resent](Self::resend).
+    /// Nothing is drawn with one until it has been [set](Self::set_mesh) again.
+    pub fn missing_meshes(&self) -> impl Iterator<Item = MeshId> {
+        self.meshes.missing().map(MeshId)
+    }
+
+    /// Removes a mesh that no primitive uses. Dynamic primitives that use it go with it.
+    pub fn remove_mesh(&mut self, id: MeshId) -> Result<(), SceneError> {
+        self.evict_dynamics(self.meshes.users(id.0)?, |state| state.mesh == id.index());
+        let (_, names) = self.meshes.remove(id.0)?;
+        names.iter().for_each(|name| _ = self.names_mut().meshes.remove_mut(name));
+        Ok(())
+    }
+
+    /// A mesh, unless it has been removed. A streamed one that has been sent has no vertices.
     pub fn mesh(&self, id: MeshId) -> Option<&Mesh> {
         self.meshes.get(id.0).ok()
     }
@@ -175,14 +78,28 @@ impl Scene {
         self.textures.add(texture.into()).map(TextureId)
     }
 
+    /// Replaces a texture's contents, for all that use it. Its size and format may change.
+    pub fn set_texture(
+        &mut self,
+        id: TextureId,
+        texture: impl Into<Arc<Texture>>,
+    ) -> Result<(), SceneError> {
+        self.textures.replace(id.0, texture.into()).map(drop)
+    }
+
+    /// Like [`missing_meshes`](Self::missing_meshes), for textures.
+    pub fn missing_textures(&self) -> impl Iterator<Item = TextureId> {
+        self.textures.missing().map(TextureId)
+    }
+
     /// Removes a texture that no material uses.
     pub fn remove_texture(&mut self, id: TextureId) -> Result<(), SceneError> {
-        self.textures.remove(id.0)?;
-        self.names_mut().textures.retain(|_, named| *named != id);
+        let (_, names) = self.textures.remove(id.0)?;
+        names.iter().for_each(|name| _ = self.names_mut().textures.remove_mut(name));
         Ok(())
     }
 
-    /// A texture, unless it has been removed.
+    /// A texture, unless it has been removed. A streamed one that has been sent has no levels.
     pub fn texture(&self, id: TextureId) -> Option<&Texture> {
         self.textures.get(id.0).ok()
     }
@@ -199,10 +116,7 @@ impl Scene {
     /// pass over all the primitives; any other change touches none.
     pub fn set_material(&mut self, id: MaterialId, material: Material) -> Result<(), SceneError> {
         self.check_material(&material)?;
-        let entry = self.materials.store.get_mut(id.0)?;
-        let old = std::mem::replace(Arc::make_mut(&mut entry.asset), material);
-        entry.digest = material.digest();
-        self.materials.changed.insert(id.0.slot());
+        let old = std::mem::replace(self.materials.get_mut(id.0)?, material);
         self.count_texture_users(&old, -1);
         self.count_texture_users(&material, 1);
 
@@ -219,11 +133,11 @@ impl Scene {
 
     /// Removes a material that no primitive uses. Dynamic primitives that use it go with it.
     pub fn remove_material(&mut self, id: MaterialId) -> Result<(), SceneError> {
-        let users = self.materials.store.get(id.0)?.users;
+        let users = self.materials.users(id.0)?;
         self.evict_dynamics(users, |state| state.material == id.index());
-        let material = self.materials.remove(id.0)?;
+        let (material, names) = self.materials.remove(id.0)?;
         self.count_texture_users(&material, -1);
-        self.names_mut().materials.retain(|_, named| *named != id);
+        names.iter().for_each(|name| _ = self.names_mut().materials.remove_mut(name));
         Ok(())
     }
 
@@ -233,12 +147,13 @@ impl Scene {
     }
 
     fn check_material(&self, material: &Material) -> Result<(), SceneError> {
-        material.texture.map(|texture| self.textures.get(texture.0)).transpose()?;
+        let mut textures = material.all_textures().into_iter().flatten();
+        textures.try_for_each(|texture| self.textures.get(texture.0).map(drop))?;
         material.check()
     }
 
     fn count_texture_users(&mut self, material: &Material, change: i32) {
-        if let Some(texture) = material.texture {
+        for texture in material.all_textures().into_iter().flatten() {
             self.textures.count_users(texture.index(), change);
         }
     }

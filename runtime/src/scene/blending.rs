@@ -63,15 +63,15 @@ impl Blending {
         }
     }
 
-    #[cfg(any(test, feature = "validate"))]
+    /// The slots of the blended primitives.
     pub(super) fn slots(&self) -> impl Iterator<Item = usize> {
         self.slots.iter()
     }
 
-    /// Starts a packet, given the primitives that have been `moved` and `edited`. The caller then
+    /// Starts a packet, given sets of primitives that have changed. The caller then
     /// appends each view in turn.
-    pub(super) fn begin(&mut self, moved: &Marks, edited: &Marks) {
-        self.changed.extend(self.slots.intersection(moved).chain(self.slots.intersection(edited)));
+    pub(super) fn begin(&mut self, changed: [&Marks; 4]) {
+        self.changed.extend(changed.into_iter().flat_map(|it| self.slots.intersection(it)));
         self.written = 0;
     }
 
@@ -103,6 +103,8 @@ impl Blending {
             own.sorted_for = Some(view).filter(|_| !has_dynamic);
             #[cfg(test)]
             (self.sorts += 1);
+        } else {
+            own.sorted.keep();
         }
 
         let range = self.written..self.written + own.sorted.len();

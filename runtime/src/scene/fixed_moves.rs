@@ -50,14 +50,17 @@ impl FixedMoves {
         self.step.is_some()
     }
 
-    /// Logs a move, if the primitive is watched. `from` gives the place that it leaves.
+    /// Whether a move of this primitive would be logged now.
     #[inline]
-    pub(super) fn note(&mut self, primitive: PrimitiveId, from: impl FnOnce() -> DVec3, to: DVec3) {
-        let slot = primitive.0.slot();
-        if let Some(step) = self.step
-            && self.bits.get(slot / 64).is_some_and(|bits| bits >> (slot % 64) & 1 == 1)
-        {
-            self.log.push(FixedMove { primitive, step, from: from(), to, order: self.log.len() });
+    pub(super) fn watches(&self, slot: usize) -> bool {
+        self.is_logging() && self.bits.get(slot / 64).is_some_and(|it| it >> (slot % 64) & 1 == 1)
+    }
+
+    /// Logs a move, if the primitive is watched.
+    #[inline]
+    pub(super) fn note(&mut self, primitive: PrimitiveId, from: DVec3, to: DVec3) {
+        if let Some(step) = self.step.filter(|_| self.watches(primitive.0.slot())) {
+            self.log.push(FixedMove { primitive, step, from, to, order: self.log.len() });
         }
     }
 

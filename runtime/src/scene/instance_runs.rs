@@ -13,13 +13,16 @@ use framewright_shaders::Stream;
 use framewright_shaders::internal::{InstanceGroup, Marks, RunAllocator};
 use glam::Vec3;
 
-use super::transforms::pack;
+use super::packing::pack;
 use super::{MeshInstance, SceneError};
 use crate::hash::StateHasher;
 use crate::math::Bounds;
 use crate::packet::{FramePacket, InstanceRange, MeshInstanceRecord};
 
 const GROUP: usize = InstanceGroup::SIZE as usize;
+
+/// How many records the least storage binding holds.
+const LEAST_LIMIT: usize = 1 << 22;
 
 /// The instances of one primitive.
 #[derive(Debug, Default)]
@@ -44,6 +47,8 @@ pub(super) struct InstanceRuns {
     allocator: RunAllocator,
     /// The sum of the runs' capacities.
     reserved: usize,
+    /// The sum of their lengths.
+    live: usize,
     /// For each slot up to the last that has a run.
     ranges: Stream<InstanceRange>,
     /// In any order, without gaps.
@@ -68,6 +73,11 @@ impl InstanceRuns {
         groups.map(|group| (group, &self.records[group.first as usize..][..group.count as usize]))
     }
 
+    /// The slots whose runs have moved, or changed their length, since the last packet.
+    pub(super) fn changed_ranges(&self) -> &Marks {
+        self.ranges.marks()
+    }
+
     pub(super) fn may_mirror(&self, slot: usize) -> bool {
         self.runs.get(&slot).is_some_and(|run| run.may_mirror)
     }
@@ -88,7 +98,7 @@ impl InstanceRuns {
         let mut run = self.runs.remove(&slot).unwrap_or_default();
         let old = (run.first, run.len);
         self.reserve(&mut run, len);
-        run.len = len;
+        self.live = self.live + len - std::mem::replace(&mut run.len, len);
         self.fit_groups(slot, &mut run, old);
 
         for (nth, instance) in (at..).zip(instances.iter().map(|&it| it.into())) {
@@ -187,7 +197,7 @@ impl InstanceRuns {
     pub(super) fn remove(&mut self, slot: usize) {
         let Some(mut run) = self.runs.remove(&slot) else { return };
         self.allocator.free(run.first as u32, run.capacity as u32);
-        self.reserved -= run.capacity;
+        (self.reserved, self.live) = (self.reserved - run.capacity, self.live - run.len);
         let old = (run.first, std::mem::take(&mut run.len));
         self.fit_groups(slot, &mut run, old);
         self.ranges.set_if_changed(slot, InstanceRange::default());
@@ -195,17 +205,36 @@ impl InstanceRuns {
         self.trim();
     }
 
-    /// Cuts the stream after the last run. If it is mostly gaps, it first closes those, which takes
-    /// less time than it took to make them.
+    /// Cuts the stream after the last run. It first closes the gaps if they are most of it, which
+    /// takes less time than it took to make them, or if they would take it past a device's limit.
     fn trim(&mut self) {
-        if self.allocator.end() as usize > 4 * self.reserved + (1 << 16) {
+        let (end, limit) =
+            (self.allocator.end() as usize, self.live.next_power_of_two().max(LEAST_LIMIT));
+        if end > 4 * self.reserved + (1 << 16) || end > limit {
             let mut slots = Vec::from_iter(self.runs.iter().map(|(&slot, run)| (run.first, slot)));
             slots.sort_unstable();
+            // All slide to the front, and then from the last on take their share of the room to grow.
+            let mut packed = 0;
+            for &(first, slot) in &slots {
+                let len = self.runs[&slot].len;
+                self.move_records(first, packed, len);
+                packed += len;
+            }
+            // Half of what the limit leaves stays at the end, for new runs.
+            let spare = ((limit - self.live) / 2).min(self.live / 8) as u64;
+            let capacity =
+                |len: usize, live: usize| len + (len as u64 * spare / live.max(1) as u64) as usize;
+            self.reserved = self.runs.values().map(|run| capacity(run.len, self.live)).sum();
             self.allocator = RunAllocator::default();
-            for (first, slot) in slots {
+            self.allocator.allocate(self.reserved as u32);
+            self.records.resize(self.records.len().max(self.reserved));
+            let mut end = self.reserved;
+            for (first, slot) in slots.into_iter().rev() {
                 let mut run = self.runs.remove(&slot).expect("it was just listed");
-                run.first = self.allocator.allocate(run.capacity as u32) as usize;
-                self.move_records(first, run.first, run.len);
+                run.capacity = capacity(run.len, self.live);
+                (packed, end) = (packed - run.len, end - run.capacity);
+                run.first = if run.capacity == 0 { 0 } else { end };
+                self.move_records(packed, end, run.len);
                 let old = (first, run.len);
                 self.fit_groups(slot, &mut run, old);
                 self.publish(slot, run);
@@ -235,9 +264,14 @@ impl InstanceRuns {
     }
 
     pub(super) fn take_changes(&mut self, scheduler: &Scheduler, packet: &mut FramePacket) {
-        pack(scheduler, &mut self.records, &mut packet.instances, |record| *record);
+        self.records.take_outline(&mut packet.instances);
+        pack(scheduler, &self.records[..], &mut packet.instances);
         self.ranges.take_changes(&mut packet.instance_ranges);
         self.groups.take_changes(&mut packet.instance_groups);
+    }
+
+    pub(super) fn reserve_records(&mut self, instances: usize) {
+        self.records.reserve_exact(instances);
     }
 
     pub(super) fn resend(&mut self) {

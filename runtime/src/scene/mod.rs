@@ -22,14 +22,19 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod asset_store;
 mod assets;
 mod batches;
 mod blending;
+mod bulk;
+mod chunks;
 mod culler;
 mod fixed_moves;
 mod instance_runs;
 mod instances;
+mod interpolation;
 mod names;
+mod packing;
 mod primitive;
 mod removals;
 mod store;
@@ -43,27 +48,32 @@ use std::hash::Hasher;
 use std::sync::Arc;
 
 use framewright_jobs::Scheduler;
-use framewright_shaders::Stream;
-use framewright_shaders::internal::Marks;
+use framewright_shaders::internal::{Marks, PagedStream};
 
 use crate::hash::StateHasher;
 pub use crate::packet::error::SceneError;
 pub use crate::packet::instance::MeshInstance;
 pub use crate::packet::light::{Lighting, PointLight};
-pub use crate::packet::material::{
-    Alpha, Filter, Material, MaterialId, MeshId, Texture, TextureId, ViewId, Wrap,
-};
-pub use crate::packet::mesh::{Lod, Mesh, Vertex};
+pub use crate::packet::material::{Alpha, Material, MaterialId, MeshId, TextureId, ViewId};
+pub use crate::packet::mesh::{Lod, Mesh, Vertex, VertexExtras};
+pub use crate::packet::texture::{Filter, Texture, Wrap};
+pub use crate::packet::texture_format::TextureFormat;
 pub use crate::packet::view::View;
 use crate::packet::{AssetNames, FramePacket, StateRecord};
-use assets::Assets;
+use asset_store::Assets;
 use batches::Batches;
 use blending::Blending;
+use bulk::Buckets;
+use chunks::ChunkLogs;
+pub use chunks::TransformChunk;
 use instance_runs::InstanceRuns;
+use interpolation::Interpolation;
+pub use packing::LentPacket;
+use packing::pack;
 pub use primitive::{Lightmap, Primitive, PrimitiveId};
 use store::{PrimitiveSlots, Store};
 use streams::HostStream;
-use transforms::{Buckets, StampedTransform, pack};
+use transforms::StampedTransform;
 pub use views::LightId;
 use views::{Dynamics, ViewEntry};
 
@@ -72,17 +82,23 @@ pub struct Scene {
     slots: PrimitiveSlots,
     // Each of these streams has a record for every slot up to the highest occupied one, and marks
     // the records that have changed since the last packet.
-    transforms: Stream<StampedTransform>,
+    transforms: PagedStream<StampedTransform>,
     /// All of each primitive but its transform. A free slot's record is zero.
-    states: Stream<StateRecord>,
+    states: PagedStream<StateRecord>,
     /// The streams that the host has added.
     streams: Vec<Box<dyn HostStream>>,
 
     /// The occupied slots that the renderer has as free. If such a primitive is removed again, the
     /// next packet need not mention it.
     unsent: Marks,
-    /// Working memory of `set_transforms`.
+    /// Whether a position alone has been set since the last packet.
+    has_position_moves: bool,
+    /// Working memory of `set_transforms`, and of `with_chunks`.
     buckets: Buckets,
+    chunk_logs: ChunkLogs,
+    /// How many primitives the host has reserved room for.
+    reserved: usize,
+    pub(crate) interpolation: Interpolation,
     instances: InstanceRuns,
     batches: Batches,
     blending: Blending,
@@ -107,11 +123,15 @@ impl Default for Scene {
     fn default() -> Self {
         Self {
             slots: PrimitiveSlots::default(),
-            transforms: Stream::new(),
-            states: Stream::new(),
+            transforms: PagedStream::default(),
+            states: PagedStream::default(),
             streams: Vec::new(),
             unsent: Marks::default(),
+            has_position_moves: false,
             buckets: Buckets::default(),
+            chunk_logs: ChunkLogs::default(),
+            reserved: 0,
+            interpolation: Interpolation::default(),
             instances: InstanceRuns::default(),
             batches: Batches::default(),
             blending: Blending::default(),
@@ -154,21 +174,47 @@ impl Scene {
 
     /// The primitives that have been added or moved since the last packet, in order of index.
     pub fn moved(&self) -> impl Iterator<Item = PrimitiveId> {
-        self.transforms.changed().filter_map(|slot| self.slots.id(slot as u32)).map(PrimitiveId)
+        self.transforms
+            .marks()
+            .iter()
+            .filter_map(|slot| self.slots.id(slot as u32))
+            .map(PrimitiveId)
     }
 
     /// The primitives that have been added or edited since the last packet, in order of index.
     pub fn edited(&self) -> impl Iterator<Item = PrimitiveId> {
-        self.states.changed().filter_map(|slot| self.slots.id(slot as u32)).map(PrimitiveId)
+        self.states.marks().iter().filter_map(|slot| self.slots.id(slot as u32)).map(PrimitiveId)
     }
 
     /// Overwrites `packet` with the changes since the last one, and this frame's views and lights.
     pub fn write_packet(&mut self, scheduler: &Scheduler, packet: &mut FramePacket) {
+        drop(self.lend_packet(scheduler, packet));
+    }
+
+    /// Like [`write_packet`](Self::write_packet), for a renderer on the same thread.
+    pub fn lend_packet<'a>(
+        &'a mut self,
+        scheduler: &'a Scheduler,
+        packet: &'a mut FramePacket,
+    ) -> LentPacket<'a> {
+        self.write_all_but_transforms(scheduler, packet);
+        LentPacket::new(self, scheduler, packet)
+    }
+
+    /// The caller then makes a [`LentPacket`], before anything moves.
+    pub(crate) fn write_all_but_transforms(
+        &mut self,
+        scheduler: &Scheduler,
+        packet: &mut FramePacket,
+    ) {
         profiling::scope!("write scene packet");
+        self.finish_interpolations();
         self.instances.measure();
         self.write_snapshot(&mut packet.snapshot);
-        pack(scheduler, &mut self.transforms, &mut packet.transforms, StampedTransform::record);
-        pack(scheduler, &mut self.states, &mut packet.states, |state| *state);
+        packet.has_position_moves = std::mem::take(&mut self.has_position_moves);
+        self.interpolation.write_fractions(packet);
+        self.states.take_outline(&mut packet.states);
+        pack(scheduler, &self.states, &mut packet.states);
         packet.streams.truncate(self.streams.len());
         for (index, stream) in self.streams.iter_mut().enumerate() {
             stream.write(scheduler, &mut packet.streams, index);
@@ -182,14 +228,17 @@ impl Scene {
 
         self.unsent.clear();
         self.buckets.end_frame();
+        self.chunk_logs.end_frame();
         self.drop_dynamics();
     }
 
     /// Makes the next packet carry everything: for a new renderer, or after a lost packet or device.
+    /// Streamed assets that have been sent are then [missing](Self::missing_meshes).
     pub fn resend(&mut self) {
         self.transforms.resend();
         self.states.resend();
         self.streams.iter_mut().for_each(|stream| stream.resend());
+        self.interpolation.resend();
         self.instances.resend();
         self.batches.resend();
         self.blending.resend();
@@ -198,8 +247,21 @@ impl Scene {
         self.materials.resend();
     }
 
+    /// Allocates room for so many primitives and instances in all. The room for primitives stays
+    /// until the next call. A scene grows without a hitch anyway, but for its instances.
+    pub fn reserve(&mut self, primitives: usize, instances: usize) -> Result<(), SceneError> {
+        let most = primitives.max(instances);
+        crate::packet::error::require(most <= 1 << 26, "a reserve", "at most 2²⁶")?;
+        self.reserved = primitives;
+        self.transforms.reserve(primitives);
+        self.states.reserve(primitives);
+        self.streams.iter_mut().for_each(|stream| stream.reserve(primitives));
+        self.instances.reserve_records(instances);
+        Ok(())
+    }
+
     /// Sets the share of the transforms, or of the states, that must have changed for a packet to
-    /// carry them all. See [`Stream::set_whole_share`].
+    /// carry them all. See [`Stream::set_whole_share`](framewright_shaders::Stream::set_whole_share).
     pub fn set_whole_share(&mut self, share: f32) {
         self.transforms.set_whole_share(share);
         self.states.set_whole_share(share);
@@ -215,7 +277,9 @@ impl Scene {
             // Batch numbers depend on when dynamic primitives were dropped.
             hasher.write_pod(&[StateRecord { batch: 0, ..self.states[id.slot()] }]);
         }
-        self.streams.iter().for_each(|stream| hasher.write(stream.bytes()));
+        self.streams
+            .iter()
+            .for_each(|stream| stream.for_each_page(&mut |bytes| hasher.write(bytes)));
         self.instances.hash_into(hasher);
         self.meshes.hash_into(hasher);
         self.textures.hash_into(hasher);

@@ -3,13 +3,13 @@
 use bytemuck::Zeroable;
 use glam::Vec2;
 
-use super::transforms::{StampedTransform, check_transform, mirrors};
+use super::transforms::{Move, StampedTransform, mirrors};
 use super::{Alpha, MaterialId, MeshId, MeshInstance, Scene, SceneError, store};
 use crate::math::{Bounds, Transform, WorldBounds};
 use crate::packet::StateRecord;
 use crate::packet::error::require;
 use crate::packet::material::define_indexed_id;
-use crate::slots::Slot;
+use crate::packet::mesh::check_bounds;
 
 define_indexed_id!(
     /// Names a primitive in a scene.
@@ -146,7 +146,7 @@ impl Scene {
         primitive: Primitive,
         transform: Transform,
     ) -> Result<PrimitiveId, SceneError> {
-        check_transform(&transform)?;
+        transform.check()?;
         let mut state = self.encode(&primitive)?;
         let id = store::insert(&mut self.slots, "primitive", ())?;
         let slot = id.slot();
@@ -170,6 +170,7 @@ impl Scene {
         let state = std::mem::replace(&mut self.states[slot], StateRecord::zeroed());
         self.release_assets(&state);
         self.instances.remove(slot);
+        self.interpolation.cancel(slot);
         self.blending.set_blended(slot, false);
         self.streams.iter_mut().for_each(|stream| stream.zero(slot));
 
@@ -181,8 +182,7 @@ impl Scene {
             self.states.parts_mut().1.remove(slot);
         }
         self.slots.vacate(id.0.index);
-        let in_streams = &self.slots.as_slice()[..self.states.len()];
-        let last = in_streams.iter().rposition(Slot::is_occupied);
+        let last = (0..self.states.len()).rfind(|&slot| self.slots.id(slot as u32).is_some());
         self.resize_streams(last.map_or(0, |last| last + 1));
         Ok(())
     }
@@ -230,7 +230,9 @@ impl Scene {
 
     /// Whether a primitive, or one of its instances, may be mirrored.
     pub(super) fn may_mirror(&self, slot: usize) -> bool {
-        mirrors(&self.transforms[slot].transform()) || self.instances.may_mirror(slot)
+        mirrors(&self.transforms[slot].transform())
+            || self.interpolation.starts_mirrored(slot)
+            || self.instances.may_mirror(slot)
     }
 
     /// A primitive's slot, unless it has been removed.
@@ -252,9 +254,7 @@ impl Scene {
             primitive.bounds.or(mesh.map(|mesh| mesh.bounds())).unwrap_or_default();
         let Lightmap { index, scale, bias } = primitive.lightmap;
 
-        let is_box =
-            center.is_finite() && half_extent.is_finite() && half_extent.min_element() >= 0.0;
-        require(is_box, "bounds", "finite, and not of negative size")?;
+        check_bounds(&Bounds { center, half_extent })?;
         require(primitive.draw_distance >= 0.0, "a draw distance", "zero or more")?;
         require(scale.is_finite() && bias.is_finite(), "a lightmap's scale and bias", "finite")?;
         require(primitive.custom.iter().all(|it| it.is_finite()), "custom data", "finite")?;

@@ -7,17 +7,17 @@ use framewright_shaders::internal::Ranges;
 use super::SceneError;
 use crate::hash::StateHasher;
 use crate::id::RawId;
-use crate::slots::{LowestFirst, Pool, Slots};
+use crate::slots::{LowestFirst, Paged, Pool, Slots, Storage};
 
 /// The slots of the primitives. Their data lies in streams, by the same index.
-pub(super) type PrimitiveSlots = Slots<(), LowestFirst>;
+pub(super) type PrimitiveSlots = Slots<(), LowestFirst, Paged>;
 
 /// Half of the indices that a packet can name are left for dynamic primitives.
 const MAX_SLOTS: usize = Ranges::MAX_END / 2;
 
 /// Puts `value` into the lowest free slot. `kind` is what an error calls it.
 pub(super) fn insert<T>(
-    slots: &mut Slots<T, LowestFirst>,
+    slots: &mut Slots<T, LowestFirst, impl Storage<T>>,
     kind: &'static str,
     value: T,
 ) -> Result<RawId, SceneError> {

@@ -5,18 +5,20 @@ use std::marker::PhantomData;
 
 use bytemuck::Pod;
 use framewright_jobs::Scheduler;
-use framewright_shaders::{Delta, Stream};
+use framewright_shaders::Delta;
+use framewright_shaders::internal::PagedStream;
 
-use super::transforms::pack;
+use super::packing::pack;
 use super::{PrimitiveId, Scene, SceneError};
 use crate::packet::{HostDelta, StreamId};
 
-/// A [`Stream`] of the host's record type.
+/// A stream of the host's record type.
 pub(super) trait HostStream: Any + Send + Sync {
     fn resize(&mut self, len: usize);
     fn zero(&mut self, slot: usize);
     fn resend(&mut self);
-    fn bytes(&self) -> &[u8];
+    fn reserve(&mut self, len: usize);
+    fn for_each_page(&self, read: &mut dyn FnMut(&[u8]));
     #[cfg(any(test, feature = "validate"))]
     fn len(&self) -> usize;
     /// Moves the changes into `deltas[index]`, which it makes anew if that is missing or of another
@@ -24,9 +26,9 @@ pub(super) trait HostStream: Any + Send + Sync {
     fn write(&mut self, scheduler: &Scheduler, deltas: &mut Vec<Box<dyn HostDelta>>, index: usize);
 }
 
-impl<T: Pod + Send + Sync> HostStream for Stream<T> {
+impl<T: Pod + Send + Sync> HostStream for PagedStream<T> {
     fn resize(&mut self, len: usize) {
-        Stream::resize(self, len);
+        PagedStream::resize(self, len);
     }
 
     fn zero(&mut self, slot: usize) {
@@ -35,21 +37,26 @@ impl<T: Pod + Send + Sync> HostStream for Stream<T> {
 
     #[cfg(any(test, feature = "validate"))]
     fn len(&self) -> usize {
-        <[T]>::len(self)
+        PagedStream::len(self)
     }
 
     fn resend(&mut self) {
-        Stream::resend(self);
+        PagedStream::resend(self);
     }
 
-    fn bytes(&self) -> &[u8] {
-        bytemuck::cast_slice(self)
+    fn reserve(&mut self, len: usize) {
+        PagedStream::reserve(self, len);
+    }
+
+    fn for_each_page(&self, read: &mut dyn FnMut(&[u8])) {
+        self.pages().for_each(|page| read(bytemuck::cast_slice(page)));
     }
 
     fn write(&mut self, scheduler: &Scheduler, deltas: &mut Vec<Box<dyn HostDelta>>, index: usize) {
         let reused = deltas.get_mut(index).map(|delta| delta.as_mut() as &mut dyn Any);
         if let Some(delta) = reused.and_then(<dyn Any>::downcast_mut::<Delta<T>>) {
-            return pack(scheduler, self, delta, |record| *record);
+            self.take_outline(delta);
+            return pack(scheduler, self, delta);
         }
         deltas.truncate(index);
         deltas.push(Box::new(Delta::<T>::default()));
@@ -64,7 +71,8 @@ impl Scene {
     /// Adds a stream, whose changes [packets carry](crate::packet::FramePacket::stream) beside the
     /// primitives' own. A primitive's record starts as zero. Dynamic primitives have none.
     pub fn add_stream<T: Pod + Send + Sync>(&mut self) -> StreamId<T> {
-        let mut stream = Stream::<T>::new();
+        let mut stream = PagedStream::<T>::default();
+        stream.reserve(self.reserved);
         stream.resize(self.states.len());
         self.streams.push(Box::new(stream));
         StreamId(self.streams.len() - 1, PhantomData)
@@ -73,7 +81,7 @@ impl Scene {
     /// A primitive's record in a stream, unless the primitive has been removed.
     pub fn record<T: Pod>(&self, stream: StreamId<T>, id: PrimitiveId) -> Option<&T> {
         let stream = self.streams.get(stream.0)?.as_ref() as &dyn Any;
-        stream.downcast_ref::<Stream<T>>()?.get(self.find(id)?)
+        Some(&stream.downcast_ref::<PagedStream<T>>()?[self.find(id)?])
     }
 
     /// Marks a primitive's record in a stream as changed, and returns it.
@@ -84,6 +92,6 @@ impl Scene {
     ) -> Result<&mut T, SceneError> {
         let slot = self.slot(id)?;
         let stream = self.streams.get_mut(stream.0).ok_or(STALE)?.as_mut() as &mut dyn Any;
-        Ok(&mut stream.downcast_mut::<Stream<T>>().ok_or(STALE)?[slot])
+        Ok(&mut stream.downcast_mut::<PagedStream<T>>().ok_or(STALE)?[slot])
     }
 }

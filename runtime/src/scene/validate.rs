@@ -15,6 +15,7 @@ impl Scene {
         self.lights.pool.validate(|_| false);
         self.validate_streams();
         self.validate_assets();
+        self.interpolation.validate(|slot| self.slots.id(slot).is_some());
         let slots = || self.slots.ids().map(|id| id.slot());
         self.instances.validate(slots().filter(|&slot| self.states[slot].has_instances()));
         let blended = slots().filter(|&slot| self.is_blended(&self.states[slot]));
@@ -28,15 +29,18 @@ impl Scene {
             assert_eq!(length, end, "a stream does not end with the highest occupied slot");
         }
         let is_zero = |bytes: &[u8]| bytes.iter().fold(0, |all, byte| all | byte) == 0;
+        let host_streams = Vec::from_iter(self.streams.iter().map(|stream| {
+            let mut bytes = Vec::new();
+            stream.for_each_page(&mut |page| bytes.extend_from_slice(page));
+            bytes
+        }));
         for (slot, state) in self.states.iter().enumerate() {
             if self.slots.id(slot as u32).is_some() {
                 assert!(state.is_live(), "the occupied slot {slot} is not live");
                 continue;
             }
-            let host_records = self.streams.iter().map(|stream| {
-                let size = stream.bytes().len() / end;
-                &stream.bytes()[slot * size..][..size]
-            });
+            let host_records =
+                host_streams.iter().map(|it| &it[slot * it.len() / end..][..it.len() / end]);
             let mut records = host_records.chain([bytemuck::bytes_of(state)]);
             assert!(records.all(is_zero), "a record of the free slot {slot} is not zero");
         }
@@ -56,14 +60,14 @@ impl Scene {
         };
         self.meshes.validate(primitives().map(|(state, _)| state.mesh));
         self.materials.validate(primitives().map(|(state, _)| state.material));
-        let textures = self.materials.values().filter_map(|material| material.texture);
+        let textures =
+            self.materials.values().flat_map(|material| material.all_textures()).flatten();
         self.textures.validate(textures.map(TextureId::index));
         self.batches.validate(primitives());
 
-        let are_live = self.names.meshes.values().all(|it| self.mesh(it.id).is_some())
-            && self.names.textures.values().all(|&id| self.texture(id).is_some())
-            && self.names.materials.values().all(|&id| self.material(id).is_some());
-        assert!(are_live, "a name has outlived its asset");
+        self.meshes.validate_names(self.names.meshes.iter().map(|(name, it)| (name, it.id.0)));
+        self.textures.validate_names(self.names.textures.iter().map(|(name, id)| (name, id.0)));
+        self.materials.validate_names(self.names.materials.iter().map(|(name, id)| (name, id.0)));
     }
 }
 

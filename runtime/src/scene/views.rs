@@ -4,7 +4,7 @@ use framewright_shaders::internal::Scratch;
 
 use super::blending::ViewOrder;
 use super::culler::Culler;
-use super::transforms::{StampedTransform, check_transform, mirrors};
+use super::transforms::{Move, StampedTransform, mirrors};
 use super::{Lighting, PointLight, Primitive, Scene, SceneError, View, ViewId};
 use crate::id::define_id;
 use crate::math::Transform;
@@ -75,7 +75,7 @@ impl Scene {
         transform: Transform,
     ) -> Result<(), SceneError> {
         self.views.get(view.0)?;
-        check_transform(&transform)?;
+        transform.check()?;
         let mut state = self.encode(&primitive)?;
         self.acquire_assets(&mut state, mirrors(&transform));
         let transform = StampedTransform::new(&transform, self.stamp().as_jump());
@@ -143,7 +143,13 @@ impl Scene {
             PacketView { id, view: *view, lod, dynamic: 0..0, blended: 0..0 }
         }));
 
-        self.blending.begin(self.transforms.marks(), self.states.marks());
+        let (moved, edited) = (self.transforms.marks(), self.states.marks());
+        self.blending.begin([
+            moved,
+            edited,
+            &self.interpolation.slots,
+            self.instances.changed_ranges(),
+        ]);
         for ((_, entry), written) in self.views.pool.values_mut().zip(&mut snapshot.views) {
             let (id, culler) = (written.id, Culler::new(&written.view, written.lod));
             let first = snapshot.dynamic_states.len();
@@ -158,7 +164,12 @@ impl Scene {
             });
             let locate = |slot: usize| {
                 let (state, transform) = (&self.states[slot], self.transforms[slot].transform());
-                let subject = (slot, transform, state, self.meshes.at(state.mesh));
+                let subject = (
+                    slot,
+                    self.interpolation.shown(slot, transform),
+                    state,
+                    self.meshes.at(state.mesh),
+                );
                 culler.locate_all(subject, &self.instances)
             };
             let own = (&mut entry.order, (written.view, written.lod));

@@ -59,6 +59,8 @@ pub(super) struct Clock {
     sub_frames_left: u32,
     /// The length of the step that started last, and the game time at which it ends, in seconds.
     last_step: Option<(f32, f64)>,
+    /// The game time at which the sub-frame that began last fell due.
+    sub_frame_time: f64,
     frames: u64,
 }
 
@@ -73,6 +75,7 @@ impl Default for Clock {
             fixed_steps: 0,
             sub_frames_left: 0,
             last_step: None,
+            sub_frame_time: 0.0,
             frames: 0,
         }
     }
@@ -125,13 +128,18 @@ impl Clock {
             (whole * time::to_seconds(step) - time::to_seconds(accumulator)) / f64::from(sub_frames)
         });
         self.last_step = Some((sub_frame.dt, time::to_seconds(self.times[0]) + ahead));
+        let late = self.fixed.map_or(0.0, |Fixed { step, sub_frames, accumulator, .. }| {
+            let whole = f64::from(self.sub_frames_left) * time::to_seconds(step);
+            (whole + time::to_seconds(accumulator)) / f64::from(sub_frames)
+        });
+        self.sub_frame_time = time::to_seconds(self.times[0]) - late;
         sub_frame
     }
 
-    /// The step that started last, if there is a fixed rate.
-    pub(super) fn fixed_step(&self) -> Option<FixedSteps> {
+    /// The step that started last and the time of its latest sub-frame, if there is a fixed rate.
+    pub(super) fn fixed_step(&self) -> Option<(FixedSteps, f64)> {
         let (number, seconds) = (self.fixed_steps as u32, self.fixed.and(self.last_step)?.0);
-        Some(FixedSteps { first: number, last: number, seconds })
+        Some((FixedSteps { first: number, last: number, seconds }, self.sub_frame_time))
     }
 
     /// The part of the clock that later frames depend on.

@@ -52,8 +52,13 @@ pub(crate) mod sealed {
         type OwnTicks: Default + Unpin;
 
         /// Says which fixed step the next callbacks belong to, or that they belong to the frame.
+        /// With the step comes the game time at which their sub-frame fell due.
         #[inline]
-        fn set_fixed_step(_: &mut Self::Parts<'_>, _: Option<FixedSteps>) {}
+        fn set_fixed_step(_: &mut Self::Parts<'_>, _: Option<(FixedSteps, f64)>) {}
+
+        /// Says what the game time is, before a frame's first callback.
+        #[inline]
+        fn set_time(_: &mut Self::Parts<'_>, _: f64) {}
 
         /// Makes a callback's argument.
         fn with_parts<'a, G: 'static, Id>(

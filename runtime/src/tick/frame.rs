@@ -90,6 +90,7 @@ impl<G: 'static, W: Lender> Ticks<G, W> {
             return Err(FrameError::Reentered);
         }
         let step = self.clock.advance(seconds)?;
+        W::set_time(parts, self.time());
         let report = FrameReport {
             dt: step.dt,
             step_was_capped: step.was_capped,

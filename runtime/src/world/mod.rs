@@ -15,7 +15,7 @@ use crate::hash::StateHasher;
 use crate::packet::FramePacket;
 use crate::packet::view::Frustum;
 use crate::particles::{Effects, GpuEmitters, RunningFrame};
-use crate::scene::Scene;
+use crate::scene::{LentPacket, Scene};
 use crate::tick::{
     FixedSteps, FrameError, FrameKind, FrameReport, Lender, Sealed, Tick, TickDesc, TickError,
     TickId, Ticks,
@@ -92,9 +92,23 @@ impl Sealed for InWorld {
     type OwnTicks = OwnTicks;
 
     #[inline]
-    fn set_fixed_step(Parts { scene, effects, .. }: &mut Parts<'_>, step: Option<FixedSteps>) {
-        scene.fixed_moves.set_step(step.map(|step| (step.last, step.seconds)));
-        effects.set_fixed_step(step);
+    fn set_fixed_step(
+        Parts { scene, effects, .. }: &mut Parts<'_>,
+        step: Option<(FixedSteps, f64)>,
+    ) {
+        scene.fixed_moves.set_step(step.map(|(step, _)| (step.last, step.seconds)));
+        effects.set_fixed_step(step.map(|(step, _)| step));
+        if scene.interpolation.follows_world {
+            let span = step.map(|(step, due)| due..due + f64::from(step.seconds));
+            scene.interpolation.open(span.filter(|it| !it.is_empty()));
+        }
+    }
+
+    #[inline]
+    fn set_time(Parts { scene, .. }: &mut Parts<'_>, time: f64) {
+        if scene.interpolation.follows_world {
+            scene.interpolation.display_time = time;
+        }
     }
 
     #[inline]
@@ -196,7 +210,23 @@ impl<G: 'static> World<G> {
     /// Writes all that a renderer needs to catch up with the world since the last packet.
     pub fn write_packet(&mut self, scheduler: &Scheduler, packet: &mut FramePacket) {
         let _zone = scheduler.zone("write packet");
-        self.scene.write_packet(scheduler, packet);
+        self.write_all_but_transforms(scheduler, packet);
+        drop(LentPacket::new(&mut self.scene, scheduler, packet));
+    }
+
+    /// Like [`write_packet`](Self::write_packet), for a renderer on the same thread.
+    pub fn lend_packet<'a>(
+        &'a mut self,
+        scheduler: &'a Scheduler,
+        packet: &'a mut FramePacket,
+    ) -> LentPacket<'a> {
+        let _zone = scheduler.zone("write packet");
+        self.write_all_but_transforms(scheduler, packet);
+        LentPacket::new(&mut self.scene, scheduler, packet)
+    }
+
+    fn write_all_but_transforms(&mut self, scheduler: &Scheduler, packet: &mut FramePacket) {
+        self.scene.write_all_but_transforms(scheduler, packet);
         if packet.sequence().is_complete() {
             self.effects.resend_arrays();
         }
@@ -211,6 +241,19 @@ impl<G: 'static> World<G> {
             self.effects.write_particles(scheduler, particles);
         }
         packet.snapshot.lights.extend(packet.snapshot.particles.lights());
+    }
+
+    /// Sets whether the moves that fixed steps make are [shown gradually](Scene::interpolate_moves),
+    /// each over the length of a step. The scene's display time is then the game time.
+    pub fn set_move_interpolation(&mut self, interpolates: bool) {
+        if std::mem::replace(&mut self.scene.interpolation.follows_world, interpolates)
+            != interpolates
+        {
+            // The moves that are under way go by another clock, so they end.
+            self.scene.interpolation.display_time = f64::MAX;
+            self.scene.finish_interpolations();
+            self.scene.interpolation.display_time = self.ticks.time();
+        }
     }
 
     /// Sets whether packets leave out the CPU particles that none of the scene's views sees, which are

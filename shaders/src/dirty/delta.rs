@@ -84,10 +84,14 @@ impl<T: Pod> Delta<T> {
         size_of_val(self.records()) + if self.is_whole() { 0 } else { self.outline.ranges.bytes() }
     }
 
-    /// Brings a copy of the stream up to date.
+    /// Brings a copy of the stream up to date. One that has shrunk a lot gives memory back.
     pub fn apply_to(&self, copy: &mut Vec<T>) {
+        let before = copy.len();
         copy.truncate(self.kept());
         copy.resize(self.stream_len(), T::zeroed());
+        if copy.len() < copy.capacity() / 4 && self.kept() < before {
+            copy.shrink_to(2 * copy.len() + 256);
+        }
         for (start, run) in self.runs() {
             copy[start..start + run.len()].copy_from_slice(run);
         }
@@ -140,6 +144,17 @@ impl<T: Pod> Delta<T> {
         self.outline.sequence = self.sequence().through(later.sequence());
         self.outline.kept = self.kept().min(later.kept());
         self.outline.len = later.stream_len();
+    }
+
+    /// The ranges of its outline, and room for their records.
+    pub fn records_to_fill(&mut self) -> (&Ranges, &mut [T]) {
+        (&self.outline.ranges, self.records.reuse(self.outline.ranges.records(), T::zeroed()))
+    }
+
+    /// Drops its changes, which have reached the receiver by another way.
+    pub fn discard_records(&mut self) {
+        self.outline.ranges.reset();
+        self.records.reuse(0, T::zeroed());
     }
 
     /// Makes receivers refuse it until it is written again.

@@ -89,6 +89,29 @@ impl Marks {
         })
     }
 
+    /// Lends the bits of the indices below `len`, 64 to a word, so that threads can set them side by
+    /// side. It takes time for each word, however few are set.
+    pub fn set_words<R>(&mut self, len: usize, set: impl FnOnce(&mut [u64]) -> R) -> R {
+        /// Rebuilds the summary, even after a panic.
+        struct Lent<'a>(&'a mut Marks);
+
+        impl Drop for Lent<'_> {
+            fn drop(&mut self) {
+                let Marks { words, summary, marked_words } = &mut *self.0;
+                for (summary, group) in summary.iter_mut().zip(words.as_chunks::<64>().0) {
+                    let bits = group.iter().enumerate().map(|(n, &it)| u64::from(it != 0) << n);
+                    *summary = bits.fold(0, |all, bit| all | bit);
+                }
+                *marked_words = summary.iter().map(|it| it.count_ones() as usize).sum();
+            }
+        }
+
+        if len > 64 * self.words.len() {
+            self.grow((len - 1) / 64);
+        }
+        set(&mut Lent(self).0.words[..len.div_ceil(64)])
+    }
+
     /// Appends the marks as sorted, merged ranges.
     pub(super) fn write_ranges(&self, ranges: &mut Ranges) {
         self.marked_from(0).for_each(|(word, mut bits)| {

@@ -18,21 +18,24 @@
 //!    `framewright-vulkan` (`persistent/`) sends long ranges by copy regions, and short ones through
 //!    `scatter.wgsl`.
 //!
-//! The arrays that are refilled in each frame are [`Scratch`] vectors, so a steady frame does not
+//! The scene's arrays are [`PagedStream`]s, which grow without copying. The arrays that are refilled in each frame are [`Scratch`] vectors, so a steady frame does not
 //! allocate.
 
 mod allocator;
 mod delta;
 mod marks;
+mod paged;
 mod ranges;
 mod scratch;
 mod sequence;
 mod stream;
+mod tracker;
 
 pub use allocator::RunAllocator;
 pub use delta::{Delta, Outline};
 pub use marks::Marks;
-pub use ranges::{Ranges, touch};
+pub use paged::{PAGE, PagedStream};
+pub use ranges::{Ranges, Records, touch};
 pub use scratch::Scratch;
 pub use sequence::{Sequence, SequenceError};
 pub use stream::Stream;

@@ -13,6 +13,24 @@ use super::scratch::Scratch;
 /// Set in the first word of a range that has more than one record.
 const LONG: u32 = 1 << 31;
 
+/// Records by index, which need not lie in one slice.
+pub trait Records {
+    /// What each is.
+    type Record: Pod;
+
+    /// The records from `first` on, as far as they lie together. Past the end there are none.
+    fn run(&self, first: usize) -> &[Self::Record];
+}
+
+impl<T: Pod> Records for [T] {
+    type Record = T;
+
+    #[inline]
+    fn run(&self, first: usize) -> &[T] {
+        self.get(first..).unwrap_or_default()
+    }
+}
+
 /// Ranges of record indices, in ascending order, no two of which touch.
 #[derive(Clone, Debug, Default)]
 pub struct Ranges {
@@ -37,6 +55,13 @@ impl Ranges {
         self.words.reset();
         self.parts.reset();
         (self.last, self.count, self.records) = (0..0, 0, 0);
+    }
+
+    /// Replaces its ranges with another's, and keeps its memory.
+    pub fn copy_from(&mut self, other: &Self) {
+        Vec::clone_from(&mut self.words, &other.words);
+        Vec::clone_from(&mut self.parts, &other.parts);
+        (self.last, self.count, self.records) = (other.last.clone(), other.count, other.records);
     }
 
     /// How many ranges there are.
@@ -91,12 +116,12 @@ impl Ranges {
 
     /// Fills `packed`, which is part number `part` of the packed records, from `source`.
     #[inline]
-    pub fn gather<T: Pod, U>(
+    pub fn gather<S: Records + ?Sized, U>(
         &self,
         part: usize,
-        source: &[T],
+        source: &S,
         mut packed: &mut [U],
-        convert: impl Fn(&[T], &mut [U]),
+        convert: impl Fn(&[S::Record], &mut [U]),
     ) {
         let (word, mut before) = self.parts[part];
         let last = self.parts.get(part + 1).map_or(self.words.len(), |next| next.0 as usize);
@@ -107,12 +132,17 @@ impl Ranges {
         for range in decode(&self.words[word as usize..]) {
             let start = (range.start + std::mem::take(&mut before)) as usize;
             let len = packed.len().min(range.end as usize - start);
-            let (now, later) = packed.split_at_mut(len);
+            let (mut now, later) = packed.split_at_mut(len);
             // Spelled out, so that a lone record is copied with a constant length and no call.
             if len == 1 {
-                convert(&source[start..=start], &mut now[..1]);
+                convert(&source.run(start)[..1], &mut now[..1]);
             } else {
-                convert(&source[start..start + len], now);
+                while !now.is_empty() {
+                    let run = source.run(start + len - now.len());
+                    let (piece, rest) = now.split_at_mut(run.len().clamp(1, now.len()));
+                    convert(&run[..piece.len()], piece);
+                    now = rest;
+                }
             }
             packed = later;
             if packed.is_empty() {
@@ -125,8 +155,9 @@ impl Ranges {
 /// Brings scattered records into the cache. A loop this short has many misses in flight at once,
 /// where the loop that does the work has only a few.
 #[inline]
-pub fn touch<T: Pod>(records: &[T], indices: impl Iterator<Item = usize>) {
-    let first_byte = |index| records.get(index).and_then(|it| bytemuck::bytes_of(it).first());
+pub fn touch(records: &(impl Records + ?Sized), indices: impl Iterator<Item = usize>) {
+    let first_byte =
+        |index| records.run(index).first().and_then(|it| bytemuck::bytes_of(it).first());
     std::hint::black_box(indices.filter_map(first_byte).fold(0, |all, byte| all ^ byte));
 }
 

@@ -30,6 +30,11 @@ impl<T> Scratch<T> {
         self.items.clear();
     }
 
+    /// Counts one more use of the items as they are.
+    pub fn keep(&mut self) {
+        self.note_use(self.items.len());
+    }
+
     /// The first `len` items, to be overwritten. Old items stay, so that nothing is written twice.
     pub fn reuse(&mut self, len: usize, filler: T) -> &mut [T]
     where

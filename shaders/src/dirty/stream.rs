@@ -1,7 +1,4 @@
 //! An array that marks the records that are written to it.
-//!
-//! The invariant: a record that is not marked either equals the receiver's copy of it, or is zero
-//! and lies at or past `kept`.
 
 use std::ops::{Deref, Index, IndexMut, Range};
 
@@ -11,6 +8,7 @@ use super::delta::{Delta, Outline};
 use super::marks::Marks;
 use super::ranges::Ranges;
 use super::sequence::Sequence;
+use super::tracker::{DEFAULT_WHOLE_SHARE, Tracker};
 
 /// An array of plain records that remembers which ones changed.
 ///
@@ -20,13 +18,7 @@ use super::sequence::Sequence;
 #[derive(Debug)]
 pub struct Stream<T> {
     records: Vec<T>,
-    marks: Marks,
-    /// The least length since the changes were last taken.
-    kept: usize,
-    /// The sequence that the next delta will have.
-    sequence: Sequence,
-    /// Once this share of the records is marked, all of them are sent.
-    whole_share: f32,
+    tracker: Tracker,
 }
 
 impl<T: Pod> Stream<T> {
@@ -35,7 +27,7 @@ impl<T: Pod> Stream<T> {
 
     /// The [whole share](Self::set_whole_share) of a new stream. Here the indices of 64-byte records
     /// can outweigh the records that did not change.
-    pub const DEFAULT_WHOLE_SHARE: f32 = 0.95;
+    pub const DEFAULT_WHOLE_SHARE: f32 = DEFAULT_WHOLE_SHARE;
 
     /// A stream with no records.
     pub fn new() -> Self {
@@ -45,17 +37,17 @@ impl<T: Pod> Stream<T> {
     /// Appends a record.
     pub fn push(&mut self, record: T) {
         self.reserve(self.len() + 1);
-        self.marks.insert(self.len());
+        self.tracker.marks.insert(self.len());
         self.records.push(record);
     }
 
     /// Cuts the stream short, or extends it with zeroed records, which cost nothing to send.
     pub fn resize(&mut self, len: usize) {
         self.reserve(len);
-        self.marks.remove_range(len..self.len());
+        let shrinks = len < self.len();
+        self.tracker.resize(self.len(), len);
         self.records.resize(len, T::zeroed());
-        self.kept = self.kept.min(len);
-        if len < self.records.capacity() / 4 && self.records.capacity() > 4096 {
+        if shrinks && len < self.records.capacity() / 4 && self.records.capacity() > 4096 {
             self.records.shrink_to(2 * len);
         }
     }
@@ -69,28 +61,26 @@ impl<T: Pod> Stream<T> {
 
     /// The indices that are marked, in ascending order.
     pub fn changed(&self) -> impl Iterator<Item = usize> {
-        self.marks.iter()
+        self.tracker.marks.iter()
     }
 
     /// Makes the next delta carry everything, for a new receiver or one that lost its copy.
     pub fn resend(&mut self) {
-        self.marks.insert_range(0..self.len());
-        self.kept = 0;
-        self.sequence = self.sequence.completed();
+        self.tracker.resend(self.len());
     }
 
     /// Sends the whole stream once this share of it is marked: 0 on any change, above 1 never.
     pub fn set_whole_share(&mut self, share: f32) {
-        self.whole_share = share;
+        self.tracker.whole_share = share;
     }
 
     /// Overwrites `delta` with the changes since the last call, and clears the marks.
     pub fn take_changes(&mut self, delta: &mut Delta<T>) {
-        self.take_changes_with(delta, |ranges, records, packed| {
-            for (part, packed) in packed.chunks_mut(Ranges::PART).enumerate() {
-                ranges.gather(part, records, packed, |from, to| to.copy_from_slice(from));
-            }
-        });
+        self.take_outline(delta);
+        let (ranges, packed) = delta.records_to_fill();
+        for (part, packed) in packed.chunks_mut(Ranges::PART).enumerate() {
+            ranges.gather(part, &self.records[..], packed, |from, to| to.copy_from_slice(from));
+        }
     }
 
     /// Grows by a half, not by doubling: these arrays are most of a large scene's memory.
@@ -106,49 +96,39 @@ impl<T: Pod> Stream<T> {
 /// For Framewright's own crates, which pack in parallel and straight into staging memory.
 #[doc(hidden)]
 impl<T: Pod> Stream<T> {
-    /// Like `take_changes`, but `pack` copies the marked records, and may convert them.
-    pub fn take_changes_with<U: Pod>(
-        &mut self,
-        delta: &mut Delta<U>,
-        pack: impl FnOnce(&Ranges, &[T], &mut [U]),
-    ) {
+    /// Overwrites all of `delta` but its records, and clears the marks. The caller fills the delta
+    /// before it changes the stream again.
+    pub fn take_outline<U>(&mut self, delta: &mut Delta<U>) {
         self.outline(&mut delta.outline);
-        let ranges = &delta.outline.ranges;
-        pack(ranges, &self.records, delta.records.reuse(ranges.records(), U::zeroed()));
         self.mark_sent();
     }
 
     /// Describes the changes without taking them.
     pub fn outline(&self, outline: &mut Outline) {
-        (outline.sequence, outline.kept, outline.len) = (self.sequence, self.kept, self.len());
-        outline.ranges.reset();
-        self.marks.write_ranges(&mut outline.ranges);
-        debug_assert!(outline.ranges.iter().last().is_none_or(|it| it.end as usize <= self.len()));
-        let marked = outline.ranges.records();
-        if marked > 0 && marked as f64 >= f64::from(self.whole_share) * self.len() as f64 {
-            outline.ranges.reset();
-            outline.ranges.push(0..self.len() as u32);
-        }
+        self.tracker.outline(self.len(), outline);
     }
 
     /// Notes that the receiver has the changes of the last outline.
     pub fn mark_sent(&mut self) {
-        self.marks.clear();
-        self.kept = self.len();
-        self.sequence = self.sequence.next();
+        self.tracker.mark_sent(self.len());
+    }
+
+    /// Allocates room for `len` records.
+    pub fn reserve_exact(&mut self, len: usize) {
+        self.records.reserve_exact(len.saturating_sub(self.len()));
     }
 
     pub fn next_sequence(&self) -> Sequence {
-        self.sequence
+        self.tracker.sequence
     }
 
     pub fn marks(&self) -> &Marks {
-        &self.marks
+        &self.tracker.marks
     }
 
     /// The records and the marks. The caller must mark each record that it changes.
     pub fn parts_mut(&mut self) -> (&mut [T], &mut Marks) {
-        (&mut self.records, &mut self.marks)
+        (&mut self.records, &mut self.tracker.marks)
     }
 }
 
@@ -160,11 +140,8 @@ impl<T: Pod> Default for Stream<T> {
 
 impl<T: Pod> From<Vec<T>> for Stream<T> {
     fn from(records: Vec<T>) -> Self {
-        let (marks, sequence) = (Marks::default(), Sequence::start());
-        let mut stream =
-            Self { records, marks, kept: 0, sequence, whole_share: Self::DEFAULT_WHOLE_SHARE };
+        let mut stream = Self { tracker: Tracker::new(records.len()), records };
         stream.reserve(stream.len());
-        stream.resend();
         stream
     }
 }
@@ -190,7 +167,7 @@ impl<T> IndexMut<usize> for Stream<T> {
     #[inline]
     fn index_mut(&mut self, index: usize) -> &mut T {
         let record = &mut self.records[index];
-        self.marks.insert(index);
+        self.tracker.marks.insert(index);
         record
     }
 }
@@ -198,7 +175,7 @@ impl<T> IndexMut<usize> for Stream<T> {
 impl<T> IndexMut<Range<usize>> for Stream<T> {
     fn index_mut(&mut self, range: Range<usize>) -> &mut [T] {
         let records = &mut self.records[range.clone()];
-        self.marks.insert_range(range);
+        self.tracker.marks.insert_range(range);
         records
     }
 }

@@ -14,10 +14,14 @@ pub struct MaterialRecord {
     pub alpha_cutoff: f32,
     /// The constants of [`MeshConstants`].
     pub flags: u32,
-    /// The place of its texture in that texture's table.
+    /// The place of its base colour's texture in its table. Its other textures follow.
     pub image: u32,
+    /// How many places its textures take.
+    pub images: u32,
     /// Unused.
-    pub padding: [u32; 2],
+    pub padding: u32,
+    /// The host's own.
+    pub constants: [[f32; 4]; 4],
 }
 
 impl MaterialRecord {
@@ -46,6 +50,8 @@ pub struct MeshConstants {
     /// The word of the instance list that says where the draw's entries begin, or that place itself
     /// with [`DIRECT`](Self::DIRECT) set.
     pub list: u32,
+    /// The material's constants for the host's shaders.
+    pub constants: [[f32; 4]; 4],
 }
 
 impl MeshConstants {

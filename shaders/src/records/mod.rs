@@ -37,6 +37,7 @@ macro_rules! stored_as_words {
 pub(crate) mod commands;
 pub(crate) mod culling;
 pub(crate) mod instances;
+pub(crate) mod interpolation;
 pub(crate) mod meshes;
 pub(crate) mod particles;
 pub(crate) mod scene;
@@ -44,6 +45,7 @@ pub(crate) mod simulation;
 pub(crate) mod step;
 
 pub use instances::MeshInstanceRecord;
+pub use interpolation::InterpolationRecord;
 pub use scene::{
     LightRecord, MAX_COORDINATE, MAX_LIGHTS, StateRecord, TransformRecord, ViewRecord,
 };

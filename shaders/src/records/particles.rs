@@ -189,8 +189,8 @@ pub struct ParticleConstants {
     pub max_lights: u32,
     /// What differs between the dispatches and draw calls of one renderer.
     pub sort: SortPass,
-    /// How many frames lie side by side in one layer of the texture.
-    pub frames_in_layer: u32,
+    /// How many columns of frames one layer of the texture has, and in the upper half how many rows.
+    pub layer_grid: u32,
     /// Where a mesh's indices begin in its buffer.
     pub first_index: u32,
 }

@@ -5,7 +5,7 @@ use glam::{DVec3, Mat3, Mat4, Vec3};
 
 /// The edge of the cubes into which space is cut. A position is a tile and an offset from its
 /// centre, which keeps it to within four millionths of a unit anywhere.
-const TILE: f64 = 256.0;
+pub(super) const TILE: f64 = 256.0;
 
 /// No coordinate may be larger than this, so that the difference of two tiles fits 32 bits.
 pub const MAX_COORDINATE: f64 = 1e11;
@@ -15,7 +15,7 @@ pub const MAX_LIGHTS: usize = 256;
 
 /// A position's nearest tile, and its offset from there.
 #[inline]
-fn split(position: DVec3) -> ([i32; 3], [f32; 3]) {
+pub(super) fn split(position: DVec3) -> ([i32; 3], [f32; 3]) {
     // Adding this rounds to a whole number and leaves it in the low bits, with no call to `round`,
     // which baseline x86-64 lacks an instruction for.
     const ROUNDER: f64 = (3u64 << 51) as f64;
@@ -24,21 +24,42 @@ fn split(position: DVec3) -> ([i32; 3], [f32; 3]) {
     (shifted.to_array().map(|tile| tile.to_bits() as i32), offset.as_vec3().to_array())
 }
 
-/// When a transform last changed: the number of the packet, above one bit that is set if the
-/// primitive jumped there, and so has no motion.
+/// When a transform last changed: the number of the packet, above two flags. The lower says that
+/// the primitive jumped there, and so has no motion. The other says that only its offset within its
+/// tile changed, so that a renderer may send, and keep as the previous transform, that part alone.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Stamp(u32);
 
 impl Stamp {
     /// A move that goes out with packet number `packet`.
+    #[inline]
     pub fn moved(packet: u64) -> Self {
-        Self((packet as u32) << 1)
+        Self((packet as u32) << 2)
     }
 
     /// The same time, as a jump.
+    #[inline]
     pub fn as_jump(self) -> Self {
-        Self(self.0 | 1)
+        Self(self.as_whole().0 | 1)
+    }
+
+    /// The same time, as a change of the offset alone.
+    #[inline]
+    pub fn as_offset(self) -> Self {
+        Self(self.0 | 2)
+    }
+
+    /// The same time, as a change of more than the offset.
+    #[inline]
+    pub fn as_whole(self) -> Self {
+        Self(self.0 & !2)
+    }
+
+    /// Whether only the offset changed.
+    #[inline]
+    pub fn is_offset(self) -> bool {
+        self.0 & 2 != 0
     }
 
     /// Whether the primitive jumped.
@@ -65,6 +86,7 @@ impl StampWindow {
     }
 
     /// Whether the change belongs to one of the window's packets.
+    #[inline]
     pub fn contains(self, stamp: Stamp) -> bool {
         stamp.0.wrapping_sub(self.first) < self.count
     }
@@ -87,6 +109,19 @@ pub struct TransformRecord {
 /// For Framewright's own crates.
 #[doc(hidden)]
 impl TransformRecord {
+    /// Whether two positions have the same tile.
+    #[inline]
+    pub fn share_a_tile(a: DVec3, b: DVec3) -> bool {
+        split(a).0 == split(b).0
+    }
+
+    /// The record's last words, which are all that a change of the offset touches.
+    #[inline]
+    pub fn tail(&self) -> [u32; 4] {
+        let [x, y, z] = self.offset.map(f32::to_bits);
+        [x, y, z, self.stamp.0]
+    }
+
     #[inline]
     pub fn new(linear: &Mat3, translation: DVec3, stamp: Stamp) -> Self {
         let ([tile_x, tile_y, tile_z], offset) = split(translation);

@@ -10,7 +10,9 @@ use naga::{AddressSpace, Expression, Handle, Literal, Module, Type, TypeInner};
 
 use super::include::{cull_test_wgsl, indexed_pass_wgsl, mesh_pass_wgsl, scene_wgsl};
 use crate::internal::*;
-use crate::records::{MAX_LIGHTS, MeshInstanceRecord, StateRecord, TransformRecord};
+use crate::records::{
+    InterpolationRecord, MAX_LIGHTS, MeshInstanceRecord, StateRecord, TransformRecord,
+};
 
 /// Stands in for what the runtime appends to `EMITTER_WGSL` and `ISLAND_WGSL`.
 const GENERATED: &str = "
@@ -33,10 +35,10 @@ const GENERATED: &str = "
     fn run_birth(step: u32, instance: u32, slot: u32, born: Birth, preview: u32) -> Outcome { return Outcome(); }";
 
 /// Every shader, with what the backend puts around it.
-fn sources() -> [String; 12] {
+fn sources() -> [String; 13] {
     let srgb = "const ENCODE_SRGB = false; const INDEXED = false;";
     [
-        ["alias Unit = u32; const UNITS = 1u;", SCATTER_WGSL].concat(),
+        ["alias Unit = u32; const UNITS = 1u; const SENT = 1u;", SCATTER_WGSL].concat(),
         scene_wgsl(0) + CULL_WGSL,
         mesh_pass_wgsl() + srgb + MESH_WGSL,
         scene_wgsl(3) + PARTICLE_ORDER_WGSL,
@@ -46,6 +48,7 @@ fn sources() -> [String; 12] {
         [PARTICLE_LAYOUT_WGSL, ISLAND_WGSL, GENERATED].concat(),
         PARTICLE_CULL_WGSL.into(),
         PYRAMID_WGSL.into(),
+        scene_wgsl(1) + INTERPOLATE_WGSL,
         indexed_pass_wgsl() + srgb + MESH_WGSL,
         cull_test_wgsl() + "fn fw_keep(id: u32) -> bool { return true; }",
     ]
@@ -85,8 +88,13 @@ fn twins() -> BTreeMap<&'static str, Layout> {
             first_dynamic, dynamic_count
         }
         FwLight = LightFields { position, range, color; padding }
-        FwDraw = MeshConstants { base_color, emissive, alpha_cutoff, first, stride, flags, list }
-        FwMaterialRecord = MaterialRecord { base_color, emissive, alpha_cutoff, flags, image; padding }
+        FwDraw = MeshConstants { base_color, emissive, alpha_cutoff, first, stride, flags, list, constants }
+        FwMaterialRecord = MaterialRecord { base_color, emissive, alpha_cutoff, flags, image, images, constants; padding }
+        InterpolationRecord = InterpolationRecord {
+            from_x, tile_x, from_y, tile_y, from_z, tile_z, to_x, primitive, to_y, span, to_z, padding,
+            from_offset, to_offset
+        }
+        InterpolationConstants = InterpolationConstants { uploaded, uploaded_below, now, count; padding }
         FwMeshInstanceRecord = MeshInstanceRecord { position, custom, rotation, scale }
         ViewConstants = ViewConstants { view, lights; padding }
 
@@ -120,7 +128,7 @@ fn twins() -> BTreeMap<&'static str, Layout> {
         ParticleConstants = ParticleConstants {
             base_color, emissive, soft, axis, extent, forward, flags, flipbook, capacity, index_count,
             direction, key, age, row, identity, split, living, max_lights, sort,
-            frames_in_layer, first_index
+            layer_grid, first_index
         }
         DrawControl = DrawControl { listed, dispatch, draws, in_band, cuts }
         InstanceBox = InstanceBox { center, is_known, half_extent; padding }

@@ -6,8 +6,11 @@ macro_rules! files {
     };
 }
 
-/// Writes packed records to their places. It needs the type `Unit` and the constant `UNITS`.
+/// Writes packed records to their places. It needs the type `Unit` and the constants `UNITS` and `SENT`.
 pub const SCATTER_WGSL: &str = files!("scatter");
+
+/// Writes the transforms of interpolated primitives. It needs the scene's includes in group 1.
+pub const INTERPOLATE_WGSL: &str = files!("interpolate");
 
 /// Culls primitives, and lists their draws. It needs the scene's includes in group 0.
 pub const CULL_WGSL: &str = files!("cull_layout", "pyramid", "cull", "draw_lists");

@@ -22,7 +22,6 @@ const CHECKS: &[&str] = &[
     "fw_lightmap_index(id) == 700u",
     "distance(fw_lightmap_uv(id, V2(1.0, 2.0)), V2(0.6, 0.7)) < 0.001",
     "distance(fw_position(now, V3(1.0, 1.0, 1.0)), V3(-3.0, 2.0, -6.0)) < 0.001",
-    "distance(fw_previous_transform(id).origin, V3(PREVIOUS_X, 0.0, -5.0)) < 0.001",
     "distance(fw_previous_transform(3u).origin, fw_transform(3u).origin) < 0.001",
     "fw_is_mirrored(now) && !fw_is_mirrored(fw_transform(3u))",
     "distance(fw_normal(now, V3(2.0, 3.0, 0.0)), V3(-0.7071, 0.7071, 0.0)) < 0.001",
@@ -32,6 +31,8 @@ const CHECKS: &[&str] = &[
     "fw_in_frustum(fw_bounds(id, now)) && !fw_in_frustum(fw_bounds(1u, fw_transform(1u)))",
     "fw_light_count() == 2u && fw_light(1u).range == 100.0",
     "distance(fw_diffuse_light(V3(0.0, 0.0, -5.0), V3(0.0, 0.0, 1.0)), V3(0.6, 0.35, 0.1)) < 0.001",
+    "distance(fw_previous_transform(id).origin, V3(PREVIOUS_X, 0.0, -5.0)) < 0.001 && fw_is_mirrored(fw_previous_transform(id)) == (PREVIOUS_X < 9.0)",
+    "distance(fw_material_constants(1u), V4(5.0, 6.0, 0.0, 0.0)) < 0.001",
     "fw_is_unlit() && fw_alpha_cutoff() == 0.25 && fw_emissive().z == 3.0",
 ];
 
@@ -127,7 +128,13 @@ fn accessors_read_the_scene(compile: impl Fn(f32) -> [Vec<u32>; 2]) {
     let texture = stage.add_texture(Texture::new(1, 1, [0, 255, 0, 255]).unwrap()).unwrap();
     let material = Material::new([1.0, 0.4, 1.0, 1.0]).texture(texture).emissive([1.0, 2.0, 3.0]);
     let subject = stage
-        .square_of(material.unlit(true).double_sided(true).alpha(Alpha::Masked(0.25)))
+        .square_of(
+            material
+                .constants([1.0, 2.0, 3.0, 4.0, 5.0, 6.0])
+                .unlit(true)
+                .double_sided(true)
+                .alpha(Alpha::Masked(0.25)),
+        )
         .flags(165)
         .layers(5)
         .custom([1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0])
@@ -142,8 +149,14 @@ fn accessors_read_the_scene(compile: impl Fn(f32) -> [Vec<u32>; 2]) {
         .set_transform(id, from_eye(0.0, -5.0).scaled(Vec3::new(2.0, 3.0, -1.0)).rotated(turned))
         .unwrap();
 
-    // It has moved in the first of these frames, and rests in the second.
-    for previous_x in [9.0, 0.0] {
+    // It has moved in the first of these frames, rests in the second, and in the third only its
+    // position changes.
+    for previous_x in [9.0, 0.0, -1.0] {
+        if previous_x < 0.0 {
+            stage.set_position(id, from_eye(-1.0, -5.0).translation).unwrap();
+            studio.shoot(&mut stage, view);
+            stage.set_position(id, from_eye(0.0, -5.0).translation).unwrap();
+        }
         let cube = stage.cube;
         stage.add_dynamic(view, cube, from_eye(3.0, -5.0)).unwrap();
         let [vertex, fragment] = compile(previous_x);

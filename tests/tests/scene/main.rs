@@ -16,5 +16,6 @@ mod particles;
 mod pictures;
 mod primitives;
 mod settings;
+mod streaming;
 mod streams;
 mod support;

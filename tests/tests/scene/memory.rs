@@ -16,16 +16,16 @@ use crate::model::{Model, Span, Step};
 use crate::support::{Host, RED, Stage, Studio, at, paint};
 
 #[derive(Default)]
-struct Allocations {
+pub(crate) struct Allocations {
     live: HashMap<u64, (MemoryUse, u64)>,
-    requests: usize,
+    pub(crate) requests: usize,
     /// The request that is to fail.
-    failing: Option<usize>,
+    pub(crate) failing: Option<usize>,
     /// Every request for the GPU's own memory is to fail.
     device_is_full: bool,
 }
 
-type SharedAllocations = Arc<Mutex<Allocations>>;
+pub(crate) type SharedAllocations = Arc<Mutex<Allocations>>;
 
 struct CountingAllocator(GpuAllocator, SharedAllocations);
 
@@ -49,7 +49,7 @@ unsafe impl Allocator for CountingAllocator {
     }
 }
 
-fn counting_host() -> (Host, SharedAllocations) {
+pub(crate) fn counting_host() -> (Host, SharedAllocations) {
     let allocations = SharedAllocations::default();
     // SAFETY: the allocator is for the description's own device, and is dropped before it.
     let headless = unsafe {
@@ -61,7 +61,7 @@ fn counting_host() -> (Host, SharedAllocations) {
     (Host::around(headless.unwrap()), allocations)
 }
 
-fn bytes(allocations: &SharedAllocations, usage: MemoryUse) -> u64 {
+pub(crate) fn bytes(allocations: &SharedAllocations, usage: MemoryUse) -> u64 {
     allocations.lock().unwrap().live.values().filter(|it| it.0 == usage).map(|it| it.1).sum()
 }
 

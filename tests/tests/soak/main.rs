@@ -7,6 +7,7 @@ mod effects;
 mod id_list;
 mod receivers;
 mod scene;
+mod streaming;
 mod tasks;
 mod ticks;
 mod transport;
@@ -28,6 +29,8 @@ use transport::Transport;
 const CYCLES: u64 = 8;
 /// What the peaks of pools may still creep up by in the second half of a run.
 const CREEP: isize = 256 << 10;
+/// Each worker has pools of its own, whose peaks depend on which tasks it happens to get.
+const WORKER_CREEP: isize = 64 << 10;
 const PATIENCE: Duration = Duration::from_secs(300);
 
 fn setting(name: &str, default: u64) -> u64 {
@@ -98,7 +101,10 @@ impl Soak {
         // Spare memory comes and goes, but a leak raises the least. The first cycle fills the pools.
         let (early, late) = memory[1..].split_at(3);
         let [early, late] = [early, late].map(|half| *half.iter().min().unwrap());
-        assert!(late <= early + CREEP, "memory grows: {memory:?}");
+        assert!(
+            late <= early + CREEP + self.workers as isize * WORKER_CREEP,
+            "memory grows: {memory:?}"
+        );
         hashes
     }
 }

@@ -62,7 +62,8 @@ impl Receiver for Screen {
     fn new(scheduler: &Scheduler) -> Self {
         let desc = HeadlessDesc::default().validate(true).frames_in_flight(3);
         let host = Headless::new(desc.scheduler(scheduler.clone())).unwrap();
-        let renderer = Renderer::new(host.gpu(), RendererDesc::default()).unwrap();
+        let renderer =
+            Renderer::new(host.gpu(), RendererDesc::default().asset_budget(700u64)).unwrap();
         let target = Offscreen::new(&host, &renderer, OffscreenDesc::new(32, 32)).unwrap();
         Self { target, renderer, host }
     }

@@ -49,7 +49,7 @@ pub(crate) fn meddle(game: &mut Game, Parts { scene, scheduler, .. }: &mut Parts
     let (id, to) = (it.primitives.pick(random), transform(random));
     // A spike is large enough for the parallel paths, and an ebb takes it away again.
     let many = if random.u16(..500) == 0 { 5000 } else { 0 };
-    match (random.u8(..26), id) {
+    match (random.u8(..30), id) {
         (0..4, _) => (0..=many).for_each(|_| {
             it.primitives.add(|| scene.add(primitive, transform(random)));
         }),
@@ -107,6 +107,20 @@ pub(crate) fn meddle(game: &mut Game, Parts { scene, scheduler, .. }: &mut Parts
                 2 => scene.truncate_instances(id, instances.len()),
                 _ => scene.remove_instances(id),
             }
+        }
+        (26, Some(id)) => _ = scene.set_position(id, to.translation),
+        (27, _) => {
+            let ids = &it.primitives.ids[..random.usize(..=it.primitives.ids.len())];
+            scene.for_each_chunk(scheduler, |chunk| {
+                ids.iter().for_each(|&id| _ = chunk.set_position(id, to.translation))
+            });
+        }
+        (28, _) => {
+            _ = it.meshes.pick(random).map(|id| scene.set_mesh(id, Mesh::quad().into_streamed()))
+        }
+        (29, _) => {
+            let texture = Texture::new(3, 5, [random.u8(..); 60]).unwrap().into_streamed();
+            _ = it.textures.pick(random).map(|id| scene.set_texture(id, texture));
         }
         _ => _ = it.views.pick(random).map(|view| scene.add_dynamic(view, primitive, to)),
     }

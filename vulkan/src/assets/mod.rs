@@ -1,9 +1,11 @@
 //! Meshes, textures and materials on the GPU, by the indices that packets give them.
-//!
-//! Staging puts new objects into their slots at once. If the frame then fails, their data is never
-//! copied; but nothing is drawn until the same changes have been staged again, which replaces them.
 
+mod formats;
 mod geometry;
+mod materials;
+mod queue;
+mod residency;
+mod streaming;
 mod tables;
 mod textures;
 mod variants;
@@ -12,156 +14,151 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use ash::vk;
-use framewright::packet::{AssetChange, FramePacket};
-use framewright::scene::{Alpha, Material, Texture};
-use framewright_shaders::internal::{Marks, MaterialRecord, MeshConstants};
+use framewright::packet::FramePacket;
+use framewright::scene::{Texture, TextureFormat, TextureId};
+use framewright_shaders::internal::Marks;
 
 use crate::base::barrier::Use;
 use crate::base::buffer::Buffer;
+use crate::base::descriptors::{DescriptorSet, SetLayout};
 use crate::base::device::Device;
 use crate::base::error::Error;
 use crate::base::frame::Frame;
-use crate::base::staging::Staged;
-use crate::persistent::MirroredStream;
-use geometry::{GeometryPool, mesh_bytes};
+use crate::base::memory::MemoryUse;
+use crate::base::retire::Owned;
+use geometry::GeometryPool;
 pub(crate) use geometry::{GpuMesh, bind_geometry};
-use tables::TextureTables;
-use textures::{GpuTexture, TextureFactory};
+use materials::Materials;
+pub(crate) use materials::{GpuMaterial, MaterialState};
+use queue::Queue;
+pub use residency::Residency;
+use streaming::Pieces;
+use textures::{GpuTexture, TextureCopy, TextureFactory};
 pub(crate) use variants::TextureVariant;
 
 #[derive(Debug)]
 struct TextureSlot {
+    id: u64,
     image: GpuTexture,
-    /// Its texels, which the scene shares. Variants are made from those.
-    texels: Arc<Texture>,
-    /// Its entry in the tables, if there are any.
-    entry: u32,
+    /// Its texels, which the scene shares, if variants can be made from them.
+    texels: Option<Arc<Texture>>,
 }
 
-/// What materials must have in common for one call to draw them all.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct MaterialState {
-    pub(crate) is_blended: bool,
-    /// Masked materials come after opaque ones, since discarding hinders early depth tests.
-    pub(crate) is_masked: bool,
-    pub(crate) double_sided: bool,
-    /// The table that has its texture.
-    pub(crate) table: u32,
-}
-
-#[derive(Debug)]
-pub(crate) struct GpuMaterial {
-    pub(crate) material: Material,
-    pub(crate) state: MaterialState,
-    pub(crate) record: MaterialRecord,
-}
-
-impl GpuMaterial {
-    /// `entry` is that of its texture.
-    fn new(material: Material, entry: u32) -> Self {
-        let state = MaterialState {
-            is_blended: material.alpha == Alpha::Blended,
-            is_masked: !matches!(material.alpha, Alpha::Opaque | Alpha::Blended),
-            double_sided: material.double_sided,
-            table: entry / MaterialRecord::TABLE_SIZE,
-        };
-        let record = MaterialRecord {
-            base_color: material.base_color.to_array(),
-            emissive: material.emissive.to_array(),
-            alpha_cutoff: material.alpha_cutoff(),
-            flags: (u32::from(material.unlit) * MeshConstants::UNLIT)
-                | (u32::from(material.texture.is_some()) * MeshConstants::TEXTURED),
-            image: entry % MaterialRecord::TABLE_SIZE,
-            padding: [0; 2],
-        };
-        Self { material, state, record }
+impl TextureSlot {
+    fn new(id: u64, image: GpuTexture, texture: &Arc<Texture>) -> Self {
+        let is_plain = !texture.is_streamed() && texture.format() == TextureFormat::Rgba8Srgb;
+        Self { id, image, texels: is_plain.then(|| texture.clone()) }
     }
 }
 
-/// What shaders with indexed materials read.
+/// A texture in the form that a particle renderer samples.
 #[derive(Debug)]
-struct Indexed {
-    textures: TextureTables,
-    materials: MirroredStream<MaterialRecord>,
+enum Variant {
+    /// The texture itself.
+    Same,
+    Copy(GpuTexture),
+    /// The texture itself, as an array of one layer.
+    Array {
+        _view: Owned<vk::ImageView>,
+        set: DescriptorSet,
+    },
 }
 
-/// The data of the assets that a packet brought, by slot.
-#[derive(Debug, Default)]
+/// What a frame has staged of assets.
+#[derive(Debug)]
 pub(crate) struct AssetUpload {
-    meshes: Vec<(u32, Staged)>,
-    textures: Vec<(u32, Staged)>,
-    white: Option<(GpuTexture, Staged)>,
+    /// The number of the packet.
+    packet: u64,
+    pieces: Pieces,
+    /// The texel of the white texture, in the first frame.
+    white: Option<Vec<TextureCopy>>,
     material_bytes: u64,
 }
 
 impl AssetUpload {
-    pub(crate) fn bytes(&self) -> u64 {
-        let data = self.meshes.iter().chain(&self.textures).map(|(_, staged)| staged.range);
-        data.sum::<u64>() + self.material_bytes
+    /// The bytes of meshes and textures, and those of materials.
+    pub(crate) fn bytes(&self) -> (u64, u64) {
+        (self.pieces.bytes, self.material_bytes)
     }
+}
+
+/// The layouts of the sets through which shaders read materials' textures.
+#[derive(Clone, Debug)]
+pub(crate) struct TextureLayouts {
+    /// An image at binding 0, and its sampler at binding 1.
+    pub(crate) single: Arc<SetLayout>,
+    /// The same for each of a material's textures.
+    pub(crate) material: Arc<SetLayout>,
+    /// Present if the device has indexed materials.
+    pub(crate) table: Option<Arc<Owned<vk::DescriptorSetLayout>>>,
 }
 
 #[derive(Debug)]
 pub(crate) struct Assets {
-    meshes: Vec<Option<GpuMesh>>,
+    /// Each with the bits of its id.
+    meshes: Vec<Option<(u64, GpuMesh)>>,
     geometry: GeometryPool,
     textures: Vec<Option<TextureSlot>>,
-    /// The variants that have been drawn since their textures came. `None` stands for one that is
-    /// the same as its texture.
-    variants: HashMap<TextureVariant, Option<GpuTexture>>,
+    materials: Materials,
+    queue: Queue,
+    /// The most bytes of meshes and textures to upload in a frame.
+    pub(crate) budget: u64,
+    pub(crate) residency: Residency,
+    /// The variants that have been drawn since their textures came.
+    variants: HashMap<TextureVariant, Variant>,
     /// The variants whose texels have been staged, and not yet copied.
-    staged_variants: Vec<(TextureVariant, Staged)>,
-    materials: Vec<Option<GpuMaterial>>,
-    /// Present if the device has indexed materials.
-    indexed: Option<Indexed>,
-    /// The meshes that have taken another's slot, and the materials whose state has changed, since
-    /// the draws were last laid out. Their batches need not have changed with them.
+    staged_variants: Vec<(TextureVariant, Vec<TextureCopy>)>,
+    /// The meshes, and the states of materials, that have changed since the draws were last laid
+    /// out. Their batches need not have changed with them.
     pub(crate) replaced_meshes: Marks,
     pub(crate) replaced_materials: Marks,
-    /// Stands in for a missing texture. The first frame makes it.
-    white: Option<GpuTexture>,
+    /// Stand in for a missing texture, and for the extras of a mesh that has none.
+    white: GpuTexture,
+    no_extras: Buffer,
+    /// Whether a recorded frame has filled those two.
+    has_stand_ins: bool,
     factory: TextureFactory,
 }
 
 impl Assets {
-    pub(crate) fn new(device: &Arc<Device>) -> Result<Self, Error> {
-        let indexed = || {
-            let materials = MirroredStream::new(device, "materials")?;
-            Ok::<_, Error>(Indexed { textures: TextureTables::new(device)?, materials })
-        };
+    pub(crate) fn new(device: &Arc<Device>, budget: u64) -> Result<Self, Error> {
+        let mut factory = TextureFactory::new(device)?;
+        let (white, usage) = (factory.create(&white(), None)?, vk::BufferUsageFlags::VERTEX_BUFFER);
         Ok(Self {
             meshes: Vec::new(),
             geometry: GeometryPool::default(),
             textures: Vec::new(),
+            materials: Materials::new(device, &white)?,
+            queue: Queue::default(),
+            budget,
+            residency: Residency::default(),
             variants: HashMap::new(),
             staged_variants: Vec::new(),
-            materials: Vec::new(),
-            indexed: device.draw_features.indexed_materials.then(indexed).transpose()?,
             replaced_meshes: Marks::default(),
             replaced_materials: Marks::default(),
-            white: None,
-            factory: TextureFactory::new(device)?,
+            white,
+            no_extras: Buffer::new(device, "a vertex of zeros", 0, usage, MemoryUse::Device)?,
+            has_stand_ins: false,
+            factory,
         })
     }
 
-    /// The layout of a texture's set: an image at binding 0, and its sampler at binding 1.
-    pub(crate) fn texture_layout(&self) -> vk::DescriptorSetLayout {
-        *self.factory.layout.raw
-    }
-
-    /// The layout of a table of textures, if the device has indexed materials.
-    pub(crate) fn table_layout(&self) -> Option<vk::DescriptorSetLayout> {
-        self.indexed.as_ref().map(|it| *it.textures.layout)
+    pub(crate) fn layouts(&self) -> TextureLayouts {
+        TextureLayouts {
+            single: self.factory.layout.clone(),
+            material: self.materials.layout.clone(),
+            table: self.materials.indexed.as_ref().map(|it| it.tables.layout.clone()),
+        }
     }
 
     /// The set of a material's [table](MaterialState::table).
     pub(crate) fn table_set(&self, table: u32) -> Option<vk::DescriptorSet> {
-        self.indexed.as_ref().map(|it| it.textures.set(table))
+        self.materials.indexed.as_ref().map(|it| it.tables.set(table))
     }
 
     /// The records of all materials, if the device has indexed materials.
     pub(crate) fn material_records(&self) -> Option<&Buffer> {
-        self.indexed.as_ref().map(|it| it.materials.buffer())
+        self.materials.indexed.as_ref().map(|it| it.records.buffer())
     }
 
     /// The buffer of a page that has a mesh.
@@ -169,24 +166,43 @@ impl Assets {
         self.geometry.buffer(page).raw()
     }
 
+    /// Where the extras of such a page's vertices begin in its buffer, if it has any.
+    pub(crate) fn extras_offset(&self, page: u32) -> Option<u64> {
+        self.geometry.extras_offset(page)
+    }
+
+    /// A buffer with the extras of one vertex, which are zero.
+    pub(crate) fn no_extras(&self) -> vk::Buffer {
+        self.no_extras.raw()
+    }
+
+    /// A mesh, once all of it has been staged.
     pub(crate) fn mesh(&self, index: u32) -> Option<&GpuMesh> {
-        self.meshes.get(index as usize)?.as_ref()
+        self.meshes.get(index as usize)?.as_ref().map(|it| &it.1)
     }
 
+    /// A material, once all of its textures have been staged.
     pub(crate) fn material(&self, index: u32) -> Option<&GpuMaterial> {
-        self.materials.get(index as usize)?.as_ref()
+        self.materials.get(index)
     }
 
-    /// A texture's set, or a white one's. There is always one once a frame has been prepared.
-    pub(crate) fn texture_set(&self, index: Option<u32>) -> Option<vk::DescriptorSet> {
-        let texture = index.and_then(|index| self.textures.get(index as usize)?.as_ref());
-        Some(texture.map(|it| &it.image).or(self.white.as_ref())?.set.raw)
+    fn texture(&self, index: u32) -> Option<&TextureSlot> {
+        self.textures.get(index as usize)?.as_ref()
+    }
+
+    /// Whether variants can copy a texture, unless it has yet to be staged.
+    pub(crate) fn can_copy(&self, texture: TextureId) -> Option<bool> {
+        Some(self.texture(texture.index())?.texels.is_some())
     }
 
     /// The set of a variant that has been [staged](Self::stage_variant).
     pub(crate) fn variant_set(&self, variant: TextureVariant) -> Option<vk::DescriptorSet> {
-        let own = self.variants.get(&variant)?.as_ref();
-        own.map(|it| it.set.raw).or_else(|| self.texture_set(variant.texture))
+        let own = variant.texture.and_then(|index| self.texture(index));
+        Some(match self.variants.get(&variant)? {
+            Variant::Same => own.map_or(&self.white, |it| &it.image).set.raw,
+            Variant::Copy(copy) => copy.set.raw,
+            Variant::Array { set, .. } => set.raw,
+        })
     }
 
     /// Makes a variant unless it exists, and returns how many bytes that staged. Call it between
@@ -200,137 +216,73 @@ impl Assets {
             return Ok(0);
         }
         let found = variant.texture.and_then(|index| self.textures.get(index as usize)?.as_ref());
-        let texture = found.map_or_else(|| white().into(), |it| it.texels.clone());
-        if !variant.changes(&texture) {
-            self.variants.insert(variant, None);
-            return Ok(0);
-        }
-        let (copy, staged) = self.factory.stage(frame, &variant.of(&texture), variant.layers())?;
-        self.variants.insert(variant, Some(copy));
-        self.staged_variants.push((variant, staged));
-        Ok(staged.range)
+        let texels = found.map_or_else(|| Some(white().into()), |it| it.texels.clone());
+        let mut bytes = 0;
+        let made = match (texels.filter(|it| variant.changes(it)), found) {
+            (Some(texels), _) => {
+                let (copy, layers) = (variant.of(&texels), variant.layers());
+                bytes = copy.rgba().len() as u64;
+                let image = self.factory.create(&copy, layers)?;
+                let copies =
+                    GpuTexture::stage(frame, (&copy, layers.unwrap_or(1)), 0..bytes, true)?;
+                self.staged_variants.push((variant, copies));
+                Variant::Copy(image)
+            }
+            (None, Some(found)) if variant.cells.is_some() => {
+                let (filter, wrap) = found.image.sampling;
+                let (_view, set) =
+                    self.factory.as_array(&found.image, (filter, variant.wrap(wrap)))?;
+                Variant::Array { _view, set }
+            }
+            _ => Variant::Same,
+        };
+        self.variants.insert(variant, made);
+        Ok(bytes)
     }
 
+    /// The packet has been [checked](Self::check).
     pub(crate) fn stage(
         &mut self,
         frame: &mut Frame<'_>,
         packet: &FramePacket,
     ) -> Result<AssetUpload, Error> {
-        let mut upload = AssetUpload::default();
-        if packet.sequence().is_complete() {
-            self.meshes.drain(..).flatten().for_each(|mesh| self.geometry.remove(mesh));
-            (0..self.textures.len()).for_each(|slot| self.drop_texture(slot));
-            self.materials.clear();
-            self.variants.clear();
-            self.indexed.iter_mut().for_each(|it| it.materials.records.resize(0));
-        }
         // These are left by a frame that failed, so their images are empty.
         self.staged_variants.drain(..).for_each(|(variant, _)| _ = self.variants.remove(&variant));
-        if self.white.is_none() {
-            let (white, _) = upload.white.insert(self.factory.stage(frame, &white(), None)?);
-            self.indexed.iter_mut().try_for_each(|it| it.textures.set_white(white.descriptor))?;
-        }
-        self.stage_meshes(frame, packet, &mut upload)?;
-        self.stage_textures(frame, packet, &mut upload)?;
-        self.apply_materials(packet);
-        if let Some(indexed) = &mut self.indexed {
-            upload.material_bytes = indexed.materials.stage(frame)?;
-        }
-        Ok(upload)
-    }
+        self.enqueue(packet);
+        self.materials.apply(packet);
+        let white =
+            (!self.has_stand_ins).then(|| GpuTexture::stage(frame, (&white(), 1), 0..4, true));
+        let (white, pieces) = (white.transpose()?, self.stage_pieces(frame)?);
 
-    fn stage_meshes(
-        &mut self,
-        frame: &mut Frame<'_>,
-        packet: &FramePacket,
-        upload: &mut AssetUpload,
-    ) -> Result<(), Error> {
-        for AssetChange { index, asset, .. } in packet.meshes() {
-            if let Some(old) = slot(&mut self.meshes, *index).take() {
-                self.geometry.remove(old);
-                self.replaced_meshes.extend(asset.as_ref().map(|_| *index as usize));
-            }
-        }
-        let added = packet.meshes().iter().filter_map(|it| Some((it.index, it.asset.as_deref()?)));
-        let mut coming: u64 = added.clone().map(|(_, mesh)| mesh_bytes(mesh)).sum();
-        for (index, mesh) in added {
-            let (mesh, staged) = self.geometry.add(frame, mesh, coming)?;
-            self.meshes[index as usize] = Some(mesh);
-            upload.meshes.push((index, staged));
-            coming -= staged.range;
-        }
-        Ok(())
-    }
-
-    fn stage_textures(
-        &mut self,
-        frame: &mut Frame<'_>,
-        packet: &FramePacket,
-        upload: &mut AssetUpload,
-    ) -> Result<(), Error> {
-        for &AssetChange { index, ref asset, .. } in packet.textures() {
-            self.variants.retain(|variant, _| variant.texture != Some(index));
-            self.drop_texture(index as usize);
-            let Some(texels) = asset.clone() else { continue };
-            let (image, staged) = self.factory.stage(frame, &texels, None)?;
-            let entry = self.indexed.as_mut().map(|it| it.textures.insert(image.descriptor));
-            let entry = entry.transpose()?.unwrap_or(TextureTables::WHITE);
-            *slot(&mut self.textures, index) = Some(TextureSlot { image, texels, entry });
-            upload.textures.push((index, staged));
-        }
-        Ok(())
-    }
-
-    fn drop_texture(&mut self, slot: usize) {
-        let old = self.textures.get_mut(slot).and_then(Option::take);
-        if let Some((old, indexed)) = old.zip(self.indexed.as_mut()) {
-            indexed.textures.remove(old.entry);
-        }
-    }
-
-    /// A texture cannot change while a material has it, so its entry is looked up only here.
-    fn apply_materials(&mut self, packet: &FramePacket) {
-        for &AssetChange { index, ref asset, .. } in packet.materials() {
-            let new = asset.as_deref().map(|&material| {
-                let texture = material
-                    .texture
-                    .and_then(|it| self.textures.get(it.index() as usize)?.as_ref());
-                GpuMaterial::new(material, texture.map_or(TextureTables::WHITE, |it| it.entry))
-            });
-            let (own, index) = (slot(&mut self.materials, index), index as usize);
-            if own.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| old.state != new.state) {
-                self.replaced_materials.insert(index);
-            }
-            if let Some((new, indexed)) = new.as_ref().zip(self.indexed.as_mut()) {
-                let records = &mut indexed.materials.records;
-                records.resize(records.len().max(index + 1));
-                records.set_if_changed(index, new.record);
-            }
-            *own = new;
-        }
+        let image = |id: Option<TextureId>| {
+            let Some(id) = id else { return Some(&self.white) };
+            self.textures.get(id.index() as usize)?.as_ref().map(|it| &it.image)
+        };
+        self.materials.resolve(image, &mut self.replaced_materials)?;
+        let records = self.materials.indexed.as_mut().map(|it| it.records.stage(frame));
+        Ok(AssetUpload {
+            packet: packet.sequence().last(),
+            pieces,
+            white,
+            material_bytes: records.transpose()?.unwrap_or(0),
+        })
     }
 
     pub(crate) fn record(&mut self, frame: &Frame<'_>, upload: AssetUpload) {
-        let meshes = upload.meshes.iter().filter_map(|&(index, staged)| {
-            let mesh = self.mesh(index)?;
-            Some((self.geometry.buffer(mesh.page), mesh.offset(), staged))
+        if !std::mem::replace(&mut self.has_stand_ins, true) {
+            frame.declare([(&self.no_extras, Use::COPY_TO)]);
+            frame.clear(&self.no_extras);
+            frame.declare([(&self.no_extras, Use::SCENE_READ)]);
+        }
+        let variants = self.staged_variants.iter().filter_map(|(variant, copies)| {
+            let Variant::Copy(image) = self.variants.get(variant)? else { return None };
+            Some((image, &copies[..]))
         });
-        frame.declare(meshes.clone().map(|(page, ..)| (page, Use::COPY_TO)));
-        meshes.clone().for_each(|(page, offset, staged)| frame.copy(staged, page, offset));
-        frame.declare(meshes.map(|(page, ..)| (page, Use::ANY_READ)));
-        self.indexed.iter_mut().for_each(|it| it.materials.record(frame));
-
-        for (index, staged) in upload.textures {
-            self.textures[index as usize]
-                .iter()
-                .for_each(|texture| texture.image.record(frame, staged));
-        }
-        for (variant, staged) in self.staged_variants.drain(..) {
-            self.variants[&variant].iter().for_each(|texture| texture.record(frame, staged));
-        }
-        if let Some((white, staged)) = upload.white {
-            self.white.insert(white).record(frame, staged);
-        }
+        let white = upload.white.as_deref().map(|copies| (&self.white, copies));
+        self.record_pieces(frame, &upload.pieces, variants.chain(white));
+        self.commit_pieces(&upload.pieces, upload.packet);
+        self.staged_variants.clear();
+        self.materials.indexed.iter_mut().for_each(|it| it.records.record(frame));
     }
 }
 

@@ -39,6 +39,12 @@ impl TextureVariant {
         self.cells.map(|[columns, rows]| columns * rows)
     }
 
+    /// How it is read beyond its edges, given how its texture is.
+    pub(super) fn wrap(&self, own: [Wrap; 2]) -> [Wrap; 2] {
+        let across = if self.is_tiled { own[0] } else { Wrap::Clamp };
+        if self.cells.is_some() { [across, Wrap::Clamp] } else { own }
+    }
+
     /// Whether the copy would differ from the texture.
     pub(super) fn changes(&self, texture: &Texture) -> bool {
         let has_alpha = || texture.rgba().as_chunks::<4>().0.iter().any(|texel| texel[3] < u8::MAX);
@@ -69,12 +75,7 @@ impl TextureVariant {
                 *color = color.map(|value| table[usize::from(*alpha)][usize::from(value)]);
             }
         }
-        let [across, down] = match (self.cells, texture.wrap()) {
-            (None, wrap) => wrap,
-            (Some(_), [across, _]) => {
-                [if self.is_tiled { across } else { Wrap::Clamp }, Wrap::Clamp]
-            }
-        };
+        let [across, down] = self.wrap(texture.wrap());
         let width = range(0, columns, width).len();
         Texture::new(width as u32, (texels.len() / width) as u32, texels.into_flattened())
             .expect("each cell has a texel, and all have one size")

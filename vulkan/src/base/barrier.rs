@@ -10,6 +10,8 @@ pub(crate) struct Use {
     stage: Stage,
     access: Access,
     writes: bool,
+    /// Whether the host's own commands may read it too, in the stages that it has named.
+    is_shared: bool,
     /// The layout that an image must be in. Buffers ignore it.
     layout: Layout,
 }
@@ -43,11 +45,32 @@ impl Use {
     )
     .in_layout(Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL);
     pub(crate) const HOST_READ: Self = Self::read(Stage::HOST, Access::HOST_READ);
-    /// Any reading on the GPU, for a buffer that the host's own commands may use.
-    pub(crate) const ANY_READ: Self = Self::read(Stage::ALL_COMMANDS, Access::MEMORY_READ);
+    /// Reading by culling, by draws up to their vertex shaders, and by the host's own commands.
+    pub(crate) const SCENE_READ: Self = Self {
+        is_shared: true,
+        ..Self::read(
+            Stage::from_raw(
+                Stage::DRAW_INDIRECT.as_raw()
+                    | Stage::VERTEX_INPUT.as_raw()
+                    | Stage::VERTEX_SHADER.as_raw()
+                    | Stage::COMPUTE_SHADER.as_raw(),
+            ),
+            Access::MEMORY_READ,
+        )
+    };
+    /// The same, and by fragment shaders.
+    pub(crate) const SHADING_READ: Self = Self {
+        stage: Stage::from_raw(Self::SCENE_READ.stage.as_raw() | Stage::FRAGMENT_SHADER.as_raw()),
+        ..Self::SCENE_READ
+    };
+
+    /// Adds the stages in which the host reads, if it may.
+    pub(crate) fn with_readers(self, stages: Stage) -> Self {
+        Self { stage: if self.is_shared { self.stage | stages } else { self.stage }, ..self }
+    }
 
     const fn read(stage: Stage, access: Access) -> Self {
-        Self { stage, access, writes: false, layout: Layout::UNDEFINED }
+        Self { stage, access, writes: false, is_shared: false, layout: Layout::UNDEFINED }
     }
 
     const fn write(stage: Stage, access: Access) -> Self {
@@ -136,22 +159,19 @@ pub(crate) unsafe fn before_buffers<'a>(
     }
 }
 
-/// Records what must come before a use of the part of an image that `history` is of.
-///
-/// # Safety
-///
-/// `commands` is being recorded, and is outside a render pass. `image` is alive.
-pub(crate) unsafe fn before_image(
-    device: &ash::Device,
-    commands: vk::CommandBuffer,
+/// The barrier that a use of the part of an image needs, with the stages before and after it.
+pub(crate) type ImageBarrier = (Stage, Stage, vk::ImageMemoryBarrier<'static>);
+
+/// Notes a use of the part of an image that `history` is of. The caller records the barrier.
+pub(crate) fn for_image(
     (image, part): (vk::Image, vk::ImageSubresourceRange),
     history: &History,
     next: Use,
-) {
+) -> Option<ImageBarrier> {
     let mut last = history.0.lock();
     let layout = std::mem::replace(&mut last.layout, next.layout);
-    let Some((from, to)) = last.advance(next, layout != next.layout) else { return };
-    let barrier = [vk::ImageMemoryBarrier::default()
+    let (from, to) = last.advance(next, layout != next.layout)?;
+    let barrier = vk::ImageMemoryBarrier::default()
         .image(image)
         .subresource_range(part)
         .src_access_mask(from.1)
@@ -159,9 +179,30 @@ pub(crate) unsafe fn before_image(
         .old_layout(layout)
         .new_layout(next.layout)
         .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
-        .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)];
-    let (source, flags) = (from.0 | Stage::TOP_OF_PIPE, vk::DependencyFlags::empty());
+        .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED);
+    Some((from.0 | Stage::TOP_OF_PIPE, to.0, barrier))
+}
+
+/// Records these barriers in one command.
+///
+/// # Safety
+///
+/// `commands` is being recorded, and is outside a render pass. The images are alive.
+pub(crate) unsafe fn record_images(
+    device: &ash::Device,
+    commands: vk::CommandBuffer,
+    mut barriers: impl Iterator<Item = ImageBarrier>,
+) {
+    let Some((mut from, mut to, first)) = barriers.next() else { return };
+    // A lone barrier, as of an attachment in every frame, allocates nothing.
+    let mut all = Vec::new();
+    for (before, after, barrier) in barriers {
+        (from, to) = (from | before, to | after);
+        all.extend(all.is_empty().then_some(first).into_iter().chain([barrier]));
+    }
+    let (all, flags) =
+        (if all.is_empty() { &[first] } else { &all[..] }, vk::DependencyFlags::empty());
     // SAFETY: the caller promises that `commands` is recording outside a render pass, and that the
-    // image is alive. The old layout is the one that the last barrier left.
-    unsafe { device.cmd_pipeline_barrier(commands, source, to.0, flags, &[], &[], &barrier) };
+    // images are alive. Each old layout is the one that the last barrier left.
+    unsafe { device.cmd_pipeline_barrier(commands, from, to, flags, &[], &[], all) };
 }

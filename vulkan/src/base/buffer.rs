@@ -39,7 +39,13 @@ impl Buffer {
         unsafe {
             let mut raw = Owned::new(device, name, device.raw.create_buffer(&info, None))?;
             let requirements = device.raw.get_buffer_memory_requirements(*raw);
-            let request = MemoryRequest { name, requirements, usage: memory_use, linear: true };
+            let request = MemoryRequest {
+                name,
+                requirements,
+                usage: memory_use,
+                linear: true,
+                image: vk::Image::null(),
+            };
             let memory = device.allocate(&request)?;
             let (block, offset, mapped) = (memory.block, memory.offset, memory.mapped);
             raw.memory = Some(memory);

@@ -20,12 +20,17 @@ pub(crate) struct Device {
     pub(crate) draw_features: DrawFeatures,
     /// Present if `draw_features` has `draw_count`.
     pub(crate) draw_count: Option<vk::PFN_vkCmdDrawIndexedIndirectCount>,
+    /// Lavapipe applies the count of a counted draw to every later indirect draw too. On it, each
+    /// counted draw is followed by an empty one whose count limits nothing.
+    pub(crate) keeps_draw_count: bool,
     /// `maxMemoryAllocationSize`.
     pub(crate) largest_allocation: u64,
     /// The memory types that suit staging, as bits.
     pub(crate) upload_types: u32,
     /// Present if objects are to be named and passes labelled.
     pub(crate) debug: Option<ash::ext::debug_utils::Device>,
+    /// The stages in which the host's own commands read Framewright's buffers.
+    pub(crate) reader_stages: vk::PipelineStageFlags,
     pub(crate) pipeline_cache: vk::PipelineCache,
     pub(crate) retirement: Retirement,
     pub(crate) allocator: Mutex<Box<dyn Allocator>>,

@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use ash::vk;
 use bytemuck::{Pod, Zeroable};
-use framewright_jobs::{chunks, chunks_mut};
-use framewright_shaders::internal::Ranges;
+use framewright_jobs::{Scheduler, chunks, chunks_mut};
+use framewright_shaders::internal::{Ranges, Records};
 
 use super::barrier::{self, Use};
 use super::buffer::Buffer;
@@ -28,6 +28,24 @@ const STREAMING_BYTES: usize = 8 << 20;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed)]
 struct Unaligned<T>(T);
+
+/// Gathers some ranges of `records` into `memory`, in parallel if that is large.
+fn fill<S: Records + Sync + ?Sized, U: Pod + Send>(
+    scheduler: Option<&Scheduler>,
+    (records, ranges): (&S, &Ranges),
+    memory: &mut [u8],
+    convert: impl Fn(&[S::Record], &mut [Unaligned<U>]) + Sync,
+) {
+    let scheduler =
+        scheduler.filter(|_| ranges.records() * size_of::<S::Record>() >= PARALLEL_BYTES);
+    let packed: &mut [Unaligned<U>] = bytemuck::cast_slice_mut(memory);
+    let parts = 0..packed.len().div_ceil(Ranges::PART);
+    let gather = |(packed, part)| ranges.gather(part, records, packed, &convert);
+    match scheduler {
+        Some(scheduler) => scheduler.for_each((chunks_mut(packed, Ranges::PART), parts), gather),
+        None => packed.chunks_mut(Ranges::PART).zip(parts).for_each(gather),
+    }
+}
 
 /// A device, and a command buffer that is being recorded.
 #[cfg(feature = "renderer")]
@@ -90,20 +108,27 @@ impl Frame<'_> {
             scheduler.for_each(pieces, |(to, from)| to.copy_from_slice(from));
             return Ok(staged);
         }
-        let parallel = memory.len() >= PARALLEL_BYTES;
-        let packed: &mut [Unaligned<T>] = bytemuck::cast_slice_mut(memory);
-        let parts = 0..packed.len().div_ceil(Ranges::PART);
-        let fill = |(packed, part): (&mut [Unaligned<T>], usize)| {
-            ranges.gather(part, records, packed, |from, to| {
-                to.copy_from_slice(bytemuck::cast_slice(from))
-            });
-        };
-        match &self.gpu.scheduler {
-            Some(scheduler) if parallel => {
-                scheduler.for_each((chunks_mut(packed, Ranges::PART), parts), fill)
-            }
-            _ => packed.chunks_mut(Ranges::PART).zip(parts).for_each(fill),
-        }
+        fill(
+            self.gpu.scheduler.as_ref(),
+            (records, ranges),
+            memory,
+            |from, to: &mut [Unaligned<T>]| to.copy_from_slice(bytemuck::cast_slice(from)),
+        );
+        Ok(staged)
+    }
+
+    /// Like [`stage_ranges`](Self::stage_ranges), and converts each record.
+    pub(crate) fn stage_converted<S: Records + Sync + ?Sized, U: Pod + Send>(
+        &mut self,
+        records: &S,
+        ranges: &Ranges,
+        convert: impl Fn(S::Record) -> U + Sync,
+    ) -> Result<Staged, Error> {
+        let (staged, memory) =
+            self.gpu.ring.take(&self.gpu.device, ranges.records() * size_of::<U>())?;
+        fill(self.gpu.scheduler.as_ref(), (records, ranges), memory, |from, to| {
+            to.iter_mut().zip(from).for_each(|(to, &from)| *to = Unaligned(convert(from)));
+        });
         Ok(staged)
     }
 
@@ -138,27 +163,38 @@ impl Frame<'_> {
     /// What draws will use is declared before the host begins its render pass.
     pub(crate) fn declare<'b>(&self, uses: impl IntoIterator<Item = (&'b Buffer, Use)>) {
         let (device, commands) = self.raw();
-        let uses = uses.into_iter().map(|(buffer, next)| (&buffer.history, next));
+        let uses = uses.into_iter().map(|(buffer, next)| {
+            (&buffer.history, next.with_readers(self.device().reader_stages))
+        });
         // SAFETY: the frame is recording, and is outside a render pass, since no draw declares anything.
         unsafe { barrier::before_buffers(device, commands, uses) };
     }
 
-    /// Says how the next commands use some levels of an image, and records the barriers that this
-    /// needs.
+    /// Says how the next commands use some levels of some images, and records the one barrier that
+    /// this needs.
     #[cfg(feature = "renderer")]
-    pub(crate) fn declare_image(
+    pub(crate) fn declare_images<'b>(
         &self,
-        image: &super::image::Image,
-        levels: std::ops::Range<u32>,
+        parts: impl IntoIterator<Item = (&'b super::image::Image, std::ops::Range<u32>)>,
         next: Use,
     ) {
-        let (device, commands) = self.raw();
-        for level in levels {
-            let (part, history) =
-                ((*image.raw, image.range(level)), &image.histories[level as usize]);
-            // SAFETY: the frame is recording, and the image is retired only after this frame.
-            unsafe { barrier::before_image(device, commands, part, history, next) };
-        }
+        let levels =
+            parts.into_iter().flat_map(|(image, levels)| levels.map(move |it| (image, it)));
+        let barriers = levels.filter_map(|(image, level)| {
+            barrier::for_image(
+                (*image.raw, image.range(level)),
+                &image.histories[level as usize],
+                next,
+            )
+        });
+        // SAFETY: the frame is recording, and the images are retired only after this frame.
+        unsafe { barrier::record_images(self.raw().0, self.commands, barriers) };
+    }
+
+    /// The same for the first level of one image.
+    #[cfg(feature = "renderer")]
+    pub(crate) fn declare_image(&self, image: &super::image::Image, next: Use) {
+        self.declare_images([(image, 0..1)], next);
     }
 
     /// Records a copy of staged bytes into a buffer that has been declared [`Use::COPY_TO`].

@@ -67,7 +67,8 @@ pub struct GpuDesc<'a> {
     /// The device, with the functions that the host loaded for it.
     pub device: &'a ash::Device,
     /// The features that the host enabled. Framewright needs none, and makes use of
-    /// `sampler_anisotropy`, `independent_blend`, `shader_int64`, and `multi_draw_indirect` with
+    /// `sampler_anisotropy`, `independent_blend`, `shader_int64`, the three kinds of texture compression,
+    /// and `multi_draw_indirect` with
     /// `draw_indirect_first_instance`.
     pub features: vk::PhysicalDeviceFeatures,
     /// Whether the host enabled `drawIndirectCount`, or `VK_KHR_draw_indirect_count`.
@@ -80,6 +81,10 @@ pub struct GpuDesc<'a> {
     pub allocator: Option<Box<dyn Allocator>>,
     /// The cache for all pipelines, or null.
     pub pipeline_cache: vk::PipelineCache,
+    /// The stages in which the host's own shaders and commands read Framewright's buffers. Uploads
+    /// wait for those of earlier frames. Compute and vertex shaders are always among them, and so are
+    /// fragment shaders for a view's constants and lights and for materials. The default is all.
+    pub reader_stages: vk::PipelineStageFlags,
     /// Names objects and labels passes. The instance must have `VK_EXT_debug_utils`.
     pub debug_names: bool,
     /// Times every pass, for [`Gpu::timings`].
@@ -105,6 +110,7 @@ impl<'a> GpuDesc<'a> {
             descriptor_indexing: false,
             allocator: None,
             pipeline_cache: vk::PipelineCache::null(),
+            reader_stages: vk::PipelineStageFlags::ALL_COMMANDS,
             debug_names: false,
             timestamps: false,
             scheduler: None,
@@ -122,6 +128,7 @@ impl<'a> GpuDesc<'a> {
         draw_indirect_count: bool,
         descriptor_indexing: bool,
         pipeline_cache: vk::PipelineCache,
+        reader_stages: vk::PipelineStageFlags,
         debug_names: bool,
         timestamps: bool,
         scheduler: Scheduler,
@@ -201,9 +208,11 @@ impl Gpu {
                 indexed_materials,
             },
             draw_count,
+            keeps_draw_count: properties.vendor_id == vk::VendorId::MESA.as_raw() as u32,
             largest_allocation: sizes.max_memory_allocation_size,
             upload_types: upload_types(&memory),
             debug: desc.debug_names.then(|| ash::ext::debug_utils::Device::new(instance, device)),
+            reader_stages: desc.reader_stages,
             pipeline_cache: desc.pipeline_cache,
             retirement: Default::default(),
             allocator: Mutex::new(allocator),

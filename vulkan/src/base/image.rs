@@ -70,8 +70,13 @@ impl Image {
         unsafe {
             let mut raw = Owned::new(device, name, device.raw.create_image(&info, None))?;
             let requirements = device.raw.get_image_memory_requirements(*raw);
-            let request =
-                MemoryRequest { name, requirements, usage: MemoryUse::Device, linear: false };
+            let request = MemoryRequest {
+                name,
+                requirements,
+                usage: MemoryUse::Device,
+                linear: false,
+                image: *raw,
+            };
             let memory = device.allocate(&request)?;
             let (block, offset) = (memory.block, memory.offset);
             raw.memory = Some(memory);
@@ -91,14 +96,24 @@ impl Image {
     /// A view of the depth alone, which is what a shader can read of an image with stencil.
     pub(crate) fn depth_view(&self) -> Result<Owned<vk::ImageView>, Error> {
         assert!(self.aspect.contains(vk::ImageAspectFlags::DEPTH));
-        let info = vk::ImageViewCreateInfo::default()
-            .image(*self.raw)
-            .view_type(vk::ImageViewType::TYPE_2D)
-            .format(self.format)
-            .subresource_range(levels_of(vk::ImageAspectFlags::DEPTH, 0, 1).layer_count(1));
-        let device = &self.raw.device;
-        // SAFETY: the image is alive, and has depth and this format.
-        Owned::new(device, "depth", unsafe { device.raw.create_image_view(&info, None) })
+        self.first_layer(vk::ImageViewType::TYPE_2D, levels_of(vk::ImageAspectFlags::DEPTH, 0, 1))
+    }
+
+    /// A view of it as an array of one layer.
+    pub(crate) fn array_view(&self) -> Result<Owned<vk::ImageView>, Error> {
+        self.first_layer(vk::ImageViewType::TYPE_2D_ARRAY, levels_of(self.aspect, 0, self.levels()))
+    }
+
+    fn first_layer(
+        &self,
+        kind: vk::ImageViewType,
+        part: vk::ImageSubresourceRange,
+    ) -> Result<Owned<vk::ImageView>, Error> {
+        let info =
+            vk::ImageViewCreateInfo::default().image(*self.raw).view_type(kind).format(self.format);
+        let (device, info) = (&self.raw.device, info.subresource_range(part.layer_count(1)));
+        // SAFETY: the image is alive and has this format, and both callers name a part that it has.
+        Owned::new(device, "view", unsafe { device.raw.create_image_view(&info, None) })
     }
 
     pub(crate) fn levels(&self) -> u32 {

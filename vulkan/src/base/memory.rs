@@ -10,6 +10,10 @@ use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
 
 use super::error::{During, Error};
 
+/// A larger image gets memory of its own, since what it left of a block would often be wasted. With
+/// the 4,096 allocations that every driver allows, that is still enough for 10 GiB of them.
+const DEDICATED_BYTES: u64 = 5 << 19;
+
 /// Who touches a piece of memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -49,6 +53,8 @@ pub struct MemoryRequest<'a> {
     pub usage: MemoryUse,
     /// True for a buffer, and false for an image with optimal tiling.
     pub linear: bool,
+    /// The image that it is for, or null for a buffer.
+    pub image: vk::Image,
 }
 
 impl MemoryRequest<'_> {
@@ -167,7 +173,11 @@ unsafe impl Allocator for GpuAllocator {
                 MemoryUse::Readback => MemoryLocation::GpuToCpu,
             },
             linear: request.linear,
-            allocation_scheme: gpu::AllocationScheme::GpuAllocatorManaged,
+            allocation_scheme: match !request.linear && request.requirements.size > DEDICATED_BYTES
+            {
+                true => gpu::AllocationScheme::DedicatedImage(request.image),
+                false => gpu::AllocationScheme::GpuAllocatorManaged,
+            },
         };
         let mut shared = self.shared.lock().unwrap_or_else(PoisonError::into_inner);
         let allocation = shared.allocate(&desc).map_err(as_vulkan)?;
@@ -210,7 +220,8 @@ mod tests {
         }
         (properties.memory_type_count, properties.memory_heap_count) = (3, 3);
         let requirements = vk::MemoryRequirements { memory_type_bits, ..Default::default() };
-        let request = MemoryRequest { name: "", requirements, usage, linear: true };
+        let request =
+            MemoryRequest { name: "", requirements, usage, linear: true, image: vk::Image::null() };
         request.narrowed(upload_types(&properties)).requirements.memory_type_bits
     }
 

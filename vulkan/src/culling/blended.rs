@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use framewright::packet::{Batch, BlendedDetail, BlendedPrimitive, FramePacket};
-use framewright_shaders::internal::{BlendedRun, Candidate};
+use framewright_shaders::internal::{BlendedRun, Candidate, Scratch};
 
 use super::slots::DrawState;
 use crate::assets::Assets;
@@ -32,7 +32,7 @@ pub(super) struct BlendedRuns {
     order: Vec<BlendedPrimitive>,
     pub(super) details: Vec<BlendedDetail>,
     /// Each view's runs, in the order in which they are drawn.
-    pub(super) runs: Vec<Run>,
+    pub(super) runs: Scratch<Run>,
     /// One for each entry of the order.
     pub(super) candidates: MirroredStream<Candidate>,
     /// One for each run.
@@ -44,7 +44,7 @@ impl BlendedRuns {
         Ok(Self {
             order: Vec::new(),
             details: Vec::new(),
-            runs: Vec::new(),
+            runs: Scratch::default(),
             candidates: MirroredStream::new(device, "blended primitives")?,
             records: MirroredStream::new(device, "blended runs")?,
         })
@@ -55,7 +55,7 @@ impl BlendedRuns {
         packet.blend_order().apply_to(&mut self.order);
         packet.blend_details().apply_to(&mut self.details);
         self.candidates.records.resize(self.order.len());
-        self.runs.clear();
+        self.runs.reset();
     }
 
     /// Adds the runs of the view that has this part of the order, and returns their range. `bands`
@@ -80,7 +80,13 @@ impl BlendedRuns {
             }
             let batch = &batches[entry.batch() as usize];
             let found = assets.mesh(batch.mesh()).zip(assets.material(batch.material()));
-            let (mesh, material) = found.expect("a packet brings the assets of its primitives");
+            let Some((mesh, material)) = found else {
+                // It is in no run, and so is not drawn.
+                last = None;
+                continue;
+            };
+            // The mesh may still be the one that the scene has replaced.
+            let lod = detail.lod().min(mesh.levels.len() - 1);
             self.runs.push(Run {
                 band: bands[at],
                 state: DrawState {
@@ -89,8 +95,8 @@ impl BlendedRuns {
                     page: mesh.page,
                 },
                 material: batch.material(),
-                lod: detail.lod() as u32,
-                record: BlendedRun { indices: mesh.levels[detail.lod()], first: bit, count: 1 },
+                lod: lod as u32,
+                record: BlendedRun { indices: mesh.levels[lod], first: bit, count: 1 },
             });
             last = Some(kind);
         }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::Ordering;
 
 use ash::vk;
-use framewright_shaders::internal::MeshConstants;
+use framewright_shaders::internal::{DrawSlot, IndexRange, MeshConstants};
 
 use super::blended::Run;
 use super::view::{COMMAND_BYTES, count_words};
@@ -51,6 +51,9 @@ pub struct IndirectDraws {
     /// The buffer with their 32-bit indices and their [vertices](framewright::scene::Vertex). Bind
     /// it as both, at offset 0.
     pub geometry: vk::Buffer,
+    /// Where in that buffer their [extras](framewright::scene::VertexExtras) are, if they have any.
+    /// Bind it a second time, at this offset.
+    pub extras_offset: Option<u64>,
     /// The buffer with the `VkDrawIndexedIndirectCommand`s, which lie end to end.
     pub commands: vk::Buffer,
     /// Where the first is, in bytes.
@@ -71,6 +74,10 @@ pub struct IndirectDraws {
     pub double_sided: bool,
     /// Whether their transforms mirror them, so that their fronts wind clockwise.
     pub is_mirrored: bool,
+    /// Where the count's buffer has a word of all ones.
+    pub(crate) no_count_at: u64,
+    /// The vertex to bind the geometry from. It is zero unless the command has no vertex offset.
+    pub(crate) first_vertex: u32,
     /// The table with their materials' textures.
     pub(crate) table: u32,
     /// For blended ones, the band of particles that they come before.
@@ -86,36 +93,48 @@ impl Culling {
         if is_pending && phase != Phase::Early { Err(Error::OcclusionNotTested) } else { Ok(()) }
     }
 
-    /// A view's calls in order. Each has one material if `splits` says so of its state.
+    /// A view's calls in order. Each has one material if `splits` says so of its state. With
+    /// `one_mesh`, each has one command, whose vertices count from zero.
     pub(crate) fn draws<'a>(
         &'a self,
         view: usize,
         phase: Phase,
         assets: &'a Assets,
         splits: impl Fn(&DrawState) -> bool + Copy + 'a,
+        one_mesh: bool,
     ) -> impl Iterator<Item = IndirectDraws> + 'a {
-        let (own, most) = (&self.views[view], self.most_draws());
+        let (own, most) = (&self.views[view], if one_mesh { 1 } else { self.most_draws() });
+        let copy_bytes = u64::from(own.constants.phases * own.constants.commands) * COMMAND_BYTES;
+        let from_zero = move |draws: IndirectDraws, indices: IndexRange| match one_mesh {
+            true => IndirectDraws {
+                offset: draws.offset + copy_bytes,
+                first_vertex: indices.vertex_offset as u32,
+                ..draws
+            },
+            false => draws,
+        };
         let phases = [phase.has_early(), phase.has_late() && own.has_occlusion()];
         let opaque = (0..2).filter(move |&it| phases[it as usize]).flat_map(move |phase| {
             self.layout.order.runs(&self.layout.slots.records, most, splits).map(
                 move |(key, slots)| {
-                    let batch = self.layout.slots.records[slots.start].batch;
+                    let DrawSlot { batch, indices, .. } = self.layout.slots.records[slots.start];
                     let batch = &self.layout.records.records[batch as usize];
                     let entry = match key.state.mirrored {
                         false => (batch.first_entry, 2),
                         true => (batch.end_entry.saturating_sub(1), -2),
                     };
                     let counted = self.counted_starts.binary_search(&(slots.start as u32));
-                    let counted = counted.ok().filter(|_| !splits(&key.state));
+                    let counted = counted.ok().filter(|_| !splits(&key.state) && !one_mesh);
                     let mut draws =
                         self.call((view, phase), slots, (key.state, key.material), entry, assets);
                     if let Some(draw) = counted {
                         let word = u64::from(phase) * count_words(&own.constants) + draw as u64;
                         draws.count_at = Some((self.buffers[view].counts.raw(), 4 * word));
-                        draws.offset += u64::from(own.constants.phases * own.constants.commands)
-                            * COMMAND_BYTES;
+                        draws.no_count_at =
+                            4 * u64::from(own.constants.phases) * count_words(&own.constants);
+                        draws.offset += 2 * copy_bytes;
                     }
-                    draws
+                    from_zero(draws, indices)
                 },
             )
         });
@@ -131,10 +150,8 @@ impl Culling {
             let (commands, phase) = (next..next + runs.len(), own.constants.phases - 1);
             next = commands.end;
             let entry = (own.constants.blended_entry + record.first, 2);
-            IndirectDraws {
-                band,
-                ..self.call((view, phase), commands, (state, material), entry, assets)
-            }
+            let draws = self.call((view, phase), commands, (state, material), entry, assets);
+            from_zero(IndirectDraws { band, ..draws }, record.indices)
         });
         opaque.chain(blended)
     }
@@ -158,6 +175,7 @@ impl Culling {
         };
         IndirectDraws {
             geometry: assets.page(state.page),
+            extras_offset: assets.extras_offset(state.page),
             commands: self.buffers[view].commands.raw(),
             offset: u64::from(first) * COMMAND_BYTES,
             count: commands.len() as u32,
@@ -170,6 +188,8 @@ impl Culling {
             is_mirrored: state.mirrored,
             table: state.material.table,
             band: 0,
+            no_count_at: 0,
+            first_vertex: 0,
             first_and_stride,
         }
     }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use ash::vk;
 use framewright::scene::ViewId;
 
-use super::Culling;
 use super::view::ViewBuffers;
 use crate::base::barrier::Use;
 use crate::base::descriptors::SetLayout;
@@ -28,27 +27,24 @@ pub struct CullPass {
     _layout: Arc<SetLayout>,
 }
 
-impl Culling {
+impl CullPass {
     /// # Safety
     ///
     /// The shader and the set layouts are valid, and suit each other.
-    pub(crate) unsafe fn cull_pass(
-        &self,
+    pub(crate) unsafe fn new(
+        layout: &Arc<SetLayout>,
         shader: &[u32],
         set_layouts: &[vk::DescriptorSetLayout],
     ) -> Result<CullPass, Error> {
         if set_layouts.len() > MAX_SETS {
             return Err(Error::Unsupported(format!("a culling test with over {MAX_SETS} sets")));
         }
-        let sets = [&[*self.kernels.test_layout.raw], set_layouts].concat();
+        let sets = [&[*layout.raw], set_layouts].concat();
         // SAFETY: the first layout is the includes', and the caller vouches for the rest.
-        let pipeline =
-            unsafe { ComputePipeline::from_spirv(self.device(), &sets, shader, "culling test") }?;
-        Ok(CullPass {
-            pipeline,
-            sets: set_layouts.len(),
-            _layout: self.kernels.test_layout.clone(),
-        })
+        let pipeline = unsafe {
+            ComputePipeline::from_spirv(&layout.raw.device, &sets, shader, "culling test")
+        }?;
+        Ok(CullPass { pipeline, sets: set_layouts.len(), _layout: layout.clone() })
     }
 }
 

@@ -91,7 +91,7 @@ pub(crate) struct Kernels {
     /// the first, and so is a layout apart.
     pub(crate) draw_layout: Arc<SetLayout>,
     /// For the host's culling tests.
-    pub(super) test_layout: Arc<SetLayout>,
+    pub(crate) test_layout: Arc<SetLayout>,
     pyramid_layout: Arc<SetLayout>,
     /// Each is made for the first frame that needs it, or for a plain scene's at once.
     built: [Option<(Arc<SetLayout>, ComputePipeline)>; KERNELS.len()],
@@ -115,6 +115,10 @@ impl Kernels {
             kernels.build(device, kernel)?;
         }
         Ok(kernels)
+    }
+
+    pub(crate) fn build_all(&mut self, device: &Arc<Device>) -> Result<(), Error> {
+        KERNELS.iter().try_for_each(|it| self.build(device, it.0).map(drop))
     }
 
     /// Makes a kernel unless it exists, and returns the layout of its set.

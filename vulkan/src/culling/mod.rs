@@ -113,6 +113,13 @@ impl Culling {
         self.instances.set_policy(policy);
     }
 
+    /// The primitives' own buffers, which have larger records, have room for so many.
+    pub(crate) fn reserve(&mut self, primitives: usize, instances: usize) -> Result<(), Error> {
+        self.instances.reserve(instances)?;
+        self.members.list.reserve(primitives)?;
+        self.members.first_ranks.reserve(primitives)
+    }
+
     pub(crate) fn instances(&self) -> BufferRef<'_> {
         self.instances.buffer()
     }

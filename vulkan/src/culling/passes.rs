@@ -75,7 +75,7 @@ impl Culling {
                 unsafe { set.write_each(|number| self.descriptor(number, view, &scene)) };
             }
         }
-        let constants = self.buffers.iter().map(|it| (&it.constants, Use::ANY_READ));
+        let constants = self.buffers.iter().map(|it| (&it.constants, Use::SHADING_READ));
         self.step(
             frame,
             views.clone(),
@@ -134,7 +134,9 @@ impl Culling {
             frame.fill(&buffers.bits, 0..set, u32::MAX);
             frame.fill(&buffers.bits, set..u64::from(phases * phase_words), 0);
             if view.constants.counted_draws > 0 {
-                frame.fill(&buffers.counts, 0..u64::from(phases) * count_words(&view.constants), 0);
+                let words = u64::from(phases) * count_words(&view.constants);
+                frame.fill(&buffers.counts, 0..words, 0);
+                frame.fill(&buffers.counts, words..words + 1, u32::MAX);
             }
         }
         for (view, buffers) in self.views.iter().zip(&mut self.buffers) {
@@ -163,7 +165,7 @@ impl Culling {
             self.step(frame, views.clone(), kernels, (phase, None), []);
         }
         let drawn = views.flat_map(|(_, it)| [&it.commands, &it.counts, &it.list]);
-        frame.declare(drawn.map(|buffer| (buffer, Use::ANY_READ)));
+        frame.declare(drawn.map(|buffer| (buffer, Use::SCENE_READ)));
     }
 
     /// Records kernels that need no barrier between them, for each view in which they have work.

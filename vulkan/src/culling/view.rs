@@ -1,5 +1,6 @@
 //! What one view needs to be culled and drawn: its constants, its buffers and its descriptor sets.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -37,6 +38,9 @@ pub(super) struct ViewSizes {
 pub(crate) struct ViewBuffers {
     /// A [`ViewConstants`].
     pub(crate) constants: Buffer,
+    /// The frame that last used those, and earlier buffers for them, each with its own last frame.
+    constants_frame: u64,
+    spare_constants: VecDeque<(u64, Buffer)>,
     pub(super) candidates: Buffer,
     pub(super) visible_groups: Buffer,
     pub(super) bits: Buffer,
@@ -51,7 +55,7 @@ pub(crate) struct ViewBuffers {
     pub(super) old_history: Option<(ViewId, Buffer)>,
 }
 
-/// How many words of `counts` each phase has.
+/// How many words of `counts` each phase has. After those of all phases comes a word of all ones.
 pub(super) fn count_words(constants: &CullConstants) -> u64 {
     u64::from(constants.counted_draws) + 33 * u64::from(constants.slots / 1024 + 1)
 }
@@ -60,12 +64,18 @@ fn storage(device: &Arc<Device>, name: &str, bytes: u64) -> Result<Buffer, Error
     Buffer::storage(device, name, bytes, vk::BufferUsageFlags::INDIRECT_BUFFER)
 }
 
+fn constants(device: &Arc<Device>) -> Result<Buffer, Error> {
+    let usage = vk::BufferUsageFlags::UNIFORM_BUFFER | vk::BufferUsageFlags::STORAGE_BUFFER;
+    Buffer::new(device, "view", size_of::<ViewConstants>() as u64, usage, MemoryUse::Device)
+}
+
 impl ViewBuffers {
     pub(super) fn new(device: &Arc<Device>) -> Result<Self, Error> {
-        let usage = vk::BufferUsageFlags::UNIFORM_BUFFER | vk::BufferUsageFlags::STORAGE_BUFFER;
-        let (size, empty) = (size_of::<ViewConstants>() as u64, || storage(device, "culling", 0));
+        let empty = || storage(device, "culling", 0);
         Ok(Self {
-            constants: Buffer::new(device, "view", size, usage, MemoryUse::Device)?,
+            constants: constants(device)?,
+            constants_frame: 0,
+            spare_constants: VecDeque::new(),
             candidates: empty()?,
             visible_groups: empty()?,
             bits: empty()?,
@@ -78,13 +88,30 @@ impl ViewBuffers {
         })
     }
 
+    /// Takes a buffer for the constants that no unfinished frame reads. Fragment shaders read those,
+    /// so with only one, culling would wait for the last frame's.
+    fn renew_constants(&mut self) -> Result<(), Error> {
+        let device = self.constants.device().clone();
+        if !device.has_finished(self.constants_frame) {
+            let spare = self.spare_constants.pop_front_if(|it| device.has_finished(it.0));
+            let new = spare.map_or_else(|| constants(&device), |it| Ok(it.1))?;
+            self.spare_constants
+                .push_back((self.constants_frame, std::mem::replace(&mut self.constants, new)));
+        }
+        (self.constants.history, self.constants_frame) = (Default::default(), device.frame());
+        Ok(())
+    }
+
     /// Replaces the buffers that do not suit these sizes.
     pub(super) fn fit(&mut self, constants: &CullConstants, sizes: ViewSizes) -> Result<(), Error> {
+        if !self.constants.device().reader_stages.contains(vk::PipelineStageFlags::ALL_COMMANDS) {
+            self.renew_constants()?;
+        }
         let device = self.constants.device();
         let [phases, words, commands, list_start] =
             [constants.phases, constants.phase_words, constants.commands, constants.list_start]
                 .map(u64::from);
-        let copies = phases * if constants.counted_draws > 0 { 2 } else { 1 };
+        let copies = phases * if constants.counted_draws > 0 { 3 } else { 2 };
         let list = |item: usize, count: u64| HEADER_BYTES + item as u64 * count;
         let blocks = words / u64::from(CullConstants::SCAN_BLOCK);
         for (buffer, name, bytes) in [
@@ -100,7 +127,7 @@ impl ViewBuffers {
             ),
             (&mut self.bits, "a view's visibility", 4 * phases * (2 * words + blocks)),
             (&mut self.commands, "a view's draws", COMMAND_BYTES * copies * commands),
-            (&mut self.counts, "a view's draw counts", 4 * phases * count_words(constants)),
+            (&mut self.counts, "a view's draw counts", 4 * (phases * count_words(constants) + 1)),
             (&mut self.list, "a view's instance list", 4 * list_start + 8 * (sizes.entries + 1)),
         ] {
             if let Some(new) = buffer.replacement(bytes, || storage(device, name, bytes))? {

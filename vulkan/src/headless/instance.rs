@@ -208,6 +208,9 @@ impl OwnDevice {
             // SAFETY: the physical device is the instance's.
             let offered = unsafe { instance.raw.get_physical_device_features(physical) };
             features.shader_int64 |= offered.shader_int64;
+            features.texture_compression_bc |= offered.texture_compression_bc;
+            features.texture_compression_etc2 |= offered.texture_compression_etc2;
+            features.texture_compression_astc_ldr |= offered.texture_compression_astc_ldr;
             features.multi_draw_indirect |= offered.multi_draw_indirect;
             features.draw_indirect_first_instance |= offered.draw_indirect_first_instance;
             features.shader_sampled_image_array_dynamic_indexing |=

@@ -33,7 +33,8 @@ pub struct HeadlessDesc {
     pub frames_in_flight: usize,
     /// Asks for Vulkan 1.3, with dynamic rendering and timeline semaphores, in place of 1.1.
     pub vulkan_1_3: bool,
-    /// Enables features that make Framewright faster, where the device has them. It is on by default.
+    /// Enables compressed textures and the features that make Framewright faster, where the device has
+    /// them. It is on by default.
     pub optional_features: bool,
     /// More features to enable, such as `sampler_anisotropy`. A device that lacks one is an error.
     pub features: vk::PhysicalDeviceFeatures,

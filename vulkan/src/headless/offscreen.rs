@@ -252,7 +252,7 @@ impl Offscreen {
         let late = desc.phase(Phase::Late);
         if let Some((image, depth)) = depth {
             pass(frame, &[desc.phase(Phase::Early)])?;
-            frame.declare_image(image, 0..1, Use::COMPUTE_READ);
+            frame.declare_image(image, Use::COMPUTE_READ);
             // SAFETY: the pass has ended, and its depth has just been made ready to read.
             unsafe { renderer.cull_occluded(frame, &desc, &depth) }?;
         }
@@ -329,7 +329,7 @@ impl Offscreen {
         let readback =
             Readback::new(frame, self.desc.size.map(u64::from).iter().product::<u64>() * texel)?;
         readback.record(frame, |buffer| {
-            frame.declare_image(image, 0..1, Use::COPY_FROM);
+            frame.declare_image(image, Use::COPY_FROM);
             frame.declare([(buffer, Use::COPY_TO)]);
             let ((device, commands), layout) = (frame.raw(), vk::ImageLayout::TRANSFER_SRC_OPTIMAL);
             let copy = [image.buffer_copy(0)];
@@ -348,7 +348,7 @@ impl Offscreen {
         let image = self.pass.resolved.as_ref().or(self.pass.color.as_ref());
         let image =
             image.ok_or_else(|| Error::Unsupported("copying a picture with no colour".into()))?;
-        frame.declare_image(image, 0..1, Use::COPY_FROM);
+        frame.declare_image(image, Use::COPY_FROM);
         Ok(*image.raw)
     }
 

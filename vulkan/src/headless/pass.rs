@@ -116,8 +116,8 @@ impl Pass {
     /// Fills the copy of the depth, outside the pass, and makes it ready to be sampled.
     pub(super) fn copy_depth(&self, frame: &Frame<'_>) {
         let (Some(depth), Some(copy)) = (&self.depth, &self.depth_copy) else { return };
-        frame.declare_image(depth, 0..1, Use::COPY_FROM);
-        frame.declare_image(copy, 0..1, Use::COPY_TO);
+        frame.declare_image(depth, Use::COPY_FROM);
+        frame.declare_image(copy, Use::COPY_TO);
         let region = vk::ImageCopy::default().src_subresource(depth.layers(0));
         let region = [region.dst_subresource(copy.layers(0)).extent(depth.extent(0))];
         let (device, commands) = frame.raw();
@@ -125,7 +125,7 @@ impl Pass {
             (vk::ImageLayout::TRANSFER_SRC_OPTIMAL, vk::ImageLayout::TRANSFER_DST_OPTIMAL);
         // SAFETY: the frame is recording. The two have one format and size, and have been declared.
         unsafe { device.cmd_copy_image(commands, *depth.raw, from, *copy.raw, to, &region) };
-        frame.declare_image(copy, 0..1, Use::SAMPLED);
+        frame.declare_image(copy, Use::SAMPLED);
     }
 
     /// Without a colour and a depth to `clear` to, it keeps what has been drawn.
@@ -136,7 +136,7 @@ impl Pass {
     pub(super) unsafe fn begin(&self, frame: &Frame<'_>, clear: Option<([f32; 4], f32)>) {
         let load = clear.map_or(vk::AttachmentLoadOp::LOAD, |_| vk::AttachmentLoadOp::CLEAR);
         let (color, depth) = clear.unwrap_or_default();
-        self.images().for_each(|(image, next)| frame.declare_image(image, 0..1, next));
+        self.images().for_each(|(image, next)| frame.declare_image(image, next));
         let (device, commands) = frame.raw();
         let color = vk::ClearValue { color: vk::ClearColorValue { float32: color } };
         let depth =

@@ -13,7 +13,7 @@ use std::ops::RangeInclusive;
 
 use framewright::glam::{DMat4, DVec2, DVec4, Vec4Swizzles};
 use framewright::math::{Bounds, WorldBounds};
-use framewright_shaders::internal::{MAX_BANDS, MAX_CUTS};
+use framewright_shaders::internal::{MAX_BANDS, MAX_CUTS, Scratch};
 
 use super::ParticleView;
 use super::source::InstanceSpan;
@@ -89,11 +89,11 @@ pub(super) struct BandAssigner {
     /// The input: the caller fills it before each call of [`assign`](Self::assign).
     pub(super) spans: Vec<VisibleSpan>,
     /// The instances, and after them the primitives.
-    items: Vec<Item>,
+    items: Scratch<Item>,
     instances: usize,
     /// From far to near.
     cuts: Vec<f64>,
-    pieces: Vec<Piece>,
+    pieces: Scratch<Piece>,
     /// For each cell, the level and the group of the nearest piece so far. All that is farther in
     /// the cell is drawn before a piece of that level and group, so this one stands for them all.
     grid: Vec<Option<(u32, BlendGroup)>>,
@@ -164,7 +164,7 @@ impl BandAssigner {
         self.grid.clear();
         self.grid.resize(GRID_SIDE * GRID_SIDE, None);
         self.levels = 1;
-        for piece in &self.pieces {
+        for piece in self.pieces.iter() {
             let Item { group, cells, levels, far, .. } = &mut self.items[piece.item];
             let behind = rows(cells).flat_map(|row| self.grid[row].iter().flatten());
             let must_follow = |other| other != *group && other != BlendGroup::Primitives;
@@ -205,7 +205,7 @@ impl BandAssigner {
         group_of: impl Fn(&VisibleSpan) -> BlendGroup,
     ) {
         self.spans.sort_unstable_by_key(|visible| visible.span.instance);
-        self.items.clear();
+        self.items.reset();
         let mut first = 0;
         for spans in self.spans.chunk_by(|a, b| a.span.instance == b.span.instance) {
             let boxes = spans.iter().map(|visible| visible.span.bounds.known());
@@ -259,7 +259,7 @@ impl BandAssigner {
     }
 
     fn list_pieces(&mut self) {
-        self.pieces.clear();
+        self.pieces.reset();
         let slice_of = |depth: f64| self.cuts.partition_point(|&cut| depth < cut);
         for (item, it) in self.items.iter().enumerate() {
             let slices = slice_of(it.far)..=slice_of(it.near).max(slice_of(it.far));

@@ -130,6 +130,11 @@ impl InstanceCuller {
         Ok(())
     }
 
+    pub(super) fn build_all(&mut self, device: &Arc<Device>) -> Result<(), Error> {
+        let all = [Kernel::CullMeasured, Kernel::OccludeMeasured, Kernel::OccludeBoxes];
+        all.into_iter().try_for_each(|kernel| self.build(device, kernel))
+    }
+
     fn build(&mut self, device: &Arc<Device>, kernel: Kernel) -> Result<(), Error> {
         if self.pipelines[kernel as usize].is_none() {
             let (sets, entry) =

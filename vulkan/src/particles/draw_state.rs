@@ -39,7 +39,7 @@ fn surface_constants(
         axis: axis.into(),
         flags: facing | sort | blend,
         flipbook: 1 << 16 | 1,
-        frames_in_layer: 1,
+        layer_grid: 1 << 16 | 1,
         capacity: source.capacity,
         living: source.living,
         direction,
@@ -103,8 +103,8 @@ impl DrawState {
         self.shape != Shape::Light && !self.constants.has(ParticleConstants::OPAQUE)
     }
 
-    /// The state of a sprite, ribbon or mesh renderer. It is `None` for other kinds, and for a mesh
-    /// that the host has not named.
+    /// The state of a sprite, ribbon or mesh renderer. It is `None` for other kinds, for a mesh
+    /// that the host has not named, and until its assets have been uploaded.
     pub(super) fn new(
         source: &ParticleSource<'_>,
         kind: &RendererKind,
@@ -123,6 +123,8 @@ impl DrawState {
             // The other blends ignore a texture's alpha, or take it to be in the colours already.
             is_alpha_weighted: matches!(surface.blend, Blend::Alpha | Blend::Additive),
         };
+        let can_copy =
+            |texture: Option<TextureId>| texture.map_or(Some(true), |it| assets.can_copy(it));
         let shape = match kind {
             &RendererKind::Sprite {
                 stretch,
@@ -133,8 +135,13 @@ impl DrawState {
             } => {
                 (constants.extent, constants.flipbook) = (stretch, frames << 16 | (columns * rows));
                 // A device may have too few layers for the largest flipbooks. Each row then shares one.
-                constants.frames_in_layer = if columns * rows > max_layers { columns } else { 1 };
-                variant.cells = Some([columns / constants.frames_in_layer, rows]);
+                // In a texture that cannot be copied, all the frames do.
+                let [across, down] = match can_copy(texture)? {
+                    true => [if columns * rows > max_layers { columns } else { 1 }, 1],
+                    false => [columns, rows],
+                };
+                constants.layer_grid = down << 16 | across;
+                variant.cells = Some([columns / across, rows / down]);
                 constants.set_if(ParticleConstants::BLEND_FRAMES, blend_frames);
                 Shape::Sprite
             }
@@ -150,8 +157,9 @@ impl DrawState {
             RendererKind::Mesh { mesh, material, orientation, tint_emission, .. } => {
                 let index = names.mesh(mesh)?.index();
                 let material = material.as_deref().and_then(|name| names.material(name));
-                let material = material.and_then(|id| assets.material(id.index()));
-                let material = material.map_or_else(Material::default, |it| it.material);
+                let material = material.map_or(Some(Material::default()), |id| {
+                    Some(assets.material(id.index())?.material)
+                })?;
                 let indices = assets.mesh(index)?.levels[0];
                 (constants.index_count, constants.first_index) =
                     (indices.index_count, indices.first_index);
@@ -170,6 +178,7 @@ impl DrawState {
             }
             _ => return None,
         };
+        variant.is_alpha_weighted &= can_copy(texture)?;
         constants.set_if(ParticleConstants::TEXTURED, texture.is_some());
         constants.set_if(ParticleConstants::ALPHA_WEIGHTED, variant.is_alpha_weighted);
         let texture = TextureVariant { texture: texture.map(TextureId::index), ..variant };

@@ -109,7 +109,7 @@ impl ParticleCall<'_> {
 #[derive(Debug)]
 pub(super) struct ParticleDraws {
     pub(super) sorter: Sorter,
-    culler: InstanceCuller,
+    pub(super) culler: InstanceCuller,
     pub(super) tiles: TileTables,
     pub(super) quads: QuadIndices,
     lights: LightCandidates,

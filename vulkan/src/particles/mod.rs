@@ -25,6 +25,7 @@ use framewright::scene::View;
 
 use crate::assets::Assets;
 use crate::base::buffer::Buffer;
+use crate::base::descriptors::SetLayout;
 use crate::base::device::Device;
 use crate::base::error::Error;
 use crate::base::frame::{Commands, Frame};
@@ -171,8 +172,12 @@ impl Particles {
     }
 
     /// The layout of a [`Draw`]'s set.
-    pub(crate) fn set_layout(&self) -> vk::DescriptorSetLayout {
-        *self.draws.sorter.draw_layout.raw
+    pub(crate) fn set_layout(&self) -> &Arc<SetLayout> {
+        &self.draws.sorter.draw_layout
+    }
+
+    pub(crate) fn build_pipelines(&mut self, device: &Arc<Device>) -> Result<(), Error> {
+        self.draws.culler.build_all(device)
     }
 
     /// The buffer that has each [`Draw`]'s `DrawControl`. It is null before there has been a draw.

@@ -250,7 +250,9 @@ impl Sorter {
                 round.iter().for_each(|it| dispatch(Kernel::MergeLights, it));
             }
         }
-        frame.declare(lit(Use::ANY_READ).chain([(controls, Use::INDIRECT), (lists, Use::SAMPLED)]));
+        frame.declare(
+            lit(Use::SHADING_READ).chain([(controls, Use::INDIRECT), (lists, Use::SAMPLED)]),
+        );
     }
 
     /// Records the dispatches that waited for a view's test of occlusion.

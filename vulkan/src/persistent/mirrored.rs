@@ -38,6 +38,10 @@ impl<T: Pod + Send + Sync> MirroredStream<T> {
         }
     }
 
+    pub(crate) fn reserve(&mut self, records: usize) -> Result<(), Error> {
+        self.copy.reserve(records).map(|()| self.records.reserve_exact(records))
+    }
+
     pub(crate) fn buffer(&self) -> &Buffer {
         self.copy.current()
     }

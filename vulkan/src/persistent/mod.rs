@@ -6,10 +6,12 @@
 //! buffer if it must, zeroes new records that were not sent, copies the regions and runs the
 //! shader.
 
+mod growth;
 #[cfg(feature = "renderer")]
 mod mirrored;
 mod plan;
 mod scatter;
+mod source;
 
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -22,16 +24,19 @@ use framewright_shaders::{Delta, Sequence, Stream};
 use crate::base::barrier::Use;
 use crate::base::buffer::{Buffer, BufferRef};
 use crate::base::device::Device;
-use crate::base::error::Error;
+use crate::base::error::{Error, within};
 use crate::base::frame::Frame;
 use crate::base::gpu::Gpu;
 use crate::base::setters;
 use crate::base::staging::Staged;
+use growth::{Buffers, Growing, Step};
 #[cfg(feature = "renderer")]
 pub(crate) use mirrored::MirroredStream;
-use plan::{Plan, RecordOrder};
+use plan::Plan;
 pub use plan::{UploadMethod, UploadPolicy, UploadStats};
 use scatter::{Scatter, Scattered};
+use source::TAIL_BYTES;
+pub(crate) use source::{RecordOrder, Source};
 
 /// How a [`PersistentBuffer`] is made.
 #[derive(Clone, Debug)]
@@ -58,29 +63,6 @@ impl BufferDesc {
     setters! { usage: vk::BufferUsageFlags, policy: UploadPolicy }
 }
 
-#[derive(Debug)]
-struct Buffers {
-    current: Buffer,
-    /// For each record of the last upload, the one that it replaced. The others mean nothing.
-    previous: Option<Buffer>,
-}
-
-impl Buffers {
-    fn new(
-        device: &Arc<Device>,
-        desc: &BufferDesc,
-        bytes: u64,
-        keeps_previous: bool,
-    ) -> Result<Self, Error> {
-        let buffer = || Buffer::storage(device, &desc.name, bytes, desc.usage);
-        Ok(Self { current: buffer()?, previous: keeps_previous.then(buffer).transpose()? })
-    }
-
-    fn iter(&self) -> impl Iterator<Item = &Buffer> {
-        std::iter::once(&self.current).chain(&self.previous)
-    }
-}
-
 /// An upload that has been staged, and must be recorded before its buffer stages another.
 #[derive(Debug)]
 #[must_use]
@@ -90,14 +72,14 @@ pub(crate) struct Upload {
     kept: usize,
     /// How many records there are after the upload.
     len: usize,
-    /// Larger or smaller buffers that take the place of the present ones.
-    replacement: Option<Buffers>,
+    growth: Step,
     /// Set if there are new records that are not sent, and so must be zeroed. It has the up to
     /// three zero bytes before the first whole word, which a fill cannot write.
     zeros: Option<Staged>,
     /// The records that go by copy regions, end to end.
     copied: Option<Staged>,
     scattered: Option<Scattered>,
+    tails: Option<Scattered>,
     pub(crate) stats: UploadStats,
 }
 
@@ -123,9 +105,13 @@ pub(crate) struct Upload {
 #[derive(Debug)]
 pub struct PersistentBuffer<T> {
     desc: BufferDesc,
-    buffers: Buffers,
+    storage: Growing,
+    /// The buffers have room for at least this many records.
+    reserved: usize,
     /// There is none for records whose size is no multiple of four.
     scatter: Option<Scatter>,
+    /// It is made for the first upload that has tails.
+    tail_scatter: Option<Scatter>,
     len: usize,
     sequence: Sequence,
     plan: Plan,
@@ -153,9 +139,14 @@ impl<T: Pod + Send + Sync> PersistentBuffer<T> {
                 "{name} has empty records, or a usage that is not core"
             )));
         }
-        let scatter = || Scatter::new(device, size_of::<T>(), keeps_previous);
+        let scatter = || Scatter::new(device, [size_of::<T>(); 2], keeps_previous);
         Ok(Self {
-            buffers: Buffers::new(device, &desc, 0, keeps_previous)?,
+            storage: Growing {
+                buffers: Buffers::new(device, &desc, 0, keeps_previous)?,
+                next: None,
+            },
+            reserved: 0,
+            tail_scatter: None,
             scatter: size_of::<T>().is_multiple_of(4).then(scatter).transpose()?,
             desc,
             len: 0,
@@ -187,7 +178,7 @@ impl<T: Pod + Send + Sync> PersistentBuffer<T> {
 
     /// The buffer, which holds the records end to end.
     pub fn buffer(&self) -> BufferRef<'_> {
-        self.buffers.current.first(Self::bytes(self.len))
+        self.storage.buffers.current.first(Self::bytes(self.len))
     }
 
     /// How many records it holds.
@@ -200,19 +191,44 @@ impl<T: Pod + Send + Sync> PersistentBuffer<T> {
         self.len == 0
     }
 
+    /// Has the next upload make room for so many records, which then stays until the next call.
+    pub fn reserve(&mut self, records: usize) -> Result<(), Error> {
+        self.check_room(records).map(|()| self.reserved = records)
+    }
+
+    pub(crate) fn check_room(&self, records: usize) -> Result<(), Error> {
+        let (device, bytes) =
+            (self.current().device(), (records as u64).saturating_mul(Self::bytes(1)));
+        within(&self.desc.name, bytes, device.storage_limit(), device.largest_storage())
+    }
+
     /// Changes how it is uploaded.
     pub fn set_policy(&mut self, policy: UploadPolicy) {
         self.desc.policy = policy;
     }
 
     pub(crate) fn current(&self) -> &Buffer {
-        &self.buffers.current
+        &self.storage.buffers.current
     }
 
     /// The records that the last upload replaced. A buffer that does not keep those gives the
     /// current ones.
     pub(crate) fn previous(&self) -> &Buffer {
-        self.buffers.previous.as_ref().unwrap_or(&self.buffers.current)
+        self.storage.buffers.previous.as_ref().unwrap_or(&self.storage.buffers.current)
+    }
+
+    /// The current and the previous records, of each pair of buffers that uploads go to.
+    pub(crate) fn targets(&self) -> impl Iterator<Item = [&Buffer; 2]> {
+        self.storage.targets().map(|it| [&it.current, it.previous.as_ref().unwrap_or(&it.current)])
+    }
+
+    pub(crate) fn build_tail_scatter(&mut self) -> Result<(), Error> {
+        if self.tail_scatter.is_none() {
+            let Buffers { current, previous } = &self.storage.buffers;
+            let sizes = [size_of::<T>(), TAIL_BYTES];
+            self.tail_scatter = Some(Scatter::new(current.device(), sizes, previous.is_some())?);
+        }
+        Ok(())
     }
 
     pub(crate) fn bytes(records: usize) -> u64 {
@@ -226,7 +242,7 @@ impl<T: Pod + Send + Sync> PersistentBuffer<T> {
         delta: &Delta<T>,
         extra: usize,
     ) -> Result<Upload, Error> {
-        self.stage(frame, delta.outline(), delta.records(), RecordOrder::Packed, extra)
+        self.stage(frame, delta.outline(), &(delta.records(), RecordOrder::Packed), extra)
     }
 
     /// The caller marks the stream as sent when it records the upload.
@@ -237,39 +253,48 @@ impl<T: Pod + Send + Sync> PersistentBuffer<T> {
     ) -> Result<Upload, Error> {
         let mut outline = std::mem::take(&mut self.outline);
         stream.outline(&mut outline);
-        let upload = self.stage(frame, &outline, stream, RecordOrder::InPlace, 0);
+        let upload = self.stage(frame, &outline, &(&stream[..], RecordOrder::InPlace), 0);
         self.outline = outline;
         upload
     }
 
-    fn stage(
+    pub(crate) fn stage(
         &mut self,
         frame: &mut Frame<'_>,
         &Outline { sequence, kept, len, ref ranges }: &Outline,
-        records: &[T],
-        order: RecordOrder,
+        source: &impl Source,
         extra: usize,
     ) -> Result<Upload, Error> {
         profiling::scope!("stage upload");
-        let device = self.buffers.current.device();
-        device.check_is(frame.device())?;
+        self.current().device().check_is(frame.device())?;
         sequence.follows(self.sequence)?;
         debug_assert!(kept <= len && ranges.iter().last().is_none_or(|it| it.end as usize <= len));
-        let needed = Self::bytes(len + extra);
-        let replace = || Buffers::new(device, &self.desc, needed, self.buffers.previous.is_some());
-        let replacement = self.buffers.current.replacement(needed, replace)?;
+        let sizes = [self.reserved.max(len + extra), kept, len.saturating_sub(self.len)];
+        let growth = self.storage.plan(&self.desc, sizes.map(Self::bytes))?;
+        if source.has_tails() {
+            self.build_tail_scatter()?;
+        }
 
         let plan = &mut self.plan;
-        plan.make(&self.desc.policy, ranges, order, size_of::<T>());
-        let any_copied = !plan.regions.is_empty();
-        let copied = any_copied.then(|| frame.stage_ranges(records, &plan.copied)).transpose()?;
-        let mut scattered = None;
-        if let Some(scatter) = self.scatter.as_ref().filter(|_| plan.scattered.records() > 0) {
-            let records = frame.stage_ranges(records, &plan.scattered)?;
-            let (indices, memory) =
-                frame.stage_with(plan.scattered.records() * size_of::<u32>())?;
-            plan.write_indices(ranges, memory);
-            scattered = Some(Scattered { indices, records, set: scatter.layout.allocate()? });
+        plan.make(&self.desc.policy, ranges, source, size_of::<T>());
+        let copied =
+            (!plan.regions.is_empty()).then(|| source.stage(frame, &plan.copied)).transpose()?;
+        let targets = 1 + usize::from(growth.continues);
+        let (mut scattered, mut tails) = (None, None);
+        if let Some(scatter) = self.scatter.as_ref().filter(|_| plan.scattered.from.records() > 0) {
+            let records = source.stage(frame, &plan.scattered.from)?;
+            scattered = Some(scatter.stage(
+                frame,
+                plan.scattered.destinations(ranges),
+                records,
+                targets,
+            )?);
+        }
+        if let Some(scatter) = self.tail_scatter.as_ref().filter(|_| plan.tails.from.records() > 0)
+        {
+            let records = source.stage_tails(frame, &plan.tails.from)?;
+            tails =
+                Some(scatter.stage(frame, plan.tails.destinations(ranges), records, targets)?);
         }
 
         let covers_new =
@@ -280,81 +305,95 @@ impl<T: Pod + Send + Sync> PersistentBuffer<T> {
 
         let stats = UploadStats {
             records: ranges.records(),
-            bytes: Self::bytes(ranges.records())
-                + scattered.as_ref().map_or(0, |it| it.indices.range),
+            bytes: copied.map_or(0, |it| it.range)
+                + scattered.iter().chain(&tails).map(Scattered::bytes).sum::<u64>(),
             regions: plan.regions.len(),
-            scattered: plan.scattered.records(),
+            scattered: plan.scattered.from.records() + plan.tails.from.records(),
             whole: len > 0 && ranges.records() == len,
-            reallocated: replacement.is_some(),
+            reallocated: growth.switches,
         };
-        Ok(Upload { sequence, kept, len, replacement, zeros, copied, scattered, stats })
+        Ok(Upload { sequence, kept, len, growth, zeros, copied, scattered, tails, stats })
     }
 
     fn record_for_host(&mut self, frame: &mut Frame<'_>, upload: Upload) -> UploadStats {
         let stats = upload.stats;
         frame.pass(c"upload records", |frame| self.record(frame, upload));
-        frame.declare([(self.current(), Use::ANY_READ)]);
+        frame.declare([(self.current(), Use::SCENE_READ)]);
         stats
     }
 
     pub(crate) fn record(&mut self, frame: &Frame<'_>, upload: Upload) {
         (self.sequence, self.len) = (upload.sequence, upload.len);
-        let whole = upload.stats.whole;
-        if let Some(replacement) = upload.replacement {
-            let old = std::mem::replace(&mut self.buffers, replacement);
-            if upload.kept > 0 && (!whole || old.previous.is_some()) {
-                frame.copy_start(&old.current, &self.buffers.current, Self::bytes(upload.kept));
+        let is_replaced = upload.stats.whole && self.storage.buffers.previous.is_none();
+        self.storage.record(
+            frame,
+            upload.growth,
+            if is_replaced { 0 } else { Self::bytes(upload.kept) },
+        );
+        let is_one_copy = upload.stats.whole && upload.stats.scattered == 0;
+        for (target, buffers) in self.storage.targets_mut().enumerate() {
+            if let Some(zeros) = upload.zeros {
+                zero(
+                    frame,
+                    &buffers.current,
+                    Self::bytes(upload.kept)..Self::bytes(upload.len),
+                    zeros,
+                );
             }
-        }
-        if let Some(zeros) = upload.zeros {
-            self.zero_from(frame, upload.kept, zeros);
-        }
-        if let Some(staged) = upload.copied {
-            self.copy_regions(frame, staged, whole && upload.scattered.is_none());
-        }
-        if let Some((scatter, work)) = self.scatter.as_ref().zip(upload.scattered) {
-            // SAFETY: the indices are from an outline's ranges, which lie within its length.
-            unsafe { scatter.record(frame, work, &self.buffers) };
-        }
-    }
-
-    /// Zeroes the records from `first` on. A fill takes whole words, and `zeros` does the rest.
-    fn zero_from(&self, frame: &Frame<'_>, first: usize, zeros: Staged) {
-        let buffer = self.current();
-        frame.declare([(buffer, Use::COPY_TO)]);
-        frame.copy(zeros, buffer, Self::bytes(first));
-        let [start, end] =
-            [first, self.len].map(|records| Self::bytes(records).next_multiple_of(4));
-        if start < end {
-            let (device, commands) = frame.raw();
-            // SAFETY: the frame is recording. The buffer has room for `len` records, in whole words.
-            unsafe { device.cmd_fill_buffer(commands, buffer.raw(), start, end - start, 0) };
-        }
-    }
-
-    fn copy_regions(&mut self, frame: &Frame<'_>, staged: Staged, whole: bool) {
-        let (device, commands) = frame.raw();
-        let (Buffers { current, previous }, regions) = (&mut self.buffers, &mut self.plan.regions);
-        match previous {
-            // Every record is replaced, so the old ones need not be copied anywhere.
-            Some(previous) if whole => std::mem::swap(current, previous),
-            Some(previous) => {
-                regions.iter_mut().for_each(|region| region.src_offset = region.dst_offset);
-                frame.declare([(&*current, Use::COPY_FROM), (&*previous, Use::COPY_TO)]);
-                // SAFETY: the frame is recording. The regions are disjoint and within both buffers.
-                unsafe { device.cmd_copy_buffer(commands, current.raw(), previous.raw(), regions) };
+            if let Some(staged) = upload.copied {
+                copy_regions(frame, buffers, &mut self.plan.regions, staged, is_one_copy);
             }
-            None => {}
+            let work = [(&self.scatter, &upload.scattered), (&self.tail_scatter, &upload.tails)];
+            let mut work = work
+                .into_iter()
+                .filter_map(|(scatter, work)| scatter.as_ref().zip(work.as_ref()))
+                .peekable();
+            if work.peek().is_some() {
+                frame.declare(buffers.iter().map(|buffer| (buffer, Use::COMPUTE_WRITE)));
+            }
+            // SAFETY: the buffers are declared. The indices are from an outline's ranges, which lie
+            // within its length, and the two dispatches have none in common.
+            work.for_each(|(scatter, work)| unsafe {
+                scatter.record(frame, (work, target), buffers)
+            });
         }
-
-        let mut offset = staged.offset;
-        for region in regions.iter_mut() {
-            region.src_offset = offset;
-            offset += region.size;
-        }
-        frame.declare([(&*current, Use::COPY_TO)]);
-        // SAFETY: the frame is recording. The regions are disjoint and within the buffer, and their
-        // records were staged end to end.
-        unsafe { device.cmd_copy_buffer(commands, staged.buffer, current.raw(), regions) };
     }
+}
+
+/// Zeroes some bytes. A fill takes whole words, and `zeros` does what comes before the first.
+fn zero(frame: &Frame<'_>, buffer: &Buffer, bytes: std::ops::Range<u64>, zeros: Staged) {
+    frame.declare([(buffer, Use::COPY_TO)]);
+    frame.copy(zeros, buffer, bytes.start);
+    frame.fill(buffer, bytes.start.div_ceil(4)..bytes.end.div_ceil(4), 0);
+}
+
+fn copy_regions(
+    frame: &Frame<'_>,
+    Buffers { current, previous }: &mut Buffers,
+    regions: &mut [vk::BufferCopy],
+    staged: Staged,
+    whole: bool,
+) {
+    let (device, commands) = frame.raw();
+    match previous {
+        // Every record is replaced, so the old ones need not be copied anywhere.
+        Some(previous) if whole => std::mem::swap(current, previous),
+        Some(previous) => {
+            regions.iter_mut().for_each(|region| region.src_offset = region.dst_offset);
+            frame.declare([(&*current, Use::COPY_FROM), (&*previous, Use::COPY_TO)]);
+            // SAFETY: the frame is recording. The regions are disjoint and within both buffers.
+            unsafe { device.cmd_copy_buffer(commands, current.raw(), previous.raw(), regions) };
+        }
+        None => {}
+    }
+
+    let mut offset = staged.offset;
+    for region in regions.iter_mut() {
+        region.src_offset = offset;
+        offset += region.size;
+    }
+    frame.declare([(&*current, Use::COPY_TO)]);
+    // SAFETY: the frame is recording. The regions are disjoint and within the buffer, and their
+    // records were staged end to end.
+    unsafe { device.cmd_copy_buffer(commands, staged.buffer, current.raw(), regions) };
 }

@@ -3,6 +3,7 @@
 use ash::vk;
 use framewright_shaders::internal::{Ranges, Scratch};
 
+use super::source::{RecordOrder, Source};
 use crate::base::setters;
 
 /// How changed records get from staging memory to their places.
@@ -95,13 +96,19 @@ pub struct UploadStats {
     pub reallocated: bool,
 }
 
-/// Where the changed records are to be read from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum RecordOrder {
-    /// End to end, as in a delta.
-    Packed,
-    /// At their indices, as in a stream.
-    InPlace,
+/// The records of one scatter.
+#[derive(Debug, Default)]
+pub(super) struct ScatterList {
+    /// Where they are in the source.
+    pub(super) from: Ranges,
+    /// Where they go. It is empty if they are all that changed.
+    to: Ranges,
+}
+
+impl ScatterList {
+    pub(super) fn destinations<'a>(&'a self, all: &'a Ranges) -> &'a Ranges {
+        if self.to.records() == 0 { all } else { &self.to }
+    }
 }
 
 /// The runs of one upload, sorted by method. It is reused from frame to frame.
@@ -111,10 +118,11 @@ pub(super) struct Plan {
     pub(super) regions: Scratch<vk::BufferCopy>,
     /// The source's records that go by regions.
     pub(super) copied: Ranges,
-    /// The source's records that are scattered.
-    pub(super) scattered: Ranges,
-    /// Runs of at least this many records go by regions.
-    shortest_region: usize,
+    pub(super) scattered: ScatterList,
+    /// The records of which only the tail is sent. Those are scattered, however they lie.
+    pub(super) tails: ScatterList,
+    /// Working memory: whether each record that changed is one of those.
+    are_tails: Scratch<bool>,
 }
 
 impl Plan {
@@ -122,41 +130,58 @@ impl Plan {
         &mut self,
         policy: &UploadPolicy,
         ranges: &Ranges,
-        order: RecordOrder,
+        source: &impl Source,
         record_size: usize,
     ) {
         self.regions.reset();
-        self.copied.reset();
-        self.scattered.reset();
-        self.shortest_region = policy.shortest_region(ranges, record_size);
-        if self.shortest_region == usize::MAX && order == RecordOrder::Packed {
-            return self.scattered.push(0..ranges.records() as u32);
+        let Self { copied, scattered, tails, .. } = self;
+        [copied, &mut scattered.from, &mut scattered.to, &mut tails.from, &mut tails.to]
+            .into_iter()
+            .for_each(Ranges::reset);
+        let is_packed = source.order() == RecordOrder::Packed;
+        let take_all = |list: &mut ScatterList| match is_packed {
+            true => list.from.push(0..ranges.records() as u32),
+            false => list.from.copy_from(ranges),
+        };
+        let splits = source.has_tails() && policy.method != UploadMethod::Regions;
+        let are_tails = self.are_tails.reuse(if splits { ranges.records() } else { 0 }, false);
+        if splits {
+            take_all(&mut self.tails);
+            source.find_tails(&self.tails.from, are_tails);
+            if !are_tails.contains(&false) {
+                return;
+            }
+            self.tails.from.reset();
+        }
+        let shortest = policy.shortest_region(ranges, record_size);
+        if shortest == usize::MAX && !splits {
+            return take_all(&mut self.scattered);
         }
 
         let bytes = |records: usize| records as u64 * record_size as u64;
         let mut packed = 0;
-        for range in ranges.iter() {
-            let start = if order == RecordOrder::Packed { packed } else { range.start };
-            packed += range.len() as u32;
-            let source = start..start + range.len() as u32;
-            if range.len() < self.shortest_region {
-                self.scattered.push(source);
-                continue;
+        for mut range in ranges.iter() {
+            while !range.is_empty() {
+                let start = if is_packed { packed } else { range.start };
+                let flags = are_tails
+                    .get(packed as usize..packed as usize + range.len())
+                    .unwrap_or_default();
+                let is_tail = flags.first() == Some(&true);
+                let len = flags.iter().position(|&it| it != is_tail).unwrap_or(range.len()) as u32;
+                let (from, to) = (start..start + len, range.start..range.start + len);
+                (packed, range.start) = (packed + len, to.end);
+                // Tails can cut runs into more pieces than the policy has counted.
+                let has_room = !splits || self.regions.len() < policy.max_regions;
+                if is_tail || to.len() < shortest || !has_room {
+                    let list = if is_tail { &mut self.tails } else { &mut self.scattered };
+                    list.from.push(from);
+                    list.to.push(to);
+                } else {
+                    let (dst_offset, size) = (bytes(to.start as usize), bytes(to.len()));
+                    self.regions.push(vk::BufferCopy { src_offset: 0, dst_offset, size });
+                    self.copied.push(from);
+                }
             }
-            self.regions.push(vk::BufferCopy {
-                src_offset: 0,
-                dst_offset: bytes(range.start as usize),
-                size: bytes(range.len()),
-            });
-            self.copied.push(source);
-        }
-    }
-
-    /// Writes the index of each scattered record, in order.
-    pub(super) fn write_indices(&self, ranges: &Ranges, memory: &mut [u8]) {
-        let mut places = memory.as_chunks_mut().0.iter_mut();
-        for range in ranges.iter().filter(|range| range.len() < self.shortest_region) {
-            range.zip(&mut places).for_each(|(index, place)| *place = index.to_ne_bytes());
         }
     }
 }

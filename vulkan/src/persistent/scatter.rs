@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use ash::vk;
-use framewright_shaders::internal::SCATTER_WGSL;
+use framewright_shaders::internal::{Ranges, SCATTER_WGSL};
 
-use super::Buffers;
-use crate::base::barrier::Use;
+use super::growth::Buffers;
 use crate::base::descriptors::{Binding, DescriptorSet, STORAGE, SetLayout};
 use crate::base::device::Device;
 use crate::base::error::Error;
@@ -17,7 +16,7 @@ use crate::base::staging::Staged;
 #[derive(Debug)]
 pub(super) struct Scatter {
     pipeline: ComputePipeline,
-    pub(super) layout: Arc<SetLayout>,
+    layout: Arc<SetLayout>,
     /// How many bytes one invocation moves.
     unit: u64,
 }
@@ -25,27 +24,38 @@ pub(super) struct Scatter {
 /// The records of one dispatch.
 #[derive(Debug)]
 pub(super) struct Scattered {
-    pub(super) indices: Staged,
-    pub(super) records: Staged,
-    pub(super) set: DescriptorSet,
+    indices: Staged,
+    records: Staged,
+    /// One for each pair of buffers that they go to.
+    sets: [Option<DescriptorSet>; 2],
+}
+
+impl Scattered {
+    pub(super) fn bytes(&self) -> u64 {
+        self.indices.range + self.records.range
+    }
 }
 
 impl Scatter {
-    /// `record_size` is a multiple of four.
+    /// It writes the last `sent_size` bytes of records. Both sizes are multiples of four.
     pub(super) fn new(
         device: &Arc<Device>,
-        record_size: usize,
+        [record_size, sent_size]: [usize; 2],
         keeps_previous: bool,
     ) -> Result<Self, Error> {
-        let (unit, unit_type) = match record_size.trailing_zeros() {
+        let has_int64 = device.features.shader_int64 == vk::TRUE;
+        let (unit, unit_type) = match (record_size | sent_size).trailing_zeros() {
             ..=2 => (4, "u32"),
             3 => (8, "vec2u"),
             // A driver that loads one component at a time then has half as many to load.
-            5.. if device.features.shader_int64 == vk::TRUE => (32, "vec4<u64>"),
+            4 if has_int64 => (16, "vec2<u64>"),
+            5.. if has_int64 => (32, "vec4<u64>"),
             _ => (16, "vec4u"),
         };
-        let units = record_size as u64 / unit;
-        let source = format!("alias Unit = {unit_type};\nconst UNITS = {units}u;\n{SCATTER_WGSL}");
+        let [units, sent] = [record_size, sent_size].map(|size| size as u64 / unit);
+        let source = format!(
+            "alias Unit = {unit_type};\nconst UNITS = {units}u;\nconst SENT = {sent}u;\n{SCATTER_WGSL}"
+        );
         let (entry, bindings) =
             if keeps_previous { ("scatter_keeping_previous", 4) } else { ("scatter", 3) };
         let layout = SetLayout::new(
@@ -59,26 +69,44 @@ impl Scatter {
         Ok(Self { pipeline, layout, unit })
     }
 
+    /// Stages the indices of `records`, which go to `targets` pairs of buffers.
+    pub(super) fn stage(
+        &self,
+        frame: &mut Frame<'_>,
+        destinations: &Ranges,
+        records: Staged,
+        targets: usize,
+    ) -> Result<Scattered, Error> {
+        let (indices, memory) = frame.stage_with(destinations.records() * size_of::<u32>())?;
+        let mut places = memory.as_chunks_mut().0.iter_mut();
+        for range in destinations.iter() {
+            range.zip(&mut places).for_each(|(index, place)| *place = index.to_ne_bytes());
+        }
+        let set = |n| (n < targets).then(|| self.layout.allocate()).transpose();
+        Ok(Scattered { indices, records, sets: [set(0)?, set(1)?] })
+    }
+
     /// # Safety
     ///
-    /// Every staged index is of a record within `buffers`, and has its staged record.
-    pub(super) unsafe fn record(&self, frame: &Frame<'_>, work: Scattered, buffers: &Buffers) {
-        frame.declare(buffers.iter().map(|buffer| (buffer, Use::COMPUTE_WRITE)));
+    /// The buffers have been declared for writing, and every staged index is of a record within
+    /// them. The work has not been recorded for this target before.
+    pub(super) unsafe fn record(
+        &self,
+        frame: &Frame<'_>,
+        (work, target): (&Scattered, usize),
+        buffers: &Buffers,
+    ) {
+        let set = work.sets[target].as_ref().expect("it was staged for this target");
         let previous = buffers.previous.as_ref().unwrap_or(&buffers.current);
         let bindings = [work.indices, work.records, buffers.current.whole(), previous.whole()];
         let used = if buffers.previous.is_some() { 4 } else { 3 };
         let units = (work.records.range / self.unit) as u32;
-        // SAFETY: the caller promises that every index is within the buffers, which have just been
-        // declared, and the set is new. No staged range is longer than the storage buffer, which is
+        // SAFETY: the caller promises that every index is within the buffers, which have been
+        // declared, and that the set is new. No staged range is longer than the storage buffer, which is
         // within the device's limit.
         unsafe {
-            work.set.write(&bindings.map(Binding::Buffer)[..used]);
-            self.pipeline.dispatch(
-                frame,
-                &[work.set.raw],
-                &units.to_ne_bytes(),
-                Threads::Items(units),
-            );
+            set.write(&bindings.map(Binding::Buffer)[..used]);
+            self.pipeline.dispatch(frame, &[set.raw], &units.to_ne_bytes(), Threads::Items(units));
         }
     }
 }

@@ -1,9 +1,10 @@
 //! Records the draws of primitives inside the host's pass.
 
 use ash::vk;
-use framewright::scene::TextureId;
+use framewright::scene::VertexExtras;
 use framewright_shaders::internal::{DrawCommand, MaterialRecord, MeshConstants};
 
+use super::mesh_pass::TextureSet;
 use super::{DrawDesc, MeshPass, Renderer};
 use crate::assets::bind_geometry;
 use crate::base::device::Device;
@@ -28,7 +29,12 @@ pub(super) unsafe fn draw_indirect(
     // There are several, or a count, only where the host has enabled that.
     unsafe {
         match device.draw_count.zip(draws.count_at) {
-            Some((draw, (counts, at))) => draw(commands, buffer, offset, counts, at, count, stride),
+            Some((draw, (counts, at))) => {
+                draw(commands, buffer, offset, counts, at, count, stride);
+                if device.keeps_draw_count {
+                    draw(commands, buffer, offset, counts, draws.no_count_at, 0, stride);
+                }
+            }
             None => device.raw.cmd_draw_indexed_indirect(commands, buffer, offset, count, stride),
         }
     }
@@ -40,7 +46,8 @@ struct Bound {
     has_view: bool,
     pipeline: vk::Pipeline,
     textures: vk::DescriptorSet,
-    geometry: vk::Buffer,
+    /// A page, and the vertex that it is bound from.
+    geometry: (vk::Buffer, u32),
 }
 
 /// Records a view's calls with a mesh pass, and binds only what the call before has not.
@@ -71,7 +78,13 @@ impl<'a> MeshDraws<'a> {
         let splits = move |state: &DrawState| {
             desc.materials.is_some() || pass.binds_material(state.material)
         };
-        let all = renderer.culling.draws(view, desc.phase, &renderer.assets, splits);
+        let all = renderer.culling.draws(
+            view,
+            desc.phase,
+            &renderer.assets,
+            splits,
+            pass.reads_vertex_index,
+        );
         all.filter(|it| desc.materials.is_none_or(|wanted| wanted(it.material)))
     }
 
@@ -89,12 +102,16 @@ impl<'a> MeshDraws<'a> {
     pub(super) unsafe fn record(&mut self, draws: &IndirectDraws) -> Option<()> {
         let (assets, layout) = (&self.renderer.assets, self.pass.layout());
         let material = assets.material(draws.material)?;
-        let pipeline = self.pass.pipeline(material.state, draws.is_mirrored != self.upside_down)?;
-        let textures = match self.pass.has_indexed_materials {
-            true => assets.table_set(draws.table)?,
-            false => assets.texture_set(material.material.texture.map(TextureId::index))?,
+        let clockwise = draws.is_mirrored != self.upside_down;
+        let pipeline =
+            self.pass.pipeline(material.state, clockwise, draws.extras_offset.is_some())?;
+        let textures = match self.pass.textures {
+            TextureSet::BaseColor => material.sets[0],
+            TextureSet::Material => material.sets[1],
+            TextureSet::Table => assets.table_set(draws.table)?,
         };
-        let MaterialRecord { base_color, emissive, alpha_cutoff, flags, .. } = material.record;
+        let MaterialRecord { base_color, emissive, alpha_cutoff, flags, constants, .. } =
+            material.record;
         let constants = MeshConstants {
             base_color,
             emissive,
@@ -103,9 +120,15 @@ impl<'a> MeshDraws<'a> {
             stride: draws.first_and_stride.1,
             flags: flags | (u32::from(self.upside_down) * MeshConstants::UPSIDE_DOWN),
             list: draws.list,
+            constants,
         };
 
-        let now = Bound { has_view: true, pipeline, textures, geometry: draws.geometry };
+        let now = Bound {
+            has_view: true,
+            pipeline,
+            textures,
+            geometry: (draws.geometry, draws.first_vertex),
+        };
         let (before, (device, commands)) = (std::mem::replace(&mut self.bound, now), self.commands);
         let point = vk::PipelineBindPoint::GRAPHICS;
         // SAFETY: the caller promises a suitable pass, and vouches for the host's sets. The others
@@ -123,8 +146,14 @@ impl<'a> MeshDraws<'a> {
             if before.textures != textures {
                 bind(1, &[textures]);
             }
-            if before.geometry != draws.geometry {
-                bind_geometry(self.commands, draws.geometry, 0);
+            if before.geometry != now.geometry {
+                bind_geometry(self.commands, draws.geometry, draws.first_vertex);
+                if self.pass.reads_extras {
+                    let skipped = u64::from(draws.first_vertex) * size_of::<VertexExtras>() as u64;
+                    let own = draws.extras_offset.map(|it| (draws.geometry, it + skipped));
+                    let (buffer, offset) = own.unwrap_or((assets.no_extras(), 0));
+                    device.cmd_bind_vertex_buffers(commands, 1, &[buffer], &[offset]);
+                }
             }
             if before.pipeline != pipeline {
                 device.cmd_bind_pipeline(commands, point, pipeline);

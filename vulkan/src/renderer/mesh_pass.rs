@@ -5,52 +5,43 @@
 use std::sync::Arc;
 
 use ash::vk;
-use framewright::scene::Vertex;
+use framewright::scene::{Vertex, VertexExtras};
 use framewright_shaders::include::{indexed_pass_wgsl, mesh_pass_wgsl};
 use framewright_shaders::internal::{MESH_WGSL, MeshConstants};
 
-use super::Renderer;
+use super::vertex_inputs::VertexInputs;
+use super::{HostShaders, PassDesc, PipelineBuilder, Renderer};
 use crate::assets::MaterialState;
 use crate::base::device::Device;
 use crate::base::error::Error;
 use crate::base::pipeline::{Shader, pipeline_layout};
 use crate::base::retire::Owned;
-use crate::base::setters;
-use crate::graphics::{ALPHA_BLEND, DRAW_STAGES, GraphicsDesc, TargetDesc, vertex_attributes};
+use crate::culling::Phase;
+use crate::graphics::{
+    ALPHA_BLEND, Blending, DRAW_STAGES, GraphicsDesc, TargetDesc, check_takes_floats,
+    extra_attributes, vertex_attributes,
+};
 
-/// A host's own shaders for the mesh pass, as SPIR-V with entry points named `main`. They read the
-/// scene through the [includes](framewright_shaders::include), and write every colour attachment.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct HostShaders<'a> {
-    /// The vertex shader.
-    pub vertex: &'a [u32],
-    /// The fragment shader, for materials of every kind.
-    pub fragment: &'a [u32],
-    /// The host's own descriptor sets, numbered from 2. It binds them with [`MeshPass::layout`].
-    pub set_layouts: &'a [vk::DescriptorSetLayout],
-    /// Whether they were compiled for indexed materials, so that one call can draw many. The
-    /// [`Gpu`](crate::Gpu::draw_features) must have those.
-    pub indexed_materials: bool,
-}
-
-impl<'a> HostShaders<'a> {
-    /// Shaders with no descriptor sets of their own.
-    pub fn new(vertex: &'a [u32], fragment: &'a [u32]) -> Self {
-        Self { vertex, fragment, set_layouts: &[], indexed_materials: false }
-    }
-
-    setters! { set_layouts: &'a [vk::DescriptorSetLayout], indexed_materials: bool }
+/// Which set a pass reads a material's textures through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum TextureSet {
+    BaseColor,
+    Material,
+    Table,
 }
 
 /// The pipelines with which [`Renderer::draw`] draws into one kind of target.
 #[derive(Debug)]
 pub struct MeshPass {
-    /// By kind of alpha, then sidedness, then winding. A depth-only pass has no blended ones.
-    pipelines: Vec<Owned<vk::Pipeline>>,
+    /// For opaque, masked and blended materials, if it draws those. Each list goes by whether the
+    /// mesh has extras that the shader reads, then by sidedness, then by winding.
+    pipelines: [Vec<Owned<vk::Pipeline>>; 3],
     layout: Owned<vk::PipelineLayout>,
     pub(crate) reversed_depth: bool,
-    pub(super) has_indexed_materials: bool,
+    pub(super) textures: TextureSet,
+    pub(super) reads_extras: bool,
+    /// Such a shader is drawn one mesh at a time, so that the index counts from that mesh's first vertex.
+    pub(super) reads_vertex_index: bool,
     /// Whether its pipelines for opaque materials are the built-in ones for depth, which read none.
     ignores_opaque_materials: bool,
     /// How many descriptor sets the host's shaders have.
@@ -59,15 +50,147 @@ pub struct MeshPass {
 
 /// What differs between the built-in pass and a host's.
 struct PassShaders<'a> {
-    vertex: &'a Shader,
-    /// For opaque, masked and blended materials, as far as the pass draws them.
-    fragments: &'a [Option<&'a Shader>],
-    /// A bit for each vertex location that the shader reads.
-    inputs: u32,
-    /// How many colour attachments the fragment shaders write.
-    outputs: usize,
+    vertex: Shader,
+    /// For opaque, masked and blended materials. A host has one for all.
+    fragments: Vec<Option<Shader>>,
+    inputs: VertexInputs,
     set_layouts: &'a [vk::DescriptorSetLayout],
-    indexed_materials: bool,
+    textures: TextureSet,
+}
+
+impl PipelineBuilder {
+    /// A pass that draws a renderer's culled primitives.
+    ///
+    /// # Safety
+    ///
+    /// The device supports `target`, and any blending in its formats. Its render pass is valid, or else
+    /// dynamic rendering is enabled. Any shaders and set layouts are valid, and suit each other.
+    pub unsafe fn mesh_pass(
+        &self,
+        target: &TargetDesc,
+        desc: &PassDesc<'_>,
+    ) -> Result<MeshPass, Error> {
+        if !desc.depth_bias.iter().all(|it| it.is_finite()) {
+            return Err(Error::Unsupported(format!("a depth bias of {:?}", desc.depth_bias)));
+        }
+        let (device, has_color) = (self.device(), !target.color_formats.is_empty());
+        let program = match &desc.shaders {
+            // SAFETY: the caller promises valid shaders.
+            Some(shaders) => unsafe { self.host_shaders(shaders) }?,
+            None => self.built_in_shaders(target)?,
+        };
+        let textures = match (program.textures, &self.textures.table) {
+            (TextureSet::Table, Some(table)) => ***table,
+            (TextureSet::Material, _) => *self.textures.material.raw,
+            _ => *self.textures.single.raw,
+        };
+        let sets = [&[*self.draw_layout.raw, textures], program.set_layouts].concat();
+        // SAFETY: the first two set layouts are the renderer's, and the caller promises that the
+        // others are valid.
+        let layout = unsafe {
+            pipeline_layout(device, "mesh pass", &sets, DRAW_STAGES, size_of::<MeshConstants>())
+        }?;
+
+        let attributes = vertex_attributes().chain(extra_attributes());
+        let attributes = Vec::from_iter(
+            attributes.filter(|it| program.inputs.locations >> it.location & 1 == 1),
+        );
+        let reads_extras = attributes.iter().any(|it| it.binding == 1);
+        let (opaque, blended) = (
+            desc.phase != Phase::Blended,
+            desc.phase == Phase::Blended || (desc.phase == Phase::All && has_color),
+        );
+        let mut pipelines = [const { Vec::new() }; 3];
+        for kind in (0..3).filter(|&kind| if kind == 2 { blended } else { opaque }) {
+            let blend = (kind == 2).then_some(ALPHA_BLEND);
+            let blending = match (desc.blend, desc.shaders) {
+                (Some(states), _) => Blending::Each(states),
+                (None, Some(_)) => Blending::All(blend),
+                (None, None) => Blending::First(blend),
+            };
+            for variant in 0..4 << u32::from(reads_extras) {
+                // Without extras, every vertex reads the same zeros.
+                let strides = [size_of::<Vertex>(), size_of::<VertexExtras>() * (variant / 4)];
+                let bindings = [0, 1].map(|n| {
+                    vk::VertexInputBindingDescription::default()
+                        .binding(n)
+                        .stride(strides[n as usize] as u32)
+                });
+                let pipeline = GraphicsDesc {
+                    name: "mesh pass",
+                    target,
+                    reversed_depth: self.reversed_depth,
+                    layout: *layout,
+                    vertex: &program.vertex,
+                    fragment: program.fragments[kind.min(program.fragments.len() - 1)].as_ref(),
+                    vertex_input: &vk::PipelineVertexInputStateCreateInfo::default()
+                        .vertex_binding_descriptions(&bindings[..1 + usize::from(reads_extras)])
+                        .vertex_attribute_descriptions(&attributes),
+                    blending,
+                    writes_depth: desc.depth_write.unwrap_or(blend.is_none() || !has_color),
+                    depth_bias: desc.depth_bias,
+                    cull_mode: [vk::CullModeFlags::BACK, vk::CullModeFlags::NONE][variant / 2 % 2],
+                    front_face: [vk::FrontFace::COUNTER_CLOCKWISE, vk::FrontFace::CLOCKWISE]
+                        [variant % 2],
+                };
+                // SAFETY: the caller promises that the device supports the target, and that the
+                // shaders suit the layout. The vertex input has every attribute that the shader reads.
+                pipelines[kind].push(unsafe { pipeline.create(device) }?);
+            }
+        }
+        Ok(MeshPass {
+            pipelines,
+            layout,
+            reversed_depth: self.reversed_depth,
+            textures: program.textures,
+            reads_extras,
+            reads_vertex_index: program.inputs.has_vertex_index,
+            ignores_opaque_materials: program.fragments[0].is_none(),
+            host_sets: program.set_layouts.len(),
+        })
+    }
+
+    fn built_in_shaders(&self, target: &TargetDesc) -> Result<PassShaders<'static>, Error> {
+        check_takes_floats(target)?;
+        let (encode, indexed) = (target.encode_srgb, self.textures.table.is_some());
+        let includes = if indexed { indexed_pass_wgsl() } else { mesh_pass_wgsl() };
+        let source = format!(
+            "{includes}const ENCODE_SRGB = {encode};\nconst INDEXED = {indexed};\n{MESH_WGSL}"
+        );
+        let shader = |entry| Shader::from_wgsl(self.device(), &source, entry);
+        let fragments = if target.color_formats.is_empty() {
+            vec![None, Some(shader("masked_depth")?)]
+        } else {
+            vec![Some(shader("opaque")?), Some(shader("masked")?), Some(shader("blended")?)]
+        };
+        let textures = if indexed { TextureSet::Table } else { TextureSet::BaseColor };
+        let inputs = VertexInputs { locations: 0b1111, has_vertex_index: false };
+        Ok(PassShaders { vertex: shader("vertex")?, fragments, inputs, set_layouts: &[], textures })
+    }
+
+    /// # Safety
+    ///
+    /// The shaders are valid.
+    unsafe fn host_shaders<'a>(&self, shaders: &HostShaders<'a>) -> Result<PassShaders<'a>, Error> {
+        let textures = match (shaders.indexed_materials, shaders.material_textures) {
+            (true, _) if self.textures.table.is_none() => {
+                let cause = "indexed materials, without multi-draw and descriptor indexing";
+                return Err(Error::Unsupported(cause.into()));
+            }
+            (true, _) => TextureSet::Table,
+            (false, true) => TextureSet::Material,
+            (false, false) => TextureSet::BaseColor,
+        };
+        // SAFETY: the caller promises that the SPIR-V is valid.
+        let load = |name, code| unsafe { Shader::from_spirv(self.device(), name, code) };
+        Ok(PassShaders {
+            vertex: load("host's vertex", shaders.vertex)?,
+            fragments: vec![Some(load("host's fragment", shaders.fragment)?)],
+            inputs: VertexInputs::of(shaders.vertex),
+            set_layouts: shaders.set_layouts,
+            textures,
+        })
+    }
 }
 
 impl MeshPass {
@@ -77,34 +200,12 @@ impl MeshPass {
     ///
     /// The device supports `target`. Its render pass is valid, or else dynamic rendering is enabled.
     pub unsafe fn new(renderer: &Renderer, target: &TargetDesc) -> Result<Self, Error> {
-        let (encode, indexed) =
-            (target.encode_srgb, renderer.device().draw_features.indexed_materials);
-        let includes = if indexed { indexed_pass_wgsl() } else { mesh_pass_wgsl() };
-        let source = format!(
-            "{includes}const ENCODE_SRGB = {encode};\nconst INDEXED = {indexed};\n{MESH_WGSL}"
-        );
-        let shader = |entry| Shader::from_wgsl(renderer.device(), &source, entry);
-        let fragments = if target.color_formats.is_empty() {
-            vec![None, Some(shader("masked_depth")?)]
-        } else {
-            vec![Some(shader("opaque")?), Some(shader("masked")?), Some(shader("blended")?)]
-        };
-        let fragments: Vec<_> = fragments.iter().map(Option::as_ref).collect();
-        let vertex = &shader("vertex")?;
-        let program = PassShaders {
-            vertex,
-            fragments: &fragments,
-            inputs: !0,
-            outputs: 1,
-            set_layouts: &[],
-            indexed_materials: indexed,
-        };
-        // SAFETY: the caller promises that the device supports the target, and the built-in shaders
-        // are written for this pass.
-        unsafe { Self::create(renderer, target, &program) }
+        // SAFETY: the caller promises the same, and there are no shaders to vouch for.
+        unsafe { renderer.pipeline_builder().mesh_pass(target, &PassDesc::default()) }
     }
 
     /// A pass that draws the same culled primitives with the host's shaders.
+    /// [`PipelineBuilder::mesh_pass`] has more choices.
     ///
     /// # Safety
     ///
@@ -114,26 +215,9 @@ impl MeshPass {
         target: &TargetDesc,
         shaders: &HostShaders<'_>,
     ) -> Result<Self, Error> {
-        if shaders.indexed_materials && !renderer.device().draw_features.indexed_materials {
-            let cause = "indexed materials, without multi-draw and descriptor indexing";
-            return Err(Error::Unsupported(cause.into()));
-        }
-        // SAFETY: the caller promises that the SPIR-V and the set layouts are valid and suit each
-        // other, and that the device supports the target.
+        // SAFETY: the caller promises the same.
         unsafe {
-            let vertex = Shader::from_spirv(renderer.device(), "host's vertex", shaders.vertex)?;
-            let fragment =
-                Shader::from_spirv(renderer.device(), "host's fragment", shaders.fragment)?;
-            let kinds = if target.color_formats.is_empty() { 2 } else { 3 };
-            let program = PassShaders {
-                vertex: &vertex,
-                fragments: &[Some(&fragment); 3][..kinds],
-                inputs: input_locations(shaders.vertex),
-                outputs: usize::MAX,
-                set_layouts: shaders.set_layouts,
-                indexed_materials: shaders.indexed_materials,
-            };
-            Self::create(renderer, target, &program)
+            renderer.pipeline_builder().mesh_pass(target, &PassDesc::default().shaders(*shaders))
         }
     }
 
@@ -163,103 +247,19 @@ impl MeshPass {
 
     /// Whether a call can draw only one material of this state.
     pub(super) fn binds_material(&self, state: MaterialState) -> bool {
-        !self.has_indexed_materials && (state.is_masked || !self.ignores_opaque_materials)
+        self.textures != TextureSet::Table
+            && (state.is_masked || state.is_blended || !self.ignores_opaque_materials)
     }
 
     pub(super) fn pipeline(
         &self,
         material: MaterialState,
         clockwise: bool,
+        has_extras: bool,
     ) -> Option<vk::Pipeline> {
         let kind = usize::from(material.is_masked) + 2 * usize::from(material.is_blended);
-        let index = 4 * kind + 2 * usize::from(material.double_sided) + usize::from(clockwise);
-        self.pipelines.get(index).map(|pipeline| **pipeline)
+        let bits = [has_extras && self.reads_extras, material.double_sided, clockwise];
+        let variant = bits.into_iter().fold(0, |all, bit| 2 * all + usize::from(bit));
+        self.pipelines[kind].get(variant).map(|pipeline| **pipeline)
     }
-
-    /// # Safety
-    ///
-    /// The device supports `target`, whose render pass is valid unless dynamic rendering is
-    /// enabled. The shaders and the set layouts suit each other.
-    unsafe fn create(
-        renderer: &Renderer,
-        target: &TargetDesc,
-        program: &PassShaders<'_>,
-    ) -> Result<Self, Error> {
-        let device = renderer.device();
-        let tables = renderer.assets.table_layout().filter(|_| program.indexed_materials);
-        let own = [renderer.draw_set_layout(), tables.unwrap_or(renderer.assets.texture_layout())];
-        let sets = [&own, program.set_layouts].concat();
-        let (stages, push_bytes) = (DRAW_STAGES, size_of::<MeshConstants>());
-        // SAFETY: the first two set layouts are the renderer's, and the caller promises that the
-        // others are valid.
-        let layout = unsafe { pipeline_layout(device, "mesh pass", &sets, stages, push_bytes) }?;
-
-        let binding =
-            [vk::VertexInputBindingDescription::default().stride(size_of::<Vertex>() as u32)];
-        let attributes: Vec<_> =
-            vertex_attributes().filter(|it| program.inputs >> it.location & 1 == 1).collect();
-        let vertex_input = vk::PipelineVertexInputStateCreateInfo::default()
-            .vertex_binding_descriptions(&binding)
-            .vertex_attribute_descriptions(&attributes);
-
-        let (mut pipelines, reversed_depth) = (Vec::new(), renderer.clip_space().reversed_depth);
-        for (&fragment, blend) in program.fragments.iter().zip([None, None, Some(ALPHA_BLEND)]) {
-            for cull_mode in [vk::CullModeFlags::BACK, vk::CullModeFlags::NONE] {
-                for front_face in [vk::FrontFace::COUNTER_CLOCKWISE, vk::FrontFace::CLOCKWISE] {
-                    let desc = GraphicsDesc {
-                        name: "mesh pass",
-                        target,
-                        reversed_depth,
-                        layout: *layout,
-                        vertex: program.vertex,
-                        fragment,
-                        vertex_input: &vertex_input,
-                        outputs: program.outputs,
-                        blend,
-                        cull_mode,
-                        front_face,
-                    };
-                    // SAFETY: the caller promises that the device supports the target, and that the
-                    // shaders suit the layout. The vertex input has every attribute that the shader
-                    // reads.
-                    pipelines.push(unsafe { desc.create(device) }?);
-                }
-            }
-        }
-        Ok(Self {
-            pipelines,
-            layout,
-            reversed_depth,
-            has_indexed_materials: program.indexed_materials,
-            ignores_opaque_materials: program.fragments[0].is_none(),
-            host_sets: program.set_layouts.len(),
-        })
-    }
-}
-
-/// A bit for each location at which a SPIR-V module has an input. To feed one that it does not read
-/// would cost bandwidth, and a warning from the validation layer.
-fn input_locations(spirv: &[u32]) -> u32 {
-    const HEADER_WORDS: usize = 5;
-    const OP_VARIABLE: u32 = 59;
-    const OP_DECORATE: u32 = 71;
-    const LOCATION: u32 = 30;
-    const INPUT: u32 = 1;
-
-    // Decorations come before variables.
-    let (mut located, mut inputs) = (Vec::new(), 0);
-    let mut rest = spirv.get(HEADER_WORDS..).unwrap_or_default();
-    while let Some((instruction, later)) =
-        rest.first().and_then(|first| rest.split_at_checked((first >> 16).max(1) as usize))
-    {
-        match (instruction[0] & 0xffff, &instruction[1..]) {
-            (OP_DECORATE, &[id, LOCATION, location @ ..32]) => located.push((id, 1 << location)),
-            (OP_VARIABLE, &[_, id, INPUT, ..]) => {
-                inputs |= located.iter().find(|it| it.0 == id).map_or(0, |it| it.1);
-            }
-            _ => {}
-        }
-        rest = later;
-    }
-    inputs
 }

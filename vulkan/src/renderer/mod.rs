@@ -5,22 +5,26 @@
 //! particles. `recorder` records the draws inside the host's pass, and `occlusion` the step
 //! between their two phases.
 
+mod builder;
 mod draw_desc;
 mod mesh_draws;
 mod mesh_pass;
 mod occlusion;
 mod particle_pass;
+mod pass_desc;
 mod recorder;
+mod transforms;
+mod vertex_inputs;
 
 use std::sync::Arc;
 use std::time::Instant;
 
 use ash::vk;
 use framewright::packet::{ClipSpace, FramePacket, Sequence, StateRecord, TransformRecord};
-use framewright::scene::ViewId;
+use framewright::scene::{LentPacket, ViewId};
 use parking_lot::Mutex;
 
-use crate::assets::{AssetUpload, Assets};
+use crate::assets::{AssetUpload, Assets, Residency};
 use crate::base::barrier::Use;
 use crate::base::buffer::BufferRef;
 use crate::base::device::Device;
@@ -36,10 +40,13 @@ use crate::particles::{ParticleLimits, Particles};
 use crate::persistent::{BufferDesc, PersistentBuffer, Upload, UploadPolicy, UploadStats};
 use crate::pyramid::PyramidBuilder;
 use crate::simulation::{GpuEmitterReport, GpuParticleReadback, Simulation, SimulationStats};
+pub use builder::{BuiltEffect, PipelineBuilder};
 pub use draw_desc::DrawDesc;
-pub use mesh_pass::{HostShaders, MeshPass};
+pub use mesh_pass::MeshPass;
 pub use particle_pass::ParticlePass;
+pub use pass_desc::{HostShaders, PassDesc};
 pub use recorder::{MeshRange, Recorder};
+use transforms::{TransformUpload, Transforms};
 
 /// How a [`Renderer`] works.
 #[derive(Clone, Copy, Debug)]
@@ -60,6 +67,9 @@ pub struct RendererDesc {
     /// A GPU emitter with room for at most this many particles, up to 65,536, is simulated by one work
     /// group in one dispatch. That saves barriers, and leaves most of the GPU to other emitters.
     pub small_emitter_particles: usize,
+    /// The most bytes of meshes and textures to upload in a frame. The rest wait for later frames, and
+    /// what uses them is not drawn until then. By default there is no limit.
+    pub asset_budget: u64,
 }
 
 impl Default for RendererDesc {
@@ -71,6 +81,7 @@ impl Default for RendererDesc {
             max_particle_bands: 16,
             wait_for_pipelines: false,
             small_emitter_particles: 4096,
+            asset_budget: u64::MAX,
         }
     }
 }
@@ -83,6 +94,7 @@ impl RendererDesc {
         max_particle_bands: usize,
         wait_for_pipelines: bool,
         small_emitter_particles: usize,
+        asset_budget: u64,
     }
 }
 
@@ -100,6 +112,8 @@ pub struct RenderStats {
     pub simulation: SimulationStats,
     /// All that belongs to the scene: primitives, dynamic ones too, instances, batches and assets.
     pub scene_bytes: u64,
+    /// The part of that which is meshes and textures, and so counts against the budget.
+    pub asset_bytes: u64,
     /// All that belongs to the views: constants, lights and the order of blending.
     pub view_bytes: u64,
     /// The particles that any view sees, and their instances' transforms for each view. A texture
@@ -125,7 +139,7 @@ pub struct SceneBuffers<'a> {
 /// Everything that a frame has staged.
 struct StagedFrame {
     assets: AssetUpload,
-    transforms: Upload,
+    transforms: TransformUpload,
     states: Upload,
     instances: InstanceUpload,
     /// The dynamic primitives' transforms and states, if there are any.
@@ -140,7 +154,7 @@ struct StagedFrame {
 #[derive(Debug)]
 pub struct Renderer {
     desc: RendererDesc,
-    transforms: PersistentBuffer<TransformRecord>,
+    transforms: Transforms,
     states: PersistentBuffer<StateRecord>,
     /// How many dynamic primitives follow the persistent ones in `transforms` and `states`.
     dynamic_primitives: usize,
@@ -164,10 +178,10 @@ impl Renderer {
         let named = |name: &str| BufferDesc::new(name).policy(desc.policy);
         Ok(Self {
             desc,
-            transforms: PersistentBuffer::create(device, named("primitive transforms"), true)?,
+            transforms: Transforms::new(device, desc.policy)?,
             states: PersistentBuffer::new(gpu, named("primitive states"))?,
             dynamic_primitives: 0,
-            assets: Assets::new(device)?,
+            assets: Assets::new(device, desc.asset_budget)?,
             particles: Particles::new(device, limits)?,
             culling: Culling::new(device, desc.policy)?,
             pyramid: PyramidBuilder::new(device)?.into(),
@@ -203,7 +217,7 @@ impl Renderer {
         set_layouts: &[vk::DescriptorSetLayout],
     ) -> Result<CullPass, Error> {
         // SAFETY: the caller promises the same.
-        unsafe { self.culling.cull_pass(shader, set_layouts) }
+        unsafe { self.pipeline_builder().cull_pass(shader, set_layouts) }
     }
 
     /// Like [`prepare`](Self::prepare), but views also leave out what the host's tests reject. A test
@@ -218,6 +232,47 @@ impl Renderer {
         packet: &FramePacket,
         tests: &[CullTest<'_>],
     ) -> Result<RenderStats, Error> {
+        // SAFETY: the caller promises the same.
+        unsafe { self.prepare_from(frame, (packet, None), tests) }
+    }
+
+    /// Like [`prepare`](Self::prepare), with one copy less of each move. After an error the packet
+    /// is an ordinary one.
+    pub fn prepare_lent(
+        &mut self,
+        frame: &mut Frame<'_>,
+        packet: LentPacket<'_>,
+    ) -> Result<RenderStats, Error> {
+        // SAFETY: there are no tests to vouch for.
+        unsafe { self.prepare_lent_with_tests(frame, packet, &[]) }
+    }
+
+    /// Both [`prepare_lent`](Self::prepare_lent) and [`prepare_with_tests`](Self::prepare_with_tests).
+    ///
+    /// # Safety
+    ///
+    /// As for the latter.
+    pub unsafe fn prepare_lent_with_tests(
+        &mut self,
+        frame: &mut Frame<'_>,
+        mut packet: LentPacket<'_>,
+        tests: &[CullTest<'_>],
+    ) -> Result<RenderStats, Error> {
+        // SAFETY: the caller promises the same.
+        let stats = unsafe { self.prepare_from(frame, (&packet, Some(&packet)), tests) }?;
+        packet.set_taken();
+        Ok(stats)
+    }
+
+    /// # Safety
+    ///
+    /// As for [`prepare_with_tests`](Self::prepare_with_tests).
+    unsafe fn prepare_from(
+        &mut self,
+        frame: &mut Frame<'_>,
+        (packet, lent): (&FramePacket, Option<&LentPacket<'_>>),
+        tests: &[CullTest<'_>],
+    ) -> Result<RenderStats, Error> {
         profiling::scope!("prepare frame");
         let trace =
             frame.gpu.scheduler.as_ref().and_then(|it| Some((it.trace_writer()?, Instant::now())));
@@ -225,19 +280,20 @@ impl Renderer {
         tests.iter().try_for_each(|test| test.check(self.device()))?;
         packet.sequence().follows(self.sequence)?;
         self.prepared_in = None;
+        self.assets.check(packet)?;
         if packet.sequence().is_complete() {
             // Staging drops the assets, so if it fails only another complete packet can follow.
             self.sequence = Sequence::default();
         }
-        let staged = self.stage(frame, packet, tests)?;
+        let staged = self.stage(frame, (packet, lent), tests)?;
         let stats = staged.stats;
 
         frame.pass(c"upload scene", |frame| self.record_uploads(frame, staged));
         self.simulation.record(frame);
         if !packet.views().is_empty() {
             let scene = SceneBindings {
-                transforms: self.transforms.current(),
-                previous: self.transforms.previous(),
+                transforms: self.transforms.buffer.current(),
+                previous: self.transforms.buffer.previous(),
                 states: self.states.current(),
                 materials: self.assets.material_records(),
             };
@@ -261,12 +317,12 @@ impl Renderer {
     fn stage(
         &mut self,
         frame: &mut Frame<'_>,
-        packet: &FramePacket,
+        (packet, lent): (&FramePacket, Option<&LentPacket<'_>>),
         tests: &[CullTest<'_>],
     ) -> Result<StagedFrame, Error> {
         let (dynamic_transforms, dynamic_states) = packet.dynamic_primitives();
         let extra = dynamic_states.len();
-        let transforms = self.transforms.stage_delta(frame, packet.transforms(), extra)?;
+        let transforms = self.transforms.stage(frame, (packet, lent), extra)?;
         let states = self.states.stage_delta(frame, packet.states(), extra)?;
         let mut dynamic = None;
         if extra > 0 {
@@ -285,16 +341,21 @@ impl Renderer {
             ViewSettings { clip_space, max_lights, tests, bands: self.particles.primitive_bands() };
         let view_bytes = self.culling.stage_views(frame, packet, &self.assets, settings)?;
 
+        let ((moves, interpolation_bytes), (asset_bytes, material_bytes)) =
+            (transforms.stats(), assets.bytes());
         let stats = RenderStats {
-            transforms: transforms.stats,
+            transforms: moves,
             states: states.stats,
             instances: instances.stats(),
             simulation,
-            scene_bytes: transforms.stats.bytes
+            scene_bytes: moves.bytes
+                + interpolation_bytes
                 + states.stats.bytes
                 + dynamic.iter().flatten().map(|staged| staged.range).sum::<u64>()
                 + culling_bytes
-                + assets.bytes(),
+                + asset_bytes
+                + material_bytes,
+            asset_bytes,
             view_bytes,
             particle_bytes,
         };
@@ -307,22 +368,42 @@ impl Renderer {
         self.states.record(frame, staged.states);
         self.culling.record_uploads(frame, staged.instances);
 
-        let (transforms, states) = (self.transforms.current(), self.states.current());
+        let (transforms, states) = (self.transforms.buffer.current(), self.states.current());
         if let Some([dynamic_transforms, dynamic_states]) = staged.dynamic {
             frame.declare([(transforms, Use::COPY_TO), (states, Use::COPY_TO)]);
-            frame.copy(dynamic_transforms, transforms, self.transforms.buffer().bytes());
+            frame.copy(dynamic_transforms, transforms, self.transforms.buffer.buffer().bytes());
             frame.copy(dynamic_states, states, self.states.buffer().bytes());
         }
-        let all = [transforms, self.transforms.previous(), states].into_iter();
-        let all = all.chain(self.culling.uploaded()).chain(self.assets.material_records());
-        frame.declare(all.map(|buffer| (buffer, Use::ANY_READ)));
+        let all = [transforms, self.transforms.buffer.previous(), states].into_iter();
+        let all = all.chain(self.culling.uploaded()).map(|buffer| (buffer, Use::SCENE_READ));
+        frame.declare(all.chain(self.assets.material_records().map(|it| (it, Use::SHADING_READ))));
     }
 
     /// Changes how transforms, states and instances are uploaded.
     pub fn set_policy(&mut self, policy: UploadPolicy) {
-        self.transforms.set_policy(policy);
+        self.transforms.buffer.set_policy(policy);
         self.states.set_policy(policy);
         self.culling.set_policy(policy);
+    }
+
+    /// Changes the [budget](RendererDesc#structfield.asset_budget) for meshes and textures, such as
+    /// to lift it behind a loading screen.
+    pub fn set_asset_budget(&mut self, bytes: u64) {
+        self.assets.budget = bytes;
+    }
+
+    /// What tells any thread which meshes and textures have been uploaded.
+    pub fn residency(&self) -> Residency {
+        self.assets.residency.clone()
+    }
+
+    /// Has the next frame make room for so many primitives and instances in all, which then stays
+    /// until the next call. Without that, a large buffer grows over several frames.
+    pub fn reserve(&mut self, primitives: usize, instances: usize) -> Result<(), Error> {
+        self.states.check_room(primitives)?;
+        self.culling.reserve(primitives, instances)?;
+        self.states.reserve(primitives)?;
+        self.transforms.buffer.reserve(primitives)
     }
 
     /// The primitives' buffers, as the last packet left them.
@@ -330,8 +411,8 @@ impl Renderer {
         let count = self.states.len() + self.dynamic_primitives;
         let transform_bytes = PersistentBuffer::<TransformRecord>::bytes(count);
         SceneBuffers {
-            transforms: self.transforms.current().first(transform_bytes),
-            previous_transforms: self.transforms.previous().first(transform_bytes),
+            transforms: self.transforms.buffer.current().first(transform_bytes),
+            previous_transforms: self.transforms.buffer.previous().first(transform_bytes),
             states: self.states.current().first(PersistentBuffer::<StateRecord>::bytes(count)),
             instances: self.culling.instances(),
         }

@@ -7,14 +7,17 @@ use framewright::scene::Vertex;
 use framewright_shaders::include::scene_wgsl;
 use framewright_shaders::internal::{DrawControl, PARTICLE_DRAW_WGSL, ParticleConstants};
 
-use super::{DrawDesc, Renderer};
+use super::{DrawDesc, PipelineBuilder, Renderer};
 use crate::assets::bind_geometry;
 use crate::base::descriptors::{Binding, DescriptorSet, SetLayout};
 use crate::base::error::Error;
 use crate::base::frame::Commands;
 use crate::base::pipeline::{Shader, pipeline_layout};
 use crate::base::retire::Owned;
-use crate::graphics::{ALPHA_BLEND, DRAW_STAGES, GraphicsDesc, TargetDesc, vertex_attributes};
+use crate::graphics::{
+    ALPHA_BLEND, Blending, DRAW_STAGES, GraphicsDesc, TargetDesc, check_takes_floats,
+    vertex_attributes,
+};
 use crate::particles::{Draw, ParticleCall, Shape};
 
 /// The shaders premultiply, so that this one state serves all three blends.
@@ -47,14 +50,27 @@ impl ParticlePass {
     ///
     /// The device supports `target`. Its render pass is valid, or else dynamic rendering is enabled.
     pub unsafe fn new(renderer: &Renderer, target: &TargetDesc) -> Result<Self, Error> {
+        // SAFETY: the caller promises the same.
+        unsafe { renderer.pipeline_builder().particle_pass(target) }
+    }
+}
+
+impl PipelineBuilder {
+    /// Like [`ParticlePass::new`].
+    ///
+    /// # Safety
+    ///
+    /// As for that.
+    pub unsafe fn particle_pass(&self, target: &TargetDesc) -> Result<ParticlePass, Error> {
         use vk::{CullModeFlags as Cull, FrontFace};
-        let (device, image) = (renderer.device(), [vk::DescriptorType::SAMPLED_IMAGE]);
+        check_takes_floats(target)?;
+        let (device, image) = (self.device(), [vk::DescriptorType::SAMPLED_IMAGE]);
         let depth_layout =
             SetLayout::new(device, "scene depth", vk::ShaderStageFlags::FRAGMENT, &image)?;
         let sets = [
-            renderer.set_layout(),
-            renderer.assets.texture_layout(),
-            renderer.particles.set_layout(),
+            *self.scene_layout.raw,
+            *self.textures.single.raw,
+            *self.particle_layout.raw,
             *depth_layout.raw,
         ];
         // SAFETY: every device allows four sets, and the requirements eight storage buffers.
@@ -93,7 +109,7 @@ impl ParticlePass {
             (&mesh, 1, Cull::NONE, FrontFace::CLOCKWISE),
         ];
 
-        let (mut pipelines, reversed_depth) = (Vec::new(), renderer.clip_space().reversed_depth);
+        let (mut pipelines, reversed_depth) = (Vec::new(), self.reversed_depth);
         for (kind, (fragments, blend)) in
             kinds.into_iter().enumerate().take(if has_color { 4 } else { 2 })
         {
@@ -110,8 +126,9 @@ impl ParticlePass {
                     vertex,
                     fragment: fragments[solid],
                     vertex_input: &inputs[solid],
-                    outputs: 1,
-                    blend,
+                    blending: Blending::First(blend),
+                    writes_depth: blend.is_none(),
+                    depth_bias: [0.0; 2],
                     cull_mode,
                     front_face,
                 };
@@ -120,9 +137,11 @@ impl ParticlePass {
                 pipelines.push(Some(unsafe { desc.create(device) }?));
             }
         }
-        Ok(Self { pipelines, layout, depth_layout, reversed_depth })
+        Ok(ParticlePass { pipelines, layout, depth_layout, reversed_depth })
     }
+}
 
+impl ParticlePass {
     fn pipeline(&self, draw: &Draw, has_depth: bool, upside_down: bool) -> Option<vk::Pipeline> {
         let constants = &draw.state.constants;
         let kind = match draw.state.shape {

@@ -18,6 +18,8 @@ pub struct MeshRange {
     /// The buffer with its 32-bit indices and its [vertices](framewright::scene::Vertex). Bind it as
     /// both, at offset 0. It can also be bound for storage.
     pub geometry: vk::Buffer,
+    /// Where in that buffer the [extras](framewright::scene::VertexExtras) begin, if it has any.
+    pub extras_offset: Option<u64>,
     /// How many indices it has.
     pub index_count: u32,
     /// Where the first is, counted in indices.
@@ -129,7 +131,7 @@ impl<'a> Recorder<'a> {
     ) -> Result<impl Iterator<Item = IndirectDraws> + use<'a>, Error> {
         let (renderer, view) = (self.0, self.0.view_index(view)?);
         renderer.culling.check_phase(view, phase)?;
-        Ok(renderer.culling.draws(view, phase, &renderer.assets, move |_| by_material))
+        Ok(renderer.culling.draws(view, phase, &renderer.assets, move |_| by_material, false))
     }
 
     /// Binds the geometry of `draws`, and records their call.
@@ -152,13 +154,14 @@ impl<'a> Recorder<'a> {
         Ok(self.0.culling.views[self.0.view_index(view)?].draw_set.raw)
     }
 
-    /// Where a level of the mesh with this index is, if there is one. It stays there until the mesh
-    /// is removed or sent again.
+    /// Where a level of the mesh with this index is, once it has been uploaded. It stays there until
+    /// the mesh is removed, replaced or sent again.
     pub fn mesh(&self, index: u32, lod: usize) -> Option<MeshRange> {
         let mesh = self.0.assets.mesh(index)?;
         let (level, geometry) = (mesh.levels.get(lod)?, self.0.assets.page(mesh.page));
         Some(MeshRange {
             geometry,
+            extras_offset: self.0.assets.extras_offset(mesh.page),
             index_count: level.index_count,
             first_index: level.first_index,
             vertex_offset: level.vertex_offset,

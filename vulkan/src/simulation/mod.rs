@@ -34,7 +34,8 @@ use crate::particles::overflow::OverflowLog;
 use crate::particles::source::ParticleSource;
 use effect::EffectState;
 pub use framewright::particles::GpuEmitterReport;
-use pipelines::{PipelineBuild, SharedPipelines};
+use pipelines::PipelineBuild;
+pub(crate) use pipelines::{EffectPipelines, SharedPipelines};
 pub use readback::GpuParticleReadback;
 use schedule::Task;
 
@@ -67,7 +68,7 @@ struct Scheduled {
 
 #[derive(Debug)]
 pub(crate) struct Simulation {
-    shared: Arc<SharedPipelines>,
+    pub(crate) shared: Arc<SharedPipelines>,
     /// In the order of the last packet.
     effects: Vec<EffectState>,
     /// What the staged frame does for all of them, by level.

@@ -109,7 +109,7 @@ type Pipelines = Vec<Owned<vk::Pipeline>>;
 
 /// What all effects share.
 #[derive(Debug)]
-pub(super) struct SharedPipelines {
+pub(crate) struct SharedPipelines {
     pub(super) sets: Arc<SetLayout>,
     pub(super) layout: Owned<vk::PipelineLayout>,
     /// The most particle slots, and the most instance slots, of a small emitter.
@@ -155,7 +155,16 @@ impl SharedPipelines {
         Ok(scans.insert(built).clone())
     }
 
-    fn build(&self, program: &GpuProgram) -> Result<EffectPipelines, Error> {
+    /// Whether a build would find every pipeline in use, and so take no time.
+    fn has_built(&self, program: &GpuProgram) -> bool {
+        let islands = program.islands.iter().filter(|_| self.small_slots > 0).map(|it| &it.source);
+        let (mut sources, in_use) =
+            (program.emitters.iter().map(|it| &it.source).chain(islands), self.in_use.lock());
+        self.scans.try_lock().is_some_and(|it| it.is_some())
+            && sources.all(|source| in_use.get(&**source).is_some_and(|it| it.strong_count() > 0))
+    }
+
+    pub(crate) fn build(&self, program: &GpuProgram) -> Result<EffectPipelines, Error> {
         profiling::scope!("build emitter pipelines");
         let emitters = program.emitters.iter().map(|it| self.compile(&it.source, &PROGRAMS));
         let islands = program.islands.iter().filter(|_| self.small_slots > 0);
@@ -169,7 +178,7 @@ impl SharedPipelines {
 }
 
 #[derive(Debug)]
-pub(super) struct EffectPipelines {
+pub(crate) struct EffectPipelines {
     scans: Arc<Pipelines>,
     /// Each emitter's [`PROGRAMS`].
     emitters: Vec<Arc<Pipelines>>,
@@ -201,17 +210,19 @@ pub(super) struct PipelineBuild {
 }
 
 impl PipelineBuild {
-    /// Starts the build on a worker. If there is no worker, the first [`poll`](Self::poll) does the
-    /// build.
+    /// Starts the build on a worker. If there is no worker, or nothing to build, the first
+    /// [`poll`](Self::poll) does it.
     pub(super) fn start(
         shared: &Arc<SharedPipelines>,
         program: &Arc<GpuProgram>,
         scheduler: Option<&Scheduler>,
     ) -> Self {
-        let task = scheduler.filter(|scheduler| scheduler.workers() > 0).map(|scheduler| {
-            let (shared, program) = (shared.clone(), program.clone());
-            scheduler.detach("build emitter pipelines", move |_| shared.build(&program))
-        });
+        let task = scheduler
+            .filter(|scheduler| scheduler.workers() > 0 && !shared.has_built(program))
+            .map(|scheduler| {
+                let (shared, program) = (shared.clone(), program.clone());
+                scheduler.detach("build emitter pipelines", move |_| shared.build(&program))
+            });
         Self { shared: shared.clone(), program: program.clone(), task, built: None }
     }
 

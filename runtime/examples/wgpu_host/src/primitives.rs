@@ -13,11 +13,15 @@ use crate::gpu::Gpu;
 struct Mirror<T> {
     records: Vec<T>,
     buffer: wgpu::Buffer,
+    /// The changed records, end to end.
+    staging: wgpu::Buffer,
 }
 
 impl<T: Pod> Mirror<T> {
     fn new(gpu: &Gpu) -> Self {
-        Self { records: Vec::new(), buffer: gpu.buffer(0, BufferUsages::STORAGE) }
+        let [buffer, staging] =
+            [BufferUsages::STORAGE, BufferUsages::COPY_SRC].map(|it| gpu.buffer(0, it));
+        Self { records: Vec::new(), buffer, staging }
     }
 
     /// Uploads only what changed, unless the buffer has to grow.
@@ -26,10 +30,18 @@ impl<T: Pod> Mirror<T> {
         if size_of_val(&self.records[..]) as u64 > self.buffer.size() {
             return gpu.fill(&mut self.buffer, &self.records);
         }
-        for (first, run) in delta.runs() {
-            let offset = (first * size_of::<T>()) as u64;
-            gpu.queue.write_buffer(&self.buffer, offset, bytemuck::cast_slice(run));
+        if delta.records().is_empty() {
+            return;
         }
+        // Each `write_buffer` allocates, so there is one for all the runs, and a copy for each.
+        gpu.fill(&mut self.staging, delta.records());
+        let (mut encoder, mut from) = (gpu.device.create_command_encoder(&Default::default()), 0);
+        for (first, run) in delta.runs() {
+            let (to, bytes) = ((first * size_of::<T>()) as u64, size_of_val(run) as u64);
+            encoder.copy_buffer_to_buffer(&self.staging, from, &self.buffer, to, bytes);
+            from += bytes;
+        }
+        gpu.queue.submit([encoder.finish()]);
     }
 }
 
@@ -78,7 +90,7 @@ impl Primitives {
             self.meshes.insert(change.index, GpuMesh { vertices, indices, index_count });
         }
 
-        let Mirror { records: colors, buffer } = &mut self.colors;
+        let Mirror { records: colors, buffer, .. } = &mut self.colors;
         for change in packet.materials() {
             let Some(material) = &change.asset else { continue };
             colors.resize(colors.len().max(change.index as usize + 1), [0.0; 4]);
@@ -111,7 +123,7 @@ impl Primitives {
         pass.set_pipeline(pipeline);
         pass.set_bind_group(0, &gpu.bind(pipeline, buffers), &[]);
         for (id, state) in (0..).zip(&states.records).filter(|(_, state)| state.is_visible()) {
-            let Some(mesh) = state.mesh().map(|index| &meshes[&index]) else { continue };
+            let Some(mesh) = state.mesh().and_then(|index| meshes.get(&index)) else { continue };
             pass.set_vertex_buffer(0, mesh.vertices.slice(..));
             pass.set_index_buffer(mesh.indices.slice(..), wgpu::IndexFormat::Uint32);
             pass.draw_indexed(0..mesh.index_count, 0, id..id + 1);

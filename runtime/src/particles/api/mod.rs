@@ -20,6 +20,7 @@ pub use inspect::EffectStats;
 use crate::effect::{Budget, Effect, Type};
 use crate::math::Bounds;
 use crate::packet::AssetNames;
+use crate::packet::EffectShaders;
 use crate::particles::data::{Channels, Column, EffectError, EffectId, Hit, InstanceId};
 use crate::particles::gpu::{GpuEmitters, GpuSettings, GpuTicks};
 use crate::particles::manager::{
@@ -127,6 +128,11 @@ impl Effects {
     /// wherever their programs match. That changes no result.
     pub fn add_kernels(&mut self, kernels: Kernels) {
         self.kernels.add(kernels);
+    }
+
+    /// What a renderer needs to build an effect's pipelines ahead of time, on any thread.
+    pub fn shaders(&self, effect: EffectId) -> Result<EffectShaders, EffectError> {
+        Ok(EffectShaders(self.registry.plan(effect)?.gpu.program.clone()))
     }
 
     /// Whether all of an effect runs through generated kernels. It does not if it has been edited since

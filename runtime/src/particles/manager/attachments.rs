@@ -186,7 +186,7 @@ impl Attachments {
             index -= 1;
             let attachment = &self.list[index];
             if attachment.is_leaving {
-                if let Some(parent) = scene.transform(attachment.primitive) {
+                if let Some(parent) = scene.shown_transform(attachment.primitive) {
                     attachment.teleport(parent, instances, batches);
                 }
                 self.remove(attachment.instance);
@@ -207,7 +207,7 @@ impl Attachments {
         let following = &self.list[..self.following];
         scene.watch_fixed_moves(following.iter().map(|attachment| attachment.primitive));
         for attachment in following.iter().filter(|attachment| attachment.teleports) {
-            if let Some(parent) = scene.transform(attachment.primitive) {
+            if let Some(parent) = scene.shown_transform(attachment.primitive) {
                 attachment.teleport(parent, instances, batches);
             }
         }
@@ -233,7 +233,7 @@ impl Attachments {
             let id = attachment.instance;
             let slot = instances.get(id).ok().filter(|it| batches[it.batch()].group == group);
             let Some(slot) = slot else { continue };
-            let Some(parent) = scene.transform(attachment.primitive) else {
+            let Some(parent) = scene.shown_transform(attachment.primitive) else {
                 instances.call(batches, id, LifeCall::Deactivate).ok();
                 self.remove(id);
                 continue;

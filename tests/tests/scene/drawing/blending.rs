@@ -3,9 +3,11 @@
 use framewright::effect::Target;
 use framewright::glam::{DVec3, Vec3};
 use framewright::scene::{Alpha, MeshInstance};
+use framewright_vulkan::headless::{Headless, HeadlessDesc};
 
+use super::studio;
 use crate::particles::Set;
-use crate::support::{BLUE, GREEN, RED, at, paint};
+use crate::support::{BLUE, GREEN, Host, RED, Stage, Studio, at, paint};
 
 /// Squares that are blended, but have an alpha of 1, so that the last to be drawn shows.
 fn dots(count: u32, point: &str, blend: &str) -> String {
@@ -76,4 +78,44 @@ fn stack_of_panes_and_effects_is_drawn_in_turn() {
     }
     let picture = set.shoot();
     assert!((0..12).all(|n| picture.color(place(n).x - 0.25, 0.0) == [RED, GREEN][n as usize % 2]));
+}
+
+#[test]
+fn blended_instances_stay_when_a_forest_before_them_is_unloaded() {
+    let (mut studio, mut stage) = (Studio::new(), Stage::new());
+    let view = stage.flat_view();
+    let forest = stage.square(paint(RED), at(0.0, 100.0, -1.0));
+    stage.set_instances(forest, &vec![MeshInstance::at(Vec3::Y * 50.0); 70_000]).unwrap();
+    let glass = stage.square(paint(BLUE).alpha(Alpha::Blended), at(0.0, 0.0, -1.0));
+    stage.set_instances(glass, &[Vec3::X, Vec3::NEG_X].map(MeshInstance::at)).unwrap();
+    let before = studio.shoot(&mut stage, view).count(BLUE);
+    stage.remove(forest).unwrap();
+    let after = [(); 2].map(|()| studio.shoot(&mut stage, view).count(BLUE));
+    let listed = studio.shoot_and_list(&mut stage, view).1;
+    assert_eq!([before; 2], after, "{listed:?}");
+}
+
+#[test]
+fn blended_primitives_are_drawn_after_a_counted_draw_of_any_length() {
+    let mut all = Vec::new();
+    for (count, indexing) in [(false, false), (false, true), (true, false), (true, true)] {
+        // SAFETY: the `Gpu` is told of fewer features than the device has.
+        let headless = unsafe {
+            Headless::with_gpu(HeadlessDesc::default().validate(true), |it| {
+                it.draw_indirect_count &= count;
+                it.descriptor_indexing &= indexing;
+            })
+        };
+        let (mut studio, mut stage) = (studio(Host::around(headless.unwrap())), Stage::new());
+        let view = stage.flat_view();
+        let wall = stage.square(paint(RED), at(100.0, 0.0, -1.0));
+        for x in [-2.0, 2.0] {
+            stage.square(paint(BLUE).alpha(Alpha::Blended), at(x, 0.0, -1.0));
+        }
+        let none = studio.shoot(&mut stage, view).count(BLUE);
+        stage.set_transform(wall, at(0.0, 3.0, -1.0)).unwrap();
+        let one = studio.shoot(&mut stage, view).count(BLUE);
+        all.push([none, one]);
+    }
+    assert_eq!(all, [[512; 2]; 4]);
 }

@@ -206,3 +206,65 @@ fn culling_test_rejects_primitives_instances_and_blended_ones_in_its_view_alone(
         }
     }
 }
+
+#[test]
+fn two_culling_tests_may_reject_the_same_primitive() {
+    let glsl = format!(
+        "#version 450\n{}bool fw_keep(uint id) {{ return fw_transform(id).origin.x < 0.0; }}",
+        include::GLSL
+    );
+    let shader = glslang(&glsl, "comp", &[]);
+    let (mut studio, mut stage) = (Studio::new(), Stage::new());
+    let view = stage.flat_view();
+    _ = [-2.0, 2.0].map(|x| stage.square(paint(RED), at(x, 0.0, -1.0)));
+    for count in [1, 2] {
+        // SAFETY: the shader compiled.
+        let seen = studio.host.finish(|frame| unsafe {
+            let pass = studio.renderer.cull_pass(&shader, &[])?;
+            studio.renderer.prepare_with_tests(
+                frame,
+                &stage.packet(),
+                &vec![CullTest::new(view, &pass); count],
+            )?;
+            studio.renderer.read_visible(frame, view)
+        });
+        assert_eq!(seen.indices().unwrap(), [0]);
+    }
+}
+
+#[test]
+fn vertex_index_counts_from_zero_in_each_mesh() {
+    let sources = [
+        "layout(location = 0) in vec3 position; layout(location = 0) flat out vec4 c;
+        void main() { c = gl_VertexIndex < 4 ? vec4(0,1,0,1) : vec4(1,0,0,1);
+          gl_Position = fw_clip_position(fw_position(fw_transform(fw_instance_id(gl_InstanceIndex)), position)); }",
+        "layout(location = 0) flat in vec4 c; layout(location = 0) out vec4 color; void main() { color = c; }",
+    ];
+    let old = include_str!("framewright_0_1.glsl");
+    let [vertex, fragment] = [0, 1]
+        .map(|n| glslang(&format!("#version 450\n{old}{}", sources[n]), ["vert", "frag"][n], &[]));
+    let counts = both_hosts(HeadlessDesc::default()).map(studio).map(|mut studio| {
+        let mut stage = Stage::new();
+        let view = stage.flat_view();
+        stage.square(paint(BLUE), at(0.0, 0.0, -1.0));
+        let pane = stage.square(paint(BLUE).alpha(Alpha::Blended), at(3.0, 0.0, -1.0));
+        let other = stage.add_mesh(framewright::scene::Mesh::quad()).unwrap();
+        stage.edit(pane, |it| it.mesh = Some(other)).unwrap();
+        // SAFETY: the shaders compiled.
+        let picture = unsafe {
+            let pass = MeshPass::with_shaders(
+                &studio.renderer,
+                studio.screen.target(),
+                &HostShaders::new(&vertex, &fragment),
+            )
+            .unwrap();
+            studio.shoot_with(&mut stage, |frame, screen, renderer| {
+                screen.in_pass(frame, |frame| {
+                    renderer.draw(frame, &pass, &DrawDesc::new(view, screen.extent()))
+                })
+            })
+        };
+        (picture.count(GREEN), picture.count(RED))
+    });
+    assert_eq!(counts, [(512, 0); 2]);
+}

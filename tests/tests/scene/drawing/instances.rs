@@ -153,3 +153,44 @@ fn coplanar_instances_and_primitives_keep_their_order_while_others_come_and_go()
         }
     }
 }
+
+#[test]
+fn room_to_grow_never_takes_instances_that_fit_past_the_least_limit() {
+    let mut stage = Stage::new();
+    let ids = stage.fill(3);
+    let tree = |n: usize| MeshInstance::at(Vec3::X).custom(n as u32);
+    let (mut lengths, mut copy) = ([1_400_000, 5, 1_400_000], Vec::new());
+    for (id, len) in ids.iter().zip(lengths) {
+        stage.set_instances(*id, &Vec::from_iter((0..len).map(tree))).unwrap();
+    }
+    for (nth, more) in [(0, 1), (2, 900_000), (0, (1 << 22) - 3_700_006)] {
+        let added = Vec::from_iter((lengths[nth]..lengths[nth] + more).map(tree));
+        stage.update_instances(ids[nth], lengths[nth], &added).unwrap();
+        lengths[nth] += more;
+        let packet = stage.packet();
+        assert!(packet.instances().stream_len() <= 1 << 22);
+        packet.instances().apply_to(&mut copy);
+    }
+    stage.resend();
+    for (range, len) in stage.packet().instance_ranges().records().iter().zip(lengths) {
+        assert!(range.records().map(|at| copy[at as usize].custom()).eq(0..len as u32));
+    }
+}
+
+#[test]
+fn small_runs_send_only_themselves_after_large_ones_have_left_holes() {
+    let mut stage = Stage::new();
+    let (ids, many) = (stage.fill(80), vec![MeshInstance::at(Vec3::ZERO); 60_000]);
+    ids[..64].iter().for_each(|&id| stage.set_instances(id, &many).unwrap());
+    let mut packet = stage.packet();
+    // One more instance moves a run to the end.
+    for &id in ids[..24].iter().step_by(2) {
+        stage.update_instances(id, 60_000, &many[..1]).unwrap();
+    }
+    stage.write(&mut packet);
+    for &id in &ids[64..69] {
+        stage.set_instances(id, &row(100)).unwrap();
+        stage.write(&mut packet);
+        assert_eq!(packet.instances().records().len(), 100);
+    }
+}

@@ -17,7 +17,7 @@ use framewright_vulkan::{RendererDesc, Visible};
 use crate::support::{Host, Picture, Stage, Studio};
 
 /// A device without the features, and one with all that the driver has.
-fn both_hosts(desc: HeadlessDesc) -> [Host; 2] {
+pub(crate) fn both_hosts(desc: HeadlessDesc) -> [Host; 2] {
     let hosts = [false, true].map(|it| Host::with(desc.clone().optional_features(it)));
     assert_eq!(hosts.each_ref().map(|it| it.gpu().draw_features().multi_draw), [false, true]);
     hosts
@@ -35,7 +35,7 @@ fn every_host() -> [Host; 3] {
     [least, Host::around(headless.unwrap()), most]
 }
 
-fn studio(host: Host) -> Studio {
+pub(crate) fn studio(host: Host) -> Studio {
     Studio::with(host, RendererDesc::default(), |it: OffscreenDesc| it)
 }
 

@@ -109,3 +109,18 @@ fn sort_has_as_many_passes_for_any_capacity_and_every_draw_is_indexed() {
     assert!(least == most && most.barriers <= 46, "{least:?}, {most:?}");
     assert_eq!((most.indexed_draws, set.studio.draw_calls), (3, 3));
 }
+
+#[test]
+fn textures_share_their_barriers_and_streamed_ones_take_two() {
+    let mut set = set_with(RendererDesc::default());
+    let quiet = [(); 2].map(|()| next_frame(&mut set).barriers)[1];
+    let texture = framewright::scene::Texture::new(256, 256, vec![9; 4 << 16]).unwrap();
+    for (texture, more) in [(texture.clone().into(), 2 + 8), (texture.into_streamed(), 2)] {
+        for count in [1, 20] {
+            (0..count).for_each(|_| {
+                _ = set.world.scene.add_texture(std::sync::Arc::clone(&texture)).unwrap()
+            });
+            assert_eq!(next_frame(&mut set).barriers, quiet + more);
+        }
+    }
+}
