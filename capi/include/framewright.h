@@ -19,6 +19,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// How many indices each chunk but the last has.
+#define FW_CHUNK_LEN 4096
+
 // The version of this header: a million times the major, plus a thousand times the minor, plus the patch.
 #define FW_VERSION 1000
 
@@ -156,6 +159,14 @@ typedef enum FwInstanceStatus {
     FW_INSTANCE_STATUS_MAX_ENUM = 0x7FFFFFFF,
 } FwInstanceStatus;
 
+// What a material's alpha means.
+typedef enum FwAlpha {
+    FW_ALPHA_OPAQUE,
+    FW_ALPHA_MASKED,
+    FW_ALPHA_BLENDED,
+    FW_ALPHA_MAX_ENUM = 0x7FFFFFFF,
+} FwAlpha;
+
 // How a texture is read between its texels.
 typedef enum FwFilter {
     FW_FILTER_LINEAR,
@@ -171,13 +182,38 @@ typedef enum FwWrap {
     FW_WRAP_MAX_ENUM = 0x7FFFFFFF,
 } FwWrap;
 
-// What a material's alpha means.
-typedef enum FwAlpha {
-    FW_ALPHA_OPAQUE,
-    FW_ALPHA_MASKED,
-    FW_ALPHA_BLENDED,
-    FW_ALPHA_MAX_ENUM = 0x7FFFFFFF,
-} FwAlpha;
+// How texels are stored. Values are linear unless the name says sRGB. The compressed formats each need a feature.
+typedef enum FwTextureFormat {
+    FW_TEXTURE_FORMAT_RGBA8_SRGB,
+    FW_TEXTURE_FORMAT_RGBA8,
+    FW_TEXTURE_FORMAT_R8,
+    FW_TEXTURE_FORMAT_RG8,
+    FW_TEXTURE_FORMAT_R16_FLOAT,
+    FW_TEXTURE_FORMAT_RG16_FLOAT,
+    FW_TEXTURE_FORMAT_RGBA16_FLOAT,
+    FW_TEXTURE_FORMAT_BC1,
+    FW_TEXTURE_FORMAT_BC1_SRGB,
+    FW_TEXTURE_FORMAT_BC2,
+    FW_TEXTURE_FORMAT_BC2_SRGB,
+    FW_TEXTURE_FORMAT_BC3,
+    FW_TEXTURE_FORMAT_BC3_SRGB,
+    FW_TEXTURE_FORMAT_BC4,
+    FW_TEXTURE_FORMAT_BC5,
+    FW_TEXTURE_FORMAT_BC6H,
+    FW_TEXTURE_FORMAT_BC7,
+    FW_TEXTURE_FORMAT_BC7_SRGB,
+    FW_TEXTURE_FORMAT_ETC2_RGB,
+    FW_TEXTURE_FORMAT_ETC2_RGB_SRGB,
+    FW_TEXTURE_FORMAT_ETC2_RGB_A1,
+    FW_TEXTURE_FORMAT_ETC2_RGB_A1_SRGB,
+    FW_TEXTURE_FORMAT_ETC2_RGBA,
+    FW_TEXTURE_FORMAT_ETC2_RGBA_SRGB,
+    FW_TEXTURE_FORMAT_EAC_R,
+    FW_TEXTURE_FORMAT_EAC_RG,
+    FW_TEXTURE_FORMAT_ASTC,
+    FW_TEXTURE_FORMAT_ASTC_SRGB,
+    FW_TEXTURE_FORMAT_MAX_ENUM = 0x7FFFFFFF,
+} FwTextureFormat;
 
 #if defined(VK_VERSION_1_0)
 // Which primitives and particles to draw, if you do something of your own in between.
@@ -191,6 +227,15 @@ typedef enum FwPhase {
     FW_PHASE_LATE,
     FW_PHASE_MAX_ENUM = 0x7FFFFFFF,
 } FwPhase;
+
+// Whether a pass writes the depth of primitives.
+typedef enum FwDepthWrite {
+    // It does, except for blended materials in a pass with colour.
+    FW_DEPTH_WRITE_BY_MATERIAL,
+    FW_DEPTH_WRITE_ALWAYS,
+    FW_DEPTH_WRITE_NEVER,
+    FW_DEPTH_WRITE_MAX_ENUM = 0x7FFFFFFF,
+} FwDepthWrite;
 
 // Who touches a piece of device memory.
 typedef enum FwMemoryUse {
@@ -231,6 +276,9 @@ typedef enum FwFrameKind {
     FW_FRAME_KIND_MAX_ENUM = 0x7FFFFFFF,
 } FwFrameKind;
 
+// The primitives with some consecutive indices, which one callback may move. It lasts for that callback.
+typedef struct FwChunk FwChunk;
+
 #if defined(VK_VERSION_1_0)
 // The pipeline of your own culling test. It may be destroyed while frames that use it are in flight.
 typedef struct FwCullPass FwCullPass;
@@ -241,6 +289,12 @@ typedef struct FwDetached FwDetached;
 
 // What a detached task can ask, for the length of its callback.
 typedef struct FwDetachedContext FwDetachedContext;
+
+#if defined(VK_VERSION_1_0)
+// The pipelines of an effect's GPU emitters. Once they are built, and while this lives, that effect starts in its first
+// frame.
+typedef struct FwEffectPipelines FwEffectPipelines;
+#endif
 
 // Something that tasks wait for, such as a fence or a finished read. Any thread may fire it.
 typedef struct FwEvent FwEvent;
@@ -256,6 +310,9 @@ typedef struct FwGraph FwGraph;
 // A request for one of your threads. It stays valid after its scheduler is destroyed.
 typedef struct FwHelper FwHelper;
 
+// A mesh that has been copied and checked. Any thread can make one, and a world then takes it at no cost.
+typedef struct FwMeshData FwMeshData;
+
 // All that a renderer needs for one frame. Keep it and write it again: it reuses its memory. With two, a render
 // thread can draw one while the game thread writes the other.
 typedef struct FwPacket FwPacket;
@@ -264,12 +321,22 @@ typedef struct FwPacket FwPacket;
 // The pipelines that draw into one kind of target. It may be destroyed while frames that use it are in flight.
 typedef struct FwPass FwPass;
 
+// Builds a renderer's pipelines. Its builds use neither that renderer nor its GPU, so they may overlap any call on those.
+typedef struct FwPipelineBuilder FwPipelineBuilder;
+
 // The GPU's copy of one world. It may be destroyed while frames that use it are in flight.
 typedef struct FwRenderer FwRenderer;
+
+// Which meshes and textures a renderer has uploaded, as of the last packet that it prepared. Calls on it may overlap
+// any call on that renderer.
+typedef struct FwResidency FwResidency;
 #endif
 
 // The threads that run tasks. Any number of threads and tasks may use it at once.
 typedef struct FwScheduler FwScheduler;
+
+// A texture that has been copied and checked. Any thread can make one, and a world then takes it at no cost.
+typedef struct FwTextureData FwTextureData;
 
 // A thread of yours that tasks can be bound to, such as a render or an audio thread. It works with any scheduler.
 typedef struct FwThread FwThread;
@@ -505,52 +572,6 @@ typedef struct FwInstanceInfo {
     size_t particles;
 } FwInstanceInfo;
 
-typedef struct FwVec2 {
-    float x;
-    float y;
-} FwVec2;
-
-// Indexed triangles, whose fronts wind counter-clockwise.
-typedef struct FwMeshDesc {
-    uint32_t size;
-    size_t vertex_count;
-    const FwVec3 *positions;
-    // Null to shade it flat.
-    const FwVec3 *normals;
-    // Null for none.
-    const FwVec2 *uvs;
-    // Null for white.
-    const FwVec4 *colors;
-    size_t index_count;
-    const uint32_t *indices;
-} FwMeshDesc;
-
-// Names a mesh.
-typedef struct FwMeshId {
-    uint32_t index;
-    uint32_t generation;
-} FwMeshId;
-
-// A coarser level of detail.
-typedef struct FwLod {
-    uint32_t size;
-    // It is drawn when the mesh takes up less than this share of a view's height.
-    float screen_size;
-    const FwMeshDesc *mesh;
-} FwLod;
-
-// A picture with sRGB colour and linear alpha. The renderer makes its mipmaps.
-typedef struct FwTextureDesc {
-    uint32_t size;
-    uint32_t width;
-    uint32_t height;
-    FwFilter filter;
-    // Across, and down.
-    FwWrap wrap[2];
-    // Four bytes to a texel, in rows from the top down with no padding.
-    const uint8_t *rgba;
-} FwTextureDesc;
-
 // Names a texture.
 typedef struct FwTextureId {
     uint32_t index;
@@ -569,6 +590,9 @@ typedef struct FwMaterialDesc {
     bool unlit;
     // A masked surface has holes where alpha is below this: 0.5 by default.
     float alpha_cutoff;
+    // More textures and some numbers, which only your shaders read.
+    FwTextureId textures[7];
+    float constants[16];
 } FwMaterialDesc;
 
 // Names a material.
@@ -587,6 +611,48 @@ typedef struct FwMeshInstance {
     // For your shaders.
     uint32_t custom;
 } FwMeshInstance;
+
+typedef struct FwVec2 {
+    float x;
+    float y;
+} FwVec2;
+
+// Indexed triangles, whose fronts wind counter-clockwise.
+typedef struct FwMeshDesc {
+    uint32_t size;
+    size_t vertex_count;
+    const FwVec3 *positions;
+    // Null to shade it flat.
+    const FwVec3 *normals;
+    // Null for none.
+    const FwVec2 *uvs;
+    // Null for white.
+    const FwVec4 *colors;
+    size_t index_count;
+    const uint32_t *indices;
+    // For your shaders, or null. A tangent has the sign of its bitangent last.
+    const FwVec4 *tangents;
+    const FwVec2 *second_uvs;
+    // Four for each vertex. It needs `weights`.
+    const uint16_t *joints;
+    const FwVec4 *weights;
+    // If set, the centre and the half extent of a box that replaces the measured one.
+    const FwVec3 *bounds;
+} FwMeshDesc;
+
+// Names a mesh.
+typedef struct FwMeshId {
+    uint32_t index;
+    uint32_t generation;
+} FwMeshId;
+
+// A coarser level of detail.
+typedef struct FwLod {
+    uint32_t size;
+    // It is drawn when the mesh takes up less than this share of a view's height.
+    float screen_size;
+    const FwMeshDesc *mesh;
+} FwLod;
 
 // All of a primitive but its transform. One with no mesh is for geometry that you draw yourself.
 typedef struct FwPrimitiveDesc {
@@ -615,6 +681,35 @@ typedef struct FwViewId {
     uint32_t index;
     uint32_t generation;
 } FwViewId;
+
+// One level of a texture: its rows of blocks from the top down, with no padding.
+typedef struct FwTextureLevel {
+    const void *bytes;
+    size_t byte_count;
+} FwTextureLevel;
+
+// A picture. Give either `rgba`, which has sRGB colour and gets its mipmaps from the renderer, or `levels`.
+typedef struct FwTextureDesc {
+    uint32_t size;
+    uint32_t width;
+    uint32_t height;
+    FwFilter filter;
+    // Across, and down.
+    FwWrap wrap[2];
+    // Four bytes to a texel, in rows from the top down with no padding.
+    const uint8_t *rgba;
+    // From the largest on, each half as wide and high as the one before. The chain may end early.
+    const FwTextureLevel *levels;
+    size_t level_count;
+    // Of the levels.
+    FwTextureFormat format;
+    // The width and height of an ASTC block.
+    uint8_t block[2];
+    // Completes the chain of levels by averaging. The format must have a byte to a channel.
+    bool add_mipmaps;
+    // Leave it zero.
+    uint8_t reserved;
+} FwTextureDesc;
 
 // A camera. Unrotated, it looks along -Z with +Y up.
 typedef struct FwViewDesc {
@@ -771,6 +866,46 @@ typedef struct FwTickableId {
 } FwTickableId;
 
 #if defined(VK_VERSION_1_0)
+// The attachments of your pass.
+typedef struct FwPassDesc {
+    uint32_t size;
+    // Zero means one.
+    VkSampleCountFlagBits samples;
+    // None for a depth-only pass. The built-in shaders write to the first.
+    const VkFormat *color_formats;
+    size_t color_count;
+    VkFormat depth_format;
+    // Only for dynamic rendering.
+    VkFormat stencil_format;
+    // Null for dynamic rendering, which you enable.
+    VkRenderPass render_pass;
+    uint32_t subpass;
+    // Shaders encode sRGB themselves, for a UNORM target that is shown as it is.
+    bool encode_srgb;
+    // The pass draws primitives alone.
+    bool no_particles;
+    // If set, primitives are drawn with your SPIR-V, whose entry points are `main`. Sizes are in words.
+    const uint32_t *vertex_shader;
+    size_t vertex_words;
+    const uint32_t *fragment_shader;
+    size_t fragment_words;
+    // Those shaders' own descriptor sets, numbered from 2. Give the sets in each FwDrawDesc.
+    const VkDescriptorSetLayout *set_layouts;
+    size_t set_layout_count;
+    // Those shaders were compiled with FRAMEWRIGHT_INDEXED_MATERIALS, which the GPU's FwDrawFeatures must have.
+    VkBool32 indexed_materials;
+    // They call fw_material_texture.
+    VkBool32 material_textures;
+    // If set, how all primitives are blended, with one state for each colour attachment. By default blended materials
+    // go over what is there, except in integer attachments.
+    const VkPipelineColorBlendAttachmentState *blend;
+    // The materials that it has pipelines for. With no colour, FW_PHASE_ALL leaves out the blended ones.
+    FwPhase phase;
+    FwDepthWrite depth_write;
+    // The constant and the slope factor. Positive ones push primitives away from the camera, with reversed depth too.
+    float depth_bias[2];
+} FwPassDesc;
+
 // What to draw, and where.
 typedef struct FwDrawDesc {
     uint32_t size;
@@ -823,6 +958,8 @@ typedef struct FwRenderStats {
     // The views' constants, lights and orders of blending.
     uint64_t view_bytes;
     uint64_t particle_bytes;
+    // The part of `scene_bytes` that is meshes and textures, and so counts against the budget.
+    uint64_t asset_bytes;
 } FwRenderStats;
 
 // What your allocator is asked for.
@@ -857,8 +994,8 @@ typedef struct FwGpuDesc {
     VkInstance instance;
     VkPhysicalDevice physical_device;
     VkDevice device;
-    // What you enabled, or null. It makes use of samplerAnisotropy, independentBlend, shaderInt64, and
-    // multiDrawIndirect with drawIndirectFirstInstance.
+    // What you enabled, or null. It makes use of samplerAnisotropy, independentBlend, shaderInt64, texture
+    // compression, and multiDrawIndirect with drawIndirectFirstInstance.
     const VkPhysicalDeviceFeatures *features;
     // The cache for all pipelines, or null.
     VkPipelineCache pipeline_cache;
@@ -874,6 +1011,11 @@ typedef struct FwGpuDesc {
     // descriptorBindingPartiallyBound, descriptorBindingSampledImageUpdateAfterBind and
     // descriptorBindingUpdateUnusedWhilePending.
     VkBool32 descriptor_indexing;
+    // The stages in which your own commands read Framewright's buffers, beside compute and vertex shaders. Uploads wait
+    // for those of earlier frames. Zero means all.
+    VkPipelineStageFlags reader_stages;
+    // Leave it zero.
+    uint32_t reserved;
 } FwGpuDesc;
 
 // Which ways of drawing a GPU uses, given what you enabled. The last two need the first.
@@ -911,6 +1053,8 @@ typedef struct FwIndirectDraws {
     uint32_t material;
     // It is zero.
     uint32_t reserved;
+    // Where in `geometry` their vertices' extras are, or zero if they have none.
+    VkDeviceSize extras_offset;
 } FwIndirectDraws;
 
 // Where one level of a mesh is, if you write your own draw commands.
@@ -921,39 +1065,8 @@ typedef struct FwMeshRange {
     int32_t vertex_offset;
     // As in FwIndirectDraws. It can also be bound for storage.
     VkBuffer geometry;
+    VkDeviceSize extras_offset;
 } FwMeshRange;
-
-// The attachments of your pass.
-typedef struct FwPassDesc {
-    uint32_t size;
-    // Zero means one.
-    VkSampleCountFlagBits samples;
-    // None for a depth-only pass. The built-in shaders write to the first.
-    const VkFormat *color_formats;
-    size_t color_count;
-    VkFormat depth_format;
-    // Only for dynamic rendering.
-    VkFormat stencil_format;
-    // Null for dynamic rendering, which you enable.
-    VkRenderPass render_pass;
-    uint32_t subpass;
-    // Shaders encode sRGB themselves, for a UNORM target that is shown as it is.
-    bool encode_srgb;
-    // The pass draws primitives alone.
-    bool no_particles;
-    // If set, primitives are drawn with your SPIR-V, whose entry points are `main`. Sizes are in words.
-    const uint32_t *vertex_shader;
-    size_t vertex_words;
-    const uint32_t *fragment_shader;
-    size_t fragment_words;
-    // Those shaders' own descriptor sets, numbered from 2. Give the sets in each FwDrawDesc.
-    const VkDescriptorSetLayout *set_layouts;
-    size_t set_layout_count;
-    // Those shaders were compiled with FRAMEWRIGHT_INDEXED_MATERIALS, which the GPU's FwDrawFeatures must have.
-    VkBool32 indexed_materials;
-    // Leave it zero.
-    uint32_t reserved;
-} FwPassDesc;
 
 // Your conventions. By default depth runs from 0 (near) to 1, and Y points down.
 typedef struct FwRendererDesc {
@@ -1021,6 +1134,12 @@ typedef struct FwVertexLayout {
     uint32_t normal;
     uint32_t uv;
     uint32_t color;
+    // The same for a vertex's extras. The joints are 16-bit integers.
+    uint32_t extras_stride;
+    uint32_t tangent;
+    uint32_t second_uv;
+    uint32_t joints;
+    uint32_t weights;
 } FwVertexLayout;
 #endif
 
@@ -1361,33 +1480,8 @@ FwStatus fw_packet_merge(FwPacket *earlier, FwPacket *later);
 // The size of the primitives' records in a packet.
 FwStatus fw_packet_primitive_bytes(FwPacket *packet, size_t *bytes);
 
-FwStatus fw_mesh_add(FwWorld *world, const FwMeshDesc *desc, FwMeshId *mesh);
-
-// Adds a mesh with up to seven coarser levels of detail, each for a smaller size on screen than the last.
-FwStatus fw_mesh_add_with_lods(FwWorld *world,
-                                    const FwMeshDesc *desc,
-                                    const FwLod *lods,
-                                    size_t lod_count,
-                                    FwMeshId *mesh);
-
-// Adds a cube of side 1 about the origin.
-FwStatus fw_mesh_add_cube(FwWorld *world, FwMeshId *mesh);
-
-// Removes a mesh that no primitive uses.
-FwStatus fw_mesh_remove(FwWorld *world, FwMeshId mesh);
-
-// Gives a mesh the name by which effects ask for it.
-FwStatus fw_mesh_set_name(FwWorld *world, FwMeshId mesh, const char *name);
-
-FwStatus fw_texture_add(FwWorld *world,
-                             const FwTextureDesc *desc,
-                             FwTextureId *texture);
-
-// Removes a texture that no material uses.
-FwStatus fw_texture_remove(FwWorld *world, FwTextureId texture);
-
-// Gives a texture the name by which effects ask for it.
-FwStatus fw_texture_set_name(FwWorld *world, FwTextureId texture, const char *name);
+// A packet's place among those of its world, from 1 on. After a merge it is that of the later.
+FwStatus fw_packet_number(FwPacket *packet, uint64_t *number);
 
 FwStatus fw_material_add(FwWorld *world,
                               const FwMaterialDesc *desc,
@@ -1439,11 +1533,114 @@ FwStatus fw_primitive_get_instance(FwWorld *world,
                                         size_t number,
                                         FwMeshInstance *instance);
 
+FwStatus fw_mesh_add(FwWorld *world, const FwMeshDesc *desc, FwMeshId *mesh);
+
+// Adds a mesh with up to seven coarser levels of detail, each for a smaller size on screen than the last.
+FwStatus fw_mesh_add_with_lods(FwWorld *world,
+                                    const FwMeshDesc *desc,
+                                    const FwLod *lods,
+                                    size_t lod_count,
+                                    FwMeshId *mesh);
+
+// If it is `streamed`, a world drops its share of the data once a packet has carried that.
+FwStatus fw_mesh_data_create(const FwMeshDesc *desc,
+                                  const FwLod *lods,
+                                  size_t lod_count,
+                                  bool streamed,
+                                  FwMeshData **data);
+
+FwStatus fw_mesh_data_destroy(FwMeshData *data);
+
+// Adds a mesh that shares `data`, which you may then destroy.
+FwStatus fw_mesh_add_data(FwWorld *world,
+                               const FwMeshData *data,
+                               FwMeshId *mesh);
+
+// Replaces a mesh's contents, for all that use it. Other bounds take a pass over the primitives.
+FwStatus fw_mesh_set_data(FwWorld *world,
+                               FwMeshId mesh,
+                               const FwMeshData *data);
+
+// Lists the streamed meshes that fw_world_resend could not send again, and that you have yet to set. It writes up to
+// `capacity` of them, and gives the number of all.
+FwStatus fw_mesh_list_missing(FwWorld *world,
+                                   FwMeshId *ids,
+                                   size_t capacity,
+                                   size_t *count);
+
+// Adds a cube of side 1 about the origin.
+FwStatus fw_mesh_add_cube(FwWorld *world, FwMeshId *mesh);
+
+// Removes a mesh that no primitive uses.
+FwStatus fw_mesh_remove(FwWorld *world, FwMeshId mesh);
+
+// Gives a mesh the name by which effects ask for it.
+FwStatus fw_mesh_set_name(FwWorld *world, FwMeshId mesh, const char *name);
+
+// Moves a primitive, and leaves its rotation and scale alone. The renderer then uploads less.
+FwStatus fw_primitive_set_position(FwWorld *world,
+                                        FwPrimitiveId primitive,
+                                        FwPosition position);
+
+// Like fw_primitive_set_transforms, for positions alone.
+FwStatus fw_primitive_set_positions(FwWorld *world,
+                                         const FwPrimitiveId *primitives,
+                                         const FwPosition *positions,
+                                         size_t count);
+
+// Sets the custom float with this index in many primitives: all of them, or none.
+FwStatus fw_primitive_set_custom(FwWorld *world,
+                                      uint32_t index,
+                                      const FwPrimitiveId *primitives,
+                                      const float *values,
+                                      size_t count);
+
+// Calls `update` for each chunk of the primitives, on the scheduler's threads, with the indices from `first` up to `end`.
+FwStatus fw_primitive_for_each_chunk(FwWorld *world,
+                                          void (*update)(FwChunk *chunk,
+                                                         uint32_t first,
+                                                         uint32_t end,
+                                                         void *user),
+                                          void *user);
+
+// Moves some of a chunk's primitives: all of them, or none.
+FwStatus fw_chunk_set_transforms(FwChunk *chunk,
+                                      const FwPrimitiveId *primitives,
+                                      const FwTransform *transforms,
+                                      size_t count);
+
+// The same for positions alone.
+FwStatus fw_chunk_set_positions(FwChunk *chunk,
+                                     const FwPrimitiveId *primitives,
+                                     const FwPosition *positions,
+                                     size_t count);
+
+// Sets whether the moves that fixed steps make are shown gradually, each over the length of a step.
+FwStatus fw_world_set_move_interpolation(FwWorld *world, bool interpolates);
+
+// For your own fixed steps: has the moves from now on shown gradually, while the display time goes from `start` to
+// `end`. If the two are equal, moves are shown at once again.
+FwStatus fw_world_interpolate_moves(FwWorld *world,
+                                         double start,
+                                         double end);
+
+// Sets the time that the next packet shows. It runs on from step to step, and cannot go back while a move is under way.
+FwStatus fw_world_set_display_time(FwWorld *world,
+                                        double time);
+
+// Where a primitive is shown at the display time, such as for a camera that follows it.
+FwStatus fw_primitive_get_shown_transform(FwWorld *world,
+                                               FwPrimitiveId primitive,
+                                               FwTransform *transform);
+
 // Adds a primitive, in the lowest free slot.
 FwStatus fw_primitive_add(FwWorld *world,
                                const FwPrimitiveDesc *desc,
                                const FwTransform *transform,
                                FwPrimitiveId *primitive);
+
+// Allocates room for so many primitives and instances in all.
+FwStatus fw_world_reserve(FwWorld *world, size_t primitives, size_t instances);
 
 // Gives one view a primitive that lasts for the next packet alone, such as a gizmo.
 FwStatus fw_primitive_add_dynamic(FwWorld *world,
@@ -1481,6 +1678,39 @@ FwStatus fw_primitive_set_transforms(FwWorld *world,
                                           const FwPrimitiveId *primitives,
                                           const FwTransform *transforms,
                                           size_t count);
+
+FwStatus fw_texture_add(FwWorld *world,
+                             const FwTextureDesc *desc,
+                             FwTextureId *texture);
+
+// If it is `streamed`, a world drops its share of the data once a packet has carried that.
+FwStatus fw_texture_data_create(const FwTextureDesc *desc,
+                                     bool streamed,
+                                     FwTextureData **data);
+
+FwStatus fw_texture_data_destroy(FwTextureData *data);
+
+// Adds a texture that shares `data`, which you may then destroy.
+FwStatus fw_texture_add_data(FwWorld *world,
+                                  const FwTextureData *data,
+                                  FwTextureId *texture);
+
+// Replaces a texture's contents, for all that use it. Its size and format may change.
+FwStatus fw_texture_set_data(FwWorld *world,
+                                  FwTextureId texture,
+                                  const FwTextureData *data);
+
+// Like fw_mesh_list_missing, for textures.
+FwStatus fw_texture_list_missing(FwWorld *world,
+                                      FwTextureId *ids,
+                                      size_t capacity,
+                                      size_t *count);
+
+// Removes a texture that no material uses.
+FwStatus fw_texture_remove(FwWorld *world, FwTextureId texture);
+
+// Gives a texture the name by which effects ask for it.
+FwStatus fw_texture_set_name(FwWorld *world, FwTextureId texture, const char *name);
 
 // The rotation of a camera at `eye` that faces `target`, with +Y up.
 FwVec4 fw_look_rotation(FwPosition eye, FwPosition target);
@@ -1635,6 +1865,29 @@ FwStatus fw_trace_counter(FwScheduler *scheduler, const char *name, double value
 FwStatus fw_trace_finish(FwScheduler *scheduler, const char *path);
 
 #if defined(VK_VERSION_1_0)
+FwStatus fw_pipeline_builder_create(FwRenderer *renderer, FwPipelineBuilder **builder);
+
+FwStatus fw_pipeline_builder_destroy(FwPipelineBuilder *builder);
+
+// Like fw_pass_create. It must not be called from your device allocator.
+FwStatus fw_pipeline_builder_pass(FwPipelineBuilder *builder,
+                                       const FwPassDesc *desc,
+                                       FwPass **pass);
+
+// Takes an effect's shaders from its world, which is quick. Nothing is built yet.
+FwStatus fw_effect_pipelines_create(FwPipelineBuilder *builder,
+                                         FwWorld *world,
+                                         FwEffectId effect,
+                                         FwEffectPipelines **pipelines);
+
+// Builds them, on any thread. It must not be called from your device allocator.
+FwStatus fw_effect_pipelines_build(FwEffectPipelines *pipelines);
+
+FwStatus fw_effect_pipelines_destroy(FwEffectPipelines *pipelines);
+
+// Builds those of a renderer's own pipelines that would wait for the first frame that needs them.
+FwStatus fw_renderer_build_pipelines(FwRenderer *renderer);
+
 // Tests a view with occlusion against the depth that FW_PHASE_EARLY has left, and lists what the other phases draw.
 // Call it outside a pass, after a barrier that lets compute shaders read the depth. `desc` has the view, the area and
 // the viewport of that phase. For a view without occlusion it does nothing.
@@ -1660,6 +1913,16 @@ FwStatus fw_renderer_prepare_with_tests(FwRenderer *renderer,
                                              const FwCullTest *tests,
                                              size_t test_count,
                                              FwRenderStats *stats);
+
+// Writes a world's packet and prepares it in one step, which saves a copy of every move. `tests` and `stats` may be
+// null. After a failure the packet is as fw_world_write_packet leaves it, unless the call could not begin to write it.
+FwStatus fw_renderer_prepare_world(FwRenderer *renderer,
+                                        VkCommandBuffer commands,
+                                        FwWorld *world,
+                                        FwPacket *packet,
+                                        const FwCullTest *tests,
+                                        size_t test_count,
+                                        FwRenderStats *stats);
 
 // Records the draws of a view that was prepared in this frame, inside your pass, and gives their number unless
 // `draws` is null. It does not restore the pipeline, descriptor sets, viewport or scissor that you had bound.
@@ -1753,6 +2016,38 @@ FwStatus fw_renderer_descriptor_set(FwRenderer *renderer,
                                          VkCommandBuffer commands,
                                          FwViewId view,
                                          VkDescriptorSet *set);
+
+// Whether a renderer can take textures of this format, given the features that you enabled.
+FwStatus fw_gpu_supports_format(FwGpu *gpu,
+                                     FwTextureFormat format,
+                                     bool *supports);
+
+// Sets the most bytes of meshes and textures to upload in a frame. The rest wait, and what uses them is not drawn until
+// then. By default there is no limit.
+FwStatus fw_renderer_set_asset_budget(FwRenderer *renderer,
+                                           uint64_t bytes);
+
+// Has the next frame make room for so many primitives and instances in all.
+FwStatus fw_renderer_reserve(FwRenderer *renderer, size_t primitives, size_t instances);
+
+FwStatus fw_residency_create(FwRenderer *renderer, FwResidency **residency);
+
+FwStatus fw_residency_destroy(FwResidency *residency);
+
+// Whether all of a mesh is on the GPU. It is not while new contents are on their way.
+FwStatus fw_residency_has_mesh(FwResidency *residency, FwMeshId mesh, bool *has);
+
+FwStatus fw_residency_has_texture(FwResidency *residency,
+                                       FwTextureId texture,
+                                       bool *has);
+
+// How many bytes of meshes and textures wait for a later frame.
+FwStatus fw_residency_pending_bytes(FwResidency *residency, uint64_t *bytes);
+
+// The fw_packet_number of the last packet that was prepared. Until that is the one which carries a replacement, the
+// answers are about the old contents.
+FwStatus fw_residency_last_packet(FwResidency *residency,
+                                       uint64_t *number);
 #endif
 
 // Makes an empty world at time zero, whose work runs on `scheduler`.

@@ -75,3 +75,9 @@ pub extern "C" fn fw_packet_primitive_bytes(
 ) -> FwStatus {
     returning(bytes, || Ok(FwPacket::shared(packet)?.primitive_bytes()))
 }
+
+/// A packet's place among those of its world, from 1 on. After a merge it is that of the later.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_packet_number(packet: Option<&FwPacket>, number: Out<u64>) -> FwStatus {
+    returning(number, || Ok(FwPacket::shared(packet)?.sequence().last()))
+}

@@ -104,7 +104,11 @@ struct Host {
         printf("%s %d %d\n", name, nulls, destroys ? nulls : function(live_or_zero<Arguments>()...));
     }
 
-    void call_every_function() { FUNCTIONS }
+    void call_every_function() {
+        FUNCTIONS
+        // One of those has set it to zero.
+        OK(fw_renderer_set_asset_budget(renderer, UINT64_MAX));
+    }
 
     void frames_out_of_order_are_refused_and_a_full_device_loses_nothing() {
         const FwPrimitiveDesc primitive = fw_default_primitive_desc();
@@ -198,6 +202,48 @@ struct Host {
         OK(fw_pass_destroy(pass));
     }
 
+    void assets_keep_to_the_budget_while_another_thread_builds_a_pass() {
+        FwPipelineBuilder *builder = nullptr;
+        FwResidency *residency = nullptr;
+        OK(fw_pipeline_builder_create(renderer, &builder));
+        OK(fw_residency_create(renderer, &residency));
+        FwPassDesc shadows = fw_default_pass_desc();
+        shadows.depth_format = Engine::depth_format;
+        shadows.no_particles = true;
+        shadows.depth_bias[1] = 2;
+        FwPass *pass = nullptr;
+        std::thread loader([&] { OK(fw_pipeline_builder_pass(builder, &shadows, &pass)); });
+
+        bool has = true;
+        OK(fw_gpu_supports_format(gpu, FW_TEXTURE_FORMAT_BC7, &has));
+        CHECK(!has);
+        FAILS(fw_renderer_reserve(renderer, SIZE_MAX, 0), SYSTEM, "max");
+        OK(fw_renderer_set_asset_budget(renderer, 500));
+        FwMeshId cube{};
+        OK(fw_mesh_add_cube(world, &cube));
+        // A cube takes 1,296 bytes.
+        for (const uint64_t bytes : {500, 500, 296}) {
+            OK(fw_residency_has_mesh(residency, cube, &has));
+            VkCommandBuffer commands = engine.begin_frame(0);
+            uint64_t number = 0;
+            FwRenderStats stats = fw_default_render_stats();
+            OK(fw_gpu_begin_frame(gpu, commands, &number));
+            OK(fw_renderer_prepare_world(renderer, commands, world, packet, nullptr, 0, &stats));
+            CHECK(!has && stats.asset_bytes == bytes);
+            engine.submit(0);
+        }
+        OK(fw_residency_has_mesh(residency, cube, &has));
+        std::array<uint64_t, 2> numbers{};
+        OK(fw_packet_number(packet, &numbers.front()));
+        OK(fw_residency_last_packet(residency, &numbers.back()));
+        CHECK(has && numbers[0] == numbers[1] && numbers[0] > 3);
+        loader.join();
+        vkDeviceWaitIdle(engine.device);
+        OK(fw_pass_destroy(pass));
+        OK(fw_residency_destroy(residency));
+        OK(fw_pipeline_builder_destroy(builder));
+    }
+
     void layouts_are_given_out_and_half_a_pair_of_shaders_is_refused() {
         FwPassDesc desc = fw_default_pass_desc();
         desc.depth_format = Engine::depth_format;
@@ -236,6 +282,7 @@ int main() {
     host.call_every_function();
     host.frames_out_of_order_are_refused_and_a_full_device_loses_nothing();
     host.host_takes_the_draws_adds_a_test_and_records_on_two_threads();
+    host.assets_keep_to_the_budget_while_another_thread_builds_a_pass();
     host.layouts_are_given_out_and_half_a_pair_of_shaders_is_refused();
     host.objects_are_destroyed_in_any_order_and_give_all_memory_back();
 }

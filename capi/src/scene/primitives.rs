@@ -97,6 +97,16 @@ pub unsafe extern "C" fn fw_primitive_add(
     })
 }
 
+/// Allocates room for so many primitives and instances in all.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_world_reserve(
+    world: Option<&FwWorld>,
+    primitives: usize,
+    instances: usize,
+) -> FwStatus {
+    change(world, |it| Ok(it.scene.reserve(primitives, instances)?))
+}
+
 /// Gives one view a primitive that lasts for the next packet alone, such as a gizmo.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fw_primitive_add_dynamic(

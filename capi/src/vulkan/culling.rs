@@ -16,6 +16,7 @@ use crate::handle::{Handle, handle};
 use crate::ids::FwViewId;
 use crate::packet::FwPacket;
 use crate::status::{FwStatus, Out, Result, call, returning};
+use crate::world::FwWorld;
 
 /// Your depth buffer, as a view's early phase has left it.
 #[derive(Clone, Copy, Default)]
@@ -118,8 +119,56 @@ pub unsafe extern "C" fn fw_renderer_prepare_with_tests(
     // SAFETY: the host promises `test_count` valid tests whose sets and constants suit their
     // shaders, and all that `fw_renderer_prepare` needs.
     call(|| unsafe {
-        let given = Strided::new(tests, test_count)?;
-        let given = (0..test_count).map(|n| given.get(n));
+        with_tests(tests, test_count, |tests| prepare(renderer, commands, packet, tests, stats))
+    })
+}
+
+/// Writes a world's packet and prepares it in one step, which saves a copy of every move. `tests` and `stats` may be
+/// null. After a failure the packet is as fw_world_write_packet leaves it, unless the call could not begin to write it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_renderer_prepare_world(
+    renderer: Option<&FwRenderer>,
+    commands: VkCommandBuffer,
+    world: Option<&FwWorld>,
+    packet: Option<&FwPacket>,
+    tests: *const FwCullTest,
+    test_count: usize,
+    stats: *mut FwRenderStats,
+) -> FwStatus {
+    // SAFETY: the host promises all that `fw_renderer_prepare_with_tests` needs.
+    call(|| unsafe {
+        with_tests(tests, test_count, |tests| {
+            FwRenderStats::fill(stats, || {
+                let ((renderer, gpu), packet) =
+                    (&mut *FwRenderer::exclusive(renderer)?, &mut *FwPacket::exclusive(packet)?);
+                let mut frames = gpu.try_lock()?;
+                let frame = &mut frames.current(commands)?;
+                FwWorld::whole(world, |world, scheduler| {
+                    Ok(renderer
+                        .prepare_lent_with_tests(
+                            frame,
+                            world.lend_packet(scheduler, packet),
+                            tests,
+                        )?
+                        .into())
+                })
+            })
+        })
+    })
+}
+
+/// # Safety
+///
+/// There are `count` tests, whose passes and arrays are null or valid.
+unsafe fn with_tests(
+    tests: *const FwCullTest,
+    count: usize,
+    work: impl FnOnce(&[CullTest<'_>]) -> Result,
+) -> Result {
+    // SAFETY: the caller vouches for the tests and all that they point at.
+    unsafe {
+        let given = Strided::new(tests, count)?;
+        let given = (0..count).map(|n| given.get(n));
         let passes = given.clone().map(|it| FwCullPass::shared(it.pass.as_ref()));
         let passes = passes.collect::<Result<Vec<_>>>()?;
         let tests = given.zip(&passes).map(|(it, pass)| {
@@ -127,6 +176,6 @@ pub unsafe extern "C" fn fw_renderer_prepare_with_tests(
                 CullTest::new(it.view.into(), &pass.0).sets(array(it.sets, it.set_count, "sets")?);
             Ok(test.constants(array(it.constants.cast(), it.constant_bytes, "constants")?))
         });
-        prepare(renderer, commands, packet, &tests.collect::<Result<Vec<_>>>()?, stats)
-    })
+        work(&tests.collect::<Result<Vec<_>>>()?)
+    }
 }

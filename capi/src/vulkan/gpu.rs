@@ -10,7 +10,7 @@ use parking_lot::{Mutex, MutexGuard, RwLock};
 use super::memory::{FwMemory, FwMemoryRequest, HostAllocator};
 use super::names::{
     PFN_vkGetInstanceProcAddr, VkBool32, VkCommandBuffer, VkDevice, VkInstance, VkPhysicalDevice,
-    VkPhysicalDeviceFeatures, VkPipelineCache, VkResult,
+    VkPhysicalDeviceFeatures, VkPipelineCache, VkPipelineStageFlags, VkResult,
 };
 use crate::arguments::{Growing, growing, non_null};
 use crate::callback::User;
@@ -99,8 +99,8 @@ pub struct FwGpuDesc {
     pub instance: VkInstance,
     pub physical_device: VkPhysicalDevice,
     pub device: VkDevice,
-    /// What you enabled, or null. It makes use of samplerAnisotropy, independentBlend, shaderInt64, and
-    /// multiDrawIndirect with drawIndirectFirstInstance.
+    /// What you enabled, or null. It makes use of samplerAnisotropy, independentBlend, shaderInt64, texture
+    /// compression, and multiDrawIndirect with drawIndirectFirstInstance.
     pub features: *const VkPhysicalDeviceFeatures,
     /// The cache for all pipelines, or null.
     pub pipeline_cache: VkPipelineCache,
@@ -122,6 +122,11 @@ pub struct FwGpuDesc {
     /// descriptorBindingPartiallyBound, descriptorBindingSampledImageUpdateAfterBind and
     /// descriptorBindingUpdateUnusedWhilePending.
     pub descriptor_indexing: VkBool32,
+    /// The stages in which your own commands read Framewright's buffers, beside compute and vertex shaders. Uploads wait
+    /// for those of earlier frames. Zero means all.
+    pub reader_stages: VkPipelineStageFlags,
+    /// Leave it zero.
+    pub reserved: u32,
 }
 growing!(FwGpuDesc, fw_init_gpu_desc);
 
@@ -160,6 +165,9 @@ pub unsafe extern "C" fn fw_gpu_create(desc: *const FwGpuDesc, gpu: Out<*mut FwG
             .pipeline_cache(desc.pipeline_cache)
             .debug_names(desc.debug_names)
             .timestamps(desc.timestamps);
+        if !desc.reader_stages.is_empty() {
+            settings = settings.reader_stages(desc.reader_stages);
+        }
         if let scheduler @ Some(_) = desc.scheduler.as_ref() {
             settings = settings.scheduler(FwScheduler::shared(scheduler)?.clone());
         }

@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use framewright::scene::Vertex;
+use framewright::scene::{Vertex, VertexExtras};
 use framewright_vulkan::IndirectDraws;
 
 use super::draw::{FwPhase, phase_of};
@@ -23,6 +23,12 @@ pub struct FwVertexLayout {
     pub normal: u32,
     pub uv: u32,
     pub color: u32,
+    /// The same for a vertex's extras. The joints are 16-bit integers.
+    pub extras_stride: u32,
+    pub tangent: u32,
+    pub second_uv: u32,
+    pub joints: u32,
+    pub weights: u32,
 }
 growing!(FwVertexLayout, fw_init_vertex_layout);
 
@@ -35,6 +41,11 @@ impl Default for FwVertexLayout {
             normal: offset_of!(Vertex, normal) as u32,
             uv: offset_of!(Vertex, uv) as u32,
             color: offset_of!(Vertex, color) as u32,
+            extras_stride: size_of::<VertexExtras>() as u32,
+            tangent: offset_of!(VertexExtras, tangent) as u32,
+            second_uv: offset_of!(VertexExtras, second_uv) as u32,
+            joints: offset_of!(VertexExtras, joints) as u32,
+            weights: offset_of!(VertexExtras, weights) as u32,
         }
     }
 }
@@ -65,6 +76,8 @@ pub struct FwIndirectDraws {
     pub material: u32,
     /// It is zero.
     pub reserved: u32,
+    /// Where in `geometry` their vertices' extras are, or zero if they have none.
+    pub extras_offset: VkDeviceSize,
 }
 growing!(FwIndirectDraws, fw_init_indirect_draws);
 
@@ -86,6 +99,7 @@ impl From<IndirectDraws> for FwIndirectDraws {
             list: it.list,
             material: it.material,
             reserved: 0,
+            extras_offset: it.extras_offset.unwrap_or(0),
         }
     }
 }
@@ -144,6 +158,7 @@ pub struct FwMeshRange {
     pub vertex_offset: i32,
     /// As in FwIndirectDraws. It can also be bound for storage.
     pub geometry: VkBuffer,
+    pub extras_offset: VkDeviceSize,
 }
 growing!(FwMeshRange, fw_init_mesh_range);
 
@@ -167,6 +182,7 @@ pub unsafe extern "C" fn fw_renderer_mesh_range(
             first_index,
             vertex_offset: it.vertex_offset,
             geometry: it.geometry,
+            extras_offset: it.extras_offset.unwrap_or(0),
         })
     };
     // SAFETY: the host promises that `range` is null or has the size that it states.

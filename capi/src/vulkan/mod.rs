@@ -1,5 +1,6 @@
 //! The Vulkan backend.
 
+mod builder;
 mod culling;
 mod draw;
 mod gpu;
@@ -7,6 +8,7 @@ mod indirect;
 mod memory;
 mod pass;
 mod renderer;
+mod streaming;
 
 use framewright_vulkan::Error;
 
@@ -30,9 +32,11 @@ mod names {
         Format as VkFormat, ImageLayout as VkImageLayout, ImageView as VkImageView,
         Instance as VkInstance, MemoryRequirements as VkMemoryRequirements,
         PhysicalDevice as VkPhysicalDevice, PhysicalDeviceFeatures as VkPhysicalDeviceFeatures,
-        PipelineCache as VkPipelineCache, PipelineLayout as VkPipelineLayout, Rect2D as VkRect2D,
-        RenderPass as VkRenderPass, Result as VkResult, SampleCountFlags as VkSampleCountFlagBits,
-        Viewport as VkViewport,
+        PipelineCache as VkPipelineCache,
+        PipelineColorBlendAttachmentState as VkPipelineColorBlendAttachmentState,
+        PipelineLayout as VkPipelineLayout, PipelineStageFlags as VkPipelineStageFlags,
+        Rect2D as VkRect2D, RenderPass as VkRenderPass, Result as VkResult,
+        SampleCountFlags as VkSampleCountFlagBits, Viewport as VkViewport,
     };
 
     #[allow(non_camel_case_types)]

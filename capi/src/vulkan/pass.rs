@@ -1,17 +1,20 @@
 //! Pipelines for the host's attachments.
 
-use framewright_vulkan::{HostShaders, MeshPass, ParticlePass, TargetDesc};
+use framewright_vulkan::{
+    HostShaders, MeshPass, ParticlePass, PassDesc, PipelineBuilder, TargetDesc,
+};
 use parking_lot::RwLock;
 
+use super::draw::{FwPhase, phase_of};
 use super::gpu::{SharedGpu, destroy_on_gpu};
 use super::names::{
-    VkBool32, VkDescriptorSetLayout, VkFormat, VkPipelineLayout, VkRenderPass,
-    VkSampleCountFlagBits,
+    VkBool32, VkDescriptorSetLayout, VkFormat, VkPipelineColorBlendAttachmentState,
+    VkPipelineLayout, VkRenderPass, VkSampleCountFlagBits,
 };
 use super::renderer::FwRenderer;
-use crate::arguments::{Growing, array, growing};
+use crate::arguments::{Choice, Growing, array, growing};
 use crate::handle::{Handle, handle};
-use crate::status::{FwStatus, Out, returning};
+use crate::status::{FwStatus, Out, Result, returning};
 
 /// The pipelines that draw into one kind of target. It may be destroyed while frames that use it are in flight.
 pub struct FwPass(RwLock<Pipelines>);
@@ -23,6 +26,16 @@ pub(crate) struct Pipelines {
     /// Whether the host's shaders have descriptor sets of their own.
     pub(super) has_own_sets: bool,
     gpu: SharedGpu,
+}
+
+/// Whether a pass writes the depth of primitives.
+#[repr(C)]
+#[allow(dead_code, reason = "it names numbers for the header")]
+pub enum FwDepthWrite {
+    /// It does, except for blended materials in a pass with colour.
+    ByMaterial,
+    Always,
+    Never,
 }
 
 /// The attachments of your pass.
@@ -55,8 +68,16 @@ pub struct FwPassDesc {
     pub set_layout_count: usize,
     /// Those shaders were compiled with FRAMEWRIGHT_INDEXED_MATERIALS, which the GPU's FwDrawFeatures must have.
     pub indexed_materials: VkBool32,
-    /// Leave it zero.
-    pub reserved: u32,
+    /// They call fw_material_texture.
+    pub material_textures: VkBool32,
+    /// If set, how all primitives are blended, with one state for each colour attachment. By default blended materials
+    /// go over what is there, except in integer attachments.
+    pub blend: *const VkPipelineColorBlendAttachmentState,
+    /// The materials that it has pipelines for. With no colour, FW_PHASE_ALL leaves out the blended ones.
+    pub phase: Choice<FwPhase>,
+    pub depth_write: Choice<FwDepthWrite>,
+    /// The constant and the slope factor. Positive ones push primitives away from the camera, with reversed depth too.
+    pub depth_bias: [f32; 2],
 }
 growing!(FwPassDesc, fw_init_pass_desc);
 
@@ -70,6 +91,22 @@ pub unsafe extern "C" fn fw_pass_create(
     // SAFETY: the host promises that `desc` and its arrays are valid, that they describe its pass,
     // and that any SPIR-V is valid for its device.
     returning(pass, || unsafe {
+        let (renderer, gpu) = &*FwRenderer::shared(renderer)?;
+        let _locked = gpu.try_lock()?;
+        create_pass(&renderer.pipeline_builder(), gpu, desc)
+    })
+}
+
+/// # Safety
+///
+/// `desc` is null or valid, with its arrays. It describes the host's pass, and any SPIR-V suits the device.
+pub(super) unsafe fn create_pass(
+    builder: &PipelineBuilder,
+    gpu: &SharedGpu,
+    desc: *const FwPassDesc,
+) -> Result<*mut FwPass> {
+    // SAFETY: the caller vouches for all that `desc` holds.
+    unsafe {
         let desc = FwPassDesc::read(desc)?;
         let target = TargetDesc::new(VkFormat::UNDEFINED, desc.depth_format)
             .color_formats(array(desc.color_formats, desc.color_count, "color_formats")?)
@@ -82,30 +119,29 @@ pub unsafe extern "C" fn fw_pass_create(
         let fragment = array(desc.fragment_shader, desc.fragment_words, "fragment_shader")?;
         let sets = array(desc.set_layouts, desc.set_layout_count, "set_layouts")?;
 
-        let (renderer, gpu) = &*FwRenderer::shared(renderer)?;
-        let _locked = gpu.try_lock()?;
-        let meshes = match (vertex, fragment) {
-            ([], []) => MeshPass::new(renderer, &target)?,
-            ([], _) | (_, []) => {
-                return Err(FwStatus::Invalid.because("give both shaders, or neither"));
-            }
-            _ => MeshPass::with_shaders(
-                renderer,
-                &target,
-                &HostShaders::new(vertex, fragment)
-                    .set_layouts(sets)
-                    .indexed_materials(desc.indexed_materials != 0),
-            )?,
-        };
-        let particles =
-            (!desc.no_particles).then(|| ParticlePass::new(renderer, &target)).transpose()?;
+        if vertex.is_empty() != fragment.is_empty() {
+            return Err(FwStatus::Invalid.because("give both shaders, or neither"));
+        }
+        let shaders = HostShaders::new(vertex, fragment)
+            .set_layouts(sets)
+            .indexed_materials(desc.indexed_materials != 0)
+            .material_textures(desc.material_textures != 0);
+        let mut settings =
+            PassDesc::default().phase(phase_of(desc.phase)?).depth_bias(desc.depth_bias);
+        settings.shaders = (!vertex.is_empty()).then_some(shaders);
+        settings.blend = (!desc.blend.is_null())
+            .then(|| array(desc.blend, desc.color_count, "blend"))
+            .transpose()?;
+        settings.depth_write = desc.depth_write.decode(&[None, Some(true), Some(false)])?;
+        let meshes = builder.mesh_pass(&target, &settings)?;
+        let particles = (!desc.no_particles).then(|| builder.particle_pass(&target)).transpose()?;
         Ok(FwPass::create(Pipelines {
             meshes,
             particles,
             has_own_sets: !sets.is_empty(),
             gpu: gpu.clone(),
         }))
-    })
+    }
 }
 
 #[unsafe(no_mangle)]

@@ -1,7 +1,7 @@
 //! The GPU's copy of a scene.
 
 use framewright::packet::ClipSpace;
-use framewright_vulkan::{CullTest, Renderer, RendererDesc};
+use framewright_vulkan::{CullTest, RenderStats, Renderer, RendererDesc};
 use parking_lot::RwLock;
 
 use super::gpu::{FwGpu, SharedGpu, destroy_on_gpu};
@@ -85,8 +85,18 @@ pub struct FwRenderStats {
     /// The views' constants, lights and orders of blending.
     pub view_bytes: u64,
     pub particle_bytes: u64,
+    /// The part of `scene_bytes` that is meshes and textures, and so counts against the budget.
+    pub asset_bytes: u64,
 }
 growing!(FwRenderStats, fw_init_render_stats);
+
+impl From<RenderStats> for FwRenderStats {
+    fn from(
+        RenderStats { scene_bytes, view_bytes, particle_bytes, asset_bytes, .. }: RenderStats,
+    ) -> Self {
+        Self { size: 0, scene_bytes, view_bytes, particle_bytes, asset_bytes }
+    }
+}
 
 /// Records a packet's uploads, simulation and culling into the open frame, outside a pass. `stats` may be null.
 /// After a failure, prepare the same packet again or merge the next one into it, and no change is lost.
@@ -120,13 +130,7 @@ pub(super) unsafe fn prepare(
             let mut frames = gpu.try_lock()?;
             let frame = &mut frames.current(commands)?;
             let stats = renderer.prepare_with_tests(frame, &*FwPacket::shared(packet)?, tests)?;
-            let (scene_bytes, view_bytes) = (stats.scene_bytes, stats.view_bytes);
-            Ok(FwRenderStats {
-                size: 0,
-                scene_bytes,
-                view_bytes,
-                particle_bytes: stats.particle_bytes,
-            })
+            Ok(stats.into())
         })
     }
 }

@@ -153,7 +153,98 @@ static void instances_and_levels_of_detail_are_kept_and_checked(FwScheduler *sch
     CHECK(count == 0);
 }
 
+typedef struct {
+    FwWorld *world;
+    FwPrimitiveId low, high;
+} Pair;
+
+static void lift_own_primitive(FwChunk *chunk, uint32_t first, uint32_t end, void *user) {
+    const Pair *pair = user;
+    const FwPosition up = {0, first + 1, 0};
+    CHECK(first % FW_CHUNK_LEN == 0 && end > first);
+    FAILS(fw_chunk_set_positions(chunk, first == 0 ? &pair->high : &pair->low, &up, 1), INVALID, "within the chunk");
+    OK(fw_chunk_set_positions(chunk, first == 0 ? &pair->low : &pair->high, &up, 1));
+    FAILS(fw_primitive_set_position(pair->world, pair->low, up), BUSY, "world");
+}
+
+static void positions_are_set_in_bulk_and_in_chunks_and_are_interpolated(FwScheduler *scheduler, FwWorld *world) {
+    const FwPrimitiveDesc plain = fw_default_primitive_desc();
+    FwTransform found = fw_translation(0, 0, 0);
+    Pair pair = {.world = world};
+    OK(fw_world_reserve(world, 5000, 0));
+    OK(fw_primitive_add(world, &plain, &found, &pair.low));
+    for (uint32_t n = 0; n < FW_CHUNK_LEN; ++n) OK(fw_primitive_add(world, &plain, &found, &pair.high));
+    OK(fw_primitive_for_each_chunk(world, lift_own_primitive, &pair));
+    OK(fw_primitive_get_transform(world, pair.high, &found));
+    CHECK(found.translation.y == FW_CHUNK_LEN + 1);
+
+    OK(fw_world_interpolate_moves(world, 1, 3));
+    OK(fw_primitive_set_positions(world, &pair.low, &(FwPosition){8, 1, 0}, 1));
+    OK(fw_world_interpolate_moves(world, 0, 0));
+    OK(fw_world_set_display_time(world, 1.5));
+    OK(fw_primitive_get_shown_transform(world, pair.low, &found));
+    CHECK(found.translation.x == 2 && found.translation.y == 1);
+
+    FwPrimitiveDesc state = fw_default_primitive_desc();
+    FAILS(fw_primitive_set_custom(world, 8, &pair.high, &(float){2}, 1), INVALID, "below 8");
+    OK(fw_primitive_set_custom(world, 7, &pair.high, &(float){2}, 1));
+    OK(fw_primitive_get(world, pair.high, &state));
+    CHECK(state.custom[7] == 2);
+}
+
+static void streamed_assets_are_checked_and_are_missing_after_a_resend_until_set(FwScheduler *scheduler,
+                                                                                 FwWorld *world) {
+    const uint8_t blocks[32] = {0};
+    FwTextureLevel levels[] = {{blocks, 32}, {blocks, 16}};
+    FwTextureDesc desc = fw_default_texture_desc();
+    desc.width = desc.height = 8;
+    desc.format = FW_TEXTURE_FORMAT_BC1;
+    desc.levels = levels;
+    desc.level_count = 2;
+    FwTextureData *data = NULL;
+    FAILS(fw_texture_data_create(&desc, true, &data), INVALID, "expected 8 bytes of texels in a mipmap");
+    levels[1].byte_count = 8;
+    OK(fw_texture_data_create(&desc, true, &data));
+    FwMaterialDesc material = fw_default_material_desc();
+    OK(fw_texture_add_data(world, data, &material.textures[6]));
+    OK(fw_material_add(world, &material, NULL));
+    FAILS(fw_texture_remove(world, material.textures[6]), INVALID, "in use");
+
+    FwMeshDesc triangle = fw_default_mesh_desc();
+    triangle.vertex_count = triangle.index_count = 3;
+    triangle.positions = (const FwVec3[]){{0, 0, 0}, {1, 0, 0}, {0, 1, 0}};
+    triangle.indices = (const uint32_t[]){0, 1, 2};
+    triangle.joints = (const uint16_t[12]){0};
+    FwMeshData *shape = NULL;
+    FAILS(fw_mesh_data_create(&triangle, NULL, 0, true, &shape), NULL, "weights");
+    triangle.weights = (const FwVec4[3]){{1, 0, 0, 0}};
+    OK(fw_mesh_data_create(&triangle, NULL, 0, true, &shape));
+    FwMeshId mesh;
+    OK(fw_mesh_add_data(world, shape, &mesh));
+
+    FwPacket *packet = NULL;
+    OK(fw_packet_create(&packet));
+    OK(fw_world_write_packet(world, packet));
+    OK(fw_world_resend(world));
+    FwTextureId missing;
+    size_t textures = 0;
+    size_t meshes = 0;
+    OK(fw_texture_list_missing(world, &missing, 1, &textures));
+    OK(fw_mesh_list_missing(world, NULL, 0, &meshes));
+    CHECK(textures == 1 && meshes == 1 && missing.index == material.textures[6].index);
+    OK(fw_texture_set_data(world, missing, data));
+    OK(fw_mesh_set_data(world, mesh, shape));
+    OK(fw_texture_list_missing(world, NULL, 0, &textures));
+    OK(fw_mesh_list_missing(world, NULL, 0, &meshes));
+    CHECK(textures == 0 && meshes == 0);
+    OK(fw_texture_data_destroy(data));
+    OK(fw_mesh_data_destroy(shape));
+    OK(fw_packet_destroy(packet));
+}
+
 void test_scene(void) {
+    RUN(positions_are_set_in_bulk_and_in_chunks_and_are_interpolated);
+    RUN(streamed_assets_are_checked_and_are_missing_after_a_resend_until_set);
     RUN(instances_and_levels_of_detail_are_kept_and_checked);
     RUN(primitives_keep_what_they_are_given_and_send_only_changes);
     RUN(packets_merge_only_in_order);

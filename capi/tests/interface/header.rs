@@ -8,7 +8,7 @@ use std::process::Command;
 use crate::ROOT;
 
 /// Rust takes these by shared reference because they lock themselves. To C they are not constant.
-const OBJECTS: [&str; 11] = [
+const OBJECTS: [&str; 15] = [
     "Scheduler",
     "Graph",
     "Event",
@@ -20,6 +20,10 @@ const OBJECTS: [&str; 11] = [
     "Renderer",
     "Pass",
     "CullPass",
+    "Chunk",
+    "PipelineBuilder",
+    "EffectPipelines",
+    "Residency",
 ];
 
 /// An `fw_default_` function for each `growing!` line in a folder's sources. It is inline, so the
