@@ -77,7 +77,7 @@ impl Device {
 
 impl Drop for Device {
     fn drop(&mut self) {
-        // SAFETY: the painter drops this last, and the allocator goes before its device.
+        // SAFETY: `Frames` drops this last, and the allocator goes before its device.
         unsafe {
             ManuallyDrop::drop(&mut self.allocator);
             self.raw.destroy_device(None);

@@ -1,11 +1,14 @@
 //! An engine on raw Vulkan that keeps its own device, allocator, render pass and threads. It draws
 //! its own floor in one pass with Framewright's primitives and effects, and saves the last frame.
+//! With `--world` it shows a streamed world in its own materials instead.
 
 mod device;
 mod floor;
+mod frames;
 mod painter;
 mod target;
 mod threads;
+mod world;
 
 use anyhow::Result;
 use framewright::effect::Effect;
@@ -29,8 +32,13 @@ struct Game {
 }
 
 fn main() -> Result<()> {
-    let path = std::env::args_os().nth(1).unwrap_or("frame.png".into());
+    let mut arguments = std::env::args_os().skip(1).peekable();
+    let shows_world = arguments.next_if_eq("--world").is_some();
+    let path = arguments.next().unwrap_or("frame.png".into());
     let scheduler = Scheduler::builder().workers(2).host_threads(threads::Pool::new(2)).build()?;
+    if shows_world {
+        return Ok(world::play(&scheduler)?.save(path)?);
+    }
     let mut world = World::new();
     let floor = populate(&mut world)?;
 
@@ -41,7 +49,7 @@ fn main() -> Result<()> {
             painter.paint(&packet)?;
             receiver.recycle(packet);
         }
-        painter.picture()
+        painter.frames.picture()
     });
     let played = play(&mut world, &scheduler, sender);
     render_thread.join().expect("the render thread does not panic")?.save(path)?;

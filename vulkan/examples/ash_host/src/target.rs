@@ -12,7 +12,7 @@ pub const EXTENT: vk::Extent2D = vk::Extent2D { width: 640, height: 360 };
 pub const COLOR: vk::Format = vk::Format::R8G8B8A8_SRGB;
 pub const DEPTH: vk::Format = vk::Format::D32_SFLOAT;
 pub const SAMPLES: vk::SampleCountFlags = vk::SampleCountFlags::TYPE_4;
-const ONE_SAMPLE: vk::SampleCountFlags = vk::SampleCountFlags::TYPE_1;
+pub const ONE_SAMPLE: vk::SampleCountFlags = vk::SampleCountFlags::TYPE_1;
 const BYTES: u32 = 4 * EXTENT.width * EXTENT.height;
 
 pub struct Target {
@@ -27,9 +27,14 @@ pub struct Target {
 impl Target {
     pub fn new(device: &Device) -> Result<Self> {
         let images = [
-            create_image(device, COLOR, SAMPLES, Usage::COLOR_ATTACHMENT)?,
-            create_image(device, DEPTH, SAMPLES, Usage::DEPTH_STENCIL_ATTACHMENT)?,
-            create_image(device, COLOR, ONE_SAMPLE, Usage::COLOR_ATTACHMENT | Usage::TRANSFER_SRC)?,
+            create_image(device, (COLOR, EXTENT), SAMPLES, Usage::COLOR_ATTACHMENT)?,
+            create_image(device, (DEPTH, EXTENT), SAMPLES, Usage::DEPTH_STENCIL_ATTACHMENT)?,
+            create_image(
+                device,
+                (COLOR, EXTENT),
+                ONE_SAMPLE,
+                Usage::COLOR_ATTACHMENT | Usage::TRANSFER_SRC,
+            )?,
         ];
         let (pass, views) = (create_pass(device)?, images.map(|(_, view)| view));
         let info = vk::FramebufferCreateInfo::default().render_pass(pass).attachments(&views);
@@ -126,15 +131,15 @@ impl Target {
     }
 }
 
-fn create_image(
+pub fn create_image(
     device: &Device,
-    format: vk::Format,
+    (format, extent): (vk::Format, vk::Extent2D),
     samples: vk::SampleCountFlags,
     usage: Usage,
 ) -> Result<(vk::Image, vk::ImageView)> {
     let info = vk::ImageCreateInfo::default().image_type(vk::ImageType::TYPE_2D).format(format);
     let info =
-        info.extent(EXTENT.into()).mip_levels(1).array_layers(1).samples(samples).usage(usage);
+        info.extent(extent.into()).mip_levels(1).array_layers(1).samples(samples).usage(usage);
     let aspect =
         if format == DEPTH { vk::ImageAspectFlags::DEPTH } else { vk::ImageAspectFlags::COLOR };
     let all =
