@@ -1,13 +1,20 @@
-//! Upload throughput of the persistent buffer, by record size, share changed, pattern and method.
+//! Upload throughput of the persistent buffer, by record size, share changed, pattern and method,
+//! and of a scene by each way of moving its primitives.
 //! Each time runs from the first write to the fence.
 
 #![allow(missing_docs, reason = "criterion's macros declare a public function")]
 
 use criterion::{Criterion, SamplingMode, Throughput, criterion_group, criterion_main};
+use framewright::glam::DVec3;
 use framewright::jobs::Scheduler;
+use framewright::math::Transform;
+use framewright::packet::FramePacket;
+use framewright::scene::{Primitive, Scene};
 use framewright_benches::upload::workload::{Pattern, runs};
 use framewright_vulkan::headless::{Headless, HeadlessDesc};
-use framewright_vulkan::{BufferDesc, PersistentBuffer, Stream, UploadMethod, UploadPolicy};
+use framewright_vulkan::{
+    BufferDesc, PersistentBuffer, Renderer, RendererDesc, Stream, UploadMethod, UploadPolicy,
+};
 use std::time::Duration;
 
 const RECORDS: usize = 250_000;
@@ -59,5 +66,57 @@ where
     }
 }
 
-criterion_group!(upload, records_of::<16>, records_of::<64>, records_of::<256>);
+/// A tenth of a scene moves, through a packet that is written or lent.
+fn scene(criterion: &mut Criterion) {
+    let scheduler = Scheduler::new(1).unwrap();
+    let mut host = Headless::new(HeadlessDesc::default().scheduler(scheduler.clone())).unwrap();
+    let mut renderer = Renderer::new(host.gpu(), RendererDesc::default()).unwrap();
+    let (mut scene, mut packet) = (Scene::default(), FramePacket::default());
+    let all = Vec::from_iter(
+        (0..RECORDS).map(|_| scene.add(Primitive::default(), Transform::IDENTITY).unwrap()),
+    );
+    let ids = Vec::from_iter(Pattern::Random.pick(RECORDS, 0.1, 0).into_iter().map(|it| all[it]));
+    let (positions, transforms) = (vec![DVec3::X; ids.len()], vec![Transform::IDENTITY; ids.len()]);
+    let mut group = criterion.benchmark_group("upload/scene");
+    group
+        .sampling_mode(SamplingMode::Flat)
+        .sample_size(10)
+        .throughput(Throughput::Elements(ids.len() as u64));
+    group.warm_up_time(Duration::from_millis(200)).measurement_time(Duration::from_secs(1));
+
+    for way in ["transforms", "positions", "chunks", "custom", "interpolated"] {
+        for (carried, is_lent) in [("written", false), ("lent", true)] {
+            let mut time = 0.0;
+            let mut frame = || {
+                time += 1.0;
+                scene
+                    .interpolate_moves((way == "interpolated").then_some(time..time + 2.0))
+                    .unwrap();
+                scene.set_display_time(time + 1.0).unwrap();
+                match way {
+                    "positions" => scene.set_positions(&scheduler, &ids, &positions).unwrap(),
+                    "custom" => scene.set_custom(0, &ids, &vec![time as f32; ids.len()]).unwrap(),
+                    "chunks" => scene.for_each_chunk(&scheduler, |chunk| {
+                        let [first, end] = [chunk.indices().start, chunk.indices().end]
+                            .map(|at| ids.partition_point(|id| id.index() < at));
+                        chunk.set_transforms(&ids[first..end], &transforms[first..end]).unwrap();
+                    }),
+                    _ => scene.set_transforms(&scheduler, &ids, &transforms).unwrap(),
+                }
+                let prepared = host.frame(|frame| {
+                    if is_lent {
+                        return renderer
+                            .prepare_lent(frame, scene.lend_packet(&scheduler, &mut packet));
+                    }
+                    scene.write_packet(&scheduler, &mut packet);
+                    renderer.prepare(frame, &packet)
+                });
+                prepared.and_then(|_| host.wait()).unwrap();
+            };
+            group.bench_function(format!("{way}/{carried}"), |bencher| bencher.iter(&mut frame));
+        }
+    }
+}
+
+criterion_group!(upload, scene, records_of::<16>, records_of::<64>, records_of::<256>);
 criterion_main!(upload);

@@ -6,6 +6,7 @@ mod peers;
 mod plain;
 pub(crate) mod raw;
 mod record;
+mod streaming;
 pub mod workload;
 
 use std::cell::RefCell;
@@ -44,6 +45,8 @@ const SETTINGS: [(UploadMethod, f32); 4] = [
     (UploadMethod::Regions, 0.0),
 ];
 
+type Case = (&'static str, fn(&Report, &str, &Rc<Context>));
+
 /// Runs the suite.
 pub fn run(report: &Report) {
     let context = Context::new(report.threads);
@@ -74,9 +77,21 @@ pub fn run(report: &Report) {
             vec![("10k", baseline)],
         );
     }
-    if report.wants("record/100k") {
-        record::compare(report, "record/100k", &context);
-    }
+    drop(ours);
+    let others: [Case; 6] = [
+        ("record/100k", record::compare),
+        ("positions/random/10%", streaming::positions),
+        ("interpolated/100k", streaming::interpolated),
+        ("cpu/interpolated/100k", streaming::interpolated),
+        ("growth/worst", |report, case, context| {
+            streaming::growth(report, case, &context.scheduler)
+        }),
+        ("growth/to-fence", streaming::growth_on_gpu),
+    ];
+    others
+        .into_iter()
+        .filter(|it| report.wants(it.0))
+        .for_each(|(case, run)| run(report, case, &context));
 }
 
 fn milliseconds(time: Duration) -> f64 {

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use framewright::jobs::Scheduler;
 use framewright::math::Transform;
 use framewright::packet::{FramePacket, TransformRecord};
 use framewright::scene::{Material, Mesh, Primitive, PrimitiveId, Scene};
@@ -14,7 +15,7 @@ use crate::report::time;
 
 pub(super) struct Ours {
     pub(super) scene: Scene,
-    ids: Vec<PrimitiveId>,
+    pub(super) ids: Vec<PrimitiveId>,
     pub(super) packet: FramePacket,
     pub(super) renderer: Renderer,
     context: Rc<Context>,
@@ -48,12 +49,26 @@ impl Ours {
 
     /// The time from the first change until the frame is ready to submit, and until its fence.
     pub(super) fn frame(&mut self, ids: &[PrimitiveId], transforms: &[Transform]) -> [Duration; 2] {
-        let start = Instant::now();
-        self.scene.set_transforms(&self.context.scheduler, ids, transforms).unwrap();
-        self.scene.write_packet(&self.context.scheduler, &mut self.packet);
+        self.frame_with(|scene, scheduler| {
+            scene.for_each_chunk(scheduler, |chunk| {
+                let [first, end] = [chunk.indices().start, chunk.indices().end]
+                    .map(|at| ids.partition_point(|id| id.index() < at));
+                chunk.set_transforms(&ids[first..end], &transforms[first..end]).unwrap();
+            })
+        })
+    }
+
+    /// The same for any change.
+    pub(super) fn frame_with(
+        &mut self,
+        change: impl FnOnce(&mut Scene, &Scheduler),
+    ) -> [Duration; 2] {
+        let (start, scheduler) = (Instant::now(), &self.context.scheduler);
+        change(&mut self.scene, scheduler);
+        let packet = self.scene.lend_packet(scheduler, &mut self.packet);
         let recorded = self
             .context
-            .frame(|frame| self.renderer.prepare(frame, &self.packet).map(|_| start.elapsed()));
+            .frame(|frame| self.renderer.prepare_lent(frame, packet).map(|_| start.elapsed()));
         [recorded, start.elapsed()]
     }
 
@@ -70,24 +85,21 @@ impl Ours {
     }
 
     pub(super) fn check(&self, moves: &Moves) {
+        let arrived =
+            |(&index, to): (&usize, &Transform)| self.scene.transform(self.ids[index]) == Some(*to);
+        assert!(moves.indices.iter().zip(&moves.transforms).all(arrived));
+        self.check_all();
+    }
+
+    /// Checks that the GPU has every primitive where the scene shows it.
+    pub(super) fn check_all(&self) {
         let copy = self.context.frame(|frame| frame.read(self.renderer.buffers().transforms));
         let records = copy.to_vec::<TransformRecord>().unwrap();
-        let holds = |index: usize, transform: &Transform| {
-            records[index].translation() == transform.translation
-                && records[index].linear() == transform.linear
-        };
-        assert!(
-            moves
-                .indices
-                .iter()
-                .zip(&moves.transforms)
-                .all(|(&index, transform)| holds(index, transform))
-        );
-        assert!(
-            self.ids
-                .iter()
-                .enumerate()
-                .all(|(index, &id)| holds(index, &self.scene.transform(id).unwrap()))
-        );
+        assert!(self.scene.primitives().all(|id| {
+            let (record, shown) =
+                (records[id.index() as usize], self.scene.shown_transform(id).unwrap());
+            record.translation().distance(shown.translation) < 1e-4
+                && record.linear().abs_diff_eq(shown.linear, 1e-4)
+        }));
     }
 }

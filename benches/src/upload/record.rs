@@ -42,8 +42,9 @@ pub(super) fn compare(report: &Report, case: &str, context: &Rc<Context>) {
     let mut classic = PerDrawUniforms::new(context, &screen, &places);
 
     let timed = |record: &mut dyn FnMut(&mut Frame<'_>) -> Result<(), Error>| -> Duration {
-        // An untimed frame goes first, so that no side pays for freeing the other's commands.
-        context.frame(&mut *record);
+        // An untimed frame goes first in each of the host's two command pools, so that no side
+        // pays for freeing the other's commands.
+        (0..2).for_each(|_| context.frame(&mut *record));
         let (time, picture) = context.frame(|frame| {
             let start = Instant::now();
             record(frame)?;
