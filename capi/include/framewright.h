@@ -11,6 +11,9 @@
 // - Any thread may use any object. A call that overlaps another on the same object, on another thread or from a
 //   callback, either works or gives FW_STATUS_BUSY. It never waits.
 // - Strings are UTF-8. Strings and arrays are copied. Callbacks must not throw, longjmp or switch fibers.
+// - A function with `capacity` and `count` lists things: it writes the first `capacity` of them, and gives the
+//   number of all. Only the first struct of an array needs its size. One with `capacity` and `length` writes a text
+//   as snprintf does, and `length` may be null.
 // - Later releases may add values to any enum.
 
 #pragma once
@@ -55,14 +58,6 @@ typedef enum FwStatus {
     FW_STATUS_MAX_ENUM = 0x7FFFFFFF,
 } FwStatus;
 
-// Which of a run's ready tasks a thread takes first.
-typedef enum FwPriority {
-    FW_PRIORITY_NORMAL,
-    FW_PRIORITY_HIGH,
-    FW_PRIORITY_BACKGROUND,
-    FW_PRIORITY_MAX_ENUM = 0x7FFFFFFF,
-} FwPriority;
-
 // The type of a parameter or a column, and so of the values that a `const void *` points at.
 typedef enum FwType {
     // float
@@ -81,6 +76,21 @@ typedef enum FwType {
     FW_TYPE_POSITION,
     FW_TYPE_MAX_ENUM = 0x7FFFFFFF,
 } FwType;
+
+// Which of a run's ready tasks a thread takes first.
+typedef enum FwPriority {
+    FW_PRIORITY_NORMAL,
+    FW_PRIORITY_HIGH,
+    FW_PRIORITY_BACKGROUND,
+    FW_PRIORITY_MAX_ENUM = 0x7FFFFFFF,
+} FwPriority;
+
+// Where an emitter is simulated.
+typedef enum FwTarget {
+    FW_TARGET_CPU,
+    FW_TARGET_GPU,
+    FW_TARGET_MAX_ENUM = 0x7FFFFFFF,
+} FwTarget;
 
 // What can happen to a particle.
 typedef enum FwParticleEventKind {
@@ -290,6 +300,9 @@ typedef struct FwDetached FwDetached;
 // What a detached task can ask, for the length of its callback.
 typedef struct FwDetachedContext FwDetachedContext;
 
+// A compiled effect. Any thread can make one while frames run, and any number of worlds can share it.
+typedef struct FwEffectData FwEffectData;
+
 #if defined(VK_VERSION_1_0)
 // The pipelines of an effect's GPU emitters. Once they are built, and while this lives, that effect starts in its first
 // frame.
@@ -345,6 +358,14 @@ typedef struct FwThread FwThread;
 // its hash or destroy it.
 typedef struct FwWorld FwWorld;
 
+// One column of the rows that go into a data channel.
+typedef struct FwColumn {
+    const char *name;
+    FwType value_type;
+    // One for each row.
+    const void *values;
+} FwColumn;
+
 // A callback that takes only your pointer.
 typedef void (*FwCallback)(void *user);
 
@@ -366,19 +387,20 @@ typedef struct FwDetachedDesc {
     FwCallback release;
 } FwDetachedDesc;
 
-// Names a compiled effect.
-typedef struct FwEffectId {
-    uint32_t index;
-    uint32_t generation;
-} FwEffectId;
+// UTF-8 that belongs to the object that it was read from. It does not end in a zero, so print it with "%.*s".
+typedef struct FwText {
+    // Null if there is no text.
+    const char *chars;
+    size_t length;
+} FwText;
 
-// One column of the rows that go into a data channel.
-typedef struct FwColumn {
-    const char *name;
-    FwType value_type;
-    // One for each row.
-    const void *values;
-} FwColumn;
+// A linear colour with alpha, or a quaternion.
+typedef struct FwVec4 {
+    float x;
+    float y;
+    float z;
+    float w;
+} FwVec4;
 
 // A point in the world, which is right-handed with Y up.
 typedef struct FwPosition {
@@ -386,6 +408,36 @@ typedef struct FwPosition {
     double y;
     double z;
 } FwPosition;
+
+// A value of any FwType. The fields that are not for its type are zero.
+typedef struct FwValue {
+    FwType value_type;
+    // An integer, or 1 for true.
+    uint32_t integer;
+    // A float or a vector, from `x` on.
+    FwVec4 floats;
+    FwPosition position;
+} FwValue;
+
+// One of an effect's parameters.
+typedef struct FwEffectParameter {
+    uint32_t size;
+    FwText name;
+    FwValue default_value;
+} FwEffectParameter;
+
+// One of an effect's emitters.
+typedef struct FwEffectEmitter {
+    uint32_t size;
+    FwTarget target;
+    FwText name;
+} FwEffectEmitter;
+
+// Names a compiled effect.
+typedef struct FwEffectId {
+    uint32_t index;
+    uint32_t generation;
+} FwEffectId;
 
 typedef struct FwVec3 {
     float x;
@@ -437,14 +489,6 @@ typedef struct FwFxSubtypeDesc {
     // Seconds for which an idle batch is kept: 4 by default.
     float linger;
 } FwFxSubtypeDesc;
-
-// A linear colour with alpha, or a quaternion.
-typedef struct FwVec4 {
-    float x;
-    float y;
-    float z;
-    float w;
-} FwVec4;
 
 // All that can change about an FX. With a parent it is predicted between fixed steps; without one it glides.
 typedef struct FwFxState {
@@ -517,6 +561,17 @@ typedef struct FwTaskDesc {
     FwCallback release;
     // If set, the only thread that runs it. `kind` is then left as it is by default.
     FwThread *thread;
+    // In a graph: the addresses of the data that it reads, and of the data that it writes. They are only compared. Of
+    // two tasks that name one address, and do not both read it, the one that was added first runs first.
+    const void *const *reads;
+    size_t read_count;
+    const void *const *writes;
+    size_t write_count;
+    // In a graph: it may call the fw_scope_ functions, and is not complete until all that it spawns is. A scope's tasks
+    // always may.
+    bool spawns;
+    // Leave it zero.
+    uint8_t reserved[7];
 } FwTaskDesc;
 
 // Gives memory with an alignment that is a power of two. Returning null ends the process.
@@ -773,6 +828,11 @@ typedef struct FwSchedulerDesc {
     void *user;
     // For debugging: unless it is 0, all runs on the calling thread, in a random order with this seed.
     uint64_t serial_seed;
+    // How many runs, loops and waits may nest on one thread's stack, or 0 for the default of 64. Beyond that a run or a
+    // wait is refused, and a loop is no longer shared.
+    uint32_t max_wait_depth;
+    // Leave it zero.
+    uint32_t reserved;
 } FwSchedulerDesc;
 
 // Names a level.
@@ -1147,6 +1207,20 @@ typedef struct FwVertexLayout {
 extern "C" {
 #endif // __cplusplus
 
+// Appends rows to a data channel, for this frame. A column that is left out reads as zeros in them.
+FwStatus fw_effects_write_channel(FwWorld *world,
+                                       const char *channel,
+                                       const FwColumn *columns,
+                                       size_t column_count,
+                                       size_t rows);
+
+// Declares a data channel, or more of its columns, so that you can write to it before an effect that declares it is
+// added. The columns' values are ignored.
+FwStatus fw_effects_declare_channel(FwWorld *world,
+                                         const char *channel,
+                                         const FwColumn *columns,
+                                         size_t column_count);
+
 // Starts a task that can outlive any run. With no workers, it runs when it is pumped or joined. `detached` may be
 // null, if you need no handle.
 FwStatus fw_detach(FwScheduler *scheduler,
@@ -1183,16 +1257,51 @@ FwStatus fw_scheduler_pump(FwScheduler *scheduler,
                                 double seconds,
                                 size_t *ready);
 
-// Compiles an effect file. The message of a fault starts with its file, line and column.
+// Compiles the contents of an effect file. The message of a fault starts with its line and column.
+FwStatus fw_effect_data_create(const void *contents, size_t bytes, FwEffectData **data);
+
+// Reads and compiles an effect file. The message of a fault starts with its file, line and column.
+FwStatus fw_effect_data_load(const char *path, FwEffectData **data);
+
+FwStatus fw_effect_data_destroy(FwEffectData *data);
+
+// Compiles an effect again, with its emitters moved to `target`. Those that need the host stay on the CPU.
+FwStatus fw_effect_data_with_target(const FwEffectData *data,
+                                         FwTarget target,
+                                         FwEffectData **moved);
+
+// Lists an effect's parameters.
+FwStatus fw_effect_data_parameters(const FwEffectData *data,
+                                        FwEffectParameter *parameters,
+                                        size_t capacity,
+                                        size_t *count);
+
+// Lists an effect's emitters, in the order of its file.
+FwStatus fw_effect_data_emitters(const FwEffectData *data,
+                                      FwEffectEmitter *emitters,
+                                      size_t capacity,
+                                      size_t *count);
+
+// Adds an effect that shares `data`, which you may then destroy.
+FwStatus fw_effect_add_data(FwWorld *world,
+                                 const FwEffectData *data,
+                                 FwEffectId *effect);
+
+// Replaces an effect under its live instances.
+FwStatus fw_effect_set_data(FwWorld *world,
+                                 FwEffectId effect,
+                                 const FwEffectData *data);
+
+// Short for fw_effect_data_load and fw_effect_add_data.
 FwStatus fw_effect_load(FwWorld *world, const char *path, FwEffectId *effect);
 
-// Compiles the contents of an effect file.
+// Short for fw_effect_data_create and fw_effect_add_data.
 FwStatus fw_effect_add(FwWorld *world,
                             const void *contents,
                             size_t bytes,
                             FwEffectId *effect);
 
-// Replaces an effect under its live instances. Broken contents leave the old one running.
+// Short for fw_effect_data_create and fw_effect_set_data. Broken contents leave the old effect running.
 FwStatus fw_effect_reload(FwWorld *world,
                                FwEffectId effect,
                                const void *contents,
@@ -1205,13 +1314,6 @@ FwStatus fw_effect_remove(FwWorld *world, FwEffectId effect);
 FwStatus fw_effect_uses_kernels(FwWorld *world,
                                      FwEffectId effect,
                                      bool *uses_kernels);
-
-// Appends rows to a data channel, for this frame. A column that is left out reads as zeros in them.
-FwStatus fw_effects_write_channel(FwWorld *world,
-                                       const char *channel,
-                                       const FwColumn *columns,
-                                       size_t column_count,
-                                       size_t rows);
 
 // Says where budgets measure distances from.
 FwStatus fw_effects_set_viewers(FwWorld *world,
@@ -1326,6 +1428,12 @@ FwStatus fw_graph_add_prerequisite(FwGraph *graph,
 
 // Has runs skip the tasks that have not started, once `event` has fired.
 FwStatus fw_graph_cancel_on(FwGraph *graph, FwEvent *event);
+
+// Finds a cycle now, where fw_graph_run would find it later.
+FwStatus fw_graph_check(FwGraph *graph);
+
+// Writes the graph in Graphviz's DOT language.
+FwStatus fw_graph_dot(FwGraph *graph, char *buffer, size_t capacity, size_t *length);
 
 // Runs every task, with this thread as the game thread, and returns when all are complete.
 FwStatus fw_graph_run(FwGraph *graph, FwScheduler *scheduler);
@@ -1752,6 +1860,12 @@ FwStatus fw_scheduler_destroy(FwScheduler *scheduler);
 // work afterwards, on the calling thread alone.
 FwStatus fw_scheduler_shutdown(FwScheduler *scheduler);
 
+// Frees the memory that is kept for later runs, after a frame that needed far more than usual.
+FwStatus fw_scheduler_release_memory(FwScheduler *scheduler);
+
+// How many threads can help the calling one.
+FwStatus fw_scheduler_workers(FwScheduler *scheduler, size_t *workers);
+
 // How many workers detached tasks and tasks of background priority may hold at once. By default it is all but one,
 // and at least one.
 FwStatus fw_scheduler_background_workers(FwScheduler *scheduler,
@@ -1772,11 +1886,29 @@ FwStatus fw_scope_run(FwScheduler *scheduler,
 FwStatus fw_scope_spawn(const FwTaskDesc *desc,
                              FwTaskId *task);
 
+// Adds a task that is complete once `event` has fired.
+FwStatus fw_scope_add_event(const char *name, FwEvent *event, FwTaskId *task);
+
+// Within a graph's task: adds a task that is complete once another task of that graph is. The running one is not
+// complete before then.
+FwStatus fw_scope_add_graph_task(FwTaskId graph_task,
+                                      FwTaskId *task);
+
 // Blocks until these tasks are complete, and meanwhile runs only what they need.
 FwStatus fw_scope_wait(const FwTaskId *tasks, size_t count);
 
+// Whether a task has run or been skipped, and what it was extended by is complete too.
+FwStatus fw_scope_is_complete(FwTaskId task, bool *is_complete);
+
 // Says, without blocking, that the calling task is not complete until `task` is.
 FwStatus fw_scope_extend_until(FwTaskId task);
+
+// Skips every task that has not started, and ends the run with FW_STATUS_CANCELLED: once `event` has fired, or with
+// null at once.
+FwStatus fw_scope_cancel(FwEvent *event);
+
+// Whether the run was cancelled. A long task can ask, and return early.
+FwStatus fw_scope_is_cancelled(bool *is_cancelled);
 
 // Why the last call that failed on this thread did so. It lasts until the next one fails.
 const char *fw_error_message(void);
@@ -2085,6 +2217,20 @@ void fw_init_detached_desc(FwDetachedDesc *target, uint32_t size);
 static inline FwDetachedDesc fw_default_detached_desc(void) {
     FwDetachedDesc value;
     fw_init_detached_desc(&value, sizeof value);
+    return value;
+}
+
+void fw_init_effect_emitter(FwEffectEmitter *target, uint32_t size);
+static inline FwEffectEmitter fw_default_effect_emitter(void) {
+    FwEffectEmitter value;
+    fw_init_effect_emitter(&value, sizeof value);
+    return value;
+}
+
+void fw_init_effect_parameter(FwEffectParameter *target, uint32_t size);
+static inline FwEffectParameter fw_default_effect_parameter(void) {
+    FwEffectParameter value;
+    fw_init_effect_parameter(&value, sizeof value);
     return value;
 }
 

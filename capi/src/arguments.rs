@@ -4,6 +4,7 @@ use std::ffi::{CStr, c_char};
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
+use crate::results::for_first;
 use crate::status::{FwStatus, Result};
 
 /// Refuses a null pointer or callback.
@@ -61,6 +62,16 @@ pub struct Choice<E>(u32, PhantomData<E>);
 impl<E> Choice<E> {
     pub(crate) fn new(number: u32) -> Self {
         Self(number, PhantomData)
+    }
+
+    /// The reverse of [`decode`](Self::decode).
+    ///
+    /// # Panics
+    ///
+    /// If the runtime has gained a value that `meanings` lacks.
+    pub(crate) fn encode<T: PartialEq>(meaning: T, meanings: &[T]) -> Self {
+        let place = meanings.iter().position(|it| *it == meaning);
+        Self::new(place.unwrap_or_else(|| panic!("{} lacks a value", name_of::<E>())) as u32)
     }
 
     /// What it stands for. `meanings` are in the enum's order.
@@ -135,6 +146,7 @@ pub(crate) unsafe trait Growing: Copy + Default {
     }
 
     /// Gives the host as many of `items` as it has room for, each as large as the first says.
+    /// Returns the number of all.
     ///
     /// # Safety
     ///
@@ -143,15 +155,14 @@ pub(crate) unsafe trait Growing: Copy + Default {
         first: *mut Self,
         capacity: usize,
         items: impl Iterator<Item = Self>,
-    ) -> Result {
+    ) -> Result<usize> {
         // SAFETY: `n` is below `capacity`, so each write is to one of the host's elements.
         unsafe {
             let stride = if capacity == 0 { 0 } else { Self::stated_size(first)? };
-            for (n, item) in items.take(capacity).enumerate() {
+            Ok(for_first(items, capacity, |n, item| {
                 item.write(first.byte_add(n * stride), stride as u32);
-            }
+            }))
         }
-        Ok(())
     }
 
     /// # Safety

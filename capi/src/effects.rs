@@ -1,17 +1,18 @@
-//! Effects, and what all their instances share: channels, collisions, viewers and events.
+//! Effects, and what all their instances share: collisions, viewers and events.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::c_void;
 
-use framewright::effect::{Effect, ParticleEventKind};
-use framewright::glam::{DVec3, Vec2, Vec3, Vec4};
-use framewright::particles::{Column, Hit};
+use framewright::effect::{ParticleEventKind, Type};
+use framewright::glam::DVec3;
+use framewright::particles::Hit;
 
-use crate::arguments::{Choice, Growing, array, growing, non_null, text};
+use crate::arguments::{Choice, Growing, array, growing};
 use crate::callback::User;
 use crate::ids::{FwEffectId, FwInstanceId};
 use crate::math::{FwPosition, FwVec3};
+use crate::results::list_values;
 use crate::status::{FwStatus, Out, Result, returning};
-use crate::world::{FwWorld, Parts, add, change};
+use crate::world::{FwWorld, Parts, change};
 
 /// The type of a parameter or a column, and so of the values that a `const void *` points at.
 #[derive(Clone, Copy)]
@@ -32,6 +33,10 @@ pub enum FwType {
     /// FwPosition
     Position,
 }
+
+/// In the order of [`FwType`].
+pub(crate) const TYPES: [Type; 7] =
+    [Type::Float, Type::Vec2, Type::Vec3, Type::Vec4, Type::Bool, Type::Int, Type::Position];
 
 impl FwType {
     /// The type that the host gives for some values. For `Bool` it checks that each byte is 0 or 1,
@@ -74,51 +79,6 @@ macro_rules! with_values {
 }
 pub(crate) use with_values;
 
-/// Compiles an effect file. The message of a fault starts with its file, line and column.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn fw_effect_load(
-    world: Option<&FwWorld>,
-    path: *const c_char,
-    effect: Out<FwEffectId>,
-) -> FwStatus {
-    // SAFETY: the host promises that `path` is null or a string that ends in a zero.
-    add(world, effect, |it| Ok(it.effects.load(unsafe { text(path, "path") }?)?))
-}
-
-/// # Safety
-///
-/// `contents` is null, or has `bytes` bytes.
-unsafe fn compile(contents: *const c_void, bytes: usize) -> Result<Effect> {
-    // SAFETY: the caller vouches for `bytes` bytes.
-    Ok(Effect::from_bytes(unsafe { array(contents.cast(), bytes, "contents") }?)?)
-}
-
-/// Compiles the contents of an effect file.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn fw_effect_add(
-    world: Option<&FwWorld>,
-    contents: *const c_void,
-    bytes: usize,
-    effect: Out<FwEffectId>,
-) -> FwStatus {
-    // SAFETY: the host promises that `contents` is null or has `bytes` bytes.
-    add(world, effect, |it| Ok(it.effects.add(&unsafe { compile(contents, bytes) }?)?))
-}
-
-/// Replaces an effect under its live instances. Broken contents leave the old one running.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn fw_effect_reload(
-    world: Option<&FwWorld>,
-    effect: FwEffectId,
-    contents: *const c_void,
-    bytes: usize,
-) -> FwStatus {
-    change(world, |it| {
-        // SAFETY: the host promises that `contents` is null or has `bytes` bytes.
-        Ok(it.effects.reload(effect.into(), &unsafe { compile(contents, bytes) }?)?)
-    })
-}
-
 /// Removes an effect and releases its instances.
 #[unsafe(no_mangle)]
 pub extern "C" fn fw_effect_remove(world: Option<&FwWorld>, effect: FwEffectId) -> FwStatus {
@@ -134,67 +94,6 @@ pub extern "C" fn fw_effect_uses_kernels(
 ) -> FwStatus {
     returning(uses_kernels, || {
         FwWorld::parts(world, |it| Ok(it.effects.uses_kernels(effect.into())?))
-    })
-}
-
-/// One column of the rows that go into a data channel.
-#[repr(C)]
-pub struct FwColumn {
-    pub name: *const c_char,
-    pub value_type: Choice<FwType>,
-    /// One for each row.
-    pub values: *const c_void,
-}
-
-impl FwColumn {
-    /// The runtime's `Vec4` is aligned more strictly than the host's, so those are copied to `spare`.
-    ///
-    /// # Safety
-    ///
-    /// Its pointers are as the header says, and last for `'a`.
-    unsafe fn to_column<'a>(&self, rows: usize, spare: &'a mut Vec<Vec4>) -> Result<Column<'a>> {
-        use FwType::{Bool, Float, Int, Position};
-        // SAFETY: the caller vouches for `name` and for `rows` values. Each type that is cast to
-        // has the layout of the header's.
-        unsafe {
-            let (name, first) = (text(self.name, "name")?, self.values);
-            Ok(match FwType::of(self.value_type, first, rows)? {
-                Float => Column::new::<f32>(name, array(first.cast(), rows, name)?),
-                FwType::Vec2 => Column::new::<Vec2>(name, array(first.cast(), rows, name)?),
-                FwType::Vec3 => Column::new::<Vec3>(name, array(first.cast(), rows, name)?),
-                Bool => Column::new::<bool>(name, array(first.cast(), rows, name)?),
-                Int => Column::new::<u32>(name, array(first.cast(), rows, name)?),
-                Position => Column::new::<DVec3>(name, array(first.cast(), rows, name)?),
-                FwType::Vec4 => {
-                    spare.extend(
-                        array(first.cast(), rows, name)?.iter().copied().map(Vec4::from_array),
-                    );
-                    Column::new(name, spare)
-                }
-            })
-        }
-    }
-}
-
-/// Appends rows to a data channel, for this frame. A column that is left out reads as zeros in them.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn fw_effects_write_channel(
-    world: Option<&FwWorld>,
-    channel: *const c_char,
-    columns: *const FwColumn,
-    column_count: usize,
-    rows: usize,
-) -> FwStatus {
-    // SAFETY: the host promises that the names are strings, that there are `column_count` columns,
-    // and that each has `rows` values of its type.
-    change(world, |it| unsafe {
-        let columns = array(columns, column_count, "columns")?;
-        let mut spares = vec![Vec::new(); columns.len()];
-        let columns =
-            columns.iter().zip(&mut spares).map(|(column, spare)| column.to_column(rows, spare));
-        Ok(it
-            .effects
-            .write_channel(text(channel, "channel")?, &columns.collect::<Result<Vec<_>>>()?)?)
     })
 }
 
@@ -308,8 +207,7 @@ pub unsafe extern "C" fn fw_effects_events(
         });
         // SAFETY: the host promises room for `capacity` events, each of the size that the first
         // states.
-        unsafe { FwParticleEvent::fill_array(events, capacity, items) }?;
-        Ok(it.effects.events().len())
+        unsafe { FwParticleEvent::fill_array(events, capacity, items) }
     };
     returning(count, || FwWorld::parts(world, copy))
 }
@@ -323,12 +221,8 @@ pub unsafe extern "C" fn fw_effects_finished(
     count: Out<usize>,
 ) -> FwStatus {
     let copy = |it: &mut Parts<'_>| {
-        non_null((capacity == 0 || !instances.is_null()).then_some(()), "instances")?;
-        for (n, &id) in it.effects.finished().iter().take(capacity).enumerate() {
-            // SAFETY: the host promises room for `capacity` ids, and `n` is less than that.
-            unsafe { instances.add(n).write(id.into()) };
-        }
-        Ok(it.effects.finished().len())
+        // SAFETY: the host promises room for `capacity` ids.
+        unsafe { list_values(it.effects.finished().iter().copied(), instances, capacity) }
     };
     returning(count, || FwWorld::parts(world, copy))
 }

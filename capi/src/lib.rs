@@ -12,7 +12,9 @@
 
 mod arguments;
 mod callback;
+mod channels;
 mod detached;
+mod effect_data;
 mod effects;
 mod event;
 mod fx;
@@ -25,9 +27,12 @@ mod loops;
 mod math;
 mod named_thread;
 mod packet;
+mod results;
 mod scene;
 mod scheduler;
 mod scope;
+mod scope_tasks;
+mod spare;
 mod status;
 mod task;
 mod thread_state;

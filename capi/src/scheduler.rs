@@ -1,6 +1,7 @@
 //! The scheduler, and the threads that the host lends it.
 
 use std::ffi::{c_char, c_void};
+use std::ops::Deref;
 use std::sync::Arc;
 
 use framewright::jobs::{Helper, HostThreads, Scheduler};
@@ -9,11 +10,26 @@ use parking_lot::{Mutex, RwLock};
 use crate::arguments::{Growing, growing, non_null, optional_text};
 use crate::callback::User;
 use crate::handle::{Handle, handle};
+use crate::scope_tasks::ScopeIds;
 use crate::status::{FwStatus, Out, call, returning};
 
 /// The threads that run tasks. Any number of threads and tasks may use it at once.
-pub struct FwScheduler(RwLock<Scheduler>);
-handle!(FwScheduler, Scheduler, "scheduler");
+pub struct FwScheduler(RwLock<Threads>);
+handle!(FwScheduler, Threads, "scheduler");
+
+pub(crate) struct Threads {
+    scheduler: Scheduler,
+    /// The ids of scopes that have ended, for later ones.
+    pub(crate) spare_ids: Mutex<Vec<Arc<ScopeIds>>>,
+}
+
+impl Deref for Threads {
+    type Target = Scheduler;
+
+    fn deref(&self) -> &Scheduler {
+        &self.scheduler
+    }
+}
 
 /// A request for one of your threads. It stays valid after its scheduler is destroyed.
 pub struct FwHelper(Mutex<Vec<Helper>>);
@@ -37,6 +53,11 @@ pub struct FwSchedulerDesc {
     pub user: *mut c_void,
     /// For debugging: unless it is 0, all runs on the calling thread, in a random order with this seed.
     pub serial_seed: u64,
+    /// How many runs, loops and waits may nest on one thread's stack, or 0 for the default of 64. Beyond that a run or a
+    /// wait is refused, and a loop is no longer shared.
+    pub max_wait_depth: u32,
+    /// Leave it zero.
+    pub reserved: u32,
 }
 growing!(FwSchedulerDesc, fw_init_scheduler_desc);
 
@@ -51,6 +72,8 @@ impl Default for FwSchedulerDesc {
             request_thread: None,
             user: std::ptr::null_mut(),
             serial_seed: 0,
+            max_wait_depth: 0,
+            reserved: 0,
         }
     }
 }
@@ -123,6 +146,9 @@ pub unsafe extern "C" fn fw_scheduler_create(
         if desc.stack_size > 0 {
             builder = builder.stack_size(desc.stack_size);
         }
+        if desc.max_wait_depth > 0 {
+            builder = builder.max_wait_depth(desc.max_wait_depth);
+        }
         if let Some(hook) = desc.on_thread_start {
             let user = User::borrowed(desc.user);
             // SAFETY: the host gave `on_thread_start` with this pointer, and allows it to be called
@@ -137,7 +163,10 @@ pub unsafe extern "C" fn fw_scheduler_create(
         if desc.serial_seed != 0 {
             builder = builder.serial(desc.serial_seed);
         }
-        Ok(FwScheduler::create(builder.build()?))
+        Ok(FwScheduler::create(Threads {
+            scheduler: builder.build()?,
+            spare_ids: Mutex::default(),
+        }))
     })
 }
 
@@ -154,6 +183,26 @@ pub unsafe extern "C" fn fw_scheduler_destroy(scheduler: *mut FwScheduler) -> Fw
 #[unsafe(no_mangle)]
 pub extern "C" fn fw_scheduler_shutdown(scheduler: Option<&FwScheduler>) -> FwStatus {
     call(|| FwScheduler::shared(scheduler).map(|scheduler| scheduler.shutdown()))
+}
+
+/// Frees the memory that is kept for later runs, after a frame that needed far more than usual.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_scheduler_release_memory(scheduler: Option<&FwScheduler>) -> FwStatus {
+    call(|| {
+        let scheduler = FwScheduler::shared(scheduler)?;
+        scheduler.spare_ids.lock().clear();
+        scheduler.release_memory();
+        Ok(())
+    })
+}
+
+/// How many threads can help the calling one.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_scheduler_workers(
+    scheduler: Option<&FwScheduler>,
+    workers: Out<usize>,
+) -> FwStatus {
+    returning(workers, || Ok(FwScheduler::shared(scheduler)?.workers()))
 }
 
 /// How many workers detached tasks and tasks of background priority may hold at once. By default it is all but one,

@@ -1,92 +1,18 @@
 //! Tasks that are spawned as a run goes on.
-//!
-//! A scope belongs to one thread for the length of one callback, so the host is given no handle to
-//! it: it is kept in a thread-local. Every exported call [hides](ScopeGuard::hide) it, because the
-//! call may run other tasks on this thread, and they must not spawn into the caller's scope.
 
-use std::ffi::c_void;
-use std::ptr;
-use std::sync::Arc;
+use std::ffi::{c_char, c_void};
 
-use framewright::jobs::{Scope, Task, TaskDesc};
-use parking_lot::Mutex;
+use framewright::jobs::Priority;
 
-use crate::arguments::{array, non_null};
+use crate::arguments::{array, non_null, text};
 use crate::callback::FwCallback;
+use crate::event::FwEvent;
 use crate::handle::Handle;
 use crate::ids::FwTaskId;
 use crate::scheduler::FwScheduler;
-use crate::status::{FwStatus, Out, Result, call, returning_optional};
-use crate::task::{CheckedTask, FwTaskDesc, FwTaskKind, TaskIds};
-use crate::thread_state::{ScopeGuard, current_scope};
-
-/// Hides the lifetimes of a scope.
-trait Spawner {
-    fn spawn(&self, task: CheckedTask<'_>) -> Result<FwTaskId>;
-    fn wait(&self, tasks: &[FwTaskId]) -> Result;
-    fn extend_until(&self, task: FwTaskId) -> Result;
-}
-
-/// The scope of one running callback.
-struct LiveScope<'a, 's, 'env> {
-    scope: &'a Scope<'s, 'env>,
-    /// Shared by all the tasks of one `fw_scope_run`.
-    ids: Arc<Mutex<TaskIds<Task<'s>>>>,
-}
-
-impl LiveScope<'_, '_, '_> {
-    /// Runs `callback` with this as the thread's scope.
-    fn enter(self, callback: impl FnOnce()) {
-        let spawner: &dyn Spawner = &self;
-        let _guard = ScopeGuard::set(ptr::from_ref(&spawner).cast());
-        callback();
-    }
-}
-
-impl<'s, 'env> Spawner for LiveScope<'_, 's, 'env> {
-    fn spawn(
-        &self,
-        CheckedTask { name, kind, priority, after, thread, work }: CheckedTask<'_>,
-    ) -> Result<FwTaskId> {
-        let (after, ids) = (self.ids.lock().find_all(after), self.ids.clone());
-        let after = after?;
-        let desc = TaskDesc::new(name).after(&after).priority(priority);
-        let run = move |scope: &Scope<'s, 'env>| LiveScope { scope, ids }.enter(|| work.run());
-        let task = match (thread, kind) {
-            (Some(thread), _) => self.scope.on_thread(&thread, desc, run),
-            (None, FwTaskKind::Worker) => self.scope.worker(desc, run),
-            (None, FwTaskKind::Game) => self.scope.game(desc, |scope| run(scope)),
-            (None, FwTaskKind::Finalize) => self.scope.finalize(desc, |scope| run(scope)),
-        };
-        Ok(self.ids.lock().add(task))
-    }
-
-    fn wait(&self, tasks: &[FwTaskId]) -> Result {
-        let tasks = self.ids.lock().find_all(tasks)?;
-        Ok(self.scope.wait_all(&tasks)?)
-    }
-
-    fn extend_until(&self, task: FwTaskId) -> Result {
-        let task = self.ids.lock().find(task)?;
-        self.scope.extend_until(task);
-        Ok(())
-    }
-}
-
-/// The scope of the callback that is making the present call. Take it before the call hides it, and
-/// keep it no longer than the call.
-fn current<'a>() -> Option<&'a dyn Spawner> {
-    // SAFETY: only `enter` sets a pointer other than null. It points at a `&dyn Spawner` in that
-    // call's frame, which is further up this thread's stack for as long as the pointer is set.
-    unsafe { current_scope().cast::<&dyn Spawner>().as_ref() }.copied()
-}
-
-fn in_scope(scope: Option<&dyn Spawner>) -> Result<&dyn Spawner> {
-    scope.ok_or_else(|| {
-        FwStatus::Invalid
-            .because("only the body of fw_scope_run and the tasks that it spawns can call this")
-    })
-}
+use crate::scope_tasks::{CallersScope, ScopeIds};
+use crate::status::{FwStatus, Out, call, returning, returning_optional};
+use crate::task::{CheckedTask, FwTaskDesc};
 
 /// Calls `body`, with this thread as the game thread, and returns when it and all that it has spawned are complete.
 /// `body` and the spawned tasks may call the fw_scope_ functions below.
@@ -97,13 +23,13 @@ pub unsafe extern "C" fn fw_scope_run(
     user: *mut c_void,
 ) -> FwStatus {
     call(|| {
-        let body = non_null(body, "body")?;
-        Ok(FwScheduler::shared(scheduler)?.scope(|scope| {
-            let live = LiveScope { scope, ids: Arc::new(Mutex::new(TaskIds::new())) };
-            // SAFETY: the host promises that `body` can be called with `user`, on the calling
-            // thread and during this call.
-            live.enter(|| unsafe { body(user) });
-        })?)
+        let (body, scheduler) = (non_null(body, "body")?, FwScheduler::shared(scheduler)?);
+        let ids = scheduler.spare_ids.lock().pop().unwrap_or_else(|| ScopeIds::new(None));
+        // SAFETY: ids are spare only between runs. The host promises that `body` can be called with
+        // `user`, on the calling thread and during this call.
+        let outcome = scheduler.scope(|scope| unsafe { ids.begin(scope, || body(user)) });
+        scheduler.spare_ids.lock().push(ids);
+        Ok(outcome?)
     })
 }
 
@@ -111,25 +37,85 @@ pub unsafe extern "C" fn fw_scope_run(
 /// the scope's body.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fw_scope_spawn(desc: *const FwTaskDesc, task: Out<FwTaskId>) -> FwStatus {
-    let scope = current();
+    let scope = CallersScope::take();
     returning_optional(task, || {
         // SAFETY: the host promises that `desc` is null or valid, as are the pointers in it.
         let checked = unsafe { CheckedTask::read(desc) }?;
-        in_scope(scope)?.spawn(checked)
+        scope.with(|it| it.spawn(checked))
+    })
+}
+
+/// Adds a task that is complete once `event` has fired.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_scope_add_event(
+    name: *const c_char,
+    event: Option<&FwEvent>,
+    task: Out<FwTaskId>,
+) -> FwStatus {
+    let scope = CallersScope::take();
+    returning_optional(task, || {
+        // SAFETY: the host promises that `name` is null or a string that ends in a zero.
+        let (name, event) = (unsafe { text(name, "name") }?, FwEvent::get(event)?);
+        scope.with(|it| Ok(it.add(it.scope.event(name, &event))))
+    })
+}
+
+/// Within a graph's task: adds a task that is complete once another task of that graph is. The running one is not
+/// complete before then.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_scope_add_graph_task(graph_task: FwTaskId, task: Out<FwTaskId>) -> FwStatus {
+    let scope = CallersScope::take();
+    returning(task, || {
+        scope.with(|it| Ok(it.add(it.scope.graph_task(it.find_in_graph(graph_task)?))))
     })
 }
 
 /// Blocks until these tasks are complete, and meanwhile runs only what they need.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fw_scope_wait(tasks: *const FwTaskId, count: usize) -> FwStatus {
-    let scope = current();
-    // SAFETY: the host promises that `tasks` is null or has `count` ids.
-    call(|| in_scope(scope)?.wait(unsafe { array(tasks, count, "tasks") }?))
+    let scope = CallersScope::take();
+    call(|| {
+        scope.with(|it| {
+            // SAFETY: the host promises that `tasks` is null or has `count` ids.
+            let ids = unsafe { array(tasks, count, "tasks") }?;
+            Ok(it.with_tasks(ids, Priority::Normal, |tasks| it.scope.wait_all(tasks))??)
+        })
+    })
+}
+
+/// Whether a task has run or been skipped, and what it was extended by is complete too.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_scope_is_complete(task: FwTaskId, is_complete: Out<bool>) -> FwStatus {
+    let scope = CallersScope::take();
+    returning(is_complete, || scope.with(|it| Ok(it.find(task)?.is_complete())))
 }
 
 /// Says, without blocking, that the calling task is not complete until `task` is.
 #[unsafe(no_mangle)]
 pub extern "C" fn fw_scope_extend_until(task: FwTaskId) -> FwStatus {
-    let scope = current();
-    call(|| in_scope(scope)?.extend_until(task))
+    let scope = CallersScope::take();
+    call(|| scope.with(|it| it.find(task).map(|task| it.scope.extend_until(task))))
+}
+
+/// Skips every task that has not started, and ends the run with FW_STATUS_CANCELLED: once `event` has fired, or with
+/// null at once.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_scope_cancel(event: Option<&FwEvent>) -> FwStatus {
+    let scope = CallersScope::take();
+    call(|| {
+        scope.with(|it| {
+            match event {
+                Some(_) => it.scope.cancel_on(&FwEvent::get(event)?),
+                None => it.scope.cancel(),
+            }
+            Ok(())
+        })
+    })
+}
+
+/// Whether the run was cancelled. A long task can ask, and return early.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_scope_is_cancelled(is_cancelled: Out<bool>) -> FwStatus {
+    let scope = CallersScope::take();
+    returning(is_cancelled, || scope.with(|it| Ok(it.scope.is_cancelled())))
 }

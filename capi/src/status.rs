@@ -1,8 +1,9 @@
 //! How calls end: status codes, their messages, and the catching of panics.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ffi::c_char;
-use std::fmt::Display;
+use std::fmt::{self, Display, Write};
+use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
 
@@ -52,23 +53,80 @@ pub enum FwStatus {
 }
 
 /// A status other than `Ok`, with the text for [`fw_error_message`].
+///
+/// Some failures, such as `Busy`, are part of a steady frame, so the text is not on the heap but in
+/// this thread's [`DRAFT`]. It cannot go straight to the message: a `release` callback may run before
+/// the call returns, and make a call that fails too.
 #[derive(Debug)]
-pub(crate) struct Failure(FwStatus, String);
+pub(crate) struct Failure {
+    status: FwStatus,
+    /// The text, if another failure held the draft when this one was made.
+    own_text: Option<Box<Message>>,
+    stays_on_its_thread: PhantomData<*const ()>,
+}
+
+impl Drop for Failure {
+    fn drop(&mut self) {
+        if self.own_text.is_none() {
+            DRAFT_IS_HELD.set(false);
+        }
+    }
+}
 
 pub(crate) type Result<T = (), E = Failure> = std::result::Result<T, E>;
 
 impl FwStatus {
     #[cold]
-    pub(crate) fn because(self, message: impl Display) -> Failure {
-        Failure(self, message.to_string())
+    pub(crate) fn because(self, text: impl Display) -> Failure {
+        let own_text = DRAFT_IS_HELD.replace(true).then(|| Box::new(Message::EMPTY));
+        let mut failure = Failure { status: self, own_text, stays_on_its_thread: PhantomData };
+        failure.with_text(|message| {
+            message.length = 0;
+            // An error only says that the text was cut short.
+            _ = write!(message, "{text}");
+            message.bytes[message.length] = 0;
+        });
+        failure
+    }
+}
+
+impl Failure {
+    fn with_text(&mut self, work: impl FnOnce(&mut Message)) {
+        match &mut self.own_text {
+            Some(message) => work(message),
+            None => DRAFT.with_borrow_mut(work),
+        }
     }
 }
 
 const MESSAGE_BYTES: usize = 1024;
 
+/// A text that is cut short where it would leave no room for a zero.
+#[derive(Debug)]
+struct Message {
+    bytes: [u8; MESSAGE_BYTES],
+    length: usize,
+}
+
+impl Message {
+    const EMPTY: Self = Self { bytes: [0; MESSAGE_BYTES], length: 0 };
+}
+
+impl Write for Message {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        let fits = text.floor_char_boundary(MESSAGE_BYTES - 1 - self.length);
+        self.bytes[self.length..][..fits].copy_from_slice(&text.as_bytes()[..fits]);
+        self.length += fits;
+        if fits == text.len() { Ok(()) } else { Err(fmt::Error) }
+    }
+}
+
+// None has a destructor, which could outlive a library that the host unloads.
 thread_local! {
-    /// An array has no destructor, which could outlive a library that the host unloads.
     static MESSAGE: Cell<[u8; MESSAGE_BYTES]> = const { Cell::new([0; MESSAGE_BYTES]) };
+    /// The text of a [`Failure`] that has not been reported yet.
+    static DRAFT: RefCell<Message> = const { RefCell::new(Message::EMPTY) };
+    static DRAFT_IS_HELD: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Why the last call that failed on this thread did so. It lasts until the next one fails.
@@ -151,11 +209,9 @@ pub(crate) fn returning_optional<T>(out: Out<T>, body: impl FnOnce() -> Result<T
 }
 
 #[cold]
-fn report(Failure(status, text): Failure) -> FwStatus {
-    let (mut message, length) = ([0; MESSAGE_BYTES], text.floor_char_boundary(MESSAGE_BYTES - 1));
-    message[..length].copy_from_slice(&text.as_bytes()[..length]);
-    MESSAGE.set(message);
-    status
+fn report(mut failure: Failure) -> FwStatus {
+    failure.with_text(|message| MESSAGE.set(message.bytes));
+    failure.status
 }
 
 /// Says which status each of an error's variants has.
@@ -236,6 +292,17 @@ mod tests {
     fn long_message_is_cut_between_characters() {
         call(|| Err(FwStatus::Invalid.because("é".repeat(MESSAGE_BYTES))));
         assert_eq!(message(), "é".repeat(MESSAGE_BYTES / 2 - 1));
+    }
+
+    #[test]
+    fn failure_keeps_its_message_while_a_callback_fails_too() {
+        let status = call(|| {
+            let outer = FwStatus::Stale.because("outer");
+            assert_eq!(call(|| Err(FwStatus::Busy.because("inner"))), FwStatus::Busy);
+            assert_eq!(message(), "inner");
+            Err(outer)
+        });
+        assert_eq!((status, &*message()), (FwStatus::Stale, "outer"));
     }
 
     #[test]

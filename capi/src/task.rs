@@ -58,6 +58,17 @@ pub struct FwTaskDesc {
     pub release: FwCallback,
     /// If set, the only thread that runs it. `kind` is then left as it is by default.
     pub thread: *const FwThread,
+    /// In a graph: the addresses of the data that it reads, and of the data that it writes. They are only compared. Of
+    /// two tasks that name one address, and do not both read it, the one that was added first runs first.
+    pub reads: *const *const c_void,
+    pub read_count: usize,
+    pub writes: *const *const c_void,
+    pub write_count: usize,
+    /// In a graph: it may call the fw_scope_ functions, and is not complete until all that it spawns is. A scope's tasks
+    /// always may.
+    pub spawns: bool,
+    /// Leave it zero.
+    pub reserved: [u8; 7],
 }
 growing!(FwTaskDesc, fw_init_task_desc);
 
@@ -68,6 +79,9 @@ pub(crate) struct CheckedTask<'a> {
     pub(crate) priority: Priority,
     pub(crate) after: &'a [FwTaskId],
     pub(crate) thread: Option<NamedThread>,
+    pub(crate) reads: &'a [*const c_void],
+    pub(crate) writes: &'a [*const c_void],
+    pub(crate) spawns: bool,
     pub(crate) work: Work,
 }
 
@@ -77,7 +91,7 @@ impl CheckedTask<'_> {
     /// `desc` is as the header says.
     pub(crate) unsafe fn read(desc: *const FwTaskDesc) -> Result<Self> {
         let kinds = [FwTaskKind::Worker, FwTaskKind::Game, FwTaskKind::Finalize];
-        // SAFETY: the caller vouches for `desc`, and so for its name, its `after` array, its
+        // SAFETY: the caller vouches for `desc`, and so for its name, its arrays, its
         // `release` and its `thread`.
         unsafe {
             let desc = FwTaskDesc::read(desc)?;
@@ -95,6 +109,9 @@ impl CheckedTask<'_> {
                 kind,
                 priority: desc.priority.priority()?,
                 after: array(desc.after, desc.after_count, "after")?,
+                reads: array(desc.reads, desc.read_count, "reads")?,
+                writes: array(desc.writes, desc.write_count, "writes")?,
+                spawns: desc.spawns,
                 work: Work { function: non_null(desc.run, "run")?, user, kind },
             })
         }
@@ -127,10 +144,20 @@ pub(crate) struct TaskIds<T> {
     generation: u32,
 }
 
+fn next_generation() -> u32 {
+    static GENERATIONS: AtomicU32 = AtomicU32::new(1);
+    GENERATIONS.fetch_add(2, Relaxed)
+}
+
 impl<T: Copy> TaskIds<T> {
     pub(crate) fn new() -> Self {
-        static GENERATIONS: AtomicU32 = AtomicU32::new(1);
-        Self { tasks: Vec::new(), generation: GENERATIONS.fetch_add(2, Relaxed) }
+        Self { tasks: Vec::new(), generation: next_generation() }
+    }
+
+    /// Makes every id stale, and keeps the memory.
+    pub(crate) fn clear(&mut self) {
+        self.tasks.clear();
+        self.generation = next_generation();
     }
 
     pub(crate) fn add(&mut self, task: T) -> FwTaskId {
@@ -142,9 +169,5 @@ impl<T: Copy> TaskIds<T> {
         let task = self.tasks.get(id.index as usize).filter(|_| id.generation == self.generation);
         task.copied()
             .ok_or_else(|| FwStatus::Stale.because("the task is not of this graph or scope"))
-    }
-
-    pub(crate) fn find_all(&self, ids: &[FwTaskId]) -> Result<Vec<T>> {
-        ids.iter().map(|&id| self.find(id)).collect()
     }
 }

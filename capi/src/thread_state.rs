@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::ptr;
 
 thread_local! {
-    /// Null, or what `scope.rs` has set. Only that file knows the type behind it.
+    /// Null, or what `scope_tasks.rs` has set. Only that file knows the type behind it.
     static SCOPE: Cell<*const ()> = const { Cell::new(ptr::null()) };
     /// How many calls of [`as_worker`] are on this thread's stack.
     static WORKER_DEPTH: Cell<u32> = const { Cell::new(0) };

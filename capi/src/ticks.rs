@@ -10,6 +10,7 @@ use framewright::tick::{Prepared, Role, TickDesc, TickGroup};
 use crate::arguments::{Choice, Growing, array, growing, non_null, optional_text};
 use crate::callback::{FwCallback, User};
 use crate::ids::{FwLevelId, FwTickId, optional};
+use crate::results::write_text;
 use crate::status::{FwStatus, Out, Result, returning_optional};
 use crate::world::{FwWorld, ROLES, add, change};
 
@@ -252,19 +253,8 @@ pub unsafe extern "C" fn fw_ticks_explain(
     capacity: usize,
     length: Out<usize>,
 ) -> FwStatus {
-    add(world, length, |it| {
-        let text = it.ticks.explain();
-        if let Some(room) = capacity.checked_sub(1) {
-            let buffer = non_null(NonNull::new(buffer), "buffer")?.cast::<u8>().as_ptr();
-            let bytes = text.floor_char_boundary(room);
-            // SAFETY: the host promises room for `capacity` bytes, and `bytes` is less than that.
-            unsafe {
-                buffer.copy_from_nonoverlapping(text.as_ptr(), bytes);
-                buffer.add(bytes).write(0);
-            }
-        }
-        Ok(text.len())
-    })
+    // SAFETY: the host promises room for `capacity` bytes.
+    add(world, length, |it| unsafe { write_text(&it.ticks.explain(), buffer, capacity) })
 }
 
 /// Adds a level, whose ticks are enabled and removed together. Collections run all their groups one after another.

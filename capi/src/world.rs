@@ -10,15 +10,18 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use framewright::fx::{Fx, FxError};
+use framewright::glam::Vec4;
 use framewright::jobs::Scheduler;
-use framewright::particles::{Effects, GpuEmitters};
+use framewright::particles::{Column, Effects, GpuEmitters};
 use framewright::scene::Scene;
 use framewright::tick::{FixedRate, FrameKind, Role, Ticks};
 use framewright::{InWorld, World, WorldTick};
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::arguments::{Choice, Growing, growing, non_null};
 use crate::handle::{Handle, busy};
 use crate::scheduler::FwScheduler;
+use crate::spare::Spare;
 use crate::status::{FwStatus, Out, Result, call, returning};
 use crate::thread_state::{thread_id, worker_depth};
 
@@ -34,6 +37,15 @@ pub struct FwWorld {
     /// It is dropped before the rest, so that `release` callbacks still find the lock.
     world: UnsafeCell<ManuallyDrop<World>>,
     scheduler: Scheduler,
+    /// Only the call that is using the world takes this lock.
+    kept: Mutex<Kept>,
+}
+
+/// What the C interface keeps for a world between calls.
+#[derive(Default)]
+pub(crate) struct Kept {
+    /// The working memory of `fw_effects_write_channel`.
+    pub(crate) channel: (Vec<Vec4>, Spare<Column<'static>>),
 }
 
 const FREE: usize = 0;
@@ -86,6 +98,11 @@ impl<Id> WorldAccess for WorldTick<'_, (), Id> {
 }
 
 impl FwWorld {
+    /// The caller is using the world, and runs none of the host's callbacks while it holds this.
+    pub(crate) fn kept(&self) -> MutexGuard<'_, Kept> {
+        self.kept.lock()
+    }
+
     /// Uses the whole world, which no frame may be running on.
     #[inline]
     pub(crate) fn whole<R>(
@@ -124,8 +141,7 @@ impl FwWorld {
         this.lock.store(BUSY, Relaxed);
         let _unlock = Unlock(&this.lock, thread);
         // SAFETY: only `lend` on this thread stores this thread's id, so the borrow is live further
-        // up
-        // the stack. The lock is `BUSY` meanwhile, so a nested call cannot take it again.
+        // up the stack. The lock is `BUSY` meanwhile, so a nested call cannot take it again.
         work(unsafe { &mut **this.tick.get() })
     }
 
@@ -224,6 +240,7 @@ pub unsafe extern "C" fn fw_world_create(
         Ok(Box::into_raw(Box::new(FwWorld {
             scheduler: FwScheduler::shared(scheduler)?.clone(),
             lock: AtomicUsize::new(FREE),
+            kept: Mutex::default(),
             tick: Cell::default(),
             tick_depth: Cell::default(),
             world: UnsafeCell::new(ManuallyDrop::new(world)),

@@ -8,6 +8,7 @@
 #define slots "not a name"
 #include "c/check.h"
 
+#include <atomic>
 #include <iterator>
 #include <new>
 #include <thread>
@@ -27,7 +28,12 @@ namespace {
 
 static_assert(std::is_same_v<decltype(FwTickDesc::group), FwTickGroup> && FW_STATUS_MAX_ENUM == INT32_MAX);
 
-void *allocate_heap(size_t size, size_t alignment, void *) { return operator new (size, std::align_val_t{alignment}); }
+std::atomic<long> heap_allocations;
+
+void *allocate_heap(size_t size, size_t alignment, void *) {
+    ++heap_allocations;
+    return operator new (size, std::align_val_t{alignment});
+}
 
 // It keeps the memory, so that an object which is used after it has been freed looks unlocked.
 void wipe(void *memory, size_t size, size_t, void *) { memset(memory, 0, size); }
@@ -106,8 +112,9 @@ struct Host {
 
     void call_every_function() {
         FUNCTIONS
-        // One of those has set it to zero.
+        // One of those has set it to zero, and one has started a trace.
         OK(fw_renderer_set_asset_budget(renderer, UINT64_MAX));
+        OK(fw_trace_finish(scheduler, "misuse.json"));
     }
 
     void frames_out_of_order_are_refused_and_a_full_device_loses_nothing() {
@@ -168,7 +175,6 @@ struct Host {
         FAILS(fw_renderer_prepare_with_tests(renderer, commands[0], packet, &test, 1, nullptr), SYSTEM, "3 bytes");
         test.constant_bytes = 4;
         OK(fw_renderer_prepare_with_tests(renderer, commands[0], packet, &test, 1, nullptr));
-        OK(fw_cull_pass_destroy(test.pass));
 
         FwDrawFeatures features = fw_default_draw_features();
         OK(fw_gpu_draw_features(gpu, &features));
@@ -199,7 +205,27 @@ struct Host {
             engine.submit(slot);
         }
         vkDeviceWaitIdle(engine.device);
+        steady_frame_allocates_nothing(pass, draw, test, number);
+        OK(fw_cull_pass_destroy(test.pass));
         OK(fw_pass_destroy(pass));
+    }
+
+    void steady_frame_allocates_nothing(FwPass *pass, const FwDrawDesc &draw, const FwCullTest &test, uint64_t number) {
+        long before = 0;
+        for (int frame = 0; frame < 6; ++frame) {
+            before = heap_allocations;
+            OK(fw_world_run_frame(world, 0.01, nullptr));
+            VkCommandBuffer commands = engine.begin_frame(0);
+            OK(fw_gpu_frame_finished(gpu, number));
+            OK(fw_gpu_begin_frame(gpu, commands, &number));
+            OK(fw_renderer_prepare_world(renderer, commands, world, packet, &test, 1, nullptr));
+            engine.begin_pass(commands);
+            OK(fw_renderer_draw(renderer, commands, pass, &draw, nullptr));
+            engine.end_pass(commands);
+            engine.submit(0);
+        }
+        CHECK(heap_allocations == before);
+        vkDeviceWaitIdle(engine.device);
     }
 
     void assets_keep_to_the_budget_while_another_thread_builds_a_pass() {

@@ -7,11 +7,11 @@ use framewright::math::Bounds;
 use framewright::scene::Mesh;
 use parking_lot::RwLock;
 
-use super::list_ids;
 use crate::arguments::{Growing, Strided, array, growing, text};
 use crate::handle::{Handle, handle};
 use crate::ids::FwMeshId;
 use crate::math::{FwVec2, FwVec3, FwVec4};
+use crate::results::list_values;
 use crate::status::{FwStatus, Out, Result, returning};
 use crate::world::{FwWorld, add, change};
 
@@ -198,7 +198,7 @@ pub unsafe extern "C" fn fw_mesh_list_missing(
 ) -> FwStatus {
     returning(count, || {
         // SAFETY: the host promises room for `capacity` ids.
-        FwWorld::parts(world, |it| unsafe { list_ids(it.scene.missing_meshes(), ids, capacity) })
+        FwWorld::parts(world, |it| unsafe { list_values(it.scene.missing_meshes(), ids, capacity) })
     })
 }
 

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use framewright::scene::{Filter, Texture, TextureFormat, Wrap};
 use parking_lot::RwLock;
 
-use super::list_ids;
 use crate::arguments::{Choice, Growing, array, growing, text};
 use crate::handle::{Handle, handle};
 use crate::ids::FwTextureId;
+use crate::results::list_values;
 use crate::status::{FwStatus, Out, Result, returning};
 use crate::world::{FwWorld, add, change};
 
@@ -210,7 +210,9 @@ pub unsafe extern "C" fn fw_texture_list_missing(
 ) -> FwStatus {
     returning(count, || {
         // SAFETY: the host promises room for `capacity` ids.
-        FwWorld::parts(world, |it| unsafe { list_ids(it.scene.missing_textures(), ids, capacity) })
+        FwWorld::parts(world, |it| unsafe {
+            list_values(it.scene.missing_textures(), ids, capacity)
+        })
     })
 }
 

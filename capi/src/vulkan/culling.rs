@@ -1,7 +1,7 @@
 //! Occlusion, and the host's own culling tests.
 
 use framewright_vulkan::ash::vk::Handle as _;
-use framewright_vulkan::{CullPass, CullTest, DepthBuffer};
+use framewright_vulkan::{CullPass, CullTest, DepthBuffer, Frame, RenderStats, Renderer};
 use parking_lot::RwLock;
 
 use super::draw::{FwDrawDesc, draw_desc_of};
@@ -10,7 +10,7 @@ use super::names::{
     VkCommandBuffer, VkDescriptorSet, VkDescriptorSetLayout, VkFormat, VkImageLayout, VkImageView,
     VkSampleCountFlagBits,
 };
-use super::renderer::{FwRenderStats, FwRenderer, prepare};
+use super::renderer::{FwRenderStats, FwRenderer};
 use crate::arguments::{Growing, Strided, array, growing, non_null};
 use crate::handle::{Handle, handle};
 use crate::ids::FwViewId;
@@ -119,7 +119,9 @@ pub unsafe extern "C" fn fw_renderer_prepare_with_tests(
     // SAFETY: the host promises `test_count` valid tests whose sets and constants suit their
     // shaders, and all that `fw_renderer_prepare` needs.
     call(|| unsafe {
-        with_tests(tests, test_count, |tests| prepare(renderer, commands, packet, tests, stats))
+        prepare(renderer, commands, (tests, test_count), stats, |renderer, frame, tests| {
+            Ok(renderer.prepare_with_tests(frame, &*FwPacket::shared(packet)?, tests)?)
+        })
     })
 }
 
@@ -137,45 +139,55 @@ pub unsafe extern "C" fn fw_renderer_prepare_world(
 ) -> FwStatus {
     // SAFETY: the host promises all that `fw_renderer_prepare_with_tests` needs.
     call(|| unsafe {
-        with_tests(tests, test_count, |tests| {
-            FwRenderStats::fill(stats, || {
-                let ((renderer, gpu), packet) =
-                    (&mut *FwRenderer::exclusive(renderer)?, &mut *FwPacket::exclusive(packet)?);
-                let mut frames = gpu.try_lock()?;
-                let frame = &mut frames.current(commands)?;
-                FwWorld::whole(world, |world, scheduler| {
-                    Ok(renderer
-                        .prepare_lent_with_tests(
-                            frame,
-                            world.lend_packet(scheduler, packet),
-                            tests,
-                        )?
-                        .into())
-                })
+        prepare(renderer, commands, (tests, test_count), stats, |renderer, frame, tests| {
+            let packet = &mut *FwPacket::exclusive(packet)?;
+            FwWorld::whole(world, |world, scheduler| {
+                let lent = world.lend_packet(scheduler, packet);
+                Ok(renderer.prepare_lent_with_tests(frame, lent, tests)?)
             })
         })
     })
 }
 
+/// Takes the renderer and its open frame, and has `work` prepare that with the host's tests.
+///
 /// # Safety
 ///
-/// There are `count` tests, whose passes and arrays are null or valid.
-unsafe fn with_tests(
-    tests: *const FwCullTest,
-    count: usize,
-    work: impl FnOnce(&[CullTest<'_>]) -> Result,
+/// `commands` is being recorded as part of the open frame, and `stats` is null or has the size that it
+/// states. There are `count` tests, whose passes and arrays are null or valid.
+unsafe fn prepare(
+    renderer: Option<&FwRenderer>,
+    commands: VkCommandBuffer,
+    (tests, count): (*const FwCullTest, usize),
+    stats: *mut FwRenderStats,
+    work: impl FnOnce(&mut Renderer, &mut Frame<'_>, &[CullTest<'_>]) -> Result<RenderStats>,
 ) -> Result {
-    // SAFETY: the caller vouches for the tests and all that they point at.
+    // SAFETY: the caller vouches for `commands`, for `stats`, and for the tests and all that they
+    // point at.
     unsafe {
-        let given = Strided::new(tests, count)?;
-        let given = (0..count).map(|n| given.get(n));
-        let passes = given.clone().map(|it| FwCullPass::shared(it.pass.as_ref()));
-        let passes = passes.collect::<Result<Vec<_>>>()?;
-        let tests = given.zip(&passes).map(|(it, pass)| {
-            let test =
-                CullTest::new(it.view.into(), &pass.0).sets(array(it.sets, it.set_count, "sets")?);
-            Ok(test.constants(array(it.constants.cast(), it.constant_bytes, "constants")?))
-        });
-        work(&tests.collect::<Result<Vec<_>>>()?)
+        FwRenderStats::fill(stats, || {
+            let given = Strided::new(tests, count)?;
+            let given = (0..count).map(|n| given.get(n));
+            let (renderer, gpu) = &mut *FwRenderer::exclusive(renderer)?;
+            let mut frames = gpu.try_lock()?;
+            let (mut passes, mut tests) = std::mem::take(&mut frames.spare_tests);
+            let outcome = passes.lend(|passes| {
+                for test in given.clone() {
+                    passes.push(FwCullPass::shared(test.pass.as_ref())?);
+                }
+                tests.lend(|tests| {
+                    for (it, pass) in given.zip(passes.iter()) {
+                        let sets = array(it.sets, it.set_count, "sets")?;
+                        let constants = array(it.constants.cast(), it.constant_bytes, "constants")?;
+                        tests.push(
+                            CullTest::new(it.view.into(), &pass.0).sets(sets).constants(constants),
+                        );
+                    }
+                    work(renderer, &mut frames.current(commands)?, tests)
+                })
+            });
+            frames.spare_tests = (passes, tests);
+            outcome.map(Into::into)
+        })
     }
 }

@@ -4,8 +4,8 @@ use std::ffi::c_void;
 use std::sync::Arc;
 
 use framewright_vulkan::ash::{self, vk::Handle as _};
-use framewright_vulkan::{Frame, Gpu, GpuDesc};
-use parking_lot::{Mutex, MutexGuard, RwLock};
+use framewright_vulkan::{CullTest, Frame, Gpu, GpuDesc};
+use parking_lot::{Mutex, MutexGuard, RwLock, RwLockReadGuard};
 
 use super::memory::{FwMemory, FwMemoryRequest, HostAllocator};
 use super::names::{
@@ -16,6 +16,7 @@ use crate::arguments::{Growing, growing, non_null};
 use crate::callback::User;
 use crate::handle::{Handle, busy, handle};
 use crate::scheduler::FwScheduler;
+use crate::spare::Spare;
 use crate::status::{FwStatus, Out, Result, call, returning};
 
 /// Framewright's hold on your device. It counts as in use during any call on its renderers and passes.
@@ -33,6 +34,8 @@ pub(super) struct Frames {
     begun: u64,
     /// The number of the latest frame that the host has seen finish.
     finished: u64,
+    /// The working memory of the calls that take culling tests: their passes' locks, and the tests.
+    pub(super) spare_tests: (Spare<RwLockReadGuard<'static, ()>>, Spare<CullTest<'static>>),
 }
 
 impl SharedGpu {
@@ -180,7 +183,12 @@ pub unsafe extern "C" fn fw_gpu_create(desc: *const FwGpuDesc, gpu: Out<*mut FwG
                 user: User::borrowed(desc.user),
             });
         }
-        let frames = Frames { gpu: Gpu::new(settings)?, begun: 0, finished: 0 };
+        let frames = Frames {
+            gpu: Gpu::new(settings)?,
+            begun: 0,
+            finished: 0,
+            spare_tests: Default::default(),
+        };
         Ok(FwGpu::create(SharedGpu(Arc::new(Mutex::new(frames)))))
     })
 }

@@ -120,12 +120,8 @@ pub unsafe extern "C" fn fw_renderer_indirect_draws(
         let renderer = FwRenderer::shared(renderer)?;
         let all =
             renderer.0.recorder()?.indirect_draws(view.into(), phase_of(phase)?, by_material)?;
-        let mut count = 0;
-        let mut all = all.inspect(|_| count += 1).map(Into::into);
         // SAFETY: the host promises room for `capacity` structs, of the size that the first states.
-        unsafe { FwIndirectDraws::fill_array(draws, capacity, &mut all) }?;
-        all.for_each(drop);
-        Ok(count)
+        unsafe { FwIndirectDraws::fill_array(draws, capacity, all.map(Into::into)) }
     })
 }
 

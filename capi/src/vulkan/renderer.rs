@@ -1,7 +1,7 @@
 //! The GPU's copy of a scene.
 
 use framewright::packet::ClipSpace;
-use framewright_vulkan::{CullTest, RenderStats, Renderer, RendererDesc};
+use framewright_vulkan::{RenderStats, Renderer, RendererDesc};
 use parking_lot::RwLock;
 
 use super::gpu::{FwGpu, SharedGpu, destroy_on_gpu};
@@ -10,7 +10,7 @@ use crate::arguments::{Growing, growing};
 use crate::handle::{Handle, handle};
 use crate::ids::FwViewId;
 use crate::packet::FwPacket;
-use crate::status::{FwStatus, Out, Result, call, returning};
+use crate::status::{FwStatus, Out, call, returning};
 
 /// The GPU's copy of one world. It may be destroyed while frames that use it are in flight.
 pub struct FwRenderer(RwLock<(Renderer, SharedGpu)>);
@@ -109,30 +109,14 @@ pub unsafe extern "C" fn fw_renderer_prepare(
 ) -> FwStatus {
     // SAFETY: the host promises that it is recording `commands`, as part of the open frame, and that
     // `stats` is null or has the size that it states.
-    call(|| unsafe { prepare(renderer, commands, packet, &[], stats) })
-}
-
-/// # Safety
-///
-/// `commands` is being recorded as part of the open frame, `stats` is null or has the size that it
-/// states, and the tests' sets and constants suit their shaders.
-pub(super) unsafe fn prepare(
-    renderer: Option<&FwRenderer>,
-    commands: VkCommandBuffer,
-    packet: Option<&FwPacket>,
-    tests: &[CullTest<'_>],
-    stats: *mut FwRenderStats,
-) -> Result {
-    // SAFETY: the caller promises all that these three calls need.
-    unsafe {
+    call(|| unsafe {
         FwRenderStats::fill(stats, || {
             let (renderer, gpu) = &mut *FwRenderer::exclusive(renderer)?;
             let mut frames = gpu.try_lock()?;
             let frame = &mut frames.current(commands)?;
-            let stats = renderer.prepare_with_tests(frame, &*FwPacket::shared(packet)?, tests)?;
-            Ok(stats.into())
+            Ok(renderer.prepare(frame, &*FwPacket::shared(packet)?)?.into())
         })
-    }
+    })
 }
 
 /// The layout of the set that framewright.glsl and framewright.hlsl read, for your own pipelines.

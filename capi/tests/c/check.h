@@ -18,6 +18,10 @@ static inline void check_at(bool holds, const char *file, int line, const char *
 // The call gives this status, and a message with these words.
 #define FAILS(call, status, words) CHECK((call) == FW_STATUS_##status && strstr(fw_error_message(), words))
 
+static inline bool is_text(FwText text, const char *expected) {
+    return text.length == strlen(expected) && memcmp(text.chars, expected, text.length) == 0;
+}
+
 // Each test gets a new scheduler with one worker, and an empty world on it.
 typedef void Test(FwScheduler *scheduler, FwWorld *world);
 
@@ -27,7 +31,13 @@ void run(const char *name, Test *test);
 // Adds one to an int.
 void count(void *counter);
 
+// How often the library has allocated.
+long allocations(void);
+
 void test_jobs(void);
+void test_scopes(void);
+void test_effect_data(void);
+void test_steady(void);
 void test_background(void);
 void test_ticks(void);
 void test_scene(void);

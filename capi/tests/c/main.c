@@ -5,9 +5,12 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-static atomic_long live_bytes;
+static atomic_long live_bytes, allocated;
+
+long allocations(void) { return allocated; }
 
 static void *allocate(size_t size, size_t alignment, void *user) {
+    ++allocated;
     atomic_fetch_add((atomic_long *)user, (long)size);
     return alignment <= 16 ? malloc(size) : aligned_alloc(alignment, (size + alignment - 1) & ~(alignment - 1));
 }
@@ -85,7 +88,10 @@ static void *run_all(void *unused) {
     header_of_a_later_release_or_of_none_is_refused();
     RUN(structs_of_older_headers_work_and_others_are_refused);
     test_jobs();
+    test_scopes();
     test_background();
+    test_effect_data();
+    test_steady();
     test_ticks();
     test_scene();
     test_effects();

@@ -7,25 +7,6 @@ use std::process::Command;
 
 use crate::ROOT;
 
-/// Rust takes these by shared reference because they lock themselves. To C they are not constant.
-const OBJECTS: [&str; 15] = [
-    "Scheduler",
-    "Graph",
-    "Event",
-    "Thread",
-    "Detached",
-    "World",
-    "Packet",
-    "Gpu",
-    "Renderer",
-    "Pass",
-    "CullPass",
-    "Chunk",
-    "PipelineBuilder",
-    "EffectPipelines",
-    "Residency",
-];
-
 /// An `fw_default_` function for each `growing!` line in a folder's sources. It is inline, so the
 /// size that it passes is that of the header which the host was compiled with.
 fn defaults(folders: &[&str]) -> String {
@@ -113,8 +94,14 @@ extern "C" {{
     let header = header.replace("typedef Fw", "typedef struct Fw").replace("enum Fw", "Fw");
     let header = header.replace("typedef Fw", "typedef enum Fw");
     let header = widen_enums(&unwrap_types(&unwrap_types(&header, "Choice", ""), "Out", "*"));
-    OBJECTS.iter().fold(header, |header, name| {
-        header.replace(&format!("const Fw{name} *"), &format!("Fw{name} *"))
+    // Rust takes objects by shared reference because they lock themselves. To C they are not constant.
+    let declared =
+        header.lines().filter_map(|it| it.strip_prefix("typedef struct ")?.strip_suffix(';'));
+    let objects = declared.filter_map(|it| Some(it.split_once(' ')?.0));
+    // No call changes these.
+    let is_constant = |name: &&str| name.ends_with("Data") || *name == "FwDetachedContext";
+    objects.filter(|name| !is_constant(name)).fold(header.clone(), |header, name| {
+        header.replace(&format!("const {name} *"), &format!("{name} *"))
     })
 }
 

@@ -83,6 +83,23 @@ fn c_tests_pass_and_are_clean_under_valgrind() {
     output_of(valgrind.arg(program).current_dir(&*PREFIX));
 }
 
+#[test]
+#[ignore = "the limits are for the workspace's own `dev` profile; `./dev test` runs it"]
+fn calls_need_no_more_stack_than_the_manual_says() {
+    let files = fs::read_dir(Path::new(ROOT).join("../runtime/effects")).unwrap();
+    let effects =
+        files.map(|it| it.unwrap().path()).filter(|it| it.extension() == Some("ron".as_ref()));
+    let program = compile("stack", "cc", ["tests/stack.c", "-std=c11"]);
+    let measured = output_of(Command::new(program).args(effects));
+    let manual = fs::read_to_string(Path::new(ROOT).join("../docs/c.md")).unwrap();
+    assert_eq!(measured.lines().count(), 7);
+    for (name, bytes) in measured.lines().map(|line| line.split_once(' ').unwrap()) {
+        let row = manual.lines().find(|row| row.starts_with(&format!("| `{name}` |"))).expect(name);
+        let kib: usize = row.rsplit('|').nth(1).unwrap().trim().parse().unwrap();
+        assert!(bytes.parse::<usize>().unwrap() <= kib << 10, "{name} needs {bytes} bytes");
+    }
+}
+
 /// Each folder has a release's header, and a host that includes it from there.
 #[test]
 fn hosts_built_with_released_headers_still_work() {
@@ -120,7 +137,7 @@ fn every_function_answers_nulls_and_the_backend_refuses_misuse() {
         sources.into_iter().chain(["-std=c++17", &functions, &test, "-lvulkan"]),
     );
 
-    let answers = hosts::validated(&mut Command::new(program));
+    let answers = hosts::validated(Command::new(program).current_dir(&*PREFIX));
     assert!(calls.len() > 80 && answers.lines().count() == calls.len());
     for line in answers.lines() {
         let [name, nulls, zeros] = line.split(' ').collect::<Vec<_>>()[..] else {
@@ -129,7 +146,7 @@ fn every_function_answers_nulls_and_the_backend_refuses_misuse() {
         let (ok, null, invalid, version, panic) = ("0", "1", "2", "5", "12");
         let expected = match name {
             "fw_check_version" => version,
-            "fw_scope_wait" | "fw_scope_extend_until" => invalid,
+            "fw_scope_wait" | "fw_scope_extend_until" | "fw_scope_cancel" => invalid,
             _ if name == "fw_set_logger" || name.ends_with("_destroy") => ok,
             _ => null,
         };

@@ -191,7 +191,7 @@ impl Renderer {
         desc: &DrawDesc<'_>,
     ) -> Result<u32, Error> {
         // SAFETY: the caller promises the same.
-        unsafe { self.draw_labelled(frame, c"draw meshes", (Some(pass), None), desc) }
+        unsafe { self.draw_passes(frame, Some(pass), None, desc) }
     }
 
     /// Records the particles of a view that was prepared in this frame, and returns the number of
@@ -209,7 +209,7 @@ impl Renderer {
         desc: &DrawDesc<'_>,
     ) -> Result<u32, Error> {
         // SAFETY: the caller promises the same.
-        unsafe { self.draw_labelled(frame, c"draw particles", (None, Some(pass)), desc) }
+        unsafe { self.draw_passes(frame, None, Some(pass), desc) }
     }
 
     /// Records a view's primitives and its particles, and returns the number of draw calls. All that
@@ -227,29 +227,30 @@ impl Renderer {
         desc: &DrawDesc<'_>,
     ) -> Result<u32, Error> {
         // SAFETY: the caller promises the same.
-        unsafe {
-            self.draw_labelled(
-                frame,
-                c"draw meshes and particles",
-                (Some(meshes), Some(particles)),
-                desc,
-            )
-        }
+        unsafe { self.draw_passes(frame, Some(meshes), Some(particles), desc) }
     }
 
+    /// [`Recorder::draw`] with a label and timestamps, which the three calls above are short for.
+    ///
     /// # Safety
     ///
     /// As for [`draw_with_particles`](Self::draw_with_particles), for the passes that are given.
-    unsafe fn draw_labelled(
+    #[doc(hidden)]
+    pub unsafe fn draw_passes(
         &self,
         frame: &mut Frame<'_>,
-        label: &'static std::ffi::CStr,
-        passes: (Option<&MeshPass>, Option<&ParticlePass>),
+        meshes: Option<&MeshPass>,
+        particles: Option<&ParticlePass>,
         desc: &DrawDesc<'_>,
     ) -> Result<u32, Error> {
+        let label = match (meshes, particles) {
+            (Some(_), Some(_)) => c"draw meshes and particles",
+            (Some(_), None) => c"draw meshes",
+            (None, _) => c"draw particles",
+        };
         profiling::scope!("record draws");
         self.device().check_is(frame.device())?;
-        let draws = Recorder(self).view_draws(frame.raw().1, passes, desc)?;
+        let draws = Recorder(self).view_draws(frame.raw().1, (meshes, particles), desc)?;
         if draws.meshes.is_none() && draws.particles.iter().all(|it| it.calls().next().is_none()) {
             return Ok(0);
         }

@@ -1,0 +1,89 @@
+// Effects as objects of their own.
+
+#include "check.h"
+
+#include <pthread.h>
+
+static const char stream[] = "Effect(version: 1, parameters: {\"rate\": 40, \"on\": true}, emitters: ["
+                             "Emitter(name: \"drops\", spawn: [Rate(\"user.rate\"), Lifetime(9)])])";
+
+static void *compile(void *data) {
+    OK(fw_effect_data_create(stream, strlen(stream), data));
+    return NULL;
+}
+
+// The frame cannot end before the other thread has compiled.
+static void wait_for_the_loader(FwWorld *world, float dt, void *data) {
+    pthread_t loader;
+    CHECK(pthread_create(&loader, NULL, compile, data) == 0 && pthread_join(loader, NULL) == 0);
+}
+
+static size_t particles_after_a_frame(FwWorld *world) {
+    OK(fw_world_run_frame(world, 0.25, NULL));
+    FwWorldInfo info = fw_default_world_info();
+    OK(fw_world_info(world, &info));
+    return info.particles;
+}
+
+static void effect_compiles_during_a_frame_and_serves_two_worlds(FwScheduler *scheduler, FwWorld *world) {
+    FwEffectData *data = NULL;
+    FwTimerDesc timer = fw_default_timer_desc();
+    timer.fire = wait_for_the_loader;
+    timer.user = &data;
+    OK(fw_timer_add(world, &timer, NULL));
+    CHECK(particles_after_a_frame(world) == 0 && data != NULL);
+
+    const FwWorldDesc settings = fw_default_world_desc();
+    const FwInstanceDesc instance = fw_default_instance_desc();
+    FwWorld *worlds[2] = {world, NULL};
+    FwEffectId effects[2];
+    OK(fw_world_create(scheduler, &settings, &worlds[1]));
+    for (int n = 0; n < 2; ++n) OK(fw_effect_add_data(worlds[n], data, &effects[n]));
+    FAILS(fw_effect_set_data(world, (FwEffectId){0}, data), STALE, "effect");
+    OK(fw_effect_data_destroy(data));
+    for (int n = 0; n < 2; ++n) {
+        OK(fw_instance_spawn(worlds[n], effects[n], &instance, NULL));
+        CHECK(particles_after_a_frame(worlds[n]) == 10);
+    }
+
+    FILE *file = fopen("slower.ron", "w");
+    CHECK(file && fputs("Effect(version: 1, emitters: [Emitter(name: \"drops\", spawn: [Rate(4)])])", file) >= 0);
+    CHECK(fclose(file) == 0);
+    OK(fw_effect_data_load("slower.ron", &data));
+    OK(fw_effect_set_data(world, effects[0], data));
+    CHECK(particles_after_a_frame(worlds[0]) == 11 && particles_after_a_frame(worlds[1]) == 20);
+    OK(fw_effect_data_destroy(data));
+    OK(fw_world_destroy(worlds[1]));
+
+    data = NULL;
+    FAILS(fw_effect_data_create("Effect(verison: 1)", 18, &data), FILE, "1:8");
+    FAILS(fw_effect_data_load("missing.ron", &data), FILE, "missing.ron");
+    CHECK(data == NULL);
+}
+
+static void effect_lists_its_parameters_and_emitters_and_moves_them(FwScheduler *scheduler, FwWorld *world) {
+    FwEffectData *data = NULL, *moved = NULL;
+    compile(&data);
+    FwEffectParameter parameters[2] = {fw_default_effect_parameter()};
+    size_t total = 0;
+    OK(fw_effect_data_parameters(data, NULL, 0, &total));
+    CHECK(total == 2);
+    OK(fw_effect_data_parameters(data, parameters, 2, &total));
+    CHECK(is_text(parameters[0].name, "rate") && parameters[0].default_value.floats.x == 40);
+    CHECK(parameters[1].default_value.value_type == FW_TYPE_BOOL && parameters[1].default_value.integer == 1);
+
+    FAILS(fw_effect_data_with_target(data, 2, &moved), INVALID, "FwTarget");
+    OK(fw_effect_data_with_target(data, FW_TARGET_GPU, &moved));
+    FwEffectEmitter emitter = fw_default_effect_emitter();
+    OK(fw_effect_data_emitters(data, &emitter, 1, &total));
+    CHECK(total == 1 && is_text(emitter.name, "drops") && emitter.target == FW_TARGET_CPU);
+    OK(fw_effect_data_emitters(moved, &emitter, 1, &total));
+    CHECK(emitter.target == FW_TARGET_GPU);
+    OK(fw_effect_data_destroy(data));
+    OK(fw_effect_data_destroy(moved));
+}
+
+void test_effect_data(void) {
+    RUN(effect_compiles_during_a_frame_and_serves_two_worlds);
+    RUN(effect_lists_its_parameters_and_emitters_and_moves_them);
+}
