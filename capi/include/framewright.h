@@ -85,6 +85,30 @@ typedef enum FwPriority {
     FW_PRIORITY_MAX_ENUM = 0x7FFFFFFF,
 } FwPriority;
 
+// What is wrong with an effect.
+typedef enum FwDiagnosticKind {
+    // It does not compile. The other kinds are warnings.
+    FW_DIAGNOSTIC_KIND_ERROR,
+    // The scene has no asset of a name that it asks for.
+    FW_DIAGNOSTIC_KIND_UNKNOWN_ASSET,
+    // With the default parameters, an emitter is sure to have more births than it has room for.
+    FW_DIAGNOSTIC_KIND_OVER_CAPACITY,
+    // A running emitter has dropped births for want of room.
+    FW_DIAGNOSTIC_KIND_DROPPED_BIRTHS,
+    // An emitter that was to run on the GPU runs on the CPU.
+    FW_DIAGNOSTIC_KIND_CPU_FALLBACK,
+    FW_DIAGNOSTIC_KIND_MAX_ENUM = 0x7FFFFFFF,
+} FwDiagnosticKind;
+
+// What a name in an effect stands for.
+typedef enum FwAssetKind {
+    FW_ASSET_KIND_TEXTURE,
+    FW_ASSET_KIND_MESH,
+    FW_ASSET_KIND_MATERIAL,
+    FW_ASSET_KIND_COMPONENT,
+    FW_ASSET_KIND_MAX_ENUM = 0x7FFFFFFF,
+} FwAssetKind;
+
 // Where an emitter is simulated.
 typedef enum FwTarget {
     FW_TARGET_CPU,
@@ -387,12 +411,62 @@ typedef struct FwDetachedDesc {
     FwCallback release;
 } FwDetachedDesc;
 
+// An error or a warning. It and its strings last for the callback. Later releases may add fields at its end.
+typedef struct FwDiagnostic {
+    FwDiagnosticKind kind;
+    // For a warning, the emitter's place in its effect.
+    uint32_t emitter;
+    // Counted from 1.
+    uint32_t line;
+    // In characters, counted from 1.
+    uint32_t column;
+    const char *message;
+    // What to try.
+    const char *hint;
+} FwDiagnostic;
+
+typedef void (*FwDiagnosticCallback)(const FwDiagnostic *diagnostic, void *user);
+
+// Names a compiled effect.
+typedef struct FwEffectId {
+    uint32_t index;
+    uint32_t generation;
+} FwEffectId;
+
 // UTF-8 that belongs to the object that it was read from. It does not end in a zero, so print it with "%.*s".
 typedef struct FwText {
     // Null if there is no text.
     const char *chars;
     size_t length;
 } FwText;
+
+// An asset that an emitter asks for by name.
+typedef struct FwAssetUse {
+    uint32_t size;
+    FwAssetKind kind;
+    // The emitter's place in its effect.
+    uint32_t emitter;
+    // Where the emitter first has the name.
+    uint32_t line;
+    uint32_t column;
+    FwText name;
+} FwAssetUse;
+
+// One emitter, over all the instances of its effect.
+typedef struct FwEmitterStats {
+    uint32_t size;
+    // Where it runs.
+    FwTarget target;
+    // It lasts until the effect is reloaded or removed.
+    FwText name;
+    // The most particles that one instance can have.
+    uint32_t capacity;
+    uint64_t particles;
+    // The births that it has refused for want of capacity, since each instance last started.
+    uint64_t dropped;
+    // What simulating it took on the CPU in the last frame, if emitters are timed.
+    double cpu_seconds;
+} FwEmitterStats;
 
 // A linear colour with alpha, or a quaternion.
 typedef struct FwVec4 {
@@ -432,12 +506,6 @@ typedef struct FwEffectEmitter {
     FwTarget target;
     FwText name;
 } FwEffectEmitter;
-
-// Names a compiled effect.
-typedef struct FwEffectId {
-    uint32_t index;
-    uint32_t generation;
-} FwEffectId;
 
 typedef struct FwVec3 {
     float x;
@@ -1256,6 +1324,56 @@ bool fw_detached_is_out_of_time(const FwDetachedContext *context);
 FwStatus fw_scheduler_pump(FwScheduler *scheduler,
                                 double seconds,
                                 size_t *ready);
+
+// Compiles the contents of an effect file, and calls `visit` for up to 20 errors, or else for each warning. If there
+// are errors it gives FW_STATUS_FILE.
+FwStatus fw_effect_check(const void *contents,
+                              size_t bytes,
+                              FwDiagnosticCallback visit,
+                              void *user);
+
+// Calls `visit` for each warning from compiling an effect. After fw_effect_data_with_target they say why an emitter
+// stays on the CPU.
+FwStatus fw_effect_data_warnings(const FwEffectData *data,
+                                      FwDiagnosticCallback visit,
+                                      void *user);
+
+// Calls `visit` for each texture, mesh and material that the scene lacks for an effect, and for each of its other
+// warnings as of now. `visit` may use the world.
+FwStatus fw_effect_warnings(FwWorld *world,
+                                 FwEffectId effect,
+                                 FwDiagnosticCallback visit,
+                                 void *user);
+
+// Lists the assets that an effect asks for by name, in the order of its file.
+FwStatus fw_effect_data_assets(const FwEffectData *data,
+                                    FwAssetUse *assets,
+                                    size_t capacity,
+                                    size_t *count);
+
+// The same for an effect in a world. The names last until it is reloaded or removed.
+FwStatus fw_effect_assets(FwWorld *world,
+                               FwEffectId effect,
+                               FwAssetUse *assets,
+                               size_t capacity,
+                               size_t *count);
+
+// Finds which of `count` known names `name` is most likely a slip for. `index` becomes `count` if none is near.
+FwStatus fw_nearest_name(const char *name,
+                              const char *const *known,
+                              size_t count,
+                              size_t *index);
+
+// Lists the figures of an effect's emitters, in the order of its file. Those on the GPU count as far as they have been
+// reported.
+FwStatus fw_effect_emitter_stats(FwWorld *world,
+                                      FwEffectId effect,
+                                      FwEmitterStats *stats,
+                                      size_t capacity,
+                                      size_t *count);
+
+// Sets whether emitters are timed, for fw_effect_emitter_stats. It is off by default.
+FwStatus fw_effects_set_emitter_timing(FwWorld *world, bool is_on);
 
 // Compiles the contents of an effect file. The message of a fault starts with its line and column.
 FwStatus fw_effect_data_create(const void *contents, size_t bytes, FwEffectData **data);
@@ -2213,6 +2331,13 @@ FwStatus fw_world_set_time_dilation(FwWorld *world, double factor);
 extern "C" {
 #endif
 
+void fw_init_asset_use(FwAssetUse *target, uint32_t size);
+static inline FwAssetUse fw_default_asset_use(void) {
+    FwAssetUse value;
+    fw_init_asset_use(&value, sizeof value);
+    return value;
+}
+
 void fw_init_detached_desc(FwDetachedDesc *target, uint32_t size);
 static inline FwDetachedDesc fw_default_detached_desc(void) {
     FwDetachedDesc value;
@@ -2231,6 +2356,13 @@ void fw_init_effect_parameter(FwEffectParameter *target, uint32_t size);
 static inline FwEffectParameter fw_default_effect_parameter(void) {
     FwEffectParameter value;
     fw_init_effect_parameter(&value, sizeof value);
+    return value;
+}
+
+void fw_init_emitter_stats(FwEmitterStats *target, uint32_t size);
+static inline FwEmitterStats fw_default_emitter_stats(void) {
+    FwEmitterStats value;
+    fw_init_emitter_stats(&value, sizeof value);
     return value;
 }
 

@@ -61,7 +61,7 @@ pub enum FwTarget {
     Gpu,
 }
 
-const TARGETS: [Target; 2] = [Target::Cpu, Target::Gpu];
+pub(crate) const TARGETS: [Target; 2] = [Target::Cpu, Target::Gpu];
 
 /// Compiles an effect again, with its emitters moved to `target`. Those that need the host stay on the CPU.
 #[unsafe(no_mangle)]

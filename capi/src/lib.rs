@@ -14,6 +14,7 @@ mod arguments;
 mod callback;
 mod channels;
 mod detached;
+mod diagnostics;
 mod effect_data;
 mod effects;
 mod event;

@@ -42,4 +42,5 @@ void test_background(void);
 void test_ticks(void);
 void test_scene(void);
 void test_effects(void);
+void test_diagnostics(void);
 void test_fx(void);

@@ -95,6 +95,7 @@ static void *run_all(void *unused) {
     test_ticks();
     test_scene();
     test_effects();
+    test_diagnostics();
     test_fx();
     return NULL;
 }

@@ -36,9 +36,13 @@ mod modules;
 #[cfg(test)]
 mod tests;
 
+pub use crate::packet::AssetKind;
 pub use builder::{EffectBuilder, Input, Module, Stacks};
-pub use compiled::{Budget, Cull, ParticleEventKind, Significance, Target, Type, Value};
-pub use document::{LoadError, LoadErrorKind};
+pub use compiled::{
+    AssetUse, Budget, Cull, ParticleEventKind, Significance, Target, Type, Value, Warning,
+    WarningKind,
+};
+pub use document::{LoadError, LoadErrorKind, nearest_name};
 
 pub(crate) use compiled::{definition, fx, longest_life, prediction};
 pub(crate) use document::describe_unknown;
@@ -77,13 +81,37 @@ impl Effect {
         Self::from_text(text.trim_start_matches('\u{feff}').into(), None)
     }
 
+    /// Like [`load`](Self::load), but it goes on after an error, and gives up to 20 in the order of the
+    /// file. An error in the syntax of the RON itself comes alone.
+    pub fn check_file(path: impl AsRef<Path>) -> Result<Self, Vec<LoadError>> {
+        let path = path.as_ref();
+        let bytes = encoding::read(path).map_err(|error| vec![error]);
+        let in_file = |error| LoadError { file: Some(path.into()), ..error };
+        let effect = bytes.and_then(|bytes| Self::check_bytes(&bytes));
+        effect.map_err(|errors| errors.into_iter().map(in_file).collect())
+    }
+
+    /// The same for the contents of a file.
+    pub fn check_bytes(bytes: &[u8]) -> Result<Self, Vec<LoadError>> {
+        let text = encoding::decode(bytes).map_err(|error| vec![error])?;
+        encoding::check_size(text.len()).map_err(|error| vec![error])?;
+        let text = text.trim_start_matches('\u{feff}');
+        with_default_float_mode(|| {
+            let tree = document::parse(text).map_err(|error| vec![error.locate(text)])?;
+            match compiler::compile(&tree, text, None) {
+                Ok(definition) => Ok(Self { definition: definition.into(), text: text.into() }),
+                Err(first) => Err(compiler::all_errors(tree, text, first)),
+            }
+        })
+    }
+
     /// Starts an effect in code.
     pub fn builder() -> EffectBuilder {
         EffectBuilder::new()
     }
 
     /// This effect with its emitters moved to `target`. Those that need the host stay on the CPU,
-    /// with the emitters that feed them.
+    /// with the emitters that feed them, and its [`warnings`](Self::warnings) say why.
     pub fn with_target(&self, target: Target) -> Result<Self, LoadError> {
         Self::from_text(self.text.clone(), Some(target))
     }
@@ -100,8 +128,8 @@ impl Effect {
         text: Arc<str>,
         target: Option<Target>,
     ) -> Result<Self, LoadError> {
-        let definition = with_default_float_mode(|| compiler::compile(tree, target));
-        let definition = definition.map_err(|error| error.locate(&text))?;
+        let definition = with_default_float_mode(|| compiler::compile(tree, &text, target));
+        let definition = definition.map_err(|error| compiler::explain(error, tree, &text))?;
         Ok(Self { definition: definition.into(), text })
     }
 
@@ -113,6 +141,17 @@ impl Effect {
     /// The name and target of each emitter, in the order of the file.
     pub fn emitters(&self) -> impl Iterator<Item = (&str, Target)> {
         self.definition.emitters.iter().map(|emitter| (&*emitter.name, emitter.target))
+    }
+
+    /// The assets that it asks for by name, in the order of the file. An emitter lists each once.
+    pub fn assets(&self) -> &[AssetUse] {
+        &self.definition.findings.assets
+    }
+
+    /// The likely mistakes that compiling has found, by emitter.
+    /// [`Effects::warnings`](crate::particles::Effects::warnings) adds those that show when it runs.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.definition.findings.warnings
     }
 }
 

@@ -4,6 +4,31 @@ use rpds::HashTrieMapSync;
 
 use super::material::{MaterialId, MeshId, TextureId};
 
+/// What a name in an effect stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum AssetKind {
+    /// A texture, which [`Scene::name_texture`](crate::scene::Scene::name_texture) names.
+    Texture,
+    /// A mesh, which [`Scene::name_mesh`](crate::scene::Scene::name_mesh) names.
+    Mesh,
+    /// A material, which [`Scene::name_material`](crate::scene::Scene::name_material) names.
+    Material,
+    /// A kind of object that a [`ComponentHost`](crate::particles::ComponentHost) makes.
+    Component,
+}
+
+impl std::fmt::Display for AssetKind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(match self {
+            Self::Texture => "texture",
+            Self::Mesh => "mesh",
+            Self::Material => "material",
+            Self::Component => "component",
+        })
+    }
+}
+
 /// The assets that the host has named for its effects' renderers. Each is in the scene.
 #[derive(Clone, Debug, Default)]
 pub struct AssetNames {

@@ -44,7 +44,7 @@ mod plan;
 mod renderers;
 mod vm;
 
-pub use api::{EffectStats, Effects};
+pub use api::{EffectStats, Effects, EmitterStats};
 pub use batch::Particles;
 pub use data::{
     Column, ColumnValue, EffectError, EffectId, Hit, InstanceDesc, InstanceId, Status, Ticking,

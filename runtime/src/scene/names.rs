@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{MaterialId, MeshId, Scene, SceneError, TextureId};
-use crate::packet::{AssetNames, NamedMesh};
+use crate::packet::{AssetKind, AssetNames, NamedMesh};
 
 /// Names for effects' renderers. A name lasts until it is given to another asset of its kind, or
 /// its asset is removed. An asset may have several.
@@ -28,6 +28,16 @@ impl Scene {
         self.materials.give_name(name, self.names.material(name).map(|it| it.0), id.0)?;
         self.names_mut().materials.insert_mut(name.into(), id);
         Ok(())
+    }
+
+    /// The names that assets of one kind have been given, in no particular order. A scene has none
+    /// for components.
+    pub fn asset_names(&self, kind: AssetKind) -> impl Iterator<Item = &str> {
+        let AssetNames { textures, meshes, materials } = &*self.names;
+        let textures = (kind == AssetKind::Texture).then(|| textures.keys()).into_iter().flatten();
+        let meshes = (kind == AssetKind::Mesh).then(|| meshes.keys()).into_iter().flatten();
+        let materials = (kind == AssetKind::Material).then(|| materials.keys());
+        textures.chain(meshes).chain(materials.into_iter().flatten()).map(String::as_str)
     }
 
     /// The names. Whoever keeps a clone finds another pointer here once a name has changed.

@@ -9,6 +9,7 @@ mod data;
 mod denormals;
 mod derived;
 mod determinism;
+mod diagnostics;
 mod events;
 mod expressions;
 mod files;

@@ -128,3 +128,20 @@ fn reports_reach_counts_bounds_and_dumps_but_not_the_hash() {
     twins.both(|effects| effects.kill(first).unwrap());
     assert_eq!(twins.both(|effects| effects.stats().particles), 100);
 }
+
+#[test]
+fn emitter_has_the_same_figures_and_warning_on_either_target() {
+    let mut twins = Twins::for_programs();
+    let effect = twins.add(&effect("", &["capacity: 10, spawn: [Burst(8), Burst(5, 0.02)]"]));
+    [0.0, 1.0].into_iter().for_each(|x| _ = twins.spawn(effect, x));
+    twins.run(3);
+    twins.read();
+    twins.gpu.effects.set_gpu_reports(twins.renderer.gpu_emitters());
+    for (world, target) in [(&twins.cpu, Target::Cpu), (&twins.gpu, Target::Gpu)] {
+        let stats = world.effects.emitter_stats(effect).unwrap()[0];
+        assert_eq!((stats.target, stats.particles, stats.dropped), (target, 20, 6));
+        let warnings = world.effects.warnings(effect).unwrap();
+        assert_eq!(warnings.len(), 1 + usize::from(target == Target::Cpu));
+        assert!(warnings.last().unwrap().message.contains("`a` has dropped 6 births"));
+    }
+}

@@ -1,5 +1,6 @@
 //! A compiled effect: its programs, and the layout of the data that they read and write.
 
+use super::findings::Findings;
 use super::fx::CLOCK;
 use super::settings::{Budget, ParticleEventKind, Target};
 use super::value::{Type, Value};
@@ -409,6 +410,7 @@ pub(crate) struct Definition {
     pub(crate) fixed_step: Option<f32>,
     pub(crate) bounds_mode: BoundsMode,
     pub(crate) budget: Budget,
+    pub(crate) findings: Findings,
 }
 
 impl Definition {

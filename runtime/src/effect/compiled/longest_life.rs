@@ -26,7 +26,8 @@ impl Interval {
         Between(low, high)
     }
 
-    fn ends(self) -> (f32, f32) {
+    /// The least and the greatest value.
+    pub(crate) fn ends(self) -> (f32, f32) {
         match self {
             Exactly(bits) => (f32::from_bits(bits), f32::from_bits(bits)),
             Between(low, high) => (low, high),
@@ -155,6 +156,13 @@ impl LongestLife {
             [Node::Constant(bits)] => f32::from_bits(bits).max(self.update_bound),
             _ => self.update_bound,
         }
+    }
+
+    /// The bounds on the lifetime at a birth, from what is known of the birth program's inputs.
+    pub(crate) fn at_birth(&self, given: impl Fn(Node) -> Interval) -> Interval {
+        let mut values = Vec::new();
+        bound_nodes(&self.birth, given, &mut values);
+        values.last().copied().unwrap_or(ANYTHING)
     }
 
     /// The bound, from what is known of the birth program's inputs. `values` is working memory.

@@ -97,7 +97,8 @@ fn check_name(name: &str, at: usize, taken: bool) -> Result<()> {
         return Err(Diagnostic::invalid(at, message));
     }
     if taken || names::is_reserved(name) {
-        return Err(Diagnostic::invalid(at, format!("the name `{name}` is taken")));
+        return Err(Diagnostic::invalid(at, format!("the name `{name}` is taken"))
+            .with_hint("choose another name"));
     }
     Ok(())
 }

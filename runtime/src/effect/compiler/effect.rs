@@ -5,9 +5,9 @@
 //! So no correction can make a file too large that once fitted, and the time stays bounded.
 
 use super::row::InstanceRow;
-use super::{attributes, declarations, emitters, exactness, system};
+use super::{attributes, declarations, emitters, exactness, findings, system};
 use crate::effect::compiled::definition::{BoundsMode, Definition, Emitter, SpawnFrom};
-use crate::effect::compiled::{Budget, Cull, Significance, Target};
+use crate::effect::compiled::{Budget, Cull, Findings, Significance, Target};
 use crate::effect::document::{
     AstKind, AstNode, Diagnostic, Fields, LoadErrorKind, Result, limits,
 };
@@ -31,11 +31,12 @@ const FIELDS: [&str; 13] = [
     "blend_steps",
 ];
 
-/// Compiles the effect at `root`. `target`, if given, overrides the target of every emitter.
-pub(crate) fn compile(root: &AstNode, target: Option<Target>) -> Result<Definition> {
+/// Compiles the effect at `root`, whose offsets are those of `text`. `target`, if given, overrides the
+/// target of every emitter.
+pub(crate) fn compile(root: &AstNode, text: &str, target: Option<Target>) -> Result<Definition> {
     check_version(root)?;
-    match compile_as(root, target, false) {
-        Err(error) if error.is_limit() => compile_as(root, target, true).inspect(|effect| {
+    match compile_as(root, text, target, false) {
+        Err(error) if error.is_limit() => compile_as(root, text, target, true).inspect(|effect| {
             let names: Vec<_> = effect.emitters.iter().map(|emitter| &emitter.name).collect();
             log::warn!(
                 "the effect with the emitters {names:?} would take {}, so it is simplified: its \
@@ -47,7 +48,12 @@ pub(crate) fn compile(root: &AstNode, target: Option<Target>) -> Result<Definiti
     }
 }
 
-fn compile_as(root: &AstNode, target: Option<Target>, is_simplified: bool) -> Result<Definition> {
+fn compile_as(
+    root: &AstNode,
+    text: &str,
+    target: Option<Target>,
+    is_simplified: bool,
+) -> Result<Definition> {
     let fields = Fields::of(root, "Effect", &FIELDS)?;
     fields.require("version")?;
     let mut graph = Graph::default();
@@ -65,7 +71,8 @@ fn compile_as(root: &AstNode, target: Option<Target>, is_simplified: bool) -> Re
     let (system, system_attributes) = system::compile(system, &mut graph, &effect, &mut row)?;
     effect.system = system;
     let blends = fields.flag_or("blend_steps", true)? && fields.get("fixed_step").is_some();
-    let order = emitters::compile(&declared, blends, &mut graph, &mut effect, &mut row)?;
+    let (order, fallbacks) =
+        emitters::compile(&declared, blends, &mut graph, &mut effect, &mut row)?;
     let mut emitters: Vec<Emitter> = effect.emitters.into_iter().flatten().collect();
     exactness::mark(&mut emitters, &effect.tables, &order);
 
@@ -97,7 +104,7 @@ fn compile_as(root: &AstNode, target: Option<Target>, is_simplified: bool) -> Re
         let at = fields.require("warm_up")?.at;
         return Err(Diagnostic::limit(at, limits::WARM_UP_STEPS, "fixed steps in a warm-up"));
     }
-    Ok(Definition {
+    let definition = Definition {
         parameters: effect.parameters,
         system_attributes,
         tables: effect.tables,
@@ -114,7 +121,10 @@ fn compile_as(root: &AstNode, target: Option<Target>, is_simplified: bool) -> Re
             .optional("bounds", read_bounds)?
             .unwrap_or(BoundsMode::Measured { margin: 0.0 }),
         budget: fields.optional("budget", read_budget)?.unwrap_or_default(),
-    })
+        findings: Findings::default(),
+    };
+    let findings = findings::gather(&definition, &declared, &fallbacks, text);
+    Ok(Definition { findings, ..definition })
 }
 
 /// Checks the version before the fields, so that a newer file is reported as newer and not as

@@ -36,14 +36,22 @@ const EVENTS: [(&str, ParticleEventKind); 3] = [
 
 /// An emitter whose name and dependencies are known, and which is not yet compiled.
 pub(super) struct DeclaredEmitter<'t> {
-    at: usize,
+    pub(super) at: usize,
     name: &'t str,
-    fields: Fields<'t>,
+    pub(super) fields: Fields<'t>,
     target: Target,
     /// Whether the target comes from `Effect::with_target`. An emitter that cannot run on the GPU
     /// then stays on the CPU, with no error.
     forced: bool,
     uses: Vec<Dependency>,
+}
+
+/// An emitter that `Effect::with_target` could not move to the GPU.
+pub(super) struct Fallback {
+    pub(super) emitter: usize,
+    pub(super) at: usize,
+    /// What it does that a GPU emitter cannot.
+    pub(super) need: String,
 }
 
 /// Reads the emitters' names and dependencies, and adds a table for each to `effect`.
@@ -61,7 +69,8 @@ pub(super) fn declare<'t>(
         let name = fields.require("name")?.name()?;
         if declared.iter().any(|other| other.name == name) {
             let message = format!("two emitters are called `{name}`");
-            return Err(Diagnostic::invalid(fields.require("name")?.at, message));
+            return Err(Diagnostic::invalid(fields.require("name")?.at, message)
+                .with_hint("rename one of the two"));
         }
         let written = fields.choice("target", &[("Cpu", Target::Cpu), ("Gpu", Target::Gpu)])?;
         let (target, forced) = (forced.unwrap_or(written), forced.is_some());
@@ -83,15 +92,15 @@ pub(super) fn declare<'t>(
     Ok(declared)
 }
 
-/// Compiles every emitter into `effect`, and returns the order in which they run. `blends` says
-/// whether particles are drawn between two steps.
+/// Compiles every emitter into `effect`. Returns the order in which they run, and those that stay on
+/// the CPU. `blends` says whether particles are drawn between two steps.
 pub(super) fn compile(
     declared: &[DeclaredEmitter],
     blends: bool,
     graph: &mut Graph,
     effect: &mut Declarations,
     row: &mut InstanceRow,
-) -> Result<Vec<usize>> {
+) -> Result<(Vec<usize>, Vec<Fallback>)> {
     let (uses, names): (Vec<_>, Vec<_>) = declared.iter().map(|d| (d.uses.clone(), d.name)).unzip();
     let order = dependencies::order(&uses, &names)?;
     for &index in &order {
@@ -159,9 +168,9 @@ pub(super) fn compile(
             render_settings: render_settings.into(),
         });
     }
-    let targets = resolve_targets(declared, &order)?;
+    let (targets, fallbacks) = resolve_targets(declared, &order)?;
     effect.emitters.iter_mut().flatten().zip(targets).for_each(|(it, target)| it.target = target);
-    Ok(order)
+    Ok((order, fallbacks))
 }
 
 /// The emitters that spawn on the clocks of the particles of the emitter called `parent`.
@@ -186,7 +195,11 @@ fn children_of<'t>(
 
 /// The target of each emitter. The CPU never reads what the GPU simulates, so an emitter cannot run
 /// on the GPU if the host or a CPU emitter needs its particles.
-fn resolve_targets(declared: &[DeclaredEmitter], order: &[usize]) -> Result<Vec<Target>> {
+fn resolve_targets(
+    declared: &[DeclaredEmitter],
+    order: &[usize],
+) -> Result<(Vec<Target>, Vec<Fallback>)> {
+    let mut fallbacks = Vec::new();
     let mut targets: Vec<Target> = declared.iter().map(|emitter| emitter.target).collect();
     for &index in order.iter().rev().filter(|&&index| declared[index].target == Target::Gpu) {
         let DeclaredEmitter { name, fields, forced, .. } = &declared[index];
@@ -198,17 +211,21 @@ fn resolve_targets(declared: &[DeclaredEmitter], order: &[usize]) -> Result<Vec<
             None => cpu_only_feature(fields)?,
         };
         match need {
-            Some(_) if *forced => targets[index] = Target::Cpu,
+            Some((at, need)) if *forced => {
+                targets[index] = Target::Cpu;
+                fallbacks.push(Fallback { emitter: index, at, need });
+            }
             Some((at, need)) => {
                 return Err(Diagnostic::invalid(
                     at,
                     format!("the GPU emitter `{name}` cannot {need}"),
-                ));
+                )
+                .with_hint("remove that, or give the emitter `target: Cpu`"));
             }
             None => {}
         }
     }
-    Ok(targets)
+    Ok((targets, fallbacks))
 }
 
 /// The first thing in an emitter that needs the host: its offset, and its words for the error.

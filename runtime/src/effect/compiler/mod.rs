@@ -4,8 +4,10 @@
 //! order in which they are asked for. So a change to the order of the work here can change the
 //! particles of existing effects. The frozen hashes in the `effects` tests catch that.
 
+mod assets;
 mod attributes;
 mod birth;
+mod capacity;
 mod child;
 mod contacts;
 mod declarations;
@@ -16,6 +18,7 @@ mod effect;
 mod emitters;
 mod exactness;
 mod feedback;
+mod findings;
 mod forces;
 mod motion;
 mod old_age;
@@ -23,6 +26,7 @@ mod order;
 mod parent;
 mod particle;
 mod previous;
+mod recovery;
 mod renderers;
 mod row;
 mod spawning;
@@ -32,3 +36,4 @@ mod update;
 mod velocity_law;
 
 pub(super) use effect::compile;
+pub(super) use recovery::{all_errors, explain};

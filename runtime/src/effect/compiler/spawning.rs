@@ -11,6 +11,8 @@ use crate::effect::expression::{Scope, Timing, inputs, names, tables};
 use crate::effect::ir::Id;
 use crate::effect::modules::{SPAWN_FROM, SPAWN_OVER_TIME, event_fields, event_of, module_name};
 
+pub(super) const NEVER_SPAWNS: &str =
+    "this emitter never spawns; add `Rate`, `Burst` or `Distance` to `spawn`";
 const FOR_EACH_FIELDS: [&str; 2] = ["of", "clock"];
 /// Each clock that `ForEach` can follow, and whether that is the parent's.
 const CLOCKS: [(&str, bool); 2] = [("Parent", true), ("Instance", false)];
@@ -100,8 +102,7 @@ pub(super) fn compile(
     if schedule.rules.is_empty()
         && !matches!(scope.spawn_from, SpawnFrom::Channel { .. } | SpawnFrom::Event { .. })
     {
-        let message = "this emitter never spawns; add `Rate`, `Burst` or `Distance` to `spawn`";
-        return Err(Diagnostic::invalid(at, message));
+        return Err(Diagnostic::invalid(at, NEVER_SPAWNS));
     }
     Ok(schedule)
 }

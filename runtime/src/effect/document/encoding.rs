@@ -14,7 +14,14 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>, LoadError> {
         Ok(_) => Ok(bytes),
         Err(error) => {
             let (kind, message) = (LoadErrorKind::Io, error.to_string());
-            Err(LoadError { file: None, line: 0, column: 0, kind, message })
+            Err(LoadError {
+                file: None,
+                line: 0,
+                column: 0,
+                kind,
+                message,
+                hint: kind.hint().into(),
+            })
         }
     }
 }

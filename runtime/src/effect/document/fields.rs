@@ -24,7 +24,8 @@ impl<'t> Fields<'t> {
         let mut given = Vec::new();
         for (position, item) in items.iter().enumerate() {
             if item.label.is_empty() != items[0].label.is_empty() {
-                return Err(Diagnostic::syntax(item.at, "name every field here, or none"));
+                return Err(Diagnostic::syntax(item.at, "name every field here, or none")
+                    .with_hint("write `Cone(angle: 9, speed: 8)` or `Cone(9, 8)`"));
             }
             let name = if item.label.is_empty() {
                 let surplus = format!("too many values for `{owner}({})`", names.join(", "));
@@ -36,7 +37,8 @@ impl<'t> Fields<'t> {
                 })?
             };
             if given.iter().any(|(other, _)| other == name) {
-                return Err(Diagnostic::invalid(item.at, format!("`{name}` is given twice")));
+                return Err(Diagnostic::invalid(item.at, format!("`{name}` is given twice"))
+                    .with_hint("remove one of the two"));
             }
             given.push((*name, &item.value));
         }

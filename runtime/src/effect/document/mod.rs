@@ -9,13 +9,15 @@ mod error;
 mod fields;
 pub(crate) mod limits;
 mod parser;
+mod place;
 mod printer;
 mod tree;
 
 pub(crate) use cursor::{Cursor, leading_identifier};
-pub(crate) use error::{Diagnostic, Result, describe_unknown};
-pub use error::{LoadError, LoadErrorKind};
+pub(crate) use error::{Diagnostic, Result, describe_unknown, offer_names};
+pub use error::{LoadError, LoadErrorKind, nearest_name};
 pub(crate) use fields::Fields;
 pub(crate) use parser::parse;
+pub(crate) use place::{Locator, Place};
 pub(crate) use printer::print;
 pub(crate) use tree::{AstKind, AstNode, Item, MapEntry, Text};

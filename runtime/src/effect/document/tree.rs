@@ -80,6 +80,22 @@ impl AstNode {
         Self { at, kind: AstKind::Group(name.into(), items) }
     }
 
+    /// The values directly inside this one, in the order of the file. A map's keys are left out.
+    pub(crate) fn children(&self) -> Vec<&Self> {
+        match &self.kind {
+            AstKind::List(nodes) => nodes.iter().collect(),
+            AstKind::Map(pairs) => pairs.iter().map(|pair| &pair.1).collect(),
+            AstKind::Group(_, items) => items.iter().map(|item| &item.value).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Calls `visit` for this value and each inside it, in the order of the file.
+    pub(crate) fn walk<'t>(&'t self, visit: &mut impl FnMut(&'t Self)) {
+        visit(self);
+        self.children().into_iter().for_each(|child| child.walk(visit));
+    }
+
     /// How many brackets enclose the innermost value of this tree.
     pub(crate) fn depth(&self) -> usize {
         let deepest_child = match &self.kind {
@@ -148,7 +164,8 @@ impl AstNode {
                 return Err(Diagnostic::limit(key.at, limits::ENTRIES, "entries in a map"));
             }
             if entries.iter().any(|entry| entry.name == name) {
-                return Err(Diagnostic::invalid(key.at, format!("`{name}` is declared twice")));
+                return Err(Diagnostic::invalid(key.at, format!("`{name}` is declared twice"))
+                    .with_hint("rename or remove one of the two"));
             }
             entries.push(MapEntry { at: key.at, name, value });
         }

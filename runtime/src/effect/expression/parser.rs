@@ -119,7 +119,8 @@ impl<'p> ExpressionParser<'p, '_> {
         let variable = variables.iter().position(|variable| variable.name == name);
         let variable = variable.ok_or_else(|| self.scope.unknown_attribute(name, at))?;
         if !variables[variable].writable {
-            return Err(Diagnostic::invalid(at, format!("`{name}` can only be read")));
+            return Err(Diagnostic::invalid(at, format!("`{name}` can only be read"))
+                .with_hint("declare an attribute of your own in `attributes`, and set that"));
         }
         let value = variables[variable].value;
         let mut parts = (0..value.ty.width()).collect();

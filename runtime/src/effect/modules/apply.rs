@@ -18,8 +18,10 @@ pub(crate) fn apply(
     stack_values: &[(&str, Term)],
 ) -> Result<Locals> {
     let name = module_name(node)?;
-    let misplaced =
-        |place| Err(Diagnostic::invalid(node.at, format!("`{name}` belongs in {place}")));
+    let misplaced = |place| {
+        Err(Diagnostic::invalid(node.at, format!("`{name}` belongs in {place}"))
+            .with_hint("move the module there"))
+    };
     match (catalogue::find(name), scope.stage) {
         _ if name == "Set" => set(scope, node).map(|()| Locals::default()),
         (_, Stage::SystemSpawn | Stage::SystemUpdate) => misplaced("an emitter"),

@@ -1,6 +1,6 @@
 //! Finds a module by its name.
 
-use super::schema::{BuiltInModule, Needs};
+use super::schema::{BuiltInModule, FieldKind, ModuleField, Needs};
 use super::{collisions, forces, initial, over_life};
 use crate::effect::compiled::ParticleEventKind;
 use crate::effect::document::{AstNode, Diagnostic, Fields, Result};
@@ -34,6 +34,17 @@ pub(crate) fn module_name(node: &AstNode) -> Result<&str> {
 
 pub(super) fn find(name: &str) -> Option<&'static BuiltInModule> {
     built_in().find(|module| module.name == name)
+}
+
+/// The fields of the module at `node` with their types and defaults, as a hint for an error in it.
+pub(crate) fn signature(node: &AstNode) -> Option<String> {
+    let module = find(node.group_name()?)?;
+    let field = |ModuleField { name, kind, default }: &ModuleField| {
+        let ty = if let FieldKind::Plain(ty) = kind { ty.name() } else { "Vec3" };
+        format!("{name}: {ty}{}{default}", if default.is_empty() { "" } else { " = " })
+    };
+    let fields: Vec<_> = module.fields.iter().map(field).collect();
+    Some(format!("the module is `{}({})`", module.name, fields.join(", ")))
 }
 
 /// Whether the module at `node` asks the host for collisions.

@@ -26,7 +26,7 @@ mod usage;
 
 pub(crate) use apply::{SPACES, apply, run, set_up_shape};
 pub(crate) use catalogue::{
-    SPAWN_FROM, SPAWN_OVER_TIME, event_fields, event_of, module_name, needs_host,
+    SPAWN_FROM, SPAWN_OVER_TIME, event_fields, event_of, module_name, needs_host, signature,
 };
 pub(crate) use shapes::{Shape, ShapeKind};
 pub(crate) use usage::{Role, Usage};

@@ -2,10 +2,12 @@
 //! on to the parts of the manager that it concerns.
 //!
 //! This file has the calls on effects and the settings. `control` has those on instances, `frame`
-//! runs a frame, `inspect` and `debug` read, and `world` and `fx` serve the rest of the crate.
+//! runs a frame, `inspect`, `diagnostics` and `debug` read, and `world` and `fx` serve the rest of
+//! the crate.
 
 mod control;
 mod debug;
+mod diagnostics;
 mod frame;
 mod fx;
 mod inspect;
@@ -13,6 +15,7 @@ mod inspect;
 mod tests;
 mod world;
 
+pub use diagnostics::EmitterStats;
 pub(crate) use frame::RunningFrame;
 pub(crate) use fx::Progress;
 pub use inspect::EffectStats;

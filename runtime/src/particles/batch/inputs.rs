@@ -13,6 +13,7 @@ pub(crate) struct SharedInputs {
     /// For each channel, this frame's rows and the last frame's.
     pub(crate) channels: Vec<[Arc<Table>; 2]>,
     pub(crate) query: Option<Arc<CollisionQuery>>,
+    pub(crate) times_emitters: bool,
 }
 
 impl SharedInputs {

@@ -16,6 +16,7 @@ mod parts;
 mod pose;
 mod substeps;
 mod summary;
+mod timing;
 mod usage;
 mod velocity;
 
@@ -47,6 +48,7 @@ use gpu_state::GpuStates;
 use packing::PackedAhead;
 use parking_lot::Mutex;
 use std::sync::Arc;
+use std::time::Duration;
 
 pub(crate) struct Batch {
     pub(crate) plan: Arc<Plan>,
@@ -70,6 +72,8 @@ pub(crate) struct Batch {
     has_moves: bool,
     /// What the last simulation has left, unless nothing stepped in it.
     pub(crate) measured: Option<Usage>,
+    /// What each emitter took in the last simulation. It is empty unless they were timed.
+    pub(crate) emitter_times: Vec<Duration>,
     waiting_bursts: Vec<bursts::Waiting>,
     /// By row, up to the last instance that has had any.
     paces: Vec<Paces>,
@@ -99,6 +103,7 @@ impl Batch {
             has_finishes: false,
             has_moves: false,
             measured: None,
+            emitter_times: Vec::new(),
             waiting_bursts: Vec::new(),
             paces: Vec::new(),
             catch_ups: CatchUps::default(),
@@ -132,6 +137,7 @@ impl Batch {
     /// Takes every instance through a frame, in as many substeps as its time calls for.
     pub(crate) fn simulate(&mut self, seconds: f32, shared: &SharedInputs, scheduler: &Scheduler) {
         self.outdate_records();
+        self.emitter_times.clear();
         let catches_up = self.add_time(seconds);
         let mut has_work = self.has_substep();
         self.paces.iter_mut().flat_map(Paces::all_mut).for_each(|pace| pace.add_frame(seconds));
@@ -147,6 +153,7 @@ impl Batch {
         self.was_interrupted = true;
         self.prefetch();
         self.plan_catch_ups(catches_up, shared);
+        let trace = scheduler.trace_writer();
         shared.scratch_pool.with(|scratch| {
             let mut begins_frame = true;
             while has_work {
@@ -154,14 +161,7 @@ impl Batch {
                 self.place_in_frame(std::mem::take(&mut begins_frame));
                 self.write_velocities();
                 self.run_system_stage(shared, scratch);
-                for position in 0..self.pools.len() {
-                    self.run_emitter(
-                        self.plan.definition.order[position],
-                        shared,
-                        scheduler,
-                        scratch,
-                    );
-                }
+                self.run_emitters(shared, (scheduler, trace.as_ref()), scratch);
                 self.record_gpu_step(shared);
                 self.measure_catch_ups();
                 self.note_played_bursts();

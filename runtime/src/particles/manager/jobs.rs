@@ -42,6 +42,7 @@ impl SimulationJob {
             simd: Level::baseline(),
             channels: Vec::new(),
             query: None,
+            times_emitters: false,
         };
         Self(Arc::new(Mutex::new(JobData {
             shared,
@@ -106,6 +107,7 @@ pub(crate) struct Jobs {
     pub(crate) scratch_pool: Arc<ScratchPool>,
     pub(crate) simd: Level,
     pub(crate) query: Option<Arc<CollisionQuery>>,
+    pub(crate) times_emitters: bool,
 }
 
 impl Default for Jobs {
@@ -113,7 +115,14 @@ impl Default for Jobs {
         let scratch_pool = Arc::<ScratchPool>::default();
         let job = || SimulationJob::new(scratch_pool.clone());
         let (groups, manual) = (std::array::from_fn(|_| job()), job());
-        Self { groups, manual, scratch_pool, simd: Level::new(), query: None }
+        Self {
+            groups,
+            manual,
+            scratch_pool,
+            simd: Level::new(),
+            query: None,
+            times_emitters: false,
+        }
     }
 }
 
@@ -150,6 +159,7 @@ impl Jobs {
         }
         data.seconds = seconds;
         data.shared.simd = self.simd;
+        data.shared.times_emitters = self.times_emitters;
         data.shared.channels.extend_from_slice(&channels.frames);
         data.shared.query.clone_from(&self.query);
         true
