@@ -26,6 +26,8 @@ struct Birth {
     moment: u32,
     // How many particles of the same spawn and element came before it.
     ordinal: u32,
+    // How many those are in all. It is not known for the child of a parent on the GPU.
+    count: u32,
     // A table's row. For an event or a parent on the GPU, the slot of that particle.
     element: u32,
     // Whether it is one of a burst, an event or a channel, and not of a stream.
@@ -165,14 +167,16 @@ fn listed_birth(step: u32, instance: u32, nth: u32) -> Birth {
     let ordinal = own / spawn.elements;
     let moment = saturate(spawn.moment + rounded_product(f32(ordinal), spawn.spacing));
     let element = spawn.element + own % spawn.elements;
-    return Birth(spawn.first_id + own, bits(moment), ordinal, element, spawn.spacing == 0.0);
+    let count = (spawn.end - before) / spawn.elements;
+    return Birth(spawn.first_id + own, bits(moment), ordinal, count, element, spawn.spacing == 0.0);
 }
 
 // The step lists the births for one particle of the source, and every particle there has as many.
 fn following_birth(step: u32, instance: u32, nth: u32) -> Birth {
     let births = births_of(instance);
     let listed = listed_birth(step, instance, nth / births.factor);
-    return Birth(births.first_id + nth, listed.moment, listed.ordinal, nth % births.factor, listed.is_burst);
+    let id = births.first_id + nth;
+    return Birth(id, listed.moment, listed.ordinal, listed.count, nth % births.factor, listed.is_burst);
 }
 
 // The step gives the births for one event. This finds the particle whose event causes the birth.
@@ -191,7 +195,7 @@ fn event_birth(step: u32, instance: u32, nth: u32) -> Birth {
         range = select(vec2u(range.x, middle), vec2u(middle, range.y), is_later);
     }
     let id = births_of(instance).first_id + nth;
-    return Birth(id, bits(1.0), nth % each, state[list_of(kernel.source) + range.x], true);
+    return Birth(id, bits(1.0), nth % each, each, state[list_of(kernel.source) + range.x], true);
 }
 
 // Each particle of the source has counted its own births. This finds the parent of one, first its
@@ -225,7 +229,7 @@ fn child_birth(step: u32, instance: u32, nth: u32) -> Birth {
             ordinal -= own;
         }
     }
-    return Birth(births.first_id + nth, bits(1.0), ordinal, state[list_of(kernel.source) + index], true);
+    return Birth(births.first_id + nth, bits(1.0), ordinal, 0u, state[list_of(kernel.source) + index], true);
 }
 
 // ---- Records, and the two phases.

@@ -73,6 +73,17 @@ fn a_ring_covers_its_area_evenly() {
 }
 
 #[test]
+fn a_line_and_an_arc_are_covered_evenly() {
+    let (points, _) = sample("Line((1, 0, 0), (1, 4, 2))");
+    assert_uniform(&points, |p| p.y / 4.0);
+    points.iter().for_each(|p| assert_near(*p, [1.0, p.y, p.y / 2.0], 1e-6));
+    let (points, velocities) =
+        sample("Arc(radius: 2, angle: 90, start: 45, speed: 3, axis: (0, 0, 1))");
+    assert_uniform(&points, |p| (p.y.atan2(p.x).to_degrees() - 45.0) / 90.0);
+    points.iter().zip(velocities).for_each(|(p, v)| assert_near(v, p * 1.5, 1e-4));
+}
+
+#[test]
 fn range_draws_each_part_and_between_draws_once() {
     let (points, velocities) =
         sample("Point(Range(0, (1, 1, 1))), Velocity(Between(0, (1, 2, 3)))");

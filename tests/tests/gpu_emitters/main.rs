@@ -15,6 +15,7 @@ mod memory;
 mod parents;
 mod reloading;
 mod shaders;
+mod shapes;
 mod short_bursts;
 mod ticks;
 

@@ -6,12 +6,13 @@
 
 use super::child::Parents;
 use super::parent::ChildAttributes;
+use super::traced_point::TracedPoint;
 use crate::effect::compiled::definition::{
     ID_COLUMN, SpawnFrom, SpawnRule, SpawnSchedule, TableKind, column, event,
 };
 use crate::effect::compiled::{ParticleEventKind, Type};
 use crate::effect::document::Result;
-use crate::effect::expression::{Scope, Term, names, spaces, tables};
+use crate::effect::expression::{Scope, Term, burst, names, spaces, tables};
 use crate::effect::ir::{Graph, Id, Input, Vector};
 use std::array::from_fn;
 
@@ -39,14 +40,23 @@ pub(super) fn initialize(
     index: usize,
     own: ChildAttributes,
     rules: &[SpawnRule],
+    point: Option<TracedPoint>,
 ) -> Result<Vector> {
     let id = scope.graph.input(Input::BirthId);
     *scope.built_in("id") = Term::int(id);
     let seed = emitter_seed(scope, index);
     scope.seed = scope.graph.hash(seed, id);
     scope.moment = scope.graph.input(Input::BirthMoment);
+    let [ordinal, count] = [Input::BirthOrdinal, Input::BirthBurst].map(|input| {
+        let number = scope.graph.input(input);
+        scope.graph.float_of(number)
+    });
+    burst::assign(scope, ordinal, count);
     let (position, velocity) = match scope.spawn_from {
-        SpawnFrom::Instance => at_instance(scope)?,
+        SpawnFrom::Instance => match point {
+            Some(point) => point.place_birth(scope, count)?,
+            None => at_instance(scope)?,
+        },
         SpawnFrom::Each { table } | SpawnFrom::Slots { table } | SpawnFrom::Channel { table } => {
             at_element(scope, table)?
         }

@@ -11,7 +11,7 @@ use crate::effect::compiled::definition::{
     ELEMENT_PREFIX, Emitter, PARENT_CLOCK, SpawnFrom, SpawnRule, column, event,
 };
 use crate::effect::document::Result;
-use crate::effect::expression::{Scope, Term, Variable, tables};
+use crate::effect::expression::{Scope, Term, Variable, burst, tables};
 use crate::effect::ir::{Id, Input, Vector};
 use std::array::from_fn;
 
@@ -156,7 +156,7 @@ impl<'a> Parents<'a> {
     }
 
     /// The seconds from the birth to the end of the step. A parent's births are numbered through
-    /// all the rules.
+    /// all the rules, so this also finds the birth's place in its burst.
     fn seconds_ago(
         self,
         scope: &mut Scope,
@@ -167,22 +167,29 @@ impl<'a> Parents<'a> {
         let duration = parent::duration_of(scope, timing);
         let ordinal = scope.graph.input(Input::BirthOrdinal);
         let (mut nth, mut ago) = (scope.graph.float_of(ordinal), None);
+        let zero = scope.graph.constant(0.0);
+        let mut place = [zero; 2];
         for (number, rule) in rules.iter().enumerate() {
             let [_, count, first_ago, spacing] = self.at_birth(scope, &own.rule(number))?.ids;
             let graph = &mut *scope.graph;
+            let mut own_place = [zero; 2];
             let later = if let SpawnRule::Burst { .. } = rule {
                 // The half keeps the quotient clear of whole numbers.
                 let middle = graph.add(nth, 0.5);
                 let firings = graph.div(middle, spacing);
                 let firings = graph.floor(firings);
+                let earlier = graph.mul(firings, spacing);
+                own_place = [graph.sub(nth, earlier), spacing];
                 graph.mul(firings, duration)
             } else {
                 graph.mul(nth, spacing)
             };
             let (own_ago, is_earlier) = (graph.sub(first_ago, later), graph.less(nth, 0.0));
             ago = Some(ago.map_or(own_ago, |earlier| graph.select(is_earlier, earlier, own_ago)));
+            place = from_fn(|part| graph.select(is_earlier, place[part], own_place[part]));
             nth = graph.sub(nth, count);
         }
+        burst::assign(scope, place[0], place[1]);
         Ok(ago.expect("an emitter with `ForEach` has a rule"))
     }
 }

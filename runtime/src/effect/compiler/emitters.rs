@@ -137,6 +137,7 @@ pub(super) fn compile(
             name,
             fields,
             rules: &schedule.rules,
+            has_bursts: schedule.has_bursts(),
             recorded: &recorded,
             children,
         };

@@ -32,6 +32,7 @@ mod row;
 mod spawning;
 mod strips;
 mod system;
+mod traced_point;
 mod update;
 mod velocity_law;
 

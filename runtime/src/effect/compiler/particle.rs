@@ -9,6 +9,7 @@ use super::parent::{ChildAttributes, ChildEmitter, Departure};
 use super::previous::Previous;
 use super::row::InstanceRow;
 use super::strips::Strips;
+use super::traced_point::TracedPoint;
 use super::update::{Pass, UpdateStack};
 use super::{attributes, birth, contacts, declarations};
 use crate::effect::compiled::ParticleEventKind;
@@ -16,7 +17,7 @@ use crate::effect::compiled::definition::{
     Attribute, ID_COLUMN, PARENT_CLOCK, SpawnRule, Word, column,
 };
 use crate::effect::document::{Fields, Result, limits};
-use crate::effect::expression::{Scope, Stage, Term, Variable, fx};
+use crate::effect::expression::{Scope, Stage, Term, Variable, burst, fx};
 use crate::effect::ir::{Graph, Id, Input, Op, Program};
 use crate::effect::modules;
 use std::collections::HashSet;
@@ -36,6 +37,7 @@ pub(super) struct EmitterCode<'c> {
     pub(super) name: &'c str,
     pub(super) fields: &'c Fields<'c>,
     pub(super) rules: &'c [SpawnRule],
+    pub(super) has_bursts: bool,
     /// Its events that the host or another emitter hears.
     pub(super) recorded: &'c [ParticleEventKind],
     pub(super) children: &'c [ChildEmitter<'c>],
@@ -63,11 +65,15 @@ pub(super) fn compile(
     if code.blends {
         Previous::declare(scope, stack.jumps());
     }
+    if code.has_bursts {
+        burst::declare(scope);
+    }
     let mut defaults = scope.variables.clone();
     row.limit += stack.motion_modules() * limits::ROW_WORDS_FOR_MOTION;
 
     scope.begin(Stage::Spawn);
-    let inherited = birth::initialize(scope, index, own, code.rules)?;
+    let point = TracedPoint::find(fields.list("spawn")?, scope, index)?;
+    let inherited = birth::initialize(scope, index, own, code.rules, point)?;
     parents.map_or(Ok(()), |it| it.copy_at_birth(scope, own))?;
     strips.into_iter().for_each(|strips| strips.assign(scope));
     for module in fields.list("spawn")? {

@@ -2,6 +2,7 @@
 
 use super::parent::ChildAttributes;
 use super::row::InstanceRow;
+use super::traced_point::{TracedPoint, distance_fields};
 use crate::effect::compiled::Type;
 use crate::effect::compiled::definition::{
     Space, SpawnFrom, SpawnRule, SpawnSchedule, TableKind, Word,
@@ -238,8 +239,11 @@ pub(super) fn read_rule(
                 };
                 return Err(Diagnostic::invalid(node.at, message));
             }
-            let spacing = Fields::of(node, name, &["spacing"])?.require("spacing")?;
-            SpawnRule::Distance { spacing: amount(scope, spacing, 1e-4)? }
+            let spacing = amount(scope, distance_fields(node)?.require("spacing")?, 1e-4)?;
+            match TracedPoint::of(node, scope, seed)? {
+                Some(point) => SpawnRule::Rate { per_second: point.rate(scope, spacing)? },
+                None => SpawnRule::Distance { spacing },
+            }
         }
         _ => return Ok(None),
     };

@@ -1,11 +1,10 @@
 //! Compiles a module's input: a constant, a random range, a curve, a parameter or an expression.
 
-use super::scope::{Scope, Stage};
+use super::scope::Scope;
 use super::term::Term;
-use super::{names, parser};
+use super::{curves, names, parser};
 use crate::effect::compiled::Type;
 use crate::effect::document::{AstKind, AstNode, Diagnostic, Fields, Result};
-use crate::effect::ir::Id;
 
 const FORMS: [&str; 5] = ["Range", "Between", "Curve", "Gradient", "Parameter"];
 
@@ -28,7 +27,7 @@ pub(crate) fn untyped(scope: &mut Scope, node: &AstNode) -> Result<Term> {
         AstKind::Text(text) => parser::expression(scope, text),
         AstKind::Group(form, _) if !form.is_empty() => match form.as_str() {
             "Range" | "Between" => range(scope, node, form),
-            "Curve" | "Gradient" => curve(scope, node, form),
+            "Curve" | "Gradient" => curves::curve(scope, node, form),
             "Parameter" => {
                 let name = Fields::of(node, "Parameter", &["name"])?.require("name")?;
                 names::parameter(scope, name.text()?, name.at)
@@ -52,7 +51,7 @@ fn range(scope: &mut Scope, node: &AstNode, form: &str) -> Result<Term> {
 }
 
 /// The values of `nodes`, each converted to the type of the widest.
-fn with_common_type(scope: &mut Scope, nodes: &[&AstNode]) -> Result<(Vec<Term>, Type)> {
+pub(super) fn with_common_type(scope: &mut Scope, nodes: &[&AstNode]) -> Result<(Vec<Term>, Type)> {
     let mut terms = Vec::new();
     let mut ty = Type::Float;
     for node in nodes {
@@ -65,57 +64,4 @@ fn with_common_type(scope: &mut Scope, nodes: &[&AstNode]) -> Result<(Vec<Term>,
         *term = term.convert(scope.graph, ty, node.at)?;
     }
     Ok((terms, ty))
-}
-
-/// Straight lines between keys. It is a sum of ramps, so it needs no search, branch or gather.
-fn curve(scope: &mut Scope, node: &AstNode, form: &str) -> Result<Term> {
-    let fields = Fields::of(node, form, &["keys", "over"])?;
-    let (mut times, mut values) = (Vec::new(), Vec::new());
-    for key in fields.require("keys")?.list()? {
-        let Some(&[time, value]) = key.tuple().as_deref() else {
-            return Err(key.expected("a key, `(time, value)`"));
-        };
-        let seconds = time.number(f32::MIN..=f32::MAX)?;
-        if times.last().is_some_and(|&last| seconds < last) {
-            return Err(Diagnostic::invalid(time.at, "this key comes before the one ahead of it"));
-        }
-        times.push(seconds);
-        values.push(value);
-    }
-    let (values, ty) = with_common_type(scope, &values)?;
-    let mut sum =
-        *values.first().ok_or_else(|| Diagnostic::invalid(node.at, "a curve needs a key"))?;
-    let over = match fields.get("over") {
-        Some(over) => typed(scope, over, Type::Float)?.id(),
-        None => default_curve_time(scope, node.at)?,
-    };
-    let graph = &mut *scope.graph;
-    for (times, values) in times.windows(2).zip(values.windows(2)) {
-        let slope = 1.0 / (times[1] - times[0]);
-        let fraction = if slope.is_finite() {
-            graph.ramp(over, slope, -times[0] * slope)
-        } else {
-            let reached = graph.less_equal(times[0], over);
-            graph.mark_threshold(reached);
-            graph.select(reached, 1.0, 0.0)
-        };
-        sum = Term::from_fn(ty, |part| {
-            let rise = graph.sub(values[1].ids[part], values[0].ids[part]);
-            graph.mul_add(fraction, rise, sum.ids[part])
-        });
-    }
-    Ok(sum)
-}
-
-/// What a curve runs over if it has no `over`.
-fn default_curve_time(scope: &mut Scope, at: usize) -> Result<Id> {
-    let time = match scope.timing {
-        _ if scope.stage == Stage::Update => names::value(scope, "life", at),
-        Some(timing) if timing.duration.is_some() => {
-            names::member(scope, "emitter", "progress", at)
-        }
-        Some(_) => names::member(scope, "emitter", "age", at),
-        None => names::member(scope, "system", "age", at),
-    };
-    Ok(time?.id())
 }

@@ -3,6 +3,8 @@
 //! A [`Scope`] holds the state: which stack is being compiled, and the value that each attribute has
 //! so far. The other files are functions over it, and each gives a [`Term`], a typed value.
 
+pub(crate) mod burst;
+mod curves;
 pub(crate) mod functions;
 pub(crate) mod fx;
 pub(crate) mod inputs;

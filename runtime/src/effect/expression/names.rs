@@ -2,7 +2,7 @@
 
 use super::scope::{Scope, Stage, Timing};
 use super::term::Term;
-use super::{fx, spaces, tables};
+use super::{burst, fx, spaces, tables};
 use crate::effect::compiled::definition::{
     ELEMENT_PREFIX, PARENT_CLOCK, Space, SpawnFrom, column, event,
 };
@@ -14,6 +14,9 @@ use crate::effect::ir::{Graph, Id};
 pub(crate) const NAMESPACES: [&str; 8] =
     ["user", "system", "emitter", "initial", "source", "element", "emitters", "last"];
 
+/// More such names. They are not reserved, and an attribute or a table of the same name hides one.
+const UNRESERVED_NAMESPACES: [&str; 1] = ["burst"];
+
 const SYSTEM_VALUES: [&str; 6] = ["age", "tick", "position", "velocity", "rotation", "scale"];
 
 const EMITTER_VALUES: [&str; 3] = ["age", "progress", "loop"];
@@ -21,6 +24,12 @@ const EMITTER_VALUES: [&str; 3] = ["age", "progress", "loop"];
 /// Whether the language uses this name, so that an effect cannot declare it.
 pub(crate) fn is_reserved(name: &str) -> bool {
     NAMESPACES.contains(&name) || ["dt", "pi", "life", "world_position"].contains(&name)
+}
+
+/// Whether a name that is no table's is followed by a dot and a member.
+pub(super) fn is_namespace(scope: &mut Scope, name: &str) -> bool {
+    let is_unreserved = UNRESERVED_NAMESPACES.contains(&name) && scope.module.is_none();
+    NAMESPACES.contains(&name) || (is_unreserved && scope.variable(name).is_none())
 }
 
 pub(crate) fn is_system_value(name: &str) -> bool {
@@ -57,6 +66,7 @@ pub(crate) fn value(scope: &mut Scope, name: &str, at: usize) -> Result<Term> {
             let tables = scope.effect.tables.iter().map(|table| table.name.as_str());
             let life = scope.has_particles().then_some("life");
             let known = variables.chain(life).chain(["dt", "pi"]).chain(NAMESPACES);
+            let known = known.chain(UNRESERVED_NAMESPACES);
             return Err(Diagnostic::unknown(at, "value", name, known.chain(tables)));
         }
     })
@@ -69,6 +79,7 @@ pub(crate) fn member(scope: &mut Scope, namespace: &str, name: &str, at: usize) 
     match (namespace, scope.spawn_from) {
         ("user", _) => parameter(scope, name, at),
         ("system", _) => system_value(scope, name, at),
+        ("burst", _) => burst::member(scope, name, at),
         ("emitter", _) => match scope.timing {
             Some(timing) => emitter_value(scope, timing, name, at),
             None => only("in an emitter, outside `Timing`"),

@@ -2,7 +2,6 @@
 //!
 //! No tree is built, so a long chain of operators needs no stack.
 
-use super::names::NAMESPACES;
 use super::scope::{Locals, ModuleScope, Scope};
 use super::term::Term;
 use super::{functions, names, operators, tables};
@@ -232,7 +231,7 @@ impl<'p> ExpressionParser<'p, '_> {
         if let Some(table) = self.table(name, at)? {
             return self.cell(table);
         }
-        if NAMESPACES.contains(&name) {
+        if names::is_namespace(self.scope, name) {
             let (member, at) = self.member()?;
             return names::member(self.scope, name, member, at);
         }

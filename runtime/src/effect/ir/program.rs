@@ -36,6 +36,9 @@ pub(crate) enum Input {
     /// How far that row's position moved along a world axis in this step. The next three words say
     /// how far its velocity would have taken it.
     BirthTravel(usize),
+    /// How many particles the new one's burst has at its element, or 0 if it is one of a stream. A
+    /// child finds that in its parent instead.
+    BirthBurst,
 }
 
 /// How many words [`Input::BirthTravel`] has.

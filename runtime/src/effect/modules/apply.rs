@@ -6,7 +6,9 @@ use super::schema::{BuiltInModule, FieldKind, ModuleField, Needs, Phase};
 use crate::effect::compiled::Type;
 use crate::effect::compiled::definition::{Space, SpawnFrom};
 use crate::effect::document::{AstKind, AstNode, Diagnostic, Fields, Result, parse};
-use crate::effect::expression::{Locals, ModuleScope, Scope, Stage, Term, inputs, parser, spaces};
+use crate::effect::expression::{
+    Locals, ModuleScope, Scope, Stage, Term, burst, inputs, parser, spaces,
+};
 
 pub(crate) const SPACES: [(&str, Space); 2] = [("World", Space::World), ("Local", Space::Local)];
 
@@ -87,16 +89,28 @@ fn read_inputs(
     let unit = spaces::unit_length(scope, module_space, scope.space);
     locals.set("unit", Term::float(unit));
     locals.set("handedness", Term::float(spaces::handedness(scope, module_space, scope.space)));
+    locals.set("is_spawn", Term::constant(scope.graph, (scope.stage == Stage::Spawn).into()));
     for field in module.fields {
-        let value = match fields.get(field.name) {
+        let default;
+        let given = match fields.get(field.name) {
             None if !field.default.is_empty() => {
-                field_value(scope, field, &parse(field.default)?, module_space)
+                default = parse(field.default)?;
+                &default
             }
-            _ => field_value(scope, field, fields.require(field.name)?, module_space),
+            _ => fields.require(field.name)?,
         };
-        locals.set(field.name, value?);
+        let value = field_value(scope, field, given, module_space)?;
+        locals.set(field.name, value);
+        if let FieldKind::Share = field.kind {
+            let closed = if is_even(given) { burst::share(scope, true, given.at)? } else { value };
+            locals.set(&format!("closed_{}", field.name), closed);
+        }
     }
     Ok(ModuleScope { space: module_space, locals })
+}
+
+fn is_even(node: &AstNode) -> bool {
+    matches!(node.group(""), Ok(("Even", [])))
 }
 
 /// The value of a module's input, as its code sees it.
@@ -106,15 +120,20 @@ fn field_value(
     node: &AstNode,
     module_space: Space,
 ) -> Result<Term> {
-    if let FieldKind::Plain(ty) = field.kind {
-        return inputs::typed(scope, node, ty);
-    }
+    let is_point = match field.kind {
+        FieldKind::Plain(ty) => return inputs::typed(scope, node, ty),
+        FieldKind::Share if is_even(node) => return burst::share(scope, false, node.at),
+        FieldKind::Share => return inputs::typed(scope, node, Type::Float),
+        FieldKind::Point => true,
+        FieldKind::Offset => false,
+        FieldKind::Place => scope.stage != Stage::Spawn,
+    };
     let given = inputs::untyped(scope, node)?;
     let vector = given.convert(scope.graph, Type::Vec3, node.at)?.vector();
     // A position is in the emitter's space already.
-    Ok(Term::real(&match (field.kind, given.ty) {
-        (FieldKind::Point, Type::Position) => vector,
-        (FieldKind::Point, _) => spaces::module_point(scope, vector, module_space),
+    Ok(Term::real(&match (is_point, given.ty) {
+        (true, Type::Position) => vector,
+        (true, _) => spaces::module_point(scope, vector, module_space),
         (_, Type::Position) => {
             let position = scope.built_in("position").vector();
             [0, 1, 2].map(|axis| scope.graph.sub(vector[axis], position[axis]))

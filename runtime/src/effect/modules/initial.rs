@@ -1,12 +1,16 @@
 //! The modules that place a new particle and set the first values of its attributes.
 
 use super::schema::Phase::{Both, Spawn};
-use super::schema::{AXIS, BuiltInModule, ModuleField, RADIUS, field, module, offset};
+use super::schema::{
+    AXIS, BuiltInModule, FieldKind, ModuleField, RADIUS, field, module, offset, place,
+};
 use crate::effect::compiled::Type::{Bool, Float, Vec3, Vec4};
 use crate::effect::compiled::definition::Space::Local;
 
 const CENTER: ModuleField = offset("center", "0");
 const SPEED: ModuleField = field("speed", Float, "0");
+const ALONG: ModuleField =
+    ModuleField { name: "along", kind: FieldKind::Share, default: "Range(0, 1)" };
 
 /// A random direction in the XZ plane.
 const AROUND: &str =
@@ -39,6 +43,14 @@ pub(super) const MODULES: &[BuiltInModule] = &[
         let outward = to_emitter_space(align_y(axis, around));
         position += center + outward * sqrt(mix(inner * inner, outer * outer, fixed_random()));
         velocity += outward * speed;"]),
+    module("Line", Both, Some(Local), &[place("from", ""), place("to", ""), ALONG],
+        &["position = if(is_spawn, position, 0) + mix(from, to, along);"]),
+    module("Arc", Both, Some(Local),
+        &[RADIUS, field("angle", Float, "360"), field("start", Float, "0"), ALONG, SPEED, AXIS, place("center", "0")], &["
+        let turn = radians(start + angle * if(abs(angle) >= 360, closed_along, along));
+        let outward = to_emitter_space(align_y(axis, (cos(turn), 0, -sin(turn))));
+        position = if(is_spawn, position, 0) + center + outward * radius;
+        velocity += outward * if(is_spawn, speed, 0);"]),
     module("Lifetime", Spawn, None, &[field("seconds", Float, "")], &["lifetime = seconds;"]),
     module("Velocity", Spawn, Some(Local), &[field("value", Vec3, "")],
         &["velocity += to_emitter_space(value);"]),

@@ -12,6 +12,7 @@
 //! | `align_y(axis, v)` | `v`, turned by the shortest rotation that takes +Y to `axis` |
 //! | `fixed_random()` | A number in 0..1 that the particle keeps for life |
 //! | `trace(from, to)` | The host's collision query; see [`Needs::Host`] |
+//! | `is_spawn` | Whether the module stands in `spawn` |
 //! | `inherited` | In `spawn`, the velocity of what the particle spawns from |
 
 use super::shapes::Shape;
@@ -94,6 +95,11 @@ pub(super) enum FieldKind {
     Point,
     /// A displacement, which the code sees in the emitter's space.
     Offset,
+    /// An offset in `spawn`, where shapes add up, and a point in `update`.
+    Place,
+    /// A number from 0 to 1, or `Even` for the particle's share of its burst. The code also gets
+    /// `closed_` and the field's name, which is the same for a shape whose ends meet.
+    Share,
 }
 
 pub(super) const fn field(name: &'static str, ty: Type, default: &'static str) -> ModuleField {
@@ -107,6 +113,10 @@ pub(super) const fn point(name: &'static str) -> ModuleField {
 
 pub(super) const fn offset(name: &'static str, default: &'static str) -> ModuleField {
     ModuleField { name, kind: FieldKind::Offset, default }
+}
+
+pub(super) const fn place(name: &'static str, default: &'static str) -> ModuleField {
+    ModuleField { name, kind: FieldKind::Place, default }
 }
 
 pub(super) const fn module(

@@ -105,6 +105,14 @@ impl<'t> Usage<'t> {
         usage
     }
 
+    /// The use of a module that has no code, such as `Distance`.
+    pub(crate) fn of_inputs(node: &'t AstNode) -> Self {
+        let mut usage = Self::of(node, false);
+        usage.add_reads(node);
+        usage.reads.sort_unstable();
+        usage
+    }
+
     /// Whether it is a collider that is swept.
     pub(crate) fn is_collider(&self) -> bool {
         self.shape.is_some_and(|shape| shape.kind != ShapeKind::Volume)

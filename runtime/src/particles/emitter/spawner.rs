@@ -314,6 +314,10 @@ impl Spawner {
                 *word = moment.clamp(0.0, 1.0).to_bits();
             }),
             Input::BirthOrdinal => words.for_each(|(word, birth)| *word = ordinal(birth)),
+            Input::BirthBurst => {
+                let count = if spawn.spacing == 0.0 { spawn.count / spawn.elements } else { 0 };
+                words.for_each(|(word, _)| *word = count);
+            }
             Input::BirthElement => words.for_each(|(word, birth)| *word = element(birth) as u32),
             Input::BirthTravel(axis) => words.for_each(|(word, birth)| {
                 let track = self.tracks.as_ref().and_then(|tracks| tracks[row].get(element(birth)));

@@ -267,6 +267,7 @@ impl Operands for Shader<'_> {
             (Input::BirthMoment, _) => "born.moment".into(),
             (Input::BirthPreview, _) => "preview".into(),
             (Input::BirthOrdinal, _) => "born.ordinal".into(),
+            (Input::BirthBurst, _) => "select(0u, born.count, born.is_burst)".into(),
             (Input::BirthElement, _) => "born.element".into(),
             (Input::BirthTravel(axis), SpawnPayload::Travels) => {
                 format!("payload_word(step, born.element * {TRAVEL_WORDS}u + {axis}u)")
