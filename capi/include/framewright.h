@@ -543,6 +543,8 @@ typedef struct FwParticleEvent {
     FwVec3 normal;
     // Always zero.
     uint32_t reserved;
+    // The instance's user data.
+    uint64_t user_data;
 } FwParticleEvent;
 
 // How the FX of one subtype are played.
@@ -651,6 +653,15 @@ typedef void (*FwFreeFn)(void *memory, size_t size, size_t alignment, void *user
 // Takes a message, on any thread.
 typedef void (*FwLogFn)(FwLogLevel level, const char *message, void *user);
 
+// What you have set for an instance that is not simulated.
+typedef struct FwInstanceSettings {
+    uint32_t size;
+    bool visible;
+    uint32_t layers;
+    FwVec4 tint;
+    uint64_t user_data;
+} FwInstanceSettings;
+
 // From an object's own space to the world.
 typedef struct FwTransform {
     FwPosition translation;
@@ -670,6 +681,8 @@ typedef struct FwInstanceDesc {
     // Whether it is released when it finishes.
     bool auto_release;
     FwTransform transform;
+    // It comes back with the instance's events and completions.
+    uint64_t user_data;
 } FwInstanceDesc;
 
 // Names a primitive. Shaders find it by its index.
@@ -1460,6 +1473,12 @@ FwStatus fw_effects_finished(FwWorld *world,
                                   size_t capacity,
                                   size_t *count);
 
+// The same for the user data of those instances, in the same order. It outlasts an automatic release.
+FwStatus fw_effects_finished_user_data(FwWorld *world,
+                                            uint64_t *user_data,
+                                            size_t capacity,
+                                            size_t *count);
+
 // Makes an event that has not fired.
 FwStatus fw_event_create(FwEvent **event);
 
@@ -1565,6 +1584,49 @@ FwStatus fw_set_allocator(FwAllocateFn allocate,
 // Sends messages up to a level to `write`, or with null to nobody, as at the start.
 FwStatus fw_set_logger(FwLogFn write, FwLogLevel level, void *user);
 
+// Hides or shows all that an instance's renderers make, from the next packet on. A hidden instance is still simulated.
+FwStatus fw_instance_set_visible(FwWorld *world,
+                                      FwInstanceId instance,
+                                      bool visible);
+
+// The same for one of its emitters, which goes on feeding the others.
+FwStatus fw_instance_set_emitter_visible(FwWorld *world,
+                                              FwInstanceId instance,
+                                              const char *emitter,
+                                              bool visible);
+
+// Multiplies the colour and the alpha of an instance's particles where they are drawn. Each part is from 0 to 65,504.
+FwStatus fw_instance_set_tint(FwWorld *world,
+                                   FwInstanceId instance,
+                                   FwVec4 tint);
+
+// A view shows one of the instance's renderers if some layer is in the masks of all three.
+FwStatus fw_instance_set_layers(FwWorld *world,
+                                     FwInstanceId instance,
+                                     uint32_t layers);
+
+// Gives an instance 64 bits of yours, which come back with its events and completions. They are not hashed.
+FwStatus fw_instance_set_user_data(FwWorld *world,
+                                        FwInstanceId instance,
+                                        uint64_t user_data);
+
+FwStatus fw_instance_settings(FwWorld *world,
+                                   FwInstanceId instance,
+                                   FwInstanceSettings *settings);
+
+// Moves many instances over their next step, straight from your arrays: all of them, or none.
+FwStatus fw_instance_set_transforms(FwWorld *world,
+                                         const FwInstanceId *instances,
+                                         const FwTransform *transforms,
+                                         size_t count);
+
+// Lists the instances of an effect, in order of id.
+FwStatus fw_effect_instances(FwWorld *world,
+                                  FwEffectId effect,
+                                  FwInstanceId *instances,
+                                  size_t capacity,
+                                  size_t *count);
+
 FwStatus fw_instance_spawn(FwWorld *world,
                                 FwEffectId effect,
                                 const FwInstanceDesc *desc,
@@ -1573,6 +1635,11 @@ FwStatus fw_instance_spawn(FwWorld *world,
 FwStatus fw_instance_command(FwWorld *world,
                                   FwInstanceId instance,
                                   FwInstanceCommand command);
+
+// Gives a command to every instance of an effect, as to stop them all.
+FwStatus fw_effect_command(FwWorld *world,
+                                FwEffectId effect,
+                                FwInstanceCommand command);
 
 // Moves an instance over its next step, spawning along the way.
 FwStatus fw_instance_set_transform(FwWorld *world,
@@ -2412,6 +2479,13 @@ void fw_init_instance_info(FwInstanceInfo *target, uint32_t size);
 static inline FwInstanceInfo fw_default_instance_info(void) {
     FwInstanceInfo value;
     fw_init_instance_info(&value, sizeof value);
+    return value;
+}
+
+void fw_init_instance_settings(FwInstanceSettings *target, uint32_t size);
+static inline FwInstanceSettings fw_default_instance_settings(void) {
+    FwInstanceSettings value;
+    fw_init_instance_settings(&value, sizeof value);
     return value;
 }
 

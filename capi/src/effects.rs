@@ -177,6 +177,8 @@ pub struct FwParticleEvent {
     pub normal: FwVec3,
     /// Always zero.
     pub reserved: u32,
+    /// The instance's user data.
+    pub user_data: u64,
 }
 growing!(FwParticleEvent, fw_init_particle_event);
 
@@ -204,6 +206,7 @@ pub unsafe extern "C" fn fw_effects_events(
             normal: event.normal.into(),
             reserved: 0,
             particle: event.particle,
+            user_data: event.user_data,
         });
         // SAFETY: the host promises room for `capacity` events, each of the size that the first
         // states.
@@ -223,6 +226,21 @@ pub unsafe extern "C" fn fw_effects_finished(
     let copy = |it: &mut Parts<'_>| {
         // SAFETY: the host promises room for `capacity` ids.
         unsafe { list_values(it.effects.finished().iter().copied(), instances, capacity) }
+    };
+    returning(count, || FwWorld::parts(world, copy))
+}
+
+/// The same for the user data of those instances, in the same order. It outlasts an automatic release.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_effects_finished_user_data(
+    world: Option<&FwWorld>,
+    user_data: *mut u64,
+    capacity: usize,
+    count: Out<usize>,
+) -> FwStatus {
+    let copy = |it: &mut Parts<'_>| {
+        // SAFETY: the host promises room for `capacity` values.
+        unsafe { list_values(it.effects.finished_user_data(), user_data, capacity) }
     };
     returning(count, || FwWorld::parts(world, copy))
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 
-use framewright::particles::{EffectError, Effects, InstanceDesc, Status};
+use framewright::particles::{EffectError, Effects, InstanceDesc, InstanceId, Status};
 use framewright::tick::TickError;
 
 use crate::arguments::{Choice, Growing, growing, text};
@@ -28,6 +28,8 @@ pub struct FwInstanceDesc {
     /// Whether it is released when it finishes.
     pub auto_release: bool,
     pub transform: FwTransform,
+    /// It comes back with the instance's events and completions.
+    pub user_data: u64,
 }
 growing!(FwInstanceDesc, fw_init_instance_desc);
 
@@ -35,7 +37,15 @@ impl Default for FwInstanceDesc {
     fn default() -> Self {
         let (group, transform) =
             (Choice::new(FwTickGroup::PostUpdateWork as u32), FwTransform::default());
-        Self { size: 0, group, seed: 0, inactive: false, auto_release: false, transform }
+        Self {
+            size: 0,
+            group,
+            seed: 0,
+            inactive: false,
+            auto_release: false,
+            transform,
+            user_data: 0,
+        }
     }
 }
 
@@ -51,6 +61,7 @@ pub unsafe extern "C" fn fw_instance_spawn(
         let desc = unsafe { FwInstanceDesc::read(desc) }?;
         let settings = InstanceDesc::at(desc.transform.into()).group(group(desc.group)?);
         let settings = settings.active(!desc.inactive).auto_release(desc.auto_release);
+        let settings = settings.user_data(desc.user_data);
         Ok(it.effects.spawn(
             effect.into(),
             if desc.seed == 0 { settings } else { settings.seed(desc.seed) },
@@ -82,25 +93,41 @@ pub enum FwInstanceCommand {
     Release,
 }
 
+type InstanceCommand = fn(&mut Effects, InstanceId) -> Result<(), EffectError>;
+
+const COMMANDS: [InstanceCommand; 10] = [
+    Effects::activate,
+    Effects::retrigger,
+    Effects::restart,
+    Effects::deactivate,
+    Effects::clear,
+    Effects::kill,
+    |effects, id| effects.set_paused(id, true),
+    |effects, id| effects.set_paused(id, false),
+    Effects::detach,
+    Effects::release,
+];
+
 #[unsafe(no_mangle)]
 pub extern "C" fn fw_instance_command(
     world: Option<&FwWorld>,
     instance: FwInstanceId,
     command: Choice<FwInstanceCommand>,
 ) -> FwStatus {
-    let commands: [fn(&mut Effects, _) -> _; _] = [
-        Effects::activate,
-        Effects::retrigger,
-        Effects::restart,
-        Effects::deactivate,
-        Effects::clear,
-        Effects::kill,
-        |effects, id| effects.set_paused(id, true),
-        |effects, id| effects.set_paused(id, false),
-        Effects::detach,
-        Effects::release,
-    ];
-    change(world, |it| Ok(command.decode(&commands)?(it.effects, instance.into())?))
+    change(world, |it| Ok(command.decode(&COMMANDS)?(it.effects, instance.into())?))
+}
+
+/// Gives a command to every instance of an effect, as to stop them all.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_effect_command(
+    world: Option<&FwWorld>,
+    effect: FwEffectId,
+    command: Choice<FwInstanceCommand>,
+) -> FwStatus {
+    change(world, |it| {
+        let (command, all) = (command.decode(&COMMANDS)?, it.effects.instances_of(effect.into())?);
+        Ok(all.into_iter().try_for_each(|instance| command(it.effects, instance))?)
+    })
 }
 
 /// Moves an instance over its next step, spawning along the way.

@@ -23,6 +23,7 @@ mod graph;
 mod handle;
 mod hooks;
 mod ids;
+mod instance_control;
 mod instances;
 mod loops;
 mod math;

@@ -243,12 +243,6 @@ statuses! {
         _ => Invalid,
     }
     FrameError { FrameError::BadStep(_) => Invalid, FrameError::Panicked { .. } => Panic, _ => Cancelled }
-    EffectError {
-        EffectError::StaleEffect | EffectError::StaleInstance => Stale,
-        EffectError::InFlight => Busy,
-        EffectError::Load(_) => File,
-        _ => Invalid,
-    }
     WaitError { WaitError::Cycle => Cycle, WaitError::TooDeep => Invalid, _ => Cancelled }
     SignalDropped { _ => Cancelled }
     LoadError { _ => File }
@@ -260,6 +254,19 @@ impl From<SceneError> for Failure {
         let cause = if let SceneError::InBulk { cause, .. } = &error { &**cause } else { &error };
         let is_stale = matches!(cause, SceneError::Stale(_));
         if is_stale { FwStatus::Stale } else { FwStatus::Invalid }.because(error)
+    }
+}
+
+impl From<EffectError> for Failure {
+    fn from(error: EffectError) -> Self {
+        let cause = if let EffectError::InBulk { cause, .. } = &error { &**cause } else { &error };
+        let status = match cause {
+            EffectError::StaleEffect | EffectError::StaleInstance => FwStatus::Stale,
+            EffectError::InFlight => FwStatus::Busy,
+            EffectError::Load(_) => FwStatus::File,
+            _ => FwStatus::Invalid,
+        };
+        status.because(error)
     }
 }
 

@@ -22,6 +22,7 @@ struct InstanceRecord {
     y_axis: vec3f, seen: u32,
     z_axis: vec3f, scale: f32,
     origin: vec3f, margin: f32,
+    tint: vec4f,
 }
 
 var<immediate> cull: InstanceCullConstants;

@@ -8,6 +8,7 @@ struct InstanceRecord {
     y_axis: vec3f, seen: u32,
     z_axis: vec3f, scale: f32,
     origin: vec3f, margin: f32,
+    tint: vec4f,
 }
 
 struct SortPass { list: u32, other: u32, round: u32 }
@@ -110,7 +111,7 @@ fn is_seen(record: u32) -> bool {
 
 fn color_of(record: u32) -> vec4f {
     let color = records[record].color;
-    return vec4f(unpack2x16float(color.x), unpack2x16float(color.y));
+    return vec4f(unpack2x16float(color.x), unpack2x16float(color.y)) * instance_of(record).tint;
 }
 
 fn basis(instance: InstanceRecord) -> mat3x3f { return mat3x3f(instance.x_axis, instance.y_axis, instance.z_axis); }

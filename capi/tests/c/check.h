@@ -43,4 +43,5 @@ void test_ticks(void);
 void test_scene(void);
 void test_effects(void);
 void test_diagnostics(void);
+void test_instance_control(void);
 void test_fx(void);

@@ -96,6 +96,7 @@ static void *run_all(void *unused) {
     test_scene();
     test_effects();
     test_diagnostics();
+    test_instance_control();
     test_fx();
     return NULL;
 }

@@ -273,6 +273,18 @@ pub struct GpuInstance {
     pub steps: u32,
     /// Where its steps lie in the effect's words.
     pub(crate) words: Range<usize>,
+    /// What its particles' colours are multiplied by.
+    pub tint: [f32; 4],
+    pub(crate) layers: u32,
+    /// A bit for each of the effect's emitters.
+    pub(crate) hidden_emitters: u64,
+}
+
+impl GpuInstance {
+    /// The layers in which one of its emitters may be drawn: none if that is hidden.
+    pub fn layers_of(&self, emitter: &GpuEmitter) -> u32 {
+        if self.hidden_emitters >> emitter.index & 1 == 0 { self.layers } else { 0 }
+    }
 }
 
 /// Every running instance of an effect. The particles of any other epoch are to be removed.

@@ -72,6 +72,10 @@ pub struct ParticleSpan {
     pub occlusion_bounds: WorldBounds,
     /// Which of the group's particles these are. It is never empty.
     pub particles: Range<usize>,
+    /// The instance's [tint](crate::particles::Effects::set_tint). Multiply each record's colour by it.
+    pub tint: Vec4,
+    /// The instance's layers. A view shows a renderer if some layer is in the masks of all three.
+    pub layers: u32,
 }
 
 /// Some of a span's particles that lie close together, from [`ParticleGroup::parts`].
@@ -125,7 +129,7 @@ impl ParticleGroup {
         self.render_settings.as_ref().map_or(&[], |it| &it.renderers)
     }
 
-    /// The instances that have particles.
+    /// The instances that have particles, and are not hidden.
     pub fn spans(&self) -> &[ParticleSpan] {
         &self.spans
     }

@@ -70,6 +70,9 @@ pub struct InstanceRecord {
     pub origin: [f32; 3],
     /// What its effect adds to measured bounds, in the world's units.
     pub margin: f32,
+    /// What its particles' colours are multiplied by. It is zero outside the view's layers, which
+    /// puts out its lights.
+    pub tint: [f32; 4],
 }
 
 /// What is tested for occlusion of an instance whose bounds the CPU knows.

@@ -118,7 +118,7 @@ fn twins() -> BTreeMap<&'static str, Layout> {
         DrawCommand = DrawCommand { index_count, instance_count, first_index, vertex_offset, first_instance }
 
         GpuParticle = GpuParticle { position, size, color, rotation_frame, id }
-        InstanceRecord = InstanceRecord { x_axis, tie_break, y_axis, seen, z_axis, scale, origin, margin }
+        InstanceRecord = InstanceRecord { x_axis, tie_break, y_axis, seen, z_axis, scale, origin, margin, tint }
         InstanceCullConstants = InstanceCullConstants {
             sides, ends, draw_distance, first_report, reports, radius_per_size, radius_per_speed; padding
         }

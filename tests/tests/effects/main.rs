@@ -4,6 +4,7 @@ mod blending;
 mod budgets;
 mod catching_up;
 mod contacts;
+mod control;
 mod cost;
 mod curves;
 mod data;

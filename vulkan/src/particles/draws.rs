@@ -49,6 +49,7 @@ fn instance_record(span: &InstanceSpan, view: &ParticleView, is_seen: bool) -> I
         scale: transform.linear.x_axis.length(),
         origin: (transform.translation - view.position).as_vec3().into(),
         margin: *margin,
+        tint: span.tint,
     }
 }
 
@@ -184,7 +185,9 @@ impl ParticleDraws {
             self.bands.spans.clear();
             self.unexpected.clear();
             for source in sources.clone().filter(|source| source.capacity > 0) {
-                self.add(frame.device(), &source, (view_index, view), (names, assets))?;
+                for layers in source.layers_in(view.layers) {
+                    self.add(frame.device(), &source, (view_index, view, layers), (names, assets))?;
+                }
             }
             self.draws[first..].sort_unstable_by_key(|it| (it.effect, it.rank));
             let cuts = self.assign_bands(first, view, &blended[view.blended.clone()]);
@@ -230,18 +233,19 @@ impl ParticleDraws {
         Ok(instances.range + boxes)
     }
 
-    /// Adds the draws of one source in one view.
+    /// Adds the draws of those renderers of a source that share just these `layers` with a view.
     fn add(
         &mut self,
         device: &Arc<Device>,
         source: &ParticleSource<'_>,
-        (view_index, view): (usize, &ParticleView),
+        (view_index, view, layers): (usize, &ParticleView, u32),
         (names, assets): (&AssetNames, &Assets),
     ) -> Result<(), Error> {
         let (first_record, first_draw) = (self.instances.len(), self.draws.len());
         let (effect, first_span, mut depth) = (source.emitter.0, self.bands.spans.len(), 0.0);
         let (first_unexpected, mut seen) = (self.unexpected.len(), 0);
-        for (&span, record) in source.spans.iter().zip(first_record..) {
+        for (span, record) in source.spans.iter().map(|it| it.in_layers(layers)).zip(first_record..)
+        {
             let middle = match span.bounds {
                 SpanBounds::Nowhere => None,
                 SpanBounds::Within(it) | SpanBounds::Around(it) => {
@@ -266,7 +270,7 @@ impl ParticleDraws {
         }
 
         let renderers = source.renderers.iter().enumerate();
-        for (n, renderer) in renderers.filter(|(_, it)| it.layers & view.layers != 0) {
+        for (n, renderer) in renderers.filter(|(_, it)| it.layers & view.layers == layers) {
             // A light reaches beyond its emitter's bounds, so the shader culls each light by itself.
             let light = DrawState::of_light(source, &renderer.kind, self.max_lights);
             let layers = device.limits.max_image_array_layers;
@@ -318,7 +322,8 @@ impl ParticleDraws {
         }
         // A descriptor binds each source's records, so the next source's must start aligned.
         let kept = if self.draws.len() == first_draw { first_record } else { self.instances.len() };
-        let aligned = kept.next_multiple_of(ALIGNMENT as usize / size_of::<InstanceRecord>());
+        let aligned = kept
+            .next_multiple_of(ALIGNMENT as usize >> size_of::<InstanceRecord>().trailing_zeros());
         self.instances.resize(aligned, InstanceRecord::zeroed());
         Ok(())
     }

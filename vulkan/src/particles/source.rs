@@ -22,6 +22,8 @@ pub(crate) struct InstanceSpan {
     pub(crate) occlusion_bounds: Option<WorldBounds>,
     /// What its effect adds to the bounds that the GPU measures, in the world's units.
     pub(crate) margin: f32,
+    pub(crate) tint: [f32; 4],
+    pub(crate) layers: u32,
 }
 
 impl InstanceSpan {
@@ -32,7 +34,17 @@ impl InstanceSpan {
         bounds: SpanBounds::Nowhere,
         occlusion_bounds: None,
         margin: 0.0,
+        tint: [0.0; 4],
+        layers: u32::MAX,
     };
+
+    /// The span as it is drawn in some layers. If it is in none of them, it is nowhere and gives no light.
+    pub(super) fn in_layers(self, layers: u32) -> Self {
+        match self.layers & layers {
+            0 => Self { bounds: SpanBounds::Nowhere, tint: [0.0; 4], ..self },
+            _ => self,
+        }
+    }
 }
 
 /// Where a span's particles can be.
@@ -104,6 +116,15 @@ impl ParticleSource<'_> {
     /// Whether the particles live on the GPU, and are not a packet's.
     pub(super) fn is_simulated(&self) -> bool {
         self.living != 0
+    }
+
+    /// The different masks, none of them empty, that its renderers share with a view. Each may show
+    /// other instances. There is usually one.
+    pub(super) fn layers_in(&self, view: u32) -> impl Iterator<Item = u32> {
+        let masks = self.renderers.iter().map(move |it| it.layers & view);
+        let earlier = masks.clone();
+        let is_new = move |&(n, mask): &(usize, u32)| !earlier.clone().take(n).any(|it| it == mask);
+        masks.enumerate().filter(is_new).map(|it| it.1).filter(|&mask| mask != 0)
     }
 
     pub(super) fn descriptors(&self) -> [vk::DescriptorBufferInfo; 2] {

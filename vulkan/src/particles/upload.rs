@@ -63,10 +63,12 @@ impl EmitterUpload {
         }
         let drawn = self.renderers.iter().filter(|it| surface_of(&it.kind).is_some());
         let layers = drawn.fold(0, |layers, it| layers | it.layers);
-        let frusta =
-            views.iter().filter(|view| view.layers & layers != 0).map(|view| &view.frustum);
-        let sees = |bounds: &_| frusta.clone().any(|frustum| frustum.sees(bounds, f32::INFINITY));
-        for span in group.spans().iter().filter(|span| sees(&span.bounds)) {
+        for span in group.spans() {
+            let views = views.iter().filter(|view| view.layers & layers & span.layers != 0);
+            let sees = |bounds: &_| views.clone().any(|it| it.frustum.sees(bounds, f32::INFINITY));
+            if !sees(&span.bounds) {
+                continue;
+            }
             let is_hosts = span.occlusion_bounds != span.bounds;
             let is_whole = |part: &ParticlePart| part.particles == span.particles;
             for part in group.parts(span).filter(|part| is_whole(part) || sees(&part.bounds)) {
@@ -81,6 +83,8 @@ impl EmitterUpload {
                         part.bounds
                     }),
                     margin: 0.0,
+                    tint: span.tint.into(),
+                    layers: span.layers,
                 });
                 self.count += part.particles.len();
                 self.runs.push((index, part.particles));

@@ -157,6 +157,8 @@ impl EffectState {
                         .map_or_else(|| estimate_bounds(measured(), births), SpanBounds::Within),
                     occlusion_bounds: instance.bounds,
                     margin: self.program.margin * instance.scale.abs(),
+                    tint: instance.tint,
+                    layers: instance.layers_of(emitter),
                 });
             }
         }

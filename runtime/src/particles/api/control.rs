@@ -27,6 +27,9 @@ impl Effects {
         desc: InstanceDesc,
     ) -> Result<InstanceId, EffectError> {
         let id = self.instances.spawn(&self.registry, &mut self.batches, effect, desc)?;
+        if desc.user_data != 0 {
+            self.user_data.insert(id, desc.user_data);
+        }
         if desc.active {
             self.activate(id)?;
         }
@@ -37,6 +40,10 @@ impl Effects {
     pub fn release(&mut self, id: InstanceId) -> Outcome {
         self.instances.release(&mut self.batches, id)?;
         self.occlusion.remove(&id);
+        self.draw_overrides.remove(id);
+        if !self.user_data.is_empty() {
+            self.user_data.remove(&id);
+        }
         self.attachments.remove(id);
         self.prerequisites.remove_instance(id);
         Ok(())
@@ -103,6 +110,17 @@ impl Effects {
             return Err(EffectError::OutOfRange("a time scale must be finite and not negative"));
         }
         self.send(id, Command::TimeScale(scale))
+    }
+
+    /// Gives an instance 64 bits of the host's, such as an entity's id. They start as 0, come back with
+    /// its events and completions, and are no part of the state hash.
+    pub fn set_user_data(&mut self, id: InstanceId, data: u64) -> Outcome {
+        self.instances.get(id)?;
+        match data {
+            0 => self.user_data.remove(&id),
+            _ => self.user_data.insert(id, data),
+        };
+        Ok(())
     }
 
     /// A budget keeps instances of higher priority first. It starts as 0.

@@ -60,6 +60,8 @@ pub(super) struct FrameState {
     events: Vec<ParticleEvent>,
     /// An instance is listed once for each time that it has finished.
     finished: Vec<InstanceId>,
+    /// The user data of the first of `finished`. That of the others is zero.
+    finished_data: Vec<u64>,
     /// How many of `finished` the handler has been called for.
     reported: usize,
     /// That of the lists which grow with the instances and their events.
@@ -139,12 +141,21 @@ impl Effects {
         &self.frame.finished
     }
 
+    /// The [user data](Self::set_user_data) of each of [`finished`](Self::finished), as it was when the
+    /// completion was published, and so before any automatic release.
+    pub fn finished_user_data(&self) -> impl ExactSizeIterator<Item = u64> {
+        let data = &self.frame.finished_data;
+        (0..self.frame.finished.len()).map(|index| data.get(index).copied().unwrap_or(0))
+    }
+
     /// Does the work that needs every batch to be idle, before any has stepped.
     pub(crate) fn begin_frame(&mut self, takes_time: bool) -> RunningFrame {
         self.fixed_step = None;
         self.frame.events.clear();
         // Some are unreported only if the effects were moved away in the middle of a frame.
-        self.frame.finished.drain(..std::mem::take(&mut self.frame.reported));
+        let reported = std::mem::take(&mut self.frame.reported);
+        self.frame.finished.drain(..reported);
+        self.frame.finished_data.drain(..reported.min(self.frame.finished_data.len()));
         self.frame.has_time.fill(false);
         TickGroup::ALL.into_iter().for_each(|group| self.recall(group));
         self.registry.apply_reloads(&mut self.batches);
@@ -197,11 +208,15 @@ impl Effects {
     fn shrink_after_peak(&mut self) {
         /// About what an instance takes in them, if it is in all.
         const INSTANCE_BYTES: usize = 256;
-        let FrameState { events, finished, peak, .. } = &mut self.frame;
+        let FrameState { events, finished, finished_data, peak, .. } = &mut self.frame;
         if peak.has_passed(self.instances.len() * INSTANCE_BYTES + size_of_val(&events[..])) {
             events.shrink_to_fit();
             finished.shrink_to_fit();
+            finished_data.shrink_to_fit();
             self.occlusion.shrink_to_fit();
+            self.draw_overrides.shrink_to_fit();
+            self.user_data.shrink_to_fit();
+            self.poses.shrink_to_fit();
             self.instances.shrink_to_fit();
             self.attachments.shrink_to_fit();
             self.compaction.shrink_to_fit();
@@ -213,16 +228,28 @@ impl Effects {
     /// Takes back the batches of a group that was never finalized, because the host moved the
     /// effects out of their world while it was in flight.
     fn recall(&mut self, group: TickGroup) {
-        let FrameState { in_flight, events, finished, .. } = &mut self.frame;
-        if std::mem::take(&mut in_flight[group as usize]) {
-            self.jobs.get(JobKind::Group(group)).complete(&mut self.batches, events, finished);
+        if std::mem::take(&mut self.frame.in_flight[group as usize]) {
+            self.take_back(JobKind::Group(group));
         }
+    }
+
+    /// Returns a job's batches to their slots, and publishes its events and completions.
+    fn take_back(&mut self, job: JobKind) -> Option<Panic> {
+        let FrameState { events, finished, finished_data, .. } = &mut self.frame;
+        let (first_event, first_finished) = (events.len(), finished.len());
+        let panic = self.jobs.get(job).complete(&mut self.batches, events, finished);
+        if !self.user_data.is_empty() {
+            let data_of = |id: &InstanceId| self.user_data.get(id).copied().unwrap_or(0);
+            events[first_event..].iter_mut().for_each(|it| it.user_data = data_of(&it.instance));
+            finished_data.resize(first_finished, 0);
+            finished_data.extend(finished[first_finished..].iter().map(data_of));
+        }
+        panic
     }
 
     /// A panic of the host's, in the job or in the handler, is resumed only when all is in order.
     fn complete(&mut self, job: JobKind) {
-        let FrameState { events, finished, .. } = &mut self.frame;
-        let in_job = self.jobs.get(job).complete(&mut self.batches, events, finished);
+        let in_job = self.take_back(job);
         let in_handler = self.report_finished();
         if let Some(panic) = in_job.or(in_handler) {
             panic::resume_unwind(panic);

@@ -36,6 +36,11 @@ impl Effects {
         Some(self.batch_slot(id).ok()?.0.effect)
     }
 
+    /// An instance's [user data](Self::set_user_data).
+    pub fn user_data(&self, id: InstanceId) -> Option<u64> {
+        self.instances.contains(id).then(|| self.user_data.get(&id).copied().unwrap_or(0))
+    }
+
     /// The tick group that an instance is in now.
     pub fn group(&self, id: InstanceId) -> Option<TickGroup> {
         Some(self.batch_slot(id).ok()?.0.group)

@@ -1,13 +1,15 @@
 //! [`Effects`], the face of the particle system. It checks the host's arguments, and passes each call
 //! on to the parts of the manager that it concerns.
 //!
-//! This file has the calls on effects and the settings. `control` has those on instances, `frame`
-//! runs a frame, `inspect`, `diagnostics` and `debug` read, and `world` and `fx` serve the rest of
-//! the crate.
+//! This file has the calls on effects and the settings. `control`, `drawing` and `bulk` have those on
+//! instances, `frame` runs a frame, `inspect`, `diagnostics` and `debug` read, and `world` and `fx` serve
+//! the rest of the crate.
 
+mod bulk;
 mod control;
 mod debug;
 mod diagnostics;
+mod drawing;
 mod frame;
 mod fx;
 mod inspect;
@@ -24,7 +26,9 @@ use crate::effect::{Budget, Effect, Type};
 use crate::math::Bounds;
 use crate::packet::AssetNames;
 use crate::packet::EffectShaders;
-use crate::particles::data::{Channels, Column, EffectError, EffectId, Hit, InstanceId};
+use crate::particles::data::{
+    Channels, Column, DrawOverrides, EffectError, EffectId, Hit, InstanceId, Pose,
+};
 use crate::particles::gpu::{GpuEmitters, GpuSettings, GpuTicks};
 use crate::particles::manager::{
     Attachments, Batches, Budgets, Compaction, GpuEmitterReport, GpuReports, Instances, Jobs,
@@ -33,6 +37,7 @@ use crate::particles::manager::{
 use crate::particles::plan::{KernelSet, Plan};
 use crate::particles::vm::Kernels;
 use crate::tick::FixedSteps;
+use foldhash::fast::FixedState;
 use frame::FrameState;
 use glam::DVec3;
 use std::collections::HashMap;
@@ -53,6 +58,11 @@ pub struct Effects {
     prerequisites: Prerequisites,
     /// The boxes that the host has set for occlusion tests, each in its instance's space.
     occlusion: HashMap<InstanceId, Bounds>,
+    draw_overrides: DrawOverrides,
+    /// The user data of the instances for which it is not zero.
+    user_data: HashMap<InstanceId, u64, FixedState>,
+    /// Working memory for moving many instances.
+    poses: Vec<Pose>,
     /// The scene's names for its assets, as the plans were last fitted to them.
     asset_names: Arc<AssetNames>,
     channels: Channels,
@@ -107,13 +117,7 @@ impl Effects {
         if self.batches.is_in_flight(id) {
             return Err(EffectError::InFlight);
         }
-        let slots = self.batches.of_effect(id).iter().map(|&index| &self.batches[index]);
-        let mut instances: Vec<_> = slots
-            .flat_map(|it| (0..it.summaries.len()).filter_map(|row| it.instance(row)))
-            .collect();
-        // The order decides which ids later instances get, so it must not depend on the batches.
-        instances.sort_unstable();
-        instances.into_iter().try_for_each(|instance| self.release(instance))?;
+        self.instances_of(id)?.into_iter().try_for_each(|instance| self.release(instance))?;
         self.batches.remove_effect(id);
         self.registry.remove(id);
         Ok(())
@@ -229,8 +233,9 @@ impl Effects {
         self.attachments.validate(&self.instances);
         self.prerequisites.validate(&self.instances);
         self.channels.validate();
-        for &id in self.occlusion.keys() {
-            assert!(self.instances.contains(id), "the released {id:?} has occlusion bounds");
+        let ids = self.occlusion.keys().chain(self.user_data.keys()).copied();
+        for id in ids.chain(self.draw_overrides.instances()) {
+            assert!(self.instances.contains(id), "the released {id:?} still has a setting");
         }
     }
 }

@@ -49,7 +49,7 @@ impl Effects {
         self.set_group(id, requested)
     }
 
-    /// Writes the particles of every emitter that has a renderer. Instances in flight are left out.
+    /// Writes the particles of every emitter that has a renderer. What is hidden or in flight is left out.
     pub fn write_particles(&self, scheduler: &Scheduler, frame: &mut ParticleFrame) {
         self.write(scheduler, None, frame);
     }
@@ -67,8 +67,13 @@ impl Effects {
 
     fn write(&self, scheduler: &Scheduler, views: Option<&[Frustum]>, frame: &mut ParticleFrame) {
         profiling::scope!("pack particles");
-        let request =
-            PacketRequest { occlusion: &self.occlusion, views, simd: self.jobs.simd, scheduler };
+        let request = PacketRequest {
+            occlusion: &self.occlusion,
+            overrides: &self.draw_overrides,
+            views,
+            simd: self.jobs.simd,
+            scheduler,
+        };
         self.batches.write_particles(request, frame);
     }
 
@@ -126,6 +131,6 @@ impl Effects {
     /// Moves the GPU steps since the last call into `effects`, whose memory is reused.
     pub(crate) fn write_gpu_steps(&mut self, effects: &mut Vec<GpuEffect>) {
         profiling::scope!("gather GPU ticks");
-        self.batches.write_gpu_steps(&self.registry, effects);
+        self.batches.write_gpu_steps(&self.registry, &self.draw_overrides, effects);
     }
 }

@@ -8,7 +8,7 @@ use crate::effect::definition::{BoundsMode, Word, column};
 use crate::effect::ir::{Input, Node};
 use crate::effect::longest_life::{ANYTHING, Interval};
 use crate::packet::gpu::{GpuEffect, GpuInstance, InstanceEpoch};
-use crate::particles::data::Status;
+use crate::particles::data::{DrawOverrides, Status};
 use crate::particles::gpu::{GpuEmitterPlan, GpuPlan, GpuTicks, LiveCountBound, SpawnPayload};
 use crate::particles::vm::SimulationInputs;
 #[cfg(any(test, feature = "validate"))]
@@ -256,7 +256,7 @@ impl Batch {
     }
 
     /// Moves the running instances, and their steps, into a packet.
-    pub(crate) fn move_gpu_steps(&mut self, to: &mut GpuEffect) {
+    pub(crate) fn move_gpu_steps(&mut self, overrides: &DrawOverrides, to: &mut GpuEffect) {
         for row in 0..self.gpu_states.rows.len() {
             let instance = &self.instances[row];
             if instance.status == Status::Complete {
@@ -270,6 +270,12 @@ impl Batch {
             to.live_bounds.extend(
                 state.live_counts.iter_mut().map(|it| it.take_peak(self.clocks.get(row).age)),
             );
+            let (drawing, mut hidden_emitters) = (overrides.get(instance.id), 0);
+            if !overrides.is_empty() {
+                for (index, emitter) in self.plan.definition.emitters.iter().enumerate() {
+                    hidden_emitters |= u64::from(!drawing.shows(&emitter.name)) << index;
+                }
+            }
             to.instances.push(GpuInstance {
                 epoch: InstanceEpoch {
                     instance: instance.id.to_bits(),
@@ -280,6 +286,9 @@ impl Batch {
                 scale: instance.pose.scale.abs(),
                 lag: self.clocks.get(row).lag(self.plan.definition.fixed_step),
                 bounds,
+                tint: drawing.tint.to_array(),
+                layers: drawing.layers,
+                hidden_emitters,
                 words: first..to.words.len(),
                 steps: std::mem::take(&mut state.step_count),
             });

@@ -307,6 +307,7 @@ impl Batch {
                 position: frame.transform_point(read_vec3(position, column)),
                 velocity: frame.linear * read_vec3(velocity, column),
                 normal: (frame.linear * normal).normalize_or_zero(),
+                user_data: 0,
                 sequence: self.events.len(),
             });
         }

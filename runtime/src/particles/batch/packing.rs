@@ -11,7 +11,7 @@ use crate::math::Bounds;
 use crate::packet::{
     ParticleGroup, ParticleRecord, ParticleRenderer, ParticleSpan, RendererKind, view::Frustum,
 };
-use crate::particles::data::{InstanceId, LANES};
+use crate::particles::data::{DrawOverrides, InstanceId, LANES};
 use crate::particles::emitter::{Appearance, Packer};
 use crate::particles::plan::Scratch;
 use fearless_simd::Level;
@@ -23,6 +23,7 @@ use std::collections::HashMap;
 pub(crate) struct PacketRequest<'a> {
     /// The boxes that the host has set for occlusion tests.
     pub(crate) occlusion: &'a HashMap<InstanceId, Bounds>,
+    pub(crate) overrides: &'a DrawOverrides,
     /// If they are given, what none of them sees is left out.
     pub(crate) views: Option<&'a [Frustum]>,
     pub(crate) simd: Level,
@@ -128,13 +129,17 @@ impl Batch {
         group.parts.clear();
         hidden.reserve(if views.is_some() { 2 * self.instances.len() - hidden.len() } else { 0 });
         let (before, mut end, bounds_of) = (hidden.len(), 0, self.bounds_of(index));
+        let name = &self.plan.definition.emitters[index].name;
         for (row, instance) in self.instances.iter().enumerate() {
             let particles = end..end + pool.drawn(row);
             if particles.is_empty() {
                 continue;
             }
-            let bounds = bounds_of(row);
-            if views.is_some_and(|views| !views.iter().any(|it| it.sees(&bounds, f32::INFINITY))) {
+            let (bounds, drawing) = (bounds_of(row), request.overrides.get(instance.id));
+            if !drawing.shows(name)
+                || views
+                    .is_some_and(|views| !views.iter().any(|it| it.sees(&bounds, f32::INFINITY)))
+            {
                 hidden.push(row as u32);
                 continue;
             }
@@ -150,6 +155,8 @@ impl Batch {
                 occlusion_bounds: hosts
                     .map_or(bounds, |own| own.transformed(&instance.pose.transform())),
                 particles,
+                tint: drawing.tint,
+                layers: drawing.layers,
             });
         }
         let is_same = hidden[..before] == hidden[before..];

@@ -27,6 +27,7 @@ pub struct InstanceDesc {
     pub(crate) ticking: Ticking,
     pub(crate) active: bool,
     pub(crate) auto_release: bool,
+    pub(crate) user_data: u64,
 }
 
 impl Default for InstanceDesc {
@@ -39,7 +40,15 @@ impl InstanceDesc {
     /// An instance at `transform`.
     pub fn at(transform: Transform) -> Self {
         let (group, ticking) = (TickGroup::PostUpdateWork, Ticking::Batched);
-        Self { transform, seed: None, group, ticking, active: true, auto_release: false }
+        Self {
+            transform,
+            seed: None,
+            group,
+            ticking,
+            active: true,
+            auto_release: false,
+            user_data: 0,
+        }
     }
 
     /// Instances with the same seed draw the same random numbers.
@@ -65,5 +74,10 @@ impl InstanceDesc {
     /// Whether it is released when it finishes, unless the handler restarts it.
     pub fn auto_release(self, auto_release: bool) -> Self {
         Self { auto_release, ..self }
+    }
+
+    /// Its [user data](crate::particles::Effects::set_user_data).
+    pub fn user_data(self, user_data: u64) -> Self {
+        Self { user_data, ..self }
     }
 }

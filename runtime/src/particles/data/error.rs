@@ -52,6 +52,15 @@ pub enum EffectError {
     /// Only an instance with [`Ticking::Manual`](crate::particles::Ticking::Manual) is advanced by the host.
     #[error("the instance ticks with the frame")]
     NotManual,
+    /// One entry of a bulk change was refused, and so the whole change was.
+    #[error("entry {position}: {cause}")]
+    #[non_exhaustive]
+    InBulk {
+        /// The first entry at fault.
+        position: usize,
+        /// What is wrong with it.
+        cause: Box<EffectError>,
+    },
     /// An effect file is broken.
     #[error(transparent)]
     Load(#[from] LoadError),

@@ -24,6 +24,9 @@ pub struct ParticleEvent {
     pub velocity: Vec3,
     /// The unit normal of the surface that it collided with, or zero for any other event.
     pub normal: Vec3,
+    /// The instance's [user data](crate::particles::Effects::set_user_data) when the event was
+    /// published. It is zero if the instance was released while it was in flight.
+    pub user_data: u64,
     /// It orders the events of one instance.
     pub(crate) sequence: usize,
 }

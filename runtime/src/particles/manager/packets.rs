@@ -8,6 +8,7 @@ use crate::effect::definition::Emitter;
 use crate::packet::gpu::GpuEffect;
 use crate::packet::{ParticleFrame, ParticleGroup};
 use crate::particles::batch::PacketRequest;
+use crate::particles::data::DrawOverrides;
 
 /// The emitters of a slot that has instances, unless it is in flight.
 fn emitters(slot: &BatchSlot) -> &[Emitter] {
@@ -64,7 +65,12 @@ impl Batches {
     }
 
     /// Moves the GPU steps since the last call into `effects`, whose memory is reused.
-    pub(crate) fn write_gpu_steps(&mut self, registry: &Registry, effects: &mut Vec<GpuEffect>) {
+    pub(crate) fn write_gpu_steps(
+        &mut self,
+        registry: &Registry,
+        overrides: &DrawOverrides,
+        effects: &mut Vec<GpuEffect>,
+    ) {
         let mut used = 0;
         for (id, plan) in registry.iter() {
             let Some(program) = &plan.gpu.program else { continue };
@@ -85,7 +91,7 @@ impl Batches {
                 && let Ok(found) =
                     effects.binary_search_by_key(&slot.effect.0.index, |it| it.effect as u32)
             {
-                batch.move_gpu_steps(&mut effects[found]);
+                batch.move_gpu_steps(overrides, &mut effects[found]);
             }
         });
         effects.iter_mut().for_each(GpuEffect::shrink_after_peak);

@@ -35,14 +35,22 @@ pub struct ComponentParticle<'a> {
     pub size: f32,
     /// Its rotation in radians, from 0 to a full turn.
     pub rotation: f32,
-    /// Its linear colour and alpha.
+    /// Its linear colour and alpha, times its instance's tint.
     pub color: Vec4,
+    /// The layers that its renderer and its instance share.
+    pub layers: u32,
     group: &'a ParticleGroup,
     record: usize,
 }
 
 impl<'a> ComponentParticle<'a> {
-    fn new(group: &'a ParticleGroup, span: &ParticleSpan, record: usize, is_new: bool) -> Self {
+    fn new(
+        group: &'a ParticleGroup,
+        span: &ParticleSpan,
+        renderer: usize,
+        record: usize,
+        is_new: bool,
+    ) -> Self {
         let particle = group.records()[record];
         Self {
             is_new,
@@ -50,7 +58,8 @@ impl<'a> ComponentParticle<'a> {
             position: span.transform.transform_point(particle.position),
             size: particle.size * span.transform.linear.x_axis.length(),
             rotation: f32::from(particle.rotation) * (TAU / 65536.0),
-            color: particle.unpack_color(),
+            color: particle.unpack_color() * span.tint,
+            layers: group.renderers()[renderer].layers & span.layers,
             group,
             record,
         }
@@ -113,8 +122,13 @@ impl<T> Components<T> {
             let (name, pool) = &mut self.pools[key.pool];
             let own = kept.next_if(|kept| kept.0 == key).map(|kept| kept.1);
             let group = &frame.groups()[group];
-            let particle =
-                ComponentParticle::new(group, &group.spans()[span], record, own.is_none());
+            let particle = ComponentParticle::new(
+                group,
+                &group.spans()[span],
+                key.renderer,
+                record,
+                own.is_none(),
+            );
             let mut object = own.or_else(|| pool.pop()).unwrap_or_else(|| host.make(name));
             host.update(&mut object, &particle);
             self.bound.push((key, object));

@@ -19,10 +19,11 @@ impl ParticleFrame {
             group.spans().iter().flat_map(move |span| {
                 let radius = radius * span.transform.linear.x_axis.length();
                 group.records()[span.particles.clone()].iter().map(move |record| {
-                    let color = record.unpack_color();
+                    let color = record.unpack_color() * span.tint;
                     let position = span.transform.transform_point(record.position);
                     let color = color.truncate() * (color.w * intensity);
-                    PointLight::new(position, color, radius * record.size).layers(layers)
+                    PointLight::new(position, color, radius * record.size)
+                        .layers(layers & span.layers)
                 })
             })
         });

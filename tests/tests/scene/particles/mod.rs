@@ -1,5 +1,6 @@
 //! Pictures of particles. The camera is the flat view, so each pixel can be worked out by hand.
 
+mod control;
 mod culling;
 mod hosts;
 mod meshes;
