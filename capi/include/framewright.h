@@ -1451,6 +1451,10 @@ FwStatus fw_effects_set_viewers(FwWorld *world,
                                      const FwPosition *viewers,
                                      size_t count);
 
+// Sets the point that effects read as camera.position. With null it is the position of the world's first view.
+FwStatus fw_effects_set_camera(FwWorld *world,
+                                    const FwPosition *position);
+
 // Sets what the CollideHost module asks. Any thread may call it. If the segment hits, it fills `hit` and gives true.
 // With null, nothing is hit. A group that is being simulated goes on with the old query until that group ends.
 FwStatus fw_effects_set_collision_query(FwWorld *world,

@@ -111,6 +111,15 @@ pub unsafe extern "C" fn fw_effects_set_viewers(
     })
 }
 
+/// Sets the point that effects read as camera.position. With null it is the position of the world's first view.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_effects_set_camera(
+    world: Option<&FwWorld>,
+    position: Option<&FwPosition>,
+) -> FwStatus {
+    change(world, |it| Ok(it.effects.set_camera(position.map(|&it| it.into()))?))
+}
+
 /// Where a segment first meets your world.
 #[derive(Default)]
 #[repr(C)]

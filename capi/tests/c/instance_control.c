@@ -84,7 +84,31 @@ static void many_instances_move_or_none_does(FwScheduler *scheduler, FwWorld *wo
     CHECK(x_after_a_frame(world, ids[0]) == 4 && x_after_a_frame(world, ids[1]) == 8);
 }
 
+static void camera_changes_what_is_drawn_and_not_the_hash(FwScheduler *scheduler, FwWorld *world) {
+    const char text[] = "Effect(version: 1, emitters: [Emitter(name: \"a\", spawn: [Burst(1), Lifetime(9)],"
+                        "update: [Size(\"camera.position.x\")])])";
+    FwWorld *worlds[2] = {world};
+    const FwWorldDesc settings = fw_default_world_desc();
+    OK(fw_world_create(scheduler, &settings, &worlds[1]));
+    FAILS(fw_effects_set_camera(world, &(FwPosition){NAN, 0, 0}), INVALID, "camera");
+    uint64_t hashes[2];
+    for (int n = 0; n < 2; ++n) {
+        FwEffectId effect;
+        FwInstanceId instance;
+        const FwInstanceDesc desc = fw_default_instance_desc();
+        OK(fw_effect_add(worlds[n], text, strlen(text), &effect));
+        OK(fw_instance_spawn(worlds[n], effect, &desc, &instance));
+        OK(fw_effects_set_camera(worlds[n], &(FwPosition){10, 0, 0}));
+        if (n == 1) OK(fw_effects_set_camera(worlds[n], NULL));
+        CHECK((x_after_a_frame(worlds[n], instance) < -5) == (n == 0));
+        OK(fw_world_state_hash(worlds[n], &hashes[n]));
+    }
+    CHECK(hashes[0] == hashes[1]);
+    OK(fw_world_destroy(worlds[1]));
+}
+
 void test_instance_control(void) {
+    RUN(camera_changes_what_is_drawn_and_not_the_hash);
     RUN(drawing_is_set_and_read_back_outside_the_hash);
     RUN(user_data_comes_back_with_events_and_when_all_are_stopped);
     RUN(many_instances_move_or_none_does);

@@ -54,6 +54,7 @@ fn add_effect_tick<G: 'static>(
             // The host may have replaced the world's effects since the last frame.
             *job = tick.effects.job(group);
             tick.effects.carry_attached(tick.scene, group);
+            tick.effects.look_from(tick.scene);
             if group == TickGroup::PostUpdateWork {
                 tick.fx.effects_time = None;
             }

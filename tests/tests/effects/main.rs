@@ -2,6 +2,7 @@
 
 mod blending;
 mod budgets;
+mod camera;
 mod catching_up;
 mod contacts;
 mod control;

@@ -145,3 +145,21 @@ fn emitter_has_the_same_figures_and_warning_on_either_target() {
         assert!(warnings.last().unwrap().message.contains("`a` has dropped 6 births"));
     }
 }
+
+#[test]
+fn camera_gives_the_same_sizes_and_colours_on_either_target() {
+    let mut twins = Twins::for_programs();
+    let fields = r#"space: Local, spawn: [Burst(8), Point("(id, 0, 0)")], update: [
+        Size("1 / distance(position, camera.position)"), Set("color.a", "camera.position.x / 8")]"#;
+    let effect = effect("", &[fields]);
+    let id = twins.add(&effect);
+    let instance = twins.spawn(id, 100.0);
+    for x in [2, 5] {
+        twins.both(|effects| effects.set_camera(Some(at(100.0 + x as f64).translation)).unwrap());
+        twins.run(2);
+        assert_eq!(twins.assert_agreement(&effect), [8]);
+        // The particle that the camera is in has no finite size.
+        let records = twins.read().records(instance, 0).unwrap();
+        assert_eq!([records[x].size, records[x + 2].size], [0.0, 0.5]);
+    }
+}

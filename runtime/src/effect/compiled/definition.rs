@@ -56,8 +56,11 @@ pub(crate) mod column {
     pub(crate) const BEGINS_FRAME: usize = OPTIONAL + 9;
     /// The length of an ordinary step if this one stands for several, and else 0.
     pub(crate) const ORDINARY_STEP: usize = OPTIONAL + 10;
+    /// The camera's position in the world: three high parts and then three low parts.
+    pub(crate) const CAMERA: usize = ORDINARY_STEP + 1;
+    pub(crate) const CAMERA_WORDS: usize = 6;
     /// How many optional inputs there are.
-    pub(crate) const OPTIONALS: usize = 11;
+    pub(crate) const OPTIONALS: usize = CAMERA + CAMERA_WORDS - OPTIONAL;
 }
 
 /// The hidden attributes in which a particle keeps what its events need. An emitter has them only
@@ -135,6 +138,15 @@ pub(crate) struct Attribute {
     pub(crate) words: Vec<Word>,
     /// What a particle or an instance gets if a reload adds this attribute.
     pub(crate) default: [u32; 4],
+    /// Whether each component depends on the camera. Such a one is only drawn, and is not hashed.
+    pub(crate) reads_camera: [bool; 4],
+}
+
+impl Attribute {
+    /// The words that are the same wherever the camera is.
+    pub(crate) fn simulated_words(&self) -> impl Iterator<Item = Word> + Clone {
+        self.words.iter().zip(self.reads_camera).filter(|it| !it.1).map(|it| *it.0)
+    }
 }
 
 pub(crate) fn find_attribute<'a>(attributes: &'a [Attribute], name: &str) -> Option<&'a Attribute> {
@@ -418,6 +430,12 @@ impl Definition {
     #[inline]
     pub(crate) fn optional(&self, input: usize) -> Option<usize> {
         self.optional_columns[input - column::OPTIONAL]
+    }
+
+    /// Each word of the camera's position that any program reads, with its column.
+    #[inline]
+    pub(crate) fn camera_columns(&self) -> impl Iterator<Item = (usize, usize)> {
+        (0..column::CAMERA_WORDS).filter_map(|n| Some((n, self.optional(column::CAMERA + n)?)))
     }
 
     /// The index of the effect's array of `Fx`, if it has one.

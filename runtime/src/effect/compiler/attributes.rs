@@ -58,7 +58,13 @@ pub(super) fn lay_out(scope: &Scope, defaults: &[Variable]) -> (Vec<Attribute>, 
         };
         let default = default.bits(scope.graph);
         let words = initial.parts().iter().map(word).collect();
-        attributes.push(Attribute { name, ty: initial.ty, words, default });
+        attributes.push(Attribute {
+            name,
+            ty: initial.ty,
+            words,
+            default,
+            reads_camera: [false; 4],
+        });
     };
     for (variable, default) in scope.variables.iter().zip(defaults) {
         let name = variable.name.as_str();

@@ -5,13 +5,13 @@
 //! So no correction can make a file too large that once fitted, and the time stays bounded.
 
 use super::row::InstanceRow;
-use super::{attributes, declarations, emitters, exactness, findings, system};
+use super::{attributes, camera, declarations, emitters, exactness, findings, system};
 use crate::effect::compiled::definition::{BoundsMode, Definition, Emitter, SpawnFrom};
 use crate::effect::compiled::{Budget, Cull, Findings, Significance, Target};
 use crate::effect::document::{
     AstKind, AstNode, Diagnostic, Fields, LoadErrorKind, Result, limits,
 };
-use crate::effect::expression::Declarations;
+use crate::effect::expression::{CameraUse, Declarations};
 use crate::effect::ir::Graph;
 
 const VERSION: f64 = 1.0;
@@ -35,8 +35,11 @@ const FIELDS: [&str; 13] = [
 /// target of every emitter.
 pub(crate) fn compile(root: &AstNode, text: &str, target: Option<Target>) -> Result<Definition> {
     check_version(root)?;
-    match compile_as(root, text, target, false) {
-        Err(error) if error.is_limit() => compile_as(root, text, target, true).inspect(|effect| {
+    let attempt = |is_simplified| {
+        camera::compile(text, |camera| compile_as(root, text, target, is_simplified, camera))
+    };
+    match attempt(false) {
+        Err(error) if error.is_limit() => attempt(true).inspect(|effect| {
             let names: Vec<_> = effect.emitters.iter().map(|emitter| &emitter.name).collect();
             log::warn!(
                 "the effect with the emitters {names:?} would take {}, so it is simplified: its \
@@ -53,6 +56,7 @@ fn compile_as(
     text: &str,
     target: Option<Target>,
     is_simplified: bool,
+    camera: CameraUse,
 ) -> Result<Definition> {
     let fields = Fields::of(root, "Effect", &FIELDS)?;
     fields.require("version")?;
@@ -60,7 +64,7 @@ fn compile_as(
     if is_simplified {
         graph.forgo_wide_values();
     }
-    let mut effect = Declarations { is_simplified, ..Declarations::default() };
+    let mut effect = Declarations { is_simplified, camera, ..Declarations::default() };
     let columns = declarations::declare_parameters(&fields, &mut effect.parameters)?;
     let mut row = InstanceRow::new(columns);
     declarations::declare_tables(&fields, &mut effect.tables)?;

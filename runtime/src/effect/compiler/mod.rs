@@ -7,6 +7,7 @@
 mod assets;
 mod attributes;
 mod birth;
+mod camera;
 mod capacity;
 mod child;
 mod contacts;

@@ -101,7 +101,9 @@ pub(super) fn compile(
     take_step(scope, code, &stack, Pass::Birth)?;
     let added = scope.variables[defaults.len()..].iter();
     defaults.extend(added.map(|it| Variable::new(&it.name, it.initial, false)));
-    let (attributes, columns) = attributes::lay_out(scope, &defaults);
+    let (mut attributes, columns) = attributes::lay_out(scope, &defaults);
+    let dependents = scope.effect.camera.dependents.get(index).into_iter().flatten();
+    attributes.iter_mut().zip(dependents).for_each(|(it, &parts)| it.reads_camera = parts);
     let birth = program(scope, &attributes, row);
 
     let mut compile_update = |scope: &mut Scope, pass| {
@@ -180,10 +182,16 @@ fn program(scope: &mut Scope, attributes: &[Attribute], row: &mut InstanceRow) -
     let implied = velocity_check_is_implied(scope);
     for attribute in attributes {
         let term = *term_of(scope, attribute);
-        for (&word, &id) in attribute.words.iter().zip(term.parts()) {
+        for (part, (&word, &id)) in attribute.words.iter().zip(term.parts()).enumerate() {
             if let Word::Column(column) = word {
                 let is_unchanged = scope.graph.input(Input::Particle(column)) == id;
                 if is_unchanged {
+                    continue;
+                }
+                if attribute.reads_camera[part] && term.ty.is_real() {
+                    // The camera must not kill a particle, so what is not finite becomes zero.
+                    let is_finite = scope.graph.op(Op::Finite, &[id; 3]);
+                    stores.push((column, scope.graph.and(id, is_finite)));
                     continue;
                 }
                 stores.push((column, id));

@@ -34,6 +34,7 @@ pub(super) fn compile(
             ty: value.ty,
             words,
             default: value.bits(scope.graph),
+            reads_camera: [false; 4],
         });
         next += value.ty.width();
     }

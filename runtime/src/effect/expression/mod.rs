@@ -4,6 +4,7 @@
 //! so far. The other files are functions over it, and each gives a [`Term`], a typed value.
 
 pub(crate) mod burst;
+mod camera;
 mod curves;
 pub(crate) mod functions;
 pub(crate) mod fx;
@@ -16,5 +17,6 @@ pub(crate) mod spaces;
 pub(crate) mod tables;
 mod term;
 
+pub(crate) use camera::CameraUse;
 pub(crate) use scope::{Declarations, Locals, ModuleScope, Scope, Stage, Timing, Variable};
 pub(crate) use term::Term;

@@ -15,7 +15,7 @@ pub(crate) const NAMESPACES: [&str; 8] =
     ["user", "system", "emitter", "initial", "source", "element", "emitters", "last"];
 
 /// More such names. They are not reserved, and an attribute or a table of the same name hides one.
-const UNRESERVED_NAMESPACES: [&str; 1] = ["burst"];
+const UNRESERVED_NAMESPACES: [&str; 2] = ["burst", "camera"];
 
 const SYSTEM_VALUES: [&str; 6] = ["age", "tick", "position", "velocity", "rotation", "scale"];
 

@@ -4,7 +4,7 @@
 
 use super::scope::{Locals, ModuleScope, Scope};
 use super::term::Term;
-use super::{functions, names, operators, tables};
+use super::{camera, functions, names, operators, tables};
 use crate::effect::compiled::Type;
 use crate::effect::document::{Cursor, Diagnostic, Result, Text, limits};
 
@@ -33,7 +33,8 @@ pub(crate) fn module_code(
 ) -> Result<Locals> {
     debug_assert!(scope.module.is_none(), "modules do not nest");
     scope.module = Some(module);
-    let mut parser = ExpressionParser { scope, cursor: Cursor::new(code), depth: 0, nodes: 0 };
+    let mut parser =
+        ExpressionParser { scope, cursor: Cursor::new(code), text: None, depth: 0, nodes: 0 };
     let result = parser.statements();
     let module = scope.module.take().expect("it was set above");
     result.map(|()| module.locals).map_err(|error| error.map_offset(|_| at))
@@ -46,7 +47,7 @@ fn parse<T>(
     rule: fn(&mut ExpressionParser) -> Result<T>,
 ) -> Result<T> {
     let cursor = Cursor::new(&text.value);
-    let mut parser = ExpressionParser { scope, cursor, depth: 0, nodes: 0 };
+    let mut parser = ExpressionParser { scope, cursor, text: Some(text), depth: 0, nodes: 0 };
     let parsed = rule(&mut parser).and_then(|value| parser.cursor.expect_end().map(|()| value));
     parsed.map_err(|error| error.map_offset(|at| text.file_offset(at)))
 }
@@ -80,6 +81,8 @@ struct Assignee {
 struct ExpressionParser<'p, 'a> {
     scope: &'p mut Scope<'a>,
     cursor: Cursor<'p>,
+    /// The string of the file that is being read, unless this is the code of a module.
+    text: Option<&'p Text>,
     /// How deeply the current subexpression is nested.
     depth: usize,
     /// How many operators and operands have been read.
@@ -232,8 +235,11 @@ impl<'p> ExpressionParser<'p, '_> {
             return self.cell(table);
         }
         if names::is_namespace(self.scope, name) {
-            let (member, at) = self.member()?;
-            return names::member(self.scope, name, member, at);
+            let (member, member_at) = self.member()?;
+            if let ("camera", Some(text)) = (name, self.text) {
+                return camera::member(self.scope, member, member_at, text.file_offset(at));
+            }
+            return names::member(self.scope, name, member, member_at);
         }
         names::value(self.scope, name, at)
     }

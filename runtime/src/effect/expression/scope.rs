@@ -1,5 +1,6 @@
 //! The state of the compiler within one emitter, or within the system stage.
 
+use super::camera::CameraUse;
 use super::term::Term;
 use crate::effect::compiled::definition::{Emitter, Parameter, Space, SpawnFrom, Table, column};
 use crate::effect::document::{Diagnostic, Result, limits};
@@ -17,6 +18,7 @@ pub(crate) struct Declarations {
     /// Whether the effect is too large for the corrections that repeat or add code. See
     /// `compiler/effect.rs`.
     pub(crate) is_simplified: bool,
+    pub(crate) camera: CameraUse,
 }
 
 /// An attribute during compilation.

@@ -95,7 +95,7 @@ impl Effects {
     }
 
     /// Adds the channels' rows, and every simulated bit of the instances that are not in flight,
-    /// less their GPU emitters.
+    /// less their GPU emitters and what depends on the camera.
     pub fn hash_into(&self, hasher: &mut StateHasher) {
         self.channels.hash_into(hasher);
         for id in self.instances() {

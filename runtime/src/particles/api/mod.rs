@@ -158,6 +158,14 @@ impl Effects {
         self.budgets.set_viewers(viewers)
     }
 
+    /// Sets the point of the world that effects read as `camera.position`, from their next step on. With
+    /// `None` it is the position of a [`World`](crate::World)'s first view, or else the origin.
+    pub fn set_camera(&mut self, position: Option<DVec3>) -> Result<(), EffectError> {
+        EffectError::check("camera", position.unwrap_or_default().into(), Type::Position)?;
+        self.jobs.camera = position;
+        Ok(())
+    }
+
     /// How many instances go into a batch from now on: 64 by default, and never over 4,096. A batch
     /// is the unit of work for a thread, and its size changes no result.
     pub fn set_batch_size(&mut self, instances: NonZeroUsize) {

@@ -10,6 +10,7 @@ use crate::particles::data::{EffectError, InstanceId, Pose};
 use crate::scene::{PrimitiveId, Scene};
 use crate::tick::{FixedSteps, Lender, TickGroup, TickId, Ticks};
 use framewright_jobs::Scheduler;
+use glam::DVec3;
 use std::sync::Arc;
 
 impl Effects {
@@ -111,6 +112,11 @@ impl Effects {
     /// Before `prepare`: moves the group's attached instances to their primitives.
     pub(crate) fn carry_attached(&mut self, scene: &mut Scene, group: TickGroup) {
         self.attachments.move_group(scene, &mut self.instances, &mut self.batches, group);
+    }
+
+    /// Before `prepare`: notes where the scene's first view is.
+    pub(crate) fn look_from(&mut self, scene: &Scene) {
+        self.jobs.first_view = scene.views().next().map_or(DVec3::ZERO, |(_, view)| view.position);
     }
 
     /// Has bounds allow for the meshes that the scene has named.

@@ -4,6 +4,7 @@ use crate::particles::data::{CollisionQuery, Instance, Table};
 use crate::particles::plan::{Plan, ScratchPool};
 use crate::particles::vm::SimulationInputs;
 use fearless_simd::Level;
+use glam::DVec3;
 use std::sync::Arc;
 
 /// The inputs that do not depend on the batch, as they were when the job was dispatched.
@@ -14,6 +15,7 @@ pub(crate) struct SharedInputs {
     pub(crate) channels: Vec<[Arc<Table>; 2]>,
     pub(crate) query: Option<Arc<CollisionQuery>>,
     pub(crate) times_emitters: bool,
+    pub(crate) camera: DVec3,
 }
 
 impl SharedInputs {

@@ -102,7 +102,7 @@ impl Batch {
         Ok(read(attribute, |part| attribute.words[part].read(|column| self.rows.get(column, row))))
     }
 
-    /// Adds every simulated bit of an instance, less its GPU emitters.
+    /// Adds every simulated bit of an instance, less its GPU emitters and what depends on the camera.
     pub(crate) fn hash_row(&self, row: usize, hasher: &mut StateHasher) {
         let (effect, instance) = (&self.plan.definition, &self.instances[row]);
         let times = self.clocks.get(row);
@@ -127,7 +127,7 @@ impl Batch {
             hasher.write_pod(&[self.rows.get(column, row)]);
         }
         for attribute in &effect.system_attributes {
-            for word in &attribute.words {
+            for word in attribute.simulated_words() {
                 let bits = word.read(|column| self.rows.get(column, row));
                 // Machines differ in which NaN they make.
                 let is_nan = attribute.ty.is_real() && f32::from_bits(bits).is_nan();
@@ -158,7 +158,7 @@ impl Batch {
                 hasher.write_pod(&[track.position.extend(track.odometer)]);
             }
             for (chunk, segment) in pool.segments(row) {
-                let words = emitter.attributes.iter().flat_map(|attribute| &attribute.words);
+                let words = emitter.attributes.iter().flat_map(Attribute::simulated_words);
                 let columns = words.filter_map(|word| word.column());
                 chunk.read(plan, columns, segment.particles(), |words| hasher.write_pod(words));
             }

@@ -133,6 +133,8 @@ fn matched<'a>(new: &'a [Attribute], old: &'a [Attribute]) -> impl Iterator<Item
         let same = find_attribute(old, &attribute.name).or_else(|| find_attribute(old, current));
         let same = same.filter(|same| same.ty == attribute.ty);
         attribute.words.iter().enumerate().filter_map(move |(part, word)| {
+            // What came from the camera must not get into the simulation.
+            let same = same.filter(|same| attribute.reads_camera[part] || !same.reads_camera[part]);
             let source =
                 same.map_or(Word::Constant(attribute.default[part]), |same| same.words[part]);
             Some((word.column()?, source))

@@ -152,6 +152,7 @@ impl Batch {
         self.pools.iter_mut().for_each(|pool| pool.short_bursts.clear());
         self.was_interrupted = true;
         self.prefetch();
+        self.write_camera(shared.camera);
         self.plan_catch_ups(catches_up, shared);
         let trace = scheduler.trace_writer();
         shared.scratch_pool.with(|scratch| {

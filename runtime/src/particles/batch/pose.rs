@@ -8,7 +8,7 @@ use crate::effect::definition::{Space, column};
 use crate::effect::{Type, Value};
 use crate::particles::data::Substep;
 use crate::particles::emitter::Elements;
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
 /// An instance this far from its local origin gets a new one, before `f32` becomes too coarse.
 const ORIGIN_RANGE: f64 = 2048.0;
@@ -28,6 +28,15 @@ impl Batch {
             (is_new || !self.travel(row, substep)) && self.blend_pose(row, substep, is_new);
         if !self.plan.definition.parameters.is_empty() {
             self.blend_parameters(row, substep, teleports);
+        }
+    }
+
+    /// Gives every row the camera's position, if a program reads it.
+    #[inline]
+    pub(super) fn write_camera(&mut self, camera: DVec3) {
+        for (word, column) in self.plan.definition.camera_columns() {
+            let bits = Value::Position(camera).words()[word];
+            (0..self.instances.len()).for_each(|row| self.rows.set(column, row, bits));
         }
     }
 

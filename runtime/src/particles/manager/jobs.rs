@@ -14,6 +14,7 @@ use crate::particles::plan::ScratchPool;
 use crate::tick::TickGroup;
 use fearless_simd::Level;
 use framewright_jobs::{Scheduler, with_default_float_mode};
+use glam::DVec3;
 use parking_lot::Mutex;
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
@@ -43,6 +44,7 @@ impl SimulationJob {
             channels: Vec::new(),
             query: None,
             times_emitters: false,
+            camera: DVec3::ZERO,
         };
         Self(Arc::new(Mutex::new(JobData {
             shared,
@@ -108,6 +110,9 @@ pub(crate) struct Jobs {
     pub(crate) simd: Level,
     pub(crate) query: Option<Arc<CollisionQuery>>,
     pub(crate) times_emitters: bool,
+    /// The camera that the host has set, and the position of its world's first view.
+    pub(crate) camera: Option<DVec3>,
+    pub(crate) first_view: DVec3,
 }
 
 impl Default for Jobs {
@@ -122,6 +127,8 @@ impl Default for Jobs {
             simd: Level::new(),
             query: None,
             times_emitters: false,
+            camera: None,
+            first_view: DVec3::ZERO,
         }
     }
 }
@@ -159,6 +166,7 @@ impl Jobs {
         }
         data.seconds = seconds;
         data.shared.simd = self.simd;
+        data.shared.camera = self.camera.unwrap_or(self.first_view);
         data.shared.times_emitters = self.times_emitters;
         data.shared.channels.extend_from_slice(&channels.frames);
         data.shared.query.clone_from(&self.query);
