@@ -9,6 +9,7 @@ option(FRAMEWRIGHT_VULKAN "Build the Vulkan backend, which a server does without
 set(FRAMEWRIGHT_KERNELS "" CACHE PATH "A folder of effect files to build kernels for")
 set(FRAMEWRIGHT_PROFILE release CACHE STRING "The Cargo profile")
 set(FRAMEWRIGHT_TARGET_DIR "${PROJECT_BINARY_DIR}/cargo" CACHE PATH "Where Cargo builds")
+set(FRAMEWRIGHT_RUST_TARGET "" CACHE STRING "The target triple for Cargo, in place of the one that the toolchain implies")
 set(FRAMEWRIGHT_PREBUILT "" CACHE PATH "A folder with both libraries, to use in place of running Cargo")
 
 set(Framewright_INCLUDE_DIR "${PROJECT_SOURCE_DIR}/include")
@@ -19,7 +20,8 @@ elseif(FRAMEWRIGHT_PREBUILT)
     set(Framewright_LIBRARY_DIR "${FRAMEWRIGHT_PREBUILT}")
 else()
     string(REGEX REPLACE "^dev$" debug folder "${FRAMEWRIGHT_PROFILE}")
-    set(Framewright_LIBRARY_DIR "${FRAMEWRIGHT_TARGET_DIR}/${folder}")
+    include(cmake/RustTarget.cmake)
+    cmake_path(APPEND FRAMEWRIGHT_TARGET_DIR ${rust_target} "${folder}" OUTPUT_VARIABLE Framewright_LIBRARY_DIR)
 endif()
 set(Framewright_DLL_DIR "${Framewright_LIBRARY_DIR}")
 include(cmake/FramewrightTargets.cmake)
@@ -34,8 +36,9 @@ if(NOT FRAMEWRIGHT_PREBUILT)
     endif()
     # Cargo knows what is out of date, so this always runs.
     add_custom_target(framewright_cargo ALL
-        COMMAND "${CMAKE_COMMAND}" -E env "FRAMEWRIGHT_KERNELS=${FRAMEWRIGHT_KERNELS}"
+        COMMAND "${CMAKE_COMMAND}" -E env "FRAMEWRIGHT_KERNELS=${FRAMEWRIGHT_KERNELS}" ${rust_environment}
             "${CARGO}" build --profile ${FRAMEWRIGHT_PROFILE} --target-dir "${FRAMEWRIGHT_TARGET_DIR}" ${features}
+            ${rust_arguments}
         WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
         BYPRODUCTS "${Framewright_STATIC}" "${Framewright_SHARED}" ${Framewright_IMPORT}
         USES_TERMINAL VERBATIM)
@@ -55,7 +58,7 @@ list(TRANSFORM Framewright_SYSTEM_LIBRARIES PREPEND -l OUTPUT_VARIABLE system_fl
 list(JOIN system_flags " " system_flags)
 configure_file(cmake/framewright.pc.in framewright.pc @ONLY)
 
-install(FILES include/framewright.h TYPE INCLUDE)
+install(DIRECTORY include/ TYPE INCLUDE)
 install(FILES "${Framewright_STATIC}" ${Framewright_IMPORT} TYPE LIB)
 install(PROGRAMS "${Framewright_SHARED}" DESTINATION "$<IF:$<BOOL:${WIN32}>,${CMAKE_INSTALL_BINDIR},${CMAKE_INSTALL_LIBDIR}>")
 install(DIRECTORY "${Framewright_SHADER_DIR}/" DESTINATION "${shader_dir}" OPTIONAL)

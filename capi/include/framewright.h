@@ -1,6 +1,6 @@
 // Framewright's C interface. Generated from the Rust sources: do not edit.
 //
-// - For the Vulkan backend, include <vulkan/vulkan.h> before this header.
+// - For the Vulkan backend, include framewright_vulkan.h. This header does so itself after <vulkan/vulkan.h>.
 // - A call that fails returns a status other than FW_STATUS_OK and leaves its outputs alone. Unless its
 //   comment or its status says otherwise, it has changed nothing. fw_error_message() says why it failed.
 // - Start each struct that has a `size` from its fw_default_ function, so that it can grow in later releases.
@@ -21,6 +21,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+// An index that names nothing.
+#define FW_NO_INDEX 4294967295
 
 // How many indices each chunk but the last has.
 #define FW_CHUNK_LEN 4096
@@ -116,6 +119,31 @@ typedef enum FwTarget {
     FW_TARGET_MAX_ENUM = 0x7FFFFFFF,
 } FwTarget;
 
+// What a node stands for in an effect file.
+typedef enum FwNodeKind {
+    FW_NODE_KIND_NUMBER,
+    // `text` in quotes: a name or an expression.
+    FW_NODE_KIND_STRING,
+    // `text(children)`, as in `Range(1, 2)`. With no children it is a word, such as `Additive` or `true`, and with no text
+    // a tuple.
+    FW_NODE_KIND_GROUP,
+    // `[children]`
+    FW_NODE_KIND_LIST,
+    // `{"key": child}`
+    FW_NODE_KIND_MAP,
+    FW_NODE_KIND_MAX_ENUM = 0x7FFFFFFF,
+} FwNodeKind;
+
+// What a budget does to the instances that it does not keep.
+typedef enum FwCull {
+    // They stop spawning, and their particles live on.
+    FW_CULL_DEACTIVATE,
+    FW_CULL_KILL,
+    // They stand still, and are still drawn.
+    FW_CULL_PAUSE,
+    FW_CULL_MAX_ENUM = 0x7FFFFFFF,
+} FwCull;
+
 // What can happen to a particle.
 typedef enum FwParticleEventKind {
     FW_PARTICLE_EVENT_KIND_BIRTH,
@@ -180,6 +208,17 @@ typedef enum FwInstanceCommand {
     FW_INSTANCE_COMMAND_MAX_ENUM = 0x7FFFFFFF,
 } FwInstanceCommand;
 
+// How an instance is simulated. The results are the same in each way.
+typedef enum FwTicking {
+    // In a batch with other instances of its effect, as by default.
+    FW_TICKING_BATCHED,
+    // By itself, in its tick group.
+    FW_TICKING_SOLO,
+    // By itself, when you call fw_instance_advance.
+    FW_TICKING_MANUAL,
+    FW_TICKING_MAX_ENUM = 0x7FFFFFFF,
+} FwTicking;
+
 // Where an instance is in its life.
 typedef enum FwInstanceStatus {
     // Started, and waiting for its first step.
@@ -192,29 +231,6 @@ typedef enum FwInstanceStatus {
     FW_INSTANCE_STATUS_COMPLETE,
     FW_INSTANCE_STATUS_MAX_ENUM = 0x7FFFFFFF,
 } FwInstanceStatus;
-
-// What a material's alpha means.
-typedef enum FwAlpha {
-    FW_ALPHA_OPAQUE,
-    FW_ALPHA_MASKED,
-    FW_ALPHA_BLENDED,
-    FW_ALPHA_MAX_ENUM = 0x7FFFFFFF,
-} FwAlpha;
-
-// How a texture is read between its texels.
-typedef enum FwFilter {
-    FW_FILTER_LINEAR,
-    FW_FILTER_NEAREST,
-    FW_FILTER_MAX_ENUM = 0x7FFFFFFF,
-} FwFilter;
-
-// How a texture is read beyond its edges.
-typedef enum FwWrap {
-    FW_WRAP_REPEAT,
-    FW_WRAP_MIRROR,
-    FW_WRAP_CLAMP,
-    FW_WRAP_MAX_ENUM = 0x7FFFFFFF,
-} FwWrap;
 
 // How texels are stored. Values are linear unless the name says sRGB. The compressed formats each need a feature.
 typedef enum FwTextureFormat {
@@ -249,39 +265,65 @@ typedef enum FwTextureFormat {
     FW_TEXTURE_FORMAT_MAX_ENUM = 0x7FFFFFFF,
 } FwTextureFormat;
 
-#if defined(VK_VERSION_1_0)
-// Which primitives and particles to draw, if you do something of your own in between.
-typedef enum FwPhase {
-    FW_PHASE_ALL,
-    FW_PHASE_OPAQUE,
-    FW_PHASE_BLENDED,
-    // The first part of the opaque ones, which is drawn before occlusion is tested.
-    FW_PHASE_EARLY,
-    // The rest of the opaque ones.
-    FW_PHASE_LATE,
-    FW_PHASE_MAX_ENUM = 0x7FFFFFFF,
-} FwPhase;
+// How a texture is read between its texels.
+typedef enum FwFilter {
+    FW_FILTER_LINEAR,
+    FW_FILTER_NEAREST,
+    FW_FILTER_MAX_ENUM = 0x7FFFFFFF,
+} FwFilter;
 
-// Whether a pass writes the depth of primitives.
-typedef enum FwDepthWrite {
-    // It does, except for blended materials in a pass with colour.
-    FW_DEPTH_WRITE_BY_MATERIAL,
-    FW_DEPTH_WRITE_ALWAYS,
-    FW_DEPTH_WRITE_NEVER,
-    FW_DEPTH_WRITE_MAX_ENUM = 0x7FFFFFFF,
-} FwDepthWrite;
+// How a texture is read beyond its edges.
+typedef enum FwWrap {
+    FW_WRAP_REPEAT,
+    FW_WRAP_MIRROR,
+    FW_WRAP_CLAMP,
+    FW_WRAP_MAX_ENUM = 0x7FFFFFFF,
+} FwWrap;
 
-// Who touches a piece of device memory.
-typedef enum FwMemoryUse {
-    // The GPU alone. It should be device-local.
-    FW_MEMORY_USE_DEVICE,
-    // The CPU writes it in order. It must be mapped and host-coherent.
-    FW_MEMORY_USE_UPLOAD,
-    // The CPU reads it. It must be mapped and host-coherent, and should be cached.
-    FW_MEMORY_USE_READBACK,
-    FW_MEMORY_USE_MAX_ENUM = 0x7FFFFFFF,
-} FwMemoryUse;
-#endif
+// What a material's alpha means.
+typedef enum FwAlpha {
+    FW_ALPHA_OPAQUE,
+    FW_ALPHA_MASKED,
+    FW_ALPHA_BLENDED,
+    FW_ALPHA_MAX_ENUM = 0x7FFFFFFF,
+} FwAlpha;
+
+// An array of records, of which a renderer keeps a copy. Their layouts may change in any release: read them through
+// the fw_unpack_ functions, or in shaders through the includes.
+typedef enum FwStream {
+    // By primitive index. Those of free slots mean nothing.
+    FW_STREAM_TRANSFORMS,
+    // All of a primitive but its transform, by primitive index.
+    FW_STREAM_STATES,
+    // The primitives that last for this frame alone. Their indices follow those of the others.
+    FW_STREAM_DYNAMIC_TRANSFORMS,
+    FW_STREAM_DYNAMIC_STATES,
+    // The instances of all primitives.
+    FW_STREAM_INSTANCES,
+    // Which of those each primitive has, by primitive index. It ends with the last that has instances.
+    FW_STREAM_INSTANCE_RANGES,
+    // The primitives that are on their way to their transforms. If you ignore it, their moves show at once.
+    FW_STREAM_INTERPOLATIONS,
+    // The pairs of a mesh and a material that are in use.
+    FW_STREAM_BATCHES,
+    // For each view, its blended primitives from back to front.
+    FW_STREAM_BLEND_ORDER,
+    // More about each of those.
+    FW_STREAM_BLEND_DETAILS,
+    // fw_stream_add gives values from this one on.
+    FW_STREAM_FIRST_OWN = 256,
+    FW_STREAM_MAX_ENUM = 0x7FFFFFFF,
+} FwStream;
+
+// Some of a world's primitives.
+typedef enum FwPrimitiveSet {
+    FW_PRIMITIVE_SET_ALL,
+    // Those that have been added or moved since the last packet.
+    FW_PRIMITIVE_SET_MOVED,
+    // Those that have been added or otherwise changed since then.
+    FW_PRIMITIVE_SET_EDITED,
+    FW_PRIMITIVE_SET_MAX_ENUM = 0x7FFFFFFF,
+} FwPrimitiveSet;
 
 // The part that a world plays in a networked game.
 typedef enum FwRole {
@@ -313,10 +355,11 @@ typedef enum FwFrameKind {
 // The primitives with some consecutive indices, which one callback may move. It lasts for that callback.
 typedef struct FwChunk FwChunk;
 
-#if defined(VK_VERSION_1_0)
-// The pipeline of your own culling test. It may be destroyed while frames that use it are in flight.
-typedef struct FwCullPass FwCullPass;
-#endif
+// The particle that an object stands for, for the length of one callback.
+typedef struct FwComponent FwComponent;
+
+// Your objects for the particles of Component renderers, such as sounds or decals, and a pool of idle ones for each name.
+typedef struct FwComponents FwComponents;
 
 // A task that runs in the background for as long as it likes.
 typedef struct FwDetached FwDetached;
@@ -327,19 +370,8 @@ typedef struct FwDetachedContext FwDetachedContext;
 // A compiled effect. Any thread can make one while frames run, and any number of worlds can share it.
 typedef struct FwEffectData FwEffectData;
 
-#if defined(VK_VERSION_1_0)
-// The pipelines of an effect's GPU emitters. Once they are built, and while this lives, that effect starts in its first
-// frame.
-typedef struct FwEffectPipelines FwEffectPipelines;
-#endif
-
 // Something that tasks wait for, such as a fence or a finished read. Any thread may fire it.
 typedef struct FwEvent FwEvent;
-
-#if defined(VK_VERSION_1_0)
-// Framewright's hold on your device. It counts as in use during any call on its renderers and passes.
-typedef struct FwGpu FwGpu;
-#endif
 
 // Tasks that are declared once and run any number of times.
 typedef struct FwGraph FwGraph;
@@ -351,23 +383,9 @@ typedef struct FwHelper FwHelper;
 typedef struct FwMeshData FwMeshData;
 
 // All that a renderer needs for one frame. Keep it and write it again: it reuses its memory. With two, a render
-// thread can draw one while the game thread writes the other.
+// thread can draw one while the game thread writes the other. Any number of threads may read one at once. The pointers
+// that they are given last until it is next written, merged or destroyed.
 typedef struct FwPacket FwPacket;
-
-#if defined(VK_VERSION_1_0)
-// The pipelines that draw into one kind of target. It may be destroyed while frames that use it are in flight.
-typedef struct FwPass FwPass;
-
-// Builds a renderer's pipelines. Its builds use neither that renderer nor its GPU, so they may overlap any call on those.
-typedef struct FwPipelineBuilder FwPipelineBuilder;
-
-// The GPU's copy of one world. It may be destroyed while frames that use it are in flight.
-typedef struct FwRenderer FwRenderer;
-
-// Which meshes and textures a renderer has uploaded, as of the last packet that it prepared. Calls on it may overlap
-// any call on that renderer.
-typedef struct FwResidency FwResidency;
-#endif
 
 // The threads that run tasks. Any number of threads and tasks may use it at once.
 typedef struct FwScheduler FwScheduler;
@@ -507,6 +525,31 @@ typedef struct FwEffectEmitter {
     FwText name;
 } FwEffectEmitter;
 
+// A value of an effect file.
+typedef struct FwNode {
+    // In a group, the name of its field or null. In a map, its key.
+    const char *key;
+    FwNodeKind kind;
+    double number;
+    const char *text;
+    const struct FwNode *children;
+    size_t child_count;
+} FwNode;
+
+// Limits on the running instances of one effect. By default there are none.
+typedef struct FwBudget {
+    uint32_t size;
+    // Instances further than this from every viewer are culled: infinity by default.
+    float distance;
+    // At most this many run: UINT32_MAX by default.
+    uint32_t instances;
+    // Among those of equal priority it keeps the newest, and not the nearest.
+    bool keep_newest;
+    // A culled instance runs again when it is back within the limits.
+    bool resume;
+    FwCull cull;
+} FwBudget;
+
 typedef struct FwVec3 {
     float x;
     float y;
@@ -586,6 +629,14 @@ typedef struct FwFxId {
     uint32_t generation;
 } FwFxId;
 
+// One FX of a snapshot.
+typedef struct FwFxEntry {
+    uint32_t size;
+    uint16_t subtype;
+    bool is_burst;
+    uint64_t unique_id;
+} FwFxEntry;
+
 // Where an attached FX is played. It is all zero until the full pass after its activation.
 typedef struct FwFxBinding {
     uint32_t size;
@@ -607,6 +658,11 @@ typedef struct FwFxStats {
     // The bursts that it delivered, and the FX that it could not play.
     size_t bursts;
     size_t unplayed;
+    // The bytes that it changed in the instances' arrays.
+    size_t changed_bytes;
+    // The render identity that the next slot will get.
+    uint32_t next_epoch;
+    uint32_t next_counter;
 } FwFxStats;
 
 // Names a task of one graph or scope.
@@ -653,6 +709,70 @@ typedef void (*FwFreeFn)(void *memory, size_t size, size_t alignment, void *user
 // Takes a message, on any thread.
 typedef void (*FwLogFn)(FwLogLevel level, const char *message, void *user);
 
+// Names a view.
+typedef struct FwViewId {
+    uint32_t index;
+    uint32_t generation;
+} FwViewId;
+
+// Names a mesh.
+typedef struct FwMeshId {
+    uint32_t index;
+    uint32_t generation;
+} FwMeshId;
+
+// Names a material.
+typedef struct FwMaterialId {
+    uint32_t index;
+    uint32_t generation;
+} FwMaterialId;
+
+typedef struct FwVec2 {
+    float x;
+    float y;
+} FwVec2;
+
+// All of a primitive but its transform. One with no mesh is for geometry that you draw yourself.
+typedef struct FwPrimitiveDesc {
+    uint32_t size;
+    FwMeshId mesh;
+    FwMaterialId material;
+    // A view sees it if they share a bit: 1 by default.
+    uint32_t layers;
+    // It is not drawn when it is further away than this: infinity by default.
+    float draw_distance;
+    bool hidden;
+    // Whether its bounds, in its own space, are the two below and not the mesh's.
+    bool has_bounds;
+    FwVec3 bounds_center;
+    FwVec3 bounds_half_extent;
+    // The rest is for your shaders.
+    uint8_t flags;
+    uint16_t lightmap_index;
+    FwVec2 lightmap_scale;
+    FwVec2 lightmap_bias;
+    float custom[8];
+} FwPrimitiveDesc;
+
+// A box along the world's axes.
+typedef struct FwBox {
+    FwPosition center;
+    FwPosition half_extent;
+} FwBox;
+
+// One GPU emitter of one instance, as a renderer last saw it.
+typedef struct FwGpuEmitterReport {
+    uint32_t size;
+    FwInstanceId instance;
+    // The emitter's place in its effect.
+    uint32_t emitter;
+    uint32_t particles;
+    // How many were refused for want of capacity, since the instance last started.
+    uint32_t dropped;
+    bool has_bounds;
+    FwBox bounds;
+} FwGpuEmitterReport;
+
 // What you have set for an instance that is not simulated.
 typedef struct FwInstanceSettings {
     uint32_t size;
@@ -697,7 +817,7 @@ typedef struct FwTickId {
     uint32_t generation;
 } FwTickId;
 
-// An instance after its last step. Particles and bounds are those on the CPU.
+// An instance after its last step. Particles on the GPU count as far as they have been reported.
 typedef struct FwInstanceInfo {
     uint32_t size;
     FwInstanceStatus status;
@@ -706,13 +826,96 @@ typedef struct FwInstanceInfo {
     FwPosition bounds_min;
     FwPosition bounds_max;
     size_t particles;
+    FwEffectId effect;
+    // The group that it is in now.
+    FwTickGroup group;
+    // Always zero.
+    uint32_t reserved;
 } FwInstanceInfo;
+
+// What there is one of in a packet.
+typedef struct FwPacketInfo {
+    uint32_t size;
+    // It carries everything, so a renderer first drops every mesh, texture and material that it holds.
+    bool is_complete;
+    // The numbers of the first and the last packet that were merged into it, or zero if it has not been written. Unless
+    // it is complete, `first` must be one more than the `last` of the packet before.
+    uint64_t first;
+    uint64_t last;
+    // As fw_world_set_lighting set them.
+    FwVec3 to_sun;
+    FwVec3 sun_color;
+    FwVec3 ambient;
+    // The sizes of what fw_packet_view_records writes.
+    uint32_t view_record_bytes;
+    uint32_t light_record_bytes;
+    // Always zero.
+    uint32_t reserved;
+} FwPacketInfo;
+
+// The new contents of one level of detail of a mesh.
+typedef struct FwMeshChange {
+    uint32_t size;
+    // The slot, by which primitives name it.
+    uint32_t index;
+    // What the slot holds now. If that is zero the mesh is gone, and so is all the rest.
+    FwMeshId id;
+    // Which of its levels this is, where 0 is the mesh itself, and how many it has.
+    uint32_t lod;
+    uint32_t lod_count;
+    // As in FwLod. It is infinite for level 0.
+    float screen_size;
+    // The box around all its levels.
+    FwVec3 bounds_center;
+    FwVec3 bounds_half_extent;
+    // As fw_default_vertex_layout says. `extras` is null if it has none.
+    const void *vertices;
+    const void *extras;
+    size_t vertex_count;
+    const uint32_t *indices;
+    size_t index_count;
+} FwMeshChange;
 
 // Names a texture.
 typedef struct FwTextureId {
     uint32_t index;
     uint32_t generation;
 } FwTextureId;
+
+// The new contents of one level of a texture.
+typedef struct FwTextureChange {
+    uint32_t size;
+    // The slot, by which shaders know it.
+    uint32_t index;
+    // What the slot holds now. If that is zero the texture is gone, and so is all the rest.
+    FwTextureId id;
+    // Which of its levels this is, from the largest on, and how many it has.
+    uint32_t level;
+    uint32_t level_count;
+    // Of this level.
+    uint32_t width;
+    uint32_t height;
+    FwTextureFormat format;
+    // The width and height of a block, in texels.
+    uint8_t block[2];
+    // You are to make its other levels.
+    bool needs_mipmaps;
+    FwFilter filter;
+    FwWrap wrap[2];
+    FwText name;
+    // Its rows of blocks from the top down, with no padding.
+    const void *bytes;
+    size_t byte_count;
+} FwTextureChange;
+
+// A slot of the materials that has changed.
+typedef struct FwMaterialChange {
+    uint32_t size;
+    // The slot, by which primitives name it.
+    uint32_t index;
+    // What the slot holds now, or zero if the material is gone.
+    FwMaterialId id;
+} FwMaterialChange;
 
 // How a surface looks. By default it is white, opaque, lit and one-sided.
 typedef struct FwMaterialDesc {
@@ -731,11 +934,116 @@ typedef struct FwMaterialDesc {
     float constants[16];
 } FwMaterialDesc;
 
-// Names a material.
-typedef struct FwMaterialId {
-    uint32_t index;
-    uint32_t generation;
-} FwMaterialId;
+// Takes one of your objects.
+typedef void (*FwObjectFn)(void *object, void *user);
+
+// What makes and drives your objects. Only the thread that makes a call on the pool calls these.
+typedef struct FwComponentsDesc {
+    uint32_t size;
+    // Makes an object of the kind that a renderer names, when the pool has none.
+    void *(*make)(FwText name, void *user);
+    // Brings an object up to date with its particle.
+    void (*update)(void *object, const FwComponent *component, void *user);
+    // If set, it is told that an object's particle is gone. The object then waits in the pool.
+    FwObjectFn release;
+    // If set, it is called once for each object that was made, when the pool lets go of that.
+    FwObjectFn destroy;
+    void *user;
+} FwComponentsDesc;
+
+// A component's particle, in the world.
+typedef struct FwComponentInfo {
+    uint32_t size;
+    FwInstanceId instance;
+    // The object has only now been given to this particle.
+    bool is_new;
+    FwPosition position;
+    float width;
+    // In radians, from 0 to a full turn.
+    float rotation;
+    FwVec4 color;
+} FwComponentInfo;
+
+// What every renderer needs of a particle, in 32 bytes that can go into a vertex buffer as they are.
+typedef struct FwParticleRecord {
+    // Its centre and its width, in the space of its span's transform.
+    FwVec3 position;
+    float width;
+    // Linear red, green, blue and alpha, as half-precision floats that are never negative.
+    uint16_t color[4];
+    // In 65,536ths of a turn.
+    uint16_t rotation;
+    // Its flipbook frame, in 64ths.
+    uint16_t frame;
+    // It counts up with each birth in its emitter, and wraps. Records are in no order, so break ties in a sort by this.
+    uint32_t id;
+} FwParticleRecord;
+
+// The particles of one emitter, for some of its effect's instances. Groups of the same effect and emitter can share a draw.
+typedef struct FwParticleGroup {
+    uint32_t size;
+    FwEffectId effect;
+    // The emitter's place in its effect.
+    uint32_t emitter;
+    const FwParticleRecord *records;
+    size_t record_count;
+} FwParticleGroup;
+
+// Some consecutive items of a list.
+typedef struct FwRange {
+    size_t first;
+    size_t count;
+} FwRange;
+
+// The particles of one emitter of one instance.
+typedef struct FwParticleSpan {
+    uint32_t size;
+    FwInstanceId instance;
+    // A view shows a renderer if some layer is in the masks of the view, the renderer and this.
+    uint32_t layers;
+    // Multiply each record's colour by it.
+    FwVec4 tint;
+    // From the particles' space to the world.
+    FwTransform transform;
+    // What to cull them by.
+    FwBox bounds;
+    // What to test for occlusion: your box if you have set one, or else the bounds.
+    FwBox occlusion_bounds;
+    // Which of the group's records they are. It is never empty.
+    FwRange particles;
+} FwParticleSpan;
+
+// Some of a span's particles that lie close together.
+typedef struct FwParticlePart {
+    uint32_t size;
+    FwBox bounds;
+    // Which of the group's records they are. It is never empty.
+    FwRange particles;
+} FwParticlePart;
+
+// All of a primitive but its transform, as a renderer knows it.
+typedef struct FwPrimitiveState {
+    uint32_t size;
+    // Whether the slot holds a primitive.
+    bool is_live;
+    // Whether it holds one that is not hidden.
+    bool is_visible;
+    // Whether it is drawn once for each of its instances, of which there may be none.
+    bool has_instances;
+    uint8_t flags;
+    // Indices, or FW_NO_INDEX.
+    uint32_t mesh;
+    uint32_t material;
+    uint32_t layers;
+    float draw_distance;
+    // In its own space, or in that of each instance.
+    FwVec3 bounds_center;
+    FwVec3 bounds_half_extent;
+    uint32_t lightmap_index;
+    FwVec2 lightmap_scale;
+    FwVec2 lightmap_bias;
+    float custom[8];
+} FwPrimitiveState;
 
 // One copy of a primitive's mesh, in that primitive's space.
 typedef struct FwMeshInstance {
@@ -748,10 +1056,94 @@ typedef struct FwMeshInstance {
     uint32_t custom;
 } FwMeshInstance;
 
-typedef struct FwVec2 {
-    float x;
-    float y;
-} FwVec2;
+// The primitives that share a mesh and a material, and so can share a draw.
+typedef struct FwBatch {
+    uint32_t size;
+    // False if none of them has a mirroring transform, which turns triangles' winding round.
+    bool may_mirror;
+    // Indices.
+    uint32_t mesh;
+    uint32_t material;
+    // How many it has, hidden and dynamic ones included. A batch with none is unused.
+    uint32_t primitives;
+} FwBatch;
+
+// A blended primitive that a view sees, or one of its instances.
+typedef struct FwBlended {
+    uint32_t size;
+    bool is_mirrored;
+    // Indices. That of the instance is in FW_STREAM_INSTANCES, or is FW_NO_INDEX.
+    uint32_t primitive;
+    uint32_t instance;
+    uint32_t batch;
+    // Its level of detail, where 0 is the mesh itself.
+    uint32_t lod;
+    // The box around it, along the world's axes and relative to the camera.
+    FwVec3 bounds_center;
+    FwVec3 bounds_half_extent;
+} FwBlended;
+
+// How a packet changes a stream. Cut your copy to `kept` records, extend it with zeros to `length`, and write `records`
+// to the indices that fw_packet_ranges gives. fw_packet_apply does all that.
+typedef struct FwDelta {
+    uint32_t size;
+    uint32_t record_bytes;
+    size_t kept;
+    size_t length;
+    // The changed records, end to end, in order of index.
+    const void *records;
+    size_t record_count;
+} FwDelta;
+
+// A renderer's conventions for clip space. With neither, depth runs from 0 (near) to 1, and Y points down.
+typedef struct FwClipSpace {
+    uint32_t size;
+    bool reversed_depth;
+    // +Y is the top of the picture, as in Direct3D, Metal and OpenGL.
+    bool y_up;
+    // Leave it zero.
+    uint16_t reserved;
+} FwClipSpace;
+
+// One view of a frame. Matrices are in columns.
+typedef struct FwPacketView {
+    uint32_t size;
+    FwViewId id;
+    // As in FwViewDesc.
+    uint32_t layers;
+    FwPosition position;
+    FwVec4 rotation;
+    double projection[16];
+    float draw_distance;
+    bool occlusion;
+    // A mesh's size on screen is the radius of the sphere around its bounds, times `lod_scale`. With a perspective, that
+    // is divided by its distance from `lod_position`.
+    bool lod_is_perspective;
+    float lod_scale;
+    FwPosition lod_position;
+    // From positions relative to the camera, in the world's axes, to your clip space.
+    double clip_from_relative[16];
+    // Its part of the two dynamic streams.
+    FwRange dynamic;
+    // Its part of FW_STREAM_BLEND_ORDER.
+    FwRange blended;
+} FwPacketView;
+
+// A point light. By default it is white, reaches 10 and shines in all layers.
+typedef struct FwLightDesc {
+    uint32_t size;
+    uint32_t layers;
+    FwPosition position;
+    // Its colour on a surface that faces it from a distance of 1.
+    FwVec3 color;
+    float range;
+} FwLightDesc;
+
+// Names a point light.
+typedef struct FwLightId {
+    uint32_t index;
+    uint32_t generation;
+} FwLightId;
 
 // Indexed triangles, whose fronts wind counter-clockwise.
 typedef struct FwMeshDesc {
@@ -776,12 +1168,6 @@ typedef struct FwMeshDesc {
     const FwVec3 *bounds;
 } FwMeshDesc;
 
-// Names a mesh.
-typedef struct FwMeshId {
-    uint32_t index;
-    uint32_t generation;
-} FwMeshId;
-
 // A coarser level of detail.
 typedef struct FwLod {
     uint32_t size;
@@ -789,34 +1175,6 @@ typedef struct FwLod {
     float screen_size;
     const FwMeshDesc *mesh;
 } FwLod;
-
-// All of a primitive but its transform. One with no mesh is for geometry that you draw yourself.
-typedef struct FwPrimitiveDesc {
-    uint32_t size;
-    FwMeshId mesh;
-    FwMaterialId material;
-    // A view sees it if they share a bit: 1 by default.
-    uint32_t layers;
-    // It is not drawn when it is further away than this: infinity by default.
-    float draw_distance;
-    bool hidden;
-    // Whether its bounds, in its own space, are the two below and not the mesh's.
-    bool has_bounds;
-    FwVec3 bounds_center;
-    FwVec3 bounds_half_extent;
-    // The rest is for your shaders.
-    uint8_t flags;
-    uint16_t lightmap_index;
-    FwVec2 lightmap_scale;
-    FwVec2 lightmap_bias;
-    float custom[8];
-} FwPrimitiveDesc;
-
-// Names a view.
-typedef struct FwViewId {
-    uint32_t index;
-    uint32_t generation;
-} FwViewId;
 
 // One level of a texture: its rows of blocks from the top down, with no padding.
 typedef struct FwTextureLevel {
@@ -845,6 +1203,8 @@ typedef struct FwTextureDesc {
     bool add_mipmaps;
     // Leave it zero.
     uint8_t reserved;
+    // What errors and debuggers call it, or null.
+    const char *name;
 } FwTextureDesc;
 
 // A camera. Unrotated, it looks along -Z with +Y up.
@@ -875,22 +1235,6 @@ typedef struct FwViewDesc {
     // names the camera here.
     FwViewId lod_view;
 } FwViewDesc;
-
-// A point light. By default it is white, reaches 10 and shines in all layers.
-typedef struct FwLightDesc {
-    uint32_t size;
-    uint32_t layers;
-    FwPosition position;
-    // Its colour on a surface that faces it from a distance of 1.
-    FwVec3 color;
-    float range;
-} FwLightDesc;
-
-// Names a point light.
-typedef struct FwLightId {
-    uint32_t index;
-    uint32_t generation;
-} FwLightId;
 
 // How a scheduler gets its threads.
 typedef struct FwSchedulerDesc {
@@ -962,6 +1306,36 @@ typedef struct FwTickDesc {
     FwCallback release;
 } FwTickDesc;
 
+// The last thing that a tick does: it follows `tick`, or `finalize`, with the same step.
+typedef struct FwScriptDesc {
+    uint32_t size;
+    // Whether it runs on a dedicated server too.
+    bool on_server;
+    // Null for no script.
+    FwTickFn run;
+    void *user;
+    // If set, it is called once when `user` is no longer needed, also if the script is refused.
+    FwCallback release;
+} FwScriptDesc;
+
+// Where a tick runs, and why.
+typedef struct FwTickInfo {
+    uint32_t size;
+    FwTickGroup requested_group;
+    // The group that it runs in, and the earliest that its dependents can run in.
+    FwTickGroup group;
+    FwTickGroup end_group;
+    // The prerequisite that demoted it from the requested group, or zero.
+    FwTickId demoted_by;
+    bool enabled;
+    // Whether it runs at all: it and its level are enabled, and the world's role is one of its own.
+    bool active;
+    // Its own, or a dependent's.
+    bool high_priority;
+    // It lasts until the world is next changed.
+    FwText name;
+} FwTickInfo;
+
 // A timer. By default it fires once, the next time that timers run.
 typedef struct FwTimerDesc {
     uint32_t size;
@@ -1006,224 +1380,6 @@ typedef struct FwTickableId {
     uint32_t generation;
 } FwTickableId;
 
-#if defined(VK_VERSION_1_0)
-// The attachments of your pass.
-typedef struct FwPassDesc {
-    uint32_t size;
-    // Zero means one.
-    VkSampleCountFlagBits samples;
-    // None for a depth-only pass. The built-in shaders write to the first.
-    const VkFormat *color_formats;
-    size_t color_count;
-    VkFormat depth_format;
-    // Only for dynamic rendering.
-    VkFormat stencil_format;
-    // Null for dynamic rendering, which you enable.
-    VkRenderPass render_pass;
-    uint32_t subpass;
-    // Shaders encode sRGB themselves, for a UNORM target that is shown as it is.
-    bool encode_srgb;
-    // The pass draws primitives alone.
-    bool no_particles;
-    // If set, primitives are drawn with your SPIR-V, whose entry points are `main`. Sizes are in words.
-    const uint32_t *vertex_shader;
-    size_t vertex_words;
-    const uint32_t *fragment_shader;
-    size_t fragment_words;
-    // Those shaders' own descriptor sets, numbered from 2. Give the sets in each FwDrawDesc.
-    const VkDescriptorSetLayout *set_layouts;
-    size_t set_layout_count;
-    // Those shaders were compiled with FRAMEWRIGHT_INDEXED_MATERIALS, which the GPU's FwDrawFeatures must have.
-    VkBool32 indexed_materials;
-    // They call fw_material_texture.
-    VkBool32 material_textures;
-    // If set, how all primitives are blended, with one state for each colour attachment. By default blended materials
-    // go over what is there, except in integer attachments.
-    const VkPipelineColorBlendAttachmentState *blend;
-    // The materials that it has pipelines for. With no colour, FW_PHASE_ALL leaves out the blended ones.
-    FwPhase phase;
-    FwDepthWrite depth_write;
-    // The constant and the slope factor. Positive ones push primitives away from the camera, with reversed depth too.
-    float depth_bias[2];
-} FwPassDesc;
-
-// What to draw, and where.
-typedef struct FwDrawDesc {
-    uint32_t size;
-    FwViewId view;
-    // The part of the target to fill, which is also the scissor.
-    VkRect2D area;
-    FwPhase phase;
-    // The layout of `scene_depth`.
-    VkImageLayout scene_depth_layout;
-    // If set, particles with soft edges fade against it. It has one sample, and fragment shaders can read it.
-    VkImageView scene_depth;
-    // Null for one that fills the area with an upright picture.
-    const VkViewport *viewport;
-    // Your shaders' own descriptor sets, from number 2 on. If they have some and you bind them yourself, with
-    // fw_pass_pipeline_layout, all blended particles are drawn after all blended primitives.
-    const VkDescriptorSet *sets;
-    size_t set_count;
-} FwDrawDesc;
-
-// Your depth buffer, as a view's early phase has left it.
-typedef struct FwDepthBuffer {
-    uint32_t size;
-    VkFormat format;
-    // Zero means one.
-    VkSampleCountFlagBits samples;
-    // The layout that it is in, which shaders can read.
-    VkImageLayout layout;
-    // A view of its depth aspect alone.
-    VkImageView view;
-} FwDepthBuffer;
-
-// A test to run for one view, in one frame.
-typedef struct FwCullTest {
-    uint32_t size;
-    FwViewId view;
-    FwCullPass *pass;
-    // The shader's own descriptor sets. Compute shaders can read what they hold.
-    const VkDescriptorSet *sets;
-    size_t set_count;
-    // Its push constants: whole words, and at most 128 bytes.
-    const void *constants;
-    size_t constant_bytes;
-} FwCullTest;
-
-// The bytes that a frame uploaded.
-typedef struct FwRenderStats {
-    uint32_t size;
-    // Primitives, instances, meshes and textures.
-    uint64_t scene_bytes;
-    // The views' constants, lights and orders of blending.
-    uint64_t view_bytes;
-    uint64_t particle_bytes;
-    // The part of `scene_bytes` that is meshes and textures, and so counts against the budget.
-    uint64_t asset_bytes;
-} FwRenderStats;
-
-// What your allocator is asked for.
-typedef struct FwMemoryRequest {
-    // What it is for.
-    const char *name;
-    VkMemoryRequirements requirements;
-    // True for a buffer, and false for an image with optimal tiling.
-    bool linear;
-    FwMemoryUse usage;
-} FwMemoryRequest;
-
-// A piece of device memory.
-typedef struct FwMemory {
-    VkDeviceMemory block;
-    VkDeviceSize offset;
-    // Its first byte, or null if it is not mapped.
-    void *mapped;
-    // Anything by which you will know it again, such as a VmaAllocation.
-    uint64_t key;
-} FwMemory;
-
-// Your device. It needs Vulkan 1.1 and a queue with graphics and compute, and no feature or extension.
-typedef struct FwGpuDesc {
-    uint32_t size;
-    // Names objects and labels passes. The instance must have VK_EXT_debug_utils.
-    bool debug_names;
-    // Times every pass, for traces.
-    bool timestamps;
-    // Every Vulkan function is loaded through this.
-    PFN_vkGetInstanceProcAddr get_instance_proc_addr;
-    VkInstance instance;
-    VkPhysicalDevice physical_device;
-    VkDevice device;
-    // What you enabled, or null. It makes use of samplerAnisotropy, independentBlend, shaderInt64, texture
-    // compression, and multiDrawIndirect with drawIndirectFirstInstance.
-    const VkPhysicalDeviceFeatures *features;
-    // The cache for all pipelines, or null.
-    VkPipelineCache pipeline_cache;
-    // If set, it fills large uploads in parallel and builds effects' pipelines in the background.
-    FwScheduler *scheduler;
-    // If this and `free` are set, device memory comes from them. They are called one at a time.
-    VkResult (*allocate)(const FwMemoryRequest *request, FwMemory *memory, void *user);
-    void (*free)(const FwMemory *memory, void *user);
-    void *user;
-    // You enabled drawIndirectCount, or VK_KHR_draw_indirect_count.
-    VkBool32 draw_indirect_count;
-    // You enabled shaderSampledImageArrayDynamicIndexing, shaderSampledImageArrayNonUniformIndexing,
-    // descriptorBindingPartiallyBound, descriptorBindingSampledImageUpdateAfterBind and
-    // descriptorBindingUpdateUnusedWhilePending.
-    VkBool32 descriptor_indexing;
-    // The stages in which your own commands read Framewright's buffers, beside compute and vertex shaders. Uploads wait
-    // for those of earlier frames. Zero means all.
-    VkPipelineStageFlags reader_stages;
-    // Leave it zero.
-    uint32_t reserved;
-} FwGpuDesc;
-
-// Which ways of drawing a GPU uses, given what you enabled. The last two need the first.
-typedef struct FwDrawFeatures {
-    uint32_t size;
-    // One call draws all the meshes of a material.
-    VkBool32 multi_draw;
-    // A call skips the meshes of which nothing is visible.
-    VkBool32 draw_count;
-    // One call draws many materials.
-    VkBool32 indexed_materials;
-} FwDrawFeatures;
-
-// Draw commands that one call can draw. They last for the frame that prepared them.
-typedef struct FwIndirectDraws {
-    uint32_t size;
-    // How many there are at most. It is 1 without multi-draw.
-    uint32_t count;
-    // Their 32-bit indices, and their vertices as fw_default_vertex_layout says. Bind it as both, at offset 0.
-    VkBuffer geometry;
-    // VkDrawIndexedIndirectCommands, end to end from `offset` on.
-    VkBuffer commands;
-    VkDeviceSize offset;
-    // If set, it has their number at `count_offset`, and you call vkCmdDrawIndexedIndirectCount.
-    VkBuffer count_buffer;
-    VkDeviceSize count_offset;
-    bool is_masked;
-    bool is_blended;
-    bool double_sided;
-    // Their fronts wind clockwise.
-    bool is_mirrored;
-    // What your vertex shader gives to fw_drawn_id.
-    uint32_t list;
-    // The index of their material, or of the first if they may have several.
-    uint32_t material;
-    // It is zero.
-    uint32_t reserved;
-    // Where in `geometry` their vertices' extras are, or zero if they have none.
-    VkDeviceSize extras_offset;
-} FwIndirectDraws;
-
-// Where one level of a mesh is, if you write your own draw commands.
-typedef struct FwMeshRange {
-    uint32_t size;
-    uint32_t index_count;
-    uint32_t first_index;
-    int32_t vertex_offset;
-    // As in FwIndirectDraws. It can also be bound for storage.
-    VkBuffer geometry;
-    VkDeviceSize extras_offset;
-} FwMeshRange;
-
-// Your conventions. By default depth runs from 0 (near) to 1, and Y points down.
-typedef struct FwRendererDesc {
-    uint32_t size;
-    bool reversed_depth;
-    // Clip space has +Y at the top, under a viewport of negative height.
-    bool y_up;
-    // A frame waits for the pipelines of new GPU emitters, as an offline render should.
-    bool wait_for_pipelines;
-    // How many of the nearest point lights shade a view: 32 by default, and at most 256.
-    uint32_t max_lights;
-    // A GPU emitter with room for at most this many particles takes one dispatch: 4,096 by default.
-    uint32_t small_emitter_particles;
-} FwRendererDesc;
-#endif
-
 // A world's settings.
 typedef struct FwWorldDesc {
     uint32_t size;
@@ -1235,6 +1391,26 @@ typedef struct FwWorldDesc {
     double fixed_hertz;
     // The cap on a frame's step: 0.25 seconds by default.
     double max_step;
+    // The most fixed steps in a frame: 8 by default. Time beyond them is dropped.
+    uint32_t max_catch_up;
+    // Ticks that ticks have added wait for the next frame after so many rounds of those in a row, 100 by default, or
+    // once the frame's rounds have held so many ticks, a million by default.
+    uint32_t max_spawn_rounds;
+    uint32_t max_spawned_ticks;
+    // The share of the transforms, or of the states, that must have changed for a packet to carry them all.
+    float whole_share;
+    // How many instances of an effect go into a batch, which is the unit of work for a thread: 64 by default.
+    uint32_t batch_size;
+    // Effects are simulated with vector registers of at most so many bits. By default there is no limit.
+    uint32_t simd_bits;
+    // How many steps of an instance may wait for the GPU before some are joined: 256 by default.
+    uint32_t gpu_backlog;
+    // The steps of GPU emitters are written on the game thread, and not by the workers.
+    bool gpu_ticks_at_finalize;
+    // New FX are not sorted by unique id. That is quicker, and two worlds may then give them different slots.
+    bool unordered_fx;
+    // Leave it zero.
+    uint16_t reserved;
 } FwWorldDesc;
 
 // What a frame did, and which of its limits it met.
@@ -1250,7 +1426,19 @@ typedef struct FwFrameReport {
     uint64_t sub_frames_dropped;
     // Newly added ticks that wait for the next frame, because ticks kept adding ticks.
     size_t ticks_postponed;
+    // Calls that looping timers were owed beyond their limits for catching up.
+    uint64_t timer_calls_skipped;
+    // How many rounds of newly added ticks ran.
+    uint64_t spawn_rounds;
 } FwFrameReport;
+
+// A step on a frame's critical path.
+typedef struct FwPathStep {
+    uint32_t size;
+    // A tick's or tickable's name, or `timers`. It lasts until the next frame ends.
+    FwText name;
+    double seconds;
+} FwPathStep;
 
 // A world's clock and populations.
 typedef struct FwWorldInfo {
@@ -1264,9 +1452,19 @@ typedef struct FwWorldInfo {
     size_t running_instances;
     // Those on the CPU.
     size_t particles;
+    // The batches that hold an instance of an effect.
+    size_t batches;
+    size_t ticks;
+    // How many fixed steps have started.
+    uint64_t fixed_steps;
+    double time_dilation;
+    FwFrameKind frame_kind;
+    FwRole role;
+    // The FwTickGroup and the sub-frame that are running, or -1.
+    int32_t group;
+    int32_t sub_frame;
 } FwWorldInfo;
 
-#if defined(VK_VERSION_1_0)
 // Where a vertex has its parts, in bytes. All are 32-bit floats.
 typedef struct FwVertexLayout {
     uint32_t size;
@@ -1282,7 +1480,6 @@ typedef struct FwVertexLayout {
     uint32_t joints;
     uint32_t weights;
 } FwVertexLayout;
-#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -1438,6 +1635,13 @@ FwStatus fw_effect_reload(FwWorld *world,
                                const void *contents,
                                size_t bytes);
 
+// Writes a tree as an effect file, for fw_effect_data_create or to save. Strings stay strings whatever they hold, and
+// numbers lose no digit and ignore the locale.
+FwStatus fw_effect_write(const FwNode *root,
+                              char *buffer,
+                              size_t capacity,
+                              size_t *length);
+
 // Removes an effect and releases its instances.
 FwStatus fw_effect_remove(FwWorld *world, FwEffectId effect);
 
@@ -1445,6 +1649,11 @@ FwStatus fw_effect_remove(FwWorld *world, FwEffectId effect);
 FwStatus fw_effect_uses_kernels(FwWorld *world,
                                      FwEffectId effect,
                                      bool *uses_kernels);
+
+// Replaces the budget that an effect's file gave it.
+FwStatus fw_effect_set_budget(FwWorld *world,
+                                   FwEffectId effect,
+                                   const FwBudget *budget);
 
 // Says where budgets measure distances from.
 FwStatus fw_effects_set_viewers(FwWorld *world,
@@ -1535,6 +1744,23 @@ FwStatus fw_fx_update(FwWorld *world,
 // Gives an FX a new state, with no blend and no trail in between.
 FwStatus fw_fx_teleport(FwWorld *world, FwFxId fx, const FwFxState *state);
 
+// The state that you last gave an FX.
+FwStatus fw_fx_get(FwWorld *world, FwFxId fx, FwFxState *state);
+
+// Replaces all FX with these, as after loading a snapshot, and writes their new ids to `fx` unless that is null. Every
+// old id is then stale. An attached FX whose unique id and subtype were active keeps its slot and its identity.
+FwStatus fw_fx_rebuild(FwWorld *world,
+                            const FwFxEntry *entries,
+                            const FwFxState *states,
+                            size_t count,
+                            FwFxId *fx);
+
+// Goes on from the next render identity of a saved game or of another machine, as FwFxStats gave it there. One below the
+// present one is ignored.
+FwStatus fw_fx_resume_identities(FwWorld *world,
+                                      uint32_t epoch,
+                                      uint32_t counter);
+
 // Has the processor run at the end of this sub-frame of each fixed step, or with -1 only when you call it. Any number
 // beyond the last sub-frame means the last, which is the default.
 FwStatus fw_fx_set_sub_frame(FwWorld *world,
@@ -1587,6 +1813,56 @@ FwStatus fw_set_allocator(FwAllocateFn allocate,
 
 // Sends messages up to a level to `write`, or with null to nobody, as at the start.
 FwStatus fw_set_logger(FwLogFn write, FwLogLevel level, void *user);
+
+// Lists every instance that has not been released.
+FwStatus fw_effects_instances(FwWorld *world,
+                                   FwInstanceId *instances,
+                                   size_t capacity,
+                                   size_t *count);
+
+// Lists an attribute of the particles of one of an instance's CPU emitters, in the emitter's space. With no attribute it
+// lists their positions in the world. The order is the same for each, and changes from step to step. This and the next
+// three give FW_STATUS_BUSY while the instance is being simulated.
+FwStatus fw_instance_particles(FwWorld *world,
+                                    FwInstanceId instance,
+                                    const char *emitter,
+                                    const char *attribute,
+                                    FwValue *values,
+                                    size_t capacity,
+                                    size_t *count);
+
+// How many of such an emitter's particles were refused for want of capacity, since the instance last started.
+FwStatus fw_instance_dropped(FwWorld *world,
+                                  FwInstanceId instance,
+                                  const char *emitter,
+                                  uint64_t *dropped);
+
+// An attribute of an instance's system stage.
+FwStatus fw_instance_system_value(FwWorld *world,
+                                       FwInstanceId instance,
+                                       const char *attribute,
+                                       FwValue *value);
+
+// Writes an instance's state as text for people, with every attribute of up to `particles` particles in each emitter.
+FwStatus fw_instance_dump(FwWorld *world,
+                               FwInstanceId instance,
+                               size_t particles,
+                               char *buffer,
+                               size_t capacity,
+                               size_t *length);
+
+// Outlines every instance's bounds in one view, for the next packet alone. Each edge is `cube`, stretched, whose mesh is
+// that of fw_mesh_add_cube.
+FwStatus fw_effects_draw_bounds(FwWorld *world,
+                                     FwViewId view,
+                                     const FwPrimitiveDesc *cube);
+
+// Replaces what a world knows of its particles on the GPU, with what fw_renderer_gpu_emitters gave. Counts, bounds and
+// dumps then include them. They are some frames old and differ between machines, so a deterministic game must not
+// act on those.
+FwStatus fw_effects_set_gpu_reports(FwWorld *world,
+                                         const FwGpuEmitterReport *reports,
+                                         size_t count);
 
 // Hides or shows all that an instance's renderers make, from the next packet on. A hidden instance is still simulated.
 FwStatus fw_instance_set_visible(FwWorld *world,
@@ -1666,6 +1942,25 @@ FwStatus fw_instance_attach(FwWorld *world,
                                  FwPrimitiveId primitive,
                                  const FwTransform *transform);
 
+// Moves an instance to another tick group, from the next frame on.
+FwStatus fw_instance_set_group(FwWorld *world,
+                                    FwInstanceId instance,
+                                    FwTickGroup group);
+
+// Changes how an instance ticks, from the next frame on.
+FwStatus fw_instance_set_ticking(FwWorld *world,
+                                      FwInstanceId instance,
+                                      FwTicking ticking);
+
+// Simulates `seconds` of an instance whose ticking is manual. Its events join those of the current frame.
+FwStatus fw_instance_advance(FwWorld *world, FwInstanceId instance, float seconds);
+
+// Sets what a renderer tests for occlusion in place of an instance's bounds: the centre and the half extent of a box in
+// the instance's frame, or null for none.
+FwStatus fw_instance_set_occlusion_bounds(FwWorld *world,
+                                               FwInstanceId instance,
+                                               const FwVec3 *bounds);
+
 // Has an instance run after a tick, from the next frame on.
 FwStatus fw_instance_follow(FwWorld *world,
                                  FwInstanceId instance,
@@ -1708,6 +2003,16 @@ FwStatus fw_instance_set_array(FwWorld *world,
                                     FwType value_type,
                                     const void *values,
                                     size_t count);
+
+// Overwrites such a column from row `first` on, and lengthens it if need be.
+FwStatus fw_instance_write_array(FwWorld *world,
+                                      FwInstanceId instance,
+                                      const char *array,
+                                      const char *column,
+                                      size_t first,
+                                      FwType value_type,
+                                      const void *values,
+                                      size_t count);
 
 FwStatus fw_instance_info(FwWorld *world,
                                FwInstanceId instance,
@@ -1779,6 +2084,207 @@ FwStatus fw_packet_primitive_bytes(FwPacket *packet, size_t *bytes);
 
 // A packet's place among those of its world, from 1 on. After a merge it is that of the later.
 FwStatus fw_packet_number(FwPacket *packet, uint64_t *number);
+
+FwStatus fw_packet_info(FwPacket *packet, FwPacketInfo *info);
+
+// Lists the meshes that came, were replaced or went, with an entry for each level of detail.
+FwStatus fw_packet_meshes(FwPacket *packet,
+                               FwMeshChange *changes,
+                               size_t capacity,
+                               size_t *count);
+
+// Lists the textures that came, were replaced or went, with an entry for each level.
+FwStatus fw_packet_textures(FwPacket *packet,
+                                 FwTextureChange *changes,
+                                 size_t capacity,
+                                 size_t *count);
+
+// Lists the materials that came, changed or went.
+FwStatus fw_packet_materials(FwPacket *packet,
+                                  FwMaterialChange *changes,
+                                  size_t capacity,
+                                  size_t *count);
+
+// Lists the new contents of those, in the same order. One that is gone has the defaults.
+FwStatus fw_packet_material_descs(FwPacket *packet,
+                                       FwMaterialDesc *descs,
+                                       size_t capacity,
+                                       size_t *count);
+
+FwStatus fw_components_create(const FwComponentsDesc *desc, FwComponents **components);
+
+// Destroys all its objects, idle or not.
+FwStatus fw_components_destroy(FwComponents *components);
+
+// Releases the objects whose particles are not in the packet, and then updates one for each that is. The calls come in
+// the same order in every run.
+FwStatus fw_components_sync(FwComponents *components,
+                                 FwPacket *packet);
+
+// Destroys the idle objects.
+FwStatus fw_components_trim(FwComponents *components);
+
+FwStatus fw_component_info(const FwComponent *component, FwComponentInfo *info);
+
+// Its word of fw_packet_particle_attribute.
+FwStatus fw_component_attribute(const FwComponent *component,
+                                     FwText name,
+                                     size_t part,
+                                     uint32_t *word);
+
+// A record's colour, as floats.
+FwVec4 fw_particle_color(FwParticleRecord record);
+
+// Lists the groups of the frame's particles. The functions below know a group by its place in this list.
+FwStatus fw_packet_particle_groups(FwPacket *packet,
+                                        FwParticleGroup *groups,
+                                        size_t capacity,
+                                        size_t *count);
+
+// Lists a group's instances that have particles, and are not hidden.
+FwStatus fw_packet_particle_spans(FwPacket *packet,
+                                       size_t group,
+                                       FwParticleSpan *spans,
+                                       size_t capacity,
+                                       size_t *count);
+
+// Lists the parts of a span, for culling. The span of a crowd's FX is divided by place, and any other is one part.
+FwStatus fw_packet_particle_parts(FwPacket *packet,
+                                       size_t group,
+                                       size_t span,
+                                       FwParticlePart *parts,
+                                       size_t capacity,
+                                       size_t *count);
+
+// One part of an attribute that a renderer uses or lists in `attributes`: a word for each of the group's records, with
+// the bits of a float, an integer, or all ones for true.
+FwStatus fw_packet_particle_attribute(FwPacket *packet,
+                                           size_t group,
+                                           FwText name,
+                                           size_t part,
+                                           const uint32_t **words);
+
+// Reads `count` records of FW_STREAM_TRANSFORMS or FW_STREAM_DYNAMIC_TRANSFORMS, from a delta or from your copy.
+FwStatus fw_unpack_transforms(const void *records,
+                                   size_t count,
+                                   FwTransform *transforms);
+
+// Says of each of these transforms whether it moved in this packet, without a jump. Only then does its previous
+// transform differ from it.
+FwStatus fw_packet_find_moved(FwPacket *packet,
+                                   const void *records,
+                                   size_t count,
+                                   bool *moved);
+
+// Reads records of FW_STREAM_INTERPOLATIONS: the index of each one's primitive, and where this packet shows it.
+FwStatus fw_packet_interpolate(FwPacket *packet,
+                                    const void *records,
+                                    size_t count,
+                                    uint32_t *primitives,
+                                    FwTransform *transforms);
+
+// Reads records of FW_STREAM_STATES or FW_STREAM_DYNAMIC_STATES.
+FwStatus fw_unpack_states(const void *records, size_t count, FwPrimitiveState *states);
+
+// Reads records of FW_STREAM_INSTANCES.
+FwStatus fw_unpack_instances(const void *records, size_t count, FwMeshInstance *instances);
+
+// Reads records of FW_STREAM_INSTANCE_RANGES.
+FwStatus fw_unpack_instance_ranges(const void *records, size_t count, FwRange *ranges);
+
+// Reads records of FW_STREAM_BATCHES.
+FwStatus fw_unpack_batches(const void *records, size_t count, FwBatch *batches);
+
+// Reads records of FW_STREAM_BLEND_ORDER, with those of FW_STREAM_BLEND_DETAILS that have the same indices.
+FwStatus fw_unpack_blended(const void *order,
+                                const void *details,
+                                size_t count,
+                                FwBlended *blended);
+
+// Adds a stream with a record of yours for each primitive, whose changes packets carry. A record has 4, 8, 16, 32, 64
+// or 128 bytes, and starts as zero.
+FwStatus fw_stream_add(FwWorld *world,
+                            size_t record_bytes,
+                            FwStream *stream);
+
+// Sets a primitive's record in a stream of your own.
+FwStatus fw_primitive_set_record(FwWorld *world,
+                                      FwPrimitiveId primitive,
+                                      FwStream stream,
+                                      const void *record);
+
+FwStatus fw_primitive_get_record(FwWorld *world,
+                                      FwPrimitiveId primitive,
+                                      FwStream stream,
+                                      void *record);
+
+FwStatus fw_packet_delta(FwPacket *packet, FwStream stream, FwDelta *delta);
+
+// Lists the indices of a stream's changed records, as sorted ranges that do not touch.
+FwStatus fw_packet_ranges(FwPacket *packet,
+                               FwStream stream,
+                               FwRange *ranges,
+                               size_t capacity,
+                               size_t *count);
+
+// Brings your copy of a stream up to date. It has room for `capacity` records, which must be at least the delta's
+// `length`.
+FwStatus fw_packet_apply(FwPacket *packet,
+                              FwStream stream,
+                              void *copy,
+                              size_t capacity);
+
+// Lists the frame's views.
+FwStatus fw_packet_views(FwPacket *packet,
+                              const FwClipSpace *clip,
+                              FwPacketView *views,
+                              size_t capacity,
+                              size_t *count);
+
+// Says of each box whether a view can see it. `draw_distances` has one for each, or is null.
+FwStatus fw_packet_cull(FwPacket *packet,
+                             FwViewId view,
+                             const FwBox *boxes,
+                             const float *draw_distances,
+                             size_t count,
+                             bool *seen);
+
+// Writes the constants that the shader includes read for a view, and the nearest point lights that reach it: at most
+// `max_lights`, and never over 256. FwPacketInfo has the sizes of both. `light_count` may be null.
+FwStatus fw_packet_view_records(FwPacket *packet,
+                                     FwViewId view,
+                                     const FwClipSpace *clip,
+                                     void *record,
+                                     void *lights,
+                                     size_t max_lights,
+                                     size_t *light_count);
+
+// Lists the frame's point lights: the scene's, and then those of particles.
+FwStatus fw_packet_lights(FwPacket *packet,
+                               FwLightDesc *lights,
+                               size_t capacity,
+                               size_t *count);
+
+// A string that ends in a zero, as a text.
+FwText fw_text(const char *string);
+
+// Lists primitives, in order of index.
+FwStatus fw_primitive_list(FwWorld *world,
+                                FwPrimitiveSet set,
+                                FwPrimitiveId *primitives,
+                                size_t capacity,
+                                size_t *count);
+
+// The box around a primitive. This looks at each of its instances.
+FwStatus fw_primitive_get_bounds(FwWorld *world,
+                                      FwPrimitiveId primitive,
+                                      FwBox *bounds);
+
+FwStatus fw_material_get(FwWorld *world,
+                              FwMaterialId material,
+                              FwMaterialDesc *desc);
+
+FwStatus fw_light_get(FwWorld *world, FwLightId light, FwLightDesc *desc);
 
 FwStatus fw_material_add(FwWorld *world,
                               const FwMaterialDesc *desc,
@@ -1899,6 +2405,11 @@ FwStatus fw_primitive_for_each_chunk(FwWorld *world,
                                                          uint32_t end,
                                                          void *user),
                                           void *user);
+
+// The transform of one of a chunk's primitives.
+FwStatus fw_chunk_get_transform(FwChunk *chunk,
+                                     FwPrimitiveId primitive,
+                                     FwTransform *transform);
 
 // Moves some of a chunk's primitives: all of them, or none.
 FwStatus fw_chunk_set_transforms(FwChunk *chunk,
@@ -2102,6 +2613,9 @@ FwStatus fw_scope_is_cancelled(bool *is_cancelled);
 // Why the last call that failed on this thread did so. It lasts until the next one fails.
 const char *fw_error_message(void);
 
+// Replaces that message, for a wrapper in another language that refuses a call itself.
+void fw_set_error_message(const char *message);
+
 // Checks that the library serves a program that was compiled with this header. Pass FW_VERSION.
 FwStatus fw_check_version(uint32_t header);
 
@@ -2116,6 +2630,15 @@ FwStatus fw_tick_set_enabled(FwWorld *world, FwTickId tick, bool enabled);
 // Moves a tick to another group.
 FwStatus fw_tick_set_group(FwWorld *world, FwTickId tick, FwTickGroup group);
 
+// Changes the group until whose end a tick's `run` may go on.
+FwStatus fw_tick_set_end_group(FwWorld *world,
+                                    FwTickId tick,
+                                    FwTickGroup group);
+
+FwStatus fw_tick_set_high_priority(FwWorld *world,
+                                        FwTickId tick,
+                                        bool high_priority);
+
 FwStatus fw_tick_set_interval(FwWorld *world, FwTickId tick, double seconds);
 
 // Scales the step that one tick gets.
@@ -2129,6 +2652,13 @@ FwStatus fw_tick_add_prerequisite(FwWorld *world,
 FwStatus fw_tick_remove_prerequisite(FwWorld *world,
                                           FwTickId tick,
                                           FwTickId prerequisite);
+
+// Gives a tick a script, or replaces or takes away the one that it has.
+FwStatus fw_tick_set_script(FwWorld *world,
+                                 FwTickId tick,
+                                 const FwScriptDesc *desc);
+
+FwStatus fw_tick_info(FwWorld *world, FwTickId tick, FwTickInfo *info);
 
 // Writes text for people that lists each tick under its group, with what demoted it. As with snprintf, at most
 // `capacity` bytes are written, the last a zero, and `length`, unless it is null, gets that of the whole text.
@@ -2156,6 +2686,8 @@ FwStatus fw_timer_reset(FwWorld *world, FwTimerId timer);
 
 FwStatus fw_timer_set_paused(FwWorld *world, FwTimerId timer, bool paused);
 
+FwStatus fw_timer_is_paused(FwWorld *world, FwTimerId timer, bool *is_paused);
+
 // The seconds to a timer's next call.
 FwStatus fw_timer_time_left(FwWorld *world, FwTimerId timer, double *seconds);
 
@@ -2179,197 +2711,19 @@ FwStatus fw_trace_zone(FwScheduler *scheduler,
                             FwCallback body,
                             void *user);
 
+// Puts something that has ended into the trace, if there is one: on this thread's timeline, or on one called `track`,
+// such as your GPU's. It began `seconds_ago`, and took `seconds`.
+FwStatus fw_trace_add_zone(FwScheduler *scheduler,
+                                const char *track,
+                                const char *name,
+                                double seconds_ago,
+                                double seconds);
+
 // Gives a counter in the trace a new value, if there is a trace.
 FwStatus fw_trace_counter(FwScheduler *scheduler, const char *name, double value);
 
 // Ends the trace, and writes it as a file that Perfetto opens. If the file cannot be made, the trace goes on.
 FwStatus fw_trace_finish(FwScheduler *scheduler, const char *path);
-
-#if defined(VK_VERSION_1_0)
-FwStatus fw_pipeline_builder_create(FwRenderer *renderer, FwPipelineBuilder **builder);
-
-FwStatus fw_pipeline_builder_destroy(FwPipelineBuilder *builder);
-
-// Like fw_pass_create. It must not be called from your device allocator.
-FwStatus fw_pipeline_builder_pass(FwPipelineBuilder *builder,
-                                       const FwPassDesc *desc,
-                                       FwPass **pass);
-
-// Takes an effect's shaders from its world, which is quick. Nothing is built yet.
-FwStatus fw_effect_pipelines_create(FwPipelineBuilder *builder,
-                                         FwWorld *world,
-                                         FwEffectId effect,
-                                         FwEffectPipelines **pipelines);
-
-// Builds them, on any thread. It must not be called from your device allocator.
-FwStatus fw_effect_pipelines_build(FwEffectPipelines *pipelines);
-
-FwStatus fw_effect_pipelines_destroy(FwEffectPipelines *pipelines);
-
-// Builds those of a renderer's own pipelines that would wait for the first frame that needs them.
-FwStatus fw_renderer_build_pipelines(FwRenderer *renderer);
-
-// Tests a view with occlusion against the depth that FW_PHASE_EARLY has left, and lists what the other phases draw.
-// Call it outside a pass, after a barrier that lets compute shaders read the depth. `desc` has the view, the area and
-// the viewport of that phase. For a view without occlusion it does nothing.
-FwStatus fw_renderer_cull_occluded(FwRenderer *renderer,
-                                        VkCommandBuffer commands,
-                                        const FwDrawDesc *desc,
-                                        const FwDepthBuffer *depth);
-
-// Makes one from SPIR-V that was compiled with FRAMEWRIGHT_CULL_TEST. It may have three sets, numbered from 1.
-FwStatus fw_cull_pass_create(FwRenderer *renderer,
-                                  const uint32_t *shader,
-                                  size_t shader_words,
-                                  const VkDescriptorSetLayout *set_layouts,
-                                  size_t set_layout_count,
-                                  FwCullPass **pass);
-
-FwStatus fw_cull_pass_destroy(FwCullPass *pass);
-
-// Like fw_renderer_prepare, but views also leave out what these tests reject.
-FwStatus fw_renderer_prepare_with_tests(FwRenderer *renderer,
-                                             VkCommandBuffer commands,
-                                             FwPacket *packet,
-                                             const FwCullTest *tests,
-                                             size_t test_count,
-                                             FwRenderStats *stats);
-
-// Writes a world's packet and prepares it in one step, which saves a copy of every move. `tests` and `stats` may be
-// null. After a failure the packet is as fw_world_write_packet leaves it, unless the call could not begin to write it.
-FwStatus fw_renderer_prepare_world(FwRenderer *renderer,
-                                        VkCommandBuffer commands,
-                                        FwWorld *world,
-                                        FwPacket *packet,
-                                        const FwCullTest *tests,
-                                        size_t test_count,
-                                        FwRenderStats *stats);
-
-// Records the draws of a view that was prepared in this frame, inside your pass, and gives their number unless
-// `draws` is null. It does not restore the pipeline, descriptor sets, viewport or scissor that you had bound.
-FwStatus fw_renderer_draw(FwRenderer *renderer,
-                               VkCommandBuffer commands,
-                               FwPass *pass,
-                               const FwDrawDesc *desc,
-                               uint32_t *draws);
-
-// Like fw_renderer_draw, but several threads can call it at once, each with a command buffer of its own that runs as
-// a part of the open frame. What it records has no label and no timestamps.
-FwStatus fw_renderer_record(FwRenderer *renderer,
-                                 VkCommandBuffer commands,
-                                 FwPass *pass,
-                                 const FwDrawDesc *desc,
-                                 uint32_t *draws);
-
-// Takes up your device, which must outlive the GPU and its renderers and passes. Before you destroy the last of
-// those, wait for the device to finish every frame.
-FwStatus fw_gpu_create(const FwGpuDesc *desc,
-                            FwGpu **gpu);
-
-FwStatus fw_gpu_destroy(FwGpu *gpu);
-
-FwStatus fw_gpu_draw_features(FwGpu *gpu, FwDrawFeatures *features);
-
-// Begins the next frame in a command buffer that you are recording, outside a pass, and gives its number. Submit
-// every frame, in order, to one queue. Any number may be in flight, and one may span several command buffers.
-FwStatus fw_gpu_begin_frame(FwGpu *gpu,
-                                 VkCommandBuffer commands,
-                                 uint64_t *number);
-
-// Says that you have seen a frame finish, and all before it, so that their memory can be used again.
-FwStatus fw_gpu_frame_finished(FwGpu *gpu, uint64_t number);
-
-// Lists the calls that draw a prepared view's primitives, in order. It writes up to `capacity` of them, and gives the
-// number of all. Unless `by_material` is set, one call may have many materials.
-FwStatus fw_renderer_indirect_draws(FwRenderer *renderer,
-                                         FwViewId view,
-                                         FwPhase phase,
-                                         bool by_material,
-                                         FwIndirectDraws *draws,
-                                         size_t capacity,
-                                         size_t *count);
-
-// The layout of the set that the includes read, with what fw_drawn_id reads too.
-FwStatus fw_renderer_draw_set_layout(FwRenderer *renderer,
-                                          VkDescriptorSetLayout *layout);
-
-// A view's set of that layout, for the frame that was just prepared alone.
-FwStatus fw_renderer_draw_set(FwRenderer *renderer,
-                                   FwViewId view,
-                                   VkDescriptorSet *set);
-
-// Finds a level of the mesh with this index, in the frame that was just prepared. Level 0 is the mesh itself.
-FwStatus fw_renderer_mesh_range(FwRenderer *renderer,
-                                     uint32_t mesh_index,
-                                     uint32_t lod,
-                                     FwMeshRange *range);
-
-// Makes pipelines with a renderer's conventions.
-FwStatus fw_pass_create(FwRenderer *renderer,
-                             const FwPassDesc *desc,
-                             FwPass **pass);
-
-FwStatus fw_pass_destroy(FwPass *pass);
-
-// The pipeline layout with which primitives are drawn.
-FwStatus fw_pass_pipeline_layout(FwPass *pass, VkPipelineLayout *layout);
-
-// Makes a renderer, whose first packet is a world's first or follows fw_world_resend.
-FwStatus fw_renderer_create(FwGpu *gpu,
-                                 const FwRendererDesc *desc,
-                                 FwRenderer **renderer);
-
-FwStatus fw_renderer_destroy(FwRenderer *renderer);
-
-// Records a packet's uploads, simulation and culling into the open frame, outside a pass. `stats` may be null.
-// After a failure, prepare the same packet again or merge the next one into it, and no change is lost.
-FwStatus fw_renderer_prepare(FwRenderer *renderer,
-                                  VkCommandBuffer commands,
-                                  FwPacket *packet,
-                                  FwRenderStats *stats);
-
-// The layout of the set that framewright.glsl and framewright.hlsl read, for your own pipelines.
-FwStatus fw_renderer_descriptor_set_layout(FwRenderer *renderer,
-                                                VkDescriptorSetLayout *layout);
-
-// A view's set of that layout, for the frame that was just prepared alone.
-FwStatus fw_renderer_descriptor_set(FwRenderer *renderer,
-                                         VkCommandBuffer commands,
-                                         FwViewId view,
-                                         VkDescriptorSet *set);
-
-// Whether a renderer can take textures of this format, given the features that you enabled.
-FwStatus fw_gpu_supports_format(FwGpu *gpu,
-                                     FwTextureFormat format,
-                                     bool *supports);
-
-// Sets the most bytes of meshes and textures to upload in a frame. The rest wait, and what uses them is not drawn until
-// then. By default there is no limit.
-FwStatus fw_renderer_set_asset_budget(FwRenderer *renderer,
-                                           uint64_t bytes);
-
-// Has the next frame make room for so many primitives and instances in all.
-FwStatus fw_renderer_reserve(FwRenderer *renderer, size_t primitives, size_t instances);
-
-FwStatus fw_residency_create(FwRenderer *renderer, FwResidency **residency);
-
-FwStatus fw_residency_destroy(FwResidency *residency);
-
-// Whether all of a mesh is on the GPU. It is not while new contents are on their way.
-FwStatus fw_residency_has_mesh(FwResidency *residency, FwMeshId mesh, bool *has);
-
-FwStatus fw_residency_has_texture(FwResidency *residency,
-                                       FwTextureId texture,
-                                       bool *has);
-
-// How many bytes of meshes and textures wait for a later frame.
-FwStatus fw_residency_pending_bytes(FwResidency *residency, uint64_t *bytes);
-
-// The fw_packet_number of the last packet that was prepared. Until that is the one which carries a replacement, the
-// answers are about the old contents.
-FwStatus fw_residency_last_packet(FwResidency *residency,
-                                       uint64_t *number);
-#endif
 
 // Makes an empty world at time zero, whose work runs on `scheduler`.
 FwStatus fw_world_create(FwScheduler *scheduler,
@@ -2381,6 +2735,19 @@ FwStatus fw_world_destroy(FwWorld *world);
 // Runs one frame of `dt` seconds, with this thread as the game thread. `report` may be null.
 FwStatus fw_world_run_frame(FwWorld *world, double dt, FwFrameReport *report);
 
+// Lists the ticks that the last frame postponed.
+FwStatus fw_world_postponed_ticks(FwWorld *world,
+                                       FwTickId *ticks,
+                                       size_t capacity,
+                                       size_t *count);
+
+// If the last frame was traced, lists its longest chain of steps that had to follow one another. That is what it would
+// have cost with a worker free for every run.
+FwStatus fw_world_critical_path(FwWorld *world,
+                                     FwPathStep *steps,
+                                     size_t capacity,
+                                     size_t *count);
+
 FwStatus fw_world_info(FwWorld *world, FwWorldInfo *info);
 
 // A hash of every simulated bit. The same inputs give the same hash with any number of workers.
@@ -2391,6 +2758,11 @@ FwStatus fw_world_set_frame_kind(FwWorld *world, FwFrameKind kind);
 
 // Scales every later step.
 FwStatus fw_world_set_time_dilation(FwWorld *world, double factor);
+
+// Replaces a world's settings. Another fixed rate starts a new step. Those for GPU emitters hold for the effects that
+// are added or reloaded from now on.
+FwStatus fw_world_configure(FwWorld *world,
+                                 const FwWorldDesc *desc);
 
 #ifdef __cplusplus
 }  // extern "C"
@@ -2406,6 +2778,55 @@ void fw_init_asset_use(FwAssetUse *target, uint32_t size);
 static inline FwAssetUse fw_default_asset_use(void) {
     FwAssetUse value;
     fw_init_asset_use(&value, sizeof value);
+    return value;
+}
+
+void fw_init_batch(FwBatch *target, uint32_t size);
+static inline FwBatch fw_default_batch(void) {
+    FwBatch value;
+    fw_init_batch(&value, sizeof value);
+    return value;
+}
+
+void fw_init_blended(FwBlended *target, uint32_t size);
+static inline FwBlended fw_default_blended(void) {
+    FwBlended value;
+    fw_init_blended(&value, sizeof value);
+    return value;
+}
+
+void fw_init_budget(FwBudget *target, uint32_t size);
+static inline FwBudget fw_default_budget(void) {
+    FwBudget value;
+    fw_init_budget(&value, sizeof value);
+    return value;
+}
+
+void fw_init_clip_space(FwClipSpace *target, uint32_t size);
+static inline FwClipSpace fw_default_clip_space(void) {
+    FwClipSpace value;
+    fw_init_clip_space(&value, sizeof value);
+    return value;
+}
+
+void fw_init_component_info(FwComponentInfo *target, uint32_t size);
+static inline FwComponentInfo fw_default_component_info(void) {
+    FwComponentInfo value;
+    fw_init_component_info(&value, sizeof value);
+    return value;
+}
+
+void fw_init_components_desc(FwComponentsDesc *target, uint32_t size);
+static inline FwComponentsDesc fw_default_components_desc(void) {
+    FwComponentsDesc value;
+    fw_init_components_desc(&value, sizeof value);
+    return value;
+}
+
+void fw_init_delta(FwDelta *target, uint32_t size);
+static inline FwDelta fw_default_delta(void) {
+    FwDelta value;
+    fw_init_delta(&value, sizeof value);
     return value;
 }
 
@@ -2451,6 +2872,13 @@ static inline FwFxBinding fw_default_fx_binding(void) {
     return value;
 }
 
+void fw_init_fx_entry(FwFxEntry *target, uint32_t size);
+static inline FwFxEntry fw_default_fx_entry(void) {
+    FwFxEntry value;
+    fw_init_fx_entry(&value, sizeof value);
+    return value;
+}
+
 void fw_init_fx_state(FwFxState *target, uint32_t size);
 static inline FwFxState fw_default_fx_state(void) {
     FwFxState value;
@@ -2469,6 +2897,13 @@ void fw_init_fx_subtype_desc(FwFxSubtypeDesc *target, uint32_t size);
 static inline FwFxSubtypeDesc fw_default_fx_subtype_desc(void) {
     FwFxSubtypeDesc value;
     fw_init_fx_subtype_desc(&value, sizeof value);
+    return value;
+}
+
+void fw_init_gpu_emitter_report(FwGpuEmitterReport *target, uint32_t size);
+static inline FwGpuEmitterReport fw_default_gpu_emitter_report(void) {
+    FwGpuEmitterReport value;
+    fw_init_gpu_emitter_report(&value, sizeof value);
     return value;
 }
 
@@ -2507,10 +2942,24 @@ static inline FwLod fw_default_lod(void) {
     return value;
 }
 
+void fw_init_material_change(FwMaterialChange *target, uint32_t size);
+static inline FwMaterialChange fw_default_material_change(void) {
+    FwMaterialChange value;
+    fw_init_material_change(&value, sizeof value);
+    return value;
+}
+
 void fw_init_material_desc(FwMaterialDesc *target, uint32_t size);
 static inline FwMaterialDesc fw_default_material_desc(void) {
     FwMaterialDesc value;
     fw_init_material_desc(&value, sizeof value);
+    return value;
+}
+
+void fw_init_mesh_change(FwMeshChange *target, uint32_t size);
+static inline FwMeshChange fw_default_mesh_change(void) {
+    FwMeshChange value;
+    fw_init_mesh_change(&value, sizeof value);
     return value;
 }
 
@@ -2521,10 +2970,52 @@ static inline FwMeshDesc fw_default_mesh_desc(void) {
     return value;
 }
 
+void fw_init_packet_info(FwPacketInfo *target, uint32_t size);
+static inline FwPacketInfo fw_default_packet_info(void) {
+    FwPacketInfo value;
+    fw_init_packet_info(&value, sizeof value);
+    return value;
+}
+
+void fw_init_packet_view(FwPacketView *target, uint32_t size);
+static inline FwPacketView fw_default_packet_view(void) {
+    FwPacketView value;
+    fw_init_packet_view(&value, sizeof value);
+    return value;
+}
+
 void fw_init_particle_event(FwParticleEvent *target, uint32_t size);
 static inline FwParticleEvent fw_default_particle_event(void) {
     FwParticleEvent value;
     fw_init_particle_event(&value, sizeof value);
+    return value;
+}
+
+void fw_init_particle_group(FwParticleGroup *target, uint32_t size);
+static inline FwParticleGroup fw_default_particle_group(void) {
+    FwParticleGroup value;
+    fw_init_particle_group(&value, sizeof value);
+    return value;
+}
+
+void fw_init_particle_part(FwParticlePart *target, uint32_t size);
+static inline FwParticlePart fw_default_particle_part(void) {
+    FwParticlePart value;
+    fw_init_particle_part(&value, sizeof value);
+    return value;
+}
+
+void fw_init_particle_span(FwParticleSpan *target, uint32_t size);
+static inline FwParticleSpan fw_default_particle_span(void) {
+    FwParticleSpan value;
+    fw_init_particle_span(&value, sizeof value);
+    return value;
+}
+
+void fw_init_path_step(FwPathStep *target, uint32_t size);
+static inline FwPathStep fw_default_path_step(void) {
+    FwPathStep value;
+    fw_init_path_step(&value, sizeof value);
     return value;
 }
 
@@ -2535,6 +3026,13 @@ static inline FwPrimitiveDesc fw_default_primitive_desc(void) {
     return value;
 }
 
+void fw_init_primitive_state(FwPrimitiveState *target, uint32_t size);
+static inline FwPrimitiveState fw_default_primitive_state(void) {
+    FwPrimitiveState value;
+    fw_init_primitive_state(&value, sizeof value);
+    return value;
+}
+
 void fw_init_scheduler_desc(FwSchedulerDesc *target, uint32_t size);
 static inline FwSchedulerDesc fw_default_scheduler_desc(void) {
     FwSchedulerDesc value;
@@ -2542,10 +3040,24 @@ static inline FwSchedulerDesc fw_default_scheduler_desc(void) {
     return value;
 }
 
+void fw_init_script_desc(FwScriptDesc *target, uint32_t size);
+static inline FwScriptDesc fw_default_script_desc(void) {
+    FwScriptDesc value;
+    fw_init_script_desc(&value, sizeof value);
+    return value;
+}
+
 void fw_init_task_desc(FwTaskDesc *target, uint32_t size);
 static inline FwTaskDesc fw_default_task_desc(void) {
     FwTaskDesc value;
     fw_init_task_desc(&value, sizeof value);
+    return value;
+}
+
+void fw_init_texture_change(FwTextureChange *target, uint32_t size);
+static inline FwTextureChange fw_default_texture_change(void) {
+    FwTextureChange value;
+    fw_init_texture_change(&value, sizeof value);
     return value;
 }
 
@@ -2563,6 +3075,13 @@ static inline FwTickDesc fw_default_tick_desc(void) {
     return value;
 }
 
+void fw_init_tick_info(FwTickInfo *target, uint32_t size);
+static inline FwTickInfo fw_default_tick_info(void) {
+    FwTickInfo value;
+    fw_init_tick_info(&value, sizeof value);
+    return value;
+}
+
 void fw_init_tickable_desc(FwTickableDesc *target, uint32_t size);
 static inline FwTickableDesc fw_default_tickable_desc(void) {
     FwTickableDesc value;
@@ -2574,6 +3093,13 @@ void fw_init_timer_desc(FwTimerDesc *target, uint32_t size);
 static inline FwTimerDesc fw_default_timer_desc(void) {
     FwTimerDesc value;
     fw_init_timer_desc(&value, sizeof value);
+    return value;
+}
+
+void fw_init_vertex_layout(FwVertexLayout *target, uint32_t size);
+static inline FwVertexLayout fw_default_vertex_layout(void) {
+    FwVertexLayout value;
+    fw_init_vertex_layout(&value, sizeof value);
     return value;
 }
 
@@ -2598,87 +3124,10 @@ static inline FwWorldInfo fw_default_world_info(void) {
     return value;
 }
 
-#if defined(VK_VERSION_1_0)
-
-void fw_init_cull_test(FwCullTest *target, uint32_t size);
-static inline FwCullTest fw_default_cull_test(void) {
-    FwCullTest value;
-    fw_init_cull_test(&value, sizeof value);
-    return value;
-}
-
-void fw_init_depth_buffer(FwDepthBuffer *target, uint32_t size);
-static inline FwDepthBuffer fw_default_depth_buffer(void) {
-    FwDepthBuffer value;
-    fw_init_depth_buffer(&value, sizeof value);
-    return value;
-}
-
-void fw_init_draw_desc(FwDrawDesc *target, uint32_t size);
-static inline FwDrawDesc fw_default_draw_desc(void) {
-    FwDrawDesc value;
-    fw_init_draw_desc(&value, sizeof value);
-    return value;
-}
-
-void fw_init_draw_features(FwDrawFeatures *target, uint32_t size);
-static inline FwDrawFeatures fw_default_draw_features(void) {
-    FwDrawFeatures value;
-    fw_init_draw_features(&value, sizeof value);
-    return value;
-}
-
-void fw_init_gpu_desc(FwGpuDesc *target, uint32_t size);
-static inline FwGpuDesc fw_default_gpu_desc(void) {
-    FwGpuDesc value;
-    fw_init_gpu_desc(&value, sizeof value);
-    return value;
-}
-
-void fw_init_indirect_draws(FwIndirectDraws *target, uint32_t size);
-static inline FwIndirectDraws fw_default_indirect_draws(void) {
-    FwIndirectDraws value;
-    fw_init_indirect_draws(&value, sizeof value);
-    return value;
-}
-
-void fw_init_mesh_range(FwMeshRange *target, uint32_t size);
-static inline FwMeshRange fw_default_mesh_range(void) {
-    FwMeshRange value;
-    fw_init_mesh_range(&value, sizeof value);
-    return value;
-}
-
-void fw_init_pass_desc(FwPassDesc *target, uint32_t size);
-static inline FwPassDesc fw_default_pass_desc(void) {
-    FwPassDesc value;
-    fw_init_pass_desc(&value, sizeof value);
-    return value;
-}
-
-void fw_init_render_stats(FwRenderStats *target, uint32_t size);
-static inline FwRenderStats fw_default_render_stats(void) {
-    FwRenderStats value;
-    fw_init_render_stats(&value, sizeof value);
-    return value;
-}
-
-void fw_init_renderer_desc(FwRendererDesc *target, uint32_t size);
-static inline FwRendererDesc fw_default_renderer_desc(void) {
-    FwRendererDesc value;
-    fw_init_renderer_desc(&value, sizeof value);
-    return value;
-}
-
-void fw_init_vertex_layout(FwVertexLayout *target, uint32_t size);
-static inline FwVertexLayout fw_default_vertex_layout(void) {
-    FwVertexLayout value;
-    fw_init_vertex_layout(&value, sizeof value);
-    return value;
-}
-
-#endif
-
 #ifdef __cplusplus
 }  // extern "C"
+#endif
+
+#if defined(VK_VERSION_1_0)
+#include "framewright_vulkan.h"
 #endif

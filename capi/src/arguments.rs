@@ -64,6 +64,10 @@ impl<E> Choice<E> {
         Self(number, PhantomData)
     }
 
+    pub(crate) fn number(self) -> u32 {
+        self.0
+    }
+
     /// The reverse of [`decode`](Self::decode).
     ///
     /// # Panics

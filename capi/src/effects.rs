@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use framewright::effect::{ParticleEventKind, Type};
+use framewright::effect::{Budget, Cull, ParticleEventKind, Significance, Type};
 use framewright::glam::DVec3;
 use framewright::particles::Hit;
 
@@ -94,6 +94,60 @@ pub extern "C" fn fw_effect_uses_kernels(
 ) -> FwStatus {
     returning(uses_kernels, || {
         FwWorld::parts(world, |it| Ok(it.effects.uses_kernels(effect.into())?))
+    })
+}
+
+/// What a budget does to the instances that it does not keep.
+#[repr(C)]
+#[allow(dead_code, reason = "it names numbers for the header")]
+pub enum FwCull {
+    /// They stop spawning, and their particles live on.
+    Deactivate,
+    Kill,
+    /// They stand still, and are still drawn.
+    Pause,
+}
+
+/// Limits on the running instances of one effect. By default there are none.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct FwBudget {
+    pub size: u32,
+    /// Instances further than this from every viewer are culled: infinity by default.
+    pub distance: f32,
+    /// At most this many run: UINT32_MAX by default.
+    pub instances: u32,
+    /// Among those of equal priority it keeps the newest, and not the nearest.
+    pub keep_newest: bool,
+    /// A culled instance runs again when it is back within the limits.
+    pub resume: bool,
+    pub cull: Choice<FwCull>,
+}
+growing!(FwBudget, fw_init_budget);
+
+impl Default for FwBudget {
+    fn default() -> Self {
+        let (distance, instances, cull) = (f32::INFINITY, u32::MAX, Choice::default());
+        Self { size: 0, distance, instances, keep_newest: false, resume: false, cull }
+    }
+}
+
+/// Replaces the budget that an effect's file gave it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_effect_set_budget(
+    world: Option<&FwWorld>,
+    effect: FwEffectId,
+    budget: *const FwBudget,
+) -> FwStatus {
+    change(world, |it| {
+        // SAFETY: the host promises that `budget` is null or has the size that it states.
+        let given = unsafe { FwBudget::read(budget) }?;
+        let cull = given.cull.decode(&[Cull::Deactivate, Cull::Kill, Cull::Pause])?;
+        let mut budget = Budget::default().cull(cull, given.resume);
+        budget.distance = Some(given.distance).filter(|&it| it != f32::INFINITY);
+        budget.instances = Some(given.instances).filter(|&it| it != u32::MAX);
+        budget.keep = if given.keep_newest { Significance::Newest } else { Significance::Nearest };
+        Ok(it.effects.set_budget(effect.into(), budget)?)
     })
 }
 

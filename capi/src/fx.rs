@@ -1,11 +1,14 @@
 //! Mass FX.
 
-use framewright::fx::{FxDesc, FxError, FxId, FxSchedule, FxState, Parent, SubtypeDesc};
-use framewright::glam::Vec4;
+use framewright::fx::{
+    FxDesc, FxError, FxId, FxSchedule, FxState, Parent, RenderIdentity, SubtypeDesc,
+};
+use framewright::glam::{DVec3, Vec4};
 
 use crate::arguments::{Growing, Strided, array, growing};
 use crate::ids::{FwEffectId, FwFxId, FwInstanceId};
 use crate::math::{FwPosition, FwVec3, FwVec4};
+use crate::results::list_values;
 use crate::status::{FwStatus, Out, call, returning};
 use crate::world::{FwWorld, Parts, add, change};
 
@@ -105,6 +108,25 @@ impl From<FwFxState> for FxState {
     }
 }
 
+impl From<FxState> for FwFxState {
+    fn from(it: FxState) -> Self {
+        let parent = it.parent.unwrap_or(Parent::at(DVec3::ZERO));
+        Self {
+            size: 0,
+            scale: it.scale,
+            style: it.style,
+            hidden: it.hidden,
+            has_parent: it.parent.is_some(),
+            position: it.position.into(),
+            rotation: Vec4::from(it.rotation).into(),
+            parent_position: parent.position.into(),
+            parent_rotation: Vec4::from(parent.rotation).into(),
+            parent_velocity: parent.velocity.into(),
+            parent_angular_velocity: parent.angular_velocity.into(),
+        }
+    }
+}
+
 /// Activates an FX that lasts until it is released. No two active FX may share a `unique_id`, and machines that are to
 /// agree must use the same ones.
 #[unsafe(no_mangle)]
@@ -185,6 +207,66 @@ pub unsafe extern "C" fn fw_fx_teleport(
     })
 }
 
+/// The state that you last gave an FX.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_fx_get(
+    world: Option<&FwWorld>,
+    fx: FwFxId,
+    state: *mut FwFxState,
+) -> FwStatus {
+    let query = |it: &mut Parts<'_>| Ok(it.fx.state(fx.into()).ok_or(FxError::Stale)?.into());
+    // SAFETY: the host promises that `state` is null or has the size that it states.
+    call(|| unsafe { FwFxState::fill_required(state, || FwWorld::parts(world, query)) })
+}
+
+/// One FX of a snapshot.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct FwFxEntry {
+    pub size: u32,
+    pub subtype: u16,
+    pub is_burst: bool,
+    pub unique_id: u64,
+}
+growing!(FwFxEntry, fw_init_fx_entry);
+
+/// Replaces all FX with these, as after loading a snapshot, and writes their new ids to `fx` unless that is null. Every
+/// old id is then stale. An attached FX whose unique id and subtype were active keeps its slot and its identity.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_fx_rebuild(
+    world: Option<&FwWorld>,
+    entries: *const FwFxEntry,
+    states: *const FwFxState,
+    count: usize,
+    fx: *mut FwFxId,
+) -> FwStatus {
+    // SAFETY: the host promises `count` entries and states, and room for as many ids if it wants them.
+    change(world, |it| unsafe {
+        let (entries, states) = (Strided::new(entries, count)?, Strided::new(states, count)?);
+        let all = Vec::from_iter((0..count).map(|n| {
+            let (entry, state) = (entries.get(n), states.get(n).into());
+            let describe = if entry.is_burst { FxDesc::burst } else { FxDesc::attached };
+            describe(entry.unique_id, entry.subtype, state)
+        }));
+        list_values(it.fx.rebuild(&all)?.into_iter(), fx, if fx.is_null() { 0 } else { count })
+            .map(drop)
+    })
+}
+
+/// Goes on from the next render identity of a saved game or of another machine, as FwFxStats gave it there. One below the
+/// present one is ignored.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_fx_resume_identities(
+    world: Option<&FwWorld>,
+    epoch: u32,
+    counter: u32,
+) -> FwStatus {
+    change(world, |it| {
+        it.fx.resume_identities(RenderIdentity { epoch, counter });
+        Ok(())
+    })
+}
+
 /// Has the processor run at the end of this sub-frame of each fixed step, or with -1 only when you call it. Any number
 /// beyond the last sub-frame means the last, which is the default.
 #[unsafe(no_mangle)]
@@ -251,14 +333,27 @@ pub struct FwFxStats {
     /// The bursts that it delivered, and the FX that it could not play.
     pub bursts: usize,
     pub unplayed: usize,
+    /// The bytes that it changed in the instances' arrays.
+    pub changed_bytes: usize,
+    /// The render identity that the next slot will get.
+    pub next_epoch: u32,
+    pub next_counter: u32,
 }
 growing!(FwFxStats, fw_init_fx_stats);
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fw_fx_stats(world: Option<&FwWorld>, stats: *mut FwFxStats) -> FwStatus {
     let query = |it: &mut Parts<'_>| {
-        let framewright::fx::FxStats { active, slots, cooling, batches, bursts, unplayed, .. } =
-            it.fx.stats();
+        let framewright::fx::FxStats {
+            active,
+            slots,
+            cooling,
+            batches,
+            bursts,
+            unplayed,
+            changed_bytes,
+            ..
+        } = it.fx.stats();
         Ok(FwFxStats {
             size: 0,
             active,
@@ -267,6 +362,9 @@ pub unsafe extern "C" fn fw_fx_stats(world: Option<&FwWorld>, stats: *mut FwFxSt
             batches,
             bursts,
             unplayed,
+            changed_bytes,
+            next_epoch: it.fx.next_identity().epoch,
+            next_counter: it.fx.next_identity().counter,
         })
     };
     // SAFETY: the host promises that `stats` is null or has the size that it states.

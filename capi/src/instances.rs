@@ -2,13 +2,14 @@
 
 use std::ffi::{c_char, c_void};
 
-use framewright::particles::{EffectError, Effects, InstanceDesc, InstanceId, Status};
+use framewright::math::Bounds;
+use framewright::particles::{EffectError, Effects, InstanceDesc, InstanceId, Status, Ticking};
 use framewright::tick::TickError;
 
 use crate::arguments::{Choice, Growing, growing, text};
 use crate::effects::{FwType, with_values};
 use crate::ids::{FwEffectId, FwInstanceId, FwPrimitiveId, FwTickId};
-use crate::math::{FwPosition, FwTransform};
+use crate::math::{FwPosition, FwTransform, FwVec3};
 use crate::scene::primitives::{STALE_PRIMITIVE, read_transform};
 use crate::status::{FwStatus, Out, call};
 use crate::ticks::{FwTickGroup, group};
@@ -155,7 +156,7 @@ pub extern "C" fn fw_instance_teleport(
 pub extern "C" fn fw_instance_set_velocity(
     world: Option<&FwWorld>,
     instance: FwInstanceId,
-    velocity: Option<&crate::math::FwVec3>,
+    velocity: Option<&FwVec3>,
 ) -> FwStatus {
     change(world, |it| {
         Ok(it.effects.set_velocity(instance.into(), velocity.map(|&it| it.into()))?)
@@ -173,6 +174,68 @@ pub extern "C" fn fw_instance_attach(
     change(world, |it| {
         it.scene.transform(primitive.into()).ok_or(STALE_PRIMITIVE)?;
         Ok(it.effects.attach(instance.into(), primitive.into(), read_transform(transform)?)?)
+    })
+}
+
+/// Moves an instance to another tick group, from the next frame on.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_instance_set_group(
+    world: Option<&FwWorld>,
+    instance: FwInstanceId,
+    group: Choice<FwTickGroup>,
+) -> FwStatus {
+    change(world, |it| Ok(it.effects.set_group(instance.into(), self::group(group)?)?))
+}
+
+/// How an instance is simulated. The results are the same in each way.
+#[repr(C)]
+#[allow(dead_code, reason = "it names numbers for the header")]
+pub enum FwTicking {
+    /// In a batch with other instances of its effect, as by default.
+    Batched,
+    /// By itself, in its tick group.
+    Solo,
+    /// By itself, when you call fw_instance_advance.
+    Manual,
+}
+
+/// Changes how an instance ticks, from the next frame on.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_instance_set_ticking(
+    world: Option<&FwWorld>,
+    instance: FwInstanceId,
+    ticking: Choice<FwTicking>,
+) -> FwStatus {
+    let ways = [Ticking::Batched, Ticking::Solo, Ticking::Manual];
+    change(world, |it| Ok(it.effects.set_ticking(instance.into(), ticking.decode(&ways)?)?))
+}
+
+/// Simulates `seconds` of an instance whose ticking is manual. Its events join those of the current frame.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_instance_advance(
+    world: Option<&FwWorld>,
+    instance: FwInstanceId,
+    seconds: f32,
+) -> FwStatus {
+    change(world, |it| Ok(it.effects.advance(it.scheduler, instance.into(), seconds)?))
+}
+
+/// Sets what a renderer tests for occlusion in place of an instance's bounds: the centre and the half extent of a box in
+/// the instance's frame, or null for none.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_instance_set_occlusion_bounds(
+    world: Option<&FwWorld>,
+    instance: FwInstanceId,
+    bounds: *const FwVec3,
+) -> FwStatus {
+    change(world, |it| {
+        // SAFETY: the host promises that `bounds` is null or has two vectors.
+        let bounds = unsafe { bounds.cast::<[FwVec3; 2]>().as_ref() };
+        let bounds = bounds.map(|&[center, half_extent]| Bounds {
+            center: center.into(),
+            half_extent: half_extent.into(),
+        });
+        Ok(it.effects.set_occlusion_bounds(instance.into(), bounds)?)
     })
 }
 
@@ -284,6 +347,28 @@ pub unsafe extern "C" fn fw_instance_set_array(
     })
 }
 
+/// Overwrites such a column from row `first` on, and lengthens it if need be.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_instance_write_array(
+    world: Option<&FwWorld>,
+    instance: FwInstanceId,
+    array: *const c_char,
+    column: *const c_char,
+    first: usize,
+    value_type: Choice<FwType>,
+    values: *const c_void,
+    count: usize,
+) -> FwStatus {
+    // SAFETY: the host promises that the names are strings, and that there are `count` values of
+    // `value_type`.
+    change(world, |it| unsafe {
+        let (id, array, column) = (instance.into(), text(array, "array")?, text(column, "column")?);
+        Ok(with_values!(value_type, values, count, |values| it
+            .effects
+            .write_array(id, array, column, first, values))?)
+    })
+}
+
 /// Where an instance is in its life.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
@@ -299,7 +384,7 @@ pub enum FwInstanceStatus {
     Complete,
 }
 
-/// An instance after its last step. Particles and bounds are those on the CPU.
+/// An instance after its last step. Particles on the GPU count as far as they have been reported.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct FwInstanceInfo {
@@ -310,6 +395,11 @@ pub struct FwInstanceInfo {
     pub bounds_min: FwPosition,
     pub bounds_max: FwPosition,
     pub particles: usize,
+    pub effect: FwEffectId,
+    /// The group that it is in now.
+    pub group: Choice<FwTickGroup>,
+    /// Always zero.
+    pub reserved: u32,
 }
 growing!(FwInstanceInfo, fw_init_instance_info);
 
@@ -335,6 +425,9 @@ pub unsafe extern "C" fn fw_instance_info(
             bounds_min: bounds.unwrap_or_default().min().into(),
             bounds_max: bounds.unwrap_or_default().max().into(),
             particles: effects.particle_count(id).unwrap_or_default(),
+            effect: effects.effect_of(id).map(Into::into).unwrap_or_default(),
+            group: Choice::new(effects.group(id).map_or(0, |group| group as u32)),
+            reserved: 0,
         })
     };
     // SAFETY: the host promises that `info` is null or has the size that it states.

@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use framewright::effect::Value;
 use framewright::glam::{DVec3, Mat3, Quat, Vec2, Vec3, Vec4};
-use framewright::math::Transform;
+use framewright::math::{Transform, WorldBounds};
 
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
@@ -47,6 +47,26 @@ pub struct FwTransform {
     pub translation: FwPosition,
     /// The object's X, Y and Z axes, with any scale, mirror or shear.
     pub axes: [FwVec3; 3],
+}
+
+/// A box along the world's axes.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct FwBox {
+    pub center: FwPosition,
+    pub half_extent: FwPosition,
+}
+
+impl From<WorldBounds> for FwBox {
+    fn from(it: WorldBounds) -> Self {
+        Self { center: it.center.into(), half_extent: it.half_extent.into() }
+    }
+}
+
+impl From<FwBox> for WorldBounds {
+    fn from(it: FwBox) -> Self {
+        Self { center: it.center.into(), half_extent: it.half_extent.into() }
+    }
 }
 
 // Arrays of transforms are passed on as they are.

@@ -1,10 +1,11 @@
 //! Gives the host results whose length varies: texts and lists.
 
-use std::ffi::c_char;
+use std::ffi::{CStr, c_char};
+use std::ops::Range;
 use std::ptr::{self, NonNull};
 
-use crate::arguments::non_null;
-use crate::status::Result;
+use crate::arguments::{array, non_null};
+use crate::status::{FwStatus, Result};
 
 /// UTF-8 that belongs to the object that it was read from. It does not end in a zero, so print it with "%.*s".
 #[derive(Clone, Copy)]
@@ -24,6 +25,40 @@ impl Default for FwText {
 impl From<&str> for FwText {
     fn from(text: &str) -> Self {
         Self { chars: text.as_ptr().cast(), length: text.len() }
+    }
+}
+
+impl FwText {
+    /// # Safety
+    ///
+    /// `chars` is null, or has `length` bytes that last for `'a`.
+    pub(crate) unsafe fn read<'a>(self, what: &str) -> Result<&'a str> {
+        // SAFETY: the caller vouches for `length` bytes.
+        let bytes = unsafe { array(self.chars.cast(), self.length, what) }?;
+        str::from_utf8(bytes)
+            .map_err(|_| FwStatus::Invalid.because(format_args!("`{what}` is not UTF-8")))
+    }
+}
+
+/// A string that ends in a zero, as a text.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_text(string: *const c_char) -> FwText {
+    // SAFETY: the host promises that `string` is null or ends in a zero.
+    let length = if string.is_null() { 0 } else { unsafe { CStr::from_ptr(string) }.count_bytes() };
+    FwText { chars: string, length }
+}
+
+/// Some consecutive items of a list.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct FwRange {
+    pub first: usize,
+    pub count: usize,
+}
+
+impl From<Range<usize>> for FwRange {
+    fn from(range: Range<usize>) -> Self {
+        Self { first: range.start, count: range.len() }
     }
 }
 

@@ -1,7 +1,7 @@
 //! How calls end: status codes, their messages, and the catching of panics.
 
 use std::cell::{Cell, RefCell};
-use std::ffi::c_char;
+use std::ffi::{CStr, c_char};
 use std::fmt::{self, Display, Write};
 use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -133,6 +133,14 @@ thread_local! {
 #[unsafe(no_mangle)]
 pub extern "C" fn fw_error_message() -> *const c_char {
     MESSAGE.with(|message| message.as_ptr().cast_const().cast())
+}
+
+/// Replaces that message, for a wrapper in another language that refuses a call itself.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_set_error_message(message: *const c_char) {
+    // SAFETY: the host promises that `message` is null or a string that ends in a zero.
+    let message = if message.is_null() { c"" } else { unsafe { CStr::from_ptr(message) } };
+    call(|| Err(FwStatus::Invalid.because(message.to_string_lossy())));
 }
 
 /// Checks that the library serves a program that was compiled with this header. Pass FW_VERSION.
@@ -286,7 +294,7 @@ mod tests {
 
     fn message() -> String {
         // SAFETY: the buffer always ends in a zero, and nothing fails while it is read.
-        unsafe { std::ffi::CStr::from_ptr(fw_error_message()) }.to_str().unwrap().into()
+        unsafe { CStr::from_ptr(fw_error_message()) }.to_str().unwrap().into()
     }
 
     #[test]

@@ -5,14 +5,15 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use framewright::WorldTick;
-use framewright::tick::{Prepared, Role, TickDesc, TickGroup};
+use framewright::tick::{OnServer, Prepared, Role, TickDesc, TickError, TickGroup};
 
 use crate::arguments::{Choice, Growing, array, growing, non_null, optional_text};
 use crate::callback::{FwCallback, User};
 use crate::ids::{FwLevelId, FwTickId, optional};
-use crate::results::write_text;
-use crate::status::{FwStatus, Out, Result, returning_optional};
-use crate::world::{FwWorld, ROLES, add, change};
+use crate::results::{FwText, write_text};
+use crate::status::{FwStatus, Out, Result, call, returning_optional};
+use crate::world::{FwWorld, Parts, add, change};
+use crate::world_settings::ROLES;
 
 /// A callback on the game thread, which may use the world. `dt` is the seconds that the call covers.
 pub type FwTickFn = Option<unsafe extern "C" fn(world: *mut FwWorld, dt: f32, user: *mut c_void)>;
@@ -206,6 +207,25 @@ pub extern "C" fn fw_tick_set_group(
     change(world, |it| Ok(it.ticks.set_group(tick.into(), self::group(group)?)?))
 }
 
+/// Changes the group until whose end a tick's `run` may go on.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_tick_set_end_group(
+    world: Option<&FwWorld>,
+    tick: FwTickId,
+    group: Choice<FwTickGroup>,
+) -> FwStatus {
+    change(world, |it| Ok(it.ticks.set_end_group(tick.into(), self::group(group)?)?))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_tick_set_high_priority(
+    world: Option<&FwWorld>,
+    tick: FwTickId,
+    high_priority: bool,
+) -> FwStatus {
+    change(world, |it| Ok(it.ticks.set_high_priority(tick.into(), high_priority)?))
+}
+
 #[unsafe(no_mangle)]
 pub extern "C" fn fw_tick_set_interval(
     world: Option<&FwWorld>,
@@ -242,6 +262,94 @@ pub extern "C" fn fw_tick_remove_prerequisite(
     prerequisite: FwTickId,
 ) -> FwStatus {
     change(world, |it| Ok(it.ticks.remove_prerequisite(tick.into(), prerequisite.into())?))
+}
+
+/// The last thing that a tick does: it follows `tick`, or `finalize`, with the same step.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct FwScriptDesc {
+    pub size: u32,
+    /// Whether it runs on a dedicated server too.
+    pub on_server: bool,
+    /// Null for no script.
+    pub run: FwTickFn,
+    pub user: *mut c_void,
+    /// If set, it is called once when `user` is no longer needed, also if the script is refused.
+    pub release: FwCallback,
+}
+growing!(FwScriptDesc, fw_init_script_desc);
+
+/// Gives a tick a script, or replaces or takes away the one that it has.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_tick_set_script(
+    world: Option<&FwWorld>,
+    tick: FwTickId,
+    desc: *const FwScriptDesc,
+) -> FwStatus {
+    call(|| {
+        // SAFETY: the host promises that `desc` and its pointers are valid, and the callback goes
+        // into this world's ticks.
+        let (desc, script) = unsafe {
+            let desc = FwScriptDesc::read(desc)?;
+            let user = Arc::new(User::owned(desc.user, desc.release));
+            (desc, GameCallback::new(non_null(world, "world")?, desc.run, user))
+        };
+        let on_server = if desc.on_server { OnServer::Run } else { OnServer::Skip };
+        FwWorld::parts(world, |it| {
+            Ok(match desc.run {
+                Some(_) => {
+                    it.ticks.set_script(tick.into(), on_server, move |_, tick| script.call(tick))
+                }
+                None => it.ticks.clear_script(tick.into()),
+            }?)
+        })
+    })
+}
+
+/// Where a tick runs, and why.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct FwTickInfo {
+    pub size: u32,
+    pub requested_group: Choice<FwTickGroup>,
+    /// The group that it runs in, and the earliest that its dependents can run in.
+    pub group: Choice<FwTickGroup>,
+    pub end_group: Choice<FwTickGroup>,
+    /// The prerequisite that demoted it from the requested group, or zero.
+    pub demoted_by: FwTickId,
+    pub enabled: bool,
+    /// Whether it runs at all: it and its level are enabled, and the world's role is one of its own.
+    pub active: bool,
+    /// Its own, or a dependent's.
+    pub high_priority: bool,
+    /// It lasts until the world is next changed.
+    pub name: FwText,
+}
+growing!(FwTickInfo, fw_init_tick_info);
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_tick_info(
+    world: Option<&FwWorld>,
+    tick: FwTickId,
+    info: *mut FwTickInfo,
+) -> FwStatus {
+    let query = |Parts { ticks, .. }: &mut Parts<'_>| {
+        let (id, encode) = (tick.into(), |group| Choice::encode(group, &TickGroup::ALL));
+        let placement = ticks.placement(id).ok_or(TickError::StaleTick(id))?;
+        Ok(FwTickInfo {
+            size: 0,
+            requested_group: encode(placement.requested_group),
+            group: encode(placement.group),
+            end_group: encode(placement.end_group),
+            demoted_by: placement.demoted_by.map(Into::into).unwrap_or_default(),
+            enabled: ticks.is_enabled(id).unwrap_or_default(),
+            active: placement.active,
+            high_priority: placement.high_priority,
+            name: ticks.name(id).unwrap_or_default().into(),
+        })
+    };
+    // SAFETY: the host promises that `info` is null or has the size that it states.
+    call(|| unsafe { FwTickInfo::fill_required(info, || FwWorld::parts(world, query)) })
 }
 
 /// Writes text for people that lists each tick under its group, with what demoted it. As with snprintf, at most

@@ -111,6 +111,18 @@ pub extern "C" fn fw_timer_set_paused(
     })
 }
 
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_timer_is_paused(
+    world: Option<&FwWorld>,
+    timer: FwTimerId,
+    is_paused: Out<bool>,
+) -> FwStatus {
+    let stale = TickError::StaleTimer(timer.into());
+    returning(is_paused, || {
+        FwWorld::parts(world, |it| Ok(it.ticks.is_timer_paused(timer.into()).ok_or(stale)?))
+    })
+}
+
 /// The seconds to a timer's next call.
 #[unsafe(no_mangle)]
 pub extern "C" fn fw_timer_time_left(

@@ -2,8 +2,9 @@
 
 use std::ffi::{c_char, c_void};
 use std::fs::File;
+use std::time::{Duration, Instant};
 
-use crate::arguments::{non_null, text};
+use crate::arguments::{non_null, optional_text, text};
 use crate::callback::FwCallback;
 use crate::handle::Handle;
 use crate::scheduler::FwScheduler;
@@ -29,6 +30,36 @@ pub unsafe extern "C" fn fw_trace_zone(
         let scheduler = FwScheduler::shared(scheduler)?;
         let (body, _zone) = (non_null(body, "body")?, scheduler.zone(text(name, "name")?));
         body(user);
+        Ok(())
+    })
+}
+
+/// Puts something that has ended into the trace, if there is one: on this thread's timeline, or on one called `track`,
+/// such as your GPU's. It began `seconds_ago`, and took `seconds`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_trace_add_zone(
+    scheduler: Option<&FwScheduler>,
+    track: *const c_char,
+    name: *const c_char,
+    seconds_ago: f64,
+    seconds: f64,
+) -> FwStatus {
+    call(|| {
+        // SAFETY: the host promises that both are null or strings that end in a zero.
+        let (track, name) = unsafe { (optional_text(track, "track")?, text(name, "name")?) };
+        let [ago, length] = [seconds_ago, seconds].map(|it| Duration::try_from_secs_f64(it).ok());
+        let start = ago.and_then(|ago| Instant::now().checked_sub(ago));
+        let time =
+            start.zip(length).and_then(|(start, length)| Some(start..start.checked_add(length)?));
+        let time = time.ok_or_else(|| {
+            FwStatus::Invalid.because("a zone's times are finite, and zero or more")
+        })?;
+        if let Some(writer) = FwScheduler::shared(scheduler)?.trace_writer() {
+            match track {
+                Some(track) => writer.zone_on(track, name, time),
+                None => writer.zone(name, time),
+            };
+        }
         Ok(())
     })
 }

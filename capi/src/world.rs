@@ -12,18 +12,21 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use framewright::fx::{Fx, FxError};
 use framewright::glam::Vec4;
 use framewright::jobs::Scheduler;
-use framewright::particles::{Column, Effects, GpuEmitters};
+use framewright::particles::{Column, Effects};
 use framewright::scene::Scene;
-use framewright::tick::{FixedRate, FrameKind, Role, Ticks};
+use framewright::tick::{FrameKind, PathStep, TickId, Ticks};
 use framewright::{InWorld, World, WorldTick};
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::arguments::{Choice, Growing, growing, non_null};
 use crate::handle::{Handle, busy};
+use crate::ids::FwTickId;
+use crate::results::{FwText, list_values};
 use crate::scheduler::FwScheduler;
 use crate::spare::Spare;
 use crate::status::{FwStatus, Out, Result, call, returning};
 use crate::thread_state::{thread_id, worker_depth};
+use crate::world_settings::{FwRole, FwWorldDesc, ROLES};
 
 /// Ticks, a scene, effects and FX. Callbacks on the game thread may use it, but not to run a frame, write a packet, take
 /// its hash or destroy it.
@@ -44,6 +47,10 @@ pub struct FwWorld {
 /// What the C interface keeps for a world between calls.
 #[derive(Default)]
 pub(crate) struct Kept {
+    pub(crate) settings: FwWorldDesc,
+    /// The lists in the last frame's report.
+    critical_path: Vec<PathStep>,
+    postponed: Vec<TickId>,
     /// The working memory of `fw_effects_write_channel`.
     pub(crate) channel: (Vec<Vec4>, Spare<Column<'static>>),
 }
@@ -157,27 +164,6 @@ impl FwWorld {
     }
 }
 
-/// The part that a world plays in a networked game.
-#[repr(C)]
-#[allow(dead_code, reason = "it names numbers for the header")]
-pub enum FwRole {
-    Standalone,
-    Client,
-    DedicatedServer,
-}
-
-pub(crate) const ROLES: [Role; 3] = [Role::Standalone, Role::Client, Role::DedicatedServer];
-
-/// What becomes of emitters whose target is the GPU. The state hash is the same in each case.
-#[repr(C)]
-#[allow(dead_code, reason = "it names numbers for the header")]
-pub enum FwGpuEmitters {
-    OnGpu,
-    OnCpu,
-    /// They have no particles, as suits a server.
-    Skipped,
-}
-
 /// What a frame does.
 #[repr(C)]
 #[allow(dead_code, reason = "it names numbers for the header")]
@@ -189,34 +175,7 @@ pub enum FwFrameKind {
     TimeOnly,
 }
 
-/// A world's settings.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct FwWorldDesc {
-    pub size: u32,
-    pub role: Choice<FwRole>,
-    pub gpu_emitters: Choice<FwGpuEmitters>,
-    /// How many sub-frames a fixed step is spread over: 1 by default.
-    pub sub_frames: u8,
-    /// Fixed steps in a second. With 0, the default, each frame is one step.
-    pub fixed_hertz: f64,
-    /// The cap on a frame's step: 0.25 seconds by default.
-    pub max_step: f64,
-}
-growing!(FwWorldDesc, fw_init_world_desc);
-
-impl Default for FwWorldDesc {
-    fn default() -> Self {
-        Self {
-            size: 0,
-            role: Choice::default(),
-            gpu_emitters: Choice::default(),
-            sub_frames: 1,
-            fixed_hertz: 0.0,
-            max_step: 0.25,
-        }
-    }
-}
+const FRAME_KINDS: [FrameKind; 3] = [FrameKind::Normal, FrameKind::Paused, FrameKind::TimeOnly];
 
 /// Makes an empty world at time zero, whose work runs on `scheduler`.
 #[unsafe(no_mangle)]
@@ -228,19 +187,14 @@ pub unsafe extern "C" fn fw_world_create(
     returning(world, || {
         // SAFETY: the host promises that `desc` is null or has the size that it states.
         let desc = unsafe { FwWorldDesc::read(desc) }?;
-        let mut world = World::new();
-        let rate = FixedRate::hertz(desc.fixed_hertz).sub_frames(desc.sub_frames);
-        world.ticks.set_fixed_rate((desc.fixed_hertz != 0.0).then_some(rate))?;
-        world.ticks.set_max_step(desc.max_step)?;
-        world.ticks.set_role(desc.role.decode(&ROLES)?);
-        let modes = [GpuEmitters::OnGpu, GpuEmitters::OnCpu, GpuEmitters::Skipped];
-        world.effects.set_gpu_emitters(desc.gpu_emitters.decode(&modes)?);
+        let (mut world, scheduler) = (World::new(), FwScheduler::shared(scheduler)?.clone());
+        desc.apply(&FwWorldDesc::default(), &mut (&mut world, &scheduler).parts())?;
         #[cfg(feature = "kernels")]
         world.effects.add_kernels(include!(concat!(env!("OUT_DIR"), "/kernels.rs")));
         Ok(Box::into_raw(Box::new(FwWorld {
-            scheduler: FwScheduler::shared(scheduler)?.clone(),
+            scheduler,
             lock: AtomicUsize::new(FREE),
-            kept: Mutex::default(),
+            kept: Mutex::new(Kept { settings: desc, ..Kept::default() }),
             tick: Cell::default(),
             tick_depth: Cell::default(),
             world: UnsafeCell::new(ManuallyDrop::new(world)),
@@ -280,6 +234,10 @@ pub struct FwFrameReport {
     pub sub_frames_dropped: u64,
     /// Newly added ticks that wait for the next frame, because ticks kept adding ticks.
     pub ticks_postponed: usize,
+    /// Calls that looping timers were owed beyond their limits for catching up.
+    pub timer_calls_skipped: u64,
+    /// How many rounds of newly added ticks ran.
+    pub spawn_rounds: u64,
 }
 growing!(FwFrameReport, fw_init_frame_report);
 
@@ -290,8 +248,10 @@ pub unsafe extern "C" fn fw_world_run_frame(
     dt: f64,
     report: *mut FwFrameReport,
 ) -> FwStatus {
-    let run = |world: &mut World, scheduler: &Scheduler| {
-        let report = world.run_frame(scheduler, &mut (), dt)?;
+    let run = |whole: &mut World, scheduler: &Scheduler| {
+        let report = whole.run_frame(scheduler, &mut (), dt)?;
+        let kept = &mut *non_null(world, "world")?.kept();
+        (kept.critical_path, kept.postponed) = (report.critical_path, report.postponed);
         Ok(FwFrameReport {
             size: 0,
             dt: report.dt,
@@ -300,11 +260,62 @@ pub unsafe extern "C" fn fw_world_run_frame(
             sub_frames: report.sub_frames,
             step_was_capped: report.step_was_capped,
             sub_frames_dropped: report.sub_frames_dropped,
-            ticks_postponed: report.postponed.len(),
+            ticks_postponed: kept.postponed.len(),
+            timer_calls_skipped: report.timer_calls_skipped,
+            spawn_rounds: report.spawn_rounds.into(),
         })
     };
     // SAFETY: the host promises that `report` is null or has the size that it states.
     call(|| unsafe { FwFrameReport::fill(report, || FwWorld::whole(world, run)) })
+}
+
+/// Lists the ticks that the last frame postponed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_world_postponed_ticks(
+    world: Option<&FwWorld>,
+    ticks: *mut FwTickId,
+    capacity: usize,
+    count: Out<usize>,
+) -> FwStatus {
+    let list = |_: &mut Parts<'_>| {
+        let kept = non_null(world, "world")?.kept();
+        // SAFETY: the host promises room for `capacity` ids.
+        unsafe { list_values(kept.postponed.iter().copied(), ticks, capacity) }
+    };
+    returning(count, || FwWorld::parts(world, list))
+}
+
+/// A step on a frame's critical path.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct FwPathStep {
+    pub size: u32,
+    /// A tick's or tickable's name, or `timers`. It lasts until the next frame ends.
+    pub name: FwText,
+    pub seconds: f64,
+}
+growing!(FwPathStep, fw_init_path_step);
+
+/// If the last frame was traced, lists its longest chain of steps that had to follow one another. That is what it would
+/// have cost with a worker free for every run.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_world_critical_path(
+    world: Option<&FwWorld>,
+    steps: *mut FwPathStep,
+    capacity: usize,
+    count: Out<usize>,
+) -> FwStatus {
+    let list = |_: &mut Parts<'_>| {
+        let kept = non_null(world, "world")?.kept();
+        let items = kept.critical_path.iter().map(|step| FwPathStep {
+            size: 0,
+            name: step.name.as_str().into(),
+            seconds: step.duration.as_secs_f64(),
+        });
+        // SAFETY: the host promises room for `capacity` structs, of the size that the first states.
+        unsafe { FwPathStep::fill_array(steps, capacity, items) }
+    };
+    returning(count, || FwWorld::parts(world, list))
 }
 
 /// A world's clock and populations.
@@ -321,6 +332,17 @@ pub struct FwWorldInfo {
     pub running_instances: usize,
     /// Those on the CPU.
     pub particles: usize,
+    /// The batches that hold an instance of an effect.
+    pub batches: usize,
+    pub ticks: usize,
+    /// How many fixed steps have started.
+    pub fixed_steps: u64,
+    pub time_dilation: f64,
+    pub frame_kind: Choice<FwFrameKind>,
+    pub role: Choice<FwRole>,
+    /// The FwTickGroup and the sub-frame that are running, or -1.
+    pub group: i32,
+    pub sub_frame: i32,
 }
 growing!(FwWorldInfo, fw_init_world_info);
 
@@ -339,6 +361,14 @@ pub unsafe extern "C" fn fw_world_info(
             primitives: scene.len(),
             running_instances: stats.running,
             particles: stats.particles,
+            batches: stats.batches,
+            ticks: ticks.tick_count(),
+            fixed_steps: ticks.fixed_step_count(),
+            time_dilation: ticks.time_dilation(),
+            frame_kind: Choice::encode(ticks.frame_kind(), &FRAME_KINDS),
+            role: Choice::encode(ticks.role(), &ROLES),
+            group: ticks.current_group().map_or(-1, |group| group as i32),
+            sub_frame: ticks.current_sub_frame().map_or(-1, i32::from),
         })
     };
     // SAFETY: the host promises that `info` is null or has the size that it states.
@@ -357,8 +387,7 @@ pub extern "C" fn fw_world_set_frame_kind(
     world: Option<&FwWorld>,
     kind: Choice<FwFrameKind>,
 ) -> FwStatus {
-    let kinds = [FrameKind::Normal, FrameKind::Paused, FrameKind::TimeOnly];
-    change(world, |it| kind.decode(&kinds).map(|kind| it.ticks.set_frame_kind(kind)))
+    change(world, |it| kind.decode(&FRAME_KINDS).map(|kind| it.ticks.set_frame_kind(kind)))
 }
 
 /// Scales every later step.

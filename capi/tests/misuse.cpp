@@ -13,6 +13,7 @@
 #include <new>
 #include <thread>
 #include <type_traits>
+#include <vector>
 
 // The test's runner defines it as a CALL for each function in the header that gives a status.
 #ifndef FUNCTIONS
@@ -47,6 +48,7 @@ struct Host {
     FwScheduler *scheduler = nullptr;
     FwWorld *world = nullptr;
     FwPacket *packet = nullptr;
+    FwPacket *spare_packet = nullptr;
     FwGpu *gpu = nullptr;
     FwRenderer *renderer = nullptr;
     bool is_full = false;
@@ -72,6 +74,7 @@ struct Host {
         desc.debug_names = true;
         FAILS(fw_gpu_create(&desc, &gpu), SYSTEM, "VK_EXT_debug_utils");
         desc.debug_names = false;
+        desc.timestamps = true;
         OK(fw_gpu_create(&desc, &gpu));
         OK(fw_renderer_create(gpu, &conventions, &renderer));
         OK(fw_scheduler_create(&threads, &scheduler));
@@ -99,6 +102,7 @@ struct Host {
     template <class T> T live_or_zero() {
         if constexpr (std::is_same_v<T, FwScheduler *>) return scheduler;
         if constexpr (std::is_same_v<T, FwWorld *>) return world;
+        if constexpr (std::is_same_v<T, FwPacket *>) return spare_packet;
         if constexpr (std::is_same_v<T, FwGpu *>) return gpu;
         if constexpr (std::is_same_v<T, FwRenderer *>) return renderer;
         return T{};
@@ -111,8 +115,11 @@ struct Host {
     }
 
     void call_every_function() {
+        OK(fw_packet_create(&spare_packet));
         FUNCTIONS
-        // One of those has set it to zero, and one has started a trace.
+        OK(fw_packet_destroy(spare_packet));
+        // Those have written a packet, set the budget to zero and started a trace.
+        OK(fw_world_resend(world));
         OK(fw_renderer_set_asset_budget(renderer, UINT64_MAX));
         OK(fw_trace_finish(scheduler, "misuse.json"));
     }
@@ -270,6 +277,148 @@ struct Host {
         OK(fw_pipeline_builder_destroy(builder));
     }
 
+    // Lets `record` fill a frame, and waits for that.
+    template <class Record> void run_frame(Record record) {
+        VkCommandBuffer commands = engine.begin_frame(0);
+        uint64_t number = 0;
+        OK(fw_gpu_begin_frame(gpu, commands, &number));
+        record(commands);
+        engine.submit(0);
+        vkDeviceWaitIdle(engine.device);
+        OK(fw_gpu_frame_finished(gpu, number));
+    }
+
+    void buffer_uploads_only_what_changed(size_t record_bytes, FwUploadMethod method) {
+        FwBufferDesc desc = fw_default_buffer_desc();
+        FwBuffer *buffer = nullptr;
+        desc.record_bytes = record_bytes - 1;
+        FAILS(fw_buffer_create(gpu, &desc, &buffer), INVALID, "multiple of four");
+        desc.record_bytes = record_bytes;
+        OK(fw_buffer_create(gpu, &desc, &buffer));
+        FwUploadPolicy policy = fw_default_upload_policy();
+        policy.method = method;
+        OK(fw_buffer_set_policy(buffer, &policy));
+        OK(fw_renderer_set_policy(renderer, &policy));
+        FAILS(fw_buffer_resize(buffer, SIZE_MAX), SYSTEM, "max");
+        OK(fw_buffer_reserve(buffer, 1000));
+        OK(fw_buffer_resize(buffer, 100));
+        std::vector<uint8_t> model(100 * record_bytes), copy(model.size());
+        FAILS(fw_buffer_write(buffer, 99, model.data(), 2), INVALID, "only 100");
+        run_frame([&](VkCommandBuffer commands) { OK(fw_buffer_upload(buffer, commands, nullptr)); });
+
+        for (size_t n = 0; n < 2 * record_bytes; ++n) model[98 * record_bytes + n] = static_cast<uint8_t>(n + 1);
+        OK(fw_buffer_write(buffer, 98, &model[98 * record_bytes], 2));
+        FwReadback *readback = nullptr;
+        size_t count = 0;
+        run_frame([&](VkCommandBuffer commands) {
+            uint64_t bytes = 0;
+            OK(fw_buffer_upload(buffer, commands, &bytes));
+            CHECK(method == FW_UPLOAD_METHOD_SCATTER ? bytes > 2 * record_bytes : bytes == 2 * record_bytes);
+            OK(fw_buffer_read(buffer, commands, &readback));
+            FAILS(fw_readback_bytes(readback, nullptr, 0, &count), BUSY, "finished");
+        });
+        VkDescriptorBufferInfo descriptor{};
+        OK(fw_buffer_descriptor(buffer, &descriptor));
+        OK(fw_buffer_destroy(buffer));
+        FAILS(fw_readback_visible(readback, nullptr, 0, &count), INVALID, "fw_renderer_read_visible");
+        OK(fw_readback_bytes(readback, copy.data(), copy.size(), &count));
+        CHECK(count == model.size() && copy == model && descriptor.buffer != VK_NULL_HANDLE);
+        OK(fw_readback_destroy(readback));
+    }
+
+    void visible_set_and_gpu_particles_are_read_back() {
+        const FwWorldDesc settings = fw_default_world_desc();
+        FwRendererDesc conventions = fw_default_renderer_desc();
+        conventions.wait_for_pipelines = true;
+        FwWorld *stage = nullptr;
+        FwRenderer *mirror = nullptr;
+        OK(fw_world_create(scheduler, &settings, &stage));
+        OK(fw_renderer_create(gpu, &conventions, &mirror));
+        FwViewId view{};
+        const FwPrimitiveId ahead = populate(stage, view);
+        const char sparks[] = R"(Effect(version: 1, emitters: [Emitter(name: "a", target: Gpu, capacity: 8,
+            spawn: [Burst(5), Lifetime(9), Size(3)], renderers: [Sprite(attributes: ["lifetime"])])]))";
+        const FwInstanceDesc at_origin = fw_default_instance_desc();
+        FwEffectId effect{};
+        FwInstanceId instance{};
+        OK(fw_effect_add(stage, sparks, strlen(sparks), &effect));
+        OK(fw_instance_spawn(stage, effect, &at_origin, &instance));
+        OK(fw_world_run_frame(stage, 0.1, nullptr));
+        FwReadback *seen = nullptr, *particles = nullptr;
+        FwRenderStats stats = fw_default_render_stats();
+        run_frame([&](VkCommandBuffer commands) {
+            OK(fw_renderer_prepare_world(mirror, commands, stage, packet, nullptr, 0, &stats));
+            FAILS(fw_renderer_read_visible(mirror, commands, FwViewId{}, &seen), INVALID, "prepared");
+            OK(fw_renderer_read_visible(mirror, commands, view, &seen));
+            OK(fw_renderer_read_particles(mirror, commands, &particles));
+        });
+
+        size_t count = 0;
+        FwVisible visible = fw_default_visible();
+        OK(fw_readback_visible(seen, &visible, 1, &count));
+        CHECK(count == 1 && visible.primitive == ahead.index && visible.instance == FW_NO_INDEX);
+        FwParticleRecord record{};
+        uint32_t lifetime = 0;
+        FAILS(fw_readback_particles(particles, instance, 1, &record, 1, &count), INVALID, "not on the GPU");
+        OK(fw_readback_particles(particles, instance, 0, &record, 1, &count));
+        OK(fw_readback_attribute(particles, instance, 0, fw_text("lifetime"), 0, &lifetime, 1, &count));
+        CHECK(count == 5 && record.width == 3 && lifetime == 0x41100000 && stats.gpu_steps == 1);
+        FwGpuEmitterReport report = fw_default_gpu_emitter_report();
+        OK(fw_renderer_gpu_emitters(mirror, &report, 1, &count));
+        CHECK(count == 1 && report.particles == 5 && report.has_bounds);
+        FwSceneBuffers buffers = fw_default_scene_buffers();
+        FwPassTiming timing = fw_default_pass_timing();
+        uint64_t staging = 0;
+        OK(fw_renderer_buffers(mirror, &buffers));
+        OK(fw_gpu_timings(gpu, &timing, 1, &count));
+        OK(fw_gpu_staging_bytes(gpu, &staging));
+        CHECK(buffers.states.buffer != buffers.transforms.buffer && count > 1 && timing.name.length > 0 && staging > 0);
+        for (FwReadback *readback : {seen, particles}) OK(fw_readback_destroy(readback));
+        OK(fw_renderer_destroy(mirror));
+        OK(fw_world_destroy(stage));
+    }
+
+    // Adds a red cube behind a new camera and one ahead of it, and returns the latter.
+    static FwPrimitiveId populate(FwWorld *stage, FwViewId &view) {
+        const FwViewDesc camera = fw_default_view_desc();
+        FwMaterialDesc red = fw_default_material_desc();
+        red.base_color = {1, 0, 0, 1};
+        red.unlit = true;
+        FwPrimitiveDesc cube = fw_default_primitive_desc();
+        FwPrimitiveId id{};
+        OK(fw_view_add(stage, &camera, &view));
+        OK(fw_mesh_add_cube(stage, &cube.mesh));
+        OK(fw_material_add(stage, &red, &cube.material));
+        for (const FwTransform place : {fw_translation(0, 0, 3), fw_translation(0, 0, -3)}) {
+            OK(fw_primitive_add(stage, &cube, &place, &id));
+        }
+        return id;
+    }
+
+    void headless_host_draws_a_packet() {
+        const FwWorldDesc settings = fw_default_world_desc();
+        FwWorld *stage = nullptr;
+        OK(fw_world_create(scheduler, &settings, &stage));
+        FwViewId view{};
+        populate(stage, view);
+        OK(fw_world_write_packet(stage, packet));
+        FwHeadlessDesc desc = fw_default_headless_desc();
+        desc.validate = true;
+        desc.background = {0, 0, 1, 1};
+        desc.width = desc.height = 9;
+        FwHeadless *headless = nullptr;
+        OK(fw_headless_create(&desc, &headless));
+        uint8_t pixels[9][9][4] = {};
+        const FwViewId stale{};
+        FAILS(fw_headless_draw(headless, packet, &view, 1, **pixels, sizeof pixels - 1), INVALID, "324 bytes");
+        FAILS(fw_headless_draw(headless, packet, &stale, 1, **pixels, sizeof pixels), STALE, "view");
+        OK(fw_headless_draw(headless, packet, &view, 1, **pixels, sizeof pixels));
+        CHECK(pixels[4][4][0] == 255 && pixels[4][4][2] == 0 && pixels[8][8][2] == 255);
+        FAILS(fw_headless_draw(headless, packet, nullptr, 0, nullptr, 0), SEQUENCE, "");
+        OK(fw_headless_destroy(headless));
+        OK(fw_world_destroy(stage));
+    }
+
     void layouts_are_given_out_and_half_a_pair_of_shaders_is_refused() {
         FwPassDesc desc = fw_default_pass_desc();
         desc.depth_format = Engine::depth_format;
@@ -309,6 +458,11 @@ int main() {
     host.frames_out_of_order_are_refused_and_a_full_device_loses_nothing();
     host.host_takes_the_draws_adds_a_test_and_records_on_two_threads();
     host.assets_keep_to_the_budget_while_another_thread_builds_a_pass();
+    host.buffer_uploads_only_what_changed(12, FW_UPLOAD_METHOD_REGIONS);
+    host.buffer_uploads_only_what_changed(48, FW_UPLOAD_METHOD_SCATTER);
+    host.buffer_uploads_only_what_changed(128, FW_UPLOAD_METHOD_AUTO);
+    host.visible_set_and_gpu_particles_are_read_back();
+    host.headless_host_draws_a_packet();
     host.layouts_are_given_out_and_half_a_pair_of_shaders_is_refused();
     host.objects_are_destroyed_in_any_order_and_give_all_memory_back();
 }

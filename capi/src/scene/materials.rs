@@ -56,6 +56,30 @@ impl Default for FwMaterialDesc {
     }
 }
 
+impl From<&Material> for FwMaterialDesc {
+    fn from(it: &Material) -> Self {
+        let (alpha, alpha_cutoff) = match it.alpha {
+            Alpha::Masked(cutoff) => (FwAlpha::Masked, cutoff),
+            Alpha::Blended => (FwAlpha::Blended, Self::default().alpha_cutoff),
+            _ => (FwAlpha::Opaque, Self::default().alpha_cutoff),
+        };
+        let [texture, textures @ ..] =
+            it.all_textures().map(|id| id.map(Into::into).unwrap_or_default());
+        Self {
+            size: 0,
+            base_color: it.base_color.into(),
+            texture,
+            emissive: it.emissive.into(),
+            alpha: Choice::new(alpha as u32),
+            double_sided: it.double_sided,
+            unlit: it.unlit,
+            alpha_cutoff,
+            textures,
+            constants: it.constants,
+        }
+    }
+}
+
 impl FwMaterialDesc {
     fn material(self) -> Result<Material> {
         let modes = [Alpha::Opaque, Alpha::Masked(self.alpha_cutoff), Alpha::Blended];

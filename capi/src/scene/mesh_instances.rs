@@ -33,6 +33,13 @@ impl From<FwMeshInstance> for MeshInstance {
     }
 }
 
+impl From<MeshInstance> for FwMeshInstance {
+    fn from(MeshInstance { position, rotation, scale, custom, .. }: MeshInstance) -> Self {
+        let rotation = Vec4::from(rotation).into();
+        Self { position: position.into(), rotation, scale: scale.into(), custom }
+    }
+}
+
 /// Has a primitive drawn once for each of these, in place of those that it had. Its bounds and its draw distance then
 /// apply to each. They are culled 64 at a time first, so keep neighbours together.
 #[unsafe(no_mangle)]
@@ -114,10 +121,7 @@ pub extern "C" fn fw_primitive_get_instance(
             let missing = || {
                 FwStatus::Invalid.because(format_args!("the primitive has no instance {number}"))
             };
-            let MeshInstance { position, rotation, scale, custom, .. } =
-                it.scene.instance(primitive.into(), number).ok_or_else(missing)?;
-            let rotation = Vec4::from(rotation).into();
-            Ok(FwMeshInstance { position: position.into(), rotation, scale: scale.into(), custom })
+            Ok(it.scene.instance(primitive.into(), number).ok_or_else(missing)?.into())
         })
     })
 }

@@ -1,9 +1,10 @@
 //! What there is to draw.
 
-mod materials;
-mod mesh_instances;
+mod inspect;
+pub(crate) mod materials;
+pub(crate) mod mesh_instances;
 mod meshes;
 mod moves;
 pub(crate) mod primitives;
 pub(crate) mod textures;
-mod views;
+pub(crate) mod views;

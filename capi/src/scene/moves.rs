@@ -106,6 +106,18 @@ pub unsafe extern "C" fn fw_primitive_for_each_chunk(
     })
 }
 
+/// The transform of one of a chunk's primitives.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_chunk_get_transform(
+    chunk: Option<&FwChunk>,
+    primitive: FwPrimitiveId,
+    transform: Out<FwTransform>,
+) -> FwStatus {
+    returning(transform, || {
+        Ok(FwChunk::shared(chunk)?.transform(primitive.into()).ok_or(STALE_PRIMITIVE)?.into())
+    })
+}
+
 /// Moves some of a chunk's primitives: all of them, or none.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fw_chunk_set_transforms(

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use framewright::scene::{Filter, Texture, TextureFormat, Wrap};
 use parking_lot::RwLock;
 
-use crate::arguments::{Choice, Growing, array, growing, text};
+use crate::arguments::{Choice, Growing, array, growing, optional_text, text};
 use crate::handle::{Handle, handle};
 use crate::ids::FwTextureId;
 use crate::results::list_values;
@@ -64,11 +64,11 @@ pub enum FwTextureFormat {
     AstcSrgb,
 }
 
-/// `block` is the size of an ASTC block.
-pub(crate) fn format_of(
-    format: Choice<FwTextureFormat>,
-    [width, height]: [u8; 2],
-) -> Result<TextureFormat> {
+pub(crate) const FILTERS: [Filter; 2] = [Filter::Linear, Filter::Nearest];
+pub(crate) const WRAPS: [Wrap; 3] = [Wrap::Repeat, Wrap::Mirror, Wrap::Clamp];
+
+/// In the order of [`FwTextureFormat`], given the size of an ASTC block.
+pub(crate) fn formats([width, height]: [u8; 2]) -> [TextureFormat; 28] {
     use TextureFormat::*;
     #[rustfmt::skip]
     let all = [
@@ -76,7 +76,7 @@ pub(crate) fn format_of(
         Bc3Srgb, Bc4, Bc5, Bc6h, Bc7, Bc7Srgb, Etc2Rgb, Etc2RgbSrgb, Etc2RgbA1, Etc2RgbA1Srgb,
         Etc2Rgba, Etc2RgbaSrgb, EacR, EacRg, Astc(width, height), AstcSrgb(width, height),
     ];
-    format.decode(&all)
+    all
 }
 
 /// One level of a texture: its rows of blocks from the top down, with no padding.
@@ -110,6 +110,8 @@ pub struct FwTextureDesc {
     pub add_mipmaps: bool,
     /// Leave it zero.
     pub reserved: u8,
+    /// What errors and debuggers call it, or null.
+    pub name: *const c_char,
 }
 growing!(FwTextureDesc, fw_init_texture_desc);
 
@@ -123,7 +125,7 @@ unsafe fn texture_of(desc: *const FwTextureDesc) -> Result<Texture> {
         let levels = array(desc.levels, desc.level_count, "levels")?.iter();
         let levels = levels.map(|it| array(it.bytes.cast::<u8>(), it.byte_count, "bytes"));
         let (levels, format) =
-            (levels.collect::<Result<Vec<_>>>()?, format_of(desc.format, desc.block)?);
+            (levels.collect::<Result<Vec<_>>>()?, desc.format.decode(&formats(desc.block))?);
         let texture = match (levels.is_empty(), desc.rgba.is_null()) {
             (true, _) if format == TextureFormat::Rgba8Srgb => Texture::new(
                 width,
@@ -137,9 +139,10 @@ unsafe fn texture_of(desc: *const FwTextureDesc) -> Result<Texture> {
             }
         };
         let texture = if desc.add_mipmaps { texture.with_mipmaps()? } else { texture };
-        let [u, v] = desc.wrap.map(|it| it.decode(&[Wrap::Repeat, Wrap::Mirror, Wrap::Clamp]));
+        let [u, v] = desc.wrap.map(|it| it.decode(&WRAPS));
         Ok(texture
-            .with_filter(desc.filter.decode(&[Filter::Linear, Filter::Nearest])?)
+            .with_name(optional_text(desc.name, "name")?.unwrap_or_default())
+            .with_filter(desc.filter.decode(&FILTERS)?)
             .with_wrap(u?, v?))
     }
 }

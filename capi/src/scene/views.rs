@@ -144,6 +144,12 @@ impl Default for FwLightDesc {
     }
 }
 
+impl From<&PointLight> for FwLightDesc {
+    fn from(&PointLight { position, color, range, layers, .. }: &PointLight) -> Self {
+        Self { size: 0, layers, position: position.into(), color: color.into(), range }
+    }
+}
+
 impl From<FwLightDesc> for PointLight {
     fn from(desc: FwLightDesc) -> Self {
         Self::new(desc.position.into(), desc.color.into(), desc.range).layers(desc.layers)

@@ -15,6 +15,7 @@ use super::names::{
 use crate::arguments::{Growing, growing, non_null};
 use crate::callback::User;
 use crate::handle::{Handle, busy, handle};
+use crate::results::FwText;
 use crate::scheduler::FwScheduler;
 use crate::spare::Spare;
 use crate::status::{FwStatus, Out, Result, call, returning};
@@ -33,7 +34,7 @@ pub(super) struct Frames {
     /// The number of the latest frame that was begun.
     begun: u64,
     /// The number of the latest frame that the host has seen finish.
-    finished: u64,
+    pub(super) finished: u64,
     /// The working memory of the calls that take culling tests: their passes' locks, and the tests.
     pub(super) spare_tests: (Spare<RwLockReadGuard<'static, ()>>, Spare<CullTest<'static>>),
 }
@@ -227,6 +228,49 @@ pub unsafe extern "C" fn fw_gpu_draw_features(
     };
     // SAFETY: the host promises that `features` is null or has the size that it states.
     call(|| unsafe { FwDrawFeatures::fill_required(features, query) })
+}
+
+/// How long one pass took on the GPU.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct FwPassTiming {
+    pub size: u32,
+    pub name: FwText,
+    /// The number of its frame.
+    pub frame: u64,
+    /// In seconds. The start counts from the frame's first pass.
+    pub start: f64,
+    pub duration: f64,
+}
+growing!(FwPassTiming, fw_init_pass_timing);
+
+/// Lists the passes of the last finished frame, if `timestamps` is set.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_gpu_timings(
+    gpu: Option<&FwGpu>,
+    timings: *mut FwPassTiming,
+    capacity: usize,
+    count: Out<usize>,
+) -> FwStatus {
+    returning(count, || {
+        let gpu = FwGpu::shared(gpu)?;
+        let frames = gpu.try_lock()?;
+        let items = frames.gpu.timings().iter().map(|it| FwPassTiming {
+            size: 0,
+            name: it.name.into(),
+            frame: it.frame,
+            start: it.start.as_secs_f64(),
+            duration: it.duration.as_secs_f64(),
+        });
+        // SAFETY: the host promises room for `capacity` structs, of the size that the first states.
+        unsafe { FwPassTiming::fill_array(timings, capacity, items) }
+    })
+}
+
+/// The size of the staging ring.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_gpu_staging_bytes(gpu: Option<&FwGpu>, bytes: Out<u64>) -> FwStatus {
+    returning(bytes, || Ok(FwGpu::shared(gpu)?.try_lock()?.gpu.staging_bytes()))
 }
 
 /// Begins the next frame in a command buffer that you are recording, outside a pass, and gives its number. Submit

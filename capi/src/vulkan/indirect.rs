@@ -1,8 +1,5 @@
 //! What the host needs to draw the culled primitives in passes of its own.
 
-use std::mem::offset_of;
-
-use framewright::scene::{Vertex, VertexExtras};
 use framewright_vulkan::IndirectDraws;
 
 use super::draw::{FwPhase, phase_of};
@@ -12,43 +9,6 @@ use crate::arguments::{Choice, Growing, growing};
 use crate::handle::Handle;
 use crate::ids::FwViewId;
 use crate::status::{FwStatus, Out, call, returning};
-
-/// Where a vertex has its parts, in bytes. All are 32-bit floats.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct FwVertexLayout {
-    pub size: u32,
-    pub stride: u32,
-    pub position: u32,
-    pub normal: u32,
-    pub uv: u32,
-    pub color: u32,
-    /// The same for a vertex's extras. The joints are 16-bit integers.
-    pub extras_stride: u32,
-    pub tangent: u32,
-    pub second_uv: u32,
-    pub joints: u32,
-    pub weights: u32,
-}
-growing!(FwVertexLayout, fw_init_vertex_layout);
-
-impl Default for FwVertexLayout {
-    fn default() -> Self {
-        Self {
-            size: 0,
-            stride: size_of::<Vertex>() as u32,
-            position: offset_of!(Vertex, position) as u32,
-            normal: offset_of!(Vertex, normal) as u32,
-            uv: offset_of!(Vertex, uv) as u32,
-            color: offset_of!(Vertex, color) as u32,
-            extras_stride: size_of::<VertexExtras>() as u32,
-            tangent: offset_of!(VertexExtras, tangent) as u32,
-            second_uv: offset_of!(VertexExtras, second_uv) as u32,
-            joints: offset_of!(VertexExtras, joints) as u32,
-            weights: offset_of!(VertexExtras, weights) as u32,
-        }
-    }
-}
 
 /// Draw commands that one call can draw. They last for the frame that prepared them.
 #[derive(Clone, Copy, Default)]

@@ -1,12 +1,15 @@
 //! The Vulkan backend.
 
+mod buffer;
 mod builder;
 mod culling;
 mod draw;
 mod gpu;
+mod headless;
 mod indirect;
 mod memory;
 mod pass;
+mod readback;
 mod renderer;
 mod streaming;
 
@@ -26,7 +29,8 @@ crate::status::statuses! {
 /// cbindgen:ignore
 mod names {
     pub(super) use framewright_vulkan::ash::vk::{
-        Bool32 as VkBool32, Buffer as VkBuffer, CommandBuffer as VkCommandBuffer,
+        Bool32 as VkBool32, Buffer as VkBuffer, BufferUsageFlags as VkBufferUsageFlags,
+        CommandBuffer as VkCommandBuffer, DescriptorBufferInfo as VkDescriptorBufferInfo,
         DescriptorSet as VkDescriptorSet, DescriptorSetLayout as VkDescriptorSetLayout,
         Device as VkDevice, DeviceMemory as VkDeviceMemory, DeviceSize as VkDeviceSize,
         Format as VkFormat, ImageLayout as VkImageLayout, ImageView as VkImageView,

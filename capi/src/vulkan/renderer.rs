@@ -5,7 +5,9 @@ use framewright_vulkan::{RenderStats, Renderer, RendererDesc};
 use parking_lot::RwLock;
 
 use super::gpu::{FwGpu, SharedGpu, destroy_on_gpu};
-use super::names::{VkCommandBuffer, VkDescriptorSet, VkDescriptorSetLayout};
+use super::names::{
+    VkCommandBuffer, VkDescriptorBufferInfo, VkDescriptorSet, VkDescriptorSetLayout,
+};
 use crate::arguments::{Growing, growing};
 use crate::handle::{Handle, handle};
 use crate::ids::FwViewId;
@@ -30,12 +32,16 @@ pub struct FwRendererDesc {
     pub max_lights: u32,
     /// A GPU emitter with room for at most this many particles takes one dispatch: 4,096 by default.
     pub small_emitter_particles: u32,
+    /// Into how many draws a particle renderer may be split, from 1 to 16, so that its instances lie both before and
+    /// behind other blended ones.
+    pub max_particle_bands: u32,
 }
 growing!(FwRendererDesc, fw_init_renderer_desc);
 
 impl Default for FwRendererDesc {
     fn default() -> Self {
-        let RendererDesc { max_lights, small_emitter_particles, .. } = RendererDesc::default();
+        let RendererDesc { max_lights, small_emitter_particles, max_particle_bands, .. } =
+            RendererDesc::default();
         Self {
             size: 0,
             reversed_depth: false,
@@ -43,6 +49,7 @@ impl Default for FwRendererDesc {
             wait_for_pipelines: false,
             max_lights: max_lights as u32,
             small_emitter_particles: small_emitter_particles as u32,
+            max_particle_bands: max_particle_bands as u32,
         }
     }
 }
@@ -61,6 +68,7 @@ pub unsafe extern "C" fn fw_renderer_create(
             .clip_space(ClipSpace::default().reversed_depth(desc.reversed_depth).y_up(desc.y_up))
             .max_lights(desc.max_lights as usize)
             .small_emitter_particles(desc.small_emitter_particles as usize)
+            .max_particle_bands(desc.max_particle_bands as usize)
             .wait_for_pipelines(desc.wait_for_pipelines);
         let gpu = FwGpu::shared(gpu)?.clone();
         let renderer = Renderer::new(&gpu.try_lock()?.gpu, settings)?;
@@ -75,7 +83,7 @@ pub unsafe extern "C" fn fw_renderer_destroy(renderer: *mut FwRenderer) -> FwSta
     unsafe { destroy_on_gpu(renderer, |(_, gpu)| gpu) }
 }
 
-/// The bytes that a frame uploaded.
+/// The bytes that a frame uploaded, and what its GPU emitters took.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct FwRenderStats {
@@ -87,14 +95,36 @@ pub struct FwRenderStats {
     pub particle_bytes: u64,
     /// The part of `scene_bytes` that is meshes and textures, and so counts against the budget.
     pub asset_bytes: u64,
+    /// The steps that GPU emitters took, over all instances, and those that were saved by joining others.
+    pub gpu_steps: u64,
+    pub joined_steps: u64,
+    /// The effects whose steps wait, because their pipelines are still being built.
+    pub waiting_effects: u64,
+    /// The dispatches for those steps, and what was uploaded for them.
+    pub dispatches: u64,
+    pub step_bytes: u64,
+    /// The size of the buffers that hold the GPU's particles.
+    pub particle_memory_bytes: u64,
 }
 growing!(FwRenderStats, fw_init_render_stats);
 
 impl From<RenderStats> for FwRenderStats {
     fn from(
-        RenderStats { scene_bytes, view_bytes, particle_bytes, asset_bytes, .. }: RenderStats,
+        RenderStats { scene_bytes, view_bytes, particle_bytes, asset_bytes, simulation, .. }: RenderStats,
     ) -> Self {
-        Self { size: 0, scene_bytes, view_bytes, particle_bytes, asset_bytes }
+        Self {
+            size: 0,
+            scene_bytes,
+            view_bytes,
+            particle_bytes,
+            asset_bytes,
+            gpu_steps: simulation.steps,
+            joined_steps: simulation.joined_steps,
+            waiting_effects: simulation.waiting_effects.into(),
+            dispatches: simulation.dispatches,
+            step_bytes: simulation.upload_bytes,
+            particle_memory_bytes: simulation.memory_bytes,
+        }
     }
 }
 
@@ -117,6 +147,40 @@ pub unsafe extern "C" fn fw_renderer_prepare(
             Ok(renderer.prepare(frame, &*FwPacket::shared(packet)?)?.into())
         })
     })
+}
+
+/// The primitives' buffers, for descriptor sets of your own. These are the includes' bindings 1, 2, 3 and 6.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct FwSceneBuffers {
+    pub size: u32,
+    pub transforms: VkDescriptorBufferInfo,
+    /// A record means something only if its primitive moved in this frame.
+    pub previous_transforms: VkDescriptorBufferInfo,
+    pub states: VkDescriptorBufferInfo,
+    pub instances: VkDescriptorBufferInfo,
+}
+growing!(FwSceneBuffers, fw_init_scene_buffers);
+
+/// The buffers as the last packet left them. The next may replace them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_renderer_buffers(
+    renderer: Option<&FwRenderer>,
+    buffers: *mut FwSceneBuffers,
+) -> FwStatus {
+    let query = || {
+        let renderer = FwRenderer::shared(renderer)?;
+        let it = renderer.0.buffers();
+        Ok(FwSceneBuffers {
+            size: 0,
+            transforms: it.transforms.descriptor(),
+            previous_transforms: it.previous_transforms.descriptor(),
+            states: it.states.descriptor(),
+            instances: it.instances.descriptor(),
+        })
+    };
+    // SAFETY: the host promises that `buffers` is null or has the size that it states.
+    call(|| unsafe { FwSceneBuffers::fill_required(buffers, query) })
 }
 
 /// The layout of the set that framewright.glsl and framewright.hlsl read, for your own pipelines.

@@ -8,7 +8,7 @@ use super::renderer::FwRenderer;
 use crate::arguments::Choice;
 use crate::handle::{Handle, handle};
 use crate::ids::{FwMeshId, FwTextureId};
-use crate::scene::textures::{FwTextureFormat, format_of};
+use crate::scene::textures::{FwTextureFormat, formats};
 use crate::status::{FwStatus, Out, call, returning};
 
 /// Whether a renderer can take textures of this format, given the features that you enabled.
@@ -19,7 +19,7 @@ pub extern "C" fn fw_gpu_supports_format(
     supports: Out<bool>,
 ) -> FwStatus {
     returning(supports, || {
-        Ok(FwGpu::shared(gpu)?.try_lock()?.gpu.supports(format_of(format, [4, 4])?))
+        Ok(FwGpu::shared(gpu)?.try_lock()?.gpu.supports(format.decode(&formats([4, 4]))?))
     })
 }
 

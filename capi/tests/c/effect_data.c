@@ -2,6 +2,7 @@
 
 #include "check.h"
 
+#include <math.h>
 #include <pthread.h>
 
 static const char stream[] = "Effect(version: 1, parameters: {\"rate\": 40, \"on\": true}, emitters: ["
@@ -83,7 +84,43 @@ static void effect_lists_its_parameters_and_emitters_and_moves_them(FwScheduler 
     OK(fw_effect_data_destroy(moved));
 }
 
+#define CHILDREN(...) (FwNode[]){__VA_ARGS__}, sizeof((FwNode[]){__VA_ARGS__}) / sizeof(FwNode)
+
+static FwNode number(const char *key, double value) { return (FwNode){key, FW_NODE_KIND_NUMBER, value}; }
+
+static void tree_becomes_an_effect_and_its_strings_stay_strings(FwScheduler *scheduler, FwWorld *world) {
+    const char *const name = "a\"), Emitter(\\";
+    const FwNode rate = {NULL, FW_NODE_KIND_GROUP, 0, "Rate", CHILDREN(number(NULL, 40))};
+    const FwNode emitter = {NULL, FW_NODE_KIND_GROUP, 0, "Emitter",
+                            CHILDREN({"name", FW_NODE_KIND_STRING, 0, name}, {"target", FW_NODE_KIND_GROUP, 0, "Gpu"},
+                                     {"spawn", FW_NODE_KIND_LIST, 0, NULL, CHILDREN(rate)})};
+    const FwNode wind = {"wind", FW_NODE_KIND_GROUP, 0, NULL, CHILDREN(number(NULL, -1e-7F), number(NULL, 0.1F))};
+    FwNode root = {NULL, FW_NODE_KIND_GROUP, 0, "Effect",
+                   CHILDREN(number("version", 1), {"parameters", FW_NODE_KIND_MAP, 0, NULL, CHILDREN(wind)},
+                            {"emitters", FW_NODE_KIND_LIST, 0, NULL, CHILDREN(emitter)})};
+    char text[400];
+    size_t length = 0, total = 0;
+    OK(fw_effect_write(&root, text, sizeof text, &length));
+    FwEffectData *data = NULL;
+    OK(fw_effect_data_create(text, length, &data));
+    FwEffectEmitter listed = fw_default_effect_emitter();
+    FwEffectParameter parameter = fw_default_effect_parameter();
+    OK(fw_effect_data_parameters(data, &parameter, 1, &total));
+    OK(fw_effect_data_emitters(data, &listed, 1, &total));
+    CHECK(total == 1 && is_text(listed.name, name) && listed.target == FW_TARGET_GPU);
+    CHECK(parameter.default_value.floats.x == -1e-7F && parameter.default_value.floats.y == 0.1F);
+    OK(fw_effect_data_destroy(data));
+
+    FAILS(fw_effect_write(&(FwNode){NULL, FW_NODE_KIND_GROUP, 0, "Rate(1), Burst"}, NULL, 0, NULL), INVALID, "a name");
+    FAILS(fw_effect_write(&(FwNode){NULL, FW_NODE_KIND_MAP, 0, NULL, &rate, 1}, NULL, 0, NULL), NULL, "key");
+    FAILS(fw_effect_write(&(FwNode){NULL, FW_NODE_KIND_NUMBER, NAN}, NULL, 0, NULL), INVALID, "finite");
+    root.children = &root;
+    root.child_count = 1;
+    FAILS(fw_effect_write(&root, NULL, 0, NULL), INVALID, "64 levels");
+}
+
 void test_effect_data(void) {
+    RUN(tree_becomes_an_effect_and_its_strings_stay_strings);
     RUN(effect_compiles_during_a_frame_and_serves_two_worlds);
     RUN(effect_lists_its_parameters_and_emitters_and_moves_them);
 }

@@ -96,7 +96,29 @@ static void processor_can_be_left_to_the_host_and_called_from_a_tick(FwScheduler
     CHECK(after_frames(world, 1).held_slots == 2);
 }
 
+static void rebuilt_fx_keep_their_slots_and_identities_go_on(FwScheduler *scheduler, FwWorld *world) {
+    define(world, 8);
+    FwFxState states[2] = {fw_default_fx_state(), fw_default_fx_state()}, read = states[0];
+    FwFxId old, ids[2];
+    OK(fw_fx_attach(world, 7, ENGINE, &states[0], &old));
+    CHECK(after_frames(world, 1).next_epoch == 0);
+    const FwFxBinding before = binding_of(world, old);
+    FwFxEntry entries[2] = {{sizeof *entries, ENGINE, false, 7}, {sizeof *entries, ENGINE, false, 7}};
+    FAILS(fw_fx_rebuild(world, entries, states, 2, ids), INVALID, "unique id 7");
+    entries[0].unique_id = 3;
+    states[1].has_parent = true;
+    states[1].parent_velocity.y = 4;
+    OK(fw_fx_resume_identities(world, 2, 50));
+    OK(fw_fx_rebuild(world, entries, states, 2, ids));
+    FAILS(fw_fx_get(world, old, &read), STALE, "FX");
+    OK(fw_fx_get(world, ids[1], &read));
+    CHECK(read.has_parent && read.parent_velocity.y == 4);
+    CHECK(after_frames(world, 1).next_counter == 51 && binding_of(world, ids[0]).epoch == 2);
+    CHECK(binding_of(world, ids[1]).counter == before.counter && binding_of(world, ids[1]).slot == before.slot);
+}
+
 void test_fx(void) {
+    RUN(rebuilt_fx_keep_their_slots_and_identities_go_on);
     RUN(crowd_fills_batches_in_order_of_unique_id);
     RUN(bulk_update_moves_each_fx_even_from_an_older_header);
     RUN(processor_can_be_left_to_the_host_and_called_from_a_tick);

@@ -94,6 +94,9 @@ static void *run_all(void *unused) {
     test_steady();
     test_ticks();
     test_scene();
+    test_packets();
+    test_particles();
+    test_settings();
     test_effects();
     test_diagnostics();
     test_instance_control();

@@ -164,6 +164,9 @@ static void lift_own_primitive(FwChunk *chunk, uint32_t first, uint32_t end, voi
     CHECK(first % FW_CHUNK_LEN == 0 && end > first);
     FAILS(fw_chunk_set_positions(chunk, first == 0 ? &pair->high : &pair->low, &up, 1), INVALID, "within the chunk");
     OK(fw_chunk_set_positions(chunk, first == 0 ? &pair->low : &pair->high, &up, 1));
+    FwTransform place;
+    OK(fw_chunk_get_transform(chunk, first == 0 ? pair->low : pair->high, &place));
+    CHECK(place.translation.y == up.y);
     FAILS(fw_primitive_set_position(pair->world, pair->low, up), BUSY, "world");
 }
 

@@ -78,6 +78,8 @@ static void populate(Game *game) {
     const FwInstanceDesc instance = fw_default_instance_desc();
     OK(fw_primitive_add(game->world, &primitive, &instance.transform, &game->primitive));
     OK(fw_view_add(game->world, &camera, &game->view));
+    const FwLightDesc lamp = fw_default_light_desc();
+    OK(fw_light_add(game->world, &lamp, NULL));
     FwEffectId effect;
     OK(fw_effect_add(game->world, debris, strlen(debris), &effect));
     OK(fw_instance_spawn(game->world, effect, &instance, &game->instance));
@@ -103,6 +105,9 @@ static void run_frames(Game *game, int frames) {
         FwFrameReport report = fw_default_frame_report();
         OK(fw_world_run_frame(game->world, 0.125, &report));
         OK(fw_world_write_packet(game->world, game->packet));
+        const FwClipSpace clip = fw_default_clip_space();
+        char constants[1024], lights[256];
+        OK(fw_packet_view_records(game->packet, game->view, &clip, constants, lights, 1, NULL));
         FwParticleEvent events[2] = {fw_default_particle_event()};
         size_t births = 0;
         OK(fw_effects_events(game->world, events, 2, &births));

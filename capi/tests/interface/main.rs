@@ -77,7 +77,22 @@ fn c_tests_pass_and_are_clean_under_valgrind() {
     let files = fs::read_dir(Path::new(ROOT).join("tests/c")).unwrap().map(|it| it.unwrap().path());
     let sources = files.filter(|file| file.extension() == Some("c".as_ref()));
     let program = compile("tests", "cc", sources.chain(["-std=c11".into()]));
-    output_of(Command::new(&program).current_dir(&*PREFIX));
+    check_under_valgrind(&program);
+}
+
+/// The recipe for other coordinates is compiled as the manual has it.
+#[test]
+fn cpp_wrapper_and_the_manuals_recipe_pass_their_tests_under_valgrind() {
+    let manual = fs::read_to_string(Path::new(ROOT).join("../docs/cpp.md")).unwrap();
+    let recipe = manual.split("```").find(|it| it.starts_with("cpp\n// coordinates.hpp")).unwrap();
+    fs::write(PREFIX.join("coordinates.hpp"), &recipe[3..]).unwrap();
+    let folder = format!("-I{}", PREFIX.display());
+    let arguments = ["tests/wrapper.cpp", "-std=c++17", "-fno-exceptions", "-fno-rtti", &folder];
+    check_under_valgrind(&compile("wrapper", "c++", arguments));
+}
+
+fn check_under_valgrind(program: &Path) {
+    output_of(Command::new(program).current_dir(&*PREFIX));
     let mut valgrind = Command::new("valgrind");
     valgrind.args(["-q", "--error-exitcode=9", "--leak-check=full", "--fair-sched=yes"]);
     output_of(valgrind.arg(program).current_dir(&*PREFIX));
@@ -123,7 +138,8 @@ fn hosts_built_with_released_headers_still_work() {
 
 #[test]
 fn every_function_answers_nulls_and_the_backend_refuses_misuse() {
-    let header = fs::read_to_string(PREFIX.join("include/framewright.h")).unwrap();
+    let read = |name| fs::read_to_string(PREFIX.join("include").join(name)).unwrap();
+    let header = read("framewright.h") + &read("framewright_vulkan.h");
     let names = header.lines().filter_map(|line| line.strip_prefix("FwStatus ")?.split_once('('));
     let calls: Vec<_> = names.map(|(name, _)| format!("CALL({name})")).collect();
     let functions = format!("-DFUNCTIONS={}", calls.concat());
@@ -148,6 +164,7 @@ fn every_function_answers_nulls_and_the_backend_refuses_misuse() {
             "fw_check_version" => version,
             "fw_scope_wait" | "fw_scope_extend_until" | "fw_scope_cancel" => invalid,
             _ if name == "fw_set_logger" || name.ends_with("_destroy") => ok,
+            _ if name.starts_with("fw_unpack_") => ok,
             _ => null,
         };
         assert!(nulls == expected && zeros != panic, "{line}");

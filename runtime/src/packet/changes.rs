@@ -125,6 +125,18 @@ impl BlendedDetail {
 /// Names a stream of the host's own records, which has one `T` for each primitive.
 pub struct StreamId<T>(pub(crate) usize, pub(crate) PhantomData<fn() -> T>);
 
+/// For the C interface, which keeps ids as numbers. A wrong one names no stream.
+#[doc(hidden)]
+impl<T> StreamId<T> {
+    pub fn index(self) -> usize {
+        self.0
+    }
+
+    pub fn from_index(index: usize) -> Self {
+        Self(index, PhantomData)
+    }
+}
+
 impl<T> Clone for StreamId<T> {
     fn clone(&self) -> Self {
         *self

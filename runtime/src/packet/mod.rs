@@ -28,10 +28,10 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 use framewright_shaders::internal::{InstanceGroup, LightFields, Scratch, StampWindow, ViewFields};
+use framewright_shaders::records::MAX_LIGHTS;
 pub use framewright_shaders::records::{
-    InterpolationRecord, MeshInstanceRecord, StateRecord, TransformRecord,
+    InterpolationRecord, LightRecord, MeshInstanceRecord, StateRecord, TransformRecord, ViewRecord,
 };
-use framewright_shaders::records::{LightRecord, MAX_LIGHTS, ViewRecord};
 pub use framewright_shaders::{Delta, Sequence, SequenceError};
 use glam::DVec3;
 

@@ -16,6 +16,13 @@ use std::process::ExitCode;
 
 use surface::Surface;
 
+/// A header, with the backend's in the place where it includes that.
+fn with_backend(header: &Path) -> String {
+    let backend = fs::read_to_string(header.with_file_name("framewright_vulkan.h"));
+    let backend = backend.unwrap_or_default().replace("#pragma once", "");
+    fs::read_to_string(header).unwrap().replace("#include \"framewright_vulkan.h\"", &backend)
+}
+
 fn read(file: &Path) -> Surface {
     if !file.exists() {
         return Surface::default();
@@ -23,7 +30,7 @@ fn read(file: &Path) -> Surface {
     let text = || fs::read_to_string(file).unwrap();
     match file.extension().and_then(|it| it.to_str()) {
         Some("json") => rust::surface(file),
-        Some("h") => c::surface(&text()),
+        Some("h") => c::surface(&with_backend(file)),
         Some("wgsl" | "glsl" | "hlsl") => shaders::surface(&text()),
         _ => panic!("{} is in no language that this check reads", file.display()),
     }

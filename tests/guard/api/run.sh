@@ -17,7 +17,7 @@ collect() {
     RUSTDOC=$here/rustdoc-json.sh RUSTDOCFLAGS='--cap-lints allow' \
         cargo doc -q --locked --no-deps --lib --manifest-path "$1/Cargo.toml" "${crates[@]/#/--package=}"
     mv "$CARGO_TARGET_DIR"/doc/framewright*.json "$2.partial"
-    cp "$1"/capi/include/* "$1"/shaders/include/* "$2.partial"
+    cp "$1"/capi/include/*.h "$1"/shaders/include/* "$2.partial"
     mv "$2.partial" "$2"
 }
 
