@@ -1,14 +1,18 @@
 //! Plays effect files.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use anyhow::{Context, Result};
-use framewright::effect::{Effect, Target};
-use framewright::glam::DVec3;
-use framewright::jobs::Scheduler;
-use framewright::math::WorldBounds;
+use framewright::effect::{Effect, Target, Value, Warning, WarningKind};
+use framewright::math::Transform;
 use framewright::particles::{EffectId, Effects, GpuEmitters, InstanceDesc, InstanceId, Status};
+use framewright::scene::Scene;
+
+use crate::art::Art;
+use crate::diagnostics::{self, Diagnostic, Errors};
+use crate::parameters::Setting;
+use crate::watch::Watch;
 
 /// Where emitters simulate.
 #[derive(Clone, Copy, Debug, Default)]
@@ -26,114 +30,165 @@ impl Placement {
         } else {
             GpuEmitters::OnCpu
         });
-        let moved = self.target.map(|target| effect.with_target(target)).transpose()?;
-        Ok(effects.add(moved.as_ref().unwrap_or(effect))?)
+        Ok(effects.add(&moved(effect, self.target)?)?)
     }
+}
+
+fn moved(effect: &Effect, target: Option<Target>) -> Result<Effect> {
+    Ok(target.map_or_else(|| Ok(effect.clone()), |target| effect.with_target(target))?)
 }
 
 pub(crate) fn is_effect(file: &Path) -> bool {
     file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ron"))
 }
 
-/// Compiles a file without playing it, and says in a few words what it holds.
-pub(crate) fn check(file: &Path) -> Result<String> {
-    let count = Effect::load(file)?.emitters().count();
-    Ok(format!("{count} emitter{}", if count == 1 { "" } else { "s" }))
+fn load(path: &Path, watch: &Watch) -> Result<Effect, Errors> {
+    watch.add(path);
+    Effect::check_file(path).map_err(|errors| Errors::of_effect(&errors, path))
 }
 
-/// Starts an instance at the origin.
-fn start(
-    effect: &Effect,
-    effects: &mut Effects,
-    placement: Placement,
-) -> Result<(EffectId, InstanceId)> {
-    let effect = placement.add(effect, effects)?;
-    Ok((effect, effects.spawn(effect, InstanceDesc::default())?))
-}
-
-/// A file that is being played.
+/// A file that is being played, as one instance.
 pub(crate) struct EffectFile {
-    path: PathBuf,
-    /// The file's modification time and length. They are taken before it is read, so that no later
-    /// change is missed.
-    stamp: Option<(SystemTime, u64)>,
-    target: Option<Target>,
-    effect: EffectId,
-    instance: InstanceId,
+    pub(crate) path: PathBuf,
+    watch: Watch,
+    /// The last version that compiled, with the targets that the file gives.
+    pub(crate) effect: Effect,
+    /// If set, it replaces those targets.
+    pub(crate) target: Option<Target>,
+    pub(crate) id: EffectId,
+    pub(crate) instance: InstanceId,
+    pub(crate) transform: Transform,
+    /// The parameters that the user has changed. The others follow the file's defaults.
+    pub(crate) overrides: BTreeMap<String, Value>,
     /// What is wrong with the file as it was last saved.
-    pub(crate) fault: Option<String>,
+    pub(crate) errors: Errors,
+    /// The warnings that follow from the file and its art. They have been printed.
+    warnings: Vec<Diagnostic>,
+    /// The latest warning for each emitter that has dropped births.
+    dropped_births: BTreeMap<usize, Diagnostic>,
 }
 
 impl EffectFile {
+    /// Starts an instance at the origin.
     pub(crate) fn play(
         path: &Path,
+        settings: &[Setting],
         effects: &mut Effects,
         placement: Placement,
-    ) -> Result<(Self, Effect)> {
-        let (stamp, loaded) = (stamp_of(path), Effect::load(path)?);
-        let (effect, instance) =
-            start(&loaded, effects, placement).with_context(|| path.display().to_string())?;
-        Ok((
-            Self {
+    ) -> Result<Self> {
+        let watch = Watch::default();
+        let effect = load(path, &watch)?;
+        let start = || {
+            let overrides = settings.iter().filter_map(|it| it.for_effect(&effect).transpose());
+            let overrides = overrides.collect::<Result<_>>()?;
+            let id = placement.add(&effect, effects)?;
+            let file = Self {
                 path: path.into(),
-                stamp,
-                target: placement.target,
+                watch,
                 effect,
-                instance,
-                fault: None,
-            },
-            loaded,
-        ))
+                target: placement.target,
+                id,
+                instance: effects.spawn(id, InstanceDesc::default())?,
+                transform: Transform::IDENTITY,
+                overrides,
+                errors: Errors::default(),
+                warnings: Vec::new(),
+                dropped_births: BTreeMap::new(),
+            };
+            file.set_parameters(effects, file.instance)?;
+            anyhow::Ok(file)
+        };
+        start().with_context(|| path.display().to_string())
     }
 
-    /// It goes by the path, so it also sees an editor that saves by renaming.
-    pub(crate) fn reload_if_saved(&mut self, effects: &mut Effects) {
-        let stamp = stamp_of(&self.path);
-        if std::mem::replace(&mut self.stamp, stamp) != stamp {
-            self.fault = self.reload(effects).err().map(|error| format!("error: {error:#}"));
-            eprintln!(
-                "{}",
-                self.fault.as_ref().unwrap_or(&format!("reloaded {}", self.path.display()))
-            );
+    /// Starts the same instance on the CPU, among other effects.
+    pub(crate) fn start_copy(&self, effects: &mut Effects) -> Result<EffectId> {
+        let id = Placement::default().add(&self.effect, effects)?;
+        let instance = effects.spawn(id, InstanceDesc::at(self.transform))?;
+        self.set_parameters(effects, instance)?;
+        Ok(id)
+    }
+
+    /// Gives an instance the user's values, and the file's defaults for the rest.
+    pub(crate) fn set_parameters(&self, effects: &mut Effects, instance: InstanceId) -> Result<()> {
+        for (name, default) in self.effect.parameters() {
+            let value = self.overrides.get(name).copied().unwrap_or(default);
+            effects.set_parameter(instance, name, value)?;
+        }
+        Ok(())
+    }
+
+    /// Returns whether the effect has been replaced. A broken file leaves the old one running.
+    pub(crate) fn reload_if_saved(&mut self, effects: &mut Effects) -> bool {
+        if !self.watch.has_changed() {
+            return false;
+        }
+        self.watch = Watch::default();
+        let loaded = load(&self.path, &self.watch);
+        let outcome = loaded.and_then(|it| Ok(self.replace(it, self.target, effects)?));
+        self.errors = outcome.err().unwrap_or_default();
+        self.errors.print();
+        if self.errors.0.is_empty() {
+            eprintln!("reloaded {}", self.path.display());
+        }
+        self.errors.0.is_empty()
+    }
+
+    pub(crate) fn replace(
+        &mut self,
+        effect: Effect,
+        target: Option<Target>,
+        effects: &mut Effects,
+    ) -> Result<()> {
+        let mut reload = || anyhow::Ok(effects.reload(self.id, &moved(&effect, target)?)?);
+        reload().with_context(|| self.path.display().to_string())?;
+        let still_fits = |name: &String, value: &mut Value| {
+            effect.parameters().any(|it| it.0 == name && it.1.ty() == value.ty())
+        };
+        self.overrides.retain(still_fits);
+        self.dropped_births.clear();
+        (self.effect, self.target) = (effect, target);
+        self.set_parameters(effects, self.instance)
+    }
+
+    pub(crate) fn is_complete(&self, effects: &Effects) -> bool {
+        effects.status(self.instance) == Some(Status::Complete)
+    }
+
+    /// Loads the art that the effect now asks for, and prints the warnings that are new.
+    pub(crate) fn review(&mut self, art: &mut Art, scene: &mut Scene, effects: &Effects) {
+        let mut warnings = Vec::new();
+        for asset in self.effect.assets() {
+            art.request(asset, &self.path, scene);
+            warnings.extend(art.warning(asset, &self.path));
+        }
+        let own = effects.warnings(self.id).into_iter().flatten();
+        let own = own.filter(|it| it.kind != WarningKind::DroppedBirths);
+        warnings.extend(own.map(|it| Diagnostic::of_warning(&it, &self.path)));
+        let new = warnings.iter().filter(|it| !self.warnings.contains(it));
+        new.cloned().for_each(diagnostics::warn);
+        self.warnings = warnings;
+    }
+
+    /// Keeps those of the warnings that are about dropped births. A restart resets the effect's own
+    /// counts, and so does the end of a GPU emitter.
+    pub(crate) fn note_dropped_births(&mut self, warnings: impl IntoIterator<Item = Warning>) {
+        for warning in warnings.into_iter().filter(|it| it.kind == WarningKind::DroppedBirths) {
+            let noted = Diagnostic::of_warning(&warning, &self.path);
+            self.dropped_births.insert(warning.emitter, noted);
         }
     }
 
-    fn reload(&self, effects: &mut Effects) -> Result<()> {
-        let effect = Effect::load(&self.path)?;
-        let mut replace = || {
-            let moved = self.target.map(|target| effect.with_target(target)).transpose()?;
-            effects.reload(self.effect, moved.as_ref().unwrap_or(&effect))?;
-            if effects.status(self.instance) == Some(Status::Complete) {
-                effects.restart(self.instance)?;
-            }
-            anyhow::Ok(())
-        };
-        replace().with_context(|| self.path.display().to_string())
+    /// For when the user has changed what led to them.
+    pub(crate) fn forget_dropped_births(&mut self) {
+        self.dropped_births.clear();
     }
 
-    pub(crate) fn restart(&self, effects: &mut Effects) -> Result<()> {
-        Ok(effects.restart(self.instance)?)
+    pub(crate) fn dropped_births(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.dropped_births.values()
     }
-}
 
-fn stamp_of(path: &Path) -> Option<(SystemTime, u64)> {
-    let metadata = path.metadata().ok()?;
-    Some((metadata.modified().ok()?, metadata.len()))
-}
-
-/// The bounds of the effect's particles over its first seconds, from a trial run in long steps.
-pub(crate) fn measure_bounds(effect: &Effect) -> Result<Option<WorldBounds>> {
-    let (mut effects, scheduler) = (Effects::new(), Scheduler::new(0)?);
-    start(effect, &mut effects, Placement::default())?;
-    let mut seen = Vec::new();
-    for _ in 0..24 {
-        effects.step(&scheduler, 0.125)?;
-        seen.extend(effects.instances().filter_map(|instance| effects.bounds(instance)));
+    pub(crate) fn warnings(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.warnings.iter().chain(self.dropped_births())
     }
-    // A cloud of particles is roughly round, so the camera need not make room for the box's corners.
-    let rounded = |all: WorldBounds| WorldBounds {
-        half_extent: all.half_extent * DVec3::new(0.6, 1.0, 0.6),
-        ..all
-    };
-    Ok(seen.into_iter().reduce(|a, b| a.union(&b)).map(rounded))
 }

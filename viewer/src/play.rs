@@ -5,45 +5,27 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use image::RgbaImage;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::arguments::RunOptions;
+use crate::arguments::{CameraOptions, RunOptions};
+use crate::diagnostics::{self, Errors};
+use crate::effects::Placement;
 use crate::player::Player;
-use crate::render_thread::RenderThread;
+use crate::render_thread::{Drawn, RenderThread, Request};
+use crate::schedule::Schedule;
+use crate::sheet::Sheet;
+use crate::stage::Stage;
 use crate::summary::{self, Summary};
-use crate::window;
+use crate::{demo, window};
 
 pub(crate) fn run(options: &RunOptions) -> Result<()> {
-    let mut player = Player::new(options)?;
-    let cannot_write = |path: &Path| format!("cannot write {}", path.display());
-    let create = |path| File::create(path).with_context(|| cannot_write(path));
-    let trace_file = options.trace.as_deref().map(create).transpose()?;
-    if trace_file.is_some() {
-        player.scheduler.start_trace();
-    }
-
-    let played = match options.window {
-        true => window::play(&mut player, options),
-        false => play_off_screen(&mut player, options),
-    };
-    // To exit while the render thread is in the driver can crash, so it is joined whatever happened.
-    let drawn = player.renderer.take().map(RenderThread::finish).transpose();
-    let elapsed = player.start.map_or(Duration::ZERO, |start| start.elapsed());
-    if let Some((file, path)) = trace_file.zip(options.trace.as_deref()) {
-        player.scheduler.finish_trace().write_json(file).with_context(|| cannot_write(path))?;
-    }
-    played?;
-
-    let (rendered, picture): (_, Option<RgbaImage>) = drawn?.unzip();
-    let png = picture.zip(options.png());
-    if let Some((picture, path)) = &png {
-        picture
-            .save_with_format(path, image::ImageFormat::Png)
-            .with_context(|| cannot_write(path))?;
-    }
-    let summary = player.summary(elapsed, rendered.unwrap_or_default());
-    let summary = Summary { png: png.map(|(_, path)| path.into()), ..summary };
+    let summary = play(options).map_err(Errors::from).inspect_err(|errors| {
+        if options.json {
+            let warnings = diagnostics::take_warnings();
+            let report = serde_json::json!({ "errors": errors, "warnings": warnings });
+            _ = summary::print(&report.to_string());
+        }
+    })?;
     summary::print(&if options.json {
         serde_json::to_string(&summary)?
     } else {
@@ -54,16 +36,81 @@ pub(crate) fn run(options: &RunOptions) -> Result<()> {
     Ok(())
 }
 
-fn play_off_screen(player: &mut Player, options: &RunOptions) -> Result<()> {
-    if !options.no_gpu {
-        player.renderer =
-            Some(RenderThread::start(options, &player.stage, &player.scheduler, None)?);
+fn set_stage(options: &RunOptions) -> Result<(Stage, Schedule)> {
+    let sheet = options.sheet.map(|grid| Sheet::new(grid, options.size)).transpose()?;
+    let [width, height] = sheet.map_or(options.size, |sheet| sheet.frame_size());
+    let aspect = width as f32 / height as f32;
+    let placement = Placement { target: options.effects.sim, has_gpu: !options.no_gpu };
+    if options.files.is_empty() {
+        let stage = demo::stage(options.scale, aspect, placement)?;
+        return Schedule::new(options, sheet, &stage).map(|schedule| (stage, schedule));
     }
-    let frames = options.frames.unwrap_or(120);
-    let mut progress = Progress::new(frames);
-    for frame in 1..=frames {
-        player.simulate(options.step(), frame == frames)?;
-        if !player.draw(frame == frames) {
+
+    let takes_file_camera = matches!(options.camera, CameraOptions { camera: None, look_at: None });
+    let (assets, lens) = (&options.effects.assets, takes_file_camera.then_some(aspect));
+    let mut stage = Stage::from_files(&options.files, assets, &options.set, lens, placement)?;
+    // The floor stops particles in the trials, and is then made large enough for where they went.
+    stage.game.colliders.floor = options.floor;
+    if let Some(time) = options.seek {
+        stage.seek(time)?;
+    }
+    let schedule = Schedule::new(options, sheet, &stage)?;
+    let is_measured = !options.no_gpu || options.floor.is_some();
+    let particles = if is_measured { schedule.particle_bounds(&stage)? } else { None };
+    stage.frame_camera(particles, &options.camera, aspect)?;
+    stage.set_floor(options.floor)?;
+    Ok((stage, schedule))
+}
+
+fn play(options: &RunOptions) -> Result<Summary> {
+    let (stage, schedule) = set_stage(options)?;
+    let mut player = Player::new(stage, options)?;
+    let cannot_write = |path: &Path| format!("cannot write {}", path.display());
+    let create = |path| File::create(path).with_context(|| cannot_write(path));
+    let trace_file = options.trace.as_deref().map(create).transpose()?;
+    if trace_file.is_some() {
+        player.scheduler.start_trace();
+    }
+
+    let played = match options.window {
+        true => window::play(&mut player, options),
+        false => play_off_screen(&mut player, options, &schedule),
+    };
+    // To exit while the render thread is in the driver can crash, so it is joined whatever happened.
+    let drawn = player.renderer.take().map(RenderThread::finish).transpose();
+    let elapsed = player.start.map_or(Duration::ZERO, |start| start.elapsed());
+    if let Some((file, path)) = trace_file.zip(options.trace.as_deref()) {
+        player.scheduler.finish_trace().write_json(file).with_context(|| cannot_write(path))?;
+    }
+    played?;
+
+    let Drawn { rendered, mut pictures, gpu_reports } = drawn?.unwrap_or_default();
+    player.finish(gpu_reports);
+    let times = schedule.kept_frames().into_iter().map(|frame| schedule.time_of(frame));
+    let picture = match schedule.sheet {
+        Some(sheet) => Some(sheet.compose(pictures.into_iter().zip(times))),
+        None => pictures.pop(),
+    };
+    let png = picture.zip(options.png());
+    if let Some((picture, path)) = &png {
+        picture
+            .save_with_format(path, image::ImageFormat::Png)
+            .with_context(|| cannot_write(path))?;
+    }
+    Ok(Summary { png: png.map(|(_, path)| path.into()), ..player.summary(elapsed, rendered) })
+}
+
+fn play_off_screen(player: &mut Player, options: &RunOptions, schedule: &Schedule) -> Result<()> {
+    let size = schedule.sheet.map_or(options.size, |sheet| sheet.frame_size());
+    if !options.no_gpu {
+        let Player { stage, scheduler, renderer, .. } = player;
+        *renderer = Some(RenderThread::start(options, size, stage, scheduler, None)?);
+    }
+    let (kept, mut progress) = (schedule.kept_frames(), Progress::new(schedule.frames));
+    for frame in 1..=schedule.frames {
+        player.simulate(schedule.dt, frame == schedule.frames)?;
+        let is_kept = kept.contains(&frame);
+        if !player.draw(Request { size, hdr: options.hdr, is_kept, ..Request::default() }) {
             break;
         }
         progress.advance();

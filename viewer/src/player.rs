@@ -4,11 +4,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use framewright::jobs::Scheduler;
+use framewright::particles::GpuEmitterReport;
 
 use crate::arguments::RunOptions;
 use crate::critical_path::CriticalPath;
-use crate::effects::Placement;
-use crate::render_thread::RenderThread;
+use crate::diagnostics;
+use crate::render_thread::{RenderThread, Request};
 use crate::stage::Stage;
 use crate::summary::{Rendered, Summary};
 
@@ -26,13 +27,7 @@ pub(crate) struct Player {
 }
 
 impl Player {
-    pub(crate) fn new(options: &RunOptions) -> Result<Self> {
-        let aspect = options.size[0] as f32 / options.size[1] as f32;
-        let placement = Placement { target: options.sim, has_gpu: !options.no_gpu };
-        let stage = match options.files.as_slice() {
-            [] => crate::demo::stage(options.scale, aspect, placement)?,
-            files => Stage::from_files(files, aspect, placement)?,
-        };
+    pub(crate) fn new(stage: Stage, options: &RunOptions) -> Result<Self> {
         let other_cores =
             || std::thread::available_parallelism().map_or(0, |cores| cores.get() - 1);
         Ok(Self {
@@ -58,6 +53,7 @@ impl Player {
         let report = self.stage.run_frame(&self.scheduler, dt)?;
         self.simulation += start.elapsed();
         self.frames += 1;
+        self.stage.note_dropped_births();
         if find_path {
             self.critical_path = CriticalPath::new(report.critical_path);
         }
@@ -67,10 +63,22 @@ impl Player {
         Ok(())
     }
 
-    /// Sends the world to the render thread. It returns false if that has stopped, which it does
-    /// only on an error that `finish` will give.
-    pub(crate) fn draw(&mut self, is_last: bool) -> bool {
-        self.renderer.as_ref().is_none_or(|it| it.send(&mut self.stage, &self.scheduler, is_last))
+    /// Sends the world to the render thread, and takes what that has seen of the GPU's particles. It
+    /// returns false if the thread has stopped, which it does only on an error that `finish` will give.
+    pub(crate) fn draw(&mut self, request: Request) -> bool {
+        let Some(renderer) = &self.renderer else { return true };
+        let is_running = renderer.send(&mut self.stage, &self.scheduler, request);
+        self.stage.world.effects.set_gpu_reports(renderer.status().gpu_reports.iter().copied());
+        is_running
+    }
+
+    /// Warns of the births that the run has dropped, given the GPU's last reports.
+    pub(crate) fn finish(&mut self, gpu_reports: Vec<GpuEmitterReport>) {
+        self.stage.world.effects.set_gpu_reports(gpu_reports);
+        self.stage.note_dropped_births();
+        self.stage.warn_of_dropped_births();
+        // The summary has the GPU's particles from the render thread.
+        self.stage.world.effects.set_gpu_reports([]);
     }
 
     pub(crate) fn summary(&self, elapsed: Duration, rendered: Rendered) -> Summary {
@@ -93,6 +101,7 @@ impl Player {
             frame_ms: mean_ms(elapsed),
             simulation_ms: mean_ms(self.simulation),
             critical_path: self.critical_path.clone(),
+            warnings: diagnostics::take_warnings(),
             png: None,
         }
     }

@@ -1,24 +1,36 @@
 //! What is played: a world, its camera and its background.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use framewright::World;
 use framewright::glam::{DVec3, Vec3};
 use framewright::jobs::Scheduler;
 use framewright::math::WorldBounds;
-use framewright::scene::{View, ViewId};
-use framewright::tick::FrameReport;
+use framewright::scene::{PrimitiveId, View, ViewId};
+use framewright::tick::{FrameReport, TickDesc, TickGroup};
 
+use crate::arguments::CameraOptions;
+use crate::art::{self, Art};
 use crate::battle::Battle;
-use crate::effects::EffectFile;
-use crate::{camera, effect_assets, effects, gltf};
+use crate::collision::Colliders;
+use crate::diagnostics::{self, Errors};
+use crate::effects::{self, EffectFile, Placement};
+use crate::parameters::Setting;
+use crate::watch::Watch;
+use crate::{camera, floor, gltf};
+
+/// The latest time that effects can seek to, in seconds.
+pub(crate) const LATEST_SEEK: f32 = 3600.0;
 
 /// The viewer's game state: what ticks share, and a way to stop the run.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub(crate) struct Game {
     /// The demo's units. It is empty when files are played.
     pub(crate) battle: Battle,
+    /// The seconds from the start to the end of this frame. Animations follow it.
+    pub(crate) time: f64,
+    pub(crate) colliders: Colliders,
     /// The first error that a tick has reported in this frame.
     failure: Option<anyhow::Error>,
 }
@@ -39,9 +51,20 @@ pub(crate) struct Stage {
     pub(crate) background: Vec3,
     /// The most point lights in the view, if that is to be fewer than the renderer's default.
     pub(crate) max_lights: Option<usize>,
-    /// The middle of what there is to see.
+    /// What there is to see.
+    pub(crate) bounds: Option<WorldBounds>,
+    /// The point that the camera was aimed at.
     pub(crate) focus: DVec3,
-    effect_files: Vec<EffectFile>,
+    /// The files that it was made from. The demo has none.
+    pub(crate) files: Vec<PathBuf>,
+    pub(crate) effect_files: Vec<EffectFile>,
+    pub(crate) art: Art,
+    /// Whether a file's camera drives the view.
+    has_camera: bool,
+    /// It is made when it is first shown.
+    floor: Option<PrimitiveId>,
+    /// Whether the next frame goes to `Game::time`, in place of advancing it.
+    is_seeking: bool,
 }
 
 impl Stage {
@@ -54,62 +77,148 @@ impl Stage {
             view,
             background,
             max_lights: None,
+            bounds: None,
             focus: DVec3::ZERO,
+            files: Vec::new(),
             effect_files: Vec::new(),
+            art: Art::default(),
+            has_camera: false,
+            floor: None,
+            is_seeking: false,
         })
     }
 
-    /// Loads files into one world. The view is the first camera among them, or else frames everything.
+    /// Loads files into one world, and fails with the errors of them all. With an `aspect`, the
+    /// first camera among them takes that shape and drives the view.
     pub(crate) fn from_files(
         files: &[PathBuf],
-        aspect: f32,
-        placement: effects::Placement,
+        assets: &[PathBuf],
+        settings: &[Setting],
+        aspect: Option<f32>,
+        placement: Placement,
     ) -> Result<Self> {
         let mut world = World::new();
-        let view = world.scene.add_view(View::perspective(1.0, aspect, 1.0, 2.0))?;
-        let (mut bounds, mut has_camera) = (None::<WorldBounds>, false);
-        let mut effect_files = Vec::new();
+        let view = world.scene.add_view(View::perspective(1.0, 1.0, 1.0, 2.0))?;
+        let mut stage = Self::new(world, view, Vec3::new(0.10, 0.12, 0.16))?;
+        (stage.files, stage.art) = (files.into(), Art::new(assets)?);
+        let (mut animated, mut errors) = (Vec::new(), Errors::default());
         for file in files {
-            if effects::is_effect(file) {
-                let (playing, effect) = EffectFile::play(file, &mut world.effects, placement)?;
-                effect_files.push(playing);
-                bounds = bounds
-                    .into_iter()
-                    .chain(effects::measure_bounds(&effect)?)
-                    .reduce(|a, b| a.union(&b));
-                continue;
-            }
-            let mut load = || {
-                let mut model = gltf::load(file, &mut world.scene, aspect)?;
-                model.warnings.iter().for_each(|it| eprintln!("warning: {}: {it}", file.display()));
-                bounds = bounds
-                    .into_iter()
-                    .chain(model.hierarchy.animated_bounds())
-                    .reduce(|a, b| a.union(&b));
-                has_camera = has_camera || model.hierarchy.drive_view(view, &mut world.scene)?;
-                model.hierarchy.play(&mut world, file, Game::report)
+            let loaded = if effects::is_effect(file) {
+                EffectFile::play(file, settings, &mut stage.world.effects, placement)
+                    .map(|playing| stage.effect_files.push(playing))
+            } else {
+                let model = stage.add_model(file, aspect);
+                model.map(|it| animated.extend(it)).with_context(|| file.display().to_string())
             };
-            load().with_context(|| file.display().to_string())?;
+            errors.0.extend(loaded.err().into_iter().flat_map(|error| Errors::from(error).0));
         }
-        if !has_camera {
-            let framed =
-                world.scene.set_view(view, camera::framing(bounds.unwrap_or_default(), aspect));
-            let names: Vec<_> = files.iter().map(|file| file.to_string_lossy()).collect();
+        anyhow::ensure!(errors.0.is_empty(), errors);
+        for setting in settings {
+            setting.check_is_used(stage.effect_files.iter().map(|file| &file.effect))?;
+        }
+        if !stage.effect_files.is_empty() {
+            stage.add_colliders(animated)?;
+            art::generated::name_assets(&mut stage.world.scene)?;
+            stage.review_effects();
+            // What glows shows best at night.
+            stage.background = Vec3::new(0.006, 0.008, 0.016);
+        }
+        Ok(stage)
+    }
+
+    /// Returns the primitives that the file's animations move.
+    fn add_model(&mut self, file: &Path, aspect: Option<f32>) -> Result<Vec<PrimitiveId>> {
+        let scene = &mut self.world.scene;
+        let mut model = gltf::load(file, scene, aspect.unwrap_or(1.0), &Watch::default())?;
+        self.bounds = union(self.bounds, model.animated_bounds());
+        if aspect.is_some() && !self.has_camera {
+            self.has_camera = model.drive_view(self.view, scene)?;
+        }
+        let animated = model.animated_primitives().collect();
+        model.play(&mut self.world, file, |game| game.time, Game::report)?;
+        Ok(animated)
+    }
+
+    fn add_colliders(&mut self, animated: Vec<PrimitiveId>) -> Result<()> {
+        self.game.colliders = Colliders::new(&self.world.scene, animated);
+        self.game.colliders.install(&mut self.world.effects);
+        if self.game.colliders.is_animated() {
+            // This group comes after the animations, and before the effects.
+            let desc = TickDesc::new("move colliders").group(TickGroup::PostPhysics);
+            self.world.add_tick(desc, |game, tick| {
+                game.colliders.follow(tick.scene);
+                game.colliders.install(tick.effects);
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Aims the camera at the models and at `particles`, unless a file's camera drives it.
+    pub(crate) fn frame_camera(
+        &mut self,
+        particles: Option<WorldBounds>,
+        options: &CameraOptions,
+        aspect: f32,
+    ) -> Result<()> {
+        let above_floor = |all: WorldBounds| {
+            let floor = self.game.colliders.floor.filter(|&height| height < all.max().y);
+            let lowest = floor.map_or(all.min().y, |height| height.max(all.min().y));
+            WorldBounds::from_min_max(all.min().with_y(lowest), all.max())
+        };
+        self.bounds = union(self.bounds, particles.map(above_floor));
+        let bounds = self.bounds.unwrap_or_default();
+        self.focus = options.look_at.unwrap_or(bounds.center);
+        if !self.has_camera {
+            let view = camera::framing(bounds, self.focus, options.camera, aspect);
+            let framed = self.set_camera(view);
+            let names: Vec<_> = self.files.iter().map(|file| file.to_string_lossy()).collect();
             framed.with_context(|| format!("{}: no camera can frame it", names.join(", ")))?;
         }
-        let mut background = Vec3::new(0.10, 0.12, 0.16);
-        if !effect_files.is_empty() {
-            effect_assets::name_assets(&mut world.scene)?;
-            // What glows shows best at night.
-            background = Vec3::new(0.006, 0.008, 0.016);
+        Ok(())
+    }
+
+    /// Puts a floor at a height, for particles to hit, or takes it away.
+    pub(crate) fn set_floor(&mut self, height: Option<f64>) -> Result<()> {
+        self.game.colliders.floor = height;
+        self.game.colliders.install(&mut self.world.effects);
+        let (scene, bounds) = (&mut self.world.scene, self.bounds.unwrap_or_default());
+        if height.is_some() && self.floor.is_none() {
+            self.floor = Some(floor::add(scene, bounds, self.background)?);
         }
-        let focus = bounds.unwrap_or_default().center;
-        Ok(Self { focus, effect_files, ..Self::new(world, view, background)? })
+        Ok(self.floor.map_or(Ok(()), |id| floor::place(scene, id, bounds, height))?)
     }
 
     pub(crate) fn run_frame(&mut self, scheduler: &Scheduler, dt: f64) -> Result<FrameReport> {
+        let dt = if std::mem::take(&mut self.is_seeking) { 0.0 } else { dt };
+        // Ticks get their step as an `f32`.
+        self.game.time += f64::from(dt as f32);
         let report = self.world.run_frame(scheduler, &mut self.game, dt)?;
         self.game.failure.take().map_or(Ok(report), Err)
+    }
+
+    /// Has the next frame show this time, played afresh from the start, whatever that frame's length.
+    pub(crate) fn seek(&mut self, time: f32) -> Result<()> {
+        self.restart()?;
+        for file in &self.effect_files {
+            let sought = self.world.effects.seek(file.instance, time);
+            sought.with_context(|| file.path.display().to_string())?;
+        }
+        (self.game.time, self.is_seeking) = (time.into(), true);
+        Ok(())
+    }
+
+    pub(crate) fn is_seeking(&self) -> bool {
+        self.is_seeking
+    }
+
+    /// Starts the effects and the animations again.
+    pub(crate) fn restart(&mut self) -> Result<()> {
+        (self.game.time, self.is_seeking) = (0.0, false);
+        Ok(self.effect_files.iter().try_for_each(|it| self.world.effects.restart(it.instance))?)
+    }
+
+    pub(crate) fn effects_are_complete(&self) -> bool {
+        self.effect_files.iter().all(|file| file.is_complete(&self.world.effects))
     }
 
     pub(crate) fn camera(&self) -> View {
@@ -120,22 +229,49 @@ impl Stage {
         Ok(self.world.scene.set_view(self.view, view)?)
     }
 
-    /// A file that is broken leaves its old effect running.
-    pub(crate) fn reload_effects(&mut self) {
-        self.effect_files.iter_mut().for_each(|file| file.reload_if_saved(&mut self.world.effects));
+    /// Reloads the effect files and the art that have been saved, and returns whether there were any.
+    /// An effect that had finished starts again.
+    pub(crate) fn reload_saved(&mut self) -> Result<bool> {
+        let (were_complete, mut any) = (self.effects_are_complete(), false);
+        for file in &mut self.effect_files {
+            if file.reload_if_saved(&mut self.world.effects) {
+                if file.is_complete(&self.world.effects) {
+                    self.world.effects.restart(file.instance)?;
+                }
+                any = true;
+            }
+        }
+        if any && were_complete {
+            self.restart()?;
+        }
+        any |= self.art.reload_saved(&mut self.world.scene);
+        if any {
+            self.review_effects();
+        }
+        Ok(any)
     }
 
-    pub(crate) fn restart_effects(&mut self) -> Result<()> {
-        self.effect_files.iter().try_for_each(|file| file.restart(&mut self.world.effects))
+    /// Loads the art that the effects ask for, and prints the warnings that are new.
+    pub(crate) fn review_effects(&mut self) {
+        for file in &mut self.effect_files {
+            file.review(&mut self.art, &mut self.world.scene, &self.world.effects);
+        }
     }
 
-    pub(crate) fn effect_faults(&self) -> impl Iterator<Item = &str> {
-        self.effect_files.iter().filter_map(|file| file.fault.as_deref())
+    /// Call this after each frame, since an effect forgets its dropped births when it restarts.
+    pub(crate) fn note_dropped_births(&mut self) {
+        for file in &mut self.effect_files {
+            file.note_dropped_births(self.world.effects.warnings(file.id).into_iter().flatten());
+        }
     }
 
-    /// A few words on what it holds.
-    pub(crate) fn contents(&self) -> String {
-        let count = self.world.scene.len();
-        format!("{count} primitive{}", if count == 1 { "" } else { "s" })
+    /// Their counts grow as a run goes on, so they are printed at its end.
+    pub(crate) fn warn_of_dropped_births(&self) {
+        let warnings = self.effect_files.iter().flat_map(EffectFile::dropped_births);
+        warnings.cloned().for_each(diagnostics::warn);
     }
+}
+
+pub(crate) fn union(a: Option<WorldBounds>, b: Option<WorldBounds>) -> Option<WorldBounds> {
+    a.into_iter().chain(b).reduce(|a, b| a.union(&b))
 }

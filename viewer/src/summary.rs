@@ -8,6 +8,7 @@ use anyhow::Context;
 use serde::Serialize;
 
 use crate::critical_path::CriticalPath;
+use crate::diagnostics::Diagnostic;
 
 /// Populations, draws and bytes are the last frame's.
 #[derive(Debug, Serialize)]
@@ -28,6 +29,7 @@ pub(crate) struct Summary {
     /// The game thread's share of that.
     pub(crate) simulation_ms: f64,
     pub(crate) critical_path: CriticalPath,
+    pub(crate) warnings: Vec<Diagnostic>,
     #[serde(skip)]
     pub(crate) png: Option<PathBuf>,
 }

@@ -24,7 +24,7 @@ const ROCKETS: f64 = 150.0;
 const FIRES: f64 = 24.0;
 
 pub(super) fn add(world: &mut World<Game>, scale: f64, placement: Placement) -> Result<Battle> {
-    crate::effect_assets::name_assets(&mut world.scene)?;
+    crate::art::generated::name_assets(&mut world.scene)?;
     let mut fleet = |subtype, text, fx_offset| {
         let effect = placement.add(&Effect::from_ron(text)?, &mut world.effects)?;
         world.fx.define(&mut world.effects, subtype, SubtypeDesc::new(effect))?;

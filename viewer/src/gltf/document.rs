@@ -12,6 +12,7 @@ use serde_json::{Map, Value};
 
 use super::Warnings;
 use super::instancing::{self, Instancing};
+use crate::watch::Watch;
 
 const EXTENSIONS: [&str; 4] = [
     instancing::EXTENSION,
@@ -24,6 +25,7 @@ pub(super) struct Document {
     pub(super) root: json::Root,
     pub(super) instancing: Instancing,
     pub(super) path: PathBuf,
+    watch: Watch,
     buffers: Vec<Vec<u8>>,
     /// The size of all the buffers together.
     pub(super) buffer_bytes: usize,
@@ -50,8 +52,8 @@ pub(super) fn known<T: Copy>(value: &Checked<T>, field: &str) -> Result<T> {
 }
 
 impl Document {
-    pub(super) fn open(path: &Path, warnings: &mut Warnings) -> Result<Self> {
-        let bytes = read(path).context("cannot read the file")?;
+    pub(super) fn open(path: &Path, watch: &Watch, warnings: &mut Warnings) -> Result<Self> {
+        let bytes = read(path, watch).context("cannot read the file")?;
         let (text, mut blob) =
             if bytes.starts_with(b"glTF") { split_glb(&bytes)? } else { (bytes[..].into(), None) };
         let (root, instancing) = parse(&decode_text(&text)?, warnings)?;
@@ -60,6 +62,7 @@ impl Document {
             root,
             instancing,
             path: path.into(),
+            watch: watch.clone(),
             buffers: Vec::new(),
             buffer_bytes: 0,
             read: Cell::new(0),
@@ -98,7 +101,8 @@ impl Document {
         // Some exporters write Windows' separators, or do not escape a percent sign.
         let folder = self.path.parent().unwrap_or(Path::new(""));
         let [path, literal] = [&*unescaped, uri].map(|name| folder.join(name.replace('\\', "/")));
-        let bytes = read(&path).or_else(|error| read(&literal).map_err(|_| error));
+        let bytes = read(&path, &self.watch)
+            .or_else(|error| read(&literal, &self.watch).map_err(|_| error));
         bytes.with_context(|| format!("cannot read {}", path.display()))
     }
 
@@ -116,7 +120,8 @@ impl Document {
 }
 
 /// Reads a file, but not a device or a pipe, which might never end.
-fn read(path: &Path) -> Result<Vec<u8>> {
+fn read(path: &Path, watch: &Watch) -> Result<Vec<u8>> {
+    watch.add(path);
     ensure!(std::fs::metadata(path)?.is_file(), "it is not a regular file");
     Ok(std::fs::read(path)?)
 }

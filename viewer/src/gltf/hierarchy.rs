@@ -200,12 +200,17 @@ impl Hierarchy {
         Ok(self.camera.is_some())
     }
 
-    /// Adds a tick that poses the nodes on a worker, and then moves what has changed.
-    /// `report` gets the outcome of that.
+    pub(crate) fn animated_primitives(&self) -> impl Iterator<Item = PrimitiveId> {
+        self.moving.iter().flat_map(|&n| &self.nodes[n].primitives).map(|&(id, _)| id)
+    }
+
+    /// Adds a tick that poses the nodes on a worker, at the time that `clock` gives, and then moves
+    /// what has changed. `report` gets the outcome of that.
     pub(crate) fn play<G>(
         self,
         world: &mut World<G>,
         file: &Path,
+        clock: fn(&G) -> f64,
         report: fn(&mut G, Result<()>),
     ) -> Result<()> {
         if !self.moving.is_empty() {
@@ -213,8 +218,11 @@ impl Hierarchy {
             world.ticks.add_concurrent_tick(
                 TickDesc::new(format!("animate {name}")),
                 self,
-                |_, _, _| Prepared::Run,
-                |hierarchy, tick| hierarchy.pose(hierarchy.time + f64::from(tick.dt)),
+                move |hierarchy, game, _| {
+                    hierarchy.time = clock(game);
+                    Prepared::Run
+                },
+                |hierarchy, _| hierarchy.pose(hierarchy.time),
                 move |hierarchy, game, tick| {
                     report(game, hierarchy.publish(tick.scene).with_context(|| name.clone()))
                 },

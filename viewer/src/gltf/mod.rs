@@ -15,25 +15,43 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
-use framewright::scene::Scene;
+use framewright::math::Transform;
+use framewright::scene::{MeshId, PrimitiveId, Scene};
 
+use crate::diagnostics::{self, Diagnostic, Kind};
+use crate::watch::Watch;
 use document::Document;
 pub(crate) use hierarchy::Hierarchy;
 
 /// What the file has that is left out, each said once.
 type Warnings = BTreeSet<String>;
 
-/// A file whose primitives have been added to a scene.
-pub(crate) struct Model {
-    pub(crate) hierarchy: Hierarchy,
-    pub(crate) warnings: Warnings,
-}
-
-/// `aspect` is the picture's, which the file's camera takes on.
-pub(crate) fn load(path: &Path, scene: &mut Scene, aspect: f32) -> Result<Model> {
+/// Adds a file's primitives to a scene, and warns of what is left out. `aspect` is the picture's,
+/// which the file's camera takes on. `watch` gets every file that is read.
+pub(crate) fn load(
+    path: &Path,
+    scene: &mut Scene,
+    aspect: f32,
+    watch: &Watch,
+) -> Result<Hierarchy> {
     let mut warnings = Warnings::new();
-    let document = Document::open(path, &mut warnings)?;
+    let document = Document::open(path, watch, &mut warnings)?;
     let meshes = assets::load_meshes(&document, scene, &mut warnings)?;
     let hierarchy = Hierarchy::new(&document, &meshes, scene, aspect, &mut warnings)?;
-    Ok(Model { hierarchy, warnings })
+    for warning in warnings {
+        diagnostics::warn(Diagnostic::new(Kind::LeftOut, warning).at(path, 0, 0));
+    }
+    Ok(hierarchy)
+}
+
+/// Each place where a loaded primitive shows its mesh: one, or one for each of its instances.
+pub(crate) fn placed_meshes(
+    scene: &Scene,
+    id: PrimitiveId,
+) -> impl Iterator<Item = (MeshId, Transform)> {
+    let placed = scene.primitive(id).and_then(|it| it.mesh).zip(scene.transform(id));
+    (0..scene.instance_count(id).unwrap_or(1)).filter_map(move |n| {
+        let (mesh, transform) = placed?;
+        Some((mesh, scene.instance(id, n).map_or(transform, |it| transform * it.transform())))
+    })
 }

@@ -1,7 +1,5 @@
-//! Copies the off-screen picture and the text overlay to the window, in a submission after each frame's.
-//! So the window shows just what a saved picture would.
+//! Copies a finished picture to the window, in a submission after each frame's.
 
-mod panel;
 mod swapchain;
 
 use std::sync::Arc;
@@ -11,10 +9,9 @@ use anyhow::Result;
 use framewright_vulkan::ash::vk::{AccessFlags as Access, ImageLayout as Layout};
 use framewright_vulkan::ash::{self, vk, vk::PipelineStageFlags as Stage};
 use framewright_vulkan::headless::{Headless, Offscreen};
-use framewright_vulkan::{BufferDesc, Error, Frame, PersistentBuffer};
+use framewright_vulkan::{Error, Frame};
 use winit::window::Window;
 
-use self::panel::{Panel, STRIDE};
 use self::swapchain::{Image, Swapchain};
 
 const COLOR: vk::ImageAspectFlags = vk::ImageAspectFlags::COLOR;
@@ -30,19 +27,18 @@ pub(crate) struct Presenter {
     copied: vk::Fence,
     /// What the latest frame left to be shown.
     picture: Option<(vk::Image, vk::Extent2D)>,
-    panel: Panel,
-    /// It keeps the device alive, so it is dropped last.
-    panel_pixels: PersistentBuffer<[u8; 4]>,
 }
 
 impl Presenter {
-    /// `host` has presentation on, and goes to the same thread as this.
-    pub(crate) fn new(host: &Headless, window: Arc<Window>) -> Result<Self> {
+    /// # Safety
+    ///
+    /// `host` has presentation on, goes to the same thread as this, and outlives it.
+    pub(crate) unsafe fn new(host: &Headless, window: Arc<Window>) -> Result<Self> {
         let device = host.raw().0.clone();
         let pool =
             vk::CommandPoolCreateInfo::default().queue_family_index(host.physical_device().1);
         let signalled = vk::FenceCreateInfo::default().flags(vk::FenceCreateFlags::SIGNALED);
-        // SAFETY: the buffer keeps the device alive, and `drop` waits for it.
+        // SAFETY: the caller keeps the device alive, and `drop` waits for it.
         unsafe {
             let swapchain = Swapchain::new(host, window)?;
             let pool = device.create_command_pool(&pool, None)?;
@@ -55,24 +51,18 @@ impl Presenter {
                 acquired: device.create_semaphore(&Default::default(), None)?,
                 copied: device.create_fence(&signalled, None)?,
                 picture: None,
-                panel: Panel::new(),
-                panel_pixels: PersistentBuffer::new(host.gpu(), BufferDesc::new("figures"))?,
                 device,
             })
         }
     }
 
-    pub(crate) fn write(&mut self, text: &str) {
-        self.panel.write(text);
-    }
-
-    /// Readies a frame's picture for [`show`](Self::show). `screen` must last until [`wait`](Self::wait).
+    /// Readies a frame's picture for [`show`](Self::show). `screen` holds sRGB values in a `UNORM`
+    /// format, and must last until [`wait`](Self::wait).
     pub(crate) fn prepare(
         &mut self,
         frame: &mut Frame<'_>,
         screen: &Offscreen,
     ) -> Result<(), Error> {
-        self.panel_pixels.upload(frame, &mut self.panel.pixels)?;
         self.picture = Some((screen.image(frame)?, screen.extent()));
         Ok(())
     }
@@ -124,13 +114,6 @@ impl Presenter {
         };
         let blit = vk::ImageBlit::default().src_subresource(layers).dst_subresource(layers);
         let blit = [blit.src_offsets(corners(size)).dst_offsets(corners(image.extent))];
-        let [width, height] = self.panel.size;
-        let text = vk::Extent2D {
-            width: width.min(image.extent.width),
-            height: height.min(image.extent.height),
-        };
-        let copy = vk::BufferImageCopy::default().buffer_row_length(STRIDE as u32);
-        let copy = [copy.image_subresource(layers).image_extent(text.into())];
 
         let (device, commands) = (&self.device, self.commands);
         let (source, target) = (Layout::TRANSFER_SRC_OPTIMAL, Layout::TRANSFER_DST_OPTIMAL);
@@ -158,8 +141,7 @@ impl Presenter {
                 )
             };
         };
-        // SAFETY: the caller vouches for the commands and the picture, and the text lies within
-        // both the buffer and the image.
+        // SAFETY: the caller vouches for the commands and the picture, and the image is acquired.
         unsafe {
             barrier(Layout::UNDEFINED, target);
             device.cmd_blit_image(
@@ -171,16 +153,6 @@ impl Presenter {
                 &blit,
                 vk::Filter::NEAREST,
             );
-            if height > 0 {
-                barrier(target, target);
-                device.cmd_copy_buffer_to_image(
-                    commands,
-                    self.panel_pixels.buffer().raw(),
-                    image.raw,
-                    target,
-                    &copy,
-                );
-            }
             barrier(target, Layout::PRESENT_SRC_KHR);
         }
     }

@@ -141,9 +141,10 @@ impl Swapchain {
         }
         let usage = vk::ImageUsageFlags::TRANSFER_DST;
         ensure!(limits.supported_usage_flags.contains(usage), "the window cannot be copied to");
-        let srgb = [vk::Format::B8G8R8A8_SRGB, vk::Format::R8G8B8A8_SRGB];
-        let format = formats.iter().find(|it| srgb.contains(&it.format));
-        let format = format.context("the window has no sRGB format")?;
+        // The picture is already encoded, so the copy must not encode it again.
+        let plain = [vk::Format::B8G8R8A8_UNORM, vk::Format::R8G8B8A8_UNORM];
+        let format = formats.iter().find(|it| plain.contains(&it.format));
+        let format = format.context("the window has no 8-bit format")?;
         let spare = u32::from(limits.max_image_count != limits.min_image_count);
         let any_alpha = 1 << limits.supported_composite_alpha.as_raw().trailing_zeros();
         let info = vk::SwapchainCreateInfoKHR::default()

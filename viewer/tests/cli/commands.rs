@@ -66,6 +66,14 @@ fn bad_usage_exits_with_two() {
         "run --size 0x9",
         "run --scale 0",
         "run --window --no-gpu",
+        "run --seek 1",
+        "run a.ron --seek 3601",
+        "run a.ron --set power",
+        "run a.ron --sheet=0x2",
+        "run a.ron --sheet --window",
+        "run a.ron --floor=inf",
+        "run a.ron --camera 1,2,0",
+        "run a.ron --look-at 1,2",
     ] {
         Folder::new().run(arguments).assert_fails_with(2, &["--help"]);
     }

@@ -144,6 +144,19 @@ pub(crate) fn data_uri(bytes: &[u8]) -> String {
     )
 }
 
+/// A PNG file of one colour.
+pub(crate) fn png([red, green, blue]: [u8; 3]) -> Vec<u8> {
+    let mut file = std::io::Cursor::new(Vec::new());
+    let image = RgbaImage::from_pixel(8, 8, [red, green, blue, 255].into());
+    image.write_to(&mut file, image::ImageFormat::Png).unwrap();
+    file.into_inner()
+}
+
+/// An effect of one emitter, named `e`, with these fields.
+pub(crate) fn effect(fields: &str) -> String {
+    format!(r#"Effect(version: 1, emitters: [Emitter(name: "e", {fields})])"#)
+}
+
 pub(crate) struct Outcome {
     pub(crate) code: i32,
     pub(crate) stdout: String,
@@ -175,6 +188,13 @@ pub(crate) struct Folder(TempDir);
 impl Folder {
     pub(crate) fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
+    }
+
+    /// One with `camera.gltf`, which has the camera of [`Gltf::new`] and nothing to see.
+    pub(crate) fn with_camera() -> Self {
+        let folder = Self::new();
+        folder.write("camera.gltf", Gltf::new().embedded());
+        folder
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {

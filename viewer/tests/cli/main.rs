@@ -1,9 +1,12 @@
 //! The `framewright` command, run on small files that the tests write.
 
+mod art;
 mod bad_files;
 mod commands;
+mod diagnostics;
 mod effects;
 mod file;
+mod pictures;
 mod scenes;
 mod trace;
 #[cfg(target_os = "linux")]

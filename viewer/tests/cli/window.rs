@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use image::RgbaImage;
 use serde_json::{Value, json};
 
-use crate::file::{BLUE, Folder, GREEN, Gltf, Picture, RED};
+use crate::file::{BLUE, Folder, GREEN, Gltf, Picture, RED, png};
 
 /// A square below the scene's, which takes the colour that the file has now.
 const MARKER: &str = r#"Effect(version: 1, emitters: [Emitter(
@@ -112,14 +112,14 @@ fn window_pauses_steps_resizes_orbits_and_reloads_under_validation() {
         ["summary", "errors"].map(|name| File::create(it.folder.path(name)).unwrap());
     let mut viewer = Running(command.stdout(summary).stderr(errors).spawn().unwrap());
 
-    // The camera sees 8 units from top to bottom, and both squares are 1 wide.
-    it.soon(|| it.shows(RED, [175, 175, 224, 224]) && it.shows(GREEN, [175, 275, 224, 324]));
     let text =
         || it.screenshot().0.pixels().filter(|it| it.0[..3].iter().all(|&it| it > 150)).count();
-    it.soon(|| text() > 500);
+    it.soon(|| text() > 200);
     it.drive("windowfocus --sync");
     it.drive("key --window 0 f space");
     it.soon(|| text() == 0 && it.paused_at().is_some());
+    // The camera sees 8 units from top to bottom, and both squares are 1 wide.
+    it.soon(|| it.shows(RED, [175, 175, 224, 224]) && it.shows(GREEN, [175, 275, 224, 324]));
     let frame = it.paused_at().unwrap();
     it.drive("key --window 0 period period");
     it.soon(|| it.paused_at() == Some(frame + 2));
@@ -141,6 +141,22 @@ fn window_pauses_steps_resizes_orbits_and_reloads_under_validation() {
     it.folder.write("new.ron", MARKER.replace("(0, 1, 0)", "(0, 0, 1)"));
     fs::rename(it.folder.path("new.ron"), it.folder.path("b.ron")).unwrap();
     it.soon(|| it.shows(BLUE, [370, 330, 429, 389]) && text() == 0);
+
+    // A texture is missing, then half written, then saved, then half written again, then changed.
+    let textured =
+        MARKER.replace("(0, 1, 0)", "(1, 1, 1)").replace("Opaque", r#"Opaque, texture: "art""#);
+    it.folder.write("b.ron", textured);
+    it.soon(|| it.errors().contains("unknown texture `art`"));
+    let mut shown = [255; 3];
+    for color in [GREEN, BLUE] {
+        let (file, said) = (png(color), it.errors().len());
+        it.folder.write("art.png", &file[..file.len() / 2]);
+        it.soon(|| it.errors()[said..].contains("cannot load the texture `art`"));
+        it.soon(|| it.shows(shown, [370, 330, 429, 389]));
+        it.folder.write("art.png", file);
+        shown = color;
+        it.soon(|| it.shows(shown, [370, 330, 429, 389]));
+    }
 
     it.drive("key --window 0 q");
     it.soon(|| viewer.0.try_wait().unwrap().is_some());

@@ -1,5 +1,6 @@
-//! The assets that the shipped effects ask for by name. The textures are made of noise.
+//! The assets that an effect can have without any file. The textures are made of noise.
 
+use framewright::effect::AssetKind;
 use framewright::glam::{IVec3, Vec2, Vec3, Vec3Swizzles};
 use framewright::scene::{Mesh, Scene, SceneError, Texture};
 
@@ -7,11 +8,23 @@ use framewright::scene::{Mesh, Scene, SceneError, Texture};
 const GRID: u32 = 4;
 const SIDE: u32 = 64;
 
+pub(super) fn names(kind: AssetKind) -> &'static [&'static str] {
+    match kind {
+        AssetKind::Texture => &["flame", "smoke"],
+        AssetKind::Mesh => &["cube"],
+        _ => &[],
+    }
+}
+
 pub(crate) fn name_assets(scene: &mut Scene) -> Result<(), SceneError> {
     for (name, texture) in [("flame", flipbook(flame)?), ("smoke", flipbook(smoke)?)] {
         let texture = scene.add_texture(texture)?;
         scene.name_texture(name, texture)?;
     }
+    name_meshes(scene)
+}
+
+pub(crate) fn name_meshes(scene: &mut Scene) -> Result<(), SceneError> {
     let cube = scene.add_mesh(Mesh::cube())?;
     scene.name_mesh("cube", cube)
 }
