@@ -66,3 +66,23 @@ install(FILES "${PROJECT_BINARY_DIR}/framewright.pc" DESTINATION "${CMAKE_INSTAL
 install(FILES cmake/FramewrightTargets.cmake
     "${PROJECT_BINARY_DIR}/FramewrightConfig.cmake" "${PROJECT_BINARY_DIR}/FramewrightConfigVersion.cmake"
     DESTINATION "${package_dir}")
+foreach(file README.md LICENSE-APACHE LICENSE-MIT)
+    file(REAL_PATH "${file}" real)
+    install(FILES "${real}" TYPE DOC)
+endforeach()
+
+# `cpack` in the build folder makes an archive of what is installed. A host's own packing is left alone.
+if(PROJECT_IS_TOP_LEVEL)
+    if(rust_target)
+        set(platform "${rust_target}")
+    else()
+        string(TOLOWER "${CMAKE_SYSTEM_PROCESSOR}-${CMAKE_SYSTEM_NAME}" platform)
+    endif()
+    set(CPACK_PACKAGE_FILE_NAME "framewright-${PROJECT_VERSION}-${platform}")
+    if(WIN32)
+        set(CPACK_GENERATOR ZIP)
+    else()
+        set(CPACK_GENERATOR TGZ)
+    endif()
+    include(CPack)
+endif()

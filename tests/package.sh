@@ -86,4 +86,6 @@ printf '%s\n' 'add_executable(kernels kernels.c)' 'target_link_libraries(kernels
 cmake -B build --log-level=WARNING -DFRAMEWRIGHT_KERNELS="$PWD/effects"
 cmake --build build --target kernels
 build/kernels
+
+"$work/source/tests/archive.sh" "$work/source" "$root/target/package"
 step "all passed"

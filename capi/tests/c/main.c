@@ -12,13 +12,21 @@ long allocations(void) { return allocated; }
 static void *allocate(size_t size, size_t alignment, void *user) {
     ++allocated;
     atomic_fetch_add((atomic_long *)user, (long)size);
+#ifdef _WIN32
+    return _aligned_malloc(size, alignment);
+#else
     return alignment <= 16 ? malloc(size) : aligned_alloc(alignment, (size + alignment - 1) & ~(alignment - 1));
+#endif
 }
 
 static void give_back(void *memory, size_t size, size_t alignment, void *user) {
     CHECK((uintptr_t)memory % alignment == 0);
     atomic_fetch_sub((atomic_long *)user, (long)size);
+#ifdef _WIN32
+    _aligned_free(memory);
+#else
     free(memory);
+#endif
 }
 
 void count(void *counter) { ++*(int *)counter; }
