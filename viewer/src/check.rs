@@ -61,7 +61,7 @@ fn check(path: &Path, options: &CheckOptions) -> Result<String> {
     };
     let emitters = file.effect.emitters().count();
     let played = Trial::new(&stage)?.warnings()?;
-    stage.effect_files[0].note_dropped_births(played);
+    stage.effect_files[0].note_dropped_births(&played);
     stage.warn_of_dropped_births();
     Ok(counted(emitters, "emitter"))
 }

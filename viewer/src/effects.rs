@@ -170,11 +170,15 @@ impl EffectFile {
         self.warnings = warnings;
     }
 
-    /// Keeps those of the warnings that are about dropped births. A restart resets the effect's own
-    /// counts, and so does the end of a GPU emitter.
-    pub(crate) fn note_dropped_births(&mut self, warnings: impl IntoIterator<Item = Warning>) {
-        for warning in warnings.into_iter().filter(|it| it.kind == WarningKind::DroppedBirths) {
-            let noted = Diagnostic::of_warning(&warning, &self.path);
+    /// Keeps those of the warnings that are about dropped births, unless the compiler has foreseen them.
+    /// A restart resets the effect's own counts, and so does the end of a GPU emitter.
+    pub(crate) fn note_dropped_births(&mut self, warnings: &[Warning]) {
+        let of_kind = |kind| warnings.iter().filter(move |it| it.kind == kind);
+        let is_news = |it: &&Warning| {
+            of_kind(WarningKind::OverCapacity).all(|known| known.emitter != it.emitter)
+        };
+        for warning in of_kind(WarningKind::DroppedBirths).filter(is_news) {
+            let noted = Diagnostic::of_warning(warning, &self.path);
             self.dropped_births.insert(warning.emitter, noted);
         }
     }

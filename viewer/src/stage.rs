@@ -261,7 +261,7 @@ impl Stage {
     /// Call this after each frame, since an effect forgets its dropped births when it restarts.
     pub(crate) fn note_dropped_births(&mut self) {
         for file in &mut self.effect_files {
-            file.note_dropped_births(self.world.effects.warnings(file.id).into_iter().flatten());
+            file.note_dropped_births(&self.world.effects.warnings(file.id).unwrap_or_default());
         }
     }
 

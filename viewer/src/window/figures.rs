@@ -37,8 +37,8 @@ impl Figures {
         let (draws, bytes) = (rendered.draw_calls, rendered.scene_upload_bytes);
         let text = format!(
             "{frame_ms:.1} ms a frame, of which {simulation_ms:.2} ms simulation\n\
-             {primitives} primitives, {particles} particles, {draws} draws, {bytes} bytes uploaded\n\
-             critical path: {critical_path}"
+             Particles: {particles}  ·  Primitives: {primitives}  ·  Draws: {draws}  ·  Bytes uploaded: {bytes}\n\
+             Critical path: {critical_path}"
         );
         *self = Self { text, simulation: *simulation, ..Self::new() };
     }

@@ -24,6 +24,8 @@ impl Gui {
     pub(super) fn new(window: Arc<Window>) -> Self {
         let (scale, largest) = (Some(window.scale_factor() as f32), Some(LARGEST_ATLAS));
         let context = Context::default();
+        // A frame can stall between a press and its release, as when a pipeline is built.
+        context.options_mut(|options| options.input_options.max_click_duration = f64::INFINITY);
         let state =
             egui_winit::State::new(context, ViewportId::ROOT, &window, scale, None, largest);
         Self { window, state, atlas: Arc::default() }

@@ -20,7 +20,7 @@ fn check_and_run_warn_of_unknown_assets_and_of_a_burst_that_does_not_fit() {
         folder.run(command).assert_fails_with(0, &said);
     }
     let checked = &folder.run("check a.ron --json").summary()["files"][0];
-    let wanted = ["unknown_asset", "unknown_asset", "over_capacity", "dropped_births"];
+    let wanted = ["unknown_asset", "unknown_asset", "over_capacity"];
     assert_eq!((kinds(&checked["warnings"]), &checked["errors"]), (wanted.into(), &json!([])));
     let played = folder.run("run a.ron --no-gpu --frames 1 --json").summary();
     assert_eq!(played["warnings"], checked["warnings"]);

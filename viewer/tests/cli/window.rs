@@ -82,6 +82,27 @@ impl Desktop {
             .all(|(found, wanted)| found.is_some_and(|it| it.abs_diff(wanted) <= 1))
     }
 
+    /// Starts the viewer, with its output in the files `summary` and `errors`.
+    fn open(&self, arguments: &str) -> Running {
+        let arguments = format!("run {arguments} --window --validate --json");
+        let mut command = self.folder.command(&arguments, &[("DISPLAY", &self.display)]);
+        let [summary, errors] =
+            ["summary", "errors"].map(|name| File::create(self.folder.path(name)).unwrap());
+        Running(command.stdout(summary).stderr(errors).spawn().unwrap())
+    }
+
+    /// Quits, and gives the summary.
+    fn close(&self, mut viewer: Running) -> Value {
+        self.drive("key --window 0 q");
+        self.soon(|| viewer.0.try_wait().unwrap().is_some());
+        assert!(viewer.0.wait().unwrap().success(), "{}", self.errors());
+        serde_json::from_slice(&fs::read(self.folder.path("summary")).unwrap()).unwrap()
+    }
+
+    fn click(&self, x: u32, y: u32) {
+        self.drive(&format!("mousemove {x} {y} mousedown 1 mouseup 1"));
+    }
+
     fn errors(&self) -> String {
         fs::read_to_string(self.folder.path("errors")).unwrap()
     }
@@ -106,11 +127,7 @@ fn window_pauses_steps_resizes_orbits_and_reloads_under_validation() {
     let (it, mut scene) = (Desktop::new(), Gltf::new());
     scene.top(json!({"mesh": 0}));
     it.folder.write("a.gltf", scene.embedded()).write("b.ron", MARKER);
-    let arguments = "run a.gltf b.ron --window --size 400x400 --validate --json --png last.png";
-    let mut command = it.folder.command(arguments, &[("DISPLAY", &it.display)]);
-    let [summary, errors] =
-        ["summary", "errors"].map(|name| File::create(it.folder.path(name)).unwrap());
-    let mut viewer = Running(command.stdout(summary).stderr(errors).spawn().unwrap());
+    let viewer = it.open("a.gltf b.ron --size 400x400 --png last.png");
 
     let text =
         || it.screenshot().0.pixels().filter(|it| it.0[..3].iter().all(|&it| it > 150)).count();
@@ -158,13 +175,62 @@ fn window_pauses_steps_resizes_orbits_and_reloads_under_validation() {
         it.soon(|| it.shows(shown, [370, 330, 429, 389]));
     }
 
-    it.drive("key --window 0 q");
-    it.soon(|| viewer.0.try_wait().unwrap().is_some());
-    assert!(viewer.0.wait().unwrap().success(), "{}", it.errors());
-    let summary: Value =
-        serde_json::from_slice(&fs::read(it.folder.path("summary")).unwrap()).unwrap();
+    let summary = it.close(viewer);
     assert_eq!([&summary["validation_messages"], &summary["particles"]], [0, 1]);
     assert_eq!(image::image_dimensions(it.folder.path("last.png")).unwrap(), (800, 480));
+}
+
+/// A green square that goes right at 1 m/s, and a blue one that falls from a parameter's height.
+const PAIR: &str = r#"Effect(version: 1, parameters: {"height": 1}, emitters: [
+    Emitter(name: "runner", spawn: [Burst(1), Lifetime(999), Point((-3, 2, 0)), Velocity((1, 0, 0))],
+        update: [Color((0, 1, 0))], renderers: [Sprite(blend: Opaque)]),
+    Emitter(name: "faller", spawn: [Burst(1), Lifetime(999), Point("vec3(-2, user.height, 0)"), Velocity((0, -2, 0))],
+        update: [Color((0, 0, 1)), CollideHost(bounce: 0)], renderers: [Sprite(blend: Opaque)]),
+])"#;
+
+#[test]
+#[ignore = "needs Xvfb and xdotool; `./dev test` runs it"]
+fn window_workbench_scrubs_sets_parameters_drags_solos_and_switches_floor_and_target() {
+    let it = Desktop::new();
+    it.folder.write("a.gltf", Gltf::new().embedded()).write("b.ron", PAIR);
+    let viewer = it.open("a.gltf b.ron --size 800x600 --seek 1");
+    // The panels leave the origin at (235, 252), and a metre 44 pixels wide.
+    let has = |color, x: i32, y: i32| {
+        let (x, y) = ((235 + 44 * x) as u32, (252 - 44 * y) as u32);
+        it.shows(color, [x - 22, y - 22, x + 21, y + 21])
+    };
+    it.soon(|| has(GREEN, -2, 2) && has(BLUE, -2, -1));
+    it.drive("windowfocus --sync");
+
+    // The ruler has 5 seconds in 780 pixels.
+    it.click(322, 575);
+    it.soon(|| has(GREEN, -1, 2) && has(BLUE, -2, -3));
+
+    // While a field is being typed in, `q` does not quit.
+    let field = || image::imageops::crop_imm(&it.screenshot().0, 710, 190, 50, 16).to_image();
+    let before = field();
+    it.click(734, 202);
+    it.soon(|| field() != before);
+    it.drive("key --window 0 ctrl+a q BackSpace 2 Return");
+    it.soon(|| has(BLUE, -2, -2));
+
+    // The X arrow ignores the upward part of the drag.
+    it.drive("mousemove 280 252 mousedown 1 mousemove 412 200 mouseup 1");
+    it.soon(|| has(GREEN, 2, 2) && has(BLUE, 1, -2));
+
+    it.click(571, 360);
+    it.soon(|| has(BLUE, 1, 0));
+
+    it.click(492, 123);
+    it.soon(|| it.screenshot().pixels(GREEN).count() == 0 && has(BLUE, 1, 0));
+    it.click(703, 146);
+    it.soon(|| it.errors().contains("`faller`"));
+    it.click(492, 100);
+    it.soon(|| has(GREEN, 2, 2) && has(BLUE, 1, 0));
+
+    let summary = it.close(viewer);
+    assert_eq!([&summary["validation_messages"], &summary["gpu_particles"]], [0, 1]);
+    assert_eq!(summary["warnings"][0]["kind"], "cpu_fallback");
 }
 
 #[test]

@@ -50,12 +50,12 @@ impl Emitters {
         let (file, mut has_switched) = (&mut stage.effect_files[selected], false);
         let all = stage.world.effects.emitter_stats(file.id)?;
         for stats in &all {
+            let spent = if stats.target == Target::Gpu { gpu_time } else { stats.cpu_time };
+            // While paused the last frame may be a seek, whose time is that of many frames.
+            let spent = (!playback.paused).then_some(spent);
             let line =
-                ui.horizontal(|ui| self.line(ui, (selected, stats.name.into()), stats, gpu_time));
+                ui.horizontal(|ui| self.line(ui, (selected, stats.name.into()), stats, spent));
             has_switched |= line.inner;
-        }
-        if all.iter().any(|it| it.target == Target::Gpu) {
-            ui.label(RichText::new("* The time of all GPU emitters together").small().weak());
         }
 
         let mut target = file.target;
@@ -64,6 +64,9 @@ impl Emitters {
             ui.selectable_value(&mut target, Some(Target::Cpu), "CPU");
             ui.selectable_value(&mut target, Some(Target::Gpu), "GPU");
         });
+        if all.iter().any(|it| it.target == Target::Gpu) {
+            ui.label(RichText::new("* The time of all GPU emitters together").small().weak());
+        }
         if target != file.target {
             file.replace(file.effect.clone(), target, &mut stage.world.effects)?;
             stage.review_effects();
@@ -81,7 +84,7 @@ impl Emitters {
         ui: &mut Ui,
         key: Key,
         stats: &EmitterStats<'_>,
-        gpu_time: Duration,
+        spent: Option<Duration>,
     ) -> bool {
         let [switch, name, count, time, target] = COLUMNS.map(|it| it.1);
         let is_solo = self.solo.contains(&key);
@@ -94,15 +97,16 @@ impl Emitters {
         cell(ui, name, Align::Min, |ui| ui.add(Label::new(stats.name).truncate()));
         meter(ui, count, stats);
 
-        let (spent, mark, place) = match stats.target {
-            Target::Gpu => (gpu_time, "*", "GPU"),
-            _ => (stats.cpu_time, "", "CPU"),
-        };
-        let latest = spent.as_secs_f64() * 1e3;
-        let mean = self.milliseconds.entry(key.clone()).or_insert(latest);
-        *mean += SMOOTHING * (latest - *mean);
-        let decimals = if *mean < 1.0 { 3 } else { 1 };
-        cell(ui, time, Align::Max, |ui| ui.label(format!("{mean:.decimals$}{mark}")));
+        if let Some(latest) = spent.map(|it| it.as_secs_f64() * 1e3) {
+            let mean = self.milliseconds.entry(key.clone()).or_insert(latest);
+            *mean += SMOOTHING * (latest - *mean);
+        }
+        let (mark, place) = if stats.target == Target::Gpu { ("*", "GPU") } else { ("", "CPU") };
+        let mean = self.milliseconds.get(&key).map_or("–".into(), |&mean| match mean {
+            ..1.0 => format!("{mean:.3}{mark}"),
+            _ => format!("{mean:.1}{mark}"),
+        });
+        cell(ui, time, Align::Max, |ui| ui.label(mean));
         cell(ui, target, Align::Max, |ui| ui.label(place));
         if is_clicked && !self.solo.remove(&key) {
             self.solo.insert(key);

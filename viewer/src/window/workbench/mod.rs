@@ -23,7 +23,8 @@ const ERROR: Color32 = Color32::from_rgb(255, 160, 155);
 const PANEL: Color32 = Color32::from_rgb(30, 31, 36);
 /// The width of the labels on the left of the side panel, in points.
 const LABEL_WIDTH: f32 = 78.0;
-const KEYS: &str = "space play   , . step   r restart   c camera   f hide panels   q quit";
+const KEYS: &str =
+    "Space: play  ·  Comma, period: step  ·  R: restart  ·  C: camera  ·  F: panels  ·  Q: quit";
 
 pub(super) fn set_style(context: &Context) {
     context.set_theme(egui::Theme::Dark);
@@ -132,6 +133,10 @@ impl Workbench {
         let gpu_time = player.renderer.as_ref().map(|it| it.status().gpu_simulation);
         let stage = &mut player.stage;
         let frame = Frame::new().fill(PANEL).inner_margin(10);
+        if self.is_shown {
+            let panel = egui::TopBottomPanel::bottom("timeline").frame(frame);
+            self.report(panel.show(context, |ui| timeline::show(ui, stage, playback)).inner);
+        }
         if self.is_shown && !stage.effect_files.is_empty() {
             let panel = egui::SidePanel::right("effect").frame(frame).resizable(false);
             panel.exact_width(330.0).show(context, |ui| {
@@ -140,10 +145,6 @@ impl Workbench {
                 });
                 self.report(outcome.inner);
             });
-        }
-        if self.is_shown {
-            let panel = egui::TopBottomPanel::bottom("timeline").frame(frame);
-            self.report(panel.show(context, |ui| timeline::show(ui, stage, playback)).inner);
         }
         let free = context.available_rect();
         if self.is_shown {
@@ -217,6 +218,8 @@ impl Workbench {
             return;
         }
         let area = egui::Area::new("problems".into()).pivot(Align2::LEFT_BOTTOM).fade_in(false);
+        // Until it has been measured it is large, and it must not take the clicks of the panels.
+        let area = area.constrain_to(free).default_size(egui::Vec2::ZERO);
         area.fixed_pos(free.left_bottom() + egui::vec2(8.0, -8.0)).show(context, |ui| {
             let frame = Frame::new().fill(PANEL.gamma_multiply(0.92)).corner_radius(4);
             frame.inner_margin(8).show(ui, |ui| {

@@ -14,8 +14,10 @@ const GRAPH: f32 = 34.0;
 
 pub(super) fn show(ui: &mut Ui, stage: &mut Stage, playback: &mut Playback) -> Result<()> {
     let can_seek = !stage.files.is_empty();
+    // In a narrow window the buttons overflow, and the ruler must not grow with them.
+    let width = ui.available_width().max(1.0);
     let buttons = ui.horizontal(|ui| transport(ui, stage, playback, can_seek)).inner;
-    buttons.and(if can_seek { ruler(ui, stage, playback) } else { Ok(()) })
+    buttons.and(if can_seek { ruler(ui, width, stage, playback) } else { Ok(()) })
 }
 
 fn transport(
@@ -59,8 +61,8 @@ fn transport(
     }
 }
 
-fn ruler(ui: &mut Ui, stage: &mut Stage, playback: &mut Playback) -> Result<()> {
-    let size = vec2(ui.available_width().max(1.0), NUMBERS + GRAPH);
+fn ruler(ui: &mut Ui, width: f32, stage: &mut Stage, playback: &mut Playback) -> Result<()> {
+    let size = vec2(width, NUMBERS + GRAPH);
     let (rect, response) = ui.allocate_exact_size(size, Sense::CLICK | Sense::DRAG);
     let (length, mut outcome) = (playback.length(), Ok(()));
     if let Some(pointer) = response.interact_pointer_pos() {
