@@ -109,6 +109,7 @@ typedef enum FwAssetKind {
     FW_ASSET_KIND_MESH,
     FW_ASSET_KIND_MATERIAL,
     FW_ASSET_KIND_COMPONENT,
+    FW_ASSET_KIND_HEIGHT_FIELD,
     FW_ASSET_KIND_MAX_ENUM = 0x7FFFFFFF,
 } FwAssetKind;
 
@@ -1260,6 +1261,18 @@ typedef struct FwSchedulerDesc {
     uint32_t reserved;
 } FwSchedulerDesc;
 
+// A grid of heights, under which all is solid. The sample `heights[z * columns + x]` lies at
+// `corner + (x * spacing.x, height, z * spacing.y)`. Each cell is split from its least X and Z to its greatest.
+typedef struct FwHeightFieldDesc {
+    uint32_t size;
+    // The samples in a row. There are at least two, and at least two rows.
+    uint32_t columns;
+    size_t height_count;
+    const float *heights;
+    FwVec2 spacing;
+    FwPosition corner;
+} FwHeightFieldDesc;
+
 // Names a level.
 typedef struct FwLevelId {
     uint32_t index;
@@ -1548,7 +1561,7 @@ FwStatus fw_effect_data_warnings(const FwEffectData *data,
                                       FwDiagnosticCallback visit,
                                       void *user);
 
-// Calls `visit` for each texture, mesh and material that the scene lacks for an effect, and for each of its other
+// Calls `visit` for each texture, mesh, material and height field that the world lacks for an effect, and for each of its other
 // warnings as of now. `visit` may use the world.
 FwStatus fw_effect_warnings(FwWorld *world,
                                  FwEffectId effect,
@@ -2619,6 +2632,17 @@ void fw_set_error_message(const char *message);
 // Checks that the library serves a program that was compiled with this header. Pass FW_VERSION.
 FwStatus fw_check_version(uint32_t header);
 
+// Has MeshSurface spawn on a copy of this mesh wherever it asks for `name`. With a null `desc`, it goes back to the
+// scene's mesh of that name.
+FwStatus fw_effects_set_surface_mesh(FwWorld *world,
+                                          const char *name,
+                                          const FwMeshDesc *desc);
+
+// Has CollideHeightField collide with a copy of this field wherever it asks for `name`. A null `desc` removes it.
+FwStatus fw_effects_set_height_field(FwWorld *world,
+                                          const char *name,
+                                          const FwHeightFieldDesc *desc);
+
 // Adds a tick. One that is added during a frame runs in that frame.
 FwStatus fw_tick_add(FwWorld *world, const FwTickDesc *desc, FwTickId *tick);
 
@@ -2904,6 +2928,13 @@ void fw_init_gpu_emitter_report(FwGpuEmitterReport *target, uint32_t size);
 static inline FwGpuEmitterReport fw_default_gpu_emitter_report(void) {
     FwGpuEmitterReport value;
     fw_init_gpu_emitter_report(&value, sizeof value);
+    return value;
+}
+
+void fw_init_height_field_desc(FwHeightFieldDesc *target, uint32_t size);
+static inline FwHeightFieldDesc fw_default_height_field_desc(void) {
+    FwHeightFieldDesc value;
+    fw_init_height_field_desc(&value, sizeof value);
     return value;
 }
 

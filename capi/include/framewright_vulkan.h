@@ -170,7 +170,7 @@ typedef struct FwDrawDesc {
     size_t set_count;
 } FwDrawDesc;
 
-// Your depth buffer, as a view's early phase has left it.
+// Your depth buffer, as a view's early phase or its opaque draws have left it.
 typedef struct FwDepthBuffer {
     uint32_t size;
     VkFormat format;
@@ -437,6 +437,18 @@ FwStatus fw_effect_pipelines_destroy(FwEffectPipelines *pipelines);
 
 // Builds those of a renderer's own pipelines that would wait for the first frame that needs them.
 FwStatus fw_renderer_build_pipelines(FwRenderer *renderer);
+
+// Whether a running effect has a GPU emitter with CollideDepth. If not, fw_renderer_capture_depth does nothing.
+FwStatus fw_renderer_wants_depth(FwRenderer *renderer,
+                                      bool *wants);
+
+// Copies the depth that a view's opaque draws have left, for CollideDepth to use when the next frame is prepared.
+// Call it outside a pass, after a barrier that lets compute shaders read the depth. `desc` has the view, the area and
+// the viewport with which it was drawn.
+FwStatus fw_renderer_capture_depth(FwRenderer *renderer,
+                                        VkCommandBuffer commands,
+                                        const FwDrawDesc *desc,
+                                        const FwDepthBuffer *depth);
 
 // Tests a view with occlusion against the depth that FW_PHASE_EARLY has left, and lists what the other phases draw.
 // Call it outside a pass, after a barrier that lets compute shaders read the depth. `desc` has the view, the area and

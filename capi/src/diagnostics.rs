@@ -121,7 +121,7 @@ pub unsafe extern "C" fn fw_effect_data_warnings(
     })
 }
 
-/// Calls `visit` for each texture, mesh and material that the scene lacks for an effect, and for each of its other
+/// Calls `visit` for each texture, mesh, material and height field that the world lacks for an effect, and for each of its other
 /// warnings as of now. `visit` may use the world.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fw_effect_warnings(
@@ -135,7 +135,8 @@ pub unsafe extern "C" fn fw_effect_warnings(
         let warnings = FwWorld::parts(world, |it| {
             let assets = it.effects.assets(effect.into())?.iter();
             let assets = assets.filter(|asset| asset.kind != AssetKind::Component);
-            let unknown = assets.filter_map(|asset| asset.check(it.scene.asset_names(asset.kind)));
+            let known = |kind| it.scene.asset_names(kind).chain(it.effects.surface_names(kind));
+            let unknown = assets.filter_map(|asset| asset.check(known(asset.kind)));
             Ok(Vec::from_iter(unknown.chain(it.effects.warnings(effect.into())?)))
         })?;
         // SAFETY: the host gave `visit` with this pointer.
@@ -152,10 +153,16 @@ pub enum FwAssetKind {
     Mesh,
     Material,
     Component,
+    HeightField,
 }
 
-const ASSET_KINDS: [AssetKind; 4] =
-    [AssetKind::Texture, AssetKind::Mesh, AssetKind::Material, AssetKind::Component];
+const ASSET_KINDS: [AssetKind; 5] = [
+    AssetKind::Texture,
+    AssetKind::Mesh,
+    AssetKind::Material,
+    AssetKind::Component,
+    AssetKind::HeightField,
+];
 
 /// An asset that an emitter asks for by name.
 #[derive(Clone, Copy, Default)]

@@ -48,6 +48,7 @@ pub mod internal {
     pub use crate::records::scene::{LightFields, Stamp, StampWindow, ViewConstants, ViewFields};
     pub use crate::records::simulation::*;
     pub use crate::records::step::*;
+    pub use crate::records::surfaces::*;
     #[cfg(feature = "compile")]
     pub use crate::wgsl::compile::compile_wgsl_unzeroed;
     pub use crate::wgsl::sources::*;

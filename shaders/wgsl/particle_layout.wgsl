@@ -53,9 +53,9 @@ var<immediate> pushed: KernelConstants;
 // The emitter and the substep that a thread is working on. Each entry point sets it first.
 var<private> kernel: KernelConstants;
 
-// The frame's upload: each emitter's `KernelConstants`, each instance's scale, the start of each
-// instance's mirror if the effect reads arrays, each instance's lag if it blends, a step table for
-// each substep, and then the steps.
+// The frame's upload: each emitter's `KernelConstants`, the start of each surface, each instance's
+// scale, the start of each instance's mirror if the effect reads arrays, each instance's lag if it
+// blends, a step table for each substep, and then the steps.
 @group(0) @binding(0) var<storage, read> upload: array<u32>;
 @group(0) @binding(1) var<storage, read_write> state: array<u32>;
 @group(0) @binding(2) var<storage, read_write> control: array<vec4u>;

@@ -16,7 +16,7 @@ use crate::base::pipeline::{ComputePipeline, Threads};
 use crate::base::setters;
 use crate::base::staging::Staged;
 
-/// The host's depth buffer, as a view's early phase has left it.
+/// The host's depth buffer, as a view's early phase or its opaque draws have left it.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct DepthBuffer {
@@ -59,6 +59,38 @@ pub(crate) struct Projection {
     pub(crate) area: vk::Rect2D,
 }
 
+impl Projection {
+    /// Refuses an area or a depth buffer that cannot be read. `purpose` is for the message.
+    pub(crate) fn check(&self, depth: &DepthBuffer, purpose: &str) -> Result<(), Error> {
+        let vk::Rect2D { offset, extent } = self.area;
+        let is_sized = [extent.width, extent.height].iter().all(|it| (1..=1 << 15).contains(it));
+        if offset.x < 0 || offset.y < 0 || !is_sized {
+            return Err(Error::Unsupported(format!("{purpose} in {:?}", self.area)));
+        }
+        depth.step().map(drop)
+    }
+
+    fn sign(&self) -> f64 {
+        if self.reversed_depth { -1.0 } else { 1.0 }
+    }
+
+    /// From a point that is measured from the camera to a pixel of the area and a key, which is the
+    /// depth with the sign that makes it grow with distance.
+    pub(crate) fn screen_from_relative(&self) -> DMat4 {
+        let vk::Viewport { x, y, width, height, min_depth, max_depth } = self.viewport;
+        let [x, y, width, height, near, far] =
+            [x, y, width, height, min_depth, max_depth].map(f64::from);
+        let [across, down, z, w] = [0, 1, 2, 3].map(|row| self.clip_from_relative.row(row));
+        let rows = DMat4::from_cols(
+            (across + w) * (width / 2.0) + w * (x - f64::from(self.area.offset.x)),
+            (down + w) * (height / 2.0) + w * (y - f64::from(self.area.offset.y)),
+            (z * (far - near) + w * near) * self.sign(),
+            w,
+        );
+        rows.transpose()
+    }
+}
+
 /// How many cells a level has.
 fn cells(size: [u32; 2], level: u32) -> [u32; 2] {
     size.map(|pixels| ((pixels - 1) >> (level + 1)) + 1)
@@ -68,9 +100,7 @@ fn cells(size: [u32; 2], level: u32) -> [u32; 2] {
 fn header(depth: &DepthBuffer, drawn: &Projection) -> Result<(PyramidHeader, u64), Error> {
     let vk::Rect2D { offset, extent } = drawn.area;
     let (corner, size) = ([offset.x, offset.y], [extent.width, extent.height]);
-    if corner.iter().any(|&it| it < 0) || size.iter().any(|it| !(1..=1 << 15).contains(it)) {
-        return Err(Error::Unsupported(format!("testing occlusion in {:?}", drawn.area)));
-    }
+    drawn.check(depth, "testing occlusion")?;
     let (mut starts, mut levels, mut total) = ([0; 15], 0, 0);
     while levels == 0 || levels % 2 == 1 || cells(size, levels - 1).iter().any(|&it| it > 4) {
         starts[levels as usize] = total;
@@ -78,23 +108,14 @@ fn header(depth: &DepthBuffer, drawn: &Projection) -> Result<(PyramidHeader, u64
         levels += 1;
     }
 
-    let vk::Viewport { x, y, width, height, min_depth, max_depth } = drawn.viewport;
-    let [x, y, width, height, near, far] =
-        [x, y, width, height, min_depth, max_depth].map(f64::from);
-    let sign = if drawn.reversed_depth { -1.0 } else { 1.0 };
-    let [across, down, z, w] = [0, 1, 2, 3].map(|row| drawn.clip_from_relative.row(row));
-    let rows = DMat4::from_cols(
-        (across + w) * (width / 2.0) + w * (x - f64::from(corner[0])),
-        (down + w) * (height / 2.0) + w * (y - f64::from(corner[1])),
-        (z * (far - near) + w * near) * sign,
-        w,
-    );
+    let (near, sign) = (f64::from(drawn.viewport.min_depth), drawn.sign());
+    let [z, w] = [2, 3].map(|row| drawn.clip_from_relative.row(row));
     // Rounding follows the largest term of a depth. That is about 1, except with reversed depth and
     // a distant far plane, where it is the depth itself.
     let length = |row: DVec4| row.truncate().length();
     let largest = (length(z) / length(w)).min(1.0) + near.abs();
     let header = PyramidHeader {
-        screen_from_relative: rows.transpose().as_mat4().to_cols_array_2d(),
+        screen_from_relative: drawn.screen_from_relative().as_mat4().to_cols_array_2d(),
         corner: corner.map(|it| it as u32),
         size,
         sign: sign as f32,

@@ -3,7 +3,7 @@
 mod inspect;
 pub(crate) mod materials;
 pub(crate) mod mesh_instances;
-mod meshes;
+pub(crate) mod meshes;
 mod moves;
 pub(crate) mod primitives;
 pub(crate) mod textures;

@@ -18,7 +18,7 @@ use crate::packet::FwPacket;
 use crate::status::{FwStatus, Out, Result, call, returning};
 use crate::world::FwWorld;
 
-/// Your depth buffer, as a view's early phase has left it.
+/// Your depth buffer, as a view's early phase or its opaque draws have left it.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct FwDepthBuffer {
@@ -33,6 +33,45 @@ pub struct FwDepthBuffer {
 }
 growing!(FwDepthBuffer, fw_init_depth_buffer);
 
+/// # Safety
+///
+/// `depth` is null or valid.
+unsafe fn depth_buffer_of(depth: *const FwDepthBuffer) -> Result<DepthBuffer> {
+    // SAFETY: the caller vouches for `depth`.
+    let depth = unsafe { FwDepthBuffer::read(depth) }?;
+    non_null((!depth.view.is_null()).then_some(()), "view")?;
+    let samples = depth.samples.max(VkSampleCountFlagBits::TYPE_1);
+    Ok(DepthBuffer::new(depth.view, depth.layout, depth.format).samples(samples))
+}
+
+/// Whether a running effect has a GPU emitter with CollideDepth. If not, fw_renderer_capture_depth does nothing.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_renderer_wants_depth(
+    renderer: Option<&FwRenderer>,
+    wants: Out<bool>,
+) -> FwStatus {
+    returning(wants, || Ok(FwRenderer::shared(renderer)?.0.wants_depth()))
+}
+
+/// Copies the depth that a view's opaque draws have left, for CollideDepth to use when the next frame is prepared.
+/// Call it outside a pass, after a barrier that lets compute shaders read the depth. `desc` has the view, the area and
+/// the viewport with which it was drawn.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_renderer_capture_depth(
+    renderer: Option<&FwRenderer>,
+    commands: VkCommandBuffer,
+    desc: *const FwDrawDesc,
+    depth: *const FwDepthBuffer,
+) -> FwStatus {
+    // SAFETY: the host promises that both structs are valid, that `depth` is as it says and ready to
+    // be read, and that it is recording `commands` outside a pass.
+    call(|| unsafe {
+        let (desc, depth) = (draw_desc_of(desc)?, depth_buffer_of(depth)?);
+        let (renderer, gpu) = &*FwRenderer::shared(renderer)?;
+        Ok(renderer.capture_depth(&mut gpu.try_lock()?.current(commands)?, &desc, &depth)?)
+    })
+}
+
 /// Tests a view with occlusion against the depth that FW_PHASE_EARLY has left, and lists what the other phases draw.
 /// Call it outside a pass, after a barrier that lets compute shaders read the depth. `desc` has the view, the area and
 /// the viewport of that phase. For a view without occlusion it does nothing.
@@ -46,10 +85,7 @@ pub unsafe extern "C" fn fw_renderer_cull_occluded(
     // SAFETY: the host promises that both structs are valid, that `depth` is as it says and ready to
     // be read, and that it is recording `commands` outside a pass.
     call(|| unsafe {
-        let (desc, depth) = (draw_desc_of(desc)?, FwDepthBuffer::read(depth)?);
-        non_null((!depth.view.is_null()).then_some(()), "view")?;
-        let samples = depth.samples.max(VkSampleCountFlagBits::TYPE_1);
-        let depth = DepthBuffer::new(depth.view, depth.layout, depth.format).samples(samples);
+        let (desc, depth) = (draw_desc_of(desc)?, depth_buffer_of(depth)?);
         let (renderer, gpu) = &*FwRenderer::shared(renderer)?;
         Ok(renderer.cull_occluded(&mut gpu.try_lock()?.current(commands)?, &desc, &depth)?)
     })

@@ -205,7 +205,48 @@ static void state_hash_is_the_same_on_any_scheduler(FwScheduler *unused, FwWorld
     OK(fw_world_destroy(worlds[1]));
 }
 
+static void particles_spawn_on_a_mesh_and_land_on_a_height_field(FwScheduler *scheduler, FwWorld *world) {
+    (void)scheduler;
+    FwEffectId effect;
+    const FwInstanceId instance = start(world,
+                                        "Effect(version: 1, emitters: [Emitter(name: \"a\", report: [Collision],"
+                                        "spawn: [Rate(8), Lifetime(9), MeshSurface(\"roof\", 1000)],"
+                                        "update: [CollideHeightField(\"ground\")])])",
+                                        &effect);
+    CHECK(after_a_frame(world, instance).particles == 0);
+
+    const FwVec3 corners[] = {{0, 5, 0}, {1, 5, 0}, {0, 5, 1}};
+    const uint32_t downward[] = {0, 1, 2};
+    FwMeshDesc mesh = fw_default_mesh_desc();
+    mesh.vertex_count = mesh.index_count = 3;
+    mesh.positions = corners;
+    mesh.indices = downward;
+    OK(fw_effects_set_surface_mesh(world, "roof", &mesh));
+    const float heights[] = {1, 1, 1, 1};
+    FwHeightFieldDesc field = fw_default_height_field_desc();
+    field.columns = 3;
+    field.height_count = 4;
+    field.heights = heights;
+    field.spacing = (FwVec2){4, 4};
+    field.corner = (FwPosition){-2, 1, -2};
+    FAILS(fw_effects_set_height_field(world, "ground", &field), INVALID, "whole rows");
+    field.columns = 2;
+    OK(fw_effects_set_height_field(world, "ground", &field));
+    CHECK(after_a_frame(world, instance).particles == 2);
+    FwParticleEvent event = fw_default_particle_event();
+    size_t events = 0;
+    OK(fw_effects_events(world, &event, 1, &events));
+    CHECK(events > 0 && fabs(event.position.y - 2) < 1e-3 && event.normal.y == 1);
+
+    OK(fw_effects_set_height_field(world, "ground", NULL));
+    after_a_frame(world, instance);
+    OK(fw_effects_events(world, &event, 1, &events));
+    OK(fw_effects_set_surface_mesh(world, "roof", NULL));
+    CHECK(events == 0 && after_a_frame(world, instance).particles == 4);
+}
+
 void test_effects(void) {
+    RUN(particles_spawn_on_a_mesh_and_land_on_a_height_field);
     RUN(instance_goes_through_its_life);
     RUN(instances_time_and_emitters_can_be_steered);
     RUN(particles_inherit_a_stated_velocity);

@@ -5,6 +5,7 @@
 //! has `Patches` for. `records/step.rs` in `framewright-shaders` has the layout.
 
 pub use super::radius::DrawnRadius;
+pub use super::surface_data::SurfaceData;
 use super::{ParticleGroup, ParticleRenderer, RenderSettings};
 use crate::math::{Transform, WorldBounds};
 use framewright_shaders::internal::{GpuSpawn, PatchRange, StepEmitter, StepHeader, StepSection};
@@ -105,6 +106,8 @@ pub struct GpuEmitter {
     pub island: usize,
     /// How many binary searches its update program has, and its birth program.
     pub searches: [u32; 2],
+    /// How many loops the traces of each of those have, and how often they may go round in all.
+    pub traces: [(u32, u32); 2],
     /// WGSL with the entry points `update_kernel`, `birth_kernel` and `measure_kernel`.
     pub source: String,
     /// Its name in its effect.
@@ -189,6 +192,9 @@ pub struct GpuProgram {
     pub blends: bool,
     /// Where the entry of a step's patches is, if the emitters read an array.
     pub patches: Option<usize>,
+    /// Whether the emitters collide with the depth buffer. It counts as one more surface, after the
+    /// effect's own.
+    pub reads_depth: bool,
     /// Identifies the `Effects` that made the program. Ids from different ones can be equal.
     pub(crate) owner: Arc<()>,
     /// The most steps that one instance may have waiting.
@@ -300,6 +306,8 @@ pub struct GpuEffect {
     pub words: Vec<u32>,
     /// How many steps were lost by joining them to others.
     pub joined: u64,
+    /// Each mesh and height field that the emitters read, if the host has given it.
+    pub surfaces: Vec<Option<Arc<SurfaceData>>>,
     /// For each instance and emitter, the most particles that it can hold during its steps.
     pub(crate) live_bounds: Vec<u32>,
     peak: crate::peak::Peak,
@@ -316,8 +324,8 @@ impl GpuEffect {
     }
 
     pub(crate) fn new(effect: u64, program: Arc<GpuProgram>) -> Self {
-        let (instances, words, live_bounds, peak) = Default::default();
-        Self { effect, program, instances, words, joined: 0, live_bounds, peak }
+        let (instances, words, surfaces, live_bounds, peak) = Default::default();
+        Self { effect, program, instances, words, joined: 0, surfaces, live_bounds, peak }
     }
 
     /// Where in the [words](Self::words) each step of an instance lies, in order.
@@ -343,7 +351,7 @@ impl GpuEffect {
         let (instances, live_bounds) = (self.instances.clone(), self.live_bounds.clone());
         let mut half =
             Self { instances, live_bounds, ..Self::new(self.effect, self.program.clone()) };
-        half.joined = self.joined;
+        (half.joined, half.surfaces) = (self.joined, self.surfaces.clone());
         for instance in &mut half.instances {
             let first = half.words.len();
             self.program.join_pairs(&self.words[instance.words.clone()], &mut half.words);

@@ -17,6 +17,7 @@ mod names;
 pub(crate) mod particles;
 mod radius;
 mod renderers;
+mod surface_data;
 pub(crate) mod texture;
 pub(crate) mod texture_format;
 pub(crate) mod view;

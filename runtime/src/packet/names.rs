@@ -16,6 +16,8 @@ pub enum AssetKind {
     Material,
     /// A kind of object that a [`ComponentHost`](crate::particles::ComponentHost) makes.
     Component,
+    /// A height field, which [`Effects::set_height_field`](crate::particles::Effects::set_height_field) names.
+    HeightField,
 }
 
 impl std::fmt::Display for AssetKind {
@@ -25,6 +27,7 @@ impl std::fmt::Display for AssetKind {
             Self::Mesh => "mesh",
             Self::Material => "material",
             Self::Component => "component",
+            Self::HeightField => "height field",
         })
     }
 }

@@ -46,6 +46,7 @@ mod vm;
 
 pub use api::{EffectStats, Effects, EmitterStats};
 pub use batch::Particles;
+pub use data::HeightField;
 pub use data::{
     Column, ColumnValue, EffectError, EffectId, Hit, InstanceDesc, InstanceId, Status, Ticking,
 };

@@ -176,6 +176,10 @@ impl<T: Asset> Assets<T> {
         Ok(&self.store.get(id)?.asset)
     }
 
+    pub(super) fn shared(&self, id: RawId) -> Option<&Arc<T>> {
+        Some(&self.store.get(id).ok()?.asset)
+    }
+
     pub(super) fn at(&self, index: u32) -> Option<&T> {
         Some(&self.store.pool.at(index)?.asset)
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{MaterialId, MeshId, Scene, SceneError, TextureId};
+use super::{MaterialId, Mesh, MeshId, Scene, SceneError, TextureId};
 use crate::packet::{AssetKind, AssetNames, NamedMesh};
 
 /// Names for effects' renderers. A name lasts until it is given to another asset of its kind, or
@@ -15,7 +15,7 @@ impl Scene {
         Ok(())
     }
 
-    /// Has renderers with `mesh: name` draw this mesh.
+    /// Has renderers with `mesh: name` draw this mesh, and `MeshSurface` spawn on it.
     pub fn name_mesh(&mut self, name: &str, id: MeshId) -> Result<(), SceneError> {
         self.meshes.give_name(name, self.names.mesh(name).map(|it| it.0), id.0)?;
         let radius = self.meshes.get(id.0)?.radius();
@@ -31,13 +31,18 @@ impl Scene {
     }
 
     /// The names that assets of one kind have been given, in no particular order. A scene has none
-    /// for components.
+    /// for components and height fields.
     pub fn asset_names(&self, kind: AssetKind) -> impl Iterator<Item = &str> {
         let AssetNames { textures, meshes, materials } = &*self.names;
         let textures = (kind == AssetKind::Texture).then(|| textures.keys()).into_iter().flatten();
         let meshes = (kind == AssetKind::Mesh).then(|| meshes.keys()).into_iter().flatten();
         let materials = (kind == AssetKind::Material).then(|| materials.keys());
         textures.chain(meshes).chain(materials.into_iter().flatten()).map(String::as_str)
+    }
+
+    /// The contents of the mesh that has this name.
+    pub(crate) fn named_mesh(&self, name: &str) -> Option<&Arc<Mesh>> {
+        self.meshes.shared(self.names.mesh(name)?.0)
     }
 
     /// The names. Whoever keeps a clone finds another pointer here once a name has changed.

@@ -55,6 +55,7 @@ fn add_effect_tick<G: 'static>(
             *job = tick.effects.job(group);
             tick.effects.carry_attached(tick.scene, group);
             tick.effects.look_from(tick.scene);
+            tick.effects.follow_meshes(tick.scene);
             if group == TickGroup::PostUpdateWork {
                 tick.fx.effects_time = None;
             }

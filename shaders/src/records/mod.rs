@@ -43,6 +43,7 @@ pub(crate) mod particles;
 pub(crate) mod scene;
 pub(crate) mod simulation;
 pub(crate) mod step;
+pub(crate) mod surfaces;
 
 pub use instances::MeshInstanceRecord;
 pub use interpolation::InterpolationRecord;

@@ -35,7 +35,7 @@ const GENERATED: &str = "
     fn run_birth(step: u32, instance: u32, slot: u32, born: Birth, preview: u32) -> Outcome { return Outcome(); }";
 
 /// Every shader, with what the backend puts around it.
-fn sources() -> [String; 13] {
+fn sources() -> [String; 14] {
     let srgb = "const ENCODE_SRGB = false; const INDEXED = false;";
     [
         ["alias Unit = u32; const UNITS = 1u; const SENT = 1u;", SCATTER_WGSL].concat(),
@@ -44,13 +44,14 @@ fn sources() -> [String; 13] {
         scene_wgsl(3) + PARTICLE_ORDER_WGSL,
         scene_wgsl(0) + srgb + PARTICLE_DRAW_WGSL,
         [PARTICLE_LAYOUT_WGSL, PARTICLE_SCANS_WGSL].concat(),
-        [PARTICLE_LAYOUT_WGSL, EMITTER_WGSL, GENERATED].concat(),
+        [PARTICLE_LAYOUT_WGSL, EMITTER_WGSL, SURFACES_WGSL, GENERATED].concat(),
         [PARTICLE_LAYOUT_WGSL, ISLAND_WGSL, GENERATED].concat(),
         PARTICLE_CULL_WGSL.into(),
         PYRAMID_WGSL.into(),
         scene_wgsl(1) + INTERPOLATE_WGSL,
         indexed_pass_wgsl() + srgb + MESH_WGSL,
         cull_test_wgsl() + "fn fw_keep(id: u32) -> bool { return true; }",
+        DEPTH_COPY_WGSL.into(),
     ]
 }
 
@@ -140,6 +141,10 @@ fn twins() -> BTreeMap<&'static str, Layout> {
             spawn_source, births_column, first_dispatch, first_report, list_copy, is_first, is_last
         }
         InstanceReport = InstanceReport { particles, dropped, maxima }
+        HeightFieldHeader = HeightFieldHeader { corner_high, top, corner_low, spacing, size; padding }
+        DepthHeader = DepthHeader {
+            screen_from_relative, camera_high, sign, camera_low, far, size, first_pixel, stride; padding
+        }
         StepSection = StepSection { start, len }
         StepEmitter = StepEmitter { spawns, payload }
         GpuSpawn = GpuSpawn { end, first_id, moment, spacing, element, elements }
@@ -300,6 +305,11 @@ fn shaders_and_rust_agree_on_flags_sizes_and_offsets() {
         ],
     );
     assert_constants(scans, same!(InstanceReport: MAXIMA));
+    assert_constants(emitter, same!(HeightFieldHeader: MOST_TRIANGLES));
+    assert_constants(emitter, same!(DepthHeader: MOST_PIXELS));
+    let headers =
+        [("HEIGHTS", HeightFieldHeader::WORDS as u32), ("DEPTHS", DepthHeader::WORDS as u32)];
+    assert_constants(emitter, &headers);
     for source in [emitter, instance_cull] {
         assert_constants(
             source,

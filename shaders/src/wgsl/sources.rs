@@ -46,3 +46,9 @@ pub const EMITTER_WGSL: &str = files!("emitter", "particle_bounds", "emitter_ker
 /// and the functions and constants that the runtime generates for their island.
 pub const ISLAND_WGSL: &str =
     files!("particle_scans", "emitter", "particle_bounds", "particle_island");
+
+/// Reads the surfaces that an effect's instances share. It goes after [`EMITTER_WGSL`] or [`ISLAND_WGSL`].
+pub const SURFACES_WGSL: &str = files!("depth_header", "particle_surfaces");
+
+/// Copies the host's depth buffer for particles to collide with. It needs nothing.
+pub const DEPTH_COPY_WGSL: &str = files!("depth_header", "depth_copy");

@@ -26,6 +26,7 @@ mod life_cycle;
 mod lines;
 mod long_runs;
 mod memory;
+mod meshes;
 mod motion;
 mod packing;
 mod parents;

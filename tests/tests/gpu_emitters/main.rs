@@ -6,6 +6,7 @@ mod blending;
 mod bounds;
 mod completion;
 mod contacts;
+mod depth;
 mod drawing;
 mod exactness;
 mod fx;
@@ -17,6 +18,7 @@ mod reloading;
 mod shaders;
 mod shapes;
 mod short_bursts;
+mod surfaces;
 mod ticks;
 
 use std::collections::BTreeMap;

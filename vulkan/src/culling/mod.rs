@@ -217,6 +217,7 @@ impl Culling {
             let is_tested = settings.tests.iter().any(|test| test.view == view.id);
             self.views.push(PreparedView {
                 id: view.id,
+                position: view.view.position,
                 clip_from_relative: view.view.clip_from_relative(settings.clip_space),
                 scene_set: self.kernels.scene_layout.allocate()?,
                 draw_set: self.kernels.draw_layout.allocate()?,

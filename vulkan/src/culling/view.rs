@@ -151,6 +151,8 @@ impl ViewBuffers {
 #[derive(Debug)]
 pub(crate) struct PreparedView {
     pub(crate) id: ViewId,
+    /// The place of its camera.
+    pub(crate) position: framewright::glam::DVec3,
     pub(crate) clip_from_relative: DMat4,
     /// Of the scene's layout.
     pub(crate) scene_set: DescriptorSet,

@@ -215,6 +215,8 @@ impl Offscreen {
     /// Clears the picture and draws a view that was prepared in this frame. It returns the number
     /// of draw calls. Particles have soft edges if the depth has one sample and no stencil. A view
     /// with occlusion is drawn in its two phases, which needs a depth buffer.
+    ///
+    /// A picture with colour and depth is also what `CollideDepth` collides with in the next frame.
     pub fn draw(
         &self,
         frame: &mut Frame<'_>,
@@ -265,6 +267,13 @@ impl Offscreen {
                 let depth = (*copy.view, vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL);
                 pass(frame, &[blended.scene_depth(depth)])?;
             }
+        }
+        let is_picture = self.pass.color.is_some() && self.pass.depth_view.is_some();
+        if is_picture && renderer.wants_depth() {
+            let (image, depth) = self.depth_buffer()?;
+            frame.declare_image(image, Use::COMPUTE_READ);
+            // SAFETY: the last pass has ended, and its depth has just been made ready to read.
+            unsafe { renderer.capture_depth(frame, &desc, &depth) }?;
         }
         Ok(calls)
     }

@@ -6,6 +6,7 @@
 //! between their two phases.
 
 mod builder;
+mod depth_collision;
 mod draw_desc;
 mod mesh_draws;
 mod mesh_pass;

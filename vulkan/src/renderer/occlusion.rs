@@ -30,12 +30,7 @@ impl Renderer {
         if !view.awaits_occlusion.load(Ordering::Relaxed) {
             return Ok(());
         }
-        let drawn = Projection {
-            clip_from_relative: view.clip_from_relative,
-            reversed_depth: self.clip_space().reversed_depth,
-            viewport: desc.viewport_in(self.clip_space()),
-            area: desc.area,
-        };
+        let drawn = self.projection(index, desc);
         let mut builder = self.pyramid.lock();
         // SAFETY: the caller promises that `depth` is as it says.
         let staged = unsafe { builder.stage(frame, depth, &drawn) }?;
@@ -47,6 +42,16 @@ impl Renderer {
         });
         view.awaits_occlusion.store(false, Ordering::Relaxed);
         Ok(())
+    }
+
+    /// How `desc` draws the prepared view with this index.
+    pub(super) fn projection(&self, view: usize, desc: &DrawDesc<'_>) -> Projection {
+        Projection {
+            clip_from_relative: self.culling.views[view].clip_from_relative,
+            reversed_depth: self.clip_space().reversed_depth,
+            viewport: desc.viewport_in(self.clip_space()),
+            area: desc.area,
+        }
     }
 
     /// Whether a prepared view culls by occlusion, and has yet to be tested in this frame.

@@ -47,7 +47,11 @@ pub(super) struct EffectState {
     /// What a frame uploads: `tables`, and then the steps.
     pub(super) upload: Option<Buffer>,
     pub(super) mirrors: Mirrors,
-    /// One for each emitter, in the staged frame.
+    /// The buffer of all surfaces, and where the effect's own start in it, last to first.
+    pub(super) surfaces: ash::vk::DescriptorBufferInfo,
+    pub(super) surface_starts: Vec<u32>,
+    /// One for each emitter, in the staged frame. If the effect has surfaces, one for each emitter's own
+    /// programs follows, which has those in place of the sizes of dispatches.
     pub(super) sets: Vec<DescriptorSet>,
     pub(super) reports: Reports,
     /// For each emitter, a span for each instance slot.
@@ -56,8 +60,8 @@ pub(super) struct EffectState {
     pub(super) radii: Vec<DrawnRadius>,
     /// For how many frames in a row the effect has had no instance.
     idle_frames: u32,
-    /// What is uploaded before the steps: each emitter's constants, the instances' scales, the starts
-    /// of their mirrors, their lags, and a step table for each substep.
+    /// What is uploaded before the steps: each emitter's constants, the starts of the surfaces, the
+    /// instances' scales, the starts of their mirrors, their lags, and a step table for each substep.
     pub(super) tables: Vec<u32>,
     /// What each emitter needs in the staged frame.
     pub(super) demands: Vec<Demand>,
@@ -92,6 +96,8 @@ impl EffectState {
             replaced: None,
             upload: None,
             mirrors: Mirrors::default(),
+            surfaces: Default::default(),
+            surface_starts: Vec::new(),
             sets: Vec::new(),
             reports: Reports::default(),
             spans: Vec::new(),

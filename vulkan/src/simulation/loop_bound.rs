@@ -77,12 +77,13 @@ impl LoopBound {
         let has_parents =
             members.iter().any(|it| matches!(it.spawn_source, SpawnSource::Parents(..)));
 
-        // What a program's searches take, and how many loops the island's programs of that kind have.
+        // What a program's searches and traces take, and how many loops the island's programs of that kind have.
         let [(updating, update_loops), (bearing, birth_loops)] = [0, 1].map(|kind| {
-            let loops: u64 = members.iter().map(|it| u64::from(it.searches[kind])).sum();
+            let loops: u64 =
+                members.iter().map(|it| u64::from(it.searches[kind] + it.traces[kind].0)).sum();
             let own =
                 u64::from(emitter.searches[kind]) * halvings(step_words.max(most_slots.into()));
-            (own + loops, loops)
+            (own + u64::from(emitter.traces[kind].1) + loops, loops)
         });
         let update = nested(slots.div_ceil(GROUP), updating, update_loops);
 

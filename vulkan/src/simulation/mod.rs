@@ -9,6 +9,7 @@
 //! `particle_layout.wgsl` describes the buffers.
 
 mod buffers;
+mod depth;
 mod effect;
 mod loop_bound;
 mod mirrors;
@@ -19,12 +20,14 @@ mod schedule;
 mod sizing;
 mod slots;
 mod substeps;
+mod surfaces;
 
 use std::sync::Arc;
 
 use framewright::packet::FramePacket;
 use framewright::packet::gpu::GpuEffect;
 use framewright::particles::EffectId;
+use parking_lot::Mutex;
 
 use crate::base::barrier::Use;
 use crate::base::device::Device;
@@ -32,12 +35,14 @@ use crate::base::error::Error;
 use crate::base::frame::Frame;
 use crate::particles::overflow::OverflowLog;
 use crate::particles::source::ParticleSource;
+use depth::DepthCopy;
 use effect::EffectState;
 pub use framewright::particles::GpuEmitterReport;
 use pipelines::PipelineBuild;
 pub(crate) use pipelines::{EffectPipelines, SharedPipelines};
 pub use readback::GpuParticleReadback;
 use schedule::Task;
+use surfaces::Surfaces;
 
 /// What simulating GPU emitters took in one frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -80,6 +85,11 @@ pub(crate) struct Simulation {
     /// effects share it, so an entry must be checked before it is believed.
     slot_hints: Vec<u32>,
     overflows: OverflowLog,
+    surfaces: Surfaces,
+    /// Only the thread that has the frame takes the lock.
+    pub(crate) depth: Mutex<DepthCopy>,
+    /// Whether a running effect collides with the depth buffer.
+    pub(crate) wants_depth: bool,
 }
 
 impl Simulation {
@@ -92,6 +102,9 @@ impl Simulation {
             abandoned: Vec::new(),
             slot_hints: Vec::new(),
             overflows: OverflowLog::default(),
+            surfaces: Surfaces::default(),
+            depth: Mutex::default(),
+            wants_depth: false,
         })
     }
 
@@ -106,7 +119,15 @@ impl Simulation {
         let sent = packet.gpu_effects();
         self.match_effects(frame, sent);
         let mut stats = SimulationStats::default();
+        self.wants_depth = sent.iter().any(|it| it.program.reads_depth && !it.instances.is_empty());
+        let depth = self.depth.get_mut().fresh().map(|(_, words)| words);
+        stats.upload_bytes = self.surfaces.stage(frame, sent, depth, &mut self.overflows)?;
+        let surfaces = self.surfaces.buffer();
+        stats.memory_bytes = surfaces.map_or(0, |buffer| buffer.size());
         for (effect, sent) in self.effects.iter_mut().zip(sent) {
+            effect.surface_starts.clear();
+            effect.surface_starts.extend(self.surfaces.starts(sent).rev());
+            effect.surfaces = surfaces.map(|buffer| buffer.whole()).unwrap_or_default();
             effect.pipelines.poll(waits_for_pipelines)?;
             let emitters = || {
                 let names = sent.program.emitters.iter().map(|it| format!("`{}`", it.name));
@@ -168,6 +189,9 @@ impl Simulation {
 
     /// Records what was staged. All effects take each part together, and so share its barrier.
     pub(crate) fn record(&mut self, frame: &mut Frame<'_>) {
+        let depth = self.depth.get_mut();
+        self.surfaces.record(frame, depth.fresh().map(|(buffer, _)| buffer));
+        depth.expire(self.wants_depth);
         if !self.tasks.is_empty() {
             frame.pass(c"simulate particles", |frame| {
                 let effects = || self.effects.iter();

@@ -9,7 +9,7 @@ use framewright_shaders::internal::{
 use super::buffers::EffectBuffers;
 use super::effect::{EffectState, Work};
 use super::loop_bound::{LoopBound, Workload};
-use super::pipelines::{Kernel, SharedPipelines, Size};
+use super::pipelines::{Code, Kernel, SharedPipelines, Size};
 use super::schedule::{Plan, Task};
 use crate::base::barrier::Use;
 use crate::base::buffer::{Buffer, fit};
@@ -18,6 +18,9 @@ use crate::base::error::Error;
 use crate::base::frame::Frame;
 use crate::base::readback::Readback;
 use crate::base::staging::Staged;
+
+/// A device need not have a ninth storage buffer, so the surfaces share this with the sizes of dispatches.
+const SURFACES_BINDING: usize = 5;
 
 /// The substeps that the staged frame runs for one effect.
 #[derive(Debug)]
@@ -34,7 +37,7 @@ pub(super) struct Substeps {
 impl EffectState {
     /// Where the scales start in what is uploaded.
     fn scales(&self) -> usize {
-        KernelConstants::WORDS * self.program.emitters.len()
+        KernelConstants::WORDS * self.program.emitters.len() + self.surface_starts.len()
     }
 
     /// Where the lags start. They follow the scales and, if there are arrays, the starts of the mirrors.
@@ -101,6 +104,7 @@ impl EffectState {
         tables.extend((0..emitters).flat_map(|it| self.constants(buffers, it).to_words()));
         self.tables = tables;
         let tables = &mut self.tables;
+        tables.extend(&self.surface_starts);
         tables.extend(
             self.slots.instances.iter().map(|it| it.as_ref().map_or(0, |it| it.scale.to_bits())),
         );
@@ -136,13 +140,18 @@ impl EffectState {
         let upload = self.upload.as_ref().expect("it has been made");
 
         self.sets.clear();
-        for emitter in 0..emitters {
+        for number in 0..emitters * if self.surface_starts.is_empty() { 1 } else { 2 } {
+            let emitter = number % emitters;
             let (set, [a, b, c, d]) = (shared.sets.allocate()?, buffers.written(emitter));
             let (dispatches, mirrors) =
                 (&buffers.island_of(emitter).dispatches, self.mirrors.buffer());
             let bound = [upload, a, b, c, d, dispatches, mirrors.unwrap_or(upload), upload];
+            let mut bound = bound.map(|buffer| Binding::Buffer(buffer.whole()));
+            if number >= emitters {
+                bound[SURFACES_BINDING] = Binding::Buffer(self.surfaces);
+            }
             // SAFETY: the set is new, and its bindings are eight storage buffers.
-            unsafe { set.write(&bound.map(|buffer| Binding::Buffer(buffer.whole()))) };
+            unsafe { set.write(&bound) };
             self.sets.push(set);
         }
         let report_bytes = (size_of::<InstanceReport>() * emitters * instances) as u64;
@@ -276,9 +285,11 @@ impl EffectState {
             return;
         };
         let ((device, commands), layout) = (frame.raw(), *shared.layout);
+        let is_scan = matches!(task, Task::Kernel { kernel: Kernel(Code::Scan(_), _), .. });
+        let first_set = if is_scan { 0 } else { self.sets.len() - self.program.emitters.len() };
         let bind = |pipeline, emitter: usize, constants: &[u8]| {
             let (point, stage) = (vk::PipelineBindPoint::COMPUTE, vk::ShaderStageFlags::COMPUTE);
-            let sets = [self.sets[emitter].raw];
+            let sets = [self.sets[first_set + emitter].raw];
             // SAFETY: the frame is recording, the set has been written, and every pipeline has this layout.
             unsafe {
                 device.cmd_bind_pipeline(commands, point, pipeline);

@@ -5,7 +5,7 @@ use super::fx::CLOCK;
 use super::settings::{Budget, ParticleEventKind, Target};
 use super::value::{Type, Value};
 use crate::effect::ir::Program;
-use crate::packet::RenderSettings;
+use crate::packet::{AssetKind, RenderSettings};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -202,6 +202,8 @@ pub(crate) enum TableKind {
     Channel { last_frame: bool },
     /// An emitter's particles, oldest first. Its words are the emitter's columns.
     Emitter(usize),
+    /// A mesh or a height field of the host's, which all effects share.
+    Surface(AssetKind),
 }
 
 #[derive(Clone, Debug)]
@@ -221,6 +223,17 @@ impl TableColumn {
 impl Table {
     pub(crate) fn new(name: String, kind: TableKind) -> Self {
         Self { name, kind, columns: Vec::new(), is_fx: false }
+    }
+
+    /// The table of a surface. Its own name has a space in it, so no expression can spell that.
+    pub(crate) fn of_surface(kind: AssetKind, name: &str) -> Self {
+        Self::new(format!("{kind}: {name}"), TableKind::Surface(kind))
+    }
+
+    /// The kind and the name of the surface that it holds.
+    pub(crate) fn surface(&self) -> Option<(AssetKind, &str)> {
+        let TableKind::Surface(kind) = self.kind else { return None };
+        Some((kind, self.name.split_once(": ")?.1))
     }
 
     pub(crate) fn add_column(&mut self, name: &str, ty: Type) {
@@ -400,7 +413,7 @@ pub(crate) enum BoundsMode {
 pub(crate) struct Definition {
     pub(crate) parameters: Vec<Parameter>,
     pub(crate) system_attributes: Vec<Attribute>,
-    /// The arrays, then the channels, then one table for each emitter.
+    /// The arrays, then the channels, then one table for each emitter, and then the surfaces.
     pub(crate) tables: Vec<Table>,
     pub(crate) emitters: Vec<Emitter>,
     /// The indices of the emitters, each after all that it depends on.

@@ -3,10 +3,11 @@
 use crate::effect::compiled::AssetUse;
 use crate::effect::compiled::definition::Emitter;
 use crate::effect::document::{Fields, Locator, Place};
+use crate::effect::modules::surface_of;
 use crate::packet::{AssetKind, RendererKind, Surface};
 use std::collections::HashMap;
 
-/// Every name by which an emitter asks for an asset. A new field that names one is added here.
+/// Every name by which a renderer asks for an asset. A new field that names one is added here.
 fn needed_by(emitter: &Emitter) -> Vec<(AssetKind, &str)> {
     fn of_surface(surface: &Surface) -> impl Iterator<Item = (AssetKind, &str)> {
         [&surface.texture].into_iter().flatten().map(|name| (AssetKind::Texture, &**name))
@@ -42,8 +43,10 @@ pub(super) fn list(
         });
     }
     let at = |name| offsets.get(name).copied().unwrap_or_default();
-    let mut needed: Vec<_> =
-        needed_by(emitter).into_iter().map(|(kind, name)| (at(name), kind, name)).collect();
+    let modules =
+        ["spawn", "update"].into_iter().flat_map(|it| fields.list(it).unwrap_or_default());
+    let needed = needed_by(emitter).into_iter().chain(modules.filter_map(surface_of));
+    let mut needed: Vec<_> = needed.map(|(kind, name)| (at(name), kind, name)).collect();
     needed.sort_unstable();
     needed.dedup();
     let asset = |(at, kind, name): (usize, AssetKind, &str)| {

@@ -5,9 +5,10 @@ use crate::effect::compiled::definition::{Parameter, Table, TableKind, column};
 use crate::effect::compiled::fx::{burst_table, slot_table};
 use crate::effect::compiled::{Type, Value};
 use crate::effect::document::{
-    AstKind, AstNode, Diagnostic, Fields, MapEntry, Result, leading_identifier,
+    AstKind, AstNode, Diagnostic, Fields, MapEntry, Result, leading_identifier, limits,
 };
 use crate::effect::expression::{Scope, Stage, Term, Variable, names};
+use crate::effect::modules::surface_of;
 use glam::{DVec3, Vec2, Vec3, Vec4};
 
 /// Gives each parameter its columns in the instance's row, and returns the first free column.
@@ -52,6 +53,24 @@ pub(super) fn declare_tables(fields: &Fields, tables: &mut Vec<Table>) -> Result
                 let kind = TableKind::Channel { last_frame: true };
                 tables.push(Table { name: format!("last.{}", entry.name), kind, ..table });
             }
+        }
+    }
+    Ok(())
+}
+
+/// Adds a table for each mesh and height field that an emitter's modules name, unless it has one.
+pub(super) fn declare_surfaces(emitter: &Fields, tables: &mut Vec<Table>) -> Result<()> {
+    for node in emitter.list("spawn")?.iter().chain(emitter.list("update")?) {
+        let Some(surface @ (kind, name)) = surface_of(node) else { continue };
+        if tables.iter().all(|table| table.surface() != Some(surface)) {
+            if tables.iter().filter_map(Table::surface).count() == limits::ENTRIES {
+                return Err(Diagnostic::limit(
+                    node.at,
+                    limits::ENTRIES,
+                    "meshes and height fields",
+                ));
+            }
+            tables.push(Table::of_surface(kind, name));
         }
     }
     Ok(())

@@ -1,5 +1,6 @@
 //! Compiles the emitters of an effect, and decides which target each runs on.
 
+use super::declarations::declare_surfaces;
 use super::dependencies::{self, Dependency};
 use super::parent::{ChildAttributes, ChildEmitter};
 use super::particle::EmitterCode;
@@ -88,6 +89,7 @@ pub(super) fn declare<'t>(
     let names: Vec<&str> = declared.iter().map(|emitter| emitter.name).collect();
     for emitter in &mut declared {
         emitter.uses = dependencies::uses(&emitter.fields, &names)?;
+        declare_surfaces(&emitter.fields, &mut effect.tables)?;
     }
     Ok(declared)
 }

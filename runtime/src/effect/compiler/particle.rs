@@ -17,7 +17,7 @@ use crate::effect::compiled::definition::{
     Attribute, ID_COLUMN, PARENT_CLOCK, SpawnRule, Word, column,
 };
 use crate::effect::document::{Fields, Result, limits};
-use crate::effect::expression::{Scope, Stage, Term, Variable, burst, fx};
+use crate::effect::expression::{Scope, Stage, Term, Variable, burst, fx, mesh};
 use crate::effect::ir::{Graph, Id, Input, Op, Program};
 use crate::effect::modules;
 use std::collections::HashSet;
@@ -68,6 +68,9 @@ pub(super) fn compile(
     if code.has_bursts {
         burst::declare(scope);
     }
+    if fields.list("spawn")?.iter().any(|node| modules::surface_of(node).is_some()) {
+        mesh::declare(scope);
+    }
     let mut defaults = scope.variables.clone();
     row.limit += stack.motion_modules() * limits::ROW_WORDS_FOR_MOTION;
 
@@ -79,6 +82,7 @@ pub(super) fn compile(
     for module in fields.list("spawn")? {
         modules::apply(scope, module, &[("inherited", Term::real(&inherited))])?;
     }
+    mesh::discard_if_missing(scope);
     if let Some(fx) = fx::pose(scope) {
         let size = scope.built_in("size").id();
         *scope.built_in("size") = Term::float(scope.graph.mul(size, fx.scale));

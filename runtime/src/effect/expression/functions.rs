@@ -4,8 +4,9 @@ use super::scope::Scope;
 use super::spaces;
 use super::term::Term;
 use crate::effect::compiled::Type;
+use crate::effect::compiled::definition::Space;
 use crate::effect::document::{Diagnostic, Result};
-use crate::effect::ir::{Graph, Id, Op};
+use crate::effect::ir::{Graph, Id, Op, Tracer};
 use std::f32::consts::PI;
 
 enum Function {
@@ -80,7 +81,10 @@ const MODULE_FUNCTIONS: &[(&str, Function)] = &[
         "align_y",
         Typed(&[Vec3, Vec3], |s, a| Term::real(&s.graph.align_y(a[0].vector(), a[1].vector()))),
     ),
-    ("trace", Typed(&[Vec3, Vec3], |s, a| spaces::trace(s, a[0].vector(), a[1].vector()))),
+    ("module_origin", Typed(&[], |s, _| module_origin(s))),
+    ("trace", Typed(&[Vec3, Vec3], |s, a| trace(s, Tracer::Host, a))),
+    ("trace_depth", Typed(&[Vec3, Vec3], |s, a| trace(s, Tracer::Depth, a))),
+    ("trace_heights", Typed(&[Type::Int, Type::Bool, Vec3, Vec3], trace_heights)),
     ("fixed_random", Typed(&[], |s, _| Term::float(s.random(false)))),
 ];
 
@@ -129,10 +133,30 @@ pub(super) fn call(scope: &mut Scope, name: &str, arguments: &[Term], at: usize)
 
 /// Takes a vector from the module's space into the emitter's, or the other way if `to_module`.
 fn change_space(scope: &mut Scope, vector: Term, to_module: bool) -> Term {
-    let module_space = scope.module.as_ref().map_or(scope.space, |module| module.space);
+    let module_space = module_space(scope);
     let (from, to) =
         if to_module { (scope.space, module_space) } else { (module_space, scope.space) };
     Term::real(&spaces::transform_vector(scope, vector.vector(), from, to))
+}
+
+fn module_space(scope: &Scope) -> Space {
+    scope.module.as_ref().map_or(scope.space, |module| module.space)
+}
+
+fn module_origin(scope: &mut Scope) -> Term {
+    let (zero, from) = ([scope.graph.constant(0.0); 3], module_space(scope));
+    Term::real(&spaces::transform_point(scope, zero, from, scope.space))
+}
+
+fn trace(scope: &mut Scope, tracer: Tracer, ends: &[Term]) -> Term {
+    spaces::trace(scope, tracer, ends[0].vector(), ends[1].vector())
+}
+
+fn trace_heights(scope: &mut Scope, arguments: &[Term]) -> Term {
+    let [table, is_local] =
+        [0, 1].map(|n| scope.graph.bits(arguments[n].id()).expect("a constant"));
+    let tracer = Tracer::HeightField { table: table as u16, is_local: is_local != 0 };
+    Term::real(&spaces::trace_node(scope, tracer, [2, 3].map(|end| arguments[end].vector())))
 }
 
 fn sign(graph: &mut Graph, x: Id) -> Id {

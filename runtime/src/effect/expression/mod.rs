@@ -9,6 +9,7 @@ mod curves;
 pub(crate) mod functions;
 pub(crate) mod fx;
 pub(crate) mod inputs;
+pub(crate) mod mesh;
 pub(crate) mod names;
 mod operators;
 pub(crate) mod parser;

@@ -2,7 +2,7 @@
 
 use super::scope::{Scope, Stage, Timing};
 use super::term::Term;
-use super::{burst, fx, spaces, tables};
+use super::{burst, fx, mesh, spaces, tables};
 use crate::effect::compiled::definition::{
     ELEMENT_PREFIX, PARENT_CLOCK, Space, SpawnFrom, column, event,
 };
@@ -15,7 +15,7 @@ pub(crate) const NAMESPACES: [&str; 8] =
     ["user", "system", "emitter", "initial", "source", "element", "emitters", "last"];
 
 /// More such names. They are not reserved, and an attribute or a table of the same name hides one.
-const UNRESERVED_NAMESPACES: [&str; 2] = ["burst", "camera"];
+const UNRESERVED_NAMESPACES: [&str; 3] = ["burst", "camera", "surface"];
 
 const SYSTEM_VALUES: [&str; 6] = ["age", "tick", "position", "velocity", "rotation", "scale"];
 
@@ -63,7 +63,8 @@ pub(crate) fn value(scope: &mut Scope, name: &str, at: usize) -> Result<Term> {
         }
         _ => {
             let variables = scope.variables.iter().map(|variable| variable.name.as_str());
-            let tables = scope.effect.tables.iter().map(|table| table.name.as_str());
+            let tables = scope.effect.tables.iter().filter(|table| table.surface().is_none());
+            let tables = tables.map(|table| table.name.as_str());
             let life = scope.has_particles().then_some("life");
             let known = variables.chain(life).chain(["dt", "pi"]).chain(NAMESPACES);
             let known = known.chain(UNRESERVED_NAMESPACES);
@@ -80,6 +81,7 @@ pub(crate) fn member(scope: &mut Scope, namespace: &str, name: &str, at: usize) 
         ("user", _) => parameter(scope, name, at),
         ("system", _) => system_value(scope, name, at),
         ("burst", _) => burst::member(scope, name, at),
+        ("surface", _) => mesh::member(scope, name, at),
         ("emitter", _) => match scope.timing {
             Some(timing) => emitter_value(scope, timing, name, at),
             None => only("in an emitter, outside `Timing`"),

@@ -4,7 +4,7 @@ use super::fx;
 use super::scope::Scope;
 use super::term::Term;
 use crate::effect::compiled::definition::{Space, column};
-use crate::effect::ir::{Frequency, Id, Node, Operand, Vector};
+use crate::effect::ir::{Frequency, Id, Node, Operand, Tracer, Vector};
 use std::array::from_fn;
 
 /// A transform, measured from the instance's local origin.
@@ -147,16 +147,21 @@ pub(crate) fn module_point(scope: &mut Scope, point: Vector, module_space: Space
     }
 }
 
-/// Asks the host what a segment hits. `xyz` is the normal there, and `w` the fraction of the
-/// segment that is free.
-pub(crate) fn trace(scope: &mut Scope, from: Vector, to: Vector) -> Term {
-    let [a, b] = [from, to].map(|end| transform_point(scope, end, scope.space, Space::World));
+/// Asks the host or the depth buffer what a segment hits. `xyz` is the normal there, and `w` the
+/// fraction of the segment that is free.
+pub(crate) fn trace(scope: &mut Scope, tracer: Tracer, from: Vector, to: Vector) -> Term {
+    let ends = [from, to].map(|end| transform_point(scope, end, scope.space, Space::World));
+    let [x, y, z, fraction] = trace_node(scope, tracer, ends);
+    let [x, y, z] = transform_vector(scope, [x, y, z], Space::World, scope.space);
+    Term::real(&[x, y, z, fraction])
+}
+
+/// The normal that a trace finds, and then its first result.
+pub(super) fn trace_node(scope: &mut Scope, tracer: Tracer, [a, b]: [Vector; 2]) -> [Id; 4] {
     let row = scope.graph.instance(column::ROW);
-    let trace = Node::Trace([row, a[0], a[1], a[2], b[0], b[1], b[2]]);
+    let trace = Node::Trace(tracer, [row, a[0], a[1], a[2], b[0], b[1], b[2]]);
     let operands = [scope.graph.node(trace, Frequency::Particle)];
-    let normal = from_fn(|axis| {
-        scope.graph.node(Node::Result { number: axis + 1, operands }, Frequency::Particle)
-    });
-    let [x, y, z] = transform_vector(scope, normal, Space::World, scope.space);
-    Term::real(&[x, y, z, operands[0]])
+    let [x, y, z] = [1, 2, 3]
+        .map(|number| scope.graph.node(Node::Result { number, operands }, Frequency::Particle));
+    [x, y, z, operands[0]]
 }

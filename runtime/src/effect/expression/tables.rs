@@ -13,7 +13,8 @@ use crate::effect::ir::{Frequency, Graph, Id, Input, Node};
 
 /// The index of the table of this name.
 pub(crate) fn find(scope: &Scope, name: &str, at: usize) -> Result<usize> {
-    let names = || scope.effect.tables.iter().map(|table| table.name.as_str());
+    let tables = scope.effect.tables.iter().take_while(|table| table.surface().is_none());
+    let names = || tables.clone().map(|table| table.name.as_str());
     let table = names().position(|other| other == name);
     table.ok_or_else(|| Diagnostic::unknown(at, "array, channel or emitter", name, names()))
 }

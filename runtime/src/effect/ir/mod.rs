@@ -17,5 +17,5 @@ pub(super) use formulas::{Matrix, Vector};
 pub(crate) use functions::{Function, NOISE_SEED};
 pub(super) use graph::{Frequency, Graph, Operand};
 pub(crate) use op::{HASH_FACTORS, MAGNITUDE, Op, SINE_SERIES, hash, mask};
-pub(crate) use program::{Id, Input, Node, Program, TRAVEL_WORDS};
+pub(crate) use program::{Id, Input, Node, Program, TRAVEL_WORDS, Tracer};
 pub(super) use unknowns::Linear;

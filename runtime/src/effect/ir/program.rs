@@ -44,6 +44,19 @@ pub(crate) enum Input {
 /// How many words [`Input::BirthTravel`] has.
 pub(crate) const TRAVEL_WORDS: usize = 6;
 
+/// What a [`Node::Trace`] tests a segment against. Its three further results are always a normal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Tracer {
+    /// The host's collision query. It gives the fraction of the segment that is free, or 2 for no hit.
+    Host,
+    /// The depth buffer on the GPU, and the host's query on the CPU. It gives the same.
+    Depth,
+    /// The height field of a table. It gives the plane of the first triangle that the segment goes
+    /// under, as the dot product of its points with the normal. For no hit the normal is zero. With
+    /// `is_local`, the segment is in the field's own coordinates.
+    HeightField { table: u16, is_local: bool },
+}
+
 /// One instruction, which gives one word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Node {
@@ -70,10 +83,9 @@ pub(crate) enum Node {
         table: usize,
         operands: [Id; 2],
     },
-    /// The host's collision query: the fraction of a segment that is free, or 2 for no hit. The
-    /// operands are the instance and the segment's ends, as offsets from the instance's local
-    /// origin.
-    Trace([Id; 7]),
+    /// Tests a segment against something. The operands are the instance and the segment's ends, as
+    /// offsets from the instance's local origin.
+    Trace(Tracer, [Id; 7]),
     /// A further result of a call, or a component of the normal that a trace found. The numbers start
     /// at 1. The operand is the call or the trace, and no other comes between.
     Result {
@@ -90,7 +102,7 @@ impl Node {
             Self::Load { operands, .. } | Self::Find { operands, .. } => operands,
             Self::Rows { operands, .. } | Self::Result { operands, .. } => operands,
             Self::Call(_, operands) => operands,
-            Self::Trace(operands) => operands,
+            Self::Trace(_, operands) => operands,
         }
     }
 
@@ -107,7 +119,7 @@ impl Node {
                 Self::Result { number, operands: operands.map(new) }
             }
             Self::Call(function, operands) => Self::Call(function, operands.map(new)),
-            Self::Trace(operands) => Self::Trace(operands.map(new)),
+            Self::Trace(tracer, operands) => Self::Trace(tracer, operands.map(new)),
         }
     }
 }

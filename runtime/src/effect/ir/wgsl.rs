@@ -6,7 +6,7 @@
 
 use super::functions::Function;
 use super::op::{HASH_FACTORS, Op, SINE_SERIES};
-use super::program::{Id, Input, Node, Program};
+use super::program::{Id, Input, Node, Program, Tracer};
 use std::collections::BTreeSet;
 
 /// Where a shader finds a program's inputs and tables. Each method gives a WGSL expression of type
@@ -16,6 +16,8 @@ pub(crate) trait Operands {
     fn load(&self, table: usize, word: usize, row: &str) -> String;
     fn rows(&self, table: usize) -> String;
     fn find(&self, table: usize, id: &str) -> String;
+    /// This one is a `vec4u`, with all the results. The ends are expressions of type `vec3f`.
+    fn trace(&self, tracer: Tracer, ends: [String; 2]) -> String;
     /// A zero that the driver cannot know to be one.
     fn hidden_zero(&self) -> String;
 }
@@ -72,6 +74,10 @@ impl Operands for Arguments {
         unreachable!("a function reads no table")
     }
 
+    fn trace(&self, _: Tracer, _: [String; 2]) -> String {
+        unreachable!("a function traces nothing")
+    }
+
     fn hidden_zero(&self) -> String {
         "given_zero".into()
     }
@@ -112,6 +118,9 @@ pub(crate) fn name(id: Id) -> String {
 /// Statements that compute every node. The program must not ask the host for collisions.
 pub(crate) fn statements(program: &Program, given: &impl Operands) -> String {
     let line = |(node, index): (&Node, u32)| {
+        let own = name(Id(index));
+        let with_results =
+            |call| format!("    let {own}_all = {call};\n    let {own} = {own}_all.x;\n");
         let value = match *node {
             Node::Constant(bits) => format!("{bits}u"),
             Node::Input(input) => given.input(input),
@@ -123,14 +132,18 @@ pub(crate) fn statements(program: &Program, given: &impl Operands) -> String {
             Node::Find { table, operands: [_, id] } => given.find(table, &name(id)),
             Node::Call(function, operands) => {
                 let is_exact = program.exact[index as usize];
-                let (own, arguments) = (name(Id(index)), operands.map(name).join(", "));
+                let arguments = operands.map(name).join(", ");
                 let call = format!("{}({arguments}, zero)", function_name(function, is_exact));
-                return format!("    let {own}_all = {call};\n    let {own} = {own}_all.x;\n");
+                return with_results(call);
             }
             Node::Result { number, operands: [call] } => format!("{}_all[{number}]", name(call)),
-            Node::Trace(_) => unreachable!("the compiler keeps `CollideHost` on the CPU"),
+            Node::Trace(tracer, [_, a, b, c, x, y, z]) => {
+                let end = |parts: [Id; 3]| parts.map(|part| real(&name(part))).join(", ");
+                let ends = [[a, b, c], [x, y, z]].map(|parts| format!("vec3f({})", end(parts)));
+                return with_results(given.trace(tracer, ends));
+            }
         };
-        format!("    let {} = {value};\n", name(Id(index)))
+        format!("    let {own} = {value};\n")
     };
     let zero = format!("    let zero = {};\n", given.hidden_zero());
     std::iter::once(zero).chain(program.nodes.iter().zip(0..).map(line)).collect()

@@ -7,8 +7,9 @@ use crate::effect::compiled::Type;
 use crate::effect::compiled::definition::{Space, SpawnFrom};
 use crate::effect::document::{AstKind, AstNode, Diagnostic, Fields, Result, parse};
 use crate::effect::expression::{
-    Locals, ModuleScope, Scope, Stage, Term, burst, inputs, parser, spaces,
+    Locals, ModuleScope, Scope, Stage, Term, burst, inputs, mesh, parser, spaces,
 };
+use crate::packet::AssetKind;
 
 pub(crate) const SPACES: [(&str, Space); 2] = [("World", Space::World), ("Local", Space::Local)];
 
@@ -37,7 +38,11 @@ pub(crate) fn apply(
         }
         (Some(module), _) => {
             let inputs = read_inputs(scope, module, node, stack_values)?;
-            parser::module_code(scope, inputs, &module.code.concat(), node.at)
+            let results = parser::module_code(scope, inputs, &module.code.concat(), node.at)?;
+            if let Some((AssetKind::Mesh, _)) = catalogue::surface_of(node) {
+                mesh::keep(scope, &results);
+            }
+            Ok(results)
         }
     }
 }
@@ -55,9 +60,9 @@ fn set(scope: &mut Scope, node: &AstNode) -> Result<()> {
 /// The inputs of the module at `node`, and the values that its shape's `setup` makes of them.
 pub(crate) fn set_up_shape(scope: &mut Scope, node: &AstNode) -> Result<Locals> {
     let module = catalogue::find(module_name(node)?).expect("only built-in modules have shapes");
-    let setup = module.shape.map_or("", |shape| shape.setup);
+    let setup = module.shape.map_or(String::new(), |shape| shape.setup.concat());
     let inputs = read_inputs(scope, module, node, &[])?;
-    parser::module_code(scope, inputs, setup, node.at)
+    parser::module_code(scope, inputs, &setup, node.at)
 }
 
 /// Compiles statements that work in the emitter's space, and returns the names that they end with.
@@ -89,6 +94,7 @@ fn read_inputs(
     let unit = spaces::unit_length(scope, module_space, scope.space);
     locals.set("unit", Term::float(unit));
     locals.set("handedness", Term::float(spaces::handedness(scope, module_space, scope.space)));
+    locals.set("is_local", Term::constant(scope.graph, (module_space == Space::Local).into()));
     locals.set("is_spawn", Term::constant(scope.graph, (scope.stage == Stage::Spawn).into()));
     for field in module.fields {
         let default;
@@ -104,9 +110,34 @@ fn read_inputs(
         if let FieldKind::Share = field.kind {
             let closed = if is_even(given) { burst::share(scope, true, given.at)? } else { value };
             locals.set(&format!("closed_{}", field.name), closed);
+        } else if let FieldKind::Surface(AssetKind::Mesh) = field.kind {
+            let table = table_of(scope, AssetKind::Mesh, given)?;
+            locals.extend(&mesh::draw_triangle(scope, table));
         }
     }
     Ok(ModuleScope { space: module_space, locals })
+}
+
+/// The table of the surface whose name is at `node`.
+fn table_of(scope: &Scope, kind: AssetKind, node: &AstNode) -> Result<usize> {
+    let surface = Some((kind, node.name()?));
+    let table = scope.effect.tables.iter().position(|table| table.surface() == surface);
+    Ok(table.expect("every surface that a module names has been declared"))
+}
+
+/// The rotation at `node`. Angles turn about Z first, then about X, and then about Y.
+fn quaternion(scope: &mut Scope, node: &AstNode) -> Result<Term> {
+    const FROM_ANGLES: &str = "
+        let s = sin(radians(given) / 2);
+        let c = cos(radians(given) / 2);
+        let turn = (c.y * s.x * c.z + s.y * c.x * s.z, s.y * c.x * c.z - c.y * s.x * s.z,
+            c.y * c.x * s.z - s.y * s.x * c.z, c.y * c.x * c.z + s.y * s.x * s.z);";
+    let given = inputs::untyped(scope, node)?;
+    let (given, code) = match given.ty {
+        Type::Vec4 => (given, "let turn = normalize(given);"),
+        _ => (given.convert(scope.graph, Type::Vec3, node.at)?, FROM_ANGLES),
+    };
+    Ok(run(scope, Locals::of(&[("given", given)]), code, node.at)?.get("turn"))
 }
 
 fn is_even(node: &AstNode) -> bool {
@@ -124,6 +155,11 @@ fn field_value(
         FieldKind::Plain(ty) => return inputs::typed(scope, node, ty),
         FieldKind::Share if is_even(node) => return burst::share(scope, false, node.at),
         FieldKind::Share => return inputs::typed(scope, node, Type::Float),
+        FieldKind::Rotation => return quaternion(scope, node),
+        FieldKind::Surface(kind) => {
+            let table = table_of(scope, kind, node)? as u32;
+            return Ok(Term::int(scope.graph.constant(table)));
+        }
         FieldKind::Point => true,
         FieldKind::Offset => false,
         FieldKind::Place => scope.stage != Stage::Spawn,

@@ -4,6 +4,7 @@ use super::schema::{BuiltInModule, FieldKind, ModuleField, Needs};
 use super::{collisions, forces, initial, over_life};
 use crate::effect::compiled::ParticleEventKind;
 use crate::effect::document::{AstNode, Diagnostic, Fields, Result};
+use crate::packet::AssetKind;
 
 /// The modules that say when particles spawn. They have no code: `compiler/spawning.rs` reads them.
 pub(crate) const SPAWN_OVER_TIME: [&str; 4] = ["Rate", "Burst", "Distance", "Timing"];
@@ -50,6 +51,15 @@ pub(crate) fn signature(node: &AstNode) -> Option<String> {
 /// Whether the module at `node` asks the host for collisions.
 pub(crate) fn needs_host(node: &AstNode) -> bool {
     node.group_name().and_then(find).is_some_and(|module| module.needs == Needs::Host)
+}
+
+/// The mesh or the height field that the module at `node` names. A malformed module names none.
+pub(crate) fn surface_of(node: &AstNode) -> Option<(AssetKind, &str)> {
+    let module = find(node.group_name()?)?;
+    module.fields.iter().find_map(|field| {
+        let FieldKind::Surface(kind) = field.kind else { return None };
+        Some((kind, module.fields_of(node).ok()?.get(field.name)?.name().ok()?))
+    })
 }
 
 /// The event that a module of this name spawns from, if any.

@@ -4,13 +4,20 @@
 //! `swept: false`, when they look only at the end of the step.
 
 use super::schema::Phase::{AfterMove, Both};
-use super::schema::{BuiltInModule, ModuleField, Needs, RADIUS, field, module, offset, point};
-use super::shapes;
+use super::schema::{
+    BuiltInModule, FieldKind, ModuleField, Needs, RADIUS, field, module, offset, point, surface,
+};
+use super::{shapes, solids};
 use crate::effect::compiled::Type::{Bool, Float, Vec3};
-use crate::effect::compiled::definition::Space::Local;
+use crate::effect::compiled::definition::Space::{Local, World};
+use crate::packet::AssetKind;
 
 const NORMAL: ModuleField = field("normal", Vec3, "(0, 1, 0)");
 const OUTSIDE: ModuleField = field("outside", Bool, "false");
+const ROTATION: ModuleField =
+    ModuleField { name: "rotation", kind: FieldKind::Rotation, default: "0" };
+const FROM: ModuleField = ModuleField { default: "", ..point("from") };
+const TO: ModuleField = ModuleField { default: "", ..point("to") };
 const BOUNCE: ModuleField = field("bounce", Float, "0.5");
 const FRICTION: ModuleField = field("friction", Float, "0.2");
 const MIN_SPEED: ModuleField = field("min_speed", Float, "0.5");
@@ -39,6 +46,21 @@ pub(super) const MODULES: &[BuiltInModule] = &[
         let normal = normalize(position - center);
         let depth = radius * unit - distance(position, center);", CONTACT_RESPONSE])
         .sweeps(&shapes::SPHERE),
+    module("CollideBox", AfterMove, Some(Local),
+        &[field("size", Vec3, ""), point("center"), ROTATION, BOUNCE, FRICTION, MIN_SPEED], &[solids::BOX_AXES, "
+        let at = (dot(position - center, x_axis), dot(position - center, y_axis), dot(position - center, z_axis));
+        let past = abs(at) - half;", solids::NEAREST_FACE, "let depth = if(is_solid, -gap, 0);", CONTACT_RESPONSE])
+        .sweeps(&solids::BOX),
+    module("CollideCapsule", AfterMove, Some(Local),
+        &[RADIUS, FROM, TO, BOUNCE, FRICTION, MIN_SPEED], &[solids::CAPSULE_AXIS, "
+        let center = center + half * clamp(dot(position - center, half) / max(dot(half, half), 1e-20), -1, 1);
+        let normal = normalize(position - center);
+        let depth = radius - distance(position, center);", CONTACT_RESPONSE])
+        .sweeps(&solids::CAPSULE),
+    module("CollideHeightField", AfterMove, Some(World),
+        &[surface("field", AssetKind::HeightField), field("offset", Vec3, "0"), BOUNCE, FRICTION, MIN_SPEED], &[])
+        .sweeps(&solids::HEIGHT_FIELD),
+    module("CollideDepth", AfterMove, None, &[BOUNCE, FRICTION, MIN_SPEED], &[]).sweeps(&shapes::DEPTH),
     module("CollideHost", AfterMove, None, &[BOUNCE, FRICTION, MIN_SPEED], &[])
         .sweeps(&shapes::HOST).needs(Needs::Host),
     module("KillBox", AfterMove, Some(Local), &[field("size", Vec3, ""), point("center"), OUTSIDE], &["

@@ -2,10 +2,11 @@
 
 use super::schema::Phase::{Both, Spawn};
 use super::schema::{
-    AXIS, BuiltInModule, FieldKind, ModuleField, RADIUS, field, module, offset, place,
+    AXIS, BuiltInModule, FieldKind, ModuleField, RADIUS, field, module, offset, place, surface,
 };
 use crate::effect::compiled::Type::{Bool, Float, Vec3, Vec4};
 use crate::effect::compiled::definition::Space::Local;
+use crate::packet::AssetKind;
 
 const CENTER: ModuleField = offset("center", "0");
 const SPEED: ModuleField = field("speed", Float, "0");
@@ -51,6 +52,17 @@ pub(super) const MODULES: &[BuiltInModule] = &[
         let outward = to_emitter_space(align_y(axis, (cos(turn), 0, -sin(turn))));
         position = if(is_spawn, position, 0) + center + outward * radius;
         velocity += outward * if(is_spawn, speed, 0);"]),
+    module("MeshSurface", Spawn, Some(Local),
+        &[surface("mesh", AssetKind::Mesh), SPEED, field("offset", Float, "0"), field("scale", Float, "1"), CENTER], &["
+        let u = sqrt(fixed_random());
+        let v = fixed_random();
+        let uv = mix(a_uv, mix(b_uv, c_uv, v), u);
+        let color = mix(a_color, mix(b_color, c_color, v), u);
+        let smooth = mix(a_normal, mix(b_normal, c_normal, v), u);
+        let outward = to_emitter_space(normalize(if(dot(smooth, smooth) > 0, smooth, cross(b - a, c - a))));
+        let normal = normalize(outward);
+        position += center + to_emitter_space(mix(a, mix(b, c, v), u) * scale) + outward * offset;
+        velocity += outward * speed;"]),
     module("Lifetime", Spawn, None, &[field("seconds", Float, "")], &["lifetime = seconds;"]),
     module("Velocity", Spawn, Some(Local), &[field("value", Vec3, "")],
         &["velocity += to_emitter_space(value);"]),

@@ -12,13 +12,17 @@
 //! | `align_y(axis, v)` | `v`, turned by the shortest rotation that takes +Y to `axis` |
 //! | `fixed_random()` | A number in 0..1 that the particle keeps for life |
 //! | `trace(from, to)` | The host's collision query; see [`Needs::Host`] |
-//! | `is_spawn` | Whether the module stands in `spawn` |
+//! | `trace_depth(from, to)` | The same for the depth buffer |
+//! | `trace_heights(field, is_local, from, to)` | The normal and the level of the triangle that a line first goes under, all in the module's space |
+//! | `module_origin()` | The point from which the module's space is measured. For the world, that is the local origin. |
+//! | `is_spawn`, `is_local` | Whether the module stands in `spawn`, and whether its space is the instance's |
 //! | `inherited` | In `spawn`, the velocity of what the particle spawns from |
 
 use super::shapes::Shape;
 use crate::effect::compiled::Type;
 use crate::effect::compiled::definition::Space;
 use crate::effect::document::{AstNode, Fields, Result};
+use crate::packet::AssetKind;
 
 pub(super) struct BuiltInModule {
     pub(super) name: &'static str,
@@ -100,6 +104,11 @@ pub(super) enum FieldKind {
     /// A number from 0 to 1, or `Even` for the particle's share of its burst. The code also gets
     /// `closed_` and the field's name, which is the same for a shape whose ends meet.
     Share,
+    /// Degrees about the three axes, or a quaternion. The code sees a unit quaternion.
+    Rotation,
+    /// The name of a surface. The code sees the number of its table. Of a mesh, it also gets a triangle
+    /// that is drawn by area, and must give `normal`, `uv` and `color`.
+    Surface(AssetKind),
 }
 
 pub(super) const fn field(name: &'static str, ty: Type, default: &'static str) -> ModuleField {
@@ -113,6 +122,11 @@ pub(super) const fn point(name: &'static str) -> ModuleField {
 
 pub(super) const fn offset(name: &'static str, default: &'static str) -> ModuleField {
     ModuleField { name, kind: FieldKind::Offset, default }
+}
+
+/// The name of a mesh or a height field.
+pub(super) const fn surface(name: &'static str, kind: AssetKind) -> ModuleField {
+    ModuleField { name, kind: FieldKind::Surface(kind), default: "" }
 }
 
 pub(super) const fn place(name: &'static str, default: &'static str) -> ModuleField {

@@ -11,6 +11,7 @@
 //! | `meets` | Whether the path may touch the shape |
 //! | `anchor`, `normal` | The plane that is tangent there, as it lies at the end of the step |
 //! | `curvature` | How the surface bends away from that plane: 1 over a radius, or 0 |
+//! | `ridge` | A direction in which it does not bend after all, as along a cylinder. By default there is none. |
 //! | `shift`, `rise` | How far the surface moves in the step, and how far along the normal |
 //! | `extent` | A length beyond the coordinates, whose rounding blurs the surface |
 //!
@@ -22,7 +23,7 @@
 /// The part of a module that is swept along the path.
 pub(crate) struct Shape {
     pub(crate) kind: ShapeKind,
-    pub(super) setup: &'static str,
+    pub(super) setup: &'static [&'static str],
     /// The first, if any, is the point that places the shape.
     pub(crate) moving: &'static [&'static str],
     pub(crate) sweep: &'static [&'static str],
@@ -38,13 +39,21 @@ pub(crate) enum ShapeKind {
     /// A collider that only knows the lines that it is asked about. Its sweep starts at `safe`, and
     /// also gives `clear`, a point of that line just short of the surface.
     Host,
+    /// A collider that has hollows, so that a particle can meet it several times in a step.
+    Terrain,
     Volume,
+}
+
+impl ShapeKind {
+    pub(crate) fn is_convex(self) -> bool {
+        matches!(self, Self::Collider | Self::Plane)
+    }
 }
 
 /// A plane has no marks on it, so it moves only along its normal.
 pub(super) const PLANE: Shape = Shape {
     kind: ShapeKind::Plane,
-    setup: "let normal = normalize(to_emitter_space(normal));",
+    setup: &["let normal = normalize(to_emitter_space(normal));"],
     moving: &["point", "normal"],
     sweep: &["
         let meets = true;
@@ -60,7 +69,7 @@ pub(super) const PLANE: Shape = Shape {
 /// Where the line from `offset`, along `travel`, crosses a sphere about the origin whose radius goes
 /// from `first_radius` by `growth`. It enters at the share `excess / (closing + root)`. The
 /// discriminant is in a form that does not cancel for a small sphere far away.
-const CROSSING: &str = "
+pub(super) const CROSSING: &str = "
     let closing = first_radius * growth - dot(offset, travel);
     let excess = dot(offset, offset) - first_radius * first_radius;
     let width = travel * first_radius - offset * growth;
@@ -68,61 +77,70 @@ const CROSSING: &str = "
     let discriminant = dot(width, width) - dot(miss, miss);
     let root = sqrt(max(discriminant, 0));";
 
+/// The path as it is seen from a sphere's centre.
+pub(super) const FROM_CENTER: &str = "
+    let offset = from - mix(center_before, center, time);
+    let first_radius = mix(radius_before, radius, time);
+    let travel = position - center - offset;
+    let growth = radius - first_radius;";
+
 /// A particle that has settled on a sphere slides over it, so the straight line cuts through.
+pub(super) const MEET_SPHERE: &str = "
+    let enters = excess < 0 || (discriminant > 0 && excess < closing + root);
+    let is_clear = is_settled && distance(position, center) > radius - 5e-7 * (radius + length(reach));
+    let meets = enters && !is_clear;
+    let normal = normalize(offset + travel * saturate(excess / max(closing + root, 1e-30)));
+    let anchor = center + normal * radius;
+    let curvature = 1 / max(radius, 1e-9);
+    let extent = radius;
+    let shift = center - center_before + normal * (radius - radius_before);
+    let rise = dot(shift, normal);";
+
 pub(super) const SPHERE: Shape = Shape {
     kind: ShapeKind::Collider,
-    setup: "let radius = max(radius * unit, 0);",
+    setup: &["let radius = max(radius * unit, 0);"],
     moving: &["center", "radius"],
-    sweep: &[
-        "
-        let offset = from - mix(center_before, center, time);
-        let first_radius = mix(radius_before, radius, time);
-        let travel = position - center - offset;
-        let growth = radius - first_radius;",
-        CROSSING,
-        "
-        let enters = excess < 0 || (discriminant > 0 && excess < closing + root);
-        let is_clear = is_settled && distance(position, center) > radius - 5e-7 * (radius + length(reach));
-        let meets = enters && !is_clear;
-        let normal = normalize(offset + travel * saturate(excess / max(closing + root, 1e-30)));
-        let anchor = center + normal * radius;
-        let curvature = 1 / max(radius, 1e-9);
-        let extent = radius;
-        let shift = center - center_before + normal * (radius - radius_before);
-        let rise = dot(shift, normal);",
-    ],
+    sweep: &[FROM_CENTER, CROSSING, MEET_SPHERE],
     crossing: &[],
 };
+
+const LINE_TO_TRACE: &str = "
+    let line = position - safe;
+    let line = if(goes_on, line + normalize(line) * 0.002, 0);";
 
 /// Particles keep a millimetre off the host's surfaces, so that its own rounding cannot let them
 /// through. The line is a little longer than the path, to find the surface that one rests on. A
 /// line that grazes a surface finds it late, and a particle that is already closer is not pushed
 /// back out, or it would never come to rest.
+const MEET_TRACED: &str = "
+    let meets = hit.w <= 1;
+    let normal = normalize(hit.xyz);
+    let margin = clamp(-dot(line, normal) * hit.w, min(2e-4 + dot(abs(safe), 5e-7), 0.001), 0.001);
+    let anchor = safe + line * hit.w + normal * margin;
+    let clear = safe + line * saturate(hit.w + margin / min(dot(line, normal), -1e-20));
+    let curvature = 0;
+    let extent = 0;
+    let shift = vec3(0);
+    let rise = 0;";
+
 pub(super) const HOST: Shape = Shape {
     kind: ShapeKind::Host,
-    setup: "",
+    setup: &[],
     moving: &[],
-    sweep: &["
-        let line = position - safe;
-        let line = if(goes_on, line + normalize(line) * 0.002, 0);
-        let hit = trace(safe, safe + line);
-        let meets = hit.w <= 1;
-        let normal = normalize(hit.xyz);
-        let margin = clamp(-dot(line, normal) * hit.w, min(2e-4 + dot(abs(safe), 5e-7), 0.001), 0.001);
-        let anchor = safe + line * hit.w + normal * margin;
-        let clear = safe + line * saturate(hit.w + margin / min(dot(line, normal), -1e-20));
-        let curvature = 0;
-        let extent = 0;
-        let shift = vec3(0);
-        let rise = 0;"],
+    sweep: &[LINE_TO_TRACE, "let hit = trace(safe, safe + line);", MEET_TRACED],
     crossing: &[],
+};
+
+pub(super) const DEPTH: Shape = Shape {
+    sweep: &[LINE_TO_TRACE, "let hit = trace_depth(safe, safe + line);", MEET_TRACED],
+    ..HOST
 };
 
 /// `first`, `middle` and `second` are the heights of the arc's three points over the plane. Between two
 /// ends that are above it, the arc dips below if `middle` is further down than their geometric mean.
 pub(super) const HALF_SPACE: Shape = Shape {
     kind: ShapeKind::Volume,
-    setup: "let normal = to_emitter_space(normal);",
+    setup: &["let normal = to_emitter_space(normal);"],
     moving: &["point", "normal"],
     sweep: &["
         let before = vec4(normal_before, -dot(point_before, normal_before));
@@ -147,7 +165,7 @@ pub(super) const HALF_SPACE: Shape = Shape {
 /// born inside. Whether it dies is decided at its nearest approach, which costs less than the crossing.
 pub(super) const BALL: Shape = Shape {
     kind: ShapeKind::Volume,
-    setup: "let radius = radius * unit;",
+    setup: &["let radius = radius * unit;"],
     moving: &["center", "radius"],
     sweep: &[
         "
@@ -181,11 +199,11 @@ pub(super) const BALL: Shape = Shape {
 /// `below` are the distances beyond the upper and the lower faces.
 pub(super) const BOX: Shape = Shape {
     kind: ShapeKind::Volume,
-    setup: "
+    setup: &["
         let x_axis = to_module_space((1, 0, 0));
         let y_axis = to_module_space((0, 1, 0));
         let z_axis = to_module_space((0, 0, 1));
-        let half = size / 2;",
+        let half = size / 2;"],
     moving: &["center", "x_axis", "y_axis", "z_axis", "half"],
     sweep: &["
         let was = start - center_before;

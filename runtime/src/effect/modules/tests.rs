@@ -12,6 +12,7 @@ fn effect_with(module: &BuiltInModule) -> Effect {
     let required = module.fields.iter().filter(|field| field.default.is_empty());
     let used = required.fold(Module::new(module.name), |used, field| match field.kind {
         FieldKind::Plain(Type::Bool) => used.with(field.name, true),
+        FieldKind::Surface(_) => used.with(field.name, "ground"),
         _ => used.with(field.name, Input::range(1, 2)),
     });
     let mut emitter = Stacks::emitter("e").spawn(Module::new("Rate").with("per_second", 1));

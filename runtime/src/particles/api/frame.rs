@@ -117,7 +117,7 @@ impl Effects {
         }
         self.instances.migrate(&self.registry, &mut self.batches, id, self.frame.is_running())?;
         let job = JobKind::Manual(self.instances.get(id)?.batch());
-        self.jobs.dispatch(job, seconds, &mut self.batches, &self.channels);
+        self.jobs.dispatch(job, seconds, &mut self.batches, (&self.channels, &self.surfaces));
         self.jobs.get(job).run(scheduler);
         self.complete(job);
         Ok(())
@@ -174,8 +174,12 @@ impl Effects {
             return false;
         }
         self.budgets.enforce_on_starts(&self.registry, &self.instances, &mut self.batches, group);
-        let has_work =
-            self.jobs.dispatch(JobKind::Group(group), seconds, &mut self.batches, &self.channels);
+        let has_work = self.jobs.dispatch(
+            JobKind::Group(group),
+            seconds,
+            &mut self.batches,
+            (&self.channels, &self.surfaces),
+        );
         self.frame.in_flight[group as usize] = has_work;
         has_work
     }

@@ -94,10 +94,11 @@ impl Effects {
         batch.system_value(row, attribute)
     }
 
-    /// Adds the channels' rows, and every simulated bit of the instances that are not in flight,
-    /// less their GPU emitters and what depends on the camera.
+    /// Adds the channels' rows, the surfaces, and every simulated bit of the instances that are not in
+    /// flight, less their GPU emitters and what depends on the camera.
     pub fn hash_into(&self, hasher: &mut StateHasher) {
         self.channels.hash_into(hasher);
+        self.surfaces.hash_into(hasher);
         for id in self.instances() {
             if let Ok((batch, row)) = self.idle_batch(id) {
                 hasher.write_pod(&[id.to_bits()]);

@@ -13,6 +13,7 @@ mod drawing;
 mod frame;
 mod fx;
 mod inspect;
+mod surfaces;
 #[cfg(test)]
 mod tests;
 mod world;
@@ -27,7 +28,7 @@ use crate::math::Bounds;
 use crate::packet::AssetNames;
 use crate::packet::EffectShaders;
 use crate::particles::data::{
-    Channels, Column, DrawOverrides, EffectError, EffectId, Hit, InstanceId, Pose,
+    Channels, Column, DrawOverrides, EffectError, EffectId, Hit, InstanceId, Pose, Surfaces,
 };
 use crate::particles::gpu::{GpuEmitters, GpuSettings, GpuTicks};
 use crate::particles::manager::{
@@ -66,6 +67,7 @@ pub struct Effects {
     /// The scene's names for its assets, as the plans were last fitted to them.
     asset_names: Arc<AssetNames>,
     channels: Channels,
+    surfaces: Surfaces,
     new_bursts: NewBursts,
     jobs: Jobs,
     gpu_settings: GpuSettings,
@@ -120,13 +122,15 @@ impl Effects {
         self.instances_of(id)?.into_iter().try_for_each(|instance| self.release(instance))?;
         self.batches.remove_effect(id);
         self.registry.remove(id);
+        self.surfaces.note_change_of_users();
         Ok(())
     }
 
     /// Declares an effect's channels, and works out its plan.
     fn plan(&mut self, effect: &Effect) -> Result<Arc<Plan>, EffectError> {
         let (channels, gpu) = (self.channels.bind(&effect.definition)?, self.gpu_settings.clone());
-        let plan = Plan::new(effect, channels, gpu, &self.kernels, &self.jobs.scratch_pool);
+        let mut plan = Plan::new(effect, channels, gpu, &self.kernels, &self.jobs.scratch_pool);
+        plan.surfaces = self.surfaces.bind(&effect.definition);
         plan.fit_to_assets(&self.asset_names);
         Ok(Arc::new(plan))
     }

@@ -119,6 +119,11 @@ impl Effects {
         self.jobs.first_view = scene.views().next().map_or(DVec3::ZERO, |(_, view)| view.position);
     }
 
+    /// Before `prepare`: takes the meshes that particles spawn on from the scene.
+    pub(crate) fn follow_meshes(&mut self, scene: &Scene) {
+        self.surfaces.follow(scene);
+    }
+
     /// Has bounds allow for the meshes that the scene has named.
     pub(crate) fn fit_to_assets(&mut self, scene: &Scene) {
         if !Arc::ptr_eq(&self.asset_names, scene.names()) {
@@ -137,6 +142,6 @@ impl Effects {
     /// Moves the GPU steps since the last call into `effects`, whose memory is reused.
     pub(crate) fn write_gpu_steps(&mut self, effects: &mut Vec<GpuEffect>) {
         profiling::scope!("gather GPU ticks");
-        self.batches.write_gpu_steps(&self.registry, &self.draw_overrides, effects);
+        self.batches.write_gpu_steps(&self.registry, &self.draw_overrides, &self.surfaces, effects);
     }
 }

@@ -137,7 +137,7 @@ impl Batch {
         let (effect, instance) = (&*self.plan.definition, &self.instances[row]);
         let inputs = shared.for_batch(&self.plan, &self.instances, &self.tables);
         let CatchUps { rows, horizons, step, values, columns } = &mut self.catch_ups;
-        let cells = |table, word| Interval::among(inputs.words(table, word, row).iter().copied());
+        let cells = |table, word| inputs.interval(table, word, row);
 
         // The seed, the scale and the parameters stay as they are until it has caught up.
         columns.clear();

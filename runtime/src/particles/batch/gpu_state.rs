@@ -219,7 +219,7 @@ impl Batch {
             }
             (Node::Load { table, word, .. }, _) => match plan.table_owner(effect, table) {
                 Some(table_owner) => unseen(table_owner, word),
-                None => Interval::among(inputs.words(table, word, row).iter().copied()),
+                None => inputs.interval(table, word, row),
             },
             _ => ANYTHING,
         }

@@ -1,6 +1,6 @@
 //! What a job hands to every batch that it simulates.
 
-use crate::particles::data::{CollisionQuery, Instance, Table};
+use crate::particles::data::{CollisionQuery, Instance, SurfaceList, Table};
 use crate::particles::plan::{Plan, ScratchPool};
 use crate::particles::vm::SimulationInputs;
 use fearless_simd::Level;
@@ -13,6 +13,7 @@ pub(crate) struct SharedInputs {
     pub(crate) simd: Level,
     /// For each channel, this frame's rows and the last frame's.
     pub(crate) channels: Vec<[Arc<Table>; 2]>,
+    pub(crate) surfaces: Option<Arc<SurfaceList>>,
     pub(crate) query: Option<Arc<CollisionQuery>>,
     pub(crate) times_emitters: bool,
     pub(crate) camera: DVec3,
@@ -34,6 +35,8 @@ impl SharedInputs {
             tables,
             bindings: &plan.channels,
             channels,
+            surface_bindings: &plan.surfaces,
+            surfaces: self.surfaces.as_deref(),
             query,
         }
     }

@@ -362,5 +362,6 @@ fn is_per_instance(effect: &Definition, table: &definition::Table) -> bool {
         TableKind::Array => true,
         TableKind::Emitter(emitter) => effect.emitters[emitter].is_read,
         TableKind::Channel { .. } => table.holds_bursts(),
+        TableKind::Surface(_) => false,
     }
 }

@@ -3,7 +3,7 @@
 
 use crate::effect::Target;
 use crate::effect::definition::{Definition, Emitter, ID_COLUMN, SpawnFrom};
-use crate::effect::ir::Node;
+use crate::effect::ir::{Node, Tracer};
 
 /// The tables that an emitter's programs read, with the word if they read more than the length.
 pub(super) fn reads(emitter: &Emitter) -> impl Iterator<Item = (usize, Option<usize>)> {
@@ -11,6 +11,7 @@ pub(super) fn reads(emitter: &Emitter) -> impl Iterator<Item = (usize, Option<us
         Node::Load { table, word, .. } => Some((table, Some(word))),
         Node::Rows { table, .. } => Some((table, None)),
         Node::Find { table, .. } => Some((table, Some(ID_COLUMN))),
+        Node::Trace(Tracer::HeightField { table, .. }, _) => Some((table.into(), None)),
         _ => None,
     })
 }

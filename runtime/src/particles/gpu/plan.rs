@@ -10,11 +10,14 @@ use super::settings::{GpuEmitters, GpuSettings, GpuTicks};
 use super::shader::{emitter_source, island_source};
 use crate::effect::ParticleEventKind;
 use crate::effect::definition::{BoundsMode, Definition, Emitter, Space, SpawnFrom, TableKind};
-use crate::effect::ir::{Input, Node, Program};
+use crate::effect::ir::{Input, Node, Program, Tracer};
 use crate::effect::longest_life::LongestLife;
 use crate::packet::gpu::{GpuEmitter, GpuIsland, GpuProgram, SpawnSource};
 use crate::particles::data::BlendLayout;
-use framewright_shaders::internal::{StepEmitter, StepHeader, StepSection};
+use framewright_shaders::internal::{
+    DepthHeader, HeightFieldHeader, StepEmitter, StepHeader, StepSection,
+};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// What a step carries for an emitter's births, beside their number and their times.
@@ -72,6 +75,8 @@ pub(crate) struct GpuPlan {
     /// The GPU emitters, in the order in which they run.
     pub(crate) emitters: Vec<GpuEmitterPlan>,
     pub(crate) tables: Vec<SentTable>,
+    /// The tables that they read and that are surfaces, in order.
+    pub(crate) surfaces: Vec<usize>,
     /// For each of the effect's emitters, its position in `emitters`.
     pub(crate) gpu_indices: Vec<Option<usize>>,
     /// Whether the CPU simulates these emitters after all.
@@ -106,6 +111,7 @@ impl GpuPlan {
         }
         if settings.emitters == GpuEmitters::OnGpu && !plan.emitters.is_empty() {
             plan.tables = plan.sent_tables(effect);
+            plan.surfaces = plan.surfaces_read(effect);
             plan.program = Some(Arc::new(plan.compile(effect, settings)));
         }
         plan
@@ -169,10 +175,25 @@ impl GpuPlan {
         }
     }
 
+    fn surfaces_read(&self, effect: &Definition) -> Vec<usize> {
+        let all = self.emitters.iter().flat_map(|planned| reads(&effect.emitters[planned.index]));
+        let all = all.map(|read| read.0).filter(|&table| effect.tables[table].surface().is_some());
+        BTreeSet::from_iter(all).into_iter().collect()
+    }
+
+    /// Whether any of its emitters collides with the depth buffer.
+    pub(super) fn reads_depth(&self, effect: &Definition) -> bool {
+        let emitters = self.emitters.iter().map(|planned| &effect.emitters[planned.index]);
+        let mut nodes = emitters.flat_map(|it| it.birth.nodes.iter().chain(&it.update.nodes));
+        nodes.any(|node| matches!(node, Node::Trace(Tracer::Depth, _)))
+    }
+
     fn sent_tables(&self, effect: &Definition) -> Vec<SentTable> {
         let all = self.emitters.iter().flat_map(|planned| reads(&effect.emitters[planned.index]));
-        let mut all: Vec<_> =
-            all.filter(|read| self.table_owner(effect, read.0).is_none()).collect();
+        let is_sent = |table| {
+            self.table_owner(effect, table).is_none() && effect.tables[table].surface().is_none()
+        };
+        let mut all: Vec<_> = all.filter(|read| is_sent(read.0)).collect();
         all.sort_unstable();
         all.dedup();
         let entries = (Self::entry(effect, self.emitters.len())..).step_by(StepSection::WORDS);
@@ -206,6 +227,7 @@ impl GpuPlan {
                     && emitter.schedule.spawn_from != SpawnFrom::Instance,
                 island: planned.island,
                 searches: [&emitter.update, &emitter.birth].map(searches),
+                traces: [&emitter.update, &emitter.birth].map(trace_loops),
                 source: emitter_source(effect, self, &all, gpu_index),
                 render_settings: emitter.render_settings.clone(),
             }
@@ -236,9 +258,19 @@ impl GpuPlan {
                 .iter()
                 .any(|it| BlendLayout::of(&effect.emitters[it.index]).is_some()),
             patches: patches_entry(&self.tables),
+            reads_depth: self.reads_depth(effect),
             owner: settings.owner,
             backlog: settings.backlog,
             join: Box::new(move |emitters, steps, to| joiner.join(emitters, steps, to)),
         }
     }
+}
+
+/// How many loops a program's traces have, and how often they may go round in all.
+fn trace_loops(program: &Program) -> (u32, u32) {
+    program.nodes.iter().fold((0, 0), |(loops, turns), node| match node {
+        Node::Trace(Tracer::Depth, _) => (loops + 1, turns + DepthHeader::MOST_PIXELS),
+        Node::Trace(..) => (loops + 1, turns + HeightFieldHeader::MOST_TRIANGLES),
+        _ => (loops, turns),
+    })
 }

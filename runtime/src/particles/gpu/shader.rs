@@ -4,11 +4,13 @@ use super::columns::{GpuColumns, birth_scale_column};
 use super::plan::{GpuPlan, SpawnPayload};
 use crate::effect::Type;
 use crate::effect::definition::{Definition, Emitter, ID_COLUMN, Space, TableKind, Word, column};
-use crate::effect::ir::{Input, Program, TRAVEL_WORDS};
+use crate::effect::ir::{Input, Program, TRAVEL_WORDS, Tracer};
 use crate::effect::wgsl::{self, Operands};
 use crate::packet::gpu::SpawnSource;
 use crate::particles::data::{BlendLayout, MeasuredWords, SIZE_WORD, record_layout};
-use framewright_shaders::internal::{EMITTER_WGSL, ISLAND_WGSL, PARTICLE_LAYOUT_WGSL};
+use framewright_shaders::internal::{
+    EMITTER_WGSL, ISLAND_WGSL, PARTICLE_LAYOUT_WGSL, SURFACES_WGSL,
+};
 use std::ops::Range;
 
 struct Shader<'a> {
@@ -85,6 +87,9 @@ fn functions(
     let shaders: Vec<_> = gpu_indices.map(shader).collect();
     let programs = shaders.iter().flat_map(|it| [&it.emitter.update, &it.emitter.birth]);
     let mut text = wgsl::prelude(&programs.collect::<Vec<_>>());
+    if !plan.surfaces.is_empty() || plan.reads_depth(effect) {
+        text += SURFACES_WGSL;
+    }
     let [time_left, begins_frame] =
         [column::TIME_LEFT, column::BEGINS_FRAME].map(|it| effect.optional(it).unwrap_or(0));
     text += &format!("const TIME_LEFT = {time_left}u;\nconst BEGINS_FRAME = {begins_frame}u;\n");
@@ -281,6 +286,9 @@ impl Operands for Shader<'_> {
             let column = self.columns[owner].gpu_column(word);
             return format!("particle_word({owner}u, instance, {column}u, {row})");
         }
+        if let Ok(surface) = self.plan.surfaces.binary_search(&table) {
+            return format!("mesh_word({surface}u, {word}u, {row})");
+        }
         let (entry, column) = self.sent(table, word);
         match self.effect.tables[table].kind {
             TableKind::Array => format!("array_word(step, instance, {entry}u, {column}u, {row})"),
@@ -297,6 +305,24 @@ impl Operands for Shader<'_> {
             }
         };
         format!("older_than(IdColumn({is_on_gpu}, {place}u, {column}u), step, instance, {id})")
+    }
+
+    fn trace(&self, tracer: Tracer, [from, to]: [String; 2]) -> String {
+        let surfaces = &self.plan.surfaces;
+        let (function, surface, is_local) = match tracer {
+            Tracer::Host => unreachable!("the compiler keeps `CollideHost` on the CPU"),
+            Tracer::Depth => ("trace_depth", surfaces.len(), false),
+            Tracer::HeightField { table, is_local } => {
+                let surface = surfaces.partition_point(|&other| other < table.into());
+                ("trace_height_field", surface, is_local)
+            }
+        };
+        let [high, low] = [0, 3].map(|first| {
+            let part = |axis| self.input(Input::Instance(column::LOCAL_ORIGIN + first + axis));
+            let parts = [0, 1, 2].map(|axis| format!("real({})", part(axis)));
+            if is_local { String::new() } else { parts.join(", ") }
+        });
+        format!("{function}({surface}u, vec3f({high}), vec3f({low}), {from}, {to})")
     }
 
     fn hidden_zero(&self) -> String {

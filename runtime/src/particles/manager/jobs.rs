@@ -8,7 +8,7 @@ use super::batches::Batches;
 #[cfg(any(test, feature = "validate"))]
 use super::registry::Registry;
 use crate::particles::batch::{Batch, SharedInputs};
-use crate::particles::data::{Channels, CollisionQuery, InstanceId, Ticking};
+use crate::particles::data::{Channels, CollisionQuery, InstanceId, Surfaces, Ticking};
 use crate::particles::emitter::ParticleEvent;
 use crate::particles::plan::ScratchPool;
 use crate::tick::TickGroup;
@@ -42,6 +42,7 @@ impl SimulationJob {
             scratch_pool,
             simd: Level::baseline(),
             channels: Vec::new(),
+            surfaces: None,
             query: None,
             times_emitters: false,
             camera: DVec3::ZERO,
@@ -80,6 +81,7 @@ impl SimulationJob {
         let data = &mut *self.0.lock();
         data.batches.iter_mut().for_each(|(_, batch)| batch.write_due_gpu_steps(&data.shared));
         data.shared.channels.clear();
+        data.shared.surfaces = None;
         let (first_event, first_finished) = (events.len(), finished.len());
         for (index, mut batch) in data.batches.drain(..) {
             events.append(&mut batch.events);
@@ -148,7 +150,7 @@ impl Jobs {
         kind: JobKind,
         seconds: f32,
         batches: &mut Batches,
-        channels: &Channels,
+        (channels, surfaces): (&Channels, &Surfaces),
     ) -> bool {
         let data = &mut *self.get(kind).0.lock();
         debug_assert!(data.batches.is_empty(), "a job is dispatched before it is complete");
@@ -169,6 +171,7 @@ impl Jobs {
         data.shared.camera = self.camera.unwrap_or(self.first_view);
         data.shared.times_emitters = self.times_emitters;
         data.shared.channels.extend_from_slice(&channels.frames);
+        data.shared.surfaces.clone_from(&surfaces.list);
         data.shared.query.clone_from(&self.query);
         true
     }

@@ -9,6 +9,7 @@ use crate::packet::gpu::GpuEffect;
 use crate::packet::{ParticleFrame, ParticleGroup};
 use crate::particles::batch::PacketRequest;
 use crate::particles::data::DrawOverrides;
+use crate::particles::data::{Surfaces, find_surface};
 
 /// The emitters of a slot that has instances, unless it is in flight.
 fn emitters(slot: &BatchSlot) -> &[Emitter] {
@@ -69,6 +70,7 @@ impl Batches {
         &mut self,
         registry: &Registry,
         overrides: &DrawOverrides,
+        surfaces: &Surfaces,
         effects: &mut Vec<GpuEffect>,
     ) {
         let mut used = 0;
@@ -82,6 +84,10 @@ impl Batches {
             effect.instances.clear();
             effect.words.clear();
             effect.live_bounds.clear();
+            let find =
+                |&table: &usize| find_surface(&plan.surfaces, surfaces.list.as_deref(), table);
+            effect.surfaces.clear();
+            effect.surfaces.extend(plan.gpu.surfaces.iter().map(|table| find(table).cloned()));
             used += 1;
         }
         effects.truncate(used);

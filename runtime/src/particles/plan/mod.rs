@@ -13,7 +13,8 @@ use crate::effect::definition::{Definition, Emitter, Word};
 use crate::effect::longest_life::LongestLife;
 use crate::packet::{AssetNames, DrawnRadius};
 use crate::particles::data::{
-    BlendLayout, ChannelBinding, LANES, Lanes, MeasuredWords, RecordLayout, record_layout,
+    BlendLayout, ChannelBinding, LANES, Lanes, MeasuredWords, RecordLayout, SurfaceBinding,
+    record_layout,
 };
 use crate::particles::gpu::{GpuPlan, GpuSettings};
 use crate::particles::vm::Bytecode;
@@ -30,6 +31,8 @@ pub(crate) struct Plan {
     pub(crate) gpu: GpuPlan,
     /// For each of the effect's tables that is a channel, where its data is.
     pub(crate) channels: Vec<Option<ChannelBinding>>,
+    /// The same for those that are surfaces.
+    pub(crate) surfaces: Vec<SurfaceBinding>,
 }
 
 pub(crate) struct EmitterPlan {
@@ -90,6 +93,7 @@ impl Plan {
             emitters: definition.emitters.iter().map(emitter).collect(),
             gpu: GpuPlan::new(&definition, gpu),
             channels,
+            surfaces: Vec::new(),
             definition,
         };
         let bytecodes = plan.emitters.iter_mut().flat_map(|emitter| emitter.code.all_mut());

@@ -6,7 +6,7 @@
 use super::fusion::{Form, MOST_COEFFICIENTS, forms};
 use super::guards::{GuardSet, Guards};
 use super::kernel::{KernelFn, has_kernels};
-use crate::effect::ir::{Function, Id, Input, Node, Op, Program};
+use crate::effect::ir::{Function, Id, Input, Node, Op, Program, Tracer};
 use fearless_simd::Level;
 
 /// Where an operand is read, or a result is written.
@@ -85,16 +85,15 @@ pub(crate) enum Opcode {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Callee {
     Function(Function),
-    /// The host's collision query. It takes the instance's row and the two ends of a segment, and gives
-    /// the fraction and the normal.
-    Trace,
+    /// It takes the instance's row and the two ends of a segment, and gives a number and a normal.
+    Trace(Tracer),
 }
 
 impl Callee {
     pub(super) fn results(self) -> usize {
         match self {
             Self::Function(function) => function.results(),
-            Self::Trace => 4,
+            Self::Trace(_) => 4,
         }
     }
 }
@@ -201,7 +200,9 @@ impl Bytecode {
                 (Node::Call(function, _), _) => {
                     Ok(bytecode.add_call(Callee::Function(function), operands, &places))
                 }
-                (Node::Trace(_), _) => Ok(bytecode.add_call(Callee::Trace, operands, &places)),
+                (Node::Trace(tracer, _), _) => {
+                    Ok(bytecode.add_call(Callee::Trace(tracer), operands, &places))
+                }
             };
             for (position, id) in operands.iter().enumerate() {
                 let temporary = !matches!(program.nodes[id.index()], Node::Input(_));

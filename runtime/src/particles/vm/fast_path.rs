@@ -30,7 +30,7 @@ impl FastPath {
     /// That of `program`, whose bytecode is `whole`, if it is worth having.
     pub(crate) fn new(program: &Program, whole: &Bytecode) -> Option<Self> {
         // The host's collision query must not be asked twice.
-        if program.nodes.iter().any(|node| matches!(node, Node::Trace(_))) {
+        if program.nodes.iter().any(|node| matches!(node, Node::Trace(..))) {
             return None;
         }
         let mut fast = without_guards(program);

@@ -1,9 +1,15 @@
-//! What a program can read beyond its own columns: tables, channels and the host's collision query.
+//! What a program can read beyond its own columns: tables, channels, surfaces and the host's collision query.
 
 use crate::effect::definition::ID_COLUMN;
-use crate::particles::data::{ChannelBinding, CollisionQuery, Instance, Table};
+use crate::effect::ir::Tracer;
+use crate::effect::longest_life::Interval;
+use crate::packet::gpu::SurfaceData;
+use crate::particles::data::{
+    ChannelBinding, CollisionQuery, Instance, SurfaceBinding, SurfaceList, Table, Terrain,
+    find_surface,
+};
 use fearless_simd::Level;
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use std::sync::Arc;
 
 /// The inputs of one batch. Its methods name an instance by its row.
@@ -16,13 +22,24 @@ pub(crate) struct SimulationInputs<'a> {
     pub(crate) bindings: &'a [Option<ChannelBinding>],
     /// For each channel, this frame's rows and the last frame's.
     pub(crate) channels: &'a [[Arc<Table>; 2]],
+    pub(crate) surface_bindings: &'a [SurfaceBinding],
+    pub(crate) surfaces: Option<&'a SurfaceList>,
     pub(crate) query: Option<&'a CollisionQuery>,
 }
 
 impl SimulationInputs<'_> {
     /// For a program that reads only its own columns.
     pub(crate) fn none(simd: Level) -> Self {
-        Self { simd, instances: &[], tables: &[], bindings: &[], channels: &[], query: None }
+        Self {
+            simd,
+            instances: &[],
+            tables: &[],
+            bindings: &[],
+            channels: &[],
+            surface_bindings: &[],
+            surfaces: None,
+            query: None,
+        }
     }
 
     /// One column of a table, as an instance sees it.
@@ -31,7 +48,22 @@ impl SimulationInputs<'_> {
             Some(binding) => {
                 self.channels[binding.channel][binding.frame].word(binding.words[word])
             }
-            None => self.tables[table].get(instance).map_or(&[], |table| table.word(word)),
+            None => match self.tables[table].get(instance) {
+                Some(table) => table.word(word),
+                None => self.surface(table).map_or(&[], |mesh| mesh.column(word)),
+            },
+        }
+    }
+
+    fn surface(&self, table: usize) -> Option<&SurfaceData> {
+        find_surface(self.surface_bindings, self.surfaces, table).map(|data| &**data)
+    }
+
+    /// Bounds what an instance can read from one column of a table.
+    pub(crate) fn interval(&self, table: usize, word: usize, instance: usize) -> Interval {
+        match self.surface(table).map(|mesh| mesh.range(word)) {
+            Some((low, high)) => Interval::Between(low, high),
+            None => Interval::among(self.words(table, word, instance).iter().copied()),
         }
     }
 
@@ -56,19 +88,33 @@ impl SimulationInputs<'_> {
         TableReader { inputs: self, table, word, current: (u32::MAX, &[]) }
     }
 
+    /// The results of a trace, from its operands.
+    pub(super) fn trace(&self, tracer: Tracer, [instance, ends @ ..]: [u32; 7]) -> [u32; 4] {
+        let (instance, ends) = (self.instances.get(instance as usize), ends.map(f32::from_bits));
+        let (from, to) = (Vec3::from_slice(&ends), Vec3::from_slice(&ends[3..]));
+        let (first, normal) = match tracer {
+            Tracer::Host | Tracer::Depth => self.ask_host(instance, from, to),
+            Tracer::HeightField { table, is_local } => {
+                let plane = instance.zip(self.surface(table.into())).and_then(|(it, field)| {
+                    let origin = if is_local { DVec3::ZERO } else { it.local_origin };
+                    Terrain::new(field, origin).trace(from, to)
+                });
+                plane.map_or((0.0, Vec3::ZERO), |(normal, level)| (level, normal))
+            }
+        };
+        [first, normal.x, normal.y, normal.z].map(f32::to_bits)
+    }
+
     /// Asks the host about the segment between two points that are measured from an instance's
     /// local origin. Returns the fraction, which is over 1 for a miss, and the normal.
-    pub(super) fn trace(&self, [instance, ends @ ..]: [u32; 7]) -> [u32; 4] {
-        let ends = ends.map(f32::from_bits);
-        let (from, to) = (Vec3::from_slice(&ends), Vec3::from_slice(&ends[3..]));
+    fn ask_host(&self, instance: Option<&Instance>, from: Vec3, to: Vec3) -> (f32, Vec3) {
         let is_segment = from.is_finite() && to.is_finite() && from != to;
-        let asked = self.query.zip(self.instances.get(instance as usize)).filter(|_| is_segment);
+        let asked = self.query.zip(instance).filter(|_| is_segment);
         let hit = asked.and_then(|(query, Instance { local_origin, .. })| {
             query(*local_origin + from.as_dvec3(), *local_origin + to.as_dvec3())
         });
         let hit = hit.filter(|hit| hit.normal.is_finite() && (0.0..=1.0).contains(&hit.fraction));
-        let (fraction, normal) = hit.map_or((2.0, Vec3::ZERO), |hit| (hit.fraction, hit.normal));
-        [fraction, normal.x, normal.y, normal.z].map(f32::to_bits)
+        hit.map_or((2.0, Vec3::ZERO), |hit| (hit.fraction, hit.normal))
     }
 }
 

@@ -8,7 +8,7 @@ use super::inputs::SimulationInputs;
 use super::noise::{curl, noise};
 use super::operations::*;
 use super::run::{Owners, RUN, Run};
-use crate::effect::ir::{Function, Input, Op};
+use crate::effect::ir::{Function, Input, Op, Tracer};
 use crate::particles::data::{LANES, Lanes};
 use fearless_simd::{dispatch, prelude::*, u32x16};
 use std::array::from_fn;
@@ -217,7 +217,7 @@ impl<'a> Interpreter<'a> {
         match call.callee {
             Callee::Function(Function::Noise) => self.call_function(simd, to, call, noise),
             Callee::Function(Function::Curl) => self.call_function(simd, to, call, curl),
-            Callee::Trace => self.trace(to, call, inputs),
+            Callee::Trace(tracer) => self.trace(tracer, to, call, inputs),
         }
     }
 
@@ -289,11 +289,11 @@ impl<'a> Interpreter<'a> {
     }
 
     #[inline(never)]
-    fn trace(&self, to: Place, call: &Call, inputs: &SimulationInputs) {
+    fn trace(&self, tracer: Tracer, to: Place, call: &Call, inputs: &SimulationInputs) {
         for vector in 0..self.length {
             let given: [Lanes; 7] = from_fn(|n| self.operand(call.arguments[n]).at(vector));
             let hits: [[u32; 4]; LANES] =
-                from_fn(|lane| inputs.trace(from_fn(|n| given[n].0[lane])));
+                from_fn(|lane| inputs.trace(tracer, from_fn(|n| given[n].0[lane])));
             for result in 0..4 {
                 self.cells(call.result(to, result))[vector].set(Lanes(hits.map(|hit| hit[result])));
             }

@@ -6,6 +6,7 @@
 
 use super::operations::{Native, Vector};
 use super::run::{RUN, Run};
+use crate::effect::ir::Tracer;
 use crate::particles::data::{LANES, Lanes};
 use fearless_simd::prelude::*;
 use std::array::from_fn;
@@ -209,9 +210,24 @@ impl<S: Simd> Cursor<'_, '_, S> {
 
     #[inline(always)]
     pub fn trace(&self, arguments: &[Words<S>; 7]) -> [Words<S>; 4] {
+        self.trace_with(Tracer::Host, arguments)
+    }
+
+    #[inline(always)]
+    pub fn trace_heights(
+        &self,
+        table: u16,
+        is_local: bool,
+        arguments: &[Words<S>; 7],
+    ) -> [Words<S>; 4] {
+        self.trace_with(Tracer::HeightField { table, is_local }, arguments)
+    }
+
+    #[inline(always)]
+    fn trace_with(&self, tracer: Tracer, arguments: &[Words<S>; 7]) -> [Words<S>; 4] {
         let mut results = [arguments[0]; 4];
         for lane in 0..Words::<S>::LANES {
-            let hit = self.inputs.trace(from_fn(|n| arguments[n].0[lane]));
+            let hit = self.inputs.trace(tracer, from_fn(|n| arguments[n].0[lane]));
             results.iter_mut().zip(hit).for_each(|(result, word)| result.0[lane] = word);
         }
         results

@@ -5,7 +5,7 @@
 
 use super::bytecode::{Bytecode, Callee, Instruction, Opcode, Place};
 use super::operations::with_operations;
-use crate::effect::ir::{Function, Input, Op};
+use crate::effect::ir::{Function, Input, Op, Tracer};
 use std::collections::BTreeSet;
 use std::fmt::Write;
 use xxhash_rust::xxh3::xxh3_64;
@@ -130,7 +130,10 @@ fn statement(bytecode: &Bytecode, instruction: &Instruction) -> String {
             let start = match call.callee {
                 Callee::Function(Function::Noise) => "noise(at.simd(), ",
                 Callee::Function(Function::Curl) => "curl(at.simd(), ",
-                Callee::Trace => "at.trace(",
+                Callee::Trace(Tracer::Host | Tracer::Depth) => "at.trace(",
+                Callee::Trace(Tracer::HeightField { table, is_local }) => {
+                    &format!("at.trace_heights({table}, {is_local}, ")
+                }
             };
             return format!("[{results}] = {start}&[{arguments}]);");
         }

@@ -86,6 +86,8 @@ fn a_collider_that_moves_in_any_way_knocks_still_particles_on() {
         (r#"CollideSphere(radius: 0.1, center: "user.at")"#, by_parameter),
         (r#"CollideSphere(radius: 0.1, center: "balls.at[0]")"#, by_array),
         ("CollideSphere(0.1)", by_pose),
+        (r#"CollideBox(size: 0.2, center: "balls.at[0]")"#, by_array),
+        ("CollideCapsule(0.1, (0, -1, 0), (0, 2, 0))", by_pose),
         ("CollidePlane(normal: (1, 0, 0))", by_pose),
         (r#"CollideSphere(radius: 0.1, center: "(10 * system.age, 0, 0)")"#, by_itself),
         (r#"CollideSphere("10 * age")"#, by_itself),

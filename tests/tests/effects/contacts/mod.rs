@@ -3,7 +3,9 @@
 mod colliders;
 mod events;
 mod following;
+mod height_fields;
 mod resting;
+mod solids;
 mod volumes;
 
 use crate::*;

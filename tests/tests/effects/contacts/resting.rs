@@ -4,12 +4,11 @@ use super::*;
 
 /// Lets 40 particles fall and settle, and checks that they then neither move nor cause events.
 #[track_caller]
-fn assert_comes_to_rest(walls: &[Wall], update: &str, rate: usize) {
-    let mut rig = Rig::new(&format!(
+pub(super) fn assert_comes_to_rest(prepare: impl Fn(Rig) -> Rig, update: &str, rate: usize) {
+    let mut rig = prepare(Rig::new(&format!(
         "report: [Collision], spawn: [Burst(40), Lifetime(99), Box(0.4, (0, 2, 0))],
          update: [Gravity((0, -25, 0)), {update}]"
-    ))
-    .among(walls);
+    )));
     assert!(rig.listen(5, rate).len() >= 40, "{update} at {rate} fps");
     let settled = rig.positions();
     let events = rig.listen(3, rate);
@@ -33,7 +32,7 @@ fn particles_rest_on_floors_and_slopes_and_in_grooves_and_funnels() {
     for (walls, rate) in grounds.iter().flat_map(|walls| RATES.map(|rate| (walls, rate))) {
         for by_host in [false, true] {
             let update = colliders(walls, by_host, "bounce: 0.4, friction: 0.6, min_speed: 0");
-            assert_comes_to_rest(walls, &update, rate);
+            assert_comes_to_rest(|rig| rig.among(walls), &update, rate);
         }
     }
 }
@@ -44,7 +43,7 @@ fn particles_rest_on_top_of_a_ball() {
         let ball = format!(
             "CollideSphere(radius: {radius}, center: (0, -{radius}, 0), bounce: 0.2, friction: 0.8)"
         );
-        assert_comes_to_rest(&[], &ball, rate);
+        assert_comes_to_rest(|rig| rig, &ball, rate);
     }
 }
 

@@ -38,7 +38,7 @@ pub(super) fn solve(
     path.state.set("asks_host", Term::constant(scope.graph, asks_host.into()));
 
     // One convex shape cannot be met again after a response.
-    let is_simple = colliders.len() == 1 && !asks_host;
+    let is_simple = colliders.len() == 1 && first.shape.kind.is_convex();
     let mut contact = first_contact(scope, path, colliders, &hits, None)?;
     for _ in 0..ROUNDS {
         let has_hit = contact.get("hits").id();
@@ -85,6 +85,7 @@ fn first_contact(
             ("is_settled", Term::bool(hit.is_settled)),
             ("is_host", flag(scope, collider.shape.kind == ShapeKind::Host)),
             ("clear", state.get("safe")),
+            ("ridge", Term::real(&[scope.graph.constant(0.0); 3])),
         ]));
         let swept = collider.sweep(scope, &given)?;
         let code = [TOUCH, "let least_speed = min_speed * unit;"].concat();

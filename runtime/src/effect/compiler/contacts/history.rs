@@ -53,6 +53,7 @@ pub(super) fn recall(
 
 /// A word that changes when the instance jumps, or one of `rows` comes to stand for something else.
 fn key(scope: &mut Scope, mut rows: Vec<(usize, Id)>) -> Id {
+    rows.retain(|&(table, _)| scope.effect.tables[table].surface().is_none());
     rows.sort_unstable();
     rows.dedup();
     let jumps = scope.graph.instance(column::JUMPS);

@@ -149,10 +149,10 @@ impl SweptShape {
         Ok(Self { shape, values, at: module.node.at })
     }
 
-    /// Runs the sweep, with `locals` beside the shape's own values.
+    /// Runs the sweep, with `locals` beside the shape's own values. They hide any input of the same name.
     fn sweep(&self, scope: &mut Scope, locals: &Locals) -> Result<Locals> {
-        let mut locals = locals.clone();
-        locals.extend(&self.values);
-        modules::run(scope, locals, &self.shape.sweep.concat(), self.at)
+        let mut all = self.values.clone();
+        all.extend(locals);
+        modules::run(scope, all, &self.shape.sweep.concat(), self.at)
     }
 }

@@ -37,7 +37,7 @@ pub(super) const TIME: &str = "
     let rank = if(touches, share + if(is_impact, 0, 1e-4), 2);";
 
 /// What the response needs of the collider that is met first.
-pub(super) const OF_FIRST: [&str; 17] = [
+pub(super) const OF_FIRST: [&str; 18] = [
     "rank",
     "share",
     "speed",
@@ -45,6 +45,7 @@ pub(super) const OF_FIRST: [&str; 17] = [
     "anchor",
     "normal",
     "curvature",
+    "ridge",
     "level",
     "skin",
     "shift",
@@ -90,6 +91,7 @@ pub(super) const BOUNCE: &str = "
 /// a slope.
 pub(super) const SETTLE: &str = "
     let offset = end - anchor;
+    let offset = offset - ridge * dot(offset, ridge);
     let above = dot(offset, normal);
     let curvature = if(above * curvature > -1, curvature, 0);
     let outward = normal + offset * curvature;
