@@ -196,6 +196,12 @@ fn completion_has_the_user_data_of_an_instance_that_has_released_itself() {
 
     rig.effects.restart(rig.id).unwrap();
     assert!(rig.step(0.2).effects.finished_user_data().eq([0]));
+
+    // The first data of a frame may come after its first completion.
+    let (last, _) = (rig.id, rig.spawn(later.group(TickGroup::PrePhysics)));
+    rig.effects.restart(last).unwrap();
+    rig.effects.on_finished(move |effects, _| effects.set_user_data(last, 7).unwrap());
+    assert!(rig.step(0.2).effects.finished_user_data().eq([0, 7]));
 }
 
 #[test]

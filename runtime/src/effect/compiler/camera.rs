@@ -101,13 +101,13 @@ impl Dependence {
             let name = &emitter.name;
             let mut dependent =
                 emitter.attributes.iter().filter(|it| parts_of(it, &own.columns).contains(&true));
-            let simulated = dependent.clone().filter(|it| SIMULATED.contains(&&*it.name));
+            let mut simulated = dependent.clone().filter(|it| SIMULATED.contains(&&*it.name));
             let is_hidden = |it: &&Attribute| {
                 it.name.contains('.') && !DRAWN_PREFIXES.iter().any(|own| it.name.starts_with(own))
             };
             if self.decides_births(emitter) {
                 Some(format!("the spawning of `{name}`"))
-            } else if let Some(attribute) = simulated.last() {
+            } else if let Some(attribute) = simulated.next_back() {
                 Some(format!("the `{}` of `{name}`", attribute.name))
             } else if own.has_flags {
                 Some(format!("the deaths or collisions of `{name}`"))
