@@ -11,6 +11,7 @@
 #![allow(unreachable_pub, reason = "cbindgen exports only what is `pub`")]
 
 mod arguments;
+mod blend;
 mod callback;
 mod channels;
 mod detached;

@@ -11,6 +11,7 @@
 #include <atomic>
 #include <iterator>
 #include <new>
+#include <string_view>
 #include <thread>
 #include <type_traits>
 #include <vector>
@@ -213,8 +214,49 @@ struct Host {
         }
         vkDeviceWaitIdle(engine.device);
         steady_frame_allocates_nothing(pass, draw, test, number);
+        host_chooses_the_pipelines_of_particles(pass, draw);
         OK(fw_cull_pass_destroy(test.pass));
         OK(fw_pass_destroy(pass));
+    }
+
+    void host_chooses_the_pipelines_of_particles(FwPass *pass, FwDrawDesc draw) {
+        const std::string_view text = R"(Effect(version: 1, emitters: [Emitter(name: "e", spawn: [Burst(1), Size(99)],
+            renderers: [Sprite(shading: 5, blend: Multiply), Sprite(shading: 6), Sprite(distortion: 1)])]))";
+        FwEffectId effect{};
+        FwInstanceId instance{};
+        const FwInstanceDesc at_origin = fw_default_instance_desc();
+        OK(fw_effect_add(world, text.data(), text.size(), &effect));
+        OK(fw_instance_spawn(world, effect, &at_origin, &instance));
+        OK(fw_world_run_frame(world, 0.01, nullptr));
+        VkCommandBuffer commands = engine.begin_frame(0);
+        uint64_t number = 0;
+        bool distorts = false;
+        OK(fw_gpu_begin_frame(gpu, commands, &number));
+        FAILS(fw_renderer_has_distortion(renderer, draw.view, &distorts), INVALID, "prepared");
+        OK(fw_renderer_prepare_world(renderer, commands, world, packet, nullptr, 0, nullptr));
+        OK(fw_renderer_has_distortion(renderer, draw.view, &distorts));
+        VkPipelineLayout layout = VK_NULL_HANDLE;
+        OK(fw_pass_particle_layout(pass, &layout));
+
+        engine.begin_pass(commands);
+        std::array<uint32_t, 2> calls{};
+        OK(fw_renderer_draw(renderer, commands, pass, &draw, &calls.front()));
+        uint32_t sum = 0;
+        draw.user = &sum;
+        draw.particle_pipeline = [](void *user, const FwParticleDraw *call, VkPipeline *) {
+            *static_cast<uint32_t *>(user) += call->shading;
+            return call->blend != FW_BLEND_MULTIPLY;
+        };
+        OK(fw_renderer_draw(renderer, commands, pass, &draw, &calls.back()));
+        CHECK(distorts && layout != VK_NULL_HANDLE && sum == 11 && calls[1] == calls[0] - 1);
+        draw.phase = FW_PHASE_DISTORTION;
+        FAILS(fw_renderer_draw(renderer, commands, pass, &draw, nullptr), SYSTEM, "scene_color");
+        draw.particle_set_count = 1;
+        FAILS(fw_renderer_draw(renderer, commands, pass, &draw, nullptr), NULL, "particle_sets");
+        engine.end_pass(commands);
+        engine.submit(0);
+        vkDeviceWaitIdle(engine.device);
+        OK(fw_instance_command(world, instance, FW_INSTANCE_COMMAND_RELEASE));
     }
 
     void steady_frame_allocates_nothing(FwPass *pass, const FwDrawDesc &draw, const FwCullTest &test, uint64_t number) {
@@ -429,6 +471,7 @@ struct Host {
         VkDescriptorSetLayout set_layout = VK_NULL_HANDLE;
         OK(fw_pass_pipeline_layout(pass, &pipeline_layout));
         OK(fw_renderer_descriptor_set_layout(renderer, &set_layout));
+        FAILS(fw_pass_particle_layout(pass, &pipeline_layout), INVALID, "no_particles");
         CHECK(pipeline_layout != VK_NULL_HANDLE && set_layout != VK_NULL_HANDLE);
         OK(fw_pass_destroy(pass));
         const uint32_t word = 0;

@@ -44,6 +44,7 @@ pub mod internal {
     pub use crate::records::instances::InstanceGroup;
     pub use crate::records::interpolation::InterpolationConstants;
     pub use crate::records::meshes::*;
+    pub use crate::records::particle_style::*;
     pub use crate::records::particles::*;
     pub use crate::records::scene::{LightFields, Stamp, StampWindow, ViewConstants, ViewFields};
     pub use crate::records::simulation::*;

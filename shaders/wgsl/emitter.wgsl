@@ -1,5 +1,5 @@
 // The two phases of a substep that depend on the emitter: `update` and `birth`. The runtime appends
-// `find_birth`, `size_factor`, `stretching_velocity`, `blends`, `column_position`, `blended`,
+// `find_birth`, `size_factor`, `stretching_velocity`, `scaled_size`, `blends`, `column_position`, `blended`,
 // `shows_short_bursts`, the columns `TIME_LEFT` and `BEGINS_FRAME`, `run_update` and `run_birth` to
 // this text. In a shader for several emitters, each of those functions goes by `kernel.emitter`.
 

@@ -31,7 +31,7 @@ fn maxima_between(first: u32, end: u32) -> Maxima {
         let slot = state[next_list_of(kernel.own) + index];
         let it = recorded_position_size(slot);
         let velocity = stretching_velocity(slot);
-        low = max(low, coded(vec4u(it.w & ~SIGN, it.xyz)));
+        low = max(low, coded(vec4u(scaled_size(slot, it.w) & ~SIGN, it.xyz)));
         high = max(high, coded(vec4u(it.xyz ^ vec3u(SIGN), bits(dot(velocity, velocity)))));
     }
     return Maxima(low, high);

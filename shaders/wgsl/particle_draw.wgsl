@@ -1,16 +1,11 @@
-// Sprites, ribbons and meshes. It goes after the scene's includes and particles.wgsl.
+// The shaders of plain sprites, ribbons and meshes. It goes after particle_geometry.wgsl.
 //
 // Defined before this: `ENCODE_SRGB`, true where the target does not do that itself.
 
-// A mesh has an image. A sprite or a ribbon has a layer for each frame, so that no filter mixes two.
-@group(1) @binding(0) var image: texture_2d<f32>;
+// It has a layer for each frame, so that no filter mixes two.
 @group(1) @binding(0) var frames: texture_2d_array<f32>;
 @group(1) @binding(1) var image_sampler: sampler;
-@group(2) @binding(3) var<storage> lists: array<vec4u>;
 @group(3) @binding(0) var scene_depth: texture_2d<f32>;
-
-// A position outside clip space, for the vertices of a particle that is not drawn.
-const NOWHERE = vec4f(2.0, 2.0, 2.0, 1.0);
 
 struct Flat {
     @builtin(position) @invariant clip: vec4f,
@@ -30,145 +25,24 @@ struct Solid {
     @location(4) @interpolate(flat) emission: vec3f,
 }
 
-// The record, or for a ribbon the link, that a draw call draws nth. `sort.list` is the call's band.
-fn nth(n: u32) -> u32 {
-    if has(SORTED) {
-        return ordered_item(band_start(settings.sort.list) + n);
-    }
-    return select(living(n), n, has(RIBBON));
-}
+fn is_given(which: u32) -> bool { return false; }
+fn input(which: u32, record: u32) -> vec4f { return vec4f(); }
+fn has_style(flags: u32) -> bool { return false; }
 
-fn unit_or(vector: vec3f, fallback: vec3f) -> vec3f {
-    let squared = dot(vector, vector);
-    return select(fallback, vector * inverseSqrt(squared), squared > 1e-20);
-}
-
-fn camera_axis(axis: u32) -> vec3f { return transpose(fw_view_record.view_from_relative)[axis].xyz; }
-
-fn to_eye(relative: vec3f) -> vec3f {
-    let w = transpose(fw_view_record.clip_from_relative)[3].xyz;
-    return select(unit_or(-relative, camera_axis(2u)), camera_axis(2u), all(w == vec3f()));
-}
-
-fn size_of(record: u32) -> f32 { return abs(records[record].size) * instance_of(record).scale; }
-
-// In 65,536ths of a turn.
-fn angle_of(record: u32) -> u32 { return records[record].rotation_frame & 0xffffu; }
-
-// The cosine and sine of an angle in 131,072ths of a turn. A driver's own may be wrong by 2⁻¹¹, and by
-// any amount beyond half a turn. These are exact at quarter turns, and within 10⁻⁶ between.
-fn cos_sin(angle: u32) -> vec2f {
-    let quarters = (angle + 0x4000u) >> 15u;
-    let x = f32(i32(angle) - i32(quarters << 15u)) * (6.2831853 / 131072.0);
-    let xx = x * x;
-    let near = vec2f(
-        1.0 + xx * (-0.5 + xx * (1.0 / 24.0 + xx * (-1.0 / 720.0 + xx * (1.0 / 40320.0)))),
-        x + x * xx * (-1.0 / 6.0 + xx * (1.0 / 120.0 + xx * (-1.0 / 5040.0))),
-    );
-    let turned = select(near, vec2f(-near.y, near.x), (quarters & 1u) != 0u);
-    return select(turned, -turned, (quarters & 2u) != 0u);
-}
-
-// The velocity, or the fixed axis, in the instance's space.
-fn direction_of(record: u32) -> vec3f {
-    if has(FACE_VELOCITY | ORIENTED) {
-        let at = settings.direction + vec3u(0u, 1u, 2u) * settings.capacity;
-        return vec3f(real(at.x, record), real(at.y, record), real(at.z, record));
-    }
-    return settings.axis;
-}
-
-// A vertex of a sprite, or of a ribbon's segment. The last few of a draw call may be `is_spare`.
-struct QuadVertex { item: u32, corner: vec2u, is_spare: bool }
-
-// The index buffer has four vertices for each quad, and a draw call repeats it as instances.
-fn quad_vertex(vertex: u32, instance: u32) -> QuadVertex {
-    let band = lists[settings.sort.list];
-    let quad = instance * band.w + vertex / 4u;
-    return QuadVertex(nth(min(quad, band.z - 1u)), vec2u(vertex, vertex >> 1u) & vec2u(1u), quad >= band.z);
-}
-
-fn flat_vertex(record: u32, relative: vec3f, uv: vec2f, shown: bool) -> Flat {
-    let frame = select(records[record].rotation_frame >> 16u, 0u, has(RIBBON));
-    let clip = select(NOWHERE, fw_clip_position(relative), shown);
-    return Flat(clip, color_of(record), vec3f(uv, dot(relative, settings.forward)), frame);
+fn flat_vertex(corner: Corner) -> Flat {
+    let frame = select(records[corner.record].rotation_frame >> 16u, 0u, has(RIBBON));
+    let depth = dot(corner.relative, settings.forward);
+    return Flat(clip_of(corner), color_of(corner.record), vec3f(corner.uv, depth), frame);
 }
 
 @vertex
 fn sprite(@builtin(vertex_index) index: u32, @builtin(instance_index) instance: u32) -> Flat {
-    let vertex = quad_vertex(index, instance);
-    let record = vertex.item;
-    let middle = center(record);
-    let turn = basis(instance_of(record));
-    var size = vec2f(size_of(record));
-    var right = camera_axis(0u);
-    var up = camera_axis(1u);
-    if has(FACE_VELOCITY | FACE_AXIS) {
-        let eye = to_eye(middle);
-        var along = turn * direction_of(record);
-        if has(FACE_VELOCITY) {
-            // Only the motion across the picture counts, so that the sprite is never seen edge on.
-            along -= eye * dot(along, eye);
-            size.y += length(along) * settings.extent;
-        }
-        up = unit_or(along, up);
-        right = unit_or(cross(up, eye), right);
-    } else {
-        if has(FACE_PLANE) {
-            let across = unit_or(cross(vec3f(0.0, 1.0, 0.0), settings.axis), vec3f(1.0, 0.0, 0.0));
-            right = unit_or(turn * across, right);
-            up = unit_or(turn * cross(settings.axis, across), up);
-        }
-        let angle = cos_sin(2u * angle_of(record));
-        let turned = right * angle.x + up * angle.y;
-        up = up * angle.x - right * angle.y;
-        right = turned;
-    }
-    let uv = vec2f(vertex.corner);
-    let offset = (uv - 0.5) * size;
-    return flat_vertex(record, middle + right * offset.x - up * offset.y, uv, !vertex.is_spare && is_seen(record));
+    return flat_vertex(sprite_corner(quad_vertex(index, instance)));
 }
 
 @vertex
 fn ribbon(@builtin(vertex_index) index: u32, @builtin(instance_index) instance: u32) -> Flat {
-    let vertex = quad_vertex(index, instance);
-    let start = vertex.item;
-    let first = link_at(start).first;
-    let last = link_at(start).last;
-    let link = min(start + vertex.corner.x, last);
-    let record = link_at(link).record;
-    let middle = center(record);
-    let along = center(link_at(min(link + 1u, last)).record)
-        - center(link_at(max(link, first + 1u) - 1u).record);
-
-    var up = basis(instance_of(record)) * direction_of(record);
-    if !has(FACE_VELOCITY | FACE_AXIS) {
-        up = cross(select(to_eye(middle), up, has(FACE_PLANE)), along);
-    }
-    var uv = vec2f(f32(link - first) / f32(max(last - first, 1u)), f32(vertex.corner.y));
-    if settings.extent > 0.0 {
-        uv.x = link_at(link).length / settings.extent;
-    }
-    let offset = unit_or(up, vec3f()) * ((0.5 - uv.y) * size_of(record));
-    return flat_vertex(record, middle + offset, uv, !vertex.is_spare && start != last && is_seen(record));
-}
-
-fn rotate(quaternion: vec4f, vector: vec3f) -> vec3f {
-    let across = cross(quaternion.xyz, vector) + quaternion.w * vector;
-    return vector + 2.0 * cross(quaternion.xyz, across) / max(dot(quaternion, quaternion), 1e-30);
-}
-
-// A quaternion of any length, in the instance's space.
-fn orientation_of(record: u32) -> vec4f {
-    var up = direction_of(record);
-    if has(ORIENTED) {
-        return vec4f(up, real(settings.direction + 3u * settings.capacity, record));
-    }
-    if !has(FACE_VELOCITY | FACE_AXIS | FACE_PLANE) {
-        up = to_eye(center(record)) * basis(instance_of(record));
-    }
-    up = unit_or(up, vec3f(0.0, 1.0, 0.0));
-    return select(vec4f(up.z, 0.0, -up.x, 1.0 + up.y), vec4f(1.0, 0.0, 0.0, 0.0), up.y < -0.999999);
+    return flat_vertex(ribbon_corner(quad_vertex(index, instance)));
 }
 
 @vertex
@@ -179,23 +53,9 @@ fn mesh(
     @location(2) uv: vec2f,
     @location(3) color: vec4f,
 ) -> Solid {
-    let record = nth(instance);
-    let turn = basis(instance_of(record));
-    let orientation = orientation_of(record);
-    let half_angle = cos_sin(angle_of(record));
-    let spin = vec4f(0.0, half_angle.y, 0.0, half_angle.x);
-    // A mirror would turn the triangles inside out, so the mesh is mirrored back along its own X.
-    let hand = vec3f(select(1.0, -1.0, determinant(turn) < 0.0), 1.0, 1.0);
-    let offset = rotate(orientation, rotate(spin, position * hand)) * abs(records[record].size);
-    let relative = center(record) + turn * offset;
-    return Solid(
-        select(NOWHERE, fw_clip_position(relative), is_seen(record)),
-        color * color_of(record) * settings.base_color,
-        uv,
-        relative,
-        unit_or(turn * rotate(orientation, rotate(spin, normal * hand)), vec3f()),
-        settings.emissive * select(vec3f(1.0), color_of(record).rgb, has(TINT_EMISSION)),
-    );
+    let corner = mesh_corner(instance, position, normal, uv);
+    let tinted = color * color_of(corner.record) * settings.base_color;
+    return Solid(clip_of(corner), tinted, uv, corner.relative, corner.right, material_emission(corner.record));
 }
 
 // The three blends are one blend state, which adds the colour and covers by the alpha.
@@ -262,7 +122,7 @@ fn flat_color(in: Flat, coverage: f32) -> vec4f {
 
 fn base_color(in: Solid) -> vec4f {
     if has(TEXTURED) {
-        return in.color * unweighted(textureSample(image, image_sampler, in.uv));
+        return in.color * unweighted(textureSample(frames, image_sampler, in.uv, 0u));
     }
     return in.color;
 }

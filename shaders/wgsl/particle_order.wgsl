@@ -119,8 +119,9 @@ fn write_commands(@builtin(local_invocation_index) band: u32) {
         before += atomicLoad(&control.in_band[other]);
     }
     // Quads are shared evenly among instances of the index buffer, so that few are left over.
-    let repeats = (count + INDEXED_QUADS - 1u) / INDEXED_QUADS;
-    let quads = (count + repeats - min(repeats, 1u)) / max(repeats, 1u);
+    let all_quads = count * quads_for_each();
+    let repeats = (all_quads + INDEXED_QUADS - 1u) / INDEXED_QUADS;
+    let quads = (all_quads + repeats - min(repeats, 1u)) / max(repeats, 1u);
     lists[band] = vec4u(total, before, count, quads);
     if band == 0u {
         control.dispatch = DispatchCommand((total + SORT_BLOCK - 1u) / SORT_BLOCK, 1u, 1u);

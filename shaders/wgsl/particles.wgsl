@@ -48,6 +48,7 @@ const ALPHA_WEIGHTED = 0x10000u;
 const TINT_EMISSION = 0x20000u;
 const CULLED = 0x40000u;
 const PINNED = 0x80000u;
+const PIECES_SHIFT = 28u;
 
 var<immediate> settings: ParticleConstants;
 
@@ -90,6 +91,9 @@ fn band_start(band: u32) -> u32 { return lists[band].y; }
 fn ordered_item(n: u32) -> u32 { return lists[ORDER + n].w & ((1u << BAND_SHIFT) - 1u); }
 
 fn has(flags: u32) -> bool { return (settings.flags & flags) != 0u; }
+
+// How many quads are drawn for a particle. Only a smoothed ribbon has more than one.
+fn quads_for_each() -> u32 { return (settings.flags >> PIECES_SHIFT) + 1u; }
 
 fn word(column: u32, record: u32) -> u32 {
     return select(words[column + record], 0u, column == 0u);

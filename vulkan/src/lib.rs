@@ -52,8 +52,9 @@ pub use persistent::{BufferDesc, PersistentBuffer, UploadMethod, UploadPolicy, U
 pub use pyramid::DepthBuffer;
 #[cfg(feature = "renderer")]
 pub use renderer::{
-    BuiltEffect, DrawDesc, HostShaders, MeshPass, MeshRange, ParticlePass, PassDesc,
-    PipelineBuilder, Recorder, RenderStats, Renderer, RendererDesc, SceneBuffers,
+    BuiltEffect, DrawDesc, HostShaders, MeshPass, MeshRange, ParticleDraw, ParticlePass,
+    ParticlePipeline, ParticleShading, ParticleShape, PassDesc, PipelineBuilder, Recorder,
+    RenderStats, Renderer, RendererDesc, SceneBuffers,
 };
 #[cfg(feature = "renderer")]
 pub use simulation::{GpuEmitterReport, GpuParticleReadback, SimulationStats};

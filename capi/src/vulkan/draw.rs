@@ -1,11 +1,14 @@
 //! Draws inside the host's pass.
 
+use std::ffi::c_void;
+
 use framewright_vulkan::ash::vk::Handle as _;
-use framewright_vulkan::{DrawDesc, Error, MeshPass, ParticlePass, Phase};
+use framewright_vulkan::{DrawDesc, Error, MeshPass, ParticleDraw, ParticlePass, Phase};
 
 use super::names::{
     VkCommandBuffer, VkDescriptorSet, VkImageLayout, VkImageView, VkRect2D, VkViewport,
 };
+use super::particle_draws::{FwParticlePipelineFn, choose_pipeline};
 use super::pass::{FwPass, Pipelines};
 use super::renderer::FwRenderer;
 use crate::arguments::{Choice, Growing, array, growing, non_null};
@@ -24,10 +27,13 @@ pub enum FwPhase {
     Early,
     /// The rest of the opaque ones.
     Late,
+    /// The particles that distort the picture behind them, which are in no other phase. It needs `scene_color`.
+    Distortion,
 }
 
 pub(super) fn phase_of(choice: Choice<FwPhase>) -> Result<Phase> {
-    choice.decode(&[Phase::All, Phase::Opaque, Phase::Blended, Phase::Early, Phase::Late])
+    use Phase::*;
+    choice.decode(&[All, Opaque, Blended, Early, Late, Distortion])
 }
 
 /// What to draw, and where.
@@ -49,6 +55,15 @@ pub struct FwDrawDesc {
     /// fw_pass_pipeline_layout, all blended particles are drawn after all blended primitives.
     pub sets: *const VkDescriptorSet,
     pub set_count: usize,
+    /// For FW_PHASE_DISTORTION, a copy of the picture so far. It has one sample, and fragment shaders can read it.
+    pub scene_color: VkImageView,
+    pub scene_color_layout: VkImageLayout,
+    /// The sets of FwPassDesc::particle_set_layouts.
+    pub particle_sets: *const VkDescriptorSet,
+    pub particle_set_count: usize,
+    /// If set, it is asked about each of the particles' draw calls.
+    pub particle_pipeline: FwParticlePipelineFn,
+    pub user: *mut c_void,
 }
 growing!(FwDrawDesc, fw_init_draw_desc);
 
@@ -69,17 +84,33 @@ pub(super) unsafe fn draw_desc_of<'a>(desc: *const FwDrawDesc) -> Result<DrawDes
     settings.viewport = viewport;
     settings.scene_depth =
         (!desc.scene_depth.is_null()).then_some((desc.scene_depth, desc.scene_depth_layout));
+    settings.scene_color =
+        (!desc.scene_color.is_null()).then_some((desc.scene_color, desc.scene_color_layout));
+    // SAFETY: the caller vouches for the pointers in `desc`.
+    settings.particle_sets =
+        unsafe { array(desc.particle_sets, desc.particle_set_count, "particle_sets") }?;
     Ok(settings)
 }
 
 type Passes<'a> = (Option<&'a MeshPass>, Option<&'a ParticlePass>);
 
 /// Has `draw` record a pass's primitives and particles, and returns the number of calls.
-fn draw_all(
+///
+/// # Safety
+///
+/// As for [`draw_desc_of`].
+unsafe fn draw_all(
     pass: &Pipelines,
-    desc: DrawDesc<'_>,
+    desc: *const FwDrawDesc,
     mut draw: impl FnMut(Passes<'_>, &DrawDesc<'_>) -> std::result::Result<u32, Error>,
 ) -> Result<u32> {
+    // SAFETY: the caller promises the same.
+    let (given, mut desc) = unsafe { (FwDrawDesc::read(desc)?, draw_desc_of(desc)?) };
+    // SAFETY: the callback and its pointer are part of the description.
+    let choose = |draw: &ParticleDraw| unsafe {
+        choose_pipeline((given.particle_pipeline, given.user), draw)
+    };
+    desc.particle_pipelines = given.particle_pipeline.map(|_| &choose as _);
     let (meshes, particles) = (Some(&pass.meshes), pass.particles.as_ref());
     if particles.is_none() || !pass.has_own_sets || !desc.sets.is_empty() {
         return Ok(draw((meshes, particles), &desc)?);
@@ -107,7 +138,6 @@ pub unsafe extern "C" fn fw_renderer_draw(
     // SAFETY: the host promises that `desc` is valid, and that `commands` is inside a pass of the
     // kind that `pass` was made for.
     returning_optional(draws, || unsafe {
-        let desc = draw_desc_of(desc)?;
         let ((renderer, gpu), pass) = (&*FwRenderer::shared(renderer)?, FwPass::shared(pass)?);
         let mut frames = gpu.try_lock()?;
         let frame = &mut frames.current(commands)?;
@@ -130,7 +160,6 @@ pub unsafe extern "C" fn fw_renderer_record(
     // SAFETY: the host promises that `desc` is valid, and that `commands` is its thread's alone and
     // inside a pass of the kind that `pass` was made for.
     returning_optional(draws, || unsafe {
-        let desc = draw_desc_of(desc)?;
         let ((renderer, _), pass) = (&*FwRenderer::shared(renderer)?, FwPass::shared(pass)?);
         non_null((!commands.is_null()).then_some(()), "commands")?;
         let recorder = renderer.recorder()?;

@@ -8,6 +8,7 @@ mod gpu;
 mod headless;
 mod indirect;
 mod memory;
+mod particle_draws;
 mod pass;
 mod readback;
 mod renderer;
@@ -36,7 +37,7 @@ mod names {
         Format as VkFormat, ImageLayout as VkImageLayout, ImageView as VkImageView,
         Instance as VkInstance, MemoryRequirements as VkMemoryRequirements,
         PhysicalDevice as VkPhysicalDevice, PhysicalDeviceFeatures as VkPhysicalDeviceFeatures,
-        PipelineCache as VkPipelineCache,
+        Pipeline as VkPipeline, PipelineCache as VkPipelineCache,
         PipelineColorBlendAttachmentState as VkPipelineColorBlendAttachmentState,
         PipelineLayout as VkPipelineLayout, PipelineStageFlags as VkPipelineStageFlags,
         Rect2D as VkRect2D, RenderPass as VkRenderPass, Result as VkResult,

@@ -1,7 +1,7 @@
 //! Pipelines for the host's attachments.
 
 use framewright_vulkan::{
-    HostShaders, MeshPass, ParticlePass, PassDesc, PipelineBuilder, TargetDesc,
+    HostShaders, MeshPass, ParticlePass, ParticleShading, PassDesc, PipelineBuilder, TargetDesc,
 };
 use parking_lot::RwLock;
 
@@ -78,6 +78,12 @@ pub struct FwPassDesc {
     pub depth_write: Choice<FwDepthWrite>,
     /// The constant and the slope factor. Positive ones push primitives away from the camera, with reversed depth too.
     pub depth_bias: [f32; 2],
+    /// If set, the SPIR-V of the particles' fragment shader, made with FRAMEWRIGHT_PARTICLE_SHADING.
+    pub particle_shader: *const u32,
+    pub particle_shader_words: usize,
+    /// Your descriptor sets for that shader, or for your own pipelines for particles, numbered from 3.
+    pub particle_set_layouts: *const VkDescriptorSetLayout,
+    pub particle_set_layout_count: usize,
 }
 growing!(FwPassDesc, fw_init_pass_desc);
 
@@ -133,8 +139,15 @@ pub(super) unsafe fn create_pass(
             .then(|| array(desc.blend, desc.color_count, "blend"))
             .transpose()?;
         settings.depth_write = desc.depth_write.decode(&[None, Some(true), Some(false)])?;
+        let shader = array(desc.particle_shader, desc.particle_shader_words, "particle_shader")?;
+        let (layouts, count) = (desc.particle_set_layouts, desc.particle_set_layout_count);
+        let mut shading =
+            ParticleShading::default().set_layouts(array(layouts, count, "particle_set_layouts")?);
+        shading.fragment = Some(shader).filter(|it| !it.is_empty());
         let meshes = builder.mesh_pass(&target, &settings)?;
-        let particles = (!desc.no_particles).then(|| builder.particle_pass(&target)).transpose()?;
+        let particles = (!desc.no_particles)
+            .then(|| builder.shaded_particle_pass(&target, &shading))
+            .transpose()?;
         Ok(FwPass::create(Pipelines {
             meshes,
             particles,

@@ -5,6 +5,7 @@
 
 mod changes;
 mod channel;
+mod draw_inputs;
 pub(crate) mod error;
 /// What the runtime and Framewright's own backend share. It may change in any release.
 #[doc(hidden)]
@@ -40,6 +41,7 @@ pub(crate) use changes::HostDelta;
 use changes::merge_assets;
 pub use changes::{AssetChange, Batch, BlendedDetail, BlendedPrimitive, StreamId};
 pub use channel::{PacketReceiver, PacketSender, SendError, channel};
+pub use draw_inputs::{DrawInput, InputValue};
 pub use instance::InstanceRange;
 use light::{Lighting, PointLight};
 use material::{Material, ViewId};

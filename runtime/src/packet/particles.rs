@@ -1,6 +1,6 @@
 //! The particles that were simulated on the CPU, ready to draw.
 
-use super::ParticleRenderer;
+use super::{DrawInput, InputValue, ParticleRenderer};
 use crate::id::define_id;
 use crate::math::{Transform, WorldBounds};
 use crate::peak::Peak;
@@ -154,6 +154,19 @@ impl ParticleGroup {
         let (_, words) =
             self.render_settings.as_ref()?.exports.iter().find(|export| export.0 == name)?;
         Some(&self.words[words.clone().nth(part)?])
+    }
+
+    /// The value that an input of one of its renderers has for the record with this index. It is the
+    /// input's default if the effect gives none, or if there is no such record.
+    pub fn input(&self, renderer: &ParticleRenderer, input: DrawInput, record: usize) -> Vec4 {
+        let mut value = renderer.constant(input);
+        if let Some(InputValue::Attribute { name, parts }) = renderer.input(input) {
+            for part in 0..*parts {
+                let word = self.attribute(name, part).and_then(|words| words.get(record));
+                value[part] = word.map_or(value[part], |&bits| f32::from_bits(bits));
+            }
+        }
+        value
     }
 }
 

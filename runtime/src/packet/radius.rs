@@ -2,12 +2,15 @@
 
 use std::f32::consts::FRAC_1_SQRT_2;
 
-use super::{AssetNames, Facing, ParticleRenderer, RendererKind};
+use glam::Vec4Swizzles;
+
+use super::{AssetNames, DrawInput, Facing, ParticleRenderer, RendererKind};
 
 /// All that is drawn for a particle lies within `size * per_size + speed * per_speed` of its centre.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct DrawnRadius {
-    /// Half the diagonal of a unit square, or the radius of the largest mesh if that is more.
+    /// Half the diagonal of a unit square, or more if a mesh, a scale or a pivot reaches farther.
+    /// Where a scale varies, the size is taken to be multiplied by it already.
     pub per_size: f32,
     /// Half the longest stretch, in seconds.
     pub per_speed: f32,
@@ -18,16 +21,25 @@ impl DrawnRadius {
     pub fn of(renderers: &[ParticleRenderer], names: &AssetNames) -> Self {
         let mut radius = Self { per_size: FRAC_1_SQRT_2, per_speed: 0.0 };
         for renderer in renderers {
-            match &renderer.kind {
-                RendererKind::Sprite { facing: Facing::Velocity, stretch, .. } => {
-                    radius.per_speed = radius.per_speed.max(stretch / 2.0);
+            let [scale, pivot] =
+                [DrawInput::Scale, DrawInput::Pivot].map(|it| renderer.constant(it).abs());
+            let reach = match &renderer.kind {
+                RendererKind::Sprite { facing, stretch, .. } => {
+                    if *facing == Facing::Velocity {
+                        radius.per_speed = radius.per_speed.max(stretch * (0.5 + pivot.y));
+                    }
+                    ((0.5 + pivot) * scale).xy().length()
                 }
                 RendererKind::Mesh { mesh, .. } => {
-                    let named = names.meshes.get(mesh);
-                    radius.per_size = radius.per_size.max(named.map_or(0.0, |it| it.radius));
+                    let own = names.meshes.get(mesh).map_or(0.0, |it| it.radius);
+                    (own + pivot.length()) * scale.xyz().max_element()
                 }
-                _ => {}
-            }
+                RendererKind::Ribbon { miter, .. } => {
+                    (0.5 + pivot.x) * scale.x * if *miter { 2.0 } else { 1.0 }
+                }
+                _ => 0.0,
+            };
+            radius.per_size = radius.per_size.max(reach.min(f32::MAX));
         }
         radius
     }

@@ -1,6 +1,8 @@
 //! How an emitter's particles are to be drawn, as its effect file says.
 
-use glam::Vec3;
+use glam::{Vec3, Vec4};
+
+use super::draw_inputs::{DrawInput, InputValue};
 
 /// One way of showing an emitter's particles.
 #[derive(Clone, Debug, PartialEq)]
@@ -12,6 +14,27 @@ pub struct ParticleRenderer {
     pub order: i32,
     /// It shows in the views whose layer mask shares a bit with this.
     pub layers: u32,
+    pub(crate) inputs: Vec<(DrawInput, InputValue)>,
+}
+
+impl ParticleRenderer {
+    /// The inputs that its effect gives it.
+    pub fn inputs(&self) -> &[(DrawInput, InputValue)] {
+        &self.inputs
+    }
+
+    /// One input, if its effect gives that.
+    pub fn input(&self, input: DrawInput) -> Option<&InputValue> {
+        self.inputs.iter().find(|it| it.0 == input).map(|it| &it.1)
+    }
+
+    /// The value of an input if that is constant, and else its default.
+    pub fn constant(&self, input: DrawInput) -> Vec4 {
+        match self.input(input) {
+            Some(InputValue::Constant(value)) => *value,
+            _ => input.default_value(),
+        }
+    }
 }
 
 /// The five renderers. Textures, meshes, materials and components go by names that the host knows.
@@ -67,6 +90,13 @@ pub enum RendererKind {
         /// Whether tiles are measured from the oldest living particle, and so slide along when that
         /// dies. Otherwise they stay where they were laid.
         slide: bool,
+        /// Whether a strip's newest particle is joined to its oldest.
+        closed: bool,
+        /// Whether it keeps its width round corners, by reaching up to twice as far out there.
+        miter: bool,
+        /// Into how many pieces each segment is cut. With more than one, the strip is a cubic B-spline
+        /// of its particles.
+        smoothing: u32,
     },
     /// A point light for each particle, in its colour.
     #[non_exhaustive]
@@ -98,6 +128,18 @@ pub struct Surface {
     pub soft: f32,
     /// The order in which particles are drawn.
     pub sort: Sort,
+    /// Whether the texture goes on beyond its edges as its `wrap` says, across and down. A mesh's
+    /// always does, and so does a tiled ribbon's along its strip.
+    pub texture_wraps: [bool; 2],
+    /// The name of a second texture. Its red as it is stored, times its alpha, multiplies the
+    /// first's alpha.
+    pub mask: Option<String>,
+    /// Whether the mask goes on beyond its edges.
+    pub mask_wraps: [bool; 2],
+    /// Whether the view's lights fall on it. A mesh's material can still be unlit.
+    pub lit: bool,
+    /// A number by which the host can choose its own shading.
+    pub shading: u32,
 }
 
 /// How a particle combines with what is behind it.
@@ -112,9 +154,14 @@ pub enum Blend {
     Premultiplied,
     /// It covers wholly, and writes depth.
     Opaque,
+    /// It multiplies what is behind it by its colour, as far as its alpha says.
+    Multiply,
+    /// It takes away its colour times its alpha.
+    Subtract,
 }
 
-/// Which way a particle turns. Directions are in the emitter's space.
+/// Which way a particle turns. Directions are in the emitter's space, and the renderer's
+/// [`Direction`](DrawInput::Direction) and [`Frame`](DrawInput::Frame) can change them.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Facing {

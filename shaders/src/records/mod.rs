@@ -39,6 +39,7 @@ pub(crate) mod culling;
 pub(crate) mod instances;
 pub(crate) mod interpolation;
 pub(crate) mod meshes;
+pub(crate) mod particle_style;
 pub(crate) mod particles;
 pub(crate) mod scene;
 pub(crate) mod simulation;

@@ -241,6 +241,12 @@ impl ParticleConstants {
     pub const CULLED: u32 = 1 << 18;
     /// A ribbon's tiles stay where they were laid.
     pub const PINNED: u32 = 1 << 19;
+    /// A styled shader encodes sRGB itself.
+    pub const ENCODES_SRGB: u32 = 1 << 20;
+    /// A styled shader has the scene's depth.
+    pub const HAS_DEPTH: u32 = 1 << 21;
+    /// The flags from this bit on hold how many quads a ribbon's segment has, less one.
+    pub const PIECES_SHIFT: u32 = 28;
 
     /// Whether any of `flags` is set.
     #[inline]

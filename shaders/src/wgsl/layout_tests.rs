@@ -8,7 +8,9 @@ use std::mem::offset_of;
 
 use naga::{AddressSpace, Expression, Handle, Literal, Module, Type, TypeInner};
 
-use super::include::{cull_test_wgsl, indexed_pass_wgsl, mesh_pass_wgsl, scene_wgsl};
+use super::include::{
+    cull_test_wgsl, indexed_pass_wgsl, mesh_pass_wgsl, particle_shading_wgsl, scene_wgsl,
+};
 use crate::internal::*;
 use crate::records::{
     InterpolationRecord, MAX_LIGHTS, MeshInstanceRecord, StateRecord, TransformRecord,
@@ -30,12 +32,13 @@ const GENERATED: &str = "
     fn column_position(slot: u32) -> vec3u { return vec3u(); }
     fn blended(instance: u32, slot: u32) -> Outcome { return Outcome(); }
     fn stretching_velocity(slot: u32) -> vec3f { return vec3f(); }
+    fn scaled_size(slot: u32, size: u32) -> u32 { return size; }
     fn find_birth(step: u32, instance: u32, nth: u32) -> Birth { return Birth(); }
     fn run_update(step: u32, instance: u32, slot: u32, old: vec4u) -> Outcome { return Outcome(); }
     fn run_birth(step: u32, instance: u32, slot: u32, born: Birth, preview: u32) -> Outcome { return Outcome(); }";
 
 /// Every shader, with what the backend puts around it.
-fn sources() -> [String; 14] {
+fn sources() -> [String; 15] {
     let srgb = "const ENCODE_SRGB = false; const INDEXED = false;";
     [
         ["alias Unit = u32; const UNITS = 1u; const SENT = 1u;", SCATTER_WGSL].concat(),
@@ -52,6 +55,7 @@ fn sources() -> [String; 14] {
         indexed_pass_wgsl() + srgb + MESH_WGSL,
         cull_test_wgsl() + "fn fw_keep(id: u32) -> bool { return true; }",
         DEPTH_COPY_WGSL.into(),
+        particle_shading_wgsl() + PARTICLE_STYLED_WGSL,
     ]
 }
 
@@ -61,7 +65,7 @@ fn parse(source: &str) -> Module {
 }
 
 /// A struct's size, and its fields' names and offsets.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 struct Layout(usize, Vec<(String, usize)>);
 
 /// The layouts of Rust structs, by the names of their WGSL twins. Every field must be listed. Those
@@ -77,7 +81,7 @@ macro_rules! twins {
 }
 
 fn twins() -> BTreeMap<&'static str, Layout> {
-    twins! {
+    let mut twins = twins! {
         FwTransformRecord = TransformRecord { x_axis, tile_x, y_axis, tile_y, z_axis, tile_z, offset, stamp }
         FwStateRecord = StateRecord {
             center, draw_distance, half_extent, layers, batch, flags, mesh, material,
@@ -131,6 +135,7 @@ fn twins() -> BTreeMap<&'static str, Layout> {
             direction, key, age, row, identity, split, living, max_lights, sort,
             layer_grid, first_index
         }
+        FwParticleStyleRecord = ParticleStyle { values, columns, given, flags, shading; padding }
         DrawControl = DrawControl { listed, dispatch, draws, in_band, cuts }
         InstanceBox = InstanceBox { center, is_known, half_extent; padding }
 
@@ -148,7 +153,17 @@ fn twins() -> BTreeMap<&'static str, Layout> {
         StepSection = StepSection { start, len }
         StepEmitter = StepEmitter { spawns, payload }
         GpuSpawn = GpuSpawn { end, first_id, moment, spacing, element, elements }
+    };
+    // The includes have names of their own for these, which cannot clash with a host's.
+    for (included, own) in [
+        ("FwParticleRecord", "GpuParticle"),
+        ("FwEffectInstanceRecord", "InstanceRecord"),
+        ("FwParticleSortRecord", "SortPass"),
+        ("FwParticleDrawRecord", "ParticleConstants"),
+    ] {
+        twins.insert(included, twins[own].clone());
     }
+    twins
 }
 
 /// The name and the layout of each shared struct of a shader, nested ones too.
@@ -272,7 +287,7 @@ fn shaders_and_rust_agree_on_flags_sizes_and_offsets() {
         order,
         same!(ParticleConstants: FACE_VELOCITY, FACE_AXIS, FACE_PLANE, ORIENTED, BY_DEPTH, BY_DISTANCE,
             BY_KEY, SORTED, RIBBON, ADDITIVE, PREMULTIPLIED, OPAQUE, TEXTURED, BLEND_FRAMES, UNLIT,
-            UPSIDE_DOWN, BANDED, ALPHA_WEIGHTED, TINT_EMISSION, CULLED, PINNED),
+            UPSIDE_DOWN, BANDED, ALPHA_WEIGHTED, TINT_EMISSION, CULLED, PINNED, PIECES_SHIFT),
     );
     assert_constants(
         order,
@@ -315,5 +330,17 @@ fn shaders_and_rust_agree_on_flags_sizes_and_offsets() {
             source,
             same!(InstanceReport: MAX_SIZE, MAX_POSITION, MAX_NEGATED_POSITION, MAX_SPEED_SQUARED),
         );
+    }
+}
+
+#[test]
+fn the_particle_includes_agree_with_rust_on_their_flags() {
+    let [.., styled] = &sources();
+    assert_constants(styled, same!(ParticleStyle: CLOSED, MITERED, SMOOTHED));
+    let constants = same!(ParticleConstants: FACE_PLANE, SORTED, RIBBON, ADDITIVE, PREMULTIPLIED, OPAQUE,
+        TEXTURED, BLEND_FRAMES, UNLIT, UPSIDE_DOWN, ALPHA_WEIGHTED, ENCODES_SRGB, HAS_DEPTH);
+    let style = same!(ParticleStyle: CLOSED, MASKED, TEXTURE_IS_SRGB, MASK_IS_SRGB, TEXTURE_WRAPS, MASK_WRAPS);
+    for &(name, value) in constants.iter().chain(style) {
+        assert_constants(styled, &[(&format!("FRAMEWRIGHT_{name}"), value)]);
     }
 }

@@ -29,8 +29,12 @@ pub const PARTICLE_ORDER_WGSL: &str =
 /// Culls the instances of an emitter. It needs nothing.
 pub const PARTICLE_CULL_WGSL: &str = files!("pyramid", "particle_cull");
 
-/// Draws particles. It needs the scene's includes in group 0 and the constant `ENCODE_SRGB`.
-pub const PARTICLE_DRAW_WGSL: &str = files!("shading", "particles", "particle_draw");
+/// Draws plain particles. It needs the scene's includes in group 0 and the constant `ENCODE_SRGB`.
+pub const PARTICLE_DRAW_WGSL: &str =
+    files!("shading", "particles", "particle_geometry", "particle_draw");
+
+/// Draws styled particles. It needs the includes for shading particles.
+pub const PARTICLE_STYLED_WGSL: &str = files!("particles", "particle_geometry", "particle_styled");
 
 /// The buffers of GPU emitters, with their accessors. It has no entry point.
 pub const PARTICLE_LAYOUT_WGSL: &str = files!("particle_layout", "particle_parents");

@@ -62,3 +62,19 @@ impl Gpu {
         vulkan_format(format, &self.device.features).is_ok()
     }
 }
+
+pub(super) fn is_srgb(format: TextureFormat) -> bool {
+    use TextureFormat::*;
+    matches!(
+        format,
+        Rgba8Srgb
+            | Bc1Srgb
+            | Bc2Srgb
+            | Bc3Srgb
+            | Bc7Srgb
+            | Etc2RgbSrgb
+            | Etc2RgbA1Srgb
+            | Etc2RgbaSrgb
+            | AstcSrgb(..)
+    )
+}

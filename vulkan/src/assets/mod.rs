@@ -54,13 +54,12 @@ impl TextureSlot {
 /// A texture in the form that a particle renderer samples.
 #[derive(Debug)]
 enum Variant {
-    /// The texture itself.
-    Same,
     Copy(GpuTexture),
     /// The texture itself, as an array of one layer.
     Array {
         _view: Owned<vk::ImageView>,
         set: DescriptorSet,
+        descriptor: vk::DescriptorImageInfo,
     },
 }
 
@@ -195,13 +194,24 @@ impl Assets {
         Some(self.texture(texture.index())?.texels.is_some())
     }
 
-    /// The set of a variant that has been [staged](Self::stage_variant).
-    pub(crate) fn variant_set(&self, variant: TextureVariant) -> Option<vk::DescriptorSet> {
-        let own = variant.texture.and_then(|index| self.texture(index));
+    /// Whether sampling decodes a texture that has been staged from sRGB.
+    pub(crate) fn is_srgb(&self, index: u32) -> bool {
+        self.texture(index).is_some_and(|it| it.image.is_srgb)
+    }
+
+    /// A white texel, for a binding that has nothing else.
+    pub(crate) fn white(&self) -> vk::DescriptorImageInfo {
+        self.white.descriptor
+    }
+
+    /// The set of a variant that has been [staged](Self::stage_variant), and what that holds.
+    pub(crate) fn variant(
+        &self,
+        variant: TextureVariant,
+    ) -> Option<(vk::DescriptorSet, vk::DescriptorImageInfo)> {
         Some(match self.variants.get(&variant)? {
-            Variant::Same => own.map_or(&self.white, |it| &it.image).set.raw,
-            Variant::Copy(copy) => copy.set.raw,
-            Variant::Array { set, .. } => set.raw,
+            Variant::Copy(copy) => (copy.set.raw, copy.descriptor),
+            Variant::Array { set, descriptor, .. } => (set.raw, *descriptor),
         })
     }
 
@@ -216,25 +226,21 @@ impl Assets {
             return Ok(0);
         }
         let found = variant.texture.and_then(|index| self.textures.get(index as usize)?.as_ref());
-        let texels = found.map_or_else(|| Some(white().into()), |it| it.texels.clone());
+        let texels = found.and_then(|it| it.texels.as_ref()).filter(|it| variant.changes(it));
         let mut bytes = 0;
-        let made = match (texels.filter(|it| variant.changes(it)), found) {
-            (Some(texels), _) => {
-                let (copy, layers) = (variant.of(&texels), variant.layers());
-                bytes = copy.rgba().len() as u64;
-                let image = self.factory.create(&copy, layers)?;
-                let copies =
-                    GpuTexture::stage(frame, (&copy, layers.unwrap_or(1)), 0..bytes, true)?;
-                self.staged_variants.push((variant, copies));
-                Variant::Copy(image)
-            }
-            (None, Some(found)) if variant.cells.is_some() => {
-                let (filter, wrap) = found.image.sampling;
-                let (_view, set) =
-                    self.factory.as_array(&found.image, (filter, variant.wrap(wrap)))?;
-                Variant::Array { _view, set }
-            }
-            _ => Variant::Same,
+        let made = if let Some(texels) = texels {
+            let (copy, layers) = (variant.of(texels), variant.layers());
+            bytes = copy.rgba().len() as u64;
+            let image = self.factory.create(&copy, Some(layers))?;
+            let copies = GpuTexture::stage(frame, (&copy, layers), 0..bytes, true)?;
+            self.staged_variants.push((variant, copies));
+            Variant::Copy(image)
+        } else {
+            let image = found.map_or(&self.white, |it| &it.image);
+            let (filter, wrap) = image.sampling;
+            let (_view, set, descriptor) =
+                self.factory.as_array(image, (filter, variant.wrap(wrap)))?;
+            Variant::Array { _view, set, descriptor }
         };
         self.variants.insert(variant, made);
         Ok(bytes)

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use ash::vk;
 use framewright::scene::{Filter, Texture, Wrap};
 
-use super::formats::vulkan_format;
+use super::formats::{is_srgb, vulkan_format};
 use crate::base::barrier::Use;
 use crate::base::descriptors::{Binding, DescriptorSet, SetLayout};
 use crate::base::device::Device;
@@ -32,6 +32,8 @@ pub(super) struct GpuTexture {
     pub(super) sampling: Sampling,
     /// Differs from that of every texture before it.
     pub(super) serial: u64,
+    /// Whether sampling decodes it from sRGB.
+    pub(super) is_srgb: bool,
     needs_mipmaps: bool,
 }
 
@@ -193,18 +195,19 @@ impl TextureFactory {
         let sampling = (texture.filter(), texture.wrap());
         let (set, descriptor) = self.set(*image.view, sampling)?;
         self.serial += 1;
-        Ok(GpuTexture { image, set, descriptor, sampling, serial: self.serial, needs_mipmaps })
+        let (serial, is_srgb) = (self.serial, is_srgb(texture.format()));
+        Ok(GpuTexture { image, set, descriptor, sampling, serial, is_srgb, needs_mipmaps })
     }
 
-    /// A view of a texture as an array of one layer, and a set with that.
+    /// A view of a texture as an array of one layer, and a set with that, and what the set holds.
     pub(super) fn as_array(
         &mut self,
         texture: &GpuTexture,
         sampling: Sampling,
-    ) -> Result<(Owned<vk::ImageView>, DescriptorSet), Error> {
+    ) -> Result<(Owned<vk::ImageView>, DescriptorSet, vk::DescriptorImageInfo), Error> {
         let view = texture.image.array_view()?;
-        let (set, _) = self.set(*view, sampling)?;
-        Ok((view, set))
+        let (set, descriptor) = self.set(*view, sampling)?;
+        Ok((view, set, descriptor))
     }
 
     fn set(

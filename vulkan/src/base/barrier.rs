@@ -34,6 +34,7 @@ impl Use {
         Access::SHADER_READ,
     )
     .in_layout(Layout::SHADER_READ_ONLY_OPTIMAL);
+    pub(crate) const UNIFORM: Self = Self::read(Self::SAMPLED.stage, Access::UNIFORM_READ);
     pub(crate) const COLOR_TARGET: Self = Self::write(
         Stage::COLOR_ATTACHMENT_OUTPUT,
         or(Access::COLOR_ATTACHMENT_READ, Access::COLOR_ATTACHMENT_WRITE),

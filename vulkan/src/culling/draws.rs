@@ -28,6 +28,9 @@ pub enum Phase {
     Early,
     /// The rest of `Opaque`: the primitives that have come out from behind others, and the particles.
     Late,
+    /// The particles that distort the picture behind them. They are in no other phase, not even `All`,
+    /// since they need a copy of all else in [`scene_color`](crate::DrawDesc#structfield.scene_color).
+    Distortion,
 }
 
 impl Phase {

@@ -16,7 +16,7 @@ use crate::base::setters;
 use crate::culling::Phase;
 use crate::graphics::TargetDesc;
 use crate::pyramid::DepthBuffer;
-use crate::renderer::{DrawDesc, MeshPass, ParticlePass, Renderer};
+use crate::renderer::{DrawDesc, MeshPass, ParticlePass, ParticleShading, Renderer};
 
 /// How an [`Offscreen`] target is made.
 #[derive(Clone, Copy, Debug)]
@@ -181,8 +181,9 @@ pub struct Offscreen {
     desc: OffscreenDesc,
     target: TargetDesc,
     mesh_pass: MeshPass,
-    /// Made for the first picture that has particles.
-    particle_pass: OnceLock<ParticlePass>,
+    /// One for plain particles alone, and one for styled ones too. Each is made for the first picture
+    /// that needs it.
+    particle_passes: [OnceLock<ParticlePass>; 2],
     pass: Pass,
     far_depth: f32,
 }
@@ -209,12 +210,12 @@ impl Offscreen {
             (pass, MeshPass::new(renderer, &target)?)
         };
         let far_depth = if renderer.clip_space().reversed_depth { 0.0 } else { 1.0 };
-        Ok(Self { desc, target, mesh_pass, particle_pass: OnceLock::new(), pass, far_depth })
+        Ok(Self { desc, target, mesh_pass, particle_passes: Default::default(), pass, far_depth })
     }
 
     /// Clears the picture and draws a view that was prepared in this frame. It returns the number
     /// of draw calls. Particles have soft edges if the depth has one sample and no stencil. A view
-    /// with occlusion is drawn in its two phases, which needs a depth buffer.
+    /// with occlusion is drawn in its two phases, which needs a depth buffer. Distortions are drawn last.
     ///
     /// A picture with colour and depth is also what `CollideDepth` collides with in the next frame.
     pub fn draw(
@@ -227,10 +228,14 @@ impl Offscreen {
         let index = renderer.prepared(frame, view)?;
         let is_pending = renderer.awaits_occlusion(index);
         let depth = is_pending.then(|| self.depth_buffer()).transpose()?;
-        let has_particles = renderer.particles.calls_of(index).next().is_some();
-        let particles = has_particles.then(|| self.particle_pass(renderer)).transpose()?;
-        let copy =
-            self.pass.depth_copy.as_ref().filter(|_| renderer.particles.has_soft_edges(index));
+        let styles = renderer.particles.calls_of(index).map(|it| it.draw.state.is_styled);
+        let particles = styles.max().map(|it| self.particle_pass(renderer, it)).transpose()?;
+        let copy = self.pass.depth_copy.as_ref().filter(|_| renderer.particles.reads_depth(index));
+        let distorts = self.pass.color.is_some() && renderer.has_distortion(view)?;
+        let color_copy =
+            distorts.then(|| self.pass.color_copy(renderer.device(), self.desc.color_format));
+        let color_copy = color_copy.transpose()?;
+        let to_sample = |image: &Image| (*image.view, vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL);
 
         let (desc, mut calls) = (DrawDesc::new(view, self.extent()), 0);
         let mut clear = Some((self.desc.clear_color(), self.far_depth));
@@ -264,9 +269,14 @@ impl Offscreen {
             Some(copy) => {
                 pass(frame, &[if is_pending { late } else { opaque }])?;
                 self.pass.copy_depth(frame);
-                let depth = (*copy.view, vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL);
-                pass(frame, &[blended.scene_depth(depth)])?;
+                pass(frame, &[blended.scene_depth(to_sample(copy))])?;
             }
+        }
+        if let Some(color) = color_copy {
+            self.pass.copy_color(frame);
+            let mut distortion = desc.phase(Phase::Distortion).scene_color(to_sample(color));
+            distortion.scene_depth = copy.map(to_sample);
+            pass(frame, &[distortion])?;
         }
         let is_picture = self.pass.color.is_some() && self.pass.depth_view.is_some();
         if is_picture && renderer.wants_depth() {
@@ -293,13 +303,17 @@ impl Offscreen {
         ))
     }
 
-    fn particle_pass(&self, renderer: &Renderer) -> Result<&ParticlePass, Error> {
-        if let Some(pass) = self.particle_pass.get() {
+    fn particle_pass(&self, renderer: &Renderer, has_styles: bool) -> Result<&ParticlePass, Error> {
+        let mut suitable = self.particle_passes[usize::from(has_styles)..].iter();
+        if let Some(pass) = suitable.find_map(OnceLock::get) {
             return Ok(pass);
         }
+        let builder = renderer.pipeline_builder();
         // SAFETY: `new` found that this device supports the target.
-        let pass = unsafe { ParticlePass::new(renderer, &self.target) }?;
-        Ok(self.particle_pass.get_or_init(|| pass))
+        let pass = unsafe {
+            builder.build_particle_pass(&self.target, has_styles.then(ParticleShading::default))
+        }?;
+        Ok(self.particle_passes[usize::from(has_styles)].get_or_init(|| pass))
     }
 
     /// Clears the picture, and lets `draw` record inside the pass.

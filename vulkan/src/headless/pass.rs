@@ -1,6 +1,6 @@
 //! Begins and ends a pass over some images, with a render pass or with dynamic rendering.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ash::vk;
 
@@ -23,6 +23,8 @@ pub(super) struct Pass {
     pub(super) resolved: Option<Image>,
     /// What shaders read the depth from, if it is of a kind that every device can sample.
     pub(super) depth_copy: Option<Image>,
+    /// What shaders read the picture from. It is made for the first one that has a distortion.
+    color_copy: OnceLock<Image>,
     /// A view of `depth` itself for shaders, if the device can sample it.
     pub(super) depth_view: Option<Owned<vk::ImageView>>,
     /// The framebuffer, a render pass that clears, and one that keeps what is there. Dynamic
@@ -77,6 +79,7 @@ impl Pass {
             )?,
             resolved: image("resolved target", resolved, Usage::COLOR_ATTACHMENT, single)?,
             depth_copy: image("depth copy", copy, Usage::SAMPLED | Usage::TRANSFER_DST, single)?,
+            color_copy: OnceLock::new(),
             depth_view: None,
             objects: None,
             extent: vk::Extent2D { width: size[0], height: size[1] },
@@ -115,17 +118,40 @@ impl Pass {
 
     /// Fills the copy of the depth, outside the pass, and makes it ready to be sampled.
     pub(super) fn copy_depth(&self, frame: &Frame<'_>) {
-        let (Some(depth), Some(copy)) = (&self.depth, &self.depth_copy) else { return };
-        frame.declare_image(depth, Use::COPY_FROM);
-        frame.declare_image(copy, Use::COPY_TO);
-        let region = vk::ImageCopy::default().src_subresource(depth.layers(0));
-        let region = [region.dst_subresource(copy.layers(0)).extent(depth.extent(0))];
-        let (device, commands) = frame.raw();
-        let (from, to) =
-            (vk::ImageLayout::TRANSFER_SRC_OPTIMAL, vk::ImageLayout::TRANSFER_DST_OPTIMAL);
-        // SAFETY: the frame is recording. The two have one format and size, and have been declared.
-        unsafe { device.cmd_copy_image(commands, *depth.raw, from, *copy.raw, to, &region) };
-        frame.declare_image(copy, Use::SAMPLED);
+        if let Some((depth, copy)) = self.depth.as_ref().zip(self.depth_copy.as_ref()) {
+            copy_to_sample(frame, depth, copy);
+        }
+    }
+
+    /// The image that [`copy_color`](Self::copy_color) fills. `format` is the picture's.
+    pub(super) fn color_copy(
+        &self,
+        device: &Arc<Device>,
+        format: vk::Format,
+    ) -> Result<&Image, Error> {
+        if let Some(copy) = self.color_copy.get() {
+            return Ok(copy);
+        }
+        let desc = ImageDesc {
+            name: "colour copy",
+            size: [self.extent.width, self.extent.height],
+            format,
+            usage: vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::TRANSFER_DST,
+            samples: vk::SampleCountFlags::TYPE_1,
+            levels: 1,
+            layers: None,
+        };
+        // SAFETY: the picture has this size, and every device can sample the formats that it may have.
+        let copy = unsafe { Image::new(device, desc) }?;
+        Ok(self.color_copy.get_or_init(|| copy))
+    }
+
+    /// Fills the copy of the picture, outside the pass, and makes it ready to be sampled.
+    pub(super) fn copy_color(&self, frame: &Frame<'_>) {
+        let color = self.resolved.as_ref().or(self.color.as_ref());
+        if let Some((color, copy)) = color.zip(self.color_copy.get()) {
+            copy_to_sample(frame, color, copy);
+        }
     }
 
     /// Without a colour and a depth to `clear` to, it keeps what has been drawn.
@@ -199,6 +225,19 @@ impl Pass {
             }
         }
     }
+}
+
+/// The two images have one format and size, and one sample.
+fn copy_to_sample(frame: &Frame<'_>, image: &Image, copy: &Image) {
+    frame.declare_image(image, Use::COPY_FROM);
+    frame.declare_image(copy, Use::COPY_TO);
+    let region = vk::ImageCopy::default().src_subresource(image.layers(0));
+    let region = [region.dst_subresource(copy.layers(0)).extent(image.extent(0))];
+    let (device, commands) = frame.raw();
+    let (from, to) = (vk::ImageLayout::TRANSFER_SRC_OPTIMAL, vk::ImageLayout::TRANSFER_DST_OPTIMAL);
+    // SAFETY: the frame is recording. The two have one format and size, and have been declared.
+    unsafe { device.cmd_copy_image(commands, *image.raw, from, *copy.raw, to, &region) };
+    frame.declare_image(copy, Use::SAMPLED);
 }
 
 /// One subpass over the colour, depth and resolve attachments that have a format. They keep their

@@ -2,11 +2,14 @@
 
 use bytemuck::Zeroable;
 use framewright::glam::Vec3;
-use framewright::packet::{AssetNames, Blend, Facing, RendererKind, Sort, Surface};
+use framewright::packet::{
+    AssetNames, Blend, DrawInput, Facing, InputValue, ParticleRenderer, RendererKind, Sort, Surface,
+};
 use framewright::scene::{Material, TextureId};
 use framewright_shaders::internal::ParticleConstants;
 
 use super::source::ParticleSource;
+use super::style::is_styled;
 use crate::assets::{Assets, TextureVariant};
 
 /// The constants that follow from what sprites, ribbons and meshes have in common.
@@ -29,7 +32,7 @@ fn surface_constants(
         _ => (0, 0),
     };
     let blend = match surface.blend {
-        Blend::Additive => ParticleConstants::ADDITIVE,
+        Blend::Additive | Blend::Subtract => ParticleConstants::ADDITIVE,
         Blend::Premultiplied => ParticleConstants::PREMULTIPLIED,
         Blend::Opaque => ParticleConstants::OPAQUE,
         _ => 0,
@@ -37,7 +40,7 @@ fn surface_constants(
     ParticleConstants {
         soft: if blend == ParticleConstants::OPAQUE { 0.0 } else { surface.soft },
         axis: axis.into(),
-        flags: facing | sort | blend,
+        flags: facing | sort | blend | if surface.lit { 0 } else { ParticleConstants::UNLIT },
         flipbook: 1 << 16 | 1,
         layer_grid: 1 << 16 | 1,
         capacity: source.capacity,
@@ -66,7 +69,15 @@ pub(crate) enum Shape {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct DrawState {
     pub(crate) shape: Shape,
+    pub(crate) blend: Blend,
+    /// Whether it has a `ParticleStyle`, and needs the shaders that read one.
+    pub(crate) is_styled: bool,
+    /// Whether it shows the picture behind it, and so is drawn in a phase of its own.
+    pub(crate) distorts: bool,
+    /// The renderer's number for the host's shaders.
+    pub(crate) shading: u32,
     pub(crate) texture: TextureVariant,
+    pub(crate) mask: Option<TextureVariant>,
     pub(crate) constants: ParticleConstants,
 }
 
@@ -88,7 +99,16 @@ impl DrawState {
             max_lights: most,
             ..ParticleConstants::zeroed()
         };
-        let state = Self { shape: Shape::Light, texture: TextureVariant::default(), constants };
+        let state = Self {
+            shape: Shape::Light,
+            blend: Blend::Additive,
+            is_styled: false,
+            distorts: false,
+            shading: 0,
+            texture: TextureVariant::WHITE,
+            mask: None,
+            constants,
+        };
         (source.is_simulated() && most > 0).then_some(state)
     }
 
@@ -103,29 +123,37 @@ impl DrawState {
         self.shape != Shape::Light && !self.constants.has(ParticleConstants::OPAQUE)
     }
 
+    /// Whether it takes its place among the view's other blended draws.
+    pub(super) fn is_banded(&self) -> bool {
+        self.is_blended() && !self.distorts
+    }
+
     /// The state of a sprite, ribbon or mesh renderer. It is `None` for other kinds, for a mesh
     /// that the host has not named, and until its assets have been uploaded.
     pub(super) fn new(
         source: &ParticleSource<'_>,
-        kind: &RendererKind,
+        renderer: &ParticleRenderer,
         (names, assets): (&AssetNames, &Assets),
         max_layers: u32,
     ) -> Option<Self> {
-        let (surface, facing) = surface_of(kind)?;
+        let (surface, facing) = surface_of(&renderer.kind)?;
+        let (is_styled, distorts) =
+            (is_styled(renderer), renderer.input(DrawInput::Distortion).is_some());
         let column = |name: &str| source.column(name).unwrap_or(0);
         let mut constants = surface_constants(source, surface, facing);
         let mut texture = surface.texture.as_deref().and_then(|name| names.texture(name));
         constants.set_if(ParticleConstants::CULLED, source.measured.is_some());
         let mut variant = TextureVariant {
-            texture: None,
-            cells: Some([1, 1]),
-            is_tiled: false,
             // The other blends ignore a texture's alpha, or take it to be in the colours already.
-            is_alpha_weighted: matches!(surface.blend, Blend::Alpha | Blend::Additive),
+            is_alpha_weighted: !distorts
+                && !matches!(surface.blend, Blend::Premultiplied | Blend::Opaque),
+            ..TextureVariant::WHITE
         };
         let can_copy =
             |texture: Option<TextureId>| texture.map_or(Some(true), |it| assets.can_copy(it));
-        let shape = match kind {
+        // Whether the shape's own texture coordinates pass a texture's edges.
+        let mut shape_wraps = [false; 2];
+        let shape = match &renderer.kind {
             &RendererKind::Sprite {
                 stretch,
                 flipbook: [columns, rows],
@@ -141,17 +169,18 @@ impl DrawState {
                     false => [columns, rows],
                 };
                 constants.layer_grid = down << 16 | across;
-                variant.cells = Some([columns / across, rows / down]);
+                variant.cells = [columns / across, rows / down];
                 constants.set_if(ParticleConstants::BLEND_FRAMES, blend_frames);
                 Shape::Sprite
             }
-            RendererKind::Ribbon { split, tile, slide, .. } => {
+            RendererKind::Ribbon { split, tile, slide, smoothing, .. } => {
                 constants.flags |= ParticleConstants::RIBBON;
+                constants.flags |= (smoothing - 1) << ParticleConstants::PIECES_SHIFT;
                 [constants.age, constants.row, constants.identity] = STRIP_ATTRIBUTES.map(column);
                 constants.split = split.as_deref().map_or(0, column);
                 constants.extent = tile.unwrap_or(0.0);
                 constants.set_if(ParticleConstants::PINNED, tile.is_some() && !slide);
-                variant.is_tiled = tile.is_some();
+                shape_wraps[0] = tile.is_some();
                 Shape::Ribbon
             }
             RendererKind::Mesh { mesh, material, orientation, tint_emission, .. } => {
@@ -168,7 +197,7 @@ impl DrawState {
                 constants.set_if(ParticleConstants::TINT_EMISSION, *tint_emission);
                 constants.extent = material.alpha_cutoff();
                 let is_masked = constants.extent > 0.0;
-                variant.cells = None;
+                shape_wraps = [true; 2];
                 variant.is_alpha_weighted |= is_masked && surface.blend == Blend::Opaque;
                 constants.set_if(ParticleConstants::UNLIT, material.unlit);
                 constants.set_if(ParticleConstants::ORIENTED, orientation.is_some());
@@ -178,11 +207,27 @@ impl DrawState {
             }
             _ => return None,
         };
+        variant.wraps = [0, 1].map(|axis| surface.texture_wraps[axis] || shape_wraps[axis]);
         variant.is_alpha_weighted &= can_copy(texture)?;
         constants.set_if(ParticleConstants::TEXTURED, texture.is_some());
         constants.set_if(ParticleConstants::ALPHA_WEIGHTED, variant.is_alpha_weighted);
-        let texture = TextureVariant { texture: texture.map(TextureId::index), ..variant };
-        Some(Self { shape, texture, constants })
+        // Only a copy can be cut to a region. Shaders keep to the region of any other texture.
+        let cut = |texture: Option<TextureId>, region: DrawInput| {
+            let is_cut =
+                texture.is_some() && renderer.input(region).is_some() && can_copy(texture)?;
+            let region = is_cut.then(|| renderer.constant(region).to_array().map(f32::to_bits));
+            can_copy(texture).map(|_| (texture.map(TextureId::index), region))
+        };
+        (variant.texture, variant.region) = cut(texture, DrawInput::TextureRegion)?;
+        let (texture, region) = cut(
+            surface.mask.as_deref().and_then(|name| names.texture(name)),
+            DrawInput::MaskRegion,
+        )?;
+        let wraps = [0, 1].map(|axis| surface.mask_wraps[axis] || shape_wraps[axis]);
+        let mask =
+            texture.map(|_| TextureVariant { texture, region, wraps, ..TextureVariant::WHITE });
+        let Surface { blend, shading, .. } = *surface;
+        Some(Self { shape, blend, is_styled, distorts, shading, texture: variant, mask, constants })
     }
 }
 
@@ -200,18 +245,19 @@ pub(super) fn surface_of(kind: &RendererKind) -> Option<(&Surface, Facing)> {
 }
 
 /// The attributes that a renderer's shaders read, each with its number of words.
-pub(super) fn attributes_of(kind: &RendererKind) -> Vec<(&str, usize)> {
-    let Some((surface, facing)) = surface_of(kind) else { return Vec::new() };
+pub(super) fn attributes_of(renderer: &ParticleRenderer) -> Vec<(&str, usize)> {
+    let Some((surface, facing)) = surface_of(&renderer.kind) else { return Vec::new() };
     let mut needed = Vec::from_iter((facing == Facing::Velocity).then_some(("velocity", 3)));
     if let Sort::Key(name) = &surface.sort {
         needed.push((name, 1));
     }
-    match kind {
-        RendererKind::Ribbon { split, .. } => {
-            needed.extend(STRIP_ATTRIBUTES.into_iter().chain(split.as_deref()).map(|it| (it, 1)));
+    if let RendererKind::Ribbon { split, .. } = &renderer.kind {
+        needed.extend(STRIP_ATTRIBUTES.into_iter().chain(split.as_deref()).map(|it| (it, 1)));
+    }
+    for (_, value) in renderer.inputs() {
+        if let InputValue::Attribute { name, parts, .. } = value {
+            needed.push((name, *parts));
         }
-        RendererKind::Mesh { orientation: Some(name), .. } => needed.push((name, 4)),
-        _ => {}
     }
     needed
 }

@@ -1,13 +1,13 @@
 //! Culls each source's spans for each view, and orders the draws of the renderers that are left.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ash::vk;
 use bytemuck::Zeroable;
-use framewright::packet::{AssetNames, BlendedDetail};
+use framewright::packet::{AssetNames, Blend, BlendedDetail};
 use framewright_shaders::internal::{
-    DrawControl, InstanceRecord, MAX_BANDS, MAX_CUTS, ParticleConstants,
+    DrawControl, InstanceRecord, MAX_BANDS, MAX_CUTS, ParticleConstants, ParticleStyle,
 };
 use framewright_shaders::records::MAX_LIGHTS;
 
@@ -19,21 +19,25 @@ use super::overflow::{OverflowLog, most_particles};
 use super::quads::QuadIndices;
 use super::sort::{SortBuffers, Sorter, list_bytes};
 use super::source::{InstanceSpan, ParticleSource, SpanBounds};
+use super::style::{plain_style, style_of};
 use super::tiles::{TileEntries, TileTables};
 use super::{ParticleLimits, ParticleView};
 use crate::assets::{Assets, TextureVariant};
 use crate::base::barrier::Use;
 use crate::base::buffer::{Buffer, fit_parts};
-use crate::base::descriptors::{Binding, DescriptorSet};
+use crate::base::descriptors::{Binding, DescriptorSet, STORAGE, SetLayout, UNIFORM};
 use crate::base::device::Device;
 use crate::base::error::Error;
 use crate::base::frame::Frame;
 use crate::base::staging::Staged;
+use crate::graphics::DRAW_STAGES;
 
 /// The largest alignment that a device may ask of a descriptor's offset.
 const ALIGNMENT: u64 = 256;
 const CONTROL_BYTES: u64 = size_of::<DrawControl>() as u64;
 const CONTROL_STRIDE: u64 = CONTROL_BYTES.next_multiple_of(ALIGNMENT);
+const STYLE_BYTES: u64 = size_of::<ParticleStyle>() as u64;
+const STYLE_STRIDE: u64 = STYLE_BYTES.next_multiple_of(ALIGNMENT);
 
 /// A span as one view sees it.
 fn instance_record(span: &InstanceSpan, view: &ParticleView, is_seen: bool) -> InstanceRecord {
@@ -61,16 +65,20 @@ pub(crate) struct Draw {
     /// Whether its particles are listed only after its view's occlusion has been tested.
     pub(super) is_late: bool,
     /// The bits of its effect's id.
-    effect: u64,
+    pub(crate) effect: u64,
     /// Orders the draws of one effect: the renderer's `order`, its emitter's index in the effect,
     /// and its own index in the emitter.
-    rank: (i32, usize, usize),
+    pub(crate) rank: (i32, usize, usize),
     /// The mean depth of the spans that the view is expected to see, if there are any. `list_calls`
     /// replaces it with the mean over the effect's draws, so that those stay together.
     depth: Option<f64>,
     pub(crate) state: DrawState,
     /// Binds its records, words, instances and lists.
     pub(crate) set: DescriptorSet,
+    /// Binds the same, with its style and its textures. The first pass that needs it writes it.
+    styled_set: OnceLock<DescriptorSet>,
+    /// The index of its style.
+    style: usize,
     pub(super) control_set: DescriptorSet,
     /// For a light renderer, binds the view's constants.
     pub(super) view_set: Option<DescriptorSet>,
@@ -84,6 +92,19 @@ pub(crate) struct Draw {
     lists: Range<u64>,
     /// Present for a ribbon whose tiles stay where they were laid.
     pub(super) tiles: Option<TileEntries>,
+}
+
+impl Draw {
+    /// What the first four bindings of its sets hold.
+    fn buffers(&self, instances: &Buffer, lists: &Buffer) -> [Binding; 4] {
+        let [records, words] = self.source;
+        let instances = instance_records(instances, &self.instances);
+        [records, words, instances, part(lists, self.lists.clone())].map(Binding::Buffer)
+    }
+}
+
+fn part(buffer: &Buffer, Range { start, end }: Range<u64>) -> vk::DescriptorBufferInfo {
+    vk::DescriptorBufferInfo { offset: start, range: end - start, ..buffer.whole() }
 }
 
 /// One band of a draw.
@@ -113,6 +134,10 @@ pub(super) struct ParticleDraws {
     pub(super) culler: InstanceCuller,
     pub(super) tiles: TileTables,
     pub(super) quads: QuadIndices,
+    /// The layout of a draw's styled set.
+    pub(super) styled_layout: Arc<SetLayout>,
+    /// The plain style, and that of each styled draw. They follow the controls in their buffer.
+    styles: Vec<ParticleStyle>,
     lights: LightCandidates,
     overflows: OverflowLog,
     max_lights: u32,
@@ -141,7 +166,11 @@ pub(super) struct ParticleDraws {
 
 impl ParticleDraws {
     pub(super) fn new(device: &Arc<Device>, limits: ParticleLimits) -> Result<Self, Error> {
+        let (image, sampler) = (vk::DescriptorType::SAMPLED_IMAGE, vk::DescriptorType::SAMPLER);
+        let styled = [STORAGE, STORAGE, STORAGE, STORAGE, UNIFORM, image, sampler, image, sampler];
         Ok(Self {
+            styled_layout: SetLayout::new(device, "styled particles", DRAW_STAGES, &styled)?,
+            styles: vec![plain_style()],
             sorter: Sorter::new(device)?,
             culler: InstanceCuller::new(device)?,
             tiles: TileTables::default(),
@@ -173,6 +202,7 @@ impl ParticleDraws {
         (names, assets): (&AssetNames, &Assets),
     ) -> Result<u64, Error> {
         self.draws.clear();
+        self.styles.truncate(1);
         self.calls.clear();
         self.instances.clear();
         self.culler.clear();
@@ -203,14 +233,14 @@ impl ParticleDraws {
             return Ok(0);
         }
 
-        let controls = self.draws.len() as u64 * CONTROL_STRIDE;
+        let controls = self.style_offset(self.styles.len());
         let mut lists = 0;
         for draw in &mut self.draws {
             draw.lists = lists..lists + list_bytes(&draw.state.constants);
             lists = draw.lists.end.next_multiple_of(ALIGNMENT);
         }
         let sizes = [size_of_val(&self.instances[..]) as u64, controls, lists];
-        let usage = vk::BufferUsageFlags::INDIRECT_BUFFER;
+        let usage = vk::BufferUsageFlags::INDIRECT_BUFFER | vk::BufferUsageFlags::UNIFORM_BUFFER;
         for (buffer, bytes) in self.buffers.iter_mut().zip(sizes) {
             fit_parts(buffer, frame.device(), "particle draws", bytes, usage)?;
         }
@@ -219,6 +249,10 @@ impl ParticleDraws {
         for (draw, memory) in self.draws.iter().zip(memory.chunks_mut(CONTROL_STRIDE as usize)) {
             let control = DrawControl::new(self.cuts[draw.view]);
             memory[..CONTROL_BYTES as usize].copy_from_slice(bytemuck::bytes_of(&control));
+        }
+        for (index, style) in self.styles.iter().enumerate() {
+            let memory = &mut memory[self.style_offset(index) as usize..][..STYLE_BYTES as usize];
+            memory.copy_from_slice(bytemuck::bytes_of(style));
         }
         self.staged = [instances, controls];
         let boxes = self.culler.stage(frame)?;
@@ -231,6 +265,11 @@ impl ParticleDraws {
         )?;
         self.sorter.plan(&self.draws);
         Ok(instances.range + boxes)
+    }
+
+    /// Where a style is in the buffer of controls.
+    fn style_offset(&self, index: usize) -> u64 {
+        self.draws.len() as u64 * CONTROL_STRIDE + index as u64 * STYLE_STRIDE
     }
 
     /// Adds the draws of those renderers of a source that share just these `layers` with a view.
@@ -274,9 +313,8 @@ impl ParticleDraws {
             // A light reaches beyond its emitter's bounds, so the shader culls each light by itself.
             let light = DrawState::of_light(source, &renderer.kind, self.max_lights);
             let layers = device.limits.max_image_array_layers;
-            let drawn = || {
-                DrawState::new(source, &renderer.kind, (names, assets), layers).filter(|_| seen > 0)
-            };
+            let drawn =
+                || DrawState::new(source, renderer, (names, assets), layers).filter(|_| seen > 0);
             let Some(mut state) = light.or_else(drawn) else { continue };
             if !self.has_room_for(device, source, &state) {
                 continue;
@@ -289,6 +327,8 @@ impl ParticleDraws {
             let tiles = is_pinned
                 .then(|| self.tiles.add(device, (source.emitter, n), source.capacity))
                 .flatten();
+            let style = if state.is_styled { self.styles.len() } else { 0 };
+            self.styles.extend(state.is_styled.then(|| style_of(source, renderer, &state, assets)));
             let single = || self.sorter.control_layout.allocate();
             self.draws.push(Draw {
                 view: view_index,
@@ -298,6 +338,8 @@ impl ParticleDraws {
                 depth,
                 state,
                 set: self.sorter.draw_layout.allocate()?,
+                styled_set: OnceLock::new(),
+                style,
                 control_set: single()?,
                 view_set: light.map(|_| single()).transpose()?,
                 control: self.draws.len() as u64 * CONTROL_STRIDE,
@@ -316,7 +358,7 @@ impl ParticleDraws {
                 first_record..self.instances.len(),
             )?;
         }
-        if !self.draws[first_draw..].iter().any(|draw| draw.state.is_blended()) {
+        if !self.draws[first_draw..].iter().any(|draw| draw.state.is_banded()) {
             self.bands.spans.truncate(first_span);
             self.unexpected.truncate(first_unexpected);
         }
@@ -337,7 +379,7 @@ impl ParticleDraws {
     ) -> bool {
         // Whether a blended draw is split into bands, and so sorted, is decided later.
         let mut worst = *state;
-        if worst.is_blended() {
+        if worst.is_banded() {
             worst.split_into_bands();
         }
         let total = self.list_bytes + list_bytes(&worst.constants).next_multiple_of(ALIGNMENT);
@@ -358,7 +400,7 @@ impl ParticleDraws {
     /// The textures that the planned draws sample.
     pub(super) fn textures(&self) -> impl Iterator<Item = TextureVariant> {
         let drawn = self.draws.iter().filter(|draw| draw.state.shape != Shape::Light);
-        drawn.map(|draw| draw.state.texture)
+        drawn.flat_map(|draw| [draw.state.texture].into_iter().chain(draw.state.mask))
     }
 
     /// Gives bands to the blended instances and primitives of one view, whose draws are those from
@@ -370,8 +412,8 @@ impl ParticleDraws {
         primitives: &[BlendedDetail],
     ) -> [f32; MAX_CUTS] {
         let draws = &self.draws[first..];
-        let is_blended = |draw: &&Draw| draw.state.is_blended();
-        let is_additive = |draw: &Draw| draw.state.constants.has(ParticleConstants::ADDITIVE);
+        let is_blended = |draw: &&Draw| draw.state.is_banded();
+        let is_additive = |draw: &Draw| draw.state.blend == Blend::Additive;
         let mut blended = draws.iter().filter(is_blended);
         let count = blended.clone().count();
         let is_one_band = self.max_bands == 1 || count < 2 || blended.all(is_additive);
@@ -416,9 +458,7 @@ impl ParticleDraws {
             // A bit for each band that the draw has instances in.
             let bands: u32 = match draw.state.shape {
                 Shape::Light => 0,
-                _ if draw.state.is_blended() => {
-                    instances.fold(0, |all, it| all | bands_in(it.seen))
-                }
+                _ if draw.state.is_banded() => instances.fold(0, |all, it| all | bands_in(it.seen)),
                 _ => 1,
             };
             if bands.count_ones() > 1 {
@@ -461,19 +501,11 @@ impl ParticleDraws {
         // records. Each staged frame is recorded once.
         unsafe { self.culler.record(frame, reports, instances) };
 
-        let part = |buffer: &Buffer, Range { start, end }| vk::DescriptorBufferInfo {
-            offset: start,
-            range: end - start,
-            ..buffer.whole()
-        };
         for draw in &self.draws {
-            let [records, words] = draw.source;
-            let own =
-                [instance_records(instances, &draw.instances), part(lists, draw.lists.clone())];
             let control = part(controls, draw.control..draw.control + CONTROL_BYTES);
             // SAFETY: the sets were allocated for this frame, and the buffers fitted to these parts.
             unsafe {
-                draw.set.write(&[records, words, own[0], own[1]].map(Binding::Buffer));
+                draw.set.write(&draw.buffers(instances, lists));
                 draw.control_set.write(&[Binding::Buffer(control)]);
                 if let Some(set) = &draw.view_set {
                     set.write(&[Binding::Buffer(view_constants(draw.view).whole())]);
@@ -507,6 +539,33 @@ impl ParticleDraws {
             self.culler.record_late(frame, view, instances, pyramid);
             self.sorter.record_late(frame, &self.draws, view, buffers, read.into_iter());
         }
+    }
+
+    /// The set through which styled shaders, and the host's, read a draw of the recorded frame.
+    pub(super) fn styled_set(
+        &self,
+        draw: &Draw,
+        assets: &Assets,
+    ) -> Result<vk::DescriptorSet, Error> {
+        if let Some(set) = draw.styled_set.get() {
+            return Ok(set.raw);
+        }
+        let [Some(instances), Some(controls), Some(lists)] = &self.buffers else {
+            return Err(Error::NotPrepared);
+        };
+        // A shader that finds no mask in its style does not read one.
+        let [texture, mask] = [draw.state.texture, draw.state.mask.unwrap_or(draw.state.texture)]
+            .map(|variant| assets.variant(variant).map(|it| Binding::Image(it.1)));
+        let (texture, mask) = texture.zip(mask).ok_or(Error::NotPrepared)?;
+        let [records, words, instances, lists] = draw.buffers(instances, lists);
+        let style = self.style_offset(draw.style);
+        let style = Binding::Buffer(part(controls, style..style + STYLE_BYTES));
+        let set = self.styled_layout.allocate()?;
+        // SAFETY: the set is new, and these are the kinds of its layout.
+        unsafe {
+            set.write(&[records, words, instances, lists, style, texture, texture, mask, mask])
+        };
+        Ok(draw.styled_set.get_or_init(|| set).raw)
     }
 
     /// A view's draw calls in order.

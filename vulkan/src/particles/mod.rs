@@ -1,4 +1,4 @@
-//! Culls and sorts particles, and lists their draws. `renderer/particle_pass.rs` records those.
+//! Culls and sorts particles, and lists their draws. `renderer/particle_draws.rs` records those.
 //!
 //! Everything works from [`ParticleSource`]s, whose counts only the GPU needs to know. The CPU's work and
 //! the number of commands follow the instances and the renderers, never the particles.
@@ -12,6 +12,7 @@ pub(crate) mod overflow;
 mod quads;
 mod sort;
 pub(crate) mod source;
+mod style;
 mod tiles;
 mod upload;
 
@@ -29,7 +30,7 @@ use crate::base::descriptors::SetLayout;
 use crate::base::device::Device;
 use crate::base::error::Error;
 use crate::base::frame::{Commands, Frame};
-pub(crate) use draw_state::Shape;
+pub(crate) use draw_state::{DrawState, Shape};
 use draws::ParticleDraws;
 pub(crate) use draws::{Draw, ParticleCall};
 use source::ParticleSource;
@@ -176,6 +177,21 @@ impl Particles {
         &self.draws.sorter.draw_layout
     }
 
+    /// The layout of a [`styled_set`](Self::styled_set).
+    pub(crate) fn styled_layout(&self) -> &Arc<SetLayout> {
+        &self.draws.styled_layout
+    }
+
+    /// The set through which styled shaders, and the host's, read a draw. Only the first call for a
+    /// draw can fail.
+    pub(crate) fn styled_set(
+        &self,
+        draw: &Draw,
+        assets: &Assets,
+    ) -> Result<vk::DescriptorSet, Error> {
+        self.draws.styled_set(draw, assets)
+    }
+
     pub(crate) fn build_pipelines(&mut self, device: &Arc<Device>) -> Result<(), Error> {
         self.draws.culler.build_all(device)
     }
@@ -190,8 +206,8 @@ impl Particles {
         self.draws.of_view(view)
     }
 
-    /// Whether anything that the view sees would fade against the scene's depth.
-    pub(crate) fn has_soft_edges(&self, view: usize) -> bool {
-        self.calls_of(view).any(|call| call.draw.state.constants.soft > 0.0)
+    /// Whether anything that the view sees would read the scene's depth.
+    pub(crate) fn reads_depth(&self, view: usize) -> bool {
+        self.calls_of(view).any(|it| it.draw.state.constants.soft > 0.0 || it.draw.state.distorts)
     }
 }

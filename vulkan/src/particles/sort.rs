@@ -130,6 +130,13 @@ pub(super) struct SortBuffers<'a> {
     pub(super) lights: &'a LightCandidates,
 }
 
+impl<'a> SortBuffers<'a> {
+    /// How draws use them. The controls' buffer has the styles too.
+    fn as_drawn(self) -> [(&'a Buffer, Use); 3] {
+        [(self.controls, Use::INDIRECT), (self.controls, Use::UNIFORM), (self.lists, Use::SAMPLED)]
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Sorter {
     /// The layout of a draw's records, words, instances and lists. The graphics pipelines use it
@@ -250,9 +257,7 @@ impl Sorter {
                 round.iter().for_each(|it| dispatch(Kernel::MergeLights, it));
             }
         }
-        frame.declare(
-            lit(Use::SHADING_READ).chain([(controls, Use::INDIRECT), (lists, Use::SAMPLED)]),
-        );
+        frame.declare(lit(Use::SHADING_READ).chain(buffers.as_drawn()));
     }
 
     /// Records the dispatches that waited for a view's test of occlusion.
@@ -270,7 +275,7 @@ impl Sorter {
     ) {
         // SAFETY: the caller promises what `record` needed, which is all that this does.
         unsafe { self.record_levels(frame, draws, Some(view), buffers, read) };
-        frame.declare([(buffers.controls, Use::INDIRECT), (buffers.lists, Use::SAMPLED)]);
+        frame.declare(buffers.as_drawn());
     }
 
     /// # Safety

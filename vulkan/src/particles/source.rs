@@ -134,9 +134,14 @@ impl ParticleSource<'_> {
         [from(self.records, records), from(self.words, self.offset)]
     }
 
-    /// Where in `words` the first column of an attribute begins.
-    pub(super) fn column(&self, name: &str) -> Option<u32> {
+    /// The number of an attribute's first column. The tags are number 0.
+    pub(super) fn column_number(&self, name: &str) -> Option<u32> {
         let (_, columns) = self.exports.iter().find(|export| export.0 == name)?;
-        Some(SOURCE_HEADER_WORDS + (1 + columns.start as u32) * self.capacity)
+        Some(1 + columns.start as u32)
+    }
+
+    /// Where in `words` that column begins.
+    pub(super) fn column(&self, name: &str) -> Option<u32> {
+        Some(SOURCE_HEADER_WORDS + self.column_number(name)? * self.capacity)
     }
 }

@@ -42,7 +42,7 @@ impl EmitterUpload {
     fn set_renderers(&mut self, renderers: &[ParticleRenderer]) {
         self.renderers = renderers.to_vec();
         self.exports.clear();
-        for (name, words) in renderers.iter().flat_map(|it| attributes_of(&it.kind)) {
+        for (name, words) in renderers.iter().flat_map(attributes_of) {
             if self.exports.iter().all(|export| export.0 != name) {
                 let first = self.columns();
                 self.exports.push((name.into(), first..first + words));

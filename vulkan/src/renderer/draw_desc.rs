@@ -4,6 +4,7 @@ use ash::vk;
 use framewright::packet::ClipSpace;
 use framewright::scene::ViewId;
 
+use super::particle_draws::{ParticleDraw, ParticlePipeline};
 use crate::base::setters;
 use crate::culling::Phase;
 
@@ -28,6 +29,13 @@ pub struct DrawDesc<'a> {
     /// The descriptor sets of the host's shaders in the mesh pass, from number 2 on. With none, the
     /// host has bound them.
     pub sets: &'a [vk::DescriptorSet],
+    /// A copy of the picture so far, and its layout, for [`Phase::Distortion`]. It has one sample and the
+    /// target's size, and is ready for fragment shaders to read.
+    pub scene_color: Option<(vk::ImageView, vk::ImageLayout)>,
+    /// The descriptor sets of the host's shaders in the particle pass, from number 3 on.
+    pub particle_sets: &'a [vk::DescriptorSet],
+    /// Chooses the pipeline of each of the particles' draw calls.
+    pub particle_pipelines: Option<&'a dyn Fn(&ParticleDraw) -> ParticlePipeline>,
 }
 
 impl<'a> DrawDesc<'a> {
@@ -41,6 +49,9 @@ impl<'a> DrawDesc<'a> {
             materials: None,
             scene_depth: None,
             sets: &[],
+            scene_color: None,
+            particle_sets: &[],
+            particle_pipelines: None,
         }
     }
 
@@ -50,6 +61,9 @@ impl<'a> DrawDesc<'a> {
         materials: &'a dyn Fn(u32) -> bool,
         scene_depth: (vk::ImageView, vk::ImageLayout),
         sets: &'a [vk::DescriptorSet],
+        scene_color: (vk::ImageView, vk::ImageLayout),
+        particle_sets: &'a [vk::DescriptorSet],
+        particle_pipelines: &'a dyn Fn(&ParticleDraw) -> ParticlePipeline,
     }
 
     /// The viewport that it names, or else the one that fills the area with an upright picture.

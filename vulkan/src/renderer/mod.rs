@@ -11,6 +11,7 @@ mod draw_desc;
 mod mesh_draws;
 mod mesh_pass;
 mod occlusion;
+mod particle_draws;
 mod particle_pass;
 mod pass_desc;
 mod recorder;
@@ -44,7 +45,8 @@ use crate::simulation::{GpuEmitterReport, GpuParticleReadback, Simulation, Simul
 pub use builder::{BuiltEffect, PipelineBuilder};
 pub use draw_desc::DrawDesc;
 pub use mesh_pass::MeshPass;
-pub use particle_pass::ParticlePass;
+pub use particle_draws::{ParticleDraw, ParticlePipeline, ParticleShape};
+pub use particle_pass::{ParticlePass, ParticleShading};
 pub use pass_desc::{HostShaders, PassDesc};
 pub use recorder::{MeshRange, Recorder};
 use transforms::{TransformUpload, Transforms};

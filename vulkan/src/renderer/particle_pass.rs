@@ -1,46 +1,130 @@
-//! The pipelines that draw particles into one kind of target, and the recording of their draws.
+//! The pipelines that draw particles into one kind of target.
+//!
+//! Plain renderers have small shaders of their own. All that are styled share one more set of pipelines,
+//! whose fragment shader the host can replace.
 
+use std::collections::hash_map::{Entry, HashMap};
 use std::sync::Arc;
 
-use ash::vk;
+use ash::vk::{self, CullModeFlags as Cull, FrontFace};
+use framewright::packet::Blend;
 use framewright::scene::Vertex;
-use framewright_shaders::include::scene_wgsl;
-use framewright_shaders::internal::{DrawControl, PARTICLE_DRAW_WGSL, ParticleConstants};
+use framewright_shaders::include::{particle_shading_wgsl, scene_wgsl};
+use framewright_shaders::internal::{PARTICLE_DRAW_WGSL, PARTICLE_STYLED_WGSL, ParticleConstants};
 
-use super::{DrawDesc, PipelineBuilder, Renderer};
-use crate::assets::bind_geometry;
-use crate::base::descriptors::{Binding, DescriptorSet, SetLayout};
-use crate::base::error::Error;
-use crate::base::frame::Commands;
+use super::{PipelineBuilder, Renderer};
+use crate::base::descriptors::SetLayout;
+use crate::base::error::{Error, within};
 use crate::base::pipeline::{Shader, pipeline_layout};
 use crate::base::retire::Owned;
+use crate::base::setters;
 use crate::graphics::{
     ALPHA_BLEND, Blending, DRAW_STAGES, GraphicsDesc, TargetDesc, check_takes_floats,
     vertex_attributes,
 };
-use crate::particles::{Draw, ParticleCall, Shape};
+use crate::particles::{DrawState, Shape};
 
-/// The shaders premultiply, so that this one state serves all three blends.
-const PREMULTIPLIED: vk::PipelineColorBlendAttachmentState =
-    vk::PipelineColorBlendAttachmentState {
-        src_color_blend_factor: vk::BlendFactor::ONE,
-        ..ALPHA_BLEND
-    };
+type BlendState = vk::PipelineColorBlendAttachmentState;
 
-/// Places among the kinds of pipeline.
-const MASKED: usize = 1;
-const BLENDED: usize = 2;
+/// The shaders premultiply, so that this one state serves alpha, additive and premultiplied blending.
+const PREMULTIPLIED: BlendState =
+    BlendState { src_color_blend_factor: vk::BlendFactor::ONE, ..ALPHA_BLEND };
+
+/// This and the next leave the target's alpha as it is.
+const MULTIPLY: BlendState = BlendState {
+    src_color_blend_factor: vk::BlendFactor::DST_COLOR,
+    src_alpha_blend_factor: vk::BlendFactor::ZERO,
+    dst_alpha_blend_factor: vk::BlendFactor::ONE,
+    ..ALPHA_BLEND
+};
+
+const SUBTRACT: BlendState =
+    BlendState { color_blend_op: vk::BlendOp::REVERSE_SUBTRACT, ..PREMULTIPLIED };
+
+/// How a pipeline writes its fragments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Output {
+    Opaque,
+    /// Opaque, with holes. Styled shaders need no pipeline of their own for this, or for the next.
+    Masked,
+    /// Blended, and fading against the scene's depth.
+    Soft,
+    Blended,
+    Multiply,
+    Subtract,
+}
+
+impl Output {
+    fn blend_state(self) -> Option<BlendState> {
+        match self {
+            Self::Opaque | Self::Masked => None,
+            Self::Soft | Self::Blended => Some(PREMULTIPLIED),
+            Self::Multiply => Some(MULTIPLY),
+            Self::Subtract => Some(SUBTRACT),
+        }
+    }
+}
+
+/// What a pipeline draws.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Geometry {
+    /// With styled shaders, ribbons too.
+    Sprites,
+    Ribbons,
+    Meshes(Cull, FrontFace),
+}
+
+impl Geometry {
+    /// Every kind of mesh. Styled shaders need no front face for those that have two sides, and so do
+    /// without the last.
+    const MESHES: [Self; 4] = [
+        Self::Meshes(Cull::BACK, FrontFace::COUNTER_CLOCKWISE),
+        Self::Meshes(Cull::BACK, FrontFace::CLOCKWISE),
+        Self::Meshes(Cull::NONE, FrontFace::COUNTER_CLOCKWISE),
+        Self::Meshes(Cull::NONE, FrontFace::CLOCKWISE),
+    ];
+}
+
+/// Pipelines that share a layout.
+#[derive(Debug)]
+pub(super) struct Pipelines {
+    pub(super) layout: Owned<vk::PipelineLayout>,
+    list: Vec<(Output, Geometry, Owned<vk::Pipeline>)>,
+}
+
+impl Pipelines {
+    fn find(&self, output: Output, geometry: Geometry) -> Option<vk::Pipeline> {
+        self.list.iter().find(|it| (it.0, it.1) == (output, geometry)).map(|it| *it.2)
+    }
+}
+
+/// The host's part in a [`ParticlePass`].
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct ParticleShading<'a> {
+    /// A fragment shader for all the particles, as SPIR-V whose entry point is `main`. It is made from
+    /// the [include](framewright_shaders::include::particle_shading_wgsl) for shading particles and the
+    /// host's `fw_shade_particle`. A pass with no colour does not use it.
+    pub fragment: Option<&'a [u32]>,
+    /// The host's own descriptor sets, numbered from 3, for that shader or for pipelines of its own.
+    pub set_layouts: &'a [vk::DescriptorSetLayout],
+}
+
+impl<'a> ParticleShading<'a> {
+    setters! { fragment: &'a [u32], set_layouts: &'a [vk::DescriptorSetLayout] }
+}
 
 /// The pipelines with which [`Renderer::draw_particles`] draws into one kind of target.
 #[derive(Debug)]
 pub struct ParticlePass {
-    /// The opaque, the masked, the blended and the soft pipelines; a depth-only pass has only the
-    /// first two kinds. Each kind has one for sprites, one for ribbons, and four for meshes, by
-    /// sidedness and then winding. Only meshes can be masked.
-    pipelines: Vec<Option<Owned<vk::Pipeline>>>,
-    layout: Owned<vk::PipelineLayout>,
-    depth_layout: Arc<SetLayout>,
-    reversed_depth: bool,
+    /// It has no pipelines if the host shades the particles.
+    pub(super) plain: Pipelines,
+    pub(super) styled: Pipelines,
+    /// The layout of a set with the scene's depth and its colour.
+    pub(super) images_layout: Arc<SetLayout>,
+    pub(super) host_sets: usize,
+    pub(super) encodes_srgb: bool,
+    pub(super) reversed_depth: bool,
 }
 
 impl ParticlePass {
@@ -53,6 +137,44 @@ impl ParticlePass {
         // SAFETY: the caller promises the same.
         unsafe { renderer.pipeline_builder().particle_pass(target) }
     }
+
+    /// The layout for the host's [own pipelines](crate::ParticlePipeline::Own).
+    pub fn layout(&self) -> vk::PipelineLayout {
+        *self.styled.layout
+    }
+
+    /// Whether it draws this with its styled pipelines.
+    pub(super) fn is_styled(&self, state: &DrawState) -> bool {
+        state.is_styled || self.plain.list.is_empty()
+    }
+
+    /// It is `None` for a kind that the pass does not draw.
+    pub(super) fn pipeline(
+        &self,
+        state: &DrawState,
+        has_depth: bool,
+        upside_down: bool,
+    ) -> Option<vk::Pipeline> {
+        let is_plain = !self.is_styled(state);
+        let output = match (state.blend, state.shape) {
+            (Blend::Opaque, Shape::Mesh { is_masked: true, .. }) if is_plain => Output::Masked,
+            (Blend::Opaque, _) => Output::Opaque,
+            (Blend::Multiply, _) => Output::Multiply,
+            (Blend::Subtract, _) => Output::Subtract,
+            _ if is_plain && has_depth && state.constants.soft > 0.0 => Output::Soft,
+            _ => Output::Blended,
+        };
+        let geometry = match state.shape {
+            Shape::Light => return None,
+            Shape::Ribbon if is_plain => Geometry::Ribbons,
+            Shape::Sprite | Shape::Ribbon => Geometry::Sprites,
+            Shape::Mesh { double_sided, .. } => {
+                let is_clockwise = upside_down && (is_plain || !double_sided);
+                Geometry::MESHES[2 * usize::from(double_sided) + usize::from(is_clockwise)]
+            }
+        };
+        if is_plain { &self.plain } else { &self.styled }.find(output, geometry)
+    }
 }
 
 impl PipelineBuilder {
@@ -62,201 +184,175 @@ impl PipelineBuilder {
     ///
     /// As for that.
     pub unsafe fn particle_pass(&self, target: &TargetDesc) -> Result<ParticlePass, Error> {
-        use vk::{CullModeFlags as Cull, FrontFace};
-        check_takes_floats(target)?;
-        let (device, image) = (self.device(), [vk::DescriptorType::SAMPLED_IMAGE]);
-        let depth_layout =
-            SetLayout::new(device, "scene depth", vk::ShaderStageFlags::FRAGMENT, &image)?;
-        let sets = [
-            *self.scene_layout.raw,
-            *self.textures.single.raw,
-            *self.particle_layout.raw,
-            *depth_layout.raw,
-        ];
-        // SAFETY: every device allows four sets, and the requirements eight storage buffers.
-        let layout = unsafe {
-            pipeline_layout(device, "particles", &sets, DRAW_STAGES, size_of::<ParticleConstants>())
-        }?;
-
-        let (encode, scene) = (target.encode_srgb, scene_wgsl(0));
-        let source = format!("const ENCODE_SRGB = {encode};\n{scene}{PARTICLE_DRAW_WGSL}");
-        let shader = |entry| Shader::from_wgsl(device, &source, entry);
-        let [sprite, ribbon, mesh] = [shader("sprite")?, shader("ribbon")?, shader("mesh")?];
-        let hard = [shader("hard_flat")?, shader("hard_solid")?];
-        let soft = [shader("soft_flat")?, shader("soft_solid")?];
-        let has_color = !target.color_formats.is_empty();
-        let masked = shader(if has_color { "masked_solid" } else { "masked_depth" })?;
-        // Each kind's fragment shaders, for flat shapes and for meshes, and its blending.
-        let kinds = [
-            (hard.each_ref().map(|it| has_color.then_some(it)), None),
-            ([None, Some(&masked)], None),
-            (hard.each_ref().map(Some), Some(PREMULTIPLIED)),
-            (soft.each_ref().map(Some), Some(PREMULTIPLIED)),
-        ];
-
-        let attributes: Vec<_> = vertex_attributes().collect();
-        let binding =
-            [vk::VertexInputBindingDescription::default().stride(size_of::<Vertex>() as u32)];
-        let no_vertices = vk::PipelineVertexInputStateCreateInfo::default();
-        let vertices = no_vertices.vertex_binding_descriptions(&binding);
-        let inputs = [no_vertices, vertices.vertex_attribute_descriptions(&attributes)];
-        let shapes = [
-            (&sprite, 0, Cull::NONE, FrontFace::COUNTER_CLOCKWISE),
-            (&ribbon, 0, Cull::NONE, FrontFace::COUNTER_CLOCKWISE),
-            (&mesh, 1, Cull::BACK, FrontFace::COUNTER_CLOCKWISE),
-            (&mesh, 1, Cull::BACK, FrontFace::CLOCKWISE),
-            (&mesh, 1, Cull::NONE, FrontFace::COUNTER_CLOCKWISE),
-            (&mesh, 1, Cull::NONE, FrontFace::CLOCKWISE),
-        ];
-
-        let (mut pipelines, reversed_depth) = (Vec::new(), self.reversed_depth);
-        for (kind, (fragments, blend)) in
-            kinds.into_iter().enumerate().take(if has_color { 4 } else { 2 })
-        {
-            for (vertex, solid, cull_mode, front_face) in shapes {
-                if kind == MASKED && solid == 0 {
-                    pipelines.push(None);
-                    continue;
-                }
-                let desc = GraphicsDesc {
-                    name: "particles",
-                    target,
-                    reversed_depth,
-                    layout: *layout,
-                    vertex,
-                    fragment: fragments[solid],
-                    vertex_input: &inputs[solid],
-                    blending: Blending::First(blend),
-                    writes_depth: blend.is_none(),
-                    depth_bias: [0.0; 2],
-                    cull_mode,
-                    front_face,
-                };
-                // SAFETY: the caller promises that the device supports the target, and the shaders
-                // are written for this layout.
-                pipelines.push(Some(unsafe { desc.create(device) }?));
-            }
-        }
-        Ok(ParticlePass { pipelines, layout, depth_layout, reversed_depth })
-    }
-}
-
-impl ParticlePass {
-    fn pipeline(&self, draw: &Draw, has_depth: bool, upside_down: bool) -> Option<vk::Pipeline> {
-        let constants = &draw.state.constants;
-        let kind = match draw.state.shape {
-            _ if draw.state.is_blended() => {
-                BLENDED + usize::from(has_depth && constants.soft > 0.0)
-            }
-            Shape::Mesh { is_masked: true, .. } => MASKED,
-            _ => 0,
-        };
-        let shape = match draw.state.shape {
-            Shape::Sprite => 0,
-            Shape::Ribbon => 1,
-            Shape::Light => return None,
-            Shape::Mesh { double_sided, .. } => {
-                2 + 2 * usize::from(double_sided) + usize::from(upside_down)
-            }
-        };
-        self.pipelines.get(6 * kind + shape)?.as_deref().copied()
+        // SAFETY: the caller promises the same, and there is nothing of the host's.
+        unsafe { self.shaded_particle_pass(target, &ParticleShading::default()) }
     }
 
-    fn depth_set(&self, depth: (vk::ImageView, vk::ImageLayout)) -> Result<DescriptorSet, Error> {
-        let info = vk::DescriptorImageInfo::default().image_view(depth.0).image_layout(depth.1);
-        let set = self.depth_layout.allocate()?;
-        // SAFETY: the set is new, and the caller of `draw_particles` promises that the image can be
-        // sampled in this layout.
-        unsafe { set.write(&[Binding::Image(info)]) };
-        Ok(set)
-    }
-}
-
-/// Records a view's calls with a particle pass.
-pub(super) struct ParticleDraws<'a> {
-    renderer: &'a Renderer,
-    commands: Commands<'a>,
-    pass: &'a ParticlePass,
-    desc: &'a DrawDesc<'a>,
-    view: usize,
-    /// Present if there are calls, and a depth for them to fade against.
-    depth: Option<DescriptorSet>,
-}
-
-impl<'a> ParticleDraws<'a> {
-    pub(super) fn new(
-        (renderer, commands): (&'a Renderer, Commands<'a>),
-        pass: &'a ParticlePass,
-        desc: &'a DrawDesc<'a>,
-        view: usize,
-    ) -> Result<Self, Error> {
-        renderer.check_suits(&pass.layout.device, pass.reversed_depth)?;
-        let mut draws = Self { renderer, commands, pass, desc, view, depth: None };
-        let depth = desc.scene_depth.filter(|_| draws.calls().next().is_some());
-        draws.depth = depth.map(|depth| pass.depth_set(depth)).transpose()?;
-        Ok(draws)
-    }
-
-    /// The calls of the description's phase.
-    pub(super) fn calls(&self) -> impl Iterator<Item = ParticleCall<'a>> + use<'a> {
-        let (phase, all) = (self.desc.phase, self.renderer.particles.calls_of(self.view));
-        all.filter(
-            move |it| {
-                if it.draw.state.is_blended() { phase.has_blended() } else { phase.has_late() }
-            },
-        )
-    }
-
-    /// Records one of the calls, unless the pass does not draw its kind.
+    /// A particle pass with the host's shading, or with room for its descriptor sets.
     ///
     /// # Safety
     ///
-    /// The command buffer is inside a pass of the kind that the `ParticlePass` was made for, with a
-    /// valid viewport.
-    pub(super) unsafe fn record(&self, call: ParticleCall<'_>) -> Option<()> {
-        let Renderer { assets, particles, culling, .. } = self.renderer;
-        let (draw, upside_down) = (call.draw, self.desc.is_upside_down(self.renderer.clip_space()));
-        let pipeline = self.pass.pipeline(draw, self.depth.is_some(), upside_down)?;
-        let depth = self.depth.as_ref().map(|it| it.raw);
-        let view = culling.views[self.view].scene_set.raw;
-        let sets = [
-            view,
-            assets.variant_set(draw.state.texture)?,
-            draw.set.raw,
-            depth.unwrap_or_default(),
-        ];
-        let sets = &sets[..3 + usize::from(depth.is_some())];
-        let mut constants = draw.state.constants;
-        constants.set_if(ParticleConstants::UPSIDE_DOWN, upside_down);
-        constants.sort.list = call.command();
-        let offset = draw.control + DrawControl::draw_offset(call.command());
+    /// As for [`ParticlePass::new`]. The shader and the set layouts are valid, and suit each other.
+    pub unsafe fn shaded_particle_pass(
+        &self,
+        target: &TargetDesc,
+        shading: &ParticleShading<'_>,
+    ) -> Result<ParticlePass, Error> {
+        // SAFETY: the caller promises the same.
+        unsafe { self.build_particle_pass(target, Some(*shading)) }
+    }
 
-        let ((device, commands), layout) = (self.commands, *self.pass.layout);
-        let point = vk::PipelineBindPoint::GRAPHICS;
-        // SAFETY: the caller promises a pass that suits the pipeline. The sets and the command were
-        // written in this frame, and a mesh is where its page says.
+    /// Without `styled`, the pass draws only plain renderers.
+    ///
+    /// # Safety
+    ///
+    /// As for [`shaded_particle_pass`](Self::shaded_particle_pass).
+    pub(crate) unsafe fn build_particle_pass(
+        &self,
+        target: &TargetDesc,
+        styled: Option<ParticleShading<'_>>,
+    ) -> Result<ParticlePass, Error> {
+        check_takes_floats(target)?;
+        let ParticleShading { fragment, set_layouts } = styled.unwrap_or_default();
+        let (device, images) = (self.device(), [vk::DescriptorType::SAMPLED_IMAGE; 2]);
+        let (sets, most) = (3 + set_layouts.len() as u64, device.limits.max_bound_descriptor_sets);
+        within("the particle pass's descriptor sets", sets, "maxBoundDescriptorSets", most)?;
+        let images_layout =
+            SetLayout::new(device, "scene images", vk::ShaderStageFlags::FRAGMENT, &images)?;
+        let (scene, images) = (*self.scene_layout.raw, *images_layout.raw);
+        let empty = |sets: &[_]| -> Result<Pipelines, Error> {
+            let bytes = size_of::<ParticleConstants>();
+            // SAFETY: the sets have just been counted, and the requirements allow eight storage buffers.
+            // The caller vouches for the host's layouts.
+            let layout = unsafe { pipeline_layout(device, "particles", sets, DRAW_STAGES, bytes) }?;
+            Ok(Pipelines { layout, list: Vec::new() })
+        };
+        let mut pass = ParticlePass {
+            plain: empty(&[scene, *self.textures.single.raw, *self.particle_layout.raw, images])?,
+            styled: empty(&[&[scene, images, *self.styled_layout.raw], set_layouts].concat())?,
+            images_layout,
+            host_sets: set_layouts.len(),
+            encodes_srgb: target.encode_srgb,
+            reversed_depth: self.reversed_depth,
+        };
+        let fragment = fragment.filter(|_| !target.color_formats.is_empty());
+        // SAFETY: the caller vouches for the target and the shader, and each set has its own layout.
         unsafe {
-            device.cmd_bind_pipeline(commands, point, pipeline);
-            device.cmd_bind_descriptor_sets(commands, point, layout, 0, sets, &[]);
-            device.cmd_push_constants(
-                commands,
-                layout,
-                DRAW_STAGES,
-                0,
-                bytemuck::bytes_of(&constants),
-            );
-            if let Shape::Mesh { index, .. } = draw.state.shape {
-                let mesh = assets.mesh(index)?;
-                bind_geometry(
-                    self.commands,
-                    assets.page(mesh.page),
-                    mesh.levels[0].vertex_offset as u32,
-                );
-            } else {
-                particles.bind_quads(self.commands);
+            if fragment.is_none() {
+                self.add_plain(&mut pass.plain, target)?;
             }
-            device.cmd_draw_indexed_indirect(commands, particles.controls(), offset, 1, 0);
+            if styled.is_some() {
+                self.add_styled(&mut pass.styled, target, fragment)?;
+            }
         }
-        Some(())
+        Ok(pass)
+    }
+
+    /// # Safety
+    ///
+    /// The device supports the target, and `to` has the plain layout.
+    unsafe fn add_plain(&self, to: &mut Pipelines, target: &TargetDesc) -> Result<(), Error> {
+        let (encode, scene) = (target.encode_srgb, scene_wgsl(0));
+        let source = format!("const ENCODE_SRGB = {encode};\n{scene}{PARTICLE_DRAW_WGSL}");
+        let shader = |entry| Shader::from_wgsl(self.device(), &source, entry);
+        let flat = [(Geometry::Sprites, shader("sprite")?), (Geometry::Ribbons, shader("ribbon")?)];
+        let mesh = shader("mesh")?;
+        // Each output's fragment shaders, for flat shapes and for meshes.
+        let outputs: &[_] = match target.color_formats.is_empty() {
+            true => &[(Output::Opaque, [None; 2]), (Output::Masked, [None, Some("masked_depth")])],
+            false => &[
+                (Output::Opaque, [Some("hard_flat"), Some("hard_solid")]),
+                (Output::Masked, [None, Some("masked_solid")]),
+                (Output::Blended, [Some("hard_flat"), Some("hard_solid")]),
+                (Output::Soft, [Some("soft_flat"), Some("soft_solid")]),
+            ],
+        };
+        let mut fragments = HashMap::new();
+        for &(output, entries) in outputs {
+            for entry in entries.into_iter().flatten() {
+                if let Entry::Vacant(vacant) = fragments.entry(entry) {
+                    vacant.insert(shader(entry)?);
+                }
+            }
+            let [of_flat, of_mesh] = entries.map(|entry| entry.map(|it| &fragments[it]));
+            let flat = flat.iter().filter(|_| output != Output::Masked);
+            let flat = flat.map(|(geometry, vertex)| (*geometry, vertex, of_flat));
+            for shaders in flat.chain(Geometry::MESHES.map(|it| (it, &mesh, of_mesh))) {
+                // SAFETY: the caller vouches for the target, and the shaders are written for the layout.
+                unsafe { self.add_pipeline(to, target, output, shaders) }?;
+            }
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// The device supports the target, and `to` has the styled layout, which any shader of the host's suits.
+    unsafe fn add_styled(
+        &self,
+        to: &mut Pipelines,
+        target: &TargetDesc,
+        hosts: Option<&[u32]>,
+    ) -> Result<(), Error> {
+        let (device, source) = (self.device(), particle_shading_wgsl() + PARTICLE_STYLED_WGSL);
+        let shader = |entry| Shader::from_wgsl(device, &source, entry);
+        let (flat, mesh) = (shader("styled_flat")?, shader("styled_mesh")?);
+        let has_color = !target.color_formats.is_empty();
+        let fragment = match hosts {
+            // SAFETY: the caller promises a valid shader.
+            Some(code) => unsafe { Shader::from_spirv(device, "host's particle shading", code) }?,
+            None => shader(if has_color { "shade_particle" } else { "styled_depth" })?,
+        };
+        let outputs = [Output::Opaque, Output::Blended, Output::Multiply, Output::Subtract];
+        for output in outputs.into_iter().filter(|&it| has_color || it == Output::Opaque) {
+            let meshes = Geometry::MESHES[..3].iter().map(|&it| (it, &mesh));
+            for (geometry, vertex) in meshes.chain([(Geometry::Sprites, &flat)]) {
+                // SAFETY: the caller vouches for the target, and the shaders are written for the layout.
+                unsafe {
+                    self.add_pipeline(to, target, output, (geometry, vertex, Some(&fragment)))
+                }?;
+            }
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// The device supports the target, and the shaders suit the geometry and the layout of `to`.
+    unsafe fn add_pipeline(
+        &self,
+        to: &mut Pipelines,
+        target: &TargetDesc,
+        output: Output,
+        (geometry, vertex, fragment): (Geometry, &Shader, Option<&Shader>),
+    ) -> Result<(), Error> {
+        let attributes: Vec<_> = vertex_attributes().collect();
+        let binding =
+            [vk::VertexInputBindingDescription::default().stride(size_of::<Vertex>() as u32)];
+        let none = vk::PipelineVertexInputStateCreateInfo::default();
+        let vertices =
+            none.vertex_binding_descriptions(&binding).vertex_attribute_descriptions(&attributes);
+        let (vertex_input, cull_mode, front_face) = match geometry {
+            Geometry::Meshes(cull_mode, front_face) => (&vertices, cull_mode, front_face),
+            _ => (&none, Cull::NONE, FrontFace::COUNTER_CLOCKWISE),
+        };
+        let blend = output.blend_state();
+        let desc = GraphicsDesc {
+            name: "particles",
+            target,
+            reversed_depth: self.reversed_depth,
+            layout: *to.layout,
+            vertex,
+            fragment,
+            vertex_input,
+            blending: Blending::First(blend),
+            writes_depth: blend.is_none(),
+            depth_bias: [0.0; 2],
+            cull_mode,
+            front_face,
+        };
+        // SAFETY: the caller promises the same.
+        to.list.push((output, geometry, unsafe { desc.create(self.device()) }?));
+        Ok(())
     }
 }

@@ -4,7 +4,7 @@ use ash::vk;
 use framewright::scene::ViewId;
 
 use super::mesh_draws::{MeshDraws, draw_indirect};
-use super::particle_pass::ParticleDraws;
+use super::particle_draws::ParticleDraws;
 use super::{DrawDesc, MeshPass, ParticlePass, Renderer};
 use crate::assets::bind_geometry;
 use crate::base::error::Error;
@@ -177,6 +177,12 @@ impl Renderer {
         is_current.then_some(Recorder(self)).ok_or(Error::NotPrepared)
     }
 
+    /// Whether a view that was prepared in this frame has anything to draw in [`Phase::Distortion`]. If
+    /// not, there is no need to copy the picture.
+    pub fn has_distortion(&self, view: ViewId) -> Result<bool, Error> {
+        Ok(self.particles.calls_of(self.view_index(view)?).any(|it| it.draw.state.distorts))
+    }
+
     /// Records the primitives of a view that was prepared in this frame, and returns the number of
     /// draw calls.
     ///
@@ -200,8 +206,8 @@ impl Renderer {
     /// # Safety
     ///
     /// The command buffer is inside a pass of the kind that `pass` was made for, and the area and
-    /// viewport are valid for it. Any [`scene_depth`](DrawDesc#structfield.scene_depth) is as that
-    /// field says, and lasts until the frame has finished.
+    /// viewport are valid for it. Any images, sets and pipelines in `desc` are as their fields say, and
+    /// last until the frame has finished.
     pub unsafe fn draw_particles(
         &self,
         frame: &mut Frame<'_>,

@@ -90,6 +90,12 @@ pub(crate) const ID_COLUMN: usize = 3;
 /// does not tell apart.
 pub(crate) const STRIP_ATTRIBUTE: &str = "ribbon.strip";
 
+/// The largest factor by which a renderer scales a particle along an axis, if that varies. It is at
+/// least 1.
+pub(crate) const DRAWN_SCALE: &str = "draw.scale";
+/// That factor times the particle's size.
+pub(crate) const DRAWN_SIZE: &str = "draw.size";
+
 /// What the names of a child's copies of its parent's attributes start with.
 pub(crate) const ELEMENT_PREFIX: &str = "element.";
 

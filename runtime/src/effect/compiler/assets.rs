@@ -10,7 +10,10 @@ use std::collections::HashMap;
 /// Every name by which a renderer asks for an asset. A new field that names one is added here.
 fn needed_by(emitter: &Emitter) -> Vec<(AssetKind, &str)> {
     fn of_surface(surface: &Surface) -> impl Iterator<Item = (AssetKind, &str)> {
-        [&surface.texture].into_iter().flatten().map(|name| (AssetKind::Texture, &**name))
+        [&surface.texture, &surface.mask]
+            .into_iter()
+            .flatten()
+            .map(|name| (AssetKind::Texture, &**name))
     }
     let mut needed = Vec::new();
     for renderer in &emitter.render_settings.renderers {

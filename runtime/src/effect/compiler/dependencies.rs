@@ -1,6 +1,6 @@
 //! Orders emitters so that each comes after those whose events or particles it uses.
 
-use super::spawning;
+use super::{renderer_fields, spawning};
 use crate::effect::compiled::ParticleEventKind;
 use crate::effect::document::{
     AstKind, AstNode, Diagnostic, Fields, LoadErrorKind, Result, leading_identifier,
@@ -33,6 +33,10 @@ pub(super) fn uses(fields: &Fields, names: &[&str]) -> Result<Vec<Dependency>> {
             });
         }
         find_reads(node, names, &mut uses);
+    }
+    for renderer in fields.list("renderers")? {
+        let inputs = renderer_fields::read(renderer)?.inputs()?;
+        inputs.iter().for_each(|input| find_reads(input.node, names, &mut uses));
     }
     // A parent has children up to its death, in the middle of a step.
     if let Some((name, at)) = spawning::parent_emitter(fields.list("spawn")?)

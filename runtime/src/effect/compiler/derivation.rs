@@ -6,13 +6,13 @@
 
 use super::particle::ParticlePrograms;
 use crate::effect::compiled::Type;
-use crate::effect::compiled::definition::{Word, find_attribute};
+use crate::effect::compiled::definition::{DRAWN_SIZE, Word, find_attribute};
 use crate::effect::ir::{Id, Input, Node, Program};
 
 /// A longer formula takes more time to compute again than its word takes to store.
 const MOST_NODES: usize = 48;
 /// The simulation itself reads these. Bounds need the size too, which the update hands over.
-const ALWAYS_STORED: [&str; 5] = ["id", "velocity", "age", "lifetime", "previous.size"];
+const ALWAYS_STORED: [&str; 6] = ["id", "velocity", "age", "lifetime", "previous.size", DRAWN_SIZE];
 
 /// Renumbers the columns. Returns the program that computes the derived ones from the others. The
 /// attributes that are `exported` to renderers stay stored, as each packet copies them.

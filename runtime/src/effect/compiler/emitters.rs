@@ -2,6 +2,7 @@
 
 use super::declarations::declare_surfaces;
 use super::dependencies::{self, Dependency};
+use super::draw_inputs::DrawInputs;
 use super::parent::{ChildAttributes, ChildEmitter};
 use super::particle::EmitterCode;
 use super::row::InstanceRow;
@@ -132,7 +133,9 @@ pub(super) fn compile(
                 .into_iter()
                 .for_each(|it| _ = row.optional(it));
         }
+        let draw_inputs = &DrawInputs::read(fields)?;
         let code = EmitterCode {
+            draw_inputs,
             shows_short_bursts,
             blends: blends && is_drawn,
             index,
@@ -144,7 +147,8 @@ pub(super) fn compile(
             children,
         };
         let mut particle = particle::compile(&mut scope, &code, row)?;
-        let render_settings = renderers::read(name, fields, &particle.attributes)?;
+        let render_settings =
+            renderers::read(name, fields, draw_inputs, (scope.space, &particle.attributes))?;
         let exported: Vec<&str> = render_settings.exports.iter().map(|(name, _)| &**name).collect();
         // Other emitters read every column in every step, so nothing would be saved.
         let derive =

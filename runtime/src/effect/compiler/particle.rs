@@ -4,6 +4,7 @@
 //! compiled first, because it shows which words never vary and so need no column.
 
 use super::child::Parents;
+use super::draw_inputs::DrawInputs;
 use super::old_age::{self, OldAge};
 use super::parent::{ChildAttributes, ChildEmitter, Departure};
 use super::previous::Previous;
@@ -36,6 +37,7 @@ pub(super) struct EmitterCode<'c> {
     pub(super) index: usize,
     pub(super) name: &'c str,
     pub(super) fields: &'c Fields<'c>,
+    pub(super) draw_inputs: &'c DrawInputs<'c>,
     pub(super) rules: &'c [SpawnRule],
     pub(super) has_bursts: bool,
     /// Its events that the host or another emitter hears.
@@ -87,6 +89,7 @@ pub(super) fn compile(
         let size = scope.built_in("size").id();
         *scope.built_in("size") = Term::float(scope.graph.mul(size, fx.scale));
     }
+    code.draw_inputs.keep_frame(scope)?;
     for variable in &mut scope.variables {
         variable.initial = variable.value;
         variable.assigned = contacts::is_hidden(&variable.name);
@@ -94,8 +97,9 @@ pub(super) fn compile(
 
     let stays = old_age::is_meant_to_stay(scope);
     // A child's clock goes on by its age.
-    let has_own_clock = scope.variable(PARENT_CLOCK).is_some() && stack.depends_on("emitter");
-    if stays && (stack.depends_on("age") || has_own_clock) {
+    let depends_on = |name| stack.depends_on(name) || code.draw_inputs.depends_on(name);
+    let has_own_clock = scope.variable(PARENT_CLOCK).is_some() && depends_on("emitter");
+    if stays && (depends_on("age") || has_own_clock) {
         OldAge::declare(scope);
     }
     stack.is_for_hours = stays;
@@ -144,10 +148,11 @@ fn take_step(scope: &mut Scope, code: &EmitterCode, stack: &UpdateStack, pass: P
     let previous = Previous::of(scope);
     let old_age = OldAge::begin_step(scope);
     let departure = Departure { moment, position, bend: stack.compile(scope, pass, is_preview)? };
-    old_age.into_iter().for_each(|age| age.end_step(scope));
     if code.blends {
         previous.keep(scope, is_birth, travels);
     }
+    code.draw_inputs.compile(scope)?;
+    old_age.into_iter().for_each(|age| age.end_step(scope));
     code.children.iter().try_for_each(|it| it.count_births(scope, &departure))
 }
 

@@ -1,37 +1,42 @@
 //! Reads an emitter's renderers into the settings that the frame packet carries.
 //!
-//! A new setting of a renderer needs its name in `RendererReader::renderer`, and its value in
-//! `RendererReader::kind`.
+//! A new setting of a renderer needs its name in `renderer_fields.rs`, and its value in
+//! `RendererReader::kind`. A new input needs only the first.
 
+use super::draw_inputs::{DrawInputs, FRAME, attribute_name, has_frame};
+use super::renderer_fields::{RendererFields, is_literal};
 use crate::effect::compiled::Type;
-use crate::effect::compiled::definition::{Attribute, find_attribute};
+use crate::effect::compiled::definition::{Attribute, DRAWN_SCALE, Space, Word, find_attribute};
 use crate::effect::document::{AstNode, Diagnostic, Fields, Result};
-use crate::packet::{Blend, Facing, ParticleRenderer, RenderSettings, RendererKind, Sort, Surface};
+use crate::packet::{
+    Blend, DrawInput, Facing, InputValue, ParticleRenderer, RenderSettings, RendererKind, Sort,
+    Surface,
+};
+use framewright_shaders::internal::MAX_SMOOTHING;
 use std::ops::{Range, RangeInclusive};
 
-const KINDS: [&str; 5] = ["Sprite", "Mesh", "Ribbon", "Light", "Component"];
-/// The fields of every renderer.
-const COMMON: [&str; 3] = ["order", "layers", "attributes"];
-/// The fields of the renderers that draw triangles.
-const SURFACE: [&str; 4] = ["blend", "texture", "soft", "sort"];
-const BLENDS: [(&str, Blend); 4] = [
+const BLENDS: [(&str, Blend); 6] = [
     ("Alpha", Blend::Alpha),
     ("Additive", Blend::Additive),
     ("Premultiplied", Blend::Premultiplied),
     ("Opaque", Blend::Opaque),
+    ("Multiply", Blend::Multiply),
+    ("Subtract", Blend::Subtract),
 ];
 const POSITIVE: RangeInclusive<f32> = 0.0..=f32::MAX;
 
 pub(super) fn read(
     name: &str,
     emitter: &Fields,
-    attributes: &[Attribute],
+    DrawInputs(written): &DrawInputs,
+    (space, attributes): (Space, &[Attribute]),
 ) -> Result<RenderSettings> {
-    let (nodes, played_frames) =
-        (emitter.list("renderers")?, played_frames(emitter.list("update")?));
-    let mut reader = RendererReader { attributes, played_frames, exports: Vec::new() };
-    let mut renderers =
-        nodes.iter().map(|node| reader.renderer(node)).collect::<Result<Vec<_>>>()?;
+    let played_frames = played_frames(emitter.list("update")?);
+    let mut reader = RendererReader { space, attributes, played_frames, exports: Vec::new() };
+    let renderers = written.iter().enumerate().map(|(index, it)| reader.renderer(index, it));
+    let mut renderers = renderers.collect::<Result<Vec<_>>>()?;
+    // The GPU measures bounds from a particle's record and its exported words.
+    reader.export_by_name(DRAWN_SCALE);
     renderers.sort_by_key(|renderer| renderer.order);
     Ok(RenderSettings { name: name.into(), renderers, exports: reader.exports })
 }
@@ -53,6 +58,7 @@ fn played_frames(update: &[AstNode]) -> Option<u32> {
 }
 
 struct RendererReader<'a> {
+    space: Space,
     attributes: &'a [Attribute],
     played_frames: Option<u32>,
     /// The attributes that the renderers need beyond the standard ones, each with its words among
@@ -61,41 +67,73 @@ struct RendererReader<'a> {
 }
 
 impl RendererReader<'_> {
-    fn renderer(&mut self, node: &AstNode) -> Result<ParticleRenderer> {
-        let (name, _) = node.group("a renderer")?;
-        let (own, surface): (&[&str], &[&str]) = match name {
-            "Sprite" => (&["facing", "stretch", "flipbook", "blend_frames"], &SURFACE),
-            "Mesh" => (&["mesh", "material", "facing", "orientation"], &SURFACE),
-            "Ribbon" => (&["facing", "split", "tile"], &SURFACE),
-            "Light" => (&["radius", "intensity"], &[]),
-            "Component" => (&["name", "limit"], &[]),
-            _ => return Err(Diagnostic::unknown(node.at, "renderer", name, KINDS)),
-        };
-        // Fields can be given by position, so newer ones go last.
-        let newer: &[&str] = match name {
-            "Mesh" => &["tint_emission"],
-            "Ribbon" => &["slide"],
-            _ => &[],
-        };
-        let fields = Fields::of(node, name, &[own, surface, &COMMON, newer].concat())?;
+    fn renderer(&mut self, index: usize, written: &RendererFields) -> Result<ParticleRenderer> {
+        let fields = &written.fields;
         for attribute in fields.list("attributes")? {
             self.export(attribute, &[])?;
         }
         let whole = |name, range| fields.optional(name, |node| node.integer(range));
+        let inputs = self.inputs(index, written)?;
         Ok(ParticleRenderer {
-            kind: self.kind(name, &fields)?,
+            kind: self.kind(written, &inputs)?,
+            inputs,
             order: whole("order", i32::MIN.into()..=i32::MAX.into())?.unwrap_or(0) as i32,
             layers: whole("layers", 0..=u32::MAX.into())?.map_or(u32::MAX, |mask| mask as u32),
         })
     }
 
-    fn kind(&mut self, name: &str, fields: &Fields) -> Result<RendererKind> {
-        Ok(match name {
+    /// Where each input's value is found, in the order of the inputs.
+    fn inputs(
+        &mut self,
+        index: usize,
+        written: &RendererFields,
+    ) -> Result<Vec<(DrawInput, InputValue)>> {
+        let mut names = Vec::new();
+        for field in written.inputs()? {
+            if matches!(field.input, DrawInput::TextureRegion | DrawInput::MaskRegion) {
+                check_region(field.node)?;
+            }
+            // An orientation that only names an attribute has none of its own.
+            let own = attribute_name(index, field.input);
+            let has_own = find_attribute(self.attributes, &own).is_some();
+            names.push((field.input, if has_own { own } else { field.node.text()?.into() }));
+        }
+        let scrolled = written.textures()?.into_iter().filter(|it| it.0.get("scroll").is_some());
+        names.extend(scrolled.map(|(_, offset)| (offset, attribute_name(index, offset))));
+        if has_frame(&written.fields, self.space)? {
+            names.push((DrawInput::Frame, FRAME.into()));
+        }
+        names.sort_unstable();
+        names.dedup();
+        let value = |(input, name): (DrawInput, String)| {
+            let words = &find_attribute(self.attributes, &name)?.words;
+            let mut constant = input.default_value();
+            for (part, word) in words.iter().enumerate() {
+                // A mesh's settings name the attribute of its orientation, so that is always exported.
+                let is_named = input == DrawInput::Orientation && written.kind == "Mesh";
+                let (&Word::Constant(bits), false) = (word, is_named) else {
+                    self.export_by_name(&name);
+                    return Some((input, InputValue::Attribute { name, parts: words.len() }));
+                };
+                constant[part] = f32::from_bits(bits);
+            }
+            Some((input, InputValue::Constant(constant)))
+        };
+        Ok(names.into_iter().filter_map(value).collect())
+    }
+
+    fn kind(
+        &mut self,
+        written: &RendererFields,
+        inputs: &[(DrawInput, InputValue)],
+    ) -> Result<RendererKind> {
+        let fields = &written.fields;
+        Ok(match written.kind {
             "Sprite" => {
                 let flipbook = fields.optional("flipbook", flipbook_cells)?.unwrap_or([1, 1]);
                 RendererKind::Sprite {
-                    surface: self.surface(fields, Blend::Alpha)?,
-                    facing: self.facing(fields, Facing::Camera)?,
+                    surface: self.surface(written, Blend::Alpha)?,
+                    facing: self.facing(written, Facing::Camera)?,
                     stretch: fields.number("stretch", POSITIVE, 0.0)?,
                     flipbook,
                     blend_frames: fields.flag("blend_frames")?,
@@ -103,22 +141,32 @@ impl RendererReader<'_> {
                 }
             }
             "Mesh" => RendererKind::Mesh {
-                surface: self.surface(fields, Blend::Opaque)?,
+                surface: self.surface(written, Blend::Opaque)?,
                 mesh: fields.require("mesh")?.name()?.into(),
                 material: fields.text("material")?,
-                facing: self.facing(fields, Facing::Axis(glam::Vec3::Y))?,
-                orientation: fields.optional("orientation", |n| self.export(n, &[Type::Vec4]))?,
+                facing: self.facing(written, Facing::Axis(glam::Vec3::Y))?,
+                orientation: inputs.iter().find_map(|input| match input {
+                    (DrawInput::Orientation, InputValue::Attribute { name, .. }) => {
+                        Some(name.clone())
+                    }
+                    _ => None,
+                }),
                 tint_emission: fields.optional("tint_emission", AstNode::flag)?.unwrap_or(true),
             },
             "Ribbon" => {
                 ["age", "index", "identity"].into_iter().for_each(|name| self.export_by_name(name));
                 RendererKind::Ribbon {
-                    surface: self.surface(fields, Blend::Alpha)?,
-                    facing: self.facing(fields, Facing::Camera)?,
+                    surface: self.surface(written, Blend::Alpha)?,
+                    facing: self.facing(written, Facing::Camera)?,
                     split: fields
                         .optional("split", |n| self.export(n, &[Type::Int, Type::Float]))?,
                     tile: fields.optional("tile", |node| node.number(1e-4..=f32::MAX))?,
                     slide: fields.flag("slide")?,
+                    closed: fields.flag("closed")?,
+                    miter: fields.flag("miter")?,
+                    smoothing: fields
+                        .optional("smoothing", |node| node.integer(1..=MAX_SMOOTHING.into()))?
+                        .unwrap_or(1) as u32,
                 }
             }
             "Light" => RendererKind::Light {
@@ -133,9 +181,20 @@ impl RendererReader<'_> {
         })
     }
 
-    fn surface(&mut self, fields: &Fields, blend: Blend) -> Result<Surface> {
+    fn surface(&mut self, written: &RendererFields, blend: Blend) -> Result<Surface> {
+        let fields = &written.fields;
+        let blend = if fields.get("distortion").is_some() { Blend::Alpha } else { blend };
         let blend =
             fields.optional("blend", |node| node.choice("blend", &BLENDS))?.unwrap_or(blend);
+        if let Some(node) = fields.get("distortion").filter(|_| blend != Blend::Alpha) {
+            let message = "a renderer with `distortion` shows what is behind it, so its `blend` must be `Alpha`";
+            return Err(Diagnostic::invalid(node.at, message));
+        }
+        let edge = ["erosion_softness", "edge_width", "edge_color"].into_iter();
+        let mut edge = edge.filter_map(|name| Some((name, fields.get(name)?)));
+        if let Some((name, node)) = edge.next().filter(|_| fields.get("erosion").is_none()) {
+            return Err(Diagnostic::invalid(node.at, format!("`{name}` needs an `erosion`")));
+        }
         let order_matters = matches!(blend, Blend::Alpha | Blend::Premultiplied);
         let sort = fields.optional("sort", |node| match node.group("a way to sort")?.0 {
             "Key" => {
@@ -152,18 +211,28 @@ impl RendererReader<'_> {
                 ["Unsorted", "Depth", "Distance", "Key"],
             )),
         })?;
+        let (texture, texture_wraps) = texture_of(written, "texture")?;
+        let (mask, mask_wraps) = texture_of(written, "mask")?;
+        let shading = fields.optional("shading", |node| node.integer(0..=u32::MAX.into()))?;
         Ok(Surface {
             blend,
-            texture: fields.text("texture")?,
+            texture,
+            texture_wraps,
+            mask,
+            mask_wraps,
+            lit: fields.flag_or("lit", written.kind == "Mesh")?,
+            shading: shading.unwrap_or(0) as u32,
             soft: fields.number("soft", POSITIVE, 0.0)?,
             sort: sort.unwrap_or(if order_matters { Sort::Depth } else { Sort::Unsorted }),
         })
     }
 
-    fn facing(&mut self, fields: &Fields, default: Facing) -> Result<Facing> {
-        let Some(node) = fields.get("facing") else { return Ok(default) };
-        let direction = |form| {
-            let direction = Fields::of(node, form, &["direction"])?.require("direction")?;
+    fn facing(&mut self, written: &RendererFields, default: Facing) -> Result<Facing> {
+        let Some(node) = written.fields.get("facing") else { return Ok(default) };
+        let direction = || {
+            let Some(direction) = written.direction()?.filter(|it| is_literal(it)) else {
+                return Ok(glam::Vec3::Y);
+            };
             let unit = direction.vector()?.try_normalize().map(|unit| unit.as_vec3());
             unit.ok_or_else(|| Diagnostic::invalid(direction.at, "a direction cannot be zero"))
         };
@@ -173,8 +242,8 @@ impl RendererReader<'_> {
                 self.export_by_name("velocity");
                 Ok(Facing::Velocity)
             }
-            "Axis" => direction("Axis").map(Facing::Axis),
-            "Plane" => direction("Plane").map(Facing::Plane),
+            "Axis" => direction().map(Facing::Axis),
+            "Plane" => direction().map(Facing::Plane),
             other => Err(Diagnostic::unknown(
                 node.at,
                 "facing",
@@ -209,6 +278,38 @@ impl RendererReader<'_> {
         self.export_by_name(name);
         Ok(name.into())
     }
+}
+
+/// The name of the texture in a field, and whether its coordinates can pass its edges along each axis.
+fn texture_of(written: &RendererFields, field: &str) -> Result<(Option<String>, [bool; 2])> {
+    let Some(texture) = written.texture(field)? else {
+        return Ok((written.fields.text(field)?, [false; 2]));
+    };
+    let moves = |axis: usize, name: &str, at_rest: f64| {
+        let part = |node: &AstNode| match node.tuple().as_deref() {
+            Some(parts @ [_, _]) => parts[axis].double().ok(),
+            _ => node.double().ok(),
+        };
+        texture.get(name).is_some_and(|node| part(node) != Some(at_rest))
+    };
+    let wraps = |axis| {
+        moves(axis, "repeat", 1.0) || moves(axis, "offset", 0.0) || moves(axis, "scroll", 0.0)
+    };
+    Ok((Some(texture.require("name")?.name()?.into()), [0, 1].map(wraps)))
+}
+
+fn check_region(node: &AstNode) -> Result<()> {
+    let Some(&[left, top, width, height]) = node.tuple().as_deref() else {
+        return Err(node.expected("`(left, top, width, height)`"));
+    };
+    for (start, length) in [(left, width), (top, height)] {
+        // The margin allows for thirds that have been written out.
+        if start.number(0.0..=1.0)? + length.number(1e-6..=1.0)? > 1.001 {
+            let message = "this region ends outside its texture, which reaches from 0 to 1";
+            return Err(Diagnostic::invalid(length.at, message));
+        }
+    }
+    Ok(())
 }
 
 fn flipbook_cells(node: &AstNode) -> Result<[u32; 2]> {

@@ -61,6 +61,8 @@ const FUNCTIONS: &[(&str, Function)] = &[
         Typed(&[Vec3, Vec3], |s, a| Term::real(&s.graph.cross(a[0].vector(), a[1].vector()))),
     ),
     ("rotate", Typed(&[Vec4, Vec3], |s, a| Term::real(&s.graph.rotate(a[0].ids, a[1].vector())))),
+    ("axis_angle", Typed(&[Vec3, Type::Float], |s, a| axis_angle(s.graph, a[0], a[1].id()))),
+    ("compose", Typed(&[Vec4, Vec4], |s, a| compose(s.graph, a[0], a[1]))),
     ("noise", Typed(&[Vec3], |s, a| Term::float(s.graph.noise(a[0].vector())))),
     ("curl", Typed(&[Vec3], |s, a| Term::real(&s.graph.curl(a[0].vector())))),
     ("random", Typed(&[], |s, _| Term::float(s.random(true)))),
@@ -157,6 +159,27 @@ fn trace_heights(scope: &mut Scope, arguments: &[Term]) -> Term {
         [0, 1].map(|n| scope.graph.bits(arguments[n].id()).expect("a constant"));
     let tracer = Tracer::HeightField { table: table as u16, is_local: is_local != 0 };
     Term::real(&spaces::trace_node(scope, tracer, [2, 3].map(|end| arguments[end].vector())))
+}
+
+/// The quaternion that turns anticlockwise about an axis of any length.
+fn axis_angle(graph: &mut Graph, axis: Term, radians: Id) -> Term {
+    let half = graph.mul(radians, 0.5);
+    let (sine, inverse_length) = (graph.sin(half), graph.inverse_length(axis.parts()));
+    let factor = graph.mul(sine, inverse_length);
+    let [x, y, z] = axis.vector().map(|part| graph.mul(part, factor));
+    Term::real(&[x, y, z, graph.cos(half)])
+}
+
+/// The quaternion that turns by `first`, and then by `second`.
+fn compose(graph: &mut Graph, second: Term, first: Term) -> Term {
+    let (a, b, [a_w, b_w]) = (second.vector(), first.vector(), [second.ids[3], first.ids[3]]);
+    let across = graph.cross(a, b);
+    let [x, y, z] = [0, 1, 2].map(|axis| {
+        let sum = graph.mul_add(a[axis], b_w, across[axis]);
+        graph.mul_add(b[axis], a_w, sum)
+    });
+    let (product, dot) = (graph.mul(a_w, b_w), graph.dot(&a, &b));
+    Term::real(&[x, y, z, graph.sub(product, dot)])
 }
 
 fn sign(graph: &mut Graph, x: Id) -> Id {

@@ -168,6 +168,12 @@ impl<'a> Scope<'a> {
         (self.stage, self.random_count) = (stage, 0);
     }
 
+    /// Goes on from the update to the renderers' inputs. Their random numbers do not depend on how
+    /// many the stack has drawn.
+    pub(crate) fn begin_renderers(&mut self) {
+        self.random_count = 1 << 31;
+    }
+
     /// Compiles code for its result alone, and leaves the attributes and the moment as they were.
     /// The same code then draws the same random numbers again.
     pub(crate) fn aside<T>(&mut self, compile: impl FnOnce(&mut Self) -> T) -> T {

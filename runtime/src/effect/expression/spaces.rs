@@ -73,7 +73,7 @@ pub(super) fn size(scope: &mut Scope) -> Id {
 }
 
 /// The pose's rotation without its mirror: the one that has the same Y and Z axes.
-pub(super) fn rotation(scope: &mut Scope) -> [Id; 4] {
+pub(crate) fn rotation(scope: &mut Scope) -> [Id; 4] {
     let own @ [x, y, z, w] = pose(scope).rotation;
     // Half a turn about X turns those two reversed axes forward again.
     let turned = [w, z, scope.graph.negate(y), scope.graph.negate(x)];

@@ -105,7 +105,7 @@ impl<'t> Usage<'t> {
         usage
     }
 
-    /// The use of a module that has no code, such as `Distance`.
+    /// The use of a renderer, or of a module that has no code, such as `Distance`.
     pub(crate) fn of_inputs(node: &'t AstNode) -> Self {
         let mut usage = Self::of(node, false);
         usage.add_reads(node);

@@ -1,7 +1,7 @@
 //! Which of a particle's words go into the record that renderers read. The CPU's packing and the
 //! GPU's shaders both follow it.
 
-use crate::effect::definition::{BLENDED, Emitter, PREVIOUS_PREFIX, Word};
+use crate::effect::definition::{BLENDED, DRAWN_SIZE, Emitter, PREVIOUS_PREFIX, Word};
 use crate::packet::{AssetNames, DrawnRadius};
 
 /// The words that a record is made from: position, size, colour, rotation, frame and id.
@@ -41,6 +41,7 @@ impl BlendLayout {
 /// The words beside the position that a particle's bounds depend on.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct MeasuredWords {
+    /// The size, times the largest scale if that varies.
     pub(crate) size: Word,
     /// The velocity, if a renderer stretches sprites by it.
     pub(crate) velocity: Option<[Word; 3]>,
@@ -53,6 +54,7 @@ impl MeasuredWords {
         let radius = DrawnRadius::of(&emitter.render_settings.renderers, &AssetNames::default());
         let velocity = emitter.words("velocity").first_chunk().filter(|_| radius.per_speed > 0.0);
         let previous = BlendLayout::of(emitter).and_then(|it| it.previous.first_chunk().copied());
-        Self { size: emitter.words("size")[0], velocity: velocity.copied(), previous }
+        let size = *emitter.words(DRAWN_SIZE).first().unwrap_or(&emitter.words("size")[0]);
+        Self { size, velocity: velocity.copied(), previous }
     }
 }

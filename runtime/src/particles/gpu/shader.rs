@@ -3,7 +3,9 @@
 use super::columns::{GpuColumns, birth_scale_column};
 use super::plan::{GpuPlan, SpawnPayload};
 use crate::effect::Type;
-use crate::effect::definition::{Definition, Emitter, ID_COLUMN, Space, TableKind, Word, column};
+use crate::effect::definition::{
+    DRAWN_SCALE, Definition, Emitter, ID_COLUMN, Space, TableKind, Word, column,
+};
 use crate::effect::ir::{Input, Program, TRAVEL_WORDS, Tracer};
 use crate::effect::wgsl::{self, Operands};
 use crate::packet::gpu::SpawnSource;
@@ -27,10 +29,11 @@ struct Shader<'a> {
 }
 
 /// The functions that `emitter.wgsl` calls, whose bodies depend on the emitter.
-const SIGNATURES: [&str; 9] = [
+const SIGNATURES: [&str; 10] = [
     "find_birth(step: u32, instance: u32, nth: u32) -> Birth",
     "size_factor(scale: f32) -> f32",
     "stretching_velocity(slot: u32) -> vec3f",
+    "scaled_size(slot: u32, size: u32) -> u32",
     "shows_short_bursts() -> bool",
     "blends() -> bool",
     "column_position(slot: u32) -> vec3u",
@@ -131,6 +134,7 @@ impl Shader<'_> {
             format!("return {find}(step, instance, nth);"),
             format!("return {};", if follows_scale { "scale" } else { "1.0" }),
             format!("return vec3f({});", self.stretching_velocity()),
+            format!("return {};", self.scaled_size()),
             format!("return {};", self.emitter.shows_short_bursts),
             blends,
             column_position,
@@ -224,6 +228,14 @@ impl Shader<'_> {
             Word::Constant(bits) => format!("real({bits}u)"),
         };
         MeasuredWords::of(self.emitter).velocity.map_or(String::new(), |it| it.map(part).join(", "))
+    }
+
+    /// A record's size, times the largest scale that has just been stored if there is one.
+    fn scaled_size(&self) -> String {
+        match self.emitter.words(DRAWN_SCALE) {
+            &[Word::Column(column)] => format!("bits(real(size) * real({}))", self.stored(column)),
+            _ => "size".into(),
+        }
     }
 
     /// The axis of a column that is measured from the instance's local origin.

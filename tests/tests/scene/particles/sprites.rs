@@ -12,7 +12,7 @@ use crate::support::{BLACK, BLUE, GREEN, Host, Picture, RED, WHITE, at, paint, s
 const SQUARE: &str = r#"Sprite(texture: "white")"#;
 
 /// The colours at the top left, top right, bottom left and bottom right of a point.
-fn quarters(picture: &Picture, x: f32, y: f32) -> [[u8; 3]; 4] {
+pub(super) fn quarters(picture: &Picture, x: f32, y: f32) -> [[u8; 3]; 4] {
     [(-0.4, 0.4), (0.4, 0.4), (-0.4, -0.4), (0.4, -0.4)].map(|it| picture.color(x + it.0, y + it.1))
 }
 
