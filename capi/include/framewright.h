@@ -326,6 +326,23 @@ typedef enum FwPrimitiveSet {
     FW_PRIMITIVE_SET_MAX_ENUM = 0x7FFFFFFF,
 } FwPrimitiveSet;
 
+// How a particle combines with what is behind it.
+typedef enum FwBlend {
+    // It covers by its alpha.
+    FW_BLEND_ALPHA,
+    // It adds its colour times its alpha.
+    FW_BLEND_ADDITIVE,
+    // It adds its colour, and covers by its alpha.
+    FW_BLEND_PREMULTIPLIED,
+    // It covers wholly, and writes depth.
+    FW_BLEND_OPAQUE,
+    // It multiplies what is behind it by its colour, as far as its alpha says.
+    FW_BLEND_MULTIPLY,
+    // It takes away its colour times its alpha.
+    FW_BLEND_SUBTRACT,
+    FW_BLEND_MAX_ENUM = 0x7FFFFFFF,
+} FwBlend;
+
 // The part that a world plays in a networked game.
 typedef enum FwRole {
     FW_ROLE_STANDALONE,

@@ -31,6 +31,8 @@ typedef enum FwPhase {
     FW_PHASE_EARLY,
     // The rest of the opaque ones.
     FW_PHASE_LATE,
+    // The particles that distort the picture behind them, which are in no other phase. It needs `scene_color`.
+    FW_PHASE_DISTORTION,
     FW_PHASE_MAX_ENUM = 0x7FFFFFFF,
 } FwPhase;
 
@@ -42,6 +44,17 @@ typedef enum FwDepthWrite {
     FW_DEPTH_WRITE_NEVER,
     FW_DEPTH_WRITE_MAX_ENUM = 0x7FFFFFFF,
 } FwDepthWrite;
+
+// What a particle renderer draws.
+typedef enum FwParticleShape {
+    // A quad for each particle. Its vertex shader has no inputs, and calls fw_quad_particle.
+    FW_PARTICLE_SHAPE_SPRITE,
+    // The same for each segment.
+    FW_PARTICLE_SHAPE_RIBBON,
+    // An instance for each particle. Its vertex shader has the mesh's vertices at binding 0, and calls fw_mesh_particle.
+    FW_PARTICLE_SHAPE_MESH,
+    FW_PARTICLE_SHAPE_MAX_ENUM = 0x7FFFFFFF,
+} FwParticleShape;
 
 // Who touches a piece of device memory.
 typedef enum FwMemoryUse {
@@ -149,7 +162,28 @@ typedef struct FwPassDesc {
     FwDepthWrite depth_write;
     // The constant and the slope factor. Positive ones push primitives away from the camera, with reversed depth too.
     float depth_bias[2];
+    // If set, the SPIR-V of the particles' fragment shader, made with FRAMEWRIGHT_PARTICLE_SHADING.
+    const uint32_t *particle_shader;
+    size_t particle_shader_words;
+    // Your descriptor sets for that shader, or for your own pipelines for particles, numbered from 3.
+    const VkDescriptorSetLayout *particle_set_layouts;
+    size_t particle_set_layout_count;
 } FwPassDesc;
+
+// One draw call of particles. Later releases may add fields at its end.
+typedef struct FwParticleDraw {
+    FwEffectId effect;
+    // The emitter's place in its effect.
+    uint32_t emitter;
+    // The renderer's `shading` number.
+    uint32_t shading;
+    FwParticleShape shape;
+    FwBlend blend;
+} FwParticleDraw;
+
+// Returns whether to draw the call. To draw it with a pipeline of yours, which has fw_pass_particle_layout and a dynamic
+// viewport and scissor, write that to `pipeline`. It must not call into Framewright.
+typedef bool (*FwParticlePipelineFn)(void *user, const FwParticleDraw *draw, VkPipeline *pipeline);
 
 // What to draw, and where.
 typedef struct FwDrawDesc {
@@ -168,6 +202,15 @@ typedef struct FwDrawDesc {
     // fw_pass_pipeline_layout, all blended particles are drawn after all blended primitives.
     const VkDescriptorSet *sets;
     size_t set_count;
+    // For FW_PHASE_DISTORTION, a copy of the picture so far. It has one sample, and fragment shaders can read it.
+    VkImageView scene_color;
+    VkImageLayout scene_color_layout;
+    // The sets of FwPassDesc::particle_set_layouts.
+    const VkDescriptorSet *particle_sets;
+    size_t particle_set_count;
+    // If set, it is asked about each of the particles' draw calls.
+    FwParticlePipelineFn particle_pipeline;
+    void *user;
 } FwDrawDesc;
 
 // Your depth buffer, as a view's early phase or its opaque draws have left it.
@@ -567,6 +610,15 @@ FwStatus fw_renderer_mesh_range(FwRenderer *renderer,
                                      uint32_t mesh_index,
                                      uint32_t lod,
                                      FwMeshRange *range);
+
+// The layout for your own pipelines that draw particles.
+FwStatus fw_pass_particle_layout(FwPass *pass, VkPipelineLayout *layout);
+
+// Whether a view that was prepared in this frame has anything to draw in FW_PHASE_DISTORTION. If not, there is no need
+// to copy the picture.
+FwStatus fw_renderer_has_distortion(FwRenderer *renderer,
+                                         FwViewId view,
+                                         bool *has_distortion);
 
 // Makes pipelines with a renderer's conventions.
 FwStatus fw_pass_create(FwRenderer *renderer,

@@ -20,6 +20,10 @@ struct DrawingManual;
 struct StreamingManual;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/particle-shading.md")]
+struct ParticleShadingManual;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/vulkan.md")]
 struct VulkanManual;
 

@@ -13,6 +13,7 @@ mod denormals;
 mod derived;
 mod determinism;
 mod diagnostics;
+mod draw_inputs;
 mod events;
 mod expressions;
 mod files;
