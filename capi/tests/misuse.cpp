@@ -227,6 +227,7 @@ struct Host {
         const FwInstanceDesc at_origin = fw_default_instance_desc();
         OK(fw_effect_add(world, text.data(), text.size(), &effect));
         OK(fw_instance_spawn(world, effect, &at_origin, &instance));
+        OK(fw_world_set_time_dilation(world, 1));
         OK(fw_world_run_frame(world, 0.01, nullptr));
         VkCommandBuffer commands = engine.begin_frame(0);
         uint64_t number = 0;
@@ -248,7 +249,8 @@ struct Host {
             return call->blend != FW_BLEND_MULTIPLY;
         };
         OK(fw_renderer_draw(renderer, commands, pass, &draw, &calls.back()));
-        CHECK(distorts && layout != VK_NULL_HANDLE && sum == 11 && calls[1] == calls[0] - 1);
+        CHECK(distorts && layout != VK_NULL_HANDLE);
+        CHECK(sum == 11 && calls[1] == calls[0] - 1);
         draw.phase = FW_PHASE_DISTORTION;
         FAILS(fw_renderer_draw(renderer, commands, pass, &draw, nullptr), SYSTEM, "scene_color");
         draw.particle_set_count = 1;

@@ -29,7 +29,6 @@ struct FwParticleSurfaceRecord {
 }
 
 @group(1) @binding(0) var fw_scene_depth: texture_2d<f32>;
-@group(1) @binding(1) var fw_scene_color: texture_2d<f32>;
 @group(2) @binding(7) var fw_particle_mask: texture_2d_array<f32>;
 @group(2) @binding(8) var fw_particle_mask_sampler: sampler;
 
@@ -43,14 +42,12 @@ const FRAMEWRIGHT_UPSIDE_DOWN = 16384u;
 const FRAMEWRIGHT_ENCODES_SRGB = 0x100000u;
 const FRAMEWRIGHT_HAS_DEPTH = 0x200000u;
 const FRAMEWRIGHT_MASKED = 8u;
-const FRAMEWRIGHT_TEXTURE_IS_SRGB = 16u;
 const FRAMEWRIGHT_MASK_IS_SRGB = 32u;
 const FRAMEWRIGHT_MASK_WRAPS = 256u;
 const FRAMEWRIGHT_ORIENTATION = 3u;
 const FRAMEWRIGHT_SPIN_AXIS = 5u;
 const FRAMEWRIGHT_MASK_REGION = 9u;
 const FRAMEWRIGHT_EROSION = 12u;
-const FRAMEWRIGHT_DISTORTION = 17u;
 
 var<private> fw_shaded_pixel: vec2f;
 var<private> fw_shaded_relative_size: vec4f;
@@ -183,58 +180,18 @@ fn framewright_gap(pixel: vec2f) -> f32 {
     return (start.x - stored * start.y) / divisor - dot(fw_particle_position(), fw_particle_draw.forward);
 }
 
-fn framewright_scene_texel(pixel: vec2f) -> vec3f {
-    let last = vec2f(textureDimensions(fw_scene_color)) - 1.0;
-    return textureLoad(fw_scene_color, vec2i(clamp(pixel, vec2f(), last)), 0).rgb;
-}
-
-// It is filtered here, since not every format of a target can be filtered by a sampler.
-fn framewright_scene_color(pixel: vec2f) -> vec3f {
-    let first = floor(pixel - 0.5);
-    let share = pixel - 0.5 - first;
-    let top = mix(framewright_scene_texel(first), framewright_scene_texel(first + vec2f(1.0, 0.0)), share.x);
-    let bottom = mix(framewright_scene_texel(first + vec2f(0.0, 1.0)), framewright_scene_texel(first + 1.0), share.x);
-    return mix(top, bottom, share.y);
-}
-
-// The direction in the target in which a value rises.
-fn framewright_gradient(value: f32) -> vec2f {
-    let gradient = vec2f(dpdx(value), dpdy(value));
-    return gradient * inverseSqrt(max(dot(gradient, gradient), 1e-30));
-}
-
-// The picture behind the pixel, pushed along the texture's red and green, or else outward.
-fn framewright_distorted(texel: vec4f, distance: f32) -> vec3f {
-    var push = framewright_from_middle();
-    if framewright_has(FRAMEWRIGHT_TEXTURED) {
-        push = 2.0 * select(texel.rg, framewright_srgb(texel.rgb).rg, framewright_has_style(FRAMEWRIGHT_TEXTURE_IS_SRGB)) - 1.0;
+// A surface's coverage, faded against the scene behind it.
+fn framewright_coverage(surface: FwParticleSurfaceRecord) -> f32 {
+    let coverage = select(surface.coverage, 0.0, surface.is_hole);
+    if framewright_has(FRAMEWRIGHT_HAS_DEPTH) && fw_particle_draw.soft > 0.0 {
+        return coverage * saturate(framewright_gap(fw_shaded_pixel) / fw_particle_draw.soft);
     }
-    push = framewright_gradient(fw_shaded_uv.x) * push.x - framewright_gradient(fw_shaded_uv.y) * push.y;
-    if framewright_is_mesh() && !framewright_has(FRAMEWRIGHT_TEXTURED) {
-        push = fw_view_position(fw_shaded_normal).xy * vec2f(1.0, select(-1.0, 1.0, framewright_has(FRAMEWRIGHT_UPSIDE_DOWN)));
-    }
-    let pixel_size = min(length(dpdx(fw_particle_position())), length(dpdy(fw_particle_position())));
-    var source = fw_shaded_pixel - push * (distance / max(pixel_size, 1e-12));
-    // What stands in front of the particle must not show through it.
-    if framewright_has(FRAMEWRIGHT_HAS_DEPTH) && framewright_gap(source) < 0.0 {
-        source = fw_shaded_pixel;
-    }
-    return framewright_scene_color(source);
+    return coverage;
 }
 
 @fragment
 fn shade_particle(in: FwParticleVertexRecord) -> @location(0) vec4f {
     let surface = framewright_surface(in);
-    var coverage = select(surface.coverage, 0.0, surface.is_hole);
-    if framewright_has(FRAMEWRIGHT_HAS_DEPTH) && fw_particle_draw.soft > 0.0 {
-        coverage *= saturate(framewright_gap(in.clip.xy) / fw_particle_draw.soft);
-    }
-    if framewright_is_given(FRAMEWRIGHT_DISTORTION) {
-        let strength = saturate(surface.color.a) * coverage;
-        let behind = framewright_distorted(surface.texel, in.erosion.w * in.relative_size.w * strength);
-        // The push fades to nothing by itself. The cover fades only for the sake of other distortions.
-        return vec4f(behind * mix(vec3f(1.0), in.color.rgb, strength), 1.0) * saturate(8.0 * strength);
-    }
     var color = fw_shade_particle(surface.color);
     if framewright_has(FRAMEWRIGHT_ENCODES_SRGB) {
         color = vec4f(framewright_srgb(color.rgb), color.a);
@@ -247,5 +204,5 @@ fn shade_particle(in: FwParticleVertexRecord) -> @location(0) vec4f {
     }
     let weight = select(saturate(color.a), color.a, framewright_has(FRAMEWRIGHT_ADDITIVE));
     let rgb = color.rgb * select(weight, 1.0, framewright_has(FRAMEWRIGHT_PREMULTIPLIED));
-    return vec4f(rgb, select(weight, 0.0, framewright_has(FRAMEWRIGHT_ADDITIVE))) * coverage;
+    return vec4f(rgb, select(weight, 0.0, framewright_has(FRAMEWRIGHT_ADDITIVE))) * framewright_coverage(surface);
 }

@@ -228,14 +228,13 @@ struct FwParticleSurfaceRecord {
 };
 
 layout(set = 1, binding = 0) uniform texture2D fw_scene_depth;
-layout(set = 1, binding = 1) uniform texture2D fw_scene_color;
 layout(set = 2, binding = 7) uniform texture2DArray fw_particle_mask;
 layout(set = 2, binding = 8) uniform sampler fw_particle_mask_sampler;
 
-// The nearest texel of an image that has the target's size. The sampler has no say in it.
-vec4 framewright_texel(texture2D image, vec2 pixel) {
-    vec2 last = vec2(textureSize(sampler2D(image, fw_particle_sampler), 0)) - 1.0;
-    return texelFetch(sampler2D(image, fw_particle_sampler), ivec2(clamp(pixel, vec2(0.0), last)), 0);
+// The scene's depth at the nearest pixel. The sampler has no say in it.
+float framewright_depth(vec2 pixel) {
+    vec2 last = vec2(textureSize(sampler2D(fw_scene_depth, fw_particle_sampler), 0)) - 1.0;
+    return texelFetch(sampler2D(fw_scene_depth, fw_particle_sampler), ivec2(clamp(pixel, vec2(0.0), last)), 0).x;
 }
 
 vec4 framewright_clip_direction(vec3 direction) { return fw_view_record.clip_from_relative * vec4(direction, 0.0); }
@@ -251,14 +250,12 @@ const uint FRAMEWRIGHT_UPSIDE_DOWN = 16384u;
 const uint FRAMEWRIGHT_ENCODES_SRGB = 0x100000u;
 const uint FRAMEWRIGHT_HAS_DEPTH = 0x200000u;
 const uint FRAMEWRIGHT_MASKED = 8u;
-const uint FRAMEWRIGHT_TEXTURE_IS_SRGB = 16u;
 const uint FRAMEWRIGHT_MASK_IS_SRGB = 32u;
 const uint FRAMEWRIGHT_MASK_WRAPS = 256u;
 const uint FRAMEWRIGHT_ORIENTATION = 3u;
 const uint FRAMEWRIGHT_SPIN_AXIS = 5u;
 const uint FRAMEWRIGHT_MASK_REGION = 9u;
 const uint FRAMEWRIGHT_EROSION = 12u;
-const uint FRAMEWRIGHT_DISTORTION = 17u;
 
 // The pixel that is being shaded, with its normal and its emission made final.
 FwParticleVertexRecord fw_shaded;
@@ -371,7 +368,7 @@ FwParticleSurfaceRecord framewright_surface() {
 
 // How far the scene at a pixel lies behind the one that is being shaded.
 float framewright_gap(vec2 pixel) {
-    float stored = framewright_texel(fw_scene_depth, pixel).x;
+    float stored = framewright_depth(pixel);
     vec2 start = fw_clip_position(vec3(0.0, 0.0, 0.0)).zw;
     vec2 slope = framewright_clip_direction(fw_particle_draw.forward).zw;
     float divisor = stored * slope.y - slope.x;
@@ -380,50 +377,11 @@ float framewright_gap(vec2 pixel) {
     return (start.x - stored * start.y) / divisor - dot(fw_particle_position(), fw_particle_draw.forward);
 }
 
-// It is filtered here, since not every format of a target can be filtered by a sampler.
-vec3 framewright_scene_color(vec2 pixel) {
-    vec2 first = floor(pixel - 0.5);
-    vec2 share = pixel - 0.5 - first;
-    vec4 top = mix(framewright_texel(fw_scene_color, first), framewright_texel(fw_scene_color, first + vec2(1.0, 0.0)), share.x);
-    vec4 bottom = mix(framewright_texel(fw_scene_color, first + vec2(0.0, 1.0)), framewright_texel(fw_scene_color, first + 1.0), share.x);
-    return mix(top, bottom, share.y).rgb;
-}
-
-// The direction in the target in which a value rises.
-vec2 framewright_gradient(float value) {
-    vec2 gradient = vec2(dFdx(value), dFdy(value));
-    return gradient * inversesqrt(max(dot(gradient, gradient), 1e-30));
-}
-
-// The picture behind the pixel, pushed along the texture's red and green, or else outward.
-vec3 framewright_distorted(vec4 texel, float amount) {
-    vec2 push = framewright_from_middle();
-    if (framewright_has(FRAMEWRIGHT_TEXTURED)) {
-        vec2 encoded = vec2(framewright_srgb(texel.r), framewright_srgb(texel.g));
-        push = 2.0 * (framewright_has_style(FRAMEWRIGHT_TEXTURE_IS_SRGB) ? encoded : texel.rg) - 1.0;
-    }
-    push = framewright_gradient(fw_particle_uv().x) * push.x - framewright_gradient(fw_particle_uv().y) * push.y;
-    if (framewright_is_mesh() && !framewright_has(FRAMEWRIGHT_TEXTURED)) {
-        push = fw_view_position(fw_particle_normal()).xy * vec2(1.0, framewright_has(FRAMEWRIGHT_UPSIDE_DOWN) ? 1.0 : -1.0);
-    }
-    float pixel_size = min(length(dFdx(fw_particle_position())), length(dFdy(fw_particle_position())));
-    vec2 source = fw_particle_pixel() - push * (amount / max(pixel_size, 1e-12));
-    // What stands in front of the particle must not show through it.
-    if (framewright_has(FRAMEWRIGHT_HAS_DEPTH) && framewright_gap(source) < 0.0) source = fw_particle_pixel();
-    return framewright_scene_color(source);
-}
-
 vec4 framewright_shade() {
     FwParticleSurfaceRecord surface = framewright_surface();
     float coverage = surface.is_hole ? 0.0 : surface.coverage;
     if (framewright_has(FRAMEWRIGHT_HAS_DEPTH) && fw_particle_draw.soft > 0.0) {
         coverage *= framewright_saturate(framewright_gap(fw_particle_pixel()) / fw_particle_draw.soft);
-    }
-    if (framewright_is_given(FRAMEWRIGHT_DISTORTION)) {
-        float strength = framewright_saturate(surface.color.a) * coverage;
-        vec3 behind = framewright_distorted(surface.texel, fw_shaded.erosion.w * fw_shaded.relative_size.w * strength);
-        // The push fades to nothing by itself. The cover fades only for the sake of other distortions.
-        return vec4(behind * mix(vec3(1.0, 1.0, 1.0), fw_shaded.color.rgb, strength), 1.0) * framewright_saturate(8.0 * strength);
     }
     vec4 color = fw_shade_particle(surface.color);
     if (framewright_has(FRAMEWRIGHT_ENCODES_SRGB)) {

@@ -237,15 +237,14 @@ struct FwParticleSurfaceRecord {
 };
 
 [[vk::binding(0, 1)]] Texture2D<float4> fw_scene_depth;
-[[vk::binding(1, 1)]] Texture2D<float4> fw_scene_color;
 [[vk::binding(7, 2)]] Texture2DArray<float4> fw_particle_mask;
 [[vk::binding(8, 2)]] SamplerState fw_particle_mask_sampler;
 
-// The nearest texel of an image that has the target's size.
-float4 framewright_texel(Texture2D<float4> image, float2 pixel) {
+// The scene's depth at the nearest pixel.
+float framewright_depth(float2 pixel) {
     uint width, height;
-    image.GetDimensions(width, height);
-    return image.Load(int3(clamp(pixel, 0.0, float2(width, height) - 1.0), 0));
+    fw_scene_depth.GetDimensions(width, height);
+    return fw_scene_depth.Load(int3(clamp(pixel, 0.0, float2(width, height) - 1.0), 0)).x;
 }
 
 float4 framewright_clip_direction(float3 direction) {
@@ -263,14 +262,12 @@ static const uint FRAMEWRIGHT_UPSIDE_DOWN = 16384u;
 static const uint FRAMEWRIGHT_ENCODES_SRGB = 0x100000u;
 static const uint FRAMEWRIGHT_HAS_DEPTH = 0x200000u;
 static const uint FRAMEWRIGHT_MASKED = 8u;
-static const uint FRAMEWRIGHT_TEXTURE_IS_SRGB = 16u;
 static const uint FRAMEWRIGHT_MASK_IS_SRGB = 32u;
 static const uint FRAMEWRIGHT_MASK_WRAPS = 256u;
 static const uint FRAMEWRIGHT_ORIENTATION = 3u;
 static const uint FRAMEWRIGHT_SPIN_AXIS = 5u;
 static const uint FRAMEWRIGHT_MASK_REGION = 9u;
 static const uint FRAMEWRIGHT_EROSION = 12u;
-static const uint FRAMEWRIGHT_DISTORTION = 17u;
 
 // The pixel that is being shaded, with its normal and its emission made final.
 static FwParticleVertexRecord fw_shaded;
@@ -383,7 +380,7 @@ FwParticleSurfaceRecord framewright_surface() {
 
 // How far the scene at a pixel lies behind the one that is being shaded.
 float framewright_gap(float2 pixel) {
-    float stored = framewright_texel(fw_scene_depth, pixel).x;
+    float stored = framewright_depth(pixel);
     float2 start = fw_clip_position(float3(0.0, 0.0, 0.0)).zw;
     float2 slope = framewright_clip_direction(fw_particle_draw.forward).zw;
     float divisor = stored * slope.y - slope.x;
@@ -392,50 +389,11 @@ float framewright_gap(float2 pixel) {
     return (start.x - stored * start.y) / divisor - dot(fw_particle_position(), fw_particle_draw.forward);
 }
 
-// It is filtered here, since not every format of a target can be filtered by a sampler.
-float3 framewright_scene_color(float2 pixel) {
-    float2 first = floor(pixel - 0.5);
-    float2 share = pixel - 0.5 - first;
-    float4 top = lerp(framewright_texel(fw_scene_color, first), framewright_texel(fw_scene_color, first + float2(1.0, 0.0)), share.x);
-    float4 bottom = lerp(framewright_texel(fw_scene_color, first + float2(0.0, 1.0)), framewright_texel(fw_scene_color, first + 1.0), share.x);
-    return lerp(top, bottom, share.y).rgb;
-}
-
-// The direction in the target in which a value rises.
-float2 framewright_gradient(float value) {
-    float2 gradient = float2(ddx(value), ddy(value));
-    return gradient * rsqrt(max(dot(gradient, gradient), 1e-30));
-}
-
-// The picture behind the pixel, pushed along the texture's red and green, or else outward.
-float3 framewright_distorted(float4 texel, float amount) {
-    float2 push = framewright_from_middle();
-    if (framewright_has(FRAMEWRIGHT_TEXTURED)) {
-        float2 encoded = float2(framewright_srgb(texel.r), framewright_srgb(texel.g));
-        push = 2.0 * (framewright_has_style(FRAMEWRIGHT_TEXTURE_IS_SRGB) ? encoded : texel.rg) - 1.0;
-    }
-    push = framewright_gradient(fw_particle_uv().x) * push.x - framewright_gradient(fw_particle_uv().y) * push.y;
-    if (framewright_is_mesh() && !framewright_has(FRAMEWRIGHT_TEXTURED)) {
-        push = fw_view_position(fw_particle_normal()).xy * float2(1.0, framewright_has(FRAMEWRIGHT_UPSIDE_DOWN) ? 1.0 : -1.0);
-    }
-    float pixel_size = min(length(ddx(fw_particle_position())), length(ddy(fw_particle_position())));
-    float2 source = fw_particle_pixel() - push * (amount / max(pixel_size, 1e-12));
-    // What stands in front of the particle must not show through it.
-    if (framewright_has(FRAMEWRIGHT_HAS_DEPTH) && framewright_gap(source) < 0.0) source = fw_particle_pixel();
-    return framewright_scene_color(source);
-}
-
 float4 framewright_shade() {
     FwParticleSurfaceRecord surface = framewright_surface();
     float coverage = surface.is_hole ? 0.0 : surface.coverage;
     if (framewright_has(FRAMEWRIGHT_HAS_DEPTH) && fw_particle_draw.soft > 0.0) {
         coverage *= saturate(framewright_gap(fw_particle_pixel()) / fw_particle_draw.soft);
-    }
-    if (framewright_is_given(FRAMEWRIGHT_DISTORTION)) {
-        float strength = saturate(surface.color.a) * coverage;
-        float3 behind = framewright_distorted(surface.texel, fw_shaded.erosion.w * fw_shaded.relative_size.w * strength);
-        // The push fades to nothing by itself. The cover fades only for the sake of other distortions.
-        return float4(behind * lerp(float3(1.0, 1.0, 1.0), fw_shaded.color.rgb, strength), 1.0) * saturate(8.0 * strength);
     }
     float4 color = fw_shade_particle(surface.color);
     if (framewright_has(FRAMEWRIGHT_ENCODES_SRGB)) {

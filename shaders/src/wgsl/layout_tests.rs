@@ -336,10 +336,10 @@ fn shaders_and_rust_agree_on_flags_sizes_and_offsets() {
 #[test]
 fn the_particle_includes_agree_with_rust_on_their_flags() {
     let [.., styled] = &sources();
-    assert_constants(styled, same!(ParticleStyle: CLOSED, MITERED, SMOOTHED));
+    assert_constants(styled, same!(ParticleStyle: CLOSED, MITERED, SMOOTHED, TEXTURE_IS_SRGB));
     let constants = same!(ParticleConstants: FACE_PLANE, SORTED, RIBBON, ADDITIVE, PREMULTIPLIED, OPAQUE,
         TEXTURED, BLEND_FRAMES, UNLIT, UPSIDE_DOWN, ALPHA_WEIGHTED, ENCODES_SRGB, HAS_DEPTH);
-    let style = same!(ParticleStyle: CLOSED, MASKED, TEXTURE_IS_SRGB, MASK_IS_SRGB, TEXTURE_WRAPS, MASK_WRAPS);
+    let style = same!(ParticleStyle: CLOSED, MASKED, MASK_IS_SRGB, TEXTURE_WRAPS, MASK_WRAPS);
     for &(name, value) in constants.iter().chain(style) {
         assert_constants(styled, &[(&format!("FRAMEWRIGHT_{name}"), value)]);
     }

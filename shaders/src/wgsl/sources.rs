@@ -34,7 +34,8 @@ pub const PARTICLE_DRAW_WGSL: &str =
     files!("shading", "particles", "particle_geometry", "particle_draw");
 
 /// Draws styled particles. It needs the includes for shading particles.
-pub const PARTICLE_STYLED_WGSL: &str = files!("particles", "particle_geometry", "particle_styled");
+pub const PARTICLE_STYLED_WGSL: &str =
+    files!("particles", "particle_geometry", "particle_styled", "particle_distortion");
 
 /// The buffers of GPU emitters, with their accessors. It has no entry point.
 pub const PARTICLE_LAYOUT_WGSL: &str = files!("particle_layout", "particle_parents");

@@ -90,7 +90,7 @@ fn billow(point: Vec2, frame: i32) -> [f32; 2] {
     let wisps = fractal((point * 5.0).extend(20.0 + 1.5 * time), 3);
     let density = 1.0 - (-thickness * (1.5 - 0.8 * time) * (1.0 + 0.6 * wisps).max(0.1)).exp();
     let light = if thickness > 0.0 { light / weights } else { 0.45 };
-    [0.25 + 0.72 * light + 0.07 * wisps, density]
+    [1.2 * light - 0.15 + 0.1 * wisps, density]
 }
 
 /// Two stars, and below them two jets that point upward.

@@ -52,13 +52,15 @@ enum Output {
     Blended,
     Multiply,
     Subtract,
+    /// Blended, by a fragment shader that shows the picture behind.
+    Distortion,
 }
 
 impl Output {
     fn blend_state(self) -> Option<BlendState> {
         match self {
             Self::Opaque | Self::Masked => None,
-            Self::Soft | Self::Blended => Some(PREMULTIPLIED),
+            Self::Soft | Self::Blended | Self::Distortion => Some(PREMULTIPLIED),
             Self::Multiply => Some(MULTIPLY),
             Self::Subtract => Some(SUBTRACT),
         }
@@ -159,6 +161,7 @@ impl ParticlePass {
         let output = match (state.blend, state.shape) {
             (Blend::Opaque, Shape::Mesh { is_masked: true, .. }) if is_plain => Output::Masked,
             (Blend::Opaque, _) => Output::Opaque,
+            _ if state.distorts => Output::Distortion,
             (Blend::Multiply, _) => Output::Multiply,
             (Blend::Subtract, _) => Output::Subtract,
             _ if is_plain && has_depth && state.constants.soft > 0.0 => Output::Soft,
@@ -303,13 +306,17 @@ impl PipelineBuilder {
             Some(code) => unsafe { Shader::from_spirv(device, "host's particle shading", code) }?,
             None => shader(if has_color { "shade_particle" } else { "styled_depth" })?,
         };
-        let outputs = [Output::Opaque, Output::Blended, Output::Multiply, Output::Subtract];
-        for output in outputs.into_iter().filter(|&it| has_color || it == Output::Opaque) {
+        let distortion = has_color.then(|| shader("distort")).transpose()?;
+        let blends =
+            [Output::Blended, Output::Multiply, Output::Subtract].map(|it| (it, &fragment));
+        let with_color =
+            distortion.iter().flat_map(|it| blends.into_iter().chain([(Output::Distortion, it)]));
+        for (output, fragment) in with_color.chain([(Output::Opaque, &fragment)]) {
             let meshes = Geometry::MESHES[..3].iter().map(|&it| (it, &mesh));
             for (geometry, vertex) in meshes.chain([(Geometry::Sprites, &flat)]) {
                 // SAFETY: the caller vouches for the target, and the shaders are written for the layout.
                 unsafe {
-                    self.add_pipeline(to, target, output, (geometry, vertex, Some(&fragment)))
+                    self.add_pipeline(to, target, output, (geometry, vertex, Some(fragment)))
                 }?;
             }
         }
