@@ -1628,6 +1628,9 @@ FwStatus fw_effect_data_with_target(const FwEffectData *data,
                                          FwTarget target,
                                          FwEffectData **moved);
 
+// The seconds that an instance simulates before its first frame. They count toward the age that it seeks to.
+FwStatus fw_effect_data_warm_up(const FwEffectData *data, float *seconds);
+
 // Lists an effect's parameters.
 FwStatus fw_effect_data_parameters(const FwEffectData *data,
                                         FwEffectParameter *parameters,

@@ -76,6 +76,15 @@ pub extern "C" fn fw_effect_data_with_target(
     })
 }
 
+/// The seconds that an instance simulates before its first frame. They count toward the age that it seeks to.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_effect_data_warm_up(
+    data: Option<&FwEffectData>,
+    seconds: Out<f32>,
+) -> FwStatus {
+    returning(seconds, || Ok(FwEffectData::shared(data)?.warm_up()))
+}
+
 /// A value of any FwType. The fields that are not for its type are zero.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]

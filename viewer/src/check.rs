@@ -60,7 +60,7 @@ fn check(path: &Path, options: &CheckOptions) -> Result<String> {
         return Ok(counted(stage.world.scene.len(), "primitive"));
     };
     let emitters = file.effect.emitters().count();
-    let played = Trial::new(&stage)?.warnings()?;
+    let played = Trial::new(&stage, None)?.warnings()?;
     stage.effect_files[0].note_dropped_births(&played);
     stage.warn_of_dropped_births();
     Ok(counted(emitters, "emitter"))

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use framewright::effect::{Effect, Target, Value, Warning, WarningKind};
+use framewright::effect::{AssetKind, Effect, Target, Value, Warning, WarningKind};
 use framewright::math::Transform;
 use framewright::particles::{EffectId, Effects, GpuEmitters, InstanceDesc, InstanceId, Status};
 use framewright::scene::Scene;
@@ -101,12 +101,30 @@ impl EffectFile {
         start().with_context(|| path.display().to_string())
     }
 
-    /// Starts the same instance on the CPU, among other effects.
-    pub(crate) fn start_copy(&self, effects: &mut Effects) -> Result<EffectId> {
+    /// Starts the same instance on the CPU, among other effects. With a `time`, it seeks to that.
+    pub(crate) fn start_copy(&self, effects: &mut Effects, time: Option<f32>) -> Result<EffectId> {
         let id = Placement::default().add(&self.effect, effects)?;
         let instance = effects.spawn(id, InstanceDesc::at(self.transform))?;
         self.set_parameters(effects, instance)?;
+        time.map_or(Ok(()), |time| self.seek(effects, instance, time))?;
         Ok(id)
+    }
+
+    /// Has an instance show what it would after playing for `time`, which comes after its warm-up.
+    pub(crate) fn seek(
+        &self,
+        effects: &mut Effects,
+        instance: InstanceId,
+        time: f32,
+    ) -> Result<()> {
+        let sought = effects.seek(instance, self.effect.warm_up() + time);
+        sought.with_context(|| self.path.display().to_string())
+    }
+
+    /// The names of the height fields that it asks for.
+    pub(crate) fn height_fields(&self) -> impl Iterator<Item = &str> {
+        let fields = self.effect.assets().iter().filter(|it| it.kind == AssetKind::HeightField);
+        fields.map(|it| &*it.name)
     }
 
     /// Gives an instance the user's values, and the file's defaults for the rest.

@@ -13,6 +13,7 @@ mod diagnostics;
 mod effects;
 mod floor;
 mod gltf;
+mod ground;
 mod parameters;
 mod play;
 mod player;

@@ -49,8 +49,7 @@ fn set_stage(options: &RunOptions) -> Result<(Stage, Schedule)> {
     let takes_file_camera = matches!(options.camera, CameraOptions { camera: None, look_at: None });
     let (assets, lens) = (&options.effects.assets, takes_file_camera.then_some(aspect));
     let mut stage = Stage::from_files(&options.files, assets, &options.set, lens, placement)?;
-    // The floor stops particles in the trials, and is then made large enough for where they went.
-    stage.game.colliders.floor = options.floor;
+    stage.set_floor(options.floor)?;
     if let Some(time) = options.seek {
         stage.seek(time)?;
     }
@@ -58,7 +57,7 @@ fn set_stage(options: &RunOptions) -> Result<(Stage, Schedule)> {
     let is_measured = !options.no_gpu || options.floor.is_some();
     let particles = if is_measured { schedule.particle_bounds(&stage)? } else { None };
     stage.frame_camera(particles, &options.camera, aspect)?;
-    stage.set_floor(options.floor)?;
+    stage.show_floor()?;
     Ok((stage, schedule))
 }
 
@@ -103,8 +102,7 @@ fn play(options: &RunOptions) -> Result<Summary> {
 fn play_off_screen(player: &mut Player, options: &RunOptions, schedule: &Schedule) -> Result<()> {
     let size = schedule.sheet.map_or(options.size, |sheet| sheet.frame_size());
     if !options.no_gpu {
-        let Player { stage, scheduler, renderer, .. } = player;
-        *renderer = Some(RenderThread::start(options, size, stage, scheduler, None)?);
+        player.start_drawing(options, size, None)?;
     }
     let (kept, mut progress) = (schedule.kept_frames(), Progress::new(schedule.frames));
     for frame in 1..=schedule.frames {

@@ -1,10 +1,12 @@
 //! Plays a stage one frame at a time, for the loops that run off screen and in a window.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use framewright::jobs::Scheduler;
 use framewright::particles::GpuEmitterReport;
+use winit::window::Window;
 
 use crate::arguments::RunOptions;
 use crate::critical_path::CriticalPath;
@@ -39,6 +41,22 @@ impl Player {
             critical_path: CriticalPath::default(),
             start: None,
         })
+    }
+
+    /// Starts the render thread, for pictures of this size.
+    pub(crate) fn start_drawing(
+        &mut self,
+        options: &RunOptions,
+        size: [u32; 2],
+        window: Option<Arc<Window>>,
+    ) -> Result<()> {
+        self.renderer =
+            Some(RenderThread::start(options, size, &mut self.stage, &self.scheduler, window)?);
+        if self.stage.is_seeking() {
+            // `CollideDepth` needs the depth of a frame before the one that seeks.
+            self.draw(Request { size, hdr: options.hdr, ..Request::default() });
+        }
+        Ok(())
     }
 
     /// Runs the ticks of one frame. Only a traced frame has a critical path, so with `find_path`

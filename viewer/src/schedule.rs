@@ -24,7 +24,7 @@ impl Schedule {
         let frames = options.frames.unwrap_or(if is_one_moment { 1 } else { 120 });
         let mut schedule = Self { seek: options.seek, dt: options.step(), frames, sheet };
         if let Some(sheet) = sheet.filter(|_| options.frames.is_none())
-            && let Some(life) = Trial::new(stage)?.life()?
+            && let Some(life) = Trial::new(stage, None)?.life()?
         {
             let rest = life - f64::from(options.seek.unwrap_or(0.0));
             if rest > 0.0 && options.dt.is_none() {
@@ -59,11 +59,12 @@ impl Schedule {
             let frames = self.frames - u64::from(self.seek.is_some());
             let steps = frames.min(60);
             let dt = (frames as f64 * self.dt / steps.max(1) as f64).min(f32::MAX.into());
-            return Trial::new(stage)?.bounds(self.seek, repeat_n(dt, steps as usize));
+            let steps = self.seek.map(|_| 0.0).into_iter().chain(repeat_n(dt, steps as usize));
+            return Trial::new(stage, self.seek)?.bounds(steps);
         }
         let steps = repeat_n(0.125 / 4.0, 4).chain(repeat_n(0.125, 23));
-        let sought = self.seek.map(|time| Trial::new(stage)?.bounds(Some(time), []));
-        let all = union(Trial::new(stage)?.bounds(None, steps)?, sought.transpose()?.flatten());
+        let sought = self.seek.map(|time| Trial::new(stage, Some(time))?.bounds([0.0]));
+        let all = union(Trial::new(stage, None)?.bounds(steps)?, sought.transpose()?.flatten());
         // A cloud of particles is roughly round, so the camera need not make room for the box's corners.
         let round = DVec3::new(0.6, 1.0, 0.6);
         Ok(all.map(|all| WorldBounds { half_extent: all.half_extent * round, ..all }))

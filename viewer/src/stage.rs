@@ -7,6 +7,7 @@ use framewright::World;
 use framewright::glam::{DVec3, Vec3};
 use framewright::jobs::Scheduler;
 use framewright::math::WorldBounds;
+use framewright::particles::{Effects, HeightField};
 use framewright::scene::{PrimitiveId, View, ViewId};
 use framewright::tick::{FrameReport, TickDesc, TickGroup};
 
@@ -18,7 +19,7 @@ use crate::diagnostics::{self, Errors};
 use crate::effects::{self, EffectFile, Placement};
 use crate::parameters::Setting;
 use crate::watch::Watch;
-use crate::{camera, floor, gltf};
+use crate::{camera, floor, gltf, ground};
 
 /// The latest time that effects can seek to, in seconds.
 pub(crate) const LATEST_SEEK: f32 = 3600.0;
@@ -51,8 +52,10 @@ pub(crate) struct Stage {
     pub(crate) background: Vec3,
     /// The most point lights in the view, if that is to be fewer than the renderer's default.
     pub(crate) max_lights: Option<usize>,
-    /// What there is to see.
-    pub(crate) bounds: Option<WorldBounds>,
+    /// The box that the glTF files stay in.
+    model_bounds: Option<WorldBounds>,
+    /// That, and where the particles go.
+    bounds: Option<WorldBounds>,
     /// The point that the camera was aimed at.
     pub(crate) focus: DVec3,
     /// The files that it was made from. The demo has none.
@@ -63,6 +66,8 @@ pub(crate) struct Stage {
     has_camera: bool,
     /// It is made when it is first shown.
     floor: Option<PrimitiveId>,
+    /// The models and the floor as a height field. It is made once an effect asks for one.
+    ground: Option<HeightField>,
     /// Whether the next frame goes to `Game::time`, in place of advancing it.
     is_seeking: bool,
 }
@@ -77,6 +82,7 @@ impl Stage {
             view,
             background,
             max_lights: None,
+            model_bounds: None,
             bounds: None,
             focus: DVec3::ZERO,
             files: Vec::new(),
@@ -84,6 +90,7 @@ impl Stage {
             art: Art::default(),
             has_camera: false,
             floor: None,
+            ground: None,
             is_seeking: false,
         })
     }
@@ -130,7 +137,7 @@ impl Stage {
     fn add_model(&mut self, file: &Path, aspect: Option<f32>) -> Result<Vec<PrimitiveId>> {
         let scene = &mut self.world.scene;
         let mut model = gltf::load(file, scene, aspect.unwrap_or(1.0), &Watch::default())?;
-        self.bounds = union(self.bounds, model.animated_bounds());
+        self.model_bounds = union(self.model_bounds, model.animated_bounds());
         if aspect.is_some() && !self.has_camera {
             self.has_camera = model.drive_view(self.view, scene)?;
         }
@@ -165,7 +172,7 @@ impl Stage {
             let lowest = floor.map_or(all.min().y, |height| height.max(all.min().y));
             WorldBounds::from_min_max(all.min().with_y(lowest), all.max())
         };
-        self.bounds = union(self.bounds, particles.map(above_floor));
+        self.bounds = union(self.model_bounds, particles.map(above_floor));
         let bounds = self.bounds.unwrap_or_default();
         self.focus = options.look_at.unwrap_or(bounds.center);
         if !self.has_camera {
@@ -179,13 +186,36 @@ impl Stage {
 
     /// Puts a floor at a height, for particles to hit, or takes it away.
     pub(crate) fn set_floor(&mut self, height: Option<f64>) -> Result<()> {
-        self.game.colliders.floor = height;
+        (self.game.colliders.floor, self.ground) = (height, None);
         self.game.colliders.install(&mut self.world.effects);
+        self.update_ground()
+    }
+
+    /// Draws the floor where it has been set. It is made large enough for what the camera has framed.
+    pub(crate) fn show_floor(&mut self) -> Result<()> {
+        let height = self.game.colliders.floor;
         let (scene, bounds) = (&mut self.world.scene, self.bounds.unwrap_or_default());
         if height.is_some() && self.floor.is_none() {
             self.floor = Some(floor::add(scene, bounds, self.background)?);
         }
         Ok(self.floor.map_or(Ok(()), |id| floor::place(scene, id, bounds, height))?)
+    }
+
+    fn update_ground(&mut self) -> Result<()> {
+        let names = Vec::from_iter(self.effect_files.iter().flat_map(EffectFile::height_fields));
+        if self.ground.is_none() && !names.is_empty() {
+            self.ground = ground::survey(&self.game.colliders, self.model_bounds)?;
+        }
+        names
+            .iter()
+            .for_each(|name| self.world.effects.set_height_field(name, self.ground.as_ref()));
+        Ok(())
+    }
+
+    /// Gives other effects the height fields that the stage's own have.
+    pub(crate) fn give_ground(&self, effects: &mut Effects) {
+        let names = self.effect_files.iter().flat_map(EffectFile::height_fields);
+        names.for_each(|name| effects.set_height_field(name, self.ground.as_ref()));
     }
 
     pub(crate) fn run_frame(&mut self, scheduler: &Scheduler, dt: f64) -> Result<FrameReport> {
@@ -200,8 +230,7 @@ impl Stage {
     pub(crate) fn seek(&mut self, time: f32) -> Result<()> {
         self.restart()?;
         for file in &self.effect_files {
-            let sought = self.world.effects.seek(file.instance, time);
-            sought.with_context(|| file.path.display().to_string())?;
+            file.seek(&mut self.world.effects, file.instance, time)?;
         }
         (self.game.time, self.is_seeking) = (time.into(), true);
         Ok(())
@@ -247,6 +276,7 @@ impl Stage {
         any |= self.art.reload_saved(&mut self.world.scene);
         if any {
             self.review_effects();
+            self.update_ground()?;
         }
         Ok(any)
     }

@@ -23,7 +23,8 @@ pub(crate) struct Trial {
 }
 
 impl Trial {
-    pub(crate) fn new(stage: &Stage) -> Result<Self> {
+    /// With a `start`, its first step seeks to that time.
+    pub(crate) fn new(stage: &Stage, start: Option<f32>) -> Result<Self> {
         let mut world = World::new();
         world.ticks.set_max_step(f64::from(f32::MAX))?;
         // Particles show meshes, and are born on them.
@@ -34,7 +35,9 @@ impl Trial {
             world.scene.name_mesh(name, copy)?;
         }
         stage.game.colliders.install(&mut world.effects);
-        let copies = stage.effect_files.iter().map(|file| file.start_copy(&mut world.effects));
+        stage.give_ground(&mut world.effects);
+        let copies =
+            stage.effect_files.iter().map(|file| file.start_copy(&mut world.effects, start));
         let effects = copies.collect::<Result<_>>()?;
         Ok(Self { world, effects, scheduler: Scheduler::new(0)?, time: 0.0, updates: 0 })
     }
@@ -50,19 +53,13 @@ impl Trial {
         self.time < LONGEST_TIME && self.updates < MOST_UPDATES
     }
 
-    /// The bounds of the particles over some steps. With `start`, those begin with a seek to it.
+    /// The bounds of the particles over some steps.
     pub(crate) fn bounds(
         mut self,
-        start: Option<f32>,
         steps: impl IntoIterator<Item = f64>,
     ) -> Result<Option<WorldBounds>> {
-        if let Some(age) = start {
-            for instance in Vec::from_iter(self.world.effects.instances()) {
-                self.world.effects.seek(instance, age)?;
-            }
-        }
         let mut seen = Vec::new();
-        for dt in start.map(|_| 0.0).into_iter().chain(steps) {
+        for dt in steps {
             self.step(dt)?;
             let effects = &self.world.effects;
             seen.extend(effects.instances().filter_map(|instance| effects.bounds(instance)));

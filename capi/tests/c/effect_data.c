@@ -82,6 +82,13 @@ static void effect_lists_its_parameters_and_emitters_and_moves_them(FwScheduler 
     CHECK(emitter.target == FW_TARGET_GPU);
     OK(fw_effect_data_destroy(data));
     OK(fw_effect_data_destroy(moved));
+
+    const char *warm = "Effect(version: 1, warm_up: 1.5, emitters: [Emitter(name: \"e\", spawn: [Rate(1)])])";
+    float seconds = 0;
+    OK(fw_effect_data_create(warm, strlen(warm), &data));
+    OK(fw_effect_data_warm_up(data, &seconds));
+    CHECK(seconds == 1.5f);
+    OK(fw_effect_data_destroy(data));
 }
 
 #define CHILDREN(...) (FwNode[]){__VA_ARGS__}, sizeof((FwNode[]){__VA_ARGS__}) / sizeof(FwNode)

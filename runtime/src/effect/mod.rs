@@ -133,6 +133,12 @@ impl Effect {
         Ok(Self { definition: definition.into(), text })
     }
 
+    /// The seconds that an instance simulates before its first frame. They count toward its age, so
+    /// [seek](crate::particles::Effects::seek) to this plus a time to see what that much playing shows.
+    pub fn warm_up(&self) -> f32 {
+        self.definition.warm_up
+    }
+
     /// The name and default of each parameter.
     pub fn parameters(&self) -> impl Iterator<Item = (&str, Value)> {
         self.definition.parameters.iter().map(|parameter| (&*parameter.name, parameter.default))

@@ -25,7 +25,7 @@ use winit::window::{Window, WindowId};
 use crate::arguments::RunOptions;
 use crate::compositor::Overlay;
 use crate::player::Player;
-use crate::render_thread::{RenderThread, Request};
+use crate::render_thread::Request;
 use figures::Figures;
 use gizmo::{Drag, Gizmo};
 use gui::Gui;
@@ -141,10 +141,7 @@ impl App<'_> {
         let attributes =
             Window::default_attributes().with_title("Framewright").with_inner_size(size);
         let window = Arc::new(events.create_window(attributes).context("cannot open a window")?);
-        let (Player { stage, scheduler, renderer, .. }, shown) =
-            (&mut *self.player, window.clone());
-        *renderer =
-            Some(RenderThread::start(self.options, self.size, stage, scheduler, Some(shown))?);
+        self.player.start_drawing(self.options, self.size, Some(window.clone()))?;
         let gui = self.gui.insert(Gui::new(window));
         workbench::set_style(gui.context());
         self.last_frame = Instant::now();

@@ -56,7 +56,7 @@ impl Playback {
     /// Makes the timeline as long as the effects last, if they end.
     pub(super) fn fit(&mut self, stage: &Stage) -> Result<()> {
         if !self.has_chosen_length {
-            let life = Trial::new(stage)?.life()?;
+            let life = Trial::new(stage, None)?.life()?;
             self.fits_effects = life.is_some();
             self.length = life.map_or(USUAL_LENGTH, |life| (life * 10.5).ceil() / 10.0);
         }

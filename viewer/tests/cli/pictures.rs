@@ -25,6 +25,17 @@ fn seek_shows_one_moment_of_effects_and_animations_and_frames_go_on_from_it() {
 }
 
 #[test]
+fn seek_counts_from_the_end_of_a_warm_up_as_playing_does() {
+    let folder = Folder::new();
+    let stream = effect("spawn: [Rate(10), Lifetime(9)]");
+    folder.write("a.ron", stream.replace("emitters", "warm_up: 2, emitters"));
+    for options in ["--seek 1.05", "--frames 21 --dt 0.05"] {
+        let summary = folder.run(&format!("run a.ron --no-gpu --json {options}")).summary();
+        assert_eq!(summary["particles"], 30);
+    }
+}
+
+#[test]
 fn set_gives_parameters_their_values_from_the_first_step_and_refuses_others() {
     let folder = Folder::with_camera();
     let parameters = r#"parameters: {"count": 1, "place": (0, 0, 0), "tint": (1, 1, 1, 1)}"#;
@@ -92,6 +103,33 @@ fn particles_land_on_an_animated_model_and_on_the_floor() {
     folder.write("b.ron", effect(&format!("spawn: [{spawn}], update: [{update}], {SQUARE}")));
     let (_, picture) = folder.render("a.gltf b.ron --floor=-2 --dt 0.1 --frames 15");
     assert!(picture.has_square(-2.0, 1.0, GREEN) && picture.has_square(2.0, -2.0, GREEN));
+}
+
+#[test]
+fn gpu_particles_hit_the_scene_as_a_height_field_and_as_depth_even_in_a_seek() {
+    let (folder, mut scene) = (Folder::new(), Gltf::new());
+    // A level strip along Z at (-2, 1), and a wall that faces the camera at (0, -1).
+    let level = [-0.5f32.sqrt(), 0.0, 0.0, 0.5f32.sqrt()];
+    let strip =
+        json!({"mesh": 0, "rotation": level, "translation": [-2, 1, 0], "scale": [1, 16, 1]});
+    scene.top(strip);
+    folder.write("a.gltf", scene.embedded());
+    scene.top(json!({"mesh": 0, "translation": [0, -1, 0], "scale": [2, 2, 1]}));
+    folder.write("wall.gltf", scene.embedded());
+    let write = |spawn: &str, update: &str| {
+        let spawn = format!("Lifetime(9), Color((0, 1, 0)), {spawn}");
+        folder.write("b.ron", effect(&format!("spawn: [{spawn}], update: [{update}], {SQUARE}")));
+    };
+
+    let drops = r#"Burst(2), Point("vec3(4 * id - 2, 3, 0)")"#;
+    write(drops, r#"Gravity, CollideHeightField(field: "any", bounce: 0)"#);
+    let (_, picture) = folder.render("a.gltf b.ron --floor=-2 --seek 1.5 --sim gpu");
+    assert!(picture.has_square(-2.0, 1.0, GREEN) && picture.has_square(2.0, -2.0, GREEN));
+
+    // Without the wall it would be behind it by now.
+    write("Burst(1), Point((0, -1, 1)), Velocity((0, 0, -2))", "CollideDepth(bounce: 1)");
+    let (summary, picture) = folder.render("wall.gltf b.ron --seek 1 --sim gpu");
+    assert!(picture.has_square(0.0, -1.0, GREEN) && summary["gpu_particles"] == 1);
 }
 
 #[test]

@@ -202,6 +202,7 @@ impl Workbench {
         let floor = has_floor.then_some(self.floor_height);
         if floor != stage.game.colliders.floor {
             stage.set_floor(floor)?;
+            stage.show_floor()?;
             playback.show_change(stage)?;
         }
         Ok(())
