@@ -8,7 +8,9 @@ use framewright::glam::DVec3;
 
 use crate::camera::Viewpoint;
 use crate::parameters::{Setting, numbers};
-use crate::stage::LATEST_SEEK;
+
+/// The latest time that effects can seek to, in seconds.
+pub(crate) const LATEST_SEEK: f32 = 3600.0;
 
 #[derive(Debug, Parser)]
 #[command(name = "framewright", version, about = "Plays and checks scenes with Framewright")]

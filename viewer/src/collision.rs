@@ -102,16 +102,30 @@ impl Collider for Triangle {
     }
 }
 
-/// A mesh in one place.
-struct Body {
+/// A mesh, in its own space.
+#[derive(Clone)]
+struct Shape {
     triangles: Arc<Tree<Triangle>>,
     bounds: Bounds,
+}
+
+impl Shape {
+    fn new(mesh: &Mesh) -> Self {
+        let corner = |index: u32| Vec3::from(mesh.vertices()[index as usize].position);
+        let triangles = mesh.indices().as_chunks().0.iter().map(|it| Triangle(it.map(corner)));
+        Self { triangles: Tree::new(triangles.collect()), bounds: mesh.bounds() }
+    }
+}
+
+/// A mesh in one place.
+struct Body {
+    shape: Shape,
     transform: Transform,
 }
 
 impl Collider for Body {
     fn corners(&self) -> [Vec3; 2] {
-        let bounds = self.bounds.transformed(&self.transform);
+        let bounds = self.shape.bounds.transformed(&self.transform);
         [bounds.min().as_vec3(), bounds.max().as_vec3()]
     }
 
@@ -120,7 +134,7 @@ impl Collider for Body {
         let to_world = DAffine3::from_mat3_translation(linear.as_dmat3(), translation);
         let to_mesh = (to_world.matrix3.determinant() != 0.0).then(|| to_world.inverse())?;
         let [from, to] = [from, to].map(|point| to_mesh.transform_point3(point));
-        let (fraction, normal) = self.triangles.cast(from, to)?;
+        let (fraction, normal) = self.shape.triangles.cast(from, to)?;
         Some((fraction, to_mesh.matrix3.transpose() * normal))
     }
 }
@@ -128,7 +142,7 @@ impl Collider for Body {
 /// What particles collide with. A clone is cheap, and keeps the pose that it was made in.
 #[derive(Clone, Default)]
 pub(crate) struct Colliders {
-    meshes: Arc<HashMap<MeshId, (Arc<Tree<Triangle>>, Bounds)>>,
+    meshes: Arc<HashMap<MeshId, Shape>>,
     /// The primitives that an animation moves.
     animated: Arc<[PrimitiveId]>,
     still: Option<Arc<Tree<Body>>>,
@@ -143,7 +157,7 @@ impl Colliders {
         let mut meshes = HashMap::new();
         for id in scene.primitives().filter_map(|id| scene.primitive(id)?.mesh) {
             let mesh = scene.mesh(id).expect("a primitive keeps its mesh in the scene");
-            meshes.entry(id).or_insert_with(|| (triangles(mesh), mesh.bounds()));
+            meshes.entry(id).or_insert_with(|| Shape::new(mesh));
         }
         let is_animated: HashSet<_> = animated.iter().copied().collect();
         let mut all = Self { meshes: meshes.into(), animated: animated.into(), ..Self::default() };
@@ -182,17 +196,10 @@ impl Colliders {
         primitives: impl Iterator<Item = PrimitiveId>,
     ) -> Option<Arc<Tree<Body>>> {
         let places = primitives.flat_map(|id| gltf::placed_meshes(scene, id));
-        let bodies = places.map(|(mesh, transform)| {
-            let (triangles, bounds) = self.meshes[&mesh].clone();
-            Body { triangles, bounds, transform }
-        });
+        let bodies =
+            places.map(|(mesh, transform)| Body { shape: self.meshes[&mesh].clone(), transform });
         Some(Tree::new(bodies.collect())).filter(|tree| !tree.items.is_empty())
     }
-}
-
-fn triangles(mesh: &Mesh) -> Arc<Tree<Triangle>> {
-    let corner = |index: u32| Vec3::from(mesh.vertices()[index as usize].position);
-    Tree::new(mesh.indices().as_chunks().0.iter().map(|it| Triangle(it.map(corner))).collect())
 }
 
 #[cfg(test)]

@@ -117,6 +117,11 @@ pub(crate) fn warn(warning: Diagnostic) {
     WARNINGS.lock().unwrap_or_else(PoisonError::into_inner).push(warning);
 }
 
+/// Warns of each part of a glTF file that the loader has left out.
+pub(crate) fn warn_left_out(file: &Path, parts: impl IntoIterator<Item = String>) {
+    parts.into_iter().for_each(|it| warn(Diagnostic::new(Kind::LeftOut, it).at(file, 0, 0)));
+}
+
 /// The warnings since the last call.
 pub(crate) fn take_warnings() -> Vec<Diagnostic> {
     std::mem::take(&mut WARNINGS.lock().unwrap_or_else(PoisonError::into_inner))

@@ -21,9 +21,6 @@ use crate::parameters::Setting;
 use crate::watch::Watch;
 use crate::{camera, floor, gltf, ground};
 
-/// The latest time that effects can seek to, in seconds.
-pub(crate) const LATEST_SEEK: f32 = 3600.0;
-
 /// The viewer's game state: what ticks share, and a way to stop the run.
 #[derive(Default)]
 pub(crate) struct Game {
@@ -136,7 +133,9 @@ impl Stage {
     /// Returns the primitives that the file's animations move.
     fn add_model(&mut self, file: &Path, aspect: Option<f32>) -> Result<Vec<PrimitiveId>> {
         let scene = &mut self.world.scene;
-        let mut model = gltf::load(file, scene, aspect.unwrap_or(1.0), &Watch::default())?;
+        let gltf::Model { hierarchy: mut model, warnings } =
+            gltf::load(file, scene, aspect.unwrap_or(1.0), &Watch::default())?;
+        diagnostics::warn_left_out(file, warnings);
         self.model_bounds = union(self.model_bounds, model.animated_bounds());
         if aspect.is_some() && !self.has_camera {
             self.has_camera = model.drive_view(self.view, scene)?;

@@ -5,6 +5,9 @@
 #[path = "../../../viewer/src/gltf/mod.rs"]
 mod loader;
 mod target;
+#[expect(dead_code, reason = "nothing is reloaded here")]
+#[path = "../../../viewer/src/watch.rs"]
+mod watch;
 
 use framewright::World;
 use framewright::jobs::Scheduler;
@@ -28,13 +31,18 @@ fn check(bytes: &[u8]) {
 fn play(path: &std::path::Path) -> anyhow::Result<()> {
     let (mut world, scheduler) = (World::new(), Scheduler::new(0)?);
     let view = world.scene.add_view(View::perspective(1.0, 1.0, 1.0, 2.0))?;
-    let loader::Model { mut hierarchy, warnings } = loader::load(path, &mut world.scene, 1.0)?;
+    let loader::Model { mut hierarchy, warnings } =
+        loader::load(path, &mut world.scene, 1.0, &Default::default())?;
     assert!(warnings.iter().all(|warning| !warning.is_empty()));
     hierarchy.animated_bounds();
     hierarchy.drive_view(view, &mut world.scene)?;
-    hierarchy.play(&mut world, path, |(), _| {})?;
-    for _ in 0..3 {
-        world.run_frame(&scheduler, &mut (), 0.4)?;
+    for id in hierarchy.animated_primitives() {
+        let places = world.scene.instance_count(id).unwrap_or(1);
+        assert_eq!(loader::placed_meshes(&world.scene, id).count(), places);
+    }
+    hierarchy.play(&mut world, path, |&time| time, |_, _| {})?;
+    for mut time in [0.4, 0.8, 1.2] {
+        world.run_frame(&scheduler, &mut time, 0.4)?;
         world.write_packet(&scheduler, &mut FramePacket::default());
     }
     Ok(())

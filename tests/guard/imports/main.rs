@@ -27,8 +27,10 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("vulkan/src", &["*", "headless", "renderer", "culling", "simulation", "particles",
         "assets graphics pyramid", "persistent", "base"]),
     ("capi/src", &["vulkan", "instances", "scene", "*"]),
-    ("viewer/src", &["*", "play", "window", "player", "render_thread", "presenter", "demo", "stage",
-        "battle gltf", "arguments camera critical_path effect_assets effects summary"]),
+    ("viewer/src", &["*", "check play", "window", "player", "render_thread", "compositor presenter",
+        "demo schedule", "trial", "stage", "effects ground", "art collision", "battle gltf",
+        "arguments floor sheet summary", "camera critical_path diagnostics parameters watch"]),
+    ("viewer/src/window", &["*", "workbench", "figures gizmo gui orbit playback viewport"]),
     ("benches/src", &["*", "bin", "draw", "fx", "gpu_particles", "jobs", "particles", "ticks", "upload",
         "report"]),
 ];

@@ -7,8 +7,8 @@ use framewright::effect::AssetKind;
 use framewright::glam::{Vec2, Vec3, Vec4};
 use framewright::scene::{Material, Mesh, Scene, Texture};
 
-use crate::gltf;
 use crate::watch::Watch;
+use crate::{diagnostics, gltf};
 
 /// Nodes share meshes, so a small file can ask for any number of vertices and indices.
 const MOST_ELEMENTS: usize = 1 << 24;
@@ -32,7 +32,7 @@ pub(super) fn read(kind: AssetKind, path: &Path, watch: &Watch, largest: u32) ->
         }
     } else {
         let mut scene = Scene::default();
-        gltf::load(path, &mut scene, 1.0, watch)?;
+        diagnostics::warn_left_out(path, gltf::load(path, &mut scene, 1.0, watch)?.warnings);
         ensure!(!scene.is_empty(), "its scene has no triangles");
         match kind {
             AssetKind::Mesh => Contents { mesh: Some(merge(&scene)?), ..Contents::default() },

@@ -18,7 +18,6 @@ use anyhow::Result;
 use framewright::math::Transform;
 use framewright::scene::{MeshId, PrimitiveId, Scene};
 
-use crate::diagnostics::{self, Diagnostic, Kind};
 use crate::watch::Watch;
 use document::Document;
 pub(crate) use hierarchy::Hierarchy;
@@ -26,22 +25,19 @@ pub(crate) use hierarchy::Hierarchy;
 /// What the file has that is left out, each said once.
 type Warnings = BTreeSet<String>;
 
-/// Adds a file's primitives to a scene, and warns of what is left out. `aspect` is the picture's,
-/// which the file's camera takes on. `watch` gets every file that is read.
-pub(crate) fn load(
-    path: &Path,
-    scene: &mut Scene,
-    aspect: f32,
-    watch: &Watch,
-) -> Result<Hierarchy> {
+/// A file whose primitives have been added to a scene.
+pub(crate) struct Model {
+    pub(crate) hierarchy: Hierarchy,
+    pub(crate) warnings: Warnings,
+}
+
+/// `aspect` is the picture's, which the file's camera takes on. `watch` gets every file that is read.
+pub(crate) fn load(path: &Path, scene: &mut Scene, aspect: f32, watch: &Watch) -> Result<Model> {
     let mut warnings = Warnings::new();
     let document = Document::open(path, watch, &mut warnings)?;
     let meshes = assets::load_meshes(&document, scene, &mut warnings)?;
     let hierarchy = Hierarchy::new(&document, &meshes, scene, aspect, &mut warnings)?;
-    for warning in warnings {
-        diagnostics::warn(Diagnostic::new(Kind::LeftOut, warning).at(path, 0, 0));
-    }
-    Ok(hierarchy)
+    Ok(Model { hierarchy, warnings })
 }
 
 /// Each place where a loaded primitive shows its mesh: one, or one for each of its instances.

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use crate::arguments::RunOptions;
-use crate::stage::{LATEST_SEEK, Stage};
+use crate::arguments::{LATEST_SEEK, RunOptions};
+use crate::stage::Stage;
 use crate::trial::Trial;
 
 /// A longer frame slows the world down, so that it does not leap after a stall.

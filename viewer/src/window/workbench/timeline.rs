@@ -5,7 +5,8 @@ use egui::{Align2, Button, Color32, DragValue, Rect, RichText, Sense, Shape, Str
 use egui::{TextStyle, pos2, vec2};
 
 use super::ACCENT;
-use crate::stage::{LATEST_SEEK, Stage};
+use crate::arguments::LATEST_SEEK;
+use crate::stage::Stage;
 use crate::window::playback::Playback;
 
 /// The heights of the ruler's numbers and of the graph under them, in points.
