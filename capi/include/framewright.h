@@ -289,6 +289,94 @@ typedef enum FwAlpha {
     FW_ALPHA_MAX_ENUM = 0x7FFFFFFF,
 } FwAlpha;
 
+// What is drawn for the particles.
+typedef enum FwRendererKind {
+    FW_RENDERER_KIND_SPRITE,
+    FW_RENDERER_KIND_MESH,
+    // A strip from oldest to newest, through the particles that agree in the attributes `index` and `identity`.
+    FW_RENDERER_KIND_RIBBON,
+    // fw_packet_lights has these already.
+    FW_RENDERER_KIND_LIGHT,
+    // fw_components_sync drives these.
+    FW_RENDERER_KIND_COMPONENT,
+    FW_RENDERER_KIND_MAX_ENUM = 0x7FFFFFFF,
+} FwRendererKind;
+
+// How a particle combines with what is behind it.
+typedef enum FwBlend {
+    // It covers by its alpha.
+    FW_BLEND_ALPHA,
+    // It adds its colour times its alpha.
+    FW_BLEND_ADDITIVE,
+    // It adds its colour, and covers by its alpha.
+    FW_BLEND_PREMULTIPLIED,
+    // It covers wholly, and writes depth.
+    FW_BLEND_OPAQUE,
+    // It multiplies what is behind it by its colour, as far as its alpha says.
+    FW_BLEND_MULTIPLY,
+    // It takes away its colour times its alpha.
+    FW_BLEND_SUBTRACT,
+    FW_BLEND_MAX_ENUM = 0x7FFFFFFF,
+} FwBlend;
+
+// Which way a particle turns.
+typedef enum FwFacing {
+    FW_FACING_CAMERA,
+    // Its up is along the attribute `velocity`.
+    FW_FACING_VELOCITY,
+    // Its up is along `direction`.
+    FW_FACING_AXIS,
+    // It lies in the plane whose normal is `direction`.
+    FW_FACING_PLANE,
+    FW_FACING_MAX_ENUM = 0x7FFFFFFF,
+} FwFacing;
+
+// The order in which particles are drawn. Ties go by id, oldest first.
+typedef enum FwSort {
+    FW_SORT_UNSORTED,
+    // From far to near along the view's direction.
+    FW_SORT_DEPTH,
+    // From far to near by distance to the camera.
+    FW_SORT_DISTANCE,
+    // From the lowest value of the attribute `sort_key` to the highest.
+    FW_SORT_KEY,
+    FW_SORT_MAX_ENUM = 0x7FFFFFFF,
+} FwSort;
+
+// A value that an effect may give a renderer. A sprite's own X runs to the right of its texture, its Y up, and its Z
+// toward the viewer.
+typedef enum FwDrawInput {
+    // What the particle's width is multiplied by along each of its own axes.
+    FW_DRAW_INPUT_SCALE,
+    // The point of the shape that lies at the particle's position. A sprite reaches from -0.5 to 0.5.
+    FW_DRAW_INPUT_PIVOT,
+    // If given, it replaces the renderer's `direction`.
+    FW_DRAW_INPUT_DIRECTION,
+    // If given, a quaternion that turns the particle's own axes, and replaces its facing.
+    FW_DRAW_INPUT_ORIENTATION,
+    // A quaternion from the space of directions and orientations to the emitter's.
+    FW_DRAW_INPUT_FRAME,
+    // The direction, in the particle's own axes, about which its rotation turns it.
+    FW_DRAW_INPUT_SPIN_AXIS,
+    // The left, top, width and height of the part of the texture to use.
+    FW_DRAW_INPUT_TEXTURE_REGION,
+    // What texture coordinates are multiplied by, and what is then added to them.
+    FW_DRAW_INPUT_TEXTURE_REPEAT,
+    FW_DRAW_INPUT_TEXTURE_OFFSET,
+    FW_DRAW_INPUT_MASK_REGION,
+    FW_DRAW_INPUT_MASK_REPEAT,
+    FW_DRAW_INPUT_MASK_OFFSET,
+    // Nothing is drawn where the texture's alpha times the mask is below this.
+    FW_DRAW_INPUT_EROSION,
+    FW_DRAW_INPUT_EROSION_SOFTNESS,
+    FW_DRAW_INPUT_EDGE_WIDTH,
+    FW_DRAW_INPUT_EDGE_COLOR,
+    FW_DRAW_INPUT_EMISSION,
+    FW_DRAW_INPUT_DISTORTION,
+    FW_DRAW_INPUT_CUSTOM,
+    FW_DRAW_INPUT_MAX_ENUM = 0x7FFFFFFF,
+} FwDrawInput;
+
 // An array of records, of which a renderer keeps a copy. Their layouts may change in any release: read them through
 // the fw_unpack_ functions, or in shaders through the includes.
 typedef enum FwStream {
@@ -325,23 +413,6 @@ typedef enum FwPrimitiveSet {
     FW_PRIMITIVE_SET_EDITED,
     FW_PRIMITIVE_SET_MAX_ENUM = 0x7FFFFFFF,
 } FwPrimitiveSet;
-
-// How a particle combines with what is behind it.
-typedef enum FwBlend {
-    // It covers by its alpha.
-    FW_BLEND_ALPHA,
-    // It adds its colour times its alpha.
-    FW_BLEND_ADDITIVE,
-    // It adds its colour, and covers by its alpha.
-    FW_BLEND_PREMULTIPLIED,
-    // It covers wholly, and writes depth.
-    FW_BLEND_OPAQUE,
-    // It multiplies what is behind it by its colour, as far as its alpha says.
-    FW_BLEND_MULTIPLY,
-    // It takes away its colour times its alpha.
-    FW_BLEND_SUBTRACT,
-    FW_BLEND_MAX_ENUM = 0x7FFFFFFF,
-} FwBlend;
 
 // The part that a world plays in a networked game.
 typedef enum FwRole {
@@ -1100,6 +1171,72 @@ typedef struct FwBlended {
     FwVec3 bounds_center;
     FwVec3 bounds_half_extent;
 } FwBlended;
+
+// One way of showing an emitter's particles. The effect reference explains each setting, and those of other kinds are
+// zero. An asset has the name that the effect gives it, if any, and the id that has that name in the scene, if any.
+typedef struct FwParticleRenderer {
+    uint32_t size;
+    FwRendererKind kind;
+    // Within an instance, lower orders are drawn first.
+    int32_t order;
+    uint32_t layers;
+    // For sprites, meshes and ribbons.
+    FwBlend blend;
+    FwFacing facing;
+    // Of unit length, in the emitter's space.
+    FwVec3 direction;
+    FwSort sort;
+    FwText sort_key;
+    FwText texture_name;
+    FwTextureId texture;
+    FwText mask_name;
+    FwTextureId mask;
+    // Whether each goes on beyond its edges, across and down.
+    bool texture_wraps[2];
+    bool mask_wraps[2];
+    bool lit;
+    float soft;
+    uint32_t shading;
+    // For sprites.
+    float stretch;
+    uint32_t flipbook[2];
+    uint32_t frames;
+    bool blend_frames;
+    // For meshes.
+    bool tint_emission;
+    FwText mesh_name;
+    FwMeshId mesh;
+    FwText material_name;
+    FwMaterialId material;
+    // An attribute with a quaternion, which replaces `facing`.
+    FwText orientation;
+    // For ribbons. Particles with different values of this attribute are in different strips.
+    FwText split;
+    // Zero if the texture spans the strip.
+    float tile;
+    uint32_t smoothing;
+    bool slide;
+    bool closed;
+    bool miter;
+    // For lights.
+    float radius;
+    float intensity;
+    // For components.
+    uint32_t limit;
+    FwText component;
+} FwParticleRenderer;
+
+// Where the value of an FwDrawInput is found.
+typedef struct FwInputValue {
+    uint32_t size;
+    // Whether the effect gives it.
+    bool is_given;
+    // How many of its parts come from `attribute`, through fw_packet_particle_attribute.
+    uint32_t parts;
+    // The other parts, which are the same for all particles.
+    FwVec4 constant;
+    FwText attribute;
+} FwInputValue;
 
 // How a packet changes a stream. Cut your copy to `kept` records, extend it with zeros to `length`, and write `records`
 // to the indices that fw_packet_ranges gives. fw_packet_apply does all that.
@@ -2234,6 +2371,20 @@ FwStatus fw_unpack_blended(const void *order,
                                 size_t count,
                                 FwBlended *blended);
 
+// Lists a group's renderers, in the order of drawing. There is at least one.
+FwStatus fw_packet_particle_renderers(FwPacket *packet,
+                                           size_t group,
+                                           FwParticleRenderer *renderers,
+                                           size_t capacity,
+                                           size_t *count);
+
+// One input of the renderer at this place in a group's list.
+FwStatus fw_packet_particle_input(FwPacket *packet,
+                                       size_t group,
+                                       size_t renderer,
+                                       FwDrawInput input,
+                                       FwInputValue *value);
+
 // Adds a stream with a record of yours for each primitive, whose changes packets carry. A record has 4, 8, 16, 32, 64
 // or 128 bytes, and starts as zero.
 FwStatus fw_stream_add(FwWorld *world,
@@ -2406,6 +2557,9 @@ FwStatus fw_mesh_list_missing(FwWorld *world,
 
 // Adds a cube of side 1 about the origin.
 FwStatus fw_mesh_add_cube(FwWorld *world, FwMeshId *mesh);
+
+// Adds a square of side 1 about the origin that faces +Z.
+FwStatus fw_mesh_add_quad(FwWorld *world, FwMeshId *mesh);
 
 // Removes a mesh that no primitive uses.
 FwStatus fw_mesh_remove(FwWorld *world, FwMeshId mesh);
@@ -2958,6 +3112,13 @@ static inline FwHeightFieldDesc fw_default_height_field_desc(void) {
     return value;
 }
 
+void fw_init_input_value(FwInputValue *target, uint32_t size);
+static inline FwInputValue fw_default_input_value(void) {
+    FwInputValue value;
+    fw_init_input_value(&value, sizeof value);
+    return value;
+}
+
 void fw_init_instance_desc(FwInstanceDesc *target, uint32_t size);
 static inline FwInstanceDesc fw_default_instance_desc(void) {
     FwInstanceDesc value;
@@ -3053,6 +3214,13 @@ void fw_init_particle_part(FwParticlePart *target, uint32_t size);
 static inline FwParticlePart fw_default_particle_part(void) {
     FwParticlePart value;
     fw_init_particle_part(&value, sizeof value);
+    return value;
+}
+
+void fw_init_particle_renderer(FwParticleRenderer *target, uint32_t size);
+static inline FwParticleRenderer fw_default_particle_renderer(void) {
+    FwParticleRenderer value;
+    fw_init_particle_renderer(&value, sizeof value);
     return value;
 }
 

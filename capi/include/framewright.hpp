@@ -207,6 +207,7 @@ struct Task {
 
 // The functions from here to `add_tickable` keep a copy of the lambda, and destroy it when it is no longer needed. The
 // copy is allocated with `new`, unless it is no larger than a pointer, as one capture by reference or a std::ref is.
+// They take over the description's `user` and `release`, so give it no other callback.
 
 // `work()`
 template <class Work> FwStatus add_task(FwGraph *graph, Task task, Work &&work, FwTaskId *id = nullptr) {

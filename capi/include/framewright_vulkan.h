@@ -183,7 +183,7 @@ typedef struct FwParticleDraw {
 
 // Returns whether to draw the call. To draw it with a pipeline of yours, which has fw_pass_particle_layout and a dynamic
 // viewport and scissor, write that to `pipeline`. It must not call into Framewright.
-typedef bool (*FwParticlePipelineFn)(void *user, const FwParticleDraw *draw, VkPipeline *pipeline);
+typedef bool (*FwParticlePipelineFn)(const FwParticleDraw *draw, VkPipeline *pipeline, void *user);
 
 // What to draw, and where.
 typedef struct FwDrawDesc {
@@ -211,6 +211,8 @@ typedef struct FwDrawDesc {
     // If set, it is asked about each of the particles' draw calls.
     FwParticlePipelineFn particle_pipeline;
     void *user;
+    // If set, it picks the primitives' materials by index, for a host that has a pass for each kind.
+    bool (*materials)(uint32_t material, void *user);
 } FwDrawDesc;
 
 // Your depth buffer, as a view's early phase or its opaque draws have left it.

@@ -209,6 +209,13 @@ struct Host {
             engine.begin_pass(commands[slot]);
             std::thread([&] { OK(fw_renderer_record(renderer, commands[slot], pass, &draw, &calls)); }).join();
             CHECK(calls == 2);
+            FwDrawDesc some = draw;
+            some.materials = [](uint32_t material, void *id) {
+                return material == static_cast<FwMaterialId *>(id)->index;
+            };
+            some.user = &cube.material;
+            OK(fw_renderer_record(renderer, commands[slot], pass, &some, &calls));
+            CHECK(calls == 1);
             engine.end_pass(commands[slot]);
             engine.submit(slot);
         }
@@ -244,7 +251,7 @@ struct Host {
         OK(fw_renderer_draw(renderer, commands, pass, &draw, &calls.front()));
         uint32_t sum = 0;
         draw.user = &sum;
-        draw.particle_pipeline = [](void *user, const FwParticleDraw *call, VkPipeline *) {
+        draw.particle_pipeline = [](const FwParticleDraw *call, VkPipeline *, void *user) {
             *static_cast<uint32_t *>(user) += call->shading;
             return call->blend != FW_BLEND_MULTIPLY;
         };

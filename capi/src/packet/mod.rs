@@ -7,6 +7,7 @@ mod assets;
 mod components;
 pub(crate) mod particles;
 pub(crate) mod records;
+mod renderers;
 pub(crate) mod streams;
 pub(crate) mod views;
 

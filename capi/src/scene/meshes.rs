@@ -208,6 +208,12 @@ pub extern "C" fn fw_mesh_add_cube(world: Option<&FwWorld>, mesh: Out<FwMeshId>)
     add(world, mesh, |it| Ok(it.scene.add_mesh(Mesh::cube())?))
 }
 
+/// Adds a square of side 1 about the origin that faces +Z.
+#[unsafe(no_mangle)]
+pub extern "C" fn fw_mesh_add_quad(world: Option<&FwWorld>, mesh: Out<FwMeshId>) -> FwStatus {
+    add(world, mesh, |it| Ok(it.scene.add_mesh(Mesh::quad())?))
+}
+
 /// Removes a mesh that no primitive uses.
 #[unsafe(no_mangle)]
 pub extern "C" fn fw_mesh_remove(world: Option<&FwWorld>, mesh: FwMeshId) -> FwStatus {

@@ -64,6 +64,8 @@ pub struct FwDrawDesc {
     /// If set, it is asked about each of the particles' draw calls.
     pub particle_pipeline: FwParticlePipelineFn,
     pub user: *mut c_void,
+    /// If set, it picks the primitives' materials by index, for a host that has a pass for each kind.
+    pub materials: Option<unsafe extern "C" fn(material: u32, user: *mut c_void) -> bool>,
 }
 growing!(FwDrawDesc, fw_init_draw_desc);
 
@@ -111,6 +113,9 @@ unsafe fn draw_all(
         choose_pipeline((given.particle_pipeline, given.user), draw)
     };
     desc.particle_pipelines = given.particle_pipeline.map(|_| &choose as _);
+    // SAFETY: the callback and its pointer are part of the description.
+    let picks = given.materials.map(|picks| move |material| unsafe { picks(material, given.user) });
+    desc.materials = picks.as_ref().map(|picks| picks as _);
     let (meshes, particles) = (Some(&pass.meshes), pass.particles.as_ref());
     if particles.is_none() || !pass.has_own_sets || !desc.sets.is_empty() {
         return Ok(draw((meshes, particles), &desc)?);

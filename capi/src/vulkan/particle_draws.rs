@@ -42,9 +42,9 @@ pub struct FwParticleDraw {
 /// viewport and scissor, write that to `pipeline`. It must not call into Framewright.
 pub type FwParticlePipelineFn = Option<
     unsafe extern "C" fn(
-        user: *mut c_void,
         draw: *const FwParticleDraw,
         pipeline: *mut VkPipeline,
+        user: *mut c_void,
     ) -> bool,
 >;
 
@@ -65,7 +65,7 @@ pub(super) unsafe fn choose_pipeline(
     };
     let mut pipeline = VkPipeline::null();
     // SAFETY: the caller vouches for the callback, and both pointers outlive the call.
-    match choose.is_none_or(|choose| unsafe { choose(user, &draw, &mut pipeline) }) {
+    match choose.is_none_or(|choose| unsafe { choose(&draw, &mut pipeline, user) }) {
         false => ParticlePipeline::Skip,
         true if pipeline.is_null() => ParticlePipeline::OfPass,
         true => ParticlePipeline::Own(pipeline),

@@ -208,6 +208,11 @@ static void packet_carries_assets_level_by_level_and_their_removal(FwScheduler *
     CHECK(total == 1 && textures[0].id.generation == 0);
     OK(fw_packet_materials(packet, &change, 1, &total));
     CHECK(total == 1 && change.id.generation == 0);
+
+    OK(fw_mesh_add_quad(world, &mesh));
+    OK(fw_world_write_packet(world, packet));
+    OK(fw_packet_meshes(packet, meshes, 2, &total));
+    CHECK(total == 1 && meshes[0].index_count == 6 && meshes[0].extras == NULL);
     OK(fw_packet_destroy(packet));
 }
 

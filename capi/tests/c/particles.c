@@ -104,6 +104,55 @@ static void packet_has_particles_by_group_and_span(FwScheduler *scheduler, FwWor
     OK(fw_packet_destroy(packet));
 }
 
+static void packet_says_how_each_renderer_draws(FwScheduler *scheduler, FwWorld *world) {
+    FwMeshId rock;
+    FwTextureId puff;
+    FwTextureDesc picture = fw_default_texture_desc();
+    picture.width = picture.height = 1;
+    picture.rgba = (const uint8_t[4]){0};
+    OK(fw_texture_add(world, &picture, &puff));
+    OK(fw_texture_set_name(world, puff, "puff"));
+    OK(fw_mesh_add_cube(world, &rock));
+    OK(fw_mesh_set_name(world, rock, "rock"));
+    const char *text =
+        "Effect(version: 1, emitters: [Emitter(name: \"a\", spawn: [Burst(1), Lifetime(9)], renderers: ["
+        "Sprite(texture: \"puff\", mask: \"unknown\", blend: Multiply, sort: Key(\"age\"), flipbook: (4, 2),"
+        "erosion: \"age * 2\", emission: (1, 2, 3)),"
+        "Mesh(mesh: \"rock\", facing: Axis((0, 0, 2)), order: 1), Ribbon(tile: 3, closed: true, order: 2),"
+        "Light(radius: 7, order: 3), Component(name: \"hiss\", limit: 2, order: 4)])])";
+    start(world, add(world, text), 0);
+    OK(fw_world_run_frame(world, 0.25, NULL));
+    FwPacket *packet = NULL;
+    OK(fw_packet_create(&packet));
+    OK(fw_world_write_packet(world, packet));
+
+    FwParticleRenderer all[5] = {fw_default_particle_renderer()};
+    size_t total = 0;
+    OK(fw_packet_particle_renderers(packet, 0, all, 5, &total));
+    for (int n = 0; n < 5; ++n) CHECK(total == 5 && all[n].kind == (FwRendererKind)n && all[n].order == n);
+    CHECK(all[0].texture.generation == puff.generation && is_text(all[0].mask_name, "unknown"));
+    CHECK(all[0].mask.generation == 0 && all[0].blend == FW_BLEND_MULTIPLY && all[0].flipbook[0] == 4);
+    CHECK(all[0].sort == FW_SORT_KEY && is_text(all[0].sort_key, "age"));
+    CHECK(all[1].mesh.generation == rock.generation && all[1].material_name.chars == NULL);
+    CHECK(all[1].facing == FW_FACING_AXIS && all[1].direction.z == 1 && all[2].tile == 3 && all[2].closed);
+    CHECK(all[3].radius == 7 && is_text(all[4].component, "hiss") && all[4].limit == 2);
+
+    FwInputValue input = fw_default_input_value();
+    OK(fw_packet_particle_input(packet, 0, 0, FW_DRAW_INPUT_SCALE, &input));
+    CHECK(!input.is_given && input.constant.y == 1);
+    OK(fw_packet_particle_input(packet, 0, 0, FW_DRAW_INPUT_EMISSION, &input));
+    CHECK(input.is_given && input.parts == 0 && input.constant.z == 3);
+    OK(fw_packet_particle_input(packet, 0, 0, FW_DRAW_INPUT_EROSION, &input));
+    const uint32_t *words = NULL;
+    OK(fw_packet_particle_attribute(packet, 0, input.attribute, 0, &words));
+    float erosion = 0;
+    memcpy(&erosion, words, sizeof erosion);
+    CHECK(input.parts == 1 && erosion == 0.5F);
+    FAILS(fw_packet_particle_input(packet, 0, 5, FW_DRAW_INPUT_SCALE, &input), INVALID, "renderer 5");
+    FAILS(fw_packet_particle_input(packet, 0, 0, 99, &input), INVALID, "FwDrawInput");
+    OK(fw_packet_destroy(packet));
+}
+
 typedef struct Sounds {
     FwComponents *pool;
     int made, started, updated, released, destroyed;
@@ -229,6 +278,7 @@ static void rows_are_written_in_part_and_before_any_effect_reads_them(FwSchedule
 void test_particles(void) {
     RUN(instance_shows_its_particles_and_its_system);
     RUN(packet_has_particles_by_group_and_span);
+    RUN(packet_says_how_each_renderer_draws);
     RUN(components_are_pooled_and_each_is_destroyed_once);
     RUN(manual_instance_ages_only_when_it_is_advanced);
     RUN(budget_keeps_the_nearest_or_the_newest);
