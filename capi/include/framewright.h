@@ -1331,6 +1331,18 @@ typedef struct FwLod {
     const FwMeshDesc *mesh;
 } FwLod;
 
+// A grid of heights, under which all is solid. The sample `heights[z * columns + x]` lies at
+// `corner + (x * spacing.x, height, z * spacing.y)`. Each cell is split from its least X and Z to its greatest.
+typedef struct FwHeightFieldDesc {
+    uint32_t size;
+    // The samples in a row. There are at least two, and at least two rows.
+    uint32_t columns;
+    size_t height_count;
+    const float *heights;
+    FwVec2 spacing;
+    FwPosition corner;
+} FwHeightFieldDesc;
+
 // One level of a texture: its rows of blocks from the top down, with no padding.
 typedef struct FwTextureLevel {
     const void *bytes;
@@ -1414,18 +1426,6 @@ typedef struct FwSchedulerDesc {
     // Leave it zero.
     uint32_t reserved;
 } FwSchedulerDesc;
-
-// A grid of heights, under which all is solid. The sample `heights[z * columns + x]` lies at
-// `corner + (x * spacing.x, height, z * spacing.y)`. Each cell is split from its least X and Z to its greatest.
-typedef struct FwHeightFieldDesc {
-    uint32_t size;
-    // The samples in a row. There are at least two, and at least two rows.
-    uint32_t columns;
-    size_t height_count;
-    const float *heights;
-    FwVec2 spacing;
-    FwPosition corner;
-} FwHeightFieldDesc;
 
 // Names a level.
 typedef struct FwLevelId {
@@ -2674,6 +2674,17 @@ FwStatus fw_primitive_set_transforms(FwWorld *world,
                                           const FwTransform *transforms,
                                           size_t count);
 
+// Has MeshSurface spawn on a copy of this mesh wherever it asks for `name`. With a null `desc`, it goes back to the
+// scene's mesh of that name.
+FwStatus fw_effects_set_surface_mesh(FwWorld *world,
+                                          const char *name,
+                                          const FwMeshDesc *desc);
+
+// Has CollideHeightField collide with a copy of this field wherever it asks for `name`. A null `desc` removes it.
+FwStatus fw_effects_set_height_field(FwWorld *world,
+                                          const char *name,
+                                          const FwHeightFieldDesc *desc);
+
 FwStatus fw_texture_add(FwWorld *world,
                              const FwTextureDesc *desc,
                              FwTextureId *texture);
@@ -2805,17 +2816,6 @@ void fw_set_error_message(const char *message);
 
 // Checks that the library serves a program that was compiled with this header. Pass FW_VERSION.
 FwStatus fw_check_version(uint32_t header);
-
-// Has MeshSurface spawn on a copy of this mesh wherever it asks for `name`. With a null `desc`, it goes back to the
-// scene's mesh of that name.
-FwStatus fw_effects_set_surface_mesh(FwWorld *world,
-                                          const char *name,
-                                          const FwMeshDesc *desc);
-
-// Has CollideHeightField collide with a copy of this field wherever it asks for `name`. A null `desc` removes it.
-FwStatus fw_effects_set_height_field(FwWorld *world,
-                                          const char *name,
-                                          const FwHeightFieldDesc *desc);
 
 // Adds a tick. One that is added during a frame runs in that frame.
 FwStatus fw_tick_add(FwWorld *world, const FwTickDesc *desc, FwTickId *tick);

@@ -39,7 +39,6 @@ mod scope;
 mod scope_tasks;
 mod spare;
 mod status;
-mod surfaces;
 mod task;
 mod thread_state;
 mod ticks;

@@ -222,6 +222,7 @@ struct Host {
         vkDeviceWaitIdle(engine.device);
         steady_frame_allocates_nothing(pass, draw, test, number);
         host_chooses_the_pipelines_of_particles(pass, draw);
+        depth_is_captured_while_an_effect_wants_it(pass, draw);
         OK(fw_cull_pass_destroy(test.pass));
         OK(fw_pass_destroy(pass));
     }
@@ -266,6 +267,38 @@ struct Host {
         engine.submit(0);
         vkDeviceWaitIdle(engine.device);
         OK(fw_instance_command(world, instance, FW_INSTANCE_COMMAND_RELEASE));
+    }
+
+    void depth_is_captured_while_an_effect_wants_it(FwPass *pass, const FwDrawDesc &draw) {
+        const char text[] = "Effect(version: 1, emitters: [Emitter(name: \"a\", target: Gpu, spawn: [Rate(9)],"
+                            "update: [CollideDepth])])";
+        FwEffectId effect{};
+        const FwInstanceDesc instance = fw_default_instance_desc();
+        OK(fw_effect_add(world, text, strlen(text), &effect));
+        for (const bool is_running : {false, true}) {
+            if (is_running) OK(fw_instance_spawn(world, effect, &instance, nullptr));
+            OK(fw_world_run_frame(world, 0.01, nullptr));
+            VkCommandBuffer commands = engine.begin_frame(0);
+            uint64_t number = 0;
+            OK(fw_gpu_begin_frame(gpu, commands, &number));
+            OK(fw_renderer_prepare_world(renderer, commands, world, packet, nullptr, 0, nullptr));
+            bool wants = !is_running;
+            OK(fw_renderer_wants_depth(renderer, &wants));
+            CHECK(wants == is_running);
+            engine.begin_pass(commands);
+            OK(fw_renderer_draw(renderer, commands, pass, &draw, nullptr));
+            FwDepthBuffer depth = fw_default_depth_buffer();
+            depth.layout = Engine::read_depth;
+            depth.view = engine.suspend_pass(commands);
+            if (is_running) FAILS(fw_renderer_capture_depth(renderer, commands, &draw, &depth), SYSTEM, "depth buffer");
+            depth.format = Engine::depth_format;
+            OK(fw_renderer_capture_depth(renderer, commands, &draw, &depth));
+            engine.resume_pass(commands);
+            engine.end_pass(commands);
+            engine.submit(0);
+        }
+        OK(fw_effect_remove(world, effect));
+        vkDeviceWaitIdle(engine.device);
     }
 
     void steady_frame_allocates_nothing(FwPass *pass, const FwDrawDesc &draw, const FwCullTest &test, uint64_t number) {

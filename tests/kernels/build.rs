@@ -10,10 +10,11 @@ use proptest::test_runner::TestRunner;
 /// Each takes a few seconds to build.
 const RANDOM_EFFECTS: usize = 6;
 
-/// It has the instructions that random effects lack: those on tables, and the host's collision query.
+/// It has the instructions that random effects lack: those on tables, and traces.
 const TABLES: &str = r#"Effect(version: 1, parameters: {"k": 1}, arrays: {"marks": {"position": Position}}, emitters: [
     (name: "e", spawn: [ForEach("marks"), Rate(90), Lifetime(0.2), Velocity((0, -4, 0))],
         update: [CollideHost, Size("noise(position * 3) + marks.count")], renderers: [Sprite]),
+    (name: "hail", spawn: [Rate(200), Lifetime(0.2), Sphere(0.3, 5)], update: [CollideHeightField("ground")]),
     (name: "tails", spawn: [ForEach("emitters.e"), Rate(60), Lifetime(0.1)], update: [Size("element.size")],
         renderers: [Sprite]),
 ])"#;

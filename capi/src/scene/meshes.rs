@@ -54,7 +54,7 @@ impl FwMeshDesc {
 /// # Safety
 ///
 /// `desc` is null or valid, and each of its arrays is null or as long as it says.
-pub(crate) unsafe fn mesh_of(desc: *const FwMeshDesc) -> Result<Mesh> {
+pub(super) unsafe fn mesh_of(desc: *const FwMeshDesc) -> Result<Mesh> {
     // SAFETY: the caller vouches for `desc` and its arrays.
     unsafe {
         let desc = FwMeshDesc::read(desc)?;

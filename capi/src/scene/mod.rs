@@ -3,8 +3,9 @@
 mod inspect;
 pub(crate) mod materials;
 pub(crate) mod mesh_instances;
-pub(crate) mod meshes;
+mod meshes;
 mod moves;
 pub(crate) mod primitives;
+mod surfaces;
 pub(crate) mod textures;
 pub(crate) mod views;

@@ -4,11 +4,11 @@
 
 use framewright::StateHasher;
 use framewright::effect::Effect;
-use framewright::glam::{DVec3, Quat, Vec3};
+use framewright::glam::{DVec3, Quat, Vec2, Vec3};
 use framewright::jobs::Scheduler;
 use framewright::math::Transform;
 use framewright::packet::{ParticleFrame, ParticleRecord};
-use framewright::particles::{EffectId, Effects, Hit, InstanceDesc, Kernels};
+use framewright::particles::{EffectId, Effects, HeightField, Hit, InstanceDesc, Kernels};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use std::hash::Hasher;
@@ -23,6 +23,8 @@ fn effects_with(text: &str, kernels: Option<Kernels>) -> (Effects, EffectId) {
         (from.y >= -0.3 && to.y < -0.3)
             .then(|| Hit::new(((from.y + 0.3) / (from.y - to.y)) as f32, Vec3::Y))
     });
+    let ground = HeightField::new(&[3.0, 2.5, 2.9, 3.1], 2, Vec2::splat(6.0), DVec3::splat(-3.0));
+    effects.set_height_field("ground", &ground.unwrap());
     let effect = effects.add(&Effect::from_ron(text).unwrap()).unwrap();
     (effects, effect)
 }
@@ -99,6 +101,7 @@ fn the_effects_have_every_kind_of_statement() {
         ".rows(",
         ".find(",
         ".trace(",
+        ".trace_heights(",
         ".instance(",
         ".set_register(",
         "if empty",

@@ -68,7 +68,8 @@ fn a_particle_has_the_values_of_its_place_on_the_mesh_in_the_instances_frame() {
 }
 
 const ON_MESH: &str = r#"Effect(version: 1, emitters: [
-    (name: "e", report: [Birth], spawn: [Rate(600), Lifetime(0.016), MeshSurface("m")]),
+    (name: "e", report: [Birth], spawn: [Rate(600), Lifetime(0.016), MeshSurface("m")],
+        update: [Set("position.x", 0)]),
     (name: "ash", spawn: [OnDeath("e")])])"#;
 
 /// The level of all the particles that a frame has given birth to, if any.

@@ -100,6 +100,8 @@ fn rain_lands_on_what_is_seen_with_any_camera_and_depth_buffer() {
 #[test]
 fn particles_rest_on_the_depth_and_fall_once_none_is_captured() {
     let mut room = Room::usual();
+    // The other tests take no emitter to be small.
+    room.twins.renderer = Renderer::new(room.twins.host.gpu(), RendererDesc::default()).unwrap();
     room.draw(1, DT);
     assert!(!room.twins.renderer.wants_depth());
     let instance = room.play(&[r#"spawn: [Burst(50), Lifetime(9), Box((1, 0, 1), (0, 1.5, 0))],
@@ -119,9 +121,9 @@ fn particles_rest_on_the_depth_and_fall_once_none_is_captured() {
 fn a_particle_passes_behind_and_beside_an_object() {
     let mut room = Room::usual();
     let instance = room.play(&[
-        r#"spawn: [Burst(20, 0.15), Lifetime(9), Line((-3, 0.4, -2), (-3, 0.4, 1), Even), Velocity((20, -0.5, 0))],
+        r#"spawn: [Burst(20, 0.15), Lifetime(9), Line((-3, 0.4, -2), (-3, 0.4, 1), Even), Velocity((20, -1, 0))],
         update: [CollideDepth, Kill("collided")]"#,
-        r#"spawn: [Burst(20, 0.15), Lifetime(9), Line((0.5, 1.6, -0.9), (0.5, 1.6, 0.9), Even), Velocity((4, -3, 0))],
+        r#"spawn: [Burst(20, 0.15), Lifetime(9), Line((-0.8, 1.1, -1.3), (0.8, 1.1, -1.3), Even), Velocity((0, -3.3, 0))],
         update: [CollideDepth, Kill("collided")]"#,
     ]);
     room.draw(3, 0.15);

@@ -24,7 +24,7 @@ fn meshes_agree_as_they_come_change_and_go_and_are_uploaded_once() {
         )
     };
     let effect = effect("", &[&on("m"), &on("n"), r#"spawn: [OnDeath("a")]"#]);
-    let mut twins = Twins::new();
+    let mut twins = Twins::for_programs();
     let first = twins.add(&effect);
     let second = twins.add(&effect);
     [first, first, second].into_iter().for_each(|effect| _ = twins.spawn(effect, 3.0));
@@ -103,4 +103,25 @@ fn boxes_and_capsules_agree_as_they_turn() {
     }
     let counts = twins.assert_agreement(&effect);
     assert!(counts[2] > 30 && counts[3] > 50, "{counts:?}");
+}
+
+/// A software driver ends a thread's loops after so many turns in all.
+#[test]
+fn long_walks_over_a_height_field_fit_the_dispatches_of_a_small_emitter() {
+    let effect = effect(
+        "",
+        &[r#"capacity: 4096, spawn: [Burst(4096), Lifetime(9), Velocity((60, 0, 0))],
+        update: [CollideHeightField("g")]"#],
+    );
+    let mut heights = [-1.0; 6000];
+    heights[0] = 1.0;
+    let field = HeightField::new(&heights, 3000, Vec2::new(0.04, 2.0), DVec3::new(-1.0, 0.0, -1.0));
+    let mut twins = Twins::on(HeadlessDesc::default());
+    let effects = &mut twins.gpu.effects;
+    effects.set_height_field("g", &field.unwrap());
+    let effect = effects.add(&effect).unwrap();
+    let instance = effects.spawn(effect, InstanceDesc::default()).unwrap();
+    (0..80).for_each(|_| twins.simulate(DT));
+    let records = twins.read().records(instance, 0).unwrap();
+    assert!(records.len() == 4096 && records.iter().all(|it| (it.position.x - 80.0).abs() < 0.01));
 }

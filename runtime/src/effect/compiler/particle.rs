@@ -84,7 +84,6 @@ pub(super) fn compile(
     for module in fields.list("spawn")? {
         modules::apply(scope, module, &[("inherited", Term::real(&inherited))])?;
     }
-    mesh::discard_if_missing(scope);
     if let Some(fx) = fx::pose(scope) {
         let size = scope.built_in("size").id();
         *scope.built_in("size") = Term::float(scope.graph.mul(size, fx.scale));
@@ -107,6 +106,7 @@ pub(super) fn compile(
         birth::allow_preview(scope);
     }
     take_step(scope, code, &stack, Pass::Birth)?;
+    mesh::discard_if_missing(scope);
     let added = scope.variables[defaults.len()..].iter();
     defaults.extend(added.map(|it| Variable::new(&it.name, it.initial, false)));
     let (mut attributes, columns) = attributes::lay_out(scope, &defaults);

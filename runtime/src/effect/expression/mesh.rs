@@ -78,8 +78,8 @@ pub(crate) fn keep(scope: &mut Scope, found: &Locals) {
     *scope.built_in(EXISTS) = Term::bool(scope.graph.and(so_far, found.get("exists").id()));
 }
 
-/// At the end of `spawn`, discards a particle whose mesh is missing. One whose position is not finite
-/// causes no events. This comes last so that a lifetime which depends on the position has a bound.
+/// Discards a new particle whose mesh is missing. One whose position is not finite causes no events.
+/// This ends the birth program, so that no module can give it another position.
 pub(crate) fn discard_if_missing(scope: &mut Scope) {
     let Some(exists) = scope.variable(EXISTS).map(|it| it.value.id()) else { return };
     let [x, alive] = ["position", "alive"].map(|name| scope.built_in(name).id());

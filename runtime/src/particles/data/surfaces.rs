@@ -47,7 +47,7 @@ pub(crate) struct Surfaces {
     indices: BTreeMap<(AssetKind, String), usize>,
     /// The scene's names as the entries last followed them, unless they must look again.
     followed: Option<Arc<AssetNames>>,
-    /// `None` until any surface has data.
+    /// `None` until there has been any entry.
     pub(crate) list: Option<Arc<SurfaceList>>,
 }
 

@@ -82,7 +82,9 @@ fn particles_rest_on_boxes_and_capsules() {
 
 #[test]
 fn a_particle_slides_quietly_over_flush_boxes_and_along_a_rail_and_off_their_ends() {
-    let boxes = (0..3).map(|n| format!("CollideBox(2, ({}, -1, 0), 0, 0.5, 0),", 2 * n));
+    // Each box is higher than the last by a rounding error.
+    let top = |n| -1.0 + f64::from(n) * 1e-7;
+    let boxes = (0..3).map(|n| format!("CollideBox(2, ({}, {}, 0), 0, 0.5, 0),", 2 * n, top(n)));
     let rail = "CollideCapsule(0.05, (-1, -0.05, 0), (5, -0.05, 0), 0.5, 0)";
     for update in [boxes.collect(), rail.to_string()] {
         for rate in RATES {

@@ -4,9 +4,9 @@ use std::ffi::c_char;
 
 use framewright::particles::HeightField;
 
+use super::meshes::{FwMeshDesc, mesh_of};
 use crate::arguments::{Growing, array, growing, text};
 use crate::math::{FwPosition, FwVec2};
-use crate::scene::meshes::{FwMeshDesc, mesh_of};
 use crate::status::FwStatus;
 use crate::world::{FwWorld, change};
 
