@@ -289,18 +289,25 @@ typedef enum FwAlpha {
     FW_ALPHA_MAX_ENUM = 0x7FFFFFFF,
 } FwAlpha;
 
-// What is drawn for the particles.
-typedef enum FwRendererKind {
-    FW_RENDERER_KIND_SPRITE,
-    FW_RENDERER_KIND_MESH,
-    // A strip from oldest to newest, through the particles that agree in the attributes `index` and `identity`.
-    FW_RENDERER_KIND_RIBBON,
-    // fw_packet_lights has these already.
-    FW_RENDERER_KIND_LIGHT,
-    // fw_components_sync drives these.
-    FW_RENDERER_KIND_COMPONENT,
-    FW_RENDERER_KIND_MAX_ENUM = 0x7FFFFFFF,
-} FwRendererKind;
+// Four more floats for each vertex, which you can ask for.
+typedef enum FwParticleExtra {
+    // The shape's own texture coordinates, before any repeat, and then the mask's in its whole texture.
+    FW_PARTICLE_EXTRA_COORDINATES,
+    // The left, top, width and height of the part of the texture that `uv` is for. To wrap or clamp within a region or a
+    // frame, keep the coordinates inside this.
+    FW_PARTICLE_EXTRA_CELL,
+    // What to add to `uv` for the flipbook's next frame, that frame's share of the colour, and zero.
+    FW_PARTICLE_EXTRA_NEXT_FRAME,
+    // The part of the normal that lies in the shape's plane, and the particle's size. The rest faces the camera.
+    FW_PARTICLE_EXTRA_NORMAL,
+    // The renderer's erosion, erosion_softness, edge_width and distortion.
+    FW_PARTICLE_EXTRA_EROSION,
+    // The renderer's inputs of these names.
+    FW_PARTICLE_EXTRA_EDGE_COLOR,
+    FW_PARTICLE_EXTRA_EMISSION,
+    FW_PARTICLE_EXTRA_CUSTOM,
+    FW_PARTICLE_EXTRA_MAX_ENUM = 0x7FFFFFFF,
+} FwParticleExtra;
 
 // How a particle combines with what is behind it.
 typedef enum FwBlend {
@@ -318,6 +325,19 @@ typedef enum FwBlend {
     FW_BLEND_SUBTRACT,
     FW_BLEND_MAX_ENUM = 0x7FFFFFFF,
 } FwBlend;
+
+// What is drawn for the particles.
+typedef enum FwRendererKind {
+    FW_RENDERER_KIND_SPRITE,
+    FW_RENDERER_KIND_MESH,
+    // A strip from oldest to newest, through the particles that agree in the attributes `index` and `identity`.
+    FW_RENDERER_KIND_RIBBON,
+    // fw_packet_lights has these already.
+    FW_RENDERER_KIND_LIGHT,
+    // fw_components_sync drives these.
+    FW_RENDERER_KIND_COMPONENT,
+    FW_RENDERER_KIND_MAX_ENUM = 0x7FFFFFFF,
+} FwRendererKind;
 
 // Which way a particle turns.
 typedef enum FwFacing {
@@ -475,6 +495,10 @@ typedef struct FwMeshData FwMeshData;
 // thread can draw one while the game thread writes the other. Any number of threads may read one at once. The pointers
 // that they are given last until it is next written, merged or destroyed.
 typedef struct FwPacket FwPacket;
+
+// The sprites and ribbons of one view, as triangles. Keep one for each view: it reuses its memory, and remembers where
+// the tiles of ribbons lie.
+typedef struct FwParticleGeometry FwParticleGeometry;
 
 // The threads that run tasks. Any number of threads and tasks may use it at once.
 typedef struct FwScheduler FwScheduler;
@@ -1053,6 +1077,51 @@ typedef struct FwComponentInfo {
     FwVec4 color;
 } FwComponentInfo;
 
+// A corner of a sprite or of a piece of a ribbon, in 36 bytes. Its layout will not change.
+typedef struct FwParticleVertex {
+    // Relative to the camera, in the world's axes.
+    FwVec3 position;
+    // From the top left of the whole texture, with the repeat, the offset, the region and the flipbook's frame applied.
+    FwVec2 uv;
+    // Linear red, green, blue and alpha, times the instance's tint. It is not premultiplied.
+    FwVec4 color;
+} FwParticleVertex;
+
+// What to upload of a geometry. The pointers last until that is next written or destroyed.
+typedef struct FwGeometryArrays {
+    uint32_t size;
+    const FwParticleVertex *vertices;
+    size_t vertex_count;
+    // For one vertex after another, the extras that you asked for, in that order.
+    const FwVec4 *extras;
+    size_t extra_count;
+    // Three for each triangle, counted from the first of all vertices. Either side may face the camera.
+    const uint32_t *indices;
+    size_t index_count;
+} FwGeometryArrays;
+
+// Some consecutive items of a list.
+typedef struct FwRange {
+    size_t first;
+    size_t count;
+} FwRange;
+
+// The triangles of one renderer that are drawn together.
+typedef struct FwGeometryDraw {
+    uint32_t size;
+    FwBlend blend;
+    // Zero unless the renderer has a texture that the scene has named.
+    FwTextureId texture;
+    // Whether it shows the picture behind it, shifted. Leave it out if you cannot do that.
+    bool distorts;
+    // Its part of the indices, which is never empty, and the vertices that those name.
+    FwRange indices;
+    FwRange vertices;
+    // The place of one of its emitter's groups in the packet, and that of its renderer in the group.
+    size_t group;
+    size_t renderer;
+} FwGeometryDraw;
+
 // What every renderer needs of a particle, in 32 bytes that can go into a vertex buffer as they are.
 typedef struct FwParticleRecord {
     // Its centre and its width, in the space of its span's transform.
@@ -1077,12 +1146,6 @@ typedef struct FwParticleGroup {
     const FwParticleRecord *records;
     size_t record_count;
 } FwParticleGroup;
-
-// Some consecutive items of a list.
-typedef struct FwRange {
-    size_t first;
-    size_t count;
-} FwRange;
 
 // The particles of one emitter of one instance.
 typedef struct FwParticleSpan {
@@ -2302,6 +2365,27 @@ FwStatus fw_component_attribute(const FwComponent *component,
                                      size_t part,
                                      uint32_t *word);
 
+FwStatus fw_particle_geometry_create(FwParticleGeometry **geometry);
+
+FwStatus fw_particle_geometry_destroy(FwParticleGeometry *geometry);
+
+// Overwrites `geometry` with the sprites and ribbons that a view sees, and with these extras for each vertex. Each extra
+// may be given once. Meshes and GPU emitters are left out. After a failure, `geometry` is as it was.
+FwStatus fw_packet_expand_particles(FwPacket *packet,
+                                         FwViewId view,
+                                         const FwParticleExtra *extras,
+                                         size_t extra_count,
+                                         FwParticleGeometry *geometry);
+
+FwStatus fw_particle_geometry_arrays(FwParticleGeometry *geometry,
+                                          FwGeometryArrays *arrays);
+
+// Lists the draws in order: what is opaque, then what is blended, and then what distorts.
+FwStatus fw_particle_geometry_draws(FwParticleGeometry *geometry,
+                                         FwGeometryDraw *draws,
+                                         size_t capacity,
+                                         size_t *count);
+
 // A record's colour, as floats.
 FwVec4 fw_particle_color(FwParticleRecord record);
 
@@ -3095,6 +3179,20 @@ void fw_init_fx_subtype_desc(FwFxSubtypeDesc *target, uint32_t size);
 static inline FwFxSubtypeDesc fw_default_fx_subtype_desc(void) {
     FwFxSubtypeDesc value;
     fw_init_fx_subtype_desc(&value, sizeof value);
+    return value;
+}
+
+void fw_init_geometry_arrays(FwGeometryArrays *target, uint32_t size);
+static inline FwGeometryArrays fw_default_geometry_arrays(void) {
+    FwGeometryArrays value;
+    fw_init_geometry_arrays(&value, sizeof value);
+    return value;
+}
+
+void fw_init_geometry_draw(FwGeometryDraw *target, uint32_t size);
+static inline FwGeometryDraw fw_default_geometry_draw(void) {
+    FwGeometryDraw value;
+    fw_init_geometry_draw(&value, sizeof value);
     return value;
 }
 

@@ -51,6 +51,7 @@ using Thread = Owner<FwThread, fw_thread_destroy>;
 using Detached = Owner<FwDetached, fw_detached_destroy>;
 using World = Owner<FwWorld, fw_world_destroy>;
 using Packet = Owner<FwPacket, fw_packet_destroy>;
+using ParticleGeometry = Owner<FwParticleGeometry, fw_particle_geometry_destroy>;
 using Components = Owner<FwComponents, fw_components_destroy>;
 using MeshData = Owner<FwMeshData, fw_mesh_data_destroy>;
 using TextureData = Owner<FwTextureData, fw_texture_data_destroy>;
@@ -165,6 +166,11 @@ inline FwStatus set_instances(FwWorld *world, FwPrimitiveId primitive, Span<FwMe
 inline FwStatus update_fx(FwWorld *world, Span<FwFxId> fx, Span<FwFxState> states) noexcept {
     if (fx.size() != states.size()) return detail::lengths_differ();
     return fw_fx_update(world, fx.data(), states.data(), fx.size());
+}
+
+inline FwStatus expand_particles(FwPacket *packet, FwViewId view, Span<FwParticleExtra> extras,
+                                 FwParticleGeometry *geometry) noexcept {
+    return fw_packet_expand_particles(packet, view, extras.data(), extras.size(), geometry);
 }
 
 // A task's description, to be made within the call that takes it: `fw::Task("skin").after({pose}).writes({&mesh})`.

@@ -5,6 +5,7 @@
 
 mod assets;
 mod components;
+mod geometry;
 pub(crate) mod particles;
 pub(crate) mod records;
 mod renderers;

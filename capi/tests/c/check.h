@@ -43,6 +43,7 @@ void test_ticks(void);
 void test_scene(void);
 void test_packets(void);
 void test_particles(void);
+void test_geometry(void);
 void test_settings(void);
 void test_effects(void);
 void test_diagnostics(void);

@@ -104,6 +104,7 @@ static void *run_all(void *unused) {
     test_scene();
     test_packets();
     test_particles();
+    test_geometry();
     test_settings();
     test_effects();
     test_diagnostics();

@@ -4,6 +4,7 @@
 //! themselves. Only large arrays lie outside, in a *mirror* that the GPU keeps and that each step
 //! has `Patches` for. `records/step.rs` in `framewright-shaders` has the layout.
 
+pub use super::overlap::{BlendGroup, Cells, GRID_SIDE, LevelGrid, cells_of, rows};
 pub use super::radius::DrawnRadius;
 pub use super::surface_data::SurfaceData;
 use super::{ParticleGroup, ParticleRenderer, RenderSettings};

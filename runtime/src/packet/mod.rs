@@ -7,6 +7,7 @@ mod changes;
 mod channel;
 mod draw_inputs;
 pub(crate) mod error;
+mod geometry;
 /// What the runtime and Framewright's own backend share. It may change in any release.
 #[doc(hidden)]
 pub mod gpu;
@@ -15,6 +16,7 @@ pub(crate) mod light;
 pub(crate) mod material;
 pub(crate) mod mesh;
 mod names;
+mod overlap;
 pub(crate) mod particles;
 mod radius;
 mod renderers;
@@ -42,6 +44,7 @@ use changes::merge_assets;
 pub use changes::{AssetChange, Batch, BlendedDetail, BlendedPrimitive, StreamId};
 pub use channel::{PacketReceiver, PacketSender, SendError, channel};
 pub use draw_inputs::{DrawInput, InputValue};
+pub use geometry::{GeometryDraw, ParticleExtra, ParticleGeometry, ParticleVertex};
 pub use instance::InstanceRange;
 use light::{Lighting, PointLight};
 use material::{Material, ViewId};

@@ -20,6 +20,7 @@ mod files;
 mod forces;
 mod frozen;
 mod fx;
+mod geometry;
 mod handlers;
 mod idle;
 mod inheritance;

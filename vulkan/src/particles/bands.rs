@@ -9,17 +9,13 @@
 //! depth of one that lies amid an instance becomes a *cut*. Cuts divide the view into *slices*, and
 //! an instance takes a level for each slice that it reaches into.
 
-use std::ops::RangeInclusive;
-
-use framewright::glam::{DMat4, DVec2, DVec4, Vec4Swizzles};
 use framewright::math::{Bounds, WorldBounds};
+pub(super) use framewright::packet::gpu::BlendGroup;
+use framewright::packet::gpu::{Cells, GRID_SIDE, LevelGrid, cells_of, rows};
 use framewright_shaders::internal::{MAX_BANDS, MAX_CUTS, Scratch};
 
 use super::ParticleView;
 use super::source::InstanceSpan;
-
-/// Overlap on the screen is judged on a grid with this many cells to a side.
-const GRID_SIDE: usize = 32;
 
 /// The cuts of a view that has only one slice.
 pub(super) const NO_CUTS: [f32; MAX_CUTS] = [f32::MIN; MAX_CUTS];
@@ -34,19 +30,6 @@ pub(super) fn bands_in(seen: u32) -> u32 {
     (0..=MAX_CUTS).fold(0, |all, slice| all | (seen & 1) << band_in(seen, slice))
 }
 
-/// Instances of the same group blend correctly with each other, and so may overlap within a band.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum BlendGroup {
-    /// They only add light, which can be done in any order.
-    Additive,
-    /// They are of this effect, whose one blended draw sorts them together.
-    Effect(u64),
-    /// This instance has several draws, which must all come before those of a nearer one.
-    Instance(u64),
-    /// A primitive. Those of a band are drawn in their own order, before its particles.
-    Primitives,
-}
-
 /// One emitter's share of an instance that the view sees.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct VisibleSpan {
@@ -55,9 +38,6 @@ pub(super) struct VisibleSpan {
     /// The index of its `InstanceRecord`.
     pub(super) record: usize,
 }
-
-/// The columns and the rows of the grid that something may cover.
-type Cells = [RangeInclusive<usize>; 2];
 
 /// An instance or a primitive.
 #[derive(Debug)]
@@ -94,9 +74,7 @@ pub(super) struct BandAssigner {
     /// From far to near.
     cuts: Vec<f64>,
     pieces: Scratch<Piece>,
-    /// For each cell, the level and the group of the nearest piece so far. All that is farther in
-    /// the cell is drawn before a piece of that level and group, so this one stands for them all.
-    grid: Vec<Option<(u32, BlendGroup)>>,
+    grid: LevelGrid,
     /// For each cell, the least and the greatest depth that an instance reaches.
     depths: Vec<(f64, f64)>,
     /// The primitives that could be cuts: how many cells each shares with instances, and its depth.
@@ -106,25 +84,8 @@ pub(super) struct BandAssigner {
     bands: u32,
 }
 
-/// The indices in the grid of each row of these cells.
-fn rows([columns, rows]: &Cells) -> impl Iterator<Item = RangeInclusive<usize>> + Clone {
-    rows.clone().map(|row| row * GRID_SIDE + columns.start()..=row * GRID_SIDE + columns.end())
-}
-
-/// The columns and rows of the cells that a box may cover. An unknown box covers all of them, as
-/// does one that reaches behind the camera.
 fn cells(bounds: Option<WorldBounds>, view: &ParticleView) -> Cells {
-    let corners = bounds.and_then(|bounds| {
-        let clip: &DMat4 = &view.clip_from_relative;
-        let center = clip * (bounds.center - view.position).extend(1.0);
-        let half_extent: DVec4 = clip.abs() * bounds.half_extent.extend(0.0);
-        let (low, high) = (center - half_extent, center + half_extent);
-        let ends = [low.xy() / low.w, low.xy() / high.w, high.xy() / low.w, high.xy() / high.w];
-        (low.w > 0.0).then(|| [ends[0].min(ends[1]), ends[2].max(ends[3])])
-    });
-    let [low, high] = corners.unwrap_or([DVec2::NEG_ONE, DVec2::ONE]);
-    let cell = |at: f64| (((at + 1.0) * 0.5 * GRID_SIDE as f64) as usize).min(GRID_SIDE - 1);
-    [0, 1].map(|axis| cell(low[axis])..=cell(high[axis]))
+    cells_of(bounds, view.position, &view.clip_from_relative)
 }
 
 impl BandAssigner {
@@ -161,16 +122,11 @@ impl BandAssigner {
         self.choose_cuts();
         self.list_pieces();
 
-        self.grid.clear();
-        self.grid.resize(GRID_SIDE * GRID_SIDE, None);
+        self.grid.reset();
         self.levels = 1;
         for piece in self.pieces.iter() {
             let Item { group, cells, levels, far, .. } = &mut self.items[piece.item];
-            let behind = rows(cells).flat_map(|row| self.grid[row].iter().flatten());
-            let must_follow = |other| other != *group && other != BlendGroup::Primitives;
-            let level = behind.map(|&(level, other)| level + u32::from(must_follow(other))).max();
-            let level = level.unwrap_or(0);
-            rows(cells).for_each(|row| self.grid[row].fill(Some((level, *group))));
+            let level = self.grid.add(cells, *group);
             // Slices beyond those that it reaches take the level of the nearest that it does.
             let is_first = piece.slice == self.cuts.partition_point(|cut| *far < *cut);
             levels[if is_first { 0 } else { piece.slice }..].fill(level);

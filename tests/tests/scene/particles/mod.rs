@@ -2,6 +2,7 @@
 
 mod control;
 mod culling;
+mod geometry;
 mod hosts;
 mod meshes;
 mod motion;

@@ -25,7 +25,7 @@ struct Modelled {
     id: u64,
     group: BlendGroup,
     depth: f64,
-    cells: [RangeInclusive<usize>; 2],
+    cells: Cells,
 }
 
 impl Modelled {
