@@ -26,6 +26,19 @@ fn the_effect_in_the_manual_compiles() {
     Effect::from_ron(manual.split("```").nth(1).unwrap().trim_start_matches("ron")).unwrap();
 }
 
+#[test]
+fn each_step_of_the_tutorial_compiles_without_a_warning() {
+    let tutorial = read("../docs/effect-tutorial.md");
+    let mut steps = tutorial.split("```").filter_map(|block| block.strip_prefix("ron\n"));
+    let first = steps.next().unwrap();
+    let (start, _) = first.split_once("Emitter(").unwrap();
+    let finished = format!("{start}{}])", String::from_iter(steps));
+    for (text, emitters) in [(first, 1), (&finished, 4)] {
+        let effect = Effect::from_ron(text).unwrap();
+        assert_eq!((effect.emitters().count(), effect.warnings().len()), (emitters, 0));
+    }
+}
+
 /// Any characters, with many of those that mean something in RON.
 fn text() -> impl Strategy<Value = String> {
     let piece = prop_oneof![

@@ -73,8 +73,8 @@ fn scrolling_is_as_precise_after_an_hour() {
     let texture = r#"Texture(name: "t", offset: (0.5, 0), scroll: (0.25, -1))"#;
     let mut rig = Rig::new(&format!("spawn: [Rate(1)], renderers: [Sprite(texture: {texture})]"));
     rig.effects.seek(rig.id, 3_600.0).unwrap();
-    rig.step(0.0).step(0.0011);
-    let seconds = (rig.effects.age(rig.id).unwrap() - 3_600.0) as f32;
+    let seconds = 0.0011;
+    rig.step(0.0).step(seconds);
     let offset = rig.input(DrawInput::TextureOffset)[0];
     let expected = Vec4::new(0.5 - 0.25 * seconds, seconds - 2.0, 0.0, 0.0);
     assert!(offset.abs_diff_eq(expected, 1e-5), "{offset} is not {expected}");

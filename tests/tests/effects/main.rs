@@ -65,7 +65,9 @@ fn shipped() -> Vec<(String, String)> {
     let read = |path: std::path::PathBuf| {
         (path.file_stem().unwrap().to_string_lossy().into(), std::fs::read_to_string(path).unwrap())
     };
-    let mut files: Vec<_> = folder.unwrap().map(|entry| read(entry.unwrap().path())).collect();
+    let paths = folder.unwrap().map(|entry| entry.unwrap().path());
+    let mut files =
+        Vec::from_iter(paths.filter(|it| it.extension() == Some("ron".as_ref())).map(read));
     files.sort();
     files
 }

@@ -23,7 +23,9 @@ fn journey(twins: &mut Twins, effect: &Effect) -> Vec<usize> {
 
 #[test]
 fn shipped_effects_agree_after_120_steps() {
-    for name in ["fountain", "fire", "smoke", "sparks", "fireworks", "trail"] {
+    for name in
+        ["fountain", "fire", "smoke", "sparks", "fireworks", "trail", "explosion", "sword_trail"]
+    {
         let (mut twins, effect) = (Twins::new(), shipped(name));
         let counts = journey(&mut twins, &effect);
         assert!(counts.iter().sum::<usize>() > 100, "{name} has only {counts:?}");

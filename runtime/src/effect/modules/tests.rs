@@ -81,8 +81,9 @@ fn the_reference_lists_every_module_with_its_fields() {
 #[test]
 fn the_shipped_effects_use_every_module() {
     let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/effects")).unwrap();
-    let all: String =
-        files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect();
+    let paths = files.map(|file| file.unwrap().path());
+    let effects = paths.filter(|it| it.extension() == Some("ron".as_ref()));
+    let all: String = effects.map(|path| std::fs::read_to_string(path).unwrap()).collect();
     for name in module_names() {
         let code = all.lines().filter_map(|line| line.split("//").next());
         let is_used =

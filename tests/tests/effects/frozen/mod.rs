@@ -9,8 +9,10 @@ mod settings;
 use crate::*;
 use framewright::World;
 use framewright::fx::{FxDesc, FxState, Parent, SubtypeDesc};
+use framewright::glam::Vec2;
 use framewright::packet::ParticleFrame;
-use framewright::particles::{GpuEmitters, Hit};
+use framewright::particles::{GpuEmitters, HeightField, Hit};
+use framewright::scene::Mesh;
 use settings::Renderers;
 
 const VERSION_1: &[(&str, u64)] = &[
@@ -23,6 +25,18 @@ const VERSION_1: &[(&str, u64)] = &[
     ("smoke", 0x61fa_15f0_f2a1_328a),
     ("sparks", 0x3a48_ecf5_6d75_66fd),
     ("trail", 0x6e6e_225c_ca56_1e43),
+    ("burning_mesh", 0xd509_f02e_39eb_153d),
+    ("dissolve", 0x9744_70fd_b47d_6e42),
+    ("explosion", 0x8875_f0e6_ad90_1e88),
+    ("hail", 0x79c0_a610_36d1_f163),
+    ("heat_haze", 0x690f_56df_2a01_5a10),
+    ("lightning", 0x8640_937d_5c21_76e8),
+    ("muzzle_flash", 0x0448_4bd0_17d6_135e),
+    ("portal", 0x5eff_879c_527f_2cab),
+    ("rain", 0x75c7_2f42_9fdd_4b33),
+    ("shockwave", 0x16fc_2543_1e26_4881),
+    ("sword_trail", 0xdc87_6d01_13fa_9cd3),
+    ("tornado", 0xfd37_4abc_2a0b_2a3b),
 ];
 
 /// Plays an effect on the move for three seconds, and feeds it whatever it declares.
@@ -32,6 +46,11 @@ fn play(effect: &Effect) -> (u64, Renderers) {
     world.effects.set_collision_query(|from, to| {
         (from.y >= 0.0 && to.y < 0.0).then(|| Hit::new((from.y / (from.y - to.y)) as f32, Vec3::Y))
     });
+    let cube = world.scene.add_mesh(Mesh::cube()).unwrap();
+    world.scene.name_mesh("knot", cube).unwrap();
+    let ground =
+        HeightField::new(&[0.0, 0.0, 0.5, 0.0], 2, Vec2::splat(20.0), DVec3::new(-5.0, 0.0, -9.0));
+    world.effects.set_height_field("terrain", &ground.unwrap());
     let id = world.effects.add(effect).unwrap();
     let instance = world.effects.spawn(id, InstanceDesc::default().seed(7)).unwrap();
     _ = world.fx.define(&mut world.effects, 0, SubtypeDesc::new(id));

@@ -5,7 +5,9 @@
 use std::collections::BTreeMap;
 
 use framewright::effect::Effect;
-use framewright::packet::{ParticleFrame, ParticleRenderer, RendererKind, Surface};
+use framewright::packet::{
+    DrawInput, InputValue, ParticleFrame, ParticleRenderer, RendererKind, Surface,
+};
 
 /// Each emitter's renderers, by the emitter's place in its effect.
 #[derive(Default)]
@@ -23,13 +25,37 @@ impl Renderers {
         lines.extend(effect.parameters().map(|(name, value)| format!("  user.{name} = {value:?}")));
         for (n, (emitter, target)) in effect.emitters().enumerate() {
             lines.push(format!("  {emitter} on {target:?}"));
-            for ParticleRenderer { kind, order, layers, .. } in self.0.get(&n).into_iter().flatten()
-            {
+            for renderer in self.0.get(&n).into_iter().flatten() {
+                let ParticleRenderer { kind, order, layers, .. } = renderer;
                 lines.push(format!("    order {order}, layers {layers:x}: {}", describe(kind)));
+                lines.extend(describe_style(renderer).map(|it| format!("      {it}")));
             }
         }
         lines
     }
+}
+
+/// What the first release did not have, where it is not as in that release.
+fn describe_style(renderer: &ParticleRenderer) -> impl Iterator<Item = String> {
+    let (mut settings, kind) = (Vec::new(), &renderer.kind);
+    if let RendererKind::Ribbon { closed, miter, smoothing, .. } = *kind {
+        let shape = format!("closed {closed}, miter {miter}, smoothing {smoothing}");
+        settings.extend((closed || miter || smoothing > 1).then_some(shape));
+    }
+    let is_mesh = matches!(kind, RendererKind::Mesh { .. });
+    if let RendererKind::Sprite { surface, .. }
+    | RendererKind::Ribbon { surface, .. }
+    | RendererKind::Mesh { surface, .. } = kind
+    {
+        settings.extend(surface.mask.iter().map(|it| format!("mask {it}")));
+        settings.extend((surface.lit != is_mesh).then(|| format!("lit {}", surface.lit)));
+    }
+    let inputs =
+        renderer.inputs().iter().filter(move |it| !(is_mesh && it.0 == DrawInput::Orientation));
+    settings.into_iter().chain(inputs.map(|(input, value)| match value {
+        InputValue::Constant(value) => format!("{input:?} = {value}"),
+        _ => format!("{input:?} varies"),
+    }))
 }
 
 fn describe(kind: &RendererKind) -> String {
