@@ -163,6 +163,10 @@ fn framewright_surface(in: FwParticleVertexRecord) -> FwParticleSurfaceRecord {
     } else if is_opaque && framewright_has_style(FRAMEWRIGHT_MASKED) {
         it.is_hole = it.is_hole || shape < 0.5;
     }
+    // Nothing multiplies such a colour by its alpha later.
+    if framewright_has(FRAMEWRIGHT_PREMULTIPLIED) {
+        fw_shaded_emission *= saturate(it.color.a);
+    }
     return it;
 }
 

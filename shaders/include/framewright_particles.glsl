@@ -363,6 +363,8 @@ FwParticleSurfaceRecord framewright_surface() {
     } else if (is_opaque && framewright_has_style(FRAMEWRIGHT_MASKED)) {
         it.is_hole = it.is_hole || shape < 0.5;
     }
+    // Nothing multiplies such a colour by its alpha later.
+    if (framewright_has(FRAMEWRIGHT_PREMULTIPLIED)) fw_shaded.emission *= framewright_saturate(it.color.a);
     return it;
 }
 

@@ -11,7 +11,7 @@ use framewright::particles::{Effects, HeightField};
 use framewright::scene::{PrimitiveId, View, ViewId};
 use framewright::tick::{FrameReport, TickDesc, TickGroup};
 
-use crate::arguments::CameraOptions;
+use crate::arguments::{CameraOptions, LATEST_SEEK};
 use crate::art::{self, Art};
 use crate::battle::Battle;
 use crate::collision::Colliders;
@@ -258,13 +258,17 @@ impl Stage {
     }
 
     /// Reloads the effect files and the art that have been saved, and returns whether there were any.
-    /// An effect that had finished starts again.
+    /// An effect that had finished starts again. Any other is played up to the present, so that a change
+    /// to `spawn` shows in particles that never die.
     pub(crate) fn reload_saved(&mut self) -> Result<bool> {
         let (were_complete, mut any) = (self.effects_are_complete(), false);
         for file in &mut self.effect_files {
             if file.reload_if_saved(&mut self.world.effects) {
-                if file.is_complete(&self.world.effects) {
-                    self.world.effects.restart(file.instance)?;
+                let was_running = !file.is_complete(&self.world.effects);
+                self.world.effects.restart(file.instance)?;
+                if was_running {
+                    let time = (self.game.time as f32).min(LATEST_SEEK);
+                    file.seek(&mut self.world.effects, file.instance, time)?;
                 }
                 any = true;
             }

@@ -81,6 +81,32 @@ fn scrolling_is_as_precise_after_an_hour() {
 }
 
 #[test]
+fn an_input_that_is_not_finite_is_zero_and_leaves_the_bounds_alone() {
+    let mut rig = Rig::new(
+        r#"spawn: [Burst(2)], renderers: [Sprite(scale: "1 / id", erosion: "sqrt(id - 1) + 1")]"#,
+    );
+    for _ in 0..2 {
+        let scales = rig.step(DT).input(DrawInput::Scale);
+        assert_eq!(scales, [Vec4::new(0.0, 0.0, 1.0, 1.0), Vec4::ONE]);
+        assert!(rig.input(DrawInput::Erosion).iter().all(|it| it.is_finite()));
+        assert!(rig.frame().groups()[0].spans()[0].bounds.half_extent.max_element() < 1.0);
+    }
+}
+
+#[test]
+fn a_mesh_or_a_height_field_does_not_disturb_emitters_that_read_others() {
+    let mut rig = Rig::of(
+        r#"Effect(version: 1, emitters: [
+            Emitter(name: "a", spawn: [Burst(2)], update: [CollideHeightField("ground")]),
+            Emitter(name: "b", spawn: [Burst(5)]),
+            Emitter(name: "none", spawn: [Burst(1), MeshSurface("missing")]),
+            Emitter(name: "e", spawn: [ForEach("emitters.a"), Burst(1)], renderers: [Sprite(custom: "emitters.b.count")]),
+        ])"#,
+    );
+    assert_eq!(rig.run(2, DT).input(DrawInput::Custom), [Vec4::splat(5.0); 2]);
+}
+
+#[test]
 fn a_mistake_in_a_renderer_is_named() {
     for (renderer, words) in [
         (r#"Sprite(pivot: ("life", 0))"#, "the same for every particle"),
@@ -88,6 +114,9 @@ fn a_mistake_in_a_renderer_is_named() {
         (r#"Sprite(erosion: "lief")"#, "`life`"),
         ("Sprite(edge_color: (1, 0, 0))", "needs an `erosion`"),
         ("Sprite(distortion: 1, blend: Additive)", "must be `Alpha`"),
+        ("Sprite(distortion: 1, lit: true)", "nothing beside `distortion`"),
+        ("Sprite(orientation: (0, 0, 0, 1), facing: Velocity)", "nothing beside `orientation`"),
+        (r#"Sprite(scale: "life", sort: Key("draw.size"))"#, "unknown attribute"),
         ("Sprite(orientation: 1)", "not Vec4"),
         ("Sprite(space: Loca)", "`Local`"),
         ("Sprite(closed: true)", "`Sprite` field"),

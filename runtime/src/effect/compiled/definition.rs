@@ -457,6 +457,12 @@ impl Definition {
         (0..column::CAMERA_WORDS).filter_map(|n| Some((n, self.optional(column::CAMERA + n)?)))
     }
 
+    /// The index of the table through which other emitters read one.
+    pub(crate) fn table_of_emitter(&self, emitter: usize) -> usize {
+        let table = self.tables.iter().rposition(|it| it.emitter() == Some(emitter));
+        table.expect("every emitter has a table")
+    }
+
     /// The index of the effect's array of `Fx`, if it has one.
     pub(crate) fn slots(&self) -> Option<usize> {
         self.tables.iter().position(Table::holds_slots)

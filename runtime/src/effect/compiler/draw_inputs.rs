@@ -5,9 +5,12 @@
 
 use super::renderer_fields::{self, InputField, RendererFields, TextureFields, is_literal};
 use crate::effect::compiled::Type;
-use crate::effect::compiled::definition::{DRAWN_SCALE, DRAWN_SIZE, PREVIOUS_PREFIX, Space};
+use crate::effect::compiled::definition::{
+    DRAWN_SCALE, DRAWN_SIZE, PREVIOUS_PREFIX, Space, SpawnFrom, column,
+};
 use crate::effect::document::{Diagnostic, Fields, Result};
-use crate::effect::expression::{Locals, Scope, Term, Variable, inputs, spaces};
+use crate::effect::expression::{Locals, Scope, Term, Variable, inputs, names, spaces};
+use crate::effect::ir::Op;
 use crate::effect::modules::{SPACES, Usage, run};
 use crate::packet::DrawInput;
 
@@ -15,6 +18,9 @@ use crate::packet::DrawInput;
 const HANDEDNESS: &str = "draw.handedness";
 /// The rotation of that frame. All of an emitter's renderers that have one share it.
 pub(super) const FRAME: &str = "draw.frame";
+
+/// The same for all the particles of one burst, and for no others in its strip.
+pub(super) const BURST: &str = "draw.burst";
 
 /// A direction that is even over the sphere, and that a particle keeps for life.
 const RANDOM_AXIS: &str = "
@@ -27,6 +33,16 @@ const SCROLLED: &str = "let result = offset - 2 * fract(speed * 0.5 * system.age
 /// The attribute that holds one input of the emitter's nth renderer.
 pub(super) fn attribute_name(renderer: usize, input: DrawInput) -> String {
     format!("draw.{renderer}.{input:?}")
+}
+
+/// Whether an attribute is one of this file's, which an effect cannot name.
+pub(super) fn is_drawn(attribute: &str) -> bool {
+    attribute.starts_with("draw.")
+}
+
+/// Whether a ribbon has a strip for each burst.
+pub(super) fn splits_by_burst(renderer: &Fields) -> bool {
+    renderer.get("split").is_some_and(|node| matches!(node.group(""), Ok(("Burst", []))))
 }
 
 /// The renderers of one emitter, whose inputs are compiled into each of its programs.
@@ -50,6 +66,21 @@ impl<'t> DrawInputs<'t> {
             let (rotation, sign) = (spaces::rotation(scope), handedness(scope));
             scope.variables.push(Variable::new(FRAME, Term::real(&rotation), false));
             scope.variables.push(Variable::on_demand(HANDEDNESS, sign));
+        }
+        Ok(())
+    }
+
+    /// Gives the scope's new particle its burst, if a ribbon is split by that. Rows and parents have
+    /// strips of their own anyway, so only a burst's time and its event have to tell it apart.
+    pub(super) fn keep_burst(&self, scope: &mut Scope) -> Result<()> {
+        if self.0.iter().any(|it| splits_by_burst(&it.fields)) {
+            let within_step = match scope.spawn_from {
+                SpawnFrom::Event { .. } => names::member(scope, "source", "id", 0)?.id(),
+                _ => scope.moment,
+            };
+            let step = scope.graph.instance(column::STEP_INDEX);
+            let burst = Term::int(scope.graph.hash(step, within_step));
+            scope.variables.push(Variable::new(BURST, burst, false));
         }
         Ok(())
     }
@@ -80,6 +111,7 @@ impl<'t> DrawInputs<'t> {
                     term = mirrored(scope, field.input, given, sign);
                     is_constant &= term.parts() == given.parts();
                 }
+                term = finite(scope, term);
                 if field.input == DrawInput::Scale && !is_constant {
                     let mut largest = largest_scale.unwrap_or_else(|| scope.graph.constant(1.0));
                     for &part in term.parts() {
@@ -136,7 +168,7 @@ fn value(scope: &mut Scope, field: &InputField) -> Result<Option<(Term, bool)>> 
     }
     // The attribute that an orientation names may be one that no expression can read.
     let name = node.text().unwrap_or_default();
-    let named = scope.variable(name).map(|variable| variable.value);
+    let named = scope.variable(name).filter(|_| !is_drawn(name)).map(|variable| variable.value);
     let term = named.map_or_else(|| inputs::untyped(scope, node), Ok)?;
     if term.ty != Type::Vec4 {
         let what = if named.is_some() { format!("`{name}`") } else { "this".into() };
@@ -157,6 +189,7 @@ fn scroll(scope: &mut Scope, texture: &TextureFields, offset_name: &str) -> Resu
     };
     let locals = Locals::of(&[("speed", speed), ("offset", offset)]);
     let offset = run(scope, locals, SCROLLED, node.at)?.get("result");
+    let offset = finite(scope, offset);
     store(scope, offset_name, offset, false);
     Ok(())
 }
@@ -168,8 +201,21 @@ fn store_drawn_size(scope: &mut Scope, scale: Term) {
     let sizes = [size, previous.map_or(size, |it| it.value.id())].map(|it| scope.graph.abs(it));
     let size = scope.graph.max(sizes[0], sizes[1]);
     let size = Term::float(scope.graph.mul(size, scale.id()));
+    let size = finite(scope, size);
     store(scope, DRAWN_SCALE, scale, false);
     store(scope, DRAWN_SIZE, size, false);
+}
+
+/// What is only drawn must neither kill a particle nor spoil its emitter's bounds, so a part that is not
+/// finite becomes zero.
+fn finite(scope: &mut Scope, term: Term) -> Term {
+    term.map(|part| match scope.graph.most(part) {
+        Some(_) => part,
+        None => {
+            let is_finite = scope.graph.op(Op::Finite, &[part; 3]);
+            scope.graph.and(part, is_finite)
+        }
+    })
 }
 
 /// Sets a hidden attribute, which the first program to be compiled adds.

@@ -89,6 +89,7 @@ pub(super) fn compile(
         *scope.built_in("size") = Term::float(scope.graph.mul(size, fx.scale));
     }
     code.draw_inputs.keep_frame(scope)?;
+    code.draw_inputs.keep_burst(scope)?;
     for variable in &mut scope.variables {
         variable.initial = variable.value;
         variable.assigned = contacts::is_hidden(&variable.name);

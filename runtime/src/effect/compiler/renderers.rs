@@ -3,7 +3,9 @@
 //! A new setting of a renderer needs its name in `renderer_fields.rs`, and its value in
 //! `RendererReader::kind`. A new input needs only the first.
 
-use super::draw_inputs::{DrawInputs, FRAME, attribute_name, has_frame};
+use super::draw_inputs::{
+    BURST, DrawInputs, FRAME, attribute_name, has_frame, is_drawn, splits_by_burst,
+};
 use super::renderer_fields::{RendererFields, is_literal};
 use crate::effect::compiled::Type;
 use crate::effect::compiled::definition::{Attribute, DRAWN_SCALE, Space, Word, find_attribute};
@@ -158,8 +160,12 @@ impl RendererReader<'_> {
                 RendererKind::Ribbon {
                     surface: self.surface(written, Blend::Alpha)?,
                     facing: self.facing(written, Facing::Camera)?,
-                    split: fields
-                        .optional("split", |n| self.export(n, &[Type::Int, Type::Float]))?,
+                    split: if splits_by_burst(fields) {
+                        self.export_by_name(BURST);
+                        Some(BURST.into())
+                    } else {
+                        fields.optional("split", |n| self.export(n, &[Type::Int, Type::Float]))?
+                    },
                     tile: fields.optional("tile", |node| node.number(1e-4..=f32::MAX))?,
                     slide: fields.flag("slide")?,
                     closed: fields.flag("closed")?,
@@ -190,11 +196,7 @@ impl RendererReader<'_> {
             let message = "a renderer with `distortion` shows what is behind it, so its `blend` must be `Alpha`";
             return Err(Diagnostic::invalid(node.at, message));
         }
-        let edge = ["erosion_softness", "edge_width", "edge_color"].into_iter();
-        let mut edge = edge.filter_map(|name| Some((name, fields.get(name)?)));
-        if let Some((name, node)) = edge.next().filter(|_| fields.get("erosion").is_none()) {
-            return Err(Diagnostic::invalid(node.at, format!("`{name}` needs an `erosion`")));
-        }
+        check_all_have_an_effect(written)?;
         let order_matters = matches!(blend, Blend::Alpha | Blend::Premultiplied);
         let sort = fields.optional("sort", |node| match node.group("a way to sort")?.0 {
             "Key" => {
@@ -266,7 +268,8 @@ impl RendererReader<'_> {
     fn export(&mut self, node: &AstNode, types: &[Type]) -> Result<String> {
         let name = node.text()?;
         let known = self.attributes.iter().map(|attribute| attribute.name.as_str());
-        let attribute = find_attribute(self.attributes, name);
+        let known = known.filter(|name| !is_drawn(name));
+        let attribute = find_attribute(self.attributes, name).filter(|_| !is_drawn(name));
         let ty =
             attribute.ok_or_else(|| Diagnostic::unknown(node.at, "attribute", name, known))?.ty;
         if let Some(wanted) = types.first().filter(|_| !types.contains(&ty)) {
@@ -278,6 +281,27 @@ impl RendererReader<'_> {
         self.export_by_name(name);
         Ok(name.into())
     }
+}
+
+/// Refuses a field that the others would leave without any effect.
+fn check_all_have_an_effect(RendererFields { kind, fields, .. }: &RendererFields) -> Result<()> {
+    let has = |name| fields.get(name).is_some();
+    let rules: [(&[&str], bool, &str); 3] = [
+        (&["erosion_softness", "edge_width", "edge_color"], !has("erosion"), "needs an `erosion`"),
+        (&["lit", "emission", "edge_color"], has("distortion"), "does nothing beside `distortion`"),
+        // Released files may give a mesh both.
+        (
+            &["facing", "stretch"],
+            has("orientation") && *kind == "Sprite",
+            "does nothing beside `orientation`",
+        ),
+    ];
+    for (names, _, fault) in rules.into_iter().filter(|rule| rule.1) {
+        if let Some((name, node)) = names.iter().find_map(|name| Some((name, fields.get(name)?))) {
+            return Err(Diagnostic::invalid(node.at, format!("`{name}` {fault}")));
+        }
+    }
+    Ok(())
 }
 
 /// The name of the texture in a field, and whether its coordinates can pass its edges along each axis.

@@ -41,7 +41,12 @@ pub(super) fn find(name: &str) -> Option<&'static BuiltInModule> {
 pub(crate) fn signature(node: &AstNode) -> Option<String> {
     let module = find(node.group_name()?)?;
     let field = |ModuleField { name, kind, default }: &ModuleField| {
-        let ty = if let FieldKind::Plain(ty) = kind { ty.name() } else { "Vec3" };
+        let ty = match kind {
+            FieldKind::Plain(ty) => ty.name(),
+            FieldKind::Share => "Float or Even",
+            FieldKind::Surface(_) => "a name",
+            _ => "Vec3",
+        };
         format!("{name}: {ty}{}{default}", if default.is_empty() { "" } else { " = " })
     };
     let fields: Vec<_> = module.fields.iter().map(field).collect();

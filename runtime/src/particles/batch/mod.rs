@@ -252,7 +252,7 @@ impl Batch {
         }
 
         if emitter.is_read {
-            let tables = &mut self.tables[effect.tables.len() - effect.emitters.len() + index];
+            let tables = &mut self.tables[effect.table_of_emitter(index)];
             for (row, table) in tables.iter_mut().enumerate() {
                 if runs_on_gpu {
                     // Emitters that spawn at these particles plan the births for one, and the GPU

@@ -87,7 +87,7 @@ fn the_default_shading_in_each_language_draws_what_the_built_in_pass_does() {
     let renderers = [
         "Sprite()",
         r#"Sprite(texture: "noise", flipbook: (2, 2), blend_frames: true, blend: Additive)"#,
-        r#"Sprite(texture: "raw", flipbook: (2, 1), blend: Premultiplied)"#,
+        r#"Sprite(texture: "raw", flipbook: (2, 1), blend: Premultiplied, emission: 0.2)"#,
         "Sprite(blend: Opaque)",
         "Ribbon()",
         r#"Mesh(mesh: "cube", texture: "noise")"#,

@@ -180,3 +180,21 @@ fn a_random_spin_axis_differs_between_particles_and_lasts() {
     assert!(first.iter().all(|it| (it.length() - 1.0).abs() < 1e-3));
     assert!(first.iter().sum::<Vec3>().length() < 60.0);
 }
+
+#[test]
+fn a_ribbon_can_have_a_strip_for_each_event_and_each_loop() {
+    for mut set in Set::both() {
+        let beam = r#"Lifetime(9), Size(0.5), Line((0, 0, 0), (2, 0, 0), Even)],
+            renderers: [Ribbon(texture: "white", split: Burst)])"#;
+        let emitters = format!(
+            r#"emitters: [
+                Emitter(name: "a", spawn: [Burst(2), Point("(-3, 2 * id, 0)")]),
+                Emitter(name: "events", spawn: [OnBirth("a", 3), {beam},
+                Emitter(name: "loops", spawn: [Timing(0.04, 3), Burst(3), Point("(1, emitter.loop, 0)"), {beam},
+            ]"#
+        );
+        set.play(&emitters, at(0.0, 0.0, 0.0));
+        set.shoot_after(0.06, set.view);
+        assert_eq!(set.shoot_after(0.06, set.view).count(WHITE), 5 * UNIT);
+    }
+}

@@ -64,6 +64,7 @@ fn a_texture_scrolls_and_repeats_within_its_part_of_an_atlas() {
 fn a_mask_counts_as_it_was_painted_and_erosion_eats_it_from_its_darkest_part() {
     for mut set in Set::both() {
         name_ramp(&mut set);
+        name_both(&mut set, "clear", 1, &[[0; 4]]);
         set.name_shapes();
         let rows = [
             (r#"Sprite(texture: "white", mask: "ramp""#, [51, 102, 153, 204].map(|it| [it; 3])),
@@ -78,16 +79,17 @@ fn a_mask_counts_as_it_was_painted_and_erosion_eats_it_from_its_darkest_part() {
                 [BLACK, [128, 0, 255], WHITE, WHITE],
             ),
             (r#"Mesh(mesh: "quad", lit: false, erosion: 1"#, [BLACK; 4]),
+            (r#"Sprite(texture: "clear", blend: Premultiplied, emission: 1"#, [BLACK; 4]),
             (r#"Sprite(texture: "white", mask: "never named""#, [WHITE; 4]),
         ];
         for (row, (renderer, _)) in rows.iter().enumerate() {
             let scale = if renderer.starts_with("Mesh") { "(4, 1, 1)" } else { "(4, 1)" };
-            set.burst([0.0, 3.0 - row as f64], 1, "", &format!("{renderer}, scale: {scale})"));
+            set.burst([0.0, 3.5 - row as f64], 1, "", &format!("{renderer}, scale: {scale})"));
         }
         let picture = set.shoot();
         for (row, (_, colors)) in rows.into_iter().enumerate() {
             for (x, color) in [-1.5, -0.5, 0.5, 1.5].into_iter().zip(colors) {
-                picture.assert_near(x, 3.0 - row as f32, color);
+                picture.assert_near(x, 3.5 - row as f32, color);
             }
         }
     }
