@@ -117,11 +117,16 @@ fn long_walks_over_a_height_field_fit_the_dispatches_of_a_small_emitter() {
     heights[0] = 1.0;
     let field = HeightField::new(&heights, 3000, Vec2::new(0.04, 2.0), DVec3::new(-1.0, 0.0, -1.0));
     let mut twins = Twins::on(HeadlessDesc::default());
+    let desc = RendererDesc::default().small_emitter_particles(20_000usize);
+    twins.renderer = Renderer::new(twins.host.gpu(), desc).unwrap();
     let effects = &mut twins.gpu.effects;
     effects.set_height_field("g", &field.unwrap());
     let effect = effects.add(&effect).unwrap();
     let instance = effects.spawn(effect, InstanceDesc::default()).unwrap();
     (0..80).for_each(|_| twins.simulate(DT));
+    twins.write();
+    let dispatches = twins.submit().dispatches;
+    assert!(dispatches <= 80, "{dispatches} dispatches are those of a large emitter");
     let records = twins.read().records(instance, 0).unwrap();
     assert!(records.len() == 4096 && records.iter().all(|it| (it.position.x - 80.0).abs() < 0.01));
 }
