@@ -76,9 +76,10 @@ fn an_even_arc_reaches_its_end_unless_it_is_a_whole_circle() {
         for stacks in [format!("{arc}]"), format!("Point(7)], update: [{arc}]")] {
             let mut rig = Rig::new(&format!("spawn: [Burst(4), {stacks}"));
             let found = rig.place(at(5.0)).run(3, DT).positions();
-            for n in 0..4 {
+            assert_eq!(found.len(), 4);
+            for (n, found) in found.into_iter().enumerate() {
                 let (sin, cos) = (gap * n as f64).to_radians().sin_cos();
-                assert_near(found[n], [5.0 + 2.0 * cos, 1.0, -2.0 * sin], 1e-5);
+                assert_near(found, [5.0 + 2.0 * cos, 1.0, -2.0 * sin], 1e-5);
             }
         }
     }
