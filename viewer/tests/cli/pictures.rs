@@ -87,6 +87,20 @@ fn hdr_keeps_dim_colours_and_tells_bright_ones_apart() {
 }
 
 #[test]
+fn distortion_moves_the_edge_of_what_is_behind_it_with_and_without_hdr() {
+    let (folder, mut scene) = (Folder::new(), Gltf::new());
+    scene.top(json!({"mesh": 0, "scale": [2, 2, 1]}));
+    let lens = "spawn: [Burst(1), Point((0, 0, 1)), Size(6)], renderers: [Sprite(distortion: 0.2)]";
+    folder.write("a.gltf", scene.embedded()).write("b.ron", effect(lens));
+    for option in ["", "--hdr"] {
+        let (_, picture) = folder.render(&format!("a.gltf b.ron --frames 1 {option}"));
+        let red = picture.0.pixels().filter(|it| it[0] > 128 && it[1] < 64).count();
+        // By itself the square covers 256 pixels.
+        assert!(red > 20 && red.abs_diff(256) > 60, "{red}");
+    }
+}
+
+#[test]
 fn particles_land_on_an_animated_model_and_on_the_floor() {
     let (folder, mut scene) = (Folder::new(), Gltf::new());
     // A level square, which has slid under the left particle by the time that this comes down.
