@@ -49,6 +49,7 @@ pub(super) struct Workbench {
     /// The pose of each file's instance.
     poses: Vec<Pose>,
     shows_gizmo: bool,
+    shows_figures: bool,
     /// It is kept while the floor is off.
     floor_height: f64,
     emitters: Emitters,
@@ -65,6 +66,7 @@ impl Workbench {
             selected: 0,
             poses: vec![Pose::default(); stage.effect_files.len()],
             shows_gizmo: true,
+            shows_figures: true,
             floor_height: options.floor.unwrap_or(0.0),
             emitters: Emitters::default(),
             refusal: Errors::default(),
@@ -147,7 +149,7 @@ impl Workbench {
             });
         }
         let free = context.available_rect();
-        if self.is_shown {
+        if self.is_shown && self.shows_figures {
             show_figures(context, free, figures);
         }
         self.show_problems(context, free, stage);
@@ -199,6 +201,7 @@ impl Workbench {
         row(ui, "Colour", |ui| {
             ui.checkbox(&mut self.hdr, "HDR").on_hover_text("Colours above 1 roll off")
         });
+        row(ui, "Overlay", |ui| ui.checkbox(&mut self.shows_figures, "Figures and keys"));
         let floor = has_floor.then_some(self.floor_height);
         if floor != stage.game.colliders.floor {
             stage.set_floor(floor)?;
