@@ -29,8 +29,8 @@ fn check_and_run_warn_of_unknown_assets_and_of_a_burst_that_does_not_fit() {
 #[test]
 fn births_that_are_dropped_on_either_target_are_counted_after_the_effect_has_ended() {
     let folder = Folder::new();
-    let emitters = r#"Emitter(name: "shell", spawn: [Burst(1), Lifetime(0.05)]),
-        Emitter(name: "stars", capacity: 8, spawn: [OnDeath("shell", 20), Lifetime(0.5)])"#;
+    let emitters = r#"Emitter(name: "shell", spawn: [Burst(4), Lifetime(0.05)]),
+        Emitter(name: "stars", capacity: 8, spawn: [OnDeath("shell", 5), Lifetime(0.5)])"#;
     folder.write("a.ron", format!("Effect(version: 1, emitters: [{emitters}])"));
     let said = ["warning: a.ron:2:", "`stars` has dropped 12 births"];
     folder.run("check a.ron").assert_fails_with(0, &said);
