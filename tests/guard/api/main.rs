@@ -1,4 +1,5 @@
-//! `api CURRENT RELEASE...` fails if CURRENT breaks a program that was written against a RELEASE.
+//! `api CURRENT RELEASE...` fails if CURRENT breaks a program that was written against a RELEASE,
+//! or has a Rust function that `capi/twins.txt` does not account for.
 //!
 //! Each argument is a folder that `run.sh` has filled with the crates' rustdoc JSON, the C header
 //! and the shader includes. Every file is read into a [`Surface`], and compared with the file of the
@@ -9,7 +10,9 @@ mod declarations;
 mod rust;
 mod shaders;
 mod surface;
+mod twins;
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -36,12 +39,29 @@ fn read(file: &Path) -> Surface {
     }
 }
 
+/// Whether each Rust function has a twin in C, or a reason to have none.
+fn has_twins(current: &Path) -> bool {
+    let crates =
+        [("", "runtime"), ("_jobs", "jobs"), ("_shaders", "shaders"), ("_vulkan", "vulkan")];
+    let read = |(suffix, label)| {
+        rust::functions(&current.join(format!("framewright{suffix}.json")), label)
+    };
+    let functions: BTreeSet<_> = crates.into_iter().flat_map(read).collect();
+    let table = fs::read_to_string(current.join("twins.txt")).unwrap();
+    let faults = twins::faults(&functions, &with_backend(&current.join("framewright.h")), &table);
+    match faults.is_empty() {
+        true => println!("all {} Rust functions have a twin in C, or a reason", functions.len()),
+        false => println!("Rust and C DIFFER:\n  {}", faults.join("\n  ")),
+    }
+    faults.is_empty()
+}
+
 fn main() -> ExitCode {
     let folders: Vec<_> = std::env::args_os().skip(1).map(PathBuf::from).collect();
     let [current, releases @ ..] = &folders[..] else { panic!("usage: api CURRENT RELEASE...") };
     assert!(!releases.is_empty(), "there is no release to compare with");
 
-    let mut code = ExitCode::SUCCESS;
+    let mut code = if has_twins(current) { ExitCode::SUCCESS } else { ExitCode::FAILURE };
     for release in releases {
         let version = release.file_name().unwrap().display();
         let mut files: Vec<_> =

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Compares the working tree's API with that of each release. `./dev api` runs this.
+# Compares the working tree's API with that of each release, and its Rust with its C. `./dev api` runs this.
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
@@ -40,4 +40,5 @@ while read -r version commit; do
 done <"$here/../releases.txt"
 
 collect "$root" "$work/current"
+cp capi/twins.txt "$work/current"
 cargo run -q --locked -p framewright-guard --features api -- "$work/current" "${releases[@]}"

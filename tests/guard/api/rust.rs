@@ -8,20 +8,46 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
 
-use public_api::{Builder, PublicItem};
+use public_api::{Builder, PublicApi, PublicItem};
 use rustdoc_types::{
-    Attribute, Crate, GenericBound, Id, Item, ItemEnum, StructKind, Trait, VariantKind,
+    Attribute, Crate, GenericBound, Id, Item, ItemEnum, StructKind, Trait, Type, VariantKind,
 };
 
 use crate::surface::Surface;
+use crate::twins::Function;
 
 /// Traits that the compiler implements, and that a stable program cannot name.
 const UNSTABLE_TRAITS: [&str; 3] = ["Freeze", "StructuralPartialEq", "UnsafeUnpin"];
 
-pub(crate) fn surface(json: &Path) -> Surface {
+fn read(json: &Path) -> (PublicApi, Crate) {
     let api = Builder::from_rustdoc_json(json).omit_blanket_impls(true);
     let api = api.include_function_parameter_names(false).build().unwrap();
-    let krate: Crate = serde_json::from_slice(&fs::read(json).unwrap()).unwrap();
+    (api, serde_json::from_slice(&fs::read(json).unwrap()).unwrap())
+}
+
+/// A crate's free functions, its types' own methods and its traits' methods. `label` stands for the crate.
+pub(crate) fn functions(json: &Path, label: &str) -> Vec<Function> {
+    let (api, krate) = read(json);
+    let function = |public: &PublicItem| {
+        let (item, parent) = (&krate.index[&public.id()], &krate.index[&public.parent_id()?]);
+        let owner = match (&item.inner, &parent.inner) {
+            (ItemEnum::Function(_), ItemEnum::Module(_)) => label.to_owned(),
+            (ItemEnum::Function(_), ItemEnum::Trait(_)) => {
+                format!("{label}::{}", parent.name.as_ref()?)
+            }
+            (ItemEnum::Function(_), ItemEnum::Impl(block)) if block.trait_.is_none() => {
+                let Type::ResolvedPath(path) = &block.for_ else { return None };
+                format!("{label}::{}", path.path.rsplit("::").next()?)
+            }
+            _ => return None,
+        };
+        Some((owner, item.name.clone()?))
+    };
+    api.items().filter_map(function).collect()
+}
+
+pub(crate) fn surface(json: &Path) -> Surface {
+    let (api, krate) = read(json);
     let mut children = HashMap::<_, Vec<_>>::new();
     for item in api.items() {
         children.entry(item.parent_id()).or_default().push(item);
