@@ -7,7 +7,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use image::RgbImage;
+use image::{Rgb, RgbImage};
 
 const SKY: [f64; 3] = [0.02, 0.02, 0.04];
 const FLOOR: [f64; 3] = [0.2, 0.3, 0.2];
@@ -84,6 +84,19 @@ pub fn check(host: &Path, picture: &Path) -> RgbImage {
         );
     }
     picture
+}
+
+/// Checks that two pictures of a busy stage differ no more than two rasterizers do.
+pub fn assert_alike(picture: &Path, reference: &Path) {
+    let [found, wanted] = [picture, reference].map(|path| image::open(path).unwrap().into_rgb8());
+    assert_eq!(found.dimensions(), wanted.dimensions());
+    let unlike = |a: &Rgb<u8>, b: &Rgb<u8>| (0..3).any(|n| a[n].abs_diff(b[n]) > 8);
+    let covered = wanted.pixels().filter(|pixel| unlike(pixel, &wanted[(0, 0)])).count();
+    let wrong = found.pixels().zip(wanted.pixels()).filter(|(a, b)| unlike(a, b)).count();
+    assert!(
+        covered > wanted.pixels().len() / 4 && wrong < covered / 500,
+        "{wrong} of {covered} pixels differ between {picture:?} and {reference:?}"
+    );
 }
 
 /// Checks that the pixel of a point has this linear colour.

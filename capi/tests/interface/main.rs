@@ -179,3 +179,22 @@ fn cpp_host_built_by_cmake_draws_the_stage_under_validation() {
     output_of(Command::new("cmake").arg("--build").arg(&build));
     hosts::check(&build.join("cpp_host"), &build.join("frame.ppm"));
 }
+
+#[test]
+fn opengl_host_links_no_vulkan_and_draws_what_the_backend_does() {
+    let (source, build) = (Path::new(ROOT).join("examples/gl_host"), scratch("gl_host"));
+    let [host, drawn, reference] = ["gl_host", "gl.ppm", "vulkan.ppm"].map(|it| build.join(it));
+    let mut configure = cmake(&source, &build, "CMAKE_PREFIX_PATH", &PREFIX);
+    output_of(configure.env("CXXFLAGS", WARNINGS.join(" ")));
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            let backend = compile("gl_reference", "c++", ["tests/gl_reference.cpp", "-std=c++17"]);
+            output_of(Command::new(backend).arg(&reference));
+        });
+        output_of(Command::new("cmake").arg("--build").arg(&build));
+        output_of(Command::new(&host).arg(&drawn));
+    });
+    let libraries = output_of(Command::new("ldd").arg(host));
+    assert!(libraries.contains("libEGL") && !libraries.contains("libvulkan"), "{libraries}");
+    hosts::assert_alike(&drawn, &reference);
+}

@@ -1,6 +1,6 @@
 //! A crowd's particles are culled in parts.
 
-use framewright::packet::{ParticleGroup, ParticlePart};
+use framewright::packet::{FramePacket, ParticleGeometry, ParticleGroup, ParticlePart};
 use framewright::scene::View;
 use std::collections::BTreeMap;
 
@@ -92,6 +92,17 @@ fn a_view_of_a_corner_of_a_crowd_sees_few_of_its_parts_and_all_that_is_in_view()
         let near = Vec::from_iter(all.records().iter().filter(is_near));
         assert!(near.len() > 80 && near.iter().all(|record| seen[0].contains(&record.id)));
     }
+}
+
+#[test]
+fn only_the_parts_in_view_are_expanded_into_triangles() {
+    let (mut crowd, mut packet) = (field("Sprite", 0), FramePacket::default());
+    crowd.world.write_packet(&crowd.scheduler, &mut packet);
+    let mut geometry = ParticleGeometry::default();
+    packet.expand_particles(&camera(), &[], &mut geometry).unwrap();
+    let group = &packet.particles().groups()[0];
+    assert_eq!((geometry.draws().len(), geometry.vertices().len()), (1, 4 * seen(group).len()));
+    assert!(geometry.vertices().len() < group.records().len());
 }
 
 #[test]
