@@ -20,6 +20,7 @@ const LAYERS: &[(&str, &[&str])] = &[
         "slots", "damage hash id math peak prefetch"]),
     ("runtime/src/particles", &["*", "api", "manager", "batch", "emitter", "plan", "gpu", "vm",
         "renderers", "data"]),
+    ("runtime/src/packet", &["* geometry"]),
     ("runtime/src/tick", &["*", "schedule", "queues", "types"]),
     ("runtime/src/effect", &["*", "compiler", "modules", "expression", "compiled", "ir",
         "document"]),

@@ -177,14 +177,14 @@ fn extras_have_the_frames_the_mask_and_the_inputs_of_each_vertex() {
         texture: Texture(name: "a", region: (0.5, 0, 0.5, 0.5), repeat: (2, 1), offset: (0, 0.5)),
         mask: Texture(name: "b", region: (0, 0.5, 0.25, 0.5), repeat: (3, 1), offset: (1, 0)),
         flipbook: (2, 2), blend_frames: true, erosion: "0.5 + id", erosion_softness: 0.25, edge_width: 0.125,
-        edge_color: (1, 2, 3), emission: (4, 5, 6), distortion: 0.75, custom: (7, 8, 9, 10))]"#;
+        edge_color: (1, 2, 3), emission: (4, 5, 6), custom: (7, 8, 9, 10)), Sprite(distortion: 0.75)]"#;
     let packet = packet_of(&mut Game::of(&effect_text("", fields)).world, DT);
     let extras = [
         (Cell, [0.75, 0.25, 0.25, 0.25]),
         (NextFrame, [-0.25, -0.25, 0.25, 0.0]),
         (Coordinates, [1.0, 1.0, 1.0, 1.0]),
         (Normal, [1.0, -1.0, 0.0, 2.0]),
-        (Erosion, [0.5, 0.25, 0.125, 0.75]),
+        (Erosion, [0.5, 0.25, 0.125, 0.0]),
         (EdgeColor, [1.0, 2.0, 3.0, 0.0]),
         (Emission, [4.0, 5.0, 6.0, 0.0]),
         (Custom, [7.0, 8.0, 9.0, 10.0]),
@@ -199,7 +199,9 @@ fn extras_have_the_frames_the_mask_and_the_inputs_of_each_vertex() {
     }
     assert_eq!(Vec2::from(geometry.vertices()[3].uv), Vec2::new(1.25, 0.625));
     assert_eq!(geometry.extras()[2], [0.0, 0.0, 0.25, 0.5]);
-    assert_eq!(geometry.extras()[3 * extras.len()..], extras.map(|it| it.1));
+    let of_vertices = geometry.extras().as_chunks::<8>().0;
+    assert_eq!(of_vertices[3], extras.map(|it| it.1));
+    assert_eq!(of_vertices[4][4], [0.0, 0.1, 0.1, 0.75]);
 }
 
 #[test]

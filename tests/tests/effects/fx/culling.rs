@@ -96,7 +96,8 @@ fn a_view_of_a_corner_of_a_crowd_sees_few_of_its_parts_and_all_that_is_in_view()
 
 #[test]
 fn only_the_parts_in_view_are_expanded_into_triangles() {
-    let (mut crowd, mut packet) = (field("Sprite", 0), FramePacket::default());
+    let (mut crowd, mut packet) =
+        (field(r#"Sprite(attributes: ["mark"])"#, 0), FramePacket::default());
     crowd.world.write_packet(&crowd.scheduler, &mut packet);
     let mut geometry = ParticleGeometry::default();
     packet.expand_particles(&camera(), &[], &mut geometry).unwrap();

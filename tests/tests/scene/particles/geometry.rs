@@ -124,17 +124,21 @@ const FACINGS: [&str; 8] = [
 ];
 
 fn sprites() -> impl Iterator<Item = String> {
-    let shaped = r#"scale: "(0.5 + 0.1 * id, -1.2)", pivot: (0.2, -0.4), stretch: 0.3"#;
+    let shaped = r#"scale: "(0.5 + 0.1 * id, -1.2)", pivot: (0.2, -0.4)"#;
     let others = [
         "sort: Distance",
         r#"sort: Key("key")"#,
-        r#"orientation: "(1, 0.3 * id, 0.2, 2)", facing: Velocity, stretch: 1"#,
+        r#"orientation: "(1, 0.3 * id, 0.2, 2)""#,
         r#"orientation: (0.1, 0.2, 0.3, 1), space: Local, spin_axis: (1, 1, 0)"#,
         r#"spin_axis: "(sin(id), 0, 1)", facing: Axis((0, 1, 0))"#,
         "flipbook: (2, 2)",
     ];
-    let fields =
-        FACINGS.map(|it| format!("{it}, {shaped}")).into_iter().chain(others.map(Into::into));
+    let fields = FACINGS
+        .map(|it| {
+            format!("{it}, {shaped}, {}", if it.contains("Velocity") { "stretch: 0.3" } else { "" })
+        })
+        .into_iter()
+        .chain(others.map(Into::into));
     let textures = [
         r#"Texture(name: "grid", region: (0.5, 0.25, 0.5, 0.5)), flipbook: (2, 1)"#,
         r#"Texture(name: "tiles", repeat: "(1.5, 1 + 0.05 * id)", offset: (0.3, 0.1), scroll: (9, 0))"#,
