@@ -150,9 +150,9 @@ impl Scene {
         if !check.ordinary {
             check_each((ids, moves), |id, to| self.slot(id).and(to.check()))?;
         }
-        if !check.ordinary || self.watchers().are_active() {
+        if !check.ordinary || self.observers().are_active() {
             for (&id, to) in ids.iter().zip(moves) {
-                if !to.is_ordinary() || self.watchers().watch(id.0.slot()) {
+                if !to.is_ordinary() || self.observers().watch(id.0.slot()) {
                     let from = self.transforms[id.0.slot()].transform();
                     self.note_move(id, &from, &to.after(from));
                 }

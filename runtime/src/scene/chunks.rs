@@ -18,9 +18,9 @@ use crate::packet::error::{require, require_length};
 
 /// The parts of a scene that must be told of some moves.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Watchers<'a>(&'a FixedMoves, &'a Interpolation);
+pub(super) struct MoveObservers<'a>(&'a FixedMoves, &'a Interpolation);
 
-impl Watchers<'_> {
+impl MoveObservers<'_> {
     /// Whether an ordinary move of any primitive may have to be [noted](Scene::note_move).
     #[inline]
     pub(super) fn are_active(self) -> bool {
@@ -68,7 +68,7 @@ pub struct TransformChunk<'a> {
     marks: &'a mut [u64],
     log: &'a mut ChunkLog,
     slots: &'a PrimitiveSlots,
-    watchers: Watchers<'a>,
+    observers: MoveObservers<'a>,
     now: Stamp,
 }
 
@@ -137,7 +137,7 @@ impl TransformChunk<'_> {
 
     #[inline(always)]
     fn is_plain(&self, id: PrimitiveId, to: &impl Move) -> bool {
-        self.has(id) & to.is_ordinary() & !self.watchers.watch(id.0.slot())
+        self.has(id) & to.is_ordinary() & !self.observers.watch(id.0.slot())
     }
 
     #[inline(always)]
@@ -161,8 +161,8 @@ impl TransformChunk<'_> {
         let all = ids.iter().zip(moves);
         let is_plain = ids.iter().fold(true, |all, &id| all & self.has(id))
             && moves.iter().fold(true, |all, to| all & to.is_ordinary())
-            && !(self.watchers.are_active()
-                && ids.iter().any(|id| self.watchers.watch(id.0.slot())));
+            && !(self.observers.are_active()
+                && ids.iter().any(|id| self.observers.watch(id.0.slot())));
         if !is_plain {
             check_each((ids, moves), |id, to| self.check(id, to))?;
             return all.clone().try_for_each(|(&id, to)| self.move_one(id, to));
@@ -218,19 +218,19 @@ impl Scene {
 
         let (now, len, lent) = (self.stamp(), self.transforms.len(), Lent(self));
         let Self { transforms, chunk_logs, slots, fixed_moves, interpolation, .. } = &mut *lent.0;
-        let ((pages, marks), watchers) =
-            (transforms.parts_mut(), Watchers(fixed_moves, interpolation));
+        let ((pages, marks), observers) =
+            (transforms.parts_mut(), MoveObservers(fixed_moves, interpolation));
         chunk_logs.logs.resize_with(pages.len(), ChunkLog::default);
         marks.set_words(len, |words| {
             let parts = pages.iter_mut().zip(words.chunks_mut(PAGE / 64)).zip(&mut chunk_logs.logs);
             update(&mut parts.zip((0..len).step_by(PAGE)).map(|(((stored, marks), log), first)| {
-                TransformChunk { first, stored, marks, log, slots, watchers, now }
+                TransformChunk { first, stored, marks, log, slots, observers, now }
             }))
         })
     }
 
     #[inline]
-    pub(super) fn watchers(&self) -> Watchers<'_> {
-        Watchers(&self.fixed_moves, &self.interpolation)
+    pub(super) fn observers(&self) -> MoveObservers<'_> {
+        MoveObservers(&self.fixed_moves, &self.interpolation)
     }
 }

@@ -122,17 +122,18 @@ impl Interpolation {
 
     /// Whether a primitive is on its way from a transform that mirrors it.
     pub(super) fn starts_mirrored(&self, slot: usize) -> bool {
-        self.slots.contains(slot)
-            && self.records[self.places[slot] as usize].start().determinant() < 0.0
+        self.record(slot).is_some_and(|record| record.start().determinant() < 0.0)
+    }
+
+    #[inline]
+    fn record(&self, slot: usize) -> Option<&InterpolationRecord> {
+        self.slots.contains(slot).then(|| &self.records[self.places[slot] as usize])
     }
 
     /// Where a primitive is shown, given where it was set.
     #[inline]
     pub(super) fn shown(&self, slot: usize, set: Transform) -> Transform {
-        if !self.slots.contains(slot) {
-            return set;
-        }
-        let record = &self.records[self.places[slot] as usize];
+        let Some(record) = self.record(slot) else { return set };
         let fraction = self.fraction(record.span());
         let (linear, translation) = record.at(fraction);
         if fraction < 1.0 { Transform { linear, translation } } else { set }

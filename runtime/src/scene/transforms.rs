@@ -158,7 +158,7 @@ impl Scene {
     #[inline]
     fn move_one<M: Move>(&mut self, id: PrimitiveId, to: &M) -> Result<(), SceneError> {
         let slot = self.slot(id)?;
-        if !to.is_ordinary() | self.watchers().are_active() {
+        if !to.is_ordinary() | self.observers().are_active() {
             to.check()?;
             let from = self.transforms[slot].transform();
             self.note_move(id, &from, &to.after(from));

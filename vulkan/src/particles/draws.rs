@@ -1,6 +1,5 @@
 //! Culls each source's spans for each view, and orders the draws of the renderers that are left.
 
-use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use ash::vk;
@@ -12,7 +11,8 @@ use framewright_shaders::internal::{
 use framewright_shaders::records::MAX_LIGHTS;
 
 use super::bands::{BandAssigner, BlendGroup, NO_CUTS, VisibleSpan, bands_in};
-use super::cull::{InstanceCuller, instance_records};
+use super::cull::InstanceCuller;
+use super::draw::{Draw, ParticleCall, part};
 use super::draw_state::{DrawState, Shape};
 use super::lights::LightCandidates;
 use super::overflow::{OverflowLog, most_particles};
@@ -20,12 +20,12 @@ use super::quads::QuadIndices;
 use super::sort::{SortBuffers, Sorter, list_bytes};
 use super::source::{InstanceSpan, ParticleSource, SpanBounds};
 use super::style::{plain_style, style_of};
-use super::tiles::{TileEntries, TileTables};
+use super::tiles::TileTables;
 use super::{ParticleLimits, ParticleView};
 use crate::assets::{Assets, TextureVariant};
 use crate::base::barrier::Use;
 use crate::base::buffer::{Buffer, fit_parts};
-use crate::base::descriptors::{Binding, DescriptorSet, STORAGE, SetLayout, UNIFORM};
+use crate::base::descriptors::{Binding, STORAGE, SetLayout, UNIFORM};
 use crate::base::device::Device;
 use crate::base::error::Error;
 use crate::base::frame::Frame;
@@ -57,75 +57,11 @@ fn instance_record(span: &InstanceSpan, view: &ParticleView, is_seen: bool) -> I
     }
 }
 
-/// One renderer of one emitter, for all the instances that one view sees.
-#[derive(Debug)]
-pub(crate) struct Draw {
-    /// The index of its view in the packet.
-    pub(super) view: usize,
-    /// Whether its particles are listed only after its view's occlusion has been tested.
-    pub(super) is_late: bool,
-    /// The bits of its effect's id.
-    pub(crate) effect: u64,
-    /// Orders the draws of one effect: the renderer's `order`, its emitter's index in the effect,
-    /// and its own index in the emitter.
-    pub(crate) rank: (i32, usize, usize),
-    /// The mean depth of the spans that the view is expected to see, if there are any. `list_calls`
-    /// replaces it with the mean over the effect's draws, so that those stay together.
-    depth: Option<f64>,
-    pub(crate) state: DrawState,
-    /// Binds its records, words, instances and lists.
-    pub(crate) set: DescriptorSet,
-    /// Binds the same, with its style and its textures. The first pass that needs it writes it.
-    styled_set: OnceLock<DescriptorSet>,
-    /// The index of its style.
-    style: usize,
-    pub(super) control_set: DescriptorSet,
-    /// For a light renderer, binds the view's constants.
-    pub(super) view_set: Option<DescriptorSet>,
-    /// The offset of its [`DrawControl`] in the buffer of controls.
-    pub(crate) control: u64,
-    /// The source's records and words.
-    source: [vk::DescriptorBufferInfo; 2],
-    /// Its part of the instance records. The renderers of one source share it.
-    instances: Range<usize>,
-    /// Its bytes in the buffer of lists.
-    lists: Range<u64>,
-    /// Present for a ribbon whose tiles stay where they were laid.
-    pub(super) tiles: Option<TileEntries>,
-}
-
-impl Draw {
-    /// What the first four bindings of its sets hold.
-    fn buffers(&self, instances: &Buffer, lists: &Buffer) -> [Binding; 4] {
-        let [records, words] = self.source;
-        let instances = instance_records(instances, &self.instances);
-        [records, words, instances, part(lists, self.lists.clone())].map(Binding::Buffer)
-    }
-}
-
-fn part(buffer: &Buffer, Range { start, end }: Range<u64>) -> vk::DescriptorBufferInfo {
-    vk::DescriptorBufferInfo { offset: start, range: end - start, ..buffer.whole() }
-}
-
 /// One band of a draw.
 #[derive(Clone, Copy, Debug)]
 struct DrawCall {
     draw: usize,
     band: u32,
-}
-
-/// One band of a draw, to be recorded.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct ParticleCall<'a> {
-    pub(crate) draw: &'a Draw,
-    pub(crate) band: u32,
-}
-
-impl ParticleCall<'_> {
-    /// The index of its command in the draw's control.
-    pub(crate) fn command(&self) -> u32 {
-        if self.draw.state.constants.has(ParticleConstants::BANDED) { self.band } else { 0 }
-    }
 }
 
 #[derive(Debug)]

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use ash::vk;
 use framewright_shaders::records::LightRecord;
 
+use super::draw::Draw;
 use super::draw_state::Shape;
-use super::draws::Draw;
 use crate::base::buffer::{Buffer, fit_parts};
 use crate::base::descriptors::{Binding, DescriptorSet, SetLayout};
 use crate::base::device::Device;

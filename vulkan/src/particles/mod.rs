@@ -5,6 +5,7 @@
 
 mod bands;
 mod cull;
+mod draw;
 mod draw_state;
 mod draws;
 mod lights;
@@ -30,9 +31,9 @@ use crate::base::descriptors::SetLayout;
 use crate::base::device::Device;
 use crate::base::error::Error;
 use crate::base::frame::{Commands, Frame};
+pub(crate) use draw::{Draw, ParticleCall};
 pub(crate) use draw_state::{DrawState, Shape};
 use draws::ParticleDraws;
-pub(crate) use draws::{Draw, ParticleCall};
 use source::ParticleSource;
 use upload::Uploads;
 

@@ -9,8 +9,8 @@ use framewright_shaders::internal::{
     SORT_ROUNDS, SortPass,
 };
 
+use super::draw::Draw;
 use super::draw_state::Shape;
-use super::draws::Draw;
 use super::lights::{LightCandidates, LightDispatch};
 use super::tiles::TileTables;
 use crate::base::barrier::Use;
