@@ -27,7 +27,7 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("runtime/src/effect/compiler", &["* contacts"]),
     ("vulkan/src", &["*", "headless", "renderer", "culling", "simulation", "particles",
         "assets graphics pyramid", "persistent", "base"]),
-    ("capi/src", &["vulkan", "instances", "scene", "*"]),
+    ("capi/src", &["vulkan", "inspect", "packet", "instances", "scene", "*"]),
     ("viewer/src", &["*", "check play", "window", "player", "render_thread", "compositor presenter",
         "demo schedule", "trial", "stage", "effects ground", "art collision", "battle gltf",
         "arguments floor sheet summary", "camera critical_path diagnostics parameters watch"]),

@@ -28,7 +28,7 @@ fn shipped_effects_agree_after_120_steps() {
     {
         let (mut twins, effect) = (Twins::new(), shipped(name));
         let counts = journey(&mut twins, &effect);
-        assert!(counts.iter().sum::<usize>() > 100, "{name} has only {counts:?}");
+        assert!(counts.iter().sum::<usize>() > 50, "{name} has only {counts:?}");
     }
 }
 

@@ -52,7 +52,7 @@ impl Effects {
             // A batch whose instances are all complete is not simulated, and so keeps old times.
             if batch.instances.iter().any(|it| !it.is_at_rest()) {
                 all.iter_mut()
-                    .zip(&batch.emitter_times)
+                    .zip(batch.emitter_times())
                     .for_each(|(it, time)| it.cpu_time += *time);
             }
             for (row, id) in (0..slot.summaries.len()).filter_map(|n| Some((n, slot.instance(n)?)))

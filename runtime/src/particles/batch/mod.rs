@@ -50,6 +50,15 @@ use parking_lot::Mutex;
 use std::sync::Arc;
 use std::time::Duration;
 
+/// What few batches need. It is kept apart, since every byte of a batch counts toward an idle instance's.
+#[derive(Default)]
+struct OptionalState {
+    /// What each emitter took in the last simulation. It is empty unless they were timed.
+    emitter_times: Vec<Duration>,
+    /// Working memory for snapshots.
+    order: Vec<(u32, u32)>,
+}
+
 pub(crate) struct Batch {
     pub(crate) plan: Arc<Plan>,
     pub(crate) instances: Vec<Instance>,
@@ -72,16 +81,13 @@ pub(crate) struct Batch {
     has_moves: bool,
     /// What the last simulation has left, unless nothing stepped in it.
     pub(crate) measured: Option<Usage>,
-    /// What each emitter took in the last simulation. It is empty unless they were timed.
-    pub(crate) emitter_times: Vec<Duration>,
     waiting_bursts: Vec<bursts::Waiting>,
     /// By row, up to the last instance that has had any.
     paces: Vec<Paces>,
     catch_ups: CatchUps,
     /// One for each emitter. A packet takes from it through a shared reference.
     packed: Vec<Mutex<PackedAhead>>,
-    /// Working memory for snapshots.
-    order: Vec<(u32, u32)>,
+    optional: Option<Box<OptionalState>>,
     /// Whether a panic of the host's collision query cut the last simulation short, so that the
     /// published summaries are older than the particles.
     #[cfg_attr(not(any(test, feature = "validate")), allow(dead_code))]
@@ -103,12 +109,11 @@ impl Batch {
             has_finishes: false,
             has_moves: false,
             measured: None,
-            emitter_times: Vec::new(),
             waiting_bursts: Vec::new(),
             paces: Vec::new(),
             catch_ups: CatchUps::default(),
             packed: effect.emitters.iter().map(|_| Mutex::default()).collect(),
-            order: Vec::new(),
+            optional: None,
             was_interrupted: false,
             plan,
         }
@@ -137,7 +142,7 @@ impl Batch {
     /// Takes every instance through a frame, in as many substeps as its time calls for.
     pub(crate) fn simulate(&mut self, seconds: f32, shared: &SharedInputs, scheduler: &Scheduler) {
         self.outdate_records();
-        self.emitter_times.clear();
+        self.optional.iter_mut().for_each(|it| it.emitter_times.clear());
         let catches_up = self.add_time(seconds);
         let mut has_work = self.has_substep();
         self.paces.iter_mut().flat_map(Paces::all_mut).for_each(|pace| pace.add_frame(seconds));
@@ -259,7 +264,7 @@ impl Batch {
                     // multiplies them.
                     table.columns_mut(0..1)[0].resize(1, 0);
                 } else if self.rows.get(column::STEP, row) != 0 {
-                    pool.snapshot(row, table, &mut self.order);
+                    pool.snapshot(row, table, &mut self.optional.get_or_insert_default().order);
                 }
             }
         }

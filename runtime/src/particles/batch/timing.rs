@@ -3,7 +3,7 @@
 use super::{Batch, SharedInputs};
 use crate::particles::plan::Scratch;
 use framewright_jobs::{Scheduler, TraceWriter};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 impl Batch {
     /// Takes each emitter through a substep, in order of dependency. The clock is read only if
@@ -26,6 +26,11 @@ impl Batch {
         }
     }
 
+    /// What each emitter took in the last simulation. It is empty unless they were timed.
+    pub(crate) fn emitter_times(&self) -> &[Duration] {
+        self.optional.as_ref().map_or(&[], |it| &it.emitter_times)
+    }
+
     #[cold]
     fn note_time(
         &mut self,
@@ -36,8 +41,9 @@ impl Batch {
     ) {
         let end = Instant::now();
         if counts {
-            self.emitter_times.resize(self.pools.len(), Default::default());
-            self.emitter_times[index] += end - start;
+            let times = &mut self.optional.get_or_insert_default().emitter_times;
+            times.resize(self.pools.len(), Duration::ZERO);
+            times[index] += end - start;
         }
         if let Some(trace) = trace {
             trace

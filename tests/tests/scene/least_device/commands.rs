@@ -75,7 +75,8 @@ fn lights_and_tiled_ribbons_share_their_barriers_too_in_two_views() {
 fn warm_up_takes_no_more_barriers_or_dispatches_than_a_step() {
     let mut set = set_with(RendererDesc::default());
     let emitters = emitters("Burst(1), Rate(15), Lifetime(4)", &["Sprite"; 4]);
-    let [cold, warm] = [0, 4].map(|seconds| {
+    // The first frame with particles has new buffers, which need one barrier less.
+    let [_, cold, warm] = [0, 0, 4].map(|seconds| {
         let effect = set.add(&format!("warm_up: {seconds}, {emitters}"));
         set.spawn(effect, at(0.0, 0.0, 0.0));
         let commands = next_frame(&mut set);
