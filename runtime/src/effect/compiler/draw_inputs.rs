@@ -10,7 +10,6 @@ use crate::effect::compiled::definition::{
 };
 use crate::effect::document::{Diagnostic, Fields, Result};
 use crate::effect::expression::{Locals, Scope, Term, Variable, inputs, names, spaces};
-use crate::effect::ir::Op;
 use crate::effect::modules::{SPACES, Usage, run};
 use crate::packet::DrawInput;
 
@@ -211,10 +210,7 @@ fn store_drawn_size(scope: &mut Scope, scale: Term) {
 fn finite(scope: &mut Scope, term: Term) -> Term {
     term.map(|part| match scope.graph.most(part) {
         Some(_) => part,
-        None => {
-            let is_finite = scope.graph.op(Op::Finite, &[part; 3]);
-            scope.graph.and(part, is_finite)
-        }
+        None => scope.graph.finite_or_zero(part),
     })
 }
 

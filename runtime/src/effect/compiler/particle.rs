@@ -200,8 +200,7 @@ fn program(scope: &mut Scope, attributes: &[Attribute], row: &mut InstanceRow) -
                 }
                 if attribute.reads_camera[part] && term.ty.is_real() {
                     // The camera must not kill a particle, so what is not finite becomes zero.
-                    let is_finite = scope.graph.op(Op::Finite, &[id; 3]);
-                    stores.push((column, scope.graph.and(id, is_finite)));
+                    stores.push((column, scope.graph.finite_or_zero(id)));
                     continue;
                 }
                 stores.push((column, id));

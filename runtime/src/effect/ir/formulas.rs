@@ -30,6 +30,12 @@ impl Graph {
         self.xor(x, u32::MAX)
     }
 
+    /// `x`, or zero if it is not finite.
+    pub(crate) fn finite_or_zero(&mut self, x: Id) -> Id {
+        let is_finite = self.op(Op::Finite, &[x; 3]);
+        self.and(x, is_finite)
+    }
+
     pub(crate) fn saturate(&mut self, x: Id) -> Id {
         self.ramp(x, 1.0, 0.0)
     }
