@@ -69,6 +69,17 @@ fn an_input_can_read_a_later_emitter_and_its_own_parent() {
 }
 
 #[test]
+fn a_scroll_can_read_another_emitter() {
+    let mut rig = Rig::of(
+        r#"Effect(version: 1, emitters: [
+            Emitter(name: "e", spawn: [Burst(1)], renderers: [Sprite(texture: Texture(name: "t", scroll: "emitters.late.count"))]),
+            Emitter(name: "late", spawn: [Burst(2)]),
+        ])"#,
+    );
+    assert_eq!(rig.step(0.25).input(DrawInput::TextureOffset), [Vec4::new(-0.5, -0.5, 0.0, 0.0)]);
+}
+
+#[test]
 fn scrolling_is_as_precise_after_an_hour() {
     let texture = r#"Texture(name: "t", offset: (0.5, 0), scroll: (0.25, -1))"#;
     let mut rig = Rig::new(&format!("spawn: [Rate(1)], renderers: [Sprite(texture: {texture})]"));

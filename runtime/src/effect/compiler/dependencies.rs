@@ -35,8 +35,10 @@ pub(super) fn uses(fields: &Fields, names: &[&str]) -> Result<Vec<Dependency>> {
         find_reads(node, names, &mut uses);
     }
     for renderer in fields.list("renderers")? {
-        let inputs = renderer_fields::read(renderer)?.inputs()?;
-        inputs.iter().for_each(|input| find_reads(input.node, names, &mut uses));
+        let renderer = renderer_fields::read(renderer)?;
+        let inputs = renderer.inputs()?.into_iter().map(|input| input.node);
+        let scrolls = renderer.textures()?.into_iter().filter_map(|it| it.0.get("scroll"));
+        inputs.chain(scrolls).for_each(|node| find_reads(node, names, &mut uses));
     }
     // A parent has children up to its death, in the middle of a step.
     if let Some((name, at)) = spawning::parent_emitter(fields.list("spawn")?)
