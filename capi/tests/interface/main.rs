@@ -91,6 +91,18 @@ fn cpp_wrapper_and_the_manuals_recipe_pass_their_tests_under_valgrind() {
     check_under_valgrind(&compile("wrapper", "c++", arguments));
 }
 
+#[test]
+fn the_manuals_first_programs_run() {
+    for (language, compiler, standard) in [("c", "cc", "-std=c11"), ("cpp", "c++", "-std=c++17")] {
+        let page = Path::new(ROOT).join(format!("../docs/{language}.md"));
+        let manual = fs::read_to_string(page).unwrap();
+        let source = PREFIX.join(format!("first.{language}"));
+        fs::write(&source, &manual.split("```").nth(1).unwrap()[language.len()..]).unwrap();
+        let program = compile("first", compiler, [source, standard.into()]);
+        output_of(&mut Command::new(program));
+    }
+}
+
 fn check_under_valgrind(program: &Path) {
     output_of(Command::new(program).current_dir(&*PREFIX));
     let mut valgrind = Command::new("valgrind");

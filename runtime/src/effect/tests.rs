@@ -21,9 +21,16 @@ fn the_reference_lists_every_function() {
 }
 
 #[test]
-fn the_effect_in_the_manual_compiles() {
-    let manual = read("../docs/effects.md");
-    Effect::from_ron(manual.split("```").nth(1).unwrap().trim_start_matches("ron")).unwrap();
+fn each_effect_in_the_manual_compiles_without_a_warning() {
+    for page in ["effects", "effect-motion", "effect-reference", "fx", "gpu-emitters"] {
+        let manual = read(&format!("../docs/{page}.md"));
+        let effects = Vec::from_iter(manual.split("```").filter_map(|it| it.strip_prefix("ron\n")));
+        assert!(!effects.is_empty(), "{page}.md has no effect");
+        for text in effects {
+            let effect = Effect::from_ron(text).unwrap_or_else(|it| panic!("{page}.md: {it}"));
+            assert_eq!(effect.warnings(), [], "in {page}.md");
+        }
+    }
 }
 
 #[test]

@@ -63,6 +63,24 @@ pub(crate) use api::{Progress, RunningFrame};
 pub(crate) use data::{BurstRow, MOST_ROWS, Table};
 pub(crate) use manager::SimulationJob;
 
+/// The manual's pages on effects, whose examples run as doc tests.
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/effects.md")]
-struct Manual;
+mod manual {
+    #[doc = include_str!("../../../docs/effects.md")]
+    struct Playing;
+
+    #[doc = include_str!("../../../docs/effect-data.md")]
+    struct Data;
+
+    #[doc = include_str!("../../../docs/effect-loading.md")]
+    struct Loading;
+
+    #[doc = include_str!("../../../docs/gpu-emitters.md")]
+    struct GpuEmitters;
+
+    #[doc = include_str!("../../../docs/particle-drawing.md")]
+    struct Drawing;
+
+    #[doc = include_str!("../../../docs/particle-geometry.md")]
+    struct Geometry;
+}

@@ -12,6 +12,9 @@ impl Effects {
     /// Has `MeshSurface` spawn on a copy of this mesh, from the next step on, wherever it asks for
     /// `name`. With `None`, it goes back to the mesh that a [`World`](crate::World)'s scene has
     /// [named](crate::scene::Scene::name_mesh), if any.
+    ///
+    /// The copy takes 20 bytes for each triangle and 48 for each vertex. The GPU has another if an
+    /// emitter there uses the mesh.
     pub fn set_surface_mesh<'a>(
         &mut self,
         name: &str,

@@ -16,6 +16,9 @@ use std::sync::Arc;
 impl Effects {
     /// In a [`World`](crate::World), keeps an instance at `offset` from a primitive. It teleports
     /// when the primitive does, and is deactivated and detached when the primitive is removed.
+    ///
+    /// A complete instance is not moved with its primitive, so that it costs a frame nothing. It
+    /// jumps there in the frame after it is started again.
     pub fn attach(
         &mut self,
         id: InstanceId,
