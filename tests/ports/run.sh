@@ -26,7 +26,8 @@ run_tests() {
     local target=$1 setting=CARGO_TARGET_${1//-/_} folder=$work/$1
     local toolchain=$root/capi/tests/toolchains/$target.cmake
     export "${setting^^}_RUNNER=${*:2}"
-    export "${setting^^}_LINKER=$(sed -n 's/^set(CMAKE_C_COMPILER \(.*\))$/\1/p' "$toolchain")"
+    # CMake gives Cargo the whole path, and Cargo would build everything again for another spelling.
+    export "${setting^^}_LINKER=$(command -v "$(sed -n 's/^set(CMAKE_C_COMPILER \(.*\))$/\1/p' "$toolchain")")"
     has_the_same_hashes "$target" 2
 
     step "the C and C++ tests on $target"
