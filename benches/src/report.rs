@@ -5,6 +5,8 @@
 
 use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
+
 /// One round of one side. It returns its cost in the case's unit, so that it can leave its own
 /// set-up and checking out of the time.
 pub type Round<'a> = &'a mut dyn FnMut() -> f64;
@@ -47,15 +49,49 @@ impl Report {
 
     /// Prints one result. Smaller figures are better.
     pub fn row(&self, case: &str, baseline: &str, ours: f64, theirs: f64, unit: &str) {
-        if self.json {
-            let row = serde_json::json!({
-                "suite": self.suite, "case": case, "baseline": baseline,
-                "ours": ours, "theirs": theirs, "unit": unit,
-            });
-            println!("{row}");
-        } else {
-            let ratio = theirs / ours;
-            println!("{case:26} {ours:10.3} {baseline:>18} {theirs:10.3} {unit:12} {ratio:7.2}x");
+        let [suite, case, baseline, unit] = [&self.suite, case, baseline, unit].map(str::to_owned);
+        Row { suite, case, baseline, ours, theirs, unit, spread: None }.print(self.json);
+    }
+}
+
+/// One case against one baseline.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Row {
+    suite: String,
+    case: String,
+    baseline: String,
+    ours: f64,
+    theirs: f64,
+    unit: String,
+    /// The least and the greatest ratio, if there were several runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    spread: Option<[f64; 2]>,
+}
+
+impl Row {
+    fn ratio(&self) -> f64 {
+        self.theirs / self.ours
+    }
+
+    /// Of one row's results in several runs, the one with the middle ratio. Of two middle ones it
+    /// is the worse. Both of its times come from one run, so that they give its ratio.
+    pub fn middle(mut runs: Vec<Self>) -> Self {
+        runs.sort_by(|a, b| a.ratio().total_cmp(&b.ratio()));
+        let last = runs.len() - 1;
+        let spread = Some([runs[0].ratio(), runs[last].ratio()]);
+        Self { spread, ..runs.swap_remove(last / 2) }
+    }
+
+    /// Prints it as a JSON object, or as a line of a table.
+    pub fn print(&self, json: bool) {
+        if json {
+            return println!("{}", serde_json::json!(self));
+        }
+        let (Self { case, baseline, ours, theirs, unit, .. }, ratio) = (self, self.ratio());
+        print!("{case:26} {ours:10.3} {baseline:>18} {theirs:10.3} {unit:12} {ratio:7.2}x");
+        match self.spread {
+            Some([least, most]) => println!(" ({least:.2} to {most:.2})"),
+            None => println!(),
         }
     }
 }
