@@ -20,6 +20,9 @@ pub(crate) const MAX_PUSH_BYTES: usize = 128;
 #[cfg(feature = "renderer")]
 pub(crate) const MAX_LOOP_ITERATIONS: u64 = 65_000;
 
+/// The first word of every SPIR-V module.
+const SPIRV_MAGIC: u32 = 0x0723_0203;
+
 /// A shader whose entry point is `main`.
 #[derive(Debug)]
 pub(crate) struct Shader(Owned<vk::ShaderModule>);
@@ -42,6 +45,10 @@ impl Shader {
         name: &str,
         code: &[u32],
     ) -> Result<Self, Error> {
+        // Source text or a file's name is the usual mistake, and drivers read past the end of it.
+        if code.first() != Some(&SPIRV_MAGIC) {
+            return Err(Error::Unsupported(format!("the shader `{name}` is not SPIR-V")));
+        }
         let info = vk::ShaderModuleCreateInfo::default().code(code);
         // SAFETY: the caller promises that the code is valid SPIR-V.
         Owned::new(device, name, unsafe { device.raw.create_shader_module(&info, None) }).map(Self)
