@@ -1,4 +1,4 @@
-// Calls every function with nulls and zeros, and the Vulkan backend out of order.
+// Uses the Vulkan backend, in order and out of order.
 
 #include "../examples/cpp_host/engine.hpp"
 
@@ -8,6 +8,8 @@
 #define slots "not a name"
 #include "c/check.h"
 
+#include <valgrind/valgrind.h>
+
 #include <atomic>
 #include <iterator>
 #include <new>
@@ -16,15 +18,10 @@
 #include <type_traits>
 #include <vector>
 
-// The test's runner defines it as a CALL for each function in the header that gives a status.
-#ifndef FUNCTIONS
-#define FUNCTIONS
-#endif
-// It also defines this, as the words of a culling test that rejects nothing.
+// The test's runner defines this as the words of a culling test that rejects nothing.
 #ifndef KEEP_ALL
 #define KEEP_ALL 0
 #endif
-#define CALL(function) call_with_zeros(#function, function);
 
 namespace {
 
@@ -37,8 +34,12 @@ void *allocate_heap(size_t size, size_t alignment, void *) {
     return operator new (size, std::align_val_t{alignment});
 }
 
-// It keeps the memory, so that an object which is used after it has been freed looks unlocked.
-void wipe(void *memory, size_t size, size_t, void *) { memset(memory, 0, size); }
+// It keeps the memory, so that an object which is used after it has been freed looks unlocked. Valgrind sees such a
+// use only if the memory is freed.
+void wipe(void *memory, size_t size, size_t alignment, void *) {
+    memset(memory, 0, size);
+    if (RUNNING_ON_VALGRIND) operator delete (memory, std::align_val_t{alignment});
+}
 
 PFN_vkVoidFunction load_vulkan_1_0(VkInstance instance, const char *name) {
     return strstr(name, "Properties2") ? nullptr : vkGetInstanceProcAddr(instance, name);
@@ -49,7 +50,6 @@ struct Host {
     FwScheduler *scheduler = nullptr;
     FwWorld *world = nullptr;
     FwPacket *packet = nullptr;
-    FwPacket *spare_packet = nullptr;
     FwGpu *gpu = nullptr;
     FwRenderer *renderer = nullptr;
     bool is_full = false;
@@ -100,31 +100,6 @@ struct Host {
         host.engine.free(memory->block);
     }
 
-    template <class T> T live_or_zero() {
-        if constexpr (std::is_same_v<T, FwScheduler *>) return scheduler;
-        if constexpr (std::is_same_v<T, FwWorld *>) return world;
-        if constexpr (std::is_same_v<T, FwPacket *>) return spare_packet;
-        if constexpr (std::is_same_v<T, FwGpu *>) return gpu;
-        if constexpr (std::is_same_v<T, FwRenderer *>) return renderer;
-        return T{};
-    }
-
-    template <class... Arguments> void call_with_zeros(const char *name, FwStatus (*function)(Arguments...)) {
-        const bool destroys = strstr(name, "_destroy") != nullptr;
-        const FwStatus nulls = function(Arguments{}...);
-        printf("%s %d %d\n", name, nulls, destroys ? nulls : function(live_or_zero<Arguments>()...));
-    }
-
-    void call_every_function() {
-        OK(fw_packet_create(&spare_packet));
-        FUNCTIONS
-        OK(fw_packet_destroy(spare_packet));
-        // Those have written a packet, set the budget to zero and started a trace.
-        OK(fw_world_resend(world));
-        OK(fw_renderer_set_asset_budget(renderer, UINT64_MAX));
-        OK(fw_trace_finish(scheduler, "misuse.json"));
-    }
-
     void frames_out_of_order_are_refused_and_a_full_device_loses_nothing() {
         const FwPrimitiveDesc primitive = fw_default_primitive_desc();
         const FwTransform origin = fw_translation(0, 0, 0);
@@ -148,7 +123,11 @@ struct Host {
         VkDescriptorSet set = VK_NULL_HANDLE;
         FAILS(fw_renderer_descriptor_set(renderer, commands, FwViewId{}, &set), INVALID, "prepared");
         OK(fw_renderer_descriptor_set(renderer, commands, view, &set));
-        CHECK(set != VK_NULL_HANDLE);
+        VkDescriptorSet draw_set = VK_NULL_HANDLE;
+        VkDescriptorSetLayout draw_layout = VK_NULL_HANDLE;
+        OK(fw_renderer_draw_set(renderer, view, &draw_set));
+        OK(fw_renderer_draw_set_layout(renderer, &draw_layout));
+        CHECK(set != VK_NULL_HANDLE && draw_set != VK_NULL_HANDLE && draw_layout != VK_NULL_HANDLE);
         engine.submit(0);
         vkDeviceWaitIdle(engine.device);
     }
@@ -275,6 +254,11 @@ struct Host {
         FwEffectId effect{};
         const FwInstanceDesc instance = fw_default_instance_desc();
         OK(fw_effect_add(world, text, strlen(text), &effect));
+        FwPipelineBuilder *builder = nullptr;
+        FwEffectPipelines *pipelines = nullptr;
+        OK(fw_pipeline_builder_create(renderer, &builder));
+        OK(fw_effect_pipelines_create(builder, world, effect, &pipelines));
+        std::thread([&] { OK(fw_effect_pipelines_build(pipelines)); }).join();
         for (const bool is_running : {false, true}) {
             if (is_running) OK(fw_instance_spawn(world, effect, &instance, nullptr));
             OK(fw_world_run_frame(world, 0.01, nullptr));
@@ -297,6 +281,8 @@ struct Host {
             engine.end_pass(commands);
             engine.submit(0);
         }
+        OK(fw_effect_pipelines_destroy(pipelines));
+        OK(fw_pipeline_builder_destroy(builder));
         OK(fw_effect_remove(world, effect));
         vkDeviceWaitIdle(engine.device);
     }
@@ -339,6 +325,7 @@ struct Host {
         FwMeshId cube{};
         OK(fw_mesh_add_cube(world, &cube));
         // A cube takes 1,296 bytes.
+        uint64_t left = 1296;
         for (const uint64_t bytes : {500, 500, 296}) {
             OK(fw_residency_has_mesh(residency, cube, &has));
             VkCommandBuffer commands = engine.begin_frame(0);
@@ -346,7 +333,10 @@ struct Host {
             FwRenderStats stats = fw_default_render_stats();
             OK(fw_gpu_begin_frame(gpu, commands, &number));
             OK(fw_renderer_prepare_world(renderer, commands, world, packet, nullptr, 0, &stats));
-            CHECK(!has && stats.asset_bytes == bytes);
+            uint64_t pending = 0;
+            OK(fw_residency_pending_bytes(residency, &pending));
+            left -= bytes;
+            CHECK(!has && stats.asset_bytes == bytes && pending == left);
             engine.submit(0);
         }
         OK(fw_residency_has_mesh(residency, cube, &has));
@@ -520,6 +510,9 @@ struct Host {
         desc.vertex_shader = &word;
         desc.vertex_words = 1;
         FAILS(fw_pass_create(renderer, &desc, &pass), INVALID, "both shaders");
+        desc.fragment_shader = &word;
+        desc.fragment_words = 1;
+        FAILS(fw_pass_create(renderer, &desc, &pass), SYSTEM, "not SPIR-V");
     }
 
     void objects_are_destroyed_in_any_order_and_give_all_memory_back() {
@@ -539,7 +532,6 @@ struct Host {
 int main() {
     OK(fw_set_allocator(allocate_heap, wipe, nullptr));
     Host host;
-    host.call_every_function();
     host.frames_out_of_order_are_refused_and_a_full_device_loses_nothing();
     host.host_takes_the_draws_adds_a_test_and_records_on_two_threads();
     host.assets_keep_to_the_budget_while_another_thread_builds_a_pass();

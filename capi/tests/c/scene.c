@@ -167,6 +167,8 @@ static void lift_own_primitive(FwChunk *chunk, uint32_t first, uint32_t end, voi
     FwTransform place;
     OK(fw_chunk_get_transform(chunk, first == 0 ? pair->low : pair->high, &place));
     CHECK(place.translation.y == up.y);
+    FAILS(fw_chunk_set_transforms(chunk, first == 0 ? &pair->high : &pair->low, &place, 1), INVALID, "within");
+    OK(fw_chunk_set_transforms(chunk, first == 0 ? &pair->low : &pair->high, &place, 1));
     FAILS(fw_primitive_set_position(pair->world, pair->low, up), BUSY, "world");
 }
 

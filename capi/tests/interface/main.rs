@@ -1,6 +1,7 @@
 //! Uses the C interface as a host would: installed, and found through pkg-config or CMake.
 
 mod header;
+mod misuse;
 
 use std::ffi::OsStr;
 use std::fs;
@@ -9,7 +10,6 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use framewright_tests::hosts::{self, output_of};
-use framewright_vulkan::shaders::{compile_wgsl, include};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const WARNINGS: [&str; 6] = [
@@ -105,9 +105,14 @@ fn the_manuals_first_programs_run() {
 
 fn check_under_valgrind(program: &Path) {
     output_of(Command::new(program).current_dir(&*PREFIX));
+    output_of(valgrind().arg(program));
+}
+
+fn valgrind() -> Command {
     let mut valgrind = Command::new("valgrind");
     valgrind.args(["-q", "--error-exitcode=9", "--leak-check=full", "--fair-sched=yes"]);
-    output_of(valgrind.arg(program).current_dir(&*PREFIX));
+    valgrind.current_dir(&*PREFIX);
+    valgrind
 }
 
 #[test]
@@ -145,41 +150,6 @@ fn hosts_built_with_released_headers_still_work() {
             .unwrap();
         let host = compile("released", "cc", [folder.join("host.c"), table, "-std=c11".into()]);
         output_of(&mut Command::new(host));
-    }
-}
-
-#[test]
-fn every_function_answers_nulls_and_the_backend_refuses_misuse() {
-    let read = |name| fs::read_to_string(PREFIX.join("include").join(name)).unwrap();
-    let header = read("framewright.h") + &read("framewright_vulkan.h");
-    let names = header.lines().filter_map(|line| line.strip_prefix("FwStatus ")?.split_once('('));
-    let calls: Vec<_> = names.map(|(name, _)| format!("CALL({name})")).collect();
-    let functions = format!("-DFUNCTIONS={}", calls.concat());
-    let test = include::cull_test_wgsl() + "fn fw_keep(id: u32) -> bool { return true; }";
-    let words = Vec::from_iter(compile_wgsl(&test, "cull").unwrap().iter().map(u32::to_string));
-    let test = format!("-DKEEP_ALL={}", words.join(","));
-    let sources = ["tests/misuse.cpp", "examples/cpp_host/engine.cpp"];
-    let program = compile(
-        "misuse",
-        "c++",
-        sources.into_iter().chain(["-std=c++17", &functions, &test, "-lvulkan"]),
-    );
-
-    let answers = hosts::validated(Command::new(program).current_dir(&*PREFIX));
-    assert!(calls.len() > 80 && answers.lines().count() == calls.len());
-    for line in answers.lines() {
-        let [name, nulls, zeros] = line.split(' ').collect::<Vec<_>>()[..] else {
-            panic!("{line}")
-        };
-        let (ok, null, invalid, version, panic) = ("0", "1", "2", "5", "12");
-        let expected = match name {
-            "fw_check_version" => version,
-            "fw_scope_wait" | "fw_scope_extend_until" | "fw_scope_cancel" => invalid,
-            _ if name == "fw_set_logger" || name.ends_with("_destroy") => ok,
-            _ if name.starts_with("fw_unpack_") => ok,
-            _ => null,
-        };
-        assert!(nulls == expected && zeros != panic, "{line}");
     }
 }
 

@@ -85,6 +85,6 @@ pub struct InstanceRange {
 impl InstanceRange {
     /// Their indices.
     pub fn records(&self) -> std::ops::Range<u32> {
-        self.first..self.first + self.count
+        self.first..self.first.saturating_add(self.count)
     }
 }
