@@ -15,15 +15,20 @@ url=file://$work/source
 
 step() { echo "package: $*" >&2; }
 
-# Runs the integration guide's first program in a new project, whose dependencies on us come on standard input.
+# Runs the tutorial's program in a new project, whose dependencies on us come on standard input.
 first_frame() (
     cargo new -q --vcs none "$work/$1"
     cd "$work/$1"
     cat >>Cargo.toml
     cargo add -q image --no-default-features --features png
-    awk '/^```/ && inside { exit } inside; /^```rust/ { inside = 1 }' "$work/source/docs/integration.md" >src/main.rs
-    cargo run -q | grep -F 'the middle is [255, 0, 0, 255]'
-    test -s frame.png
+    # The later blocks go where the first has its mark. The check after them looks at the cube.
+    awk '/^```/ { inside = /^```rust/; blocks += inside; next }
+        inside && blocks == 1 && (end || /Each step adds/) { end = end $0 "\n"; next }
+        inside
+        END { print "let [red, green, _] = image::open(\"still.png\")?.to_rgb8()[(140, 155)].0;"
+              print "assert!(red > 150 && green < 100);\n" end }' "$work/source/docs/tutorial.md" >src/main.rs
+    cargo run -q | grep -F 'moving.png: the last packet had 68 bytes'
+    test -s sparks.png
 )
 
 step "each crate packages, with its README and licences"

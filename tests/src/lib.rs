@@ -2,6 +2,15 @@
 
 pub mod allocations;
 pub mod hosts;
+pub mod tutorial;
+
+#[cfg(doctest)]
+#[doc = include_str!(concat!(env!("OUT_DIR"), "/tutorial.md"))]
+struct Tutorial;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/jobs.md")]
+struct JobsManual;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/integration.md")]
