@@ -4,6 +4,15 @@
 //! Each argument is a folder that `run.sh` has filled with the crates' rustdoc JSON, the C header
 //! and the shader includes. Every file is read into a [`Surface`], and compared with the file of the
 //! same name.
+//!
+//! | In | It refuses | It allows |
+//! |---|---|---|
+//! | The four library crates | A public path, signature, field, variant or trait impl that is gone or changed, `Send` and `Sync` included. A new member of an exhaustive struct or enum. A new order of an enum that has no fields. A new required method of a trait that hosts implement. | New items. Growth of what is `#[non_exhaustive]`. A move between private modules. Any change to hidden items. |
+//! | The C header | A function, field, enum value or macro that is gone or changed. Growth of a struct that has no `size`, or that another holds by value. | New declarations. New fields at the end of a struct with a `size`. |
+//! | The shader includes | An `fw_` function that is gone or changed, or a field of a struct that one takes or returns | New functions. Any change to the records. |
+//!
+//! It compares text, so it also refuses some harmless changes, such as a renamed lifetime or a looser
+//! bound. It does not see the values of Rust constants, the versions of glam and ash, or any behaviour.
 
 mod c;
 mod declarations;
