@@ -25,9 +25,6 @@
 // An index that names nothing.
 #define FW_NO_INDEX 4294967295
 
-// How many indices each chunk but the last has.
-#define FW_CHUNK_LEN 4096
-
 // The version of this header: a million times the major, plus a thousand times the minor, plus the patch.
 #define FW_VERSION 1000
 
@@ -544,6 +541,8 @@ typedef struct FwDetachedDesc {
 
 // An error or a warning. It and its strings last for the callback. Later releases may add fields at its end.
 typedef struct FwDiagnostic {
+    // The library sets it.
+    uint32_t size;
     FwDiagnosticKind kind;
     // For a warning, the emitter's place in its effect.
     uint32_t emitter;
@@ -697,8 +696,6 @@ typedef struct FwParticleEvent {
     FwPosition position;
     // The unit normal of the surface that it collided with, or zero for any other event.
     FwVec3 normal;
-    // Always zero.
-    uint32_t reserved;
     // The instance's user data.
     uint64_t user_data;
 } FwParticleEvent;
@@ -924,6 +921,12 @@ typedef struct FwPrimitiveId {
     uint32_t generation;
 } FwPrimitiveId;
 
+// A box in an object's own space.
+typedef struct FwBounds {
+    FwVec3 center;
+    FwVec3 half_extent;
+} FwBounds;
+
 // Names a tick.
 typedef struct FwTickId {
     uint32_t index;
@@ -1070,6 +1073,8 @@ typedef struct FwComponentInfo {
     FwInstanceId instance;
     // The object has only now been given to this particle.
     bool is_new;
+    // The layers that its renderer and its instance share.
+    uint32_t layers;
     FwPosition position;
     float width;
     // In radians, from 0 to a full turn.
@@ -1197,7 +1202,7 @@ typedef struct FwPrimitiveState {
     float custom[8];
 } FwPrimitiveState;
 
-// One copy of a primitive's mesh, in that primitive's space.
+// One copy of a primitive's mesh, in that primitive's space. Its layout will not change.
 typedef struct FwMeshInstance {
     FwVec3 position;
     // A quaternion.
@@ -1254,7 +1259,7 @@ typedef struct FwParticleRenderer {
     FwTextureId texture;
     FwText mask_name;
     FwTextureId mask;
-    // Whether each goes on beyond its edges, across and down.
+    // Whether each goes on beyond its edges, across and down. A mesh's always do, and a tiled ribbon's do across.
     bool texture_wraps[2];
     bool mask_wraps[2];
     bool lit;
@@ -1382,8 +1387,8 @@ typedef struct FwMeshDesc {
     // Four for each vertex. It needs `weights`.
     const uint16_t *joints;
     const FwVec4 *weights;
-    // If set, the centre and the half extent of a box that replaces the measured one.
-    const FwVec3 *bounds;
+    // If set, it replaces the box that is measured around the mesh.
+    const FwBounds *bounds;
 } FwMeshDesc;
 
 // A coarser level of detail.
@@ -1791,19 +1796,6 @@ FwStatus fw_effect_data_assets(const FwEffectData *data,
                                     size_t capacity,
                                     size_t *count);
 
-// The same for an effect in a world. The names last until it is reloaded or removed.
-FwStatus fw_effect_assets(FwWorld *world,
-                               FwEffectId effect,
-                               FwAssetUse *assets,
-                               size_t capacity,
-                               size_t *count);
-
-// Finds which of `count` known names `name` is most likely a slip for. `index` becomes `count` if none is near.
-FwStatus fw_nearest_name(const char *name,
-                              const char *const *known,
-                              size_t count,
-                              size_t *index);
-
 // Lists the figures of an effect's emitters, in the order of its file. Those on the GPU count as far as they have been
 // reported.
 FwStatus fw_effect_emitter_stats(FwWorld *world,
@@ -2188,11 +2180,11 @@ FwStatus fw_instance_set_ticking(FwWorld *world,
 // Simulates `seconds` of an instance whose ticking is manual. Its events join those of the current frame.
 FwStatus fw_instance_advance(FwWorld *world, FwInstanceId instance, float seconds);
 
-// Sets what a renderer tests for occlusion in place of an instance's bounds: the centre and the half extent of a box in
-// the instance's frame, or null for none.
+// Sets what a renderer tests for occlusion in place of an instance's bounds: a box in the instance's frame, or null for
+// none.
 FwStatus fw_instance_set_occlusion_bounds(FwWorld *world,
                                                FwInstanceId instance,
-                                               const FwVec3 *bounds);
+                                               const FwBounds *bounds);
 
 // Has an instance run after a tick, from the next frame on.
 FwStatus fw_instance_follow(FwWorld *world,
@@ -2314,9 +2306,6 @@ FwStatus fw_packet_merge(FwPacket *earlier, FwPacket *later);
 
 // The size of the primitives' records in a packet.
 FwStatus fw_packet_primitive_bytes(FwPacket *packet, size_t *bytes);
-
-// A packet's place among those of its world, from 1 on. After a merge it is that of the later.
-FwStatus fw_packet_number(FwPacket *packet, uint64_t *number);
 
 FwStatus fw_packet_info(FwPacket *packet, FwPacketInfo *info);
 
@@ -2606,14 +2595,8 @@ FwStatus fw_primitive_get_instance(FwWorld *world,
 
 FwStatus fw_mesh_add(FwWorld *world, const FwMeshDesc *desc, FwMeshId *mesh);
 
-// Adds a mesh with up to seven coarser levels of detail, each for a smaller size on screen than the last.
-FwStatus fw_mesh_add_with_lods(FwWorld *world,
-                                    const FwMeshDesc *desc,
-                                    const FwLod *lods,
-                                    size_t lod_count,
-                                    FwMeshId *mesh);
-
-// If it is `streamed`, a world drops its share of the data once a packet has carried that.
+// A mesh can have up to seven coarser levels of detail, each for a smaller size on screen than the last. If it is
+// `streamed`, a world drops its share of the data once a packet has carried that.
 FwStatus fw_mesh_data_create(const FwMeshDesc *desc,
                                   const FwLod *lods,
                                   size_t lod_count,

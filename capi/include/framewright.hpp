@@ -77,6 +77,7 @@ private:
     size_t count = 0;
 };
 
+// What is in here may change in any release.
 namespace detail {
 
 template <class T, class = void> struct HasSize : std::false_type {};

@@ -172,6 +172,8 @@ typedef struct FwPassDesc {
 
 // One draw call of particles. Later releases may add fields at its end.
 typedef struct FwParticleDraw {
+    // The library sets it.
+    uint32_t size;
     FwEffectId effect;
     // The emitter's place in its effect.
     uint32_t emitter;
@@ -375,8 +377,6 @@ typedef struct FwIndirectDraws {
     uint32_t list;
     // The index of their material, or of the first if they may have several.
     uint32_t material;
-    // It is zero.
-    uint32_t reserved;
     // Where in `geometry` their vertices' extras are, or zero if they have none.
     VkDeviceSize extras_offset;
 } FwIndirectDraws;
@@ -741,7 +741,7 @@ FwStatus fw_residency_has_texture(FwResidency *residency,
 // How many bytes of meshes and textures wait for a later frame.
 FwStatus fw_residency_pending_bytes(FwResidency *residency, uint64_t *bytes);
 
-// The fw_packet_number of the last packet that was prepared. Until that is the one which carries a replacement, the
+// FwPacketInfo::last of the last packet that was prepared. Until that is the one which carries a replacement, the
 // answers are about the old contents.
 FwStatus fw_residency_last_packet(FwResidency *residency,
                                        uint64_t *number);

@@ -2,9 +2,9 @@
 
 use std::ffi::{CString, c_char, c_void};
 
-use framewright::effect::{AssetKind, AssetUse, Effect, Warning, WarningKind, nearest_name};
+use framewright::effect::{AssetKind, AssetUse, Effect, Warning, WarningKind};
 
-use crate::arguments::{Choice, Growing, array, growing, non_null, text};
+use crate::arguments::{Choice, Growing, array, growing, non_null};
 use crate::effect_data::{FwEffectData, FwTarget, TARGETS};
 use crate::handle::Handle;
 use crate::ids::FwEffectId;
@@ -36,6 +36,8 @@ pub enum FwDiagnosticKind {
 /// An error or a warning. It and its strings last for the callback. Later releases may add fields at its end.
 #[repr(C)]
 pub struct FwDiagnostic {
+    /// The library sets it.
+    pub size: u32,
     pub kind: FwDiagnosticKind,
     /// For a warning, the emitter's place in its effect.
     pub emitter: u32,
@@ -60,7 +62,8 @@ fn lend(
 ) {
     let ([emitter, line, column], words) = (place.map(|it| it as u32), words.map(c_string));
     let [message, hint] = words.each_ref().map(|it| it.as_ptr());
-    visit(&FwDiagnostic { kind, emitter, line, column, message, hint });
+    let size = size_of::<FwDiagnostic>() as u32;
+    visit(&FwDiagnostic { size, kind, emitter, line, column, message, hint });
 }
 
 fn lend_warning(it: &Warning, visit: impl Fn(&FwDiagnostic)) {
@@ -94,7 +97,7 @@ pub unsafe extern "C" fn fw_effect_check(
                     lend(
                         FwDiagnosticKind::Error,
                         [0, it.line, it.column],
-                        [it.cause(), &it.hint],
+                        [it.message_without_hint(), &it.hint],
                         visit,
                     );
                 }
@@ -133,11 +136,8 @@ pub unsafe extern "C" fn fw_effect_warnings(
     call(|| {
         let visit = non_null(visit, "visit")?;
         let warnings = FwWorld::parts(world, |it| {
-            let assets = it.effects.assets(effect.into())?.iter();
-            let assets = assets.filter(|asset| asset.kind != AssetKind::Component);
-            let known = |kind| it.scene.asset_names(kind).chain(it.effects.surface_names(kind));
-            let unknown = assets.filter_map(|asset| asset.check(known(asset.kind)));
-            Ok(Vec::from_iter(unknown.chain(it.effects.warnings(effect.into())?)))
+            let unknown = it.effects.asset_warnings(effect.into(), it.scene)?;
+            Ok([unknown, it.effects.warnings(effect.into())?].concat())
         })?;
         // SAFETY: the host gave `visit` with this pointer.
         warnings.iter().for_each(|it| lend_warning(it, |it| unsafe { visit(it, user) }));
@@ -199,40 +199,6 @@ pub unsafe extern "C" fn fw_effect_data_assets(
         let effect = FwEffectData::shared(data)?;
         // SAFETY: the host promises room for `capacity` structs, of the size that the first states.
         unsafe { FwAssetUse::fill_array(assets, capacity, effect.assets().iter().map(Into::into)) }
-    })
-}
-
-/// The same for an effect in a world. The names last until it is reloaded or removed.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn fw_effect_assets(
-    world: Option<&FwWorld>,
-    effect: FwEffectId,
-    assets: *mut FwAssetUse,
-    capacity: usize,
-    count: Out<usize>,
-) -> FwStatus {
-    let list = |it: &mut Parts<'_>| {
-        let items = it.effects.assets(effect.into())?.iter().map(Into::into);
-        // SAFETY: the host promises room for `capacity` structs, of the size that the first states.
-        unsafe { FwAssetUse::fill_array(assets, capacity, items) }
-    };
-    returning(count, || FwWorld::parts(world, list))
-}
-
-/// Finds which of `count` known names `name` is most likely a slip for. `index` becomes `count` if none is near.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn fw_nearest_name(
-    name: *const c_char,
-    known: *const *const c_char,
-    count: usize,
-    index: Out<usize>,
-) -> FwStatus {
-    // SAFETY: the host promises that `name` is null or a string, and the same of `count` names.
-    returning(index, || unsafe {
-        let known = array(known, count, "known")?.iter().map(|&it| text(it, "a known name"));
-        let known = known.collect::<Result<Vec<_>, _>>()?;
-        let nearest = nearest_name(text(name, "name")?, known.iter().copied());
-        Ok(known.iter().position(|&it| Some(it) == nearest).unwrap_or(count))
     })
 }
 

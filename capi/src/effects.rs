@@ -238,8 +238,6 @@ pub struct FwParticleEvent {
     pub position: FwPosition,
     /// The unit normal of the surface that it collided with, or zero for any other event.
     pub normal: FwVec3,
-    /// Always zero.
-    pub reserved: u32,
     /// The instance's user data.
     pub user_data: u64,
 }
@@ -267,7 +265,6 @@ pub unsafe extern "C" fn fw_effects_events(
             position: event.position.into(),
             velocity: event.velocity.into(),
             normal: event.normal.into(),
-            reserved: 0,
             particle: event.particle,
             user_data: event.user_data,
         });

@@ -2,14 +2,13 @@
 
 use std::ffi::{c_char, c_void};
 
-use framewright::math::Bounds;
 use framewright::particles::{EffectError, Effects, InstanceDesc, InstanceId, Status, Ticking};
 use framewright::tick::TickError;
 
 use crate::arguments::{Choice, Growing, growing, text};
 use crate::effects::{FwType, with_values};
 use crate::ids::{FwEffectId, FwInstanceId, FwPrimitiveId, FwTickId};
-use crate::math::{FwPosition, FwTransform, FwVec3};
+use crate::math::{FwBounds, FwPosition, FwTransform, FwVec3};
 use crate::scene::primitives::{STALE_PRIMITIVE, read_transform};
 use crate::status::{FwStatus, Out, call};
 use crate::ticks::{FwTickGroup, group};
@@ -220,23 +219,16 @@ pub extern "C" fn fw_instance_advance(
     change(world, |it| Ok(it.effects.advance(it.scheduler, instance.into(), seconds)?))
 }
 
-/// Sets what a renderer tests for occlusion in place of an instance's bounds: the centre and the half extent of a box in
-/// the instance's frame, or null for none.
+/// Sets what a renderer tests for occlusion in place of an instance's bounds: a box in the instance's frame, or null for
+/// none.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn fw_instance_set_occlusion_bounds(
+pub extern "C" fn fw_instance_set_occlusion_bounds(
     world: Option<&FwWorld>,
     instance: FwInstanceId,
-    bounds: *const FwVec3,
+    bounds: Option<&FwBounds>,
 ) -> FwStatus {
-    change(world, |it| {
-        // SAFETY: the host promises that `bounds` is null or has two vectors.
-        let bounds = unsafe { bounds.cast::<[FwVec3; 2]>().as_ref() };
-        let bounds = bounds.map(|&[center, half_extent]| Bounds {
-            center: center.into(),
-            half_extent: half_extent.into(),
-        });
-        Ok(it.effects.set_occlusion_bounds(instance.into(), bounds)?)
-    })
+    let bounds = bounds.map(|&it| it.into());
+    change(world, |it| Ok(it.effects.set_occlusion_bounds(instance.into(), bounds)?))
 }
 
 /// Has an instance run after a tick, from the next frame on.

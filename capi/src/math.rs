@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use framewright::effect::Value;
 use framewright::glam::{DVec3, Mat3, Quat, Vec2, Vec3, Vec4};
-use framewright::math::{Transform, WorldBounds};
+use framewright::math::{Bounds, Transform, WorldBounds};
 
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
@@ -47,6 +47,20 @@ pub struct FwTransform {
     pub translation: FwPosition,
     /// The object's X, Y and Z axes, with any scale, mirror or shear.
     pub axes: [FwVec3; 3],
+}
+
+/// A box in an object's own space.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct FwBounds {
+    pub center: FwVec3,
+    pub half_extent: FwVec3,
+}
+
+impl From<FwBounds> for Bounds {
+    fn from(it: FwBounds) -> Self {
+        Self { center: it.center.into(), half_extent: it.half_extent.into() }
+    }
 }
 
 /// A box along the world's axes.

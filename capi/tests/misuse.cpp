@@ -233,7 +233,7 @@ struct Host {
         draw.user = &sum;
         draw.particle_pipeline = [](const FwParticleDraw *call, VkPipeline *, void *user) {
             *static_cast<uint32_t *>(user) += call->shading;
-            return call->blend != FW_BLEND_MULTIPLY;
+            return call->size == sizeof *call && call->blend != FW_BLEND_MULTIPLY;
         };
         OK(fw_renderer_draw(renderer, commands, pass, &draw, &calls.back()));
         CHECK(distorts && layout != VK_NULL_HANDLE);
@@ -340,10 +340,11 @@ struct Host {
             engine.submit(0);
         }
         OK(fw_residency_has_mesh(residency, cube, &has));
-        std::array<uint64_t, 2> numbers{};
-        OK(fw_packet_number(packet, &numbers.front()));
-        OK(fw_residency_last_packet(residency, &numbers.back()));
-        CHECK(has && numbers[0] == numbers[1] && numbers[0] > 3);
+        FwPacketInfo sent = fw_default_packet_info();
+        uint64_t prepared = 0;
+        OK(fw_packet_info(packet, &sent));
+        OK(fw_residency_last_packet(residency, &prepared));
+        CHECK(has && prepared == sent.last && prepared > 3);
         loader.join();
         vkDeviceWaitIdle(engine.device);
         OK(fw_pass_destroy(pass));

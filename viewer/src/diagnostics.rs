@@ -82,7 +82,9 @@ pub(crate) struct Errors(pub(crate) Vec<Diagnostic>);
 impl Errors {
     pub(crate) fn of_effect(errors: &[LoadError], file: &Path) -> Self {
         let each = errors.iter().map(|it| {
-            Diagnostic::new(Kind::BadEffect, it.cause()).at(file, it.line, it.column).hint(&it.hint)
+            Diagnostic::new(Kind::BadEffect, it.message_without_hint())
+                .at(file, it.line, it.column)
+                .hint(&it.hint)
         });
         Self(each.collect())
     }

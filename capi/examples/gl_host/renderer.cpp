@@ -298,9 +298,8 @@ void Renderer::set_surface(FwPacket *packet, const FwGeometryDraw &draw) {
     const Uniforms uniforms{particle_program};
     uniforms.set("textured", bind_texture(GL_TEXTURE0, draw.texture));
     uniforms.set("masked", bind_texture(GL_TEXTURE1, renderer.mask));
-    const bool is_tiled = renderer.tile > 0;
-    glUniform2i(uniforms.at("image_wraps"), renderer.texture_wraps[0] || is_tiled, renderer.texture_wraps[1]);
-    glUniform2i(uniforms.at("mask_wraps"), renderer.mask_wraps[0] || is_tiled, renderer.mask_wraps[1]);
+    glUniform2i(uniforms.at("image_wraps"), renderer.texture_wraps[0], renderer.texture_wraps[1]);
+    glUniform2i(uniforms.at("mask_wraps"), renderer.mask_wraps[0], renderer.mask_wraps[1]);
     uniforms.set("mask_region", input(FW_DRAW_INPUT_MASK_REGION).constant);
     uniforms.set("erodes", input(FW_DRAW_INPUT_EROSION).is_given);
     uniforms.set("lit", renderer.lit);

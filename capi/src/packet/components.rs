@@ -130,6 +130,8 @@ pub struct FwComponentInfo {
     pub instance: FwInstanceId,
     /// The object has only now been given to this particle.
     pub is_new: bool,
+    /// The layers that its renderer and its instance share.
+    pub layers: u32,
     pub position: FwPosition,
     pub width: f32,
     /// In radians, from 0 to a full turn.
@@ -149,6 +151,7 @@ pub unsafe extern "C" fn fw_component_info(
             size: 0,
             instance: it.instance.into(),
             is_new: it.is_new,
+            layers: it.layers,
             position: it.position.into(),
             width: it.size,
             rotation: it.rotation,

@@ -114,12 +114,6 @@ pub extern "C" fn fw_packet_primitive_bytes(
     returning(bytes, || Ok(FwPacket::shared(packet)?.primitive_bytes()))
 }
 
-/// A packet's place among those of its world, from 1 on. After a merge it is that of the later.
-#[unsafe(no_mangle)]
-pub extern "C" fn fw_packet_number(packet: Option<&FwPacket>, number: Out<u64>) -> FwStatus {
-    returning(number, || Ok(FwPacket::shared(packet)?.sequence().last()))
-}
-
 /// What there is one of in a packet.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]

@@ -79,7 +79,7 @@ pub struct FwParticleRenderer {
     pub texture: FwTextureId,
     pub mask_name: FwText,
     pub mask: FwTextureId,
-    /// Whether each goes on beyond its edges, across and down.
+    /// Whether each goes on beyond its edges, across and down. A mesh's always do, and a tiled ribbon's do across.
     pub texture_wraps: [bool; 2],
     pub mask_wraps: [bool; 2],
     pub lit: bool,

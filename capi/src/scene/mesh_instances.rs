@@ -10,7 +10,7 @@ use crate::math::{FwVec3, FwVec4};
 use crate::status::{FwStatus, Out, returning};
 use crate::world::{FwWorld, change};
 
-/// One copy of a primitive's mesh, in that primitive's space.
+/// One copy of a primitive's mesh, in that primitive's space. Its layout will not change.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct FwMeshInstance {

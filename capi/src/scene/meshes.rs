@@ -3,14 +3,13 @@
 use std::ffi::c_char;
 use std::sync::Arc;
 
-use framewright::math::Bounds;
 use framewright::scene::Mesh;
 use parking_lot::RwLock;
 
 use crate::arguments::{Growing, Strided, array, growing, text};
 use crate::handle::{Handle, handle};
 use crate::ids::FwMeshId;
-use crate::math::{FwVec2, FwVec3, FwVec4};
+use crate::math::{FwBounds, FwVec2, FwVec3, FwVec4};
 use crate::results::list_values;
 use crate::status::{FwStatus, Out, Result, returning};
 use crate::world::{FwWorld, add, change};
@@ -36,8 +35,8 @@ pub struct FwMeshDesc {
     /// Four for each vertex. It needs `weights`.
     pub joints: *const u16,
     pub weights: *const FwVec4,
-    /// If set, the centre and the half extent of a box that replaces the measured one.
-    pub bounds: *const FwVec3,
+    /// If set, it replaces the box that is measured around the mesh.
+    pub bounds: *const FwBounds,
 }
 growing!(FwMeshDesc, fw_init_mesh_desc);
 
@@ -79,9 +78,8 @@ pub(super) unsafe fn mesh_of(desc: *const FwMeshDesc) -> Result<Mesh> {
             let joints = array(desc.joints.cast(), desc.vertex_count, "joints")?;
             mesh = mesh.with_joints(joints, &desc.column(desc.weights, "weights")?)?;
         }
-        if let Some(&[center, half_extent]) = desc.bounds.cast::<[FwVec3; 2]>().as_ref() {
-            mesh = mesh
-                .with_bounds(Bounds { center: center.into(), half_extent: half_extent.into() })?;
+        if let Some(&bounds) = desc.bounds.as_ref() {
+            mesh = mesh.with_bounds(bounds.into())?;
         }
         Ok(mesh)
     }
@@ -126,26 +124,12 @@ pub struct FwLod {
 }
 growing!(FwLod, fw_init_lod);
 
-/// Adds a mesh with up to seven coarser levels of detail, each for a smaller size on screen than the last.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn fw_mesh_add_with_lods(
-    world: Option<&FwWorld>,
-    desc: *const FwMeshDesc,
-    lods: *const FwLod,
-    lod_count: usize,
-    mesh: Out<FwMeshId>,
-) -> FwStatus {
-    add(world, mesh, |it| {
-        // SAFETY: the host promises `lod_count` levels, and that every description and its arrays are valid.
-        Ok(it.scene.add_mesh(unsafe { mesh_with_lods(desc, lods, lod_count) }?)?)
-    })
-}
-
 /// A mesh that has been copied and checked. Any thread can make one, and a world then takes it at no cost.
 pub struct FwMeshData(RwLock<Arc<Mesh>>);
 handle!(FwMeshData, Arc<Mesh>, "mesh data");
 
-/// If it is `streamed`, a world drops its share of the data once a packet has carried that.
+/// A mesh can have up to seven coarser levels of detail, each for a smaller size on screen than the last. If it is
+/// `streamed`, a world drops its share of the data once a packet has carried that.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fw_mesh_data_create(
     desc: *const FwMeshDesc,

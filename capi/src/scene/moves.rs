@@ -78,10 +78,6 @@ pub unsafe extern "C" fn fw_primitive_set_custom(
 pub struct FwChunk(RwLock<&'static mut TransformChunk<'static>>);
 handle!(FwChunk, &'static mut TransformChunk<'static>, "chunk");
 
-/// How many indices each chunk but the last has.
-pub const FW_CHUNK_LEN: u32 = 4096;
-const _: () = assert!(FW_CHUNK_LEN as usize == TransformChunk::LEN);
-
 /// Calls `update` for each chunk of the primitives, on the scheduler's threads, with the indices from `first` up to `end`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fw_primitive_for_each_chunk(

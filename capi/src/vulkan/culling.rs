@@ -115,7 +115,7 @@ pub unsafe extern "C" fn fw_cull_pass_create(
         let sets = array(set_layouts, set_layout_count, "set_layouts")?;
         let (renderer, gpu) = &*FwRenderer::shared(renderer)?;
         let _locked = gpu.try_lock()?;
-        Ok(FwCullPass::create((renderer.cull_pass(shader, sets)?, gpu.clone())))
+        Ok(FwCullPass::create((renderer.pipeline_builder().cull_pass(shader, sets)?, gpu.clone())))
     })
 }
 

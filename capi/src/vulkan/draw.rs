@@ -146,8 +146,13 @@ pub unsafe extern "C" fn fw_renderer_draw(
         let ((renderer, gpu), pass) = (&*FwRenderer::shared(renderer)?, FwPass::shared(pass)?);
         let mut frames = gpu.try_lock()?;
         let frame = &mut frames.current(commands)?;
-        draw_all(&pass, desc, |(meshes, particles), desc| {
-            renderer.draw_passes(frame, meshes, particles, desc)
+        draw_all(&pass, desc, |passes, desc| match passes {
+            (Some(meshes), Some(particles)) => {
+                renderer.draw_with_particles(frame, meshes, particles, desc)
+            }
+            (Some(meshes), None) => renderer.draw(frame, meshes, desc),
+            (None, Some(particles)) => renderer.draw_particles(frame, particles, desc),
+            (None, None) => Ok(0),
         })
     })
 }

@@ -34,8 +34,6 @@ pub struct FwIndirectDraws {
     pub list: u32,
     /// The index of their material, or of the first if they may have several.
     pub material: u32,
-    /// It is zero.
-    pub reserved: u32,
     /// Where in `geometry` their vertices' extras are, or zero if they have none.
     pub extras_offset: VkDeviceSize,
 }
@@ -58,7 +56,6 @@ impl From<IndirectDraws> for FwIndirectDraws {
             is_mirrored: it.is_mirrored,
             list: it.list,
             material: it.material,
-            reserved: 0,
             extras_offset: it.extras_offset.unwrap_or(0),
         }
     }

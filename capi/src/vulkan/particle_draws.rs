@@ -29,6 +29,8 @@ pub enum FwParticleShape {
 /// One draw call of particles. Later releases may add fields at its end.
 #[repr(C)]
 pub struct FwParticleDraw {
+    /// The library sets it.
+    pub size: u32,
     pub effect: FwEffectId,
     /// The emitter's place in its effect.
     pub emitter: u32,
@@ -57,6 +59,7 @@ pub(super) unsafe fn choose_pipeline(
 ) -> ParticlePipeline {
     use ParticleShape::{Mesh, Ribbon, Sprite};
     let draw = FwParticleDraw {
+        size: size_of::<FwParticleDraw>() as u32,
         effect: draw.effect.into(),
         emitter: draw.emitter as u32,
         shading: draw.shading,

@@ -145,9 +145,8 @@ pub(super) unsafe fn create_pass(
             ParticleShading::default().set_layouts(array(layouts, count, "particle_set_layouts")?);
         shading.fragment = Some(shader).filter(|it| !it.is_empty());
         let meshes = builder.mesh_pass(&target, &settings)?;
-        let particles = (!desc.no_particles)
-            .then(|| builder.shaded_particle_pass(&target, &shading))
-            .transpose()?;
+        let particles =
+            (!desc.no_particles).then(|| builder.particle_pass(&target, &shading)).transpose()?;
         Ok(FwPass::create(Pipelines {
             meshes,
             particles,

@@ -90,7 +90,7 @@ pub extern "C" fn fw_residency_pending_bytes(
     returning(bytes, || Ok(FwResidency::shared(residency)?.pending_bytes()))
 }
 
-/// The fw_packet_number of the last packet that was prepared. Until that is the one which carries a replacement, the
+/// FwPacketInfo::last of the last packet that was prepared. Until that is the one which carries a replacement, the
 /// answers are about the old contents.
 #[unsafe(no_mangle)]
 pub extern "C" fn fw_residency_last_packet(

@@ -10,6 +10,7 @@ typedef struct Told {
 
 static void tell_diagnostic(const FwDiagnostic *it, void *user) {
     Told *told = user;
+    CHECK(it->size == sizeof *it);
     const size_t used = strlen(told->text);
     snprintf(told->text + used, sizeof told->text - used, "[%d %u:%u %s / %s]", (int)it->kind, it->line, it->column,
              it->message, it->hint);
@@ -39,6 +40,7 @@ static void data_has_its_assets_and_says_why_an_emitter_stays_on_the_cpu(FwSched
     size_t total = 0;
     OK(fw_effect_data_assets(data, assets, 2, &total));
     CHECK(total == 2 && assets[1].kind == FW_ASSET_KIND_COMPONENT && assets[1].name.length == 3);
+    CHECK(assets[0].kind == FW_ASSET_KIND_MESH && is_text(assets[0].name, "cueb") && assets[0].column == 24);
     FAILS(fw_effect_data_assets(data, NULL, 1, &total), NULL, "FwAssetUse");
     FAILS(fw_effect_data_warnings(data, NULL, NULL), NULL, "visit");
     OK(fw_effect_data_destroy(data));
@@ -48,10 +50,6 @@ static void data_has_its_assets_and_says_why_an_emitter_stays_on_the_cpu(FwSched
 static void asset_is_warned_of_until_it_is_named(FwScheduler *scheduler, FwWorld *world) {
     FwEffectId effect;
     OK(fw_effect_add(world, careless, strlen(careless), &effect));
-    FwAssetUse first = fw_default_asset_use();
-    size_t total = 0;
-    OK(fw_effect_assets(world, effect, &first, 1, &total));
-    CHECK(total == 2 && first.kind == FW_ASSET_KIND_MESH && is_text(first.name, "cueb") && first.column == 24);
     FwMeshId cube;
     OK(fw_mesh_add_cube(world, &cube));
     Told before = {0}, after = {0};
@@ -64,7 +62,6 @@ static void asset_is_warned_of_until_it_is_named(FwScheduler *scheduler, FwWorld
 
     FAILS(fw_effect_warnings(world, effect, NULL, NULL), NULL, "visit");
     OK(fw_effect_remove(world, effect));
-    FAILS(fw_effect_assets(world, effect, &first, 1, &total), STALE, "effect");
     FAILS(fw_effect_warnings(world, effect, tell_diagnostic, &after), STALE, "effect");
 }
 
@@ -90,21 +87,9 @@ static void emitter_has_figures_and_a_time_on_request(FwScheduler *scheduler, Fw
     FAILS(fw_effect_emitter_stats(world, effect, &stats, 1, &total), INVALID, "size");
 }
 
-static void nearest_name_is_found_by_its_index(FwScheduler *scheduler, FwWorld *world) {
-    const char *const known[] = {"flame", "smoke", NULL};
-    size_t index = 9;
-    OK(fw_nearest_name("smoek", known, 2, &index));
-    CHECK(index == 1);
-    OK(fw_nearest_name("water", known, 2, &index));
-    CHECK(index == 2);
-    FAILS(fw_nearest_name("smoek", known, 3, &index), NULL, "known name");
-    FAILS(fw_nearest_name("\xff", known, 2, &index), INVALID, "UTF-8");
-}
-
 void test_diagnostics(void) {
     RUN(check_gives_every_error_or_else_the_warnings);
     RUN(data_has_its_assets_and_says_why_an_emitter_stays_on_the_cpu);
     RUN(asset_is_warned_of_until_it_is_named);
     RUN(emitter_has_figures_and_a_time_on_request);
-    RUN(nearest_name_is_found_by_its_index);
 }

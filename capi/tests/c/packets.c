@@ -159,7 +159,10 @@ static void packet_carries_assets_level_by_level_and_their_removal(FwScheduler *
     FwMeshDesc fine = coarse;
     fine.second_uvs = (const FwVec2[]){{0, 0}, {7, 0}, {0, 0}};
     FwMeshId mesh;
-    OK(fw_mesh_add_with_lods(world, &fine, &(FwLod){sizeof(FwLod), 0.25F, &coarse}, 1, &mesh));
+    FwMeshData *both;
+    OK(fw_mesh_data_create(&fine, &(FwLod){sizeof(FwLod), 0.25F, &coarse}, 1, false, &both));
+    OK(fw_mesh_add_data(world, both, &mesh));
+    OK(fw_mesh_data_destroy(both));
     FwTextureDesc picture = fw_default_texture_desc();
     picture.width = picture.height = 2;
     picture.format = FW_TEXTURE_FORMAT_R8;

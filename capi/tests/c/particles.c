@@ -63,7 +63,7 @@ static void packet_has_particles_by_group_and_span(FwScheduler *scheduler, FwWor
     const FwInstanceId second = start(world, effect, 50);
     OK(fw_instance_set_tint(world, second, (FwVec4){1, 2, 3, 1}));
     OK(fw_instance_set_layers(world, second, 6));
-    OK(fw_instance_set_occlusion_bounds(world, second, (const FwVec3[]){{1, 0, 0}, {9, 9, 9}}));
+    OK(fw_instance_set_occlusion_bounds(world, second, &(FwBounds){{1, 0, 0}, {9, 9, 9}}));
     OK(fw_world_run_frame(world, 0.25, NULL));
     FwViewDesc camera = fw_default_view_desc();
     camera.position.z = 20;
@@ -170,7 +170,7 @@ static void update_sound(void *sound, const FwComponent *component, void *sounds
     uint32_t heat = 0;
     OK(fw_component_info(component, &info));
     OK(fw_component_attribute(component, fw_text("heat"), 0, &heat));
-    CHECK(info.position.x == 50 && info.width == 2 && heat == 0x40E00000);
+    CHECK(info.position.x == 50 && info.width == 2 && info.layers == UINT32_MAX && heat == 0x40E00000);
     FAILS(fw_component_attribute(component, fw_text("cold"), 0, &heat), INVALID, "cold");
     ((Sounds *)sounds)->started += info.is_new;
     ++((Sounds *)sounds)->updated;

@@ -128,8 +128,11 @@ static void instances_and_levels_of_detail_are_kept_and_checked(FwScheduler *sch
     lods[0].mesh = lods[1].mesh = &triangle;
     lods[0].screen_size = lods[1].screen_size = 0.5F;
     FwPrimitiveDesc tree = fw_default_primitive_desc();
-    FAILS(fw_mesh_add_with_lods(world, &triangle, lods, 2, &tree.mesh), INVALID, "below the last");
-    OK(fw_mesh_add_with_lods(world, &triangle, lods, 1, &tree.mesh));
+    FwMeshData *levels;
+    FAILS(fw_mesh_data_create(&triangle, lods, 2, false, &levels), INVALID, "below the last");
+    OK(fw_mesh_data_create(&triangle, lods, 1, false, &levels));
+    OK(fw_mesh_add_data(world, levels, &tree.mesh));
+    OK(fw_mesh_data_destroy(levels));
 
     FwPrimitiveId forest;
     const FwTransform origin = fw_translation(0, 0, 0);
@@ -153,6 +156,9 @@ static void instances_and_levels_of_detail_are_kept_and_checked(FwScheduler *sch
     CHECK(count == 0);
 }
 
+// More primitives than one chunk has.
+enum { CROWD = 4500 };
+
 typedef struct {
     FwWorld *world;
     FwPrimitiveId low, high;
@@ -160,8 +166,9 @@ typedef struct {
 
 static void lift_own_primitive(FwChunk *chunk, uint32_t first, uint32_t end, void *user) {
     const Pair *pair = user;
-    const FwPosition up = {0, first + 1, 0};
-    CHECK(first % FW_CHUNK_LEN == 0 && end > first);
+    const FwPosition up = {0, first == 0 ? 1 : 2, 0};
+    CHECK(end > first && end <= CROWD + 1);
+    if (first > 0 && end <= CROWD) return;
     FAILS(fw_chunk_set_positions(chunk, first == 0 ? &pair->high : &pair->low, &up, 1), INVALID, "within the chunk");
     OK(fw_chunk_set_positions(chunk, first == 0 ? &pair->low : &pair->high, &up, 1));
     FwTransform place;
@@ -178,10 +185,10 @@ static void positions_are_set_in_bulk_and_in_chunks_and_are_interpolated(FwSched
     Pair pair = {.world = world};
     OK(fw_world_reserve(world, 5000, 0));
     OK(fw_primitive_add(world, &plain, &found, &pair.low));
-    for (uint32_t n = 0; n < FW_CHUNK_LEN; ++n) OK(fw_primitive_add(world, &plain, &found, &pair.high));
+    for (uint32_t n = 0; n < CROWD; ++n) OK(fw_primitive_add(world, &plain, &found, &pair.high));
     OK(fw_primitive_for_each_chunk(world, lift_own_primitive, &pair));
     OK(fw_primitive_get_transform(world, pair.high, &found));
-    CHECK(found.translation.y == FW_CHUNK_LEN + 1);
+    CHECK(found.translation.y == 2);
 
     OK(fw_world_interpolate_moves(world, 1, 3));
     OK(fw_primitive_set_positions(world, &pair.low, &(FwPosition){8, 1, 0}, 1));

@@ -36,13 +36,16 @@ mod modules;
 #[cfg(test)]
 mod tests;
 
-pub use crate::packet::AssetKind;
+pub use crate::packet::names::AssetKind;
 pub use builder::{EffectBuilder, Input, Module, Stacks};
 pub use compiled::{
     AssetUse, Budget, Cull, ParticleEventKind, Significance, Target, Type, Value, Warning,
     WarningKind,
 };
-pub use document::{LoadError, LoadErrorKind, nearest_name};
+/// For the viewer, whose hints must match the compiler's. It may change in any release.
+#[doc(hidden)]
+pub use document::nearest_name;
+pub use document::{LoadError, LoadErrorKind};
 
 pub(crate) use compiled::{definition, fx, longest_life, prediction};
 pub(crate) use document::describe_unknown;

@@ -99,7 +99,8 @@ pub enum InputValue {
     /// Each particle has its own.
     #[non_exhaustive]
     Attribute {
-        /// The name to give to [`ParticleGroup::attribute`](super::ParticleGroup::attribute).
+        /// The name to give to [`ParticleGroup::attribute`](super::ParticleGroup::attribute). It is only a
+        /// key, and its spelling may change in any release.
         name: String,
         /// How many floats it has, from 1 to 4.
         parts: usize,

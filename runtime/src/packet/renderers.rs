@@ -19,8 +19,8 @@ pub struct ParticleRenderer {
 
 impl ParticleRenderer {
     /// The inputs that its effect gives it.
-    pub fn inputs(&self) -> &[(DrawInput, InputValue)] {
-        &self.inputs
+    pub fn inputs(&self) -> impl Iterator<Item = (DrawInput, &InputValue)> {
+        self.inputs.iter().map(|(input, value)| (*input, value))
     }
 
     /// One input, if its effect gives that.
@@ -134,7 +134,7 @@ pub struct Surface {
     /// The name of a second texture. Its red as it is stored, times its alpha, multiplies the
     /// first's alpha.
     pub mask: Option<String>,
-    /// Whether the mask goes on beyond its edges.
+    /// The same as `texture_wraps`, for the mask.
     pub mask_wraps: [bool; 2],
     /// Whether the view's lights fall on it. A mesh's material can still be unlit.
     pub lit: bool,

@@ -108,8 +108,8 @@ impl Scene {
         self.move_many(scheduler, ids, positions)
     }
 
-    /// Sets the [custom](super::Primitive#structfield.custom) float with this index in many
-    /// primitives. If any is refused, none changes.
+    /// Sets the [custom](super::Primitive#structfield.custom) float with this index, which is below 8,
+    /// in many primitives. If any id is stale or any value is not finite, none changes.
     pub fn set_custom(
         &mut self,
         index: usize,

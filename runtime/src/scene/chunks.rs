@@ -61,6 +61,8 @@ impl ChunkLogs {
 }
 
 /// The primitives with some consecutive [indices](PrimitiveId::index), which one thread may move.
+///
+/// How many there are may change in any release, so ask for its [`indices`](Self::indices).
 #[derive(Debug)]
 pub struct TransformChunk<'a> {
     first: usize,
@@ -73,9 +75,6 @@ pub struct TransformChunk<'a> {
 }
 
 impl TransformChunk<'_> {
-    /// How many indices each chunk but the last has. A primitive is in chunk `index / LEN`.
-    pub const LEN: usize = PAGE;
-
     /// The indices of its primitives.
     pub fn indices(&self) -> Range<u32> {
         self.first as u32..(self.first + self.stored.len()) as u32
@@ -180,12 +179,13 @@ impl TransformChunk<'_> {
 /// Moves on many threads.
 impl Scene {
     /// Calls `update` for each [chunk](TransformChunk) of the primitives, on the scheduler's threads.
+    /// Those can be [the host's own](framewright_jobs::HostThreads).
     pub fn for_each_chunk(
         &mut self,
         scheduler: &Scheduler,
         update: impl Fn(&mut TransformChunk<'_>) + Sync,
     ) {
-        let count = self.transforms.len().div_ceil(TransformChunk::LEN);
+        let count = self.transforms.len().div_ceil(PAGE);
         self.with_chunks(|chunks| {
             let chunks = Mutex::new(chunks);
             let next = || chunks.lock().next();
@@ -193,11 +193,11 @@ impl Scene {
         });
     }
 
-    /// Lends the [chunks](TransformChunk) of the primitives in order, for threads of the host's own.
-    pub fn with_chunks<R>(
+    /// Lends the chunks in order, and afterwards notes the moves that they have logged.
+    fn with_chunks(
         &mut self,
-        update: impl for<'a> FnOnce(&mut (dyn Iterator<Item = TransformChunk<'a>> + Send + 'a)) -> R,
-    ) -> R {
+        update: impl for<'a> FnOnce(&mut (dyn Iterator<Item = TransformChunk<'a>> + Send + 'a)),
+    ) {
         /// Reads the logs, even after a panic.
         struct Lent<'a>(&'a mut Scene);
 
@@ -223,10 +223,18 @@ impl Scene {
         chunk_logs.logs.resize_with(pages.len(), ChunkLog::default);
         marks.set_words(len, |words| {
             let parts = pages.iter_mut().zip(words.chunks_mut(PAGE / 64)).zip(&mut chunk_logs.logs);
-            update(&mut parts.zip((0..len).step_by(PAGE)).map(|(((stored, marks), log), first)| {
-                TransformChunk { first, stored, marks, log, slots, observers, now }
-            }))
-        })
+            update(&mut parts.zip((0..len).step_by(PAGE)).map(
+                |(((stored, marks), log), first)| TransformChunk {
+                    first,
+                    stored,
+                    marks,
+                    log,
+                    slots,
+                    observers,
+                    now,
+                },
+            ));
+        });
     }
 
     #[inline]

@@ -185,6 +185,7 @@ impl Interpolation {
 impl Scene {
     /// Has the moves from now on shown gradually, while the display time goes through `span`. With
     /// `None` they are shown at once again, which also ends a primitive's move that is under way.
+    /// It refuses a span that is empty or not finite.
     pub fn interpolate_moves(&mut self, span: Option<Range<f64>>) -> Result<(), SceneError> {
         let lasts = |it: &Range<f64>| (it.end - it.start).is_finite() && it.start < it.end;
         require(span.as_ref().is_none_or(lasts), "a span of time", "finite, and not empty")?;

@@ -93,7 +93,7 @@ pub struct Scene {
     unsent: Marks,
     /// Whether a position alone has been set since the last packet.
     has_position_moves: bool,
-    /// Working memory of `set_transforms`, and of `with_chunks`.
+    /// Working memory of `set_transforms`, and of `for_each_chunk`.
     buckets: Buckets,
     chunk_logs: ChunkLogs,
     /// How many primitives the host has reserved room for.
@@ -248,7 +248,8 @@ impl Scene {
     }
 
     /// Allocates room for so many primitives and instances in all. The room for primitives stays
-    /// until the next call. A scene grows without a hitch anyway, but for its instances.
+    /// until the next call. A scene grows without a hitch anyway, but for its instances. It refuses
+    /// more than 2²⁶ of either.
     pub fn reserve(&mut self, primitives: usize, instances: usize) -> Result<(), SceneError> {
         let most = primitives.max(instances);
         crate::packet::error::require(most <= 1 << 26, "a reserve", "at most 2²⁶")?;

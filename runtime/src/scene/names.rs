@@ -32,7 +32,7 @@ impl Scene {
 
     /// The names that assets of one kind have been given, in no particular order. A scene has none
     /// for components and height fields.
-    pub fn asset_names(&self, kind: AssetKind) -> impl Iterator<Item = &str> {
+    pub(crate) fn asset_names(&self, kind: AssetKind) -> impl Iterator<Item = &str> {
         let AssetNames { textures, meshes, materials } = &*self.names;
         let textures = (kind == AssetKind::Texture).then(|| textures.keys()).into_iter().flatten();
         let meshes = (kind == AssetKind::Mesh).then(|| meshes.keys()).into_iter().flatten();

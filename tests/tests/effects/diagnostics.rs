@@ -40,9 +40,11 @@ fn unknown_asset_gets_the_nearest_name_of_its_own_kind() {
     let (effect, mut scene) = (compile(&effect_text("", fields)), World::<()>::new().scene);
     let mesh = scene.add_mesh(Mesh::cube()).unwrap();
     ["rock", "cube"].into_iter().for_each(|name| scene.name_mesh(name, mesh).unwrap());
-    let warnings = effect.assets().iter().filter_map(|it| it.check(scene.asset_names(it.kind)));
+    let mut effects = Effects::new();
+    let id = effects.add(&effect).unwrap();
+    let warnings = effects.asset_warnings(id, &scene).unwrap();
     assert_eq!(
-        Vec::from_iter(warnings.map(|it| it.to_string())),
+        Vec::from_iter(warnings.iter().map(|it| it.to_string())),
         [
             "1:98: unknown texture `cube`; give a texture this name",
             "1:112: unknown mesh `cueb`; did you mean `cube`?",
@@ -139,7 +141,8 @@ fn figures_are_summed_over_instances_and_dropped_births_are_warned_of() {
     [rig.id, other].into_iter().for_each(|id| rig.effects.kill(id).unwrap());
     assert!(!is_timed(&mut rig));
     rig.effects.remove(rig.effect).unwrap();
-    assert!(rig.effects.warnings(rig.effect).is_err() && rig.effects.assets(rig.effect).is_err());
+    assert!(rig.effects.warnings(rig.effect).is_err());
+    assert!(rig.effects.asset_warnings(rig.effect, &World::<()>::new().scene).is_err());
 }
 
 #[test]
@@ -191,7 +194,11 @@ fn errors_at_marks(marked: &str) -> Vec<LoadError> {
     });
     let places = errors.iter().map(|it| (it.line, it.column));
     assert_eq!(Vec::from_iter(places), Vec::from_iter(marks), "{errors:#?}");
-    assert!(errors.iter().all(|it| !it.hint.is_empty() && !it.cause().contains(&it.hint)));
+    assert!(
+        errors
+            .iter()
+            .all(|it| !it.hint.is_empty() && !it.message_without_hint().contains(&it.hint))
+    );
     assert!(errors.contains(&Effect::from_ron(&text).unwrap_err()));
     errors
 }
@@ -206,7 +213,7 @@ fn one_check_reports_every_error_with_its_place_and_a_hint() {
             Emitter(name: "c", target: Gpu, spawn: [Burst(1)], report: [@Death]),
         ])"#,
     );
-    let told = |n: usize| (errors[n].cause(), &*errors[n].hint);
+    let told = |n: usize| (errors[n].message_without_hint(), &*errors[n].hint);
     assert_eq!(told(5), ("unknown module `Gravty`", "did you mean `Gravity`?"));
     assert!(told(3).1.starts_with("the module is `Sphere(radius: Float, speed: Float = 0"));
     assert_eq!(told(4), ("`Gravity` belongs in `update`", "move the module there"));

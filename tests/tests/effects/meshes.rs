@@ -1,8 +1,8 @@
 //! Spawning on a mesh's surface.
 
 use crate::*;
+use framewright::effect::AssetKind;
 use framewright::glam::{Quat, Vec2, Vec4};
-use framewright::packet::AssetKind;
 use framewright::scene::Mesh;
 use proptest::prelude::*;
 
@@ -91,7 +91,6 @@ fn the_scenes_mesh_is_followed_unless_the_effects_have_their_own() {
     assert_eq!(level(&mut game), Some(1.0));
     game.world.effects.set_surface_mesh("m", &stack(&[0.0, 0.0, 1.0])).unwrap();
     assert_eq!(level(&mut game), Some(2.0));
-    assert!(game.world.effects.surface_names(AssetKind::Mesh).eq(["m"]));
     game.world.effects.set_surface_mesh("m", None).unwrap();
     assert_eq!(level(&mut game), Some(1.0));
     for useless in [stack(&[0.0]).into(), stack(&[1.0]).into_streamed()] {
@@ -146,4 +145,14 @@ fn surfaces_are_among_an_effects_assets_and_are_no_arrays() {
         let error = Effect::from_ron(&text).unwrap_err().to_string();
         assert!(error.contains(message), "{error}");
     }
+}
+
+#[test]
+fn mesh_that_the_effects_have_been_given_is_not_warned_of() {
+    let mut rig =
+        Rig::new(r#"spawn: [Burst(1), MeshSurface("m")], renderers: [Component("hiss")]"#);
+    let scene = World::<()>::new().scene;
+    assert_eq!(rig.effects.asset_warnings(rig.effect, &scene).unwrap().len(), 1);
+    rig.effects.set_surface_mesh("m", &stack(&[1.0])).unwrap();
+    assert_eq!(rig.effects.asset_warnings(rig.effect, &scene), Ok(vec![]));
 }

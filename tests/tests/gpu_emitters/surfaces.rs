@@ -31,7 +31,7 @@ fn meshes_agree_as_they_come_change_and_go_and_are_uploaded_once() {
     twins.run(2);
     assert_eq!(twins.assert_agreement(&effect), [0; 3]);
 
-    let mut counts = [0; 3];
+    let (mut counts, mut births) = ([0; 3], [0; 2]);
     for (name, triangles) in
         [("m", 2000), ("n", 9), ("m", 1000), ("n", 6000), ("m", 0), ("m", 3), ("n", 0)]
     {
@@ -42,8 +42,8 @@ fn meshes_agree_as_they_come_change_and_go_and_are_uploaded_once() {
         if name == "m" {
             assert_eq!((changed - steady + 34) / 68 / 100, u64::from(triangles) / 100);
         }
-        let given = twins.cpu.effects.surface_names(framewright::packet::AssetKind::Mesh);
-        given.for_each(|name| counts[usize::from(name == "n")] += 30);
+        births[usize::from(name == "n")] = if mesh.is_some() { 30 } else { 0 };
+        counts.iter_mut().zip(births).for_each(|(count, born)| *count += born);
         assert_eq!(twins.assert_agreement(&effect), counts);
     }
 }

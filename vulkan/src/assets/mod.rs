@@ -130,7 +130,7 @@ impl Assets {
             materials: Materials::new(device, &white)?,
             queue: Queue::default(),
             budget,
-            residency: Residency::default(),
+            residency: Residency(Default::default()),
             variants: HashMap::new(),
             staged_variants: Vec::new(),
             replaced_meshes: Marks::default(),

@@ -29,7 +29,7 @@ impl Resident {
 
 /// Which meshes and textures a renderer has uploaded, as of the last packet that it prepared. It
 /// follows that renderer, and any thread may keep a clone.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Residency(pub(super) Arc<RwLock<Resident>>);
 
 impl Residency {

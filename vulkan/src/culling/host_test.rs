@@ -17,7 +17,7 @@ use crate::base::setters;
 /// Set 0 is Framewright's, and every device allows four.
 const MAX_SETS: usize = 3;
 
-/// The pipeline of a host's culling test, from [`Renderer::cull_pass`](crate::Renderer::cull_pass).
+/// The pipeline of a host's culling test, from [`cull_pass`](crate::PipelineBuilder::cull_pass).
 #[derive(Debug)]
 pub struct CullPass {
     pipeline: ComputePipeline,

@@ -151,8 +151,6 @@ impl DrawState {
         };
         let can_copy =
             |texture: Option<TextureId>| texture.map_or(Some(true), |it| assets.can_copy(it));
-        // Whether the shape's own texture coordinates pass a texture's edges.
-        let mut shape_wraps = [false; 2];
         let shape = match &renderer.kind {
             &RendererKind::Sprite {
                 stretch,
@@ -180,7 +178,6 @@ impl DrawState {
                 constants.split = split.as_deref().map_or(0, column);
                 constants.extent = tile.unwrap_or(0.0);
                 constants.set_if(ParticleConstants::PINNED, tile.is_some() && !slide);
-                shape_wraps[0] = tile.is_some();
                 Shape::Ribbon
             }
             RendererKind::Mesh { mesh, material, orientation, tint_emission, .. } => {
@@ -197,7 +194,6 @@ impl DrawState {
                 constants.set_if(ParticleConstants::TINT_EMISSION, *tint_emission);
                 constants.extent = material.alpha_cutoff();
                 let is_masked = constants.extent > 0.0;
-                shape_wraps = [true; 2];
                 variant.is_alpha_weighted |= is_masked && surface.blend == Blend::Opaque;
                 constants.set_if(ParticleConstants::UNLIT, material.unlit);
                 constants.set_if(ParticleConstants::ORIENTED, orientation.is_some());
@@ -207,7 +203,7 @@ impl DrawState {
             }
             _ => return None,
         };
-        variant.wraps = [0, 1].map(|axis| surface.texture_wraps[axis] || shape_wraps[axis]);
+        variant.wraps = surface.texture_wraps;
         variant.is_alpha_weighted &= can_copy(texture)?;
         constants.set_if(ParticleConstants::TEXTURED, texture.is_some());
         constants.set_if(ParticleConstants::ALPHA_WEIGHTED, variant.is_alpha_weighted);
@@ -223,7 +219,7 @@ impl DrawState {
             surface.mask.as_deref().and_then(|name| names.texture(name)),
             DrawInput::MaskRegion,
         )?;
-        let wraps = [0, 1].map(|axis| surface.mask_wraps[axis] || shape_wraps[axis]);
+        let wraps = surface.mask_wraps;
         let mask =
             texture.map(|_| TextureVariant { texture, region, wraps, ..TextureVariant::WHITE });
         let Surface { blend, shading, .. } = *surface;

@@ -18,9 +18,9 @@ pub(super) fn is_styled(renderer: &ParticleRenderer) -> bool {
         }
         _ => (false, false),
     };
-    let is_plain = |input: &DrawInput| is_mesh && *input == DrawInput::Orientation;
+    let is_plain = |input: DrawInput| is_mesh && input == DrawInput::Orientation;
     has_shape
-        || !renderer.inputs().iter().all(|(input, _)| is_plain(input))
+        || !renderer.inputs().all(|(input, _)| is_plain(input))
         || matches!(surface.blend, Blend::Multiply | Blend::Subtract)
         || surface.mask.is_some()
         || surface.shading != 0
@@ -43,7 +43,7 @@ pub(super) fn style_of(
     assets: &Assets,
 ) -> ParticleStyle {
     let mut style = plain_style();
-    for &(input, ref value) in renderer.inputs() {
+    for (input, value) in renderer.inputs() {
         // A copy of a texture has only the region in it.
         let is_in_the_copy = match input {
             DrawInput::TextureRegion => state.texture.region.is_some(),

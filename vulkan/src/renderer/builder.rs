@@ -42,11 +42,13 @@ impl PipelineBuilder {
         })
     }
 
-    /// Like [`Renderer::cull_pass`].
+    /// Makes a host's culling test, from SPIR-V that was compiled with the includes'
+    /// `FRAMEWRIGHT_CULL_TEST` or [`cull_test_wgsl`](framewright_shaders::include::cull_test_wgsl).
+    /// It may have up to three descriptor sets of its own, numbered from 1.
     ///
     /// # Safety
     ///
-    /// As for that.
+    /// The shader and the set layouts are valid, and suit each other.
     pub unsafe fn cull_pass(
         &self,
         shader: &[u32],

@@ -36,7 +36,7 @@ use crate::base::gpu::Gpu;
 use crate::base::setters;
 use crate::base::staging::Staged;
 use crate::culling::{
-    CullPass, CullTest, Culling, InstanceUpload, SceneBindings, ViewSettings, VisibleReadback,
+    CullTest, Culling, InstanceUpload, SceneBindings, ViewSettings, VisibleReadback,
 };
 use crate::particles::{ParticleLimits, Particles};
 use crate::persistent::{BufferDesc, PersistentBuffer, Upload, UploadPolicy, UploadStats};
@@ -205,22 +205,6 @@ impl Renderer {
     ) -> Result<RenderStats, Error> {
         // SAFETY: there are no tests to vouch for.
         unsafe { self.prepare_with_tests(frame, packet, &[]) }
-    }
-
-    /// Makes a host's culling test, from SPIR-V that was compiled with the includes'
-    /// `FRAMEWRIGHT_CULL_TEST` or [`cull_test_wgsl`](framewright_shaders::include::cull_test_wgsl).
-    /// It may have up to three descriptor sets of its own, numbered from 1.
-    ///
-    /// # Safety
-    ///
-    /// The shader and the set layouts are valid, and suit each other.
-    pub unsafe fn cull_pass(
-        &self,
-        shader: &[u32],
-        set_layouts: &[vk::DescriptorSetLayout],
-    ) -> Result<CullPass, Error> {
-        // SAFETY: the caller promises the same.
-        unsafe { self.pipeline_builder().cull_pass(shader, set_layouts) }
     }
 
     /// Like [`prepare`](Self::prepare), but views also leave out what the host's tests reject. A test

@@ -136,8 +136,8 @@ impl ParticlePass {
     ///
     /// The device supports `target`. Its render pass is valid, or else dynamic rendering is enabled.
     pub unsafe fn new(renderer: &Renderer, target: &TargetDesc) -> Result<Self, Error> {
-        // SAFETY: the caller promises the same.
-        unsafe { renderer.pipeline_builder().particle_pass(target) }
+        // SAFETY: the caller promises the same, and there is nothing of the host's.
+        unsafe { renderer.pipeline_builder().particle_pass(target, &ParticleShading::default()) }
     }
 
     /// The layout for the host's [own pipelines](crate::ParticlePipeline::Own).
@@ -181,22 +181,12 @@ impl ParticlePass {
 }
 
 impl PipelineBuilder {
-    /// Like [`ParticlePass::new`].
-    ///
-    /// # Safety
-    ///
-    /// As for that.
-    pub unsafe fn particle_pass(&self, target: &TargetDesc) -> Result<ParticlePass, Error> {
-        // SAFETY: the caller promises the same, and there is nothing of the host's.
-        unsafe { self.shaded_particle_pass(target, &ParticleShading::default()) }
-    }
-
-    /// A particle pass with the host's shading, or with room for its descriptor sets.
+    /// A pass that draws particles. With the default `shading` it is the [built-in one](ParticlePass::new).
     ///
     /// # Safety
     ///
     /// As for [`ParticlePass::new`]. The shader and the set layouts are valid, and suit each other.
-    pub unsafe fn shaded_particle_pass(
+    pub unsafe fn particle_pass(
         &self,
         target: &TargetDesc,
         shading: &ParticleShading<'_>,
@@ -209,7 +199,7 @@ impl PipelineBuilder {
     ///
     /// # Safety
     ///
-    /// As for [`shaded_particle_pass`](Self::shaded_particle_pass).
+    /// As for [`particle_pass`](Self::particle_pass).
     pub(crate) unsafe fn build_particle_pass(
         &self,
         target: &TargetDesc,

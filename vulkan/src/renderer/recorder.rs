@@ -241,8 +241,7 @@ impl Renderer {
     /// # Safety
     ///
     /// As for [`draw_with_particles`](Self::draw_with_particles), for the passes that are given.
-    #[doc(hidden)]
-    pub unsafe fn draw_passes(
+    unsafe fn draw_passes(
         &self,
         frame: &mut Frame<'_>,
         meshes: Option<&MeshPass>,

@@ -76,8 +76,10 @@ impl RendererReader<'_> {
         }
         let whole = |name, range| fields.optional(name, |node| node.integer(range));
         let inputs = self.inputs(index, written)?;
+        let mut kind = self.kind(written, &inputs)?;
+        wrap_with_shape(&mut kind);
         Ok(ParticleRenderer {
-            kind: self.kind(written, &inputs)?,
+            kind,
             inputs,
             order: whole("order", i32::MIN.into()..=i32::MAX.into())?.unwrap_or(0) as i32,
             layers: whole("layers", 0..=u32::MAX.into())?.map_or(u32::MAX, |mask| mask as u32),
@@ -320,6 +322,17 @@ fn texture_of(written: &RendererFields, field: &str) -> Result<(Option<String>, 
         moves(axis, "repeat", 1.0) || moves(axis, "offset", 0.0) || moves(axis, "scroll", 0.0)
     };
     Ok((Some(texture.require("name")?.name()?.into()), [0, 1].map(wraps)))
+}
+
+/// Has the textures wrap along the axes on which the shape's own coordinates can pass their edges.
+fn wrap_with_shape(kind: &mut RendererKind) {
+    let (surface, axes) = match kind {
+        RendererKind::Mesh { surface, .. } => (surface, 0..2),
+        RendererKind::Ribbon { surface, tile: Some(_), .. } => (surface, 0..1),
+        _ => return,
+    };
+    surface.texture_wraps[axes.clone()].fill(true);
+    surface.mask_wraps[axes].fill(true);
 }
 
 fn check_region(node: &AstNode) -> Result<()> {

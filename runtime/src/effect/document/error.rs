@@ -24,7 +24,7 @@ pub struct LoadError {
 
 impl LoadError {
     /// The [`message`](Self::message) less the [`hint`](Self::hint), for showing the two apart.
-    pub fn cause(&self) -> &str {
+    pub fn message_without_hint(&self) -> &str {
         let cause = self.message.strip_suffix(&*self.hint).and_then(|it| it.strip_suffix("; "));
         cause.unwrap_or(&self.message)
     }

@@ -122,7 +122,7 @@ impl<'a> RendererReader<'a> {
             ..Input::default()
         });
         for (input, value) in renderer.inputs() {
-            let input: &mut Input<'_> = &mut inputs[*input as usize];
+            let input: &mut Input<'_> = &mut inputs[input as usize];
             input.is_given = true;
             match value {
                 InputValue::Constant(value) => input.constant = *value,

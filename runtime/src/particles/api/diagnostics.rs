@@ -1,8 +1,9 @@
 //! What an effect's author needs to know while it runs: figures for each emitter, and warnings.
 
 use super::Effects;
-use crate::effect::{AssetUse, Target, Warning, WarningKind};
+use crate::effect::{AssetKind, Target, Warning, WarningKind};
 use crate::particles::data::{EffectError, EffectId};
+use crate::scene::Scene;
 use std::time::Duration;
 
 /// One emitter, over all the instances of its effect.
@@ -73,9 +74,18 @@ impl Effects {
         Ok(all)
     }
 
-    /// The [assets](crate::effect::Effect::assets) that an effect asks for by name.
-    pub fn assets(&self, effect: EffectId) -> Result<&[AssetUse], EffectError> {
-        Ok(&self.registry.definition(effect)?.findings.assets)
+    /// A warning for each texture, mesh, material and height field that an effect
+    /// [asks for](crate::effect::Effect::assets) by a name which neither `scene` nor these effects have.
+    pub fn asset_warnings(
+        &self,
+        effect: EffectId,
+        scene: &Scene,
+    ) -> Result<Vec<Warning>, EffectError> {
+        let assets = self.registry.definition(effect)?.findings.assets.iter();
+        // Only the host knows which components it can make.
+        let assets = assets.filter(|asset| asset.kind != AssetKind::Component);
+        let known = |kind| scene.asset_names(kind).chain(self.surfaces.given_names(kind));
+        Ok(assets.filter_map(|asset| asset.check(known(asset.kind))).collect())
     }
 
     /// An effect's [own warnings](crate::effect::Effect::warnings), and then one for each GPU emitter

@@ -37,10 +37,4 @@ impl Effects {
     pub fn set_height_field<'a>(&mut self, name: &str, field: impl Into<Option<&'a HeightField>>) {
         self.surfaces.give(AssetKind::HeightField, name, field.into().map(|it| it.0.clone()));
     }
-
-    /// The names of one kind that have been given to [`set_surface_mesh`](Self::set_surface_mesh) or
-    /// [`set_height_field`](Self::set_height_field), in order.
-    pub fn surface_names(&self, kind: AssetKind) -> impl Iterator<Item = &str> {
-        self.surfaces.given_names(kind)
-    }
 }

@@ -16,6 +16,9 @@ pub struct HeightField(pub(crate) Arc<SurfaceData>);
 impl HeightField {
     /// A field with `columns` samples in a row. The sample `heights[z * columns + x]` lies at
     /// `corner + (x * spacing.x, height, z * spacing.y)`. This copies the heights, on any thread.
+    ///
+    /// It refuses fewer than two whole rows of two samples, more than 16,777,216 samples, a spacing
+    /// outside 1e-6 to 1e6, a height beyond ±1e9, and a corner that is not finite.
     pub fn new(
         heights: &[f32],
         columns: usize,

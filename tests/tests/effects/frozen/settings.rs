@@ -50,8 +50,7 @@ fn describe_style(renderer: &ParticleRenderer) -> impl Iterator<Item = String> {
         settings.extend(surface.mask.iter().map(|it| format!("mask {it}")));
         settings.extend((surface.lit != is_mesh).then(|| format!("lit {}", surface.lit)));
     }
-    let inputs =
-        renderer.inputs().iter().filter(move |it| !(is_mesh && it.0 == DrawInput::Orientation));
+    let inputs = renderer.inputs().filter(move |it| !(is_mesh && it.0 == DrawInput::Orientation));
     settings.into_iter().chain(inputs.map(|(input, value)| match value {
         InputValue::Constant(value) => format!("{input:?} = {value}"),
         _ => format!("{input:?} varies"),

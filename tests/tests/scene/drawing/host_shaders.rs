@@ -190,7 +190,10 @@ fn culling_test_rejects_primitives_instances_and_blended_ones_in_its_view_alone(
         for shader in &shaders {
             // SAFETY: the shader compiled, and has one float of push constants.
             let (picture, untested) = studio.host.finish(|frame| unsafe {
-                let (pass, edge) = (studio.renderer.cull_pass(shader, &[])?, 0f32.to_ne_bytes());
+                let (pass, edge) = (
+                    studio.renderer.pipeline_builder().cull_pass(shader, &[])?,
+                    0f32.to_ne_bytes(),
+                );
                 let tests = [CullTest::new(view, &pass).constants(&edge[..])];
                 studio.renderer.prepare_with_tests(frame, &stage.packet(), &tests)?;
                 studio.screen.draw(frame, &studio.renderer, view)?;
@@ -220,7 +223,7 @@ fn two_culling_tests_may_reject_the_same_primitive() {
     for count in [1, 2] {
         // SAFETY: the shader compiled.
         let seen = studio.host.finish(|frame| unsafe {
-            let pass = studio.renderer.cull_pass(&shader, &[])?;
+            let pass = studio.renderer.pipeline_builder().cull_pass(&shader, &[])?;
             studio.renderer.prepare_with_tests(
                 frame,
                 &stage.packet(),

@@ -50,8 +50,7 @@ impl Set {
     fn pass(&self, shading: &ParticleShading<'_>) -> ParticlePass {
         let Studio { renderer, screen, .. } = &self.studio;
         // SAFETY: the target is the screen's own, and any shader was made from the includes.
-        unsafe { renderer.pipeline_builder().shaded_particle_pass(screen.target(), shading) }
-            .unwrap()
+        unsafe { renderer.pipeline_builder().particle_pass(screen.target(), shading) }.unwrap()
     }
 
     /// Runs a short frame, and draws its particles alone.

@@ -70,12 +70,7 @@ fn apply(stage: &mut Stage, way: u8, ids: &[PrimitiveId], to: &[Transform]) {
         1 => ids.iter().zip(positions).for_each(|(&id, to)| stage.set_position(id, to).unwrap()),
         2 => stage.set_transforms(&scheduler, ids, to).unwrap(),
         3 => stage.set_positions(&scheduler, ids, &positions).unwrap(),
-        4 | 5 => stage.for_each_chunk(&scheduler, in_chunk),
-        _ => stage.with_chunks(|chunks| {
-            std::thread::scope(|threads| {
-                chunks.for_each(|mut it| _ = threads.spawn(move || in_chunk(&mut it)))
-            })
-        }),
+        _ => stage.for_each_chunk(&scheduler, in_chunk),
     }
 }
 
@@ -194,19 +189,22 @@ fn lent_packet_is_an_ordinary_one_after_an_error_and_is_refused_once_taken_or_fo
 #[test]
 fn chunks_refuse_what_is_not_theirs_and_keep_what_came_before_a_panic() {
     let mut stage = Stage::new();
-    let ids = stage.fill(TransformChunk::LEN + 1);
+    let ids = stage.fill(COUNT);
+    let (scheduler, of_another_chunk) = (stage.scheduler.clone(), ids[COUNT - 1]);
     stage.remove(ids[1]).unwrap();
     stage.packet();
     let mirrored = at(0.0, 5.0, 0.0).scaled(Vec3::NEG_ONE);
     let update = || {
-        stage.with_chunks(|chunks| {
-            let mut chunk = chunks.next().unwrap();
+        stage.for_each_chunk(&scheduler, |chunk| {
+            if chunk.indices().start > 0 {
+                return;
+            }
             assert_eq!(chunk.set_position(ids[1], DVec3::Y), Err(SceneError::Stale("primitive")));
             assert!(
                 chunk.set_position(ids[2], DVec3::NAN).is_err()
-                    && chunk.transform(ids[TransformChunk::LEN]).is_none()
+                    && chunk.transform(of_another_chunk).is_none()
             );
-            let refused = chunk.set_positions(&[ids[3], ids[TransformChunk::LEN]], &[DVec3::Y; 2]);
+            let refused = chunk.set_positions(&[ids[3], of_another_chunk], &[DVec3::Y; 2]);
             assert!(matches!(refused, Err(SceneError::InBulk { position: 1, .. })));
             chunk.set_transform(ids[0], mirrored).unwrap();
             std::panic::resume_unwind(Box::new(7))
