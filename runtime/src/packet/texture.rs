@@ -31,13 +31,13 @@ pub enum Wrap {
     Clamp,
 }
 
-/// A picture, with or without its own mipmaps.
+/// A picture, with or without its own mipmaps. Clones share their texels.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Texture {
     size: [u32; 2],
     format: TextureFormat,
     /// From the largest on. There are none once a scene has dropped the data.
-    levels: Vec<Vec<u8>>,
+    levels: Arc<Vec<Vec<u8>>>,
     needs_mipmaps: bool,
     filter: Filter,
     wrap: [Wrap; 2],
@@ -86,7 +86,7 @@ impl Texture {
         let texture = Self {
             size: [width, height],
             format,
-            levels: levels.into_iter().take(most + 1).map(Into::into).collect(),
+            levels: Arc::new(levels.into_iter().take(most + 1).map(Into::into).collect()),
             needs_mipmaps: false,
             filter: Filter::Linear,
             wrap: [Wrap::Repeat; 2],
@@ -139,7 +139,7 @@ impl Texture {
                     if channel < colors { encoded[mean] } else { mean as u8 }
                 }));
             }
-            self.levels.push(texels);
+            Arc::make_mut(&mut self.levels).push(texels);
         }
         (self.needs_mipmaps, self.streamed) = (false, None);
     }
@@ -167,7 +167,7 @@ impl Texture {
     }
 
     pub(crate) fn without_data(&self) -> Self {
-        Self { levels: Vec::new(), name: self.name.clone(), ..*self }
+        Self { levels: Arc::default(), name: self.name.clone(), ..*self }
     }
 
     /// Sets how it is read between texels.
