@@ -31,6 +31,8 @@ mod compiled;
 mod compiler;
 mod document;
 mod expression;
+#[cfg(test)]
+mod grammar_tests;
 pub(crate) mod ir;
 mod modules;
 #[cfg(test)]

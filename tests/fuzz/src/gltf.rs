@@ -20,12 +20,23 @@ fn main() {
 }
 
 fn check(bytes: &[u8]) {
+    if names_another_folder(bytes) {
+        return;
+    }
     let folder = tempfile::tempdir().expect("there is a temporary folder");
     let path = folder.path().join("scene.gltf");
     std::fs::write(&path, bytes).expect("it can be written to");
     if let Err(error) = play(&path) {
         assert!(!error.to_string().contains("panicked"), "{error:#}");
     }
+}
+
+/// The outcome must not depend on the machine's files.
+fn names_another_folder(bytes: &[u8]) -> bool {
+    String::from_utf8_lossy(bytes).split("uri\"").skip(1).any(|rest| {
+        let uri = rest.split('"').nth(1).unwrap_or_default();
+        !uri.starts_with("data:") && uri.contains(['/', '\\', '%'])
+    })
 }
 
 fn play(path: &std::path::Path) -> anyhow::Result<()> {

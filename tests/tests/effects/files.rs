@@ -56,6 +56,28 @@ fn shipped_and_built_effects_are_ron_that_other_tools_can_read() {
 }
 
 #[test]
+fn each_spelling_that_ron_has_for_a_value_gives_the_same_effect() {
+    let sized = |input: &str| format!("spawn: [Burst(3), Size({input})]");
+    let spellings: [(&str, &[&str]); 3] = [
+        ("60", &["0b11_1100", "0o74", "0x3Cu8", "60i64", "6e1f32", "60.f64", "b'<'", r"b'\x3c'"]),
+        ("60", &["\"30 + \\\n    30\"", "\"6\\\r\n\t0\"", r#""\x360""#, "br\"60\"", "\"0x1e+30\""]),
+        (
+            "Range(1, 2.5)",
+            &["1..2.5", "1..=2.5", "Some(1u8..25e-1)", "r#Range(r#from: 1, to: 2.5)"],
+        ),
+    ];
+    let sizes = |text: &str| Rig::of(text).step(DT).values_of("e", "size");
+    for (plain, others) in spellings {
+        let expected = sizes(&effect_text("", &sized(plain)));
+        for other in others {
+            let text = effect_text("", &sized(other)).replace("\"e\"", "'e'");
+            let text = format!("# ! [type = \"Effect\"] #![enable(implicit_some)] {text}");
+            assert_eq!(sizes(&text), expected, "{other}");
+        }
+    }
+}
+
+#[test]
 fn names_can_be_in_any_script() {
     let mut rig = Rig::of(
         r#"Effect(version: 1, parameters: {"сила": 2, "two words": 3}, emitters: [(
@@ -115,6 +137,12 @@ fn an_error_gives_line_column_and_cause() {
         (r#"attributes: {▸"size": 1}"#, Kind::Invalid, "is taken"),
         ("update: [Drag(▸“1”)]", Kind::Syntax, "U+201C"),
         ("update: [Drag(▸1e99)]", Kind::Invalid, "too large"),
+        ("update: [Drag(▸-inf)]", Kind::Invalid, "must be finite"),
+        ("update: [Drag(▸0b12)]", Kind::Syntax, "not a number"),
+        ("update: [Drag(▸1..)]", Kind::UnknownName, "`RangeFrom`"),
+        ("update: [Drag(▸'age')]", Kind::Syntax, "single quotes hold one character"),
+        (r#"update: [Drag(▸b"\xff")]"#, Kind::Invalid, "not UTF-8"),
+        ("update: [Drag(\"1 + \\\n  \\x31 * ▸agee\")]", Kind::UnknownName, "did you mean `age`?"),
         (r#"renderers: [Sprite(sort: Key(▸"color"))]"#, Kind::Type, "not Float"),
         ("target: Gpu, update: [▸CollideHost]", Kind::Invalid, "cannot use `CollideHost`"),
         (r#"target: Gpu, renderers: [▸Component("a")]"#, Kind::Invalid, "`Component` renderer"),

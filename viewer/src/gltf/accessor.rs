@@ -1,77 +1,147 @@
 //! Reads accessors: of any component type, packed or interleaved, dense or sparse.
 
 use anyhow::{Context, Result, ensure};
-use gltf::json::accessor::{ComponentType, Type};
+use gltf::json::accessor::{self as kinds, ComponentType, Type};
 use gltf::json::validation::USize64;
 use gltf::json::{self, Index};
 
 use super::document::{Document, item, known};
+use super::storage::Span;
 
-/// Accessors with no buffer view take no room in the file, so their elements need a limit of their own.
-const MAX_UNBACKED: usize = 1 << 20;
+/// Elements of one size, at equal distances.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Elements {
+    span: Span,
+    count: usize,
+    size: usize,
+    stride: usize,
+}
 
-/// Primitives can share an accessor, and each gets a copy. A file of any size may have this many
-/// elements read in all.
-const BASE_READ_LIMIT: usize = 1 << 24;
-/// How many more elements may be read for each byte of the file's buffers.
-const READS_PER_BUFFER_BYTE: usize = 16;
+impl Elements {
+    /// A function from an element's index to its bytes.
+    fn read<'a>(&'a self) -> Result<impl Fn(usize) -> &'a [u8]> {
+        let bytes = self.span.bytes()?;
+        Ok(move |n: usize| &bytes[n * self.stride..][..self.size])
+    }
+}
 
-type Accessor = Index<json::Accessor>;
+/// Where an accessor's elements of `width` components lie. Its ranges have been checked, and nothing
+/// has been read. Two that are equal have the same values, under whatever indices the file has them.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Accessor {
+    pub(super) count: usize,
+    width: usize,
+    /// The file's number for the type of a component.
+    component: u32,
+    normalized: bool,
+    /// Without these, every element is zero.
+    dense: Option<Elements>,
+    /// The indices of the elements that are changed, and their new values.
+    sparse: Option<Box<[Elements; 2]>>,
+}
 
 impl Document {
-    /// Elements of `N` floats. With `N` of 4, three are accepted too, and the fourth is then 1.
-    pub(super) fn floats<const N: usize>(&self, index: Accessor) -> Result<Vec<[f32; N]>> {
-        self.floats_at(index, None)
+    /// An accessor whose elements have `width` components. In place of four it may have three.
+    pub(super) fn accessor(&self, index: Index<json::Accessor>, width: usize) -> Result<Accessor> {
+        let source = item(&self.root.accessors, index, "accessor")?;
+        self.locate(source, width).with_context(|| format!("accessor {index}"))
+    }
+
+    fn locate(&self, source: &json::Accessor, needed: usize) -> Result<Accessor> {
+        let kind = known(&source.type_, "type")?;
+        let width = kind.multiplicity();
+        ensure!(
+            width == needed || (kind, needed) == (Type::Vec3, 4),
+            "it has {width} components where {needed} are needed"
+        );
+        let component: ComponentType = known(&source.component_type, "componentType")?.0;
+        let (count, size) = (usize::try_from(source.count.0)?, width * component.size());
+        let offset = source.byte_offset.unwrap_or_default();
+        let dense = source.buffer_view.map(|view| self.elements(view, offset, count, size));
+        let sparse = source.sparse.as_ref().map(|sparse| {
+            let kinds::sparse::Sparse { indices, values, .. } = sparse;
+            let changes = usize::try_from(sparse.count.0)?;
+            let index_size = known(&indices.component_type, "componentType")?.0.size();
+            anyhow::Ok(Box::new([
+                self.elements(indices.buffer_view, indices.byte_offset, changes, index_size)?,
+                self.elements(values.buffer_view, values.byte_offset, changes, size)?,
+            ]))
+        });
+        Ok(Accessor {
+            count,
+            width,
+            component: component.as_gl_enum(),
+            normalized: source.normalized,
+            dense: dense.transpose()?,
+            sparse: sparse.transpose()?,
+        })
+    }
+
+    fn elements(
+        &self,
+        view: Index<json::buffer::View>,
+        offset: USize64,
+        count: usize,
+        size: usize,
+    ) -> Result<Elements> {
+        let (span, stride) = self.view(view)?;
+        let stride = stride.unwrap_or(size);
+        ensure!(stride >= size, "the stride of buffer view {view} is less than an element");
+        let len =
+            count.checked_sub(1).map_or(0, |last| stride.saturating_mul(last).saturating_add(size));
+        let span = span.part(offset.0, len as u64);
+        let span = span.with_context(|| format!("it runs past the end of buffer view {view}"))?;
+        span.keep();
+        Ok(Elements { span, count, size, stride })
+    }
+}
+
+impl Accessor {
+    /// Where its elements lie, if they are stored.
+    pub(super) fn span(&self) -> Option<&Span> {
+        self.dense.as_ref().map(|elements| &elements.span)
+    }
+
+    /// How many changes a sparse accessor has, and where their values lie.
+    pub(super) fn changes(&self) -> Option<(usize, &Span)> {
+        self.sparse.as_deref().map(|[_, values]| (values.count, &values.span))
+    }
+
+    /// Elements of `N` floats. If it has only three of four, the fourth is 1.
+    pub(super) fn floats<const N: usize>(&self) -> Result<Vec<[f32; N]>> {
+        self.floats_at(None)
     }
 
     /// The same, or only the elements at the `wanted` places, which are distinct and in order.
     pub(super) fn floats_at<const N: usize>(
         &self,
-        index: Accessor,
         wanted: Option<&[u32]>,
     ) -> Result<Vec<[f32; N]>> {
-        let accessor = item(&self.root.accessors, index, "accessor")?;
-        let read = || {
-            let component = known(&accessor.component_type, "componentType")?.0;
-            self.elements(accessor, wanted, 1.0, |bytes| {
-                float(component, accessor.normalized, bytes)
-            })
-        };
-        read().with_context(|| format!("accessor {index}"))
+        self.read(wanted, 1.0, |bytes| float(self.component, self.normalized, bytes))
     }
 
-    pub(super) fn indices(&self, index: Accessor) -> Result<Vec<u32>> {
-        let accessor = item(&self.root.accessors, index, "accessor")?;
-        let read = || {
-            let component = known(&accessor.component_type, "componentType")?.0;
-            use ComponentType::{U8, U16, U32};
-            ensure!(matches!(component, U8 | U16 | U32), "indices must be unsigned integers");
-            Ok(self.elements::<_, 1>(accessor, None, 0, unsigned)?.into_flattened())
-        };
-        read().with_context(|| format!("accessor {index}"))
+    pub(super) fn indices(&self) -> Result<Vec<u32>> {
+        let is_unsigned = matches!(
+            self.component,
+            kinds::UNSIGNED_BYTE | kinds::UNSIGNED_SHORT | kinds::UNSIGNED_INT
+        );
+        ensure!(is_unsigned, "they must be unsigned integers");
+        Ok(self.read::<_, 1>(None, 0, unsigned)?.into_flattened())
     }
 
-    fn elements<T: Copy, const N: usize>(
+    fn read<T: Copy, const N: usize>(
         &self,
-        accessor: &json::Accessor,
         wanted: Option<&[u32]>,
         missing: T,
         decode: impl Fn(&[u8]) -> T,
     ) -> Result<Vec<[T; N]>> {
-        let kind = known(&accessor.type_, "type")?;
-        let width = kind.multiplicity();
-        ensure!(
-            width == N || (kind, N) == (Type::Vec3, 4),
-            "it has {width} components where {N} are needed"
-        );
-        let size = known(&accessor.component_type, "componentType")?.0.size();
+        let Self { count, width, .. } = *self;
         let element = |bytes: &[u8]| -> [T; N] {
+            let size = bytes.len() / width;
             std::array::from_fn(|n| {
                 if n < width { decode(&bytes[n * size..][..size]) } else { missing }
             })
         };
-
-        let count = usize::try_from(accessor.count.0)?;
         if let Some(&last) = wanted.and_then(<[u32]>::last) {
             ensure!(
                 (last as usize) < count,
@@ -79,31 +149,16 @@ impl Document {
             );
         }
         let len = wanted.map_or(count, <[u32]>::len);
-        let mut elements = match accessor.buffer_view {
-            Some(view) => {
-                let offset = accessor.byte_offset.unwrap_or_default();
-                let bytes = self.strided(view, offset, count, width * size)?;
-                self.count_read(len)?;
+        let mut elements = match &self.dense {
+            Some(dense) => {
+                let bytes = dense.read()?;
                 (0..len).map(|n| element(bytes(wanted.map_or(n, |it| it[n] as usize)))).collect()
             }
-            None => {
-                let total = self.unbacked.get().saturating_add(len);
-                ensure!(total <= MAX_UNBACKED, "over {MAX_UNBACKED} elements have no buffer view");
-                self.unbacked.set(total);
-                vec![element(&[0; 16]); len]
-            }
+            None => vec![element(&[0; N][..width]); len],
         };
 
-        if let Some(sparse @ json::accessor::sparse::Sparse { indices, values, .. }) =
-            &accessor.sparse
-        {
-            let changes = usize::try_from(sparse.count.0)?;
-            let index_size = known(&indices.component_type, "componentType")?.0.size();
-            let places =
-                self.strided(indices.buffer_view, indices.byte_offset, changes, index_size)?;
-            let values =
-                self.strided(values.buffer_view, values.byte_offset, changes, width * size)?;
-            self.count_read(changes)?;
+        if let Some([places, values]) = self.sparse.as_deref() {
+            let (changes, places, values) = (places.count, places.read()?, values.read()?);
             for n in 0..changes {
                 let place = unsigned(places(n));
                 ensure!((place as usize) < count, "sparse index {place} is out of range");
@@ -114,33 +169,6 @@ impl Document {
         }
         Ok(elements)
     }
-
-    fn count_read(&self, count: usize) -> Result<()> {
-        let limit = BASE_READ_LIMIT + READS_PER_BUFFER_BYTE * self.buffer_bytes;
-        self.read.set(self.read.get() + count);
-        ensure!(self.read.get() <= limit, "shared accessors come to over {limit} elements");
-        Ok(())
-    }
-
-    /// Checks that `count` elements of `size` bytes fit, and returns a function from an index to its bytes.
-    fn strided<'a>(
-        &'a self,
-        view: Index<json::buffer::View>,
-        offset: USize64,
-        count: usize,
-        size: usize,
-    ) -> Result<impl Fn(usize) -> &'a [u8]> {
-        let (bytes, stride) = self.view(view)?;
-        let (offset, stride) = (usize::try_from(offset.0)?, stride.unwrap_or(size));
-        ensure!(stride >= size, "the stride of buffer view {view} is less than an element");
-        let end =
-            count.checked_sub(1).map_or(0, |last| stride.saturating_mul(last).saturating_add(size));
-        ensure!(
-            offset.saturating_add(end) <= bytes.len(),
-            "it runs past the end of buffer view {view}"
-        );
-        Ok(move |n: usize| &bytes[offset + n * stride..][..size])
-    }
 }
 
 /// A little-endian number of one, two or four bytes.
@@ -148,15 +176,15 @@ fn unsigned(bytes: &[u8]) -> u32 {
     bytes.iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte))
 }
 
-fn float(component: ComponentType, normalized: bool, bytes: &[u8]) -> f32 {
+fn float(component: u32, normalized: bool, bytes: &[u8]) -> f32 {
     let bits = unsigned(bytes);
     let (value, most) = match component {
-        ComponentType::F32 => return f32::from_bits(bits),
-        ComponentType::I8 => (f32::from(bits as i8), 127.0),
-        ComponentType::U8 => (bits as f32, 255.0),
-        ComponentType::I16 => (f32::from(bits as i16), 32767.0),
-        ComponentType::U16 => (bits as f32, 65535.0),
-        ComponentType::U32 => (bits as f32, u32::MAX as f32),
+        kinds::BYTE => (f32::from(bits as i8), 127.0),
+        kinds::UNSIGNED_BYTE => (bits as f32, 255.0),
+        kinds::SHORT => (f32::from(bits as i16), 32767.0),
+        kinds::UNSIGNED_SHORT => (bits as f32, 65535.0),
+        kinds::UNSIGNED_INT => (bits as f32, u32::MAX as f32),
+        _ => return f32::from_bits(bits),
     };
     if normalized { (value / most).max(-1.0) } else { value }
 }

@@ -1,13 +1,17 @@
 //! Keyframes of nodes' translation, rotation and scale.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use framewright::glam::{Quat, Vec4};
 use gltf::json;
 use gltf::json::animation::{Interpolation, Property};
+use gltf::json::validation::Checked;
 
 use super::Warnings;
+use super::accessor::Accessor;
+use super::budget::Budget;
 use super::document::{Document, item, known};
 
 /// One property of one node over time.
@@ -19,62 +23,142 @@ pub(super) struct Track {
     /// The length of its animation, after which it starts again.
     pub(super) period: f64,
     interpolation: Interpolation,
-    times: Vec<f32>,
+    times: Arc<[f32]>,
     /// A cubic track has three for each time: the tangent in, the value, and the tangent out.
-    values: Vec<Vec4>,
+    values: Arc<[Vec4]>,
 }
 
-/// All of a file's animations play together, except one that sets a property which an earlier one sets.
-pub(super) fn load(document: &Document, warnings: &mut Warnings) -> Result<Vec<Track>> {
-    let (mut all, mut driven) = (Vec::new(), HashSet::new());
-    for (n, animation) in document.root.animations.iter().enumerate() {
-        let mut tracks = Vec::new();
-        for (m, channel) in animation.channels.iter().enumerate() {
-            let track = Track::load(document, animation, channel);
-            tracks.extend(track.with_context(|| format!("animation {n}, channel {m}"))?);
-        }
-        let target = |track: &Track| (track.node, track.property as u8);
-        if tracks.iter().any(|track| driven.contains(&target(track))) {
-            warnings.insert(format!(
-                "animation {n} is left out, since an earlier one moves the same nodes"
-            ));
-            continue;
-        }
-        driven.extend(tracks.iter().map(target));
-        let period = tracks.iter().map(|track| track.period).fold(0.0, f64::max);
-        all.extend(tracks.into_iter().map(|track| Track { period, ..track }));
+/// A track whose keyframes have not been read.
+struct Channel {
+    /// Its index in its animation.
+    index: usize,
+    node: usize,
+    property: Property,
+    interpolation: Interpolation,
+    times: Accessor,
+    values: Accessor,
+}
+
+impl Channel {
+    /// A channel gives none if it has no keyframes, or sets no part of a node's transform.
+    fn of(
+        document: &Document,
+        animation: &json::Animation,
+        index: usize,
+        warnings: &mut Warnings,
+    ) -> Result<Option<Self>> {
+        let json::animation::Channel { sampler, target, .. } = &animation.channels[index];
+        item(&document.root.nodes, target.node, "node")?;
+        let sampler = item(&animation.samplers, *sampler, "sampler")?;
+        let property = match target.path {
+            Checked::Valid(Property::MorphTargetWeights) => return Ok(None),
+            Checked::Valid(property) => property,
+            Checked::Invalid => {
+                warnings
+                    .insert("animations of a `path` that glTF does not define are left out".into());
+                return Ok(None);
+            }
+        };
+        let interpolation = known(&sampler.interpolation, "interpolation")?;
+        let (times, values) =
+            (document.accessor(sampler.input, 1)?, document.accessor(sampler.output, 4)?);
+        let per_key = if interpolation == Interpolation::CubicSpline { 3 } else { 1 };
+        let (has, needed) = (values.count, times.count.saturating_mul(per_key));
+        ensure!(has == needed, "it has {has} values where {needed} are needed");
+        let node = target.node.value();
+        Ok((has > 0).then_some(Self { index, node, property, interpolation, times, values }))
     }
-    Ok(all)
+}
+
+/// The channels of each animation that plays, with that animation's index.
+pub(super) struct Animations(Vec<(usize, Vec<Channel>)>);
+
+impl Animations {
+    /// All of a file's animations play together, except one that sets a property which an earlier one sets.
+    pub(super) fn plan(
+        document: &Document,
+        budget: &mut Budget,
+        warnings: &mut Warnings,
+    ) -> Result<Self> {
+        let (mut all, mut driven) = (Vec::new(), HashSet::new());
+        for (n, animation) in document.root.animations.iter().enumerate() {
+            let mut channels = Vec::new();
+            for m in 0..animation.channels.len() {
+                let channel = Channel::of(document, animation, m, warnings);
+                channels.extend(channel.with_context(|| format!("animation {n}, channel {m}"))?);
+            }
+            let target = |channel: &Channel| (channel.node, channel.property as u8);
+            if channels.iter().any(|channel| driven.contains(&target(channel))) {
+                warnings.insert(format!(
+                    "animation {n} is left out, since an earlier one moves the same nodes"
+                ));
+                continue;
+            }
+            driven.extend(channels.iter().map(target));
+            all.push((n, channels));
+        }
+        let mut entered = HashSet::new();
+        for Channel { times, values, .. } in all.iter().flat_map(|it| &it.1) {
+            for (accessor, size) in [(times, size_of::<f32>()), (values, size_of::<Vec4>())] {
+                // While they are read, keyframes take twice their size.
+                if entered.insert(accessor) {
+                    budget.add_read(
+                        (accessor.count as u64).saturating_mul(2 * size as u64),
+                        [accessor],
+                    );
+                }
+            }
+        }
+        Ok(Self(all))
+    }
+
+    /// Tracks with the same keyframes share them.
+    pub(super) fn load(&self) -> Result<Vec<Track>> {
+        let (mut all, mut all_times, mut all_values) = (Vec::new(), HashMap::new(), HashMap::new());
+        for (n, channels) in &self.0 {
+            let mut tracks = Vec::new();
+            for channel in channels {
+                let Channel { index, node, property, interpolation, .. } = *channel;
+                let place = || format!("animation {n}, channel {index}");
+                let times =
+                    shared(&mut all_times, &channel.times, read_times).with_context(place)?;
+                let values =
+                    shared(&mut all_values, &channel.values, read_values).with_context(place)?;
+                let period = times[times.len() - 1].into();
+                tracks.push(Track { node, property, period, interpolation, times, values });
+            }
+            let period = tracks.iter().map(|track| track.period).fold(0.0, f64::max);
+            all.extend(tracks.into_iter().map(|track| Track { period, ..track }));
+        }
+        Ok(all)
+    }
+}
+
+fn shared<'a, T>(
+    known: &mut HashMap<&'a Accessor, Arc<[T]>>,
+    accessor: &'a Accessor,
+    read: fn(&Accessor) -> Result<Arc<[T]>>,
+) -> Result<Arc<[T]>> {
+    if !known.contains_key(accessor) {
+        known.insert(accessor, read(accessor)?);
+    }
+    Ok(known[accessor].clone())
+}
+
+fn read_times(accessor: &Accessor) -> Result<Arc<[f32]>> {
+    let times = accessor.floats::<1>()?.into_flattened();
+    let ordered = times.is_sorted() && times.iter().all(|time| time.is_finite());
+    ensure!(ordered, "its times are not finite and in order");
+    Ok(times.into())
+}
+
+fn read_values(accessor: &Accessor) -> Result<Arc<[Vec4]>> {
+    let values: Arc<[_]> = accessor.floats()?.into_iter().map(Vec4::from_array).collect();
+    ensure!(values.iter().all(|value| value.is_finite()), "its values are not finite");
+    Ok(values)
 }
 
 impl Track {
-    /// A channel of morph weights gives no track.
-    fn load(
-        document: &Document,
-        animation: &json::Animation,
-        channel: &json::animation::Channel,
-    ) -> Result<Option<Self>> {
-        item(&document.root.nodes, channel.target.node, "node")?;
-        let sampler = item(&animation.samplers, channel.sampler, "sampler")?;
-        let property = known(&channel.target.path, "path")?;
-        if property == Property::MorphTargetWeights {
-            return Ok(None);
-        }
-        let interpolation = known(&sampler.interpolation, "interpolation")?;
-        let times = document.floats::<1>(sampler.input)?.into_flattened();
-        let values: Vec<_> =
-            document.floats(sampler.output)?.into_iter().map(Vec4::from_array).collect();
-
-        let last = *times.last().context("it has no keyframes")?;
-        let ordered = times.is_sorted() && times.iter().all(|time| time.is_finite());
-        ensure!(ordered, "its times are not finite and in order");
-        let needed = times.len() * if interpolation == Interpolation::CubicSpline { 3 } else { 1 };
-        ensure!(values.len() == needed, "it has {} values where {needed} are needed", values.len());
-        ensure!(values.iter().all(|value| value.is_finite()), "its values are not finite");
-        let node = channel.target.node.value();
-        Ok(Some(Self { node, property, period: last.into(), interpolation, times, values }))
-    }
-
     /// The value at `time`, which has not been wrapped to the period yet.
     pub(super) fn sample(&self, time: f64) -> Vec4 {
         // Rounding in a sum of steps must not carry the end of a loop over to its start.

@@ -1,103 +1,155 @@
 //! Adds a file's meshes to a scene, with the materials and textures that they use.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result};
 use framewright::glam::Affine2;
-use framewright::scene::{
-    Alpha, Filter, Material, MaterialId, Primitive, Scene, Texture, TextureId, Wrap,
-};
+use framewright::scene::{Alpha, Material, Primitive, Scene};
 use gltf::json::material::AlphaMode;
-use gltf::json::texture::{MagFilter, WrappingMode};
-use gltf::json::validation::Checked;
 use gltf::json::{self, Index};
 
 use super::Warnings;
-use super::document::{Document, item, known};
-use super::geometry::{self, UvMapping};
+use super::budget::Budget;
+use super::document::{Document, item, known_or};
+use super::geometry::{Geometry, UvMapping};
+use super::textures::Textures;
 
-/// A small file can hold many images that are each huge once decoded.
-const MAX_TEXTURE_BYTES: u64 = 4 << 30;
-
-/// For each glTF mesh, the primitives that a node with it gets.
-pub(super) fn load_meshes(
-    document: &Document,
-    scene: &mut Scene,
-    warnings: &mut Warnings,
-) -> Result<Vec<Vec<Primitive>>> {
-    let mut loader = Loader {
-        document,
-        scene,
-        materials: HashMap::new(),
-        textures: HashMap::new(),
-        texture_bytes: 0,
-    };
-    let mut load_mesh = |(n, mesh): (usize, &json::Mesh)| {
-        let mut primitives = Vec::new();
-        for (m, primitive) in mesh.primitives.iter().enumerate() {
-            let loaded = loader.primitive(primitive, warnings);
-            primitives.extend(loaded.with_context(|| format!("mesh {n}, primitive {m}"))?);
-        }
-        Ok(primitives)
-    };
-    document.root.meshes.iter().enumerate().map(&mut load_mesh).collect()
+/// A primitive that has triangles.
+struct PlannedPrimitive {
+    /// Its index in its mesh.
+    index: usize,
+    geometry: Geometry,
+    /// An index into `Assets::materials`.
+    material: usize,
 }
 
-struct Loader<'a> {
-    document: &'a Document,
-    scene: &'a mut Scene,
-    /// Those added so far, by their index in the file. `None` is the default material.
-    materials: HashMap<Option<usize>, (MaterialId, UvMapping)>,
-    /// Those added so far, by the indices of their image and sampler.
-    textures: HashMap<(usize, Option<usize>), TextureId>,
-    /// The decoded size of those textures, which has a limit.
-    texture_bytes: u64,
+struct PlannedMaterial {
+    untextured: Material,
+    /// An index into what `Textures::load` gives.
+    texture: Option<usize>,
+    mapping: UvMapping,
 }
 
-impl Loader<'_> {
-    fn primitive(
-        &mut self,
-        primitive: &json::mesh::Primitive,
+/// What the meshes that are shown need. None of it has been read.
+#[derive(Default)]
+pub(super) struct Assets {
+    /// For each of the file's meshes, its primitives if it is shown.
+    meshes: Vec<Vec<PlannedPrimitive>>,
+    materials: Vec<PlannedMaterial>,
+    /// The place in `materials` for each index in the file. `None` is the default material.
+    material_places: HashMap<Option<usize>, usize>,
+    pub(super) textures: Textures,
+}
+
+impl Assets {
+    /// `shown` has the indices of meshes, which have been checked.
+    pub(super) fn plan(
+        document: &Document,
+        shown: &BTreeSet<usize>,
+        budget: &mut Budget,
         warnings: &mut Warnings,
-    ) -> Result<Option<Primitive>> {
-        let key = primitive.material.map(|index| index.value());
-        if !self.materials.contains_key(&key) {
-            let material = match primitive.material {
-                Some(index) => {
-                    let material = item(&self.document.root.materials, index, "material")?;
-                    self.material(material).with_context(|| format!("material {index}"))?
+    ) -> Result<Self> {
+        let mut assets = Self::default();
+        assets.meshes.resize_with(document.root.meshes.len(), Vec::new);
+        for &n in shown {
+            for (index, source) in document.root.meshes[n].primitives.iter().enumerate() {
+                let place = || format!("mesh {n}, primitive {index}");
+                let material =
+                    assets.material(document, source.material, warnings).with_context(place)?;
+                let mapping = assets.materials[material].mapping;
+                let geometry = Geometry::of(document, source, mapping, warnings);
+                if let Some(geometry) = geometry.with_context(place)? {
+                    assets.meshes[n].push(PlannedPrimitive { index, geometry, material });
                 }
-                None => self.material(&json::Material::default())?,
-            };
-            self.materials.insert(key, material);
+            }
         }
-        let (material, mapping) = self.materials[&key];
-        let Some(mesh) = geometry::load(self.document, primitive, mapping, warnings)? else {
-            return Ok(None);
-        };
-        Ok(Some(Primitive::new(self.scene.add_mesh(mesh)?, material)))
+        let mut entered = HashSet::new();
+        let geometries = assets.meshes.iter().flatten().map(|primitive| &primitive.geometry);
+        geometries.filter(|&it| entered.insert(it)).for_each(|it| it.enter(budget));
+        assets.textures.enter(budget);
+        Ok(assets)
     }
 
-    fn material(&mut self, source: &json::Material) -> Result<(MaterialId, UvMapping)> {
+    /// How many primitives a node with this mesh gets.
+    pub(super) fn primitive_count(&self, mesh: usize) -> usize {
+        self.meshes[mesh].len()
+    }
+
+    /// For each of the file's meshes, the primitives that a node with it gets.
+    pub(super) fn load(
+        &self,
+        document: &Document,
+        scene: &mut Scene,
+    ) -> Result<Vec<Vec<Primitive>>> {
+        let textures = self.textures.load(&document.path, scene)?;
+        let mut materials = Vec::new();
+        for PlannedMaterial { untextured, texture, .. } in &self.materials {
+            materials.push(scene.add_material(untextured.texture(texture.map(|n| textures[n])))?);
+        }
+        let (mut meshes, mut ids) = (Vec::new(), HashMap::new());
+        for (n, planned) in self.meshes.iter().enumerate() {
+            let mut primitives = Vec::new();
+            for PlannedPrimitive { index, geometry, material } in planned {
+                if !ids.contains_key(geometry) {
+                    let mesh =
+                        geometry.load().with_context(|| format!("mesh {n}, primitive {index}"));
+                    ids.insert(geometry, scene.add_mesh(mesh?)?);
+                }
+                primitives.push(Primitive::new(ids[geometry], materials[*material]));
+            }
+            meshes.push(primitives);
+        }
+        Ok(meshes)
+    }
+
+    /// A material's place in `materials`.
+    fn material(
+        &mut self,
+        document: &Document,
+        index: Option<Index<json::Material>>,
+        warnings: &mut Warnings,
+    ) -> Result<usize> {
+        let key = index.map(|index| index.value());
+        if !self.material_places.contains_key(&key) {
+            let material = match index {
+                Some(index) => {
+                    let source = item(&document.root.materials, index, "material")?;
+                    let material = self.plan_material(document, source, warnings);
+                    material.with_context(|| format!("material {index}"))?
+                }
+                None => self.plan_material(document, &json::Material::default(), warnings)?,
+            };
+            self.material_places.insert(key, self.materials.len());
+            self.materials.push(material);
+        }
+        Ok(self.material_places[&key])
+    }
+
+    fn plan_material(
+        &mut self,
+        document: &Document,
+        source: &json::Material,
+        warnings: &mut Warnings,
+    ) -> Result<PlannedMaterial> {
         let pbr = &source.pbr_metallic_roughness;
-        let alpha = match known(&source.alpha_mode, "alphaMode")? {
+        let alpha = match known_or(&source.alpha_mode, "alphaMode", AlphaMode::Opaque, warnings) {
             AlphaMode::Opaque => Alpha::Opaque,
             AlphaMode::Mask => Alpha::Masked(source.alpha_cutoff.unwrap_or_default().0),
             AlphaMode::Blend => Alpha::Blended,
         };
         let unlit = source.extensions.as_ref().is_some_and(|it| it.unlit.is_some());
-        let mut material = Material::new(pbr.base_color_factor.0)
+        let mut untextured = Material::new(pbr.base_color_factor.0)
             .alpha(alpha)
             .double_sided(source.double_sided)
             .unlit(unlit);
         // With a texture, the factor is usually white, and alone would make the whole surface glow.
         if source.emissive_texture.is_none() && !unlit {
-            material = material.emissive(source.emissive_factor.0);
+            untextured = untextured.emissive(source.emissive_factor.0);
         }
 
-        let mut mapping = UvMapping::default();
+        let (mut texture, mut mapping) = (None, UvMapping::default());
         if let Some(info) = &pbr.base_color_texture {
-            material = material.texture(self.texture(info.index)?);
+            texture = self.textures.add(document, info.index, warnings)?;
             mapping.set = info.tex_coord;
             if let Some(it) = info.extensions.as_ref().and_then(|it| it.texture_transform.as_ref())
             {
@@ -109,56 +161,6 @@ impl Loader<'_> {
                 );
             }
         }
-        Ok((self.scene.add_material(material)?, mapping))
-    }
-
-    /// A texture has no image when only an extension gives it one.
-    fn texture(&mut self, index: Index<json::Texture>) -> Result<Option<TextureId>> {
-        let root = &self.document.root;
-        let json::Texture { source, sampler, .. } = *item(&root.textures, index, "texture")?;
-        let key = (source.value(), sampler.map(|index| index.value()));
-        if source.value() == u32::MAX as usize || self.textures.contains_key(&key) {
-            return Ok(self.textures.get(&key).copied());
-        }
-
-        let image = item(&root.images, source, "image")?;
-        let texture = self.decode(image).with_context(|| format!("image {source}"))?;
-        self.texture_bytes += texture.rgba().len() as u64;
-        ensure!(self.texture_bytes <= MAX_TEXTURE_BYTES, "its textures come to over 4 GiB");
-        let mut texture =
-            texture.with_name(format!("{}: image {source}", self.document.path.display()));
-        if let Some(sampler) = sampler {
-            let sampler = item(&root.samplers, sampler, "sampler")?;
-            let wrap = |mode| match mode {
-                WrappingMode::ClampToEdge => Wrap::Clamp,
-                WrappingMode::MirroredRepeat => Wrap::Mirror,
-                WrappingMode::Repeat => Wrap::Repeat,
-            };
-            texture = texture.with_wrap(
-                wrap(known(&sampler.wrap_s, "wrapS")?),
-                wrap(known(&sampler.wrap_t, "wrapT")?),
-            );
-            if sampler.mag_filter == Some(Checked::Valid(MagFilter::Nearest)) {
-                texture = texture.with_filter(Filter::Nearest);
-            }
-        }
-        let id = self.scene.add_texture(texture)?;
-        self.textures.insert(key, id);
-        Ok(Some(id))
-    }
-
-    fn decode(&self, image: &json::Image) -> Result<Texture> {
-        let decoded = match (&image.uri, image.buffer_view) {
-            (Some(uri), _) => {
-                let name = if uri.starts_with("data:") { "the embedded image" } else { uri };
-                image::load_from_memory(&self.document.fetch(uri)?)
-                    .with_context(|| format!("cannot decode {name}"))?
-            }
-            (None, Some(view)) => {
-                image::load_from_memory(self.document.view(view)?.0).context("cannot decode it")?
-            }
-            (None, None) => bail!("it has neither `uri` nor `bufferView`"),
-        };
-        Ok(Texture::new(decoded.width(), decoded.height(), decoded.into_rgba8().into_raw())?)
+        Ok(PlannedMaterial { untextured, texture, mapping })
     }
 }

@@ -1,8 +1,9 @@
-//! A file's tree of nodes, which places its primitives and its camera, and plays its animations.
+//! A file's tree of nodes, which places its primitives, its lights and its camera, and plays its animations.
 
+use std::f32::consts::PI;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use framewright::World;
 use framewright::glam::{DAffine3, DMat4, DVec3, Mat3, Quat, Vec3};
 use framewright::math::{Bounds, Transform, WorldBounds};
@@ -12,15 +13,16 @@ use gltf::json;
 use gltf::json::animation::Property;
 
 use super::Warnings;
-use super::animation::{self, Track, rotation};
+use super::animation::{Track, rotation};
 use super::document::{Document, item};
+use super::lights::SceneLights;
+use super::plan::Plan;
+use super::tree::Shown;
 
 /// At how many moments of its animations a model is measured, to frame it.
 const REACH_SAMPLES: u32 = 32;
-/// Nodes share meshes, so a small file can ask for any number of primitives.
-const MOST_PRIMITIVES: usize = 1 << 20;
-/// They share accessors too. This many instances fit on every device.
-const MOST_INSTANCES: usize = 1 << 22;
+/// In radians. It stands in for an angle of view that no flat picture can have.
+const WIDEST_ANGLE: f32 = 3.0;
 
 #[derive(Debug)]
 struct Node {
@@ -77,6 +79,11 @@ impl Node {
         Ok(scene.set_transform(id, self.world)?)
     }
 
+    fn bounds(&self) -> Option<WorldBounds> {
+        let each = self.primitives.iter().map(|(_, bounds)| bounds.transformed(&self.world));
+        each.reduce(|a, b| a.union(&b))
+    }
+
     fn local(&mut self, time: f64) -> Transform {
         for track in &self.tracks {
             let value = track.sample(time);
@@ -105,6 +112,7 @@ pub(crate) struct Hierarchy {
     /// The nodes that are animated or lie under one that is, parents first.
     moving: Vec<usize>,
     camera: Option<Camera>,
+    lights: SceneLights,
     /// Seconds since the animations started.
     time: f64,
 }
@@ -113,32 +121,18 @@ impl Hierarchy {
     /// Adds the primitives of the file's default scene, as they stand at time zero.
     pub(super) fn new(
         document: &Document,
-        meshes: &[Vec<Primitive>],
+        plan: &Plan,
         scene: &mut Scene,
         aspect: f32,
         warnings: &mut Warnings,
     ) -> Result<Self> {
-        let root = &document.root;
-        let tops = roots(root)?;
-        let (count, instances) = count_primitives(document, &tops, meshes)?;
-        ensure!(
-            count <= MOST_PRIMITIVES,
-            "its nodes have {count} primitives in all, and the limit is {MOST_PRIMITIVES}"
-        );
-        ensure!(
-            instances <= MOST_INSTANCES,
-            "its nodes have {instances} instances in all, and the limit is {MOST_INSTANCES}"
-        );
+        let (root, meshes) = (&document.root, plan.assets.load(document, scene)?);
         let mut tracks: Vec<Vec<Track>> = root.nodes.iter().map(|_| Vec::new()).collect();
-        animation::load(document, warnings)?
-            .into_iter()
-            .for_each(|track| tracks[track.node].push(track));
+        plan.animations.load()?.into_iter().for_each(|track| tracks[track.node].push(track));
 
-        // A stack and not recursion, so that no depth of nodes overflows.
-        let mut pending: Vec<_> = tops.into_iter().rev().map(|index| (index, None)).collect();
-        let mut hierarchy = Self::default();
-        while let Some((index, parent)) = pending.pop() {
-            let (source, place) = (&root.nodes[index], hierarchy.nodes.len());
+        let (mut hierarchy, mut lights) = (Self::default(), Vec::new());
+        for (place, &Shown { index, parent }) in plan.nodes.iter().enumerate() {
+            let source = &root.nodes[index];
             let mut node = Node::new(source, parent, std::mem::take(&mut tracks[index]));
             node.world = hierarchy.parent_of(&node) * node.local(0.0);
             if !node.tracks.is_empty()
@@ -152,42 +146,41 @@ impl Hierarchy {
             }
 
             let mut attach = || {
-                let mesh = source.mesh.map(|it| item(meshes, it, "mesh")).transpose()?;
-                if let Some(primitives) = mesh.filter(|it| !it.is_empty()) {
-                    let instances = document.instances(index)?;
-                    for &primitive in primitives {
-                        node.add(scene, primitive, instances.as_deref())?;
-                    }
+                let instances = plan.instances.get(&index).map(|it| it.load()).transpose()?;
+                for &primitive in source.mesh.iter().flat_map(|it| &meshes[it.value()]) {
+                    node.add(scene, primitive, instances.as_deref())?;
                 }
                 source.camera.map(|it| lens(item(&root.cameras, it, "camera")?, aspect)).transpose()
             };
             let lens = attach().with_context(|| format!("node {index}"))?;
             hierarchy.camera =
                 hierarchy.camera.or(lens.map(|lens| Camera { node: place, lens, view: None }));
+            lights.extend(document.lights.of_node(index).map(|it| (place, it, node.world)));
             hierarchy.nodes.push(node);
-            pending.extend(
-                source.children.iter().flatten().rev().map(|child| (child.value(), Some(place))),
-            );
+        }
+        if !lights.is_empty() {
+            hierarchy.lights = SceneLights::add(&lights, hierarchy.bounds(), scene, warnings);
         }
         Ok(hierarchy)
     }
 
+    /// The box around the model in its current pose.
+    fn bounds(&self) -> Option<WorldBounds> {
+        self.nodes.iter().filter_map(Node::bounds).reduce(|a, b| a.union(&b))
+    }
+
     /// The box that the model stays in, as far as a sample of its poses shows.
     pub(crate) fn animated_bounds(&mut self) -> Option<WorldBounds> {
-        let of = |node: &Node| {
-            let each = node.primitives.iter().map(|(_, bounds)| bounds.transformed(&node.world));
-            each.reduce(|a, b| a.union(&b))
-        };
         let tracks = self.nodes.iter().flat_map(|node| &node.tracks);
         let period = tracks.map(|track| track.period).fold(0.0, f64::max);
-        let mut swept = self.nodes.iter().filter_map(of).reduce(|a, b| a.union(&b))?;
+        let mut swept = self.bounds()?;
         // The samples run backwards, so that the last one leaves the model in its pose at time zero.
         for sample in (0..=REACH_SAMPLES).rev() {
             self.pose(period * f64::from(sample) / f64::from(REACH_SAMPLES));
             swept = self
                 .moving
                 .iter()
-                .filter_map(|&n| of(&self.nodes[n]))
+                .filter_map(|&n| self.nodes[n].bounds())
                 .fold(swept, |a, b| a.union(&b));
         }
         Some(swept)
@@ -250,6 +243,7 @@ impl Hierarchy {
                 }
             }
         }
+        self.lights.publish(scene, |node| self.nodes[node].world);
         if let Some(Camera { node, lens, view: Some(view) }) = self.camera {
             let Transform { translation, linear } = self.nodes[node].world;
             let back = linear.z_axis.normalize_or(Vec3::Z);
@@ -261,87 +255,14 @@ impl Hierarchy {
     }
 }
 
-/// The top nodes of the default scene, or of the whole file if it has no scenes. It also checks
-/// that the nodes form trees.
-fn roots(root: &json::Root) -> Result<Vec<usize>> {
-    let mut parents = vec![None; root.nodes.len()];
-    let mut shared = None;
-    for (n, node) in root.nodes.iter().enumerate() {
-        for &child in node.children.iter().flatten() {
-            item(&root.nodes, child, "node").with_context(|| format!("node {n}"))?;
-            shared = shared.or(parents[child.value()].replace(n).map(|_| child));
-        }
-    }
-    if let Some(node) = node_on_a_cycle(root) {
-        bail!("node {node} is its own ancestor: the nodes form a cycle");
-    }
-    if let Some(child) = shared {
-        bail!("node {child} has more than one parent");
-    }
-
-    let Some(scene) = root.scene.or((!root.scenes.is_empty()).then(|| json::Index::new(0))) else {
-        return Ok((0..parents.len()).filter(|&n| parents[n].is_none()).collect());
-    };
-    let mut listed = vec![false; parents.len()];
-    let top = |&node: &json::Index<json::Node>| {
-        ensure!(
-            item(&parents, node, "node")?.is_none(),
-            "it lists node {node}, which has a parent"
-        );
-        ensure!(!std::mem::replace(&mut listed[node.value()], true), "it lists node {node} twice");
-        Ok(node.value())
-    };
-    let nodes = &item(&root.scenes, scene, "scene")?.nodes;
-    nodes.iter().map(top).collect::<Result<_>>().with_context(|| format!("scene {scene}"))
-}
-
-/// How many primitives there are in the trees under some nodes, and how many instances those have.
-fn count_primitives(
-    document: &Document,
-    tops: &[usize],
-    meshes: &[Vec<Primitive>],
-) -> Result<(usize, usize)> {
-    let (mut pending, mut primitives, mut instances) = (tops.to_vec(), 0usize, 0usize);
-    while let Some(index) = pending.pop() {
-        let node = &document.root.nodes[index];
-        let own = node.mesh.and_then(|mesh| meshes.get(mesh.value())).map_or(0, Vec::len);
-        let each = document.instance_count(index).with_context(|| format!("node {index}"))?;
-        primitives = primitives.saturating_add(own);
-        instances = instances.saturating_add(own.saturating_mul(each.unwrap_or(0)));
-        pending.extend(node.children.iter().flatten().map(|child| child.value()));
-    }
-    Ok((primitives, instances))
-}
-
-/// Searches depth first for a child that is also an ancestor. The indices have been checked.
-fn node_on_a_cycle(root: &json::Root) -> Option<usize> {
-    let children = |n: usize| root.nodes[n].children.iter().flatten().map(|child| child.value());
-    let (mut seen, mut open) = (vec![false; root.nodes.len()], vec![false; root.nodes.len()]);
-    let mut path = Vec::new();
-    for start in 0..root.nodes.len() {
-        let mut next = Some(start);
-        loop {
-            match next {
-                Some(n) if open[n] => return Some(n),
-                Some(n) if !seen[n] => {
-                    (seen[n], open[n]) = (true, true);
-                    path.push((n, children(n)));
-                }
-                Some(_) => {}
-                None => open[path.pop()?.0] = false,
-            }
-            let Some((_, rest)) = path.last_mut() else { break };
-            next = rest.next();
-        }
-    }
-    None
-}
-
 /// The camera keeps its height, and takes the picture's shape.
 fn lens(camera: &json::Camera, aspect: f32) -> Result<View> {
     match (&camera.perspective, &camera.orthographic) {
         (Some(it), _) => {
-            Ok(View::perspective(it.yfov, aspect, it.znear, it.zfar.unwrap_or(f32::INFINITY)))
+            // glTF allows an angle of half a turn and more, and some exporters write 0 for no far plane.
+            let angle = if it.yfov < PI { it.yfov } else { WIDEST_ANGLE };
+            let far = it.zfar.filter(|&far| far != 0.0).unwrap_or(f32::INFINITY);
+            Ok(View::perspective(angle, aspect, it.znear, far))
         }
         (_, Some(it)) => Ok(View::orthographic(
             2.0 * it.ymag.abs() * aspect,

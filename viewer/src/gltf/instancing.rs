@@ -7,10 +7,15 @@ use framewright::scene::MeshInstance;
 use gltf::json::{self, Index};
 use serde_json::Value;
 
+use super::accessor::Accessor;
 use super::animation::rotation;
+use super::budget::Budget;
 use super::document::{Document, item};
 
 pub(super) const EXTENSION: &str = "EXT_mesh_gpu_instancing";
+
+/// What an instance takes in a scene.
+const INSTANCE_BYTES: u64 = 64;
 
 type Attributes = BTreeMap<String, Index<json::Accessor>>;
 
@@ -35,7 +40,7 @@ impl Instancing {
 
 impl Document {
     /// How many instances a node has, if it has the extension.
-    pub(super) fn instance_count(&self, node: usize) -> Result<Option<usize>> {
+    fn instance_count(&self, node: usize) -> Result<Option<usize>> {
         let mut count = None;
         for (name, &accessor) in self.instancing.0.get(&node).into_iter().flatten() {
             let own = usize::try_from(item(&self.root.accessors, accessor, "accessor")?.count.0)?;
@@ -47,24 +52,48 @@ impl Document {
 
     /// A node's instances, if it has the extension. Attributes that begin with `_` are for other
     /// programs, and are only counted.
-    pub(super) fn instances(&self, node: usize) -> Result<Option<Vec<MeshInstance>>> {
+    pub(super) fn instances(&self, node: usize) -> Result<Option<Instances>> {
         let Some(count) = self.instance_count(node)? else { return Ok(None) };
-        let mut instances = vec![MeshInstance::at(Default::default()); count];
-        for (name, &accessor) in &self.instancing.0[&node] {
-            let all = instances.iter_mut();
-            match &**name {
-                "TRANSLATION" => {
-                    all.zip(self.floats(accessor)?).for_each(|(it, to)| it.position = to.into())
-                }
-                "SCALE" => {
-                    all.zip(self.floats(accessor)?).for_each(|(it, to)| it.scale = to.into())
-                }
-                "ROTATION" => all
-                    .zip(self.floats(accessor)?)
-                    .for_each(|(it, to)| it.rotation = rotation(to.into())),
-                _ => {}
-            }
+        let attribute = |name: &str, width| {
+            self.instancing.0[&node].get(name).map(|&it| self.accessor(it, width)).transpose()
+        };
+        Ok(Some(Instances {
+            count,
+            positions: attribute("TRANSLATION", 3)?,
+            rotations: attribute("ROTATION", 4)?,
+            scales: attribute("SCALE", 3)?,
+        }))
+    }
+}
+
+/// The instances of one node, which have not been read.
+pub(super) struct Instances {
+    pub(super) count: usize,
+    positions: Option<Accessor>,
+    rotations: Option<Accessor>,
+    scales: Option<Accessor>,
+}
+
+impl Instances {
+    /// Each of the node's `primitives` gets all the instances.
+    pub(super) fn enter(&self, primitives: usize, budget: &mut Budget) {
+        let count = (self.count as u64).saturating_mul(primitives as u64);
+        let attributes = [&self.positions, &self.rotations, &self.scales];
+        budget.add_read(count.saturating_mul(INSTANCE_BYTES), attributes.into_iter().flatten());
+    }
+
+    pub(super) fn load(&self) -> Result<Vec<MeshInstance>> {
+        let mut all = vec![MeshInstance::at(Default::default()); self.count];
+        if let Some(positions) = &self.positions {
+            all.iter_mut().zip(positions.floats()?).for_each(|(it, to)| it.position = to.into());
         }
-        Ok(Some(instances))
+        if let Some(rotations) = &self.rotations {
+            let rotations = rotations.floats()?.into_iter().map(|it| rotation(it.into()));
+            all.iter_mut().zip(rotations).for_each(|(it, to)| it.rotation = to);
+        }
+        if let Some(scales) = &self.scales {
+            all.iter_mut().zip(scales.floats()?).for_each(|(it, to)| it.scale = to.into());
+        }
+        Ok(all)
     }
 }

@@ -1,15 +1,27 @@
 //! Loads glTF and GLB files into a scene.
 //!
-//! The `gltf` crate parses them. Its readers trust a file's indices and ranges and panic on bad
+//! The `gltf` crate parses their JSON. Its readers trust a file's indices and ranges and panic on bad
 //! ones, so the parsed structures are followed here, with a check at every step.
+//!
+//! Loading has three steps. A [`Document`] is the parsed JSON. A [`Plan`] is what its scene needs,
+//! held against the limits. Only then are buffers read and images decoded, to make a [`Hierarchy`].
 
 mod accessor;
 mod animation;
 mod assets;
+mod budget;
+mod container;
 mod document;
+mod extensions;
 mod geometry;
 mod hierarchy;
 mod instancing;
+mod lights;
+mod plan;
+mod storage;
+mod syntax;
+mod textures;
+mod tree;
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -21,6 +33,7 @@ use framewright::scene::{MeshId, PrimitiveId, Scene};
 use crate::watch::Watch;
 use document::Document;
 pub(crate) use hierarchy::Hierarchy;
+use plan::Plan;
 
 /// What the file has that is left out, each said once.
 type Warnings = BTreeSet<String>;
@@ -35,8 +48,8 @@ pub(crate) struct Model {
 pub(crate) fn load(path: &Path, scene: &mut Scene, aspect: f32, watch: &Watch) -> Result<Model> {
     let mut warnings = Warnings::new();
     let document = Document::open(path, watch, &mut warnings)?;
-    let meshes = assets::load_meshes(&document, scene, &mut warnings)?;
-    let hierarchy = Hierarchy::new(&document, &meshes, scene, aspect, &mut warnings)?;
+    let plan = Plan::new(&document, &mut warnings)?;
+    let hierarchy = Hierarchy::new(&document, &plan, scene, aspect, &mut warnings)?;
     Ok(Model { hierarchy, warnings })
 }
 

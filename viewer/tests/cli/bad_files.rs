@@ -92,35 +92,6 @@ fn missing_or_truncated_file_is_named() {
 }
 
 #[test]
-fn small_file_cannot_ask_for_endless_vertices() {
-    let mut file = Gltf::new();
-    let zeros =
-        file.push("accessors", json!({"componentType": 5126, "count": 600_000, "type": "VEC3"}));
-    (0..2).for_each(|_| _ = file.mesh(json!({"attributes": {"POSITION": zeros}})));
-    let outcome = Folder::new().write("a.gltf", file.embedded()).run("check a.gltf");
-    outcome.assert_fails_with(1, &["a.gltf", "mesh 2", "have no buffer view"]);
-}
-
-#[test]
-fn small_file_cannot_ask_for_endless_copies_of_an_accessor() {
-    let mut file = Gltf::new();
-    let shared = file.floats(&vec![[0.0; 3]; 20_000]);
-    (0..1100).for_each(|_| _ = file.mesh(json!({"attributes": {"POSITION": shared}, "mode": 0})));
-    let outcome = Folder::new().write("a.gltf", file.embedded()).run("check a.gltf");
-    outcome.assert_fails_with(1, &["a.gltf", "shared accessors come to over"]);
-}
-
-#[test]
-fn small_file_cannot_ask_for_endless_primitives() {
-    let mut file = Gltf::new();
-    let primitives = &mut file.json["meshes"][0]["primitives"];
-    *primitives = vec![primitives[0].clone(); 1100].into();
-    (0..1000).for_each(|_| _ = file.top(json!({"mesh": 0})));
-    let outcome = Folder::new().write("a.gltf", file.embedded()).run("check a.gltf");
-    outcome.assert_fails_with(1, &["a.gltf", "1100000 primitives", "limit is 1048576"]);
-}
-
-#[test]
 fn image_that_is_too_large_for_the_device_is_named() {
     let (mut file, mut png) = (sound_file(), std::io::Cursor::new(Vec::new()));
     image::RgbImage::new(1 << 17, 1).write_to(&mut png, image::ImageFormat::Png).unwrap();

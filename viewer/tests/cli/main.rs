@@ -6,7 +6,10 @@ mod commands;
 mod diagnostics;
 mod effects;
 mod file;
+mod lights;
+mod limits;
 mod pictures;
+mod saved_files;
 mod scenes;
 mod trace;
 #[cfg(target_os = "linux")]

@@ -112,20 +112,42 @@ impl<'t> Cursor<'t> {
         if !matches!(bytes, [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..]) {
             return Ok(None);
         }
+        let is_hexadecimal = bytes.starts_with(b"0x");
         let belongs = |at: usize| match bytes[at] {
-            b'+' | b'-' => matches!(bytes[at - 1], b'e' | b'E'),
-            byte => byte.is_ascii_alphanumeric() || byte == b'.' || byte == b'_',
+            b'+' | b'-' => !is_hexadecimal && matches!(bytes[at - 1], b'e' | b'E'),
+            // Two points start a range.
+            b'.' => bytes.get(at + 1) != Some(&b'.'),
+            byte => byte.is_ascii_alphanumeric() || byte == b'_',
         };
         self.at += (1..bytes.len()).find(|&at| !belongs(at)).unwrap_or(bytes.len());
         let digits = self.text[start..self.at].replace('_', "");
-        let number = match digits.strip_prefix("0x") {
-            Some(hex) => u32::from_str_radix(hex, 16).ok().map(f64::from),
-            None => digits.parse().ok(),
-        };
-        match number {
+        match value_of(&digits) {
             Some(number) if (number as f32).is_finite() => Ok(Some(number)),
             Some(_) => Err(Diagnostic::invalid(start, "this number is too large")),
             None => Err(Diagnostic::syntax(start, format!("`{digits:.40}` is not a number"))),
         }
     }
+}
+
+/// The value of a number as Rust spells it, with no sign and no underscores. An integer's suffix
+/// says nothing, since each field has a range of its own.
+fn value_of(literal: &str) -> Option<f64> {
+    let integer = match literal.split_once(['i', 'u']) {
+        Some((digits, "8" | "16" | "32" | "64" | "128")) => Some(digits),
+        _ => None,
+    };
+    let digits = integer.unwrap_or(literal);
+    let radix = match digits.as_bytes() {
+        [b'0', b'b', ..] => 2,
+        [b'0', b'o', ..] => 8,
+        [b'0', b'x', ..] => 16,
+        _ if integer.is_some() => return digits.parse::<u128>().ok().map(|it| it as f64),
+        _ => {
+            return match digits.strip_suffix("f32") {
+                Some(single) => single.parse::<f32>().ok().map(f64::from),
+                None => digits.strip_suffix("f64").unwrap_or(digits).parse().ok(),
+            };
+        }
+    };
+    u128::from_str_radix(&digits[2..], radix).ok().map(|it| it as f64)
 }

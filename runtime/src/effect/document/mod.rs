@@ -11,6 +11,7 @@ pub(crate) mod limits;
 mod parser;
 mod place;
 mod printer;
+mod quoted;
 mod tree;
 
 pub(crate) use cursor::{Cursor, leading_identifier};

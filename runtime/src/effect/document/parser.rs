@@ -4,15 +4,22 @@
 //! or a string could stand too. The compiler's messages and inputs need both.
 
 use super::cursor::{Cursor, leading_identifier};
-use super::error::{Diagnostic, Result};
+use super::error::Result;
 use super::limits;
-use super::tree::{AstKind, AstNode, Item, Text};
+use super::quoted;
+use super::tree::{AstKind, AstNode, Item};
 
 pub(crate) fn parse(text: &str) -> Result<AstNode> {
     let mut parser = RonParser { cursor: Cursor::new(text), values: 0 };
-    // RON's extension attributes only allow shorthands that are always allowed here.
-    while parser.cursor.eat("#![")? {
+    // An attribute enables a shorthand, or names a type or a schema for an editor. The shorthands
+    // that an effect has a use for are always allowed.
+    while parser.cursor.eat("#")? {
+        parser.cursor.expect("!")?;
+        parser.cursor.expect("[")?;
         parser.value(1)?;
+        if parser.cursor.eat("=")? {
+            parser.value(1)?;
+        }
         parser.cursor.expect("]")?;
     }
     let root = parser.value(0)?;
@@ -30,9 +37,7 @@ impl<'t> RonParser<'t> {
     /// The next value, which stands inside `depth` brackets.
     fn value(&mut self, depth: usize) -> Result<AstNode> {
         let at = self.cursor.skip_space()?;
-        self.values += 1;
-        limits::check_value_count(self.values, at)?;
-        let rest = self.cursor.rest();
+        self.count_value(at)?;
         let kind = if self.cursor.eat("[")? {
             AstKind::List(self.sequence("]", depth, |parser| parser.value(depth + 1))?)
         } else if self.cursor.eat("{")? {
@@ -41,22 +46,88 @@ impl<'t> RonParser<'t> {
                 parser.cursor.expect(":")?;
                 Ok((key, parser.value(depth + 1)?))
             })?)
-        } else if rest.starts_with('"') {
-            AstKind::Text(self.text()?)
-        } else if rest.starts_with("r\"") || rest.starts_with("r#") {
-            AstKind::Text(self.raw_text()?)
-        } else if rest.starts_with('(') || !leading_identifier(rest).is_empty() {
-            return self.group(at, depth);
+        } else if let Some(text) = quoted::text(&mut self.cursor)? {
+            AstKind::Text(text)
         } else {
-            let negative = !self.cursor.eat("+")? && self.cursor.eat("-")?;
-            let number = self.cursor.number()?.ok_or_else(|| self.cursor.expected("a value"))?;
-            AstKind::Number(if negative { -number } else { number })
+            let number = self.number()?;
+            return match number {
+                _ if self.cursor.eat("..")? => self.range(at, number, depth),
+                Some(number) => Ok(number),
+                None => self.group(at, depth),
+            };
         };
         Ok(AstNode { at, kind })
     }
 
+    fn count_value(&mut self, at: usize) -> Result<()> {
+        self.values += 1;
+        limits::check_value_count(self.values, at)
+    }
+
+    /// Consumes the next number, if one is next. The tree holds only finite numbers, so `inf` and
+    /// `NaN` stay words, which the compiler refuses.
+    fn number(&mut self) -> Result<Option<AstNode>> {
+        let at = self.cursor.skip_space()?;
+        let is_negative = !self.cursor.eat("+")? && self.cursor.eat("-")?;
+        let start = self.cursor.skip_space()?;
+        let number = match quoted::byte(&mut self.cursor)? {
+            Some(byte) => Some(byte.into()),
+            None => self.cursor.number()?,
+        };
+        if let Some(number) = number {
+            let kind = AstKind::Number(if is_negative { -number } else { number });
+            return Ok(Some(AstNode { at, kind }));
+        }
+        if let Some(word) = non_finite(self.cursor.identifier()?)
+            && !self.cursor.eat("(")?
+        {
+            return Ok(Some(AstNode::new_group(at, word, Vec::new())));
+        }
+        self.cursor.at = start;
+        if start == at { Ok(None) } else { Err(self.cursor.expected("a value")) }
+    }
+
+    /// The rest of a range, after its two points. It gets the name that Rust gives such a range, so
+    /// `1..2` is `Range(1, 2)`. A random number is as good with its end as without it.
+    fn range(&mut self, at: usize, start: Option<AstNode>, depth: usize) -> Result<AstNode> {
+        limits::check_nesting(depth, at)?;
+        let is_inclusive = self.cursor.eat("=")?;
+        let end = self.number()?;
+        let name = match (&start, &end) {
+            (_, None) if is_inclusive => return Err(self.cursor.expected("a number")),
+            (Some(_), Some(_)) => "Range",
+            (Some(_), None) => "RangeFrom",
+            (None, Some(_)) => "RangeTo",
+            (None, None) => "RangeFull",
+        };
+        let items = start.into_iter().chain(end).map(|value| {
+            self.count_value(value.at)?;
+            Ok(Item { at: value.at, label: String::new(), value })
+        });
+        Ok(AstNode::new_group(at, name, items.collect::<Result<_>>()?))
+    }
+
+    /// Consumes the next identifier, plain or raw. It is empty if something else is next. A raw one
+    /// keeps its `r#` only if it needs that.
+    fn identifier(&mut self) -> Result<&'t str> {
+        self.cursor.skip_space()?;
+        let rest = self.cursor.rest();
+        let Some(raw) = rest.strip_prefix("r#") else { return self.cursor.identifier() };
+        let end = raw.find(|c| !unicode_ident::is_xid_continue(c) && !matches!(c, '.' | '+' | '-'));
+        let name = &raw[..end.unwrap_or(raw.len())];
+        if name.is_empty() {
+            return Ok("");
+        }
+        self.cursor.at += 2 + name.len();
+        let is_plain = leading_identifier(name) == name && !is_keyword(name);
+        Ok(if is_plain { name } else { &rest[..2 + name.len()] })
+    }
+
     fn group(&mut self, at: usize, depth: usize) -> Result<AstNode> {
-        let name = self.cursor.identifier()?;
+        let name = self.identifier()?;
+        if name.is_empty() && !self.cursor.rest().starts_with('(') {
+            return Err(self.cursor.expected("a value"));
+        }
         if let Ok(value) = name.parse() {
             return Ok(AstNode { at, kind: AstKind::Bool(value) });
         }
@@ -69,7 +140,7 @@ impl<'t> RonParser<'t> {
 
     fn item(&mut self, depth: usize) -> Result<Item> {
         let at = self.cursor.skip_space()?;
-        let mut label = self.cursor.identifier()?;
+        let mut label = self.identifier()?;
         if label.is_empty() || !self.cursor.eat(":")? {
             (label, self.cursor.at) = ("", at);
         }
@@ -93,57 +164,17 @@ impl<'t> RonParser<'t> {
         }
         Ok(elements)
     }
+}
 
-    fn text(&mut self) -> Result<Text> {
-        let cursor = &mut self.cursor;
-        let start = cursor.at;
-        cursor.at += 1;
-        let (mut value, mut offsets) = (String::new(), Vec::new());
-        loop {
-            offsets.push((value.len(), cursor.at));
-            let rest = cursor.rest();
-            let plain = rest.find(['"', '\\']).ok_or_else(|| unclosed_text(start))?;
-            value.push_str(&rest[..plain]);
-            cursor.at += plain + 1;
-            if rest[plain..].starts_with('"') {
-                return Ok(Text { value, offsets });
-            }
-            let (character, length) = unescape(cursor.rest()).ok_or_else(|| {
-                Diagnostic::syntax(cursor.at - 1, r"unknown escape; write a backslash as `\\`")
-            })?;
-            value.push(character);
-            cursor.at += length;
-        }
-    }
-
-    fn raw_text(&mut self) -> Result<Text> {
-        let (start, rest) = (self.cursor.at, &self.cursor.rest()[1..]);
-        let quoted = rest.trim_start_matches('#');
-        let close = format!("\"{}", &rest[..rest.len() - quoted.len()]);
-        let split = quoted.strip_prefix('"').and_then(|inside| inside.split_once(&close));
-        let (value, _) = split.ok_or_else(|| unclosed_text(start))?;
-        let inside = start + 1 + close.len();
-        self.cursor.at = inside + value.len() + close.len();
-        Ok(Text { value: value.into(), offsets: vec![(0, inside)] })
+/// `inf` or `NaN`, if the word is one of those with or without a suffix.
+fn non_finite(word: &str) -> Option<&str> {
+    match word.split_at_checked(3)? {
+        (number @ ("inf" | "NaN"), "" | "f32" | "f64") => Some(number),
+        _ => None,
     }
 }
 
-fn unclosed_text(at: usize) -> Diagnostic {
-    Diagnostic::syntax(at, "this string is never closed")
-}
-
-/// The character that an escape stands for, and the escape's length after its backslash.
-fn unescape(escape: &str) -> Option<(char, usize)> {
-    let character = match escape.chars().next()? {
-        'n' => '\n',
-        'r' => '\r',
-        't' => '\t',
-        '0' => '\0',
-        same @ ('"' | '\'' | '\\') => same,
-        _ => {
-            let (hex, _) = escape.strip_prefix("u{")?.split_once('}')?;
-            return Some((char::from_u32(u32::from_str_radix(hex, 16).ok()?)?, hex.len() + 3));
-        }
-    };
-    Some((character, 1))
+/// Whether a word means something of its own in RON.
+fn is_keyword(word: &str) -> bool {
+    matches!(word, "true" | "false" | "Some" | "None") || non_finite(word).is_some()
 }

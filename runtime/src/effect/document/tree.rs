@@ -25,7 +25,8 @@ pub(crate) enum AstKind {
     Text(Text),
     List(Vec<AstNode>),
     Map(Vec<(AstNode, AstNode)>),
-    /// `Name`, `Name(..)` or, with an empty name, `(..)`. The name is an identifier.
+    /// `Name`, `Name(..)` or, with an empty name, `(..)`. The name is an identifier, which
+    /// starts with `r#` if it has no other spelling.
     Group(String, Vec<Item>),
     /// Stands where the builder was given something that no file can hold, such as NaN. The parser
     /// never makes one, and a tree that has one is never compiled.
@@ -71,13 +72,15 @@ pub(crate) struct MapEntry<'t> {
 }
 
 impl AstNode {
-    /// `name(items)`. As in RON, `Some(value)` is the same as `value`.
+    /// `name(items)`. As RON's shorthands have it, `Some(value)` is the same as `value`, and
+    /// `Some(a, b)` as `(a, b)`.
     pub(crate) fn new_group(at: usize, name: &str, mut items: Vec<Item>) -> Self {
-        debug_assert_eq!(leading_identifier(name), name);
-        if name == "Some" && items.len() == 1 {
-            return items.remove(0).value;
+        debug_assert!(leading_identifier(name) == name || name.starts_with("r#"));
+        match (name, items.len()) {
+            ("Some", 1) => items.remove(0).value,
+            ("Some", 2..) => Self { at, kind: AstKind::Group(String::new(), items) },
+            _ => Self { at, kind: AstKind::Group(name.into(), items) },
         }
-        Self { at, kind: AstKind::Group(name.into(), items) }
     }
 
     /// The values directly inside this one, in the order of the file. A map's keys are left out.

@@ -32,6 +32,8 @@ pub(crate) fn untyped(scope: &mut Scope, node: &AstNode) -> Result<Term> {
                 let name = Fields::of(node, "Parameter", &["name"])?.require("name")?;
                 names::parameter(scope, name.text()?, name.at)
             }
+            "inf" | "NaN" => Err(Diagnostic::invalid(node.at, "a number must be finite")
+                .with_hint("for no limit, write a large number such as 1e30")),
             _ => Err(Diagnostic::unknown(node.at, "kind of input", form, FORMS)),
         },
         _ => Err(node.expected("a number, a tuple, an expression in quotes, a range or a curve")),

@@ -4,6 +4,7 @@ use super::catalogue::{built_in, module_names};
 use super::schema::{BuiltInModule, FieldKind, Needs, Phase};
 use super::usage::Usage;
 use crate::effect::document::parse;
+use crate::effect::expression::functions;
 use crate::effect::tests::read;
 use crate::effect::{Effect, Input, Module, Stacks, Target, Type};
 
@@ -74,6 +75,23 @@ fn the_reference_lists_every_module_with_its_fields() {
         let is_listed = forces.contains(&format!("`{}`", module.name));
         let is_force = matches!(module.phase, Phase::Force | Phase::Drag);
         assert_eq!(is_listed, is_force, "`{}` in the reference's list of forces", module.name);
+    }
+}
+
+/// A fuzzer would take very long to come upon a name by itself.
+#[test]
+fn the_seeds_of_the_fuzzer_compile_and_use_every_module_field_and_function() {
+    let files =
+        std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/fuzz/seeds/effect"));
+    let mut all = String::new();
+    for path in files.unwrap().map(|file| file.unwrap().path()) {
+        Effect::load(&path).unwrap();
+        all += &std::fs::read_to_string(path).unwrap();
+    }
+    let fields = built_in().flat_map(|module| module.fields).map(|field| field.name);
+    for name in module_names().chain(fields).chain(functions::names()) {
+        let is_used = all.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| it == name);
+        assert!(is_used, "use `{name}` in one of the effects in `tests/fuzz/seeds/effect`");
     }
 }
 
