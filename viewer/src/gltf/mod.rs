@@ -6,6 +6,8 @@
 //! Loading has three steps. A [`Document`] is the parsed JSON. A [`Plan`] is what its scene needs,
 //! held against the limits. Only then are buffers read and images decoded, to make a [`Hierarchy`].
 
+#![expect(clippy::mutable_key_type, reason = "a span is hashed by its place, which never changes")]
+
 mod accessor;
 mod animation;
 mod assets;

@@ -2,11 +2,14 @@
 
 #![cfg_attr(fuzzing, no_main)]
 
-#[path = "../../../viewer/src/gltf/mod.rs"]
+#[path = "../../../../viewer/src/gltf/mod.rs"]
 mod loader;
+#[cfg(fuzzing)]
+mod mutation;
+#[path = "../target.rs"]
 mod target;
 #[expect(dead_code, reason = "nothing is reloaded here")]
-#[path = "../../../viewer/src/watch.rs"]
+#[path = "../../../../viewer/src/watch.rs"]
 mod watch;
 
 use framewright::World;
