@@ -14,13 +14,13 @@ set(FRAMEWRIGHT_PREBUILT "" CACHE PATH "A folder with both libraries, to use in 
 
 set(Framewright_INCLUDE_DIR "${PROJECT_SOURCE_DIR}/include")
 set(Framewright_SHADER_DIR "${PROJECT_SOURCE_DIR}/../shaders/include" CACHE INTERNAL "")
+include(cmake/RustTarget.cmake)
 if(FRAMEWRIGHT_PREBUILT AND FRAMEWRIGHT_KERNELS)
     message(FATAL_ERROR "FRAMEWRIGHT_KERNELS cannot add kernels to the libraries of FRAMEWRIGHT_PREBUILT")
 elseif(FRAMEWRIGHT_PREBUILT)
     set(Framewright_LIBRARY_DIR "${FRAMEWRIGHT_PREBUILT}")
 else()
     string(REGEX REPLACE "^dev$" debug folder "${FRAMEWRIGHT_PROFILE}")
-    include(cmake/RustTarget.cmake)
     cmake_path(APPEND FRAMEWRIGHT_TARGET_DIR ${rust_target} "${folder}" OUTPUT_VARIABLE Framewright_LIBRARY_DIR)
 endif()
 set(Framewright_DLL_DIR "${Framewright_LIBRARY_DIR}")
@@ -66,10 +66,10 @@ install(FILES "${PROJECT_BINARY_DIR}/framewright.pc" DESTINATION "${CMAKE_INSTAL
 install(FILES cmake/FramewrightTargets.cmake
     "${PROJECT_BINARY_DIR}/FramewrightConfig.cmake" "${PROJECT_BINARY_DIR}/FramewrightConfigVersion.cmake"
     DESTINATION "${package_dir}")
-foreach(file README.md LICENSE-APACHE LICENSE-MIT)
-    file(REAL_PATH "${file}" real)
-    install(FILES "${real}" TYPE DOC)
-endforeach()
+# In a checkout this folder's licences are links, which Git on Windows writes as files with a path in them.
+find_path(Framewright_LICENSE_DIR LICENSE-MIT PATHS "${PROJECT_SOURCE_DIR}/.." "${PROJECT_SOURCE_DIR}"
+    NO_CACHE NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH REQUIRED)
+install(FILES README.md "${Framewright_LICENSE_DIR}/LICENSE-APACHE" "${Framewright_LICENSE_DIR}/LICENSE-MIT" TYPE DOC)
 
 # `cpack` in the build folder makes an archive of what is installed. A host's own packing is left alone.
 if(PROJECT_IS_TOP_LEVEL)

@@ -1,11 +1,12 @@
-# Defines the two targets, given Framewright_INCLUDE_DIR, Framewright_LIBRARY_DIR and Framewright_DLL_DIR.
+# Defines the two targets, given Framewright_INCLUDE_DIR, Framewright_LIBRARY_DIR, Framewright_DLL_DIR and
+# Framewright_MSVC_ABI.
 
 set(Framewright_STATIC "${Framewright_LIBRARY_DIR}/libframewright_c.a")
 # The system libraries are those that Rust's standard library needs.
 if(WIN32)
     set(Framewright_SYSTEM_LIBRARIES advapi32 bcrypt dbghelp ntdll userenv ws2_32)
     set(Framewright_SHARED "${Framewright_DLL_DIR}/framewright_c.dll")
-    if(MSVC)
+    if(Framewright_MSVC_ABI)
         set(Framewright_STATIC "${Framewright_LIBRARY_DIR}/framewright_c.lib")
         set(Framewright_IMPORT "${Framewright_LIBRARY_DIR}/framewright_c.dll.lib")
     else()
@@ -15,7 +16,11 @@ elseif(APPLE)
     set(Framewright_SYSTEM_LIBRARIES m)
     set(Framewright_SHARED "${Framewright_LIBRARY_DIR}/libframewright_c.dylib")
 else()
-    set(Framewright_SYSTEM_LIBRARIES pthread dl m)
+    if(ANDROID)
+        set(Framewright_SYSTEM_LIBRARIES dl log m)
+    else()
+        set(Framewright_SYSTEM_LIBRARIES pthread dl m)
+    endif()
     set(Framewright_SHARED "${Framewright_LIBRARY_DIR}/libframewright_c.so")
 endif()
 

@@ -73,6 +73,12 @@ fn package_has_the_crates_version_and_the_shader_includes() {
 }
 
 #[test]
+fn package_knows_the_toolchains_of_other_platforms() {
+    let source = Path::new(ROOT).join("tests/platforms");
+    output_of(Command::new("cmake").arg("-S").arg(source).arg("-B").arg(scratch("platforms")));
+}
+
+#[test]
 fn c_tests_pass_and_are_clean_under_valgrind() {
     let files = fs::read_dir(Path::new(ROOT).join("tests/c")).unwrap().map(|it| it.unwrap().path());
     let sources = files.filter(|file| file.extension() == Some("c".as_ref()));
