@@ -100,6 +100,27 @@ typedef enum FwDiagnosticKind {
     FW_DIAGNOSTIC_KIND_MAX_ENUM = 0x7FFFFFFF,
 } FwDiagnosticKind;
 
+// Why an effect does not compile.
+typedef enum FwErrorKind {
+    // It is a warning.
+    FW_ERROR_KIND_NONE,
+    // The text is not RON, or an expression is malformed.
+    FW_ERROR_KIND_SYNTAX,
+    // The file is for another version of the format.
+    FW_ERROR_KIND_VERSION,
+    // No field, module, value or function has this name.
+    FW_ERROR_KIND_UNKNOWN_NAME,
+    // A value has the wrong type.
+    FW_ERROR_KIND_TYPE,
+    // A value is out of range, missing, repeated or out of place.
+    FW_ERROR_KIND_INVALID,
+    // Emitters depend on each other in a circle.
+    FW_ERROR_KIND_CYCLE,
+    // The effect is larger than the format allows.
+    FW_ERROR_KIND_LIMIT,
+    FW_ERROR_KIND_MAX_ENUM = 0x7FFFFFFF,
+} FwErrorKind;
+
 // What a name in an effect stands for.
 typedef enum FwAssetKind {
     FW_ASSET_KIND_TEXTURE,
@@ -544,6 +565,7 @@ typedef struct FwDiagnostic {
     // The library sets it.
     uint32_t size;
     FwDiagnosticKind kind;
+    FwErrorKind error_kind;
     // For a warning, the emitter's place in its effect.
     uint32_t emitter;
     // Counted from 1.
@@ -1082,6 +1104,35 @@ typedef struct FwComponentInfo {
     FwVec4 color;
 } FwComponentInfo;
 
+// A camera. Unrotated, it looks along -Z with +Y up.
+typedef struct FwViewDesc {
+    uint32_t size;
+    // It sees the primitives that are in any of these layers: all by default.
+    uint32_t layers;
+    FwPosition position;
+    // A quaternion, such as fw_look_rotation gives.
+    FwVec4 rotation;
+    // In radians: 1 by default.
+    float fov_y;
+    // Width over height: 1 by default.
+    float aspect;
+    // 0.1 by default.
+    float near_plane;
+    // Infinity by default, as is the next.
+    float far_plane;
+    float draw_distance;
+    // If not null, it replaces the perspective above: 16 numbers in columns, to a clip space with +Y up and depth
+    // from 0 (near) to 1. The renderer turns that into its own.
+    const double *projection;
+    // It leaves out what lies behind opaque surfaces. You then draw it in two phases: see fw_renderer_cull_occluded.
+    bool occlusion;
+    // Multiplies sizes on screen when levels of detail are chosen: 1 by default.
+    float lod_scale;
+    // If set, it chooses levels of detail and applies primitives' draw distances as that view does. A shadow view
+    // names the camera here.
+    FwViewId lod_view;
+} FwViewDesc;
+
 // A corner of a sprite or of a piece of a ribbon, in 36 bytes. Its layout will not change.
 typedef struct FwParticleVertex {
     // Relative to the camera, in the world's axes.
@@ -1441,35 +1492,6 @@ typedef struct FwTextureDesc {
     // What errors and debuggers call it, or null.
     const char *name;
 } FwTextureDesc;
-
-// A camera. Unrotated, it looks along -Z with +Y up.
-typedef struct FwViewDesc {
-    uint32_t size;
-    // It sees the primitives that are in any of these layers: all by default.
-    uint32_t layers;
-    FwPosition position;
-    // A quaternion, such as fw_look_rotation gives.
-    FwVec4 rotation;
-    // In radians: 1 by default.
-    float fov_y;
-    // Width over height: 1 by default.
-    float aspect;
-    // 0.1 by default.
-    float near_plane;
-    // Infinity by default, as is the next.
-    float far_plane;
-    float draw_distance;
-    // If not null, it replaces the perspective above: 16 numbers in columns, to a clip space with +Y up and depth
-    // from 0 (near) to 1. The renderer turns that into its own.
-    const double *projection;
-    // It leaves out what lies behind opaque surfaces. You then draw it in two phases: see fw_renderer_cull_occluded.
-    bool occlusion;
-    // Multiplies sizes on screen when levels of detail are chosen: 1 by default.
-    float lod_scale;
-    // If set, it chooses levels of detail and applies primitives' draw distances as that view does. A shadow view
-    // names the camera here.
-    FwViewId lod_view;
-} FwViewDesc;
 
 // How a scheduler gets its threads.
 typedef struct FwSchedulerDesc {
@@ -2365,6 +2387,14 @@ FwStatus fw_packet_expand_particles(FwPacket *packet,
                                          const FwParticleExtra *extras,
                                          size_t extra_count,
                                          FwParticleGeometry *geometry);
+
+// The same for a camera that is not in the packet, such as one that the render thread has moved or made. With
+// fw_world_set_particle_culling, a packet has only the particles that its own views see.
+FwStatus fw_packet_expand_particles_for_camera(FwPacket *packet,
+                                                    const FwViewDesc *camera,
+                                                    const FwParticleExtra *extras,
+                                                    size_t extra_count,
+                                                    FwParticleGeometry *geometry);
 
 FwStatus fw_particle_geometry_arrays(FwParticleGeometry *geometry,
                                           FwGeometryArrays *arrays);

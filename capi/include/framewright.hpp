@@ -109,9 +109,24 @@ template <class Desc, class Given, class... Arguments> auto adopt(Desc &desc, Gi
     }
 }
 
-inline FwStatus lengths_differ() noexcept {
-    fw_set_error_message("the spans differ in length");
+inline FwStatus refuse(const char *message) noexcept {
+    fw_set_error_message(message);
     return FW_STATUS_INVALID;
+}
+
+inline FwStatus lengths_differ() noexcept { return refuse("the spans differ in length"); }
+
+// Whether `adopt` may take a description's `user`. The library releases nothing after a bad size, so that is checked
+// before the lambda is copied.
+template <class Desc> bool has_no_callbacks(const Desc &desc) noexcept {
+    bool has_none = desc.size == sizeof desc && desc.release == nullptr;
+    if constexpr (std::is_same_v<Desc, FwTickDesc>) has_none = has_none && !desc.tick && !desc.run && !desc.finalize;
+    return has_none;
+}
+
+inline FwStatus has_callbacks() noexcept {
+    return refuse(
+        "a description that goes with a lambda must start from its fw_default_ function, and have no callback");
 }
 
 } // namespace detail
@@ -212,18 +227,21 @@ struct Task {
     }
 };
 
-// The functions from here to `add_tickable` keep a copy of the lambda, and destroy it when it is no longer needed. The
-// copy is allocated with `new`, unless it is no larger than a pointer, as one capture by reference or a std::ref is.
-// They take over the description's `user` and `release`, so give it no other callback.
+// The functions from here to `add_concurrent_tick` keep a copy of the lambda, and destroy it when it is no longer
+// needed. The copy is allocated with `new`, unless it is no larger than a pointer, as one capture by reference or a
+// std::ref is. They take over the description's `user`, so they refuse one that has a callback already, and call none
+// of its.
 
 // `work()`
 template <class Work> FwStatus add_task(FwGraph *graph, Task task, Work &&work, FwTaskId *id = nullptr) {
+    if (!detail::has_no_callbacks(task.desc)) return detail::has_callbacks();
     task.desc.run = detail::adopt<FwTaskDesc, Work>(task.desc, std::forward<Work>(work));
     return fw_graph_add_task(graph, &task.desc, id);
 }
 
 // `work()`, in the calling task's scope.
 template <class Work> FwStatus spawn(Task task, Work &&work, FwTaskId *id = nullptr) {
+    if (!detail::has_no_callbacks(task.desc)) return detail::has_callbacks();
     task.desc.run = detail::adopt<FwTaskDesc, Work>(task.desc, std::forward<Work>(work));
     return fw_scope_spawn(&task.desc, id);
 }
@@ -231,25 +249,48 @@ template <class Work> FwStatus spawn(Task task, Work &&work, FwTaskId *id = null
 // `work(const FwDetachedContext *)`
 template <class Work>
 FwStatus detach(FwScheduler *scheduler, FwDetachedDesc desc, Work &&work, FwDetached **detached = nullptr) {
+    if (!detail::has_no_callbacks(desc)) return detail::has_callbacks();
     desc.run = detail::adopt<FwDetachedDesc, Work, const FwDetachedContext *>(desc, std::forward<Work>(work));
     return fw_detach(scheduler, &desc, detached);
 }
 
 // `work(FwWorld *, float dt)`, here and in the next two.
 template <class Work> FwStatus add_tick(FwWorld *world, FwTickDesc desc, Work &&work, FwTickId *id = nullptr) {
+    if (!detail::has_no_callbacks(desc)) return detail::has_callbacks();
     desc.tick = detail::adopt<FwTickDesc, Work, FwWorld *, float>(desc, std::forward<Work>(work));
     return fw_tick_add(world, &desc, id);
 }
 
 template <class Work> FwStatus add_timer(FwWorld *world, FwTimerDesc desc, Work &&work, FwTimerId *id = nullptr) {
+    if (!detail::has_no_callbacks(desc)) return detail::has_callbacks();
     desc.fire = detail::adopt<FwTimerDesc, Work, FwWorld *, float>(desc, std::forward<Work>(work));
     return fw_timer_add(world, &desc, id);
 }
 
 template <class Work>
 FwStatus add_tickable(FwWorld *world, FwTickableDesc desc, Work &&work, FwTickableId *id = nullptr) {
+    if (!detail::has_no_callbacks(desc)) return detail::has_callbacks();
     desc.tick = detail::adopt<FwTickableDesc, Work, FwWorld *, float>(desc, std::forward<Work>(work));
     return fw_tickable_add(world, &desc, id);
+}
+
+// In each of the tick's turns, `tick(FwWorld *, float dt)` runs on the game thread, then `run(float dt)` on any thread,
+// and then `finalize(FwWorld *, float dt)` on the game thread. Their copies are always allocated.
+template <class Tick, class Run, class Finalize>
+FwStatus add_concurrent_tick(FwWorld *world, FwTickDesc desc, Tick tick, Run run, Finalize finalize,
+                             FwTickId *id = nullptr) {
+    if (!detail::has_no_callbacks(desc)) return detail::has_callbacks();
+    struct Stages {
+        Tick tick;
+        Run run;
+        Finalize finalize;
+    };
+    desc.user = new Stages{std::move(tick), std::move(run), std::move(finalize)};
+    desc.tick = [](FwWorld *of, float dt, void *user) noexcept { static_cast<Stages *>(user)->tick(of, dt); };
+    desc.run = [](float dt, void *user) noexcept { static_cast<Stages *>(user)->run(dt); };
+    desc.finalize = [](FwWorld *of, float dt, void *user) noexcept { static_cast<Stages *>(user)->finalize(of, dt); };
+    desc.release = [](void *user) noexcept { delete static_cast<Stages *>(user); };
+    return fw_tick_add(world, &desc, id);
 }
 
 inline FwStatus wait(Span<FwTaskId> tasks) noexcept { return fw_scope_wait(tasks.data(), tasks.size()); }

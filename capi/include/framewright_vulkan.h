@@ -262,6 +262,14 @@ typedef struct FwRenderStats {
     uint64_t step_bytes;
     // The size of the buffers that hold the GPU's particles.
     uint64_t particle_memory_bytes;
+    // The transforms, states and instances that were sent. Runs of them went by `copy_regions`, and the rest were
+    // scattered by a shader. FwUploadPolicy chooses between the two.
+    uint64_t uploaded_records;
+    uint64_t copy_regions;
+    uint64_t scattered_records;
+    // How many of those three buffers were sent whole, and how many were replaced by a larger or a smaller one.
+    uint32_t whole_buffers;
+    uint32_t reallocated_buffers;
 } FwRenderStats;
 
 // What your allocator is asked for.

@@ -2,7 +2,7 @@
 
 use std::ffi::{CString, c_char, c_void};
 
-use framewright::effect::{AssetKind, AssetUse, Effect, Warning, WarningKind};
+use framewright::effect::{AssetKind, AssetUse, Effect, LoadErrorKind, Warning, WarningKind};
 
 use crate::arguments::{Choice, Growing, array, growing, non_null};
 use crate::effect_data::{FwEffectData, FwTarget, TARGETS};
@@ -33,12 +33,49 @@ pub enum FwDiagnosticKind {
     CpuFallback,
 }
 
+/// Why an effect does not compile.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub enum FwErrorKind {
+    /// It is a warning.
+    None,
+    /// The text is not RON, or an expression is malformed.
+    Syntax,
+    /// The file is for another version of the format.
+    Version,
+    /// No field, module, value or function has this name.
+    UnknownName,
+    /// A value has the wrong type.
+    Type,
+    /// A value is out of range, missing, repeated or out of place.
+    Invalid,
+    /// Emitters depend on each other in a circle.
+    Cycle,
+    /// The effect is larger than the format allows.
+    Limit,
+}
+
+impl From<LoadErrorKind> for FwErrorKind {
+    fn from(kind: LoadErrorKind) -> Self {
+        match kind {
+            LoadErrorKind::Syntax => Self::Syntax,
+            LoadErrorKind::Version => Self::Version,
+            LoadErrorKind::UnknownName => Self::UnknownName,
+            LoadErrorKind::Type => Self::Type,
+            LoadErrorKind::Cycle => Self::Cycle,
+            LoadErrorKind::Limit => Self::Limit,
+            _ => Self::Invalid,
+        }
+    }
+}
+
 /// An error or a warning. It and its strings last for the callback. Later releases may add fields at its end.
 #[repr(C)]
 pub struct FwDiagnostic {
     /// The library sets it.
     pub size: u32,
     pub kind: FwDiagnosticKind,
+    pub error_kind: FwErrorKind,
     /// For a warning, the emitter's place in its effect.
     pub emitter: u32,
     /// Counted from 1.
@@ -55,7 +92,7 @@ pub type FwDiagnosticCallback =
 
 /// Lends `visit` a diagnostic, from its emitter, line and column, and its message and hint.
 fn lend(
-    kind: FwDiagnosticKind,
+    (kind, error_kind): (FwDiagnosticKind, FwErrorKind),
     place: [usize; 3],
     words: [&str; 2],
     visit: impl Fn(&FwDiagnostic),
@@ -63,7 +100,7 @@ fn lend(
     let ([emitter, line, column], words) = (place.map(|it| it as u32), words.map(c_string));
     let [message, hint] = words.each_ref().map(|it| it.as_ptr());
     let size = size_of::<FwDiagnostic>() as u32;
-    visit(&FwDiagnostic { size, kind, emitter, line, column, message, hint });
+    visit(&FwDiagnostic { size, kind, error_kind, emitter, line, column, message, hint });
 }
 
 fn lend_warning(it: &Warning, visit: impl Fn(&FwDiagnostic)) {
@@ -73,7 +110,12 @@ fn lend_warning(it: &Warning, visit: impl Fn(&FwDiagnostic)) {
         WarningKind::DroppedBirths => FwDiagnosticKind::DroppedBirths,
         _ => FwDiagnosticKind::CpuFallback,
     };
-    lend(kind, [it.emitter, it.line, it.column], [&it.message, &it.hint], visit);
+    lend(
+        (kind, FwErrorKind::None),
+        [it.emitter, it.line, it.column],
+        [&it.message, &it.hint],
+        visit,
+    );
 }
 
 /// Compiles the contents of an effect file, and calls `visit` for up to 20 errors, or else for each warning. If there
@@ -95,7 +137,7 @@ pub unsafe extern "C" fn fw_effect_check(
             Err(mut errors) => {
                 for it in &errors {
                     lend(
-                        FwDiagnosticKind::Error,
+                        (FwDiagnosticKind::Error, it.kind.into()),
                         [0, it.line, it.column],
                         [it.message_without_hint(), &it.hint],
                         visit,

@@ -118,7 +118,7 @@ struct Host {
         is_full = false;
         FwRenderStats stats = fw_default_render_stats();
         OK(fw_renderer_prepare(renderer, commands, packet, &stats));
-        CHECK(stats.scene_bytes >= 640000);
+        CHECK(stats.scene_bytes >= 640000 && stats.uploaded_records == 20000 && stats.whole_buffers >= 2);
         FAILS(fw_renderer_prepare(renderer, commands, packet, nullptr), SEQUENCE, "");
         VkDescriptorSet set = VK_NULL_HANDLE;
         FAILS(fw_renderer_descriptor_set(renderer, commands, FwViewId{}, &set), INVALID, "prepared");

@@ -87,6 +87,12 @@ static void run_frames(void) {
         OK(fw_world_run_frame(world, 0.05, NULL));
         OK(fw_world_write_packet(world, packet));
     }
+    FwViewDesc camera = fw_default_view_desc();
+    camera.position.z = 20;
+    FwParticleGeometry *geometry = NULL;
+    OK(fw_particle_geometry_create(&geometry));
+    OK(fw_packet_expand_particles_for_camera(packet, &camera, NULL, 0, geometry));
+    OK(fw_particle_geometry_destroy(geometry));
 }
 
 static void spawn_and_wait(void *levels) {

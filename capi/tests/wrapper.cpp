@@ -138,6 +138,25 @@ void lambdas_are_ticks_and_containers_are_arrays() {
     CHECK(order.find(tick.name) != std::string::npos && order.size() == strlen(order.c_str()));
 }
 
+void lambdas_are_the_stages_of_a_concurrent_tick() {
+    const Game game;
+    auto order = std::make_shared<std::string>();
+    const auto first = [order](FwWorld *, float) { *order += "a"; };
+    FwTickId id;
+    OK(fw::add_concurrent_tick(
+        game.world, fw_default_tick_desc(), first, [order](float) { *order += "b"; },
+        [order](FwWorld *, float) { *order += "c"; }, &id));
+    OK(fw_world_run_frame(game.world, 0.25, nullptr));
+    OK(fw_tick_remove(game.world, id));
+
+    FwTickDesc mixed = fw_default_tick_desc();
+    mixed.run = [](float, void *) {};
+    FAILS(fw::add_tick(game.world, mixed, first), INVALID, "no callback");
+    FAILS(fw::add_timer(game.world, FwTimerDesc{}, first), INVALID, "fw_default_");
+    OK(fw_world_run_frame(game.world, 0.25, nullptr));
+    CHECK(*order == "abc" && order.use_count() == 2);
+}
+
 // The engine's own arithmetic, which knows nothing of Framewright's axes.
 FwVec3 cross(FwVec3 a, FwVec3 b) { return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x}; }
 FwVec3 plus(FwVec3 a, float times, FwVec3 b) { return {a.x + times * b.x, a.y + times * b.y, a.z + times * b.z}; }
@@ -177,6 +196,12 @@ void point_is_shown_where_the_left_handed_engine_would_show_it() {
     };
     CHECK(is_near({shown(0), shown(1), shown(3)}, {in_view.y / 100, in_view.z / 100, in_view.x / 100}));
 
+    CHECK(is_near(rotate(rotation_from_fw(rotation_to_fw(turn)), vertex), rotate(turn, vertex)));
+    const FwVec3 normal{0, 0, 1}, along{0.6F, 0.8F, 0};
+    const FwVec4 tangent = tangent_to_fw({along.x, along.y, along.z, 1});
+    const FwVec3 bitangent = plus({}, tangent.w, cross(direction_to_fw(normal), {tangent.x, tangent.y, tangent.z}));
+    CHECK(is_near(direction_from_fw(bitangent), cross(normal, along)));
+
     const FwVec3 spin{1, 2, 3};
     CHECK(is_near(vector_from_fw(cross(angular_velocity_to_fw(spin), local)), cross(spin, vertex)));
     CHECK(is_near(direction_from_fw(direction_to_fw(spin)), spin) &&
@@ -214,6 +239,7 @@ int main() {
         owner_destroys_its_object_once();
         lambdas_are_tasks_and_keep_their_state();
         lambdas_are_ticks_and_containers_are_arrays();
+        lambdas_are_the_stages_of_a_concurrent_tick();
         point_is_shown_where_the_left_handed_engine_would_show_it();
         particle_falls_down_the_engines_z_in_centimetres();
     }).join();

@@ -143,6 +143,11 @@ Renderer::Mesh Renderer::make_mesh() {
 
 // The stage never asks its world to resend, so only the first packet is complete, and there is then nothing to drop.
 void Renderer::apply(FwPacket *packet) {
+    FwPacketInfo info = fw_default_packet_info();
+    check(fw_packet_info(packet, &info));
+    // A game that may drop packets would call fw_world_resend here, and take the complete one into a new renderer.
+    require(info.first == last_packet + 1, "a packet was lost or repeated");
+    last_packet = info.last;
     apply_meshes(packet);
     apply_textures(packet);
     apply_materials(packet);

@@ -39,6 +39,7 @@ private:
     void set_surface(FwPacket *packet, const FwGeometryDraw &draw);
 
     GLuint mesh_program, particle_program;
+    uint64_t last_packet = 0;
     // By the indices of their slots.
     std::map<uint32_t, Mesh> meshes;
     std::map<uint32_t, GLuint> textures;

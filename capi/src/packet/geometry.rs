@@ -2,7 +2,8 @@
 
 use std::mem::offset_of;
 
-use framewright::packet::{ParticleExtra, ParticleGeometry, ParticleVertex};
+use framewright::packet::{FramePacket, ParticleExtra, ParticleGeometry, ParticleVertex};
+use framewright::scene::View;
 use parking_lot::RwLock;
 
 use super::FwPacket;
@@ -13,7 +14,8 @@ use crate::handle::{Handle, handle};
 use crate::ids::{FwTextureId, FwViewId};
 use crate::math::{FwVec2, FwVec3, FwVec4};
 use crate::results::FwRange;
-use crate::status::{FwStatus, Out, call, returning};
+use crate::scene::views::{FwViewDesc, view_of};
+use crate::status::{FwStatus, Out, Result, call, returning};
 
 /// The sprites and ribbons of one view, as triangles. Keep one for each view: it reuses its memory, and remembers where
 /// the tiles of ribbons lie.
@@ -97,14 +99,42 @@ pub unsafe extern "C" fn fw_packet_expand_particles(
 ) -> FwStatus {
     call(|| {
         let packet = FwPacket::shared(packet)?;
-        let Geometry { triangles, spare_extras } = &mut *FwParticleGeometry::exclusive(geometry)?;
-        spare_extras.clear();
         // SAFETY: the host promises `extra_count` extras.
-        for extra in unsafe { array(extras, extra_count, "extras") }? {
-            spare_extras.push(extra.decode(&EXTRAS)?);
-        }
-        Ok(packet.expand_particles(&find_view(&packet, view)?.view, spare_extras, triangles)?)
+        let extras = unsafe { array(extras, extra_count, "extras") }?;
+        expand(&packet, &find_view(&packet, view)?.view, extras, geometry)
     })
+}
+
+/// The same for a camera that is not in the packet, such as one that the render thread has moved or made. With
+/// fw_world_set_particle_culling, a packet has only the particles that its own views see.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fw_packet_expand_particles_for_camera(
+    packet: Option<&FwPacket>,
+    camera: *const FwViewDesc,
+    extras: *const Choice<FwParticleExtra>,
+    extra_count: usize,
+    geometry: Option<&FwParticleGeometry>,
+) -> FwStatus {
+    call(|| {
+        let packet = FwPacket::shared(packet)?;
+        // SAFETY: the host promises a null or valid `camera`, and `extra_count` extras.
+        let (view, extras) = unsafe { (view_of(camera)?, array(extras, extra_count, "extras")?) };
+        expand(&packet, &view, extras, geometry)
+    })
+}
+
+fn expand(
+    packet: &FramePacket,
+    view: &View,
+    extras: &[Choice<FwParticleExtra>],
+    geometry: Option<&FwParticleGeometry>,
+) -> Result<()> {
+    let Geometry { triangles, spare_extras } = &mut *FwParticleGeometry::exclusive(geometry)?;
+    spare_extras.clear();
+    for extra in extras {
+        spare_extras.push(extra.decode(&EXTRAS)?);
+    }
+    Ok(packet.expand_particles(view, spare_extras, triangles)?)
 }
 
 /// What to upload of a geometry. The pointers last until that is next written or destroyed.

@@ -148,7 +148,9 @@ pub unsafe extern "C" fn fw_packet_view_records(
     returning_optional(light_count, || unsafe {
         let (packet, clip) = (FwPacket::shared(packet)?, clip_space(clip)?);
         non_null((!record.is_null()).then_some(()), "record")?;
-        let (view, nearest) = (find_view(&packet, view)?, &mut *packet.spare_lights.lock());
+        // No call waits, so a thread that finds the packet's memory in use takes some of its own.
+        let (mut spare, mut own) = (packet.spare_lights.try_lock(), Vec::new());
+        let (view, nearest) = (find_view(&packet, view)?, spare.as_deref_mut().unwrap_or(&mut own));
         let constants = packet.view_records(view, clip, max_lights, nearest);
         for (bytes, target) in [(cast_slice(nearest), lights), (bytes_of(&constants), record)] {
             list_values(bytes.iter().copied(), target.cast::<u8>(), bytes.len())?;

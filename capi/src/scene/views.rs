@@ -64,7 +64,7 @@ impl Default for FwViewDesc {
 /// # Safety
 ///
 /// The pointers are as the header says.
-unsafe fn view_of(desc: *const FwViewDesc) -> crate::status::Result<View> {
+pub(crate) unsafe fn view_of(desc: *const FwViewDesc) -> crate::status::Result<View> {
     // SAFETY: the caller vouches for `desc`, and that its projection is null or 16 doubles.
     let (desc, projection) = unsafe {
         let desc = FwViewDesc::read(desc)?;

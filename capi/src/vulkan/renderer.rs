@@ -105,13 +105,23 @@ pub struct FwRenderStats {
     pub step_bytes: u64,
     /// The size of the buffers that hold the GPU's particles.
     pub particle_memory_bytes: u64,
+    /// The transforms, states and instances that were sent. Runs of them went by `copy_regions`, and the rest were
+    /// scattered by a shader. FwUploadPolicy chooses between the two.
+    pub uploaded_records: u64,
+    pub copy_regions: u64,
+    pub scattered_records: u64,
+    /// How many of those three buffers were sent whole, and how many were replaced by a larger or a smaller one.
+    pub whole_buffers: u32,
+    pub reallocated_buffers: u32,
 }
 growing!(FwRenderStats, fw_init_render_stats);
 
 impl From<RenderStats> for FwRenderStats {
-    fn from(
-        RenderStats { scene_bytes, view_bytes, particle_bytes, asset_bytes, simulation, .. }: RenderStats,
-    ) -> Self {
+    fn from(stats: RenderStats) -> Self {
+        let RenderStats {
+            scene_bytes, view_bytes, particle_bytes, asset_bytes, simulation, ..
+        } = stats;
+        let uploads = [stats.transforms, stats.states, stats.instances];
         Self {
             size: 0,
             scene_bytes,
@@ -124,6 +134,11 @@ impl From<RenderStats> for FwRenderStats {
             dispatches: simulation.dispatches,
             step_bytes: simulation.upload_bytes,
             particle_memory_bytes: simulation.memory_bytes,
+            uploaded_records: uploads.iter().map(|it| it.records as u64).sum(),
+            copy_regions: uploads.iter().map(|it| it.regions as u64).sum(),
+            scattered_records: uploads.iter().map(|it| it.scattered as u64).sum(),
+            whole_buffers: uploads.iter().map(|it| u32::from(it.whole)).sum(),
+            reallocated_buffers: uploads.iter().map(|it| u32::from(it.reallocated)).sum(),
         }
     }
 }

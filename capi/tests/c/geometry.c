@@ -79,4 +79,35 @@ static void particles_become_triangles_and_misuse_changes_nothing(FwScheduler *s
     OK(fw_particle_geometry_destroy(geometry));
 }
 
-void test_geometry(void) { RUN(particles_become_triangles_and_misuse_changes_nothing); }
+static void camera_that_turns_away_and_back_allocates_nothing(FwScheduler *scheduler, FwWorld *world) {
+    const char cloud[] = "Effect(version: 1, emitters: [Emitter(name: \"a\", spawn: [Burst(900), Lifetime(9)],"
+                         "renderers: [Sprite])])";
+    FwEffectId effect;
+    const FwInstanceDesc at_origin = fw_default_instance_desc();
+    FwPacket *packet = NULL;
+    FwParticleGeometry *geometry = NULL;
+    OK(fw_effect_add(world, cloud, strlen(cloud), &effect));
+    OK(fw_instance_spawn(world, effect, &at_origin, NULL));
+    OK(fw_world_run_frame(world, 0.25, NULL));
+    OK(fw_packet_create(&packet));
+    OK(fw_world_write_packet(world, packet));
+    OK(fw_particle_geometry_create(&geometry));
+
+    FwViewDesc camera = fw_default_view_desc();
+    long before = 0;
+    for (int frame = 0; frame <= 120; ++frame) {
+        const bool sees = frame % 120 < 2;
+        if (frame == 2) before = allocations();
+        camera.position.z = sees ? 10 : -10;
+        OK(fw_packet_expand_particles_for_camera(packet, &camera, NULL, 0, geometry));
+        CHECK(arrays_of(geometry).vertex_count == (sees ? 3600 : 0));
+    }
+    CHECK(allocations() == before);
+    OK(fw_particle_geometry_destroy(geometry));
+    OK(fw_packet_destroy(packet));
+}
+
+void test_geometry(void) {
+    RUN(particles_become_triangles_and_misuse_changes_nothing);
+    RUN(camera_that_turns_away_and_back_allocates_nothing);
+}

@@ -2,14 +2,12 @@
 
 use std::ops::{Deref, DerefMut};
 
-/// How many uses in a row must fit in a quarter of the memory before it is given back.
-const USES_BEFORE_SHRINK: u32 = 32;
 /// Less than this is not worth giving back.
 const KEPT_BYTES: usize = 16 << 10;
 
-/// A `Vec` that shrinks once it has been far too large for many uses in a row.
+/// A `Vec` that shrinks once `USES` uses in a row have fitted in a quarter of its memory.
 #[derive(Clone, Debug)]
-pub struct Scratch<T> {
+pub struct Scratch<T, const USES: u32 = 32> {
     items: Vec<T>,
     /// How many uses in a row have fitted in a quarter of the capacity.
     small_uses: u32,
@@ -17,13 +15,13 @@ pub struct Scratch<T> {
     peak: usize,
 }
 
-impl<T> Default for Scratch<T> {
+impl<T, const USES: u32> Default for Scratch<T, USES> {
     fn default() -> Self {
         Self { items: Vec::new(), small_uses: 0, peak: 0 }
     }
 }
 
-impl<T> Scratch<T> {
+impl<T, const USES: u32> Scratch<T, USES> {
     /// Empties the vector for its next use.
     pub fn reset(&mut self) {
         self.note_use(self.items.len());
@@ -55,7 +53,7 @@ impl<T> Scratch<T> {
         }
         self.small_uses += 1;
         self.peak = self.peak.max(len);
-        if self.small_uses == USES_BEFORE_SHRINK {
+        if self.small_uses == USES {
             self.items.truncate(self.peak);
             self.items.shrink_to(2 * self.peak);
             (self.small_uses, self.peak) = (0, 0);
@@ -63,7 +61,7 @@ impl<T> Scratch<T> {
     }
 }
 
-impl<T> Deref for Scratch<T> {
+impl<T, const USES: u32> Deref for Scratch<T, USES> {
     type Target = Vec<T>;
 
     fn deref(&self) -> &Vec<T> {
@@ -71,7 +69,7 @@ impl<T> Deref for Scratch<T> {
     }
 }
 
-impl<T> DerefMut for Scratch<T> {
+impl<T, const USES: u32> DerefMut for Scratch<T, USES> {
     fn deref_mut(&mut self) -> &mut Vec<T> {
         &mut self.items
     }

@@ -1,5 +1,5 @@
 //! `api CURRENT RELEASE...` fails if CURRENT breaks a program that was written against a RELEASE,
-//! or has a Rust function that `capi/twins.txt` does not account for.
+//! or has a Rust function or field that `capi/twins.txt` does not account for.
 //!
 //! Each argument is a folder that `run.sh` has filled with the crates' rustdoc JSON, the C header
 //! and the shader includes. Every file is read into a [`Surface`], and compared with the file of the
@@ -48,18 +48,20 @@ fn read(file: &Path) -> Surface {
     }
 }
 
-/// Whether each Rust function has a twin in C, or a reason to have none.
+/// Whether each Rust function and field has a twin in C, or a reason to have none.
 fn has_twins(current: &Path) -> bool {
     let crates =
         [("", "runtime"), ("_jobs", "jobs"), ("_shaders", "shaders"), ("_vulkan", "vulkan")];
-    let read = |(suffix, label)| {
-        rust::functions(&current.join(format!("framewright{suffix}.json")), label)
-    };
-    let functions: BTreeSet<_> = crates.into_iter().flat_map(read).collect();
+    let read =
+        |(suffix, label)| rust::members(&current.join(format!("framewright{suffix}.json")), label);
+    let members: BTreeSet<_> = crates.into_iter().flat_map(read).collect();
     let table = fs::read_to_string(current.join("twins.txt")).unwrap();
-    let faults = twins::faults(&functions, &with_backend(&current.join("framewright.h")), &table);
+    let faults = twins::faults(&members, &with_backend(&current.join("framewright.h")), &table);
     match faults.is_empty() {
-        true => println!("all {} Rust functions have a twin in C, or a reason", functions.len()),
+        true => println!(
+            "all {} Rust functions and fields have a twin in C, or a reason",
+            members.len()
+        ),
         false => println!("Rust and C DIFFER:\n  {}", faults.join("\n  ")),
     }
     faults.is_empty()

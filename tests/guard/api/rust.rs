@@ -14,7 +14,7 @@ use rustdoc_types::{
 };
 
 use crate::surface::Surface;
-use crate::twins::Function;
+use crate::twins::Member;
 
 /// Traits that the compiler implements, and that a stable program cannot name.
 const UNSTABLE_TRAITS: [&str; 3] = ["Freeze", "StructuralPartialEq", "UnsafeUnpin"];
@@ -25,10 +25,11 @@ fn read(json: &Path) -> (PublicApi, Crate) {
     (api, serde_json::from_slice(&fs::read(json).unwrap()).unwrap())
 }
 
-/// A crate's free functions, its types' own methods and its traits' methods. `label` stands for the crate.
-pub(crate) fn functions(json: &Path, label: &str) -> Vec<Function> {
+/// A crate's free functions, its types' own methods, its traits' methods and its structs' named fields.
+/// `label` stands for the crate.
+pub(crate) fn members(json: &Path, label: &str) -> Vec<Member> {
     let (api, krate) = read(json);
-    let function = |public: &PublicItem| {
+    let member = |public: &PublicItem| {
         let (item, parent) = (&krate.index[&public.id()], &krate.index[&public.parent_id()?]);
         let owner = match (&item.inner, &parent.inner) {
             (ItemEnum::Function(_), ItemEnum::Module(_)) => label.to_owned(),
@@ -39,11 +40,16 @@ pub(crate) fn functions(json: &Path, label: &str) -> Vec<Function> {
                 let Type::ResolvedPath(path) = &block.for_ else { return None };
                 format!("{label}::{}", path.path.rsplit("::").next()?)
             }
+            (ItemEnum::StructField(_), ItemEnum::Struct(owner))
+                if matches!(owner.kind, StructKind::Plain { .. }) =>
+            {
+                format!("{label}::{}", parent.name.as_ref()?)
+            }
             _ => return None,
         };
         Some((owner, item.name.clone()?))
     };
-    api.items().filter_map(function).collect()
+    api.items().filter_map(member).collect()
 }
 
 pub(crate) fn surface(json: &Path) -> Surface {

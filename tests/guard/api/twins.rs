@@ -1,4 +1,4 @@
-//! Holds the crates' public functions against the C interface, by way of `capi/twins.txt`.
+//! Holds the crates' public functions and fields against the C interface, by way of `capi/twins.txt`.
 //!
 //! That file's opening comment gives its format.
 
@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 
 use crate::declarations::declarations;
 
-/// A function's name, and before it what it belongs to: `runtime::Scene`, or `jobs` for a free one.
-pub(crate) type Function = (String, String);
+/// A function's or a field's name, and before it what it belongs to: `runtime::Scene`, or `jobs` for a free one.
+pub(crate) type Member = (String, String);
 
 /// The header's functions, types and values, and each struct's fields as `FwTickDesc.group`.
 fn names_in(header: &str) -> BTreeSet<String> {
@@ -28,10 +28,14 @@ fn names_in(header: &str) -> BTreeSet<String> {
     names
 }
 
-/// Says what is wrong: functions that have neither a twin nor a reason, and lines that are out of date.
-pub(crate) fn faults(functions: &BTreeSet<Function>, header: &str, table: &str) -> Vec<String> {
+/// Says what is wrong: members that have neither a twin nor a reason, and lines that are out of date.
+pub(crate) fn faults(members: &BTreeSet<Member>, header: &str, table: &str) -> Vec<String> {
     let (names, mut faults) = (names_in(header), Vec::new());
-    let (mut unaccounted, mut found_by_name) = (functions.clone(), BTreeSet::new());
+    let is_in_twin_struct = |(owner, name): &&Member| {
+        owner.split_once("::").is_some_and(|(_, it)| names.contains(&format!("Fw{it}.{name}")))
+    };
+    let mut found_by_name: BTreeSet<_> = members.iter().filter(is_in_twin_struct).collect();
+    let mut unaccounted = members.clone();
     let mut owner = "";
     for (line, number) in table.lines().zip(1..) {
         let mut fault = |text: String| faults.push(format!("capi/twins.txt:{number}: {text}"));
@@ -40,13 +44,13 @@ pub(crate) fn faults(functions: &BTreeSet<Function>, header: &str, table: &str) 
         }
         if let Some((name, places)) = line.strip_prefix('[').and_then(|it| it.split_once(']')) {
             owner = name;
-            let own = functions.iter().filter(|it| it.0 == owner);
+            let own = members.iter().filter(|it| it.0 == owner);
             for place in places.split_whitespace() {
                 let joint = if place.ends_with('_') { "" } else { "." };
                 let found =
                     own.clone().filter(|it| names.contains(&format!("{place}{joint}{}", it.1)));
                 if found.clone().next().is_none() {
-                    fault(format!("`{place}` has no twin of a function of `{owner}`; take it out"));
+                    fault(format!("`{place}` has no twin of a member of `{owner}`; take it out"));
                 }
                 found_by_name.extend(found);
             }
@@ -61,17 +65,15 @@ pub(crate) fn faults(functions: &BTreeSet<Function>, header: &str, table: &str) 
                 listed
             }
             _ => {
-                fault("a line is `functions = twins` or `functions ! reason`".into());
+                fault("a line is `members = twins` or `members ! reason`".into());
                 continue;
             }
         };
         for name in listed.split_whitespace() {
-            let function = (owner.to_owned(), name.to_owned());
-            if !unaccounted.remove(&function) {
-                fault(format!(
-                    "`{owner}::{name}` is listed twice, or is no public function; take it out"
-                ));
-            } else if found_by_name.contains(&function) {
+            let member = (owner.to_owned(), name.to_owned());
+            if !unaccounted.remove(&member) {
+                fault(format!("`{owner}::{name}` is listed twice, or is not public; take it out"));
+            } else if found_by_name.contains(&member) {
                 fault(format!("`{owner}::{name}` has a twin of its own name; take it out"));
             }
         }
@@ -87,7 +89,7 @@ pub(crate) fn faults(functions: &BTreeSet<Function>, header: &str, table: &str) 
 }
 
 #[test]
-fn every_function_needs_a_twin_that_exists_or_a_reason() {
+fn every_member_needs_a_twin_that_exists_or_a_reason() {
     let header = "
         typedef struct FwDesc { uint32_t size; float axes[3]; void (*run)(float dt); } FwDesc;
         void fw_scene_add(void);
@@ -100,6 +102,8 @@ fn every_function_needs_a_twin_that_exists_or_a_reason() {
             .join("\n")
     };
     assert_eq!(faults_with(&[], header, table), "");
+    let twin_struct = format!("{header} typedef struct FwScene {{ float dt; }} FwScene;");
+    assert_eq!(faults_with(&["dt"], &twin_struct, table), "");
     for (faults, words) in [
         (faults_with(&["dt"], header, table), "write `dt = its_c_name` under [Scene]"),
         (faults_with(&[], &header.replace("axes", "rows"), table), "`Scene::axes` has no twin"),

@@ -24,6 +24,10 @@ use ribbons::Ribbons;
 use vertices::Triangles;
 pub use vertices::{ParticleExtra, ParticleVertex};
 
+/// What a view sees comes and goes as the camera turns and as things explode, so this memory is kept
+/// for half a minute at 60 frames a second.
+type ViewScratch<T> = Scratch<T, 2048>;
+
 /// The triangles of one renderer that are drawn together.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -67,7 +71,7 @@ pub struct ParticleGeometry {
     visible: VisibleRuns,
     ribbons: Ribbons,
     triangles: Triangles,
-    draws: Scratch<GeometryDraw>,
+    draws: ViewScratch<GeometryDraw>,
 }
 
 impl ParticleGeometry {

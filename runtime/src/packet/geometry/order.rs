@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use framewright_shaders::internal::Scratch;
 use glam::DVec3;
 
+use super::ViewScratch;
 use super::reader::surface_of;
 use crate::math::WorldBounds;
 use crate::packet::overlap::{BlendGroup, LevelGrid, cells_of};
@@ -57,8 +57,8 @@ struct BlendedInstance {
 
 #[derive(Debug, Default)]
 pub(super) struct VisibleRuns {
-    runs: Scratch<Run>,
-    instances: Scratch<BlendedInstance>,
+    runs: ViewScratch<Run>,
+    instances: ViewScratch<BlendedInstance>,
     grid: LevelGrid,
 }
 

@@ -4,9 +4,9 @@
 
 use std::ops::Range;
 
-use framewright_shaders::internal::Scratch;
 use glam::{Mat3, Vec2, Vec3};
 
+use super::ViewScratch;
 use super::reader::{SpanReader, ordered, unit_or};
 use super::tiles::Tiles;
 use super::vertices::{Point, Triangles};
@@ -30,7 +30,7 @@ pub(super) struct Link {
 
 #[derive(Debug, Default)]
 pub(super) struct Ribbons {
-    links: Scratch<Link>,
+    links: ViewScratch<Link>,
     /// The most links that have been in use at once in this view.
     most_links: usize,
     tiles: Tiles,

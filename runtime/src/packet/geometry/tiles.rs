@@ -4,8 +4,7 @@
 //! So each expansion stores the length at every particle, and the next starts a strip from the length
 //! that its oldest particle had.
 
-use framewright_shaders::internal::Scratch;
-
+use super::ViewScratch;
 use super::reader::SpanReader;
 use super::ribbons::Link;
 
@@ -26,8 +25,8 @@ struct LaidLink {
 #[derive(Debug, Default)]
 pub(super) struct Tiles {
     /// What the last expansion laid, by key.
-    before: Scratch<LaidLink>,
-    now: Scratch<LaidLink>,
+    before: ViewScratch<LaidLink>,
+    now: ViewScratch<LaidLink>,
 }
 
 impl Tiles {

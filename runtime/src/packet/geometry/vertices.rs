@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
-use framewright_shaders::internal::Scratch;
 use glam::{Vec2, Vec3, Vec4, Vec4Swizzles};
 
+use super::ViewScratch;
 use super::reader::SpanReader;
 use crate::packet::{DrawInput, Facing, RendererKind, Sort};
 
@@ -112,12 +112,12 @@ struct Quad {
 
 #[derive(Debug, Default)]
 pub(super) struct Triangles {
-    pub(super) vertices: Scratch<ParticleVertex>,
-    pub(super) extras: Scratch<[f32; 4]>,
-    pub(super) indices: Scratch<u32>,
+    pub(super) vertices: ViewScratch<ParticleVertex>,
+    pub(super) extras: ViewScratch<[f32; 4]>,
+    pub(super) indices: ViewScratch<u32>,
     wanted: Vec<ParticleExtra>,
     /// The quads of all the draws so far. Those that have no indices yet are the current draw's.
-    quads: Scratch<Quad>,
+    quads: ViewScratch<Quad>,
 }
 
 impl Triangles {
