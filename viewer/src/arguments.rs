@@ -19,6 +19,12 @@ pub(crate) enum Command {
     Run(Box<RunOptions>),
     /// Load files without a GPU, and report what is wrong with them
     Check(CheckOptions),
+    /// Save the effects that ship with Framewright, and their art, to play and to edit
+    Gallery {
+        /// Where to save them; files that are already there are kept
+        #[arg(value_name = "DIR", default_value = "gallery")]
+        folder: PathBuf,
+    },
 }
 
 #[derive(Debug, Args)]
@@ -44,17 +50,23 @@ pub(crate) struct EffectOptions {
     pub(crate) sim: Option<Target>,
 }
 
-/// With either of these, the files' own cameras are not used.
+/// With either of these, the files' or the demo's own cameras are not used.
 #[derive(Debug, Default, Args)]
 pub(crate) struct CameraOptions {
     /// Where the camera stands: degrees from +Z toward +X, degrees above the horizon, and metres
     #[arg(long, value_name = "YAW,PITCH[,DISTANCE]", value_parser = viewpoint)]
-    #[arg(requires = "files", allow_hyphen_values = true)]
+    #[arg(allow_hyphen_values = true)]
     pub(crate) camera: Option<Viewpoint>,
     /// The point that the camera looks at [default: the middle of everything]
     #[arg(long, value_name = "X,Y,Z", value_parser = point)]
-    #[arg(requires = "files", allow_hyphen_values = true)]
+    #[arg(allow_hyphen_values = true)]
     pub(crate) look_at: Option<DVec3>,
+}
+
+impl CameraOptions {
+    pub(crate) fn are_given(&self) -> bool {
+        self.camera.is_some() || self.look_at.is_some()
+    }
 }
 
 #[derive(Debug, Args)]
@@ -94,18 +106,21 @@ pub(crate) struct RunOptions {
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "4x3")]
     #[arg(conflicts_with_all = ["window", "no_gpu"])]
     pub(crate) sheet: Option<[u32; 2]>,
-    /// Draw in floating point, so that colours above 1 roll off instead of clipping
+    /// Draw in floating point, so that colours above 1 roll off instead of clipping, as the demo does
     #[arg(long)]
-    pub(crate) hdr: bool,
+    hdr: bool,
     /// Show a floor, which particles can collide with [default height: 0]
     #[arg(long, value_name = "HEIGHT", value_parser = height, requires = "files")]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "0")]
     pub(crate) floor: Option<f64>,
     #[command(flatten)]
     pub(crate) camera: CameraOptions,
-    /// Leave out what lies behind opaque surfaces
+    /// Leave out what lies behind opaque surfaces, as the demo does
     #[arg(long)]
-    pub(crate) occlusion: bool,
+    occlusion: bool,
+    /// Draw all that is in the frustum, also in the demo
+    #[arg(long, conflicts_with = "occlusion")]
+    no_occlusion: bool,
     /// Only simulate, as a server would: load no Vulkan and save no picture
     #[arg(long)]
     pub(crate) no_gpu: bool,
@@ -127,6 +142,14 @@ impl RunOptions {
     /// The length of a frame that does not follow the clock.
     pub(crate) fn step(&self) -> f64 {
         self.dt.unwrap_or(1.0 / 60.0)
+    }
+
+    pub(crate) fn hdr(&self) -> bool {
+        self.hdr || self.files.is_empty()
+    }
+
+    pub(crate) fn occlusion(&self) -> bool {
+        self.occlusion || self.files.is_empty() && !self.no_occlusion
     }
 
     pub(crate) fn png(&self) -> Option<&Path> {

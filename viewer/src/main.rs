@@ -12,6 +12,7 @@ mod demo;
 mod diagnostics;
 mod effects;
 mod floor;
+mod gallery;
 mod gltf;
 mod ground;
 mod parameters;
@@ -24,6 +25,7 @@ mod sheet;
 mod stage;
 mod summary;
 mod trial;
+mod visibility;
 mod watch;
 mod window;
 
@@ -39,6 +41,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Run(options) => play::run(&options),
         Command::Check(options) => check::run(&options),
+        Command::Gallery { folder } => gallery::save(&folder),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::arguments::{CameraOptions, RunOptions};
+use crate::arguments::RunOptions;
 use crate::diagnostics::{self, Errors};
 use crate::effects::Placement;
 use crate::player::Player;
@@ -42,12 +42,11 @@ fn set_stage(options: &RunOptions) -> Result<(Stage, Schedule)> {
     let aspect = width as f32 / height as f32;
     let placement = Placement { target: options.effects.sim, has_gpu: !options.no_gpu };
     if options.files.is_empty() {
-        let stage = demo::stage(options.scale, aspect, placement)?;
+        let stage = demo::stage(options.scale, &options.camera, aspect, placement)?;
         return Schedule::new(options, sheet, &stage).map(|schedule| (stage, schedule));
     }
 
-    let takes_file_camera = matches!(options.camera, CameraOptions { camera: None, look_at: None });
-    let (assets, lens) = (&options.effects.assets, takes_file_camera.then_some(aspect));
+    let (assets, lens) = (&options.effects.assets, (!options.camera.are_given()).then_some(aspect));
     let mut stage = Stage::from_files(&options.files, assets, &options.set, lens, placement)?;
     stage.set_floor(options.floor)?;
     if let Some(time) = options.seek {
@@ -108,7 +107,7 @@ fn play_off_screen(player: &mut Player, options: &RunOptions, schedule: &Schedul
     for frame in 1..=schedule.frames {
         player.simulate(schedule.dt, frame == schedule.frames)?;
         let is_kept = kept.contains(&frame);
-        if !player.draw(Request { size, hdr: options.hdr, is_kept, ..Request::default() }) {
+        if !player.draw(Request { size, hdr: options.hdr(), is_kept, ..Request::default() }) {
             break;
         }
         progress.advance();

@@ -54,7 +54,7 @@ impl Player {
             Some(RenderThread::start(options, size, &mut self.stage, &self.scheduler, window)?);
         if self.stage.is_seeking() {
             // `CollideDepth` needs the depth of a frame before the one that seeks.
-            self.draw(Request { size, hdr: options.hdr, ..Request::default() });
+            self.draw(Request { size, hdr: options.hdr(), ..Request::default() });
         }
         Ok(())
     }

@@ -11,7 +11,7 @@ use framewright::packet::{self, ClipSpace, FramePacket, PacketReceiver, PacketSe
 use framewright::particles::GpuEmitterReport;
 use framewright::scene::ViewId;
 use framewright_vulkan::headless::{Headless, HeadlessDesc, Offscreen, OffscreenDesc};
-use framewright_vulkan::{Readback, Renderer, RendererDesc, VisibleReadback};
+use framewright_vulkan::{Readback, Renderer, RendererDesc};
 use image::RgbaImage;
 use winit::window::Window;
 
@@ -20,6 +20,7 @@ use crate::compositor::{Compositor, FRAMES_IN_FLIGHT, HDR_FORMAT, Overlay};
 use crate::presenter::Presenter;
 use crate::stage::Stage;
 use crate::summary::Rendered;
+use crate::visibility::VisibilityReadback;
 
 /// How one packet is to be drawn.
 #[derive(Debug, Default)]
@@ -91,7 +92,7 @@ impl RenderThread {
         let renderer = Renderer::new(host.gpu(), desc.wait_for_pipelines(true))?;
         let background = stage.background.extend(1.0).into();
         let targets =
-            Targets::new(&host, &renderer, size, options.hdr, background, window.is_some())?;
+            Targets::new(&host, &renderer, size, options.hdr(), background, window.is_some())?;
         // SAFETY: presentation is on, and the loop holds both, and drops the presenter first.
         let presenter = window.map(|it| unsafe { Presenter::new(&host, it) }).transpose()?;
         let (view, status) = (stage.view, SharedStatus::default());
@@ -109,7 +110,7 @@ impl RenderThread {
             drawn.rendered.validation_messages = messages.len();
             Ok(drawn)
         })?;
-        Ok(Self { packets, status, occlusion: options.occlusion, thread })
+        Ok(Self { packets, status, occlusion: options.occlusion(), thread })
     }
 
     pub(crate) fn status(&self) -> MutexGuard<'_, Status> {
@@ -118,11 +119,18 @@ impl RenderThread {
 
     /// Hands over the frame that was just simulated, and says whether the thread is still running.
     pub(crate) fn send(&self, stage: &mut Stage, scheduler: &Scheduler, request: Request) -> bool {
+        const ACCEPTED: &str = "the scene has accepted this view before";
         // Ticks and the window set the whole view, and know nothing of this option.
         let camera = stage.camera().occlusion(self.occlusion);
-        stage.set_camera(camera).expect("the scene has accepted this view before");
+        stage.set_camera(camera).expect(ACCEPTED);
         let mut packet = self.packets.spare();
+        // A second view, which is culled but never drawn, tells what occlusion has left out.
+        let unoccluded = (self.occlusion && request.is_kept)
+            .then(|| stage.world.scene.add_view(camera.occlusion(false)).expect(ACCEPTED));
         stage.world.write_packet(scheduler, &mut packet);
+        if let Some(view) = unoccluded {
+            stage.world.scene.remove_view(view).expect("the view was just added");
+        }
         self.status().requests.push_back(request);
         let _zone = scheduler.zone("wait for the render thread");
         // This keeps packets from being merged, so each stays with its request.
@@ -170,7 +178,7 @@ impl Targets {
 struct Kept {
     size: [u32; 2],
     pixels: Readback,
-    visible: VisibleReadback,
+    visibility: VisibilityReadback,
 }
 
 /// What the render thread owns.
@@ -198,12 +206,10 @@ impl RenderLoop {
     }
 
     fn collect(&self, kept: &[Kept]) -> Option<Drawn> {
-        let visible = &kept.last()?.visible;
         let gpu_reports: Vec<_> = self.renderer.gpu_emitters().collect();
         let rendered = Rendered {
             device: Some(self.host.device_name().into()),
-            visible_primitives: visible.indices()?.len(),
-            visible_instances: visible.drawn()?.iter().flat_map(|it| it.instance).count(),
+            visibility: kept.last()?.visibility.count()?,
             gpu_particles: gpu_reports.iter().map(|it| it.particles as usize).sum(),
             ..self.status.lock().rendered.clone()
         };
@@ -241,8 +247,9 @@ impl RenderLoop {
             presenter.as_mut().map(|it| it.prepare(frame, targets.finished())).transpose()?;
             let read = || {
                 let pixels = targets.finished().read(frame)?;
-                let visible = renderer.read_visible(frame, *view)?;
-                anyhow::Ok(Kept { size: targets.desc.size, pixels, visible })
+                let unoccluded = packet.views().iter().map(|it| it.id).find(|id| id != view);
+                let visibility = VisibilityReadback::record(frame, renderer, *view, unoccluded)?;
+                anyhow::Ok(Kept { size: targets.desc.size, pixels, visibility })
             };
             request.is_kept.then(read).transpose()
         })?;

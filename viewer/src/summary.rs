@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use crate::critical_path::CriticalPath;
 use crate::diagnostics::Diagnostic;
+use crate::visibility::Visibility;
 
 /// Populations, draws and bytes are the last frame's.
 #[derive(Debug, Serialize)]
@@ -38,8 +39,8 @@ pub(crate) struct Summary {
 #[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct Rendered {
     pub(crate) device: Option<String>,
-    pub(crate) visible_primitives: usize,
-    pub(crate) visible_instances: usize,
+    #[serde(flatten)]
+    pub(crate) visibility: Visibility,
     pub(crate) gpu_particles: usize,
     pub(crate) draw_calls: u32,
     pub(crate) scene_upload_bytes: u64,
@@ -49,7 +50,9 @@ pub(crate) struct Rendered {
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { frames, workers, primitives, rendered, frame_ms, simulation_ms, .. } = self;
-        let Rendered { visible_primitives, draw_calls, scene_upload_bytes, .. } = rendered;
+        let Rendered { visibility, draw_calls, scene_upload_bytes, .. } = rendered;
+        let Visibility { visible_primitives, occluded_primitives, occluded_instances, .. } =
+            visibility;
         writeln!(
             f,
             "frames      {frames} at {frame_ms:.2} ms, of which {simulation_ms:.2} ms simulation"
@@ -73,8 +76,20 @@ impl fmt::Display for Summary {
             (0, _) => {}
             (all, None) => writeln!(f, "instances   {all}")?,
             (all, _) => {
-                writeln!(f, "instances   {all}, with {} visible", rendered.visible_instances)?
+                writeln!(f, "instances   {all}, with {} visible", visibility.visible_instances)?
             }
+        }
+        if let [finest, coarser @ ..] = &visibility.visible_instances_by_lod[..]
+            && !coarser.is_empty()
+        {
+            let coarser = coarser.iter().zip(1..).map(|(count, lod)| format!(", {count} at {lod}"));
+            writeln!(f, "detail      {finest} instances at level 0{}", String::from_iter(coarser))?;
+        }
+        if occluded_primitives + occluded_instances > 0 {
+            writeln!(
+                f,
+                "occluded    {occluded_primitives} primitives and {occluded_instances} instances"
+            )?;
         }
         if self.effect_instances > 0 {
             writeln!(

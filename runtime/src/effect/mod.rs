@@ -35,6 +35,7 @@ mod expression;
 mod grammar_tests;
 pub(crate) mod ir;
 mod modules;
+mod shipped;
 #[cfg(test)]
 mod tests;
 
@@ -48,6 +49,9 @@ pub use compiled::{
 #[doc(hidden)]
 pub use document::nearest_name;
 pub use document::{LoadError, LoadErrorKind};
+/// For the viewer. It may change in any release.
+#[doc(hidden)]
+pub use shipped::SHIPPED_FILES;
 
 pub(crate) use compiled::{definition, fx, longest_life, prediction};
 pub(crate) use document::describe_unknown;

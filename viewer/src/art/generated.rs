@@ -64,13 +64,14 @@ fn smoke(point: Vec2, time: f32) -> [f32; 2] {
     [0.85 - 0.6 * shadow, ramp(0.0, 0.9, density(point))]
 }
 
-fn ramp(low: f32, high: f32, value: f32) -> f32 {
+/// Rises smoothly from 0 to 1, as `value` goes from `low` to `high`.
+pub(crate) fn ramp(low: f32, high: f32, value: f32) -> f32 {
     let share = ((value - low) / (high - low)).clamp(0.0, 1.0);
     share * share * (3.0 - 2.0 * share)
 }
 
 /// Three octaves of value noise, from 0 to 1.
-fn clouds(point: Vec3) -> f32 {
+pub(crate) fn clouds(point: Vec3) -> f32 {
     (4.0 * noise(point) + 2.0 * noise(2.1 * point.yxz() + 5.0) + noise(4.3 * point + 9.0)) / 7.0
 }
 

@@ -7,6 +7,8 @@ use framewright::jobs::Scheduler;
 use framewright::math::Transform;
 use framewright::scene::{Primitive, PrimitiveId, Scene};
 
+use super::STEP;
+
 /// Row by row: each unit at the end of the latest fixed step, its side, and its FX.
 #[derive(Debug, Default)]
 pub(crate) struct Fleet {
@@ -17,7 +19,7 @@ pub(crate) struct Fleet {
     pub(crate) sides: Vec<u16>,
     pub(crate) fx: Vec<FxId>,
     /// These two are empty if the FX is all there is to see of a unit.
-    primitives: Vec<PrimitiveId>,
+    pub(crate) primitives: Vec<PrimitiveId>,
     transforms: Vec<Transform>,
     /// How many unique ids it has used.
     issued: u64,
@@ -100,15 +102,15 @@ impl Fleet {
             .update_many(scheduler, &self.fx, |row, state| state.parent = Some(self.bodies[row]))?)
     }
 
-    /// Moves the primitives to where the units are `seconds` after the end of the step.
-    pub(crate) fn show(
+    /// Sets the primitives' transforms, once a step. The scene then takes a step to get them there, so
+    /// they are sent to where the units will be by then, and keep up with their FX.
+    pub(crate) fn move_primitives(
         &mut self,
         scene: &mut Scene,
         scheduler: &Scheduler,
-        seconds: f32,
     ) -> Result<()> {
         let rows = (&mut self.transforms[..], &self.bodies[..]);
-        scheduler.for_each(rows, |(shown, body)| *shown = transform(body, seconds));
+        scheduler.for_each(rows, |(goal, body)| *goal = transform(body, STEP));
         Ok(scene.set_transforms(scheduler, &self.primitives, &self.transforms)?)
     }
 }

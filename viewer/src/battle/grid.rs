@@ -26,6 +26,12 @@ impl Grid {
         DVec3::new(rng.between(-1.0, 1.0), 0.0, rng.between(-1.0, 1.0)) * self.half_width()
     }
 
+    /// The middle of each block, row by row.
+    pub(crate) fn blocks(self) -> impl Iterator<Item = DVec3> {
+        let middles = move || (-self.half_blocks..self.half_blocks).map(|n| f64::from(n) + 0.5);
+        middles().flat_map(move |z| middles().map(move |x| DVec3::new(x, 0.0, z) * BLOCK))
+    }
+
     pub(crate) fn half_width(self) -> f64 {
         f64::from(self.half_blocks) * BLOCK
     }

@@ -15,10 +15,14 @@ use fleet::turn;
 pub(crate) use grid::{BLOCK, Grid, STREET};
 pub(crate) use rng::Rng;
 
+/// The two sides. An FX has its unit's side as its style.
+pub(crate) const RED: u16 = 0;
+pub(crate) const BLUE: u16 = 1;
+
 pub(crate) const HERTZ: f32 = 15.0;
-const STEP: f32 = 1.0 / HERTZ;
+pub(crate) const STEP: f32 = 1.0 / HERTZ;
 /// Rockets fall faster than they should, which gives them higher arcs.
-const GRAVITY: Vec3 = Vec3::new(0.0, -70.0, 0.0);
+const GRAVITY: Vec3 = Vec3::new(0.0, -45.0, 0.0);
 /// The chance that a tank with an enemy in sight fires in a step.
 const FIRE_CHANCE: f64 = 0.12;
 /// The chance that a rocket destroys a tank.
@@ -88,8 +92,15 @@ impl Battle {
         Ok(())
     }
 
+    /// The row of the tank of this side that is nearest to a place.
+    pub(crate) fn nearest_tank(&self, place: DVec3, side: u16) -> Option<usize> {
+        let distance = |row: &usize| self.tanks.bodies[*row].position.distance_squared(place);
+        let rows = (0..self.tanks.len()).filter(|&row| self.tanks.sides[row] == side);
+        rows.min_by(|a, b| distance(a).total_cmp(&distance(b)))
+    }
+
     /// Replaces a tank with one at the start of its lane.
-    fn reinforce(&mut self, fx: &mut Fx, scene: &mut Scene, row: usize) -> Result<()> {
+    pub(crate) fn reinforce(&mut self, fx: &mut Fx, scene: &mut Scene, row: usize) -> Result<()> {
         let old = self.tanks.bodies[row];
         let heading = old.velocity.as_dvec3().normalize();
         let position =
@@ -123,7 +134,7 @@ impl Battle {
         let from = self.rng.pick(&self.tanks.bodies).position.with_y(2.0);
         let aim = from
             + DVec3::new(self.rng.between(-2.5, 2.5), 0.0, self.rng.between(-2.5, 2.5)) * BLOCK;
-        let seconds = self.rng.between(1.6, 2.4) as f32;
+        let seconds = self.rng.between(2.4, 3.8) as f32;
         let lead = |tank: &Parent| tank.position + (tank.velocity * seconds).as_dvec3();
         let to = self.enemy_near(aim, side).map_or(aim, |tank| lead(&self.tanks.bodies[tank]));
         let (start, flown) =
@@ -139,16 +150,13 @@ impl Battle {
             .try_for_each(|it| it.update_fx(fx, scheduler))
     }
 
-    /// Moves the primitives, in every frame. Game time is `share` of a step past the last whole one.
-    pub(crate) fn show(
+    /// Moves the primitives, once a step. The frames between steps are interpolated on the GPU.
+    pub(crate) fn move_primitives(
         &mut self,
         scene: &mut Scene,
         scheduler: &Scheduler,
-        share: f32,
     ) -> Result<()> {
-        // From its first sub-frame on, the units are at the end of the step that is under way.
-        let seconds = if share < 0.25 { share } else { share - 1.0 } * STEP;
-        self.tanks.show(scene, scheduler, seconds)?;
-        self.jets.show(scene, scheduler, seconds)
+        self.tanks.move_primitives(scene, scheduler)?;
+        self.jets.move_primitives(scene, scheduler)
     }
 }

@@ -1,5 +1,11 @@
 //! Effect files.
 
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use serde_json::json;
+
 use crate::file::Folder;
 
 const STREAM: &str = r#"Effect(version: 1, emitters: [
@@ -55,4 +61,25 @@ fn effect_that_outgrows_a_buffer_is_named_in_a_warning_and_drawn() {
     assert_eq!(outcome.summary()["gpu_particles"], 20);
     let warnings = outcome.stderr.lines().filter(|it| it.starts_with("warning: "));
     assert_eq!(warnings.filter(|it| it.contains("`stars`")).count(), 1, "{}", outcome.stderr);
+}
+
+#[test]
+fn gallery_saves_every_shipped_file_and_keeps_those_that_the_user_has_edited() {
+    let files_in = |folder: &Path| {
+        let files = folder.read_dir().unwrap().map(Result::unwrap);
+        BTreeMap::from_iter(files.map(|it| (it.file_name(), fs::read(it.path()).unwrap())))
+    };
+    let shipped = files_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../runtime/effects"));
+    let folder = Folder::new();
+    assert_eq!(folder.run("gallery").code, 0);
+    assert!(files_in(&folder.path("gallery")) == shipped, "list every file in `SHIPPED_FILES`");
+    let played = folder.run("run gallery/explosion.ron --no-gpu --json --frames 2").summary();
+    assert!(played["particles"].as_u64() > Some(100) && played["warnings"] == json!([]));
+
+    let again = folder.write("mine/fire.ron", STREAM).run("gallery mine");
+    assert!(again.code == 0 && again.stderr.contains("fire.ron: it differs"), "{}", again.stderr);
+    assert_eq!(fs::read_to_string(folder.path("mine/fire.ron")).unwrap(), STREAM);
+    assert!(files_in(&folder.path("mine")).keys().eq(shipped.keys()));
+    assert_eq!(folder.run("gallery").stderr, "");
+    folder.run("gallery mine/fire.ron").assert_fails_with(1, &["cannot write mine/fire.ron"]);
 }

@@ -62,7 +62,7 @@ impl Workbench {
         stage.world.effects.set_emitter_timing(!stage.effect_files.is_empty());
         Self {
             is_shown: true,
-            hdr: options.hdr,
+            hdr: options.hdr(),
             selected: 0,
             poses: vec![Pose::default(); stage.effect_files.len()],
             shows_gizmo: true,

@@ -1,19 +1,16 @@
-//! Sets the battle up: its effects, its two armies, its fires and its ticks.
+//! Sets the battle up: its two armies, their FX and their ticks.
 
 use anyhow::Result;
-use framewright::effect::Effect;
 use framewright::fx::{Parent, SubtypeDesc};
-use framewright::glam::{DVec3, Mat3, Quat, Vec3};
+use framewright::glam::{Mat3, Quat, Vec3};
 use framewright::jobs::Scheduler;
-use framewright::math::Transform;
-use framewright::particles::InstanceDesc;
 use framewright::scene::{Material, Primitive};
-use framewright::tick::{FixedRate, TickDesc, TickGroup};
+use framewright::tick::{FixedRate, TickDesc};
 use framewright::{World, WorldTick};
 
+use super::loader::EffectLoader;
 use super::shapes;
-use crate::battle::{BLOCK, Battle, Fleet, Grid, HERTZ, Rng};
-use crate::effects::Placement;
+use crate::battle::{BLOCK, BLUE, Battle, Fleet, Grid, HERTZ, RED, Rng, STEP};
 use crate::stage::Game;
 
 const PAINTS: [[f32; 4]; 2] = [[1.0, 0.3, 0.08, 1.0], [0.15, 0.6, 1.0, 1.0]];
@@ -21,33 +18,35 @@ const PAINTS: [[f32; 4]; 2] = [[1.0, 0.3, 0.08, 1.0], [0.15, 0.6, 1.0, 1.0]];
 const TANKS: f64 = 2000.0;
 const SQUADRONS: f64 = 60.0;
 const ROCKETS: f64 = 150.0;
-const FIRES: f64 = 24.0;
 
-pub(super) fn add(world: &mut World<Game>, scale: f64, placement: Placement) -> Result<Battle> {
-    crate::art::generated::name_assets(&mut world.scene)?;
-    let mut fleet = |subtype, text, fx_offset| {
-        let effect = placement.add(&Effect::from_ron(text)?, &mut world.effects)?;
+pub(super) fn add(
+    world: &mut World<Game>,
+    field: Grid,
+    scale: f64,
+    loader: &mut EffectLoader,
+) -> Result<Battle> {
+    let mut fleet = |subtype, file: &[u8], fx_offset| {
+        let effect = loader.add(world, file)?;
         world.fx.define(&mut world.effects, subtype, SubtypeDesc::new(effect))?;
         anyhow::Ok(Fleet::new(subtype, fx_offset))
     };
     let mut battle = Battle {
-        field: Grid::scaled(7.0, scale),
-        rng: Rng(2),
-        tanks: fleet(0, include_str!("effects/tank.ron"), Vec3::ZERO)?,
-        jets: fleet(1, include_str!("effects/jet.ron"), Vec3::NEG_X * 3.0)?,
-        rockets: fleet(2, include_str!("effects/rocket.ron"), Vec3::ZERO)?,
+        field,
+        rng: Rng(8),
+        tanks: fleet(0, include_bytes!("effects/tank.ron"), Vec3::ZERO)?,
+        jets: fleet(1, include_bytes!("effects/jet.ron"), Vec3::NEG_X * 3.0)?,
+        rockets: fleet(2, include_bytes!("effects/rocket.ron"), Vec3::ZERO)?,
         crossings: Vec::new(),
     };
     let count = |base: f64| (base * scale).ceil() as usize;
     add_tanks(world, &mut battle, count(TANKS))?;
     add_jets(world, &mut battle, count(SQUADRONS))?;
     battle.index_crossings();
-    for side in [0, 1].into_iter().cycle().take(count(ROCKETS)) {
+    for side in [RED, BLUE].into_iter().cycle().take(count(ROCKETS)) {
         let progress = battle.rng.unit() as f32;
         let rocket = battle.launch(side, progress);
         battle.rockets.add(&mut world.fx, rocket, side)?;
     }
-    add_fires(world, &mut battle, count(FIRES), placement)?;
 
     for (fleet, mesh) in [(&mut battle.tanks, shapes::tank()?), (&mut battle.jets, shapes::jet()?)]
     {
@@ -62,15 +61,20 @@ pub(super) fn add(world: &mut World<Game>, scale: f64, placement: Placement) -> 
         )?;
     }
     add_ticks(world)?;
-    // Without this, the FX would be missing from the first frame.
-    world.process_fx(&Scheduler::new(0)?)?;
+
+    // The first step ends only after four frames. Until then, the FX would be missing and the units still.
+    let scheduler = Scheduler::new(0)?;
+    world.process_fx(&scheduler)?;
+    world.scene.interpolate_moves(Some(0.0..STEP.into()))?;
+    battle.move_primitives(&mut world.scene, &scheduler)?;
+    world.scene.interpolate_moves(None)?;
     Ok(battle)
 }
 
 /// Both sides drive down every street of the field, against each other.
 fn add_tanks(world: &mut World<Game>, battle: &mut Battle, count: usize) -> Result<()> {
     let Battle { field, rng, tanks, .. } = battle;
-    let headings = [(0, Vec3::X), (1, Vec3::NEG_X), (0, Vec3::Z), (1, Vec3::NEG_Z)];
+    let headings = [(RED, Vec3::X), (BLUE, Vec3::NEG_X), (RED, Vec3::Z), (BLUE, Vec3::NEG_Z)];
     let streets = 1 - field.half_blocks..field.half_blocks;
     let lanes: Vec<_> =
         streets.flat_map(|street| headings.map(|heading| (street, heading))).collect();
@@ -93,8 +97,8 @@ fn add_tanks(world: &mut World<Game>, battle: &mut Battle, count: usize) -> Resu
 /// Squadrons of three fly in circles, banking into them.
 fn add_jets(world: &mut World<Game>, battle: &mut Battle, squadrons: usize) -> Result<()> {
     let Battle { field, rng, jets, .. } = battle;
-    for side in [0, 1].into_iter().cycle().take(squadrons) {
-        let leader = field.somewhere(rng).with_y(rng.between(35.0, 60.0));
+    for side in [RED, BLUE].into_iter().cycle().take(squadrons) {
+        let leader = field.somewhere(rng).with_y(rng.between(80.0, 150.0));
         let heading = field.somewhere(rng).as_vec3().normalize_or(Vec3::X);
         let spin = Vec3::Y * (rng.between(0.5, 0.9) * rng.pick(&[-1.0, 1.0])) as f32;
         let up = (Vec3::Y + spin.cross(heading)).normalize();
@@ -113,26 +117,10 @@ fn add_jets(world: &mut World<Game>, battle: &mut Battle, squadrons: usize) -> R
     Ok(())
 }
 
-/// Fires are few and stand still, so they are ordinary instances.
-fn add_fires(
-    world: &mut World<Game>,
-    battle: &mut Battle,
-    count: usize,
-    placement: Placement,
-) -> Result<()> {
-    let fire = Effect::from_ron(include_str!("effects/wreck.ron"))?;
-    let fire = placement.add(&fire, &mut world.effects)?;
-    for _ in 0..count {
-        let corner = (battle.field.somewhere(&mut battle.rng) / BLOCK).round() * BLOCK;
-        let place = Transform::from_translation(corner + DVec3::new(8.0, 0.0, 8.0));
-        world.effects.spawn(fire, InstanceDesc::at(place))?;
-    }
-    Ok(())
-}
-
 fn add_ticks(world: &mut World<Game>) -> Result<()> {
     type Work = fn(&mut Battle, &mut WorldTick<Game>) -> Result<()>;
     world.ticks.set_fixed_rate(Some(FixedRate::hertz(HERTZ.into()).sub_frames(4)))?;
+    world.set_move_interpolation(true);
     let ticks: [(TickDesc, Work); 5] = [
         (TickDesc::new("advance").sub_frame(0), |battle, tick| {
             battle.advance(tick.scheduler);
@@ -143,8 +131,8 @@ fn add_ticks(world: &mut World<Game>) -> Result<()> {
         (TickDesc::new("feed FX").sub_frame(3), |battle, tick| {
             battle.update_fx(tick.fx, tick.scheduler)
         }),
-        (TickDesc::new("show units").group(TickGroup::PostPhysics), |battle, tick| {
-            battle.show(tick.scene, tick.scheduler, tick.ticks.interpolation())
+        (TickDesc::new("move units").sub_frame(3), |battle, tick| {
+            battle.move_primitives(tick.scene, tick.scheduler)
         }),
     ];
     for (desc, work) in ticks {
