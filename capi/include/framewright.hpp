@@ -228,9 +228,9 @@ struct Task {
 };
 
 // The functions from here to `add_concurrent_tick` keep a copy of the lambda, and destroy it when it is no longer
-// needed. The copy is allocated with `new`, unless it is no larger than a pointer, as one capture by reference or a
-// std::ref is. They take over the description's `user`, so they refuse one that has a callback already, and call none
-// of its.
+// needed. The copy is allocated with `new`, unless it fits in a pointer, is trivially copyable and is not `mutable`, as
+// with one capture by reference or a std::ref. They take over the description's `user`, so they refuse a description
+// that has a callback already, and do not call its `release`.
 
 // `work()`
 template <class Work> FwStatus add_task(FwGraph *graph, Task task, Work &&work, FwTaskId *id = nullptr) {
