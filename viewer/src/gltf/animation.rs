@@ -80,7 +80,7 @@ impl Animations {
         budget: &mut Budget,
         warnings: &mut Warnings,
     ) -> Result<Self> {
-        let (mut all, mut driven) = (Vec::new(), HashSet::new());
+        let (mut all, mut left_out, mut driven) = (Vec::new(), Vec::new(), HashSet::new());
         for (n, animation) in document.root.animations.iter().enumerate() {
             let mut channels = Vec::new();
             for m in 0..animation.channels.len() {
@@ -89,13 +89,21 @@ impl Animations {
             }
             let target = |channel: &Channel| (channel.node, channel.property as u8);
             if channels.iter().any(|channel| driven.contains(&target(channel))) {
-                warnings.insert(format!(
-                    "animation {n} is left out, since an earlier one moves the same nodes"
-                ));
+                left_out.push(n);
                 continue;
             }
             driven.extend(channels.iter().map(target));
             all.push((n, channels));
+        }
+        if let [first, more @ ..] = &left_out[..] {
+            let more = if more.is_empty() {
+                String::new()
+            } else {
+                format!(", and so are {} more", more.len())
+            };
+            warnings.insert(format!(
+                "animation {first} is left out, since an earlier one moves the same nodes{more}"
+            ));
         }
         let mut entered = HashSet::new();
         for Channel { times, values, .. } in all.iter().flat_map(|it| &it.1) {

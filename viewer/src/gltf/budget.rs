@@ -12,8 +12,10 @@ use anyhow::{Result, ensure};
 use super::accessor::Accessor;
 use super::storage::Span;
 
-/// Copies may take this much, and as much again as all the rest.
+/// Copies may take this much, and so many bytes more for each byte of new data. That counts as it is
+/// stored, so that no file can raise its limit with a little data that unpacks to a lot.
 const COPY_BYTES: u64 = 128 << 20;
+const COPY_BYTES_PER_STORED: u64 = 4;
 /// How much one element of new data may come to: a vertex with its triangles, or an instance.
 const BYTES_PER_ELEMENT: u64 = 128;
 /// The changes of a sparse accessor are gone through each time that it is read.
@@ -23,8 +25,8 @@ const BYTES_PER_CHANGE: u64 = 4;
 pub(super) struct Budget {
     /// The end of each range that has been claimed, by its source and its start. No two overlap.
     claimed: BTreeMap<(usize, usize), usize>,
-    /// The bytes that new data will take.
-    originals: u64,
+    /// The length of those ranges together.
+    stored: u64,
     copies: u64,
 }
 
@@ -36,13 +38,13 @@ impl Budget {
         let is_new = !range.is_empty() && before.is_none_or(|(_, &end)| end <= range.start);
         if is_new {
             self.claimed.insert((source, range.start), range.end);
+            self.stored = self.stored.saturating_add(range.len() as u64);
         }
         is_new
     }
 
     pub(super) fn add(&mut self, bytes: u64, is_new: bool) {
-        let total = if is_new { &mut self.originals } else { &mut self.copies };
-        *total = total.saturating_add(bytes);
+        self.copies = self.copies.saturating_add(if is_new { 0 } else { bytes });
     }
 
     /// Enters something of this size that is made from some accessors. One of them with new data is
@@ -63,13 +65,11 @@ impl Budget {
                 new_elements = new_elements.max(if is_new { changes as u64 } else { 0 });
             }
         }
-        let original = bytes.min(new_elements.saturating_mul(BYTES_PER_ELEMENT));
-        self.add(original, true);
-        self.add(bytes - original, false);
+        self.add(bytes.saturating_sub(new_elements.saturating_mul(BYTES_PER_ELEMENT)), false);
     }
 
     pub(super) fn check(&self) -> Result<()> {
-        let limit = COPY_BYTES.saturating_add(self.originals);
+        let limit = COPY_BYTES.saturating_add(self.stored.saturating_mul(COPY_BYTES_PER_STORED));
         ensure!(
             self.copies <= limit,
             "its accessors or images overlap or have no buffer view: the copies would take {} MiB, \

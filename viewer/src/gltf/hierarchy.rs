@@ -150,11 +150,15 @@ impl Hierarchy {
                 for &primitive in source.mesh.iter().flat_map(|it| &meshes[it.value()]) {
                     node.add(scene, primitive, instances.as_deref())?;
                 }
-                source.camera.map(|it| lens(item(&root.cameras, it, "camera")?, aspect)).transpose()
+                source.camera.map(|it| item(&root.cameras, it, "camera")).transpose()
             };
-            let lens = attach().with_context(|| format!("node {index}"))?;
-            hierarchy.camera =
-                hierarchy.camera.or(lens.map(|lens| Camera { node: place, lens, view: None }));
+            let camera = attach().with_context(|| format!("node {index}"))?;
+            if let Some(camera) = camera.filter(|_| hierarchy.camera.is_none()) {
+                match lens(camera, aspect, scene) {
+                    Ok(lens) => hierarchy.camera = Some(Camera { node: place, lens, view: None }),
+                    Err(error) => _ = warnings.insert(format!("a camera is left out: {error}")),
+                }
+            }
             lights.extend(document.lights.of_node(index).map(|it| (place, it, node.world)));
             hierarchy.nodes.push(node);
         }
@@ -256,20 +260,22 @@ impl Hierarchy {
 }
 
 /// The camera keeps its height, and takes the picture's shape.
-fn lens(camera: &json::Camera, aspect: f32) -> Result<View> {
-    match (&camera.perspective, &camera.orthographic) {
+fn lens(camera: &json::Camera, aspect: f32, scene: &mut Scene) -> Result<View> {
+    let lens = match (&camera.perspective, &camera.orthographic) {
         (Some(it), _) => {
             // glTF allows an angle of half a turn and more, and some exporters write 0 for no far plane.
             let angle = if it.yfov < PI { it.yfov } else { WIDEST_ANGLE };
             let far = it.zfar.filter(|&far| far != 0.0).unwrap_or(f32::INFINITY);
-            Ok(View::perspective(angle, aspect, it.znear, far))
+            View::perspective(angle, aspect, it.znear, far)
         }
-        (_, Some(it)) => Ok(View::orthographic(
-            2.0 * it.ymag.abs() * aspect,
-            2.0 * it.ymag.abs(),
-            it.znear,
-            it.zfar,
-        )),
-        (None, None) => bail!("its camera is neither perspective nor orthographic"),
-    }
+        (_, Some(it)) => {
+            let height = 2.0 * it.ymag.abs();
+            View::orthographic(height * aspect, height, it.znear, it.zfar)
+        }
+        (None, None) => bail!("it has no complete `perspective` or `orthographic`"),
+    };
+    // Only a scene can say whether it takes a view.
+    let trial = scene.add_view(lens)?;
+    scene.remove_view(trial)?;
+    Ok(lens)
 }

@@ -75,9 +75,9 @@ pub(super) struct Instances {
 }
 
 impl Instances {
-    /// Each of the node's `primitives` gets all the instances.
-    pub(super) fn enter(&self, primitives: usize, budget: &mut Budget) {
-        let count = (self.count as u64).saturating_mul(primitives as u64);
+    /// They count once, however many primitives the node has. The limit on all instances bounds those.
+    pub(super) fn enter(&self, budget: &mut Budget) {
+        let count = self.count as u64;
         let attributes = [&self.positions, &self.rotations, &self.scales];
         budget.add_read(count.saturating_mul(INSTANCE_BYTES), attributes.into_iter().flatten());
     }

@@ -158,17 +158,22 @@ fn to_sun(transform: &Transform) -> Vec3 {
 }
 
 /// The factor that keeps the light on a model from going past white. Lights come in physical units, in
-/// which a lamp has thousands, and a file says nothing of its camera's exposure.
+/// which a lamp has thousands, and a file says nothing of its camera's exposure. Only lights
+/// that can shine on the model together count.
 fn exposure<'a>(lights: impl Iterator<Item = &'a PlacedLight>, model: Option<WorldBounds>) -> f64 {
     let center = model.map(|it| it.center).unwrap_or_default();
     // A light inside the model counts as standing at half its radius.
     let least = model.map(|it| it.half_extent.length() / 2.0).filter(|&it| it > 0.0).unwrap_or(1.0);
-    let at_center = |(_, light, transform): &PlacedLight| {
-        let distance = match light.kind {
-            Kind::Directional => 1.0,
-            _ => transform.translation.distance(center).max(least),
-        };
-        f64::from(light.color().max_element()) / (distance * distance)
-    };
-    1.0 / lights.map(at_center).sum::<f64>().max(1.0)
+    let (mut sun, mut points) = (0.0, Vec::new());
+    for (_, light, Transform { translation, .. }) in lights {
+        let brightness = f64::from(light.color().max_element());
+        let gap = model.map_or(0.0, |it| it.distance_to(*translation));
+        if light.kind == Kind::Directional {
+            sun += brightness;
+        } else if light.range.is_none_or(|range| range <= 0.0 || f64::from(range) > gap) {
+            points.push(brightness / translation.distance(center).max(least).powi(2));
+        }
+    }
+    points.sort_by(|a, b| b.total_cmp(a));
+    1.0 / (sun + points.iter().take(MOST_POINT_LIGHTS).sum::<f64>()).max(1.0)
 }

@@ -50,7 +50,7 @@ impl Plan {
             if let Some(own) = own.filter(|_| primitives > 0) {
                 instance_count =
                     instance_count.saturating_add(primitives.saturating_mul(own.count));
-                own.enter(primitives, &mut budget);
+                own.enter(&mut budget);
                 instances.insert(node, own);
             }
         }

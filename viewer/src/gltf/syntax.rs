@@ -6,7 +6,7 @@
 use std::fmt;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use gltf::json::Root;
+use gltf::json::{Camera, Root};
 use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value, json};
 
@@ -20,9 +20,12 @@ const UNREAD: [&str; 17] = [
     "normalTexture", "occlusionTexture",
 ];
 
-/// Indices that may be left out. Some exporters write -1 for that.
-const OPTIONAL_INDICES: [&str; 9] =
-    ["bufferView", "camera", "indices", "material", "mesh", "sampler", "scene", "skin", "source"];
+/// Indices and settings that may be left out. Some exporters write -1 for that.
+#[rustfmt::skip]
+const OPTIONAL_NUMBERS: [&str; 12] = [
+    "bufferView", "camera", "index", "indices", "magFilter", "material", "mesh", "node", "sampler",
+    "scene", "skin", "source",
+];
 
 /// A JSON value without the properties that are unread or empty, and with `3.0` and `3e0` as `3`.
 struct Tidy(Value);
@@ -84,9 +87,10 @@ impl<'de> Visitor<'de> for TidyVisitor {
                 Value::Null => true,
                 Value::Array(items) => items.is_empty(),
                 Value::String(text) => text.is_empty(),
+                Value::Object(fields) => key.ends_with("Texture") && !fields.contains_key("index"),
                 // Only the attributes of primitives have names in capitals.
                 other if *other == -1 => {
-                    OPTIONAL_INDICES.contains(&&*key) || key.starts_with(char::is_uppercase)
+                    OPTIONAL_NUMBERS.contains(&&*key) || key.starts_with(char::is_uppercase)
                 }
                 _ => false,
             };
@@ -128,10 +132,17 @@ pub(super) fn structure(mut file: Value, warnings: &mut Warnings) -> Result<Root
         objects(mesh, "primitives").for_each(|it| fill(it, "attributes", json!({})));
     }
     for camera in objects(root, "cameras") {
-        // Its kind is plain from its lens, and its width follows from the picture's shape.
-        camera.insert("type".into(), "perspective".into());
+        // Its kind is plain from its lens, unless it has both. Its width follows from the picture's shape.
+        let kind = camera.insert("type".into(), "perspective".into());
         if let Some(Value::Object(lens)) = camera.get_mut("orthographic") {
             fill(lens, "xmag", 1.into());
+            if kind.is_some_and(|it| it == "orthographic") {
+                camera.remove("perspective");
+            }
+        }
+        // A camera with no lens gives a warning if it is used.
+        if Camera::deserialize(Value::from(camera.clone())).is_err() {
+            camera.retain(|key, _| key == "type");
         }
     }
     objects(root, "bufferViews").for_each(|view| _ = view.remove("target"));

@@ -19,7 +19,7 @@ use super::storage::{self, Reader, Span};
 
 /// A small file can hold many images that are each huge once decoded.
 const MAX_TEXTURE_BYTES: u64 = 4 << 30;
-/// The decoder's own limit for one image, in the channels that the image has.
+/// The limit for one image, both in its own channels and as a texture.
 const MAX_IMAGE_BYTES: u64 = 512 << 20;
 
 struct Image {
@@ -42,11 +42,12 @@ impl Image {
     fn decoded_bytes(&self) -> Result<u64> {
         let decoder = self.reader()?.into_decoder()?;
         let (width, height) = decoder.dimensions();
+        let bytes = (u64::from(width) * u64::from(height)).saturating_mul(4);
         ensure!(
-            decoder.total_bytes() <= MAX_IMAGE_BYTES,
+            bytes.max(decoder.total_bytes()) <= MAX_IMAGE_BYTES,
             "it has {width} by {height} texels, and the limit for one image is 512 MiB"
         );
-        Ok(u64::from(width) * u64::from(height) * 4)
+        Ok(bytes)
     }
 
     fn decode(&self) -> Result<Texture> {
@@ -135,13 +136,22 @@ impl Textures {
         if let Some(&place) = self.places_by_span.get(&span) {
             return Ok(Some(place));
         }
-        let name = storage::name_of(image.uri.as_deref()).into();
-        let format = image::guess_format(span.reader()?.fill_buf()?);
-        let format = format.with_context(|| format!("cannot decode it ({name})"))?;
-        if !matches!(format, ImageFormat::Png | ImageFormat::Jpeg) {
-            warnings.insert(format!("images of the type {} are left out", format.to_mime_type()));
-            return Ok(None);
-        }
+        let name = storage::name_of(image.uri.as_deref()).to_owned();
+        let is_read = |format| matches!(format, ImageFormat::Png | ImageFormat::Jpeg);
+        let mut leave_out = |kind: &str| {
+            warnings.insert(format!("images of the type {kind} are left out"));
+            Ok(None)
+        };
+        let guess = image::guess_format(span.reader()?.fill_buf()?);
+        let format = match (guess, Path::new(&name).extension()) {
+            (Ok(format), _) if is_read(format) => format,
+            (Ok(format), _) => return leave_out(format.to_mime_type()),
+            // Some formats have no signature, or one that the decoder does not know.
+            (Err(_), Some(suffix)) if !ImageFormat::from_extension(suffix).is_some_and(is_read) => {
+                return leave_out(&suffix.to_string_lossy());
+            }
+            (Err(error), _) => Err(error).with_context(|| format!("cannot decode it ({name})"))?,
+        };
         self.places_by_span.insert(span.clone(), self.images.len());
         self.images.push(Image { index, name, span, format, is_new: false });
         Ok(Some(self.images.len() - 1))

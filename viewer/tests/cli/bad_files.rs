@@ -37,7 +37,6 @@ fn each_fault_is_named() {
         ("/nodes/1", "mesh", json!(9), "node 1: mesh index 9 is out of range"),
         ("/nodes/1", "scale", json!("large"), "nodes[1].scale"),
         ("/nodes/2", "translation", json!([1e30, 0, 0]), "a position must be finite"),
-        ("/cameras/0/orthographic", "zfar", json!(0), "near before far"),
         (
             "/meshes/0/primitives/0/attributes",
             "POSITION",

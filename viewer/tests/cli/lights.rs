@@ -82,3 +82,16 @@ fn what_cannot_be_shown_of_lights_is_named_in_a_warning() {
     let nearest = format!("other than the nearest {most} ");
     outcome.assert_fails_with(0, &["cones", "malformed", "a position must be", &nearest]);
 }
+
+#[test]
+fn lights_that_cannot_shine_on_the_model_do_not_dim_the_others() {
+    let mut file = wall(json!([
+        {"type": "directional", "color": [1, 0, 0], "intensity": 0.5 * PI},
+        {"type": "point", "intensity": 100_000, "range": 5},
+        {"type": "point", "color": [0, 0, 1], "intensity": 1},
+    ]));
+    place(&mut file, 0, json!({}));
+    place(&mut file, 1, json!({"translation": [0, 0, 30]}));
+    (0..600).for_each(|_| _ = place(&mut file, 2, json!({"translation": [0, 0, -9]})));
+    assert_light(&render_after_a_second(&file).1, [0.0, 0.0], [0.5, 0.0, 0.0]);
+}

@@ -151,6 +151,33 @@ fn accessors_that_overlap_are_refused_before_their_buffer_is_read() {
     }
 }
 
+#[test]
+fn little_data_that_unpacks_to_a_lot_does_not_raise_the_limit() {
+    let mut file = Gltf::new();
+    for n in 0..18 {
+        let positions = floats(&mut file, 1, 12 * n, 1_000_000, 3);
+        show(&mut file, json!({"attributes": {"POSITION": positions}}));
+    }
+    let count = 16_000_000;
+    let zeros =
+        file.push("accessors", json!({"componentType": 5126, "count": count, "type": "VEC3"}));
+    let bytes = indices(&mut file, 1 << 24, count);
+    file.json["accessors"][bytes]["componentType"] = 5121.into();
+    show(&mut file, json!({"attributes": {"POSITION": zeros}, "indices": bytes, "mode": 5}));
+    check(&file, 1 << 28, Vec::new()).assert_fails_with(1, &["a.gltf", COPIES]);
+}
+
+/// Its first mesh is broken, for the reason given at the next test.
+#[test]
+fn instances_of_a_mesh_with_many_primitives_are_no_copies() {
+    let mut file = Gltf::new();
+    let primitive = json!({"attributes": {"POSITION": file.floats(&[[f32::NAN; 3]; 3])}});
+    let mesh = file.push("meshes", json!({"primitives": vec![primitive; 16]}));
+    let attributes = json!({"TRANSLATION": floats(&mut file, 1, 0, 200_000, 3)});
+    file.top(json!({"mesh": mesh, "extensions": {"EXT_mesh_gpu_instancing": {"attributes": attributes}}}));
+    check(&file, 1 << 22, Vec::new()).assert_fails_with(1, &["mesh 1", "must be finite"]);
+}
+
 /// Each file would be refused if its shared part counted as copies. Its first mesh is broken, so that
 /// the test need not wait for the rest: an error about that mesh shows that the limits were passed.
 #[test]
@@ -187,6 +214,11 @@ fn images_are_refused_by_their_headers() {
     let mut file = Gltf::new();
     show_image(&mut file, json!({"uri": data_uri(&png_that_claims(60_000))}), json!({}));
     check(&file, 0, Vec::new()).assert_fails_with(1, &["image 0", "60000 by 60000", "512 MiB"]);
+
+    // Its three channels are within the limit, but its texture has four.
+    let mut rgb = Gltf::new();
+    show_image(&mut rgb, json!({"uri": data_uri(&png_that_claims(12_000))}), json!({}));
+    check(&rgb, 0, Vec::new()).assert_fails_with(1, &["12000 by 12000"]);
 
     let (mut apart, mut overlapping) = (Gltf::new(), Gltf::new());
     let bytes = [png_that_claims(8192), vec![0; 100]].concat();

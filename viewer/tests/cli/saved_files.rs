@@ -41,6 +41,10 @@ fn each_way_to_say_a_thing_gives_the_same_scene() {
         ("/meshes/0/primitives/0/attributes", "NORMAL", json!(-1), ""),
         ("/asset", "version", json!(2.0), ""),
         ("/cameras/0", "type", Value::Null, ""),
+        ("/cameras/0", "perspective", json!({"yfov": 0, "znear": 0}), ""),
+        ("/materials/0", "emissiveTexture", json!({"index": -1}), ""),
+        ("/materials/0", "emissiveTexture", json!({}), ""),
+        ("/samplers/0", "magFilter", json!(-1), ""),
         ("", "skins", json!([{}]), ""),
         ("", "scenes", json!([]), ""),
         ("", "animations", json!([{"name": "empty"}]), ""),
@@ -177,4 +181,21 @@ fn buffer_that_nothing_needs_and_a_camera_without_bounds_do_no_harm() {
         json!({"type": "perspective", "perspective": {"yfov": 4, "znear": 1, "zfar": 0}});
     let outcome = Folder::new().write("a.gltf", json.to_string()).run("check a.gltf");
     assert_eq!(outcome.stdout.trim(), "a.gltf: ok, 1 primitive", "{}", outcome.stderr);
+}
+
+#[test]
+fn broken_camera_or_an_image_of_another_format_is_left_out_with_a_warning() {
+    let perspective = |lens| json!({"type": "perspective", "perspective": lens});
+    for (pointer, value, warning) in [
+        ("/cameras/0/orthographic/zfar", json!(0), "near before far"),
+        ("/cameras/0", perspective(json!({"yfov": 1, "znear": 0})), "a camera is left out"),
+        ("/cameras/0", perspective(json!({"yfov": 1})), "no complete `perspective`"),
+        ("/images/0/uri", json!("a.ktx2"), "type ktx2 are left out"),
+    ] {
+        let mut file = plain_file();
+        *file.json.pointer_mut(pointer).unwrap() = value;
+        let folder = Folder::new();
+        folder.write("a.ktx2", b"\xabKTX 20\xbb").write("a.gltf", file.embedded());
+        folder.run("run a.gltf --no-gpu --frames 1").assert_fails_with(0, &[warning]);
+    }
 }
