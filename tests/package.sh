@@ -51,12 +51,28 @@ step "a new project draws a frame with the packaged crates"
 step "a new project draws a frame by git URL"
 printf '%s.git = "%s"\n' framewright "$url" framewright-vulkan "$url" | first_frame by-git
 
-step "the installed viewer plays the demo in an empty folder"
-mkdir "$work/empty" && cd "$work/empty"
-cargo install -q --debug --locked --git "$url" --root "$work/installed" framewright-viewer
-"$work/installed/bin/framewright" run --frames 2 --scale 0.1 --size 320x180
-test -s frame.png
+# Installs the viewer with these arguments, and runs it in an empty folder.
+viewer_plays() (
+    mkdir "$work/$1" && cd "$work/$1"
+    cargo install -q --debug --root "$work/$1-installed" "${@:2}"
+    PATH=$work/$1-installed/bin:$PATH
+    framewright run --frames 2 --scale 0.1 --size 320x180
+    test -s frame.png
+    framewright gallery
+    diff -r gallery "$work/source/runtime/effects"
+    framewright run gallery/explosion.ron --hdr --floor --frames 5 --size 160x90 --png explosion.png
+    test -s explosion.png
+)
 
+step "the viewer, installed from its package, plays the demo and the gallery"
+patches=()
+for crate in "${crates[@]::4}"; do patches+=(--config "patch.crates-io.$crate.path='$work/$crate-$version'"); done
+viewer_plays viewer-by-package "${patches[@]}" --path "$work/framewright-viewer-$version"
+
+step "so does the viewer that is installed by git URL"
+viewer_plays viewer-by-git --locked --git "$url" framewright-viewer
+
+mkdir "$work/server" && cd "$work/server"
 step "CMake builds the C interface for a server, as a subdirectory, and its tests pass"
 cat >CMakeLists.txt <<CMAKE
 cmake_minimum_required(VERSION 3.21)
