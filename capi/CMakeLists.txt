@@ -1,7 +1,7 @@
 # Builds the C interface with Cargo. Install it and use find_package(Framewright), or take it in with
 # add_subdirectory. Either way, link to Framewright::static or Framewright::shared.
 cmake_minimum_required(VERSION 3.21)
-project(Framewright VERSION 0.1.0 LANGUAGES C)
+project(Framewright VERSION 0.1.1 LANGUAGES C)
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 

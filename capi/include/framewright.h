@@ -26,7 +26,7 @@
 #define FW_NO_INDEX 4294967295
 
 // The version of this header: a million times the major, plus a thousand times the minor, plus the patch.
-#define FW_VERSION 1000
+#define FW_VERSION 1001
 
 // How a call ended.
 typedef enum FwStatus {

@@ -18,7 +18,7 @@ use framewright::tick::{FrameError, TickError};
 use crate::thread_state::ScopeGuard;
 
 /// The version of this header: a million times the major, plus a thousand times the minor, plus the patch.
-pub const FW_VERSION: u32 = 1000;
+pub const FW_VERSION: u32 = 1001;
 
 /// How a call ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
