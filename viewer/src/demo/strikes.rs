@@ -132,7 +132,13 @@ impl Pylon {
             // The tank's own transform changes only once a step, but this one does in every frame.
             let shown = tick.scene.shown_transform(battle.tanks.primitives[tank]);
             let to = shown.context("a tank has no primitive")?.translation.with_y(2.5) - PYLON;
-            tick.effects.set_parameter(bolt, "to", to.as_vec3() / LIGHTNING_SCALE)?;
+            if to.length() < MEADOW {
+                tick.effects.set_parameter(bolt, "to", to.as_vec3() / LIGHTNING_SCALE)?;
+            } else {
+                // A rocket was quicker, and the row now holds a new tank at the edge of the field.
+                tick.effects.release(bolt)?;
+                self.attack = None;
+            }
         }
         Ok(())
     }
