@@ -32,7 +32,7 @@ fn names_in(header: &str) -> BTreeSet<String> {
 pub(crate) fn faults(members: &BTreeSet<Member>, header: &str, table: &str) -> Vec<String> {
     let (names, mut faults) = (names_in(header), Vec::new());
     let is_in_twin_struct = |(owner, name): &&Member| {
-        owner.split_once("::").is_some_and(|(_, it)| names.contains(&format!("Fw{it}.{name}")))
+        owner.rsplit("::").next().is_some_and(|it| names.contains(&format!("Fw{it}.{name}")))
     };
     let mut found_by_name: BTreeSet<_> = members.iter().filter(is_in_twin_struct).collect();
     let mut unaccounted = members.clone();
