@@ -107,6 +107,21 @@ fn key_at(start: u32, size: vec2u, point: vec4f) -> u32 {
     return select(0u, start + DEPTHS + pixel.y * size.x + pixel.x, is_inside);
 }
 
+// How the keys change from the pixel at `at` to the next, across and down. A neighbour may belong to another
+// object, so the lesser slope of the two sides is taken.
+fn slope_at(at: u32, width: u32) -> vec2f {
+    let key = real(surfaces[at]);
+    let before = key - bitcast<vec2f>(vec2u(surfaces[at - 1u], surfaces[at - width]));
+    let after = bitcast<vec2f>(vec2u(surfaces[at + 1u], surfaces[at + width])) - key;
+    return max(min(before, after), min(max(before, after), vec2f()));
+}
+
+// The plane of the pixel with this key and slope that `point` falls in. A point on the screen times the
+// plane is positive in front of it.
+fn plane_of(key: f32, slope: vec2f, point: vec4f) -> vec4f {
+    return vec4f(slope, -1.0, key - dot(slope, floor(point.xy / point.w) + 0.5));
+}
+
 // The share of a line at which it goes in through the plane of the pixel that `sample` falls in, and the
 // normal there. The share is 2 if it does not. The ends and the sample are on the screen, and the samples
 // of the line are `gap` metres apart.
@@ -117,13 +132,10 @@ fn pixel_hit(start: u32, depth: DepthHeader, a: vec4f, b: vec4f, sample: vec4f, 
     if at == 0u || key >= depth.far {
         return MISS;
     }
-    // A neighbour may belong to another object, so the lesser slope of the two sides is taken.
-    let before = key - bitcast<vec2f>(vec2u(surfaces[at - 1u], surfaces[at - depth.size.x]));
-    let after = bitcast<vec2f>(vec2u(surfaces[at + 1u], surfaces[at + depth.size.x])) - key;
-    let slope = max(min(before, after), min(max(before, after), vec2f()));
+    let slope = slope_at(at, depth.size.x);
     let pixel = sample.xy / sample.w;
     let center = floor(pixel) + 0.5;
-    let outward = (vec4f(slope, -1.0, key - dot(slope, center)) * depth.screen_from_relative).xyz;
+    let outward = (plane_of(key, slope, sample) * depth.screen_from_relative).xyz;
     let metres = 1.0 / max(length(outward), 1e-30);
 
     // How far the two ends and the sample are in front of the plane.
@@ -140,8 +152,14 @@ fn pixel_hit(start: u32, depth: DepthHeader, a: vec4f, b: vec4f, sample: vec4f, 
     let crossing = mix(a, b, share);
     let there = key_at(start, depth.size, crossing);
     let error = abs(real(surfaces[there]) * crossing.w - crossing.z) - (abs(slope.x) + abs(slope.y)) * crossing.w;
-    let is_seen = there != 0u && error * metres < 2.0 * pixel_size + gap;
-    return select(MISS, vec4f(share, outward * metres), is_seen);
+    if !(there != 0u && error * metres < 2.0 * pixel_size + gap) {
+        return MISS;
+    }
+    // The sample may be several pixels from the crossing, and at an edge. So the normal is that of the
+    // crossing's own pixel, unless the line does not go in through that.
+    let plane = plane_of(real(surfaces[there]), slope_at(there, depth.size.x), crossing);
+    let normal = select(outward, (plane * depth.screen_from_relative).xyz, dot(plane, b - a) < 0.0);
+    return vec4f(share, normal / max(length(normal), 1e-30));
 }
 
 // The share of a line that is free, or 2 if it meets nothing on the screen, and the normal there.
