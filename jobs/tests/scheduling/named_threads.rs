@@ -35,7 +35,7 @@ fn thread_that_polls_runs_its_tasks_by_priority_and_no_others() {
     let (render, scheduler) = (attached.thread().clone(), pool(0));
     assert_eq!(attached.run_ready(), 0);
     thread::scope(|threads| {
-        threads.spawn(|| {
+        let game = threads.spawn(|| {
             let run = scheduler.scope(|scope| {
                 scope.worker("worker", |_| log.push("worker"));
                 for (name, priority) in [
@@ -55,6 +55,8 @@ fn thread_that_polls_runs_its_tasks_by_priority_and_no_others() {
         assert_eq!(attached.run_ready(), 3);
         assert_eq!(log.take(), ["high", "first", "second"]);
         drop(attached);
+        // The thread sanitizer sees a join, but not the wait at the end of the scope.
+        game.join().unwrap();
     });
 }
 
