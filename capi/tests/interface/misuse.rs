@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use framewright_tests::hosts::{self, output_of};
 use framewright_vulkan::shaders::{compile_wgsl, include};
 
-use crate::{PREFIX, compile, valgrind};
+use crate::{PREFIX, ROOT, compile, valgrind};
 
 /// The list that `wrong_arguments.cpp` includes, made from the installed headers.
 static DECLARATIONS: LazyLock<String> = LazyLock::new(|| {
@@ -89,7 +89,11 @@ fn backend_refuses_misuse() {
 #[ignore = "a software driver is slow under valgrind; `./dev sanitize` runs it"]
 fn every_function_is_clean_under_valgrind() {
     for program in [wrong_arguments(), backend_misuse()] {
+        let mut command = valgrind();
         // Rust's handle of the main thread is never freed, and valgrind calls it possibly lost.
-        output_of(valgrind().arg("--errors-for-leak-kinds=definite").arg(program));
+        command.args(["--errors-for-leak-kinds=definite", "--show-leak-kinds=definite"]);
+        // The driver has been unloaded by the time that leaks are listed.
+        command.arg("--keep-debuginfo=yes");
+        output_of(command.arg(format!("--suppressions={ROOT}/tests/system.supp")).arg(program));
     }
 }
