@@ -43,8 +43,8 @@ impl Budget {
         is_new
     }
 
-    pub(super) fn add(&mut self, bytes: u64, is_new: bool) {
-        self.copies = self.copies.saturating_add(if is_new { 0 } else { bytes });
+    pub(super) fn add_copy(&mut self, bytes: u64) {
+        self.copies = self.copies.saturating_add(bytes);
     }
 
     /// Enters something of this size that is made from some accessors. One of them with new data is
@@ -60,12 +60,14 @@ impl Budget {
                 new_elements = new_elements.max(accessor.count as u64);
             }
             if let Some((changes, span)) = accessor.changes() {
-                let is_new = self.claim(span);
-                self.add(changes as u64 * BYTES_PER_CHANGE, is_new);
-                new_elements = new_elements.max(if is_new { changes as u64 } else { 0 });
+                if self.claim(span) {
+                    new_elements = new_elements.max(changes as u64);
+                } else {
+                    self.add_copy(changes as u64 * BYTES_PER_CHANGE);
+                }
             }
         }
-        self.add(bytes.saturating_sub(new_elements.saturating_mul(BYTES_PER_ELEMENT)), false);
+        self.add_copy(bytes.saturating_sub(new_elements.saturating_mul(BYTES_PER_ELEMENT)));
     }
 
     pub(super) fn check(&self) -> Result<()> {

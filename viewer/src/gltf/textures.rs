@@ -161,7 +161,9 @@ impl Textures {
     pub(super) fn enter(&mut self, budget: &mut Budget) {
         for image in &mut self.images {
             image.is_new = budget.claim(&image.span);
-            budget.add(image.span.len() as u64, image.is_new);
+            if !image.is_new {
+                budget.add_copy(image.span.len() as u64);
+            }
         }
     }
 
@@ -170,7 +172,9 @@ impl Textures {
         let mut sizes = Vec::new();
         for image in &self.images {
             let bytes = image.decoded_bytes().with_context(|| image.cannot_decode())?;
-            budget.add(bytes, image.is_new);
+            if !image.is_new {
+                budget.add_copy(bytes);
+            }
             sizes.push(bytes);
         }
         // A device holds an image once for each of its textures.
