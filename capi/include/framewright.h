@@ -101,25 +101,25 @@ typedef enum FwDiagnosticKind {
 } FwDiagnosticKind;
 
 // Why an effect does not compile.
-typedef enum FwErrorKind {
+typedef enum FwLoadErrorKind {
     // It is a warning.
-    FW_ERROR_KIND_NONE,
+    FW_LOAD_ERROR_KIND_NONE,
     // The text is not RON, or an expression is malformed.
-    FW_ERROR_KIND_SYNTAX,
+    FW_LOAD_ERROR_KIND_SYNTAX,
     // The file is for another version of the format.
-    FW_ERROR_KIND_VERSION,
+    FW_LOAD_ERROR_KIND_VERSION,
     // No field, module, value or function has this name.
-    FW_ERROR_KIND_UNKNOWN_NAME,
+    FW_LOAD_ERROR_KIND_UNKNOWN_NAME,
     // A value has the wrong type.
-    FW_ERROR_KIND_TYPE,
+    FW_LOAD_ERROR_KIND_TYPE,
     // A value is out of range, missing, repeated or out of place.
-    FW_ERROR_KIND_INVALID,
+    FW_LOAD_ERROR_KIND_INVALID,
     // Emitters depend on each other in a circle.
-    FW_ERROR_KIND_CYCLE,
+    FW_LOAD_ERROR_KIND_CYCLE,
     // The effect is larger than the format allows.
-    FW_ERROR_KIND_LIMIT,
-    FW_ERROR_KIND_MAX_ENUM = 0x7FFFFFFF,
-} FwErrorKind;
+    FW_LOAD_ERROR_KIND_LIMIT,
+    FW_LOAD_ERROR_KIND_MAX_ENUM = 0x7FFFFFFF,
+} FwLoadErrorKind;
 
 // What a name in an effect stands for.
 typedef enum FwAssetKind {
@@ -565,7 +565,7 @@ typedef struct FwDiagnostic {
     // The library sets it.
     uint32_t size;
     FwDiagnosticKind kind;
-    FwErrorKind error_kind;
+    FwLoadErrorKind error_kind;
     // For a warning, the emitter's place in its effect.
     uint32_t emitter;
     // Counted from 1.
@@ -887,10 +887,10 @@ typedef struct FwPrimitiveDesc {
 } FwPrimitiveDesc;
 
 // A box along the world's axes.
-typedef struct FwBox {
+typedef struct FwWorldBounds {
     FwPosition center;
     FwPosition half_extent;
-} FwBox;
+} FwWorldBounds;
 
 // One GPU emitter of one instance, as a renderer last saw it.
 typedef struct FwGpuEmitterReport {
@@ -902,7 +902,7 @@ typedef struct FwGpuEmitterReport {
     // How many were refused for want of capacity, since the instance last started.
     uint32_t dropped;
     bool has_bounds;
-    FwBox bounds;
+    FwWorldBounds bounds;
 } FwGpuEmitterReport;
 
 // What you have set for an instance that is not simulated.
@@ -1214,9 +1214,9 @@ typedef struct FwParticleSpan {
     // From the particles' space to the world.
     FwTransform transform;
     // What to cull them by.
-    FwBox bounds;
+    FwWorldBounds bounds;
     // What to test for occlusion: your box if you have set one, or else the bounds.
-    FwBox occlusion_bounds;
+    FwWorldBounds occlusion_bounds;
     // Which of the group's records they are. It is never empty.
     FwRange particles;
 } FwParticleSpan;
@@ -1224,7 +1224,7 @@ typedef struct FwParticleSpan {
 // Some of a span's particles that lie close together.
 typedef struct FwParticlePart {
     uint32_t size;
-    FwBox bounds;
+    FwWorldBounds bounds;
     // Which of the group's records they are. It is never empty.
     FwRange particles;
 } FwParticlePart;
@@ -2531,7 +2531,7 @@ FwStatus fw_packet_views(FwPacket *packet,
 // Says of each box whether a view can see it. `draw_distances` has one for each, or is null.
 FwStatus fw_packet_cull(FwPacket *packet,
                              FwViewId view,
-                             const FwBox *boxes,
+                             const FwWorldBounds *boxes,
                              const float *draw_distances,
                              size_t count,
                              bool *seen);
@@ -2565,7 +2565,7 @@ FwStatus fw_primitive_list(FwWorld *world,
 // The box around a primitive. This looks at each of its instances.
 FwStatus fw_primitive_get_bounds(FwWorld *world,
                                       FwPrimitiveId primitive,
-                                      FwBox *bounds);
+                                      FwWorldBounds *bounds);
 
 FwStatus fw_material_get(FwWorld *world,
                               FwMaterialId material,

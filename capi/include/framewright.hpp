@@ -116,15 +116,19 @@ inline FwStatus refuse(const char *message) noexcept {
 
 inline FwStatus lengths_differ() noexcept { return refuse("the spans differ in length"); }
 
+inline bool has_callback(const FwTaskDesc &desc) noexcept { return desc.run != nullptr; }
+inline bool has_callback(const FwDetachedDesc &desc) noexcept { return desc.run != nullptr; }
+inline bool has_callback(const FwTickDesc &desc) noexcept { return desc.tick || desc.run || desc.finalize; }
+inline bool has_callback(const FwTimerDesc &desc) noexcept { return desc.fire != nullptr; }
+inline bool has_callback(const FwTickableDesc &desc) noexcept { return desc.tick != nullptr; }
+
 // Whether `adopt` may take a description's `user`. The library releases nothing after a bad size, so that is checked
 // before the lambda is copied.
-template <class Desc> bool has_no_callbacks(const Desc &desc) noexcept {
-    bool has_none = desc.size == sizeof desc && desc.release == nullptr;
-    if constexpr (std::is_same_v<Desc, FwTickDesc>) has_none = has_none && !desc.tick && !desc.run && !desc.finalize;
-    return has_none;
+template <class Desc> bool can_adopt(const Desc &desc) noexcept {
+    return desc.size == sizeof desc && desc.release == nullptr && !has_callback(desc);
 }
 
-inline FwStatus has_callbacks() noexcept {
+inline FwStatus cannot_adopt() noexcept {
     return refuse(
         "a description that goes with a lambda must start from its fw_default_ function, and have no callback");
 }
@@ -234,14 +238,14 @@ struct Task {
 
 // `work()`
 template <class Work> FwStatus add_task(FwGraph *graph, Task task, Work &&work, FwTaskId *id = nullptr) {
-    if (!detail::has_no_callbacks(task.desc)) return detail::has_callbacks();
+    if (!detail::can_adopt(task.desc)) return detail::cannot_adopt();
     task.desc.run = detail::adopt<FwTaskDesc, Work>(task.desc, std::forward<Work>(work));
     return fw_graph_add_task(graph, &task.desc, id);
 }
 
 // `work()`, in the calling task's scope.
 template <class Work> FwStatus spawn(Task task, Work &&work, FwTaskId *id = nullptr) {
-    if (!detail::has_no_callbacks(task.desc)) return detail::has_callbacks();
+    if (!detail::can_adopt(task.desc)) return detail::cannot_adopt();
     task.desc.run = detail::adopt<FwTaskDesc, Work>(task.desc, std::forward<Work>(work));
     return fw_scope_spawn(&task.desc, id);
 }
@@ -249,27 +253,27 @@ template <class Work> FwStatus spawn(Task task, Work &&work, FwTaskId *id = null
 // `work(const FwDetachedContext *)`
 template <class Work>
 FwStatus detach(FwScheduler *scheduler, FwDetachedDesc desc, Work &&work, FwDetached **detached = nullptr) {
-    if (!detail::has_no_callbacks(desc)) return detail::has_callbacks();
+    if (!detail::can_adopt(desc)) return detail::cannot_adopt();
     desc.run = detail::adopt<FwDetachedDesc, Work, const FwDetachedContext *>(desc, std::forward<Work>(work));
     return fw_detach(scheduler, &desc, detached);
 }
 
 // `work(FwWorld *, float dt)`, here and in the next two.
 template <class Work> FwStatus add_tick(FwWorld *world, FwTickDesc desc, Work &&work, FwTickId *id = nullptr) {
-    if (!detail::has_no_callbacks(desc)) return detail::has_callbacks();
+    if (!detail::can_adopt(desc)) return detail::cannot_adopt();
     desc.tick = detail::adopt<FwTickDesc, Work, FwWorld *, float>(desc, std::forward<Work>(work));
     return fw_tick_add(world, &desc, id);
 }
 
 template <class Work> FwStatus add_timer(FwWorld *world, FwTimerDesc desc, Work &&work, FwTimerId *id = nullptr) {
-    if (!detail::has_no_callbacks(desc)) return detail::has_callbacks();
+    if (!detail::can_adopt(desc)) return detail::cannot_adopt();
     desc.fire = detail::adopt<FwTimerDesc, Work, FwWorld *, float>(desc, std::forward<Work>(work));
     return fw_timer_add(world, &desc, id);
 }
 
 template <class Work>
 FwStatus add_tickable(FwWorld *world, FwTickableDesc desc, Work &&work, FwTickableId *id = nullptr) {
-    if (!detail::has_no_callbacks(desc)) return detail::has_callbacks();
+    if (!detail::can_adopt(desc)) return detail::cannot_adopt();
     desc.tick = detail::adopt<FwTickableDesc, Work, FwWorld *, float>(desc, std::forward<Work>(work));
     return fw_tickable_add(world, &desc, id);
 }
@@ -279,7 +283,7 @@ FwStatus add_tickable(FwWorld *world, FwTickableDesc desc, Work &&work, FwTickab
 template <class Tick, class Run, class Finalize>
 FwStatus add_concurrent_tick(FwWorld *world, FwTickDesc desc, Tick tick, Run run, Finalize finalize,
                              FwTickId *id = nullptr) {
-    if (!detail::has_no_callbacks(desc)) return detail::has_callbacks();
+    if (!detail::can_adopt(desc)) return detail::cannot_adopt();
     struct Stages {
         Tick tick;
         Run run;

@@ -36,7 +36,7 @@ pub enum FwDiagnosticKind {
 /// Why an effect does not compile.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub enum FwErrorKind {
+pub enum FwLoadErrorKind {
     /// It is a warning.
     None,
     /// The text is not RON, or an expression is malformed.
@@ -55,7 +55,7 @@ pub enum FwErrorKind {
     Limit,
 }
 
-impl From<LoadErrorKind> for FwErrorKind {
+impl From<LoadErrorKind> for FwLoadErrorKind {
     fn from(kind: LoadErrorKind) -> Self {
         match kind {
             LoadErrorKind::Syntax => Self::Syntax,
@@ -75,7 +75,7 @@ pub struct FwDiagnostic {
     /// The library sets it.
     pub size: u32,
     pub kind: FwDiagnosticKind,
-    pub error_kind: FwErrorKind,
+    pub error_kind: FwLoadErrorKind,
     /// For a warning, the emitter's place in its effect.
     pub emitter: u32,
     /// Counted from 1.
@@ -92,7 +92,7 @@ pub type FwDiagnosticCallback =
 
 /// Lends `visit` a diagnostic, from its emitter, line and column, and its message and hint.
 fn lend(
-    (kind, error_kind): (FwDiagnosticKind, FwErrorKind),
+    (kind, error_kind): (FwDiagnosticKind, FwLoadErrorKind),
     place: [usize; 3],
     words: [&str; 2],
     visit: impl Fn(&FwDiagnostic),
@@ -111,7 +111,7 @@ fn lend_warning(it: &Warning, visit: impl Fn(&FwDiagnostic)) {
         _ => FwDiagnosticKind::CpuFallback,
     };
     lend(
-        (kind, FwErrorKind::None),
+        (kind, FwLoadErrorKind::None),
         [it.emitter, it.line, it.column],
         [&it.message, &it.hint],
         visit,

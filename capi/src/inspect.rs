@@ -8,7 +8,7 @@ use framewright::particles::GpuEmitterReport;
 use crate::arguments::{Growing, Strided, growing, optional_text, text};
 use crate::effect_data::FwValue;
 use crate::ids::{FwInstanceId, FwViewId};
-use crate::math::FwBox;
+use crate::math::FwWorldBounds;
 use crate::results::{list_values, write_text};
 use crate::scene::primitives::FwPrimitiveDesc;
 use crate::status::{FwStatus, Out, returning};
@@ -131,7 +131,7 @@ pub struct FwGpuEmitterReport {
     /// How many were refused for want of capacity, since the instance last started.
     pub dropped: u32,
     pub has_bounds: bool,
-    pub bounds: FwBox,
+    pub bounds: FwWorldBounds,
 }
 growing!(FwGpuEmitterReport, fw_init_gpu_emitter_report);
 

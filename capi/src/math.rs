@@ -66,19 +66,19 @@ impl From<FwBounds> for Bounds {
 /// A box along the world's axes.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
-pub struct FwBox {
+pub struct FwWorldBounds {
     pub center: FwPosition,
     pub half_extent: FwPosition,
 }
 
-impl From<WorldBounds> for FwBox {
+impl From<WorldBounds> for FwWorldBounds {
     fn from(it: WorldBounds) -> Self {
         Self { center: it.center.into(), half_extent: it.half_extent.into() }
     }
 }
 
-impl From<FwBox> for WorldBounds {
-    fn from(it: FwBox) -> Self {
+impl From<FwWorldBounds> for WorldBounds {
+    fn from(it: FwWorldBounds) -> Self {
         Self { center: it.center.into(), half_extent: it.half_extent.into() }
     }
 }

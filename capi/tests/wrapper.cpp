@@ -152,6 +152,12 @@ void lambdas_are_the_stages_of_a_concurrent_tick() {
     FwTickDesc mixed = fw_default_tick_desc();
     mixed.run = [](float, void *) {};
     FAILS(fw::add_tick(game.world, mixed, first), INVALID, "no callback");
+    FwTimerDesc timer = fw_default_timer_desc();
+    timer.fire = [](FwWorld *, float, void *) {};
+    FAILS(fw::add_timer(game.world, timer, first), INVALID, "no callback");
+    FwTickableDesc tickable = fw_default_tickable_desc();
+    tickable.tick = timer.fire;
+    FAILS(fw::add_tickable(game.world, tickable, first), INVALID, "no callback");
     FAILS(fw::add_timer(game.world, FwTimerDesc{}, first), INVALID, "fw_default_");
     OK(fw_world_run_frame(game.world, 0.25, nullptr));
     CHECK(*order == "abc" && order.use_count() == 2);

@@ -93,8 +93,8 @@ size_t apply_stream(FwPacket *packet, FwStream stream, std::vector<uint8_t> &cop
 }
 
 // The box along the world's axes that holds a primitive.
-FwBox bounds_of(const FwPrimitiveState &state, const FwTransform &transform) {
-    FwBox box{transform.translation, {}};
+FwWorldBounds bounds_of(const FwPrimitiveState &state, const FwTransform &transform) {
+    FwWorldBounds box{transform.translation, {}};
     const auto add = [&box](FwVec3 axis, double center, double half) {
         box.center = {box.center.x + axis.x * center, box.center.y + axis.y * center, box.center.z + axis.z * center};
         box.half_extent.x += std::abs(axis.x) * half;
@@ -253,7 +253,7 @@ void Renderer::draw_primitives(FwPacket *packet, const FwPacketView &view) {
         if (!state.is_visible || state.has_instances || (state.layers & view.layers) == 0) continue;
         if (state.mesh == FW_NO_INDEX || state.material == FW_NO_INDEX) continue;
         const FwMaterialDesc &material = materials.at(state.material);
-        const FwBox bounds = bounds_of(state, transforms[n]);
+        const FwWorldBounds bounds = bounds_of(state, transforms[n]);
         bool is_seen = false;
         check(fw_packet_cull(packet, view.id, &bounds, &state.draw_distance, 1, &is_seen));
         if (!is_seen || material.alpha == FW_ALPHA_BLENDED) continue;

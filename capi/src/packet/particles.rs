@@ -9,7 +9,7 @@ use super::FwPacket;
 use crate::arguments::{Growing, growing};
 use crate::handle::Handle;
 use crate::ids::{FwEffectId, FwInstanceId};
-use crate::math::{FwBox, FwTransform, FwVec3, FwVec4};
+use crate::math::{FwTransform, FwVec3, FwVec4, FwWorldBounds};
 use crate::results::{FwRange, FwText};
 use crate::status::{Failure, FwStatus, Out, Result, returning};
 
@@ -102,9 +102,9 @@ pub struct FwParticleSpan {
     /// From the particles' space to the world.
     pub transform: FwTransform,
     /// What to cull them by.
-    pub bounds: FwBox,
+    pub bounds: FwWorldBounds,
     /// What to test for occlusion: your box if you have set one, or else the bounds.
-    pub occlusion_bounds: FwBox,
+    pub occlusion_bounds: FwWorldBounds,
     /// Which of the group's records they are. It is never empty.
     pub particles: FwRange,
 }
@@ -141,7 +141,7 @@ pub unsafe extern "C" fn fw_packet_particle_spans(
 #[repr(C)]
 pub struct FwParticlePart {
     pub size: u32,
-    pub bounds: FwBox,
+    pub bounds: FwWorldBounds,
     /// Which of the group's records they are. It is never empty.
     pub particles: FwRange,
 }

@@ -11,7 +11,7 @@ use super::FwPacket;
 use crate::arguments::{Growing, array, growing, non_null};
 use crate::handle::Handle;
 use crate::ids::FwViewId;
-use crate::math::{FwBox, FwPosition, FwVec4};
+use crate::math::{FwPosition, FwVec4, FwWorldBounds};
 use crate::results::{FwRange, list_values};
 use crate::scene::views::FwLightDesc;
 use crate::status::{FwStatus, Out, Result, call, returning, returning_optional};
@@ -110,7 +110,7 @@ pub(crate) fn find_view(packet: &FramePacket, id: FwViewId) -> Result<&PacketVie
 pub unsafe extern "C" fn fw_packet_cull(
     packet: Option<&FwPacket>,
     view: FwViewId,
-    boxes: *const FwBox,
+    boxes: *const FwWorldBounds,
     draw_distances: *const f32,
     count: usize,
     seen: *mut bool,
@@ -124,7 +124,7 @@ pub unsafe extern "C" fn fw_packet_cull(
             if draw_distances.is_null() { 0 } else { count },
             "draw_distances",
         )?;
-        let sees = |(n, &bounds): (usize, &FwBox)| {
+        let sees = |(n, &bounds): (usize, &FwWorldBounds)| {
             frustum.sees(&bounds.into(), distances.get(n).copied().unwrap_or(f32::INFINITY))
         };
         list_values(boxes.map(sees), seen, count).map(drop)

@@ -7,7 +7,7 @@ use super::primitives::STALE_PRIMITIVE;
 use super::views::FwLightDesc;
 use crate::arguments::{Choice, Growing};
 use crate::ids::{FwLightId, FwMaterialId, FwPrimitiveId};
-use crate::math::FwBox;
+use crate::math::FwWorldBounds;
 use crate::results::list_values;
 use crate::status::{FwStatus, Out, call, returning};
 use crate::world::{FwWorld, Parts};
@@ -49,7 +49,7 @@ pub unsafe extern "C" fn fw_primitive_list(
 pub extern "C" fn fw_primitive_get_bounds(
     world: Option<&FwWorld>,
     primitive: FwPrimitiveId,
-    bounds: Out<FwBox>,
+    bounds: Out<FwWorldBounds>,
 ) -> FwStatus {
     returning(bounds, || {
         FwWorld::parts(world, |it| {

@@ -12,7 +12,8 @@ static void tell_diagnostic(const FwDiagnostic *it, void *user) {
     Told *told = user;
     CHECK(it->size == sizeof *it);
     // Each error in this file is a misspelling.
-    CHECK(it->error_kind == (it->kind == FW_DIAGNOSTIC_KIND_ERROR ? FW_ERROR_KIND_UNKNOWN_NAME : FW_ERROR_KIND_NONE));
+    CHECK(it->error_kind ==
+          (it->kind == FW_DIAGNOSTIC_KIND_ERROR ? FW_LOAD_ERROR_KIND_UNKNOWN_NAME : FW_LOAD_ERROR_KIND_NONE));
     const size_t used = strlen(told->text);
     snprintf(told->text + used, sizeof told->text - used, "[%d %u:%u %s / %s]", (int)it->kind, it->line, it->column,
              it->message, it->hint);

@@ -234,7 +234,7 @@ static void view_has_its_gizmos_its_lights_and_an_order_of_blending(FwScheduler 
     OK(fw_primitive_add(world, &glass, &ahead, &panes));
     const FwMeshInstance copies[] = {{{0, 0, 0}, {0, 0, 0, 1}, {1, 1, 1}, 5}, {{0, 0, -4}, {0, 0, 0, 1}, {1, 1, 1}, 6}};
     OK(fw_primitive_set_instances(world, panes, copies, 2));
-    FwBox bounds;
+    FwWorldBounds bounds;
     OK(fw_primitive_get_bounds(world, panes, &bounds));
     CHECK(fabs(bounds.center.z + 7) < 1e-3 && fabs(bounds.half_extent.z - 2.5) < 1e-3);
     FwPrimitiveDesc gizmo = fw_default_primitive_desc();
@@ -278,7 +278,7 @@ static void view_has_its_gizmos_its_lights_and_an_order_of_blending(FwScheduler 
     CHECK(furthest.custom == 6 && order[1].instance == range.first && range.count == 2);
     CHECK(order[0].bounds_center.z == -9 && batch.mesh == glass.mesh.index && batch.primitives == 1);
 
-    const FwBox boxes[] = {bounds, bounds, {{100, 0, 5}, {1, 1, 1}}};
+    const FwWorldBounds boxes[] = {bounds, bounds, {{100, 0, 5}, {1, 1, 1}}};
     bool sees[3];
     OK(fw_packet_cull(packet, view, boxes, (const float[]){9, 1, 9}, 3, sees));
     CHECK(sees[0] && !sees[1] && !sees[2]);
