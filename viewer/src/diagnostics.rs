@@ -129,11 +129,11 @@ pub(crate) fn take_warnings() -> Vec<Diagnostic> {
     std::mem::take(&mut WARNINGS.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
-struct RendererLog;
+struct LibraryLog;
 
-impl Log for RendererLog {
+impl Log for LibraryLog {
     fn enabled(&self, metadata: &Metadata<'_>) -> bool {
-        metadata.target().starts_with("framewright_vulkan")
+        metadata.target().starts_with("framewright")
     }
 
     fn log(&self, record: &Record<'_>) {
@@ -145,9 +145,9 @@ impl Log for RendererLog {
     fn flush(&self) {}
 }
 
-/// Passes on the renderer's warnings, such as that an effect has outgrown a buffer.
-pub(crate) fn listen_to_renderer() {
-    if log::set_logger(&RendererLog).is_ok() {
+/// Passes on what the library logs, such as that an effect is simplified or has outgrown a buffer.
+pub(crate) fn listen_to_library() {
+    if log::set_logger(&LibraryLog).is_ok() {
         log::set_max_level(LevelFilter::Warn);
     }
 }

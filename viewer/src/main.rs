@@ -37,7 +37,7 @@ use arguments::Command;
 use diagnostics::Errors;
 
 fn main() -> ExitCode {
-    diagnostics::listen_to_renderer();
+    diagnostics::listen_to_library();
     let outcome = match Command::parse() {
         Command::Run(options) => play::run(&options),
         Command::Check(options) => check::run(&options),
