@@ -134,14 +134,12 @@ fn pixel_hit(start: u32, depth: DepthHeader, a: vec4f, b: vec4f, sample: vec4f, 
     }
     let slope = slope_at(at, depth.size.x);
     let pixel = sample.xy / sample.w;
-    let center = floor(pixel) + 0.5;
-    let outward = (plane_of(key, slope, sample) * depth.screen_from_relative).xyz;
+    let sampled_plane = plane_of(key, slope, sample);
+    let outward = (sampled_plane * depth.screen_from_relative).xyz;
     let metres = 1.0 / max(length(outward), 1e-30);
 
     // How far the two ends and the sample are in front of the plane.
-    let points = transpose(mat3x4f(a, b, sample));
-    let across = slope.x * (points[0] - center.x * points[3]) + slope.y * (points[1] - center.y * points[3]);
-    let heights = (key * points[3] - points[2] + across) * metres;
+    let heights = sampled_plane * mat3x4f(a, b, sample) * metres;
     let pixel_size = sample.w / length((vec4f(1.0, 0.0, 0.0, -pixel.x) * depth.screen_from_relative).xyz);
     // A line that starts well behind the plane only passes behind the object.
     if !(heights.z < 0.0 && heights.y < heights.x && heights.x > -pixel_size) {
