@@ -53,7 +53,7 @@ fn emitter_that_stays_on_the_cpu_is_warned_of_with_the_reason() {
 #[test]
 fn what_the_runtime_logs_about_an_effect_is_a_warning() {
     let folder = Folder::new();
-    folder.write("a.ron", effect(r#"spawn: [Burst(1), Lifetime("1 / position.x")]"#));
+    folder.write("a.ron", effect(r#"spawn: [Burst(1), Sphere(1), Lifetime("1 / position.x")]"#));
     let played = folder.run("run a.ron --sim gpu --size 8x8 --frames 1 --json").summary();
     assert_eq!(kinds(&played["warnings"]), ["other"]);
     assert!(played["warnings"][0]["message"].as_str().unwrap().contains("no known limit"));
