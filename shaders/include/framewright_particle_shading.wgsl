@@ -69,22 +69,31 @@ fn fw_particle_is_lit() -> bool { return !framewright_has(FRAMEWRIGHT_UNLIT); }
 
 fn framewright_is_mesh() -> bool { return fw_particle_draw.index_count != 0u; }
 
-// The view's light on the pixel. What turns to the camera stands for a cloud, so light reaches round it,
-// and a light within it is no brighter than one at its edge.
+// No texture is empty, but a driver cannot know that. If a uniform alone counts the loop over the lights,
+// lavapipe 22 compiles the shader anew for each draw, and never frees those copies.
+fn framewright_light_count() -> u32 { return fw_light_count() * min(textureDimensions(fw_particle_frames).x, 1u); }
+
+// How much of a light reaches a pixel whose normal has this cosine with it. Light reaches round a cloud.
+fn framewright_facing(cosine: f32, is_cloud: bool) -> f32 {
+    let wrapped = 0.5 + 0.5 * cosine;
+    return select(max(cosine, 0.0), wrapped * wrapped, is_cloud);
+}
+
+// The view's light on the pixel. A mesh or a flat quad is lit as by `fw_diffuse_light`. What turns to the
+// camera stands for a cloud, and a light within it is no brighter than one at its edge.
 fn fw_particle_light() -> vec3f {
-    if framewright_is_mesh() || framewright_has(FRAMEWRIGHT_FACE_PLANE)
-        || framewright_is_given(FRAMEWRIGHT_ORIENTATION) || framewright_is_given(FRAMEWRIGHT_SPIN_AXIS) {
-        return fw_diffuse_light(fw_particle_position(), fw_shaded_normal);
-    }
-    let sun = 0.5 + 0.5 * dot(fw_shaded_normal, fw_view_record.to_sun);
-    var sum = fw_view_record.ambient + fw_view_record.sun_color * (sun * sun);
-    for (var n = 0u; n < fw_light_count(); n++) {
+    let is_cloud = !(framewright_is_mesh() || framewright_has(FRAMEWRIGHT_FACE_PLANE)
+        || framewright_is_given(FRAMEWRIGHT_ORIENTATION) || framewright_is_given(FRAMEWRIGHT_SPIN_AXIS));
+    let radius = select(0.0, 0.5 * fw_shaded_relative_size.w, is_cloud);
+    let sun = framewright_facing(dot(fw_shaded_normal, fw_view_record.to_sun), is_cloud);
+    var sum = fw_view_record.ambient + fw_view_record.sun_color * sun;
+    for (var n = 0u; n < framewright_light_count(); n++) {
         let light = fw_light(n);
         let to_light = light.position - fw_particle_position();
         let share = dot(to_light, to_light) / (light.range * light.range);
-        let squared = max(dot(to_light, to_light), 0.25 * fw_shaded_relative_size.w * fw_shaded_relative_size.w) + 1e-4;
-        let facing = 0.5 + 0.5 * dot(fw_shaded_normal, to_light) * inverseSqrt(squared);
-        sum += light.color * (saturate(1.0 - share * share) * facing * facing / squared);
+        let squared = max(dot(to_light, to_light), max(radius * radius, 1e-4));
+        let facing = framewright_facing(dot(fw_shaded_normal, to_light) * inverseSqrt(squared), is_cloud);
+        sum += light.color * (saturate(1.0 - share * share) * facing / squared);
     }
     return sum;
 }

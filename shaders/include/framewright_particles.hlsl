@@ -285,22 +285,33 @@ bool fw_particle_is_lit() { return !framewright_has(FRAMEWRIGHT_UNLIT); }
 
 bool framewright_is_mesh() { return fw_particle_draw.index_count != 0u; }
 
-// The view's light on the pixel. What turns to the camera stands for a cloud, so light reaches round it,
-// and a light within it is no brighter than one at its edge.
+// No texture is empty, but a driver cannot know that. If a uniform alone counts the loop over the lights,
+// lavapipe 22 compiles the shader anew for each draw, and never frees those copies.
+uint framewright_light_count() {
+    return fw_light_count() * min(uint(framewright_layer_size(fw_particle_frames, fw_particle_sampler).x), 1u);
+}
+
+// How much of a light reaches a pixel whose normal has this cosine with it. Light reaches round a cloud.
+float framewright_facing(float cosine, bool is_cloud) {
+    float wrapped = 0.5 + 0.5 * cosine;
+    return is_cloud ? wrapped * wrapped : max(cosine, 0.0);
+}
+
+// The view's light on the pixel. A mesh or a flat quad is lit as by `fw_diffuse_light`. What turns to the
+// camera stands for a cloud, and a light within it is no brighter than one at its edge.
 float3 fw_particle_light() {
-    if (framewright_is_mesh() || framewright_has(FRAMEWRIGHT_FACE_PLANE)
-        || framewright_is_given(FRAMEWRIGHT_ORIENTATION) || framewright_is_given(FRAMEWRIGHT_SPIN_AXIS)) {
-        return fw_diffuse_light(fw_particle_position(), fw_particle_normal());
-    }
-    float sun = 0.5 + 0.5 * dot(fw_particle_normal(), fw_view_record.to_sun);
-    float3 sum = fw_view_record.ambient + fw_view_record.sun_color * (sun * sun);
-    for (uint n = 0u; n < fw_light_count(); n++) {
+    bool is_cloud = !(framewright_is_mesh() || framewright_has(FRAMEWRIGHT_FACE_PLANE)
+        || framewright_is_given(FRAMEWRIGHT_ORIENTATION) || framewright_is_given(FRAMEWRIGHT_SPIN_AXIS));
+    float radius = is_cloud ? 0.5 * fw_shaded.relative_size.w : 0.0;
+    float sun = framewright_facing(dot(fw_particle_normal(), fw_view_record.to_sun), is_cloud);
+    float3 sum = fw_view_record.ambient + fw_view_record.sun_color * sun;
+    for (uint n = 0u; n < framewright_light_count(); n++) {
         FwLight light = fw_light(n);
         float3 to_light = light.position - fw_particle_position();
         float share = dot(to_light, to_light) / (light.range * light.range);
-        float squared = max(dot(to_light, to_light), 0.25 * fw_shaded.relative_size.w * fw_shaded.relative_size.w) + 1e-4;
-        float facing = 0.5 + 0.5 * dot(fw_particle_normal(), to_light) * rsqrt(squared);
-        sum += light.color * (saturate(1.0 - share * share) * facing * facing / squared);
+        float squared = max(dot(to_light, to_light), max(radius * radius, 1e-4));
+        float facing = framewright_facing(dot(fw_particle_normal(), to_light) * rsqrt(squared), is_cloud);
+        sum += light.color * (saturate(1.0 - share * share) * facing / squared);
     }
     return sum;
 }

@@ -13,11 +13,16 @@ const EMISSION = 16u;
 const DISTORTION = 17u;
 const CUSTOM = 18u;
 
-fn is_given(which: u32) -> bool { return framewright_is_given(which); }
-fn has_style(flags: u32) -> bool { return framewright_has_style(flags); }
+// No buffer is empty, but a driver cannot know that. Where uniforms alone decide a loop or half of a shader,
+// lavapipe 22 compiles it anew for each draw, and never frees those copies. This is the same in a whole draw,
+// so the branches that depend on it stay uniform on a GPU.
+fn zero() -> u32 { return u32(arrayLength(&lists) == 0u); }
+
+fn is_given(which: u32) -> bool { return ((fw_particle_style.given >> which) & 1u) != zero(); }
+fn has_style(flags: u32) -> bool { return (fw_particle_style.flags & flags) != zero(); }
 
 fn input(which: u32, record: u32) -> vec4f {
-    let columns = fw_particle_style.columns[which / 4u][which % 4u];
+    let columns = fw_particle_style.columns[which / 4u][which % 4u] | zero();
     var value = fw_particle_style.values[which];
     for (var part = 0u; part < (columns & 7u); part++) {
         value[part] = real(SOURCE_HEADER_WORDS + ((columns >> 3u) + part) * settings.capacity, record);
@@ -58,7 +63,7 @@ fn styled_vertex(corner: Corner, color: vec4f, normal: vec3f) -> FwParticleVerte
 fn styled_flat(@builtin(vertex_index) index: u32, @builtin(instance_index) instance: u32) -> FwParticleVertexRecord {
     let vertex = quad_vertex(index, instance);
     var corner: Corner;
-    if has(RIBBON) {
+    if has(RIBBON | zero()) {
         corner = ribbon_corner(vertex);
     } else {
         corner = sprite_corner(vertex);

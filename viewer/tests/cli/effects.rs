@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde_json::json;
 
-use crate::file::Folder;
+use crate::file::{Folder, effect};
 
 const STREAM: &str = r#"Effect(version: 1, emitters: [
     Emitter(name: "stream", spawn: [Rate(60), Lifetime(9), Sphere(1, 2)], update: [Gravity]),
@@ -82,4 +82,32 @@ fn gallery_saves_every_shipped_file_and_keeps_those_that_the_user_has_edited() {
     assert!(files_in(&folder.path("mine")).keys().eq(shipped.keys()));
     assert_eq!(folder.run("gallery").stderr, "");
     folder.run("gallery mine/fire.ron").assert_fails_with(1, &["cannot write mine/fire.ron"]);
+}
+
+/// The memory that is at stake is the driver's, which no allocator of ours can count.
+#[test]
+#[cfg(target_os = "linux")]
+fn drawing_styled_particles_takes_no_more_memory_with_each_frame() {
+    let folder = Folder::new();
+    let renderers =
+        r#"[Sprite(pivot: (0, 1)), Ribbon(closed: true), Mesh(mesh: "cube", pivot: (0, 1, 0))]"#;
+    folder.write(
+        "a.ron",
+        effect(&format!("spawn: [Burst(9), Box(1), Lifetime(9)], renderers: {renderers}")),
+    );
+    let [few, many] = [2, 60].map(|frames| {
+        let mut command = folder.command(&format!("run a.ron --size 8x8 --frames {frames}"), &[]);
+        let mut child = command.stdout(std::process::Stdio::null()).spawn().unwrap();
+        let mut peak_kb = 0u64;
+        while child.try_wait().unwrap().is_none() {
+            let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
+            if let Some(line) = status.lines().find(|it| it.starts_with("VmHWM")) {
+                peak_kb = line.split_whitespace().nth(1).unwrap().parse().unwrap();
+            }
+            std::thread::sleep(std::time::Duration::from_millis(10));
+        }
+        assert!(child.wait().unwrap().success());
+        peak_kb
+    });
+    assert!(few > 0 && many < few + 60_000, "{few} kB, and then {many} kB");
 }
