@@ -12,6 +12,17 @@ pub(super) fn read(path: &str) -> String {
     std::fs::read_to_string(format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
+/// Without such a limit, an instance on the GPU never completes.
+#[test]
+fn every_shipped_emitter_has_a_known_limit_on_its_lifetime() {
+    for (file, bytes) in super::SHIPPED_FILES.iter().filter(|it| it.0.ends_with(".ron")) {
+        for emitter in &Effect::from_bytes(bytes).unwrap().definition.emitters {
+            let life = super::longest_life::LongestLife::of(emitter);
+            assert!(life.may_be_finite(), "`{}` in {file}", emitter.name);
+        }
+    }
+}
+
 #[test]
 fn the_reference_lists_every_function() {
     let reference = read("../docs/effect-reference.md");

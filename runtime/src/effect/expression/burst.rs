@@ -33,7 +33,11 @@ pub(super) fn member(scope: &mut Scope, name: &str, at: usize) -> Result<Term> {
     match name {
         "index" => read(scope, INDEX, at),
         "count" => read(scope, COUNT, at),
-        "share" => share(scope, false, at),
+        "share" => {
+            // The clamp changes no value. It lets the compiler bound a lifetime that is made from this.
+            let share = share(scope, false, at)?.id();
+            Ok(Term::float(scope.graph.saturate(share)))
+        }
         _ => Err(Diagnostic::unknown(at, "burst value", name, ["index", "count", "share"])),
     }
 }
